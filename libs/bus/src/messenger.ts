@@ -1,0 +1,72 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { type HandOff, type Query, refusal, RefusedError } from "@reprise/contracts";
+import { z } from "zod";
+import { type Bus, NoReplyError } from "./port.ts";
+
+const QUERY_TIMEOUT_MS = 30_000;
+const RESPONDER_POLL_MS = 50;
+
+export const handOffEnvelope = z.object({ version: z.number(), message: z.unknown() });
+
+export const replyEnvelope = z.discriminatedUnion("kind", [
+  z.object({ kind: z.literal("reply"), reply: z.unknown() }),
+  z.object({ kind: z.literal("refusal"), refusal }),
+  z.object({ kind: z.literal("fault"), message: z.string() }),
+]);
+export type ReplyEnvelope = z.infer<typeof replyEnvelope>;
+
+export interface AskOptions {
+  readonly timeoutMs?: number;
+  /** How long to wait for a service that is still starting. */
+  readonly patienceMs?: number;
+}
+
+/** Sends the typed messages of the contracts over the port. */
+export class Messenger {
+  readonly #bus: Bus;
+
+  constructor(bus: Bus) {
+    this.#bus = bus;
+  }
+
+  handOff<Message extends { tenant: string }>(
+    { topic, version }: HandOff<Message>,
+    message: NoInfer<Message>,
+    options: { dedupeId?: string } = {},
+  ): Promise<{ duplicate: boolean }> {
+    return this.#bus.queues.publish(topic, message.tenant, JSON.stringify({ version, message }), options);
+  }
+
+  /** Throws `RefusedError` if the responder refused, and `NoReplyError` if there was none. */
+  async ask<Request extends { tenant: string }, Reply>(
+    query: Query<Request, Reply>,
+    request: NoInfer<Request>,
+    options: AskOptions = {},
+  ): Promise<Reply> {
+    const text = await this.#request(query.name, request, options);
+    const envelope = replyEnvelope.parse(JSON.parse(text));
+    switch (envelope.kind) {
+      case "reply":
+        return query.reply.parse(envelope.reply);
+      case "refusal":
+        throw new RefusedError(envelope.refusal.code, envelope.refusal.message);
+      case "fault":
+        throw new Error(`${query.name} failed: ${envelope.message}`);
+    }
+  }
+
+  async #request(name: string, request: { tenant: string }, options: AskOptions): Promise<string> {
+    const { timeoutMs = QUERY_TIMEOUT_MS, patienceMs = 0 } = options;
+    const deadline = Date.now() + patienceMs;
+    const payload = JSON.stringify(request);
+    for (;;) {
+      try {
+        return await this.#bus.signals.request(name, request.tenant, payload, { timeoutMs });
+      } catch (error) {
+        const isStarting = error instanceof NoReplyError && error.reason === "no_responder";
+        if (!isStarting || Date.now() >= deadline) throw error;
+        await sleep(RESPONDER_POLL_MS);
+      }
+    }
+  }
+}

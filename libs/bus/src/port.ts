@@ -1,0 +1,128 @@
+// The event-log port. Both adapters are held to one contract suite. Payloads are text of any size up to the
+// adapter's stated limit: a large one goes to the tenant's content-addressed store, unseen by the caller.
+import type { RunRef } from "@reprise/contracts";
+
+/** Ends a subscription. A consumer first lets its running handlers finish. */
+export type Stop = () => Promise<void>;
+
+/** `<topic>.<tenant>` or `<topic>.<tenant>.<key>`. A topic has two tokens and starts with a known family. */
+export interface Subject {
+  readonly topic: "run.journal" | "run.index" | `control.${string}` | `history.${string}`;
+  readonly tenant: string;
+  readonly key?: string;
+}
+
+export interface Stored {
+  /** Grows within a subject, with gaps. */
+  readonly sequence: number;
+  readonly payload: string;
+}
+
+export interface AppendOptions {
+  /** Compare-and-set: the sequence of the subject's latest message, or 0 for none. */
+  readonly after?: number;
+  /** A second append with this id to the same subject, within the duplicate window, is dropped. */
+  readonly dedupeId?: string;
+}
+
+export type Appended =
+  { readonly kind: "appended" | "duplicate"; readonly sequence: number } | { readonly kind: "conflict" };
+
+/** Ordered subjects that are kept until they are purged. An append resolves once it is durable. */
+export interface Streams {
+  append(subject: Subject, payload: string, options?: AppendOptions): Promise<Appended>;
+  /** Oldest first. */
+  read(subject: Subject, range?: { after?: number; limit?: number }): Promise<Stored[]>;
+  /** Newest first. */
+  readBackwards(subject: Subject, range: { before?: number; limit: number }): Promise<Stored[]>;
+  /** Never stale. */
+  last(subject: Subject): Promise<Stored | undefined>;
+  /** Gives every message after `after`, stored or still to come, once and in order. Cheap enough for each run. */
+  follow(subject: Subject, after: number, onMessage: (message: Stored) => void): Stop;
+  tenants(topic: Subject["topic"]): Promise<string[]>;
+  purge(subject: Subject): Promise<void>;
+}
+
+export interface Delivery {
+  /** The same on every delivery of one message, and different for every other message. */
+  readonly id: string;
+  readonly tenant: string;
+  readonly payload: string;
+  /** Counts from 1. */
+  readonly attempt: number;
+}
+
+/**
+ * Work for durable competing consumers, on `<topic>.<tenant>`. Tenants take turns, so none waits behind another's
+ * backlog. While a handler runs the adapter renews its lease. When it resolves the message is acknowledged; when it
+ * rejects, or its process dies, the message comes again.
+ */
+export interface Queues {
+  publish(
+    topic: string,
+    tenant: string,
+    payload: string,
+    options?: { dedupeId?: string },
+  ): Promise<{ duplicate: boolean }>;
+  consume(
+    topic: string,
+    options: { concurrency: number },
+    handle: (delivery: Delivery) => Promise<void>,
+  ): Promise<Stop>;
+}
+
+/** Nobody serves this name, or the answer did not come in time. */
+export class NoReplyError extends Error {
+  override readonly name = "NoReplyError";
+  readonly reason: "no_responder" | "timeout";
+
+  constructor(query: string, reason: "no_responder" | "timeout") {
+    super(reason === "timeout" ? `${query} did not answer in time.` : `Nothing serves ${query}.`);
+    this.reason = reason;
+  }
+}
+
+/** Request and reply, and broadcast. Nothing is stored. One of a name's responders gets each request. */
+export interface Signals {
+  request(name: string, tenant: string, payload: string, options: { timeoutMs: number }): Promise<string>;
+  respond(name: string, handle: (payload: string) => Promise<string>): Promise<Stop>;
+  broadcast(name: string, tenant: string, payload: string): void;
+  listen(name: string, onSignal: (tenant: string, payload: string) => void): Promise<Stop>;
+}
+
+export interface DueRun extends RunRef {
+  readonly dueAt: number;
+}
+
+/** When each run that no executor holds must next be woken. Sweeping costs nothing for runs that are not due. */
+export interface DueTimes {
+  set(entry: DueRun): Promise<void>;
+  /** With `dueAt`, only if the entry still has that time. */
+  clear(run: RunRef, dueAt?: number): Promise<void>;
+  /** Entries whose time has come, until they are cleared. */
+  due(now: number, limit: number): Promise<DueRun[]>;
+}
+
+export interface Versioned {
+  readonly value: string;
+  readonly revision: number;
+}
+
+/** Small values that replicas share and overwrite, such as tokens and locks. A key is any text. */
+export interface Records {
+  get(tenant: string, key: string): Promise<Versioned | undefined>;
+  /** With `revision` (0 for none), only if that is still the latest. Gives the new revision, or nothing on a conflict. */
+  put(tenant: string, key: string, value: string, revision?: number): Promise<number | undefined>;
+  delete(tenant: string, key: string): Promise<void>;
+}
+
+export interface Bus {
+  readonly kind: "embedded" | "jetstream";
+  readonly streams: Streams;
+  readonly queues: Queues;
+  readonly signals: Signals;
+  readonly dueTimes: DueTimes;
+  readonly records: Records;
+  isHealthy(): boolean;
+  close(): Promise<void>;
+}

@@ -1,0 +1,27 @@
+// The keys of the configuration file that tune Reprise itself.
+import { limits } from "@reprise/contracts";
+import { z } from "zod";
+
+const HOUR_MS = 3_600_000;
+const positive = z.number().int().positive();
+
+export const settings = z.strictObject({
+  limits: limits.prefault({}),
+  decisions: z
+    .strictObject({
+      expireAfterMs: positive.default(24 * HOUR_MS),
+      webhook: z
+        .strictObject({ url: z.url({ protocol: /^https?$/ }), secret: z.string().min(16) })
+        .optional(),
+    })
+    .prefault({}),
+  executor: z
+    .strictObject({
+      /** How many runs one executor holds at once. */
+      slots: positive.default(64),
+      /** How long SIGTERM waits for writes in flight. */
+      drainMs: positive.default(20_000),
+    })
+    .prefault({}),
+});
+export type Settings = z.infer<typeof settings>;

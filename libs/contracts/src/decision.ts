@@ -1,0 +1,56 @@
+import { z } from "zod";
+import { amendment } from "./control-events.ts";
+import { instant } from "./identity.ts";
+import { json, jsonObject } from "./json.ts";
+
+export const audience = z.enum(["person", "agent"]);
+export type Audience = z.infer<typeof audience>;
+
+/** With neither choices nor a schema any text fits. A confirmation is the schema `{ type: "boolean" }`. */
+export const question = z.object({
+  question: z.string().min(1),
+  choices: z.array(json).min(1).optional(),
+  schema: jsonObject.optional(),
+});
+export type Question = z.infer<typeof question>;
+
+export const shownCall = z.object({
+  id: z.string(),
+  tool: z.string(),
+  args: jsonObject,
+  line: z.number().optional(),
+});
+export type ShownCall = z.infer<typeof shownCall>;
+
+export const decision = z.object({
+  id: z.string(),
+  kind: z.enum(["approval", "checkpoint", "question", "in_doubt"]),
+  audience,
+  expiresAt: instant,
+  calls: z.array(shownCall).optional(),
+  /** Gated calls that the plan shows are still to come. */
+  upcoming: z.array(z.object({ tool: z.string(), line: z.number().optional() })).optional(),
+  ...question.partial().shape,
+  /** The id of the call that a question belongs to. */
+  askedBy: z.string().optional(),
+  /** At a checkpoint: the layer about to start, and bounded previews of what has finished since the last one. */
+  layer: z.object({ index: z.number(), tasks: z.array(z.string()), results: jsonObject }).optional(),
+  /** Why a write is in doubt, or why a checkpoint was passed to a person. */
+  reason: z.string().optional(),
+});
+export type Decision = z.infer<typeof decision>;
+
+export const answer = z.strictObject({
+  action: z.enum(["approve", "reject", "answer", "retry", "resolve"]),
+  value: json.optional(),
+  reason: z.string().max(2000).optional(),
+  /** With `approve`: the arguments to send instead, one object for each call of the decision. */
+  args: z.array(jsonObject).optional(),
+  /** With `approve`: how many more calls of each of these tools the run may make unasked. */
+  grant: z.number().int().positive().optional(),
+  /** With `approve`: changes the policy for these tools. */
+  remember: amendment.optional(),
+  /** From an agent at a checkpoint. */
+  confidence: z.number().min(0).max(1).optional(),
+});
+export type Answer = z.infer<typeof answer>;

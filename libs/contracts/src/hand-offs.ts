@@ -1,0 +1,41 @@
+// Durable messages that pass work from one service to the next, on `<topic>.<tenant>`.
+import { z } from "zod";
+import { analysis } from "./analysis.ts";
+import { command } from "./command.ts";
+import { answer } from "./decision.ts";
+import { principal, runRef, tenantId } from "./identity.ts";
+import { runError } from "./outcome.ts";
+import { plan } from "./plan.ts";
+import { submission } from "./submission.ts";
+import { trace } from "./trace.ts";
+
+export interface HandOff<Message extends { readonly tenant: string }> {
+  readonly topic: string;
+  /** Travels with each message. A consumer leaves a newer version for a newer replica. */
+  readonly version: number;
+  readonly message: z.ZodType<Message>;
+}
+
+export type MessageOf<H> = H extends HandOff<infer Message> ? Message : never;
+
+const submitted = z.object({ tenant: tenantId, submission });
+
+export const handOffs = {
+  codeSubmitted: { topic: "code.submitted", version: 1, message: submitted },
+  dagBuilt: { topic: "dag.built", version: 1, message: submitted.extend({ analysis }) },
+  dagOptimized: { topic: "dag.optimized", version: 1, message: submitted.extend({ plan }) },
+  /** The program cannot run. Only executors end runs, because only they sign journals. */
+  codeRefused: { topic: "code.refused", version: 1, message: submitted.extend({ error: runError }) },
+  layerReady: { topic: "layer.ready", version: 1, message: runRef.extend({ layer: z.number() }) },
+  hilDecision: {
+    topic: "hil.decision",
+    version: 1,
+    message: runRef.extend({ decision: z.string(), answer, by: principal }),
+  },
+  runCommand: {
+    topic: "run.command",
+    version: 1,
+    message: runRef.extend({ id: z.string(), command, by: principal }),
+  },
+  traceEmitted: { topic: "trace.emitted", version: 1, message: z.object({ tenant: tenantId, trace }) },
+} as const satisfies Record<string, HandOff<{ tenant: string }>>;

@@ -1,0 +1,32 @@
+import { z } from "zod";
+import { executable } from "./executable.ts";
+import { logicalDag } from "./logical-dag.ts";
+import { program } from "./submission.ts";
+
+export const physicalTask = z.object({
+  id: z.string(),
+  kind: z.enum(["call", "code", "region"]),
+  dependsOn: z.array(z.string()),
+  /** Ids of the logical nodes that it runs. */
+  fusedFrom: z.array(z.string()),
+  logicalTools: z.array(z.string()),
+  fusionPattern: z.enum(["sequential", "fork-join"]).optional(),
+  branchCount: z.number().optional(),
+  /** Why its call is not started early. */
+  keptInOrder: z.string().optional(),
+});
+export type PhysicalTask = z.infer<typeof physicalTask>;
+
+export const physicalPlan = z.object({
+  /** In dependency order. */
+  tasks: z.array(physicalTask),
+  layers: z.array(z.array(z.string())),
+});
+export type PhysicalPlan = z.infer<typeof physicalPlan>;
+
+export const planView = z.object({ logical: logicalDag, physical: physicalPlan, fusionRate: z.number() });
+export type PlanView = z.infer<typeof planView>;
+
+/** A compiled program: all that is needed to run it again, on any executor. */
+export const plan = planView.extend({ program, executable });
+export type Plan = z.infer<typeof plan>;

@@ -1,0 +1,34 @@
+import { z } from "zod";
+
+export const refusalCode = z.enum([
+  "invalid_request",
+  "unauthenticated",
+  "forbidden",
+  "not_found",
+  "too_large",
+  "idempotency_conflict",
+  "name_taken",
+  "invalid_program",
+  "invalid_answer",
+  "already_decided",
+  "invalid_command",
+  "too_late",
+  "not_finished",
+  "unavailable",
+]);
+export type RefusalCode = z.infer<typeof refusalCode>;
+
+/** A request that Reprise understood and will not carry out. The message names the cause and the remedy. */
+export const refusal = z.object({ code: refusalCode, message: z.string() });
+export type Refusal = z.infer<typeof refusal>;
+
+/** Carries a refusal up the stack, and across the bus, to the edge that words it for HTTP, MCP or a terminal. */
+export class RefusedError extends Error {
+  override readonly name = "RefusedError";
+  readonly code: RefusalCode;
+
+  constructor(code: RefusalCode, message: string) {
+    super(message);
+    this.code = code;
+  }
+}

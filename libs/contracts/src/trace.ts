@@ -1,0 +1,47 @@
+import { z } from "zod";
+import { effect } from "./catalogue.ts";
+import { instant, runRef } from "./identity.ts";
+import { json, jsonObject } from "./json.ts";
+import { logicalEdge, logicalNode } from "./logical-dag.ts";
+import { runError } from "./outcome.ts";
+import { program } from "./submission.ts";
+
+export const tracedCall = z.object({
+  id: z.string(),
+  tool: z.string(),
+  effect,
+  node: z.string().optional(),
+  args: jsonObject,
+  status: z.enum(["succeeded", "failed", "rejected", "denied", "unsent"]),
+  /** Left out when it is large. */
+  result: json.optional(),
+  error: runError.optional(),
+  durationMs: z.number().optional(),
+});
+export type TracedCall = z.infer<typeof tracedCall>;
+
+/** What really happened in a run, in logical terms. It is a function of the journal. */
+export const trace = runRef.extend({
+  status: z.enum(["running", "waiting", "completed", "failed", "aborted"]),
+  startedAt: instant,
+  endedAt: instant.optional(),
+  intent: z.string().optional(),
+  /** Absent when the run failed before it had a plan. */
+  program: program.optional(),
+  args: json,
+  error: runError.optional(),
+  executedPath: z.array(z.string()),
+  /** The nodes behind `executedPath`, with how often each ran, and the edges between them. */
+  nodes: z.array(logicalNode.extend({ count: z.number() })),
+  edges: z.array(logicalEdge),
+  /** In the order in which the program made them. */
+  calls: z.array(tracedCall),
+  capabilities: z.array(z.object({ name: z.string(), version: z.number() })),
+  /** Measured for each physical task, never for an operation. */
+  tasks: z.array(z.object({ id: z.string(), status: z.string(), durationMs: z.number().optional() })),
+  /** Tools of the tasks that were skipped. */
+  skipped: z.array(z.string()),
+  /** Reads that were fetched early and never used. Nothing is learned from them. */
+  unusedReads: z.array(z.object({ tool: z.string(), args: jsonObject })),
+});
+export type Trace = z.infer<typeof trace>;

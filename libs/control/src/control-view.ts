@@ -1,0 +1,112 @@
+import type { Stop, Stored, Streams, Subject } from "@reprise/bus";
+import { CONTROL_FORMAT, type ControlTopic } from "@reprise/contracts";
+import { z } from "zod";
+
+const envelope = z.object({ format: z.literal(CONTROL_FORMAT), at: z.number(), event: z.unknown() });
+
+export interface Fold<Event, State> {
+  readonly initial: State;
+  evolve(state: State, event: Event): State;
+}
+
+interface Folded<State> {
+  state: State;
+  sequence: number;
+  readonly loaded: Promise<void>;
+}
+
+/** One control topic, folded for each tenant that is asked about and kept up to date from then on. */
+export class ControlView<Event, State> {
+  readonly #streams: Streams;
+  readonly #topic: ControlTopic<Event>;
+  readonly #fold: Fold<Event, State>;
+  readonly #tenants = new Map<string, Folded<State>>();
+  readonly #listeners = new Set<(tenant: string) => void>();
+  readonly #stops: Stop[] = [];
+
+  constructor(streams: Streams, topic: ControlTopic<Event>, fold: Fold<Event, State>) {
+    this.#streams = streams;
+    this.#topic = topic;
+    this.#fold = fold;
+  }
+
+  /** From memory, so it may be a moment behind another process. It is the same object until it changes. */
+  async current(tenant: string): Promise<State> {
+    return (await this.#folded(tenant)).state;
+  }
+
+  /** Includes all that was appended before the call. */
+  async latest(tenant: string): Promise<State> {
+    const folded = await this.#folded(tenant);
+    await this.#catchUp(tenant, folded);
+    return folded.state;
+  }
+
+  /** Appends the event that `decide` gives, if any, deciding again when another writer came first. */
+  async update(tenant: string, decide: (state: State) => Event | undefined): Promise<State> {
+    const folded = await this.#folded(tenant);
+    for (;;) {
+      await this.#catchUp(tenant, folded);
+      const event = decide(folded.state);
+      if (event === undefined) return folded.state;
+      const payload = JSON.stringify({ format: CONTROL_FORMAT, at: Date.now(), event });
+      const appended = await this.#streams.append(this.#subject(tenant), payload, { after: folded.sequence });
+      if (appended.kind === "conflict") continue;
+      this.#apply(tenant, folded, { sequence: appended.sequence, payload });
+      return folded.state;
+    }
+  }
+
+  /** Hears of changes for every tenant that has been asked about. Returns the way to stop. */
+  onChange(listener: (tenant: string) => void): () => void {
+    this.#listeners.add(listener);
+    return () => this.#listeners.delete(listener);
+  }
+
+  async close(): Promise<void> {
+    await Promise.all(this.#stops.splice(0).map((stop) => stop()));
+  }
+
+  async #folded(tenant: string): Promise<Folded<State>> {
+    let folded = this.#tenants.get(tenant);
+    if (!folded) {
+      const fresh: Folded<State> = {
+        state: this.#fold.initial,
+        sequence: 0,
+        loaded: Promise.resolve().then(() => this.#load(tenant, fresh)),
+      };
+      this.#tenants.set(tenant, fresh);
+      folded = fresh;
+    }
+    await folded.loaded;
+    return folded;
+  }
+
+  async #load(tenant: string, folded: Folded<State>): Promise<void> {
+    try {
+      await this.#catchUp(tenant, folded);
+    } catch (error) {
+      this.#tenants.delete(tenant);
+      throw error;
+    }
+    const apply = (message: Stored): void => this.#apply(tenant, folded, message);
+    this.#stops.push(this.#streams.follow(this.#subject(tenant), folded.sequence, apply));
+  }
+
+  async #catchUp(tenant: string, folded: Folded<State>): Promise<void> {
+    const messages = await this.#streams.read(this.#subject(tenant), { after: folded.sequence });
+    for (const message of messages) this.#apply(tenant, folded, message);
+  }
+
+  #apply(tenant: string, folded: Folded<State>, { sequence, payload }: Stored): void {
+    if (sequence <= folded.sequence) return;
+    const { event } = envelope.parse(JSON.parse(payload));
+    folded.state = this.#fold.evolve(folded.state, this.#topic.event.parse(event));
+    folded.sequence = sequence;
+    for (const listener of this.#listeners) listener(tenant);
+  }
+
+  #subject(tenant: string): Subject {
+    return { topic: this.#topic.topic, tenant };
+  }
+}

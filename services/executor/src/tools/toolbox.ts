@@ -1,0 +1,46 @@
+// All that a run needs from the upstream servers and the policy over them.
+import type { CatalogueTool, Json, JsonObject, Lookup, Question, RunRef } from "@reprise/contracts";
+
+/** A tool under the policy as it is now. */
+export interface ResolvedTool extends CatalogueTool {
+  /** Whether its reads may be fetched early. Never so on a stateful server. */
+  readonly parallel: boolean;
+  readonly stateful: boolean;
+  /** How old a parked result may be, if the operator said that it may outlive a wait. */
+  readonly staleOkMs?: number;
+}
+
+export interface ToolRequest extends RunRef {
+  readonly tool: string;
+  readonly args: JsonObject;
+  readonly signal: AbortSignal;
+  /** The run has called this stateful server before, so a fresh session will not do. */
+  readonly continuesSession: boolean;
+  /** Awaited after any wait for a connection or a slot, just before the call leaves. If it throws, nothing is sent. */
+  beforeSend(): Promise<void>;
+  /** Puts the server's question to a person. Gives nothing if they decline. The wait uses no time-out. */
+  ask(question: Question): Promise<Json | undefined>;
+}
+
+export type ToolResult =
+  /** Already the value that a program sees. */
+  | { readonly kind: "value"; readonly value: Json }
+  /** The server answered with an error, or the call can never be made. */
+  | { readonly kind: "error"; readonly message: string; readonly details?: Json }
+  /** It certainly did not reach the server, so any call may be tried again. */
+  | { readonly kind: "unsent"; readonly reason: string }
+  /** It may have reached the server: a time-out, a lost connection, a cancellation. */
+  | { readonly kind: "unknown"; readonly reason: string };
+
+export interface Toolbox {
+  /** Settles once the first catalogue load has been tried. */
+  readonly loaded: Promise<void>;
+  resolve(tenant: string, path: readonly string[]): Promise<Lookup<ResolvedTool>>;
+  /** Says what is wrong and what is expected, or nothing if the arguments fit the tool's input schema. */
+  checkArguments(tool: ResolvedTool, args: JsonObject): string | undefined;
+  /** Sends at most once, and never rejects unless `beforeSend` does. */
+  call(request: ToolRequest): Promise<ToolResult>;
+  /** Closes the run's sessions with stateful servers. */
+  endRun(run: RunRef): Promise<void>;
+  close(): Promise<void>;
+}
