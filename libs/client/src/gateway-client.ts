@@ -1,0 +1,181 @@
+import type { IncomingMessage } from "node:http";
+import type { Readable } from "node:stream";
+import { text } from "node:stream/consumers";
+import type {
+  Answer,
+  Command,
+  DiscoverRequest,
+  Discovery,
+  EventPage,
+  ExportedRun,
+  ForkRequest,
+  NumberedEvent,
+  PlanRequest,
+  PlanVersions,
+  PlanView,
+  ReplayReport,
+  Role,
+  RunPage,
+  RunRequest,
+  RunStatus,
+  RunView,
+  StateView,
+  ToolListing,
+  Trace,
+} from "@reprise/contracts";
+import { type RequestOptions, send } from "./transport.ts";
+
+export interface GatewayAddress {
+  readonly url: string;
+  readonly key: string;
+  /** Acts with no more than this role, whatever the key has. */
+  readonly role?: Role;
+}
+
+export interface Waiting {
+  /** Holds the reply until the run is no longer running, for at most this long. */
+  readonly waitMs?: number | undefined;
+  readonly signal?: AbortSignal | undefined;
+}
+
+export interface RunWaiting extends Waiting {
+  /** `ended` also waits through decisions and pauses. */
+  readonly until?: "idle" | "ended" | undefined;
+}
+
+const runPath = (run: string): string => `/v1/runs/${encodeURIComponent(run)}`;
+const waiting = ({ waitMs, signal }: Waiting): RequestOptions => ({ query: { wait: waitMs }, signal });
+
+/** The gateway's HTTP interface. A refusal is thrown as `RefusedError`, and no answer as `UnreachableError`. */
+export class GatewayClient {
+  readonly url: string;
+  readonly #address: GatewayAddress;
+
+  constructor(address: GatewayAddress) {
+    this.url = address.url.replace(/\/+$/, "");
+    this.#address = address;
+  }
+
+  withRole(role: Role): GatewayClient {
+    return new GatewayClient({ ...this.#address, role });
+  }
+
+  /** Any route. Gives the parsed reply, or nothing if it has no body. */
+  async request<Reply>(method: string, path: string, options: RequestOptions = {}): Promise<Reply> {
+    const body = await text(await this.#send(method, path, options));
+    return (body === "" ? undefined : JSON.parse(body)) as Reply;
+  }
+
+  submit(
+    body: RunRequest,
+    options: Waiting & { idempotencyKey?: string | undefined } = {},
+  ): Promise<RunView> {
+    const { idempotencyKey } = options;
+    // The gateway decodes it, so a key may be any text and still be a valid header.
+    const headers =
+      idempotencyKey === undefined ? undefined : { "idempotency-key": encodeURI(idempotencyKey) };
+    return this.request("POST", "/v1/runs", { ...waiting(options), headers, body });
+  }
+
+  run(run: string, { waitMs, until, signal }: RunWaiting = {}): Promise<RunView> {
+    return this.request("GET", runPath(run), { query: { wait: waitMs, until }, signal });
+  }
+
+  /** Newest first. */
+  runs(query: { status?: RunStatus; cursor?: string; limit?: number } = {}): Promise<RunPage> {
+    return this.request("GET", "/v1/runs", { query });
+  }
+
+  decide(run: string, decision: string, body: Answer, options: Waiting = {}): Promise<RunView> {
+    const path = `${runPath(run)}/decisions/${encodeURIComponent(decision)}`;
+    return this.request("POST", path, { ...waiting(options), body });
+  }
+
+  command(run: string, body: Command, options: Waiting = {}): Promise<RunView> {
+    return this.request("POST", `${runPath(run)}/commands`, { ...waiting(options), body });
+  }
+
+  fork(run: string, body: ForkRequest, options: Waiting = {}): Promise<RunView> {
+    return this.request("POST", `${runPath(run)}/fork`, { ...waiting(options), body });
+  }
+
+  events(run: string, query: { after?: number; limit?: number } = {}): Promise<EventPage> {
+    return this.request("GET", `${runPath(run)}/events`, { query });
+  }
+
+  /**
+   * The run's events after the index `after`, as they happen. It finishes when the run ends, or when the gateway
+   * stops: without a `run.ended` event, follow again from the last index.
+   */
+  async *follow(
+    run: string,
+    options: { after?: number; signal?: AbortSignal } = {},
+  ): AsyncGenerator<NumberedEvent> {
+    const { createParser } = await import("eventsource-parser");
+    const response = await this.#send("GET", `${runPath(run)}/events`, {
+      query: { after: options.after },
+      headers: { accept: "text/event-stream" },
+      signal: options.signal,
+    });
+    const parsed: NumberedEvent[] = [];
+    const parser = createParser({ onEvent: ({ data }) => parsed.push(JSON.parse(data) as NumberedEvent) });
+    for await (const chunk of response.setEncoding("utf8")) {
+      parser.feed(chunk as string);
+      yield* parsed.splice(0);
+    }
+  }
+
+  trace(run: string): Promise<Trace> {
+    return this.request("GET", `${runPath(run)}/trace`);
+  }
+
+  state(run: string): Promise<StateView> {
+    return this.request("GET", `${runPath(run)}/state`);
+  }
+
+  planVersions(run: string): Promise<PlanVersions> {
+    return this.request("GET", `${runPath(run)}/plans`);
+  }
+
+  /** Compiles and runs nothing. A program that cannot run is refused as `invalid_program`. */
+  plan(body: PlanRequest): Promise<PlanView> {
+    return this.request("POST", "/v1/plans", { body });
+  }
+
+  replay(run: string, body: { until?: number } = {}): Promise<ReplayReport> {
+    return this.request("POST", `${runPath(run)}/replay`, { body });
+  }
+
+  /** Replays a run that `readExport` gave. */
+  replayExported({ batches }: ExportedRun, { until }: { until?: number } = {}): Promise<ReplayReport> {
+    return this.request("POST", "/v1/replays", { body: { batches, until } });
+  }
+
+  /** The bytes of an export file that holds one run. */
+  exportRun(run: string): Promise<Readable> {
+    return this.#send("GET", `${runPath(run)}/export`, {});
+  }
+
+  /** The bytes of an export file of the runs submitted in a period. Each end is an ISO 8601 date or epoch ms. */
+  exportRuns(query: { from?: string | number; to?: string | number } = {}): Promise<Readable> {
+    return this.#send("GET", "/v1/export", { query });
+  }
+
+  discover(body: DiscoverRequest): Promise<Discovery> {
+    return this.request("POST", "/v1/discover", { body });
+  }
+
+  tools(): Promise<ToolListing> {
+    return this.request("GET", "/v1/tools");
+  }
+
+  #send(method: string, path: string, options: RequestOptions): Promise<IncomingMessage> {
+    const { key, role } = this.#address;
+    const headers = {
+      authorization: `Bearer ${key}`,
+      ...(role && { "reprise-role": role }),
+      ...options.headers,
+    };
+    return send(method, new URL(this.url + path), { ...options, headers });
+  }
+}

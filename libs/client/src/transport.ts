@@ -1,0 +1,62 @@
+// `node:http` rather than `fetch`: it loads faster, and puts no time limit on a long wait or a quiet stream.
+import type { IncomingMessage } from "node:http";
+import { text } from "node:stream/consumers";
+
+const QUOTED_CHARS_MAX = 200;
+
+export interface RequestOptions {
+  readonly query?: Readonly<Record<string, string | number | undefined>>;
+  readonly headers?: Readonly<Record<string, string>>;
+  /** Sent as JSON. */
+  readonly body?: unknown;
+  readonly signal?: AbortSignal | undefined;
+}
+
+/** No answer came. The request may have arrived all the same. */
+export class UnreachableError extends Error {
+  override readonly name = "UnreachableError";
+
+  constructor(origin: string, cause: Error) {
+    super(`Reprise did not answer at ${origin} (${cause.message || String(cause)}).`, { cause });
+  }
+}
+
+function parseOrNothing(body: string): { code?: unknown; detail?: unknown } | undefined {
+  try {
+    return JSON.parse(body) as object;
+  } catch {
+    return undefined;
+  }
+}
+
+async function errorOf(url: URL, response: IncomingMessage): Promise<Error> {
+  const body = await text(response);
+  const problem = parseOrNothing(body);
+  // Loaded only now, since building the schemas would slow every command's start.
+  const { refusalCode, RefusedError } = await import("@reprise/contracts");
+  const code = refusalCode.safeParse(problem?.code);
+  const detail = typeof problem?.detail === "string" ? problem.detail : body.slice(0, QUOTED_CHARS_MAX);
+  if (code.success) return new RefusedError(code.data, detail);
+  return new Error(`${url.origin} answered ${response.statusCode}: ${detail}`);
+}
+
+/** Gives a successful response with its body still to be read, and throws for any other. */
+export async function send(method: string, url: URL, options: RequestOptions): Promise<IncomingMessage> {
+  const { request } = await (url.protocol === "https:" ? import("node:https") : import("node:http"));
+  const { query = {}, body, signal } = options;
+  for (const [name, value] of Object.entries(query)) {
+    if (value !== undefined) url.searchParams.set(name, String(value));
+  }
+  const payload = body === undefined ? undefined : JSON.stringify(body);
+  const headers = {
+    ...(payload !== undefined && { "content-type": "application/json" }),
+    ...options.headers,
+  };
+  const response = await new Promise<IncomingMessage>((resolve, reject) => {
+    request(url, { method, headers, signal }, resolve)
+      .on("error", (error) => reject(signal?.aborted ? error : new UnreachableError(url.origin, error)))
+      .end(payload);
+  });
+  if ((response.statusCode ?? 0) >= 300) throw await errorOf(url, response);
+  return response;
+}

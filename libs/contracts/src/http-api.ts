@@ -1,0 +1,111 @@
+// The bodies of the gateway's requests and replies, shared with its clients.
+import { z } from "zod";
+import { capability } from "./capability.ts";
+import { catalogueServer, effect, verdict } from "./catalogue.ts";
+import { amendment } from "./control-events.ts";
+import { answer } from "./decision.ts";
+import { instant, role, tenantId } from "./identity.ts";
+import { runEvent } from "./journal-events.ts";
+import { json } from "./json.ts";
+import { planView } from "./plan.ts";
+import { runSummary } from "./run-view.ts";
+import { listedTask, program, runOptions } from "./submission.ts";
+
+const INTENT_CHARS_MAX = 10_000;
+const DISCOVER_LIMIT_MAX = 1000;
+
+const intent = z.string().max(INTENT_CHARS_MAX);
+const countGiven = (...values: unknown[]): number => values.filter((value) => value !== undefined).length;
+
+const programFields = {
+  code: z.string().optional(),
+  tasks: z.array(listedTask).optional(),
+  options: runOptions.optional(),
+};
+
+export const runRequest = z
+  .strictObject({
+    ...programFields,
+    capability: z.string().min(1).optional(),
+    args: json.optional(),
+    intent: intent.optional(),
+  })
+  .refine(
+    (request) => countGiven(request.code, request.tasks, request.capability) <= 1,
+    "Give only one of code, tasks and capability",
+  )
+  .refine(
+    (request) => countGiven(request.code, request.tasks, request.capability, request.intent || undefined) > 0,
+    "Give code, tasks, a capability or an intent",
+  );
+export type RunRequest = z.input<typeof runRequest>;
+
+export const planRequest = z
+  .strictObject(programFields)
+  .refine((request) => countGiven(request.code, request.tasks) === 1, "Give either code or tasks");
+export type PlanRequest = z.input<typeof planRequest>;
+
+export const forkRequest = answer.extend({ decision: z.string() });
+export type ForkRequest = z.infer<typeof forkRequest>;
+
+/** `next` is the cursor of the following page, and is absent from the last one. */
+export const runPage = z.object({ runs: z.array(runSummary), next: z.string().optional() });
+export type RunPage = z.infer<typeof runPage>;
+
+/** `next` is the `after` of the following page, and is absent from the last one. */
+export const eventPage = z.object({
+  events: z.array(runEvent.and(z.object({ index: z.number() }))),
+  next: z.number().optional(),
+});
+export type EventPage = z.infer<typeof eventPage>;
+
+export const planVersions = z.object({ plans: z.array(planView.extend({ version: z.number(), program })) });
+export type PlanVersions = z.infer<typeof planVersions>;
+
+export const discoverRequest = z.strictObject({
+  intent: intent.min(1),
+  limit: z.number().int().positive().max(DISCOVER_LIMIT_MAX).optional(),
+});
+export type DiscoverRequest = z.infer<typeof discoverRequest>;
+
+export const discovery = z.looseObject({
+  tools: z.array(
+    z.looseObject({ id: z.string(), score: z.number(), signature: z.string(), effect, verdict }),
+  ),
+  capabilities: z.array(capability.extend({ score: z.number(), signature: z.string() }).loose()),
+  /** Present when the learner was away, and the tools were ranked by their words alone. */
+  notice: z.string().optional(),
+});
+export type Discovery = z.infer<typeof discovery>;
+
+export const toolListing = z.object({ servers: z.array(catalogueServer) });
+export type ToolListing = z.infer<typeof toolListing>;
+
+export const amendmentListing = z.object({ amendments: z.array(z.object({ tool: z.string(), amendment })) });
+export type AmendmentListing = z.infer<typeof amendmentListing>;
+
+export const keyRequest = z.strictObject({ role: role.exclude(["operator"]), expiresAt: instant.optional() });
+export type KeyRequest = z.infer<typeof keyRequest>;
+
+export const keySummary = z.object({
+  id: z.string(),
+  tenant: tenantId,
+  role,
+  expiresAt: instant.optional(),
+  revoked: z.boolean(),
+});
+export type KeySummary = z.infer<typeof keySummary>;
+
+/** The only time that the key itself is shown. */
+export const issuedKey = keySummary.extend({ key: z.string() });
+export type IssuedKey = z.infer<typeof issuedKey>;
+
+/** RFC 9457. `code` is a `RefusalCode`, or `internal` for a fault of Reprise's own. */
+export const problem = z.object({
+  type: z.string(),
+  title: z.string(),
+  status: z.number(),
+  code: z.string(),
+  detail: z.string(),
+});
+export type Problem = z.infer<typeof problem>;
