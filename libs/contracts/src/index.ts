@@ -8,6 +8,7 @@ export * from "./decision.ts";
 export * from "./executable.ts";
 export * from "./executor-queries.ts";
 export * from "./export-file.ts";
+export * from "./foresight-queries.ts";
 export * from "./hand-offs.ts";
 export * from "./http-api.ts";
 export * from "./identity.ts";
