@@ -1,5 +1,6 @@
 // Bundles every `*.entry.ts` (a process or worker) and `*.guest.ts` (code for isolates) into dist/.
-import { cpSync, globSync, readFileSync, rmSync } from "node:fs";
+import { createHash } from "node:crypto";
+import { cpSync, globSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { basename } from "node:path";
 import { build } from "esbuild";
 
@@ -8,7 +9,16 @@ function entryPoints(suffix: string): Record<string, string> {
   return Object.fromEntries(files.map((file) => [basename(file, suffix), file]));
 }
 
-const { dependencies } = JSON.parse(readFileSync("package.json", "utf8")) as { dependencies: object };
+function digestOfBundles(): string {
+  const hash = createHash("sha256");
+  for (const file of globSync("dist/**/*.js").sort()) hash.update(readFileSync(file));
+  return hash.digest("hex");
+}
+
+const { version, dependencies } = JSON.parse(readFileSync("package.json", "utf8")) as {
+  version: string;
+  dependencies: object;
+};
 
 rmSync("dist", { recursive: true, force: true });
 
@@ -37,3 +47,6 @@ await build({
 for (const part of ["prebuilds", "LICENSE"]) {
   cpSync(`node_modules/isolated-vm/${part}`, `dist/isolated-vm/${part}`, { recursive: true });
 }
+
+// Written last: it marks the build as whole, and tells a command whether a running process is of the same one.
+writeFileSync("dist/build.json", JSON.stringify({ version, digest: digestOfBundles() }));

@@ -1,0 +1,12 @@
+import { readFileSync } from "node:fs";
+import { builtFile } from "@reprise/layout";
+
+export interface Build {
+  readonly version: string;
+  /** Of the bundles, so that two builds of one version are told apart. */
+  readonly digest: string;
+}
+
+export function readBuild(): Build {
+  return JSON.parse(readFileSync(builtFile("build.json"), "utf8")) as Build;
+}

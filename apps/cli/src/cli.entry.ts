@@ -1,0 +1,17 @@
+import { main } from "./main.ts";
+
+/** Pipes are written asynchronously, and exiting would cut off what they still hold. */
+function flush(stream: NodeJS.WriteStream): Promise<unknown> {
+  return new Promise((resolve) => stream.write("", resolve));
+}
+
+// A reader that leaves early, such as `head`, is no fault.
+for (const stream of [process.stdout, process.stderr]) {
+  stream.on("error", (error: NodeJS.ErrnoException) => {
+    if (error.code !== "EPIPE" && error.code !== "EIO") throw error;
+  });
+}
+
+const exitCode = await main(process.argv.slice(2), process);
+await Promise.all([flush(process.stdout), flush(process.stderr)]);
+process.exit(exitCode);
