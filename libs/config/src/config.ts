@@ -1,8 +1,171 @@
+import { existsSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { isJsonObject } from "@reprise/contracts";
+import { z } from "zod";
+import { ConfigError } from "./config-error.ts";
+import {
+  inputDefaults,
+  isClientFile,
+  isForeignKey,
+  startsReprise,
+  workspaceOf,
+  type WrittenServer,
+  writtenServers,
+} from "./dialects.ts";
+import { type Document, partOf, readDocument } from "./document.ts";
+import { type ModelEntry, models } from "./models.ts";
+import { type Permissions, permissions } from "./permissions.ts";
+import { isDisabled, parseServer, RESERVED_SERVER_NAMES, type ServerEntry } from "./servers.ts";
 import { type Settings, settings } from "./settings.ts";
+import { meantName, validate } from "./validate.ts";
+import { type Environment, expandVariables, type Scope } from "./variables.ts";
 
-export type Config = Settings;
+export const DEFAULT_FILES = ["reprise.yaml", "reprise.yml", "reprise.json", "reprise.jsonc"] as const;
+const PERMISSIONS_FILES = ["mcp-permissions.yaml", "mcp-permissions.yml"];
+const SERVER_NAME_CHARS_MAX = 128;
 
-/** Validates a configuration that is already data, and fills in the defaults. */
+export interface Config extends Settings {
+  /** The absolute path of the file that was read, if any. */
+  readonly file?: string;
+  /** Without the disabled ones. */
+  readonly mcpServers: Readonly<Record<string, ServerEntry>>;
+  readonly permissions: Permissions;
+  readonly models: Readonly<Record<string, ModelEntry>>;
+}
+
+export interface ConfigSource {
+  /** Without it, the first of `DEFAULT_FILES` in `cwd`. */
+  readonly file?: string | undefined;
+  readonly cwd: string;
+  readonly env: Environment;
+}
+
+// Servers and permissions are read apart. They are listed here so that a slip in their names is recognised.
+const topLevel = settings.extend({
+  mcpServers: z.never().optional(),
+  permissions: z.never().optional(),
+  models: models.default({}),
+});
+
+function readSettings(
+  document: Document,
+  scope: Scope,
+  file: string | undefined,
+): Settings & Pick<Config, "models"> {
+  const known = Object.keys(topLevel.shape);
+  const isOurs = (key: string): boolean =>
+    !isForeignKey(key) &&
+    (!isClientFile(file) ||
+      known.includes(key) ||
+      meantName(key, ["mcpServers", "permissions"]) !== undefined);
+  const entries = Object.entries(document.data as object).filter(
+    ([key, value]) =>
+      key !== "mcpServers" &&
+      key !== "permissions" &&
+      isOurs(key) &&
+      !(value === null && known.includes(key)),
+  );
+  return validate(topLevel, expandVariables({ ...document, data: Object.fromEntries(entries) }, scope));
+}
+
+/** Says why a server cannot have this name, if it cannot. */
+export function serverNameProblem(name: string): string | undefined {
+  if (RESERVED_SERVER_NAMES.includes(name)) return `The name "${name}" is reserved. Give the server another.`;
+  if (name.includes(":")) return "A server's name cannot hold a colon, which ends it in a tool's id.";
+  const fits = name.trim() !== "" && name.length <= SERVER_NAME_CHARS_MAX && name !== "__proto__";
+  return fits ? undefined : `A server needs a name of 1 to ${SERVER_NAME_CHARS_MAX} characters.`;
+}
+
+function readServers(
+  document: Document,
+  written: readonly WrittenServer[],
+  scope: Scope,
+): Config["mcpServers"] {
+  const wanted = written.filter(({ entry }) => !isDisabled(entry) && !startsReprise(entry));
+  return Object.fromEntries(
+    wanted.map(({ name, path, entry }) => {
+      const problem = serverNameProblem(name);
+      if (problem) throw new ConfigError(problem, document.placeOf(path));
+      return [name, parseServer(partOf(document, path, entry), scope)];
+    }),
+  );
+}
+
+function readPermissions(documents: readonly Document[], servers: readonly string[]): Permissions {
+  const merged: Permissions = {};
+  for (const document of documents) {
+    const policies = validate(permissions, { ...document, data: document.data ?? {} });
+    for (const [name, policy] of Object.entries(policies)) {
+      if (Object.hasOwn(merged, name)) {
+        throw new ConfigError(
+          "The configuration file also has permissions for this server. Keep one.",
+          document.placeOf([name]),
+        );
+      }
+      // A policy may outlive its server, but a slip in the name would leave a real server without its rules.
+      const meant = servers.includes(name)
+        ? undefined
+        : meantName(
+            name,
+            servers.filter((server) => !Object.hasOwn(policies, server)),
+          );
+      if (meant)
+        throw new ConfigError(`There is no such server. Did you mean "${meant}"?`, document.placeOf([name]));
+      merged[name] = policy;
+    }
+  }
+  return merged;
+}
+
+function permissionsBeside(file: string): Document[] {
+  const files = PERMISSIONS_FILES.map((name) => join(dirname(file), name)).filter((path) => existsSync(path));
+  return files.map(readDocument).map((document) => {
+    const { data } = document;
+    const isWrapped =
+      isJsonObject(data) &&
+      Object.keys(data).join() === "permissions" &&
+      !Object(data.permissions).approvalMode;
+    return isWrapped ? partOf(document, ["permissions"], data.permissions) : document;
+  });
+}
+
+/** `beside` are further documents that hold permissions. */
+export function configOf(
+  source: Document,
+  { file, cwd, env }: ConfigSource,
+  beside: readonly Document[] = [],
+): Config {
+  const data = source.data ?? {};
+  if (!isJsonObject(data))
+    throw new ConfigError("Expected a map with keys such as mcpServers.", source.placeOf([]));
+  const document = { ...source, data };
+  const scope = { env, folder: file ? workspaceOf(file, cwd) : cwd, inputs: inputDefaults(data) };
+  const written = writtenServers(document, cwd);
+  return {
+    ...readSettings(document, scope, file),
+    ...(file !== undefined && { file }),
+    mcpServers: readServers(document, written, scope),
+    permissions: readPermissions(
+      [partOf(document, ["permissions"], data.permissions), ...beside],
+      written.map(({ name }) => name),
+    ),
+  };
+}
+
+/** Validates a configuration that is already data, and fills in the defaults. Throws a `ConfigError`. */
 export function parseConfig(data: unknown): Config {
-  return settings.parse(data);
+  return configOf({ data, placeOf: (path) => ({ path }) }, { cwd: process.cwd(), env: process.env });
+}
+
+/** The absolute path of the file that `loadConfig` would read. */
+export function findConfigFile({ file, cwd }: Pick<ConfigSource, "file" | "cwd">): string | undefined {
+  if (file !== undefined) return resolve(cwd, file);
+  return DEFAULT_FILES.map((name) => resolve(cwd, name)).find((path) => existsSync(path));
+}
+
+/** With no file there are no servers. Throws a `ConfigError`. */
+export function loadConfig(source: ConfigSource): Config {
+  const file = findConfigFile(source);
+  if (file === undefined) return parseConfig({});
+  return configOf(readDocument(file), { ...source, file }, permissionsBeside(file));
 }

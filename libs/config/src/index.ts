@@ -1,2 +1,14 @@
-export * from "./config.ts";
+export {
+  type Config,
+  type ConfigSource,
+  DEFAULT_FILES,
+  findConfigFile,
+  loadConfig,
+  parseConfig,
+} from "./config.ts";
+export { ConfigError } from "./config-error.ts";
+export type { ModelEntry } from "./models.ts";
+export type { ApprovalMode, Permissions, ServerPolicy, ToolPolicy } from "./permissions.ts";
+export type { HttpServer, OAuthEntry, ServerEntry, StdioServer } from "./servers.ts";
 export * from "./settings.ts";
+export { decodeText, readTextFile } from "./text-file.ts";

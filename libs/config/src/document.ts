@@ -1,0 +1,160 @@
+// A YAML, JSON or JSONC file as data, which can still say on what line each key stands.
+import { statSync } from "node:fs";
+import { type Node as JsonNode, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
+import { isMap, isNode, isPair, isScalar, isSeq, parseDocument, visit } from "yaml";
+import { ConfigError, type KeyPath, type Place } from "./config-error.ts";
+import { readTextFile } from "./text-file.ts";
+
+// Claude Code keeps its history in the same file as its servers.
+const FILE_BYTES_MAX = 32 * 1024 * 1024;
+const NESTING_MAX = 100;
+const TEXT_BLOCKS = new Set<unknown>(["args", "env", "headers"]);
+
+export interface Document {
+  readonly data: unknown;
+  /** The place of the key, or of the nearest key above it that exists. */
+  placeOf(path: KeyPath): Place;
+}
+
+function lineAt(text: string, offset: number): number {
+  return text.slice(0, offset).split("\n").length;
+}
+
+function jsonData(
+  node: JsonNode,
+  path: KeyPath,
+  fail: (problem: string, at: JsonNode, path?: KeyPath) => never,
+): unknown {
+  if (path.length > NESTING_MAX) fail(`It is nested more than ${NESTING_MAX} deep.`, node);
+  const children = node.children ?? [];
+  if (node.type === "array") return children.map((child, index) => jsonData(child, [...path, index], fail));
+  if (node.type !== "object") return node.value;
+  const members = new Map<string, unknown>();
+  for (const property of children) {
+    const [key, value] = property.children as [JsonNode, JsonNode];
+    if (members.has(key.value)) fail("This key is given twice.", key, [...path, key.value]);
+    members.set(key.value, jsonData(value, [...path, key.value], fail));
+  }
+  return Object.fromEntries(members);
+}
+
+function jsonOffset(node: JsonNode | undefined, [step, ...rest]: KeyPath): number | undefined {
+  if (node?.type === "array" && typeof step === "number") {
+    const item = node.children?.[step];
+    return jsonOffset(item, rest) ?? item?.offset;
+  }
+  if (node?.type !== "object") return undefined;
+  const property = node.children?.find((child) => child.children?.[0]?.value === step);
+  return jsonOffset(property?.children?.[1], rest) ?? property?.offset;
+}
+
+function describeJsonError({ error }: ParseError): string {
+  const code = printParseErrorCode(error);
+  const words = code.replace(/(?<=[a-z])(?=[A-Z])/g, " ").toLowerCase();
+  const isEscape = code === "InvalidEscapeCharacter" || code === "InvalidUnicode";
+  return `This is not valid JSON: ${words}.${isEscape ? " Write each backslash of a Windows path twice." : ""}`;
+}
+
+function parseJson(text: string, file: string): Document {
+  const errors: ParseError[] = [];
+  const root = parseTree(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
+  const [error] = errors;
+  if (error) throw new ConfigError(describeJsonError(error), { file, line: lineAt(text, error.offset) });
+  const fail = (problem: string, at: JsonNode, path?: KeyPath): never => {
+    throw new ConfigError(problem, { file, line: lineAt(text, at.offset), path });
+  };
+  return {
+    data: root && jsonData(root, [], fail),
+    placeOf: (path) => ({ file, path, line: lineAt(text, jsonOffset(root, path) ?? 0) }),
+  };
+}
+
+function yamlOffset(node: unknown, [step, ...rest]: KeyPath): number | undefined {
+  if (isSeq(node) && typeof step === "number") {
+    const item = node.items[step];
+    return yamlOffset(item, rest) ?? (isNode(item) ? item.range?.[0] : undefined);
+  }
+  if (!isMap(node) || step === undefined) return undefined;
+  const pair = node.items.find(({ key }) => isScalar(key) && String(key.value) === step);
+  return yamlOffset(pair?.value, rest) ?? (isNode(pair?.key) ? pair.key.range?.[0] : undefined);
+}
+
+function parseYaml(text: string, file: string): Document {
+  const document = parseDocument(text, {
+    merge: true,
+    prettyErrors: false,
+    stringKeys: false,
+    logLevel: "error",
+  });
+  const fail = (problem: string, offset = 0): never => {
+    throw new ConfigError(problem, { file, line: lineAt(text, offset) });
+  };
+  const [error] = document.errors;
+  if (error) {
+    const hint = error.code === "BAD_DQ_ESCAPE" ? " Put a Windows path in single quotes." : "";
+    const variableHint = /[[{,:]\s*[^"'\s]*\$\{/.test(text.split("\n")[lineAt(text, error.pos[0]) - 1] ?? "")
+      ? " Inside [ ] or { }, put ${VARIABLE} in quotes."
+      : "";
+    fail(
+      `This is not valid YAML: ${error.message.replace(/: ["'].*$/s, "")}.${hint || variableHint}`,
+      error.pos[0],
+    );
+  }
+  visit(document, {
+    Alias(_key, alias, above) {
+      const target = alias.resolve(document);
+      if (!target)
+        fail("This alias names no anchor. Put text that starts with * in quotes.", alias.range?.[0]);
+      else if (above.includes(target)) fail("This alias refers to itself.", alias.range?.[0]);
+    },
+    // An argument such as 007 or 1.10 must reach the server as it was written.
+    Scalar(key, scalar, above) {
+      const owner = above.at(key === "value" ? -3 : -2);
+      const isText =
+        key !== "key" && isPair(owner) && isScalar(owner.key) && TEXT_BLOCKS.has(owner.key.value);
+      if (isText && (scalar.value !== null || scalar.source === "~"))
+        scalar.value = scalar.source ?? scalar.value;
+    },
+  });
+  return {
+    data: document.toJS({ maxAliasCount: 1000 }),
+    placeOf: (path) => ({ file, path, line: lineAt(text, yamlOffset(document.contents, path) ?? 0) }),
+  };
+}
+
+/** The name's ending decides the format; with any other name, the first character does. */
+export function parseDocumentText(text: string, file: string): Document {
+  const isJson = /\.jsonc?$/i.test(file) || (!/\.ya?ml$/i.test(file) && /^\s*[{/]/.test(text));
+  try {
+    return isJson ? parseJson(text, file) : parseYaml(text, file);
+  } catch (error) {
+    if (error instanceof ConfigError) throw error;
+    const reason = error instanceof RangeError ? "it is nested too deeply" : (error as Error).message;
+    throw new ConfigError(`It cannot be read: ${reason}.`, { file, line: 1 });
+  }
+}
+
+const READ_PROBLEMS: Readonly<Record<string, string>> = {
+  ENOENT: "There is no such file.",
+  EISDIR: "This is a folder, not a file.",
+  EACCES: "You may not read this file.",
+};
+
+export function readConfigText(file: string): string {
+  try {
+    if (statSync(file).size <= FILE_BYTES_MAX) return readTextFile(file);
+  } catch (error) {
+    const { code = "", message } = error as NodeJS.ErrnoException;
+    throw new ConfigError(READ_PROBLEMS[code] ?? message, { file });
+  }
+  throw new ConfigError(`It is larger than the limit of ${FILE_BYTES_MAX / 1024 / 1024} MB.`, { file });
+}
+
+export function readDocument(file: string): Document {
+  return parseDocumentText(readConfigText(file), file);
+}
+
+/** A part of a document, whose places are still those of the whole. */
+export function partOf(document: Document, at: KeyPath, data: unknown): Document {
+  return { data, placeOf: (path) => document.placeOf([...at, ...path]) };
+}

@@ -1,0 +1,224 @@
+// One entry of `mcpServers`, in any client's dialect, becomes one shape.
+import { join, resolve } from "node:path";
+import { unescape as unescapeUrl } from "node:querystring";
+import { parseEnv } from "node:util";
+import { isJsonObject } from "@reprise/contracts";
+import { z } from "zod";
+import { ConfigError } from "./config-error.ts";
+import { type Document, readConfigText } from "./document.ts";
+import { validate } from "./validate.ts";
+import { expandVariables, homeOf, type Scope } from "./variables.ts";
+
+/** The built-in server, and the way to stored capabilities. */
+export const RESERVED_SERVER_NAMES: readonly string[] = ["std", "cap"];
+
+const TIMER_MS_MAX = 2 ** 31 - 1;
+const SECRET_NAME = /key|token|secret|pass|auth|credential|cookie|^REPRISE_INPUT_/i;
+const OPAQUE_VALUE = /^[^\s/\\~.][^\s]{19,}$/;
+
+const duration = z.number().int().positive().max(TIMER_MS_MAX);
+const text = z
+  .union([z.string(), z.number(), z.boolean()], "Expected text")
+  .transform(String)
+  .refine((value) => !value.includes("\0"), "It cannot hold a NUL character");
+const url = z.url({ protocol: /^https?$/, error: "Expected an http:// or https:// address" });
+const headerValue = text
+  .transform((value) => value.trim())
+  .refine((value) => /^[\t\x20-\x7e\x80-\xff]*$/.test(value), "A header is one line of Latin-1 text");
+const transportName = z.enum([
+  "stdio",
+  "http",
+  "streamable-http",
+  "streamableHttp",
+  "streamable_http",
+  "sse",
+]);
+
+const tuning = z.strictObject({
+  /** How long a call may go without an answer or a report of progress. */
+  timeoutMs: duration.default(60_000),
+  /** How long a call may take, however much progress it reports. */
+  maxTimeoutMs: duration.default(3_600_000),
+  /** How long the server may take to start, and to give each page of its tools. */
+  startTimeoutMs: duration.default(60_000),
+  concurrency: z.number().int().positive().default(32),
+  parallel: z.boolean().default(true),
+  stateful: z.boolean().default(false),
+  disabledTools: z.array(z.string()).default([]),
+});
+
+const oauth = z.strictObject({
+  grant: z.enum(["authorization_code", "client_credentials"]).default("authorization_code"),
+  clientId: z.string().optional(),
+  clientSecret: z.string().optional(),
+  scope: z.string().optional(),
+  callbackPort: z.number().int().min(1).max(65_535).optional(),
+});
+export type OAuthEntry = z.infer<typeof oauth>;
+
+const cursorAuth = z.strictObject({
+  CLIENT_ID: z.string(),
+  CLIENT_SECRET: z.string().optional(),
+  scopes: z.array(z.string()).optional(),
+});
+
+const written = tuning.extend({
+  type: transportName.optional(),
+  command: text.refine((command) => command.trim() !== "", "It cannot be empty").optional(),
+  args: z.array(text).nullish(),
+  env: z.record(z.string(), text.nullable()).nullish(),
+  envFile: text.optional(),
+  cwd: text.optional(),
+  url: url.optional(),
+  headers: z.record(z.string().regex(/^[\w!#$%&'*+.^`|~-]+$/), headerValue).nullish(),
+  oauth: oauth.optional(),
+  disabled: z.boolean().optional(),
+  // Other clients' spellings of the keys above.
+  enabled: z.boolean().optional(),
+  transport: transportName.optional(),
+  transportType: transportName.optional(),
+  serverUrl: url.optional(),
+  httpUrl: url.optional(),
+  auth: cursorAuth.optional(),
+});
+type Written = z.infer<typeof written>;
+
+/** Keys that only mean something to a client. Its approvals, in particular, are not Reprise's policy. */
+export const CLIENT_ONLY_KEYS: ReadonlySet<string> = new Set([
+  ..."alwaysAllow alwaysLoad autoApprove description dev gallery icon name".split(" "),
+  ..."sandbox sandboxEnabled source timeout trust version".split(" "),
+]);
+
+interface Common extends z.infer<typeof tuning> {
+  /** Values that must appear in no error or log. */
+  readonly secrets: readonly string[];
+}
+
+export interface StdioServer extends Common {
+  readonly transport: "stdio";
+  readonly command: string;
+  readonly args: readonly string[];
+  readonly env: Readonly<Record<string, string>>;
+  readonly cwd: string;
+}
+
+export interface HttpServer extends Common {
+  /** `http` is Streamable HTTP, and falls back to `sse` if the server turns out to be that old. */
+  readonly transport: "http" | "sse";
+  readonly url: string;
+  readonly headers: Readonly<Record<string, string>>;
+  readonly oauth?: OAuthEntry;
+}
+
+export type ServerEntry = StdioServer | HttpServer;
+
+function secretsAmong(pairs: Iterable<readonly [string, string]>): string[] {
+  return [...pairs]
+    .filter(([name, value]) => SECRET_NAME.test(name) || OPAQUE_VALUE.test(value))
+    .map(([, value]) => value);
+}
+
+function readEnvFile(file: string, document: Document): NodeJS.Dict<string> {
+  try {
+    return parseEnv(readConfigText(file));
+  } catch (error) {
+    throw new ConfigError((error as Error).message, document.placeOf(["envFile"]));
+  }
+}
+
+function stdioServer(
+  entry: Written,
+  command: string,
+  document: Document,
+  scope: Scope,
+): Omit<StdioServer, keyof typeof tuning.shape> {
+  const fromHome = (path: string): string =>
+    /^~([/\\]|$)/.test(path) ? join(homeOf(scope.env), path.slice(1)) : path;
+  const fromFile = entry.envFile ? readEnvFile(resolve(scope.folder, fromHome(entry.envFile)), document) : {};
+  const env = Object.entries({ ...fromFile, ...entry.env }).filter(
+    (pair): pair is [string, string] => typeof pair[1] === "string",
+  );
+  const args = (entry.args ?? []).map(fromHome);
+  const flags = args.flatMap((arg, index): [string, string][] => {
+    const [, flag, value = args[index + 1]] = /^(--?[\w-]+)(?:=(.*))?$/.exec(arg) ?? [];
+    return flag && value && SECRET_NAME.test(flag) ? [[flag, value]] : [];
+  });
+  return {
+    transport: "stdio",
+    command: fromHome(command.trim()),
+    args,
+    env: Object.fromEntries(env),
+    cwd: resolve(scope.folder, fromHome(entry.cwd ?? ".")),
+    secrets: secretsAmong([...env, ...flags]),
+  };
+}
+
+function httpServer(
+  entry: Written,
+  address: string,
+  isSse: boolean,
+): Omit<HttpServer, keyof typeof tuning.shape> {
+  const { auth } = entry;
+  const login =
+    entry.oauth ??
+    (auth &&
+      oauth.parse({
+        clientId: auth.CLIENT_ID,
+        clientSecret: auth.CLIENT_SECRET,
+        scope: auth.scopes?.join(" "),
+      }));
+  const headers = { ...entry.headers };
+  const target = new URL(address);
+  // fetch refuses an address that holds a user name.
+  if (target.username || target.password) {
+    const pair = unescapeUrl(`${target.username}:${target.password}`);
+    headers.Authorization ??= `Basic ${Buffer.from(pair).toString("base64")}`;
+    target.username = target.password = "";
+  }
+  const named = secretsAmong([
+    ...Object.entries(headers),
+    ...target.searchParams,
+    ["secret", login?.clientSecret ?? ""],
+  ]);
+  return {
+    transport: isSse ? "sse" : "http",
+    url: target.href,
+    headers,
+    ...(login && { oauth: login }),
+    secrets: named.flatMap((value) => [value, value.replace(/^\w+ +/, "")]),
+  };
+}
+
+export function isDisabled(entry: unknown): boolean {
+  const { disabled, enabled } = Object(entry) as Record<string, unknown>;
+  return disabled === true || enabled === false;
+}
+
+export function parseServer(raw: Document, scope: Scope): ServerEntry {
+  const substituted: [string, string][] = [];
+  const own = isJsonObject(raw.data)
+    ? Object.fromEntries(Object.entries(raw.data).filter(([key]) => !CLIENT_ONLY_KEYS.has(key)))
+    : raw.data;
+  const document = expandVariables({ ...raw, data: own }, scope, (name, value) =>
+    substituted.push([name, value]),
+  );
+  const entry = validate(written, document);
+  const fail = (problem: string, ...path: string[]): never => {
+    throw new ConfigError(problem, document.placeOf(path));
+  };
+  const address = entry.url ?? entry.serverUrl ?? entry.httpUrl;
+  const type = entry.type ?? entry.transport ?? entry.transportType;
+  if (entry.command !== undefined && address !== undefined) fail('Give "command" or "url", not both.');
+  if (type !== undefined && (type === "stdio") !== (address === undefined)) {
+    fail(`A server of type ${type} needs "${type === "stdio" ? "command" : "url"}".`);
+  }
+  if (entry.oauth?.grant === "client_credentials" && !(entry.oauth.clientId && entry.oauth.clientSecret)) {
+    fail('Client credentials need "clientId" and "clientSecret".', "oauth");
+  }
+  const server =
+    address === undefined
+      ? stdioServer(entry, entry.command ?? fail('A server needs "command" or "url".'), document, scope)
+      : httpServer(entry, address, type === "sse");
+  const secrets = new Set([...server.secrets, ...secretsAmong(substituted)].filter(Boolean));
+  return { ...z.object(tuning.shape).parse(entry), ...server, secrets: [...secrets] };
+}

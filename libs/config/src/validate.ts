@@ -1,0 +1,43 @@
+// Turns zod's first complaint into an error with a line and, for a misspelt key, the key that was meant.
+import { distance } from "fastest-levenshtein";
+import { z } from "zod";
+import { ConfigError, type KeyPath } from "./config-error.ts";
+import type { Document } from "./document.ts";
+
+const TYPO_EDITS_MAX = 2;
+
+/** The name that `written` is probably a slip for. */
+export function meantName(written: string, names: readonly string[]): string | undefined {
+  const plain = (name: string): string => name.replace(/[_-]/g, "").toLowerCase();
+  const gap = (name: string): number => distance(plain(written), plain(name));
+  const editsMax = written.length > 4 ? TYPO_EDITS_MAX : 1;
+  return names.filter((name) => gap(name) <= editsMax).sort((a, b) => gap(a) - gap(b))[0];
+}
+
+function keysAt(schema: z.core.$ZodType | undefined, path: KeyPath): string[] {
+  const [step, ...rest] = path;
+  if (schema instanceof z.ZodObject) {
+    return step === undefined ? Object.keys(schema.shape) : keysAt(schema.shape[String(step)], rest);
+  }
+  if (schema instanceof z.ZodRecord) return keysAt(schema.valueType, rest);
+  if (schema instanceof z.ZodArray) return keysAt(schema.element, rest);
+  const { innerType } = (schema?._zod.def ?? {}) as { innerType?: z.core.$ZodType };
+  return innerType ? keysAt(innerType, path) : [];
+}
+
+export function validate<Schema extends z.ZodType>(schema: Schema, document: Document): z.output<Schema> {
+  const parsed = schema.safeParse(document.data);
+  if (parsed.success) return parsed.data;
+  const { issues } = parsed.error;
+  // A misspelt key also shows as a missing one, but the spelling is the cause.
+  const unknown = issues.find((issue) => issue.code === "unrecognized_keys");
+  if (!unknown) {
+    const [{ message, path }] = issues as [z.core.$ZodIssue];
+    throw new ConfigError(message.replace(/\.?$/, "."), document.placeOf(path));
+  }
+  const [key = ""] = unknown.keys;
+  const known = keysAt(schema, unknown.path);
+  const meant = meantName(key, known);
+  const hint = meant ? `Did you mean "${meant}"?` : `The keys here are ${known.join(", ")}.`;
+  throw new ConfigError(`Unknown key. ${hint}`, document.placeOf([...unknown.path, key]));
+}

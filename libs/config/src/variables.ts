@@ -1,0 +1,77 @@
+// `${...}` as Claude Code, Cursor and VS Code each write it.
+import { homedir } from "node:os";
+import { basename, sep } from "node:path";
+import { isJsonObject } from "@reprise/contracts";
+import { ConfigError, type KeyPath } from "./config-error.ts";
+import type { Document } from "./document.ts";
+
+export type Environment = Readonly<Record<string, string | undefined>>;
+
+export interface Scope {
+  readonly env: Environment;
+  /** Where relative paths start. */
+  readonly folder: string;
+  /** The defaults of VS Code's `inputs`, by id. */
+  readonly inputs: ReadonlyMap<string, string>;
+}
+
+const VARIABLE = /\$(\$?)\{([^{}]*)\}/g;
+
+export function homeOf(env: Environment): string {
+  return env.HOME ?? env.USERPROFILE ?? homedir();
+}
+
+/** Reprise cannot prompt as VS Code does, so an input comes from this variable. */
+export function variableOfInput(id: string): string {
+  return `REPRISE_INPUT_${id.replace(/[^A-Za-z0-9]/g, "_").toUpperCase()}`;
+}
+
+function editorValue(name: string, { env, folder }: Scope): string | undefined {
+  if (name === "workspaceFolder" || name === "workspaceRoot") return folder;
+  if (name === "workspaceFolderBasename") return basename(folder);
+  if (name === "userHome") return homeOf(env);
+  return name === "pathSeparator" || name === "/" ? sep : undefined;
+}
+
+function valueOf(expression: string, scope: Scope): { name: string; value: string | undefined } {
+  const read = (name: string): string | undefined =>
+    Object.hasOwn(scope.env, name) ? scope.env[name] : undefined;
+  if (expression.startsWith("input:")) {
+    const id = expression.slice("input:".length);
+    const name = variableOfInput(id);
+    return { name, value: read(name) ?? scope.inputs.get(id) };
+  }
+  const [name = "", ...fallback] = expression.replace(/^env:(?!-)/, "").split(":-");
+  const value = editorValue(expression, scope) ?? read(name);
+  return { name, value: fallback.length > 0 && !value ? fallback.join(":-") : value };
+}
+
+/** Replaces the variables in every text of the document. `onValue` hears of each, so that secrets can be hidden. */
+export function expandVariables(
+  document: Document,
+  scope: Scope,
+  onValue: (name: string, value: string) => void = () => {},
+): Document {
+  const expandText = (text: string, path: KeyPath): string =>
+    text.replace(VARIABLE, (whole, escape: string, expression: string) => {
+      if (escape) return whole.slice(1);
+      const { name, value } = valueOf(expression, scope);
+      if (value === undefined) {
+        throw new ConfigError(
+          `${whole} needs the environment variable ${name}, which is not set.`,
+          document.placeOf(path),
+        );
+      }
+      onValue(name, value);
+      return value;
+    });
+  const expand = (value: unknown, path: KeyPath): unknown => {
+    if (typeof value === "string") return expandText(value, path);
+    if (Array.isArray(value)) return value.map((item, index) => expand(item, [...path, index]));
+    if (!isJsonObject(value)) return value;
+    return Object.fromEntries(
+      Object.entries(value).map(([key, inner]) => [key, expand(inner, [...path, key])]),
+    );
+  };
+  return { ...document, data: expand(document.data, []) };
+}
