@@ -1,8 +1,12 @@
 import { resolve } from "node:path";
+import type { GatewayClient } from "@reprise/client";
+import type { Config } from "@reprise/config";
+import { Connection } from "./connection.ts";
+import { findPlace, type Place } from "./folder/place.ts";
 import { EXIT, type ExitCode } from "./exit.ts";
 import type { Host } from "./host.ts";
 import { Output } from "./terminal/output.ts";
-import type { Line } from "./terminal/text.ts";
+import { type Line, yellow } from "./terminal/text.ts";
 
 /** The flags that every command takes. */
 export interface SharedFlags {
@@ -16,6 +20,7 @@ export class Cli {
   readonly host: Host;
   readonly stdout: Output;
   readonly stderr: Output;
+  readonly connection: Connection;
   /** Set once the command line is parsed, before an action runs. */
   flags: SharedFlags = {};
   exitCode: ExitCode = EXIT.ok;
@@ -24,6 +29,24 @@ export class Cli {
     this.host = host;
     this.stdout = new Output(host.stdout, host.env);
     this.stderr = new Output(host.stderr, host.env);
+    this.connection = new Connection({
+      env: host.env,
+      place: () => this.place,
+      warn: (message) => this.warn(message),
+    });
+  }
+
+  get place(): Place {
+    return findPlace(this.flags, this.host.cwd(), this.host.env);
+  }
+
+  async loadConfig(): Promise<Config> {
+    const { loadConfig } = await import("@reprise/config");
+    return loadConfig({ file: this.place.configFile, cwd: this.host.cwd(), env: this.host.env });
+  }
+
+  connect(): Promise<GatewayClient> {
+    return this.connection.client();
   }
 
   /** Whether a person can be asked. */
@@ -45,5 +68,9 @@ export class Cli {
   /** Progress and advice, on stderr. */
   note(...lines: readonly Line[]): void {
     this.stderr.lines(lines);
+  }
+
+  warn(message: string): void {
+    this.note([yellow("warning: "), message]);
   }
 }

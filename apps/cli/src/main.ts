@@ -46,5 +46,7 @@ export async function main(args: readonly string[], host: Host): Promise<ExitCod
     return cli.exitCode;
   } catch (error) {
     return report(error, cli);
+  } finally {
+    cli.connection.close();
   }
 }

@@ -1,0 +1,57 @@
+import { GatewayClient } from "@reprise/client";
+import { UsageError } from "./exit.ts";
+import type { Place } from "./folder/place.ts";
+import { attach } from "./owner/attach.ts";
+import type { Attachment } from "./owner/call.ts";
+
+interface Surroundings {
+  readonly env: NodeJS.ProcessEnv;
+  place(): Place;
+  warn(message: string): void;
+}
+
+/** A key that the user chose to give, as opposed to the one in the data folder. */
+export function explicitKey(env: NodeJS.ProcessEnv): string | undefined {
+  return env.REPRISE_KEY?.trim() || env.REPRISE_ADMIN_KEY?.trim() || undefined;
+}
+
+function remoteClient(url: string, key: string | undefined): GatewayClient {
+  if (!/^https?:$/.test(URL.parse(url)?.protocol ?? "")) {
+    throw new UsageError(`REPRISE_URL must start with http:// or https://, and is "${url}".`);
+  }
+  if (key === undefined) throw new UsageError("REPRISE_URL is set, so REPRISE_KEY is needed too.");
+  return new GatewayClient({ url, key });
+}
+
+/** The way to a gateway: the one that REPRISE_URL names, or else the owner of the data folder. */
+export class Connection {
+  readonly #surroundings: Surroundings;
+  #attachment: Attachment | undefined;
+  #attaching: Promise<Attachment> | undefined;
+
+  constructor(surroundings: Surroundings) {
+    this.#surroundings = surroundings;
+  }
+
+  /** Ask again after losing the gateway: an owner that has gone is replaced. */
+  async client(): Promise<GatewayClient> {
+    const { env } = this.#surroundings;
+    if (env.REPRISE_URL) return remoteClient(env.REPRISE_URL.trim(), explicitKey(env));
+    if (this.#attachment?.socket.destroyed !== false) {
+      this.#attaching ??= this.#attach().finally(() => (this.#attaching = undefined));
+      this.#attachment = await this.#attaching;
+    }
+    const { url, operatorKey } = this.#attachment.owner;
+    return new GatewayClient({ url, key: explicitKey(env) ?? operatorKey });
+  }
+
+  /** Lets go of the owner, so that the next `client` looks for it afresh. */
+  close(): void {
+    this.#attachment?.socket.destroy();
+  }
+
+  #attach(): Promise<Attachment> {
+    const { env, place, warn } = this.#surroundings;
+    return attach(place(), { env, warn, mayReplace: this.#attachment === undefined });
+  }
+}
