@@ -12,3 +12,4 @@ export type { ApprovalMode, Permissions, ServerPolicy, ToolPolicy } from "./perm
 export type { HttpServer, OAuthEntry, ServerEntry, StdioServer } from "./servers.ts";
 export * from "./settings.ts";
 export { decodeText, readTextFile } from "./text-file.ts";
+export * from "./learning.ts";

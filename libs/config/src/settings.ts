@@ -1,12 +1,14 @@
 // The keys of the configuration file that tune Reprise itself.
 import { limits } from "@reprise/contracts";
 import { z } from "zod";
+import { learning } from "./learning.ts";
 
 const HOUR_MS = 3_600_000;
 const positive = z.number().int().positive();
 
 export const settings = z.strictObject({
   limits: limits.prefault({}),
+  learning: learning.prefault({}),
   decisions: z
     .strictObject({
       expireAfterMs: positive.default(24 * HOUR_MS),

@@ -1,6 +1,16 @@
 import { z } from "zod";
-import { runId } from "./identity.ts";
+import { instant, runId } from "./identity.ts";
 import { json } from "./json.ts";
+
+/** A name that code can spell after `capabilities.`. */
+export const capabilityName = z
+  .string()
+  .regex(
+    /^[A-Za-z_][A-Za-z0-9_]{0,63}$/,
+    "A name has up to 64 letters, digits and underscores, no digit first",
+  )
+  // Awaiting or printing the `capabilities` object reads these.
+  .refine((name) => !["then", "toJSON"].includes(name) && !(name in {}), "JavaScript reserves this name");
 
 export const capabilityParameter = z.object({
   name: z.string(),
@@ -9,6 +19,15 @@ export const capabilityParameter = z.object({
   default: json.optional(),
 });
 export type CapabilityParameter = z.infer<typeof capabilityParameter>;
+
+export const DEFAULT_CACHE_TTL_MS = 300_000;
+
+export const capabilityCache = z.strictObject({
+  ttlMs: z.number().int().positive().default(DEFAULT_CACHE_TTL_MS),
+  /** Tools whose calls also discard the results, beyond writes to the servers that it read. */
+  invalidationTriggers: z.array(z.string().min(1)).default([]),
+});
+export type CapabilityCache = z.infer<typeof capabilityCache>;
 
 /** A stored program. Its code reads each parameter from `args`. */
 export const capability = z.object({
@@ -20,6 +39,44 @@ export const capability = z.object({
   parameters: z.array(capabilityParameter),
   /** Only an active one is matched to an intent; a disabled one cannot be called either. */
   status: z.enum(["active", "degraded", "disabled"]),
+  /** Why it is degraded. */
+  problem: z.string().optional(),
+  /** Absent: its results are not cached. */
+  cache: capabilityCache.optional(),
   fromRun: runId,
+  /** The capabilities that its code calls. */
+  uses: z.array(z.string()).default([]),
+  /** Of the programs that it stands for, its own first. */
+  fingerprints: z.array(z.string()).default([]),
+  /** Of its tools, as they were when it last proved to work. */
+  toolDigests: z.record(z.string(), z.string()).default({}),
+  formerNames: z.array(z.string()).default([]),
+  createdAt: instant.default(0),
+  /** When the status was last set. Only later runs can change it. */
+  statusAt: instant.default(0),
 });
 export type Capability = z.infer<typeof capability>;
+
+export const capabilityStatistics = z.object({
+  /** Calls of it, and runs of the programs that it stands for. */
+  runs: z.number(),
+  successRate: z.number(),
+  /** Success rate times recency. */
+  confidence: z.number(),
+  meanDurationMs: z.number(),
+  lastUsedAt: instant.optional(),
+});
+export type CapabilityStatistics = z.infer<typeof capabilityStatistics>;
+
+export const capabilityView = capability.extend({ statistics: capabilityStatistics });
+export type CapabilityView = z.infer<typeof capabilityView>;
+
+export const capabilityChange = z.strictObject({
+  name: capabilityName.optional(),
+  intent: z.string().min(1).max(2000).optional(),
+  /** `active` also accepts its tools as they are now. */
+  status: z.enum(["active", "disabled"]).optional(),
+  /** `null` turns caching off. */
+  cache: capabilityCache.nullable().optional(),
+});
+export type CapabilityChange = z.infer<typeof capabilityChange>;
