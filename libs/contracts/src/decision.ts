@@ -19,6 +19,8 @@ export const shownCall = z.object({
   tool: z.string(),
   args: jsonObject,
   line: z.number().optional(),
+  /** The tool's `digest` when the call was shown. If the catalogue now has another, the tool has changed. */
+  toolDigest: z.string().optional(),
 });
 export type ShownCall = z.infer<typeof shownCall>;
 

@@ -22,6 +22,7 @@ export * from "./plan.ts";
 export * from "./query.ts";
 export * from "./refusal.ts";
 export * from "./run-view.ts";
+export * from "./run/index.ts";
 export * from "./submission.ts";
 export * from "./tool-names.ts";
 export * from "./trace.ts";

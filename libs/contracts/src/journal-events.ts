@@ -2,7 +2,7 @@
 import { z } from "zod";
 import { effect, verdict } from "./catalogue.ts";
 import { command } from "./command.ts";
-import { answer, decision, shownCall } from "./decision.ts";
+import { answer, audience, decision, question, shownCall } from "./decision.ts";
 import { instant, principal } from "./identity.ts";
 import { json, jsonObject } from "./json.ts";
 import { callOutcome, runOutcome } from "./outcome.ts";
@@ -17,6 +17,8 @@ function event<const Type extends string, Shape extends z.ZodRawShape>(type: Typ
 }
 
 const call = z.string();
+/** How often each logical node has run so far. */
+const counts = z.record(z.string(), z.number());
 
 const lifeEvents = [
   event("run.submitted", { submission }),
@@ -28,11 +30,14 @@ const lifeEvents = [
   event("run.started", { seed: z.string() }),
   /** Nothing more can happen until someone decides or resumes. */
   event("run.waiting", {}),
-  event("run.released", {}),
+  event("run.released", { counts }),
   /** The outcome is fixed. Writes in flight are awaited and undos are run before the run ends. */
-  event("run.concluded", { outcome: runOutcome }),
-  /** `counts` says how often each logical node ran. */
-  event("run.ended", { counts: z.record(z.string(), z.number()) }),
+  event("run.concluded", {
+    outcome: runOutcome,
+    /** The program itself threw, so the writes that it had already started still go out, as they would in Node. */
+    finishesWrites: z.boolean().optional(),
+  }),
+  event("run.ended", { counts }),
 ] as const;
 
 const callEvents = [
@@ -44,12 +49,16 @@ const callEvents = [
     args: jsonObject,
     effect,
     verdict,
+    toolDigest: z.string().optional(),
     origin: z.enum(["program", "injected", "modified", "undo"]),
     /** Allowed by an earlier approver's grant. */
     granted: z.boolean().optional(),
     node: z.string().optional(),
     line: z.number().optional(),
+    step: z.string().optional(),
   }),
+  /** Something changed between the request and the send, so policy spoke again. It voids an approval. */
+  event("call.reviewed", { call, effect, verdict, toolDigest: z.string(), reason: z.string() }),
   /** The intent to write. It is in the log before the call leaves. */
   event("call.sent", { call }),
   event("call.doubted", { call, reason: z.string() }),
@@ -58,16 +67,25 @@ const callEvents = [
     outcome: callOutcome,
     durationMs: z.number().optional(),
     /** Where the outcome came from, if not from sending the call when the program made it. */
-    from: z.enum(["read_ahead", "speculation", "cache", "person", "policy"]).optional(),
+    from: z
+      .enum(["read_ahead", "speculation", "cache", "person", "rejection", "policy", "unsent"])
+      .optional(),
   }),
   event("reads.unused", { reads: z.array(z.object({ tool: z.string(), args: jsonObject })) }),
-  event("question.asked", { call, signature: z.string() }),
-  event("capability.requested", { call, signature: z.string(), name: z.string() }),
+  event("question.asked", { call, signature: z.string(), audience, question }),
+  /** `within` is the capability call whose code made this one. */
+  event("capability.requested", {
+    call,
+    signature: z.string(),
+    name: z.string(),
+    args: json,
+    within: call.optional(),
+  }),
   event("capability.pinned", { call, name: z.string(), version: z.number(), plan, args: json }),
-  event("timer.set", { call, dueAt: instant }),
+  event("timer.set", { call, signature: z.string(), dueAt: instant }),
   event("timer.fired", { call }),
   event("timer.cleared", { call }),
-  event("undo.registered", { call, tool: z.string(), args: jsonObject }),
+  event("undo.registered", { call, signature: z.string(), tool: z.string(), args: jsonObject }),
 ] as const;
 
 const progressEvents = [
@@ -89,13 +107,18 @@ const steeringEvents = [
   /** Without `by`, it expired. */
   event("decision.resolved", { decision: z.string(), answer, by: principal.optional() }),
   event("decision.withdrawn", { decision: z.string(), reason: z.string() }),
-  /** `plan` is the run's next plan version, or, for a task injected into a program, the plan of that task. */
-  event("command.accepted", { id: z.string(), command, by: principal, plan: plan.optional() }),
+  /** `proposal` is what the learner found for a `replan`. `plan` is the run's next plan version, or, for a task injected into a program, the plan of that task. */
+  event("command.accepted", {
+    id: z.string(),
+    command,
+    by: principal,
+    plan: plan.optional(),
+    proposal: json.optional(),
+  }),
   event("command.refused", { id: z.string(), command, by: principal, refusal }),
-  /** The program sees the effect of an accepted command from here on. */
-  event("command.applied", { id: z.string() }),
-  /** What the learner proposed for a `replan` command. */
-  event("replan.proposed", { id: z.string(), proposal: json }),
+  /** A task that was injected into a program starts, in a context of its own. */
+  event("injection.started", { id: z.string() }),
+  event("injection.ended", { id: z.string(), outcome: callOutcome }),
 ] as const;
 
 export const runEvent = z.discriminatedUnion("type", [

@@ -24,6 +24,12 @@ export const runView = z.object({
   results: z.array(z.object({ call: z.string(), tool: z.string(), value: json })).optional(),
   /** Writes that the program asked for and that were never sent. */
   unsentWrites: z.array(shownCall).optional(),
+  /** Writes that were sent and whose outcome nobody knows. */
+  doubtfulWrites: z.array(shownCall).optional(),
+  /** The undos that ran, in order. */
+  undos: z.array(shownCall.extend({ error: runError.optional() })).optional(),
+  /** What the learner proposed for the latest `replan`, until the caller accepts it. */
+  proposal: json.optional(),
   /** For a fork: the writes that the original made after the decision, and that stay made. */
   forkOf: z.object({ run: runId, decision: z.string(), laterWrites: z.array(shownCall) }).optional(),
 });

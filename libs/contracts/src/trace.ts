@@ -23,6 +23,8 @@ export type TracedCall = z.infer<typeof tracedCall>;
 /** What really happened in a run, in logical terms. It is a function of the journal. */
 export const trace = runRef.extend({
   status: z.enum(["running", "waiting", "completed", "failed", "aborted"]),
+  /** The id of the principal that submitted it. */
+  by: z.string().optional(),
   startedAt: instant,
   endedAt: instant.optional(),
   intent: z.string().optional(),

@@ -1,0 +1,55 @@
+import type { Verdict } from "../catalogue.ts";
+import type { EventOf } from "../journal-events.ts";
+import type { CallState, RunState } from "./state.ts";
+
+export function changeCall(state: RunState, id: string, change: Partial<CallState>): RunState {
+  const call = state.calls.get(id);
+  return call ? { ...state, calls: state.calls.set(id, { ...call, ...change }) } : state;
+}
+
+// A denied call is settled in the same batch; until then it is as unsendable as one that waits for a person.
+const phaseUnder = (verdict: Verdict): "ready" | "gated" => (verdict === "allow" ? "ready" : "gated");
+
+export function requestCall(state: RunState, event: EventOf<"call.requested">): RunState {
+  const { type: _type, at: _at, call: id, signature, ...request } = event;
+  const call: CallState = { ...request, id, phase: event.granted ? "ready" : phaseUnder(event.verdict) };
+  return {
+    ...state,
+    signatures: event.origin === "undo" ? state.signatures : state.signatures.set(id, signature),
+    calls: state.calls.set(id, call),
+    openCalls: state.openCalls.add(id),
+    openWrites: event.effect === "read" ? state.openWrites : state.openWrites.add(id),
+    grants: event.granted ? state.grants.update(event.tool, 1, (left) => left - 1) : state.grants,
+  };
+}
+
+export function reviewCall(state: RunState, event: EventOf<"call.reviewed">): RunState {
+  const { call: id, effect, verdict, toolDigest, reason } = event;
+  return {
+    ...changeCall(state, id, {
+      effect,
+      verdict,
+      toolDigest,
+      reason,
+      granted: false,
+      phase: phaseUnder(verdict),
+    }),
+    openWrites: effect === "read" ? state.openWrites.delete(id) : state.openWrites.add(id),
+  };
+}
+
+/** Settles a tool call, a question, or a capability call that runs no code. */
+export function settleCall(state: RunState, event: EventOf<"call.settled">): RunState {
+  const { call: id, outcome, from, durationMs } = event;
+  const call = state.calls.get(id);
+  // In a task list the steps' own outcomes are what a checkpoint shows.
+  const isShown = call !== undefined && call.step === undefined;
+  return {
+    ...changeCall(state, id, { phase: "settled", outcome, from, durationMs }),
+    openCalls: state.openCalls.delete(id),
+    openWrites: state.openWrites.delete(id),
+    questions: state.questions.delete(id),
+    wantedCapabilities: state.wantedCapabilities.delete(id),
+    recentOutcomes: isShown ? state.recentOutcomes.set(`${call.tool} #${id}`, outcome) : state.recentOutcomes,
+  };
+}

@@ -1,0 +1,175 @@
+// A run's state is the fold of its journal. Persistent collections keep each step cheap in a run of 10,000 calls.
+import { List, Map, OrderedMap, OrderedSet, Set } from "immutable";
+import type { Command } from "../command.ts";
+import type { Answer, Audience, Decision, Question, ShownCall } from "../decision.ts";
+import type { Principal } from "../identity.ts";
+import type { EventOf } from "../journal-events.ts";
+import type { Json, JsonObject } from "../json.ts";
+import type { CallOutcome, RunOutcome } from "../outcome.ts";
+import type { Plan } from "../plan.ts";
+import type { Refusal } from "../refusal.ts";
+import type { Submission } from "../submission.ts";
+
+/**
+ * - `gated`: needs a person's approval.
+ * - `ready`: may be sent. A read stays so while it is in flight.
+ * - `sent`: a write whose intent is journalled.
+ * - `doubted`: a write that may or may not have happened.
+ * - `decided`: a decision gave it an outcome, which the program has not yet had.
+ */
+export type CallPhase = "gated" | "ready" | "sent" | "doubted" | "decided" | "settled";
+
+export interface CallState extends Omit<EventOf<"call.requested">, "type" | "at" | "call" | "signature"> {
+  readonly id: string;
+  readonly phase: CallPhase;
+  /** The open decision that it waits for. */
+  readonly decision?: string | undefined;
+  /** Why it is gated again, or in doubt. */
+  readonly reason?: string | undefined;
+  readonly wasSent?: boolean;
+  readonly outcome?: CallOutcome;
+  readonly from?: EventOf<"call.settled">["from"];
+  readonly durationMs?: number | undefined;
+}
+
+export interface OpenQuestion {
+  readonly audience: Audience;
+  readonly question: Question;
+  readonly decision?: string;
+  readonly outcome?: CallOutcome;
+}
+
+export type DecisionState = { readonly decision: Decision } & (
+  | { readonly status: "open" }
+  | {
+      readonly status: "resolved";
+      readonly answer: Answer;
+      readonly by?: Principal | undefined;
+      readonly at: number;
+    }
+  | { readonly status: "withdrawn"; readonly reason: string }
+);
+
+export interface CommandState {
+  readonly command: Command;
+  /** Absent if it was accepted. */
+  readonly refusal?: Refusal;
+}
+
+/** Tasks that were injected into a program and have not ended. */
+export interface Injection {
+  readonly plan: Plan;
+  readonly isStarted: boolean;
+}
+
+export interface PinnedCapability {
+  readonly name: string;
+  readonly version: number;
+  readonly within?: string | undefined;
+}
+
+export interface Undo {
+  readonly id: string;
+  readonly tool: string;
+  readonly args: JsonObject;
+}
+
+export type StepState = { readonly kind: "running" } | EventOf<"step.ended">["outcome"];
+
+export interface RunState {
+  readonly submission: Submission;
+  readonly updatedAt: number;
+  /** Version 1 first. */
+  readonly plans: readonly Plan[];
+  readonly scope?: readonly string[] | undefined;
+  readonly laterWrites?: readonly ShownCall[];
+
+  readonly epoch: number;
+  readonly claim?: { readonly executor: string; readonly lease: string } | undefined;
+  /** Claims in a row that added nothing to the journal. */
+  readonly stalledClaims: number;
+  readonly seed?: string;
+  readonly isWaiting: boolean;
+  readonly isPaused: boolean;
+  /** Once set, the program gets no more input. */
+  readonly outcome?: RunOutcome;
+  readonly finishesWrites?: boolean | undefined;
+  readonly endedAt?: number;
+
+  /** Of every request that the program has made, by its id. */
+  readonly signatures: Map<string, string>;
+  readonly calls: OrderedMap<string, CallState>;
+  readonly openCalls: OrderedSet<string>;
+  readonly openWrites: OrderedSet<string>;
+  readonly questions: OrderedMap<string, OpenQuestion>;
+  /** Capability calls that are not yet pinned to a version, and those that are, by call id. */
+  readonly wantedCapabilities: OrderedMap<string, EventOf<"capability.requested">>;
+  readonly capabilities: OrderedMap<string, PinnedCapability>;
+  /** Due times by id. */
+  readonly timers: OrderedMap<string, number>;
+  readonly undos: List<Undo>;
+  readonly unusedReads: List<{ readonly tool: string; readonly args: JsonObject }>;
+
+  readonly decisions: OrderedMap<string, DecisionState>;
+  readonly openDecisions: OrderedMap<string, Decision>;
+  /** How many more calls of each tool need no approval. */
+  readonly grants: Map<string, number>;
+  readonly commands: OrderedMap<string, CommandState>;
+  readonly injections: OrderedMap<string, Injection>;
+  /** Tasks of a task list that a command added or changed. No grant covers their calls. */
+  readonly alteredSteps: Map<string, "injected" | "modified">;
+  readonly proposal?: Json | undefined;
+
+  readonly logs: List<string>;
+  readonly counts: Readonly<Record<string, number>>;
+  readonly tasks: OrderedMap<string, { readonly isRunning: boolean; readonly durationMs: number }>;
+  /** How often control has passed to a task, and when it last did. */
+  readonly taskEntries: number;
+  readonly taskEnteredAt: number;
+  readonly steps: OrderedMap<string, StepState>;
+  readonly finishedLayers: Set<number>;
+  /** The layer whose checkpoint was approved, until the program enters it. */
+  readonly approvedLayer?: number | undefined;
+  /** What has finished since the last checkpoint. */
+  readonly recentOutcomes: OrderedMap<string, CallOutcome>;
+  readonly messages: List<JsonObject>;
+  readonly context: JsonObject;
+}
+
+export function initialState(submission: Submission): RunState {
+  return {
+    submission,
+    updatedAt: submission.at,
+    plans: [],
+    epoch: 0,
+    stalledClaims: 0,
+    isWaiting: false,
+    isPaused: false,
+    signatures: Map(),
+    calls: OrderedMap(),
+    openCalls: OrderedSet(),
+    openWrites: OrderedSet(),
+    questions: OrderedMap(),
+    wantedCapabilities: OrderedMap(),
+    capabilities: OrderedMap(),
+    timers: OrderedMap(),
+    undos: List(),
+    unusedReads: List(),
+    decisions: OrderedMap(),
+    openDecisions: OrderedMap(),
+    grants: Map(),
+    commands: OrderedMap(),
+    injections: OrderedMap(),
+    alteredSteps: Map(),
+    logs: List(),
+    counts: {},
+    tasks: OrderedMap(),
+    taskEntries: 0,
+    taskEnteredAt: submission.at,
+    steps: OrderedMap(),
+    finishedLayers: Set(),
+    recentOutcomes: OrderedMap(),
+    messages: List(),
+    context: {},
+  };
+}

@@ -1,0 +1,70 @@
+import type { Trace, TracedCall } from "../trace.ts";
+import type { CallState, RunState } from "./state.ts";
+import { taskListOf } from "./steering.ts";
+import { statusOf } from "./views.ts";
+
+const RESULT_CHARS_MAX = 32_000;
+const ALL_RESULTS_CHARS_MAX = 512_000;
+
+function callStatus({ outcome, from }: CallState): TracedCall["status"] {
+  if (from === "rejection") return "rejected";
+  if (from === "policy") return "denied";
+  if (!outcome || from === "unsent") return "unsent";
+  return outcome.kind === "value" ? "succeeded" : "failed";
+}
+
+function tracedCalls(state: RunState): TracedCall[] {
+  let charsLeft = ALL_RESULTS_CHARS_MAX;
+  return [...state.calls.values()]
+    .filter((call) => call.origin !== "undo")
+    .map((call) => {
+      const { id, tool, effect, node, args, outcome, durationMs } = call;
+      const isInDoubt = call.wasSent && !outcome;
+      const traced: TracedCall = {
+        id,
+        tool,
+        effect,
+        node,
+        args,
+        durationMs,
+        status: isInDoubt ? "failed" : callStatus(call),
+      };
+      if (outcome?.kind === "error") return { ...traced, error: outcome.error };
+      if (!outcome || charsLeft <= 0) return traced;
+      const chars = JSON.stringify(outcome.value).length;
+      charsLeft -= Math.min(chars, RESULT_CHARS_MAX);
+      return chars > RESULT_CHARS_MAX ? traced : { ...traced, result: outcome.value };
+    });
+}
+
+export function traceOf(state: RunState): Trace {
+  const { tenant, run, at, by, intent, args } = state.submission;
+  const plan = state.plans.at(-1);
+  const nodes = (plan?.logical.nodes ?? [])
+    .map((node) => ({ ...node, count: state.counts[node.id] ?? 0 }))
+    .filter((node) => node.count > 0);
+  const ran = new Set(nodes.map((node) => node.id));
+  const skipped = (taskListOf(state) ?? []).filter(({ id }) => state.steps.get(id)?.kind === "skipped");
+  return {
+    tenant,
+    run,
+    status: statusOf(state),
+    by: by.id,
+    startedAt: at,
+    endedAt: state.endedAt,
+    intent,
+    program: plan?.program,
+    args,
+    error: state.outcome?.status === "completed" ? undefined : state.outcome?.error,
+    executedPath: nodes.map((node) => node.tool),
+    nodes,
+    edges: (plan?.logical.edges ?? []).filter(({ from, to }) => ran.has(from) && ran.has(to)),
+    calls: tracedCalls(state),
+    capabilities: [...state.capabilities.values()].map(({ name, version }) => ({ name, version })),
+    tasks: [...state.tasks].map(([id, { isRunning, durationMs }]) =>
+      isRunning ? { id, status: "unfinished" } : { id, status: "finished", durationMs },
+    ),
+    skipped: skipped.flatMap((task) => task.tool ?? []),
+    unusedReads: state.unusedReads.toArray(),
+  };
+}

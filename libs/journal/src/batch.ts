@@ -1,0 +1,58 @@
+// A journal is stored as batches of events. Each names the hash of the one before, and the last one is signed.
+import { hash } from "node:crypto";
+import { JOURNAL_FORMAT, type RunEvent, runEvent, type RunStatus, runStatus } from "@reprise/contracts";
+import { z } from "zod";
+
+const seal = z.object({ publicKey: z.string(), signature: z.string() });
+export type Seal = z.infer<typeof seal>;
+
+const header = z.object({
+  format: z.literal(JOURNAL_FORMAT, "This journal has a newer format. Upgrade Reprise to read it."),
+  /** Null in the first batch. */
+  previous: z.string().nullable(),
+  /** After this batch, so that a list of runs needs only each one's last. */
+  status: runStatus,
+  at: z.number(),
+});
+
+const batch = z.object({
+  hash: z.string(),
+  seal: seal.optional(),
+  body: header.extend({ events: z.array(runEvent) }),
+});
+export type Batch = z.infer<typeof batch>;
+
+const digest = (text: string): string => hash("sha256", text);
+
+export interface NewBatch {
+  readonly previous: string | null;
+  readonly status: RunStatus;
+  readonly events: readonly RunEvent[];
+  readonly sign?: ((hash: string) => Seal) | undefined;
+}
+
+export function encodeBatch({ previous, status, events, sign }: NewBatch): { text: string; hash: string } {
+  const body = JSON.stringify({
+    format: JOURNAL_FORMAT,
+    previous,
+    status,
+    at: events.at(-1)?.at ?? 0,
+    events,
+  });
+  const bodyHash = digest(body);
+  const sealText = sign ? `"seal":${JSON.stringify(sign(bodyHash))},` : "";
+  return { text: `{"hash":"${bodyHash}",${sealText}"body":${body}}`, hash: bodyHash };
+}
+
+export function decodeBatch(text: string): Batch {
+  return batch.parse(JSON.parse(text));
+}
+
+export function decodeHeader(text: string): z.infer<typeof header> {
+  return header.parse((JSON.parse(text) as { body: unknown }).body);
+}
+
+/** The hash that a stored batch should have. Parsing and printing JSON that we printed gives the same text. */
+export function recomputeHash(text: string): string {
+  return digest(JSON.stringify((JSON.parse(text) as { body: unknown }).body));
+}

@@ -1,0 +1,62 @@
+import type { Stored } from "@reprise/bus";
+import { evolve, foldRun, type RunEvent, type RunRef, type RunState } from "@reprise/contracts";
+import { decodeBatch } from "./batch.ts";
+
+export interface Head {
+  /** Of the latest batch on the log, for compare-and-set. */
+  readonly sequence: number;
+  readonly hash: string;
+  readonly bytes: number;
+}
+
+/** A run's journal as far as it has been read. Everything in it is on the log. */
+export class Journal {
+  readonly ref: RunRef;
+  readonly #events: RunEvent[];
+  #state: RunState;
+  #head: Head;
+
+  constructor(events: readonly RunEvent[], head: Head) {
+    this.#events = [...events];
+    this.#state = foldRun(events);
+    this.#head = head;
+    this.ref = { tenant: this.#state.submission.tenant, run: this.#state.submission.run };
+  }
+
+  static startingWith({ sequence, payload }: Stored): Journal {
+    const { hash, body } = decodeBatch(payload);
+    return new Journal(body.events, { sequence, hash, bytes: payload.length });
+  }
+
+  get events(): readonly RunEvent[] {
+    return this.#events;
+  }
+
+  get state(): RunState {
+    return this.#state;
+  }
+
+  get head(): Head {
+    return this.#head;
+  }
+
+  /** Takes in the next batch from the log. One that it already has is ignored. */
+  absorb({ sequence, payload }: Stored): void {
+    if (sequence <= this.#head.sequence) return;
+    const { hash, body } = decodeBatch(payload);
+    if (body.previous !== this.#head.hash) {
+      throw new Error(
+        `The journal of run ${this.ref.run} has a broken chain at entry ${this.#events.length}.`,
+      );
+    }
+    const head = { sequence, hash, bytes: this.#head.bytes + payload.length };
+    this.advance(body.events, body.events.reduce(evolve, this.#state), head);
+  }
+
+  /** Takes in a batch that this process appended and has already folded. */
+  advance(events: readonly RunEvent[], state: RunState, head: Head): void {
+    for (const event of events) this.#events.push(event);
+    this.#state = state;
+    this.#head = head;
+  }
+}

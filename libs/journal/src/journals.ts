@@ -1,0 +1,158 @@
+import type { Bus, Stop, Stored, Streams, Subject } from "@reprise/bus";
+import {
+  evolve,
+  foldRun,
+  type RunEvent,
+  type RunRef,
+  type RunState,
+  statusOf,
+  type Submission,
+} from "@reprise/contracts";
+import { encodeBatch, type Seal } from "./batch.ts";
+import { Journal } from "./journal.ts";
+import { indexRun, type ListRequest, listRuns, type RunPage } from "./run-index.ts";
+import { journalSubject } from "./subjects.ts";
+
+export interface AppendOptions {
+  /** The fold of the events, if the caller already has it. */
+  readonly state?: RunState;
+  /** Signs the batch if it ends the run. */
+  readonly sign?: (hash: string) => Seal;
+}
+
+export interface WaitOptions {
+  readonly timeoutMs: number;
+  readonly signal?: AbortSignal | undefined;
+}
+
+/** Reads and appends runs' journals on the event log. */
+export class Journals {
+  readonly #streams: Streams;
+
+  constructor(bus: Pick<Bus, "streams">) {
+    this.#streams = bus.streams;
+  }
+
+  /** Starts the run's journal, or gives the one that is already there. */
+  open(submission: Submission): Promise<Journal> {
+    return this.create([{ type: "run.submitted", at: submission.at, submission }]);
+  }
+
+  async create(events: readonly RunEvent[]): Promise<Journal> {
+    const state = foldRun(events);
+    const { text, hash } = encodeBatch({ previous: null, status: statusOf(state), events });
+    // The index entry leaves first: one without a journal is passed over, but a journal without one is unlisted.
+    const [, appended] = await Promise.all([
+      indexRun(this.#streams, state.submission),
+      this.#streams.append(journalSubject(state.submission), text, { after: 0 }),
+    ]);
+    if (appended.kind !== "conflict") {
+      return new Journal(events, { sequence: appended.sequence, hash, bytes: text.length });
+    }
+    const existing = await this.load(state.submission);
+    if (!existing)
+      throw new Error(`The journal of run ${state.submission.run} vanished while it was opened.`);
+    return existing;
+  }
+
+  async load(ref: RunRef): Promise<Journal | undefined> {
+    const [first, ...rest] = await this.#streams.read(journalSubject(ref));
+    if (!first) return undefined;
+    const journal = Journal.startingWith(first);
+    for (const batch of rest) journal.absorb(batch);
+    return journal;
+  }
+
+  /** Reads what others have appended since. */
+  async refresh(journal: Journal): Promise<void> {
+    const batches = await this.#streams.read(journalSubject(journal.ref), { after: journal.head.sequence });
+    for (const batch of batches) journal.absorb(batch);
+  }
+
+  /** Whether nobody has appended since the journal was read. */
+  async isCurrent(journal: Journal): Promise<boolean> {
+    return (await this.#streams.last(journalSubject(journal.ref)))?.sequence === journal.head.sequence;
+  }
+
+  /** Appends one batch, all or nothing. Gives false, and changes nothing, if another writer came first. */
+  async append(journal: Journal, events: readonly RunEvent[], options: AppendOptions = {}): Promise<boolean> {
+    const { head } = journal;
+    const state = options.state ?? events.reduce(evolve, journal.state);
+    const sign = state.endedAt === undefined ? undefined : options.sign;
+    const { text, hash } = encodeBatch({ previous: head.hash, status: statusOf(state), events, sign });
+    const subject = journalSubject(journal.ref);
+    const appended = await this.#streams.append(subject, text, { after: head.sequence });
+    const sequence =
+      appended.kind === "conflict"
+        ? await this.#ownEarlierTry(subject, head.sequence, text)
+        : appended.sequence;
+    if (sequence === undefined) return false;
+    journal.advance(events, state, { sequence, hash, bytes: head.bytes + text.length });
+    return true;
+  }
+
+  /** An append whose acknowledgement was lost looks like a conflict when it is tried again. */
+  async #ownEarlierTry(subject: Subject, after: number, text: string): Promise<number | undefined> {
+    const [next] = await this.#streams.read(subject, { after, limit: 1 });
+    return next?.payload === text ? next.sequence : undefined;
+  }
+
+  /** Keeps a journal up to date, and calls back after each batch. */
+  follow(journal: Journal, onChange: () => void, onError: (error: unknown) => void = () => {}): Stop {
+    return this.#streams.follow(journalSubject(journal.ref), journal.head.sequence, (batch) => {
+      try {
+        journal.absorb(batch);
+      } catch (error) {
+        return onError(error);
+      }
+      onChange();
+    });
+  }
+
+  /**
+   * Gives the journal once `isDone` holds, or as it is when the time is up: nothing, if it still does not exist.
+   * Pass a journal that is already at hand to spare reading it again.
+   */
+  async waitFor(
+    run: RunRef | Journal,
+    isDone: (state: RunState) => boolean,
+    { timeoutMs, signal }: WaitOptions,
+  ): Promise<Journal | undefined> {
+    let journal = run instanceof Journal ? run : await this.load(run);
+    if ((journal && isDone(journal.state)) || timeoutMs <= 0 || signal?.aborted) return journal;
+
+    const { promise, resolve, reject } = Promise.withResolvers<void>();
+    const onBatch = (batch: Stored): void => {
+      try {
+        if (journal) journal.absorb(batch);
+        else journal = Journal.startingWith(batch);
+        if (isDone(journal.state)) resolve();
+      } catch (error) {
+        reject(error);
+      }
+    };
+    const giveUp = (): void => resolve();
+    const subject = journalSubject(run instanceof Journal ? run.ref : run);
+    const stop = this.#streams.follow(subject, journal?.head.sequence ?? 0, onBatch);
+    const timer = setTimeout(giveUp, timeoutMs);
+    signal?.addEventListener("abort", giveUp);
+    try {
+      await promise;
+      return journal;
+    } finally {
+      clearTimeout(timer);
+      signal?.removeEventListener("abort", giveUp);
+      await stop();
+    }
+  }
+
+  /** Newest first. */
+  list(tenant: string, request: ListRequest): Promise<RunPage> {
+    return listRuns(this.#streams, tenant, request);
+  }
+
+  /** The journal exactly as it is stored, for export and audit. Empty if there is no such run. */
+  async batches(ref: RunRef): Promise<string[]> {
+    return (await this.#streams.read(journalSubject(ref))).map(({ payload }) => payload);
+  }
+}

@@ -1,0 +1,10 @@
+import type { Subject } from "@reprise/bus";
+import type { RunRef } from "@reprise/contracts";
+
+export function journalSubject({ tenant, run }: RunRef): Subject {
+  return { topic: "run.journal", tenant, key: run };
+}
+
+export function indexSubject(tenant: string): Subject {
+  return { topic: "run.index", tenant };
+}
