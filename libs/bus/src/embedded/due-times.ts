@@ -1,0 +1,31 @@
+import type { RunRef } from "@reprise/contracts";
+import type { DueRun, DueTimes } from "../port.ts";
+import { checkDueRun } from "../rules.ts";
+import type { Store } from "./store.ts";
+
+export class EmbeddedDueTimes implements DueTimes {
+  readonly #store: Store;
+
+  constructor(store: Store) {
+    this.#store = store;
+  }
+
+  async set(entry: DueRun): Promise<void> {
+    checkDueRun(entry);
+    const { tenant, run, dueAt } = entry;
+    await this.#store.write(() =>
+      this.#store.run("REPLACE INTO due_times VALUES (?, ?, ?)", tenant, run, dueAt),
+    );
+  }
+
+  async clear({ tenant, run }: RunRef, dueAt?: number): Promise<void> {
+    const sql = "DELETE FROM due_times WHERE tenant = ? AND run = ? AND due_at = coalesce(?, due_at)";
+    await this.#store.write(() => this.#store.run(sql, tenant, run, dueAt ?? null));
+  }
+
+  async due(now: number, limit: number): Promise<DueRun[]> {
+    const sql =
+      "SELECT tenant, run, due_at AS dueAt FROM due_times WHERE due_at <= ? ORDER BY due_at LIMIT ?";
+    return this.#store.all<DueRun>(sql, now, limit).map((row) => ({ ...row }));
+  }
+}

@@ -1,0 +1,26 @@
+import { type FaultLog, PROCESS_WARNINGS } from "../faults.ts";
+import type { Bus } from "../port.ts";
+import { EmbeddedDueTimes } from "./due-times.ts";
+import { EmbeddedQueues } from "./queues.ts";
+import { RecentIds } from "./recent-ids.ts";
+import { EmbeddedRecords } from "./records.ts";
+import { EmbeddedSignals } from "./signals.ts";
+import { Store } from "./store.ts";
+import { EmbeddedStreams } from "./streams.ts";
+
+/** Opens or creates the log in one SQLite file. The caller sees to it that no other process has it open. */
+export function openEmbeddedBus(file: string, options: { logger?: FaultLog } = {}): Bus {
+  const log = options.logger ?? PROCESS_WARNINGS;
+  const store = new Store(file, log);
+  const recentIds = new RecentIds(store);
+  return {
+    kind: "embedded",
+    streams: new EmbeddedStreams(store, recentIds, log),
+    queues: new EmbeddedQueues(store, recentIds),
+    signals: new EmbeddedSignals(log),
+    dueTimes: new EmbeddedDueTimes(store),
+    records: new EmbeddedRecords(store),
+    isHealthy: () => store.isHealthy,
+    close: async () => store.close(),
+  };
+}

@@ -1,0 +1,150 @@
+import { closeSync, mkdirSync, openSync } from "node:fs";
+import { dirname } from "node:path";
+import type { DatabaseSync, SQLInputValue, StatementSync } from "node:sqlite";
+import { RefusedError } from "@reprise/contracts";
+import type { FaultLog } from "../faults.ts";
+import { migrate } from "./schema.ts";
+
+/** How long a write that nobody waits for may wait for another write's commit. */
+const RIDE_ALONG_MS = 50;
+const WAL_BYTES_KEPT = 16 * 1024 * 1024;
+
+interface Write {
+  apply(): void;
+  committed(): void;
+  failed(error: unknown): void;
+}
+
+function openDatabase(file: string): DatabaseSync {
+  mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
+  // Journals hold tool results. SQLite gives its side files the mode of this one.
+  closeSync(openSync(file, "a", 0o600));
+  // Loaded only now, so that a process on JetStream never loads it.
+  const sqlite = process.getBuiltinModule("node:sqlite");
+  const database = new sqlite.DatabaseSync(file, { timeout: 5_000, enableForeignKeyConstraints: true });
+  try {
+    database.exec(`
+      PRAGMA journal_mode = WAL;
+      PRAGMA synchronous = FULL;
+      PRAGMA journal_size_limit = ${WAL_BYTES_KEPT};
+    `);
+    migrate(database);
+    return database;
+  } catch (error) {
+    database.close();
+    throw error;
+  }
+}
+
+export function textOf(bytes: Uint8Array): string {
+  return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength).toString();
+}
+
+/**
+ * The SQLite file. All that is written in one turn of the event loop shares one transaction, and so one fsync.
+ * A transaction opens and commits without yielding, so a read sees only what is durable.
+ */
+export class Store {
+  readonly #database: DatabaseSync;
+  readonly #log: FaultLog;
+  readonly #statements = new Map<string, StatementSync>();
+  #writes: Write[] = [];
+  #soon: NodeJS.Immediate | undefined;
+  #later: NodeJS.Timeout | undefined;
+  #hasFailed = false;
+
+  constructor(file: string, log: FaultLog) {
+    this.#log = log;
+    try {
+      this.#database = openDatabase(file);
+    } catch (cause) {
+      throw new Error(`Cannot open the event log ${file}: ${(cause as Error).message}.`, { cause });
+    }
+  }
+
+  get isOpen(): boolean {
+    return this.#database.isOpen;
+  }
+
+  get isHealthy(): boolean {
+    return this.isOpen && !this.#hasFailed;
+  }
+
+  all<Row>(sql: string, ...values: SQLInputValue[]): Row[] {
+    return this.#statement(sql).all(...values) as Row[];
+  }
+
+  get<Row>(sql: string, ...values: SQLInputValue[]): Row | undefined {
+    return this.#statement(sql).get(...values) as Row | undefined;
+  }
+
+  /** Only inside `write` or `writeLater`. Gives the id of the row inserted. */
+  run(sql: string, ...values: SQLInputValue[]): number {
+    return Number(this.#statement(sql).run(...values).lastInsertRowid);
+  }
+
+  /** Resolves once durable. `onCommit` runs before any caller resumes, in the order of the writes. */
+  write<Result>(change: () => Result, onCommit?: (result: Result) => void): Promise<Result> {
+    return new Promise((resolve, reject) => {
+      this.#checkOpen();
+      let result: Result;
+      this.#writes.push({
+        apply: () => void (result = change()),
+        committed: () => {
+          onCommit?.(result);
+          resolve(result);
+        },
+        failed: reject,
+      });
+      this.#soon ??= setImmediate(() => this.#commit());
+    });
+  }
+
+  /** For a change whose loss in a crash is harmless. It rides on the next commit. */
+  writeLater(change: () => void): void {
+    if (!this.isOpen) return;
+    this.#writes.push({ apply: change, committed: () => {}, failed: () => {} });
+    this.#later ??= setTimeout(() => this.#commit(), RIDE_ALONG_MS);
+  }
+
+  close(): void {
+    if (!this.isOpen) return;
+    while (this.#writes.length > 0) this.#commit();
+    this.#database.close();
+  }
+
+  #commit(): void {
+    clearImmediate(this.#soon);
+    clearTimeout(this.#later);
+    this.#soon = this.#later = undefined;
+    const writes = this.#writes;
+    this.#writes = [];
+    try {
+      this.run("BEGIN IMMEDIATE");
+      for (const write of writes) write.apply();
+      this.run("COMMIT");
+    } catch (error) {
+      this.#hasFailed = true;
+      this.#log.warn({ err: error }, "The event log could not be written.");
+      for (const write of writes) write.failed(error);
+      if (this.#database.isTransaction) this.run("ROLLBACK");
+      return;
+    }
+    this.#hasFailed = false;
+    for (const write of writes) write.committed();
+  }
+
+  #statement(sql: string): StatementSync {
+    this.#checkOpen();
+    let statement = this.#statements.get(sql);
+    if (!statement) {
+      statement = this.#database.prepare(sql);
+      this.#statements.set(sql, statement);
+    }
+    return statement;
+  }
+
+  #checkOpen(): void {
+    if (!this.isOpen) throw new RefusedError("unavailable", "The event log is closed.");
+  }
+}

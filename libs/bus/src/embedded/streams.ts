@@ -1,0 +1,111 @@
+import { type FaultLog, notify } from "../faults.ts";
+import type { Appended, AppendOptions, Stop, Stored, Streams, Subject } from "../port.ts";
+import { checkPayload, checkSubject } from "../rules.ts";
+import type { RecentIds } from "./recent-ids.ts";
+import { type Store, textOf } from "./store.ts";
+
+const OF_SUBJECT = "FROM messages WHERE topic = ? AND tenant = ? AND key = ?";
+const NO_LIMIT = -1;
+
+type Columns = [topic: string, tenant: string, key: string];
+type Follower = (message: Stored) => void;
+
+function columnsOf(subject: Subject): Columns {
+  checkSubject(subject);
+  return [subject.topic, subject.tenant, subject.key ?? ""];
+}
+
+export class EmbeddedStreams implements Streams {
+  readonly #store: Store;
+  readonly #recentIds: RecentIds;
+  readonly #log: FaultLog;
+  readonly #followers = new Map<string, Set<Follower>>();
+
+  constructor(store: Store, recentIds: RecentIds, log: FaultLog) {
+    this.#store = store;
+    this.#recentIds = recentIds;
+    this.#log = log;
+  }
+
+  async append(subject: Subject, payload: string, options: AppendOptions = {}): Promise<Appended> {
+    const columns = columnsOf(subject);
+    checkPayload(payload);
+    return this.#store.write(
+      () => this.#insert(columns, payload, options),
+      (result) => {
+        if (result.kind !== "appended") return;
+        const followers = this.#followers.get(JSON.stringify(columns)) ?? [];
+        for (const follower of followers) follower({ sequence: result.sequence, payload });
+      },
+    );
+  }
+
+  async read(subject: Subject, range: { after?: number; limit?: number } = {}): Promise<Stored[]> {
+    return this.#select(subject, "> ? ORDER BY sequence", range.after ?? 0, range.limit);
+  }
+
+  async readBackwards(subject: Subject, range: { before?: number; limit: number }): Promise<Stored[]> {
+    const before = range.before ?? Number.MAX_SAFE_INTEGER;
+    return this.#select(subject, "< ? ORDER BY sequence DESC", before, range.limit);
+  }
+
+  async last(subject: Subject): Promise<Stored | undefined> {
+    return (await this.readBackwards(subject, { limit: 1 }))[0];
+  }
+
+  follow(subject: Subject, after: number, onMessage: (message: Stored) => void): Stop {
+    const name = JSON.stringify(columnsOf(subject));
+    let seen = after;
+    let isStopped = false;
+    const follower: Follower = (message) => {
+      if (isStopped || message.sequence <= seen) return;
+      seen = message.sequence;
+      notify(this.#log, () => onMessage(message));
+    };
+    // Deferred, so that the caller has its `Stop` before the first message.
+    queueMicrotask(() => {
+      if (isStopped || !this.#store.isOpen) return;
+      this.#followers.set(name, (this.#followers.get(name) ?? new Set()).add(follower));
+      notify(this.#log, () => this.#select(subject, "> ? ORDER BY sequence", after).forEach(follower));
+    });
+    return async () => {
+      isStopped = true;
+      const followers = this.#followers.get(name);
+      followers?.delete(follower);
+      if (followers?.size === 0) this.#followers.delete(name);
+    };
+  }
+
+  async tenants(topic: Subject["topic"]): Promise<string[]> {
+    const sql = "SELECT DISTINCT tenant FROM messages WHERE topic = ? ORDER BY tenant";
+    return this.#store.all<{ tenant: string }>(sql, topic).map((row) => row.tenant);
+  }
+
+  async purge(subject: Subject): Promise<void> {
+    const columns = columnsOf(subject);
+    await this.#store.write(() => this.#store.run(`DELETE ${OF_SUBJECT}`, ...columns));
+  }
+
+  #insert(columns: Columns, payload: string, { after, dedupeId }: AppendOptions): Appended {
+    const [topic, tenant, key] = columns;
+    const original = this.#recentIds.find(tenant, [topic, key, dedupeId]);
+    if (original !== undefined) return { kind: "duplicate", sequence: original };
+    if (after !== undefined && after !== this.#latest(columns)) return { kind: "conflict" };
+    const sql = "INSERT INTO messages (topic, tenant, key, payload) VALUES (?, ?, ?, CAST(? AS BLOB))";
+    const sequence = this.#store.run(sql, ...columns, payload);
+    this.#recentIds.add(tenant, [topic, key, dedupeId], sequence);
+    return { kind: "appended", sequence };
+  }
+
+  #latest(columns: Columns): number {
+    const sql = `SELECT sequence ${OF_SUBJECT} ORDER BY sequence DESC LIMIT 1`;
+    return this.#store.get<{ sequence: number }>(sql, ...columns)?.sequence ?? 0;
+  }
+
+  #select(subject: Subject, direction: string, from: number, limit = NO_LIMIT): Stored[] {
+    const sql = `SELECT sequence, payload ${OF_SUBJECT} AND sequence ${direction} LIMIT ?`;
+    return this.#store
+      .all<{ sequence: number; payload: Uint8Array }>(sql, ...columnsOf(subject), from, limit)
+      .map(({ sequence, payload }) => ({ sequence, payload: textOf(payload) }));
+  }
+}

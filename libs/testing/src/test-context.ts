@@ -1,0 +1,33 @@
+import { join } from "node:path";
+import { type Bus, openEmbeddedBus } from "@reprise/bus";
+import { parseConfig } from "@reprise/config";
+import { createLogger, type Logger } from "@reprise/logging";
+import { createContext, type OwnedContext } from "@reprise/service";
+import { tempFolder } from "./temp-folder.ts";
+
+export interface TestContextOptions {
+  /** As it would be written in the configuration file. */
+  readonly config?: unknown;
+  /** Stays open when the context closes. */
+  readonly bus?: Bus;
+  readonly logger?: Logger;
+}
+
+/** A context on an embedded log in a temporary folder, which `close` removes. `TEST_LOG=debug` shows its log. */
+export async function testContext(options: TestContextOptions = {}): Promise<OwnedContext> {
+  const config = parseConfig(options.config ?? {});
+  const logger = options.logger ?? createLogger(process.env["TEST_LOG"] ?? "silent");
+  const folder = tempFolder();
+  const bus = options.bus ?? openEmbeddedBus(join(folder.path, "log.sqlite"), { logger });
+  // Fixed, so that two contexts on one bus are replicas of each other.
+  const secretKey = Buffer.alloc(32, "test");
+  const context = createContext({ config, logger, bus, dataDir: folder.path, secretKey });
+  return {
+    ...context,
+    async close() {
+      await context.close();
+      if (!options.bus) await bus.close();
+      folder.remove();
+    },
+  };
+}
