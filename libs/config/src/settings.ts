@@ -17,6 +17,12 @@ export const settings = z.strictObject({
         .optional(),
     })
     .prefault({}),
+  catalogue: z
+    .strictObject({
+      /** How long start-up waits for servers whose tools are not known yet. They join later if they need longer. */
+      waitMs: z.number().int().nonnegative().max(HOUR_MS).default(10_000),
+    })
+    .prefault({}),
   executor: z
     .strictObject({
       /** How many runs one executor holds at once. */

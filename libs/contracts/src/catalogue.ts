@@ -19,6 +19,8 @@ export const catalogueTool = z.object({
   outputSchema: jsonObject.optional(),
   effect,
   verdict,
+  /** The effect that the server claims, kept so that a new policy can be applied without asking the server again. */
+  hint: effect.optional(),
   /** Of the description and schemas, so that a change is noticed. */
   digest: z.string(),
 });
@@ -31,6 +33,49 @@ export const catalogueServer = z.object({
   problem: z.string().optional(),
   /** Whether its reads may be fetched early. */
   parallel: z.boolean(),
+  /** A keyed digest of the entry that was listed, so that a changed entry is never served another's tools. */
+  source: z.string().optional(),
   tools: z.array(catalogueTool),
 });
 export type CatalogueServer = z.infer<typeof catalogueServer>;
+
+/** The built-in server, which every tenant has. */
+export const STD_SERVER: CatalogueServer = {
+  name: "std",
+  status: "up",
+  parallel: true,
+  tools: [
+    {
+      id: "std:cap_list",
+      server: "std",
+      name: "cap_list",
+      description: "List the stored capabilities, with the intent and parameters of each.",
+      inputSchema: { type: "object", properties: {} },
+      outputSchema: {
+        type: "array",
+        items: {
+          type: "object",
+          properties: {
+            name: { type: "string" },
+            version: { type: "integer" },
+            intent: { type: "string" },
+            status: { enum: ["active", "degraded"] },
+            tools: { type: "array", items: { type: "string" } },
+            parameters: {
+              type: "array",
+              items: {
+                type: "object",
+                properties: { name: { type: "string" }, type: { type: "string" }, default: {} },
+                required: ["name", "type"],
+              },
+            },
+          },
+          required: ["name", "version", "intent", "status", "tools", "parameters"],
+        },
+      },
+      effect: "read",
+      verdict: "allow",
+      digest: "std:cap_list@1",
+    },
+  ],
+};

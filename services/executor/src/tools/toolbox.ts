@@ -1,5 +1,6 @@
 // All that a run needs from the upstream servers and the policy over them.
 import type { CatalogueTool, Json, JsonObject, Lookup, Question, RunRef } from "@reprise/contracts";
+import type { CallResult } from "@reprise/upstream";
 
 /** A tool under the policy as it is now. */
 export interface ResolvedTool extends CatalogueTool {
@@ -16,21 +17,16 @@ export interface ToolRequest extends RunRef {
   readonly signal: AbortSignal;
   /** The run has called this stateful server before, so a fresh session will not do. */
   readonly continuesSession: boolean;
-  /** Awaited after any wait for a connection or a slot, just before the call leaves. If it throws, nothing is sent. */
+  /**
+   * Awaited after any wait for a connection or a slot, just before the call leaves, and once more if the server turns
+   * it away unread (a stale session or token). If it throws, nothing is sent.
+   */
   beforeSend(): Promise<void>;
   /** Puts the server's question to a person. Gives nothing if they decline. The wait uses no time-out. */
   ask(question: Question): Promise<Json | undefined>;
 }
 
-export type ToolResult =
-  /** Already the value that a program sees. */
-  | { readonly kind: "value"; readonly value: Json }
-  /** The server answered with an error, or the call can never be made. */
-  | { readonly kind: "error"; readonly message: string; readonly details?: Json }
-  /** It certainly did not reach the server, so any call may be tried again. */
-  | { readonly kind: "unsent"; readonly reason: string }
-  /** It may have reached the server: a time-out, a lost connection, a cancellation. */
-  | { readonly kind: "unknown"; readonly reason: string };
+export type ToolResult = CallResult;
 
 export interface Toolbox {
   /** Settles once the first catalogue load has been tried. */

@@ -1,0 +1,44 @@
+// One call to an upstream tool, and the ways in which it can end.
+import type { Effect, Json, JsonObject, Question } from "@reprise/contracts";
+
+export interface ListedTool {
+  readonly name: string;
+  readonly description: string;
+  readonly inputSchema: JsonObject;
+  readonly outputSchema?: JsonObject | undefined;
+  /** What the server claims. Only policy decides whether to believe it. */
+  readonly hint: Effect;
+}
+
+export interface Call {
+  readonly tool: Pick<ListedTool, "name" | "inputSchema">;
+  readonly args: JsonObject;
+  readonly signal: AbortSignal;
+  /** Awaited just before the call leaves, and again if the server turns it away unread. If it throws, nothing is sent. */
+  beforeSend(): Promise<void>;
+  /** Puts the server's question to a person. Gives nothing if they decline. The wait uses no time-out. */
+  ask(question: Question): Promise<Json | undefined>;
+}
+
+export type CallResult =
+  /** Already the value that a program sees. */
+  | { readonly kind: "value"; readonly value: Json }
+  /** The server answered with an error, or the call can never be made. With `limit`, the answer was too large. */
+  | {
+      readonly kind: "error";
+      readonly message: string;
+      readonly details?: Json;
+      readonly limit?: "valueBytes";
+    }
+  /** It certainly did not reach the server, so any call may be tried again. */
+  | { readonly kind: "unsent"; readonly reason: string }
+  /** It may have reached the server: a time-out, a lost connection, a cancellation. */
+  | { readonly kind: "unknown"; readonly reason: string };
+
+/** The server turned the call away unread, for a cause that can be mended: a stale session or token. */
+export interface TurnedAway {
+  readonly kind: "turned_away";
+  readonly reason: string;
+}
+
+export const CANCELLED_UNSENT: CallResult = { kind: "unsent", reason: "The call was cancelled." };

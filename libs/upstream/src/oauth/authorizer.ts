@@ -1,0 +1,125 @@
+import type { HttpServer, ServerEntry } from "@reprise/config";
+import { CredentialsError, messageOf, NotSentError } from "../errors.ts";
+import type { Redactor } from "../redactor.ts";
+import {
+  type Account,
+  type Credentials,
+  impatientFetch,
+  loadCredentials,
+  providerOf,
+  saveCredentials,
+  vaultNameOf,
+} from "./credentials.ts";
+
+const FINAL_ERRORS = new Set([
+  "invalid_grant",
+  "invalid_client",
+  "unauthorized_client",
+  "invalid_scope",
+  "unsupported_grant_type",
+]);
+// Renewal sends nobody anywhere, but the SDK takes a missing address to mean client credentials.
+const NOBODY = { redirectUrl: "http://127.0.0.1/callback", state: "", sendPersonTo: (): void => {} };
+
+/** Any HTTP server may turn out to want a sign-in, unless its entry already says who is calling. */
+export function usesOAuth(entry: ServerEntry): entry is HttpServer {
+  if (entry.transport === "stdio") return false;
+  return (
+    entry.oauth !== undefined ||
+    !Object.keys(entry.headers).some((name) => name.toLowerCase() === "authorization")
+  );
+}
+
+/** Keeps one server's access token fresh. Refresh tokens often work once, so all executors renew under one lock. */
+export class Authorizer {
+  readonly #account: Account;
+  readonly #redactor: Redactor;
+  #credentials: Credentials | undefined;
+  #renewal: Promise<void> | undefined;
+
+  constructor(account: Account, redactor: Redactor) {
+    this.#account = account;
+    this.#redactor = redactor;
+  }
+
+  get token(): string | undefined {
+    return this.#credentials?.tokens?.access_token;
+  }
+
+  /** Loads the token, and renews it if it is about to expire. */
+  async prepare(): Promise<void> {
+    const { renewAt } = this.#credentials ?? this.#adopt(await loadCredentials(this.#account));
+    // If this fails, the server is the judge of the old token.
+    if (renewAt !== undefined && Date.now() >= renewAt) await this.renew(this.token).catch(() => {});
+  }
+
+  /** Replaces `stale`, unless someone already has. `challenge` is the server's 401. */
+  async renew(stale: string | undefined, challenge?: Response): Promise<void> {
+    if (this.token !== stale) return;
+    const { vault } = this.#account;
+    this.#renewal ??= vault
+      .exclusively(vaultNameOf(this.#account), () => this.#renewLocked(stale, challenge))
+      .finally(() => (this.#renewal = undefined));
+    try {
+      await this.#renewal;
+    } catch (error) {
+      throw error instanceof CredentialsError
+        ? error
+        : new NotSentError(`Its token could not be renewed: ${messageOf(error)}`);
+    }
+  }
+
+  /** Stopping in mid-renewal would lose a refresh token that has replaced the stored one. */
+  async settled(): Promise<void> {
+    await this.#renewal?.catch(() => {});
+  }
+
+  #adopt(credentials: Credentials): Credentials {
+    const { tokens, client } = credentials;
+    for (const secret of [tokens?.access_token, tokens?.refresh_token, client?.client_secret])
+      this.#redactor.learn(secret);
+    return (this.#credentials = credentials);
+  }
+
+  async #renewLocked(stale: string | undefined, challenge: Response | undefined): Promise<void> {
+    const account = this.#account;
+    const stored = this.#adopt(await loadCredentials(account));
+    const isFresh = stored.renewAt === undefined || Date.now() < stored.renewAt;
+    if (this.token !== undefined && this.token !== stale && isFresh) return;
+    const isMachine = account.entry.oauth?.grant === "client_credentials";
+    if (!isMachine && !stored.tokens?.refresh_token) throw this.#signInNeeded();
+    const { auth, extractWWWAuthenticateParams, OAuthError } = await import("@modelcontextprotocol/client");
+    const asked = challenge ? extractWWWAuthenticateParams(challenge) : {};
+    const renewed = { ...stored };
+    try {
+      const outcome = await auth(providerOf(account, renewed, NOBODY), {
+        serverUrl: account.entry.url,
+        resourceMetadataUrl: asked.resourceMetadataUrl,
+        scope: account.entry.oauth?.scope ?? asked.scope,
+        fetchFn: impatientFetch(account),
+      });
+      if (outcome !== "AUTHORIZED") {
+        throw renewed.tokens
+          ? new Error("the authorization server did not answer.")
+          : new OAuthError("invalid_grant", "Refused.");
+      }
+    } catch (error) {
+      if (!(error instanceof OAuthError && FINAL_ERRORS.has(error.code))) throw error;
+      if (isMachine)
+        throw new CredentialsError(
+          `The client credentials of "${account.name}" were refused (${error.code}).`,
+        );
+      await saveCredentials(account, this.#adopt({}));
+      throw this.#signInNeeded();
+    }
+    // Saved before it is used: the old refresh token may already be void.
+    await saveCredentials(account, renewed);
+    this.#adopt(renewed);
+  }
+
+  #signInNeeded(): CredentialsError {
+    const { name } = this.#account;
+    const argument = /^[\w.-]+$/.test(name) ? name : JSON.stringify(name);
+    return new CredentialsError(`The server "${name}" needs a sign-in. Run: reprise login ${argument}`);
+  }
+}

@@ -1,0 +1,99 @@
+// What is remembered of a sign-in, and the SDK's view of it.
+import type {
+  OAuthClientProvider,
+  OAuthDiscoveryState,
+  StoredOAuthClientInformation,
+  StoredOAuthTokens,
+} from "@modelcontextprotocol/client";
+import type { HttpServer } from "@reprise/config";
+import type { Fetch } from "../transport/http-client.ts";
+import type { Vault } from "./vault.ts";
+
+const REQUEST_TIMEOUT_MS = 20_000;
+const RENEW_EARLY_MS = 30_000;
+
+export interface Account {
+  readonly name: string;
+  readonly entry: HttpServer;
+  readonly vault: Vault;
+  readonly fetch: Fetch;
+}
+
+export interface Credentials {
+  client?: StoredOAuthClientInformation | undefined;
+  tokens?: StoredOAuthTokens | undefined;
+  discovery?: OAuthDiscoveryState | undefined;
+  /** A little before the access token expires. */
+  renewAt?: number | undefined;
+}
+
+/** With the address in the name, pointing an entry elsewhere never sends the old tokens there. */
+export function vaultNameOf({ name, entry }: Account): string {
+  const { origin, pathname } = new URL(entry.url);
+  return `oauth/${JSON.stringify([name, origin + pathname, entry.oauth?.clientId, entry.oauth?.scope])}`;
+}
+
+export async function loadCredentials(account: Account): Promise<Credentials> {
+  return JSON.parse((await account.vault.read(vaultNameOf(account))) ?? "{}") as Credentials;
+}
+
+export function saveCredentials(account: Account, credentials: Credentials): Promise<void> {
+  return account.vault.write(vaultNameOf(account), JSON.stringify(credentials));
+}
+
+/** For the authorization server, which gets none of the entry's headers. */
+export function impatientFetch({ fetch }: Account): Fetch {
+  return (url, init) => fetch(url, { ...init, signal: AbortSignal.timeout(REQUEST_TIMEOUT_MS) });
+}
+
+export interface Interaction {
+  readonly redirectUrl: string;
+  readonly state: string;
+  sendPersonTo(url: URL): void;
+}
+
+/** The SDK reads and changes `credentials` in place. The caller saves them. */
+export function providerOf(
+  { entry }: Account,
+  credentials: Credentials,
+  interaction: Interaction,
+): OAuthClientProvider {
+  const { grant, clientId, clientSecret, scope } = entry.oauth ?? {};
+  const isMachine = grant === "client_credentials";
+  let codeVerifier = "";
+  return {
+    sdkLogger: {},
+    redirectUrl: isMachine ? undefined : interaction.redirectUrl,
+    clientMetadata: {
+      client_name: "Reprise",
+      redirect_uris: isMachine ? [] : [interaction.redirectUrl],
+      grant_types: isMachine ? ["client_credentials"] : ["authorization_code", "refresh_token"],
+      token_endpoint_auth_method: clientSecret ? "client_secret_basic" : "none",
+      scope,
+    },
+    state: () => interaction.state,
+    clientInformation: () =>
+      clientId
+        ? { ...credentials.client, client_id: clientId, client_secret: clientSecret }
+        : credentials.client,
+    saveClientInformation: (client) => void (credentials.client = client),
+    tokens: () => credentials.tokens,
+    saveTokens(tokens) {
+      const lifeMs = (tokens.expires_in ?? 0) * 1000;
+      credentials.tokens = tokens;
+      credentials.renewAt =
+        lifeMs > 0 ? Date.now() + Math.max(lifeMs - RENEW_EARLY_MS, lifeMs / 2) : undefined;
+    },
+    discoveryState: () => credentials.discovery,
+    saveDiscoveryState: (discovery) => void (credentials.discovery = discovery),
+    saveCodeVerifier: (verifier) => void (codeVerifier = verifier),
+    codeVerifier: () => codeVerifier,
+    redirectToAuthorization: (url) => interaction.sendPersonTo(url),
+    // After a refusal the SDK tries once more with whatever is left, and a refused token must not be offered twice.
+    invalidateCredentials: () => void (credentials.tokens = undefined),
+    ...(isMachine && {
+      prepareTokenRequest: (wanted) =>
+        new URLSearchParams({ grant_type: "client_credentials", ...(wanted && { scope: wanted }) }),
+    }),
+  };
+}

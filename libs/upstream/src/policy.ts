@@ -1,0 +1,54 @@
+// From the operator's permissions, a server's hints and what approvers have had remembered, to a tool's treatment.
+import type { ApprovalMode, ServerPolicy, ToolPolicy } from "@reprise/config";
+import { type Amendment, type Effect, lookUp, type Verdict } from "@reprise/contracts";
+
+export interface Ruling {
+  readonly effect: Effect;
+  readonly verdict: Verdict;
+  readonly staleOkMs?: number;
+}
+
+export interface PolicyFacts {
+  /** Absent for a server with no entry under `permissions`. */
+  readonly serverMode: ApprovalMode | undefined;
+  readonly rule: ToolPolicy | undefined;
+  readonly hint: Effect;
+  readonly amendment: Amendment | undefined;
+}
+
+export function rulingOf({ serverMode, rule, hint, amendment }: PolicyFacts): Ruling {
+  const believed = serverMode === undefined ? "write" : hint;
+  const effect = rule?.effect ?? (amendment === "read_only" ? "read" : believed);
+  // With no entry no tool is a read until an approver says so, which makes this "always ask" until then.
+  const mode = rule?.approvalMode ?? serverMode ?? "writes";
+  const isAllowed =
+    mode === "auto" || (mode === "writes" && effect === "read") || amendment === "always_allow";
+  const unlessDenied = isAllowed ? "allow" : "ask";
+  return {
+    effect,
+    verdict: mode === "deny" ? "deny" : unlessDenied,
+    ...(effect === "read" && rule?.staleOkMs !== undefined && { staleOkMs: rule.staleOkMs }),
+  };
+}
+
+export interface MatchedRules {
+  /** By the tool's real name. */
+  readonly rules: ReadonlyMap<string, ToolPolicy>;
+  /** Keys under `tools` that reach no tool, each with the reason. */
+  readonly strays: readonly string[];
+}
+
+/** A rule may spell its tool as a program does (`moveFile` for `move_file`). An exact name wins. */
+export function matchRules(
+  policy: ServerPolicy | undefined,
+  tools: readonly { readonly name: string }[],
+): MatchedRules {
+  const rules = new Map<string, ToolPolicy>();
+  const strays: string[] = [];
+  for (const [key, rule] of Object.entries(policy?.tools ?? {})) {
+    const tool = lookUp(tools, key, "tool");
+    if (tool.kind !== "found") strays.push(`A rule under permissions has no effect. ${tool.message}`);
+    else if (tool.found.name === key || !rules.has(tool.found.name)) rules.set(tool.found.name, rule);
+  }
+  return { rules, strays };
+}

@@ -1,0 +1,154 @@
+// Keeps one server listed: connects, follows its changes, and comes back with back-off when it fails.
+import type { ListedTool } from "./call.ts";
+import { messageOf, NotSentError } from "./errors.ts";
+import type { Session, SessionOptions } from "./session.ts";
+
+const BACKOFF_FIRST_MS = 250;
+const BACKOFF_MAX_MS = 60_000;
+/** A session that lasted this long has shown that the server works, so its loss starts the back-off afresh. */
+const STEADY_MS = 30_000;
+const CHANGE_DELAY_MS = 50;
+/** For servers that change their tools without telling. */
+const RELIST_MS = 300_000;
+
+export type ServerState =
+  | { readonly status: "up"; readonly tools: readonly ListedTool[]; readonly protocol: string }
+  | { readonly status: "down"; readonly problem: string };
+
+export type SessionHooks = Pick<SessionOptions, "onToolsChanged" | "onLost" | "onUnreachable">;
+
+export interface Supervised {
+  open(hooks: SessionHooks): Promise<Session>;
+  onState(state: ServerState): void;
+  warn(message: string): void;
+  /** False for a stateful server, whose calls have sessions of their own. */
+  readonly keepsSession: boolean;
+  /** Whether calls too must wait out the back-off, as they must when each try starts a process. */
+  readonly isCostlyToStart: boolean;
+}
+
+export class Supervisor {
+  readonly #server: Supervised;
+  #session: Session | undefined;
+  #listing: Promise<Session> | undefined;
+  #isStale = false;
+  #openedAt = 0;
+  #failures = 0;
+  #lastFailure: { error: unknown; retryAt: number } | undefined;
+  #timer: NodeJS.Timeout | undefined;
+  #isStopped = false;
+
+  constructor(server: Supervised) {
+    this.#server = server;
+  }
+
+  /** An open session, whose tools have been listed. */
+  async session(): Promise<Session> {
+    if (this.#session?.isOpen) return this.#session;
+    const failure = this.#lastFailure;
+    const mustWait = this.#server.isCostlyToStart && this.#failures > 1 && !this.#listing;
+    if (mustWait && failure && performance.now() < failure.retryAt) throw failure.error;
+    return this.#list();
+  }
+
+  /** Never rejects: the outcome goes to `onState`. */
+  async refresh(): Promise<void> {
+    await this.#list().catch(() => {});
+  }
+
+  /** A call has had its answer, so the server is not merely starting and crashing. */
+  noteSuccess(): void {
+    this.#failures = 0;
+  }
+
+  async stop(): Promise<void> {
+    this.#isStopped = true;
+    clearTimeout(this.#timer);
+    await this.#listing?.catch(() => {});
+  }
+
+  #list(): Promise<Session> {
+    if (this.#isStopped) return Promise.reject(new NotSentError("Reprise is stopping."));
+    return (this.#listing ??= this.#connectAndList().finally(() => (this.#listing = undefined)));
+  }
+
+  async #connectAndList(): Promise<Session> {
+    clearTimeout(this.#timer);
+    try {
+      const session = (await this.#listAgain()) ?? (await this.#listAfresh());
+      this.#lastFailure = undefined;
+      if (session.isOpen || !this.#server.keepsSession)
+        this.#refreshIn(this.#isStale ? CHANGE_DELAY_MS : RELIST_MS);
+      return session;
+    } catch (error) {
+      this.#fail(error);
+      throw error;
+    }
+  }
+
+  /** Gives nothing if there is no session, or it turns out to be no good. */
+  async #listAgain(): Promise<Session | undefined> {
+    const session = this.#session;
+    if (!session?.isOpen) return undefined;
+    return this.#listThrough(session).catch(() => undefined);
+  }
+
+  async #listAfresh(): Promise<Session> {
+    const session = await this.#server.open({
+      onToolsChanged: () => this.#noteChange(),
+      onLost: (problem) => this.#noteLoss(problem),
+      onUnreachable: (problem) => this.#noteLoss(problem),
+    });
+    await this.#listThrough(session);
+    this.#openedAt = performance.now();
+    if (this.#server.keepsSession) this.#session = session;
+    else await session.close();
+    return session;
+  }
+
+  async #listThrough(session: Session): Promise<Session> {
+    this.#isStale = false;
+    try {
+      const tools = await session.listTools((message) => this.#server.warn(message));
+      this.#server.onState({ status: "up", tools, protocol: session.protocol });
+      return session;
+    } catch (error) {
+      // A process that is only slow to list still holds what earlier calls put there, so it is not restarted for this.
+      if (session === this.#session && session.isOpen && this.#server.isCostlyToStart) {
+        this.#server.warn(`Its tools could not be listed again: ${messageOf(error)}`);
+        return session;
+      }
+      session.retire();
+      throw error;
+    }
+  }
+
+  #noteChange(): void {
+    if (!this.#isStale && !this.#listing) this.#refreshIn(CHANGE_DELAY_MS);
+    this.#isStale = true;
+  }
+
+  #noteLoss(problem: string | undefined): void {
+    if (this.#listing) this.#isStale = true;
+    else if (problem === undefined) this.#refreshIn(this.#nextBackoffMs());
+    else if (!this.#lastFailure) this.#fail(new NotSentError(problem));
+  }
+
+  #fail(error: unknown): void {
+    if (this.#isStopped) return;
+    const waitMs = this.#nextBackoffMs();
+    this.#lastFailure = { error, retryAt: performance.now() + waitMs };
+    this.#server.onState({ status: "down", problem: messageOf(error) });
+    this.#refreshIn(waitMs);
+  }
+
+  #nextBackoffMs(): number {
+    if (!this.#lastFailure && performance.now() - this.#openedAt > STEADY_MS) this.#failures = 0;
+    return Math.min(BACKOFF_FIRST_MS * 2 ** this.#failures++, BACKOFF_MAX_MS);
+  }
+
+  #refreshIn(delayMs: number): void {
+    clearTimeout(this.#timer);
+    if (!this.#isStopped) this.#timer = setTimeout(() => void this.refresh(), delayMs).unref();
+  }
+}

@@ -1,0 +1,60 @@
+// Reads a server's tools page by page. One bad tool or cursor costs a warning, never the whole list.
+import { isJsonObject, type Json, type JsonObject } from "@reprise/contracts";
+import type { ListedTool } from "./call.ts";
+
+const PAGES_MAX = 1000;
+const TOOLS_MAX = 10_000;
+const TOOL_BYTES_MAX = 1024 * 1024;
+const TOOL_NESTING_MAX = 200;
+
+function isDeeperThan(value: Json, depth: number): boolean {
+  if (typeof value !== "object" || value === null) return false;
+  return depth === 0 || Object.values(value).some((inner) => isDeeperThan(inner, depth - 1));
+}
+
+function listedTool(tool: Json): ListedTool | string {
+  if (!isJsonObject(tool) || typeof tool.name !== "string" || tool.name === "")
+    return "A tool with no name was left out.";
+  if (isDeeperThan(tool, TOOL_NESTING_MAX) || Buffer.byteLength(JSON.stringify(tool)) > TOOL_BYTES_MAX) {
+    return `The tool ${tool.name.slice(0, 100)} was left out: a definition may have ${TOOL_BYTES_MAX} bytes and ${TOOL_NESTING_MAX} levels.`;
+  }
+  const { readOnlyHint, idempotentHint } = isJsonObject(tool.annotations)
+    ? tool.annotations
+    : ({} as JsonObject);
+  const changes = idempotentHint === true ? "idempotent" : "write";
+  return {
+    name: tool.name,
+    description: [tool.description, tool.title].find((text) => typeof text === "string") ?? "",
+    inputSchema: isJsonObject(tool.inputSchema) ? tool.inputSchema : { type: "object" },
+    ...(isJsonObject(tool.outputSchema) && { outputSchema: tool.outputSchema }),
+    hint: readOnlyHint === true ? "read" : changes,
+  };
+}
+
+export async function readToolList(
+  fetchPage: (cursor: string | undefined) => Promise<JsonObject>,
+  warn: (message: string) => void,
+): Promise<ListedTool[]> {
+  const tools = new Map<string, ListedTool>();
+  const cursors = new Set<string>();
+  for (let cursor: string | undefined; ;) {
+    const page = await fetchPage(cursor);
+    if (!Array.isArray(page.tools)) throw new Error("Its answer to tools/list holds no list of tools.");
+    for (const tool of page.tools.map(listedTool)) {
+      if (typeof tool === "string") warn(tool);
+      else if (!tools.has(tool.name)) tools.set(tool.name, tool);
+    }
+    if (tools.size > TOOLS_MAX || cursors.size >= PAGES_MAX) {
+      warn(`The list of tools was cut off at the limit of ${TOOLS_MAX} tools or ${PAGES_MAX} pages.`);
+      break;
+    }
+    if (typeof page.nextCursor !== "string") break;
+    if (cursors.has(page.nextCursor)) {
+      warn("The list of tools repeats a cursor, so the rest of it cannot be read.");
+      break;
+    }
+    cursor = page.nextCursor;
+    cursors.add(cursor);
+  }
+  return [...tools.values()].slice(0, TOOLS_MAX);
+}

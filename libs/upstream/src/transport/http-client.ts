@@ -1,0 +1,108 @@
+// `fetch` over node:http. The built-in one cannot say whether a failed request ever left, and gives up on a quiet
+// stream after five minutes.
+import { Agent as HttpAgent, type IncomingMessage, request as httpRequest } from "node:http";
+import { Agent as HttpsAgent, request as httpsRequest } from "node:https";
+import type { LookupFunction } from "node:net";
+import { messageOf, NotSentError, TooLargeError } from "../errors.ts";
+import { LineSplitter } from "./line-splitter.ts";
+
+export type Fetch = (url: string | URL, init?: RequestInit) => Promise<Response>;
+
+// Below the 5 s of common servers. A socket that the server closes as a write leaves puts that write in doubt.
+const IDLE_SOCKET_MS = 4000;
+const BODILESS_STATUSES = new Set([204, 205, 304]);
+
+function eventStream(incoming: IncomingMessage, bytesMax: number): ReadableStream<Uint8Array> {
+  const lines = new LineSplitter(bytesMax);
+  async function* bounded(): AsyncGenerator<Uint8Array> {
+    let eventChars = 0;
+    for await (const chunk of incoming) {
+      const whole = lines.push(chunk as Buffer);
+      for (const line of whole) {
+        eventChars = line.length <= 1 ? 0 : eventChars + line.length;
+        if (eventChars > 2 * bytesMax) throw new TooLargeError("An event is too large.");
+      }
+      if (whole.length > 0) yield Buffer.from(`${whole.join("\n")}\n`);
+    }
+  }
+  return ReadableStream.from(bounded());
+}
+
+function wholeBody(incoming: IncomingMessage, bytesMax: number): Promise<Buffer> {
+  return new Promise((resolve, reject) => {
+    const chunks: Buffer[] = [];
+    let bytes = 0;
+    incoming.on("data", (chunk: Buffer) => {
+      chunks.push(chunk);
+      bytes += chunk.length;
+      if (bytes > bytesMax) incoming.destroy(new TooLargeError("The reply is too large."));
+    });
+    incoming.on("end", () => resolve(Buffer.concat(chunks))).on("error", reject);
+  });
+}
+
+async function responseOf(incoming: IncomingMessage, bytesMax: number): Promise<Response> {
+  const { statusCode: status = 0, headersDistinct } = incoming;
+  const headers = Object.entries(headersDistinct).map(([name, values = []]): [string, string] => [
+    name,
+    values.join(", "),
+  ]);
+  const isStream = status === 200 && /^text\/event-stream/i.test(incoming.headers["content-type"] ?? "");
+  const body = isStream ? eventStream(incoming, bytesMax) : await wholeBody(incoming, bytesMax);
+  return new Response(BODILESS_STATUSES.has(status) ? null : body, { status, headers });
+}
+
+export interface HttpClientOptions {
+  readonly messageBytesMax: number;
+  /** Resolves host names at the moment of connecting, which is where a guard on addresses belongs. */
+  readonly lookup?: LookupFunction | undefined;
+}
+
+/** One server's connections. It follows no redirect and repeats no request. */
+export class HttpClient {
+  readonly #bytesMax: number;
+  readonly #plain: HttpAgent;
+  readonly #secure: HttpsAgent;
+
+  constructor({ messageBytesMax, lookup }: HttpClientOptions) {
+    const proxyEnv = process.env.NODE_USE_ENV_PROXY === "1" ? process.env : undefined;
+    const options = { keepAlive: true, timeout: IDLE_SOCKET_MS, proxyEnv, ...(lookup && { lookup }) };
+    this.#bytesMax = messageBytesMax;
+    this.#plain = new HttpAgent(options);
+    this.#secure = new HttpsAgent(options);
+  }
+
+  /** Rejects with `NotSentError` only if no connection was ever made. */
+  readonly fetch: Fetch = (address, { method = "GET", headers, body, signal } = {}) =>
+    new Promise((resolve, reject) => {
+      const url = new URL(address);
+      const isSecure = url.protocol === "https:";
+      const given = Object.fromEntries(headers instanceof Headers ? headers : new Headers(headers));
+      const request = (isSecure ? httpsRequest : httpRequest)(url, {
+        method,
+        headers: { "user-agent": "reprise", ...given },
+        agent: isSecure ? this.#secure : this.#plain,
+      });
+      let isConnected = false;
+      request.on("socket", (socket) => {
+        if (socket.connecting)
+          socket.once(isSecure ? "secureConnect" : "connect", () => (isConnected = true));
+        else isConnected = true;
+      });
+      const abort = (): void => void request.destroy(new Error("The request was cancelled."));
+      signal?.addEventListener("abort", abort);
+      request.on("close", () => signal?.removeEventListener("abort", abort));
+      request.on("error", (error) => {
+        if (isConnected) reject(new Error(`The connection was lost: ${messageOf(error)}.`));
+        else reject(new NotSentError(`${url.host} cannot be reached: ${messageOf(error)}.`));
+      });
+      request.on("response", (incoming) => responseOf(incoming, this.#bytesMax).then(resolve, reject));
+      if (signal?.aborted) abort();
+      else request.end(body === undefined || body === null ? undefined : String(body));
+    });
+
+  close(): void {
+    this.#plain.destroy();
+    this.#secure.destroy();
+  }
+}

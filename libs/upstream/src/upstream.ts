@@ -1,0 +1,165 @@
+import { setMaxListeners } from "node:events";
+import type { LookupFunction } from "node:net";
+import type { ServerEntry } from "@reprise/config";
+import { messageBytesFor } from "./call-value.ts";
+import { type Call, type CallResult, CANCELLED_UNSENT, type TurnedAway } from "./call.ts";
+import { CredentialsError, messageOf } from "./errors.ts";
+import { Authorizer, usesOAuth } from "./oauth/authorizer.ts";
+import type { Vault } from "./oauth/vault.ts";
+import { Redactor } from "./redactor.ts";
+import { RunSessions, type RunUse, SessionLostError } from "./run-sessions.ts";
+import type { Session } from "./session.ts";
+import { Slots } from "./slots.ts";
+import { type ServerState, type SessionHooks, Supervisor } from "./supervisor.ts";
+import { HttpClient } from "./transport/http-client.ts";
+import { unlessAborted } from "./waiting.ts";
+
+const PROBLEM_CHARS_MAX = 1500;
+
+export interface UpstreamOptions {
+  readonly name: string;
+  readonly entry: ServerEntry;
+  readonly valueBytes: number;
+  /** How long a run's session with a stateful server is kept unused. */
+  readonly sessionIdleMs: number;
+  /** The tenant's OAuth tokens. */
+  readonly vault: Vault;
+  readonly lookup?: LookupFunction;
+  onState(state: ServerState): void;
+  warn(message: string): void;
+}
+
+/** One tenant's connection to one server. Nothing that it gives out holds the entry's secrets, bar a tool's own value. */
+export class Upstream {
+  readonly #options: UpstreamOptions;
+  readonly #redactor: Redactor;
+  readonly #http: HttpClient;
+  readonly #authorizer: Authorizer | undefined;
+  readonly #slots: Slots;
+  readonly #supervisor: Supervisor;
+  readonly #runSessions: RunSessions | undefined;
+  readonly #sessions = new Set<Session>();
+  readonly #stopping = new AbortController();
+
+  /** Connects to nothing until it is listed or called. */
+  constructor(options: UpstreamOptions) {
+    const { name, entry, valueBytes, vault, lookup } = options;
+    this.#options = options;
+    this.#redactor = new Redactor(entry.secrets);
+    this.#http = new HttpClient({ messageBytesMax: messageBytesFor(valueBytes), lookup });
+    this.#authorizer = usesOAuth(entry)
+      ? new Authorizer({ name, entry, vault, fetch: this.#http.fetch }, this.#redactor)
+      : undefined;
+    this.#slots = new Slots(entry.concurrency);
+    this.#runSessions = entry.stateful
+      ? new RunSessions(name, () => this.#open({}), options.sessionIdleMs)
+      : undefined;
+    this.#supervisor = new Supervisor({
+      open: (hooks) => this.#open(hooks),
+      onState: (state) =>
+        options.onState(state.status === "up" ? state : { ...state, problem: this.#clean(state.problem) }),
+      warn: (message) => options.warn(this.#clean(message)),
+      keepsSession: !entry.stateful,
+      isCostlyToStart: entry.transport === "stdio",
+    });
+    setMaxListeners(0, this.#stopping.signal);
+  }
+
+  /** Lists the tools now, and keeps them listed from then on. Never rejects: the outcome goes to `onState`. */
+  refresh(): Promise<void> {
+    return this.#supervisor.refresh();
+  }
+
+  /** The tool runs once at most. Never rejects unless `beforeSend` does. */
+  async call(call: Call, use: RunUse): Promise<CallResult> {
+    const result = await (this.#runSessions
+      ? this.#runSessions.inTurn(use, call.signal, (session) => this.#inSlot(call, session))
+      : this.#inSlot(call, () => this.#supervisor.session()));
+    if (result.kind !== "unsent" && result.kind !== "unknown") this.#supervisor.noteSuccess();
+    return this.#withoutSecrets(result);
+  }
+
+  async endRun(run: string): Promise<void> {
+    await this.#runSessions?.end(run);
+  }
+
+  async close(): Promise<void> {
+    this.#stopping.abort();
+    const closing = [...this.#sessions].map((session) => session.close());
+    await Promise.all([
+      this.#supervisor.stop(),
+      this.#runSessions?.close(),
+      ...closing,
+      this.#authorizer?.settled(),
+    ]);
+    await Promise.all([...this.#sessions].map((session) => session.close()));
+    this.#http.close();
+  }
+
+  async #open(hooks: SessionHooks): Promise<Session> {
+    const { name, entry, valueBytes } = this.#options;
+    // The SDK takes a noticeable time to load, and a gateway with no servers never needs it.
+    const [{ Session }] = await Promise.all([import("./session.ts"), this.#authorizer?.prepare()]);
+    const session = await Session.open({
+      ...hooks,
+      name,
+      entry,
+      valueBytes,
+      messageBytesMax: messageBytesFor(valueBytes),
+      redactor: this.#redactor,
+      fetch: this.#http.fetch,
+      authorizer: this.#authorizer,
+      signal: this.#stopping.signal,
+    });
+    this.#sessions.add(session);
+    void session.closed.then(() => this.#sessions.delete(session));
+    if (this.#stopping.signal.aborted) void session.close();
+    return session;
+  }
+
+  async #inSlot(call: Call, session: () => Promise<Session>): Promise<CallResult> {
+    if (!(await this.#slots.take(call.signal))) return CANCELLED_UNSENT;
+    try {
+      const first = await this.#attempt(call, session);
+      if (first.kind !== "turned_away") return first;
+      const second = await this.#attempt(call, session);
+      return second.kind === "turned_away" ? { kind: "unsent", reason: second.reason } : second;
+    } finally {
+      this.#slots.release();
+    }
+  }
+
+  async #attempt(call: Call, open: () => Promise<Session>): Promise<CallResult | TurnedAway> {
+    let session: Session | undefined;
+    try {
+      const prepared = this.#authorizer?.prepare();
+      session = await unlessAborted(prepared ? prepared.then(open) : open(), call.signal);
+    } catch (error) {
+      const isFinal = error instanceof SessionLostError || error instanceof CredentialsError;
+      return isFinal
+        ? { kind: "error", message: error.message }
+        : { kind: "unsent", reason: messageOf(error) };
+    }
+    if (!session) return CANCELLED_UNSENT;
+    await call.beforeSend();
+    return session.call(call);
+  }
+
+  #clean(text: string): string {
+    const clean = this.#redactor.text(text);
+    return clean.length > PROBLEM_CHARS_MAX ? `${clean.slice(0, PROBLEM_CHARS_MAX)}…` : clean;
+  }
+
+  #withoutSecrets(result: CallResult): CallResult {
+    if (result.kind === "value") return result;
+    if (result.kind !== "error")
+      return { ...result, reason: `${this.#options.name}: ${this.#clean(result.reason)}` };
+    const { details, ...rest } = result;
+    const cleaned = details === undefined ? undefined : this.#redactor.json(details);
+    return {
+      ...rest,
+      message: this.#redactor.text(result.message),
+      ...(cleaned !== undefined && { details: cleaned }),
+    };
+  }
+}

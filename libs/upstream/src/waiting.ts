@@ -1,0 +1,17 @@
+/** Gives nothing if the signal fires first. The work itself goes on. */
+export function unlessAborted<Value>(work: Promise<Value>, signal: AbortSignal): Promise<Value | undefined> {
+  return new Promise((resolve, reject) => {
+    const leave = (): void => resolve(undefined);
+    if (signal.aborted) leave();
+    else signal.addEventListener("abort", leave);
+    work.then(resolve, reject).finally(() => signal.removeEventListener("abort", leave));
+  });
+}
+
+/** Gives nothing if the time is up first. The work itself goes on. */
+export function within<Value>(work: Promise<Value>, timeoutMs: number): Promise<Value | undefined> {
+  return new Promise((resolve, reject) => {
+    const timer = setTimeout(resolve, timeoutMs, undefined);
+    work.then(resolve, reject).finally(() => clearTimeout(timer));
+  });
+}

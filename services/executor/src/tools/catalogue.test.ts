@@ -1,0 +1,197 @@
+import { DEFAULT_TENANT } from "@reprise/contracts";
+import { until } from "@reprise/testing";
+import { describe, expect, it } from "vitest";
+import { APPROVER, openToolbox, sharedBus, startLab, valueOf } from "./fixtures/harness.ts";
+
+const named = (...names: string[]) => names.map((name) => ({ name, inputSchema: { type: "object" } }));
+
+describe("names", () => {
+  it("names that differ only in style: all are reachable, an exact one wins, and policy sees the real one", async () => {
+    const lab = await startLab(named("list-events", "get-user", "get_user"));
+    const { toolbox, tool, call } = await openToolbox({
+      mcpServers: { "my-cal": { url: lab.url } },
+      permissions: { "my-cal": { approvalMode: "auto", tools: { "list-events": { approvalMode: "deny" } } } },
+    });
+
+    expect(await tool("myCal:listEvents")).toMatchObject({ id: "my-cal:list-events", verdict: "deny" });
+    expect((await tool("my_cal:get_user")).id).toBe("my-cal:get_user");
+    expect((await tool("my_cal:get-user")).id).toBe("my-cal:get-user");
+    expect(await toolbox.resolve(DEFAULT_TENANT, ["myCal", "getUser"])).toMatchObject({ kind: "ambiguous" });
+    expect(await call("my-cal:list-events")).toEqual({
+      kind: "error",
+      message: "Policy denies my-cal:list-events.",
+    });
+    await call("my-cal:get_user");
+    expect(lab.calls.map(({ tool }) => tool)).toEqual(["get_user"]);
+  });
+
+  it("a dotted tool name: reachable in brackets and as a path", async () => {
+    const lab = await startLab(named("calendar.updateEvent", "constructor", "a:b"));
+    const { toolbox, call, tool } = await openToolbox({ mcpServers: { "my server": { url: lab.url } } });
+
+    for (const path of [["calendar.updateEvent"], ["calendar", "updateEvent"]]) {
+      const lookup = await toolbox.resolve(DEFAULT_TENANT, ["myServer", ...path]);
+      expect(lookup).toMatchObject({ found: { id: "my server:calendar.updateEvent" } });
+    }
+    expect((await tool("my server:constructor")).verdict).toBe("ask");
+    expect(await call("my server:a:b")).toEqual(valueOf({ ok: true }));
+  });
+});
+
+describe("policy", () => {
+  it("a broad auto and a narrow hil: the narrow rule wins, and a rule that reaches nothing is reported", async () => {
+    const lab = await startLab();
+    const tools = {
+      delete: { approvalMode: "hil" },
+      getUser: { staleOkMs: 500 },
+      apend: { approvalMode: "deny" },
+    };
+    const { tool, logs } = await openToolbox({
+      mcpServers: { lab: { url: lab.url, disabledTools: ["reject"] } },
+      permissions: { lab: { approvalMode: "auto", tools } },
+    });
+
+    expect(await tool("lab:set")).toMatchObject({ verdict: "allow", effect: "write", parallel: true });
+    expect(await tool("lab:delete")).toMatchObject({ verdict: "ask" });
+    expect(await tool("lab:get-user")).toMatchObject({ effect: "read", staleOkMs: 500 });
+    await expect(tool("lab:reject")).rejects.toThrow("There is no lab tool");
+    expect(logs.join()).toMatch(/has no effect.*apend.*Nearest: append/);
+  });
+
+  it("follows amendments, in calls and in the catalogue, but never past deny", async () => {
+    const lab = await startLab();
+    const { context, tool, server } = await openToolbox({
+      mcpServers: { lab: { url: lab.url } },
+      permissions: { lab: { approvalMode: "writes", tools: { delete: { approvalMode: "deny" } } } },
+    });
+    const shown = async () => (await server("lab"))?.tools.find(({ name }) => name === "set")?.verdict;
+
+    for (const id of ["lab:set", "lab:delete"]) {
+      await context.control.policy.update(DEFAULT_TENANT, () => ({
+        type: "policy.amended",
+        by: APPROVER,
+        tool: id,
+        amendment: "always_allow",
+      }));
+    }
+    expect([(await tool("lab:set")).verdict, (await tool("lab:delete")).verdict]).toEqual(["allow", "deny"]);
+    await until(async () => (await shown()) === "allow");
+
+    await context.control.policy.update(DEFAULT_TENANT, () => ({
+      type: "policy.restored",
+      by: APPROVER,
+      tool: "lab:set",
+    }));
+    expect((await tool("lab:set")).verdict).toBe("ask");
+    await until(async () => (await shown()) === "ask");
+  });
+
+  it("names what is wrong with arguments, and what is expected", async () => {
+    const properties = {
+      path: { type: "string" },
+      tags: { type: "array", items: { enum: ["a", "b"] } },
+      size: { anyOf: [{ type: "number" }, { type: "null" }] },
+    };
+    const lab = await startLab([
+      {
+        name: "save",
+        inputSchema: { type: "object", properties, required: ["path"], additionalProperties: false },
+      },
+    ]);
+    const { toolbox, tool } = await openToolbox({ mcpServers: { lab: { url: lab.url } } });
+    const save = await tool("lab:save");
+
+    expect(toolbox.checkArguments(save, { path: "x" })).toBeUndefined();
+    expect(toolbox.checkArguments(save, { pth: "x" })).toBe(
+      "Wrong arguments for lab:save: input.path is missing; input.pth is not expected (nearest: path). " +
+        'Expected { path: string; tags?: Array<"a" | "b">; size?: number | null }',
+    );
+  });
+});
+
+describe("the stored catalogue", () => {
+  it("is not written again by a restart or a replica", async () => {
+    const [lab, bus] = [await startLab(), await sharedBus()];
+    const config = { mcpServers: { lab: { url: lab.url } } };
+    const first = await openToolbox(config, { bus });
+    const written = await first.catalogueEvents();
+
+    const second = await openToolbox(config, { bus });
+    await second.call("lab:users");
+    await second.close();
+
+    expect(await first.catalogueEvents()).toBe(written);
+  });
+
+  it("is not fought over by replicas whose policies differ", async () => {
+    const [lab, bus] = [await startLab(), await sharedBus()];
+    const mcpServers = { lab: { url: lab.url } };
+    const older = await openToolbox({ mcpServers }, { bus });
+    const written = await older.catalogueEvents();
+
+    const newer = await openToolbox({ mcpServers, permissions: { lab: { approvalMode: "auto" } } }, { bus });
+    await Promise.all([older.call("lab:users"), newer.call("lab:users")]);
+    await older.close();
+
+    expect(await newer.catalogueEvents()).toBe(written + 1);
+  });
+
+  it("serves under a new policy while the server cannot be reached", async () => {
+    const [lab, bus] = [await startLab(), await sharedBus()];
+    const mcpServers = { lab: { url: lab.url } };
+    await (await openToolbox({ mcpServers }, { bus })).close();
+    await lab.close();
+
+    const { server, call } = await openToolbox(
+      { mcpServers, permissions: { lab: { approvalMode: "writes" } } },
+      { bus },
+    );
+
+    expect((await server("lab"))?.tools.find(({ name }) => name === "users")).toMatchObject({
+      effect: "read",
+      verdict: "allow",
+    });
+    expect(await call("lab:users")).toMatchObject({ kind: "unsent" });
+    await until(async () => (await server("lab"))?.status === "down");
+    await lab.listen();
+    await until(async () => (await server("lab"))?.status === "up");
+  });
+
+  it("shows a changed entry and drops a removed one before it is loaded", async () => {
+    const [lab, other, bus] = [await startLab(), await startLab(named("only")), await sharedBus()];
+    await (await openToolbox({ mcpServers: { a: { url: lab.url }, b: { url: lab.url } } }, { bus })).close();
+
+    const { server } = await openToolbox({ mcpServers: { a: { url: other.url } } }, { bus });
+
+    expect((await server("a"))?.tools.map(({ name }) => name)).toEqual(["only"]);
+    expect(await server("b")).toBeUndefined();
+  });
+});
+
+describe("tenants", () => {
+  it("gives other tenants the built-in server and nothing else", async () => {
+    const lab = await startLab();
+    const { toolbox, call, context } = await openToolbox({ mcpServers: { lab: { url: lab.url } } });
+    const stored = { version: 1, intent: "Count", code: "return 1", tools: [], parameters: [], fromRun: "r" };
+    for (const [name, status] of [
+      ["count", "active"],
+      ["retired", "disabled"],
+    ]) {
+      await context.control.capabilities.update(
+        "acme",
+        () => ({ type: "capability.defined", capability: { ...stored, name, status } }) as never,
+      );
+    }
+
+    expect(await toolbox.resolve("acme", ["lab", "users"])).toMatchObject({ kind: "unknown" });
+    expect(await call("lab:users", {}, { tenant: "acme" })).toMatchObject({ kind: "error" });
+    expect(await toolbox.resolve("acme", ["std", "capList"])).toMatchObject({
+      found: { effect: "read", verdict: "allow" },
+    });
+    expect(await call("std:cap_list", {}, { tenant: "acme" })).toEqual(
+      valueOf([{ name: "count", version: 1, intent: "Count", status: "active", tools: [], parameters: [] }]),
+    );
+    expect(await call("std:cap_list")).toEqual(valueOf([]));
+    expect(lab.calls).toEqual([]);
+  });
+});

@@ -1,0 +1,31 @@
+// The built-in server.
+import { type Json, STD_SERVER } from "@reprise/contracts";
+import type { Control } from "@reprise/control";
+import type { ResolvedServer } from "./server-tools.ts";
+import type { ToolResult } from "./toolbox.ts";
+
+export const STD: ResolvedServer = {
+  ...STD_SERVER,
+  tools: STD_SERVER.tools.map((tool) => ({ ...tool, parallel: true, stateful: false })),
+};
+
+export async function listCapabilities(control: Control, tenant: string): Promise<ToolResult> {
+  try {
+    const callable = (await control.capabilities.latest(tenant)).filter(
+      ({ status }) => status !== "disabled",
+    );
+    const value = callable
+      .map(({ name, version, intent, status, tools, parameters }) => ({
+        name,
+        version,
+        intent,
+        status,
+        tools,
+        parameters,
+      }))
+      .sort((a, b) => (a.name < b.name ? -1 : 1));
+    return { kind: "value", value: value as Json };
+  } catch (error) {
+    return { kind: "unsent", reason: `The capabilities could not be read: ${(error as Error).message}` };
+  }
+}
