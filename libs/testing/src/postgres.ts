@@ -1,6 +1,6 @@
 import { execFile } from "node:child_process";
-import { chmodSync, chownSync, mkdirSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
+import { chownSync } from "node:fs";
+import { join } from "node:path";
 import { promisify } from "node:util";
 import { freePort } from "./free-port.ts";
 import { findProgram, obtainPostgres } from "./programs.ts";
@@ -14,29 +14,15 @@ async function run([program = "", ...args]: readonly string[]): Promise<void> {
   await promisify(execFile)(program, args, { cwd: "/" });
 }
 
-/** Makes the data folder, and gives the command line of one of PostgreSQL's programs on it. */
-async function prepare(programs: string, folder: string): Promise<(name: string) => string[]> {
-  const data = join(folder, "data");
-  mkdirSync(data, { mode: 0o700 });
+/** Gives the command line of one of PostgreSQL's programs on this data folder. */
+function prepare(programs: string, data: string): (name: string) => string[] {
   if (process.getuid?.() !== 0) return (name) => [join(programs, name), "-D", data];
-
   const setpriv = findProgram("setpriv");
   if (!setpriv)
     throw new Error("PostgreSQL refuses root. Install setpriv (util-linux), or use another user.");
-  const asNobody = [setpriv, `--reuid=${NOBODY}`, `--regid=${NOBODY}`, "--clear-groups"];
-  chmodSync(folder, 0o755);
   chownSync(data, NOBODY, NOBODY);
-  let reachable = programs;
-  try {
-    await run([...asNobody, "test", "-x", join(programs, "postgres")]);
-  } catch {
-    // Root's cache is closed to other users, so the server runs from a copy: hard links where that is possible.
-    const copy = join(folder, "installation");
-    const paths = ["--archive", "--no-target-directory", dirname(programs), copy];
-    await run(["cp", "--link", ...paths]).catch(() => run(["cp", ...paths]));
-    reachable = join(copy, basename(programs));
-  }
-  return (name) => [...asNobody, join(reachable, name), "-D", data];
+  const asNobody = [setpriv, `--reuid=${NOBODY}`, `--regid=${NOBODY}`, "--clear-groups"];
+  return (name) => [...asNobody, join(programs, name), "-D", data];
 }
 
 /** A real PostgreSQL with pgvector on loopback. `url` is the superuser's, for an empty database. */
@@ -44,7 +30,7 @@ export async function startPostgres(): Promise<TestServer> {
   const programs = obtainPostgres();
   const folder = tempFolder("postgres");
   try {
-    const command = await prepare(programs, folder.path);
+    const command = prepare(programs, folder.path);
     await run([...command("initdb"), ...INITDB_OPTIONS]);
     const port = await freePort();
     const settings = ["listen_addresses=127.0.0.1", `port=${port}`, "unix_socket_directories=", "fsync=off"];

@@ -6,6 +6,7 @@ import { delimiter, join } from "node:path";
 
 type Environment = NodeJS.ProcessEnv;
 
+const SHARED_CACHE = "/var/cache/reprise";
 const NATS_REMEDY =
   "Install nats-server 2.9 or later and put it on PATH: `apt-get install nats-server`, " +
   "`brew install nats-server`, or a release from https://github.com/nats-io/nats-server.";
@@ -78,9 +79,16 @@ function postgresWithVector(pgConfig: string | undefined, env: Environment): str
   }
 }
 
+/** Root runs PostgreSQL as nobody, who cannot read root's home, and a conda environment cannot be moved. */
+function postgresCache(env: Environment): string {
+  if (process.getuid?.() !== 0) return cacheFolder(env);
+  mkdirSync(SHARED_CACHE, { recursive: true, mode: 0o755 });
+  return SHARED_CACHE;
+}
+
 /** The folder that holds `postgres` and `initdb`: from PATH if that has pgvector, else from conda-forge. */
-export function obtainPostgres(env: Environment = process.env): string {
-  const prefix = join(cacheFolder(env), "postgres");
+export function obtainPostgres(env: Environment = process.env, cache = postgresCache(env)): string {
+  const prefix = join(cache, "postgres");
   const unfinished = `${prefix}.unfinished`;
   const cached = (): string | undefined => postgresWithVector(join(prefix, "bin/pg_config"), env);
   const found =

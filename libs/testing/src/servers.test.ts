@@ -36,11 +36,13 @@ test("a server that cannot start says why", async () => {
 test("a missing server is an error that says what to install", () => {
   const env = bareMachine();
   expect(() => obtainNats(env, env.PATH)).toThrow("Install nats-server 2.9 or later");
-  expect(() => obtainPostgres(env)).toThrow(/neither it nor micromamba is on PATH.*install micromamba/);
+  expect(() => obtainPostgres(env, env.PATH)).toThrow(
+    /neither it nor micromamba is on PATH.*install micromamba/,
+  );
 });
 
 test("so is one that cannot be fetched", () => {
   const env = bareMachine(["apt-get", "micromamba", "pg_config"]);
   expect(() => obtainNats(env, env.PATH)).toThrow("apt could not fetch it");
-  expect(() => obtainPostgres(env)).toThrow("micromamba could not fetch them");
+  expect(() => obtainPostgres(env, env.PATH)).toThrow("micromamba could not fetch them");
 });

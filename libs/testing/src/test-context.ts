@@ -6,8 +6,8 @@ import { createContext, type OwnedContext } from "@reprise/service";
 import { tempFolder } from "./temp-folder.ts";
 
 export interface TestContextOptions {
-  /** As it would be written in the configuration file. */
-  readonly config?: unknown;
+  /** As it would be written in the configuration file. Unless it has `learning`, embeddings are off. */
+  readonly config?: object;
   /** Stays open when the context closes. */
   readonly bus?: Bus;
   readonly logger?: Logger;
@@ -15,7 +15,7 @@ export interface TestContextOptions {
 
 /** A context on an embedded log in a temporary folder, which `close` removes. `TEST_LOG=debug` shows its log. */
 export async function testContext(options: TestContextOptions = {}): Promise<OwnedContext> {
-  const config = parseConfig(options.config ?? {});
+  const config = parseConfig({ learning: { embeddings: "off" }, ...options.config });
   const logger = options.logger ?? createLogger(process.env["TEST_LOG"] ?? "silent");
   const folder = tempFolder();
   const bus = options.bus ?? openEmbeddedBus(join(folder.path, "log.sqlite"), { logger });
