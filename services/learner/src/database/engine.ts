@@ -1,0 +1,11 @@
+import type { Dialect } from "kysely";
+
+/** One attempt to use a database. After a fault it is closed, and a new one takes its place. */
+export interface Engine {
+  readonly dialect: Dialect;
+  /** Whether the fault means that this engine cannot go on, and that a new one may do better. */
+  readonly isBroken: boolean;
+  /** Called once the migrations have run. */
+  markReady(): void;
+  close(): Promise<void>;
+}

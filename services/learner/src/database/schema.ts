@@ -1,0 +1,65 @@
+// Text that users wrote is held through `toStored`, and values as JSON text, since jsonb would alter them.
+import type { Transaction } from "kysely";
+
+interface TenantRow {
+  tenant: string;
+}
+
+export interface Tables {
+  /** How far each tenant's history has been projected. Locking the row makes one replica the projector. */
+  cursors: TenantRow & {
+    sequence: number;
+    /** How many traces have been counted. */
+    position: number;
+    /** New whenever the projection starts again from nothing. */
+    generation: string;
+  };
+  traces: TenantRow & {
+    /** A run's id, or `import:` and a digest. */
+    id: string;
+    position: number;
+    at: number;
+    intent: string;
+    success: boolean;
+    episode: string;
+    calls: string;
+  };
+  /** Each distinct program, with its literals lifted into parameters. */
+  programs: TenantRow & { fingerprint: string; code: string };
+  graph_nodes: TenantRow & {
+    id: string;
+    kind: "tool" | "operation";
+    uses: number;
+    failures: number;
+    rejections: number;
+    skips: number;
+  };
+  graph_edges: TenantRow & {
+    from_node: string;
+    to_node: string;
+    kind: "data" | "sequence";
+    source: "learned" | "user";
+    count: number;
+    last_seen_at: number;
+  };
+  embeddings: TenantRow & {
+    model: string;
+    kind: "tool" | "intent";
+    /** Of the embedded text, so that nothing is embedded again until it changes. */
+    digest: string;
+    dimensions: number;
+    embedding: string;
+  };
+}
+
+/** Every table. A rebuild empties them all. */
+export const TENANT_TABLES = [
+  "cursors",
+  "traces",
+  "programs",
+  "graph_nodes",
+  "graph_edges",
+  "embeddings",
+] as const satisfies readonly (keyof Tables)[];
+
+export type TenantTransaction = Transaction<Tables>;

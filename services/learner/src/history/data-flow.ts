@@ -1,0 +1,73 @@
+import type { Json, Trace } from "@reprise/contracts";
+import type { EpisodeCall, Link } from "./episode.ts";
+
+/** Shorter values, such as 1 or "en", turn up in results and arguments by chance. */
+const TELLING_CHARS_MIN = 3;
+const VALUES_A_CALL_MAX = 2000;
+
+export function distinctLinks(links: readonly Link[]): Link[] {
+  const byKey = new Map(links.map((link) => [JSON.stringify(link), link]));
+  return [...byKey.values()].filter(([from, to]) => from !== to);
+}
+
+function tellingValues(value: Json | undefined): string[] {
+  const found: string[] = [];
+  const pending = [value];
+  while (pending.length > 0 && found.length < VALUES_A_CALL_MAX) {
+    const next = pending.pop();
+    if (typeof next === "object" && next !== null) {
+      for (const inner of Object.values(next).slice(0, VALUES_A_CALL_MAX)) pending.push(inner);
+    } else if (typeof next === "string" || typeof next === "number") {
+      if (String(next).length >= TELLING_CHARS_MIN) found.push(String(next));
+    }
+  }
+  return found;
+}
+
+/** Links a call to the one whose result first brought up a value of its arguments. */
+export function flowOfValues(calls: readonly EpisodeCall[]): Link[] {
+  // A value that was an argument first came from the caller, and a result only echoes it.
+  const origins = new Map<string, string | undefined>();
+  const links: Link[] = [];
+  for (const { tool, args, result } of calls) {
+    for (const value of tellingValues(args)) {
+      const origin = origins.get(value);
+      if (origin === undefined) origins.set(value, undefined);
+      else links.push([origin, tool]);
+    }
+    for (const value of tellingValues(result)) if (!origins.has(value)) origins.set(value, tool);
+  }
+  return distinctLinks(links);
+}
+
+/** The analyzer's data edges between nodes that ran: from tool to tool through any operations, and those of operations. */
+export function flowOfProgram({ nodes, edges, calls }: Trace): { links: Link[]; operationLinks: Link[] } {
+  const called = new Map(calls.filter(({ status }) => status === "succeeded").map((call) => [call.node, call.tool]));
+  const calledTools = new Set(calls.filter(({ status }) => status === "succeeded").map(({ tool }) => tool));
+  const tools = new Map<string, string>();
+  const operations = new Map<string, string>();
+  for (const { id, kind, tool } of nodes) {
+    if (kind === "operation") operations.set(id, tool);
+    const realTool = called.get(id) ?? tool;
+    if (kind === "tool" && calledTools.has(realTool)) tools.set(id, realTool);
+  }
+
+  const dataEdges = edges.filter(({ kind }) => kind === "data");
+  const outgoing = Map.groupBy(dataEdges, ({ from }) => from);
+  const links: Link[] = [];
+  for (const [start, source] of tools) {
+    // A Set's iteration also visits what is added on the way.
+    const reached = new Set((outgoing.get(start) ?? []).map(({ to }) => to));
+    for (const id of reached) {
+      const target = tools.get(id);
+      if (target !== undefined) links.push([source, target]);
+      else for (const { to } of outgoing.get(id) ?? []) reached.add(to);
+    }
+  }
+
+  const operationLinks = dataEdges.flatMap(({ from, to }): Link[] => {
+    const [source, target] = [from, to].map((id) => tools.get(id) ?? operations.get(id));
+    return source && target && (operations.has(from) || operations.has(to)) ? [[source, target]] : [];
+  });
+  return { links: distinctLinks(links), operationLinks: distinctLinks(operationLinks) };
+}

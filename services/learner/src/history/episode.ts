@@ -1,0 +1,61 @@
+import type { CapabilityParameter, Json, JsonObject, TracedCall } from "@reprise/contracts";
+
+export type Link = readonly [from: string, to: string];
+
+export interface EpisodeCall {
+  readonly tool: string;
+  /** Absent when an import did not give them. */
+  readonly args?: JsonObject | undefined;
+  readonly result?: Json | undefined;
+  readonly status: TracedCall["status"];
+}
+
+/** What one run says about the program that it ran. */
+export interface EpisodeProgram {
+  readonly fingerprint: string;
+  /** Each default is the value that this run had. */
+  readonly parameters: readonly CapabilityParameter[];
+  /** Every tool that it names or called, whether or not this run took that branch. */
+  readonly tools: readonly string[];
+  readonly uses: readonly string[];
+}
+
+/** A run or an imported trace, reduced to what is learned from it. */
+export interface Episode {
+  readonly id: string;
+  /** Counts a tenant's traces from 1, in the order of its history. */
+  readonly position: number;
+  readonly at: number;
+  readonly source: "run" | "import";
+  /** Empty when none was given. */
+  readonly intent: string;
+  readonly success: boolean;
+  /** A person or a policy stopped it, which says nothing about whether its code works. */
+  readonly wasStopped: boolean;
+  readonly durationMs: number;
+  /** Those that were called and worked, each once, in order. */
+  readonly tools: readonly string[];
+  /** Data flow between tools. */
+  readonly links: readonly Link[];
+  readonly operations: readonly string[];
+  /** The last error of each tool that had one. */
+  readonly errors: readonly { readonly tool: string; readonly message: string }[];
+  /** The capabilities that it called. */
+  readonly capabilities: readonly string[];
+  readonly program?: EpisodeProgram | undefined;
+}
+
+export interface DetailedEpisode extends Episode {
+  readonly calls: readonly EpisodeCall[];
+}
+
+/** An episode before it is counted, with what only the tool graph and the program table keep. */
+export interface Lesson {
+  readonly episode: Omit<Episode, "position">;
+  readonly calls: readonly EpisodeCall[];
+  readonly skipped: readonly string[];
+  /** Data flow to and from operations. */
+  readonly operationLinks: readonly Link[];
+  /** The code behind `episode.program`. */
+  readonly code?: string | undefined;
+}

@@ -1,0 +1,51 @@
+// All that the learner was ever told, on the log. Postgres is only a projection of it.
+import type { Streams, Subject } from "@reprise/bus";
+import { declaredEdge, importedTrace, instant, trace } from "@reprise/contracts";
+import { z } from "zod";
+
+const TOPIC = "history.learning";
+const HISTORY_FORMAT = 1;
+
+const historyEvent = z.discriminatedUnion("type", [
+  z.object({ type: z.literal("run.traced"), trace }),
+  z.object({ type: z.literal("traces.imported"), traces: z.array(importedTrace.required({ id: true })) }),
+  declaredEdge.extend({ type: z.literal("edge.declared") }),
+  declaredEdge.extend({ type: z.literal("edge.withdrawn") }),
+]);
+export type HistoryEvent = z.infer<typeof historyEvent>;
+
+const envelope = z.object({ format: z.literal(HISTORY_FORMAT), at: instant, event: historyEvent });
+
+export interface HistoryEntry {
+  readonly sequence: number;
+  readonly at: number;
+  readonly event: HistoryEvent;
+}
+
+const subjectOf = (tenant: string): Subject => ({ topic: TOPIC, tenant });
+
+export class History {
+  readonly #streams: Streams;
+
+  constructor(streams: Streams) {
+    this.#streams = streams;
+  }
+
+  async append(tenant: string, event: HistoryEvent, dedupeId?: string): Promise<void> {
+    const payload = JSON.stringify({ format: HISTORY_FORMAT, at: Date.now(), event });
+    await this.#streams.append(subjectOf(tenant), payload, { dedupeId });
+  }
+
+  async read(tenant: string, after: number, limit: number): Promise<HistoryEntry[]> {
+    const messages = await this.#streams.read(subjectOf(tenant), { after, limit });
+    return messages.map(({ sequence, payload }) => ({ sequence, ...envelope.parse(JSON.parse(payload)) }));
+  }
+
+  async lastSequence(tenant: string): Promise<number> {
+    return (await this.#streams.last(subjectOf(tenant)))?.sequence ?? 0;
+  }
+
+  tenants(): Promise<string[]> {
+    return this.#streams.tenants(TOPIC);
+  }
+}

@@ -1,0 +1,96 @@
+import { canonicalJson, type ImportedTrace, type Trace } from "@reprise/contracts";
+import { redactSecrets } from "../capabilities/secrets.ts";
+import { digest } from "../digest.ts";
+import { distinctLinks, flowOfProgram, flowOfValues } from "./data-flow.ts";
+import type { Episode, EpisodeCall, Lesson } from "./episode.ts";
+
+const INTENT_CHARS_MAX = 2000;
+const ERROR_CHARS_MAX = 200;
+
+const distinct = (items: readonly string[]): string[] => [...new Set(items)];
+
+/** Intents and errors are shown to everyone in the tenant, and intents may go to a remote embedder. */
+export function cleanIntent(intent: string | undefined): string {
+  return redactSecrets((intent ?? "").trim().slice(0, INTENT_CHARS_MAX));
+}
+
+function workingTools(calls: readonly EpisodeCall[]): string[] {
+  return distinct(calls.filter(({ status }) => status === "succeeded").map(({ tool }) => tool));
+}
+
+function lastErrors(errors: readonly (readonly [tool: string, message: string])[]): Episode["errors"] {
+  return [...new Map(errors)].map(([tool, message]) => ({
+    tool,
+    message: redactSecrets(message.slice(0, 2 * ERROR_CHARS_MAX)).slice(0, ERROR_CHARS_MAX),
+  }));
+}
+
+export function lessonOfRun(trace: Trace): Lesson {
+  const calls = trace.calls.map(({ tool, args, result, status }) => ({ tool, args, result, status }));
+  const { links, operationLinks } = flowOfProgram(trace);
+  const wasStopped =
+    trace.status === "aborted" || calls.some(({ status }) => status === "rejected" || status === "denied");
+  const at = trace.endedAt ?? trace.startedAt;
+  const tools = workingTools(calls);
+  const failed = trace.calls.filter(({ status }) => status === "failed");
+  return {
+    episode: {
+      id: trace.run,
+      at,
+      source: "run",
+      intent: cleanIntent(trace.intent),
+      // A program that only caught its errors has not done its job.
+      success: trace.status === "completed" && !wasStopped && (failed.length === 0 || tools.length > 0),
+      wasStopped,
+      durationMs: at - trace.startedAt,
+      tools,
+      links: distinctLinks([...links, ...flowOfValues(calls.filter(({ status }) => status === "succeeded"))]),
+      operations: distinct(trace.nodes.filter(({ kind }) => kind === "operation").map(({ tool }) => tool)),
+      errors: lastErrors(failed.map(({ tool, error }) => [tool, error?.message ?? "It failed."])),
+      capabilities: distinct(trace.capabilities.map(({ name }) => name)),
+    },
+    calls,
+    skipped: trace.skipped,
+    operationLinks,
+  };
+}
+
+export function lessonOfImport(trace: ImportedTrace & { id: string }, importedAt: number): Lesson {
+  const calls = trace.calls.map(
+    ({ tool, args, result, error }): EpisodeCall => ({ tool, args, result, status: error ? "failed" : "succeeded" }),
+  );
+  const called = new Set(calls.map(({ tool }) => tool));
+  const links = trace.links ?? flowOfValues(calls.filter(({ status }) => status === "succeeded"));
+  return {
+    episode: {
+      id: `import:${digest(trace.id)}`,
+      at: Math.min(trace.at ?? importedAt, importedAt),
+      source: "import",
+      intent: cleanIntent(trace.intent),
+      success: trace.success,
+      wasStopped: false,
+      durationMs: 0,
+      tools: workingTools(calls),
+      links: distinctLinks(links.filter((link) => link.every((tool) => called.has(tool)))),
+      operations: [],
+      errors: lastErrors(
+        trace.calls.flatMap(({ tool, error }) => (error && error !== true ? [[tool, error] as const] : [])),
+      ),
+      capabilities: [],
+    },
+    calls,
+    skipped: [],
+    operationLinks: [],
+  };
+}
+
+/** Sending a request again adds nothing, while a trace that one request holds three times counts three times. */
+export function withIds(traces: readonly ImportedTrace[]): (ImportedTrace & { id: string })[] {
+  const seen = new Map<string, number>();
+  return traces.map((trace) => {
+    if (trace.id !== undefined) return { ...trace, id: trace.id };
+    const content = digest(canonicalJson(trace));
+    seen.set(content, (seen.get(content) ?? 0) + 1);
+    return { ...trace, id: `${content}.${seen.get(content)}` };
+  });
+}

@@ -1,0 +1,55 @@
+import { Worker } from "node:worker_threads";
+import { builtFile } from "@reprise/layout";
+
+export type WorkerReply<Reply> =
+  | { readonly id: number; readonly reply: Reply }
+  | { readonly id: number; readonly error: { readonly message: string; readonly code?: string | undefined } };
+
+/** Request and reply with a worker thread that runs `serveRequests`. */
+export class WorkerClient<Request, Reply> {
+  readonly #worker: Worker;
+  readonly #waiting = new Map<number, PromiseWithResolvers<Reply>>();
+  #nextId = 0;
+  #end: Error | undefined;
+
+  /** `file` is the worker's bundle, such as `pglite.js`. */
+  constructor(file: string, workerData?: unknown) {
+    // The process's stdout may carry MCP, so what a library prints must not reach it.
+    this.#worker = new Worker(builtFile(file), { workerData, stdout: true, execArgv: [] });
+    this.#worker.stdout.resume();
+    this.#worker.on("message", (message: WorkerReply<Reply>) => this.#settle(message));
+    this.#worker.on("error", (error: Error) => this.#fail(error));
+    this.#worker.on("exit", () => this.#fail(new Error(`The worker ${file} has stopped.`)));
+  }
+
+  get isAlive(): boolean {
+    return this.#end === undefined;
+  }
+
+  ask(request: Request): Promise<Reply> {
+    if (this.#end) return Promise.reject(this.#end);
+    const id = this.#nextId++;
+    const waiter = Promise.withResolvers<Reply>();
+    this.#worker.postMessage({ id, request });
+    this.#waiting.set(id, waiter);
+    return waiter.promise;
+  }
+
+  /** Interrupts whatever the worker is doing. */
+  async terminate(): Promise<void> {
+    await this.#worker.terminate();
+  }
+
+  #settle(message: WorkerReply<Reply>): void {
+    const waiter = this.#waiting.get(message.id);
+    this.#waiting.delete(message.id);
+    if ("reply" in message) waiter?.resolve(message.reply);
+    else waiter?.reject(Object.assign(new Error(message.error.message), { code: message.error.code }));
+  }
+
+  #fail(error: Error): void {
+    this.#end ??= error;
+    for (const waiter of this.#waiting.values()) waiter.reject(this.#end);
+    this.#waiting.clear();
+  }
+}
