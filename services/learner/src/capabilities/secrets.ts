@@ -29,7 +29,10 @@ function looksRandom(word: string): boolean {
 }
 
 export function redactSecrets(text: string): string {
-  const withoutKnown = KNOWN_FORMS.reduce((rest, form) => rest.replace(new RegExp(form, `${form.flags}g`), "[secret]"), text);
+  const withoutKnown = KNOWN_FORMS.reduce(
+    (rest, form) => rest.replace(new RegExp(form, `${form.flags}g`), "[secret]"),
+    text,
+  );
   return withoutKnown.replace(LONG_WORD, (word) => (looksRandom(word) ? "[secret]" : word));
 }
 

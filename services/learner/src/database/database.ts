@@ -89,7 +89,9 @@ export class Database {
 
   #replace(opening: Promise<Session>, { engine }: Session, cause: unknown): void {
     if (this.#session !== opening || this.#isClosed) return;
-    this.#options.logger.warn(`The database is damaged and will be rebuilt from the log: ${messageOf(cause)}`);
+    this.#options.logger.warn(
+      `The database is damaged and will be rebuilt from the log: ${messageOf(cause)}`,
+    );
     this.#session = this.#open(engine);
     this.#session.catch(() => {});
   }

@@ -16,7 +16,9 @@ type Columns = Record<string, "text" | "integer" | "bigint" | "boolean" | "vecto
 export async function isolateTenants(db: Kysely<unknown>, table: string): Promise<void> {
   const name = sql.table(table);
   await sql`alter table ${name} enable row level security, force row level security`.execute(db);
-  await sql`create policy own_tenant on ${name} using (tenant = current_setting('reprise.tenant', true))`.execute(db);
+  await sql`create policy own_tenant on ${name} using (tenant = current_setting('reprise.tenant', true))`.execute(
+    db,
+  );
 }
 
 export async function createTenantTable(
@@ -84,7 +86,8 @@ async function dropIfIncomplete(db: Kysely<Tables>): Promise<void> {
   if (!present.has(MIGRATION_TABLE) || TENANT_TABLES.every((table) => present.has(table))) return;
   const applied = await sql`select name from ${sql.table(MIGRATION_TABLE)}`.execute(db);
   if (applied.rows.length !== Object.keys(migrations).length) return;
-  for (const table of [...TENANT_TABLES, MIGRATION_TABLE]) await db.schema.dropTable(table).ifExists().execute();
+  for (const table of [...TENANT_TABLES, MIGRATION_TABLE])
+    await db.schema.dropTable(table).ifExists().execute();
 }
 
 /** One transaction under one lock, so that replicas can start together and a kill leaves nothing half done. */

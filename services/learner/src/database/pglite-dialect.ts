@@ -10,7 +10,8 @@ import {
 } from "kysely";
 
 export type PgliteRequest =
-  { readonly kind: "query"; readonly sql: string; readonly parameters: readonly unknown[] } | { kind: "close" };
+  | { readonly kind: "query"; readonly sql: string; readonly parameters: readonly unknown[] }
+  | { kind: "close" };
 
 export interface PgliteReply {
   readonly rows: unknown[];

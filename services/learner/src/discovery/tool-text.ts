@@ -10,6 +10,10 @@ export function spellOut(name: string): string {
 }
 
 /** What is embedded and indexed for a tool. */
-export function toolText({ server, name, description }: Pick<CatalogueTool, "server" | "name" | "description">): string {
+export function toolText({
+  server,
+  name,
+  description,
+}: Pick<CatalogueTool, "server" | "name" | "description">): string {
   return `${spellOut(name)} (${spellOut(server)}): ${description.replace(/\s+/g, " ").trim()}`;
 }

@@ -39,13 +39,14 @@ export class Embedder {
     if (!this.#source) this.problem = "Embeddings are turned off (learning.embeddings).";
   }
 
-  get isOff(): boolean {
-    return this.#source === undefined;
+  /** False when embeddings are off, and for a while after a failure. */
+  get isWorthTrying(): boolean {
+    return this.#source !== undefined && !this.#stopping.signal.aborted && Date.now() >= this.#retryAt;
   }
 
   /** Unit vectors in the order of the texts, or nothing when there is no model to be had. */
   async embed(texts: readonly string[], priority: Priority): Promise<Float32Array[] | undefined> {
-    if (!this.#source || this.#stopping.signal.aborted || Date.now() < this.#retryAt) return undefined;
+    if (!this.#source || !this.isWorthTrying) return undefined;
     const { settings, profile } = this.#source;
     const opening = (this.#encoder ??= this.#open(settings, profile));
     try {
@@ -53,7 +54,8 @@ export class Embedder {
       const inputs = texts.map((text) => text.slice(0, TEXT_CHARS_MAX).toWellFormed() || " ");
       const vectors: Float32Array[] = [];
       for (let start = 0; start < inputs.length; start += encoder.batchSize) {
-        const encode = (): Promise<Float32Array[]> => encoder.encode(inputs.slice(start, start + encoder.batchSize));
+        const encode = (): Promise<Float32Array[]> =>
+          encoder.encode(inputs.slice(start, start + encoder.batchSize));
         const skipsQueue = encoder.isConcurrent && priority === "query";
         vectors.push(...(await (skipsQueue ? encode() : this.#inTurn(priority, encode))).map(unit));
       }

@@ -31,7 +31,8 @@ export function endpointEncoder(
         throw new Error(`the endpoint answered ${response.status}`);
       }
       const parsed = reply.safeParse(await response.json());
-      if (parsed.data?.data.length !== texts.length) throw new Error("the endpoint did not give one vector a text");
+      if (parsed.data?.data.length !== texts.length)
+        throw new Error("the endpoint did not give one vector a text");
       return parsed.data.data
         .toSorted((a, b) => (a.index ?? 0) - (b.index ?? 0))
         .map(({ embedding }) => Float32Array.from(embedding));

@@ -5,7 +5,12 @@ import { basename, dirname, join } from "node:path";
 import { pipeline } from "node:stream/promises";
 
 /** In order of preference. */
-export const MODEL_FILES = ["onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx"];
+export const MODEL_FILES = [
+  "onnx/model_quantized.onnx",
+  "onnx/model.onnx",
+  "model_quantized.onnx",
+  "model.onnx",
+];
 
 const MODEL_NAME = /^[\w][\w.-]*(\/[\w][\w.-]*)?$/;
 const STALL_TIMEOUT_MS = 20_000;
@@ -19,7 +24,12 @@ export interface FetchOptions {
 }
 
 /** Gives false if the hub has no such file. */
-async function download(model: string, file: string, folder: string, options: FetchOptions): Promise<boolean> {
+async function download(
+  model: string,
+  file: string,
+  folder: string,
+  options: FetchOptions,
+): Promise<boolean> {
   const { env, signal, onProgress } = options;
   const hub = (env["HF_ENDPOINT"] || "https://huggingface.co").replace(/\/+$/, "");
   const stalled = new AbortController();
@@ -58,7 +68,8 @@ async function download(model: string, file: string, folder: string, options: Fe
 }
 
 async function downloadAll(model: string, folder: string, options: FetchOptions): Promise<void> {
-  if (!(await download(model, "tokenizer.json", folder, options))) throw new Error("it has no tokenizer.json");
+  if (!(await download(model, "tokenizer.json", folder, options)))
+    throw new Error("it has no tokenizer.json");
   await download(model, "tokenizer_config.json", folder, options);
   for (const file of MODEL_FILES) if (await download(model, file, folder, options)) return;
   throw new Error("it has no ONNX file");

@@ -22,7 +22,8 @@ function pool({ data, dims }: Tensor, pooling: OnnxModelOptions["pooling"]): Flo
   const width = dims.at(-1) ?? 0;
   const sum = values.slice(0, width);
   if (pooling === "cls") return sum;
-  for (let start = width; start < values.length; start += width) addTo(sum, values.subarray(start, start + width));
+  for (let start = width; start < values.length; start += width)
+    addTo(sum, values.subarray(start, start + width));
   return sum;
 }
 
@@ -49,7 +50,9 @@ export async function loadOnnxModel({
       const values = name === "input_ids" ? ids : ids.map(() => (name === "attention_mask" ? 1 : 0));
       return new Tensor("int64", BigInt64Array.from(values, BigInt), [1, ids.length]);
     };
-    const outputs = await session.run(Object.fromEntries(session.inputNames.map((name) => [name, input(name)])));
+    const outputs = await session.run(
+      Object.fromEntries(session.inputNames.map((name) => [name, input(name)])),
+    );
     const output = outputs["sentence_embedding"] ?? outputs[session.outputNames[0] ?? ""];
     if (!output) throw new Error(`${file} has no output`);
     return pool(output, pooling);

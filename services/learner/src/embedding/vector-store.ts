@@ -36,7 +36,11 @@ export class VectorStore {
     this.#model = model;
   }
 
-  async load(tenant: string, kind: VectorKind, digests: readonly string[]): Promise<Map<string, Float32Array>> {
+  async load(
+    tenant: string,
+    kind: VectorKind,
+    digests: readonly string[],
+  ): Promise<Map<string, Float32Array>> {
     const rows = await this.#database.inTenant(tenant, (db) =>
       db
         .selectFrom("embeddings")
@@ -84,7 +88,8 @@ export class VectorStore {
     return this.#database.inTenant(tenant, async (db) => {
       const answers: string[][] = [];
       for (const query of queries) {
-        const isIndexed = query.among > EXACT_SEARCH_ROWS_MAX && INDEXED_DIMENSIONS.includes(query.vector.length);
+        const isIndexed =
+          query.among > EXACT_SEARCH_ROWS_MAX && INDEXED_DIMENSIONS.includes(query.vector.length);
         const found = isIndexed ? await this.#approximately(db, tenant, query) : [];
         // The tenant filter applies after the index scan, which gives up when other tenants crowd it.
         answers.push(found.length < query.limit ? await this.#exactly(db, tenant, query) : found);
@@ -108,7 +113,11 @@ export class VectorStore {
     return rows.map(({ digest }) => digest);
   }
 
-  async #exactly(db: TenantTransaction, tenant: string, { kind, vector, limit }: NearestQuery): Promise<string[]> {
+  async #exactly(
+    db: TenantTransaction,
+    tenant: string,
+    { kind, vector, limit }: NearestQuery,
+  ): Promise<string[]> {
     const rows = await db
       .selectFrom("embeddings")
       .select("digest")

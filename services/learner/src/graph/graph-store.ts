@@ -27,7 +27,11 @@ function* chunks<Item>(items: readonly Item[]): Iterable<Item[]> {
 export function graphOf(lessons: readonly Lesson[]): StoredGraph {
   const nodes = new Map<string, NodeRow>();
   const edges = new Map<string, EdgeRow>();
-  const tally = (ids: readonly string[], kind: NodeRow["kind"], field: Exclude<keyof NodeRow, "id" | "kind">): void => {
+  const tally = (
+    ids: readonly string[],
+    kind: NodeRow["kind"],
+    field: Exclude<keyof NodeRow, "id" | "kind">,
+  ): void => {
     for (const id of new Set(ids.filter(fits))) {
       const node = nodes.get(id) ?? { id, kind, uses: 0, failures: 0, rejections: 0, skips: 0 };
       nodes.set(id, { ...node, [field]: node[field] + 1 });
@@ -75,7 +79,12 @@ export async function addToGraph(db: TenantTransaction, tenant: string, graph: S
     await db
       .insertInto("graph_edges")
       .values(
-        edges.map((edge) => ({ ...edge, tenant, from_node: toStored(edge.from_node), to_node: toStored(edge.to_node) })),
+        edges.map((edge) => ({
+          ...edge,
+          tenant,
+          from_node: toStored(edge.from_node),
+          to_node: toStored(edge.to_node),
+        })),
       )
       .onConflict((conflict) =>
         conflict.constraint("graph_edges_key").doUpdateSet({
@@ -110,6 +119,10 @@ export async function loadGraph(db: TenantTransaction, tenant: string): Promise<
     .execute();
   return {
     nodes: nodes.map((node) => ({ ...node, id: fromStored(node.id) })),
-    edges: edges.map((edge) => ({ ...edge, from_node: fromStored(edge.from_node), to_node: fromStored(edge.to_node) })),
+    edges: edges.map((edge) => ({
+      ...edge,
+      from_node: fromStored(edge.from_node),
+      to_node: fromStored(edge.to_node),
+    })),
   };
 }

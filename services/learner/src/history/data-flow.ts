@@ -42,7 +42,9 @@ export function flowOfValues(calls: readonly EpisodeCall[]): Link[] {
 
 /** The analyzer's data edges between nodes that ran: from tool to tool through any operations, and those of operations. */
 export function flowOfProgram({ nodes, edges, calls }: Trace): { links: Link[]; operationLinks: Link[] } {
-  const called = new Map(calls.filter(({ status }) => status === "succeeded").map((call) => [call.node, call.tool]));
+  const called = new Map(
+    calls.filter(({ status }) => status === "succeeded").map((call) => [call.node, call.tool]),
+  );
   const calledTools = new Set(calls.filter(({ status }) => status === "succeeded").map(({ tool }) => tool));
   const tools = new Map<string, string>();
   const operations = new Map<string, string>();

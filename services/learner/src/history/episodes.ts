@@ -35,14 +35,14 @@ export class Episodes {
       const rows = await this.#database.inTenant(tenant, (db) =>
         db
           .selectFrom("traces")
-          .select(columns)
+          .select<"episode" | "calls">(columns)
           .where("tenant", "=", tenant)
           .where("position", ">", start)
           .where("position", "<=", start + limit)
           .orderBy("position")
           .execute(),
       );
-      yield* rows as Record<Column, string>[];
+      yield* rows;
       if (rows.length < limit) return;
     }
   }

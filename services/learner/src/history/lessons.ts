@@ -56,9 +56,12 @@ export function lessonOfRun(trace: Trace): Lesson {
 }
 
 export function lessonOfImport(trace: ImportedTrace & { id: string }, importedAt: number): Lesson {
-  const calls = trace.calls.map(
-    ({ tool, args, result, error }): EpisodeCall => ({ tool, args, result, status: error ? "failed" : "succeeded" }),
-  );
+  const calls = trace.calls.map(({ tool, args, result, error }): EpisodeCall => ({
+    tool,
+    args,
+    result,
+    status: error ? "failed" : "succeeded",
+  }));
   const called = new Set(calls.map(({ tool }) => tool));
   const links = trace.links ?? flowOfValues(calls.filter(({ status }) => status === "succeeded"));
   return {

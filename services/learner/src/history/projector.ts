@@ -27,9 +27,19 @@ async function lockCursor(db: TenantTransaction, tenant: string): Promise<Cursor
 }
 
 /** Stores the lessons that are new, and gives the position after them. */
-async function count(db: TenantTransaction, tenant: string, lessons: Lesson[], position: number): Promise<number> {
+async function count(
+  db: TenantTransaction,
+  tenant: string,
+  lessons: Lesson[],
+  position: number,
+): Promise<number> {
   const ids = lessons.map(({ episode }) => episode.id);
-  const known = await db.selectFrom("traces").select("id").where("tenant", "=", tenant).where("id", "in", ids).execute();
+  const known = await db
+    .selectFrom("traces")
+    .select("id")
+    .where("tenant", "=", tenant)
+    .where("id", "in", ids)
+    .execute();
   const seen = new Set(known.map(({ id }) => id));
   const fresh = lessons.filter(({ episode }) => !seen.has(episode.id) && seen.add(episode.id));
   if (fresh.length === 0) return position;
@@ -108,7 +118,8 @@ export class Projector {
     const lessons: Lesson[] = [];
     for (const { event, at } of entries) {
       if (event.type === "run.traced") lessons.push(await this.#study(event.trace));
-      if (event.type === "traces.imported") lessons.push(...event.traces.map((trace) => lessonOfImport(trace, at)));
+      if (event.type === "traces.imported")
+        lessons.push(...event.traces.map((trace) => lessonOfImport(trace, at)));
     }
     return lessons;
   }

@@ -1,0 +1,46 @@
+import type { Logger } from "@reprise/logging";
+import { Coalesced } from "./coalesced.ts";
+import { messageOf } from "./errors.ts";
+
+const RETRY_AFTER_MS = 2000;
+
+/** Work for each tenant that nobody waits for: a burst of requests is done once, and a failure is tried again. */
+export class Background {
+  readonly #jobs: Coalesced<void>;
+  readonly #timers = new Map<string, NodeJS.Timeout>();
+  readonly #delayMs: number;
+  #isStopped = false;
+
+  constructor(options: { delayMs: number; logger: Logger }, job: (tenant: string) => Promise<void>) {
+    this.#delayMs = options.delayMs;
+    const failing = new Set<string>();
+    this.#jobs = new Coalesced(async (tenant) => {
+      try {
+        if (!this.#isStopped) await job(tenant);
+        failing.delete(tenant);
+      } catch (error) {
+        if (this.#isStopped) return;
+        // Once for each outage, however long it lasts.
+        if (!failing.has(tenant)) options.logger.warn({ tenant }, `Learning is behind: ${messageOf(error)}`);
+        failing.add(tenant);
+        this.schedule(tenant, RETRY_AFTER_MS);
+      }
+    });
+  }
+
+  schedule(tenant: string, delayMs = this.#delayMs): void {
+    if (this.#isStopped || this.#timers.has(tenant)) return;
+    const timer = setTimeout(() => {
+      this.#timers.delete(tenant);
+      void this.#jobs.run(tenant);
+    }, delayMs);
+    this.#timers.set(tenant, timer.unref());
+  }
+
+  /** A job that is running must be interrupted by other means. */
+  stop(): Promise<void> {
+    this.#isStopped = true;
+    for (const timer of this.#timers.values()) clearTimeout(timer);
+    return this.#jobs.settled();
+  }
+}

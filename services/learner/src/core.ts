@@ -1,0 +1,152 @@
+import { controlTopics, type RebuildReport } from "@reprise/contracts";
+import type { ServiceContext } from "@reprise/service";
+import { Background } from "./background.ts";
+import { Database } from "./database/database.ts";
+import { Discovery } from "./discovery/discovery.ts";
+import { Embedder } from "./embedding/embedder.ts";
+import { VectorStore } from "./embedding/vector-store.ts";
+import type { Extension } from "./extension.ts";
+import { Episodes } from "./history/episodes.ts";
+import { History, type HistoryEvent } from "./history/history.ts";
+import { lessonOfRun } from "./history/lessons.ts";
+import { Projector } from "./history/projector.ts";
+import { Indexer } from "./memory/indexer.ts";
+import { Memories } from "./memory/memories.ts";
+import type { Memory } from "./memory/memory.ts";
+import { Training } from "./training.ts";
+
+/** Traces that come close together are projected together. */
+const LEARNING_DELAY_MS = 300;
+const INDEXING_DELAY_MS = 1000;
+/** A command that ends sooner than this, and searches for nothing, never loads the model. */
+const WARM_UP_AFTER_MS = 10_000;
+
+export const LEARNER: unique symbol = Symbol("LearnerCore");
+
+export interface LearnerOptions {
+  /** PostgreSQL with pgvector. Without it, PGlite in the data folder. */
+  readonly databaseUrl?: string | undefined;
+}
+
+/** Puts the learner's parts together, and decides when each does its work. */
+export class LearnerCore {
+  readonly context: ServiceContext;
+  readonly database: Database;
+  readonly embedder: Embedder;
+  readonly episodes: Episodes;
+  readonly memories: Memories;
+  readonly discovery: Discovery;
+  readonly training: Training;
+
+  readonly #history: History;
+  readonly #projector: Projector;
+  readonly #indexer: Indexer;
+  readonly #learning: Background;
+  readonly #indexing: Background;
+  readonly #extensions: Extension[] = [];
+  readonly #stopListening: () => void;
+  #isWarm = false;
+  #warmUp: NodeJS.Timeout | undefined;
+
+  constructor(context: ServiceContext, options: LearnerOptions) {
+    const { bus, config, control, dataDir } = context;
+    const logger = context.logger.child({ service: "learner" });
+    this.context = context;
+    const database = (this.database = new Database({ url: options.databaseUrl, dataDir, logger }));
+    const embedder = (this.embedder = new Embedder(config.learning.embeddings, logger));
+    const vectors = new VectorStore(database, embedder.model);
+    const history = (this.#history = new History(bus.streams));
+    const projector = (this.#projector = new Projector(database, history, async (trace) =>
+      lessonOfRun(trace),
+    ));
+    const episodes = (this.episodes = new Episodes(database));
+    const memories = (this.memories = new Memories({ control, database, history, projector, episodes }));
+    const indexer = (this.#indexer = new Indexer(embedder, vectors, memories));
+    const onSearch = (memory: Memory): void => this.#warm(memory.tenant);
+    const extensions = this.#extensions;
+    this.discovery = new Discovery({ logger, memories, indexer, embedder, vectors, extensions, onSearch });
+    this.training = new Training(bus.records, logger, (tenant) => this.#train(tenant));
+    this.#learning = new Background({ delayMs: LEARNING_DELAY_MS, logger }, (tenant) => this.#learn(tenant));
+    this.#indexing = new Background({ delayMs: INDEXING_DELAY_MS, logger }, (tenant) => this.#index(tenant));
+    this.#stopListening = control.catalogue.onChange((tenant) => {
+      if (memories.has(tenant)) this.#learning.schedule(tenant);
+    });
+  }
+
+  extend(extension: Extension): void {
+    this.#extensions.push(extension);
+  }
+
+  /** Nothing is opened yet: the database and the model wait for their first use, or for a quiet moment. */
+  start(): void {
+    const warmUp = async (): Promise<void> => {
+      this.#isWarm = true;
+      for (const tenant of await this.#tenants()) this.#learning.schedule(tenant);
+    };
+    // If the log cannot be read now, each tenant catches up at its next trace or query.
+    this.#warmUp = setTimeout(() => void warmUp().catch(() => {}), WARM_UP_AFTER_MS).unref();
+  }
+
+  /** Durable once it resolves, whatever the state of the database. */
+  async record(tenant: string, event: HistoryEvent, dedupeId?: string): Promise<void> {
+    await this.#history.append(tenant, event, dedupeId);
+    this.#learning.schedule(tenant);
+  }
+
+  /** Resolves once the tables are whole again, apart from vectors and weights, which training then restores. */
+  async rebuild(tenant: string, everyTenant: boolean): Promise<RebuildReport> {
+    const tenants = [];
+    for (const id of new Set([tenant, ...(everyTenant ? await this.#tenants() : [])])) {
+      await this.#projector.reset(id);
+      const { position } = await this.#projector.catchUp(id);
+      this.memories.distrust(id);
+      await this.training.request(id);
+      tenants.push({ id, traces: position });
+    }
+    return { tenants };
+  }
+
+  async stop(): Promise<void> {
+    clearTimeout(this.#warmUp);
+    this.#stopListening();
+    await Promise.all([
+      this.training.stop(),
+      this.#learning.stop(),
+      this.#indexing.stop(),
+      ...this.#extensions.map((extension) => extension.stop?.()),
+      this.embedder.stop(),
+      this.database.close(),
+    ]);
+  }
+
+  async #tenants(): Promise<string[]> {
+    const listed = await this.context.bus.streams.tenants(controlTopics.catalogue.topic);
+    return [...new Set([...(await this.#history.tenants()), ...listed])].sort();
+  }
+
+  #warm(tenant: string): void {
+    this.#isWarm = true;
+    this.#indexing.schedule(tenant);
+  }
+
+  async #learn(tenant: string): Promise<void> {
+    await this.memories.of(tenant);
+    this.#indexing.schedule(tenant);
+  }
+
+  async #index(tenant: string): Promise<void> {
+    await this.memories.analysed(tenant);
+    if (this.#isWarm) await this.#indexer.index(tenant);
+  }
+
+  async #train(tenant: string): Promise<string | undefined> {
+    this.#isWarm = true;
+    this.embedder.retryNow();
+    this.memories.distrust(tenant);
+    await this.#indexer.index(tenant);
+    await this.#learn(tenant);
+    const memory = await this.memories.analysed(tenant);
+    for (const extension of this.#extensions) await extension.train?.(memory);
+    return this.embedder.problem;
+  }
+}
