@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import type { GatewayClient } from "@reprise/client";
 import type { Config } from "@reprise/config";
+import type { ServiceContext } from "@reprise/service";
 import { Connection } from "./connection.ts";
 import { findPlace, type Place } from "./folder/place.ts";
 import { EXIT, type ExitCode } from "./exit.ts";
@@ -13,6 +14,16 @@ export interface SharedFlags {
   readonly config?: string;
   readonly data?: string;
   readonly json?: boolean;
+}
+
+function shellWord(text: string): string {
+  return /^[\w./:@-]+$/.test(text) ? text : `'${text.replaceAll("'", String.raw`'\''`)}'`;
+}
+
+/** As the user started it, since `reprise` may not be on PATH. */
+function programName({ npm_lifecycle_event: script, npm_package_name: project }: NodeJS.ProcessEnv): string {
+  if (script === "start" && project === "reprise") return "npm start --";
+  return script === "npx" ? "npx reprise" : "reprise";
 }
 
 /** One invocation of `reprise`: all that a command needs from outside itself. */
@@ -47,6 +58,26 @@ export class Cli {
 
   connect(): Promise<GatewayClient> {
     return this.connection.client();
+  }
+
+  /** Also waits until the servers' tools are known, which a gateway that has just started needs a moment for. */
+  async connectWhenReady(): Promise<GatewayClient> {
+    using _spinner = this.stderr.spin(() => "starting");
+    return await this.connection.readyClient();
+  }
+
+  /** For work on the log itself, with no service running. */
+  async withContext<Result>(use: (context: ServiceContext) => Promise<Result>): Promise<Result> {
+    return (await import("./hosting/exclusive.ts")).withContext(this, use);
+  }
+
+  /** A command to paste, with the flags that make it reach the same runs as this invocation. */
+  spell(command: string, ...operands: readonly string[]): string {
+    const { config, data } = this.flags;
+    const flags = Object.entries({ config, data }).flatMap(([name, path]) =>
+      path ? [`--${name}`, path] : [],
+    );
+    return [programName(this.host.env), command, ...[...operands, ...flags].map(shellWord)].join(" ");
   }
 
   /** Whether a person can be asked. */

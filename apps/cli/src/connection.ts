@@ -1,8 +1,12 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { GatewayClient } from "@reprise/client";
-import { UsageError } from "./exit.ts";
+import { isRefusal, UsageError } from "./exit.ts";
 import type { Place } from "./folder/place.ts";
 import { attach } from "./owner/attach.ts";
 import type { Attachment } from "./owner/call.ts";
+
+const READY_POLL_MS = 20;
+const READY_TIMEOUT_MS = 120_000;
 
 interface Surroundings {
   readonly env: NodeJS.ProcessEnv;
@@ -43,6 +47,18 @@ export class Connection {
     }
     const { url, operatorKey } = this.#attachment.owner;
     return new GatewayClient({ url, key: explicitKey(env) ?? operatorKey });
+  }
+
+  async readyClient(): Promise<GatewayClient> {
+    for (const deadline = Date.now() + READY_TIMEOUT_MS; ; await sleep(READY_POLL_MS)) {
+      const client = await this.client();
+      try {
+        await client.request("GET", "/readyz");
+        return client;
+      } catch (error) {
+        if (!isRefusal(error, "unavailable") || Date.now() > deadline) throw error;
+      }
+    }
   }
 
   /** Lets go of the owner, so that the next `client` looks for it afresh. */

@@ -2,7 +2,7 @@ import { Command, CommanderError } from "commander";
 import { readBuild } from "./build.ts";
 import { Cli } from "./cli.ts";
 import { COMMANDS } from "./commands/index.ts";
-import { EXIT, type ExitCode, UsageError } from "./exit.ts";
+import { EXIT, type ExitCode, isRefusal, UsageError } from "./exit.ts";
 import type { Host } from "./host.ts";
 import { linesOf, red } from "./terminal/text.ts";
 
@@ -35,7 +35,9 @@ function report(error: unknown, cli: Cli): ExitCode {
   const { name, message, stack } = error instanceof Error ? error : new Error(String(error));
   const [first = "", ...rest] = linesOf((cli.host.env.REPRISE_LOG_LEVEL === "debug" && stack) || message);
   cli.note([red("error: "), first], ...rest);
-  return error instanceof UsageError || name === "ConfigError" ? EXIT.usage : EXIT.failed;
+  const isUsage =
+    error instanceof UsageError || name === "ConfigError" || isRefusal(error, "invalid_request");
+  return isUsage ? EXIT.usage : EXIT.failed;
 }
 
 export async function main(args: readonly string[], host: Host): Promise<ExitCode> {

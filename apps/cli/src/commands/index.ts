@@ -12,15 +12,51 @@ export const COMMANDS: Record<string, Record<string, CommandEntry>> = {
   "Set up": {
     // init, doctor, login
   },
-  Serve: {},
-  Run: {},
-  Decide: {},
-  Steer: {},
-  Audit: {},
+  Serve: {
+    serve: { summary: "serve HTTP and MCP", load: () => import("./serve.ts") },
+    stop: { summary: "stop the background process of this data folder", load: () => import("./stop.ts") },
+  },
+  Run: {
+    demo: { summary: "plan and run an example", load: () => import("./demo.ts") },
+    run: { summary: "run a program or a task list", load: () => import("./run.ts") },
+    plan: { summary: "show how a program would run", load: () => import("./plan.ts") },
+    runs: { summary: "list runs, newest first", load: () => import("./runs.ts") },
+    show: { summary: "show a run", load: () => import("./show.ts") },
+    watch: { summary: "follow a run, and answer it in place", load: () => import("./watch.ts") },
+  },
+  Decide: {
+    approve: { summary: "approve calls or a checkpoint", load: () => import("./approve.ts") },
+    reject: { summary: "refuse what a run waits for", load: () => import("./reject.ts") },
+    answer: { summary: "answer a program's question", load: () => import("./answer.ts") },
+    retry: { summary: "send a write that is in doubt again", load: () => import("./retry.ts") },
+    resolve: { summary: "say that a write in doubt did happen", load: () => import("./resolve.ts") },
+    remembered: { summary: "list or forget lasting approvals", load: () => import("./remembered.ts") },
+  },
+  Steer: {
+    abort: { summary: "end a run, and run its undos", load: () => import("./abort.ts") },
+    pause: { summary: "hold a run", load: () => import("./pause.ts") },
+    resume: { summary: "let a paused run go on", load: () => import("./resume.ts") },
+    "inject-task": { summary: "add a task to a run", load: () => import("./inject-task.ts") },
+    "skip-task": { summary: "skip a task of a task list", load: () => import("./skip-task.ts") },
+    "skip-layer": { summary: "skip a layer of a task list", load: () => import("./skip-layer.ts") },
+    "modify-args": { summary: "replace the arguments of a call", load: () => import("./modify-args.ts") },
+    "update-state": {
+      summary: "add to a run's messages or context",
+      load: () => import("./update-state.ts"),
+    },
+    replan: { summary: "get or accept tasks for a new need", load: () => import("./replan.ts") },
+    fork: { summary: "rerun from a decision, answered anew", load: () => import("./fork.ts") },
+  },
+  Audit: {
+    export: { summary: "write runs' journals to a file", load: () => import("./export.ts") },
+    replay: { summary: "check a run against its journal", load: () => import("./replay.ts") },
+  },
   Discover: {
     // discover, capabilities, types
   },
   Administer: {
+    tenants: { summary: "list or create tenants", load: () => import("./tenants.ts") },
+    keys: { summary: "list, issue or revoke keys", load: () => import("./keys.ts") },
     // rebuild
   },
 };

@@ -1,0 +1,94 @@
+import { once } from "node:events";
+import { cpSync, mkdirSync, readFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import { createServer } from "node:net";
+import { join } from "node:path";
+import { packageRoot } from "@reprise/layout";
+import type { Command } from "commander";
+import { parseDocument } from "yaml";
+import type { Cli } from "../cli.ts";
+import { UsageError } from "../exit.ts";
+import { stateFolder } from "../folder/place.ts";
+import { writePrivateFile } from "../folder/private-files.ts";
+import { DEFAULT_PORT, runServer } from "../hosting/server.ts";
+import { SERVICE_NAMES } from "../hosting/starters.ts";
+import { askOwner } from "../owner/call.ts";
+import { submit } from "../runs/submit.ts";
+import { bold, dim, indent } from "../terminal/text.ts";
+import { quoted } from "../views/decision.ts";
+import { planTree } from "../views/plan-tree.ts";
+import { welcomeLines } from "../views/welcome.ts";
+
+const EXAMPLE = join(packageRoot, "examples", "sales");
+const HOST = "127.0.0.1";
+
+/** Copies the example to where it may write, with the server that came with Reprise in place of a download. */
+function layOut(scratch: string): string {
+  mkdirSync(scratch, { recursive: true, mode: 0o700 });
+  cpSync(EXAMPLE, scratch, { recursive: true, filter: (file) => file !== join(EXAMPLE, "reprise.yaml") });
+  const server = createRequire(import.meta.url).resolve(
+    "@modelcontextprotocol/server-filesystem/dist/index.js",
+  );
+  const config = parseDocument(readFileSync(join(EXAMPLE, "reprise.yaml"), "utf8"));
+  config.setIn(["mcpServers", "filesystem"], { command: process.execPath, args: [server, "."] });
+  const configFile = join(scratch, "reprise.yaml");
+  writePrivateFile(configFile, config.toString());
+  return configFile;
+}
+
+async function show(cli: Cli, scratch: string): Promise<void> {
+  const code = readFileSync(join(scratch, "report.ts"), "utf8");
+  const plan = await (await cli.connectWhenReady()).plan({ code });
+  if (!cli.flags.json) {
+    const program = [bold("The program, as an agent would send it"), ...quoted(code.trimEnd())];
+    cli.stdout.lines([...program, "", ...planTree(plan), ""]);
+  }
+  const { status } = await submit(cli, {
+    code,
+    intent: "Total the sales of three regions and write a report",
+  });
+  if (status !== "completed") return;
+  cli.note(
+    "",
+    `It wrote ${join(scratch, "report.md")}. To see a run that stops to ask you:`,
+    ...indent([[dim("$ "), cli.spell("run", join(scratch, "archive.ts"))]]),
+    "",
+  );
+}
+
+async function isFree(port: number): Promise<boolean> {
+  const probe = createServer().listen(port, HOST);
+  try {
+    await once(probe, "listening");
+  } catch {
+    return false;
+  }
+  await once(probe.close(), "close");
+  return true;
+}
+
+async function demo(cli: Cli, { serve }: { serve?: boolean }): Promise<void> {
+  if (cli.flags.config !== undefined || cli.host.env.REPRISE_URL) {
+    throw new UsageError("The demo brings its own servers. Leave out --config and REPRISE_URL.");
+  }
+  const scratch = join(stateFolder(cli.host.env), "demo");
+  cli.flags = { ...cli.flags, config: layOut(scratch) };
+  if (!serve) return show(cli, scratch);
+  const owner = await askOwner(cli.place.dataDir, "attach");
+  if (owner?.isBackground === false) {
+    await show(cli, scratch);
+    return cli.note(`Process ${owner.pid} is already serving at ${owner.url}.`);
+  }
+  const onStarted = async (url = "") => {
+    await show(cli, scratch);
+    if (!cli.flags.json) cli.stdout.lines(welcomeLines(cli, url));
+  };
+  const port = (await isFree(DEFAULT_PORT)) ? DEFAULT_PORT : 0;
+  await runServer(cli, { services: SERVICE_NAMES, host: HOST, port, isBackground: false, onStarted });
+}
+
+export function define(command: Command, cli: Cli): void {
+  command
+    .option("--serve", "keep serving afterwards")
+    .action((flags: { serve?: boolean }) => demo(cli, flags));
+}

@@ -1,0 +1,58 @@
+import { randomUUID } from "node:crypto";
+import { createWriteStream, renameSync, rmSync } from "node:fs";
+import type { Readable } from "node:stream";
+import { pipeline } from "node:stream/promises";
+import type { Command } from "commander";
+import type { Cli } from "../cli.ts";
+import { UsageError } from "../exit.ts";
+import { fileError } from "../input/files.ts";
+import { findRun, RUN_ARGUMENT } from "../runs/find.ts";
+
+interface Flags {
+  readonly from?: string;
+  readonly to?: string;
+  readonly all?: boolean;
+  readonly output?: string;
+}
+
+/** An export that breaks off leaves an earlier file of that name as it was. */
+async function save(bytes: Readable, file: string): Promise<void> {
+  const draft = `${file}.${randomUUID()}.tmp`;
+  try {
+    await pipeline(bytes, createWriteStream(draft, { mode: 0o600, flush: true }));
+    renameSync(draft, file);
+  } catch (error) {
+    rmSync(draft, { force: true });
+    throw (error as NodeJS.ErrnoException).path ? fileError("write", file, error) : error;
+  }
+}
+
+async function exportRuns(
+  cli: Cli,
+  run: string | undefined,
+  { from, to, all, output }: Flags,
+): Promise<void> {
+  const isPeriod = all === true || from !== undefined || to !== undefined;
+  if (isPeriod === (run !== undefined)) throw new UsageError("Give either a run, or --from, --to or --all.");
+  if (output === undefined && cli.host.stdout.isTTY) {
+    throw new UsageError("An export is not for a terminal. Give --output FILE, or redirect it.");
+  }
+  const client = await cli.connect();
+  const bytes = await (run === undefined
+    ? client.exportRuns({ from, to })
+    : client.exportRun((await findRun(client, run)).id));
+  if (output === undefined || output === "-") return pipeline(bytes, cli.host.stdout, { end: false });
+  const file = cli.path(output);
+  await save(bytes, file);
+  cli.print({ file }, () => [`Wrote ${output}. \`reprise replay\` checks it, on any machine.`]);
+}
+
+export function define(command: Command, cli: Cli): void {
+  command
+    .argument("[run]", RUN_ARGUMENT)
+    .option("--from <time>", "the runs submitted since this ISO 8601 date or time")
+    .option("--to <time>", "the runs submitted before this one")
+    .option("--all", "every run")
+    .option("-o, --output <file>", "where to write (default: standard output)")
+    .action((run: string | undefined, flags: Flags) => exportRuns(cli, run, flags));
+}

@@ -1,0 +1,53 @@
+// When a background owner may go.
+import { existsSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { RunStatus } from "@reprise/contracts";
+import { Journals } from "@reprise/journal";
+import type { ServiceContext } from "@reprise/service";
+import { cardFile } from "../owner/protocol.ts";
+import type { Reception } from "../owner/reception.ts";
+import type { RunningGateway } from "./starters.ts";
+
+const CHECK_MS_MAX = 1000;
+
+async function hasRunThatIs(status: RunStatus, { bus }: ServiceContext): Promise<boolean> {
+  const journals = new Journals(bus);
+  for (const tenant of await bus.streams.tenants("run.index")) {
+    let cursor: string | undefined;
+    do {
+      const page = await journals.list(tenant, { status, limit: 1, cursor });
+      if (page.runs.length > 0) return true;
+      cursor = page.nextCursor;
+    } while (cursor !== undefined);
+  }
+  return false;
+}
+
+/** Whether stopping now would cost nobody anything. A waiting run needs no process, unless it may hold a session. */
+export async function isQuiet(context: ServiceContext, gateway: RunningGateway): Promise<boolean> {
+  const keepsSessions = Object.values(context.config.mcpServers).some((server) => server.stateful);
+  if (gateway.activeRequests() > 0 || (await hasRunThatIs("running", context))) return false;
+  return !(keepsSessions && (await hasRunThatIs("waiting", context))) && gateway.activeRequests() === 0;
+}
+
+interface Idling {
+  readonly context: ServiceContext;
+  readonly gateway: RunningGateway;
+  readonly reception: Reception;
+  readonly idleMs: number;
+  readonly signal: AbortSignal;
+}
+
+/** Resolves when nobody has been attached for `idleMs` and all is quiet, or when the folder has been deleted. */
+export async function untilIdle({ context, gateway, reception, idleMs, signal }: Idling): Promise<void> {
+  // Searching the runs is costly, so a busy owner looks again only after another whole period.
+  let lookAt = 0;
+  while (!signal.aborted && existsSync(cardFile(context.dataDir))) {
+    if (reception.emptyForMs >= idleMs && Date.now() >= lookAt) {
+      const quiet = await isQuiet(context, gateway).catch(() => !context.bus.isHealthy());
+      if (quiet && reception.emptyForMs >= idleMs) return;
+      lookAt = Date.now() + idleMs;
+    }
+    await sleep(Math.min(idleMs, CHECK_MS_MAX), undefined, { signal }).catch(() => {});
+  }
+}

@@ -1,0 +1,41 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Logger } from "@reprise/logging";
+import type { RunningService } from "@reprise/service";
+
+const RETRY_MS_MIN = 1000;
+const RETRY_MS_MAX = 30_000;
+const STOP_PATIENCE_MS = 3000;
+
+interface Attempts {
+  readonly start: () => Promise<RunningService>;
+  readonly delayMs: number;
+  readonly logger: Logger;
+}
+
+async function keepTrying({ start, delayMs, logger }: Attempts, signal: AbortSignal) {
+  for (let pauseMs = delayMs; ; pauseMs = Math.min(Math.max(2 * pauseMs, RETRY_MS_MIN), RETRY_MS_MAX)) {
+    await sleep(pauseMs, undefined, { signal }).catch(() => {});
+    if (signal.aborted) return undefined;
+    try {
+      return await start();
+    } catch (error) {
+      logger.warn(
+        { err: error },
+        "The learner did not start. Runs go on without it, and it will be tried again.",
+      );
+    }
+  }
+}
+
+/** The learner only ever helps, so neither its start nor its end is waited for long. Its traces stay on the log. */
+export function startAside(attempts: Attempts): RunningService {
+  const stopping = new AbortController();
+  const started = keepTrying(attempts, stopping.signal);
+  return {
+    async stop() {
+      stopping.abort();
+      const stopped = started.then((learner) => learner?.stop());
+      await Promise.race([stopped, sleep(STOP_PATIENCE_MS, undefined, { ref: false })]);
+    },
+  };
+}

@@ -1,0 +1,32 @@
+// Each service is loaded only by a process that hosts it.
+import type { RunningService, ServiceContext } from "@reprise/service";
+
+/** In the order in which they start. The executor is first because its servers take longest to come up. */
+export const SERVICE_NAMES = ["executor", "analyzer", "optimizer", "gateway", "learner"] as const;
+export type ServiceName = (typeof SERVICE_NAMES)[number];
+
+export interface StartOptions {
+  readonly host: string;
+  readonly port: number;
+  readonly operatorKey: string;
+  readonly databaseUrl?: string | undefined;
+}
+
+export interface RunningGateway extends RunningService {
+  readonly url: string;
+  activeRequests(): number;
+}
+
+type Starter = (context: ServiceContext, options: StartOptions) => Promise<RunningService>;
+
+export const STARTERS: Partial<Record<ServiceName, Starter>> = {
+  // executor: async (context) => (await import("@reprise/services/executor")).startExecutor(context),
+
+  // analyzer: async (context) => (await import("@reprise/services/analyzer")).startAnalyzer(context),
+  // optimizer: async (context) => (await import("@reprise/services/optimizer")).startOptimizer(context),
+
+  // gateway: async (context, options) => (await import("@reprise/services/gateway")).startGateway(context, options),
+
+  learner: async (context, options) =>
+    (await import("@reprise/services/learner")).startLearner(context, options),
+};

@@ -1,0 +1,100 @@
+// Values given on the command line or in files.
+import type { Json, JsonObject } from "@reprise/contracts";
+import { InvalidArgumentError } from "commander";
+import type { ParseError } from "jsonc-parser";
+import type { Cli } from "../cli.ts";
+import { UsageError } from "../exit.ts";
+import { nameOf, readInput } from "./files.ts";
+
+export function isObject(value: unknown): value is JsonObject {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+/** An id of twenty digits would otherwise be rounded without a word. */
+function exact(value: unknown, where: string): Json {
+  JSON.stringify(value, (key, inner: unknown) => {
+    const isInexact = typeof inner === "number" && !(Math.abs(inner) <= Number.MAX_SAFE_INTEGER);
+    if (!isInexact) return inner;
+    throw new UsageError(`${where}: ${key ? `"${key}"` : "it"} is too large for a number. Put it in quotes.`);
+  });
+  return value as Json;
+}
+
+export function parseJson(text: string, where: string): Json {
+  let value: unknown;
+  try {
+    value = JSON.parse(text);
+  } catch (error) {
+    throw new UsageError(`${where} is not JSON: ${(error as Error).message}`);
+  }
+  return exact(value, where);
+}
+
+/** JSON with the comments and trailing commas that people put in files. */
+async function parseJsonc(text: string, where: string): Promise<Json> {
+  const { parseTree, getNodeValue, printParseErrorCode } = await import("jsonc-parser");
+  const errors: ParseError[] = [];
+  const tree = parseTree(text, errors, { allowTrailingComma: true });
+  const [error] = errors;
+  if (tree && !error) return exact(getNodeValue(tree), where);
+  const before = text.slice(0, error?.offset).split("\n");
+  const problem = printParseErrorCode(error?.error ?? 4).replace(/\B[A-Z]/g, (first) => ` ${first}`);
+  const column = (before.at(-1)?.length ?? 0) + 1;
+  throw new UsageError(`${where}, line ${before.length}, column ${column}: ${problem.toLowerCase()}.`);
+}
+
+async function parseYaml(text: string, where: string): Promise<Json> {
+  const { parse } = await import("yaml");
+  let value: unknown;
+  try {
+    value = parse(text, { merge: true, logLevel: "error" });
+  } catch (error) {
+    throw new UsageError(`${where}: ${(error as Error).message.trimEnd()}`);
+  }
+  return exact(value, where);
+}
+
+export function parseDataFile(text: string, file: string): Promise<Json> {
+  const isJson = !/\.ya?ml$/i.test(file) && /^\s*([[{]|\/[/*])/.test(text);
+  return (isJson ? parseJsonc : parseYaml)(text, nameOf(file));
+}
+
+/** JSON as typed, or `@FILE` for a file of JSON or YAML. */
+export async function readValue(cli: Cli, typed: string, where: string): Promise<Json> {
+  if (!typed.startsWith("@")) return parseJson(typed, where);
+  const file = typed.slice(1);
+  return parseDataFile(await readInput(cli, file), file);
+}
+
+export async function readObject(cli: Cli, typed: string, where: string): Promise<JsonObject> {
+  const value = await readValue(cli, typed, where);
+  if (!isObject(value)) throw new UsageError(`${where} must be an object, such as {"path": "a.txt"}.`);
+  return value;
+}
+
+/** One object stands for a list of one. */
+export function objectsOf(value: Json, where: string): JsonObject[] {
+  const items: unknown[] = Array.isArray(value) ? value : [value];
+  if (!items.every(isObject)) throw new UsageError(`${where} must be an object, or a list of objects.`);
+  return items;
+}
+
+/** A parser for a flag that takes a whole number. */
+export function wholeNumber(min: number, max: number = Number.MAX_SAFE_INTEGER): (typed: string) => number {
+  return (typed) => {
+    const number = /^\d+$/.test(typed) ? Number(typed) : Number.NaN;
+    if (number >= min && number <= max) return number;
+    const range = max === Number.MAX_SAFE_INTEGER ? `, ${min} or more` : ` from ${min} to ${max}`;
+    throw new InvalidArgumentError(`Give a whole number${range}.`);
+  };
+}
+
+export function fraction(typed: string): number {
+  const number = typed.trim() === "" ? Number.NaN : Number(typed);
+  if (number >= 0 && number <= 1) return number;
+  throw new InvalidArgumentError("Give a number from 0 to 1.");
+}
+
+export function commaList(typed: string, earlier: readonly string[] = []): string[] {
+  return [...earlier, ...typed.split(",").map((item) => item.trim())].filter(Boolean);
+}

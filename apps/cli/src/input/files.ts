@@ -1,0 +1,62 @@
+import { createReadStream } from "node:fs";
+import type { Readable } from "node:stream";
+import { TextDecoder } from "node:util";
+import { decodeText } from "@reprise/config";
+import type { Cli } from "../cli.ts";
+import { UsageError } from "../exit.ts";
+
+const INPUT_MB_MAX = 64;
+const UTF_16_MARKS: Record<string, string> = { fffe: "utf-16le", feff: "utf-16be" };
+const REASONS: Record<string, string> = {
+  ENOENT: "there is no such file",
+  EISDIR: "it is a folder",
+  EACCES: "permission is denied",
+};
+
+export function nameOf(file: string): string {
+  return file === "-" ? "standard input" : file;
+}
+
+export function fileError(verb: "read" | "write", file: string, error: unknown): UsageError {
+  const { code = "", message } = error as NodeJS.ErrnoException;
+  return new UsageError(`Cannot ${verb} ${nameOf(file)}: ${REASONS[code] ?? message}.`);
+}
+
+/** `-` is standard input. */
+function openInput(cli: Cli, file: string): Readable {
+  return file === "-" ? cli.host.stdin : createReadStream(cli.path(file));
+}
+
+/** In whichever encoding, and with whichever line ends, an editor or a shell gave it. */
+export async function readInput(cli: Cli, file: string): Promise<string> {
+  const chunks: Buffer[] = [];
+  let bytes = 0;
+  try {
+    for await (const chunk of openInput(cli, file) as AsyncIterable<Buffer>) {
+      chunks.push(chunk);
+      bytes += chunk.length;
+      if (bytes > INPUT_MB_MAX * 1024 * 1024) throw new Error(`it is larger than ${INPUT_MB_MAX} MB`);
+    }
+  } catch (error) {
+    throw fileError("read", file, error);
+  }
+  return decodeText(Buffer.concat(chunks));
+}
+
+/** For a file too large to hold at once. It is UTF-8, or the UTF-16 that PowerShell's `>` writes. */
+export async function* readLines(cli: Cli, file: string): AsyncGenerator<string> {
+  let decoder: TextDecoder | undefined;
+  let unfinished = "";
+  try {
+    for await (const chunk of openInput(cli, file) as AsyncIterable<Buffer>) {
+      decoder ??= new TextDecoder(UTF_16_MARKS[chunk.toString("hex", 0, 2)] ?? "utf-8");
+      const [first = "", ...rest] = decoder.decode(chunk, { stream: true }).split("\n");
+      const lines = [unfinished + first, ...rest];
+      unfinished = lines.pop() ?? "";
+      yield* lines;
+    }
+  } catch (error) {
+    throw fileError("read", file, error);
+  }
+  yield unfinished;
+}

@@ -1,0 +1,26 @@
+import type { RunStatus, RunView } from "@reprise/contracts";
+import type { Cli } from "../cli.ts";
+import { EXIT, type ExitCode } from "../exit.ts";
+import { failureLines, headline, waitLines } from "../views/run.ts";
+
+export const EXIT_BY_STATUS: Record<RunStatus, ExitCode> = {
+  completed: EXIT.ok,
+  failed: EXIT.failed,
+  aborted: EXIT.failed,
+  waiting: EXIT.waiting,
+  running: EXIT.waiting,
+};
+
+/** Stdout gets the result alone, as JSON, so that it can be piped. All the rest goes to stderr. */
+export function reportOutcome(
+  cli: Cli,
+  view: RunView,
+  options: { code?: string; quiet?: boolean } = {},
+): void {
+  if (!options.quiet || view.status !== "completed") {
+    const spell = (command: string) => cli.spell(command);
+    cli.stderr.lines([headline(view), ...failureLines(view, options.code), ...waitLines(view, spell)]);
+  }
+  if (cli.flags.json) cli.stdout.json(view);
+  else if (view.status === "completed" || view.result !== undefined) cli.stdout.json(view.result ?? null);
+}

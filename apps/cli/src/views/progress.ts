@@ -1,0 +1,74 @@
+import type { EventOf, RunEvent } from "@reprise/contracts";
+import { clip, dim, green, type Line, red, yellow } from "../terminal/text.ts";
+import { quoted } from "./decision.ts";
+import { preview } from "./run.ts";
+import { duration } from "./time.ts";
+
+const MESSAGE_CHARS_MAX = 160;
+const NOTICED_SLEEP_MS = 1000;
+const SOURCES = {
+  read_ahead: "fetched early",
+  speculation: "predicted",
+  cache: "cached",
+  person: "decided by a person",
+  policy: "decided by policy",
+  rejection: "rejected",
+  unsent: "never sent",
+};
+const PAST_TENSES = {
+  approve: "approved",
+  reject: "rejected",
+  answer: "answered",
+  retry: "to be sent again",
+  resolve: "resolved",
+};
+
+/** Tells a run's story from its events, a line for each thing that a person would want to know. */
+export class Progress {
+  readonly #openCalls = new Map<string, { readonly tool: string; readonly args: string }>();
+
+  /** The tools that are being waited for. */
+  get activity(): string {
+    const tools = new Set([...this.#openCalls.values()].map(({ tool }) => tool));
+    return tools.size === 0 ? "running" : [...tools].join(", ");
+  }
+
+  tell(event: RunEvent): Line[] {
+    switch (event.type) {
+      case "call.requested":
+        this.#openCalls.set(event.call, { tool: event.tool, args: preview(event.args) });
+        return [];
+      case "call.settled":
+        return this.#settled(event);
+      case "log.written":
+        return event.lines.flatMap(quoted);
+      case "timer.set": {
+        const sleepMs = event.dueAt - event.at;
+        return sleepMs < NOTICED_SLEEP_MS ? [] : [dim(`· timer set for ${duration(sleepMs)}`)];
+      }
+      case "reads.unused":
+        return event.reads.map(({ tool, args }) =>
+          dim(`· ${tool} ${preview(args)}  fetched early, not used`),
+        );
+      case "step.ended":
+        return event.outcome.kind === "skipped" ? [dim(`· ${event.step} skipped`)] : [];
+      case "decision.resolved":
+        if (event.by === undefined) return [yellow(`· ${event.decision} expired`)];
+        return [dim(`· ${event.decision} ${PAST_TENSES[event.answer.action]} by ${event.by.id}`)];
+      case "command.accepted":
+        return [dim(`· ${event.command.type} by ${event.by.id}`)];
+      default:
+        return [];
+    }
+  }
+
+  #settled({ call, outcome, durationMs, from }: EventOf<"call.settled">): Line[] {
+    const open = this.#openCalls.get(call);
+    if (open === undefined) return [];
+    this.#openCalls.delete(call);
+    const notes = [durationMs !== undefined && duration(durationMs), from && SOURCES[from]].filter(Boolean);
+    const summary = [open.tool, " ", dim([open.args, notes.join(", ")].join("  ").trimEnd())];
+    if (outcome.kind === "value") return [[green("✓ "), summary]];
+    return [[red("✗ "), summary], red(`  ${clip(outcome.error.message, MESSAGE_CHARS_MAX)}`)];
+  }
+}

@@ -1,0 +1,108 @@
+import type { RunError, RunStatus, RunView, ShownCall } from "@reprise/contracts";
+import { bold, clip, cyan, dim, green, indent, type Line, linesOf, red, yellow } from "../terminal/text.ts";
+import { decisionLines, quoted, remedies } from "./decision.ts";
+import { duration, relativeTime } from "./time.ts";
+
+const PREVIEW_CHARS_MAX = 100;
+const STATUS_COLOURS = { running: cyan, waiting: yellow, completed: green, failed: red, aborted: red };
+
+/** Turns `approve RUN` into a command that can be pasted. */
+export type Spell = (command: string) => string;
+
+export function statusOf(status: RunStatus): Line {
+  return STATUS_COLOURS[status](status);
+}
+
+export function preview(value: unknown): string {
+  return clip(JSON.stringify(value ?? null).slice(0, 2 * PREVIEW_CHARS_MAX), PREVIEW_CHARS_MAX);
+}
+
+export function jsonLines(value: unknown): string[] {
+  return linesOf(JSON.stringify(value, null, 2));
+}
+
+export function section(title: string, lines: readonly Line[]): Line[] {
+  return lines.length === 0 ? [] : [bold(title), ...indent(lines)];
+}
+
+function excerpt(code: string | undefined, { line, column = 1 }: RunError): Line[] {
+  const text = line === undefined ? undefined : code?.split("\n")[line - 1];
+  if (text === undefined) return [];
+  const from = Math.max(0, column - PREVIEW_CHARS_MAX);
+  const shown = text.slice(from, from + 2 * PREVIEW_CHARS_MAX);
+  const lead = shown.slice(0, column - 1 - from).replace(/[^\t]/g, " ");
+  const margin = `${line} │ `;
+  return [
+    [dim(margin), shown],
+    [" ".repeat(margin.length), lead, red("^")],
+  ];
+}
+
+/** With `code`, also the line at which it arose. */
+export function errorLines(error: RunError, code?: string): Line[] {
+  const { name, message, line, column, task } = error;
+  const place = Object.entries({ task, line, column }).filter(([, value]) => value !== undefined);
+  const where = place.length === 0 ? "" : `  (${place.map((part) => part.join(" ")).join(", ")})`;
+  const [first = "", ...rest] = linesOf(message);
+  return [[red(`${name}: `), first, dim(where)], ...indent([...rest, ...excerpt(code, error)])];
+}
+
+export function headline({ id, status, paused, createdAt, endedAt }: RunView): Line {
+  const took = endedAt === undefined ? "" : ` after ${duration(endedAt - createdAt)}`;
+  const state = paused && endedAt === undefined ? yellow("paused") : statusOf(status);
+  return ["Run ", bold(id), endedAt === undefined ? " is " : " ", state, dim(took)];
+}
+
+const briefly = (calls: readonly ShownCall[] = []): Line[] =>
+  calls.map(({ tool, args }) => [tool, " ", dim(preview(args))]);
+
+export function laterWriteLines({ forkOf }: RunView): Line[] {
+  return section("The original made these writes later, and they stay made", briefly(forkOf?.laterWrites));
+}
+
+/** What the run waits for, and how to give it that. */
+export function waitLines(view: RunView, spell: Spell): Line[] {
+  const advise = (commands: string[]) => indent(commands.map((command) => [dim("$ "), spell(command)]));
+  return [
+    ...view.pending.flatMap((open) => [...decisionLines(open, true), ...advise(remedies(view.id, open))]),
+    ...section(
+      "Proposed; accept it with replan --tasks",
+      view.proposal === undefined ? [] : jsonLines(view.proposal),
+    ),
+    ...(view.paused && view.endedAt === undefined ? advise([`resume ${view.id}`]) : []),
+  ];
+}
+
+export function failureLines(view: RunView, code?: string): Line[] {
+  const undos = (view.undos ?? []).map(({ error, ...call }) => [
+    briefly([call]),
+    error ? red(`  failed: ${error.message}`) : "",
+  ]);
+  return [
+    ...(view.error ? errorLines(view.error, code) : []),
+    ...section("Writes that were never sent", briefly(view.unsentWrites)),
+    ...section("Writes that may or may not have happened", briefly(view.doubtfulWrites)),
+    ...section("Undone", undos),
+  ];
+}
+
+/** All that is known of a run. */
+export function runLines(view: RunView, spell: Spell): Line[] {
+  const { intent, createdAt, logs, result, results = [], forkOf, planVersion = 1 } = view;
+  return [
+    headline(view),
+    dim(`Submitted ${relativeTime(createdAt)}, at ${new Date(createdAt).toISOString()}`),
+    ...(forkOf ? [dim(`Forked from ${forkOf.run} at ${forkOf.decision}`)] : []),
+    ...(planVersion > 1 ? [dim(`On version ${planVersion} of its plan`)] : []),
+    ...section("Intent", intent === undefined ? [] : linesOf(intent)),
+    ...section("Log", logs.flatMap(quoted)),
+    ...section("Result", result === undefined ? [] : jsonLines(result)),
+    ...section(
+      "Results so far",
+      results.map(({ tool, value }) => [tool, " ", dim(preview(value))]),
+    ),
+    ...laterWriteLines(view),
+    ...failureLines(view),
+    ...waitLines(view, spell),
+  ];
+}

@@ -1,0 +1,17 @@
+// Three reads, written one after another. Reprise sees that they are independent and starts them together.
+const north = await mcp.filesystem.read_text_file({ path: "data/north.json" });
+const south = await mcp.filesystem.read_text_file({ path: "data/south.json" });
+const west = await mcp.filesystem.read_text_file({ path: "data/west.json" });
+
+const sales = [north, south, west].flatMap((file) => JSON.parse(file.content));
+const revenue: number = sales.reduce((sum, sale) => sum + sale.units * sale.price, 0);
+const large = sales
+  .filter((sale) => sale.units >= 20)
+  .map((sale) => `- ${sale.units} × ${sale.product}`)
+  .join("\n");
+
+await mcp.filesystem.write_file({
+  path: "report.md",
+  content: `# Sales\n\nRevenue: ${revenue}\n\n## Large orders\n\n${large}\n`,
+});
+return { orders: sales.length, revenue };
