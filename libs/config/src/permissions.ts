@@ -9,6 +9,12 @@ const toolPolicy = z.strictObject({
   effect: effect.optional(),
   /** How old a result that was fetched early may be when the program comes to use it. */
   staleOkMs: z.number().int().positive().optional(),
+  /** How long a read's result may answer the same call again. */
+  cacheTtlMs: z.number().int().positive().optional(),
+  /** The tools whose calls void the cached results. */
+  invalidationTriggers: z
+    .array(z.string().regex(/^[^:]+:./, "Expected a tool's id, as server:tool"))
+    .optional(),
 });
 export type ToolPolicy = z.infer<typeof toolPolicy>;
 

@@ -9,10 +9,10 @@ import {
 } from "@modelcontextprotocol/client";
 import type { ServerEntry } from "@reprise/config";
 import { causeOf, CredentialsError, messageOf, NotSentError } from "./errors.ts";
-import type { Authorizer } from "./oauth/authorizer.ts";
+
 import type { Redactor } from "./redactor.ts";
-import type { Fetch } from "./transport/http-client.ts";
-import { httpTransport } from "./transport/http.ts";
+
+import { type HttpAccess, httpTransport } from "./transport/http.ts";
 import { StdioTransport } from "./transport/stdio.ts";
 import { unlessAborted, within } from "./waiting.ts";
 
@@ -22,12 +22,11 @@ export interface Way {
   readonly mode: "legacy" | "auto";
 }
 
-export interface Endpoint {
+export interface Endpoint extends HttpAccess {
   readonly entry: ServerEntry;
   readonly messageBytesMax: number;
   readonly redactor: Redactor;
-  readonly fetch: Fetch;
-  readonly authorizer: Authorizer | undefined;
+
   /** Fires when Reprise stops. */
   readonly signal: AbortSignal;
 }
@@ -89,7 +88,7 @@ async function handshake(client: Client, transport: Transport, { entry, signal }
 
 /** `prepare` sets the client's handlers before any message arrives. Rejects with what went wrong, in words. */
 export async function connect(endpoint: Endpoint, prepare: (client: Client) => void): Promise<Connected> {
-  const { entry, fetch, authorizer } = endpoint;
+  const { entry } = endpoint;
   let firstProblem: string | undefined;
   for (const way of waysTo(entry)) {
     if (endpoint.signal.aborted) break;
@@ -98,7 +97,7 @@ export async function connect(endpoint: Endpoint, prepare: (client: Client) => v
     const transport =
       entry.transport === "stdio"
         ? new StdioTransport(entry, endpoint.messageBytesMax, endpoint.redactor)
-        : httpTransport(way.transport === "sse" ? "sse" : "http", entry, fetch, authorizer);
+        : httpTransport(way.transport === "sse" ? "sse" : "http", entry, endpoint);
     try {
       await handshake(client, transport, endpoint);
       return { client, transport, way };

@@ -2,10 +2,9 @@
 import type { ApprovalMode, ServerPolicy, ToolPolicy } from "@reprise/config";
 import { type Amendment, type Effect, lookUp, type Verdict } from "@reprise/contracts";
 
-export interface Ruling {
+export interface Ruling extends Omit<ToolPolicy, "approvalMode"> {
   readonly effect: Effect;
   readonly verdict: Verdict;
-  readonly staleOkMs?: number;
 }
 
 export interface PolicyFacts {
@@ -17,17 +16,19 @@ export interface PolicyFacts {
 }
 
 export function rulingOf({ serverMode, rule, hint, amendment }: PolicyFacts): Ruling {
+  const { approvalMode, effect: declared, ...reuse } = rule ?? {};
   const believed = serverMode === undefined ? "write" : hint;
-  const effect = rule?.effect ?? (amendment === "read_only" ? "read" : believed);
+  const effect = declared ?? (amendment === "read_only" ? "read" : believed);
   // With no entry no tool is a read until an approver says so, which makes this "always ask" until then.
-  const mode = rule?.approvalMode ?? serverMode ?? "writes";
+  const mode = approvalMode ?? serverMode ?? "writes";
   const isAllowed =
     mode === "auto" || (mode === "writes" && effect === "read") || amendment === "always_allow";
   const unlessDenied = isAllowed ? "allow" : "ask";
   return {
     effect,
     verdict: mode === "deny" ? "deny" : unlessDenied,
-    ...(effect === "read" && rule?.staleOkMs !== undefined && { staleOkMs: rule.staleOkMs }),
+    // Only a read's result may stand in for another call.
+    ...(effect === "read" && reuse),
   };
 }
 

@@ -13,6 +13,7 @@ import { elicit } from "./elicitation.ts";
 import { NotSentError } from "./errors.ts";
 import { currentFlight, Flight } from "./flight.ts";
 import { readToolList } from "./tool-list.ts";
+import type { SessionHandle } from "./transport/http.ts";
 import { StdioTransport } from "./transport/stdio.ts";
 import { within } from "./waiting.ts";
 
@@ -73,6 +74,12 @@ export class Session {
     return this.#closed.promise;
   }
 
+  get handle(): SessionHandle | undefined {
+    const { transport } = this.#connected;
+    if (!(transport instanceof StreamableHTTPClientTransport)) return undefined;
+    return { sessionId: transport.sessionId, protocolVersion: transport.protocolVersion };
+  }
+
   /** Such as `stdio, 2025-11-25`. */
   get protocol(): string {
     return `${this.#connected.way.transport}, ${this.#client.getNegotiatedProtocolVersion()}`;
@@ -117,12 +124,19 @@ export class Session {
   }
 
   close(): Promise<void> {
+    return this.#end(() => this.#sayGoodbye());
+  }
+
+  /** Closes this end only, so that a session with a handle can be picked up again. */
+  detach(): Promise<void> {
+    return this.#end(() => this.#connected.transport.close());
+  }
+
+  #end(how: () => Promise<void>): Promise<void> {
     this.#isOpen = false;
     if (!this.#isClosing) {
       this.#isClosing = true;
-      void currentFlight
-        .exit(() => this.#sayGoodbye())
-        .then(this.#closed.resolve, () => this.#closed.resolve());
+      void currentFlight.exit(how).then(this.#closed.resolve, () => this.#closed.resolve());
     }
     return this.closed;
   }

@@ -30,6 +30,7 @@ export interface Supervised {
 export class Supervisor {
   readonly #server: Supervised;
   #session: Session | undefined;
+  #newest: Session | undefined;
   #listing: Promise<Session> | undefined;
   #isStale = false;
   #openedAt = 0;
@@ -64,7 +65,7 @@ export class Supervisor {
   async stop(): Promise<void> {
     this.#isStopped = true;
     clearTimeout(this.#timer);
-    await this.#listing?.catch(() => {});
+    await Promise.all([this.#newest?.close(), this.#listing?.catch(() => {})]);
   }
 
   #list(): Promise<Session> {
@@ -99,6 +100,7 @@ export class Supervisor {
       onLost: (problem) => this.#noteLoss(problem),
       onUnreachable: (problem) => this.#noteLoss(problem),
     });
+    this.#newest = session;
     await this.#listThrough(session);
     this.#openedAt = performance.now();
     if (this.#server.keepsSession) this.#session = session;

@@ -5,10 +5,11 @@ import { messageBytesFor } from "./call-value.ts";
 import { type Call, type CallResult, CANCELLED_UNSENT, type TurnedAway } from "./call.ts";
 import { CredentialsError, messageOf } from "./errors.ts";
 import { Authorizer, usesOAuth } from "./oauth/authorizer.ts";
+import { addressOf } from "./oauth/credentials.ts";
 import type { Vault } from "./oauth/vault.ts";
 import { Redactor } from "./redactor.ts";
 import { RunSessions, type RunUse, SessionLostError } from "./run-sessions.ts";
-import type { Session } from "./session.ts";
+import type { Session, SessionOptions } from "./session.ts";
 import { Slots } from "./slots.ts";
 import { type ServerState, type SessionHooks, Supervisor } from "./supervisor.ts";
 import { HttpClient } from "./transport/http-client.ts";
@@ -52,7 +53,12 @@ export class Upstream {
       : undefined;
     this.#slots = new Slots(entry.concurrency);
     this.#runSessions = entry.stateful
-      ? new RunSessions(name, () => this.#open({}), options.sessionIdleMs)
+      ? new RunSessions({
+          name,
+          handles: entry.transport === "http" ? { vault, address: addressOf(entry) } : undefined,
+          idleMs: options.sessionIdleMs,
+          open: (handle) => this.#open({ handle }),
+        })
       : undefined;
     this.#supervisor = new Supervisor({
       open: (hooks) => this.#open(hooks),
@@ -85,18 +91,13 @@ export class Upstream {
 
   async close(): Promise<void> {
     this.#stopping.abort();
-    const closing = [...this.#sessions].map((session) => session.close());
-    await Promise.all([
-      this.#supervisor.stop(),
-      this.#runSessions?.close(),
-      ...closing,
-      this.#authorizer?.settled(),
-    ]);
+
+    await Promise.all([this.#supervisor.stop(), this.#runSessions?.close(), this.#authorizer?.settled()]);
     await Promise.all([...this.#sessions].map((session) => session.close()));
     this.#http.close();
   }
 
-  async #open(hooks: SessionHooks): Promise<Session> {
+  async #open(hooks: SessionHooks & Pick<SessionOptions, "handle">): Promise<Session> {
     const { name, entry, valueBytes } = this.#options;
     // The SDK takes a noticeable time to load, and a gateway with no servers never needs it.
     const [{ Session }] = await Promise.all([import("./session.ts"), this.#authorizer?.prepare()]);

@@ -27,10 +27,15 @@ export interface Credentials {
   renewAt?: number | undefined;
 }
 
+/** Without the query, which may hold a key. */
+export function addressOf({ url }: HttpServer): string {
+  const { origin, pathname } = new URL(url);
+  return origin + pathname;
+}
+
 /** With the address in the name, pointing an entry elsewhere never sends the old tokens there. */
 export function vaultNameOf({ name, entry }: Account): string {
-  const { origin, pathname } = new URL(entry.url);
-  return `oauth/${JSON.stringify([name, origin + pathname, entry.oauth?.clientId, entry.oauth?.scope])}`;
+  return `oauth/${JSON.stringify([name, addressOf(entry), entry.oauth?.clientId, entry.oauth?.scope])}`;
 }
 
 export async function loadCredentials(account: Account): Promise<Credentials> {

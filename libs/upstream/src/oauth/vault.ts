@@ -42,6 +42,10 @@ export class Vault {
     await this.#records.put(this.#tenant, `vault/${name}`, [FORMAT, ...parts].join("."));
   }
 
+  delete(name: string): Promise<void> {
+    return this.#records.delete(this.#tenant, `vault/${name}`);
+  }
+
   /** The holder keeps rewriting the lock. One that stands unchanged for a whole lease has lost its holder. */
   async exclusively<Value>(name: string, work: () => Promise<Value>): Promise<Value> {
     const key = `vault-lock/${name}`;

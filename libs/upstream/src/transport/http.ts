@@ -11,6 +11,18 @@ import { currentFlight } from "../flight.ts";
 import type { Authorizer } from "../oauth/authorizer.ts";
 import type { Fetch } from "./http-client.ts";
 
+/** What another process needs to go on with a Streamable HTTP session. A server that keeps none gives no id. */
+export interface SessionHandle {
+  readonly sessionId?: string | undefined;
+  readonly protocolVersion?: string | undefined;
+}
+
+export interface HttpAccess {
+  readonly fetch: Fetch;
+  readonly authorizer: Authorizer | undefined;
+  readonly handle?: SessionHandle | undefined;
+}
+
 async function complaintIn(response: Response): Promise<string> {
   const text = await response.text();
   try {
@@ -67,12 +79,16 @@ function trackingFlights<Kind extends Transport>(transport: Kind): Kind {
 export function httpTransport(
   kind: "http" | "sse",
   server: HttpServer,
-  fetch: Fetch,
-  authorizer: Authorizer | undefined,
+  { fetch, authorizer, handle }: HttpAccess,
 ): Transport {
   const options = { fetch: serverFetch(fetch, authorizer), requestInit: { headers: server.headers } };
   if (kind === "http")
-    return trackingFlights(new StreamableHTTPClientTransport(new URL(server.url), options));
+    return trackingFlights(
+      new StreamableHTTPClientTransport(new URL(server.url), {
+        ...options,
+        ...(handle?.sessionId && handle),
+      }),
+    );
   const transport = new SSEClientTransport(new URL(server.url), options);
   // The stream is the session. Left alone it would reconnect, to a new session that nobody has initialised.
   transport.onerror = (error) => {

@@ -45,6 +45,7 @@ export function createToolbox(context: ServiceContext): Toolbox {
       (error: unknown) => context.logger.error({ err: error }, "The catalogue could not be read."),
     ),
     resolve: async (tenant, path) => (await toolsOf(tenant)).resolve(path),
+    cachedTools: async (tenant) => (await toolsOf(tenant)).cachedTools(),
     checkArguments,
     call: (request) =>
       toolsOf(request.tenant).then(

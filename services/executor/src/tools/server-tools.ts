@@ -144,7 +144,9 @@ export class ServerTools {
           hint,
           digest,
         };
-        return { ...definition, ...ruling, parallel, stateful: entry.stateful };
+        // What a stateful server answers depends on the session, so no result stands in for another call.
+        const treatment = entry.stateful ? { effect: ruling.effect, verdict: ruling.verdict } : ruling;
+        return { ...definition, ...treatment, parallel, stateful: entry.stateful };
       },
     );
     const health =

@@ -75,6 +75,17 @@ export class TenantTools {
     return resolveTool(await this.#resolvedServers(), path);
   }
 
+  async cachedTools(): Promise<ResolvedTool[]> {
+    const servers = await this.#resolvedServers();
+    const idOf = (written: string): string => {
+      const lookup = resolveTool(servers, pathOfTool(written));
+      return lookup.kind === "found" ? lookup.found.id : written;
+    };
+    return servers
+      .flatMap(({ tools }) => tools.filter(({ cacheTtlMs }) => cacheTtlMs !== undefined))
+      .map((tool) => ({ ...tool, invalidationTriggers: tool.invalidationTriggers?.map(idOf) ?? [] }));
+  }
+
   async call(request: ToolRequest): Promise<ToolResult> {
     const [serverName = "", name] = pathOfTool(request.tool);
     if (request.tool === "std:cap_list") {

@@ -9,6 +9,10 @@ export interface ResolvedTool extends CatalogueTool {
   readonly stateful: boolean;
   /** How old a parked result may be, if the operator said that it may outlive a wait. */
   readonly staleOkMs?: number;
+  /** How long a result may answer the same call again. Only ever set for a read. */
+  readonly cacheTtlMs?: number;
+  /** The ids of the tools whose calls void its cached results. */
+  readonly invalidationTriggers?: readonly string[];
 }
 
 export interface ToolRequest extends RunRef {
@@ -32,6 +36,8 @@ export interface Toolbox {
   /** Settles once the first catalogue load has been tried. */
   readonly loaded: Promise<void>;
   resolve(tenant: string, path: readonly string[]): Promise<Lookup<ResolvedTool>>;
+  /** The tools that have a `cacheTtlMs`. */
+  cachedTools(tenant: string): Promise<ResolvedTool[]>;
   /** Says what is wrong and what is expected, or nothing if the arguments fit the tool's input schema. */
   checkArguments(tool: ResolvedTool, args: JsonObject): string | undefined;
   /** Sends at most once, and never rejects unless `beforeSend` does. */
