@@ -1,0 +1,139 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { until } from "@reprise/testing";
+import { beforeEach, expect, onTestFinished, test } from "vitest";
+import { describeContract, largeText, TEST_LEASE_MS } from "./rig.ts";
+
+let topics = 0;
+let topic;
+beforeEach(() => void (topic = `work.t${++topics}`));
+
+const numbers = (count) => Array.from({ length: count }, (_, index) => String(index));
+const payloads = (deliveries) => deliveries.map((delivery) => delivery.payload);
+
+/** Records each delivery. With `isGated`, a handler runs until the test calls its `finish`. */
+async function consume(bus, { concurrency = 1, isGated = false, work = () => {} } = {}) {
+  const seen = [];
+  const stop = await bus.queues.consume(topic, { concurrency }, async (delivery) => {
+    const { promise, resolve } = Promise.withResolvers();
+    seen.push({ ...delivery, finish: resolve });
+    await (isGated ? promise : work(delivery));
+  });
+  onTestFinished(async () => {
+    const stopped = stop();
+    for (const { finish } of seen) finish();
+    await stopped;
+  });
+  return { seen, stop, count: (count) => until(() => seen.length >= count) };
+}
+
+describeContract("queues", (rig) => {
+  const publish = (tenant, all) => Promise.all(all.map((one) => rig.bus.queues.publish(topic, tenant, one)));
+
+  test("a tenant's messages arrive in order, whether published before the consumer or after", async () => {
+    await publish("a.b", numbers(20).slice(0, 10));
+    const { seen, count } = await consume(rig.other);
+    await publish("a.b", numbers(20).slice(10));
+    await count(20);
+    expect(seen).toMatchObject(numbers(20).map((payload) => ({ payload, tenant: "a.b", attempt: 1 })));
+    expect(new Set(seen.map(({ id }) => id)).size).toBe(20);
+  });
+
+  test("a repeated id is dropped even after the first was handled, but not for another tenant", async () => {
+    const { seen, count } = await consume(rig.other);
+    const send = (tenant, payload) => rig.bus.queues.publish(topic, tenant, payload, { dedupeId: "id" });
+    expect(await send("a", "first")).toEqual({ duplicate: false });
+    await count(1);
+    expect(await send("a", "second")).toEqual({ duplicate: true });
+    expect(await send("b", "other")).toEqual({ duplicate: false });
+    await publish("a", ["last"]);
+    await count(3);
+    expect(payloads(seen).sort()).toEqual(["first", "last", "other"]);
+  });
+
+  test("a rejected message comes again under the same id, and others pass it", async () => {
+    const work = ({ payload, attempt }) =>
+      payload === "bad" && attempt < 4 && Promise.reject(new Error("no"));
+    await publish("a", ["bad", "good"]);
+    const { seen, count } = await consume(rig.other, { work });
+    await count(5);
+    const bad = seen.filter(({ payload }) => payload === "bad");
+    expect(bad).toMatchObject([1, 2, 3, 4].map((attempt) => ({ id: seen[0].id, attempt })));
+    expect(seen.at(-1).payload).toBe("bad");
+  });
+
+  test("competing consumers share the work, each within its concurrency", async () => {
+    const both = [
+      await consume(rig.bus, { concurrency: 2, isGated: true }),
+      await consume(rig.other, { concurrency: 3, isGated: true }),
+    ];
+    const all = () => both.flatMap(({ seen }) => seen);
+    await publish("a", numbers(30));
+    await until(() => all().length >= 5);
+    expect(both.map(({ seen }) => seen.length)).toEqual([2, 3]);
+    await until(() => all().map(({ finish }) => finish()).length >= 30);
+    expect(payloads(all()).sort()).toEqual(numbers(30).sort());
+  });
+
+  test("no tenant waits behind another's backlog", async () => {
+    await publish("flood", numbers(200));
+    await publish("quiet", numbers(5));
+    const { seen, count } = await consume(rig.other, { work: () => sleep(2) });
+    await count(205);
+    expect(seen.findLastIndex(({ tenant }) => tenant === "quiet")).toBeLessThan(50);
+  });
+
+  test("a message does not wait for a full consumer while another has room", async () => {
+    const full = await consume(rig.bus, { isGated: true });
+    // It comes to know both tenants, and so asks for the work of both.
+    for (const [index, tenant] of ["a", "b"].entries()) {
+      await publish(tenant, ["hello"]);
+      await full.count(index + 1);
+      full.seen[index].finish();
+    }
+    await Promise.all([publish("a", ["a"]), publish("b", ["b"])]);
+    await full.count(3);
+    const idle = await consume(rig.other);
+    await idle.count(1);
+    expect(payloads([...full.seen, ...idle.seen]).sort()).toEqual(["a", "b", "hello", "hello"]);
+  });
+
+  test("a slow handler keeps its message, and stopping waits for it", async () => {
+    const slow = await consume(rig.bus, { isGated: true });
+    await publish("a", ["slow"]);
+    await slow.count(1);
+    const rival = await consume(rig.other);
+    let isStopped = false;
+    const stopped = slow.stop().then(() => (isStopped = true));
+    if (rig.bus.kind === "jetstream") await sleep(1.5 * TEST_LEASE_MS);
+    await publish("a", ["next"]);
+    await rival.count(1);
+    expect([isStopped, payloads(rival.seen)]).toEqual([false, ["next"]]);
+    slow.seen[0].finish();
+    await stopped;
+  });
+
+  test("a large message arrives whole, on a second attempt too", async () => {
+    const text = largeText(2_000_000);
+    const work = ({ attempt }) => attempt === 1 && Promise.reject(new Error("no"));
+    const { seen, count } = await consume(rig.other, { work });
+    await publish("a", [text]);
+    await count(2);
+    expect(seen.map(({ payload }) => payload === text)).toEqual([true, true]);
+  });
+
+  test("after a restart, what was not acknowledged comes again and what was does not", async () => {
+    await publish("a", ["done", "interrupted", "untouched"]);
+    const before = await consume(rig.bus, { isGated: true });
+    await before.count(1);
+    before.seen[0].finish();
+    await before.count(2);
+    await rig.restart();
+    const after = await consume(rig.bus);
+    await until(() =>
+      ["interrupted", "untouched"].every((payload) => payloads(after.seen).includes(payload)),
+    );
+    expect(after.seen.find(({ payload }) => payload === "interrupted").id).toBe(before.seen[1].id);
+    // A server that is killed may forget its latest acknowledgements.
+    if (rig.bus.kind === "embedded") expect(after.seen.map(({ attempt }) => attempt)).toEqual([2, 1]);
+  });
+});

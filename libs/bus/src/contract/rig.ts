@@ -1,0 +1,74 @@
+// The contract suite's hold on each adapter.
+import { join } from "node:path";
+import { startNats, tempFolder } from "@reprise/testing";
+import { afterAll, beforeAll, describe } from "vitest";
+import { type Bus, connectJetStream, openEmbeddedBus } from "../index.ts";
+
+export const TEST_LEASE_MS = 2_000;
+
+export interface Rig {
+  bus: Bus;
+  /** Another replica's view of the same log. The embedded log has only the one. */
+  other: Bus;
+  /** What the adapter had nobody to tell. */
+  readonly warnings: string[];
+  /** Abandons the buses without stopping their consumers, kills any server, and opens the same data again. */
+  restart(): Promise<void>;
+}
+
+interface Backend {
+  open(): Promise<[Bus, Bus]>;
+  restart(): Promise<void>;
+  stop(): Promise<void>;
+}
+
+type Logger = { warn(details: object, message: string): void };
+
+const BACKENDS: Record<Bus["kind"], (logger: Logger) => Promise<Backend>> = {
+  async embedded(logger) {
+    const folder = tempFolder();
+    return {
+      async open() {
+        const bus = openEmbeddedBus(join(folder.path, "log.sqlite"), { logger });
+        return [bus, bus];
+      },
+      restart: async () => {},
+      stop: async () => folder.remove(),
+    };
+  },
+  async jetstream(logger) {
+    const { url, restart, stop } = await startNats();
+    const connect = (): Promise<Bus> => connectJetStream({ url, logger, leaseMs: TEST_LEASE_MS });
+    return { open: () => Promise.all([connect(), connect()]), restart, stop };
+  },
+};
+
+export function describeContract(part: string, tests: (rig: Rig) => void): void {
+  describe.each(Object.entries(BACKENDS))(`${part} on %s`, (_kind, start) => {
+    let backend: Backend;
+    const open = async (): Promise<void> => void ([rig.bus, rig.other] = await backend.open());
+    const close = (): Promise<unknown> => Promise.all([rig.bus.close(), rig.other.close()]);
+    const rig = { warnings: [] as string[] } as Rig;
+    rig.restart = async () => {
+      await close();
+      await backend.restart();
+      await open();
+    };
+    beforeAll(async () => {
+      backend = await start({ warn: (_details, message) => rig.warnings.push(message) });
+      await open();
+    });
+    afterAll(async () => {
+      await close();
+      await backend.stop();
+    });
+    tests(rig);
+  });
+}
+
+/** Differs from place to place and splits characters at chunk boundaries, so that a misplaced chunk shows. */
+export function largeText(bytes: number): string {
+  return Array.from({ length: Math.ceil(bytes / 1_000) }, (_, index) => `${index}${"陈".repeat(333)}`).join(
+    "",
+  );
+}

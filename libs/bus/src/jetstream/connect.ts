@@ -1,0 +1,23 @@
+import type { FaultLog } from "../faults.ts";
+import type { Bus } from "../port.ts";
+
+export interface JetStreamOptions {
+  /** One or more, with commas between. May hold `user:password@` or `token@`; `tls://` insists on TLS. */
+  readonly url: string;
+  /** Copies of each stream. Left out, new streams get one and existing ones keep what they have. */
+  readonly replicas?: number;
+  /** A NATS `.creds` file, read again at each reconnection. */
+  readonly credentialsFile?: string;
+  readonly tls?: { readonly caFile?: string; readonly certFile?: string; readonly keyFile?: string };
+  /** How long an operation waits for a server that is away before it is refused as `unavailable`. */
+  readonly patienceMs?: number;
+  /** How soon a dead process's hand-offs go to another. All replicas should agree. */
+  readonly leaseMs?: number;
+  readonly logger?: FaultLog;
+}
+
+/** Connects to NATS 2.9 or later and creates whatever streams are missing. Only this loads the client. */
+export async function connectJetStream(options: JetStreamOptions): Promise<Bus> {
+  const { openJetStreamBus } = await import("./jetstream-bus.ts");
+  return openJetStreamBus(options);
+}

@@ -1,0 +1,205 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { RefusedError } from "@reprise/contracts";
+import { ErrorCode, Events, headers, type Msg, type MsgHdrs, type NatsConnection, NatsError } from "nats";
+import type { FaultLog } from "../faults.ts";
+
+const REPLY_TIMEOUT_MS = 2_000;
+const RETRY_PAUSE_MS = 50;
+const FAREWELL_MS = 1_000;
+
+export const API_ERRORS = {
+  temporarilyUnavailable: 10_008,
+  noMessage: 10_037,
+  sequenceNotFound: 10_043,
+  deleteFailed: 10_057,
+  noStream: 10_059,
+  wrongLastSequence: 10_071,
+  /** From 2.11, while another append to the subject is being replicated. */
+  wrongLastSequenceInFlight: 10_164,
+} as const;
+
+export type Headers = Readonly<Record<string, string>>;
+
+export class ApiError extends Error {
+  override readonly name = "ApiError";
+  readonly code: number;
+
+  constructor(code: number, description: string) {
+    super(`JetStream refused: ${description} (${code}).`);
+    this.code = code;
+  }
+}
+
+export function isApiError(error: unknown, ...codes: number[]): error is ApiError {
+  return error instanceof ApiError && codes.includes(error.code);
+}
+
+export function toMsgHeaders(fields: Headers): MsgHdrs | undefined {
+  const entries = Object.entries(fields);
+  if (entries.length === 0) return undefined;
+  const result = headers();
+  for (const [name, value] of entries) result.set(name, value);
+  return result;
+}
+
+export function nanoseconds(milliseconds: number): number {
+  return Math.round(milliseconds) * 1_000_000;
+}
+
+function isPassing(error: unknown): boolean {
+  if (isApiError(error, API_ERRORS.temporarilyUnavailable)) return true;
+  const codes: string[] = [ErrorCode.Timeout, ErrorCode.NoResponders, ErrorCode.Disconnect];
+  return error instanceof NatsError && codes.includes(error.code);
+}
+
+/** The client, and requests to JetStream that outlast a restart or an election. */
+export class Connection {
+  readonly client: NatsConnection;
+  readonly log: FaultLog;
+  readonly #patienceMs: number;
+  readonly #reconnectListeners = new Set<() => void>();
+  readonly #closing = new AbortController();
+  #isConnected = true;
+
+  constructor(client: NatsConnection, log: FaultLog, patienceMs: number) {
+    this.client = client;
+    this.log = log;
+    this.#patienceMs = patienceMs;
+    void this.#watch();
+  }
+
+  get isConnected(): boolean {
+    return this.#isConnected && !this.isClosed;
+  }
+
+  get isClosed(): boolean {
+    return this.#closing.signal.aborted || this.client.isClosed();
+  }
+
+  /** Returns the way to stop listening. */
+  onReconnect(listener: () => void): () => void {
+    this.#reconnectListeners.add(listener);
+    return () => this.#reconnectListeners.delete(listener);
+  }
+
+  /** Calls `work` again and again, with a pause between, until the connection closes or the result is called. */
+  repeat(pauseMs: number, work: () => void | Promise<void>): () => void {
+    const stopping = new AbortController();
+    const signal = AbortSignal.any([stopping.signal, this.#closing.signal]);
+    const loop = async (): Promise<void> => {
+      while (await sleep(pauseMs, true, { signal, ref: false }).catch(() => false)) {
+        if (this.isConnected) await Promise.try(work).catch((error: unknown) => this.report(error));
+      }
+    };
+    void loop();
+    return () => stopping.abort();
+  }
+
+  /** For a failure of background work that will be tried again. */
+  report(error: unknown): void {
+    if (this.isConnected) this.log.warn({ err: error }, "Background work on JetStream failed.");
+  }
+
+  /** Sends without waiting. While the server is away the message is lost. */
+  send(
+    subject: string,
+    data: Uint8Array | string,
+    options: { reply?: string; headers?: Headers } = {},
+  ): void {
+    if (!this.isConnected) return;
+    this.client.publish(subject, data, {
+      reply: options.reply,
+      headers: toMsgHeaders(options.headers ?? {}),
+    });
+  }
+
+  /** Empty if the client is closed, which would otherwise throw. */
+  subscribe(subject: string, onMessage: (message: Msg) => void, queue?: string): Subscribed {
+    if (this.isClosed) return { drop: () => {}, drain: async () => {} };
+    const subscription = this.client.subscribe(subject, {
+      queue,
+      callback: (error, message) => (error ? this.report(error) : onMessage(message)),
+    });
+    return {
+      drop: () => subscription.unsubscribe(),
+      drain: async () => {
+        await this.#briefly(() => subscription.drain());
+        subscription.unsubscribe();
+      },
+    };
+  }
+
+  /** Resolves when the server has seen all that was sent, or is found to be away. */
+  async flush(): Promise<void> {
+    await this.#briefly(() => this.client.flush());
+  }
+
+  api<Reply>(operation: string, request: object = {}): Promise<Reply> {
+    return this.request(`$JS.API.${operation}`, JSON.stringify(request));
+  }
+
+  /** Tries until it is answered or patience runs out, so the request must be safe to repeat. */
+  async request<Reply>(
+    subject: string,
+    data: Uint8Array | string,
+    options: { headers?: Headers; onUnanswered?: () => void } = {},
+  ): Promise<Reply> {
+    const deadline = performance.now() + this.#patienceMs;
+    for (let tries = 0; ;) {
+      if (this.isClosed) throw new RefusedError("unavailable", "The event log is closed.");
+      try {
+        if (this.#isConnected) return await this.#requestOnce(subject, data, options.headers ?? {});
+      } catch (error) {
+        if (!isPassing(error) && !this.isClosed) throw error;
+        options.onUnanswered?.();
+      }
+      // A process that was itself frozen past the deadline still gets a second try.
+      if (++tries > 1 && performance.now() > deadline) {
+        throw new RefusedError("unavailable", `NATS JetStream did not answer within ${this.#patienceMs} ms.`);
+      }
+      await sleep(RETRY_PAUSE_MS);
+    }
+  }
+
+  async close(): Promise<void> {
+    await this.flush();
+    this.#closing.abort();
+    await this.client.close();
+  }
+
+  async #requestOnce<Reply>(subject: string, data: Uint8Array | string, fields: Headers): Promise<Reply> {
+    const options = { timeout: REPLY_TIMEOUT_MS, headers: toMsgHeaders(fields) };
+    const message = await this.client.request(subject, data, options);
+    const reply = JSON.parse(message.string() || "{}") as Reply & {
+      error?: { err_code: number; description: string };
+    };
+    if (reply.error) throw new ApiError(reply.error.err_code, reply.error.description);
+    return reply;
+  }
+
+  /** The client's own waits never end if the server goes away meanwhile. */
+  async #briefly(wait: () => Promise<void>): Promise<void> {
+    if (!this.isConnected) return;
+    await Promise.race([wait().catch(() => {}), sleep(FAREWELL_MS, undefined, { ref: false })]);
+  }
+
+  async #watch(): Promise<void> {
+    for await (const { type, data } of this.client.status()) {
+      if (type === Events.Disconnect) {
+        this.#isConnected = false;
+        this.log.warn({ server: data }, "Lost the connection to NATS; reconnecting.");
+      } else if (type === Events.Reconnect) {
+        this.#isConnected = true;
+        for (const listener of this.#reconnectListeners) listener();
+      } else if (type === Events.Error) {
+        this.log.warn({ code: data }, "NATS reported an error.");
+      }
+    }
+  }
+}
+
+export interface Subscribed {
+  drop(): void;
+  /** Ends it after the messages that are already on their way. */
+  drain(): Promise<void>;
+}

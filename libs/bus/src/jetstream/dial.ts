@@ -1,0 +1,73 @@
+import { readFileSync } from "node:fs";
+import {
+  connect,
+  type ConnectionOptions,
+  credsAuthenticator,
+  type NatsConnection,
+  type ServerInfo,
+} from "nats";
+import type { JetStreamOptions } from "./connect.ts";
+
+const SERVER_PAYLOAD_BYTES_MIN = 1024 * 1024;
+
+function parseUrls(text: string): URL[] {
+  return text.split(",").map((part) => {
+    const url = URL.parse(part.includes("://") ? part.trim() : `nats://${part.trim()}`);
+    if (url?.host && ["nats:", "tls:"].includes(url.protocol)) return url;
+    // The text is left out, since it may hold a password.
+    throw new Error("The NATS address must look like nats://host:4222 or tls://host:4222.");
+  });
+}
+
+function credentials(urls: URL[], file: string | undefined): ConnectionOptions {
+  if (file !== undefined) {
+    // Fails now, and by name, if the file is missing.
+    readFileSync(file);
+    return { authenticator: credsAuthenticator(() => readFileSync(file)) };
+  }
+  const url = urls.find(({ username }) => username !== "");
+  if (!url) return {};
+  const user = decodeURIComponent(url.username);
+  return url.password ? { user, pass: decodeURIComponent(url.password) } : { token: user };
+}
+
+function shortcoming({ version, jetstream, max_payload }: ServerInfo): string | undefined {
+  const [major = 0, minor = 0] = version.split(".").map(Number);
+  if (major < 2 || (major === 2 && minor < 9))
+    return `it is version ${version}, and Reprise needs 2.9 or later`;
+  if (!jetstream) return "JetStream is off. Start the server with -js";
+  if (max_payload < SERVER_PAYLOAD_BYTES_MIN)
+    return `its max_payload is ${max_payload}, and Reprise needs 1 MiB`;
+  return undefined;
+}
+
+/** The first connection must succeed. After that the client never stops reconnecting. */
+export async function dial(options: JetStreamOptions): Promise<NatsConnection> {
+  const urls = parseUrls(options.url);
+  const servers = urls.map((url) => url.host);
+  const tls = options.tls ?? (urls.some((url) => url.protocol === "tls:") ? {} : undefined);
+  let client: NatsConnection | undefined;
+  try {
+    client = await connect({
+      name: "reprise",
+      servers,
+      ...credentials(urls, options.credentialsFile),
+      ...(tls && { tls: { ...tls } }),
+      timeout: 10_000,
+      maxReconnectAttempts: -1,
+      reconnectTimeWait: 200,
+      reconnectJitterTLS: 200,
+      ignoreAuthErrorAbort: true,
+      pingInterval: 3_000,
+      maxPingOut: 3,
+      // Otherwise every request captures a stack trace.
+      noAsyncTraces: true,
+    });
+    const problem = client.info && shortcoming(client.info);
+    if (problem) throw new Error(problem);
+    return client;
+  } catch (cause) {
+    await client?.close();
+    throw new Error(`Cannot use NATS at ${servers.join(", ")}: ${(cause as Error).message}.`, { cause });
+  }
+}

@@ -1,0 +1,71 @@
+import type { Msg } from "nats";
+import { notify } from "../faults.ts";
+import type { Stored } from "../port.ts";
+import { isInline, packedOf, textOf } from "./blobs.ts";
+import type { Connection, Subscribed } from "./connection.ts";
+import { STORED_PREFIX } from "./names.ts";
+
+/**
+ * Follows one subject through the server's announcements of what it has stored. Those can be lost, but each names
+ * the message before it, so a gap shows, and is then filled by reading.
+ */
+export class Follower {
+  readonly #connection: Connection;
+  readonly #read: (after: number) => Promise<Stored[]>;
+  readonly #onMessage: (message: Stored) => void;
+  readonly #subscription: Subscribed;
+  #seen: number;
+  #isReading = false;
+  #mustRead = false;
+  #isStopped = false;
+
+  constructor(
+    connection: Connection,
+    source: { subject: string; after: number; read: (after: number) => Promise<Stored[]> },
+    onMessage: (message: Stored) => void,
+  ) {
+    this.#connection = connection;
+    this.#read = source.read;
+    this.#seen = source.after;
+    this.#onMessage = onMessage;
+    this.#subscription = connection.subscribe(STORED_PREFIX + source.subject, (message) =>
+      this.#hear(message),
+    );
+  }
+
+  async catchUp(): Promise<void> {
+    this.#mustRead = true;
+    if (this.#isReading) return;
+    this.#isReading = true;
+    try {
+      while (this.#mustRead && !this.#isStopped) {
+        this.#mustRead = false;
+        for (const message of await this.#read(this.#seen)) this.#deliver(message);
+      }
+    } catch (error) {
+      this.#connection.report(error);
+    } finally {
+      this.#isReading = false;
+    }
+  }
+
+  stop(): void {
+    this.#isStopped = true;
+    this.#subscription.drop();
+  }
+
+  #hear(message: Msg): void {
+    const sequence = Number(message.headers?.get("Nats-Sequence") || NaN);
+    const previous = Number(message.headers?.get("Nats-Last-Sequence") || NaN);
+    if (sequence <= this.#seen) return;
+    const isNext = previous <= this.#seen && sequence > this.#seen;
+    if (isNext && isInline(packedOf(message))) this.#deliver({ sequence, payload: textOf(message.data) });
+    else void this.catchUp();
+  }
+
+  #deliver(message: Stored): void {
+    if (this.#isStopped || message.sequence <= this.#seen) return;
+    this.#seen = message.sequence;
+    notify(this.#connection.log, () => this.#onMessage(message));
+  }
+}

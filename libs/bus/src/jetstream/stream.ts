@@ -1,0 +1,206 @@
+import { randomUUID } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { StreamInfo } from "nats";
+import type { Appended, AppendOptions } from "../port.ts";
+import { DUPLICATE_WINDOW_MS } from "../rules.ts";
+import {
+  API_ERRORS,
+  ApiError,
+  type Connection,
+  type Headers,
+  isApiError,
+  nanoseconds,
+} from "./connection.ts";
+import { digest, FORMAT, HEADERS } from "./names.ts";
+
+const MESSAGE_ID = "Nats-Msg-Id";
+const CREATE_TRIES_MAX = 5;
+const IN_FLIGHT_TRIES_MAX = 200;
+const PAUSE_MS = 25;
+
+export interface Message {
+  readonly subject: string;
+  readonly sequence: number;
+  readonly data: Buffer;
+  readonly headers: Headers;
+}
+
+/** As the server's API spells it. */
+export interface StreamDefinition {
+  readonly name: string;
+  readonly subjects: readonly string[];
+  readonly retention?: "workqueue";
+  readonly max_msgs_per_subject?: number;
+  readonly max_age?: number;
+  readonly republish?: { readonly src: string; readonly dest: string };
+}
+
+interface MessageReply {
+  readonly message: { subject: string; seq: number; data?: string; hdrs?: string };
+}
+
+function parseHeaders(base64 = ""): Headers {
+  const lines = Buffer.from(base64, "base64")
+    .toString()
+    .matchAll(/^([\w-]+): *(.*)$/gm);
+  return Object.fromEntries(lines.map(([, name, value]) => [name, value]));
+}
+
+/** One JetStream stream. Every read asks its leader, since a direct get may be stale. */
+export class Stream {
+  readonly name: string;
+  readonly #connection: Connection;
+
+  private constructor(connection: Connection, name: string) {
+    this.#connection = connection;
+    this.name = name;
+  }
+
+  /** Creates it if it is missing. An existing stream keeps its operator's settings, except for `replicas`. */
+  static async open(
+    connection: Connection,
+    definition: StreamDefinition,
+    replicas?: number,
+  ): Promise<Stream> {
+    const stream = new Stream(connection, definition.name);
+    for (let tries = 1; ; tries++) {
+      try {
+        await stream.#ensure(definition, replicas);
+        return stream;
+      } catch (error) {
+        // Replicas that start together trip over one another's half-made streams.
+        if (!(error instanceof ApiError)) throw error;
+        if (tries === CREATE_TRIES_MAX) {
+          throw new Error(`Cannot set up the stream ${stream.name}. ${error.message}`, { cause: error });
+        }
+        await sleep(PAUSE_MS * 2 ** tries);
+      }
+    }
+  }
+
+  /** Stores the message once, however often it must be sent. */
+  async publish(
+    subject: string,
+    data: Uint8Array | string,
+    { after, dedupeId, headers: own }: AppendOptions & { headers?: Headers } = {},
+  ): Promise<Appended> {
+    const write = randomUUID();
+    // The server compares ids across the whole stream.
+    const id = dedupeId === undefined ? write : digest(subject, dedupeId);
+    const expectation = after !== undefined && { "Nats-Expected-Last-Subject-Sequence": String(after) };
+    const headers = { ...own, [MESSAGE_ID]: id, [HEADERS.write]: write, ...expectation };
+    let mayBeStored = false;
+    const onUnanswered = (): void => void (mayBeStored = true);
+
+    for (let tries = 1; ; tries++) {
+      try {
+        const options = { headers, onUnanswered };
+        const ack = await this.#connection.request<{ seq: number; duplicate?: boolean }>(
+          subject,
+          data,
+          options,
+        );
+        const isOwn = !ack.duplicate || (mayBeStored && (await this.#mayBeFrom(write, ack.seq)));
+        return { kind: isOwn ? "appended" : "duplicate", sequence: ack.seq };
+      } catch (error) {
+        if (isApiError(error, API_ERRORS.wrongLastSequence)) break;
+        // What is in flight may be this very write.
+        if (!isApiError(error, API_ERRORS.wrongLastSequenceInFlight) || tries === IN_FLIGHT_TRIES_MAX)
+          throw error;
+        await sleep(PAUSE_MS);
+      }
+    }
+
+    // Some versions check the sequence before the id, so a repeat looks like a conflict.
+    const winner =
+      mayBeStored || dedupeId !== undefined ? await this.next(subject, (after ?? 0) + 1) : undefined;
+    if (winner?.headers[MESSAGE_ID] !== id) return { kind: "conflict" };
+    return {
+      kind: winner.headers[HEADERS.write] === write ? "appended" : "duplicate",
+      sequence: winner.sequence,
+    };
+  }
+
+  at(sequence: number): Promise<Message | undefined> {
+    return this.#get({ seq: sequence });
+  }
+
+  last(subject: string): Promise<Message | undefined> {
+    return this.#get({ last_by_subj: subject });
+  }
+
+  /** The first that matches, from this sequence on. */
+  next(filter: string, from: number): Promise<Message | undefined> {
+    return this.#get({ seq: from, next_by_subj: filter });
+  }
+
+  async lastSequence(): Promise<number> {
+    return (await this.#info()).state.last_seq;
+  }
+
+  /** Those that hold a message. */
+  async subjects(filter: string): Promise<string[]> {
+    const subjects: string[] = [];
+    for (;;) {
+      const { state, total = 0 } = await this.#info({ subjects_filter: filter, offset: subjects.length });
+      const page = Object.keys(state.subjects ?? {});
+      for (const subject of page) subjects.push(subject);
+      if (page.length === 0 || subjects.length >= total) return subjects;
+    }
+  }
+
+  async remove(sequence: number): Promise<void> {
+    try {
+      await this.#connection.api(`STREAM.MSG.DELETE.${this.name}`, { seq: sequence, no_erase: true });
+    } catch (error) {
+      const mayBeGone = isApiError(error, API_ERRORS.sequenceNotFound, API_ERRORS.deleteFailed);
+      if (!mayBeGone || (await this.at(sequence))) throw error;
+    }
+  }
+
+  async purge(filter: string): Promise<void> {
+    await this.#connection.api(`STREAM.PURGE.${this.name}`, { filter });
+  }
+
+  /** A hand-off may be gone already, and then its writer cannot be known. */
+  async #mayBeFrom(write: string, sequence: number): Promise<boolean> {
+    const stored = await this.at(sequence);
+    return !stored || stored.headers[HEADERS.write] === write;
+  }
+
+  async #get(request: object): Promise<Message | undefined> {
+    try {
+      const { message } = await this.#connection.api<MessageReply>(`STREAM.MSG.GET.${this.name}`, request);
+      const data = Buffer.from(message.data ?? "", "base64");
+      return { subject: message.subject, sequence: message.seq, data, headers: parseHeaders(message.hdrs) };
+    } catch (error) {
+      if (isApiError(error, API_ERRORS.noMessage)) return undefined;
+      throw error;
+    }
+  }
+
+  #info(request: object = {}): Promise<StreamInfo & { total?: number }> {
+    return this.#connection.api(`STREAM.INFO.${this.name}`, request);
+  }
+
+  async #ensure(definition: StreamDefinition, replicas: number | undefined): Promise<void> {
+    const { config } = await this.#info().catch((error: unknown) => {
+      if (!isApiError(error, API_ERRORS.noStream)) throw error;
+      return this.#connection.api<StreamInfo>(`STREAM.CREATE.${this.name}`, {
+        description: FORMAT,
+        storage: "file",
+        num_replicas: replicas ?? 1,
+        duplicate_window: nanoseconds(DUPLICATE_WINDOW_MS),
+        ...definition,
+      });
+    });
+    if (config.description !== FORMAT) {
+      throw new Error(
+        `The stream ${this.name} is "${config.description ?? ""}", not "${FORMAT}". Upgrade Reprise.`,
+      );
+    }
+    if (replicas !== undefined && replicas !== config.num_replicas) {
+      await this.#connection.api(`STREAM.UPDATE.${this.name}`, { ...config, num_replicas: replicas });
+    }
+  }
+}
