@@ -58,6 +58,8 @@ export interface PlanHooks {
    * order. The executor stops at the first of a turn that is not a read it may send now.
    */
   readAhead(path: readonly string[], args: unknown): void;
+  /** Gives its argument back. `throw x` is compiled to `throw hooks.thrown(x)`, so that a non-error has a line. */
+  thrown<Value>(value: Value): Value;
 }
 
 export type CompiledFunction = (hooks: PlanHooks, scope: ProgramScope) => Promise<unknown>;

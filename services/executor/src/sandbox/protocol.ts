@@ -29,19 +29,19 @@ export type GuestInput = { readonly now: number } & (
       readonly holdAtLayers: boolean;
       /** When false, the steps of a task list run one at a time. */
       readonly parallel: boolean;
+      readonly state?: GuestState;
     }
-  /** Answers a `call`, a `question`, or a `capability` that needs no running. */
+  /** Answers a `call`, a `question`, or a `capability` that needs no running. An unknown id is ignored. */
   | { readonly kind: "settle"; readonly id: string; readonly outcome: CallOutcome }
   | { readonly kind: "fire"; readonly id: string }
   /** Answers a `capability`: its code runs in the caller's context, and its requests name it in `within`. */
   | { readonly kind: "load"; readonly id: string; readonly plan: Plan; readonly args: Json }
-  /** While a guest is held, only this and the next two kinds may be given. */
+  /** While a guest is held, only this and the next three kinds may be given. */
   | { readonly kind: "proceed" }
   | { readonly kind: "state"; readonly state: GuestState }
-  /**
-   * In a task list: the next plan version, which replaces every step that has not started.
-   * In a program: a one-step task list that runs beside it, when the guest is next not held.
-   */
+  /** Makes a program hold once, before the next layer that it has not entered. It runs none of its code. */
+  | { readonly kind: "hold" }
+  /** The next version of a task list's plan, which replaces every step that has not started. */
   | { readonly kind: "revise"; readonly plan: Plan }
 );
 
@@ -80,6 +80,8 @@ export type GuestRequest = RequestSite &
 export type GuestProgress =
   /** Control passed to a physical task, `offsetMs` of real time into the turn. */
   | { readonly kind: "task"; readonly task: string; readonly offsetMs: number }
+  /** The code that was loaded for this request returned or threw. */
+  | { readonly kind: "capability_ended"; readonly id: string; readonly outcome: CallOutcome }
   | { readonly kind: "step_started"; readonly step: string }
   | {
       readonly kind: "step_ended";
@@ -98,6 +100,8 @@ export interface Turn {
   readonly outcome?: CallOutcome;
   /** A limit was passed, or a timer's callback threw. The guest takes no more input. */
   readonly fatal?: RunError;
+  /** The program read the clock or drew a random number in this turn. */
+  readonly usedEntropy?: true;
   /** How often each logical node of the run's own plan ran in this turn. */
   readonly counts: Readonly<Record<string, number>>;
 }

@@ -1,0 +1,59 @@
+// The sandbox process. It takes orders on stdin, answers on stdout, and ends when stdin does.
+import { encodeFrame, readFrames } from "../frames.ts";
+import type { Notice, OpenRequest, Order } from "../wire.ts";
+import { CellPool } from "./cell-pool.ts";
+import { Session } from "./session.ts";
+import { Watchdog } from "./watchdog.ts";
+
+// An isolate's limit misses what V8 and ICU allocate beside its heap, so the process has a generous one too.
+const PROCESS_BASE_MB = 768;
+const PROCESS_MB_PER_GUEST_MB = 4;
+
+const sessions = new Map<number, Session>();
+const pool = new CellPool(Number(process.argv[2]));
+const watchdog = new Watchdog({ onTick: checkMemory, onSignOfLife: () => notify("alive") });
+
+function notify(kind: Notice, guest = 0, body = ""): void {
+  process.stdout.write(encodeFrame({ kind, guest, body }));
+}
+
+/** An orderly exit would wait for every isolate's thread, and one may be in an endless loop. */
+function endNow(): void {
+  process.kill(process.pid, "SIGKILL");
+}
+
+function endProcess(): void {
+  process.stdout.write("", endNow);
+}
+
+function checkMemory(): void {
+  const guestsMb = sessions.values().reduce((sum, session) => sum + session.memoryMb, 0);
+  if (process.memoryUsage.rss() / 2 ** 20 <= PROCESS_BASE_MB + PROCESS_MB_PER_GUEST_MB * guestsMb) return;
+  notify("outgrown");
+  endProcess();
+}
+
+function open(guest: number, request: OpenRequest): Session {
+  return new Session(request, {
+    pool,
+    watchdog,
+    endProcess,
+    notify: (kind, body) => notify(kind, guest, body),
+  });
+}
+
+readFrames<Order>(process.stdin, ({ kind, guest, body }) => {
+  if (kind === "open") sessions.set(guest, open(guest, JSON.parse(body) as OpenRequest));
+  else if (kind === "step") sessions.get(guest)?.step(body);
+  else {
+    sessions.get(guest)?.close();
+    sessions.delete(guest);
+  }
+});
+
+// The pipe closes however the executor ends, even by SIGKILL.
+process.stdin.on("close", endNow);
+process.stdout.on("error", endNow);
+process.on("uncaughtException", (error) => process.stderr.write(String(error.stack), endNow));
+// These reach a whole process group, and the executor needs its guests while it drains.
+for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => {});

@@ -1,0 +1,140 @@
+import type { OpenRequest, Section } from "../wire.ts";
+import type { CellPool } from "./cell-pool.ts";
+import type { Cell, CellUser } from "./cell.ts";
+import type { Watchdog, Watched } from "./watchdog.ts";
+
+/** V8 cannot interrupt some built-in functions. A thread that is stuck in one is only ended with its process. */
+const TERMINATION_MS_MAX = 10_000;
+
+export interface Surroundings {
+  readonly pool: CellPool;
+  readonly watchdog: Watchdog;
+  notify(kind: "report" | "fault", body: string): void;
+  /** Ends the process, once what was notified has been sent. */
+  endProcess(): void;
+}
+
+/** One guest, as the sandbox process sees it. It answers each input with one notice. */
+export class Session implements CellUser, Watched {
+  readonly #request: OpenRequest;
+  readonly #around: Surroundings;
+  readonly #ready: Promise<void>;
+  #cell: Cell | undefined;
+  /** The isolate's CPU clock when this guest got it. */
+  #cpuMsAtStart = 0;
+  #cpuMsUsed = 0;
+  #turnStartedAt = 0;
+  /** What the running turn would report if it had to be cut short. */
+  #kept: Record<Section, string[]> = { requests: [], logs: [], progress: [] };
+  /** The call into the isolate. It outlasts a turn in which the guest pauses. */
+  #call: Promise<void> | undefined;
+  #resume: ((message: string) => void) | undefined;
+  #hasEnded = false;
+
+  constructor(request: OpenRequest, around: Surroundings) {
+    this.#request = request;
+    this.#around = around;
+    this.#ready = around.pool.take(request.tenant, request.memoryMb).then(
+      (cell) => this.#moveInto(cell),
+      (error: unknown) => this.#fault(error),
+    );
+  }
+
+  get memoryMb(): number {
+    return this.#request.memoryMb;
+  }
+
+  step(message: string): void {
+    if (this.#hasEnded) return;
+    if (!this.#cell) return void this.#ready.then(() => this.step(message));
+    this.#kept = { requests: [], logs: [], progress: [] };
+    this.#turnStartedAt = performance.now();
+    this.#around.watchdog.watch(this);
+    if (this.#resume) this.#resume(message);
+    else this.#call = this.#callGuest(this.#cell, message);
+    this.#resume = undefined;
+  }
+
+  close(): void {
+    if (this.#hasEnded) return;
+    if (this.#call) return this.#terminate();
+    this.#hasEnded = true;
+    if (this.#cell) this.#around.pool.giveBack(this.#request.tenant, this.#cell);
+  }
+
+  charge(cpuMs: number): void {
+    this.#cpuMsUsed += cpuMs;
+    if (this.#cpuMsUsed > this.#request.cpuMs) this.#cutShort("cpuMs");
+  }
+
+  onPause(report: string): Promise<string> {
+    const { promise, resolve } = Promise.withResolvers<string>();
+    this.#resume = resolve;
+    this.#endTurn(report);
+    return promise;
+  }
+
+  onKeep(section: Section, entry: string): void {
+    this.#kept[section].push(entry);
+  }
+
+  onCatastrophe(): void {
+    this.#cutShort("memoryMb");
+    this.#around.endProcess();
+  }
+
+  #moveInto(cell: Cell): void {
+    if (this.#hasEnded) return this.#around.pool.giveBack(this.#request.tenant, cell);
+    cell.user = this;
+    this.#cell = cell;
+    this.#cpuMsAtStart = cell.cpuMs;
+  }
+
+  async #callGuest(cell: Cell, message: string): Promise<void> {
+    try {
+      const report = await cell.takeTurn(message);
+      this.#call = undefined;
+      this.#endTurn(report);
+    } catch (error) {
+      this.#call = undefined;
+      // Unless we did it, an isolate is only ever disposed for its memory.
+      if (cell.isDisposed) this.#cutShort("memoryMb");
+      else this.#fault(error);
+    }
+  }
+
+  #endTurn(report: string): void {
+    if (this.#hasEnded || !this.#cell) return;
+    if (this.#cell.isDisposed) return this.#cutShort("memoryMb");
+    this.#around.watchdog.unwatch(this);
+    this.#cpuMsUsed = this.#cell.cpuMs - this.#cpuMsAtStart;
+    if (this.#cpuMsUsed > this.#request.cpuMs) this.#cutShort("cpuMs");
+    else this.#around.notify("report", report);
+  }
+
+  #cutShort(passed: "cpuMs" | "memoryMb"): void {
+    if (this.#hasEnded) return;
+    const lists = Object.entries(this.#kept).map(([section, entries]) => `"${section}":[${entries.join()}]`);
+    const elapsedMs = performance.now() - this.#turnStartedAt;
+    this.#around.notify(
+      "report",
+      `{${lists.join()},"counts":{},"elapsedMs":${elapsedMs},"passed":"${passed}"}`,
+    );
+    this.#terminate();
+  }
+
+  #fault(error: unknown): void {
+    if (this.#hasEnded) return;
+    this.#around.notify("fault", JSON.stringify(String(error)));
+    this.#terminate();
+  }
+
+  #terminate(): void {
+    this.#hasEnded = true;
+    this.#around.watchdog.unwatch(this);
+    this.#cell?.dispose();
+    if (!this.#call) return;
+    const deadline = setTimeout(() => this.#around.endProcess(), TERMINATION_MS_MAX);
+    void this.#call.then(() => clearTimeout(deadline));
+  }
+}

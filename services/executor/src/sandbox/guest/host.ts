@@ -1,0 +1,36 @@
+// The runtime's only ways out of the isolate. The handles give power over it, so they never leave this module.
+import type { Isolate, Reference } from "isolated-vm";
+import type { LibraryName, Section } from "../wire.ts";
+import { toNumber } from "./intrinsics.ts";
+
+export interface Handles {
+  readonly isolate: Isolate;
+  readonly pause: Reference;
+  readonly keep: Reference;
+  readonly librarySource: Reference;
+}
+
+let handles: Handles;
+
+export function connect(given: Handles): void {
+  handles = given;
+}
+
+/** Real time, read without leaving this thread. It goes into reports, and never to the program. */
+export function realTimeMs(): number {
+  return toNumber(handles.isolate.wallTime) / 1e6;
+}
+
+/** Ends the turn here, and blocks the thread until the next input, which it gives. */
+export function pause(report: string): string {
+  return handles.pause.applySyncPromise(undefined, [report]) as string;
+}
+
+/** Leaves a copy of a report's entry outside the isolate, in case the turn never ends. */
+export function keep(section: Section, entry: string): void {
+  handles.keep.applyIgnored(undefined, [section, entry]);
+}
+
+export function librarySource(name: LibraryName): string {
+  return handles.librarySource.applySync(undefined, [name]) as string;
+}

@@ -1,0 +1,117 @@
+// Loads the larger globals on first use, by which time the program may have patched what they are built from.
+import type { LibraryName } from "../wire.ts";
+import { now } from "./clock.ts";
+import { librarySource } from "./host.ts";
+import {
+  append,
+  bare,
+  defineProperty,
+  deleteProperty,
+  dictionary,
+  each,
+  evaluateGlobally,
+  apply,
+  getOwnPropertyDescriptor,
+  global,
+  ownKeys,
+} from "./intrinsics.ts";
+import { isProxy } from "./plain-data.ts";
+
+/** What the runtime offers a library. */
+export interface Facilities {
+  now(): number;
+  isProxy(value: unknown): boolean;
+}
+
+export type Library = Readonly<Record<string, unknown>>;
+type Properties = Record<PropertyKey, PropertyDescriptor | undefined>;
+
+/** Libraries take their own copies of these while they load. */
+const OWNERS: readonly object[] = [
+  Object,
+  Object.prototype,
+  Function.prototype,
+  Array,
+  Array.prototype,
+  String.prototype,
+  Map.prototype,
+  Set.prototype,
+  JSON,
+];
+
+const loaded = dictionary<Library>();
+const pristineGlobals = dictionary<unknown>();
+const pristineProperties: Properties[] = [];
+
+function propertiesOf(owner: object): Properties {
+  const properties: Properties = bare({});
+  each(ownKeys(owner), (key) => (properties[key] = bare(getOwnPropertyDescriptor(owner, key)!)));
+  return properties;
+}
+
+/** Only what differs is touched: V8 drops its fast paths for good when some of these are redefined. */
+function setProperties(owner: object, wanted: Properties): void {
+  const present = propertiesOf(owner);
+  each(ownKeys(present), (key) => wanted[key] || deleteProperty(owner, key));
+  each(ownKeys(wanted), (key) => {
+    const was = present[key];
+    const property = wanted[key]!;
+    if (!was || was.value !== property.value || was.get !== property.get)
+      defineProperty(owner, key, property);
+  });
+}
+
+function withPristineBuiltIns<Result>(work: () => Result): Result {
+  const patched: Properties[] = [];
+  each(OWNERS, (owner) => append(patched, propertiesOf(owner)));
+  try {
+    each(OWNERS, (owner, index) => setProperties(owner, pristineProperties[index]!));
+    return work();
+  } finally {
+    each(OWNERS, (owner, index) => setProperties(owner, patched[index]!));
+  }
+}
+
+/** To be called once the context is hardened, and before the program starts. */
+export function rememberBuiltIns(): void {
+  each(ownKeys(global), (name) => (pristineGlobals[name as string] = global[name as "Object"]));
+  each(OWNERS, (owner) => append(pristineProperties, propertiesOf(owner)));
+}
+
+/** Libraries look at these while they load. Nothing is ever an instance of the stand-in. */
+function globalsForLibraries(): Record<string, unknown> {
+  class Absent {
+    get byteLength(): never {
+      throw new TypeError("Not a SharedArrayBuffer");
+    }
+    get growable(): never {
+      return this.byteLength;
+    }
+  }
+  const absent = { SharedArrayBuffer: Absent, WeakRef: Absent, FinalizationRegistry: Absent, URL: Absent };
+  const unset = { TextEncoder: undefined, TextDecoder: undefined, atob: undefined, btoa: undefined };
+  const globals: Record<string, unknown> = { ...pristineGlobals, ...absent, ...unset, Atomics: {} };
+  globals.globalThis = globals;
+  return globals;
+}
+
+/** The bundle sees the original globals as parameters, and hands over what it makes by calling `provide`. */
+function evaluateLibrary(name: LibraryName): Library {
+  let make: ((facilities: Facilities) => Library) | undefined;
+  const scope: Record<string, unknown> = globalsForLibraries();
+  scope.provide = (provided: typeof make) => (make = provided);
+  let parameters = "";
+  const values: unknown[] = [];
+  each(ownKeys(scope) as string[], (key) => {
+    if (key === "eval") return;
+    parameters += `${key},`;
+    append(values, scope[key]);
+  });
+  const source = `"use strict";(function (${parameters}) {${librarySource(name)}\n})\n//# sourceURL=${name}`;
+  apply(evaluateGlobally(source) as () => void, undefined, values);
+  return make!({ now, isProxy });
+}
+
+export function library(name: LibraryName): Library {
+  return (loaded[name] ??= withPristineBuiltIns(() => evaluateLibrary(name)));
+}

@@ -1,0 +1,7 @@
+import type { CreateConsole } from "../logging.ts";
+import { createConsole } from "./console.ts";
+import { provideLibrary } from "./provide.ts";
+
+provideLibrary(({ now }) => ({
+  createConsole: ((print) => createConsole(print, now)) satisfies CreateConsole,
+}));

@@ -1,0 +1,49 @@
+import type { Limits } from "@reprise/contracts";
+import { isObject, ownValue, stringify } from "./intrinsics.ts";
+import { isLargerThan, nestsDeeperThan } from "./json-text.ts";
+import { haltAtLimit } from "./outbox.ts";
+
+type Allowance = "calls" | "undos" | "timers" | "logBytes";
+
+const used: Record<Allowance, number> = { calls: 0, undos: 0, timers: 0, logBytes: 0 };
+let limits: Limits;
+
+export function setLimits(given: Limits): void {
+  limits = given;
+}
+
+export function limitOf(key: keyof Limits): number {
+  return limits[key];
+}
+
+/** A run may register an undo for each call that it may make. */
+export function spend(allowance: Allowance, amount = 1): void {
+  const limit = allowance === "undos" ? "calls" : allowance;
+  used[allowance] += amount;
+  if (used[allowance] > limits[limit]) haltAtLimit(limit);
+}
+
+/** Gives back JSON text that may leave the sandbox. */
+export function withinLimits(json: string): string {
+  if (isLargerThan(json, limits.valueBytes)) haltAtLimit("valueBytes");
+  if (nestsDeeperThan(json, limits.nestingDepth)) haltAtLimit("nestingDepth");
+  return json;
+}
+
+/** V8 tells these failures from others only by their wording. */
+export function hasMessage(error: unknown, message: string): boolean {
+  return isObject(error) && ownValue(error as Error, "message") === message;
+}
+
+/** `JSON.stringify`, for a value that is to leave the sandbox. */
+export function serialise(value: unknown): string | undefined {
+  let json: string | undefined;
+  try {
+    json = stringify(value);
+  } catch (error) {
+    if (hasMessage(error, "Maximum call stack size exceeded")) haltAtLimit("nestingDepth");
+    if (hasMessage(error, "Invalid string length")) haltAtLimit("valueBytes");
+    throw error;
+  }
+  return json === undefined ? undefined : withinLimits(json);
+}

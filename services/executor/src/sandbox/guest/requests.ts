@@ -1,0 +1,66 @@
+// Requests that the program has made, and the promises that wait for their answers.
+import type { CallOutcome } from "@reprise/contracts";
+import { errorFrom } from "./errors.ts";
+import { dictionary, NativePromise, stringify } from "./intrinsics.ts";
+import { spend } from "./limits.ts";
+import { post } from "./outbox.ts";
+import { type Trace, traceHere } from "./stacks.ts";
+
+/** The piece of code that makes a request: the program, a step, or a capability that one of them called. */
+export interface Origin {
+  readonly step: string | null;
+  readonly within: string | null;
+  readonly permissionSet: string | null;
+  /** The logical node of its very next call. */
+  node: string | null;
+}
+
+export interface OpenRequest {
+  readonly origin: Origin;
+  readonly trace: Trace;
+  resolve(value: unknown): void;
+  reject(error: unknown): void;
+}
+
+const open = dictionary<OpenRequest>();
+let lastId = 0;
+
+export function nextId(): string {
+  return `${++lastId}`;
+}
+
+function field(key: string, value: string | null): string {
+  return value === null ? "" : `,"${key}":${stringify(value)}`;
+}
+
+/** JSON fields, each with a comma before it. */
+export function originFields({ step, within, permissionSet }: Origin): string {
+  return field("step", step) + field("within", within) + field("permissionSet", permissionSet);
+}
+
+/** `describe` gives the request's own JSON fields. What it throws rejects the promise, and nothing is asked. */
+export function request(origin: Origin, describe: () => string): Promise<unknown> {
+  const { node } = origin;
+  origin.node = null;
+  const trace = traceHere();
+  return new NativePromise((resolve, reject) => {
+    const fields = describe() + field("node", node) + originFields(origin);
+    spend("calls");
+    const id = nextId();
+    open[id] = { origin, trace, resolve, reject };
+    post("requests", `{"id":"${id}",${fields}}`);
+  });
+}
+
+/** A request is answered once. */
+export function takeRequest(id: string): OpenRequest | undefined {
+  const found = open[id];
+  delete open[id];
+  return found;
+}
+
+export function settle(id: string, outcome: CallOutcome): void {
+  const answered = takeRequest(id);
+  if (outcome.kind === "value") answered?.resolve(outcome.value);
+  else answered?.reject(errorFrom(outcome.error, answered.trace));
+}

@@ -1,0 +1,70 @@
+// The runtime that is put into every context before its program.
+import type { Isolate, Reference } from "isolated-vm";
+import type { GuestMessage } from "../wire.ts";
+import { advanceClockTo } from "./clock.ts";
+import { runDetached } from "./errors.ts";
+import { installGlobals } from "./globals.ts";
+import { connect, pause } from "./host.ts";
+import { parse } from "./intrinsics.ts";
+import { setLimits } from "./limits.ts";
+import { beginTurn, report } from "./outbox.ts";
+import { seedRandom } from "./random.ts";
+import { settle } from "./requests.ts";
+import { Run } from "./run.ts";
+import { setState } from "./scope.ts";
+import { fire } from "./timers.ts";
+
+declare const provide: (boot: unknown) => void;
+
+let run: Run | undefined;
+
+/** Starts a turn with this input, and gives its kind. */
+function receive(text: string): GuestMessage["kind"] {
+  beginTurn();
+  const message = parse(text) as GuestMessage;
+  advanceClockTo(message.now);
+  switch (message.kind) {
+    case "start":
+      setLimits(message.limits);
+      seedRandom(message.seed);
+      if (message.state) setState(message.state);
+      run = new Run(message, hold);
+      run.begin();
+      break;
+    case "settle":
+      settle(message.id, message.outcome);
+      break;
+    case "fire":
+      fire(message.id);
+      break;
+    case "load":
+      run?.load(message.id, message.plan, message.args);
+      break;
+    case "state":
+      setState(message.state);
+      break;
+    case "hold":
+      run?.holdAtNextLayer();
+      break;
+    case "revise":
+      run?.revise(message.plan);
+      break;
+    case "proceed":
+      break;
+  }
+  return message.kind;
+}
+
+/** Blocks the thread, so that not even a microtask runs until the run may go on. */
+function hold(layer: number): void {
+  let input: GuestMessage["kind"];
+  do input = receive(pause(report(layer)));
+  while (input !== "proceed");
+}
+
+provide((isolate: Isolate, pause: Reference, keep: Reference, librarySource: Reference) => {
+  connect({ isolate, pause, keep, librarySource });
+  installGlobals();
+  // A turn is two calls, an input and then none, because V8 drains the microtasks between them.
+  return (input?: string) => (input === undefined ? report() : runDetached(() => receive(input)));
+});

@@ -1,0 +1,126 @@
+import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
+import { DEFAULT_LIMITS } from "@reprise/contracts";
+import { builtFile } from "@reprise/layout";
+import type { Logger } from "@reprise/logging";
+import { encodeFrame, type Frame, readFrames } from "./frames.ts";
+import type { Notice, OpenRequest, Order } from "./wire.ts";
+
+/** All that the process inherits. It pins the time zone and the locale of every program. */
+const ENVIRONMENT = { TZ: "UTC", LC_ALL: "en_US.UTF-8" };
+const STDERR_CHARS_KEPT = 2000;
+const SILENCE_CHECK_MS = 1000;
+/** Counted in checks rather than in time, so that an executor that was itself frozen does not blame its child. */
+const SILENT_CHECKS_MAX = 30;
+const CRASH_SIGNALS = new Set(["SIGABRT", "SIGBUS", "SIGFPE", "SIGILL", "SIGSEGV", "SIGTRAP"]);
+
+/** A guest, as its process sees it. */
+export interface Occupant {
+  readonly isInTurn: boolean;
+  onReport(text: string): void;
+  onFault(message: string): void;
+  /** `hasCrashed` means that the process ended from within, so that a guest may be the cause. */
+  onProcessEnd(end: { readonly hasCrashed: boolean; readonly reason: string }): void;
+}
+
+/** The executor's end of one child process that holds isolates. */
+export class SandboxProcess {
+  /** It serves one guest, and ends with it. */
+  readonly isSolitary: boolean;
+  readonly ended: Promise<void>;
+  readonly #logger: Logger;
+  readonly #child: ChildProcessWithoutNullStreams;
+  readonly #occupants = new Map<number, Occupant>();
+  readonly #silenceCheck = setInterval(() => this.#checkSilence(), SILENCE_CHECK_MS).unref();
+  #lastGuest = 0;
+  #silentChecks = 0;
+  #stderr = "";
+  #hasOutgrown = false;
+  #isStopping = false;
+  #hasEnded = false;
+
+  constructor(logger: Logger, isSolitary: boolean) {
+    this.isSolitary = isSolitary;
+    this.#logger = logger;
+    const command = ["--no-node-snapshot", builtFile("sandbox.js"), String(DEFAULT_LIMITS.memoryMb)];
+    this.#child = spawn(process.execPath, command, { env: ENVIRONMENT, windowsHide: true });
+    this.ended = new Promise((resolve) => {
+      this.#child.on("close", (code, signal) => resolve(this.#onClose(code, signal)));
+    });
+    this.#child.on("error", (error) => this.#noteStderr(error.message));
+    // A broken pipe means that the process is gone, which "close" reports.
+    this.#child.stdin.on("error", () => {});
+    this.#child.stderr.setEncoding("utf8").on("data", (text: string) => this.#noteStderr(text));
+    readFrames<Notice>(this.#child.stdout, (frame) => this.#onNotice(frame));
+    logger.debug({ sandboxPid: this.#child.pid, isSolitary }, "Started a sandbox process");
+  }
+
+  get hasEnded(): boolean {
+    return this.#hasEnded;
+  }
+
+  /** Gives the number by which the process knows the guest. */
+  admit(occupant: Occupant, request: OpenRequest): number {
+    const guest = ++this.#lastGuest;
+    this.#occupants.set(guest, occupant);
+    // The first input follows in this tick, and both should wake the process once.
+    this.#child.stdin.cork();
+    process.nextTick(() => this.#child.stdin.uncork());
+    this.#send({ kind: "open", guest, body: JSON.stringify(request) });
+    return guest;
+  }
+
+  step(guest: number, message: string): void {
+    this.#send({ kind: "step", guest, body: message });
+  }
+
+  dismiss(guest: number): void {
+    if (!this.#occupants.delete(guest)) return;
+    if (this.isSolitary) void this.stop();
+    else this.#send({ kind: "close", guest, body: "" });
+  }
+
+  stop(): Promise<void> {
+    this.#isStopping = true;
+    this.#child.kill("SIGKILL");
+    return this.ended;
+  }
+
+  #send(frame: Frame<Order>): void {
+    this.#child.stdin.write(encodeFrame(frame));
+  }
+
+  #onNotice({ kind, guest, body }: Frame<Notice>): void {
+    this.#silentChecks = 0;
+    if (kind === "report") this.#occupants.get(guest)?.onReport(body);
+    else if (kind === "fault") this.#occupants.get(guest)?.onFault(body);
+    else if (kind === "outgrown") this.#hasOutgrown = true;
+  }
+
+  #noteStderr(text: string): void {
+    this.#stderr = (this.#stderr + text).slice(0, STDERR_CHARS_KEPT);
+  }
+
+  #checkSilence(): void {
+    const isAwaited = this.#occupants.values().some((occupant) => occupant.isInTurn);
+    this.#silentChecks = isAwaited ? this.#silentChecks + 1 : 0;
+    if (this.#silentChecks < SILENT_CHECKS_MAX) return;
+    this.#noteStderr("It had stopped answering.");
+    this.#child.kill("SIGKILL");
+  }
+
+  #onClose(code: number | null, signal: NodeJS.Signals | null): void {
+    this.#hasEnded = true;
+    clearInterval(this.#silenceCheck);
+    // Windows has no signals: a crash is an exit code there. Node itself fails to start with 1.
+    const hasCrashed = this.#hasOutgrown || (signal ? CRASH_SIGNALS.has(signal) : Number(code) > 1);
+    const reason = this.#isStopping
+      ? "The sandbox is closed."
+      : `The sandbox process ended (${signal ?? `exit code ${code}`}).`;
+    if (!this.#isStopping) {
+      this.#logger.warn({ sandboxPid: this.#child.pid, hasCrashed, stderr: this.#stderr }, reason);
+    }
+    const occupants = [...this.#occupants.values()];
+    this.#occupants.clear();
+    for (const occupant of occupants) occupant.onProcessEnd({ hasCrashed, reason });
+  }
+}
