@@ -3,6 +3,7 @@ import type { Readable } from "node:stream";
 import { text } from "node:stream/consumers";
 import type {
   Answer,
+  Capability,
   Command,
   DiscoverRequest,
   Discovery,
@@ -13,6 +14,7 @@ import type {
   PlanRequest,
   PlanVersions,
   PlanView,
+  Principal,
   ReplayReport,
   Role,
   RunPage,
@@ -41,6 +43,8 @@ export interface Waiting {
 export interface RunWaiting extends Waiting {
   /** `ended` also waits through decisions and pauses. */
   readonly until?: "idle" | "ended" | undefined;
+  /** Also waits for as long as this decision is open. */
+  readonly past?: string | undefined;
 }
 
 const runPath = (run: string): string => `/v1/runs/${encodeURIComponent(run)}`;
@@ -77,8 +81,8 @@ export class GatewayClient {
     return this.request("POST", "/v1/runs", { ...waiting(options), headers, body });
   }
 
-  run(run: string, { waitMs, until, signal }: RunWaiting = {}): Promise<RunView> {
-    return this.request("GET", runPath(run), { query: { wait: waitMs, until }, signal });
+  run(run: string, { waitMs, until, past, signal }: RunWaiting = {}): Promise<RunView> {
+    return this.request("GET", runPath(run), { query: { wait: waitMs, until, past }, signal });
   }
 
   /** Newest first. */
@@ -163,6 +167,15 @@ export class GatewayClient {
 
   discover(body: DiscoverRequest): Promise<Discovery> {
     return this.request("POST", "/v1/discover", { body });
+  }
+
+  saveCapability(body: { run: string; name?: string | undefined }): Promise<Capability> {
+    return this.request("POST", "/v1/capabilities", { body });
+  }
+
+  /** Whom the key stands for. */
+  me(): Promise<Principal> {
+    return this.request("GET", "/v1/me");
   }
 
   tools(): Promise<ToolListing> {

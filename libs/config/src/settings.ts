@@ -23,6 +23,24 @@ export const settings = z.strictObject({
       waitMs: z.number().int().nonnegative().max(HOUR_MS).default(10_000),
     })
     .prefault({}),
+  http: z
+    .strictObject({
+      /** The largest request body. */
+      bodyBytes: positive.default(64 * 1024 * 1024),
+      /** Host names by which the gateway may be reached, beside localhost and IP addresses. */
+      allowedHosts: z.array(z.hostname()).default([]),
+      /** Origins of web pages, other than the gateway's own, that may call it. */
+      allowedOrigins: z.array(z.url({ protocol: /^https?$/ })).default([]),
+    })
+    .prefault({}),
+  mcp: z
+    .strictObject({
+      /** The longest reply of an MCP tool. The rest is read with `control`. */
+      replyChars: positive.min(4000).default(20_000),
+      /** How long an MCP tool waits for a run before it gives a handle. Clients give up after 60 s. */
+      waitMs: positive.default(50_000),
+    })
+    .prefault({}),
   executor: z
     .strictObject({
       /** How many runs one executor holds at once. */

@@ -4,15 +4,19 @@ import { capability } from "./capability.ts";
 import { catalogueServer, effect, verdict } from "./catalogue.ts";
 import { amendment } from "./control-events.ts";
 import { answer } from "./decision.ts";
+import { suggestion } from "./foresight-queries.ts";
 import { instant, role, tenantId } from "./identity.ts";
 import { runEvent } from "./journal-events.ts";
 import { json } from "./json.ts";
 import { planView } from "./plan.ts";
+import { RefusedError } from "./refusal.ts";
 import { runSummary } from "./run-view.ts";
 import { listedTask, program, runOptions } from "./submission.ts";
 
 const INTENT_CHARS_MAX = 10_000;
 const DISCOVER_LIMIT_MAX = 1000;
+const ISSUES_SHOWN_MAX = 5;
+const ISSUE_CHARS_MAX = 300;
 
 const intent = z.string().max(INTENT_CHARS_MAX);
 const countGiven = (...values: unknown[]): number => values.filter((value) => value !== undefined).length;
@@ -65,15 +69,26 @@ export type PlanVersions = z.infer<typeof planVersions>;
 export const discoverRequest = z.strictObject({
   intent: intent.min(1),
   limit: z.number().int().positive().max(DISCOVER_LIMIT_MAX).optional(),
+  /** Also proposes a workflow for the intent. */
+  suggest: z.boolean().optional(),
 });
 export type DiscoverRequest = z.infer<typeof discoverRequest>;
 
+const discoveredTool = z.looseObject({
+  id: z.string(),
+  score: z.number(),
+  signature: z.string(),
+  /** The signature leaves detail out. Giving the tool's id as the intent shows more. */
+  shortened: z.boolean().optional(),
+  effect,
+  verdict,
+});
+
 export const discovery = z.looseObject({
-  tools: z.array(
-    z.looseObject({ id: z.string(), score: z.number(), signature: z.string(), effect, verdict }),
-  ),
+  tools: z.array(discoveredTool),
   capabilities: z.array(capability.extend({ score: z.number(), signature: z.string() }).loose()),
-  /** Present when the learner was away, and the tools were ranked by their words alone. */
+  suggestion: suggestion.optional(),
+  /** Says what is amiss: the learner is away, say, and the tools were ranked by their words alone. */
   notice: z.string().optional(),
 });
 export type Discovery = z.infer<typeof discovery>;
@@ -109,3 +124,14 @@ export const problem = z.object({
   detail: z.string(),
 });
 export type Problem = z.infer<typeof problem>;
+
+/** Validates what a caller sent, or refuses it with the place and cause of each fault. */
+export function parseRequest<Schema extends z.ZodType>(schema: Schema, value: unknown, what: string): z.output<Schema> {
+  const parsed = schema.safeParse(value);
+  if (parsed.success) return parsed.data;
+  const faults = parsed.error.issues.slice(0, ISSUES_SHOWN_MAX).map(({ path, message }) => {
+    const fault = path.length > 0 ? `${z.core.toDotPath(path)}: ${message}` : message;
+    return fault.slice(0, ISSUE_CHARS_MAX).toWellFormed();
+  });
+  throw new RefusedError("invalid_request", `Invalid ${what}. ${faults.join("; ")}.`);
+}

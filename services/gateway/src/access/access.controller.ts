@@ -1,0 +1,97 @@
+import { Controller, Inject } from "@nestjs/common";
+import { issuedKey, keyRequest, keySummary, principal, tenantId } from "@reprise/contracts";
+import { z } from "zod";
+import { Route } from "../http/route-decorator.ts";
+import { type Call, type Reply, route } from "../http/route.ts";
+import { Access } from "./access.ts";
+
+const ofTenant = z.object({ tenant: tenantId });
+
+const me = route({
+  method: "GET",
+  path: "/v1/me",
+  role: "agent",
+  summary: "Whom the key stands for",
+  reply: principal,
+});
+
+const createTenant = route({
+  method: "POST",
+  path: "/v1/tenants",
+  role: "operator",
+  summary: "Makes a tenant, unless it exists",
+  body: z.strictObject({ id: tenantId }),
+  reply: z.object({ id: tenantId, created: z.boolean() }),
+});
+
+const listTenants = route({
+  method: "GET",
+  path: "/v1/tenants",
+  role: "operator",
+  summary: "Lists the tenants",
+  reply: z.object({ tenants: z.array(z.object({ id: tenantId })) }),
+});
+
+const issueKey = route({
+  method: "POST",
+  path: "/v1/tenants/:tenant/keys",
+  role: "admin",
+  summary: "Makes a key, and shows it this once",
+  params: ofTenant,
+  body: keyRequest,
+  reply: issuedKey,
+  status: 201,
+});
+
+const listKeys = route({
+  method: "GET",
+  path: "/v1/tenants/:tenant/keys",
+  role: "admin",
+  summary: "Lists a tenant's keys, without their secrets",
+  params: ofTenant,
+  reply: z.object({ keys: z.array(keySummary) }),
+});
+
+const revokeKey = route({
+  method: "DELETE",
+  path: "/v1/tenants/:tenant/keys/:id",
+  role: "admin",
+  summary: "Revokes a key",
+  params: ofTenant.extend({ id: z.string() }),
+  reply: keySummary,
+});
+
+@Controller()
+export class AccessController {
+  constructor(@Inject(Access) private readonly access: Access) {}
+
+  @Route(me)
+  async me({ who }: Call<typeof me>): Promise<Reply<typeof me>> {
+    return who;
+  }
+
+  @Route(createTenant)
+  async createTenant({ who, body }: Call<typeof createTenant>): Promise<Reply<typeof createTenant>> {
+    return { id: body.id, created: await this.access.createTenant(who, body.id) };
+  }
+
+  @Route(listTenants)
+  async listTenants(): Promise<Reply<typeof listTenants>> {
+    return { tenants: (await this.access.tenants()).map((id) => ({ id })) };
+  }
+
+  @Route(issueKey)
+  issueKey({ who, params, body }: Call<typeof issueKey>): Promise<Reply<typeof issueKey>> {
+    return this.access.issueKey(who, params.tenant, body);
+  }
+
+  @Route(listKeys)
+  async listKeys({ who, params }: Call<typeof listKeys>): Promise<Reply<typeof listKeys>> {
+    return { keys: await this.access.keys(who, params.tenant) };
+  }
+
+  @Route(revokeKey)
+  revokeKey({ who, params }: Call<typeof revokeKey>): Promise<Reply<typeof revokeKey>> {
+    return this.access.revokeKey(who, params.tenant, params.id);
+  }
+}

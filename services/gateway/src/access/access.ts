@@ -1,0 +1,135 @@
+import type { Streams } from "@reprise/bus";
+import {
+  type AccessEvent,
+  controlTopics,
+  DEFAULT_TENANT,
+  hasRole,
+  type IssuedKey,
+  type KeyRequest,
+  type KeySummary,
+  type Principal,
+  RefusedError,
+} from "@reprise/contracts";
+import { ControlView } from "@reprise/control";
+import { claimOf, generateKey, hashKey, matchesHash } from "./keys.ts";
+
+const OPERATOR: Principal = { tenant: DEFAULT_TENANT, id: "operator", role: "operator" };
+
+type StoredKey = Omit<KeySummary, "tenant"> & { readonly hash: string };
+
+interface TenantAccess {
+  readonly created: boolean;
+  readonly keys: ReadonlyMap<string, StoredKey>;
+}
+
+function evolve(state: TenantAccess, event: AccessEvent): TenantAccess {
+  if (event.type === "tenant.created") return { ...state, created: true };
+  const keys = new Map(state.keys);
+  const known = keys.get(event.id);
+  if (event.type === "key.issued") {
+    const { id, hash, role, expiresAt } = event;
+    keys.set(id, { id, hash, role, expiresAt, revoked: false });
+  } else if (known) {
+    keys.set(event.id, { ...known, revoked: true });
+  }
+  return { ...state, keys };
+}
+
+function summaryOf(tenant: string, { hash: _hash, ...key }: StoredKey): KeySummary {
+  return { ...key, tenant };
+}
+
+/** Tenants and their keys. */
+export class Access {
+  readonly #streams: Streams;
+  readonly #view: ControlView<AccessEvent, TenantAccess>;
+  readonly #operatorHash: string;
+  readonly #knownTenants = new Set([DEFAULT_TENANT]);
+
+  constructor(streams: Streams, operatorKey: string) {
+    this.#streams = streams;
+    const initial: TenantAccess = { created: false, keys: new Map() };
+    this.#view = new ControlView(streams, controlTopics.access, { initial, evolve });
+    this.#operatorHash = hashKey(operatorKey.trim());
+  }
+
+  async authenticate(key: string): Promise<Principal> {
+    if (matchesHash(key, this.#operatorHash)) return OPERATOR;
+    const claim = claimOf(key);
+    const stored = claim && (await this.#storedKey(claim.tenant, claim.id));
+    if (!claim || !stored || !matchesHash(key, stored.hash)) {
+      throw new RefusedError("unauthenticated", "The key is not valid.");
+    }
+    if (stored.revoked) throw new RefusedError("unauthenticated", "The key has been revoked.");
+    if (stored.expiresAt !== undefined && stored.expiresAt <= Date.now()) {
+      throw new RefusedError("unauthenticated", "The key has expired.");
+    }
+    return { ...claim, role: stored.role };
+  }
+
+  /** Says whether the tenant is new. */
+  async createTenant(by: Principal, tenant: string): Promise<boolean> {
+    let isNew = false;
+    await this.#view.update(tenant, ({ created }) => {
+      isNew = !created && tenant !== DEFAULT_TENANT;
+      return isNew ? { type: "tenant.created", by } : undefined;
+    });
+    return isNew;
+  }
+
+  async tenants(): Promise<string[]> {
+    return [...new Set([DEFAULT_TENANT, ...(await this.#streams.tenants(controlTopics.access.topic))])].sort();
+  }
+
+  async issueKey(by: Principal, tenant: string, { role, expiresAt }: KeyRequest): Promise<IssuedKey> {
+    await this.#checkManages(by, tenant);
+    if (expiresAt !== undefined && expiresAt <= Date.now()) {
+      throw new RefusedError("invalid_request", "expiresAt has passed. Give it in milliseconds since 1970.");
+    }
+    const { id, key } = generateKey(tenant);
+    await this.#view.update(tenant, () => ({ type: "key.issued", by, id, hash: hashKey(key), role, expiresAt }));
+    return { id, tenant, role, expiresAt, revoked: false, key };
+  }
+
+  async keys(by: Principal, tenant: string): Promise<KeySummary[]> {
+    await this.#checkManages(by, tenant);
+    const { keys } = await this.#view.latest(tenant);
+    return [...keys.values()].map((key) => summaryOf(tenant, key));
+  }
+
+  async revokeKey(by: Principal, tenant: string, id: string): Promise<KeySummary> {
+    await this.#checkManages(by, tenant);
+    const { keys } = await this.#view.update(tenant, (state) =>
+      state.keys.get(id)?.revoked === false ? { type: "key.revoked", by, id } : undefined,
+    );
+    const key = keys.get(id);
+    // The id is not quoted, since a caller may have given the key itself by mistake.
+    if (!key) throw new RefusedError("not_found", `The tenant ${tenant} has no key with that id.`);
+    return summaryOf(tenant, key);
+  }
+
+  close(): Promise<void> {
+    return this.#view.close();
+  }
+
+  async #storedKey(tenant: string, id: string): Promise<StoredKey | undefined> {
+    if (!(await this.#exists(tenant))) return undefined;
+    // Another replica may have issued it a moment ago.
+    return (await this.#view.current(tenant)).keys.get(id) ?? (await this.#view.latest(tenant)).keys.get(id);
+  }
+
+  /** Asked before the view is, which would keep and follow every name that anyone made up. */
+  async #exists(tenant: string): Promise<boolean> {
+    if (this.#knownTenants.has(tenant)) return true;
+    if (!(await this.#streams.last({ topic: controlTopics.access.topic, tenant }))) return false;
+    this.#knownTenants.add(tenant);
+    return true;
+  }
+
+  async #checkManages(by: Principal, tenant: string): Promise<void> {
+    const isVisible = by.tenant === tenant || hasRole(by, "operator");
+    if (!isVisible || !(await this.#exists(tenant))) {
+      throw new RefusedError("not_found", `There is no tenant ${tenant}.`);
+    }
+  }
+}

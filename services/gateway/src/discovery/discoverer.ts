@@ -1,0 +1,110 @@
+import { NoReplyError } from "@reprise/bus";
+import {
+  type CatalogueTool,
+  type DiscoverRequest,
+  type Discovery,
+  foresightQueries,
+  learnerQueries,
+  RefusedError,
+  type ReplyOf,
+} from "@reprise/contracts";
+import type { Catalogue } from "@reprise/control";
+import type { ServiceContext } from "@reprise/service";
+import { capabilitySignature, toolSignature } from "@reprise/signatures";
+import type { LearnerLink } from "./learner-link.ts";
+import { searchByWords } from "./word-search.ts";
+
+const DEFAULT_LIMIT = 10;
+const SIGNATURE_CHARS_MAX = 2500;
+/** Of a whole reply, for one tool that is asked for by its id. The rest is for what escaping adds. */
+const SOLE_SIGNATURE_SHARE = 0.7;
+const PROBLEM_CHARS_MAX = 200;
+const LEARNER_AWAY = "The learner is away, so these are ranked by their words alone.";
+
+type Ranking = ReplyOf<typeof learnerQueries.discover>;
+type Found = Discovery["tools"][number];
+
+function describe(tool: CatalogueTool, charsMax: number): Pick<Found, "signature" | "shortened" | "effect" | "verdict"> {
+  const { text, shortened } = toolSignature(tool, charsMax);
+  return { signature: text, ...(shortened && { shortened }), effect: tool.effect, verdict: tool.verdict };
+}
+
+function outages(catalogue: Catalogue): string[] {
+  return catalogue
+    .filter(({ status }) => status === "down")
+    .map(({ name, problem = "" }) => `The server ${name} is down. ${problem.slice(0, PROBLEM_CHARS_MAX)}`.trim());
+}
+
+/** Finds the tools and capabilities for an intent, and says how a program calls each. */
+export class Discoverer {
+  readonly #context: ServiceContext;
+  readonly #learner: LearnerLink;
+
+  constructor(context: ServiceContext, learner: LearnerLink) {
+    this.#context = context;
+    this.#learner = learner;
+  }
+
+  async discover(tenant: string, { intent, limit = DEFAULT_LIMIT, suggest }: DiscoverRequest): Promise<Discovery> {
+    const named = (await this.#tools(tenant)).get(intent.trim());
+    if (named) {
+      const charsMax = this.#context.config.mcp.replyChars * SOLE_SIGNATURE_SHARE;
+      return { tools: [{ id: named.id, score: 1, ...describe(named, charsMax) }], capabilities: [] };
+    }
+    const [learned, suggestion] = await Promise.all([
+      this.#unlessAway(this.#learner.ask(learnerQueries.discover, { tenant, intent, limit })),
+      suggest ? this.#unlessAway(this.#learner.ask(foresightQueries.suggest, { tenant, intent })) : undefined,
+    ]);
+    // Read again, as the catalogue may have been loaded while the learner was starting.
+    const tools = await this.#tools(tenant);
+    const ranking = learned ?? (await this.#rankByWords(tenant, intent, [...tools.values()], limit));
+    const notices = [ranking.notice ?? [], outages(await this.#catalogue(tenant))].flat();
+    return {
+      ...ranking,
+      tools: ranking.tools.flatMap((ranked) => {
+        const tool = tools.get(ranked.id);
+        return tool ? [{ ...ranked, ...describe(tool, SIGNATURE_CHARS_MAX) }] : [];
+      }),
+      capabilities: ranking.capabilities.map((one) => ({ ...one, signature: capabilitySignature(one) })),
+      ...(suggestion && { suggestion }),
+      ...(notices.length > 0 && { notice: notices.join(" ") }),
+    };
+  }
+
+  #catalogue(tenant: string): Promise<Catalogue> {
+    return this.#context.control.catalogue.current(tenant);
+  }
+
+  async #tools(tenant: string): Promise<Map<string, CatalogueTool>> {
+    const tools = (await this.#catalogue(tenant)).flatMap((server) => server.tools);
+    return new Map(tools.map((tool) => [tool.id, tool]));
+  }
+
+  /** The learner only ever helps, so a fault of its own is no reason to fail. */
+  async #unlessAway<Reply>(reply: Promise<Reply>): Promise<Reply | undefined> {
+    try {
+      return await reply;
+    } catch (error) {
+      if (error instanceof RefusedError && error.code !== "unavailable") throw error;
+      if (!(error instanceof NoReplyError)) this.#context.logger.warn({ err: error }, "The learner failed");
+      return undefined;
+    }
+  }
+
+  async #rankByWords(tenant: string, intent: string, tools: CatalogueTool[], limit: number): Promise<Ranking> {
+    const usable = tools.filter(({ verdict }) => verdict !== "deny");
+    const stored = await this.#context.control.capabilities.current(tenant);
+    const active = stored.filter(({ status }) => status === "active");
+    const reasons = ["shares words with the intent"];
+    return {
+      tools: searchByWords(intent, usable, (tool) => ({ name: tool.id, text: tool.description }))
+        .slice(0, limit)
+        .map(({ item, score }) => ({ id: item.id, score, reasons })),
+      capabilities: searchByWords(intent, active, (one) => ({ name: one.name, text: one.intent }))
+        .slice(0, limit)
+        .map(({ item, score }) => ({ ...item, score, reasons })),
+      mode: "lexical",
+      notice: LEARNER_AWAY,
+    };
+  }
+}

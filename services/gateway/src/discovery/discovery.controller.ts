@@ -1,0 +1,60 @@
+import { Controller, Inject } from "@nestjs/common";
+import { discoverRequest, discovery, type Discovery, toolListing, type ToolListing } from "@reprise/contracts";
+import { CONTEXT, type ServiceContext } from "@reprise/service";
+import { declarationsOf } from "@reprise/signatures";
+import { z } from "zod";
+import { Route } from "../http/route-decorator.ts";
+import { type Call, type Reply, route } from "../http/route.ts";
+import { Discoverer } from "./discoverer.ts";
+
+const discover = route({
+  method: "POST",
+  path: "/v1/discover",
+  role: "agent",
+  summary: "Finds tools and capabilities for an intent, with their TypeScript signatures",
+  body: discoverRequest,
+  reply: discovery,
+});
+
+const tools = route({
+  method: "GET",
+  path: "/v1/tools",
+  role: "agent",
+  summary: "Lists every server, its state and its tools",
+  reply: toolListing,
+});
+
+const types = route({
+  method: "GET",
+  path: "/v1/types",
+  role: "agent",
+  summary: "A .d.ts file that declares all that a program finds in scope",
+  reply: z.object({ declarations: z.string() }),
+});
+
+@Controller()
+export class DiscoveryController {
+  constructor(
+    @Inject(CONTEXT) private readonly context: ServiceContext,
+    @Inject(Discoverer) private readonly discoverer: Discoverer,
+  ) {}
+
+  @Route(discover)
+  discover({ who, body }: Call<typeof discover>): Promise<Discovery> {
+    return this.discoverer.discover(who.tenant, body);
+  }
+
+  @Route(tools)
+  async tools({ who }: Call<typeof tools>): Promise<ToolListing> {
+    const servers = await this.context.control.catalogue.latest(who.tenant);
+    return { servers: servers.toSorted((a, b) => (a.name < b.name ? -1 : 1)) };
+  }
+
+  @Route(types)
+  async types(call: Call<typeof types>): Promise<Reply<typeof types>> {
+    const { servers } = await this.tools(call);
+    const capabilities = await this.context.control.capabilities.latest(call.who.tenant);
+    const callable = capabilities.filter(({ status }) => status !== "disabled");
+    return { declarations: declarationsOf(servers, callable) };
+  }
+}

@@ -1,0 +1,30 @@
+import type { AskOptions, Messenger } from "@reprise/bus";
+import type { Query } from "@reprise/contracts";
+
+/** How long after the gateway's own start a learner that has not yet answered is taken to be starting. */
+const STARTING_MS = 30_000;
+/** Enough for a replica to take over from another. */
+const AWAY_PATIENCE_MS = 250;
+const TIMEOUT_MS = 45_000;
+
+/** Asks the learner: with patience while it may be starting, and without once it is simply away. */
+export class LearnerLink {
+  readonly #messenger: Messenger;
+  #startingUntil = Date.now() + STARTING_MS;
+
+  constructor(messenger: Messenger) {
+    this.#messenger = messenger;
+  }
+
+  /** Throws `NoReplyError`, which a route answers with 503, if the learner is away. */
+  async ask<Request extends { tenant: string }, Reply>(
+    query: Query<Request, Reply>,
+    request: NoInfer<Request>,
+    options: AskOptions = {},
+  ): Promise<Reply> {
+    const patienceMs = Math.max(AWAY_PATIENCE_MS, this.#startingUntil - Date.now());
+    const reply = await this.#messenger.ask(query, request, { timeoutMs: TIMEOUT_MS, patienceMs, ...options });
+    this.#startingUntil = 0;
+    return reply;
+  }
+}

@@ -1,0 +1,48 @@
+import { type DynamicModule, Module, type Type } from "@nestjs/common";
+import { Journals } from "@reprise/journal";
+import { CONTEXT, type ServiceContext } from "@reprise/service";
+import { AccessController } from "./access/access.controller.ts";
+import { Access } from "./access/access.ts";
+import { PolicyController } from "./access/policy.controller.ts";
+import { Discoverer } from "./discovery/discoverer.ts";
+import { DiscoveryController } from "./discovery/discovery.controller.ts";
+import { LearnerLink } from "./discovery/learner-link.ts";
+import { routesOf } from "./http/route-decorator.ts";
+import { ROUTES, ServiceController } from "./http/service.controller.ts";
+import { AuditController } from "./runs/audit.controller.ts";
+import { Audit } from "./runs/audit.ts";
+import { EventsController } from "./runs/events.controller.ts";
+import { RunsController } from "./runs/runs.controller.ts";
+import { Runs } from "./runs/runs.ts";
+
+const controllers: Type[] = [
+  ServiceController,
+  AccessController,
+  PolicyController,
+  DiscoveryController,
+  RunsController,
+  EventsController,
+  AuditController,
+];
+
+@Module({})
+export class GatewayModule {
+  static of(context: ServiceContext, access: Access): DynamicModule {
+    const learner = new LearnerLink(context.messenger);
+    const journals = new Journals(context.bus);
+    return {
+      module: GatewayModule,
+      controllers,
+      providers: [
+        { provide: CONTEXT, useValue: context },
+        { provide: ROUTES, useValue: routesOf(controllers) },
+        { provide: Access, useValue: access },
+        { provide: LearnerLink, useValue: learner },
+        { provide: Discoverer, useValue: new Discoverer(context, learner) },
+        { provide: Journals, useValue: journals },
+        { provide: Runs, useValue: new Runs(context, journals) },
+        { provide: Audit, useValue: new Audit(context.messenger, journals) },
+      ],
+    };
+  }
+}

@@ -1,0 +1,67 @@
+import type { IncomingMessage } from "node:http";
+import { RefusedError } from "@reprise/contracts";
+
+/** What a request's own fields may add to the depth of a value inside it. */
+const ENVELOPE_DEPTH = 8;
+
+export interface BodyLimits {
+  readonly bodyBytes: number;
+  readonly nestingDepth: number;
+}
+
+function readBytes(request: IncomingMessage, bytesMax: number): Promise<Buffer> {
+  return new Promise((resolve, reject) => {
+    const chunks: Buffer[] = [];
+    let bytes = 0;
+    const refuse = (): void => {
+      // The rest is drained, not cut off, so that a client which is still sending gets to read the refusal.
+      request.off("data", collect).resume();
+      chunks.length = 0;
+      reject(new RefusedError("too_large", `The request is too large (http.bodyBytes is ${bytesMax}).`));
+    };
+    const collect = (chunk: Buffer): void => {
+      chunks.push(chunk);
+      bytes += chunk.length;
+      if (bytes > bytesMax) refuse();
+    };
+    const giveUp = (): void => reject(new RefusedError("invalid_request", "The request was cut short."));
+    if (request.destroyed) return giveUp();
+    if (Number(request.headers["content-length"]) > bytesMax) return refuse();
+    request.on("data", collect).on("error", giveUp);
+    request.on("end", () => resolve(Buffer.concat(chunks)));
+  });
+}
+
+/** A file that is sent as it was saved may start with a byte order mark. */
+function encodingOf(bytes: Buffer): string {
+  if (bytes[0] === 0xff && bytes[1] === 0xfe) return "utf-16le";
+  return bytes[0] === 0xfe && bytes[1] === 0xff ? "utf-16be" : "utf-8";
+}
+
+function parseJson(bytes: Buffer): unknown {
+  try {
+    const text = new TextDecoder(encodingOf(bytes), { fatal: true }).decode(bytes);
+    return text.trim() === "" ? {} : JSON.parse(text);
+  } catch (error) {
+    throw new RefusedError("invalid_request", `The body is not JSON: ${(error as Error).message}`);
+  }
+}
+
+function nestsDeeperThan(value: unknown, depthMax: number): boolean {
+  if (typeof value !== "object" || value === null) return false;
+  return depthMax === 0 || Object.values(value).some((inner) => nestsDeeperThan(inner, depthMax - 1));
+}
+
+/** Reads the body as JSON whatever its Content-Type says, since `curl -d` calls everything a form. */
+export async function readJsonBody(request: IncomingMessage, limits: BodyLimits): Promise<unknown> {
+  const coding = request.headers["content-encoding"] ?? "identity";
+  if (coding !== "identity") {
+    throw new RefusedError("invalid_request", `Send the body as it is, not encoded with ${coding}.`);
+  }
+  const body = parseJson(await readBytes(request, limits.bodyBytes));
+  if (nestsDeeperThan(body, limits.nestingDepth + ENVELOPE_DEPTH)) {
+    const message = `The request is nested too deeply (limits.nestingDepth is ${limits.nestingDepth}).`;
+    throw new RefusedError("too_large", message);
+  }
+  return body;
+}

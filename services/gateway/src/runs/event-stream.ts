@@ -1,0 +1,42 @@
+import type { Journal, Journals } from "@reprise/journal";
+
+/** Shorter than the time after which proxies drop a quiet connection. */
+const HEARTBEAT_MS = 15_000;
+
+/** A run's events from the index `from` as server-sent events, until the run ends or the signal aborts. */
+export async function* eventStream(
+  journals: Journals,
+  journal: Journal,
+  from: number,
+  signal: AbortSignal,
+): AsyncGenerator<string> {
+  let change = Promise.withResolvers<void>();
+  let fault: unknown;
+  const wake = (): void => change.resolve();
+  const stop = journals.follow(journal, wake, (error) => {
+    fault = error;
+    wake();
+  });
+  signal.addEventListener("abort", wake);
+  const heartbeat = setInterval(wake, HEARTBEAT_MS);
+  try {
+    let index = from;
+    while (!signal.aborted) {
+      if (fault !== undefined) throw fault;
+      const event = journal.events[index];
+      if (event) {
+        yield `id: ${index}\nevent: ${event.type}\ndata: ${JSON.stringify({ index, ...event })}\n\n`;
+        index += 1;
+      } else if (journal.state.endedAt === undefined) {
+        change = Promise.withResolvers();
+        await change.promise;
+        if (index >= journal.events.length) yield ": waiting\n\n";
+      } else {
+        return;
+      }
+    }
+  } finally {
+    clearInterval(heartbeat);
+    await stop();
+  }
+}

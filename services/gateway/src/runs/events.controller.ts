@@ -1,0 +1,102 @@
+import { Controller, Inject } from "@nestjs/common";
+import {
+  eventPage,
+  type EventPage,
+  planVersions,
+  type PlanVersions,
+  stateView,
+  type StateView,
+  stateViewOf,
+  trace,
+  type Trace,
+  traceOf,
+} from "@reprise/contracts";
+import { Journals } from "@reprise/journal";
+import { z } from "zod";
+import { Route } from "../http/route-decorator.ts";
+import { type Call, route } from "../http/route.ts";
+import { sendStream } from "../http/send-stream.ts";
+import { eventStream } from "./event-stream.ts";
+import { findJournal } from "./find-journal.ts";
+import { ofRun, pageSize, wholeNumber } from "./parameters.ts";
+
+const EVENTS_PER_PAGE = 1000;
+const EVENTS_PER_PAGE_MAX = 10_000;
+
+const readsRun = { method: "GET", role: "agent", params: ofRun } as const;
+
+const events = route({
+  ...readsRun,
+  path: "/v1/runs/:run/events",
+  summary: "A page of a run's events or, for Accept: text/event-stream, all of them as they happen",
+  query: z.object({
+    after: z.literal("-1").transform(Number).or(wholeNumber).default(-1),
+    limit: pageSize(EVENTS_PER_PAGE, EVENTS_PER_PAGE_MAX),
+  }),
+  headers: z.object({ "last-event-id": wholeNumber.optional() }),
+  reply: eventPage,
+  streams: "text/event-stream",
+});
+
+const state = route({
+  ...readsRun,
+  path: "/v1/runs/:run/state",
+  summary: "A run's latest messages, tasks and decisions, and its context",
+  reply: stateView,
+});
+
+const plans = route({
+  ...readsRun,
+  path: "/v1/runs/:run/plans",
+  summary: "Every version of a run's plan, oldest first",
+  reply: planVersions,
+});
+
+const traced = route({
+  ...readsRun,
+  path: "/v1/runs/:run/trace",
+  summary: "What a run did, in logical terms",
+  reply: trace,
+});
+
+/** The views of a journal. */
+@Controller()
+export class EventsController {
+  constructor(@Inject(Journals) private readonly journals: Journals) {}
+
+  @Route(events)
+  async events({ who, params, query, headers, signal, request, response }: Call<typeof events>): Promise<void> {
+    const journal = await findJournal(this.journals, who.tenant, params.run);
+    const from = (headers["last-event-id"] ?? query.after) + 1;
+    if (request.accepts("application/json", events.streams) !== events.streams) {
+      const end = from + query.limit;
+      response.json({
+        events: journal.events.slice(from, end).map((event, offset) => ({ index: from + offset, ...event })),
+        next: end < journal.events.length ? end - 1 : undefined,
+      } satisfies EventPage);
+    } else if (journal.state.endedAt !== undefined && from >= journal.events.length) {
+      // Tells an EventSource to stop reconnecting.
+      response.status(204).end();
+    } else {
+      await sendStream(response, events.streams, eventStream(this.journals, journal, from, signal));
+    }
+  }
+
+  @Route(state)
+  async state({ who, params }: Call<typeof state>): Promise<StateView> {
+    return stateViewOf((await findJournal(this.journals, who.tenant, params.run)).state);
+  }
+
+  @Route(plans)
+  async plans({ who, params }: Call<typeof plans>): Promise<PlanVersions> {
+    const journal = await findJournal(this.journals, who.tenant, params.run);
+    return {
+      plans: journal.state.plans.map(({ executable: _executable, ...plan }, index) => ({ version: index + 1, ...plan })),
+    };
+  }
+
+  @Route(traced)
+  async trace({ who, params }: Call<typeof traced>): Promise<Trace> {
+    return traceOf((await findJournal(this.journals, who.tenant, params.run)).state);
+  }
+}

@@ -1,0 +1,171 @@
+import { randomUUID } from "node:crypto";
+import {
+  type Answer,
+  type Command,
+  compilerQueries,
+  decideAnswer,
+  decideCommand,
+  type Decided,
+  executorQueries,
+  type ForkRequest,
+  handOffs,
+  type planRequest,
+  type PlanView,
+  type Principal,
+  type Program,
+  RefusedError,
+  type RunState,
+  type RunView,
+  statusOf,
+  type Submission,
+  viewOf,
+} from "@reprise/contracts";
+import type { Journal, Journals } from "@reprise/journal";
+import type { ServiceContext } from "@reprise/service";
+import type { z } from "zod";
+import { flagChangedTools } from "./changed-tools.ts";
+import { findJournal, refOf } from "./find-journal.ts";
+import {
+  checkSourceSize,
+  checkValueSize,
+  DEFAULT_OPTIONS,
+  type ParsedRunRequest,
+  runIdFor,
+  submissionOf,
+} from "./submission.ts";
+
+/** How long a hand-off may take to show in the journal. It covers taking over from an executor that died. */
+const TAKE_UP_MS = 30_000;
+/** An abort usually ends its run at once, and its reply should say so. */
+const ABORT_GRACE_MS = 1000;
+const STARTING_PATIENCE_MS = 10_000;
+
+export interface Wait {
+  readonly waitMs?: number | undefined;
+  readonly signal?: AbortSignal | undefined;
+  readonly until?: "idle" | "ended" | undefined;
+  /** A decision that must have been closed too. */
+  readonly past?: string | undefined;
+}
+
+const hasEnded = (state: RunState): boolean => state.endedAt !== undefined;
+
+/** Whether it changes anything. Throws if it was refused. */
+function isNews(decided: Decided): boolean {
+  if (decided.kind === "refused") throw new RefusedError(decided.refusal.code, decided.refusal.message);
+  return decided.events.length > 0;
+}
+
+/** Starts, reads and steers runs. Whatever it changes, it changes by a hand-off, and then reads from the journal. */
+export class Runs {
+  readonly #context: ServiceContext;
+  readonly #journals: Journals;
+
+  constructor(context: ServiceContext, journals: Journals) {
+    this.#context = context;
+    this.#journals = journals;
+  }
+
+  async submit(
+    by: Principal,
+    request: ParsedRunRequest,
+    { idempotencyKey, ...wait }: Wait & { idempotencyKey?: string | undefined },
+  ): Promise<RunView> {
+    const run = runIdFor(by.tenant, idempotencyKey);
+    const submission = submissionOf(request, { run, by, at: Date.now(), limits: this.#context.config.limits });
+    // The bus remembers a duplicate for minutes, the journal for good.
+    const earlier = idempotencyKey === undefined ? undefined : await this.#journals.load(submission);
+    const journal = earlier ?? (await this.#start(submission, wait));
+    if (journal.state.submission.requestDigest !== submission.requestDigest) {
+      const message = `The idempotency key belongs to run ${run}, whose request was different. Use a new key.`;
+      throw new RefusedError("idempotency_conflict", message);
+    }
+    return this.#viewAfter(journal, wait);
+  }
+
+  async view({ tenant }: Principal, run: string, wait: Wait): Promise<RunView> {
+    return this.#viewAfter(await findJournal(this.#journals, tenant, run), wait);
+  }
+
+  async decide(by: Principal, run: string, decision: string, answer: Answer, wait: Wait): Promise<RunView> {
+    const journal = await findJournal(this.#journals, by.tenant, run);
+    const request = { decision, answer, by };
+    if (isNews(decideAnswer(journal.state, request, Date.now()))) {
+      checkValueSize(answer, journal.state.submission.limits, "The answer is");
+      await this.#context.messenger.handOff(handOffs.hilDecision, { ...journal.ref, ...request });
+      await this.#takenUp(journal, (state) => !state.openDecisions.has(decision), "answer", wait);
+      // Another answer may have come first.
+      isNews(decideAnswer(journal.state, request, Date.now()));
+    }
+    return this.#viewAfter(journal, wait);
+  }
+
+  async command(by: Principal, run: string, command: Command, wait: Wait): Promise<RunView> {
+    const journal = await findJournal(this.#journals, by.tenant, run);
+    const request = { id: randomUUID(), command, by };
+    // Until a run has a plan, only the executor can tell whether a command will fit it.
+    const isUnplanned = journal.state.plans.length === 0 && !hasEnded(journal.state);
+    if (isUnplanned || isNews(decideCommand(journal.state, request, Date.now()))) {
+      checkValueSize(command, journal.state.submission.limits, "The command is");
+      await this.#context.messenger.handOff(handOffs.runCommand, { ...journal.ref, ...request });
+      await this.#takenUp(journal, (state) => state.commands.has(request.id) || hasEnded(state), "command", wait);
+      isNews(decideCommand(journal.state, request, Date.now()));
+    }
+    const waitMs = Math.max(wait.waitMs ?? 0, command.type === "abort" ? ABORT_GRACE_MS : 0);
+    return this.#viewAfter(journal, { ...wait, waitMs });
+  }
+
+  async fork(by: Principal, run: string, { decision, ...answer }: ForkRequest, wait: Wait): Promise<RunView> {
+    checkValueSize(answer, this.#context.config.limits, "The answer is");
+    const request = { ...refOf(by.tenant, run), decision, answer, by };
+    const forked = await this.#context.messenger.ask(executorQueries.fork, request, {
+      patienceMs: STARTING_PATIENCE_MS,
+    });
+    return this.view(by, forked.run, wait);
+  }
+
+  async plan({ tenant }: Principal, request: z.output<typeof planRequest>): Promise<PlanView> {
+    const { messenger, config } = this.#context;
+    const { code = "", tasks, options = DEFAULT_OPTIONS } = request;
+    const program: Program = tasks ? { kind: "tasks", tasks } : { kind: "code", code };
+    checkSourceSize(program, config.limits);
+    const patience = { patienceMs: STARTING_PATIENCE_MS };
+    const analysed = await messenger.ask(compilerQueries.analyze, { tenant, program, limits: config.limits }, patience);
+    if (analysed.kind === "refused") {
+      const { name, message, line, column } = analysed.error;
+      const place = line === undefined ? "" : ` at line ${line}, column ${column ?? 1}`;
+      throw new RefusedError("invalid_program", `${name}${place}: ${message}`);
+    }
+    const { analysis } = analysed;
+    const plan = await messenger.ask(compilerQueries.optimize, { tenant, analysis, options }, patience);
+    return { logical: plan.logical, physical: plan.physical, fusionRate: plan.fusionRate };
+  }
+
+  /** The hand-off settles which of several requests with one key is the run, so only its sender opens the journal. */
+  async #start(submission: Submission, { signal }: Wait): Promise<Journal> {
+    const { tenant, run } = submission;
+    const { messenger } = this.#context;
+    const { duplicate } = await messenger.handOff(handOffs.codeSubmitted, { tenant, submission }, { dedupeId: run });
+    if (!duplicate) return this.#journals.open(submission);
+    const journal = await this.#journals.waitFor({ tenant, run }, () => true, { timeoutMs: TAKE_UP_MS, signal });
+    if (journal) return journal;
+    throw new RefusedError("unavailable", `Run ${run} is queued and cannot be read yet. Send the request again.`);
+  }
+
+  async #takenUp(journal: Journal, isShown: (state: RunState) => boolean, what: string, { signal }: Wait): Promise<void> {
+    await this.#journals.waitFor(journal, isShown, { timeoutMs: TAKE_UP_MS, signal });
+    if (isShown(journal.state)) return;
+    throw new RefusedError("unavailable", `The ${what} is stored, and takes effect once an executor is running.`);
+  }
+
+  async #viewAfter(journal: Journal, { waitMs = 0, signal, until, past }: Wait): Promise<RunView> {
+    const isIdle = (state: RunState): boolean =>
+      statusOf(state) === "waiting" && (past === undefined || !state.openDecisions.has(past));
+    const isDone = (state: RunState): boolean => hasEnded(state) || (until !== "ended" && isIdle(state));
+    await this.#journals.waitFor(journal, isDone, { timeoutMs: waitMs, signal });
+    const view = viewOf(journal.state);
+    if (view.pending.length === 0) return view;
+    const catalogue = await this.#context.control.catalogue.current(journal.ref.tenant);
+    return { ...view, pending: view.pending.map((decision) => flagChangedTools(decision, catalogue)) };
+  }
+}
