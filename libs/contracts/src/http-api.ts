@@ -126,7 +126,11 @@ export const problem = z.object({
 export type Problem = z.infer<typeof problem>;
 
 /** Validates what a caller sent, or refuses it with the place and cause of each fault. */
-export function parseRequest<Schema extends z.ZodType>(schema: Schema, value: unknown, what: string): z.output<Schema> {
+export function parseRequest<Schema extends z.ZodType>(
+  schema: Schema,
+  value: unknown,
+  what: string,
+): z.output<Schema> {
   const parsed = schema.safeParse(value);
   if (parsed.success) return parsed.data;
   const faults = parsed.error.issues.slice(0, ISSUES_SHOWN_MAX).map(({ path, message }) => {

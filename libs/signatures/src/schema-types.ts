@@ -84,7 +84,8 @@ class Translation {
     if (!isJsonObject(schema) || place.steps > STEPS_MAX) return UNKNOWN;
     const next = { ...place, steps: place.steps + 1 };
     const each = (list: Json | undefined): TypeText[] => listOf(list).map((one) => this.#type(one, next));
-    const anyOf = (list: Json | undefined): TypeText => (listOf(list).length > 0 ? union(each(list)) : UNKNOWN);
+    const anyOf = (list: Json | undefined): TypeText =>
+      listOf(list).length > 0 ? union(each(list)) : UNKNOWN;
     const own = this.#ownType(schema, place);
     const others = intersection([
       typeof schema.$ref === "string" ? this.#reference(schema.$ref, next) : UNKNOWN,
@@ -151,7 +152,9 @@ class Translation {
       ...(schema.additionalProperties ? [schema.additionalProperties] : []),
     ];
     if (extras.length === 0 && members.length === 0) {
-      return schema.properties === undefined && schema.additionalProperties !== false ? ANY_OBJECT : plain("{}");
+      return schema.properties === undefined && schema.additionalProperties !== false
+        ? ANY_OBJECT
+        : plain("{}");
     }
     if (extras.length > 0) {
       // An index signature must cover the named properties too, and the keys that no pattern matches.

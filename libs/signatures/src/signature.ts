@@ -3,7 +3,10 @@ import { TypeNames } from "./references.ts";
 import { type Detail, typeOfSchema } from "./schema-types.ts";
 import { access, comment, literal, propertyKey } from "./syntax.ts";
 
-export type DescribedTool = Pick<CatalogueTool, "server" | "name" | "description" | "inputSchema" | "outputSchema">;
+export type DescribedTool = Pick<
+  CatalogueTool,
+  "server" | "name" | "description" | "inputSchema" | "outputSchema"
+>;
 export type DescribedCapability = Pick<Capability, "name" | "intent" | "parameters">;
 
 export const FULL_DETAIL: Detail = { depth: 32, commentChars: 2000, enumValues: 1000 };

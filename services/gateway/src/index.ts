@@ -48,16 +48,23 @@ function urlOf(server: Server): string {
   return `http://${isIPv6(host) ? `[${host}]` : host}:${port}`;
 }
 
-export async function startGateway(context: ServiceContext, options: GatewayOptions): Promise<RunningGateway> {
+export async function startGateway(
+  context: ServiceContext,
+  options: GatewayOptions,
+): Promise<RunningGateway> {
   const { config, bus, logger } = context;
   const access = new Access(bus.streams, options.operatorKey);
   const requests = new OpenRequests();
-  const app = await NestFactory.create<NestExpressApplication>(GatewayModule.of(context, access), new ExpressAdapter(), {
-    logger: nestLogger(logger),
-    bodyParser: false,
-    abortOnError: false,
-    forceCloseConnections: true,
-  });
+  const app = await NestFactory.create<NestExpressApplication>(
+    GatewayModule.of(context, access),
+    new ExpressAdapter(),
+    {
+      logger: nestLogger(logger),
+      bodyParser: false,
+      abortOnError: false,
+      forceCloseConnections: true,
+    },
+  );
   app.disable("x-powered-by").disable("etag");
   guardBrowsers(app, context, options.host);
   app.useGlobalGuards(new CallGuard(access, requests, { ...config.limits, ...config.http }));

@@ -78,7 +78,9 @@ export class Access {
   }
 
   async tenants(): Promise<string[]> {
-    return [...new Set([DEFAULT_TENANT, ...(await this.#streams.tenants(controlTopics.access.topic))])].sort();
+    return [
+      ...new Set([DEFAULT_TENANT, ...(await this.#streams.tenants(controlTopics.access.topic))]),
+    ].sort();
   }
 
   async issueKey(by: Principal, tenant: string, { role, expiresAt }: KeyRequest): Promise<IssuedKey> {
@@ -87,7 +89,14 @@ export class Access {
       throw new RefusedError("invalid_request", "expiresAt has passed. Give it in milliseconds since 1970.");
     }
     const { id, key } = generateKey(tenant);
-    await this.#view.update(tenant, () => ({ type: "key.issued", by, id, hash: hashKey(key), role, expiresAt }));
+    await this.#view.update(tenant, () => ({
+      type: "key.issued",
+      by,
+      id,
+      hash: hashKey(key),
+      role,
+      expiresAt,
+    }));
     return { id, tenant, role, expiresAt, revoked: false, key };
   }
 

@@ -39,7 +39,8 @@ export class PolicyController {
   @Route(undo)
   async undo({ who, params: { tool } }: Call<typeof undo>): Promise<AmendmentListing> {
     const remaining = await this.context.control.policy.update(who.tenant, (amendments) => {
-      if (!amendments.has(tool)) throw new RefusedError("not_found", `The policy for ${tool} is not amended.`);
+      if (!amendments.has(tool))
+        throw new RefusedError("not_found", `The policy for ${tool} is not amended.`);
       return { type: "policy.restored", by: who, tool };
     });
     return listingOf(remaining);

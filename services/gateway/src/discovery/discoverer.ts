@@ -24,7 +24,10 @@ const LEARNER_AWAY = "The learner is away, so these are ranked by their words al
 type Ranking = ReplyOf<typeof learnerQueries.discover>;
 type Found = Discovery["tools"][number];
 
-function describe(tool: CatalogueTool, charsMax: number): Pick<Found, "signature" | "shortened" | "effect" | "verdict"> {
+function describe(
+  tool: CatalogueTool,
+  charsMax: number,
+): Pick<Found, "signature" | "shortened" | "effect" | "verdict"> {
   const { text, shortened } = toolSignature(tool, charsMax);
   return { signature: text, ...(shortened && { shortened }), effect: tool.effect, verdict: tool.verdict };
 }
@@ -32,7 +35,9 @@ function describe(tool: CatalogueTool, charsMax: number): Pick<Found, "signature
 function outages(catalogue: Catalogue): string[] {
   return catalogue
     .filter(({ status }) => status === "down")
-    .map(({ name, problem = "" }) => `The server ${name} is down. ${problem.slice(0, PROBLEM_CHARS_MAX)}`.trim());
+    .map(({ name, problem = "" }) =>
+      `The server ${name} is down. ${problem.slice(0, PROBLEM_CHARS_MAX)}`.trim(),
+    );
 }
 
 /** Finds the tools and capabilities for an intent, and says how a program calls each. */
@@ -45,7 +50,10 @@ export class Discoverer {
     this.#learner = learner;
   }
 
-  async discover(tenant: string, { intent, limit = DEFAULT_LIMIT, suggest }: DiscoverRequest): Promise<Discovery> {
+  async discover(
+    tenant: string,
+    { intent, limit = DEFAULT_LIMIT, suggest }: DiscoverRequest,
+  ): Promise<Discovery> {
     const named = (await this.#tools(tenant)).get(intent.trim());
     if (named) {
       const charsMax = this.#context.config.mcp.replyChars * SOLE_SIGNATURE_SHARE;
@@ -91,7 +99,12 @@ export class Discoverer {
     }
   }
 
-  async #rankByWords(tenant: string, intent: string, tools: CatalogueTool[], limit: number): Promise<Ranking> {
+  async #rankByWords(
+    tenant: string,
+    intent: string,
+    tools: CatalogueTool[],
+    limit: number,
+  ): Promise<Ranking> {
     const usable = tools.filter(({ verdict }) => verdict !== "deny");
     const stored = await this.#context.control.capabilities.current(tenant);
     const active = stored.filter(({ status }) => status === "active");

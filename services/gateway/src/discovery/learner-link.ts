@@ -23,7 +23,11 @@ export class LearnerLink {
     options: AskOptions = {},
   ): Promise<Reply> {
     const patienceMs = Math.max(AWAY_PATIENCE_MS, this.#startingUntil - Date.now());
-    const reply = await this.#messenger.ask(query, request, { timeoutMs: TIMEOUT_MS, patienceMs, ...options });
+    const reply = await this.#messenger.ask(query, request, {
+      timeoutMs: TIMEOUT_MS,
+      patienceMs,
+      ...options,
+    });
     this.#startingUntil = 0;
     return reply;
   }

@@ -1,7 +1,8 @@
 // Finds tools by their words while the learner is away. It keeps no index, and so has nothing to go stale.
 
 /** Scripts without spaces are matched by pairs of characters. */
-const WORD = /(?=([\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}]{2}))|[[\p{L}\p{N}]--[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}]]+/gv;
+const WORD =
+  /(?=([\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}]{2}))|[[\p{L}\p{N}]--[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}]]+/gv;
 const NAME_WEIGHT = 2;
 
 export interface Searchable {

@@ -54,7 +54,10 @@ export class CallGuard implements CanActivate {
     const holder = await this.#access.authenticate(key);
     const who = withRoleAtMost(holder, parseRequest(roleHeader, headers, "header")["reprise-role"]);
     if (!hasRole(who, needed)) {
-      throw new RefusedError("forbidden", `This needs the role ${needed}, and the caller has the role ${who.role}.`);
+      throw new RefusedError(
+        "forbidden",
+        `This needs the role ${needed}, and the caller has the role ${who.role}.`,
+      );
     }
     return who;
   }

@@ -21,6 +21,9 @@ export function checkHostAndOrigin({ host = "", origin }: IncomingHttpHeaders, a
   }
   if (origin === undefined || allowed.origins.includes(origin)) return;
   if (URL.parse(origin)?.host !== host.toLowerCase()) {
-    throw new RefusedError("forbidden", `The origin ${JSON.stringify(origin)} is not in http.allowedOrigins.`);
+    throw new RefusedError(
+      "forbidden",
+      `The origin ${JSON.stringify(origin)} is not in http.allowedOrigins.`,
+    );
   }
 }

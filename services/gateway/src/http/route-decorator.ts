@@ -1,4 +1,11 @@
-import { createParamDecorator, HttpCode, RequestMapping, RequestMethod, Res, type Type } from "@nestjs/common";
+import {
+  createParamDecorator,
+  HttpCode,
+  RequestMapping,
+  RequestMethod,
+  Res,
+  type Type,
+} from "@nestjs/common";
 import type { Response } from "express";
 import type { Call, Reply, RouteSpec } from "./route.ts";
 
@@ -15,7 +22,11 @@ const AdmittedCall = createParamDecorator(
 
 /** Serves a route with a controller's method, whose argument and reply are checked against the route's schemas. */
 export function Route<Spec extends RouteSpec>(spec: Spec) {
-  return <Method extends Handler<Spec>>(target: object, key: string, descriptor: TypedPropertyDescriptor<Method>): void => {
+  return <Method extends Handler<Spec>>(
+    target: object,
+    key: string,
+    descriptor: TypedPropertyDescriptor<Method>,
+  ): void => {
     specs.set(descriptor.value as Method, spec);
     RequestMapping({ path: spec.path, method: RequestMethod[spec.method] })(target, key, descriptor);
     HttpCode(spec.status ?? 200)(target, key, descriptor);

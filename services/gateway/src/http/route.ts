@@ -26,7 +26,8 @@ export interface RouteSpec {
   readonly status?: number;
 }
 
-type Parsed<Spec, Part extends string> = Spec extends Record<Part, infer Schema> ? z.output<Schema> : undefined;
+type Parsed<Spec, Part extends string> =
+  Spec extends Record<Part, infer Schema> ? z.output<Schema> : undefined;
 
 /** A request that has been authenticated, authorised and validated. */
 export interface Call<Spec extends RouteSpec> {

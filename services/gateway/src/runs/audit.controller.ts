@@ -27,7 +27,10 @@ const replayExported = route({
   path: "/v1/replays",
   role: "agent",
   summary: "Replays one run of an export, given its line",
-  body: exportedRun.partial().extend({ batches: exportedRun.shape.batches.min(1), until }).strict(),
+  body: exportedRun
+    .partial()
+    .extend({ batches: exportedRun.shape.batches.min(1), until })
+    .strict(),
   reply: replayReport,
 });
 

@@ -51,7 +51,8 @@ export class Audit {
     do {
       const page = await this.#journals.list(tenant, { limit: SCAN_PAGE, cursor });
       for (const { id, createdAt } of page.runs) if (createdAt >= from && createdAt < to) runs.add(id);
-      const isPast = page.runs.length > 0 && page.runs.every(({ createdAt }) => createdAt < from - CLOCK_SKEW_MS);
+      const isPast =
+        page.runs.length > 0 && page.runs.every(({ createdAt }) => createdAt < from - CLOCK_SKEW_MS);
       cursor = isPast ? undefined : page.nextCursor;
     } while (cursor !== undefined);
     return this.#lines(tenant, period, [...runs].reverse(), (run) => this.#journals.batches({ tenant, run }));

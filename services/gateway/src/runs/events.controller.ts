@@ -65,7 +65,15 @@ export class EventsController {
   constructor(@Inject(Journals) private readonly journals: Journals) {}
 
   @Route(events)
-  async events({ who, params, query, headers, signal, request, response }: Call<typeof events>): Promise<void> {
+  async events({
+    who,
+    params,
+    query,
+    headers,
+    signal,
+    request,
+    response,
+  }: Call<typeof events>): Promise<void> {
     const journal = await findJournal(this.journals, who.tenant, params.run);
     const from = (headers["last-event-id"] ?? query.after) + 1;
     if (request.accepts("application/json", events.streams) !== events.streams) {
@@ -91,7 +99,10 @@ export class EventsController {
   async plans({ who, params }: Call<typeof plans>): Promise<PlanVersions> {
     const journal = await findJournal(this.journals, who.tenant, params.run);
     return {
-      plans: journal.state.plans.map(({ executable: _executable, ...plan }, index) => ({ version: index + 1, ...plan })),
+      plans: journal.state.plans.map(({ executable: _executable, ...plan }, index) => ({
+        version: index + 1,
+        ...plan,
+      })),
     };
   }
 

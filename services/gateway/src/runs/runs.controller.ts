@@ -100,7 +100,11 @@ export class RunsController {
 
   @Route(submit)
   submit({ who, body, query, headers, signal }: Call<typeof submit>): Promise<RunView> {
-    return this.runs.submit(who, body, { waitMs: query.wait, signal, idempotencyKey: headers["idempotency-key"] });
+    return this.runs.submit(who, body, {
+      waitMs: query.wait,
+      signal,
+      idempotencyKey: headers["idempotency-key"],
+    });
   }
 
   @Route(list)

@@ -72,7 +72,12 @@ export class Runs {
     { idempotencyKey, ...wait }: Wait & { idempotencyKey?: string | undefined },
   ): Promise<RunView> {
     const run = runIdFor(by.tenant, idempotencyKey);
-    const submission = submissionOf(request, { run, by, at: Date.now(), limits: this.#context.config.limits });
+    const submission = submissionOf(request, {
+      run,
+      by,
+      at: Date.now(),
+      limits: this.#context.config.limits,
+    });
     // The bus remembers a duplicate for minutes, the journal for good.
     const earlier = idempotencyKey === undefined ? undefined : await this.#journals.load(submission);
     const journal = earlier ?? (await this.#start(submission, wait));
@@ -108,7 +113,12 @@ export class Runs {
     if (isUnplanned || isNews(decideCommand(journal.state, request, Date.now()))) {
       checkValueSize(command, journal.state.submission.limits, "The command is");
       await this.#context.messenger.handOff(handOffs.runCommand, { ...journal.ref, ...request });
-      await this.#takenUp(journal, (state) => state.commands.has(request.id) || hasEnded(state), "command", wait);
+      await this.#takenUp(
+        journal,
+        (state) => state.commands.has(request.id) || hasEnded(state),
+        "command",
+        wait,
+      );
       isNews(decideCommand(journal.state, request, Date.now()));
     }
     const waitMs = Math.max(wait.waitMs ?? 0, command.type === "abort" ? ABORT_GRACE_MS : 0);
@@ -130,7 +140,11 @@ export class Runs {
     const program: Program = tasks ? { kind: "tasks", tasks } : { kind: "code", code };
     checkSourceSize(program, config.limits);
     const patience = { patienceMs: STARTING_PATIENCE_MS };
-    const analysed = await messenger.ask(compilerQueries.analyze, { tenant, program, limits: config.limits }, patience);
+    const analysed = await messenger.ask(
+      compilerQueries.analyze,
+      { tenant, program, limits: config.limits },
+      patience,
+    );
     if (analysed.kind === "refused") {
       const { name, message, line, column } = analysed.error;
       const place = line === undefined ? "" : ` at line ${line}, column ${column ?? 1}`;
@@ -145,17 +159,35 @@ export class Runs {
   async #start(submission: Submission, { signal }: Wait): Promise<Journal> {
     const { tenant, run } = submission;
     const { messenger } = this.#context;
-    const { duplicate } = await messenger.handOff(handOffs.codeSubmitted, { tenant, submission }, { dedupeId: run });
+    const { duplicate } = await messenger.handOff(
+      handOffs.codeSubmitted,
+      { tenant, submission },
+      { dedupeId: run },
+    );
     if (!duplicate) return this.#journals.open(submission);
-    const journal = await this.#journals.waitFor({ tenant, run }, () => true, { timeoutMs: TAKE_UP_MS, signal });
+    const journal = await this.#journals.waitFor({ tenant, run }, () => true, {
+      timeoutMs: TAKE_UP_MS,
+      signal,
+    });
     if (journal) return journal;
-    throw new RefusedError("unavailable", `Run ${run} is queued and cannot be read yet. Send the request again.`);
+    throw new RefusedError(
+      "unavailable",
+      `Run ${run} is queued and cannot be read yet. Send the request again.`,
+    );
   }
 
-  async #takenUp(journal: Journal, isShown: (state: RunState) => boolean, what: string, { signal }: Wait): Promise<void> {
+  async #takenUp(
+    journal: Journal,
+    isShown: (state: RunState) => boolean,
+    what: string,
+    { signal }: Wait,
+  ): Promise<void> {
     await this.#journals.waitFor(journal, isShown, { timeoutMs: TAKE_UP_MS, signal });
     if (isShown(journal.state)) return;
-    throw new RefusedError("unavailable", `The ${what} is stored, and takes effect once an executor is running.`);
+    throw new RefusedError(
+      "unavailable",
+      `The ${what} is stored, and takes effect once an executor is running.`,
+    );
   }
 
   async #viewAfter(journal: Journal, { waitMs = 0, signal, until, past }: Wait): Promise<RunView> {

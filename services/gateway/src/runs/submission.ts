@@ -25,7 +25,8 @@ const sha256 = (text: string): Buffer => createHash("sha256").update(text).diges
 
 /** Hexadecimal, so that an id never starts with a dash that a command line would take for a flag. */
 export function runIdFor(tenant: string, idempotencyKey: string | undefined): string {
-  const bytes = idempotencyKey === undefined ? randomBytes(RUN_ID_BYTES) : sha256(`${tenant}:${idempotencyKey}`);
+  const bytes =
+    idempotencyKey === undefined ? randomBytes(RUN_ID_BYTES) : sha256(`${tenant}:${idempotencyKey}`);
   return bytes.toString("hex", 0, RUN_ID_BYTES);
 }
 
@@ -66,5 +67,16 @@ export function submissionOf(
   checkValueSize(args, limits, "The arguments are");
   const requestDigest = sha256(canonicalJson({ source, args, intent, options })).toString("hex");
   const { tenant } = by;
-  return { tenant, run, at, by, source, args, intent, options, limits: lowered(limits, options), requestDigest };
+  return {
+    tenant,
+    run,
+    at,
+    by,
+    source,
+    args,
+    intent,
+    options,
+    limits: lowered(limits, options),
+    requestDigest,
+  };
 }
