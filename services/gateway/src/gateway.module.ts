@@ -9,6 +9,8 @@ import { DiscoveryController } from "./discovery/discovery.controller.ts";
 import { LearnerLink } from "./discovery/learner-link.ts";
 import { routesOf } from "./http/route-decorator.ts";
 import { ROUTES, ServiceController } from "./http/service.controller.ts";
+import { McpController } from "./mcp/mcp.controller.ts";
+import { McpSessions } from "./mcp/sessions.ts";
 import { AuditController } from "./runs/audit.controller.ts";
 import { Audit } from "./runs/audit.ts";
 import { EventsController } from "./runs/events.controller.ts";
@@ -23,6 +25,7 @@ const controllers: Type[] = [
   RunsController,
   EventsController,
   AuditController,
+  McpController,
 ];
 
 @Module({})
@@ -30,6 +33,8 @@ export class GatewayModule {
   static of(context: ServiceContext, access: Access): DynamicModule {
     const learner = new LearnerLink(context.messenger);
     const journals = new Journals(context.bus);
+    const discoverer = new Discoverer(context, learner);
+    const runs = new Runs(context, journals);
     return {
       module: GatewayModule,
       controllers,
@@ -38,9 +43,10 @@ export class GatewayModule {
         { provide: ROUTES, useValue: routesOf(controllers) },
         { provide: Access, useValue: access },
         { provide: LearnerLink, useValue: learner },
-        { provide: Discoverer, useValue: new Discoverer(context, learner) },
+        { provide: Discoverer, useValue: discoverer },
         { provide: Journals, useValue: journals },
-        { provide: Runs, useValue: new Runs(context, journals) },
+        { provide: Runs, useValue: runs },
+        { provide: McpSessions, useValue: new McpSessions(context, { runs, journals, discoverer, learner }) },
         { provide: Audit, useValue: new Audit(context.messenger, journals) },
       ],
     };

@@ -22,6 +22,9 @@ const STATUS: Record<RefusalCode, number> = {
   unavailable: 503,
 };
 
+/** All that a caller is told of a fault. */
+export const FAULT = "Reprise failed. Its log has the cause.";
+
 /** Nothing for a fault of Reprise's own. */
 export function asRefusal(error: unknown): RefusedError | undefined {
   if (error instanceof RefusedError) return error;
@@ -41,7 +44,7 @@ export function problemOf(refusal: RefusedError | undefined): Problem {
     title: STATUS_CODES[status] ?? "Error",
     status,
     code: refusal?.code ?? "internal",
-    detail: refusal?.message ?? "Reprise failed. Its log has the cause.",
+    detail: refusal?.message ?? FAULT,
   };
 }
 

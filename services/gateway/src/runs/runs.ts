@@ -48,6 +48,13 @@ export interface Wait {
   readonly past?: string | undefined;
 }
 
+type Deadline = Omit<Wait, "waitMs"> & { readonly endsAt: number };
+
+/** A wait counts from the request's arrival, so the time that a hand-off takes is part of it. */
+function deadlineOf({ waitMs = 0, ...rest }: Wait): Deadline {
+  return { ...rest, endsAt: Date.now() + waitMs };
+}
+
 const hasEnded = (state: RunState): boolean => state.endedAt !== undefined;
 
 /** Whether it changes anything. Throws if it was refused. */
@@ -71,6 +78,7 @@ export class Runs {
     request: ParsedRunRequest,
     { idempotencyKey, ...wait }: Wait & { idempotencyKey?: string | undefined },
   ): Promise<RunView> {
+    const deadline = deadlineOf(wait);
     const run = runIdFor(by.tenant, idempotencyKey);
     const submission = submissionOf(request, {
       run,
@@ -85,14 +93,15 @@ export class Runs {
       const message = `The idempotency key belongs to run ${run}, whose request was different. Use a new key.`;
       throw new RefusedError("idempotency_conflict", message);
     }
-    return this.#viewAfter(journal, wait);
+    return this.#viewAfter(journal, deadline);
   }
 
   async view({ tenant }: Principal, run: string, wait: Wait): Promise<RunView> {
-    return this.#viewAfter(await findJournal(this.#journals, tenant, run), wait);
+    return this.#viewAfter(await findJournal(this.#journals, tenant, run), deadlineOf(wait));
   }
 
   async decide(by: Principal, run: string, decision: string, answer: Answer, wait: Wait): Promise<RunView> {
+    const deadline = deadlineOf(wait);
     const journal = await findJournal(this.#journals, by.tenant, run);
     const request = { decision, answer, by };
     if (isNews(decideAnswer(journal.state, request, Date.now()))) {
@@ -102,10 +111,11 @@ export class Runs {
       // Another answer may have come first.
       isNews(decideAnswer(journal.state, request, Date.now()));
     }
-    return this.#viewAfter(journal, wait);
+    return this.#viewAfter(journal, deadline);
   }
 
   async command(by: Principal, run: string, command: Command, wait: Wait): Promise<RunView> {
+    const deadline = deadlineOf(wait);
     const journal = await findJournal(this.#journals, by.tenant, run);
     const request = { id: randomUUID(), command, by };
     // Until a run has a plan, only the executor can tell whether a command will fit it.
@@ -121,17 +131,18 @@ export class Runs {
       );
       isNews(decideCommand(journal.state, request, Date.now()));
     }
-    const waitMs = Math.max(wait.waitMs ?? 0, command.type === "abort" ? ABORT_GRACE_MS : 0);
-    return this.#viewAfter(journal, { ...wait, waitMs });
+    const graceEndsAt = command.type === "abort" ? Date.now() + ABORT_GRACE_MS : 0;
+    return this.#viewAfter(journal, { ...deadline, endsAt: Math.max(deadline.endsAt, graceEndsAt) });
   }
 
   async fork(by: Principal, run: string, { decision, ...answer }: ForkRequest, wait: Wait): Promise<RunView> {
+    const deadline = deadlineOf(wait);
     checkValueSize(answer, this.#context.config.limits, "The answer is");
     const request = { ...refOf(by.tenant, run), decision, answer, by };
     const forked = await this.#context.messenger.ask(executorQueries.fork, request, {
       patienceMs: STARTING_PATIENCE_MS,
     });
-    return this.view(by, forked.run, wait);
+    return this.#viewAfter(await findJournal(this.#journals, by.tenant, forked.run), deadline);
   }
 
   async plan({ tenant }: Principal, request: z.output<typeof planRequest>): Promise<PlanView> {
@@ -190,11 +201,11 @@ export class Runs {
     );
   }
 
-  async #viewAfter(journal: Journal, { waitMs = 0, signal, until, past }: Wait): Promise<RunView> {
+  async #viewAfter(journal: Journal, { endsAt, signal, until, past }: Deadline): Promise<RunView> {
     const isIdle = (state: RunState): boolean =>
       statusOf(state) === "waiting" && (past === undefined || !state.openDecisions.has(past));
     const isDone = (state: RunState): boolean => hasEnded(state) || (until !== "ended" && isIdle(state));
-    await this.#journals.waitFor(journal, isDone, { timeoutMs: waitMs, signal });
+    await this.#journals.waitFor(journal, isDone, { timeoutMs: endsAt - Date.now(), signal });
     const view = viewOf(journal.state);
     if (view.pending.length === 0) return view;
     const catalogue = await this.#context.control.catalogue.current(journal.ref.tenant);

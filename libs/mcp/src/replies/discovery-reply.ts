@@ -1,0 +1,74 @@
+import type { CallToolResult } from "@modelcontextprotocol/server";
+import type { Discovery } from "@reprise/contracts";
+import { fittingStart, sizeOf } from "./fit.ts";
+
+/** The share of a reply that is kept for its notice and for the ids of the tools that do not fit. */
+const TAIL_SHARE = 0.2;
+const VERDICTS = { allow: "", ask: ", waits for a person's approval", deny: ", denied by policy" };
+const NOTHING = "Nothing matches. Say it in other words.";
+const MORE = "Also matching. Give an id as the intent to see its signature:";
+
+type Shown = ReturnType<typeof select>;
+
+const asComment = (text: string): string => `// ${text.replace(/\s+/g, " ")}`;
+
+/** Whole entries only, best first, for as long as they fit. */
+function select(found: Discovery, charsMax: number) {
+  let left = charsMax * (1 - TAIL_SHARE);
+  const fits = (entry: unknown): boolean => {
+    const chars = sizeOf(entry) + 1;
+    if (chars > left) return false;
+    left -= chars;
+    return true;
+  };
+  const draft = found.suggestion && {
+    code: found.suggestion.code,
+    confidence: found.suggestion.confidence,
+    rationale: found.suggestion.rationale,
+  };
+  const suggestion = draft && fits(draft) ? draft : undefined;
+  const capabilities = found.capabilities
+    .map(({ name, score, signature }) => ({ name, score, signature }))
+    .filter(fits);
+  const tools = found.tools
+    .map(({ id, score, signature, shortened, effect, verdict, warnings }) => {
+      return { id, score, signature, shortened, effect, verdict, warnings: warnings as string[] | undefined };
+    })
+    .filter(fits);
+
+  const notice = found.notice && fittingStart(found.notice, Math.floor((charsMax * TAIL_SHARE) / 4));
+  left += (charsMax * TAIL_SHARE) / 2;
+  const more = found.tools
+    .map(({ id }) => id)
+    .filter((id) => !tools.some((tool) => tool.id === id) && fits(id));
+  return { tools, capabilities, suggestion, more: more.length > 0 ? more : undefined, notice };
+}
+
+function printTool({
+  id,
+  effect,
+  verdict,
+  shortened,
+  warnings = [],
+  signature,
+}: Shown["tools"][number]): string {
+  const heading = `${id} (${effect}${VERDICTS[verdict]}${shortened ? ", shortened" : ""})`;
+  return [...[heading, ...warnings].map(asComment), signature].join("\n");
+}
+
+/** The text is TypeScript rather than JSON, which a model reads better and for fewer tokens. */
+export function discoveryReply(found: Discovery, charsMax: number): CallToolResult {
+  const shown = select(found, charsMax);
+  const { notice, capabilities, tools, suggestion, more } = shown;
+  const parts = [
+    notice ? asComment(notice) : [],
+    capabilities.map(({ signature }) => signature),
+    tools.map(printTool),
+    suggestion
+      ? `${asComment(`Draft, confidence ${suggestion.confidence.toFixed(2)}: ${suggestion.rationale}`)}\n${suggestion.code}`
+      : [],
+    more ? asComment(`${MORE} ${more.join(", ")}`) : [],
+    found.tools.length + found.capabilities.length === 0 ? asComment(NOTHING) : [],
+  ];
+  return { content: [{ type: "text", text: parts.flat().join("\n\n") }], structuredContent: shown };
+}

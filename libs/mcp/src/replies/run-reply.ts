@@ -1,0 +1,92 @@
+import type { CallToolResult } from "@modelcontextprotocol/server";
+import type { Json, RunView } from "@reprise/contracts";
+import type { McpSettings } from "../gateway.ts";
+import { adviceFor, controlCall, excerptOf } from "./advice.ts";
+import { fittingPreview, fittingStart, jsonReply, sizeOf } from "./fit.ts";
+import { liftMedia } from "./media.ts";
+
+/** What names the run and says what to do is never cut. */
+const KEPT_FIELDS = new Set(["id", "status", "next", "createdAt", "endedAt", "paused", "planVersion"]);
+/** The shares of a reply that one preview, and what stands in for one cut field, may take. */
+const PREVIEW_SHARE = 0.25;
+const STAND_IN_SHARE = 0.15;
+const CUT_ENTRY_CHARS = 80;
+const DECISION_STAND_IN_CHARS = 100;
+const NOTE_CHARS_MAX = 500;
+
+/** Keeps a run view's required fields valid when they are cut. */
+function standIn(view: RunView, field: string, charsMax: number): unknown {
+  if (field === "logs") return [];
+  if (field === "pending") {
+    const first = view.pending.slice(0, Math.floor(charsMax / DECISION_STAND_IN_CHARS));
+    return first.map(({ id, kind, audience, expiresAt }) => ({ id, kind, audience, expiresAt }));
+  }
+  if (field !== "error" || !view.error) return undefined;
+  const { name, message, line, column } = view.error;
+  return {
+    name: fittingStart(name, CUT_ENTRY_CHARS),
+    message: fittingStart(message, charsMax),
+    line,
+    column,
+  };
+}
+
+/** Cuts the largest fields until the rest fits. A cut field is absent, so no preview can be taken for the whole. */
+export function boundView(view: RunView & { next?: string | undefined }, charsMax: number): object {
+  if (sizeOf(view) <= charsMax) return view;
+  const paging = `Too large to show: read what is in "cut" with ${controlCall(view.id, "page", { path: "…" })}.`;
+  const shown: Record<string, unknown> = { ...view, next: [view.next ?? [], paging].flat().join(" ") };
+  const largestFirst = Object.entries(view)
+    .filter(([field, value]) => value !== undefined && !KEPT_FIELDS.has(field))
+    .map(([field, value]) => ({ field, value: value as Json, chars: sizeOf(value) }))
+    .sort((a, b) => b.chars - a.chars);
+
+  const cut: typeof largestFirst = [];
+  const room = (): number => charsMax - sizeOf(shown) - (cut.length + 1) * CUT_ENTRY_CHARS;
+  for (const entry of largestFirst) {
+    shown[entry.field] = standIn(view, entry.field, Math.floor(charsMax * STAND_IN_SHARE));
+    cut.push(entry);
+    if (room() > 0) break;
+  }
+  const previewChars = Math.floor(Math.min(charsMax * PREVIEW_SHARE, room() / cut.length));
+  return {
+    ...shown,
+    cut: cut.map(({ field, value, chars }) => ({
+      path: `/${field}`,
+      chars,
+      preview: fittingPreview(value, previewChars),
+    })),
+  };
+}
+
+export interface Circumstances {
+  /** The program, to quote the line at which it failed. */
+  readonly code?: string | undefined;
+  /** What became of asking the person. */
+  readonly note?: string | undefined;
+}
+
+export function runReply(
+  view: RunView,
+  settings: McpSettings,
+  { code, note }: Circumstances = {},
+): CallToolResult {
+  const { rest, blocks } = liftMedia(view.result ?? null);
+  const excerpt = code !== undefined && view.error && excerptOf(code, view.error);
+  const advice = [
+    excerpt ? `Line ${view.error?.line} is: ${excerpt}\n` : [],
+    note === undefined ? [] : fittingStart(note, NOTE_CHARS_MAX),
+    adviceFor(view, settings),
+  ].flat();
+  const shown = {
+    ...view,
+    ...(view.result !== undefined && { result: rest }),
+    next: advice.join(" ").trim() || undefined,
+  };
+  const { content, structuredContent } = jsonReply(boundView(shown, settings.replyChars));
+  return {
+    content: [...content, ...blocks],
+    structuredContent,
+    ...(view.status === "failed" && { isError: true }),
+  };
+}

@@ -1,0 +1,48 @@
+import { randomBytes } from "node:crypto";
+import type { Readable, Writable } from "node:stream";
+import { serveStdio as serve, StdioServerTransport } from "@modelcontextprotocol/server/stdio";
+import type { GatewayClient } from "@reprise/client";
+import type { McpSettings, Session } from "./gateway.ts";
+import { Reconnecting } from "./reconnecting.ts";
+import { createServer } from "./server.ts";
+
+const SECRET_BYTES = 32;
+/** As large as the gateway's default `http.bodyBytes`. The SDK drops the connection on a longer message. */
+const MESSAGE_BYTES_MAX = 64 * 1024 * 1024;
+
+export interface StdioOptions extends Partial<McpSettings> {
+  readonly input?: Readable;
+  readonly output?: Writable;
+}
+
+/**
+ * Serves the three tools until the input closes. The handshake and the list of tools never wait for the gateway.
+ * `connect` is called at once, and again whenever it has failed or the gateway has gone away.
+ */
+export async function serveStdio(
+  connect: () => Promise<GatewayClient>,
+  options: StdioOptions = {},
+): Promise<void> {
+  const { input = process.stdin, output = process.stdout, replyChars = 20_000, waitMs = 50_000 } = options;
+  const { spell = (verb, run): string => `reprise ${verb} ${run}` } = options;
+  const gateway = new Reconnecting(connect);
+  const session: Session = {
+    agent: gateway.agent(),
+    approver: () => gateway.approver(),
+    identity: "stdio",
+    secret: randomBytes(SECRET_BYTES),
+    settings: { replyChars, waitMs, spell },
+  };
+  const transport = new StdioServerTransport(input, output, { maxBufferSize: MESSAGE_BYTES_MAX });
+  serve(({ era }) => createServer(session, era), { transport });
+  // If this fails, the first tool call tries again and reports why.
+  gateway.connected().catch(() => {});
+
+  const closeServer = transport.onclose;
+  await new Promise<void>((resolve) => {
+    transport.onclose = () => {
+      closeServer?.();
+      resolve();
+    };
+  });
+}

@@ -1,0 +1,64 @@
+import { Controller, Inject, type OnModuleDestroy } from "@nestjs/common";
+import type { HttpEndpoint } from "@reprise/mcp";
+import { CONTEXT, type ServiceContext } from "@reprise/service";
+import { z } from "zod";
+import { Route } from "../http/route-decorator.ts";
+import { type Call, route } from "../http/route.ts";
+import { McpSessions } from "./sessions.ts";
+
+const message = route({
+  method: "POST",
+  path: "/mcp",
+  role: "agent",
+  summary: "The MCP server, on Streamable HTTP",
+  body: z.unknown().describe("A JSON-RPC message"),
+  streams: "text/event-stream",
+});
+
+const noSession = {
+  ...message,
+  body: undefined,
+  summary: "Answers 405, since the MCP server keeps no sessions",
+};
+const openStream = route({ ...noSession, method: "GET", status: 405 });
+const endSession = route({ ...noSession, method: "DELETE", status: 405 });
+
+@Controller()
+export class McpController implements OnModuleDestroy {
+  #endpoint: Promise<HttpEndpoint> | undefined;
+
+  constructor(
+    @Inject(CONTEXT) private readonly context: ServiceContext,
+    @Inject(McpSessions) private readonly sessions: McpSessions,
+  ) {}
+
+  @Route(message)
+  message(call: Call<typeof message>): Promise<void> {
+    return this.serve(call, call.body);
+  }
+
+  @Route(openStream)
+  openStream(call: Call<typeof openStream>): Promise<void> {
+    return this.serve(call);
+  }
+
+  @Route(endSession)
+  endSession(call: Call<typeof endSession>): Promise<void> {
+    return this.serve(call);
+  }
+
+  async onModuleDestroy(): Promise<void> {
+    await (await this.#endpoint)?.close();
+  }
+
+  private async serve(
+    { who, signal, request, response }: Pick<Call<typeof message>, "who" | "signal" | "request" | "response">,
+    body?: unknown,
+  ): Promise<void> {
+    // The SDK is loaded by the first request, as a gateway behind `reprise mcp` or `reprise run` never needs it.
+    this.#endpoint ??= import("@reprise/mcp").then(({ createHttpEndpoint }) =>
+      createHttpEndpoint((err) => this.context.logger.debug({ err }, "An MCP request was refused")),
+    );
+    await (await this.#endpoint).handle(this.sessions.of(who, signal), request, response, body);
+  }
+}
