@@ -52,7 +52,8 @@ export const COMMANDS: Record<string, Record<string, CommandEntry>> = {
     replay: { summary: "check a run against its journal", load: () => import("./replay.ts") },
   },
   Discover: {
-    // discover, capabilities, types
+    types: { summary: "write TypeScript declarations of the tools", load: () => import("./types.ts") },
+    // discover, capabilities
   },
   Administer: {
     tenants: { summary: "list or create tenants", load: () => import("./tenants.ts") },

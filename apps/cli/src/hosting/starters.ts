@@ -25,7 +25,8 @@ export const STARTERS: Partial<Record<ServiceName, Starter>> = {
   // analyzer: async (context) => (await import("@reprise/services/analyzer")).startAnalyzer(context),
   // optimizer: async (context) => (await import("@reprise/services/optimizer")).startOptimizer(context),
 
-  // gateway: async (context, options) => (await import("@reprise/services/gateway")).startGateway(context, options),
+  gateway: async (context, options) =>
+    (await import("@reprise/services/gateway")).startGateway(context, options),
 
   learner: async (context, options) =>
     (await import("@reprise/services/learner")).startLearner(context, options),
