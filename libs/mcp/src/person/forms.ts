@@ -67,8 +67,8 @@ function choosing(names: readonly (keyof typeof CHOICES)[], more: Fields["proper
   };
 }
 
-function oneField(field: object, read: (entered: unknown) => unknown): Layout {
-  const properties = { answer: { title: "Answer", ...field } } as Fields["properties"];
+function oneField(field: Fields["properties"][string], read: (entered: unknown) => unknown): Layout {
+  const properties = { answer: { title: "Answer", ...field } };
   return {
     fields: { type: "object", properties, required: ["answer"] },
     read: ({ answer }) => answerWith(read(answer)),

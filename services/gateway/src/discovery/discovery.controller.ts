@@ -52,15 +52,19 @@ export class DiscoveryController {
 
   @Route(tools)
   async tools({ who }: Call<typeof tools>): Promise<ToolListing> {
-    const servers = await this.context.control.catalogue.latest(who.tenant);
-    return { servers: servers.toSorted((a, b) => (a.name < b.name ? -1 : 1)) };
+    return { servers: await this.servers(who.tenant) };
   }
 
   @Route(types)
-  async types(call: Call<typeof types>): Promise<Reply<typeof types>> {
-    const { servers } = await this.tools(call);
-    const capabilities = await this.context.control.capabilities.latest(call.who.tenant);
+  async types({ who }: Call<typeof types>): Promise<Reply<typeof types>> {
+    const servers = await this.servers(who.tenant);
+    const capabilities = await this.context.control.capabilities.latest(who.tenant);
     const callable = capabilities.filter(({ status }) => status !== "disabled");
     return { declarations: declarationsOf(servers, callable) };
+  }
+
+  private async servers(tenant: string): Promise<ToolListing["servers"]> {
+    const servers = await this.context.control.catalogue.latest(tenant);
+    return servers.toSorted((a, b) => (a.name < b.name ? -1 : 1));
   }
 }
