@@ -20,6 +20,7 @@ export * from "./logical-dag.ts";
 export * from "./outcome.ts";
 export * from "./plan.ts";
 export * from "./query.ts";
+export * from "./read-ahead.ts";
 export * from "./refusal.ts";
 export * from "./run-view.ts";
 export * from "./run/index.ts";

@@ -21,6 +21,8 @@ export const physicalPlan = z.object({
   /** In dependency order. */
   tasks: z.array(physicalTask),
   layers: z.array(z.array(z.string())),
+  /** The task in which each logical node runs, those in callbacks included. */
+  taskOf: z.record(z.string(), z.string()).optional(),
 });
 export type PhysicalPlan = z.infer<typeof physicalPlan>;
 

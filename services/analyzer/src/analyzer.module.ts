@@ -1,0 +1,33 @@
+import { Controller, Inject, Module } from "@nestjs/common";
+import { compilerQueries, handOffs, type MessageOf, type RequestOf } from "@reprise/contracts";
+import { CONTEXT, type HandOffDelivery, OnHandOff, OnQuery, type ServiceContext } from "@reprise/service";
+import type { AnalysisResult } from "./analyse.ts";
+import { Analyzer } from "./analyzer.ts";
+
+/** Most of these only wait: for a worker, the catalogue or the learner. */
+const CONCURRENCY = 32;
+
+@Controller()
+class AnalyzerController {
+  readonly #analyzer: Analyzer;
+
+  constructor(@Inject(CONTEXT) context: ServiceContext) {
+    this.#analyzer = new Analyzer(context);
+  }
+
+  @OnHandOff(handOffs.codeSubmitted, { concurrency: CONCURRENCY })
+  submitted(
+    { submission }: MessageOf<typeof handOffs.codeSubmitted>,
+    delivery: HandOffDelivery,
+  ): Promise<void> {
+    return this.#analyzer.onSubmitted(submission, delivery);
+  }
+
+  @OnQuery(compilerQueries.analyze)
+  analyze({ tenant, program, limits }: RequestOf<typeof compilerQueries.analyze>): Promise<AnalysisResult> {
+    return this.#analyzer.analyse(tenant, program, limits);
+  }
+}
+
+@Module({ controllers: [AnalyzerController] })
+export class AnalyzerModule {}

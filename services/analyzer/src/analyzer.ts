@@ -1,0 +1,142 @@
+// The analyzer's work for a tenant: finds the program that a submission means, and analyses it against the catalogue.
+import { createHash } from "node:crypto";
+import { NoReplyError } from "@reprise/bus";
+import {
+  executorQueries,
+  handOffs,
+  learnerQueries,
+  type Limits,
+  lookUp,
+  type Program,
+  RefusedError,
+  type RunError,
+  type Submission,
+} from "@reprise/contracts";
+import { compileHandOff, TenantCache } from "@reprise/compiling";
+import type { HandOffDelivery, ServiceContext } from "@reprise/service";
+import { type AnalysisResult, sourceText } from "./analyse.ts";
+import { BoundedAnalyser } from "./bounded-analyser.ts";
+import { directoryOf, type ToolDirectory, UNKNOWN_NAME_ERROR } from "./semantics/tool-directory.ts";
+
+/** How long a program that names an unknown tool waits for an executor to list the tools for the first time. */
+const CATALOGUE_PATIENCE_MS = 20_000;
+const LEARNER_PATIENCE_MS = 5_000;
+
+type Resolved =
+  { readonly kind: "program"; readonly program: Program } | Extract<AnalysisResult, { kind: "refused" }>;
+
+interface Digested {
+  readonly directory: ToolDirectory;
+  readonly digest: string;
+}
+
+export class Analyzer {
+  readonly #context: ServiceContext;
+  readonly #analyser = new BoundedAnalyser();
+  readonly #cache = new TenantCache<AnalysisResult>();
+  /** A control view gives the same object until it changes. */
+  readonly #directories = new WeakMap<object, Digested & { readonly capabilities: object }>();
+
+  constructor(context: ServiceContext) {
+    this.#context = context;
+  }
+
+  onSubmitted(submission: Submission, delivery: HandOffDelivery): Promise<void> {
+    return compileHandOff(this.#context, submission, delivery, async () => {
+      const { tenant, limits, run } = submission;
+      const resolved = await this.#programOf(submission);
+      const result =
+        resolved.kind === "program"
+          ? await this.analyse(tenant, resolved.program, limits, delivery.stopping)
+          : resolved;
+      if (result.kind === "refused") return result.error;
+      const message = { tenant, submission, analysis: result.analysis };
+      await this.#context.messenger.handOff(handOffs.dagBuilt, message, { dedupeId: `${run}.built` });
+      return undefined;
+    });
+  }
+
+  async analyse(
+    tenant: string,
+    program: Program,
+    limits: Limits,
+    signal = new AbortController().signal,
+  ): Promise<AnalysisResult> {
+    const { sourceBytes, nestingDepth } = limits;
+    const attempt = async (view: "current" | "latest"): Promise<AnalysisResult> => {
+      const { directory, digest } = await this.#directory(tenant, view);
+      const key = [digest, sourceBytes, nestingDepth, program.kind, sourceText(program)];
+      const known = this.#cache.get(tenant, key);
+      if (known) return known;
+      const result = await this.#analyser.analyse(
+        { program, limits: { sourceBytes, nestingDepth }, directory },
+        signal,
+      );
+      // A time-out may have been the machine's fault.
+      if (result.kind === "analysed" || result.error.name !== "LimitError")
+        this.#cache.set(tenant, key, result);
+      return result;
+    };
+    const result = await attempt("current");
+    if (result.kind === "analysed" || result.error.name !== UNKNOWN_NAME_ERROR) return result;
+    await this.#awaitCatalogue(tenant);
+    return attempt("latest");
+  }
+
+  async #directory(tenant: string, view: "current" | "latest"): Promise<Digested> {
+    const { control } = this.#context;
+    const [servers, capabilities] = await Promise.all([
+      control.catalogue[view](tenant),
+      control.capabilities[view](tenant),
+    ]);
+    const known = this.#directories.get(servers);
+    if (known?.capabilities === capabilities) return known;
+    const directory = directoryOf(servers, capabilities);
+    const digest = createHash("sha256").update(JSON.stringify(directory)).digest("hex");
+    this.#directories.set(servers, { directory, digest, capabilities });
+    return { directory, digest };
+  }
+
+  /** With no executor to be had, the catalogue in the log is all there is to go by. */
+  async #awaitCatalogue(tenant: string): Promise<void> {
+    const options = { patienceMs: CATALOGUE_PATIENCE_MS, timeoutMs: CATALOGUE_PATIENCE_MS };
+    try {
+      await this.#context.messenger.ask(executorQueries.ready, { tenant }, options);
+    } catch (thrown) {
+      if (!(thrown instanceof NoReplyError)) throw thrown;
+    }
+  }
+
+  async #programOf({ tenant, source, intent = "" }: Submission): Promise<Resolved> {
+    if (source.kind === "code" || source.kind === "tasks") return { kind: "program", program: source };
+    if (source.kind === "capability") return this.#callOf(tenant, source.name, "args");
+    try {
+      const options = { patienceMs: LEARNER_PATIENCE_MS };
+      const match = await this.#context.messenger.ask(learnerQueries.match, { tenant, intent }, options);
+      if (match.kind === "unmatched") return unmatched(match.reason, match.suggestions);
+      // What the caller gave wins over what was read from the intent.
+      return await this.#callOf(tenant, match.name, `{ ...${JSON.stringify(match.args)}, ...args }`);
+    } catch (thrown) {
+      if (!(thrown instanceof NoReplyError || thrown instanceof RefusedError)) throw thrown;
+      return unmatched(
+        "The learner is not available to match an intent. Send code, or name a capability.",
+        null,
+      );
+    }
+  }
+
+  async #callOf(tenant: string, name: string, args: string): Promise<Resolved> {
+    const found = lookUp(await this.#context.control.capabilities.latest(tenant), name, "capability");
+    if (found.kind !== "found")
+      return { kind: "refused", error: { name: UNKNOWN_NAME_ERROR, message: found.message } };
+    const code = `return await capabilities[${JSON.stringify(found.found.name)}](${args});`;
+    return { kind: "program", program: { kind: "code", code } };
+  }
+}
+
+function unmatched(message: string, suggestions: NonNullable<RunError["details"]> | null): Resolved {
+  return {
+    kind: "refused",
+    error: { name: "NoMatchError", message, details: { suggestions: suggestions ?? [] } },
+  };
+}

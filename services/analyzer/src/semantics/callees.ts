@@ -1,0 +1,133 @@
+// Says what each call in a program calls.
+import { lookUp, resolveTool } from "@reprise/contracts";
+import {
+  argumentNodes,
+  calleeNode,
+  type CallNode,
+  type FunctionNode,
+  isCall,
+  isFunction,
+  type Node,
+  ProgramError,
+  walk,
+} from "@reprise/syntax";
+import type { Bindings } from "./bindings.ts";
+import * as builtIns from "./built-ins.ts";
+import type { OwnMembers } from "./own-members.ts";
+import { type ToolDirectory, type ToolFacts, UNKNOWN_NAME_ERROR } from "./tool-directory.ts";
+
+export type Callee =
+  /** `known` is absent when the name is computed. */
+  | { readonly kind: "tool"; readonly tool: string; readonly known?: ToolFacts & { path: string[] } }
+  | { readonly kind: "capability" | "question"; readonly tool: string }
+  /** Part of the standard library. With a `tool`, it is a logical node. */
+  | { readonly kind: "built-in"; readonly tool?: string; readonly changes?: Node; readonly impure?: boolean }
+  | { readonly kind: "helper"; readonly fn: FunctionNode }
+  | { readonly kind: "timer" | "unknown" };
+
+export type RequestCallee = Extract<Callee, { kind: "tool" | "capability" | "question" }>;
+
+export function isRequest(callee: Callee): callee is RequestCallee {
+  return callee.kind === "tool" || callee.kind === "capability" || callee.kind === "question";
+}
+
+interface Known {
+  readonly bindings: Bindings;
+  readonly members: OwnMembers;
+  readonly directory: ToolDirectory;
+}
+
+const COMPUTED = "*";
+const UNKNOWN: Callee = { kind: "unknown" };
+
+/** Refuses a program that literally names a tool or a capability which does not exist. */
+export function classifyCalls(root: Node, known: Known): ReadonlyMap<Node, Callee> {
+  const callees = new Map<Node, Callee>();
+  walk(root, (node) => void (isCall(node) && callees.set(node, classify(node, known))));
+  return callees;
+}
+
+function classify(call: CallNode, known: Known): Callee {
+  const { base, keys } = known.bindings.originOf(calleeNode(call));
+  if (isFunction(base) && keys.length === 0) return { kind: "helper", fn: base };
+  const global = known.bindings.globalName(base);
+  if (global === "mcp" && keys[0] === "cap") return capability(call, keys.slice(1), known);
+  if (global === "mcp") return tool(call, keys, known);
+  if (global === "capabilities") return capability(call, keys, known);
+  if (global === "ask") return { kind: "question", tool: `ask:${keys[0] ?? COMPUTED}` };
+  return (global ? globalFunction(call, [global, ...keys].join(".")) : undefined) ?? method(call, known);
+}
+
+function tool(call: CallNode, keys: readonly (string | undefined)[], { directory }: Known): Callee {
+  if (keys.length < 2) return UNKNOWN;
+  const server = keys[0] === undefined ? undefined : lookUp(directory.servers, keys[0], "server");
+  const computed: Callee = {
+    kind: "tool",
+    tool: `${server?.kind === "found" ? server.found.name : COMPUTED}:${COMPUTED}`,
+  };
+  const path = keys.filter((key) => key !== undefined);
+  if (path.length < keys.length) return computed;
+  const found = resolveTool(directory.servers, path);
+  if (found.kind === "found") return { kind: "tool", tool: found.found.id, known: { ...found.found, path } };
+  refuseUnlessGuessing(call, path, found.message);
+  return path.at(-1) === "call" || path.at(-1) === "apply" ? computed : UNKNOWN;
+}
+
+function capability(call: CallNode, keys: readonly (string | undefined)[], { directory }: Known): Callee {
+  const [name] = keys;
+  if (keys.length !== 1) return UNKNOWN;
+  const found = name === undefined ? undefined : lookUp(directory.capabilities, name, "capability");
+  if (found && found.kind !== "found") refuseUnlessGuessing(call, [name!], found.message);
+  return { kind: "capability", tool: `cap:${found?.kind === "found" ? found.found.name : COMPUTED}` };
+}
+
+/** `mcp.a?.b()` tests for a tool, and `mcp.a.b.call()` ends in a method of every function. */
+function refuseUnlessGuessing(call: CallNode, path: readonly string[], message: string): void {
+  const last = path.at(-1)!;
+  if (last in Object.prototype || (path.length > 2 && ["call", "apply", "bind"].includes(last))) return;
+  for (let link: Node = call; "optional" in link; link = "callee" in link ? link.callee : link.object) {
+    if (link.optional) return;
+    if (link.type !== "CallExpression" && link.type !== "MemberExpression") break;
+  }
+  throw new ProgramError({ name: UNKNOWN_NAME_ERROR, message }, call.range[0]);
+}
+
+function globalFunction(call: CallNode, name: string): Callee | undefined {
+  const [first] = argumentNodes(call);
+  const tool = `code:${name}`;
+  if (name === "setTimeout") return { kind: "timer" };
+  if (name === "Date" && first && call.type === "NewExpression") return { kind: "built-in" };
+  if (name.startsWith("console.") || builtIns.UNSTEADY_FUNCTIONS.has(name))
+    return { kind: "built-in", impure: true };
+  if (builtIns.QUIET_FUNCTIONS.has(name)) return { kind: "built-in" };
+  if (call.type !== "CallExpression") return undefined;
+  if (/^Math\.\w+$/.test(name)) return { kind: "built-in", tool, impure: name === "Math.random" };
+  if (builtIns.PURE_FUNCTIONS.has(name)) return { kind: "built-in", tool };
+  if (builtIns.MUTATING_FUNCTIONS.has(name) && first) return { kind: "built-in", tool, changes: first };
+  return undefined;
+}
+
+function method(call: CallNode, { bindings, members }: Known): Callee {
+  const member = calleeNode(call);
+  if (call.type !== "CallExpression" || member.type !== "MemberExpression") return UNKNOWN;
+  const name = bindings.keyOf(member.property, member.computed);
+  if (name === undefined || (members.methods.has(name) && !isPlainData(member.object, bindings, members)))
+    return UNKNOWN;
+  const tool = `code:${name}`;
+  if (builtIns.PURE_METHODS.has(name)) return { kind: "built-in", tool };
+  if (builtIns.MUTATING_METHODS.has(name)) return { kind: "built-in", tool, changes: member.object };
+  if (builtIns.COLLECTION_MUTATORS.has(name)) return { kind: "built-in", changes: member.object };
+  if (builtIns.QUIET_METHODS.has(name)) return { kind: "built-in" };
+  if (!builtIns.PROMISE_METHODS.has(name)) return UNKNOWN;
+  return { kind: "built-in", impure: true, ...(call.arguments.some(isFunction) && { tool }) };
+}
+
+/** Whether a value is a literal or came as JSON, and so has only the standard methods. */
+function isPlainData(node: Node, bindings: Bindings, members: OwnMembers): boolean {
+  if (members.assignsMethods) return false;
+  const { base, keys } = bindings.originOf(node);
+  if (base.type === "ArrayExpression" || base.type === "Literal") return keys.length === 0;
+  const call = base.type === "AwaitExpression" && isCall(base.argument) ? base.argument : undefined;
+  const root = bindings.globalName(call ? bindings.originOf(calleeNode(call)).base : base);
+  return call ? root === "mcp" : root === "args";
+}

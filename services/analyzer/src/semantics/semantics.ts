@@ -1,0 +1,22 @@
+import type { Node, Normalised } from "@reprise/syntax";
+import { Bindings } from "./bindings.ts";
+import { type Callee, classifyCalls } from "./callees.ts";
+import { EffectFinder } from "./effects.ts";
+import { findOwnMembers, type OwnMembers } from "./own-members.ts";
+import type { ToolDirectory } from "./tool-directory.ts";
+
+/** What is known of a program's meaning. Later passes only read it. */
+export interface Semantics {
+  readonly source: Normalised;
+  readonly bindings: Bindings;
+  readonly members: OwnMembers;
+  readonly callees: ReadonlyMap<Node, Callee>;
+  readonly effects: EffectFinder;
+}
+
+export function inferSemantics(source: Normalised, directory: ToolDirectory): Semantics {
+  const bindings = new Bindings(source);
+  const members = findOwnMembers(source.root, bindings);
+  const callees = classifyCalls(source.root, { bindings, members, directory });
+  return { source, bindings, members, callees, effects: new EffectFinder(bindings, callees, members) };
+}

@@ -1,0 +1,47 @@
+// As much of the catalogue as an analysis depends on.
+import { type Capability, type CatalogueServer, type CatalogueTool } from "@reprise/contracts";
+
+export type ToolFacts = Pick<CatalogueTool, "id" | "name" | "effect" | "verdict"> & {
+  /** Whether its server allows reads to be fetched early. */
+  readonly parallel: boolean;
+};
+
+export interface ToolDirectory {
+  readonly servers: readonly {
+    readonly name: string;
+    readonly problem?: string | undefined;
+    readonly tools: readonly ToolFacts[];
+  }[];
+  readonly capabilities: readonly { readonly name: string }[];
+}
+
+export function directoryOf(
+  servers: readonly CatalogueServer[],
+  capabilities: readonly Capability[],
+): ToolDirectory {
+  return {
+    servers: servers.map(({ name, problem, parallel, tools }) => ({
+      name,
+      problem,
+      tools: tools.map((tool) => ({
+        id: tool.id,
+        name: tool.name,
+        effect: tool.effect,
+        verdict: tool.verdict,
+        parallel,
+      })),
+    })),
+    capabilities: capabilities.map(({ name }) => ({ name })),
+  };
+}
+
+/** The name of the error that refuses a tool or a capability which is not in the directory. */
+export const UNKNOWN_NAME_ERROR = "ReferenceError";
+
+/** Why a call to this tool cannot be sent early, or be passed by one that is. */
+export function whyNotEarly({ effect, verdict, parallel }: ToolFacts): string | undefined {
+  if (effect !== "read") return "it is a write";
+  if (verdict === "ask") return "it needs approval";
+  if (verdict === "deny") return "policy denies it";
+  return parallel ? undefined : "its server takes calls in order";
+}

@@ -1,0 +1,49 @@
+// Writes a task's arguments as JavaScript, with each `{ "$ref": "id.path" }` reading an earlier result.
+import { isJsonObject, type Json } from "@reprise/contracts";
+import { tooDeep } from "@reprise/syntax";
+import { invalidTask, noSuchTask } from "./task-errors.ts";
+
+export interface ReferenceScope {
+  readonly ids: ReadonlySet<string>;
+  readonly nestingDepthMax: number;
+  /** The JavaScript for a task's result. */
+  resultOf(id: string): string;
+}
+
+const PATH = /^(?:\.[^.[\]]+|\[\d+\])*$/;
+
+/** A path that leads nowhere is an error, since a call with a silently missing argument could do harm. */
+const FOLLOW = `((value, keys, reference) => {
+  for (let i = 0; i < keys.length; i++) {
+    if (value === null || value === undefined || !Object.hasOwn(value, keys[i])) {
+      throw new ReferenceError('The $ref "' + reference + '" finds nothing at "' + keys[i] + '".');
+    }
+    value = value[keys[i]];
+  }
+  return value;
+})`;
+
+export function writeArguments(value: Json, scope: ReferenceScope, depth = 1): string {
+  if (typeof value !== "object" || value === null) return JSON.stringify(value);
+  if (depth > scope.nestingDepthMax) throw tooDeep(scope.nestingDepthMax);
+  const write = (inner: Json): string => writeArguments(inner, scope, depth + 1);
+  if (!isJsonObject(value)) return `[${value.map(write).join(", ")}]`;
+  const entries = Object.entries(value);
+  if (entries.length === 1 && entries[0]![0] === "$ref") return writeReference(entries[0]![1], scope);
+  // A computed key is always an own property, even "__proto__".
+  return `{ ${entries.map(([key, inner]) => `[${JSON.stringify(key)}]: ${write(inner)}`).join(", ")} }`;
+}
+
+function writeReference(reference: Json, scope: ReferenceScope): string {
+  if (typeof reference !== "string") throw invalidTask(`has a $ref that is not a string such as "id.path".`);
+  // An id may hold dots, so the longest that fits wins.
+  const ends = [...Array.from(reference.matchAll(/[.[]/g), ({ index }) => index), reference.length];
+  const end = ends.findLast((index) => scope.ids.has(reference.slice(0, index)));
+  const quoted = JSON.stringify(reference);
+  if (end === undefined) throw noSuchTask(`has the $ref ${quoted}`, reference.slice(0, ends[0]), scope.ids);
+  const path = reference.slice(end);
+  if (!PATH.test(path))
+    throw invalidTask(`has the $ref ${quoted}, whose path is not like "id.items[0].name".`);
+  const result = scope.resultOf(reference.slice(0, end));
+  return path === "" ? result : `${FOLLOW}(${result}, ${JSON.stringify(path.match(/[^.[\]]+/g))}, ${quoted})`;
+}

@@ -1,0 +1,31 @@
+import { nearestNames } from "@reprise/contracts";
+import { ProgramError } from "@reprise/syntax";
+
+const TASK_LIST_ERROR = "TaskListError";
+
+export function invalidList(message: string): ProgramError {
+  return new ProgramError({ name: TASK_LIST_ERROR, message });
+}
+
+/** `problem` continues a sentence that `inTask` starts with the task's name. */
+export function invalidTask(problem: string): ProgramError {
+  return invalidList(problem);
+}
+
+export function noSuchTask(use: string, wanted: string, ids: ReadonlySet<string>): ProgramError {
+  return invalidTask(
+    `${use}, but there is no task "${wanted}". Nearest: ${nearestNames(wanted, [...ids]).join(", ")}.`,
+  );
+}
+
+/** Makes every refusal of `passes` name the task. */
+export function inTask<Result>(id: string, passes: () => Result): Result {
+  try {
+    return passes();
+  } catch (thrown) {
+    if (!(thrown instanceof ProgramError)) throw thrown;
+    const { name, message } = thrown.error;
+    const start = name === TASK_LIST_ERROR ? `The task "${id}"` : `In the task "${id}":`;
+    throw new ProgramError({ ...thrown.error, message: `${start} ${message}`, task: id });
+  }
+}

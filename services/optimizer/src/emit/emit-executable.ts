@@ -1,0 +1,39 @@
+import type { Analysis, Executable, RunOptions } from "@reprise/contracts";
+import type { Schedule } from "../schedule.ts";
+import { type EmitContext, emitScript } from "./emit-script.ts";
+
+const SCOPE_NAMES = ["mcp", "capabilities", "ask", "compensate", "args", "state"];
+
+export function emitExecutable(
+  { program, logical, units, body }: Analysis,
+  { physical, taskIndexes }: Schedule,
+  { parallel }: Pick<RunOptions, "parallel">,
+): Executable {
+  const context: EmitContext = {
+    nodeIndexes: new Map(logical.nodes.map(({ id }, index) => [id, index])),
+    taskIndexes,
+    readsAhead: parallel,
+    scopeNames: body.kind === "steps" ? [...SCOPE_NAMES, "deps"] : SCOPE_NAMES,
+  };
+  if (body.kind === "program") {
+    const submitted = program.kind === "code" ? program.code : "";
+    return {
+      kind: "program",
+      code: emitScript({ script: body.script, submitted, firstTask: taskIndexes[0] ?? 0 }, context),
+    };
+  }
+  const listed = new Map(program.kind === "tasks" ? program.tasks.map((task) => [task.id, task]) : []);
+  const unitOf = new Map(units.map(({ nodes }, index) => [nodes[0], index]));
+  const steps = body.steps.map(({ id, dependsOn, when, run, undo }) => {
+    const task = listed.get(id)!;
+    return {
+      id,
+      task: physical.tasks[taskIndexes[unitOf.get(id)!]!]!.id,
+      dependsOn,
+      ...(task.permissionSet && { permissionSet: task.permissionSet }),
+      ...(when && { when: emitScript({ script: when, submitted: task.when ?? "" }, context) }),
+      run: emitScript({ script: run, submitted: task.code ?? "", onResult: undo }, context),
+    };
+  });
+  return { kind: "steps", steps };
+}

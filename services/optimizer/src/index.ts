@@ -1,0 +1,8 @@
+import { type RunningService, type ServiceContext, startMicroservice } from "@reprise/service";
+import { OptimizerModule } from "./optimizer.module.ts";
+
+export { optimise, type PlanOptions } from "./optimise.ts";
+
+export function startOptimizer(context: ServiceContext): Promise<RunningService> {
+  return startMicroservice(OptimizerModule, context);
+}

@@ -1,0 +1,48 @@
+import { Controller, Inject, Module } from "@nestjs/common";
+import { compileHandOff, TenantCache } from "@reprise/compiling";
+import { compilerQueries, handOffs, type MessageOf, type Plan, type RequestOf } from "@reprise/contracts";
+import { CONTEXT, type HandOffDelivery, OnHandOff, OnQuery, type ServiceContext } from "@reprise/service";
+import { optimise } from "./optimise.ts";
+
+const CONCURRENCY = 16;
+
+@Controller()
+class OptimizerController {
+  readonly #context: ServiceContext;
+  readonly #plans = new TenantCache<Plan>();
+
+  constructor(@Inject(CONTEXT) context: ServiceContext) {
+    this.#context = context;
+  }
+
+  @OnHandOff(handOffs.dagBuilt, { concurrency: CONCURRENCY })
+  built(
+    { tenant, submission, analysis }: MessageOf<typeof handOffs.dagBuilt>,
+    delivery: HandOffDelivery,
+  ): Promise<void> {
+    return compileHandOff(this.#context, submission, delivery, async () => {
+      const plan = await this.optimize({ tenant, analysis, options: submission.options });
+      const dedupeId = `${submission.run}.optimized`;
+      await this.#context.messenger.handOff(
+        handOffs.dagOptimized,
+        { tenant, submission, plan },
+        { dedupeId },
+      );
+      return undefined;
+    });
+  }
+
+  @OnQuery(compilerQueries.optimize)
+  async optimize({ tenant, analysis, options }: RequestOf<typeof compilerQueries.optimize>): Promise<Plan> {
+    const { fusion, maxFusionSize, parallel } = options;
+    const key = [analysis, fusion, maxFusionSize, parallel];
+    const known = this.#plans.get(tenant, key);
+    if (known) return known;
+    const plan = optimise(analysis, options);
+    this.#plans.set(tenant, key, plan);
+    return plan;
+  }
+}
+
+@Module({ controllers: [OptimizerController] })
+export class OptimizerModule {}
