@@ -1,4 +1,6 @@
 import { readFileSync } from "node:fs";
+import { isIP } from "node:net";
+import { checkServerIdentity, type PeerCertificate } from "node:tls";
 import {
   connect,
   type ConnectionOptions,
@@ -31,6 +33,18 @@ function credentials(urls: URL[], file: string | undefined): ConnectionOptions {
   return url.password ? { user, pass: decodeURIComponent(url.password) } : { token: user };
 }
 
+/** Given a server by IP address, the client would check its certificate against the name "localhost". */
+function identityCheck(urls: URL[]): object {
+  const addresses = urls.map((url) => url.hostname.replaceAll(/[[\]]/g, "")).filter((host) => isIP(host));
+  return {
+    checkServerIdentity(name: string, certificate: PeerCertificate): Error | undefined {
+      const names = name === "localhost" && addresses.length > 0 ? addresses : [name];
+      const errors = names.map((candidate) => checkServerIdentity(candidate, certificate));
+      return errors.includes(undefined) ? undefined : errors[0];
+    },
+  };
+}
+
 function shortcoming({ version, jetstream, max_payload }: ServerInfo): string | undefined {
   const [major = 0, minor = 0] = version.split(".").map(Number);
   if (major < 2 || (major === 2 && minor < 9))
@@ -52,7 +66,7 @@ export async function dial(options: JetStreamOptions): Promise<NatsConnection> {
       name: "reprise",
       servers,
       ...credentials(urls, options.credentialsFile),
-      ...(tls && { tls: { ...tls } }),
+      ...(tls && { tls: { ...tls, ...identityCheck(urls) } }),
       timeout: 10_000,
       maxReconnectAttempts: -1,
       reconnectTimeWait: 200,
