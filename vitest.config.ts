@@ -3,6 +3,10 @@ import { defineConfig } from "vitest/config";
 
 const root = import.meta.dirname;
 
+function atLeast(percent: number): Record<"lines" | "statements" | "functions" | "branches", number> {
+  return { lines: percent, statements: percent, functions: percent, branches: percent };
+}
+
 export default defineConfig({
   resolve: {
     alias: [
@@ -17,5 +21,22 @@ export default defineConfig({
     testTimeout: 120_000,
     hookTimeout: 180_000,
     maxWorkers: 2,
+    coverage: {
+      include: ["{apps,libs,services}/*/src/**/*.ts"],
+      exclude: [
+        // Test code.
+        "**/*.test.ts",
+        "**/fixtures/**",
+        "libs/testing/**",
+        "libs/bus/src/contract/**",
+        // V8 gives no coverage from inside an isolate. What runs only in a child process or a worker is not
+        // measured either, but stays in and counts as uncovered.
+        "**/*.guest.ts",
+        "services/executor/src/sandbox/guest/**",
+      ],
+      reporter: ["text-summary", "json-summary", "html"],
+      reportOnFailure: true,
+      thresholds: { ...atLeast(80), "libs/contracts/src/run/**": atLeast(90) },
+    },
   },
 });

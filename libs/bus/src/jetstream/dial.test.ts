@@ -79,7 +79,10 @@ test("TLS checks the server's certificate and presents the client's", async () =
   const url = `tls://${await server(`tls { ${files}, verify: true, timeout: 30 }`)}`;
   expect(await attempt({ url, tls: { caFile: certFile, certFile, keyFile } })).toBe("connected");
   expect(await attempt({ url })).toContain("self-signed");
-  const byOtherName = { url: url.replace("127.0.0.1", "localhost"), tls: { caFile: certFile, certFile, keyFile } };
+  const byOtherName = {
+    url: url.replace("127.0.0.1", "localhost"),
+    tls: { caFile: certFile, certFile, keyFile },
+  };
   expect(await attempt(byOtherName)).toContain("does not match");
   expect(await attempt({ url: `tls://${await server("")}` })).toMatch(/Cannot use NATS.*tls/);
 });

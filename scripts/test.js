@@ -1,0 +1,35 @@
+// `npm test` runs every check. `npm test -- ARGS` runs only Vitest, with those arguments.
+import { giveUp } from "../bin/set-up.js";
+import { prepareTools, runTool } from "./tools.js";
+
+const CHECKS = [
+  ["format", "prettier", ["--check", "--log-level=warn", "."]],
+  ["lint", "oxlint", ["--deny-warnings"]],
+  ["types", "tsc", []],
+  ["tests and coverage", "vitest", ["run", "--coverage"]],
+];
+
+/** Once and first, so that a missing server is one clear message and test files do not race to fetch it. */
+async function obtainServers() {
+  const { obtainNats, obtainPostgres } = await import("../libs/testing/src/programs.ts");
+  console.log("\n== servers (fetched if they are missing)");
+  try {
+    console.log(`${obtainNats()}\n${obtainPostgres()}/postgres`);
+  } catch (error) {
+    giveUp([error.message, error.cause?.message].filter(Boolean).join("\n\n"));
+  }
+}
+
+await prepareTools();
+const args = process.argv.slice(2);
+if (args.length > 0) process.exit(runTool("vitest", ["run", ...args]) ? 0 : 1);
+
+await obtainServers();
+// A failed check does not stop the rest, so that one run shows all that is wrong.
+const failed = [];
+for (const [name, tool, toolArgs] of CHECKS) {
+  console.log(`\n== ${name}`);
+  if (!runTool(tool, toolArgs)) failed.push(name);
+}
+if (failed.length > 0) giveUp(`these checks failed: ${failed.join("; ")}.`);
+console.log("\nAll checks passed.");

@@ -1,0 +1,50 @@
+import { spawnSync } from "node:child_process";
+import { cpSync, globSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { packageRoot } from "@reprise/layout";
+import { tempFolder } from "@reprise/testing";
+import { expect, onTestFinished, test } from "vitest";
+
+const FORBIDDEN = [
+  ["services/a/src", 'export { x } from "@reprise/services/b";'],
+  ["services/a/src", 'export { x } from "../../b/src/index.ts";'],
+  ["services/a/src/deep/er", 'export { x } from "../../../../b/src/deep/file.ts";'],
+  ["services/a/src", 'export type { X } from "../../../services/b/src/index.ts";'],
+  ["services/a/src", 'export const b = await import("@reprise/services/b");'],
+  ["services/a/src", 'export { x } from "../../../apps/cli/src/main.ts";'],
+  ["libs/a/src", 'export { x } from "@reprise/services/b";'],
+];
+const ALLOWED = [
+  ["services/a/src", 'export { x } from "@reprise/bus";'],
+  ["services/a/src/deep/er", 'export { x } from "../../own.ts";'],
+  ["apps/cli/src", 'export { x } from "@reprise/services/b";'],
+];
+
+test("the linter lets no service or lib import a service", () => {
+  const folder = tempFolder();
+  onTestFinished(folder.remove);
+  cpSync(join(packageRoot, ".oxlintrc.json"), join(folder.path, ".oxlintrc.json"));
+  const files = [...FORBIDDEN, ...ALLOWED].map(([place, code], index) => {
+    const file = `${place}/case${index}.ts`;
+    mkdirSync(join(folder.path, place), { recursive: true });
+    writeFileSync(join(folder.path, file), code);
+    return file;
+  });
+
+  const oxlint = join(packageRoot, "node_modules/oxlint/bin/oxlint");
+  const { stdout } = spawnSync(process.execPath, [oxlint, "--format=json"], {
+    cwd: folder.path,
+    encoding: "utf8",
+  });
+  const refused = JSON.parse(stdout).diagnostics.filter(({ code }) => code.includes("no-restricted-imports"));
+  expect(new Set(refused.map(({ filename }) => filename))).toEqual(new Set(files.slice(0, FORBIDDEN.length)));
+});
+
+test("every app, lib and service is an Nx project, tagged with its kind", () => {
+  const folders = globSync("{apps,libs,services}/*/src", { cwd: packageRoot }).map(dirname);
+  expect(folders).toContain("libs/bus");
+  for (const folder of folders) {
+    const project = JSON.parse(readFileSync(join(packageRoot, folder, "project.json"), "utf8"));
+    expect(project).toMatchObject({ name: basename(folder), tags: [`type:${dirname(folder).slice(0, -1)}`] });
+  }
+});
