@@ -22,8 +22,8 @@ type Starter = (context: ServiceContext, options: StartOptions) => Promise<Runni
 export const STARTERS: Partial<Record<ServiceName, Starter>> = {
   // executor: async (context) => (await import("@reprise/services/executor")).startExecutor(context),
 
-  // analyzer: async (context) => (await import("@reprise/services/analyzer")).startAnalyzer(context),
-  // optimizer: async (context) => (await import("@reprise/services/optimizer")).startOptimizer(context),
+  analyzer: async (context) => (await import("@reprise/services/analyzer")).startAnalyzer(context),
+  optimizer: async (context) => (await import("@reprise/services/optimizer")).startOptimizer(context),
 
   gateway: async (context, options) =>
     (await import("@reprise/services/gateway")).startGateway(context, options),
