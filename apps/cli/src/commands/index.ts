@@ -14,6 +14,7 @@ export const COMMANDS: Record<string, Record<string, CommandEntry>> = {
   },
   Serve: {
     serve: { summary: "serve HTTP and MCP", load: () => import("./serve.ts") },
+    mcp: { summary: "serve MCP on standard input and output", load: () => import("./mcp.ts") },
     stop: { summary: "stop the background process of this data folder", load: () => import("./stop.ts") },
   },
   Run: {

@@ -1,6 +1,6 @@
 import { createHmac } from "node:crypto";
 import { join } from "node:path";
-import { type Bus, openEmbeddedBus } from "@reprise/bus";
+import { type Bus, connectJetStream, openEmbeddedBus } from "@reprise/bus";
 import type { Config } from "@reprise/config";
 import { DEFAULT_TENANT } from "@reprise/contracts";
 import { createLogger, type Logger } from "@reprise/logging";
@@ -31,7 +31,6 @@ async function openBus({ env, dataDir }: ContextSource, logger: Logger): Promise
   const replicas = env.REPRISE_NATS_REPLICAS;
   if (replicas && !/^[1-5]$/.test(replicas))
     throw new UsageError("REPRISE_NATS_REPLICAS must be from 1 to 5.");
-  const { connectJetStream } = await import("@reprise/bus");
   return connectJetStream({
     url: env.REPRISE_NATS_URL,
     logger,
