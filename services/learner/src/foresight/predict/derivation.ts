@@ -1,0 +1,123 @@
+// How the arguments of a call follow from what came before it.
+import { canonicalJson, type Json, type JsonObject, type PastCall, sameJson } from "@reprise/contracts";
+import { secretsIn } from "../../capabilities/secrets.ts";
+import { type Path, pathsTo, valueAt } from "./paths.ts";
+
+export interface Situation {
+  readonly intent?: string | undefined;
+  readonly calls: readonly PastCall[];
+}
+
+interface Place {
+  /** Always its latest call. */
+  readonly tool: string;
+  readonly part: "args" | "result";
+}
+
+export type Source =
+  | (Place & { readonly kind: "field"; readonly path: Path })
+  /** `path` within the first item of `list` that has not been used yet. */
+  | (Place & { readonly kind: "item"; readonly list: Path; readonly path: Path })
+  /** The one token of the intent that has this shape. */
+  | { readonly kind: "intent"; readonly shape: string }
+  | { readonly kind: "constant"; readonly value: Json };
+
+/** A source for each argument of one tool. */
+export interface Recipe {
+  readonly tool: string;
+  readonly sources: readonly (readonly [argument: string, source: Source])[];
+}
+
+const SOURCE_TOOLS_MAX = 8;
+const CONSTANT_CHARS_MAX = 200;
+const LIST_ITEMS_MAX = 200;
+
+/** What identifiers of one family share: `a_a_9` for `ivan_rossi_85`, `X6` for `SI5UKW`. Plain words have none. */
+function shapeOf(token: string): string | undefined {
+  if (/^[A-Z\d]{4,}$/.test(token) && /[A-Z]/.test(token)) return `X${token.length}`;
+  if (!/[\d_@/.]/.test(token)) return undefined;
+  return token.replace(/\p{L}+/gu, "a").replace(/\d+/g, "9");
+}
+
+function onlyTokenShaped(intent: string | undefined, shape: string): string | undefined {
+  const tokens = intent?.match(/[\p{L}\d/](?:[\p{L}\d_@/.:-]*[\p{L}\d])?/gu) ?? [];
+  const [token, ...rivals] = new Set(tokens.filter((each) => shapeOf(each) === shape));
+  return rivals.length === 0 ? token : undefined;
+}
+
+function rootOf({ tool, part }: Place, { calls }: Situation): Json | undefined {
+  return calls.findLast((call) => call.tool === tool)?.[part];
+}
+
+/** The ways to read one occurrence of a value: as the next item of its list, at its position, as the last. */
+function readingsOf(place: Place, root: Json | undefined, path: Path): Source[] {
+  const field: Source = { kind: "field", ...place, path };
+  const at = path.findLastIndex((step) => typeof step === "number");
+  if (at < 0) return [field];
+  const [list, rest] = [path.slice(0, at), path.slice(at + 1)];
+  const isLast = path[at] === (valueAt(root, list) as Json[]).length - 1;
+  const last: Source[] = isLast ? [{ kind: "field", ...place, path: [...list, -1, ...rest] }] : [];
+  return [{ kind: "item", ...place, list, path: rest }, field, ...last];
+}
+
+/** Every source that could have given this argument, the most telling first. */
+export function explain(argument: string, value: Json, situation: Situation): Source[] {
+  const recentTools = [...new Set(situation.calls.map((call) => call.tool).reverse())];
+  const places = recentTools.slice(0, SOURCE_TOOLS_MAX).flatMap((tool): Place[] => [
+    { tool, part: "result" },
+    { tool, part: "args" },
+  ]);
+  const sources = places.flatMap((place) => {
+    const root = rootOf(place, situation);
+    return pathsTo(root, value).flatMap((path) => readingsOf(place, root, path));
+  });
+  const shape = typeof value === "string" ? shapeOf(value) : undefined;
+  if (shape && onlyTokenShaped(situation.intent, shape) === value) sources.push({ kind: "intent", shape });
+  // A constant is shown to other callers, so it must never be someone's secret.
+  if (canonicalJson(value).length <= CONSTANT_CHARS_MAX && secretsIn(argument, value).length === 0) {
+    sources.push({ kind: "constant", value });
+  }
+  return sources;
+}
+
+/** The length of the list that the recipe walks, or 0 if it walks none. */
+export function listLength({ sources }: Recipe, situation: Situation): number {
+  const source = sources.map(([, each]) => each).find((each) => each.kind === "item");
+  const list = source && valueAt(rootOf(source, situation), source.list);
+  return Array.isArray(list) ? list.length : 0;
+}
+
+function read(source: Source, situation: Situation, position: number): Json | undefined {
+  switch (source.kind) {
+    case "field":
+      return valueAt(rootOf(source, situation), source.path);
+    case "item":
+      return valueAt(rootOf(source, situation), [...source.list, position, ...source.path]);
+    case "intent":
+      return onlyTokenShaped(situation.intent, source.shape);
+    case "constant":
+      return source.value;
+  }
+}
+
+export interface Derived {
+  readonly args: JsonObject;
+  /** How many items of the list were passed over as used. */
+  readonly position: number;
+}
+
+/** The arguments that the recipe gives here, or nothing if a source is absent or its list is used up. */
+export function derive({ tool, sources }: Recipe, situation: Situation): Derived | undefined {
+  const walking = sources.filter(([, source]) => source.kind === "item").map(([argument]) => argument);
+  const earlier = situation.calls.filter((call) => call.tool === tool);
+  const isUsed = (args: JsonObject): boolean =>
+    earlier.some((call) => walking.every((argument) => sameJson(call.args?.[argument], args[argument])));
+
+  for (let position = 0; position < LIST_ITEMS_MAX; position += 1) {
+    const values = sources.map(([argument, source]) => [argument, read(source, situation, position)]);
+    if (values.some(([, value]) => value === undefined)) return undefined;
+    const args = Object.fromEntries(values) as JsonObject;
+    if (walking.length === 0 || !isUsed(args)) return { args, position };
+  }
+  return undefined;
+}

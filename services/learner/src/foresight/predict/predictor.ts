@@ -1,0 +1,100 @@
+import type { PastCall, Prediction } from "@reprise/contracts";
+import type { Recipe, Situation } from "./derivation.ts";
+import { type Contexts, isCall, type Proposal, RecipeBook } from "./recipe-book.ts";
+import { type Distribution, mix, normalised, Succession } from "./succession.ts";
+import { Topics } from "./topics.ts";
+
+export interface PredictOptions {
+  /** How well each tool suits the intent, on any positive scale. It matters where history says little. */
+  readonly relevance?: Distribution;
+  readonly isOffered?: (tool: string) => boolean;
+}
+
+const PREDICTIONS_MAX = 5;
+const CALLS_LEARNED_MAX = 100;
+const RELEVANCE_SHARE = 0.5;
+/** Arguments are given only if, should the tool be right, they are right at least this often. */
+const ARGUMENTS_PROBABILITY_MIN = 0.4;
+const ANYWHERE = "*";
+
+/**
+ * Learns call by call. Recipes claim the share of the next call that their records earn them;
+ * the rest goes to the tools that followed when no recipe was right.
+ */
+export class Predictor {
+  readonly #recipes = new RecipeBook();
+  readonly #succession = new Succession();
+  readonly #topics = new Topics();
+  readonly #unexplained = { calls: 0, repeats: 0 };
+
+  /** `before` holds the calls of the same agent's runs just before, which also lead to this one's first call. */
+  learn({ intent, calls }: Situation, before: readonly PastCall[] = []): void {
+    const topic = this.#topics.findOrAdd(intent);
+    // Between runs the next one's intent is not known yet.
+    if (before.length > 0 && calls[0]) this.#learnCall({ calls: before }, undefined, calls[0]);
+    for (const [at, next] of calls.slice(0, CALLS_LEARNED_MAX).entries()) {
+      this.#learnCall({ intent, calls: calls.slice(0, at) }, topic, next);
+    }
+  }
+
+  predict(situation: Situation, { relevance, isOffered = () => true }: PredictOptions = {}): Prediction[] {
+    const { last, narrower } = contextsOf(situation, this.#topics.find(situation.intent));
+    const proposals = withinCertainty(this.#recipes.propose(situation, narrower));
+    const claimed = proposals.reduce((sum, { probability }) => sum + probability, 0);
+    const rest = this.#succession.refine(this.#background(situation, relevance), [last, ...narrower]);
+    const tools = new Map(mix(rest, new Map(), claimed));
+    for (const { tool, probability } of proposals) tools.set(tool, (tools.get(tool) ?? 0) + probability);
+
+    const ranked = [...tools]
+      .filter(([tool, probability]) => probability > 0 && isOffered(tool))
+      .sort((a, b) => b[1] - a[1]);
+    return ranked.slice(0, PREDICTIONS_MAX).map(([tool, probability], rank) => {
+      // Arguments lower the confidence, and must not take it below that of the next tool in the list.
+      const floor = Math.max(probability * ARGUMENTS_PROBABILITY_MIN, ranked[rank + 1]?.[1] ?? 0);
+      const filled = proposals.find((each) => each.tool === tool && each.probability >= floor);
+      if (!filled) return { tool, confidence: Math.min(1, probability) };
+      return { tool, args: filled.args, confidence: filled.probability };
+    });
+  }
+
+  recipesFor(tool: string): Recipe[] {
+    return this.#recipes.recipesFor(tool);
+  }
+
+  #learnCall(situation: Situation, topic: number | undefined, next: PastCall): void {
+    const { last, narrower } = contextsOf(situation, topic);
+    const isExplained = this.#recipes.propose(situation, narrower).some((each) => isCall(each, next));
+    this.#recipes.learn(situation, narrower, next);
+    if (isExplained) return;
+    this.#succession.learn([ANYWHERE, last, ...narrower], next.tool);
+    this.#unexplained.calls += 1;
+    this.#unexplained.repeats += Number(next.tool === situation.calls.at(-1)?.tool);
+  }
+
+  /** What to expect after a tool that has never been seen: common tools, relevant ones, the same again. */
+  #background({ calls }: Situation, relevance: Distribution = new Map()): Distribution {
+    const common = this.#succession.refine(new Map(), [ANYWHERE]);
+    const unused = [...relevance].filter(([tool]) => !calls.some((call) => call.tool === tool));
+    const belief = unused.length > 0 ? mix(common, normalised(new Map(unused)), RELEVANCE_SHARE) : common;
+    const last = calls.at(-1);
+    const { calls: seen, repeats } = this.#unexplained;
+    return last ? mix(belief, new Map([[last.tool, 1]]), repeats / (seen + 1)) : belief;
+  }
+}
+
+function contextsOf({ calls }: Situation, topic: number | undefined): { last: string; narrower: Contexts } {
+  const [last, beforeLast] = [calls.at(-1)?.tool, calls.at(-2)?.tool];
+  const narrower = [JSON.stringify([last, beforeLast])];
+  if (topic !== undefined) narrower.push(JSON.stringify([last, beforeLast, topic]));
+  return { last: JSON.stringify([last]), narrower };
+}
+
+/** Rival calls exclude one another, so each can have no more than the likelier ones leave. */
+function withinCertainty(proposals: readonly Proposal[]): Proposal[] {
+  let left = 1;
+  return proposals.map((proposal) => {
+    const probability = Math.min(proposal.probability, left);
+    left -= probability;
+    return { ...proposal, probability };
+  });
+}
