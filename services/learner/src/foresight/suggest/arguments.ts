@@ -1,0 +1,103 @@
+// Fills an argument only from an earlier task's result or from the intent's own words.
+import type { Json, JsonObject, MissingArgument } from "@reprise/contracts";
+import { derive, type Recipe } from "../predict/derivation.ts";
+import type { Path } from "../predict/paths.ts";
+import { overlap, wordsOf } from "../words.ts";
+import type { Field, ToolFacts } from "./tool-facts.ts";
+
+export interface Step {
+  readonly id: string;
+  readonly tool: ToolFacts;
+}
+
+export type Filling =
+  | { readonly kind: "value"; readonly value: Json }
+  | { readonly kind: "reference"; readonly task: string; readonly path: Path }
+  | ({ readonly kind: "missing" } & Pick<MissingArgument, "type" | "description">);
+
+export interface Clues {
+  readonly intent: string;
+  readonly dependencies: readonly Step[];
+  /** How this tool's arguments have derived in the past, the most successful way first. */
+  readonly recipes: readonly Recipe[];
+}
+
+const DESCRIPTION_CHARS_MAX = 200;
+
+/** A `$ref` joins its steps with dots, and cannot count from the end. */
+const isSpellable = (path: Path): boolean =>
+  path.every((step) => (typeof step === "number" ? step >= 0 : /^[^.]+$/.test(step)));
+
+export function typeOf({ type }: JsonObject): string {
+  if (Array.isArray(type)) return type.join(" | ");
+  return typeof type === "string" ? type : "unknown";
+}
+
+function asLearned(name: string, { intent, dependencies, recipes }: Clues): Filling | undefined {
+  for (const { tool, sources } of recipes) {
+    const source = sources.find(([argument]) => argument === name)?.[1];
+    // Going through a list takes a loop, and one item of it would be a guess.
+    if (source?.kind === "item") return undefined;
+    if (source?.kind === "field" && source.part === "result" && isSpellable(source.path)) {
+      const from = dependencies.find((step) => step.tool.id === source.tool);
+      if (from) return { kind: "reference", task: from.id, path: source.path };
+    }
+    if (source?.kind === "intent") {
+      const value = derive({ tool, sources: [[name, source]] }, { intent, calls: [] })?.args[name];
+      if (value !== undefined) return { kind: "value", value };
+    }
+  }
+  return undefined;
+}
+
+/** The one output of a dependency that has the argument's name and no other type. */
+function asDeclared(input: Field, { dependencies }: Clues): Filling | undefined {
+  const suits = ({ words, schema, path }: Field): boolean => {
+    const [given, wanted] = [typeOf(schema), typeOf(input.schema)];
+    const typesAgree = given === wanted || given === "unknown" || wanted === "unknown";
+    return overlap(words, input.words) === 1 && typesAgree && isSpellable(path);
+  };
+  const [only, ...rivals] = dependencies.flatMap(({ id, tool }) =>
+    tool.outputs.filter(suits).map(({ path }): Filling => ({ kind: "reference", task: id, path })),
+  );
+  return rivals.length === 0 ? only : undefined;
+}
+
+/** The one allowed value that the intent spells out. */
+function asNamed({ schema }: Field, { intent }: Clues): Filling | undefined {
+  const spoken = ` ${wordsOf(intent).join(" ")} `;
+  const choices = Array.isArray(schema["enum"]) ? (schema["enum"] as Json[]) : [];
+  const [value, ...rivals] = choices.filter(
+    (choice) =>
+      typeof choice === "string" &&
+      /\p{L}{3}/u.test(choice) &&
+      spoken.includes(` ${wordsOf(choice).join(" ")} `),
+  );
+  return value !== undefined && rivals.length === 0 ? { kind: "value", value } : undefined;
+}
+
+function asMissing({ schema }: Field): Filling {
+  const { description } = schema;
+  return {
+    kind: "missing",
+    type: typeOf(schema),
+    ...(typeof description === "string" && { description: description.slice(0, DESCRIPTION_CHARS_MAX) }),
+  };
+}
+
+/** Covers the required arguments, and those that past calls are known to have derived. */
+export function fillArguments(tool: ToolFacts, clues: Clues): Map<string, Filling> {
+  const fillings = new Map<string, Filling>();
+  const declared = new Map(tool.inputs.map((input) => [input.path[0]!, input]));
+  // Some servers declare no arguments at all, and then only past calls tell of them.
+  const usual = declared.size === 0 ? (clues.recipes[0]?.sources.map(([name]) => name) ?? []) : [];
+  for (const name of usual)
+    fillings.set(name, asLearned(name, clues) ?? { kind: "missing", type: "unknown" });
+  for (const [name, input] of declared) {
+    const learned = asLearned(name, clues);
+    if (learned) fillings.set(name, learned);
+    else if (input.isRequired)
+      fillings.set(name, asDeclared(input, clues) ?? asNamed(input, clues) ?? asMissing(input));
+  }
+  return fillings;
+}

@@ -1,0 +1,78 @@
+import type { FinishedCall } from "@reprise/contracts";
+import { wordsOf } from "../words.ts";
+import type { Neighbour, Phrase, Precedents } from "./precedents.ts";
+import type { ToolFacts } from "./tool-facts.ts";
+
+/** Discovery's score for each tool, on the scale of a cosine. */
+export type Relevance = ReadonlyMap<string, number>;
+
+/** All that a tenant's suggestions are made from. */
+export interface Knowledge {
+  readonly tools: ReadonlyMap<string, ToolFacts>;
+  readonly precedents: Precedents;
+  relevance(phrase: Phrase): Relevance;
+}
+
+export interface Request extends Phrase {
+  readonly clauses: readonly Phrase[];
+  readonly finished?: readonly FinishedCall[] | undefined;
+}
+
+/** How the tools answer one phrase. */
+export interface Match {
+  readonly scores: Relevance;
+  /** The best few, best first, each with the probability that it is the one meant. */
+  readonly leaders: ReadonlyMap<string, number>;
+  readonly best: number;
+}
+
+/** A request, held against what is known. */
+export interface Reading {
+  readonly whole: Match;
+  readonly clauses: readonly (Match & { readonly text: string })[];
+  readonly neighbours: readonly Neighbour[];
+  readonly words: ReadonlySet<string>;
+  readonly finished: ReadonlySet<string>;
+  /** The words in the results of the finished calls. */
+  readonly found: ReadonlySet<string>;
+}
+
+const LEADERS_MAX = 10;
+/** A tool that scores lower by this much is 1/e as likely to be the one meant. */
+const SCORE_SCALE = 0.05;
+const RESULT_CHARS_MAX = 4000;
+const RESULTS_MAX = 20;
+
+export function matchOf(scores: Relevance): Match {
+  const top = [...scores]
+    .filter(([, score]) => score > 0)
+    .sort((a, b) => b[1] - a[1])
+    .slice(0, LEADERS_MAX);
+  const total = top.reduce((sum, [, score]) => sum + Math.exp(score / SCORE_SCALE), 0);
+  const leaders = new Map(top.map(([tool, score]) => [tool, Math.exp(score / SCORE_SCALE) / total]));
+  return { scores, leaders, best: top[0]?.[1] ?? 0 };
+}
+
+export function read(request: Request, knowledge: Knowledge): Reading {
+  const { finished = [] } = request;
+  const results = finished
+    .slice(-RESULTS_MAX)
+    .map(({ result = "" }) => (typeof result === "string" ? result : JSON.stringify(result)));
+  return {
+    whole: matchOf(knowledge.relevance(request)),
+    clauses: request.clauses.map((clause) => ({
+      ...matchOf(knowledge.relevance(clause)),
+      text: clause.intent,
+    })),
+    neighbours: knowledge.precedents.near(request),
+    words: new Set(wordsOf(request.intent)),
+    finished: new Set(finished.map((call) => call.tool)),
+    found: new Set(results.flatMap((text) => wordsOf(text.slice(0, RESULT_CHARS_MAX)))),
+  };
+}
+
+/** The position of the clause that the tool answers best, beside its rivals. */
+export function clauseOf(tool: string, { clauses }: Reading): number {
+  const fits = clauses.map(({ scores, best }) => (scores.get(tool) ?? 0) - best / 2);
+  return fits.indexOf(Math.max(...fits));
+}
