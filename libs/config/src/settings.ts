@@ -41,6 +41,14 @@ export const settings = z.strictObject({
       waitMs: positive.default(50_000),
     })
     .prefault({}),
+  speculation: z
+    .strictObject({
+      /** A predicted read is fetched only above this confidence. */
+      confidence: z.number().min(0).max(1).default(0.7),
+      /** How many reads one executor may fetch on predictions for one tenant in a minute. */
+      readsPerMinute: z.number().int().nonnegative().default(120),
+    })
+    .prefault({}),
   executor: z
     .strictObject({
       /** How many runs one executor holds at once. */

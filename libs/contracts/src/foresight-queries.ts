@@ -54,26 +54,28 @@ export type Workflow = z.infer<typeof workflow>;
 export const suggestion = workflow.extend({ alternatives: z.array(workflow) });
 export type Suggestion = z.infer<typeof suggestion>;
 
+export const predictRequest = z.strictObject({
+  intent: intent.optional(),
+  calls: z.array(pastCall).max(FORESEEN_CALLS_MAX).default([]),
+});
+
+export const suggestRequest = z.strictObject({
+  intent: intent.regex(/\S/, "Say what the workflow should do"),
+  /** For re-planning: the calls that the running workflow has made. */
+  finished: z.array(finishedCall).max(FORESEEN_CALLS_MAX).optional(),
+  /** For re-planning: the ids of all its tasks, which new tasks must not take. */
+  takenIds: z.array(z.string()).optional(),
+});
+
 export const foresightQueries = {
   predict: {
     name: "learner.predict",
-    request: z.object({
-      tenant: tenantId,
-      intent: intent.optional(),
-      calls: z.array(pastCall).max(FORESEEN_CALLS_MAX),
-    }),
+    request: predictRequest.extend({ tenant: tenantId }),
     reply: z.object({ predictions: z.array(prediction) }),
   },
   suggest: {
     name: "learner.suggest",
-    request: z.object({
-      tenant: tenantId,
-      intent: intent.regex(/\S/, "Say what the workflow should do"),
-      /** For re-planning: the calls that the running workflow has made. */
-      finished: z.array(finishedCall).max(FORESEEN_CALLS_MAX).optional(),
-      /** For re-planning: the ids of all its tasks, which new tasks must not take. */
-      takenIds: z.array(z.string()).optional(),
-    }),
+    request: suggestRequest.extend({ tenant: tenantId }),
     reply: suggestion,
   },
 } as const;

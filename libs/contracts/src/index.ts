@@ -24,6 +24,7 @@ export * from "./read-ahead.ts";
 export * from "./refusal.ts";
 export * from "./run-view.ts";
 export * from "./run/index.ts";
+export * from "./speculation.ts";
 export * from "./submission.ts";
 export * from "./tool-names.ts";
 export * from "./trace.ts";

@@ -7,6 +7,7 @@ import { PolicyController } from "./access/policy.controller.ts";
 import { Discoverer } from "./discovery/discoverer.ts";
 import { DiscoveryController } from "./discovery/discovery.controller.ts";
 import { LearnerLink } from "./discovery/learner-link.ts";
+import { ForesightController } from "./foresight/foresight.controller.ts";
 import { routesOf } from "./http/route-decorator.ts";
 import { ROUTES, ServiceController } from "./http/service.controller.ts";
 import { McpController } from "./mcp/mcp.controller.ts";
@@ -22,6 +23,7 @@ const controllers: Type[] = [
   AccessController,
   PolicyController,
   DiscoveryController,
+  ForesightController,
   RunsController,
   EventsController,
   AuditController,

@@ -53,6 +53,7 @@ export const COMMANDS: Record<string, Record<string, CommandEntry>> = {
     replay: { summary: "check a run against its journal", load: () => import("./replay.ts") },
   },
   Discover: {
+    suggest: { summary: "turn an intent into a workflow", load: () => import("./suggest.ts") },
     types: { summary: "write TypeScript declarations of the tools", load: () => import("./types.ts") },
     // discover, capabilities
   },

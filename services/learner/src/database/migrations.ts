@@ -74,8 +74,20 @@ async function createMemory(db: Kysely<unknown>): Promise<void> {
   }
 }
 
+function createForesight(db: Kysely<unknown>): Promise<void> {
+  const provenance = {
+    format: "integer",
+    embedder: "text",
+    position: "integer",
+    trained_at: "bigint",
+  } as const;
+  const models = { judgement: "text", reranker: "text", verdict: "text" } as const;
+  return createTenantTable(db, "foresight_models", { version: "integer" }, { ...provenance, ...models });
+}
+
 const migrations: Record<string, Migration> = {
   "001-memory": { up: createMemory },
+  "002-foresight": { up: createForesight },
 };
 
 /** With a table gone the cursors are wrong too, so everything is dropped, to be projected again. */

@@ -50,6 +50,17 @@ export interface Tables {
     dimensions: number;
     embedding: string;
   };
+  /** What was live after each training. The last three columns hold JSON. */
+  foresight_models: TenantRow & {
+    version: number;
+    format: number;
+    embedder: string;
+    position: number;
+    trained_at: number;
+    judgement: string;
+    reranker: string;
+    verdict: string;
+  };
 }
 
 /** Every table. A rebuild empties them all. */
@@ -60,6 +71,7 @@ export const TENANT_TABLES = [
   "graph_nodes",
   "graph_edges",
   "embeddings",
+  "foresight_models",
 ] as const satisfies readonly (keyof Tables)[];
 
 export type TenantTransaction = Transaction<Tables>;

@@ -27,6 +27,8 @@ export interface Episode {
   readonly position: number;
   readonly at: number;
   readonly source: "run" | "import";
+  /** The id of the principal that submitted the run. */
+  readonly by?: string | undefined;
   /** Empty when none was given. */
   readonly intent: string;
   readonly success: boolean;

@@ -38,6 +38,7 @@ export function lessonOfRun(trace: Trace): Lesson {
       id: trace.run,
       at,
       source: "run",
+      by: trace.by,
       intent: cleanIntent(trace.intent),
       // A program that only caught its errors has not done its job.
       success: trace.status === "completed" && !wasStopped && (failed.length === 0 || tools.length > 0),

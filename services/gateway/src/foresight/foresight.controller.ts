@@ -1,0 +1,68 @@
+import { Controller, Inject } from "@nestjs/common";
+import {
+  foresightQueries,
+  predictRequest,
+  SPECULATION_RECORD,
+  speculationReport,
+  type SpeculationReport,
+  speculationTotals,
+  suggestion,
+  type Suggestion,
+  suggestRequest,
+} from "@reprise/contracts";
+import { CONTEXT, type ServiceContext } from "@reprise/service";
+import { LearnerLink } from "../discovery/learner-link.ts";
+import { Route } from "../http/route-decorator.ts";
+import { type Call, type Reply, route } from "../http/route.ts";
+
+const suggest = route({
+  method: "POST",
+  path: "/v1/suggest",
+  role: "agent",
+  summary: "Turns an intent into a task list and the matching program. Runs nothing",
+  body: suggestRequest,
+  reply: suggestion,
+});
+
+const predict = route({
+  method: "POST",
+  path: "/v1/predict",
+  role: "agent",
+  summary: "Ranks the next call, with its arguments where they follow from the earlier calls",
+  body: predictRequest,
+  reply: foresightQueries.predict.reply,
+});
+
+const speculation = route({
+  method: "GET",
+  path: "/v1/speculation",
+  role: "agent",
+  summary: "How well speculation pays: hit rate, time saved and reads wasted",
+  reply: speculationReport,
+});
+
+@Controller()
+export class ForesightController {
+  constructor(
+    @Inject(CONTEXT) private readonly context: ServiceContext,
+    @Inject(LearnerLink) private readonly learner: LearnerLink,
+  ) {}
+
+  @Route(suggest)
+  suggest({ who, body }: Call<typeof suggest>): Promise<Suggestion> {
+    return this.learner.ask(foresightQueries.suggest, { ...body, tenant: who.tenant });
+  }
+
+  @Route(predict)
+  predict({ who, body }: Call<typeof predict>): Promise<Reply<typeof predict>> {
+    return this.learner.ask(foresightQueries.predict, { ...body, tenant: who.tenant });
+  }
+
+  @Route(speculation)
+  async speculation({ who }: Call<typeof speculation>): Promise<SpeculationReport> {
+    const stored = await this.context.bus.records.get(who.tenant, SPECULATION_RECORD);
+    const totals = speculationTotals.parse(JSON.parse(stored?.value ?? "{}"));
+    const known = totals.hits + totals.wasted;
+    return { ...totals, hitRate: known === 0 ? null : totals.hits / known };
+  }
+}

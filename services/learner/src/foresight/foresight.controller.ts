@@ -1,0 +1,30 @@
+import { Controller, Inject } from "@nestjs/common";
+import {
+  foresightQueries as queries,
+  type Prediction,
+  type RequestOf,
+  type Suggestion,
+} from "@reprise/contracts";
+import { OnQuery } from "@reprise/service";
+import { LEARNER, type LearnerCore } from "../core.ts";
+import { Foresight } from "./foresight.ts";
+
+@Controller()
+export class ForesightController {
+  readonly #foresight: Foresight;
+
+  constructor(@Inject(LEARNER) core: LearnerCore) {
+    this.#foresight = new Foresight(core);
+    core.extend(this.#foresight);
+  }
+
+  @OnQuery(queries.predict)
+  async predict(request: RequestOf<typeof queries.predict>): Promise<{ predictions: Prediction[] }> {
+    return { predictions: await this.#foresight.predict(request) };
+  }
+
+  @OnQuery(queries.suggest)
+  suggest(request: RequestOf<typeof queries.suggest>): Promise<Suggestion> {
+    return this.#foresight.suggest(request);
+  }
+}
