@@ -1,0 +1,83 @@
+// Suggested workflows against labelled ones.    node scripts/bench.ts suggestion FOLDER [--cross-validate]
+import { parseArgs } from "node:util";
+import { clausesWithVectors } from "../services/learner/src/foresight/material.ts";
+import { type Judgement, PRIOR_JUDGEMENT } from "../services/learner/src/foresight/suggest/judgement.ts";
+import { knowledgeOf } from "../services/learner/src/foresight/suggest/knowledge.ts";
+import type { Knowledge } from "../services/learner/src/foresight/suggest/reading.ts";
+import { suggest } from "../services/learner/src/foresight/suggest/suggest.ts";
+import { trainJudgement } from "../services/learner/src/foresight/training-job.ts";
+import { embed, embedTools, withVectors } from "./support/cached-embedder.ts";
+import { crossValidation, loadTaskSet, mean, rounded, type Task } from "./support/task-set.ts";
+
+interface Answer extends Pick<Task, "tools" | "links"> {
+  readonly confidence?: number;
+}
+
+const { values, positionals } = parseArgs({
+  allowPositionals: true,
+  options: { "cross-validate": { type: "boolean" } },
+});
+const set = loadTaskSet(positionals[0]);
+const tools = await embedTools(set.tools);
+
+async function prepare(tasks: readonly Task[]) {
+  const prepared = [];
+  for (const task of await withVectors(tasks)) {
+    const clauses = await clausesWithVectors(task, { embed }, "bulk");
+    prepared.push({ ...task, clauses, links: task.links ?? [], operations: [] });
+  }
+  return prepared;
+}
+type Prepared = Awaited<ReturnType<typeof prepare>>[number];
+
+function suggested(
+  { intent, vector, clauses }: Prepared,
+  knowledge: Knowledge,
+  judgement: Judgement,
+): Answer {
+  const advisor = { knowledge, judgement, isRelevant: () => true, recipesFor: () => [] };
+  const { tasks, confidence } = suggest({ intent, vector, clauses }, advisor);
+  const toolOf = new Map(tasks.map(({ id, tool }) => [id, tool!]));
+  const links = tasks.flatMap(({ tool, dependsOn = [] }) =>
+    dependsOn.map((id) => [toolOf.get(id)!, tool!] as const),
+  );
+  return { tools: [...toolOf.values()], links, confidence };
+}
+
+function f1(given: readonly unknown[], wanted: readonly unknown[]): number {
+  const [ours, theirs] = [new Set(given.map(String)), new Set(wanted.map(String))];
+  return (2 * ours.intersection(theirs).size) / (ours.size + theirs.size);
+}
+
+const results: { method: string; task: Task; answer: Answer }[] = [];
+for (const split of values["cross-validate"] ? crossValidation(set) : [set]) {
+  const history = await prepare(split.train);
+  const [cold, taught] = [knowledgeOf(tools, []), knowledgeOf(tools, history)];
+  const fitted = trainJudgement({ tools, history });
+  for (const task of await prepare(split.test)) {
+    const answers = {
+      "copy the nearest task": taught.precedents.near(task)[0]?.precedent ?? { tools: [] },
+      "no history": suggested(task, cold, PRIOR_JUDGEMENT),
+      "history, before training": suggested(task, taught, PRIOR_JUDGEMENT),
+      "history, trained": suggested(task, taught, fitted),
+    };
+    for (const [method, answer] of Object.entries(answers)) results.push({ method, task, answer });
+  }
+}
+
+function scores(some: typeof results): Record<string, number> {
+  const linked = some.filter(({ task }) => task.links?.length);
+  const confidences = some.flatMap(({ answer }) => answer.confidence ?? []);
+  return {
+    "node-F1": rounded(mean(some.map(({ task, answer }) => f1(answer.tools, task.tools)))),
+    "link-F1": rounded(mean(linked.map(({ task, answer }) => f1(answer.links ?? [], task.links ?? [])))),
+    ...(confidences.length > 0 && { confidence: rounded(mean(confidences)) }),
+  };
+}
+
+const bySource = Map.groupBy(results, ({ task }) => task.source);
+for (const [source, some] of [...bySource, ...(bySource.size > 1 ? [["all", results] as const] : [])]) {
+  const byMethod = [...Map.groupBy(some, ({ method }) => method)];
+  console.log(`${set.name}, ${source ?? "all"}: ${some.length / byMethod.length} tasks`);
+  console.table(Object.fromEntries(byMethod.map(([method, each]) => [method, scores(each)])));
+}
