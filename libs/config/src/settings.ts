@@ -49,6 +49,16 @@ export const settings = z.strictObject({
       readsPerMinute: z.number().int().nonnegative().default(120),
     })
     .prefault({}),
+  cache: z
+    .strictObject({
+      /** How many results one executor keeps in all. */
+      entries: positive.default(10_000),
+      /** Their size in all. */
+      bytes: positive.default(100 * 1024 * 1024),
+      /** How many of them one capability may have. */
+      entriesPerCapability: positive.default(100),
+    })
+    .prefault({}),
   executor: z
     .strictObject({
       /** How many runs one executor holds at once. */

@@ -23,7 +23,15 @@ export const replayReport = z.object({
 });
 export type ReplayReport = z.infer<typeof replayReport>;
 
+const tally = z.object({ hits: z.number(), misses: z.number(), entries: z.number() });
+
+/** Of one executor, since it started. */
+export const cacheStatistics = z.object({ reads: tally, capabilities: tally, programs: tally });
+export type CacheStatistics = z.infer<typeof cacheStatistics>;
+export type CacheLevel = keyof CacheStatistics;
+
 export const executorQueries = {
+  cache: { name: "executor.cache", request: z.object({ tenant: tenantId }), reply: cacheStatistics },
   /** Answered once the first catalogue load has been tried and runs are taken. */
   ready: { name: "executor.ready", request: z.object({ tenant: tenantId }), reply: z.object({}) },
   replay: {

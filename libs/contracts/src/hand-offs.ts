@@ -2,7 +2,7 @@
 import { z } from "zod";
 import { analysis } from "./analysis.ts";
 import { command } from "./command.ts";
-import { answer } from "./decision.ts";
+import { answer, decision } from "./decision.ts";
 import { principal, runRef, tenantId } from "./identity.ts";
 import { runError } from "./outcome.ts";
 import { plan } from "./plan.ts";
@@ -26,7 +26,8 @@ export const handOffs = {
   dagOptimized: { topic: "dag.optimized", version: 1, message: submitted.extend({ plan }) },
   /** The program cannot run. Only executors end runs, because only they sign journals. */
   codeRefused: { topic: "code.refused", version: 1, message: submitted.extend({ error: runError }) },
-  layerReady: { topic: "layer.ready", version: 1, message: runRef.extend({ layer: z.number() }) },
+  /** `layer` is the first that has not finished. A sweep for due runs does not know it. */
+  layerReady: { topic: "layer.ready", version: 1, message: runRef.extend({ layer: z.number().optional() }) },
   hilDecision: {
     topic: "hil.decision",
     version: 1,
@@ -37,5 +38,7 @@ export const handOffs = {
     version: 1,
     message: runRef.extend({ id: z.string(), command, by: principal }),
   },
+  /** For the webhook, where one is configured. */
+  decisionOpened: { topic: "hil.opened", version: 1, message: runRef.extend({ decision }) },
   traceEmitted: { topic: "trace.emitted", version: 1, message: z.object({ tenant: tenantId, trace }) },
 } as const satisfies Record<string, HandOff<{ tenant: string }>>;

@@ -8,7 +8,7 @@ import { json, jsonObject } from "./json.ts";
 import { callOutcome, runOutcome } from "./outcome.ts";
 import { plan } from "./plan.ts";
 import { refusal } from "./refusal.ts";
-import { submission } from "./submission.ts";
+import { permissionSet, submission } from "./submission.ts";
 
 export const JOURNAL_FORMAT = 1;
 
@@ -27,7 +27,11 @@ const lifeEvents = [
   event("run.planned", { plan, scope: z.array(z.string()).optional(), runtime: z.number() }),
   /** `lease` is the id of the unacknowledged hand-off that comes back if the executor dies. */
   event("run.claimed", { epoch: z.number(), executor: z.string(), lease: z.string() }),
+  /** Proves that the claim still stands, before a write whose intent took long to append. */
+  event("run.renewed", {}),
   event("run.started", { seed: z.string() }),
+  /** The program is pure, and its result came from the cache. */
+  event("run.cached", {}),
   /** Nothing more can happen until someone decides or resumes. */
   event("run.waiting", {}),
   event("run.released", { counts }),
@@ -56,6 +60,8 @@ const callEvents = [
     node: z.string().optional(),
     line: z.number().optional(),
     step: z.string().optional(),
+    /** The capability call whose code made this one. */
+    within: call.optional(),
   }),
   /** Something changed between the request and the send, so policy spoke again. It voids an approval. */
   event("call.reviewed", { call, effect, verdict, toolDigest: z.string(), reason: z.string() }),
@@ -80,12 +86,20 @@ const callEvents = [
     name: z.string(),
     args: json,
     within: call.optional(),
+    permissionSet: permissionSet.optional(),
   }),
   event("capability.pinned", { call, name: z.string(), version: z.number(), plan, args: json }),
+  event("capability.ended", { call, outcome: callOutcome }),
   event("timer.set", { call, signature: z.string(), dueAt: instant }),
   event("timer.fired", { call }),
   event("timer.cleared", { call }),
-  event("undo.registered", { call, signature: z.string(), tool: z.string(), args: jsonObject }),
+  event("undo.registered", {
+    call,
+    signature: z.string(),
+    tool: z.string(),
+    args: jsonObject,
+    permissionSet: permissionSet.optional(),
+  }),
 ] as const;
 
 const progressEvents = [
@@ -104,6 +118,8 @@ const progressEvents = [
 
 const steeringEvents = [
   event("decision.opened", { decision }),
+  /** It has been queued for the webhook. */
+  event("decision.announced", { decision: z.string() }),
   /** Without `by`, it expired. */
   event("decision.resolved", { decision: z.string(), answer, by: principal.optional() }),
   event("decision.withdrawn", { decision: z.string(), reason: z.string() }),

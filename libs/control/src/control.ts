@@ -7,6 +7,7 @@ import {
   type CatalogueServer,
   controlTopics,
   type PolicyEvent,
+  STD_SERVER,
 } from "@reprise/contracts";
 import { ControlView } from "./control-view.ts";
 
@@ -42,7 +43,7 @@ export class Control {
 
   constructor(streams: Streams) {
     this.catalogue = new ControlView(streams, controlTopics.catalogue, {
-      initial: [],
+      initial: [STD_SERVER],
       evolve: evolveCatalogue,
     });
     this.capabilities = new ControlView(streams, controlTopics.capabilities, {

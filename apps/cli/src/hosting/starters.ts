@@ -20,7 +20,7 @@ export interface RunningGateway extends RunningService {
 type Starter = (context: ServiceContext, options: StartOptions) => Promise<RunningService>;
 
 export const STARTERS: Partial<Record<ServiceName, Starter>> = {
-  // executor: async (context) => (await import("@reprise/services/executor")).startExecutor(context),
+  executor: async (context) => (await import("@reprise/services/executor")).startExecutor(context),
 
   analyzer: async (context) => (await import("@reprise/services/analyzer")).startAnalyzer(context),
   optimizer: async (context) => (await import("@reprise/services/optimizer")).startOptimizer(context),

@@ -32,11 +32,11 @@ function changeQuestion(state: RunState, id: string | undefined, change: object)
     : state;
 }
 
-export function openDecision(state: RunState, decision: Decision): RunState {
+export function openDecision(state: RunState, { decision, at }: EventOf<"decision.opened">): RunState {
   const marked = changeCalls(state, decision, () => ({ decision: decision.id }));
   return {
     ...changeQuestion(marked, decision.askedBy, { decision: decision.id }),
-    decisions: state.decisions.set(decision.id, { decision, status: "open" }),
+    decisions: state.decisions.set(decision.id, { decision, status: "open", at }),
     openDecisions: state.openDecisions.set(decision.id, decision),
   };
 }
@@ -51,7 +51,9 @@ function close(state: RunState, closed: DecisionState): RunState {
 
 export function withdrawDecision(state: RunState, event: EventOf<"decision.withdrawn">): RunState {
   const decision = state.openDecisions.get(event.decision);
-  return decision ? close(state, { decision, status: "withdrawn", reason: event.reason }) : state;
+  return decision
+    ? close(state, { decision, status: "withdrawn", reason: event.reason, at: event.at })
+    : state;
 }
 
 function refusalText(what: string, { by, answer }: Resolution): string {

@@ -11,15 +11,14 @@ export function evolveProgress(state: RunState, event: ProgressEvent): RunState 
       const durationMs = state.tasks.get(event.task)?.durationMs ?? 0;
       return {
         ...state,
-        tasks: state.tasks.set(event.task, { isRunning: true, durationMs }),
+        tasks: state.tasks.set(event.task, { runningSince: event.at, durationMs }),
         taskEntries: state.taskEntries + 1,
-        taskEnteredAt: event.at,
       };
     }
     case "task.finished": {
       // Control can come back to a fused task whose parts lie apart in the source.
       const durationMs = (state.tasks.get(event.task)?.durationMs ?? 0) + event.durationMs;
-      return { ...state, tasks: state.tasks.set(event.task, { isRunning: false, durationMs }) };
+      return { ...state, tasks: state.tasks.set(event.task, { durationMs }) };
     }
     case "layer.finished":
       return { ...state, finishedLayers: state.finishedLayers.add(event.layer) };

@@ -11,14 +11,16 @@ const LEAVES_WAITING: ReadonlySet<RunEvent["type"]> = new Set([
   "run.claimed",
   "run.released",
   "reads.unused",
+  "decision.announced",
   "command.refused",
 ]);
 
 /** A fork inherits results, but no permission and no duty to undo: those stay with the original. */
 function fork(state: RunState, { at, laterWrites }: EventOf<"run.forked">): RunState {
+  const openedAt = (id: string): number => state.decisions.get(id)?.at ?? at;
   const openDecisions = state.openDecisions.map((decision) => ({
     ...decision,
-    expiresAt: decision.expiresAt + Math.max(0, at - state.updatedAt),
+    expiresAt: decision.expiresAt + Math.max(0, at - openedAt(decision.id)),
   }));
   const regated = state.openCalls.reduce((next, id) => {
     const call = state.calls.get(id);
@@ -56,6 +58,11 @@ function evolveRequest(state: RunState, event: RequestEvent): RunState {
           within: state.wantedCapabilities.get(call)?.within,
         }),
       };
+    case "capability.ended":
+      return {
+        ...state,
+        capabilities: state.capabilities.update(call, (it) => it && { ...it, hasEnded: true }),
+      };
     case "timer.set":
       return { ...remember(state, event), timers: state.timers.set(call, event.dueAt) };
     case "timer.fired":
@@ -64,7 +71,7 @@ function evolveRequest(state: RunState, event: RequestEvent): RunState {
     case "undo.registered":
       return {
         ...remember(state, event),
-        undos: state.undos.push({ id: call, tool: event.tool, args: event.args }),
+        undos: state.undos.push(event),
       };
   }
 }
@@ -79,6 +86,9 @@ function apply(state: RunState, event: RunEvent): RunState {
       return { ...state, plans: [event.plan], scope: event.scope };
     case "run.claimed":
       return { ...state, epoch: event.epoch, claim: { executor: event.executor, lease: event.lease } };
+    case "run.renewed":
+    case "run.cached":
+      return state;
     case "run.started":
       return { ...state, seed: event.seed };
     case "run.waiting":
@@ -104,7 +114,9 @@ function apply(state: RunState, event: RunEvent): RunState {
     case "reads.unused":
       return { ...state, unusedReads: state.unusedReads.concat(event.reads) };
     case "decision.opened":
-      return openDecision(state, event.decision);
+      return openDecision(state, event);
+    case "decision.announced":
+      return { ...state, announced: state.announced.add(event.decision) };
     case "decision.resolved":
       return resolveDecision(state, event);
     case "decision.withdrawn":

@@ -39,13 +39,13 @@ export interface OpenQuestion {
   readonly outcome?: CallOutcome;
 }
 
-export type DecisionState = { readonly decision: Decision } & (
+/** `at` is when it got its status. */
+export type DecisionState = { readonly decision: Decision; readonly at: number } & (
   | { readonly status: "open" }
   | {
       readonly status: "resolved";
       readonly answer: Answer;
       readonly by?: Principal | undefined;
-      readonly at: number;
     }
   | { readonly status: "withdrawn"; readonly reason: string }
 );
@@ -66,12 +66,7 @@ export interface PinnedCapability {
   readonly name: string;
   readonly version: number;
   readonly within?: string | undefined;
-}
-
-export interface Undo {
-  readonly id: string;
-  readonly tool: string;
-  readonly args: JsonObject;
+  readonly hasEnded?: boolean;
 }
 
 export type StepState = { readonly kind: "running" } | EventOf<"step.ended">["outcome"];
@@ -107,11 +102,12 @@ export interface RunState {
   readonly capabilities: OrderedMap<string, PinnedCapability>;
   /** Due times by id. */
   readonly timers: OrderedMap<string, number>;
-  readonly undos: List<Undo>;
+  readonly undos: List<EventOf<"undo.registered">>;
   readonly unusedReads: List<{ readonly tool: string; readonly args: JsonObject }>;
 
   readonly decisions: OrderedMap<string, DecisionState>;
   readonly openDecisions: OrderedMap<string, Decision>;
+  readonly announced: Set<string>;
   /** How many more calls of each tool need no approval. */
   readonly grants: Map<string, number>;
   readonly commands: OrderedMap<string, CommandState>;
@@ -122,10 +118,9 @@ export interface RunState {
 
   readonly logs: List<string>;
   readonly counts: Readonly<Record<string, number>>;
-  readonly tasks: OrderedMap<string, { readonly isRunning: boolean; readonly durationMs: number }>;
-  /** How often control has passed to a task, and when it last did. */
+  readonly tasks: OrderedMap<string, { readonly runningSince?: number; readonly durationMs: number }>;
+  /** How often control has passed to a task. */
   readonly taskEntries: number;
-  readonly taskEnteredAt: number;
   readonly steps: OrderedMap<string, StepState>;
   readonly finishedLayers: Set<number>;
   /** The layer whose checkpoint was approved, until the program enters it. */
@@ -157,6 +152,7 @@ export function initialState(submission: Submission): RunState {
     unusedReads: List(),
     decisions: OrderedMap(),
     openDecisions: OrderedMap(),
+    announced: Set(),
     grants: Map(),
     commands: OrderedMap(),
     injections: OrderedMap(),
@@ -165,7 +161,6 @@ export function initialState(submission: Submission): RunState {
     counts: {},
     tasks: OrderedMap(),
     taskEntries: 0,
-    taskEnteredAt: submission.at,
     steps: OrderedMap(),
     finishedLayers: Set(),
     recentOutcomes: OrderedMap(),

@@ -61,8 +61,8 @@ export function traceOf(state: RunState): Trace {
     edges: (plan?.logical.edges ?? []).filter(({ from, to }) => ran.has(from) && ran.has(to)),
     calls: tracedCalls(state),
     capabilities: [...state.capabilities.values()].map(({ name, version }) => ({ name, version })),
-    tasks: [...state.tasks].map(([id, { isRunning, durationMs }]) =>
-      isRunning ? { id, status: "unfinished" } : { id, status: "finished", durationMs },
+    tasks: [...state.tasks].map(([id, { runningSince, durationMs }]) =>
+      runningSince !== undefined ? { id, status: "unfinished" } : { id, status: "finished", durationMs },
     ),
     skipped: skipped.flatMap((task) => task.tool ?? []),
     unusedReads: state.unusedReads.toArray(),

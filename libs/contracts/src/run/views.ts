@@ -88,9 +88,9 @@ function showDecision(known: DecisionState): Json {
 
 function showTasks(state: RunState): Json[] {
   if (!taskListOf(state)) {
-    return [...state.tasks.takeLast(ITEMS_SHOWN_MAX)].map(([id, { isRunning, durationMs }]) => ({
+    return [...state.tasks.takeLast(ITEMS_SHOWN_MAX)].map(([id, { runningSince, durationMs }]) => ({
       id,
-      status: isRunning ? "running" : "finished",
+      status: runningSince === undefined ? "finished" : "running",
       durationMs,
     }));
   }

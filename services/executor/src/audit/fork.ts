@@ -1,0 +1,83 @@
+import {
+  type AnswerRequest,
+  decideAnswer,
+  evolve,
+  foldRun,
+  RefusedError,
+  type RunEvent,
+  type RunState,
+  showCall,
+} from "@reprise/contracts";
+
+const ABOUT_EXECUTORS: ReadonlySet<RunEvent["type"]> = new Set([
+  "run.claimed",
+  "run.renewed",
+  "run.released",
+  "run.waiting",
+]);
+
+/** Writes that were already on their way at the decision happened once, for both runs. */
+function writesUnderWay(atCut: RunState, later: readonly RunEvent[], at: number): RunEvent[] {
+  const isUnderWay = (id: string): boolean =>
+    atCut.openWrites.has(id) && ["ready", "sent"].includes(atCut.calls.get(id)?.phase ?? "");
+  const sent = new Set(later.flatMap((event) => (event.type === "call.sent" ? [event.call] : [])));
+  const hasLeft = (id: string): boolean =>
+    isUnderWay(id) && (sent.has(id) || atCut.calls.get(id)?.phase === "sent");
+  return later
+    .filter((event) => (event.type === "call.sent" || event.type === "call.settled") && hasLeft(event.call))
+    .map((event) => ({ ...event, at }));
+}
+
+/** The index of the entry that closed the decision, or that ended the run while it was open. */
+function cutBefore(original: readonly RunEvent[], decision: string): number {
+  let state = foldRun(original.slice(0, 1));
+  for (const [index, event] of original.entries()) {
+    const wasOpen = state.openDecisions.has(decision);
+    state = evolve(state, event);
+    if (wasOpen && (state.outcome || !state.openDecisions.has(decision))) return index;
+    if (state.outcome) break;
+  }
+  throw new RefusedError(
+    "invalid_request",
+    "That decision belongs to an undo, which a fork does not inherit.",
+  );
+}
+
+/** The journal of a new run that is the original up to a decision, and answers that decision differently. */
+export function forkEvents(
+  original: readonly RunEvent[],
+  request: AnswerRequest,
+  run: string,
+  now: number,
+): RunEvent[] {
+  const { decision, answer, by } = request;
+  const whole = foldRun(original);
+  const known = whole.decisions.get(decision);
+  if (!known) throw new RefusedError("not_found", `The run has no decision ${JSON.stringify(decision)}.`);
+  if (known.status === "open") {
+    throw new RefusedError(
+      "not_finished",
+      `Decision ${decision} is still open. Answer it in the run itself.`,
+    );
+  }
+
+  const cut = cutBefore(original, decision);
+  const at = Math.max(now, whole.updatedAt);
+  const forkOf = { run: whole.submission.run, decision };
+  const submission = { ...whole.submission, run, at, by, forkOf, requestDigest: run };
+  const kept = original.slice(1, cut).filter((event) => !ABOUT_EXECUTORS.has(event.type));
+  const prefix: RunEvent[] = [{ type: "run.submitted", at, submission }, ...kept];
+  const atCut = foldRun(prefix);
+  const shared = writesUnderWay(atCut, original.slice(cut), at);
+  const isShared = (id: string): boolean =>
+    atCut.calls.get(id)?.wasSent === true || shared.some((event) => "call" in event && event.call === id);
+  const laterWrites = [...whole.calls.values()]
+    .filter((call) => call.wasSent && !isShared(call.id))
+    .map(showCall);
+
+  const events: RunEvent[] = [...prefix, { type: "run.forked", at, laterWrites }, ...shared];
+  if (answer.remember) throw new RefusedError("invalid_answer", "A fork cannot change the policy.");
+  const decided = decideAnswer(foldRun(events), request, at);
+  if (decided.kind === "refused") throw new RefusedError(decided.refusal.code, decided.refusal.message);
+  return [...events, ...decided.events];
+}

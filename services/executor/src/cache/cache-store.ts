@@ -1,0 +1,93 @@
+import { hash } from "node:crypto";
+import type { CacheLevel, CacheStatistics } from "@reprise/contracts";
+import type { Settings } from "@reprise/config";
+import { LRUCache } from "lru-cache";
+
+interface Entry {
+  readonly text: string;
+  readonly group: string | undefined;
+}
+
+export interface Slot {
+  readonly tenant: string;
+  readonly level: CacheLevel;
+  /** Everything that the value depends on. */
+  readonly key: readonly unknown[];
+  /** Slots of one group, a capability, share a bound of their own. */
+  readonly group?: string;
+}
+
+const idOf = ({ tenant, level, key }: Slot): string =>
+  `${tenant}/${level}/${hash("sha256", JSON.stringify(key))}`;
+
+/** One executor's cached values, bounded in number, size and age. They are kept as text, so that sizes are known. */
+export class CacheStore {
+  readonly #entries: LRUCache<string, Entry>;
+  readonly #groups = new Map<string, Set<string>>();
+  readonly #lookUps = new Map<string, { hits: number; misses: number }>();
+  readonly #entriesPerGroup: number;
+
+  constructor(settings: Settings["cache"]) {
+    this.#entriesPerGroup = settings.entriesPerCapability;
+    this.#entries = new LRUCache<string, Entry>({
+      max: settings.entries,
+      maxSize: settings.bytes,
+      sizeCalculation: ({ text }) => Buffer.byteLength(text),
+      dispose: ({ group }, id) => this.#leaveGroup(group, id),
+    });
+  }
+
+  /** Counts a hit if `isGood` accepts the value, and otherwise a miss. */
+  async get<Value>(
+    slot: Slot,
+    isGood: (value: Value) => boolean | Promise<boolean>,
+  ): Promise<Value | undefined> {
+    const id = idOf(slot);
+    const entry = this.#entries.get(id);
+    const value = entry && (JSON.parse(entry.text) as Value);
+    const isHit = value !== undefined && (await isGood(value));
+    const tally = this.#tally(slot.tenant, slot.level);
+    if (isHit) tally.hits++;
+    else tally.misses++;
+    if (isHit && this.#entries.has(id)) this.#joinGroup(entry?.group, id);
+    return isHit ? value : undefined;
+  }
+
+  set(slot: Slot, value: unknown, ttlMs: number): void {
+    const id = idOf(slot);
+    const group = slot.group && `${slot.tenant}/${slot.group}`;
+    this.#entries.set(id, { text: JSON.stringify(value), group }, { ttl: ttlMs });
+    if (this.#entries.has(id)) this.#joinGroup(group, id);
+  }
+
+  statistics(tenant: string): CacheStatistics {
+    const ids = [...this.#entries.keys()];
+    const of = (level: CacheLevel): CacheStatistics[CacheLevel] => ({
+      ...this.#tally(tenant, level),
+      entries: ids.filter((id) => id.startsWith(`${tenant}/${level}/`)).length,
+    });
+    return { reads: of("reads"), capabilities: of("capabilities"), programs: of("programs") };
+  }
+
+  #tally(tenant: string, level: CacheLevel): { hits: number; misses: number } {
+    const tally = this.#lookUps.get(`${tenant}/${level}`) ?? { hits: 0, misses: 0 };
+    this.#lookUps.set(`${tenant}/${level}`, tally);
+    return tally;
+  }
+
+  /** A set keeps the order of insertion, so its first member is the least recently used. */
+  #joinGroup(group: string | undefined, id: string): void {
+    if (group === undefined) return;
+    const members = this.#groups.get(group) ?? new Set();
+    members.delete(id);
+    this.#groups.set(group, members.add(id));
+    const [oldest] = members;
+    if (oldest !== undefined && members.size > this.#entriesPerGroup) this.#entries.delete(oldest);
+  }
+
+  #leaveGroup(group: string | undefined, id: string): void {
+    const members = group === undefined ? undefined : this.#groups.get(group);
+    members?.delete(id);
+    if (group !== undefined && members?.size === 0) this.#groups.delete(group);
+  }
+}

@@ -1,0 +1,100 @@
+import {
+  type Capability,
+  type EventOf,
+  isJsonObject,
+  type Json,
+  type JsonObject,
+  limitError,
+  type Lookup,
+  lookUp,
+  type RunState,
+} from "@reprise/contracts";
+import type { Control } from "@reprise/control";
+import type { Compiler } from "../compiler.ts";
+import type { Draft } from "../run/journal-writer.ts";
+import { failure } from "./judge.ts";
+
+type Wanted = EventOf<"capability.requested">;
+
+/** The capabilities whose code led to this call, innermost first. */
+function callersOf(state: RunState, { within }: Wanted): string[] {
+  const callers: string[] = [];
+  for (
+    let caller = state.capabilities.get(within ?? "");
+    caller;
+    caller = state.capabilities.get(caller.within ?? "")
+  ) {
+    callers.push(caller.name);
+  }
+  return callers;
+}
+
+/** Fills in the defaults. A misspelt argument is refused, since its default would silently be used instead. */
+export function bindArguments({ name, parameters }: Capability, given: Json): JsonObject | string {
+  const args = given ?? {};
+  const expected = `It takes { ${parameters.map((it) => `${it.name}: ${it.type}`).join(", ")} }.`;
+  if (!isJsonObject(args)) return `The input of the capability ${name} must be an object. ${expected}`;
+  const unknown = Object.keys(args).find((key) => !parameters.some((parameter) => parameter.name === key));
+  if (unknown !== undefined) return `The capability ${name} has no parameter "${unknown}". ${expected}`;
+  const missing = parameters.find(
+    (it) => it.default === undefined && !it.optional && !Object.hasOwn(args, it.name),
+  );
+  if (missing) return `The capability ${name} needs a value for "${missing.name}". ${expected}`;
+  const defaults = parameters.flatMap((it) =>
+    it.default === undefined ? [] : [[it.name, it.default] as const],
+  );
+  return { ...Object.fromEntries(defaults), ...args };
+}
+
+export type Binding =
+  | { readonly kind: "bound"; readonly capability: Capability; readonly args: JsonObject }
+  | { readonly kind: "refused"; readonly event: Draft };
+
+function refusal(call: string, message: string): Draft {
+  return { type: "call.settled", call, outcome: failure("ToolError", message), from: "unsent" };
+}
+
+/** A program that was written before a rename keeps working. */
+function findCapability(all: readonly Capability[], name: string): Lookup<Capability> {
+  const lookup = lookUp(all, name, "capability");
+  const renamed = all.find(({ formerNames }) => formerNames.includes(name));
+  return lookup.kind !== "found" && renamed ? { kind: "found", found: renamed } : lookup;
+}
+
+/** Finds the capability that a call names, as it is defined now. */
+export async function bindCapability(control: Control, state: RunState, wanted: Wanted): Promise<Binding> {
+  const { tenant, limits } = state.submission;
+  const refuse = (message: string): Binding => ({ kind: "refused", event: refusal(wanted.call, message) });
+  const all = await control.capabilities.latest(tenant);
+  const lookup = findCapability(all, wanted.name);
+  if (lookup.kind !== "found") return refuse(lookup.message);
+  const capability = lookup.found;
+  if (capability.status === "disabled") return refuse(`The capability ${capability.name} is disabled.`);
+
+  const callers = callersOf(state, wanted);
+  if (callers.includes(capability.name)) {
+    return refuse(
+      `Capabilities may not call in a cycle: ${[...callers.toReversed(), capability.name].join(" > ")}.`,
+    );
+  }
+  if (callers.length >= limits.capabilityDepth) {
+    const error = limitError("capabilityDepth", limits.capabilityDepth, "Capabilities are nested too deeply");
+    return { kind: "refused", event: { type: "run.concluded", outcome: { status: "failed", error } } };
+  }
+  const args = bindArguments(capability, wanted.args);
+  return typeof args === "string" ? refuse(args) : { kind: "bound", capability, args };
+}
+
+/** The journal keeps the compiled code, so a resume runs this version whatever happens to the capability later. */
+export async function pinEvent(
+  compiler: Compiler,
+  state: RunState,
+  call: string,
+  { capability, args }: Extract<Binding, { kind: "bound" }>,
+): Promise<Draft> {
+  const { name, version, code } = capability;
+  const compiled = await compiler.compile(state.submission, { kind: "code", code });
+  if (compiled.kind === "refused")
+    return refusal(call, `The capability ${name} cannot run: ${compiled.error.message}`);
+  return { type: "capability.pinned", call, name, version, plan: compiled.plan, args };
+}

@@ -1,0 +1,50 @@
+import type { CallState, JsonObject, Lookup, PermissionSet, RunState } from "@reprise/contracts";
+import type { Draft } from "../run/journal-writer.ts";
+import type { ResolvedTool, Toolbox } from "../tools/toolbox.ts";
+import { failure, judge } from "./judge.ts";
+
+export interface WantedCall extends Pick<CallState, "origin" | "node" | "line" | "step" | "within"> {
+  readonly call: string;
+  readonly signature: string;
+  readonly path: readonly string[];
+  readonly args: JsonObject;
+}
+
+/** Journals a call with the verdict on it. A call that can never be sent is settled in the same breath. */
+export function requestEvents(
+  state: RunState,
+  { path, ...wanted }: WantedCall,
+  lookup: Lookup<ResolvedTool>,
+  { toolbox, stepSet }: { toolbox: Pick<Toolbox, "checkArguments">; stepSet?: PermissionSet | undefined },
+): Draft[] {
+  const { call, args, origin } = wanted;
+  if (lookup.kind !== "found") {
+    const tool = `${path[0] ?? ""}:${path.slice(1).join(".")}`;
+    return [
+      { type: "call.requested", ...wanted, tool, effect: "read", verdict: "deny" },
+      { type: "call.settled", call, outcome: failure("ToolError", lookup.message), from: "unsent" },
+    ];
+  }
+
+  const tool = lookup.found;
+  const judgement = judge(state, tool, stepSet);
+  const { verdict } = judgement;
+  const requested = {
+    type: "call.requested",
+    ...wanted,
+    tool: tool.id,
+    effect: tool.effect,
+    verdict,
+  } as const;
+  if (judgement.verdict === "deny") {
+    const outcome = failure("PermissionError", judgement.reason);
+    return [requested, { type: "call.settled", call, outcome, from: "policy" }];
+  }
+  const misfit = toolbox.checkArguments(tool, args);
+  if (misfit)
+    return [requested, { type: "call.settled", call, outcome: failure("ToolError", misfit), from: "unsent" }];
+  if (verdict === "allow") return [requested];
+
+  const isGranted = origin === "program" && state.grants.get(tool.id, 0) > 0;
+  return [{ ...requested, toolDigest: tool.digest, granted: isGranted || undefined }];
+}

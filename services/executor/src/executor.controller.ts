@@ -1,0 +1,69 @@
+import { Controller, Inject } from "@nestjs/common";
+import {
+  type CacheStatistics,
+  executorQueries,
+  handOffs,
+  type MessageOf,
+  type ReplayReport,
+  type RequestOf,
+} from "@reprise/contracts";
+import { type HandOffDelivery, OnHandOff, OnQuery } from "@reprise/service";
+import { Executor } from "./executor.ts";
+import { admitPlan, admitRefusal } from "./intake.ts";
+import { announce } from "./steering/webhook.ts";
+
+@Controller()
+export class ExecutorController {
+  constructor(@Inject(Executor) private readonly executor: Executor) {}
+
+  @OnHandOff(handOffs.dagOptimized, { concurrency: 64 })
+  admit({ submission, plan }: MessageOf<typeof handOffs.dagOptimized>): Promise<void> {
+    return admitPlan(this.executor.engine, submission, plan);
+  }
+
+  @OnHandOff(handOffs.codeRefused)
+  refuse({ submission, error }: MessageOf<typeof handOffs.codeRefused>): Promise<void> {
+    return admitRefusal(this.executor.engine, submission, error);
+  }
+
+  @OnHandOff(handOffs.layerReady, { concurrency: ({ config }) => config.executor.slots })
+  run({ tenant, run }: MessageOf<typeof handOffs.layerReady>, delivery: HandOffDelivery): Promise<void> {
+    return this.executor.keeper.take({ tenant, run }, delivery);
+  }
+
+  @OnHandOff(handOffs.hilDecision, { concurrency: 64 })
+  decide(message: MessageOf<typeof handOffs.hilDecision>): Promise<void> {
+    return this.executor.helm.deliver({ kind: "answer", ...message });
+  }
+
+  @OnHandOff(handOffs.runCommand, { concurrency: 64 })
+  command(message: MessageOf<typeof handOffs.runCommand>): Promise<void> {
+    return this.executor.helm.deliver({ kind: "command", ...message });
+  }
+
+  @OnHandOff(handOffs.decisionOpened)
+  announce(message: MessageOf<typeof handOffs.decisionOpened>, { attempt }: HandOffDelivery): Promise<void> {
+    return announce(this.executor.engine.context, message, attempt);
+  }
+
+  @OnQuery(executorQueries.ready)
+  async ready(): Promise<object> {
+    await this.executor.engine.toolbox.loaded;
+    return {};
+  }
+
+  @OnQuery(executorQueries.cache)
+  async cache({ tenant }: RequestOf<typeof executorQueries.cache>): Promise<CacheStatistics> {
+    return this.executor.engine.cache.statistics(tenant);
+  }
+
+  @OnQuery(executorQueries.replay)
+  replay(request: RequestOf<typeof executorQueries.replay>): Promise<ReplayReport> {
+    return this.executor.replay(request);
+  }
+
+  @OnQuery(executorQueries.fork)
+  fork(request: RequestOf<typeof executorQueries.fork>): Promise<{ run: string }> {
+    return this.executor.fork(request);
+  }
+}

@@ -1,0 +1,86 @@
+// Which journal entries a program is given, and in what order. Live runs, resumes and audits all go through here.
+import { type EventOf, type Plan, type RunEvent, type RunState, taskListOf } from "@reprise/contracts";
+import type { GuestInput, GuestState } from "../sandbox/protocol.ts";
+
+/** The run's own program. An injected task runs in another strand, named after its command. */
+export const MAIN = "";
+
+export interface StrandInput {
+  readonly strand: string;
+  readonly input: GuestInput;
+}
+
+export function callId(strand: string, requestId: string): string {
+  return strand === MAIN ? requestId : `${strand}.${requestId}`;
+}
+
+export function splitCallId(id: string): { strand: string; request: string } {
+  const dot = id.lastIndexOf(".");
+  return { strand: id.slice(0, Math.max(dot, 0)), request: id.slice(dot + 1) };
+}
+
+function guestState(state: RunState): GuestState {
+  return { messages: state.messages.toArray(), context: state.context };
+}
+
+function start(strand: string, plan: Plan | undefined, state: RunState, now: number): StrandInput[] {
+  if (!plan) return [];
+  const { args, options } = state.submission;
+  const holdAtLayers = strand === MAIN && options.mode !== "auto";
+  const seed = `${state.seed}${strand}`;
+  const { parallel } = options;
+  return [
+    {
+      strand,
+      input: { kind: "start", now, plan, args, seed, holdAtLayers, parallel, state: guestState(state) },
+    },
+  ];
+}
+
+function commandInputs(
+  { command, plan, at: now }: EventOf<"command.accepted">,
+  state: RunState,
+): GuestInput[] {
+  if (command.type === "update_state") return [{ kind: "state", now, state: guestState(state) }];
+  return plan && taskListOf(state) ? [{ kind: "revise", now, plan }] : [];
+}
+
+/** `state` is the state just after the event. */
+export function inputsFor(event: RunEvent, state: RunState): StrandInput[] {
+  if (state.outcome || state.seed === undefined) return [];
+  const now = event.at;
+  const toMain = (...inputs: GuestInput[]): StrandInput[] => inputs.map((input) => ({ strand: MAIN, input }));
+  const toCaller = (call: string, make: (id: string) => GuestInput): StrandInput[] => {
+    const { strand, request } = splitCallId(call);
+    return [{ strand, input: make(request) }];
+  };
+  // Tasks that were injected into a program start at its next layer boundary.
+  const holdForInjections = (): StrandInput[] =>
+    state.injections.isEmpty() ? [] : toMain({ kind: "hold", now });
+
+  switch (event.type) {
+    case "run.started":
+      return [...start(MAIN, state.plans.at(-1), state, now), ...holdForInjections()];
+    case "call.settled":
+      return toCaller(event.call, (id) => ({ kind: "settle", now, id, outcome: event.outcome }));
+    case "timer.fired":
+      return toCaller(event.call, (id) => ({ kind: "fire", now, id }));
+    case "capability.pinned":
+      return toCaller(event.call, (id) => ({ kind: "load", now, id, plan: event.plan, args: event.args }));
+    case "layer.entered":
+      return toMain({ kind: "proceed", now });
+    case "command.accepted":
+      return state.injections.has(event.id) ? holdForInjections() : toMain(...commandInputs(event, state));
+    case "injection.started":
+      return start(event.id, state.injections.get(event.id)?.plan, state, now);
+    case "injection.ended":
+      return toMain({ kind: "state", now, state: guestState(state) });
+    default:
+      return [];
+  }
+}
+
+/** These run none of the code that follows a call, so a guest takes them even while it is held or paused. */
+export function isSteering({ kind }: GuestInput): boolean {
+  return kind === "proceed" || kind === "state" || kind === "revise" || kind === "hold";
+}

@@ -1,0 +1,51 @@
+import { randomUUID } from "node:crypto";
+import { Module } from "@nestjs/common";
+import { Journals, Signer } from "@reprise/journal";
+import { type RunningService, type ServiceContext, startMicroservice } from "@reprise/service";
+import { ResultCache } from "./cache/result-cache.ts";
+import { Compiler } from "./compiler.ts";
+import { ExecutorController } from "./executor.controller.ts";
+import { Executor } from "./executor.ts";
+import type { Engine } from "./run/engine.ts";
+import { createSandbox } from "./sandbox/index.ts";
+import { createToolbox } from "./tools/index.ts";
+
+@Module({ controllers: [ExecutorController] })
+class ExecutorModule {}
+
+export type ExecutorOptions = Partial<Pick<Engine, "toolbox" | "sandbox" | "forcesResume">>;
+
+function createEngine(context: ServiceContext, options: ExecutorOptions): Engine {
+  const toolbox = options.toolbox ?? createToolbox(context);
+  const cache = new ResultCache(context, toolbox);
+  return {
+    id: randomUUID(),
+    context,
+    journals: new Journals(context.bus),
+    signer: new Signer(context.secretKey),
+    sandbox: options.sandbox ?? createSandbox({ logger: context.logger }),
+    toolbox,
+    compiler: new Compiler(context.messenger),
+    cache,
+    shortcuts: [cache],
+    forcesResume: options.forcesResume ?? process.env.REPRISE_FORCE_RESUME === "1",
+  };
+}
+
+export async function startExecutor(
+  context: ServiceContext,
+  options: ExecutorOptions = {},
+): Promise<RunningService> {
+  const executor = new Executor(createEngine(context, options));
+  await executor.start();
+  const providers = [{ provide: Executor, useValue: executor }];
+  const service = await startMicroservice(ExecutorModule, context, { providers });
+  return {
+    async stop() {
+      const stopped = service.stop();
+      executor.keeper.drain(context.config.executor.drainMs);
+      await stopped;
+      await executor.close();
+    },
+  };
+}

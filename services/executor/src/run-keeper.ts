@@ -1,0 +1,141 @@
+import { type Delivery, NoReplyError } from "@reprise/bus";
+import { handOffs, type RunRef, type RunState, traceOf } from "@reprise/contracts";
+import type { Journal } from "@reprise/journal";
+import { holderQuery } from "./holder-queries.ts";
+import type { Engine } from "./run/engine.ts";
+import { HeldRun } from "./run/held-run.ts";
+import { type Draft, EvictedError } from "./run/journal-writer.ts";
+import { wake } from "./wake.ts";
+
+const STALLED_CLAIMS_MAX = 10;
+const HOLDER_PING_MS = 1000;
+const BACKSTOP_MS = 15_000;
+
+const keyOf = ({ tenant, run }: RunRef): string => `${tenant}.${run}`;
+
+/** Claims runs and holds them. The unacknowledged `layer.ready` message is the lease on each. */
+export class RunKeeper {
+  readonly #engine: Engine;
+  readonly #held = new Map<string, HeldRun>();
+  /** Why each run's last hold here failed, to tell the user if it never gets further. */
+  readonly #lastFaults = new Map<string, string>();
+  #isDraining = false;
+
+  constructor(engine: Engine) {
+    this.#engine = engine;
+  }
+
+  find(ref: RunRef): HeldRun | undefined {
+    return this.#held.get(keyOf(ref));
+  }
+
+  /** Resolves when the message may be acknowledged, and rejects when it must come again. */
+  async take(ref: RunRef, delivery: Pick<Delivery, "id" | "attempt">): Promise<void> {
+    const { journals, toolbox, context } = this.#engine;
+    await toolbox.loaded;
+    for (;;) {
+      const journal = await journals.load(ref);
+      if (!journal) return context.bus.dueTimes.clear(ref);
+      const { state } = journal;
+      if (state.endedAt !== undefined) return this.#afterEnd(state, true);
+      if (state.plans.length === 0 && !state.outcome) return;
+      if (await this.#isHeldAlready(state, delivery.id)) return;
+      if (this.#isDraining || this.find(ref)) throw new Error("This executor cannot take the run just now.");
+      if (await this.#hold(journal, delivery)) return;
+    }
+  }
+
+  /** Lets every run go, waiting for writes in flight until the time is up. */
+  drain(timeoutMs: number): void {
+    this.#isDraining = true;
+    for (const run of this.#held.values()) run.drain();
+    const giveUp = (): void => {
+      for (const run of this.#held.values())
+        run.interrupt(new Error("The executor stopped before the run could rest."));
+    };
+    setTimeout(giveUp, timeoutMs).unref();
+  }
+
+  /** A live claim is never taken. Throws when the message must be kept although the run cannot be claimed now. */
+  async #isHeldAlready({ claim, submission }: RunState, lease: string): Promise<boolean> {
+    if (!claim) return false;
+    const isOwnLease = claim.lease === lease;
+    const answer = await this.#ping(claim.executor, submission);
+    if (answer === "gone" || (answer === "silent" && isOwnLease)) return false;
+    if (answer === "holds" && !isOwnLease) return true;
+    throw new Error("Another executor may still hold the run.");
+  }
+
+  async #ping(executor: string, { tenant, run }: RunRef): Promise<"holds" | "gone" | "silent"> {
+    const { id, context } = this.#engine;
+    if (executor === id) return this.find({ tenant, run }) ? "holds" : "gone";
+    try {
+      const holds = await context.messenger.ask(
+        holderQuery(executor),
+        { tenant, run },
+        { timeoutMs: HOLDER_PING_MS },
+      );
+      return holds ? "holds" : "gone";
+    } catch (error) {
+      if (!(error instanceof NoReplyError)) throw error;
+      return error.reason === "timeout" ? "silent" : "gone";
+    }
+  }
+
+  /** Gives false if someone else appended just before the claim. */
+  async #hold(journal: Journal, delivery: Pick<Delivery, "id" | "attempt">): Promise<boolean> {
+    const { ref, state: before } = journal;
+    const { bus, messenger, logger } = this.#engine.context;
+    // A frozen executor can wake and acknowledge a lease that has passed to us. The index then stands in for it.
+    const backstop = delivery.attempt > 1 || before.claim ? Date.now() + BACKSTOP_MS : undefined;
+    let isClaimed = false;
+    const onClaimed = async (): Promise<void> => {
+      isClaimed = true;
+      if (backstop !== undefined) await bus.dueTimes.set({ ...ref, dueAt: backstop });
+      else if (before.epoch > 0 || before.submission.forkOf) await bus.dueTimes.clear(ref);
+    };
+
+    const run = new HeldRun(this.#engine, journal);
+    this.#held.set(keyOf(ref), run);
+    let needsWaking: boolean;
+    try {
+      ({ needsWaking } = await run.hold(this.#firstEvents(before, delivery.id), onClaimed));
+      this.#lastFaults.delete(keyOf(ref));
+    } catch (error) {
+      if (error instanceof EvictedError && !isClaimed) return false;
+      if (!(error instanceof EvictedError)) this.#lastFaults.set(keyOf(ref), String(error));
+      throw error;
+    } finally {
+      this.#held.delete(keyOf(ref));
+    }
+
+    if (backstop !== undefined) await bus.dueTimes.clear(ref, backstop);
+    if (needsWaking) await wake(messenger, run.state);
+    if (run.state.endedAt !== undefined) await this.#afterEnd(run.state, false);
+    logger.debug({ ...ref, outcome: run.state.outcome?.status }, "Let a run go.");
+    return true;
+  }
+
+  #firstEvents(state: RunState, lease: string): Draft[] {
+    const claim: Draft = { type: "run.claimed", epoch: state.epoch + 1, executor: this.#engine.id, lease };
+    if (state.stalledClaims < STALLED_CLAIMS_MAX || state.outcome) return [claim];
+    const cause =
+      this.#lastFaults.get(keyOf(state.submission)) ?? "Each of them stopped while it held the run.";
+    const message = `${state.stalledClaims} executors in a row took the run and got no further. ${cause}`;
+    return [
+      claim,
+      { type: "run.concluded", outcome: { status: "failed", error: { name: "Error", message } } },
+    ];
+  }
+
+  /** Repeated if the executor dies before it acknowledges. The learner counts a run once. */
+  async #afterEnd(state: RunState, mayBeIndexed: boolean): Promise<void> {
+    const { toolbox, context } = this.#engine;
+    const { tenant, run } = state.submission;
+    await Promise.all([
+      context.messenger.handOff(handOffs.traceEmitted, { tenant, trace: traceOf(state) }, { dedupeId: run }),
+      toolbox.endRun({ tenant, run }),
+      mayBeIndexed && context.bus.dueTimes.clear({ tenant, run }),
+    ]);
+  }
+}

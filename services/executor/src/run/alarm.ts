@@ -1,0 +1,42 @@
+const TIMER_MS_MAX = 2 ** 31 - 1;
+
+/** What a run's loop sleeps on: anything that happens rings it, and so does the next deadline. */
+export class Alarm {
+  #hasRung = false;
+  #failure: { readonly error: unknown } | undefined;
+  #wake: (() => void) | undefined;
+
+  get hasRung(): boolean {
+    return this.#hasRung;
+  }
+
+  ring(): void {
+    this.#hasRung = true;
+    this.#wake?.();
+  }
+
+  fail(error: unknown): void {
+    this.#failure ??= { error };
+    this.ring();
+  }
+
+  throwIfFailed(): void {
+    if (this.#failure) throw this.#failure.error;
+  }
+
+  reset(): void {
+    this.throwIfFailed();
+    this.#hasRung = false;
+  }
+
+  async wait(deadline: number | undefined): Promise<void> {
+    if (this.#hasRung) return;
+    const { promise, resolve } = Promise.withResolvers<void>();
+    const timer =
+      deadline === undefined ? undefined : setTimeout(resolve, Math.min(deadline - Date.now(), TIMER_MS_MAX));
+    this.#wake = resolve;
+    await promise;
+    this.#wake = undefined;
+    clearTimeout(timer);
+  }
+}

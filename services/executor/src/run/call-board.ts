@@ -1,0 +1,134 @@
+import {
+  type CallState,
+  type Json,
+  nextDecisionId,
+  pathOfTool,
+  type Question,
+  type RunEvent,
+  type RunState,
+} from "@reprise/contracts";
+import { Sender, type SenderParts } from "../calls/sender.ts";
+import type { JournalWriter } from "./journal-writer.ts";
+import { callMove, type Move } from "./next-move.ts";
+import { approval, questionFrom } from "./open-decisions.ts";
+
+export interface BoardParts extends Omit<SenderParts, "ask" | "onLanded"> {
+  /** Whether a call that is ready may leave from this executor. */
+  mayStart(call: CallState): boolean;
+  play(move: Move): void;
+  onChange(): void;
+}
+
+/** Keeps a run's open calls moving. It looks only at those that something has happened to. */
+export class CallBoard {
+  readonly sender: Sender;
+  readonly #parts: BoardParts;
+  readonly #writer: JournalWriter;
+  readonly #touched: Set<string>;
+  /** Servers' questions in mid-call, by decision. They cannot outlive the connection that asked them. */
+  readonly #asking = new Map<string, { call: string; answer(value: Json | undefined): void }>();
+
+  constructor(parts: BoardParts) {
+    this.#parts = parts;
+    this.#writer = parts.writer;
+    this.#touched = new Set(parts.writer.state.openCalls);
+    this.sender = new Sender({
+      ...parts,
+      ask: (call, question) => this.#ask(call, question),
+      onLanded: (call) => {
+        this.#touched.add(call);
+        this.#withdrawQuestions((asker) => asker === call);
+        parts.onChange();
+      },
+    });
+  }
+
+  /** Whether a write is under way, other than one that is itself waiting for a person. */
+  get isWriting(): boolean {
+    const asking = new Set([...this.#asking.values()].map(({ call }) => call));
+    return this.sender.writesInFlight.values().some((call) => !asking.has(call));
+  }
+
+  /** Clears up after an earlier holder, whose calls may have landed at any time since. */
+  async takeOver(): Promise<void> {
+    const { state } = this.#writer;
+    this.#withdrawQuestions((asker) => state.calls.has(asker));
+    const interrupted = [...state.openWrites]
+      .flatMap((id) => state.calls.get(id) ?? [])
+      .filter((call) => call.wasSent);
+    for (const shortcut of this.#parts.shortcuts) {
+      await Promise.all(interrupted.map(({ tool }) => shortcut.invalidate(state.submission.tenant, tool)));
+    }
+  }
+
+  observe(event: RunEvent, state: RunState): void {
+    switch (event.type) {
+      case "call.requested":
+      case "call.doubted":
+        this.#touched.add(event.call);
+        break;
+      case "decision.resolved":
+      case "decision.withdrawn": {
+        for (const { id } of state.decisions.get(event.decision)?.decision.calls ?? []) this.#touched.add(id);
+        const isAnswered = event.type === "decision.resolved" && event.answer.action === "answer";
+        this.#answer(event.decision, isAnswered ? event.answer.value : undefined);
+        break;
+      }
+      case "command.accepted":
+        for (const id of state.openCalls) this.#touched.add(id);
+        break;
+      default:
+    }
+  }
+
+  advance(): void {
+    const gated = new Map<string, CallState>();
+    // A move can touch a call again, and a Set's iterator then comes to it again.
+    for (const id of this.#touched) {
+      this.#touched.delete(id);
+      const { state } = this.#writer;
+      const call = state.openCalls.has(id) && !this.sender.has(id) ? state.calls.get(id) : undefined;
+      const move = call && callMove(state, call);
+      if (!call || !move) continue;
+      if (move.kind === "record" || move.kind === "decide") this.#parts.play(move);
+      else if (move.kind === "gate") gated.set(id, call);
+      else if (this.#parts.mayStart(call)) this.sender.send(call);
+    }
+    if (gated.size > 0)
+      this.#parts.play({ kind: "decide", content: approval(this.#writer.state, [...gated.values()]) });
+  }
+
+  #ask(call: string, question: Question): Promise<Json | undefined> {
+    const { state } = this.#writer;
+    const asker = state.calls.get(call);
+    if (!asker || !this.sender.has(call) || (state.outcome && asker.origin !== "undo"))
+      return Promise.resolve(undefined);
+    const { promise, resolve } = Promise.withResolvers<Json | undefined>();
+    this.#asking.set(nextDecisionId(state), { call, answer: resolve });
+    const reason = `The server ${pathOfTool(asker.tool)[0]} asks this in the middle of a call to ${asker.tool}.`;
+    this.#parts.play({ kind: "decide", content: { ...questionFrom(call, "person", question), reason } });
+    return promise;
+  }
+
+  /** The server may act on the answer, so the answer must be on the log first. */
+  #answer(decision: string, value: Json | undefined): void {
+    const asking = this.#asking.get(decision);
+    this.#asking.delete(decision);
+    if (!asking) return;
+    this.#writer.flush().then(
+      () => asking.answer(value),
+      () => asking.answer(undefined),
+    );
+  }
+
+  #withdrawQuestions(isGone: (asker: string) => boolean): void {
+    for (const { id, askedBy } of this.#writer.state.openDecisions.values()) {
+      if (askedBy === undefined || !isGone(askedBy)) continue;
+      this.#writer.record({
+        type: "decision.withdrawn",
+        decision: id,
+        reason: "The call that asked it is over.",
+      });
+    }
+  }
+}

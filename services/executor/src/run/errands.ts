@@ -1,0 +1,84 @@
+import { type EventOf, handOffs, pathOfTool } from "@reprise/contracts";
+import { bindCapability, pinEvent } from "../calls/pin-capability.ts";
+import { requestEvents } from "../calls/request-events.ts";
+import type { Engine } from "./engine.ts";
+import type { Draft, JournalWriter } from "./journal-writer.ts";
+import { undoCallId } from "./wind-down.ts";
+
+/** Work that a run has done elsewhere, each piece of which ends in journal entries. Asking twice starts it once. */
+export class Errands {
+  readonly #engine: Engine;
+  readonly #writer: JournalWriter;
+  readonly #onFault: (error: unknown) => void;
+  readonly #underWay = new Set<string>();
+  #isClosed = false;
+
+  constructor(engine: Engine, writer: JournalWriter, onFault: (error: unknown) => void) {
+    this.#engine = engine;
+    this.#writer = writer;
+    this.#onFault = onFault;
+  }
+
+  get isIdle(): boolean {
+    return this.#underWay.size === 0;
+  }
+
+  /** One at a time, so that capabilities start in the order in which they were called. */
+  pinCapabilities(): void {
+    const wanted = this.#writer.state.wantedCapabilities.first();
+    if (!wanted) return;
+    this.#start("capability", async () => {
+      const { state } = this.#writer;
+      const binding = await bindCapability(this.#engine.context.control, state, wanted);
+      if (binding.kind === "refused") return [binding.event];
+      const cached = await this.#engine.cache.capabilities.lookUp(state, wanted, binding);
+      return [cached ?? (await pinEvent(this.#engine.compiler, state, wanted.call, binding))];
+    });
+  }
+
+  requestUndo(undo: EventOf<"undo.registered">): void {
+    const { toolbox } = this.#engine;
+    const { signature, args, permissionSet: stepSet } = undo;
+    const wanted = {
+      call: undoCallId(undo),
+      signature,
+      path: pathOfTool(undo.tool),
+      args,
+      origin: "undo",
+    } as const;
+    this.#start(wanted.call, async () => {
+      const lookup = await toolbox.resolve(this.#writer.state.submission.tenant, wanted.path);
+      return requestEvents(this.#writer.state, wanted, lookup, { toolbox, stepSet });
+    });
+  }
+
+  announceDecisions(): void {
+    const { config, messenger } = this.#engine.context;
+    if (!config.decisions.webhook) return;
+    const { openDecisions, announced, submission } = this.#writer.state;
+    const { tenant, run } = submission;
+    for (const decision of openDecisions.filter(({ id }) => !announced.has(id)).values()) {
+      this.#start(decision.id, async () => {
+        await this.#writer.flush();
+        const dedupeId = `${run}.${decision.id}`;
+        await messenger.handOff(handOffs.decisionOpened, { tenant, run, decision }, { dedupeId });
+        return [{ type: "decision.announced", decision: decision.id }];
+      });
+    }
+  }
+
+  close(): void {
+    this.#isClosed = true;
+  }
+
+  #start(id: string, work: () => Promise<readonly Draft[]>): void {
+    if (this.#underWay.has(id)) return;
+    this.#underWay.add(id);
+    const finish = (events: readonly Draft[]): void => {
+      this.#underWay.delete(id);
+      if (this.#isClosed || this.#writer.state.endedAt !== undefined) return;
+      for (const event of events) this.#writer.record(event);
+    };
+    work().then(finish, this.#onFault);
+  }
+}

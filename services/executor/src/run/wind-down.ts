@@ -1,0 +1,23 @@
+// What is left to do once a run's outcome is fixed.
+import type { EventOf, RunState } from "@reprise/contracts";
+import type { Draft } from "./journal-writer.ts";
+
+export const undoCallId = (undo: EventOf<"undo.registered">): string => `undo-${undo.call}`;
+
+/** Only an undo may still ask for anything. */
+export function withdrawals(state: RunState): Draft[] {
+  const isForUndo = (id: string | undefined): boolean => state.calls.get(id ?? "")?.origin === "undo";
+  return [...state.openDecisions.values()]
+    .filter(({ calls, askedBy }) => !isForUndo(askedBy ?? calls?.[0]?.id))
+    .map(({ id }) => ({ type: "decision.withdrawn", decision: id, reason: "The run has ended." }));
+}
+
+/** Undos go newest first, one at a time. One that fails or is rejected does not stop the rest. */
+export function nextUndo(state: RunState): EventOf<"undo.registered"> | "running" | undefined {
+  if (state.outcome?.status === "completed") return undefined;
+  const next = state.undos.findLast((undo) => {
+    const id = undoCallId(undo);
+    return !state.calls.has(id) || state.openCalls.has(id);
+  });
+  return next && state.calls.has(undoCallId(next)) ? "running" : next;
+}

@@ -1,0 +1,120 @@
+// The slow part of a decision or a command, done before the pure decision on it.
+import { NoReplyError } from "@reprise/bus";
+import {
+  type CommandRequest,
+  decideAnswer,
+  decideCommand,
+  type FinishedCall,
+  FORESEEN_CALLS_MAX,
+  foresightQueries,
+  type Json,
+  preview,
+  type Refusal,
+  RefusedError,
+  revisionFor,
+  type RunEvent,
+  type RunState,
+  sameJson,
+  taskListOf,
+} from "@reprise/contracts";
+import type { Steering } from "../holder-queries.ts";
+import type { Engine } from "../run/engine.ts";
+
+const LEARNER_PATIENCE_MS = 15_000;
+
+/** Gives the entries to append, or nothing if the run has moved on in a way that calls for preparing again. */
+export type Decide = (state: RunState, now: number) => readonly RunEvent[] | undefined;
+
+/** Whether it changes tasks, and so must be judged against a program that is not in the middle of a turn. */
+export function changesTasks(steering: Steering): boolean {
+  return (
+    steering.kind === "command" &&
+    !["abort", "pause", "resume", "update_state"].includes(steering.command.type)
+  );
+}
+
+async function prepareAnswer(
+  { context }: Engine,
+  before: RunState,
+  request: Extract<Steering, { kind: "answer" }>,
+): Promise<Decide> {
+  const decide: Decide = (state, now) => {
+    const decided = decideAnswer(state, request, now);
+    // The gateway reads the refusal off the journal, which shows what won instead.
+    return decided.kind === "accepted" ? decided.events : [];
+  };
+  const { remember: amendment } = request.answer;
+  // The policy first, or the run's next call would ask again.
+  if (amendment && decide(before, Date.now())?.length) {
+    for (const tool of new Set(before.openDecisions.get(request.decision)?.calls?.map((call) => call.tool))) {
+      await context.control.policy.update(request.tenant, (amendments) =>
+        amendments.get(tool) === amendment
+          ? undefined
+          : { type: "policy.amended", by: request.by, tool, amendment },
+      );
+    }
+  }
+  return decide;
+}
+
+async function propose({ context }: Engine, state: RunState, requirement: string): Promise<Json> {
+  const finished = [...state.calls.values()].flatMap(({ tool, args, step, outcome }): FinishedCall[] =>
+    outcome?.kind === "value" ? [{ tool, args, task: step, result: preview(outcome.value) }] : [],
+  );
+  const request = {
+    tenant: state.submission.tenant,
+    intent: requirement,
+    finished: finished.slice(-FORESEEN_CALLS_MAX),
+    takenIds: taskListOf(state)?.map(({ id }) => id),
+  };
+  try {
+    return (await context.messenger.ask(foresightQueries.suggest, request, {
+      patienceMs: LEARNER_PATIENCE_MS,
+    })) as Json;
+  } catch (error) {
+    if (!(error instanceof NoReplyError)) throw error;
+    throw new RefusedError(
+      "unavailable",
+      "The learner is away, so it can propose nothing. Give the tasks yourself.",
+    );
+  }
+}
+
+async function complete(engine: Engine, state: RunState, request: CommandRequest): Promise<CommandRequest> {
+  const { command } = request;
+  if (command.type === "replan" && !command.tasks) {
+    return { ...request, proposal: await propose(engine, state, command.requirement) };
+  }
+  const revision = revisionFor(state, command);
+  if (revision.kind === "refused" || !revision.tasks) return request;
+  const compiled = await engine.compiler.compile(state.submission, {
+    kind: "tasks",
+    tasks: [...revision.tasks],
+  });
+  if (compiled.kind === "refused") throw new RefusedError("invalid_command", compiled.error.message);
+  return { ...request, plan: compiled.plan };
+}
+
+async function prepareCommand(engine: Engine, before: RunState, bare: CommandRequest): Promise<Decide> {
+  let request = bare;
+  let unfit: Refusal | undefined;
+  try {
+    if (!before.outcome && !before.commands.has(bare.id)) request = await complete(engine, before, bare);
+  } catch (error) {
+    if (!(error instanceof RefusedError)) throw error;
+    unfit = { code: error.code, message: error.message };
+  }
+  return (state, at) => {
+    if (state.endedAt !== undefined || state.commands.has(bare.id)) return [];
+    const decided = decideCommand(state, request, at);
+    const refusal = decided.kind === "refused" ? decided.refusal : unfit;
+    if (refusal) return [{ type: "command.refused", at, ...bare, refusal }];
+    const isStillRight = sameJson(revisionFor(state, bare.command), revisionFor(before, bare.command));
+    return decided.kind === "accepted" && isStillRight ? decided.events : undefined;
+  };
+}
+
+export function prepare(engine: Engine, state: RunState, steering: Steering): Promise<Decide> {
+  if (steering.kind === "answer") return prepareAnswer(engine, state, steering);
+  return prepareCommand(engine, state, { id: steering.id, command: steering.command, by: steering.by });
+}
