@@ -139,7 +139,7 @@ export function configOf(
   if (!isJsonObject(data))
     throw new ConfigError("Expected a map with keys such as mcpServers.", source.placeOf([]));
   const document = { ...source, data };
-  const scope = { env, folder: file ? workspaceOf(file, cwd) : cwd, inputs: inputDefaults(data) };
+  const scope = { env, folder: file ? workspaceOf(file, cwd, env) : cwd, inputs: inputDefaults(data) };
   const written = writtenServers(document, cwd);
   return {
     ...readSettings(document, scope, file),

@@ -1,8 +1,9 @@
 // Where each MCP client keeps its servers, and what else its file may hold.
-import { basename, dirname } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { isJsonObject, type JsonObject } from "@reprise/contracts";
 import { ConfigError, type KeyPath } from "./config-error.ts";
 import type { Document } from "./document.ts";
+import { type Environment, homeOf } from "./variables.ts";
 
 const CLIENT_FILE = /^(claude_desktop_config|\.claude|\.?mcp|mcp_config|\w*settings)\.jsonc?$/i;
 const EDITOR_FOLDERS = new Set([".vscode", ".cursor"]);
@@ -18,7 +19,7 @@ const CLIENT_KEYS = new Set([
 
 export interface WrittenServer {
   readonly name: string;
-  readonly path: KeyPath;
+  readonly path: readonly string[];
   readonly entry: unknown;
 }
 
@@ -40,9 +41,14 @@ export function isForeignKey(key: string): boolean {
 }
 
 /** The folder that relative paths start from: the file's own, or the project's for an editor's file. */
-export function workspaceOf(file: string, cwd: string): string {
-  if (basename(file) === ".claude.json") return cwd;
+export function workspaceOf(file: string, cwd: string, env: Environment): string {
   const folder = dirname(file);
+  // A user's own file applies to whichever project is open.
+  const isUsers =
+    basename(file) === ".claude.json" ||
+    folder === join(homeOf(env), ".cursor") ||
+    /\bCode[^/\\]*[/\\]User$/.test(folder);
+  if (isUsers) return cwd;
   return EDITOR_FOLDERS.has(basename(folder)) ? dirname(folder) : folder;
 }
 

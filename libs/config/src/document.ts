@@ -123,10 +123,13 @@ function parseYaml(text: string, file: string): Document {
 }
 
 /** The name's ending decides the format; with any other name, the first character does. */
+export function isJsonText(text: string, file: string): boolean {
+  return /\.jsonc?$/i.test(file) || (!/\.ya?ml$/i.test(file) && /^\s*[{/]/.test(text));
+}
+
 export function parseDocumentText(text: string, file: string): Document {
-  const isJson = /\.jsonc?$/i.test(file) || (!/\.ya?ml$/i.test(file) && /^\s*[{/]/.test(text));
   try {
-    return isJson ? parseJson(text, file) : parseYaml(text, file);
+    return isJsonText(text, file) ? parseJson(text, file) : parseYaml(text, file);
   } catch (error) {
     if (error instanceof ConfigError) throw error;
     const reason = error instanceof RangeError ? "it is nested too deeply" : (error as Error).message;

@@ -13,3 +13,6 @@ export type { HttpServer, OAuthEntry, ServerEntry, StdioServer } from "./servers
 export * from "./settings.ts";
 export { decodeText, readTextFile } from "./text-file.ts";
 export * from "./learning.ts";
+export { findServers, type FoundServer, type ImportScope, type WrittenServers } from "./client-import.ts";
+export { isClientFile } from "./dialects.ts";
+export { type Change, editConfigText } from "./edit.ts";

@@ -46,32 +46,47 @@ function valueOf(expression: string, scope: Scope): { name: string; value: strin
   return { name, value: fallback.length > 0 && !value ? fallback.join(":-") : value };
 }
 
+function mapTexts(
+  value: unknown,
+  change: (text: string, path: KeyPath) => string,
+  path: KeyPath = [],
+): unknown {
+  if (typeof value === "string") return change(value, path);
+  if (Array.isArray(value)) return value.map((item, index) => mapTexts(item, change, [...path, index]));
+  if (!isJsonObject(value)) return value;
+  return Object.fromEntries(
+    Object.entries(value).map(([key, inner]) => [key, mapTexts(inner, change, [...path, key])]),
+  );
+}
+
 /** Replaces the variables in every text of the document. `onValue` hears of each, so that secrets can be hidden. */
 export function expandVariables(
   document: Document,
   scope: Scope,
   onValue: (name: string, value: string) => void = () => {},
 ): Document {
-  const expandText = (text: string, path: KeyPath): string =>
+  const expand = (text: string, path: KeyPath): string =>
     text.replace(VARIABLE, (whole, escape: string, expression: string) => {
       if (escape) return whole.slice(1);
       const { name, value } = valueOf(expression, scope);
       if (value === undefined) {
-        throw new ConfigError(
-          `${whole} needs the environment variable ${name}, which is not set.`,
-          document.placeOf(path),
-        );
+        throw new ConfigError(`The environment variable ${name} is not set.`, document.placeOf(path));
       }
       onValue(name, value);
       return value;
     });
-  const expand = (value: unknown, path: KeyPath): unknown => {
-    if (typeof value === "string") return expandText(value, path);
-    if (Array.isArray(value)) return value.map((item, index) => expand(item, [...path, index]));
-    if (!isJsonObject(value)) return value;
-    return Object.fromEntries(
-      Object.entries(value).map(([key, inner]) => [key, expand(inner, [...path, key])]),
-    );
-  };
-  return { ...document, data: expand(document.data, []) };
+  return { ...document, data: mapTexts(document.data, expand) };
+}
+
+/** Rewrites the variables that would mean something else in another file: inputs and, if it moves, the folder. */
+export function pinVariables(data: unknown, scope: Scope, isMoving: boolean): unknown {
+  return mapTexts(data, (text) =>
+    text.replace(VARIABLE, (whole, escape: string, expression: string) => {
+      if (escape) return whole;
+      if (isMoving && expression.startsWith("workspace")) return editorValue(expression, scope) ?? whole;
+      if (!expression.startsWith("input:")) return whole;
+      const id = expression.slice("input:".length);
+      return `\${${[variableOfInput(id), scope.inputs.get(id)].filter((part) => part !== undefined).join(":-")}}`;
+    }),
+  );
 }

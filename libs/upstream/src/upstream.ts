@@ -49,7 +49,7 @@ export class Upstream {
     this.#redactor = new Redactor(entry.secrets);
     this.#http = new HttpClient({ messageBytesMax: messageBytesFor(valueBytes), lookup });
     this.#authorizer = usesOAuth(entry)
-      ? new Authorizer({ name, entry, vault, fetch: this.#http.fetch }, this.#redactor)
+      ? new Authorizer({ name, entry, vault }, this.#http.fetch, this.#redactor)
       : undefined;
     this.#slots = new Slots(entry.concurrency);
     this.#runSessions = entry.stateful

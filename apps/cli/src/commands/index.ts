@@ -10,7 +10,9 @@ export interface CommandEntry {
 /** Every command, under its heading in the help. A command's file is loaded only when it is named. */
 export const COMMANDS: Record<string, Record<string, CommandEntry>> = {
   "Set up": {
-    // init, doctor, login
+    init: { summary: "import the servers of your MCP clients", load: () => import("./init.ts") },
+    doctor: { summary: "check the runtime, the stores and each server", load: () => import("./doctor.ts") },
+    login: { summary: "sign in to a server that uses OAuth", load: () => import("./login.ts") },
   },
   Serve: {
     serve: { summary: "serve HTTP and MCP", load: () => import("./serve.ts") },

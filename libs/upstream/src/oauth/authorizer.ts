@@ -1,10 +1,11 @@
 import type { HttpServer, ServerEntry } from "@reprise/config";
 import { CredentialsError, messageOf, NotSentError } from "../errors.ts";
 import type { Redactor } from "../redactor.ts";
+import type { Fetch } from "../transport/http-client.ts";
 import {
   type Account,
   type Credentials,
-  impatientFetch,
+  impatient,
   loadCredentials,
   providerOf,
   saveCredentials,
@@ -33,11 +34,13 @@ export function usesOAuth(entry: ServerEntry): entry is HttpServer {
 /** Keeps one server's access token fresh. Refresh tokens often work once, so all executors renew under one lock. */
 export class Authorizer {
   readonly #account: Account;
+  readonly #fetch: Fetch;
   readonly #redactor: Redactor;
   #credentials: Credentials | undefined;
   #renewal: Promise<void> | undefined;
 
-  constructor(account: Account, redactor: Redactor) {
+  constructor(account: Account, fetch: Fetch, redactor: Redactor) {
+    this.#fetch = impatient(fetch);
     this.#account = account;
     this.#redactor = redactor;
   }
@@ -92,11 +95,11 @@ export class Authorizer {
     const asked = challenge ? extractWWWAuthenticateParams(challenge) : {};
     const renewed = { ...stored };
     try {
-      const outcome = await auth(providerOf(account, renewed, NOBODY), {
+      const outcome = await auth(providerOf(account.entry, renewed, NOBODY), {
         serverUrl: account.entry.url,
         resourceMetadataUrl: asked.resourceMetadataUrl,
         scope: account.entry.oauth?.scope ?? asked.scope,
-        fetchFn: impatientFetch(account),
+        fetchFn: this.#fetch,
       });
       if (outcome !== "AUTHORIZED") {
         throw renewed.tokens

@@ -16,7 +16,6 @@ export interface Account {
   readonly name: string;
   readonly entry: HttpServer;
   readonly vault: Vault;
-  readonly fetch: Fetch;
 }
 
 export interface Credentials {
@@ -47,7 +46,7 @@ export function saveCredentials(account: Account, credentials: Credentials): Pro
 }
 
 /** For the authorization server, which gets none of the entry's headers. */
-export function impatientFetch({ fetch }: Account): Fetch {
+export function impatient(fetch: Fetch): Fetch {
   return (url, init) => fetch(url, { ...init, signal: AbortSignal.timeout(REQUEST_TIMEOUT_MS) });
 }
 
@@ -59,7 +58,7 @@ export interface Interaction {
 
 /** The SDK reads and changes `credentials` in place. The caller saves them. */
 export function providerOf(
-  { entry }: Account,
+  entry: HttpServer,
   credentials: Credentials,
   interaction: Interaction,
 ): OAuthClientProvider {

@@ -1,0 +1,183 @@
+import { existsSync } from "node:fs";
+import { homedir } from "node:os";
+import { join } from "node:path";
+import {
+  type Change,
+  ConfigError,
+  findServers,
+  type ImportScope,
+  isClientFile,
+  type WrittenServers,
+} from "@reprise/config";
+import type { JsonObject } from "@reprise/contracts";
+import { packageRoot } from "@reprise/layout";
+import type { Command } from "commander";
+import type { Cli } from "../cli.ts";
+import { UsageError } from "../exit.ts";
+import { clientFiles } from "../set-up/clients.ts";
+import { backUp, changeFile } from "../set-up/files.ts";
+import { type Imported, planImport } from "../set-up/import-plan.ts";
+import { Asker } from "../terminal/ask.ts";
+import { bold, count, dim, green, harmless, indent, type Line, table, yellow } from "../terminal/text.ts";
+
+const YAML_TEMPLATE = `# Servers are written as in any MCP client:
+#   files: { command: npx, args: [-y, "@modelcontextprotocol/server-filesystem", ./data] }
+mcpServers:
+
+# approvalMode: auto (never ask), writes (ask unless the tool only reads), hil (always ask) or deny.
+permissions:
+`;
+
+interface Switched {
+  readonly file: string;
+  readonly backup: string;
+}
+
+function readClients(cli: Cli, named: readonly string[], scope: ImportScope): Map<string, WrittenServers> {
+  const { cwd, env } = scope;
+  const clients = clientFiles({ cwd, env, home: env.HOME ?? homedir(), platform: process.platform });
+  const files = (named.length > 0 ? named : [...clients.keys()]).flatMap((name) => {
+    const existing = (clients.get(name) ?? [cli.path(name)]).filter((file) => existsSync(file));
+    if (existing.length > 0 || named.length === 0) return existing;
+    const hint = `Give a file, or one of ${[...clients.keys()].join(", ")}.`;
+    throw new UsageError(
+      clients.has(name)
+        ? `${name} has none of ${clients.get(name)?.join(", ")}.`
+        : `There is no file ${name}. ${hint}`,
+    );
+  });
+  const found = new Map<string, WrittenServers>();
+  for (const file of files.filter((file) => file !== scope.target)) {
+    try {
+      found.set(file, findServers(file, scope));
+    } catch (error) {
+      if (named.length > 0 || !(error instanceof ConfigError)) throw error;
+      cli.warn(`Skipped ${error.message}`);
+    }
+  }
+  return found;
+}
+
+/** By absolute paths, since a desktop client does not have the shell's PATH. */
+function ownEntry(cli: Cli, target: string): JsonObject {
+  const data = cli.flags.data === undefined ? [] : ["--data", cli.place.dataDir];
+  return {
+    command: process.execPath,
+    args: [join(packageRoot, "bin", "reprise.js"), "mcp", "--config", target, ...data],
+  };
+}
+
+function switchChanges(
+  { servers, own }: WrittenServers,
+  moved: readonly Imported[],
+  entry: JsonObject,
+  target: string,
+): Change[] {
+  const removals = moved.map(({ server }) => ({ path: server.path }));
+  if (own.some((written) => JSON.stringify(written.entry).includes(JSON.stringify(target)))) return removals;
+  const block = removals[0]?.path.slice(0, -1) ?? [];
+  const staying = [...own, ...servers.filter((server) => !moved.some((one) => one.server === server))];
+  let name = "reprise";
+  for (let copy = 2; staying.some((other) => other.name === name); copy += 1) name = `reprise-${copy}`;
+  const value = block.at(-1) === "servers" ? { type: "stdio", ...entry } : entry;
+  // Added before anything is removed, so that the block is never empty, which a trailing comma would not survive.
+  return [
+    { path: [...block, name], value },
+    ...removals.filter(({ path }) => path.join() !== [...block, name].join()),
+  ];
+}
+
+async function confirm(cli: Cli, question: string): Promise<boolean> {
+  using asker = new Asker(cli.host, new AbortController().signal);
+  return /^y(es)?$/i.test(await asker.ask(`${harmless(question)} [y/N] `).catch(() => ""));
+}
+
+function describe({ server, outcome }: Imported): Line[] {
+  const notes: Record<Imported["outcome"], Line> = {
+    added: green("added"),
+    present: dim("already there"),
+    conflict: yellow("left out: another server has this name"),
+    added_disabled: server.isDisabled
+      ? dim("added, disabled")
+      : [yellow("added, disabled until this is mended: "), server.problem ?? ""],
+  };
+  return [server.name, notes[outcome]];
+}
+
+function report(cli: Cli, target: string, servers: readonly Imported[]): Line[] {
+  const byFile = [...Map.groupBy(servers, ({ file }) => file)];
+  const secrets = servers.filter(({ server, outcome }) => server.holdsSecret && outcome.startsWith("added"));
+  const added = servers.filter(({ outcome }) => outcome.startsWith("added"));
+  return [
+    ...byFile.flatMap(([file, all]) => [bold(file), ...indent(table(all.map(describe)))]),
+    servers.length === 0
+      ? `No client's servers were found. Add yours to ${target}.`
+      : `${target} has ${count(added.length, "new server")}.`,
+    added.length > 0 ? "Their reads run at once, and their writes wait for your approval." : [],
+    secrets.length > 0
+      ? yellow(
+          `It holds secrets of ${secrets.map(({ server }) => server.name).join(", ")}: keep it out of version control, or use \${VARIABLES}.`,
+        )
+      : [],
+    dim(`Check the servers with: ${cli.spell("doctor")}`),
+  ].filter((line) => !Array.isArray(line) || line.length > 0);
+}
+
+async function init(cli: Cli, named: readonly string[], flags: { switch?: boolean }): Promise<void> {
+  const target = cli.place.configFile ?? cli.path("reprise.yaml");
+  if (isClientFile(target))
+    throw new UsageError(`--config names the file to write. To import this one: reprise init ${target}`);
+  const scope = { cwd: cli.host.cwd(), env: cli.host.env, target };
+  const clients = readClients(cli, named, scope);
+  const isNew = !existsSync(target);
+  if (isNew) changeFile(target, [], /\.jsonc?$/i.test(target) ? "{}\n" : YAML_TEMPLATE);
+  const existing = {
+    servers: findServers(target, scope).servers,
+    withPolicy: Object.keys((await cli.loadConfig()).permissions),
+  };
+  const { servers, changes } = planImport(
+    new Map([...clients].map(([file, found]) => [file, found.servers])),
+    existing,
+  );
+  if (changes.length > 0) changeFile(target, changes);
+  // No client gives up its servers to a file that does not load.
+  await cli.loadConfig();
+  if (!cli.flags.json) cli.stdout.lines(report(cli, target, servers));
+
+  const switched: Switched[] = [];
+  for (const [file, found] of clients) {
+    const moved = servers.filter((one) => one.file === file && one.isServed);
+    if (moved.length === 0) continue;
+    const question = `Put Reprise in the place of ${count(moved.length, "server")} in ${file}? A backup is kept.`;
+    if (flags.switch ?? (cli.isInteractive && (await confirm(cli, question)))) {
+      switched.push({ file, backup: backUp(file) });
+      changeFile(file, switchChanges(found, moved, ownEntry(cli, target), target));
+    }
+  }
+  const outcomes = servers.map(({ file, server, outcome }) => ({
+    name: server.name,
+    from: file,
+    outcome,
+    problem: server.problem,
+  }));
+  const couldSwitch = switched.length === 0 && servers.some(({ isServed }) => isServed);
+  cli.print({ file: target, servers: outcomes, switched }, () => [
+    ...switched.map(
+      ({ file, backup }) => `${file} now starts Reprise: restart that client. The old file is ${backup}`,
+    ),
+    ...(couldSwitch
+      ? [dim(`To point your clients at Reprise: ${cli.spell("init", ...named, "--switch")}`)]
+      : []),
+  ]);
+}
+
+export function define(command: Command, cli: Cli): void {
+  command
+    .argument(
+      "[from...]",
+      "a file, or claude-desktop, claude-code, cursor or vscode (default: all that are found)",
+    )
+    .option("--switch", "put Reprise in the imported servers' place in each client, without asking")
+    .option("--no-switch", "leave the clients' files alone")
+    .action((named: string[], flags: { switch?: boolean }) => init(cli, named, flags));
+}

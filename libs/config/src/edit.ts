@@ -1,0 +1,44 @@
+// Changes to a file that a person also edits, so its comments and layout are kept.
+import type { Json } from "@reprise/contracts";
+import { applyEdits, modify, parse } from "jsonc-parser";
+import { isMap, isNode, parseDocument, visit } from "yaml";
+import { isJsonText } from "./document.ts";
+
+export interface Change {
+  readonly path: readonly string[];
+  /** Without a value, the key is removed. */
+  readonly value?: Json;
+}
+
+function editJson(text: string, changes: readonly Change[]): string {
+  const indent = /^[ \t]+(?=")/m.exec(text)?.[0] ?? "  ";
+  const formattingOptions = { insertSpaces: !indent.startsWith("\t"), tabSize: indent.length, eol: "\n" };
+  const set = (current: string, path: readonly string[], value: Json | undefined): string =>
+    applyEdits(current, modify(current, [...path], value, { formattingOptions }));
+  return changes.reduce((current, { path, value }) => {
+    const [block = ""] = path;
+    const isEmptyBlock = parse(current, [], { allowTrailingComma: true })?.[block] === null;
+    return set(isEmptyBlock ? set(current, [block], {}) : current, path, value);
+  }, text);
+}
+
+function editYaml(text: string, changes: readonly Change[]): string {
+  const document = parseDocument(text, { merge: true });
+  for (const { path, value } of changes) {
+    const block = path.slice(0, -1);
+    if (value === undefined) {
+      document.deleteIn(path);
+      continue;
+    }
+    if (!isMap(document.getIn(block, true))) document.setIn(block, document.createNode({}));
+    const node = document.createNode(value, { aliasDuplicateObjects: false });
+    if (isNode(node)) visit(node, { Seq: (_key, list) => void (list.flow = true) });
+    document.setIn(path, node);
+  }
+  return document.toString({ lineWidth: 0, flowCollectionPadding: false });
+}
+
+/** `text` must parse. The file's name decides the format, as it does for reading. */
+export function editConfigText(text: string, file: string, changes: readonly Change[]): string {
+  return isJsonText(text, file) ? editJson(text, changes) : editYaml(text, changes);
+}
