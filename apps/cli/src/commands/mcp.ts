@@ -1,12 +1,27 @@
-import { serveStdio } from "@reprise/mcp";
 import type { Command } from "commander";
 import type { Cli } from "../cli.ts";
 
+async function serve(cli: Cli): Promise<void> {
+  // The owner starts while the client shakes hands and lists the tools, which need no gateway. If it cannot
+  // start, each call tries again and tells the agent why, so mending the configuration needs no restart.
+  cli.connect().catch(() => {});
+  const { serveStdio } = await import("@reprise/mcp");
+  const config = await cli.loadConfig().catch((error: Error) => cli.warn(error.message));
+  await serveStdio(() => cli.connection.readyClient(), {
+    ...config?.mcp,
+    spell: (verb, run) => cli.spell(verb, run),
+    input: cli.host.stdin,
+    output: cli.host.stdout,
+  });
+}
+
 export function define(command: Command, cli: Cli): void {
-  command.action(async () => {
-    // The owner starts while the client shakes hands and lists the tools, which need no gateway. If it cannot
-    // start, each call tries again and tells the agent why, so mending the configuration needs no restart.
-    cli.connect().catch((error: Error) => cli.warn(error.message));
-    await serveStdio(() => cli.connection.readyClient());
+  command.action(() => {
+    // The person who is told to approve a call will not be in the folder where the editor started this.
+    if (!cli.host.env.REPRISE_URL) {
+      const { configFile, dataDir } = cli.place;
+      cli.flags = { config: configFile, data: cli.flags.data && dataDir };
+    }
+    return serve(cli);
   });
 }
