@@ -1,12 +1,67 @@
 // Bundles every `*.entry.ts` (a process or worker) and `*.guest.ts` (code for isolates) into dist/.
 import { createHash } from "node:crypto";
-import { cpSync, globSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { basename } from "node:path";
-import { build } from "esbuild";
+import { cpSync, globSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { basename, join } from "node:path";
+import { build, type Metafile } from "esbuild";
+
+/** Every start loads these, and finding their thousands of files takes several times as long as running them. */
+const INLINED = [
+  "@nestjs/common",
+  "@nestjs/core",
+  "@nestjs/microservices",
+  "@nestjs/platform-express",
+  "@typescript-eslint/scope-manager",
+  "@typescript-eslint/typescript-estree",
+  "commander",
+  "kysely",
+  "reflect-metadata",
+  "rxjs",
+  "typescript",
+  "yaml",
+  "zod",
+];
+
+/** Nest loads these only for features that Reprise does not use. */
+const NEST_OPTIONALS = [
+  "@grpc/*",
+  "@nats-io/*",
+  "@nestjs/websockets",
+  "amqp-connection-manager",
+  "amqplib",
+  "class-transformer",
+  "class-validator",
+  "ioredis",
+  "kafkajs",
+  "mqtt",
+];
+
+interface Manifest {
+  readonly name: string;
+  readonly version: string;
+  readonly license?: string;
+  readonly dependencies: object;
+}
+
+function manifestOf(folder: string): Manifest {
+  return JSON.parse(readFileSync(join(folder, "package.json"), "utf8")) as Manifest;
+}
 
 function entryPoints(suffix: string): Record<string, string> {
   const files = globSync(`{apps,libs,services}/*/src/**/*${suffix}`);
   return Object.fromEntries(files.map((file) => [basename(file, suffix), file]));
+}
+
+/** The licence of every package that has code in the bundles. */
+function notices(metafiles: readonly Metafile[]): string {
+  const inputs = metafiles.flatMap((metafile) => Object.keys(metafile.inputs));
+  const folders = new Set(inputs.flatMap((file) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(file) ?? []));
+  const noticeOf = (folder: string) => {
+    const { name, version, license } = manifestOf(folder);
+    const files = readdirSync(folder).filter((file) => /^(licen[cs]e|notice|thirdparty)/i.test(file));
+    const texts = files.map((file) => readFileSync(join(folder, file), "utf8"));
+    return [`==== ${name} ${version} (${license}) ====`, ...texts].join("\n\n");
+  };
+  return [...folders].sort().map(noticeOf).join("\n\n");
 }
 
 function digestOfBundles(): string {
@@ -15,14 +70,11 @@ function digestOfBundles(): string {
   return hash.digest("hex");
 }
 
-const { version, dependencies } = JSON.parse(readFileSync("package.json", "utf8")) as {
-  version: string;
-  dependencies: object;
-};
+const { version, dependencies } = manifestOf(".");
 
 rmSync("dist", { recursive: true, force: true });
 
-await build({
+const processes = await build({
   entryPoints: entryPoints(".entry.ts"),
   outdir: "dist",
   bundle: true,
@@ -30,18 +82,28 @@ await build({
   format: "esm",
   platform: "node",
   target: "node24",
-  sourcemap: true,
-  external: Object.keys(dependencies),
+  metafile: true,
+  external: [...Object.keys(dependencies).filter((name) => !INLINED.includes(name)), ...NEST_OPTIONALS],
+  // What inlined CommonJS expects to find.
+  banner: { js: 'const require = process.getBuiltinModule("node:module").createRequire(import.meta.url);' },
+  define: { __filename: "import.meta.filename", __dirname: "import.meta.dirname" },
 });
 
-await build({
+const guests = await build({
   entryPoints: entryPoints(".guest.ts"),
   outdir: "dist/guest",
   bundle: true,
   format: "iife",
-  platform: "browser",
+  // An isolate is no browser, and libraries' browser builds expect natives that it lacks.
+  platform: "neutral",
+  mainFields: ["module", "main"],
+  // Every run parses this.
+  minifyWhitespace: true,
   target: "es2024",
+  metafile: true,
 });
+
+writeFileSync("dist/THIRD-PARTY-LICENSES.txt", notices([processes.metafile, guests.metafile]));
 
 // As a dependency isolated-vm would try to compile itself on older Node, so its prebuilt binaries ship instead.
 for (const part of ["prebuilds", "LICENSE"]) {

@@ -1,3 +1,5 @@
+// Nest needs it before any decorator runs, and splitting the bundle does not keep the order of its own import.
+import "reflect-metadata";
 import { main } from "./main.ts";
 
 /** Pipes are written asynchronously, and exiting would cut off what they still hold. */
