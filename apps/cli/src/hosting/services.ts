@@ -21,7 +21,7 @@ export interface RunningServices extends RunningService {
 
 /** Two processes that open one embedded database silently lose rows. */
 async function startLearner(context: ServiceContext, options: StartOptions): Promise<RunningService> {
-  const start = STARTERS.learner!;
+  const start = STARTERS.learner;
   if (options.databaseUrl !== undefined) return start(context, options);
   const lock = tryLock(context.dataDir, "learner");
   if (!lock) throw new Error(`Another learner uses ${context.dataDir}. Replicas need REPRISE_DATABASE_URL.`);
@@ -61,8 +61,8 @@ export async function startServices(
               delayMs: options.learnerDelayMs ?? 0,
               logger,
             })
-          : await STARTERS[name]?.(context, options);
-      if (service) running.set(name, service);
+          : await STARTERS[name](context, options);
+      running.set(name, service);
     }
   } catch (error) {
     await stop();

@@ -19,15 +19,12 @@ export interface RunningGateway extends RunningService {
 
 type Starter = (context: ServiceContext, options: StartOptions) => Promise<RunningService>;
 
-export const STARTERS: Partial<Record<ServiceName, Starter>> = {
+export const STARTERS: Record<ServiceName, Starter> = {
   executor: async (context) => (await import("@reprise/services/executor")).startExecutor(context),
-
   analyzer: async (context) => (await import("@reprise/services/analyzer")).startAnalyzer(context),
   optimizer: async (context) => (await import("@reprise/services/optimizer")).startOptimizer(context),
-
   gateway: async (context, options) =>
     (await import("@reprise/services/gateway")).startGateway(context, options),
-
   learner: async (context, options) =>
     (await import("@reprise/services/learner")).startLearner(context, options),
 };
