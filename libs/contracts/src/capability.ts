@@ -15,8 +15,10 @@ export const capabilityName = z
 export const capabilityParameter = z.object({
   name: z.string(),
   type: z.string(),
-  /** Absent when the caller must give a value. */
+  /** Absent when the caller must give a value, unless it is optional. */
   default: json.optional(),
+  /** The code copes without it. */
+  optional: z.literal(true).optional(),
 });
 export type CapabilityParameter = z.infer<typeof capabilityParameter>;
 
@@ -41,11 +43,14 @@ export const capability = z.object({
   status: z.enum(["active", "degraded", "disabled"]),
   /** Why it is degraded. */
   problem: z.string().optional(),
+  degradedBy: z.enum(["failures", "tools"]).optional(),
   /** Absent: its results are not cached. */
   cache: capabilityCache.optional(),
   fromRun: runId,
   /** The capabilities that its code calls. */
   uses: z.array(z.string()).default([]),
+  /** Its code works out at run time what to call, so `tools` may be incomplete. */
+  isOpen: z.boolean().default(false),
   /** Of the programs that it stands for, its own first. */
   fingerprints: z.array(z.string()).default([]),
   /** Of its tools, as they were when it last proved to work. */

@@ -43,7 +43,8 @@ export type CatalogueEvent = z.infer<typeof catalogueEvent>;
 
 const capabilityEvent = z.discriminatedUnion("type", [
   z.object({ type: z.literal("capability.defined"), capability }),
-  z.object({ type: z.literal("capability.removed"), name: z.string() }),
+  /** With `at` it was deleted, and without it renamed. */
+  z.object({ type: z.literal("capability.removed"), name: z.string(), at: instant.optional() }),
 ]);
 export type CapabilityEvent = z.infer<typeof capabilityEvent>;
 

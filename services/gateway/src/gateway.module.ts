@@ -10,6 +10,8 @@ import { LearnerLink } from "./discovery/learner-link.ts";
 import { ForesightController } from "./foresight/foresight.controller.ts";
 import { routesOf } from "./http/route-decorator.ts";
 import { ROUTES, ServiceController } from "./http/service.controller.ts";
+import { CapabilitiesController } from "./learning/capabilities.controller.ts";
+import { LearningController } from "./learning/learning.controller.ts";
 import { McpController } from "./mcp/mcp.controller.ts";
 import { McpSessions } from "./mcp/sessions.ts";
 import { AuditController } from "./runs/audit.controller.ts";
@@ -23,6 +25,8 @@ const controllers: Type[] = [
   AccessController,
   PolicyController,
   DiscoveryController,
+  LearningController,
+  CapabilitiesController,
   ForesightController,
   RunsController,
   EventsController,

@@ -1,6 +1,9 @@
 import { controlTopics, type RebuildReport } from "@reprise/contracts";
 import type { ServiceContext } from "@reprise/service";
 import { Background } from "./background.ts";
+import { Curator } from "./capabilities/curator.ts";
+import { Library } from "./capabilities/library.ts";
+import { shelfView, type ShelfView } from "./capabilities/shelf.ts";
 import { Database } from "./database/database.ts";
 import { Discovery } from "./discovery/discovery.ts";
 import { Embedder } from "./embedding/embedder.ts";
@@ -8,11 +11,11 @@ import { VectorStore } from "./embedding/vector-store.ts";
 import type { Extension } from "./extension.ts";
 import { Episodes } from "./history/episodes.ts";
 import { History, type HistoryEvent } from "./history/history.ts";
-import { lessonOfRun } from "./history/lessons.ts";
 import { Projector } from "./history/projector.ts";
 import { Indexer } from "./memory/indexer.ts";
 import { Memories } from "./memory/memories.ts";
 import type { Memory } from "./memory/memory.ts";
+import { ProgramReader } from "./programs/program-reader.ts";
 import { Training } from "./training.ts";
 
 /** Traces that come close together are projected together. */
@@ -36,8 +39,12 @@ export class LearnerCore {
   readonly episodes: Episodes;
   readonly memories: Memories;
   readonly discovery: Discovery;
+  readonly library: Library;
   readonly training: Training;
 
+  readonly #reader = new ProgramReader();
+  readonly #shelf: ShelfView;
+  readonly #curator: Curator;
   readonly #history: History;
   readonly #projector: Projector;
   readonly #indexer: Indexer;
@@ -52,16 +59,25 @@ export class LearnerCore {
     const { bus, config, control, dataDir } = context;
     const logger = context.logger.child({ service: "learner" });
     this.context = context;
-    const database = (this.database = new Database({ url: options.databaseUrl, dataDir, logger }));
-    const embedder = (this.embedder = new Embedder(config.learning.embeddings, logger));
+    this.database = new Database({ url: options.databaseUrl, dataDir, logger });
+    this.embedder = new Embedder(config.learning.embeddings, logger);
+    const { database, embedder } = this;
     const vectors = new VectorStore(database, embedder.model);
-    const history = (this.#history = new History(bus.streams));
-    const projector = (this.#projector = new Projector(database, history, async (trace) =>
-      lessonOfRun(trace),
-    ));
-    const episodes = (this.episodes = new Episodes(database));
-    const memories = (this.memories = new Memories({ control, database, history, projector, episodes }));
-    const indexer = (this.#indexer = new Indexer(embedder, vectors, memories));
+    const history = new History(bus.streams);
+    const projector = new Projector(database, history, (trace) => this.#reader.study(trace));
+    const episodes = new Episodes(database);
+    const memories = new Memories({ control, database, history, projector, episodes });
+    const indexer = new Indexer(embedder, vectors, memories);
+    const shelf = shelfView(bus.streams);
+    const curator = new Curator({ context, database, embedder, indexer, memories, shelf });
+    this.episodes = episodes;
+    this.memories = memories;
+    this.#history = history;
+    this.#projector = projector;
+    this.#indexer = indexer;
+    this.#shelf = shelf;
+    this.#curator = curator;
+    this.library = new Library({ context, curator, memories, reader: this.#reader, shelf });
     const onSearch = (memory: Memory): void => this.#warm(memory.tenant);
     const extensions = this.#extensions;
     this.discovery = new Discovery({ logger, memories, indexer, embedder, vectors, extensions, onSearch });
@@ -115,8 +131,10 @@ export class LearnerCore {
       this.#indexing.stop(),
       ...this.#extensions.map((extension) => extension.stop?.()),
       this.embedder.stop(),
+      this.#reader.stop(),
       this.database.close(),
     ]);
+    await this.#shelf.close();
   }
 
   async #tenants(): Promise<string[]> {
@@ -130,7 +148,7 @@ export class LearnerCore {
   }
 
   async #learn(tenant: string): Promise<void> {
-    await this.memories.of(tenant);
+    await this.#curator.curate(tenant);
     this.#indexing.schedule(tenant);
   }
 
@@ -144,7 +162,7 @@ export class LearnerCore {
     this.embedder.retryNow();
     this.memories.distrust(tenant);
     await this.#indexer.index(tenant);
-    await this.#learn(tenant);
+    await this.#curator.reconsider(await this.memories.of(tenant));
     const memory = await this.memories.analysed(tenant);
     for (const extension of this.#extensions) await extension.train?.(memory);
     return this.embedder.problem;

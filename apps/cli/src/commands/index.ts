@@ -57,11 +57,12 @@ export const COMMANDS: Record<string, Record<string, CommandEntry>> = {
   Discover: {
     suggest: { summary: "turn an intent into a workflow", load: () => import("./suggest.ts") },
     types: { summary: "write TypeScript declarations of the tools", load: () => import("./types.ts") },
-    // discover, capabilities
+    discover: { summary: "find tools and capabilities for an intent", load: () => import("./discover.ts") },
+    capabilities: { summary: "list, save or change capabilities", load: () => import("./capabilities.ts") },
   },
   Administer: {
     tenants: { summary: "list or create tenants", load: () => import("./tenants.ts") },
     keys: { summary: "list, issue or revoke keys", load: () => import("./keys.ts") },
-    // rebuild
+    rebuild: { summary: "make every table again from the log", load: () => import("./rebuild.ts") },
   },
 };

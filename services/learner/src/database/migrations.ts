@@ -45,7 +45,7 @@ async function createMemory(db: Kysely<unknown>): Promise<void> {
     { position: "integer", at: "bigint", intent: "text", success: "boolean", episode: "text", calls: "text" },
   );
   await db.schema.createIndex("traces_in_order").on("traces").columns(["tenant", "position"]).execute();
-  await createTenantTable(db, "programs", { fingerprint: "text" }, { code: "text" });
+  await createTenantTable(db, "programs", { fingerprint: "text" }, { code: "text", reach: "text" });
   await createTenantTable(
     db,
     "graph_nodes",

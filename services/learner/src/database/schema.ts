@@ -25,7 +25,7 @@ export interface Tables {
     calls: string;
   };
   /** Each distinct program, with its literals lifted into parameters. */
-  programs: TenantRow & { fingerprint: string; code: string };
+  programs: TenantRow & { fingerprint: string; code: string; reach: string };
   graph_nodes: TenantRow & {
     id: string;
     kind: "tool" | "operation";

@@ -1,4 +1,5 @@
 import type { CapabilityParameter, Json, JsonObject, TracedCall } from "@reprise/contracts";
+import type { Reach } from "../programs/generalise.ts";
 
 export type Link = readonly [from: string, to: string];
 
@@ -15,9 +16,10 @@ export interface EpisodeProgram {
   readonly fingerprint: string;
   /** Each default is the value that this run had. */
   readonly parameters: readonly CapabilityParameter[];
-  /** Every tool that it names or called, whether or not this run took that branch. */
-  readonly tools: readonly string[];
-  readonly uses: readonly string[];
+  /** The tools that it tried to call, each once, in order. */
+  readonly sequence: readonly string[];
+  /** Whether its code names a tool, and not only capabilities. */
+  readonly namesTools: boolean;
 }
 
 /** A run or an imported trace, reduced to what is learned from it. */
@@ -58,6 +60,6 @@ export interface Lesson {
   readonly skipped: readonly string[];
   /** Data flow to and from operations. */
   readonly operationLinks: readonly Link[];
-  /** The code behind `episode.program`. */
-  readonly code?: string | undefined;
+  /** What is behind `episode.program`. */
+  readonly source?: { readonly code: string; readonly reach: Reach } | undefined;
 }

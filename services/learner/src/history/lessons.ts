@@ -1,6 +1,7 @@
 import { canonicalJson, type ImportedTrace, type Trace } from "@reprise/contracts";
-import { redactSecrets } from "../capabilities/secrets.ts";
 import { digest } from "../digest.ts";
+import type { Generalised } from "../programs/generalise.ts";
+import { redactSecrets, withoutSecrets } from "../programs/secrets.ts";
 import { distinctLinks, flowOfProgram, flowOfValues } from "./data-flow.ts";
 import type { Episode, EpisodeCall, Lesson } from "./episode.ts";
 
@@ -25,7 +26,8 @@ function lastErrors(errors: readonly (readonly [tool: string, message: string])[
   }));
 }
 
-export function lessonOfRun(trace: Trace): Lesson {
+export function lessonOfRun(trace: Trace, general: Generalised): Lesson {
+  const discreet = (text: string): string => withoutSecrets(text, general.secrets);
   const calls = trace.calls.map(({ tool, args, result, status }) => ({ tool, args, result, status }));
   const { links, operationLinks } = flowOfProgram(trace);
   const wasStopped =
@@ -39,7 +41,7 @@ export function lessonOfRun(trace: Trace): Lesson {
       at,
       source: "run",
       by: trace.by,
-      intent: cleanIntent(trace.intent),
+      intent: discreet(cleanIntent(trace.intent)),
       // A program that only caught its errors has not done its job.
       success: trace.status === "completed" && !wasStopped && (failed.length === 0 || tools.length > 0),
       wasStopped,
@@ -47,9 +49,24 @@ export function lessonOfRun(trace: Trace): Lesson {
       tools,
       links: distinctLinks([...links, ...flowOfValues(calls.filter(({ status }) => status === "succeeded"))]),
       operations: distinct(trace.nodes.filter(({ kind }) => kind === "operation").map(({ tool }) => tool)),
-      errors: lastErrors(failed.map(({ tool, error }) => [tool, error?.message ?? "It failed."])),
+      errors: lastErrors(
+        failed.map(({ tool, error }) => [
+          tool,
+          discreet(error?.message.slice(0, INTENT_CHARS_MAX) ?? "Its outcome is in doubt."),
+        ]),
+      ),
       capabilities: distinct(trace.capabilities.map(({ name }) => name)),
+      program:
+        general.kind === "general"
+          ? {
+              fingerprint: general.fingerprint,
+              parameters: general.parameters,
+              sequence: distinct(calls.map(({ tool }) => tool)),
+              namesTools: general.reach.paths.some(([server]) => server !== "cap"),
+            }
+          : undefined,
     },
+    source: general.kind === "general" ? general : undefined,
     calls,
     skipped: trace.skipped,
     operationLinks,

@@ -55,8 +55,17 @@ async function count(
     calls: JSON.stringify(calls),
   }));
   await db.insertInto("traces").values(rows).execute();
-  const programs = fresh.flatMap(({ episode: { program }, code }) =>
-    program && code !== undefined ? [{ tenant, fingerprint: program.fingerprint, code: toStored(code) }] : [],
+  const programs = fresh.flatMap(({ episode: { program }, source }) =>
+    program && source
+      ? [
+          {
+            tenant,
+            fingerprint: program.fingerprint,
+            code: toStored(source.code),
+            reach: JSON.stringify(source.reach),
+          },
+        ]
+      : [],
   );
   if (programs.length > 0) {
     await db

@@ -49,6 +49,7 @@ export class Memory {
 
   readonly #vectors = new Map<string, Float32Array>();
   readonly #toolTexts = new Map<string, string>();
+  #digests = new Map<string, string>();
   #catalogue: Catalogue | undefined;
 
   constructor(tenant: string, generation: string) {
@@ -73,11 +74,16 @@ export class Memory {
       this.#catalogue = catalogue;
       const allowed = catalogue.flatMap(({ tools }) => tools).filter(({ verdict }) => verdict !== "deny");
       this.tools = allowed.sort((a, b) => (a.id < b.id ? -1 : 1));
+      this.#digests = new Map(allowed.map((tool) => [tool.id, tool.digest]));
       this.#relearn();
     }
-    this.capabilities = capabilities.filter(
-      ({ status, tools }) => status === "active" && tools.every((id) => this.offers(id)),
-    );
+    // The curator marks a capability degraded a moment after its tools change. It is not offered in between.
+    const isSound = ({ status, tools, toolDigests }: Capability): boolean =>
+      status === "active" &&
+      tools.every(
+        (id) => this.offers(id) && this.#digests.get(id) === (toolDigests[id] ?? this.#digests.get(id)),
+      );
+    this.capabilities = capabilities.filter(isSound);
     for (const { intent } of this.capabilities) this.#want("intent", intent);
   }
 

@@ -18,6 +18,9 @@ const KNOWN_FORMS = [
   /(?<=[?&;](?:[a-z_]{0,20}(?:token|secret|password|api_?key)|key|sig|pwd)=)[^\s&;"'`$]{4,}/i,
 ];
 
+/** A shorter secret would be found in other text by chance. */
+export const SECRET_CHARS_MIN = 4;
+
 const LONG_WORD = /[A-Za-z0-9+_=-]{24,}/g;
 const UUID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i;
 /** Names and dates change between letters and digits a few times; random text does so all the way along. */
@@ -51,4 +54,10 @@ export function secretsIn(key: string, value: Json, isUnderSecretKey = false): s
   if (typeof value === "number") return isSecret ? [String(value)] : [];
   if (typeof value !== "object" || value === null) return [];
   return Object.entries(value).flatMap(([name, inner]) => secretsIn(name, inner, isSecret));
+}
+
+/** Takes known secrets, and whatever else looks like one, out of a text. */
+export function withoutSecrets(text: string, secrets: readonly string[]): string {
+  const telling = secrets.filter(({ length }) => length >= SECRET_CHARS_MIN);
+  return redactSecrets(telling.reduce((rest, secret) => rest.replaceAll(secret, "[secret]"), text));
 }

@@ -1,0 +1,62 @@
+import type { CapabilityParameter, CapabilityStatistics, CapabilityView } from "@reprise/contracts";
+import {
+  bold,
+  clip,
+  count,
+  dim,
+  green,
+  indent,
+  type Line,
+  linesOf,
+  red,
+  table,
+  yellow,
+} from "../terminal/text.ts";
+import { relativeTime } from "./time.ts";
+
+const CELL_CHARS_MAX = 60;
+const COLOURS = { active: green, degraded: yellow, disabled: red };
+
+const percent = (share: number): string => `${Math.round(100 * share)}%`;
+
+function parameterText({ name, type, default: value, optional }: CapabilityParameter): string {
+  const fallback = value === undefined ? "" : ` = ${clip(JSON.stringify(value), CELL_CHARS_MAX)}`;
+  return `${name}${optional ? "?" : ""}: ${type}${fallback}`;
+}
+
+function recordText({ runs, successRate, lastUsedAt }: CapabilityStatistics): string {
+  if (lastUsedAt === undefined) return "no runs counted yet";
+  return `${count(runs, "run")}, ${percent(successRate)} successful, the last ${relativeTime(lastUsedAt)}`;
+}
+
+export function listCapabilities(capabilities: readonly CapabilityView[]): Line[] {
+  const rows = capabilities.map(({ name, status, statistics, intent }) => [
+    name,
+    COLOURS[status](status),
+    String(statistics.runs),
+    percent(statistics.successRate),
+    clip(intent, CELL_CHARS_MAX),
+  ]);
+  return table([["NAME", "STATUS", "RUNS", "SUCCESS", "INTENT"].map(dim), ...rows]);
+}
+
+export function describeCapability(capability: CapabilityView): Line[] {
+  const { name, version, status, problem, cache, parameters } = capability;
+  const triggers = cache?.invalidationTriggers.map((tool) => `, until ${tool} is called`).join("");
+  const facts = {
+    Intent: capability.intent,
+    Problem: problem,
+    Parameters: parameters.map(parameterText).join(", "),
+    Tools: capability.tools.join(", "),
+    Calls: capability.uses.join(", "),
+    Record: recordText(capability.statistics),
+    Cache: cache && `${cache.ttlMs / 1000} s${triggers}`,
+    "From run": capability.fromRun,
+  };
+  return [
+    [bold(name), dim(` version ${version}  `), COLOURS[status](status)],
+    ...table(Object.entries(facts).flatMap(([label, text]) => (text ? [[dim(label), text]] : []))),
+    "",
+    ...indent(linesOf(capability.code)),
+  ];
+}

@@ -1,0 +1,84 @@
+import { Controller, Inject } from "@nestjs/common";
+import { capabilityChange, type CapabilityView, capabilityView, learnerQueries } from "@reprise/contracts";
+import { z } from "zod";
+import { LearnerLink } from "../discovery/learner-link.ts";
+import { Route } from "../http/route-decorator.ts";
+import { type Call, type Reply, route } from "../http/route.ts";
+
+const params = z.object({ name: z.string() });
+
+const list = route({
+  method: "GET",
+  path: "/v1/capabilities",
+  role: "agent",
+  summary: "Lists the capabilities, with their statistics",
+  reply: learnerQueries.capabilities.reply,
+});
+
+const save = route({
+  method: "POST",
+  path: "/v1/capabilities",
+  role: "agent",
+  summary: "Saves a completed run's program as a capability",
+  body: learnerQueries.saveCapability.request.omit({ tenant: true }).strict(),
+  reply: capabilityView,
+  status: 201,
+});
+
+const show = route({
+  method: "GET",
+  path: "/v1/capabilities/:name",
+  role: "agent",
+  summary: "Shows a capability",
+  params,
+  reply: capabilityView,
+});
+
+const change = route({
+  method: "PATCH",
+  path: "/v1/capabilities/:name",
+  role: "approver",
+  summary: "Renames, disables or enables a capability, or sets its intent or its cache",
+  params,
+  body: capabilityChange,
+  reply: capabilityView,
+});
+
+const remove = route({
+  method: "DELETE",
+  path: "/v1/capabilities/:name",
+  role: "approver",
+  summary: "Deletes a capability. Only new runs can promote its program again",
+  params,
+  reply: learnerQueries.removeCapability.reply,
+});
+
+@Controller()
+export class CapabilitiesController {
+  constructor(@Inject(LearnerLink) private readonly learner: LearnerLink) {}
+
+  @Route(list)
+  list({ who: { tenant } }: Call<typeof list>): Promise<Reply<typeof list>> {
+    return this.learner.ask(learnerQueries.capabilities, { tenant });
+  }
+
+  @Route(save)
+  save({ who: { tenant }, body }: Call<typeof save>): Promise<CapabilityView> {
+    return this.learner.ask(learnerQueries.saveCapability, { ...body, tenant });
+  }
+
+  @Route(show)
+  show({ who: { tenant }, params: { name } }: Call<typeof show>): Promise<CapabilityView> {
+    return this.learner.ask(learnerQueries.capability, { tenant, name });
+  }
+
+  @Route(change)
+  change({ who: { tenant }, params: { name }, body }: Call<typeof change>): Promise<CapabilityView> {
+    return this.learner.ask(learnerQueries.changeCapability, { tenant, name, change: body });
+  }
+
+  @Route(remove)
+  remove({ who: { tenant }, params: { name } }: Call<typeof remove>): Promise<Reply<typeof remove>> {
+    return this.learner.ask(learnerQueries.removeCapability, { tenant, name });
+  }
+}

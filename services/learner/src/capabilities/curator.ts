@@ -1,0 +1,176 @@
+import type { Capability } from "@reprise/contracts";
+import type { ServiceContext } from "@reprise/service";
+import { Coalesced } from "../coalesced.ts";
+import type { Database } from "../database/database.ts";
+import { fromStored } from "../database/stored-text.ts";
+import { likeness } from "../discovery/capability-search.ts";
+import type { Embedder } from "../embedding/embedder.ts";
+import type { Indexer } from "../memory/indexer.ts";
+import type { Memories } from "../memory/memories.ts";
+import type { Memory } from "../memory/memory.ts";
+import type { Reach } from "../programs/generalise.ts";
+import { define } from "./definition.ts";
+import { digestsIn, missingPart, reassess } from "./health.ts";
+import { type Pattern, patternOf, qualifies, sameSequence, type Variant, variantOf } from "./patterns.ts";
+import { CAPABILITIES_MAX, type Shelf, type ShelfView } from "./shelf.ts";
+import { runsOf } from "./statistics.ts";
+
+/** How many of the latest programs are compared with one another, since each pair costs a comparison. */
+const COMPARED_MAX = 100;
+
+interface Parts {
+  readonly context: ServiceContext;
+  readonly database: Database;
+  readonly embedder: Embedder;
+  readonly indexer: Indexer;
+  readonly memories: Memories;
+  readonly shelf: ShelfView;
+}
+
+function variantsIn(memory: Memory, { forgottenAt }: Shelf): Variant[] {
+  const variants = [...memory.runsOfProgram].flatMap(([fingerprint, runs]) => {
+    const since = forgottenAt.get(fingerprint);
+    return variantOf(since === undefined ? runs : runs.filter(({ at }) => at > since)) ?? [];
+  });
+  return variants.sort((a, b) => a.example.position - b.example.position);
+}
+
+/** Whether there is already a capability of this very program, or an active one for the same job. */
+function isStored({ program, example }: Variant, capabilities: readonly Capability[]): boolean {
+  return capabilities.some(
+    ({ fingerprints, intent, status, tools }) =>
+      fingerprints[0] === program.fingerprint ||
+      (intent === example.intent &&
+        status !== "degraded" &&
+        program.sequence.every((tool) => tools.includes(tool))),
+  );
+}
+
+/** Promotes the patterns that have proved themselves, and keeps each capability's status true. */
+export class Curator {
+  readonly #parts: Parts;
+  readonly #jobs = new Coalesced((tenant) => this.#curate(tenant));
+  /** The position up to which each memory's runs have been considered. */
+  readonly #considered = new WeakMap<Memory, number>();
+
+  constructor(parts: Parts) {
+    this.#parts = parts;
+  }
+
+  curate(tenant: string): Promise<Memory> {
+    return this.#jobs.run(tenant);
+  }
+
+  /** Considers every run again, as is worth doing once more intents have vectors. */
+  reconsider(memory: Memory): Promise<Memory> {
+    this.#considered.delete(memory);
+    return this.curate(memory.tenant);
+  }
+
+  async #curate(tenant: string): Promise<Memory> {
+    const { memories, context } = this.#parts;
+    const memory = await memories.of(tenant);
+    const { position } = memory;
+    await this.#reassess(memory);
+    const considered = this.#considered.get(memory) ?? 0;
+    if (context.config.learning.promotion.automatic && position > considered) {
+      await this.#promoteAfter(memory, considered);
+      this.#considered.set(memory, position);
+    }
+    return memory;
+  }
+
+  async #reassess(memory: Memory): Promise<void> {
+    const { shelf, context } = this.#parts;
+    const { capabilities } = await shelf.latest(memory.tenant);
+    if (capabilities.length === 0) return;
+    const digests = digestsIn(await context.control.catalogue.latest(memory.tenant));
+    const reassessed = (capability: Capability, all: readonly Capability[]): Capability | undefined => {
+      const runs = runsOf(memory, capability, capability.fingerprints.slice(0, 1));
+      return reassess(capability, runs, { digests, capabilities: all }, Date.now());
+    };
+    for (const { name } of capabilities.filter((each) => reassessed(each, capabilities))) {
+      await shelf.update(memory.tenant, (latest) => {
+        const current = latest.capabilities.find((each) => each.name === name);
+        const capability = current && reassessed(current, latest.capabilities);
+        return capability && { type: "capability.defined", capability };
+      });
+    }
+  }
+
+  async #promoteAfter(memory: Memory, position: number): Promise<void> {
+    const { shelf, context } = this.#parts;
+    const { promotion } = context.config.learning;
+    const variants = variantsIn(memory, await shelf.latest(memory.tenant));
+    const touched = variants.filter(({ runs }) => (runs.at(-1)?.position ?? 0) > position);
+    const isProven = (pattern: Pattern): boolean => qualifies(pattern, promotion, Date.now());
+    for (const variant of touched) if (isProven([variant])) await this.#promote(memory, [variant]);
+
+    const described = ({ example }: Variant): boolean => example.intent !== "";
+    for (const variant of touched.filter(described).slice(-COMPARED_MAX)) {
+      const peers = variants.filter(
+        (other) => other !== variant && described(other) && sameSequence(variant, other),
+      );
+      const pattern = await this.#gather(memory, variant, peers.slice(-COMPARED_MAX));
+      if (pattern && isProven(pattern)) await this.#promote(memory, pattern);
+    }
+  }
+
+  /** The variant with those peers whose intent is like its own, unless a capability already stands for one of them. */
+  async #gather(memory: Memory, variant: Variant, peers: Variant[]): Promise<Pattern | undefined> {
+    const { shelf, indexer, embedder, context } = this.#parts;
+    const all = [variant, ...peers];
+    const runs = all.reduce((sum, each) => sum + each.runs.length, 0);
+    if (peers.length === 0 || runs < context.config.learning.promotion.minRuns) return undefined;
+    const { capabilities } = await shelf.latest(memory.tenant);
+    const claimed = new Set(capabilities.flatMap(({ fingerprints }) => fingerprints));
+    if (claimed.has(variant.program.fingerprint)) return undefined;
+    await indexer.embedIntents(
+      memory,
+      all.map(({ example }) => example.intent),
+    );
+    const [own, ...others] = all.map(({ example: { intent } }) => ({
+      intent,
+      vector: memory.vectorOf(intent),
+    }));
+    const alike = peers.filter((_, i) => likeness(own!, others[i]!, embedder.thresholds) !== undefined);
+    return alike.some(({ program }) => claimed.has(program.fingerprint))
+      ? undefined
+      : patternOf([variant, ...alike]);
+  }
+
+  async #promote(memory: Memory, pattern: Pattern): Promise<void> {
+    const { shelf, database, context } = this.#parts;
+    const { tenant } = memory;
+    const [best] = pattern;
+    const hasRoom = ({ capabilities }: Shelf): boolean =>
+      capabilities.length < CAPABILITIES_MAX && !isStored(best, capabilities);
+    const before = await shelf.latest(tenant);
+    if (!hasRoom(before)) return;
+    const { fingerprint, parameters } = best.program;
+    const stored = await database.inTenant(tenant, (db) =>
+      db
+        .selectFrom("programs")
+        .select(["code", "reach"])
+        .where((eb) => eb.and({ tenant, fingerprint }))
+        .executeTakeFirstOrThrow(),
+    );
+    const catalogue = await context.control.catalogue.latest(tenant);
+    const draft = {
+      code: fromStored(stored.code),
+      reach: JSON.parse(stored.reach) as Reach,
+      fingerprints: pattern.map(({ program }) => program.fingerprint),
+      example: best.example,
+      parameters,
+    };
+    await shelf.update(tenant, (latest) => {
+      const { capabilities, forgottenAt } = latest;
+      const capability = define(draft, catalogue, capabilities, Date.now());
+      const isForgotten = best.example.at <= (forgottenAt.get(fingerprint) ?? -1);
+      const isBroken = missingPart(capability, { digests: digestsIn(catalogue), capabilities }) !== undefined;
+      return hasRoom(latest) && !isForgotten && !isBroken
+        ? { type: "capability.defined", capability }
+        : undefined;
+    });
+  }
+}

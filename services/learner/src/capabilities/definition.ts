@@ -1,0 +1,57 @@
+import { type Capability, type CapabilityParameter, lookUp, resolveTool } from "@reprise/contracts";
+import type { Catalogue } from "@reprise/control";
+import type { Episode } from "../history/episode.ts";
+import type { Reach } from "../programs/generalise.ts";
+import { activated, digestsIn } from "./health.ts";
+import { nameFor } from "./naming.ts";
+
+export interface Draft {
+  readonly name?: string | undefined;
+  readonly code: string;
+  readonly parameters: readonly CapabilityParameter[];
+  readonly fingerprints: readonly string[];
+  readonly reach: Reach;
+  readonly example: Pick<Episode, "id" | "intent" | "tools" | "capabilities">;
+}
+
+/** Its tools are those that the run called and those that its code names, even in a branch that was not taken. */
+export function define(
+  draft: Draft,
+  catalogue: Catalogue,
+  capabilities: readonly Capability[],
+  now: number,
+): Capability {
+  const { code, parameters, fingerprints, reach, example } = draft;
+  const tools = new Set(example.tools);
+  const uses = new Set<string>();
+  let isOpen = reach.isOpen;
+  for (const path of reach.paths) {
+    if (path[0] === "cap") {
+      const used = lookUp(capabilities, path[1] ?? "", "capability");
+      if (used.kind === "found") uses.add(used.found.name);
+      else isOpen = true;
+    } else {
+      const tool = resolveTool(catalogue, path);
+      if (tool.kind === "found") tools.add(tool.found.id);
+      else isOpen = true;
+    }
+  }
+  const described = { intent: example.intent, tools: [...tools], parameters: [...parameters] };
+  const capability: Capability = {
+    name: draft.name ?? nameFor(described, capabilities),
+    version: 1,
+    ...described,
+    intent: example.intent || `Call ${[...tools].join(", ") || "no tool"}`,
+    code,
+    status: "active",
+    fromRun: example.id,
+    uses: [...uses],
+    isOpen,
+    fingerprints: [...fingerprints],
+    toolDigests: {},
+    formerNames: [],
+    createdAt: now,
+    statusAt: now,
+  };
+  return activated(capability, { digests: digestsIn(catalogue), capabilities }, now);
+}

@@ -1,0 +1,75 @@
+import {
+  type Capability,
+  type Discovered,
+  isJsonObject,
+  type Json,
+  type JsonObject,
+} from "@reprise/contracts";
+import type { Memory } from "../memory/memory.ts";
+import { type Phrasing, type Reading, readIntent } from "./phrasing.ts";
+
+const PHRASINGS_MAX = 30;
+
+export type Match =
+  | { readonly kind: "matched"; readonly name: string; readonly args: JsonObject }
+  | { readonly kind: "unmatched"; readonly reason: string };
+
+/** Why it cannot be shown to only read, if it cannot. */
+function riskOf(capability: Capability, memory: Memory, callers: readonly string[] = []): string | undefined {
+  if (capability.isOpen || callers.includes(capability.name))
+    return "its code does not name every tool that it may call";
+  const writer = memory.tools.find(({ id, effect }) => effect !== "read" && capability.tools.includes(id));
+  if (writer) return `it calls ${writer.id}, which is not a read`;
+  for (const name of capability.uses) {
+    const used = memory.capabilities.find((each) => each.name === name);
+    const risk = used
+      ? riskOf(used, memory, [...callers, capability.name])
+      : `it calls ${name}, which is not active`;
+    if (risk) return risk;
+  }
+  return undefined;
+}
+
+function phrasingsOf(capability: Capability, memory: Memory): Phrasing[] {
+  const runs = memory.runsOfProgram.get(capability.fingerprints[0] ?? "") ?? [];
+  const served = runs.filter(({ success, intent }) => success && intent !== "").slice(-PHRASINGS_MAX);
+  return [
+    capability,
+    ...served.map(({ intent, program }) => ({ intent, parameters: program?.parameters ?? [] })),
+  ];
+}
+
+/** Chooses the one capability that can run on this intent alone. `close` are those that discovery found for it. */
+export function match(
+  memory: Memory,
+  intent: string,
+  args: Json | undefined,
+  close: Discovered["capabilities"],
+): Match {
+  const given = isJsonObject(args) ? args : {};
+  const readings = memory.capabilities.flatMap((capability) => {
+    const reading: Reading | undefined = readIntent(
+      intent,
+      capability.parameters,
+      phrasingsOf(capability, memory),
+      given,
+    );
+    return reading ? [{ capability, reading }] : [];
+  });
+  const [only, rival] = readings;
+  const refuse = (name: string, why: string): Match => ({
+    kind: "unmatched",
+    reason: `The capability ${name} is close, but ${why}. Call it by name, with its arguments, if it is what you want.`,
+  });
+  if (!only) {
+    if (!close[0])
+      return { kind: "unmatched", reason: "No capability matches this intent. Send code instead." };
+    return refuse(close[0].name, `it was learned for ${JSON.stringify(close[0].intent)}`);
+  }
+  const { capability, reading } = only;
+  if (rival) return refuse(capability.name, `so is ${rival.capability.name}`);
+  const risk = riskOf(capability, memory);
+  if (risk) return refuse(capability.name, risk);
+  if (reading.kind === "doubtful") return refuse(capability.name, reading.reason);
+  return { kind: "matched", name: capability.name, args: reading.args };
+}

@@ -1,0 +1,34 @@
+import type { Streams } from "@reprise/bus";
+import { type Capability, type CapabilityEvent, controlTopics } from "@reprise/contracts";
+import { ControlView } from "@reprise/control";
+
+/** Every service keeps every capability in memory. */
+export const CAPABILITIES_MAX = 1000;
+
+export interface Shelf {
+  readonly capabilities: readonly Capability[];
+  /** When each program's capability was deleted. Runs up to then cannot promote it again. */
+  readonly forgottenAt: ReadonlyMap<string, number>;
+}
+
+export type ShelfView = ControlView<CapabilityEvent, Shelf>;
+
+function evolve({ capabilities, forgottenAt }: Shelf, event: CapabilityEvent): Shelf {
+  const name = event.type === "capability.defined" ? event.capability.name : event.name;
+  const others = capabilities.filter((each) => each.name !== name);
+  if (event.type === "capability.defined")
+    return { capabilities: [...others, event.capability], forgottenAt };
+  const { at } = event;
+  if (at === undefined) return { capabilities: others, forgottenAt };
+  const fingerprints = capabilities.find((each) => each.name === name)?.fingerprints ?? [];
+  return {
+    capabilities: others,
+    forgottenAt: new Map([...forgottenAt, ...fingerprints.map((id) => [id, at] as const)]),
+  };
+}
+
+/** The learner's own fold of `control.capabilities`, through which it writes that topic. */
+export function shelfView(streams: Streams): ShelfView {
+  const initial = { capabilities: [], forgottenAt: new Map() };
+  return new ControlView<CapabilityEvent, Shelf>(streams, controlTopics.capabilities, { initial, evolve });
+}

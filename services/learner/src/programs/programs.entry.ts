@@ -1,0 +1,15 @@
+// The parser is large and slow to load, so it stays off the thread that serves runs.
+import type { Json, Program } from "@reprise/contracts";
+import { messageOf } from "../errors.ts";
+import { serveRequests } from "../workers/serve-requests.ts";
+import { generalise, type Generalised } from "./generalise.ts";
+import { codeOfTasks } from "./task-code.ts";
+
+serveRequests((request: string): Generalised => {
+  const { program, args } = JSON.parse(request) as { program: Program; args: Json };
+  try {
+    return generalise(program.kind === "code" ? program.code : codeOfTasks(program.tasks), args);
+  } catch (error) {
+    return { kind: "unfit", reason: messageOf(error), secrets: [] };
+  }
+});
