@@ -1,6 +1,6 @@
 // How the arguments of a call follow from what came before it.
 import { canonicalJson, type Json, type JsonObject, type PastCall, sameJson } from "@reprise/contracts";
-import { secretsIn } from "../../capabilities/secrets.ts";
+import { secretsIn } from "../../programs/secrets.ts";
 import { type Path, pathsTo, valueAt } from "./paths.ts";
 
 export interface Situation {

@@ -1,0 +1,187 @@
+import { startPostgres } from "@reprise/testing";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { learnerLab, OFFICE, tool } from "../fixtures/learner-lab.ts";
+
+const DAY_MS = 86_400_000;
+
+const lookUp = (id, rest) => ({
+  intent: `name of employee ${id}`,
+  code: `return (await mcp.hr["get-user"]({ id: ${id} })).name;`,
+  calls: ["hr:get-user"],
+  ...rest,
+});
+const failing = { status: "failed", calls: [{ tool: "hr:get-user", status: "failed" }] };
+const call = (name, rest) => ({
+  code: `return await capabilities.${name}(args);`,
+  calls: ["hr:get-user"],
+  capabilities: [{ name, version: 1 }],
+  ...rest,
+});
+const thrice = (run) => [run, run, run];
+
+describe.each(["PGlite", "PostgreSQL"])("on %s", (engine) => {
+  let lab, postgres;
+  beforeAll(async () => {
+    if (engine === "PostgreSQL") postgres = await startPostgres();
+    lab = await learnerLab({ databaseUrl: postgres?.url });
+  });
+  afterAll(async () => {
+    await lab.close();
+    await postgres?.stop();
+  });
+
+  /** A tenant, and the way to give it runs and see its capabilities afterwards. */
+  async function tenantWith(...runs) {
+    const client = await lab.tenant();
+    const after = async (...more) => {
+      for (const run of more) await client.emit(run);
+      return (await client.ask("capabilities")).capabilities;
+    };
+    return { ...client, after, first: await after(...runs) };
+  }
+  const promoted = () => tenantWith(lookUp(1), lookUp(2), lookUp(3));
+
+  test("the third success promotes a program, and later ones only add to its record", async () => {
+    const { first, after, discover } = await tenantWith(lookUp(1), lookUp(2));
+    expect(first).toEqual([]);
+    expect(await after(lookUp(3))).toMatchObject([
+      {
+        name: "name_of_employee",
+        intent: "name of employee 3",
+        code: `return (await mcp.hr["get-user"]({ id: args.id })).name;`,
+        parameters: [{ name: "id", type: "number", default: 3 }],
+        tools: ["hr:get-user"],
+        status: "active",
+      },
+    ]);
+    const later = await after(lookUp(4), ...thrice(call("name_of_employee")));
+    expect(later).toMatchObject([{ version: 1, statistics: { runs: 7, successRate: 1 } }]);
+    expect((await discover("what is the name of an employee")).capabilities).toHaveLength(1);
+    expect((await discover("weather in Oslo")).capabilities).toEqual([]);
+  });
+
+  test("it takes 80% success, and a recent one", async () => {
+    const shaky = await tenantWith(lookUp(0, failing), lookUp(1), lookUp(2), lookUp(3));
+    expect(shaky.first).toEqual([]);
+    expect(await shaky.after(lookUp(4))).toHaveLength(1);
+    const old = await tenantWith(...thrice(lookUp(1, { endedAt: Date.now() - 30 * DAY_MS })));
+    expect(old.first).toEqual([]);
+    expect(await old.after(lookUp(2))).toHaveLength(1);
+  });
+
+  test("a run whose call was rejected is no success, even if it caught the error", async () => {
+    const { first } = await tenantWith(
+      ...thrice(lookUp(1, { calls: [{ tool: "hr:get-user", status: "rejected" }] })),
+    );
+    expect(first).toEqual([]);
+  });
+
+  test("different code for a like intent and the same tools is one pattern, led by its most reliable program", async () => {
+    const count = (code, intent = "count the employees") => ({ intent, code, calls: ["hr:users"] });
+    const length = count("return (await mcp.hr.users()).length;");
+    const { first, after } = await tenantWith(
+      length,
+      length,
+      count("return await mcp.hr.users();", "payroll report"),
+    );
+    expect(first).toEqual([]);
+    const other = count("const all = await mcp.hr.users(); return all.length;", "count our employees please");
+    expect(await after(other)).toMatchObject([{ code: length.code, statistics: { runs: 3 } }]);
+  });
+
+  test("a secret reaches neither the code, the defaults, the intent nor the name", async () => {
+    const code = `await mcp.mail.send({ password: "hunter22" });`;
+    const { first } = await tenantWith(...thrice({ intent: "send as hunter22", code, calls: ["mail:send"] }));
+    expect(first).toHaveLength(1);
+    expect(JSON.stringify(first)).not.toContain("hunter22");
+  });
+
+  test("an intent alone is matched to a read, with its parameter", async () => {
+    const { ask } = await promoted();
+    expect(await ask("match", { intent: "name of employee 4" })).toEqual({
+      kind: "matched",
+      name: "name_of_employee",
+      args: { id: 4 },
+    });
+    expect(await ask("match", { intent: "name of the employee" })).toMatchObject({
+      kind: "unmatched",
+      suggestions: { capabilities: [{ name: "name_of_employee" }] },
+    });
+  });
+
+  test.each([
+    ["writes", `await mcp.files.delete({ path: "a" });`, "files:delete"],
+    [
+      "writes in a branch that it has never taken",
+      `if (!(await mcp.files.read())) await mcp.files.delete();`,
+      "files:read",
+    ],
+    ["chooses its tool at run time", `await mcp.files[["read"][0]]();`, "files:read"],
+  ])("an intent alone never runs a capability that %s", async (_, code, called) => {
+    const { first, ask } = await tenantWith(...thrice({ intent: "tidy up", code, calls: [called] }));
+    expect(first).toHaveLength(1);
+    expect(await ask("match", { intent: "tidy up" })).toMatchObject({
+      kind: "unmatched",
+      reason: expect.stringContaining("tidy_up"),
+    });
+  });
+
+  test("failures degrade a capability, and successes restore it", async () => {
+    const { after, discover, ask } = await promoted();
+    const stopped = call("name_of_employee", { status: "aborted" });
+    expect(await after(...thrice(stopped))).toMatchObject([{ status: "active" }]);
+    expect(await after(...thrice(call("name_of_employee", failing)))).toMatchObject([{ status: "degraded" }]);
+    expect((await discover("name of employee 3")).capabilities).toEqual([]);
+    expect((await ask("match", { intent: "name of employee 3" })).kind).toBe("unmatched");
+    expect(await after(...thrice(call("name_of_employee")))).toMatchObject([{ status: "active" }]);
+  });
+
+  test("a change to its tool degrades it, until the change is undone or accepted", async () => {
+    const { after, list, ask, discover } = await promoted();
+    const changed = [tool("hr:get-user", "Now by email")];
+    await list(changed);
+    expect((await discover("name of employee 3")).capabilities).toEqual([]);
+    expect(await after()).toMatchObject([
+      { status: "degraded", problem: "The tool hr:get-user has changed." },
+    ]);
+    await list(OFFICE);
+    expect(await after()).toMatchObject([{ status: "active" }]);
+    await list(changed);
+    const enable = () => ask("changeCapability", { name: "name_of_employee", change: { status: "active" } });
+    expect(await enable()).toMatchObject({ status: "active" });
+    await list([tool("hr:users", "Only this is left")]);
+    await expect(enable()).rejects.toThrow("hr:get-user is gone");
+  });
+
+  test("renaming keeps its record, and is refused while another capability calls it", async () => {
+    const { after, ask } = await promoted();
+    await after(call("name_of_employee"));
+    const renamed = await ask("changeCapability", { name: "name_of_employee", change: { name: "who" } });
+    expect(renamed).toMatchObject({ name: "who", version: 2, statistics: { runs: 4 } });
+    const code = `await mcp.mail.send({ to: await capabilities.who() });`;
+    const all = await after(
+      ...thrice(call("who", { intent: "greet", code, calls: ["hr:get-user", "mail:send"] })),
+    );
+    expect(all).toMatchObject([{ name: "greet", uses: ["who"] }, { name: "who" }]);
+    await expect(ask("changeCapability", { name: "who", change: { name: "other" } })).rejects.toThrow(
+      "greet calls it",
+    );
+    await expect(ask("changeCapability", { name: "greet", change: { name: "WHO" } })).rejects.toMatchObject({
+      code: "name_taken",
+    });
+    await ask("changeCapability", { name: "who", change: { status: "disabled" } });
+    expect((await after()).map(({ status }) => status)).toEqual(["degraded", "disabled"]);
+  });
+
+  test("a deleted capability comes back only through new runs, even after a rebuild", async () => {
+    const { after, ask, train } = await promoted();
+    await ask("removeCapability", { name: "name_of_employee" });
+    await ask("rebuild", { everyTenant: false });
+    await train();
+    expect(await after(lookUp(5), lookUp(6))).toEqual([]);
+    await expect(ask("capability", { name: "name_of_employee" })).rejects.toMatchObject({
+      code: "not_found",
+    });
+    expect(await after(lookUp(7, { endedAt: Date.now() + 1 }), lookUp(8))).toHaveLength(1);
+  });
+});
