@@ -36,7 +36,7 @@ export class SandboxProcess {
   #stderr = "";
   #hasOutgrown = false;
   #isStopping = false;
-  #hasEnded = false;
+  #takesGuests = true;
 
   constructor(logger: Logger, isSolitary: boolean) {
     this.isSolitary = isSolitary;
@@ -54,8 +54,8 @@ export class SandboxProcess {
     logger.debug({ sandboxPid: this.#child.pid, isSolitary }, "Started a sandbox process");
   }
 
-  get hasEnded(): boolean {
-    return this.#hasEnded;
+  get takesGuests(): boolean {
+    return this.#takesGuests;
   }
 
   /** Gives the number by which the process knows the guest. */
@@ -93,7 +93,10 @@ export class SandboxProcess {
     this.#silentChecks = 0;
     if (kind === "report") this.#occupants.get(guest)?.onReport(body);
     else if (kind === "fault") this.#occupants.get(guest)?.onFault(body);
-    else if (kind === "outgrown") this.#hasOutgrown = true;
+    else if (kind !== "alive") {
+      this.#takesGuests = false;
+      this.#hasOutgrown ||= kind === "outgrown";
+    }
   }
 
   #noteStderr(text: string): void {
@@ -109,7 +112,7 @@ export class SandboxProcess {
   }
 
   #onClose(code: number | null, signal: NodeJS.Signals | null): void {
-    this.#hasEnded = true;
+    this.#takesGuests = false;
     clearInterval(this.#silenceCheck);
     // Windows has no signals: a crash is an exit code there. Node itself fails to start with 1.
     const hasCrashed = this.#hasOutgrown || (signal ? CRASH_SIGNALS.has(signal) : Number(code) > 1);

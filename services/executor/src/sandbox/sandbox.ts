@@ -31,7 +31,7 @@ class ProcessSandbox implements Sandbox, Placement {
   processFor(runKey: string): SandboxProcess {
     if (this.#isClosed) throw new SandboxLostError("The sandbox is closed.");
     if (this.#suspects.has(runKey)) return this.#spawn({ isSolitary: true });
-    if (this.#shared.hasEnded) this.#shared = this.#spawn({ isSolitary: false });
+    if (!this.#shared.takesGuests) this.#shared = this.#spawn({ isSolitary: false });
     return this.#shared;
   }
 

@@ -60,6 +60,7 @@ export type Order = "open" | "step" | "close";
 
 /**
  * From the sandbox process: a turn's `report`, a `fault` of ours in one guest, a sign of life during a long turn,
- * or its last word before it ends because it has `outgrown` the limits of all its guests together.
+ * or word that it is about to end: `retiring` because of one known guest, `outgrown` because it has passed the
+ * memory limits of all its guests together.
  */
-export type Notice = "report" | "fault" | "alive" | "outgrown";
+export type Notice = "report" | "fault" | "alive" | "retiring" | "outgrown";

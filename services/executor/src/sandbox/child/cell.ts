@@ -81,7 +81,7 @@ export class Cell {
       this.#isolate.createContext(),
     ]);
     const boot: Reference = await this.#script.run(this.#context, { reference: true });
-    const handles = [this.#isolate, ...this.#callbacks];
+    const handles = [this.#isolate, this.#context, ...this.#callbacks];
     this.#entrance = (await boot.apply(undefined, handles, { result: { reference: true } })) as Reference;
     boot.release();
   }

@@ -8,6 +8,8 @@ import { Watchdog } from "./watchdog.ts";
 // An isolate's limit misses what V8 and ICU allocate beside its heap, so the process has a generous one too.
 const PROCESS_BASE_MB = 768;
 const PROCESS_MB_PER_GUEST_MB = 4;
+/** Long enough for short runs to finish where they are. The others are resumed in the next process. */
+const RETIREMENT_MS = 2000;
 
 const sessions = new Map<number, Session>();
 const pool = new CellPool(Number(process.argv[2]));
@@ -22,22 +24,23 @@ function endNow(): void {
   process.kill(process.pid, "SIGKILL");
 }
 
-function endProcess(): void {
-  process.stdout.write("", endNow);
+function retire(): void {
+  notify("retiring");
+  setTimeout(endNow, RETIREMENT_MS);
 }
 
 function checkMemory(): void {
   const guestsMb = sessions.values().reduce((sum, session) => sum + session.memoryMb, 0);
   if (process.memoryUsage.rss() / 2 ** 20 <= PROCESS_BASE_MB + PROCESS_MB_PER_GUEST_MB * guestsMb) return;
   notify("outgrown");
-  endProcess();
+  process.stdout.write("", endNow);
 }
 
 function open(guest: number, request: OpenRequest): Session {
   return new Session(request, {
     pool,
     watchdog,
-    endProcess,
+    retire,
     notify: (kind, body) => notify(kind, guest, body),
   });
 }

@@ -10,8 +10,8 @@ export interface Surroundings {
   readonly pool: CellPool;
   readonly watchdog: Watchdog;
   notify(kind: "report" | "fault", body: string): void;
-  /** Ends the process, once what was notified has been sent. */
-  endProcess(): void;
+  /** Says that a thread is lost for good, so that the process must be replaced. */
+  retire(): void;
 }
 
 /** One guest, as the sandbox process sees it. It answers each input with one notice. */
@@ -79,8 +79,8 @@ export class Session implements CellUser, Watched {
   }
 
   onCatastrophe(): void {
+    this.#around.retire();
     this.#cutShort("memoryMb");
-    this.#around.endProcess();
   }
 
   #moveInto(cell: Cell): void {
@@ -134,7 +134,7 @@ export class Session implements CellUser, Watched {
     this.#around.watchdog.unwatch(this);
     this.#cell?.dispose();
     if (!this.#call) return;
-    const deadline = setTimeout(() => this.#around.endProcess(), TERMINATION_MS_MAX);
+    const deadline = setTimeout(() => this.#around.retire(), TERMINATION_MS_MAX);
     void this.#call.then(() => clearTimeout(deadline));
   }
 }

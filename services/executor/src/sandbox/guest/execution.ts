@@ -2,6 +2,7 @@
 import type { CompiledCode } from "@reprise/contracts";
 import { describeError } from "./errors.ts";
 import { createHooks, type Observer } from "./hooks.ts";
+import { rememberBuiltInsFor } from "./libraries.ts";
 import type { Origin } from "./requests.ts";
 import { createScope } from "./scope.ts";
 import { evaluate } from "./stacks.ts";
@@ -22,6 +23,7 @@ export function execute(
   { observer, origin, args }: Setting,
   deps: unknown,
 ): Promise<unknown> {
+  rememberBuiltInsFor(code.text);
   const compiled = evaluate(code, origin.within === null);
   return compiled(createHooks(observer, origin), createScope(origin, args, deps));
 }

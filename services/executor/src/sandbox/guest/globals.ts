@@ -4,7 +4,7 @@ import { guardBuffers } from "./buffers.ts";
 import { installClock } from "./clock.ts";
 import { PermissionError, ToolError } from "./errors.ts";
 import { bare, defineHidden, defineProperty, deleteProperty, global } from "./intrinsics.ts";
-import { library, rememberBuiltIns } from "./libraries.ts";
+import { library, rememberGlobals } from "./libraries.ts";
 import { createConsole } from "./logging.ts";
 import { trackProxies } from "./plain-data.ts";
 import { random, randomUUID } from "./random.ts";
@@ -58,6 +58,6 @@ export function installGlobals(): void {
     PermissionError,
   };
   for (const [name, value] of Object.entries(added)) defineHidden(global, name, value);
-  rememberBuiltIns();
+  rememberGlobals();
   for (const [name, from] of Object.entries(LAZY)) defineLazily(name, from);
 }

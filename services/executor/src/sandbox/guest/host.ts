@@ -1,10 +1,11 @@
 // The runtime's only ways out of the isolate. The handles give power over it, so they never leave this module.
-import type { Isolate, Reference } from "isolated-vm";
+import type { Context, Isolate, Reference } from "isolated-vm";
 import type { LibraryName, Section } from "../wire.ts";
-import { toNumber } from "./intrinsics.ts";
+import { bare, toNumber } from "./intrinsics.ts";
 
 export interface Handles {
   readonly isolate: Isolate;
+  readonly context: Context;
   readonly pause: Reference;
   readonly keep: Reference;
   readonly librarySource: Reference;
@@ -33,4 +34,11 @@ export function keep(section: Section, entry: string): void {
 
 export function librarySource(name: LibraryName): string {
   return handles.librarySource.applySync(undefined, [name]) as string;
+}
+
+/** Unlike `eval`, this lets V8 reuse what it compiled for an earlier context of the isolate. */
+export function evaluateScript(source: string, filename: string): unknown {
+  const script = handles.isolate.compileScriptSync(source, bare({ filename }));
+  const value = script.runSync(handles.context, bare({ reference: true, release: true } as const));
+  return value.deref(bare({ release: true }));
 }

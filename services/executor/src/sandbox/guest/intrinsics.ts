@@ -69,13 +69,6 @@ export function defineVisible(owner: object, key: PropertyKey, value: unknown): 
   defineProperty(owner, key, bare({ value, writable: true, configurable: true, enumerable: true }));
 }
 
-export function ownValue<Owner extends object, Key extends keyof Owner>(
-  owner: Owner,
-  key: Key,
-): Owner[Key] | undefined {
-  return hasOwn(owner, key) ? owner[key] : undefined;
-}
-
 /** Facts about the program's objects, which it cannot see. */
 export class Notes<Value> {
   readonly #map = new WeakMap<object, Value>();

@@ -1,7 +1,7 @@
 // Loads the larger globals on first use, by which time the program may have patched what they are built from.
 import type { LibraryName } from "../wire.ts";
 import { now } from "./clock.ts";
-import { librarySource } from "./host.ts";
+import { evaluateScript, librarySource } from "./host.ts";
 import {
   append,
   bare,
@@ -9,7 +9,6 @@ import {
   deleteProperty,
   dictionary,
   each,
-  evaluateGlobally,
   apply,
   getOwnPropertyDescriptor,
   global,
@@ -37,7 +36,12 @@ const OWNERS: readonly object[] = [
   Map.prototype,
   Set.prototype,
   JSON,
+  Math,
+  Reflect,
 ];
+/** A copy of all those would cost each run half a millisecond, so it is taken only for code that looks like this. */
+const MAY_PATCH = /rototype|__proto__|\b(?:Object|Array|JSON|Math|Reflect)(?:\.\w+\s*=[^=]|\s*[,[])/;
+const { exec } = RegExp.prototype;
 
 const loaded = dictionary<Library>();
 const pristineGlobals = dictionary<unknown>();
@@ -62,6 +66,7 @@ function setProperties(owner: object, wanted: Properties): void {
 }
 
 function withPristineBuiltIns<Result>(work: () => Result): Result {
+  if (pristineProperties.length === 0) return work();
   const patched: Properties[] = [];
   each(OWNERS, (owner) => append(patched, propertiesOf(owner)));
   try {
@@ -73,8 +78,13 @@ function withPristineBuiltIns<Result>(work: () => Result): Result {
 }
 
 /** To be called once the context is hardened, and before the program starts. */
-export function rememberBuiltIns(): void {
+export function rememberGlobals(): void {
   each(ownKeys(global), (name) => (pristineGlobals[name as string] = global[name as "Object"]));
+}
+
+/** To be called before each piece of compiled code runs. */
+export function rememberBuiltInsFor(code: string): void {
+  if (pristineProperties.length > 0 || apply(exec, MAY_PATCH, [code]) === null) return;
   each(OWNERS, (owner) => append(pristineProperties, propertiesOf(owner)));
 }
 
@@ -89,6 +99,7 @@ function globalsForLibraries(): Record<string, unknown> {
     }
   }
   const absent = { SharedArrayBuffer: Absent, WeakRef: Absent, FinalizationRegistry: Absent, URL: Absent };
+  // Left out, these would be looked up among the program's globals, and load another library.
   const unset = { TextEncoder: undefined, TextDecoder: undefined, atob: undefined, btoa: undefined };
   const globals: Record<string, unknown> = { ...pristineGlobals, ...absent, ...unset, Atomics: {} };
   globals.globalThis = globals;
@@ -98,7 +109,7 @@ function globalsForLibraries(): Record<string, unknown> {
 /** The bundle sees the original globals as parameters, and hands over what it makes by calling `provide`. */
 function evaluateLibrary(name: LibraryName): Library {
   let make: ((facilities: Facilities) => Library) | undefined;
-  const scope: Record<string, unknown> = globalsForLibraries();
+  const scope = globalsForLibraries();
   scope.provide = (provided: typeof make) => (make = provided);
   let parameters = "";
   const values: unknown[] = [];
@@ -107,8 +118,8 @@ function evaluateLibrary(name: LibraryName): Library {
     parameters += `${key},`;
     append(values, scope[key]);
   });
-  const source = `"use strict";(function (${parameters}) {${librarySource(name)}\n})\n//# sourceURL=${name}`;
-  apply(evaluateGlobally(source) as () => void, undefined, values);
+  const source = `"use strict";(function (${parameters}) {${librarySource(name)}\n})`;
+  apply(evaluateScript(source, name) as () => void, undefined, values);
   return make!({ now, isProxy });
 }
 

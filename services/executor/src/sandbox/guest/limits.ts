@@ -1,7 +1,8 @@
 import type { Limits } from "@reprise/contracts";
-import { isObject, ownValue, stringify } from "./intrinsics.ts";
+import { getOwnPropertyDescriptor, hasOwn, isObject, stringify } from "./intrinsics.ts";
 import { isLargerThan, nestsDeeperThan } from "./json-text.ts";
 import { haltAtLimit } from "./outbox.ts";
+import { isProxy } from "./plain-data.ts";
 
 type Allowance = "calls" | "undos" | "timers" | "logBytes";
 
@@ -32,7 +33,9 @@ export function withinLimits(json: string): string {
 
 /** V8 tells these failures from others only by their wording. */
 export function hasMessage(error: unknown, message: string): boolean {
-  return isObject(error) && ownValue(error as Error, "message") === message;
+  const property =
+    isObject(error) && !isProxy(error) ? getOwnPropertyDescriptor(error, "message") : undefined;
+  return property !== undefined && hasOwn(property, "value") && property.value === message;
 }
 
 /** `JSON.stringify`, for a value that is to leave the sandbox. */

@@ -1,5 +1,5 @@
 // The runtime that is put into every context before its program.
-import type { Isolate, Reference } from "isolated-vm";
+import type { Context, Isolate, Reference } from "isolated-vm";
 import type { GuestMessage } from "../wire.ts";
 import { advanceClockTo } from "./clock.ts";
 import { runDetached } from "./errors.ts";
@@ -62,8 +62,8 @@ function hold(layer: number): void {
   while (input !== "proceed");
 }
 
-provide((isolate: Isolate, pause: Reference, keep: Reference, librarySource: Reference) => {
-  connect({ isolate, pause, keep, librarySource });
+provide((isolate: Isolate, context: Context, pause: Reference, keep: Reference, librarySource: Reference) => {
+  connect({ isolate, context, pause, keep, librarySource });
   installGlobals();
   // A turn is two calls, an input and then none, because V8 drains the microtasks between them.
   return (input?: string) => (input === undefined ? report() : runDetached(() => receive(input)));
