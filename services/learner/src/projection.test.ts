@@ -132,7 +132,7 @@ describe("PostgreSQL", () => {
     const client = await labs.PostgreSQL.tenant();
     await postgres.kill();
     await client.emit({ calls: ["hr:users"] });
-    const found = await client.discover("weather forecast");
+    const found = await client.ask("discover", { intent: "weather forecast", limit: 5 });
     expect([found.tools[0].id, found.notice]).toEqual(["sky:forecast", expect.stringContaining("database")]);
     await postgres.restart();
     await until(

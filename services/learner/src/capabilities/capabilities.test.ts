@@ -35,6 +35,7 @@ describe.each(["PGlite", "PostgreSQL"])("on %s", (engine) => {
     const client = await lab.tenant();
     const after = async (...more) => {
       for (const run of more) await client.emit(run);
+      await client.caughtUp();
       return (await client.ask("capabilities")).capabilities;
     };
     return { ...client, after, first: await after(...runs) };

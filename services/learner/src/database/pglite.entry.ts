@@ -7,13 +7,16 @@ import type { PgliteReply, PgliteRequest } from "./pglite-dialect.ts";
 
 let opening: Promise<PGlite> | undefined;
 
-serveRequests<PgliteRequest, PgliteReply>(async (request) => {
-  opening ??= PGlite.create({ dataDir: workerData as string, extensions: { vector } });
-  const database = await opening;
-  if (request.kind === "close") {
-    await database.close();
-    return { rows: [], affectedRows: 0 };
-  }
-  const { rows, affectedRows = 0 } = await database.query(request.sql, [...request.parameters]);
-  return { rows, affectedRows };
-});
+serveRequests<PgliteRequest, PgliteReply>(
+  async (request) => {
+    opening ??= PGlite.create({ dataDir: workerData as string, extensions: { vector } });
+    const database = await opening;
+    if (request.kind === "close") {
+      await database.close();
+      return { rows: [], affectedRows: 0 };
+    }
+    const { rows, affectedRows = 0 } = await database.query(request.sql, [...request.parameters]);
+    return { rows, affectedRows };
+  },
+  { urgent: true },
+);

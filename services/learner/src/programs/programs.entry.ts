@@ -5,11 +5,14 @@ import { serveRequests } from "../workers/serve-requests.ts";
 import { generalise, type Generalised } from "./generalise.ts";
 import { codeOfTasks } from "./task-code.ts";
 
-serveRequests((request: string): Generalised => {
-  const { program, args } = JSON.parse(request) as { program: Program; args: Json };
-  try {
-    return generalise(program.kind === "code" ? program.code : codeOfTasks(program.tasks), args);
-  } catch (error) {
-    return { kind: "unfit", reason: messageOf(error), secrets: [] };
-  }
-});
+serveRequests(
+  (request: string): Generalised => {
+    const { program, args } = JSON.parse(request) as { program: Program; args: Json };
+    try {
+      return generalise(program.kind === "code" ? program.code : codeOfTasks(program.tasks), args);
+    } catch (error) {
+      return { kind: "unfit", reason: messageOf(error), secrets: [] };
+    }
+  },
+  { urgent: true },
+);
