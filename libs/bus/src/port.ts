@@ -1,5 +1,5 @@
 // The event-log port. Both adapters are held to one contract suite. Payloads are text of any size up to the
-// adapter's stated limit: a large one goes to the tenant's content-addressed store, unseen by the caller.
+// adapter's stated limit: how a large one is stored is unseen by the caller.
 import type { RunRef } from "@reprise/contracts";
 
 /** Ends a subscription. A consumer first lets its running handlers finish. */
@@ -48,7 +48,7 @@ export interface Delivery {
   readonly id: string;
   readonly tenant: string;
   readonly payload: string;
-  /** Counts from 1. */
+  /** Counts from 1. A delivery that a stopping or full replica gave back counts too. */
   readonly attempt: number;
 }
 

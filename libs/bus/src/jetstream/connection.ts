@@ -1,11 +1,15 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { RefusedError } from "@reprise/contracts";
 import { ErrorCode, Events, headers, type Msg, type MsgHdrs, type NatsConnection, NatsError } from "nats";
+import pLimit from "p-limit";
 import type { FaultLog } from "../faults.ts";
 
 const REPLY_TIMEOUT_MS = 2_000;
 const RETRY_PAUSE_MS = 50;
 const FAREWELL_MS = 1_000;
+const GET_PREFIX = "$JS.API.STREAM.MSG.GET.";
+/** A reply may be 700 kB, and the server drops a client for which 64 MB are waiting. */
+const GETS_AT_ONCE = 64;
 
 export const API_ERRORS = {
   temporarilyUnavailable: 10_008,
@@ -14,11 +18,25 @@ export const API_ERRORS = {
   deleteFailed: 10_057,
   noStream: 10_059,
   wrongLastSequence: 10_071,
+  /** On a cluster, while a message with the same id is being replicated. */
+  duplicateInFlight: 10_158,
   /** From 2.11, while another append to the subject is being replicated. */
   wrongLastSequenceInFlight: 10_164,
 } as const;
 
 export type Headers = Readonly<Record<string, string>>;
+
+export interface RequestOptions {
+  readonly headers?: Headers;
+  /** Told of each try that the server may have carried out without saying so. */
+  readonly onUnanswered?: () => void;
+}
+
+export interface Subscribed {
+  drop(): void;
+  /** Ends it after the messages that are already on their way. */
+  drain(): Promise<void>;
+}
 
 export class ApiError extends Error {
   override readonly name = "ApiError";
@@ -59,6 +77,7 @@ export class Connection {
   readonly #patienceMs: number;
   readonly #reconnectListeners = new Set<() => void>();
   readonly #closing = new AbortController();
+  readonly #gets = pLimit(GETS_AT_ONCE);
   #isConnected = true;
 
   constructor(client: NatsConnection, log: FaultLog, patienceMs: number) {
@@ -142,13 +161,14 @@ export class Connection {
   async request<Reply>(
     subject: string,
     data: Uint8Array | string,
-    options: { headers?: Headers; onUnanswered?: () => void } = {},
+    options: RequestOptions = {},
   ): Promise<Reply> {
+    const ask = (): Promise<Reply> => this.#requestOnce(subject, data, options.headers ?? {});
     const deadline = performance.now() + this.#patienceMs;
     for (let tries = 0; ;) {
       if (this.isClosed) throw new RefusedError("unavailable", "The event log is closed.");
       try {
-        if (this.#isConnected) return await this.#requestOnce(subject, data, options.headers ?? {});
+        if (this.#isConnected) return await (subject.startsWith(GET_PREFIX) ? this.#gets(ask) : ask());
       } catch (error) {
         if (!isPassing(error) && !this.isClosed) throw error;
         options.onUnanswered?.();
@@ -168,6 +188,7 @@ export class Connection {
   }
 
   async #requestOnce<Reply>(subject: string, data: Uint8Array | string, fields: Headers): Promise<Reply> {
+    if (!this.#isConnected) throw NatsError.errorForCode(ErrorCode.Disconnect);
     const options = { timeout: REPLY_TIMEOUT_MS, headers: toMsgHeaders(fields) };
     const message = await this.client.request(subject, data, options);
     const reply = JSON.parse(message.string() || "{}") as Reply & {
@@ -196,10 +217,4 @@ export class Connection {
       }
     }
   }
-}
-
-export interface Subscribed {
-  drop(): void;
-  /** Ends it after the messages that are already on their way. */
-  drain(): Promise<void>;
 }

@@ -110,11 +110,12 @@ export class Consumer {
       this.#held.delete(lease);
       this.#turns.begin(lease.tenant);
       const running = this.#deliver(lease).then(() => {
+        const wasFull = !this.#hasRoom();
         this.#running.delete(running);
         this.#leases.delete(lease.id);
         this.#turns.end(lease.tenant);
         this.#startHeld();
-        this.#pullAll();
+        if (wasFull) this.#pullAll();
       });
       this.#running.add(running);
     }

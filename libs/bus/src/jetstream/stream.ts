@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
+import { RefusedError } from "@reprise/contracts";
 import type { StreamInfo } from "nats";
 import type { Appended, AppendOptions } from "../port.ts";
 import { DUPLICATE_WINDOW_MS } from "../rules.ts";
@@ -10,6 +11,7 @@ import {
   type Headers,
   isApiError,
   nanoseconds,
+  type RequestOptions,
 } from "./connection.ts";
 import { digest, FORMAT, HEADERS } from "./names.ts";
 
@@ -33,6 +35,11 @@ export interface StreamDefinition {
   readonly max_msgs_per_subject?: number;
   readonly max_age?: number;
   readonly republish?: { readonly src: string; readonly dest: string };
+}
+
+interface Ack {
+  readonly seq: number;
+  readonly duplicate?: boolean;
 }
 
 interface MessageReply {
@@ -92,23 +99,10 @@ export class Stream {
     let mayBeStored = false;
     const onUnanswered = (): void => void (mayBeStored = true);
 
-    for (let tries = 1; ; tries++) {
-      try {
-        const options = { headers, onUnanswered };
-        const ack = await this.#connection.request<{ seq: number; duplicate?: boolean }>(
-          subject,
-          data,
-          options,
-        );
-        const isOwn = !ack.duplicate || (mayBeStored && (await this.#mayBeFrom(write, ack.seq)));
-        return { kind: isOwn ? "appended" : "duplicate", sequence: ack.seq };
-      } catch (error) {
-        if (isApiError(error, API_ERRORS.wrongLastSequence)) break;
-        // What is in flight may be this very write.
-        if (!isApiError(error, API_ERRORS.wrongLastSequenceInFlight) || tries === IN_FLIGHT_TRIES_MAX)
-          throw error;
-        await sleep(PAUSE_MS);
-      }
+    const ack = await this.#send(subject, data, { headers, onUnanswered });
+    if (ack) {
+      const isOwn = !ack.duplicate || (mayBeStored && (await this.#mayBeFrom(write, ack.seq)));
+      return { kind: isOwn ? "appended" : "duplicate", sequence: ack.seq };
     }
 
     // Some versions check the sequence before the id, so a repeat looks like a conflict.
@@ -160,6 +154,22 @@ export class Stream {
 
   async purge(filter: string): Promise<void> {
     await this.#connection.api(`STREAM.PURGE.${this.name}`, { filter });
+  }
+
+  /** Gives nothing on a conflict. A rival still being replicated is waited for, as it may be this very write. */
+  async #send(subject: string, data: Uint8Array | string, options: RequestOptions): Promise<Ack | undefined> {
+    for (let tries = 0; tries < IN_FLIGHT_TRIES_MAX; tries++) {
+      try {
+        const ack = await this.#connection.request<Ack>(subject, data, options);
+        if (ack.seq > 0) return ack;
+      } catch (error) {
+        if (isApiError(error, API_ERRORS.wrongLastSequence)) return undefined;
+        if (!isApiError(error, API_ERRORS.wrongLastSequenceInFlight, API_ERRORS.duplicateInFlight))
+          throw error;
+      }
+      await sleep(PAUSE_MS);
+    }
+    throw new RefusedError("unavailable", `The stream ${this.name} is not replicating its messages.`);
   }
 
   /** A hand-off may be gone already, and then its writer cannot be known. */
