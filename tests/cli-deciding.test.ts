@@ -120,7 +120,7 @@ describe("at a terminal", () => {
     await terminal.see("That is not JSON");
     await terminal.reply("Send?", "edit\r");
     await terminal.reply('{"key":"k","value":1}', `${CLEAR_LINE}{"key":"k","value":5}\r`);
-    await terminal.ended;
+    expect((await terminal.ended).stderr).toContain('✓ gated:set {"key":"k","value":5}');
     expect(written()).toEqual([5]);
   });
 

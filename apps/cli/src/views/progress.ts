@@ -1,4 +1,4 @@
-import type { EventOf, RunEvent } from "@reprise/contracts";
+import type { EventOf, JsonObject, RunEvent } from "@reprise/contracts";
 import { clip, dim, green, type Line, red, yellow } from "../terminal/text.ts";
 import { quoted } from "./decision.ts";
 import { preview } from "./run.ts";
@@ -26,6 +26,8 @@ const PAST_TENSES = {
 /** Tells a run's story from its events, a line for each thing that a person would want to know. */
 export class Progress {
   readonly #openCalls = new Map<string, { readonly tool: string; readonly args: string }>();
+  /** The ids of the calls that each decision is about. */
+  readonly #decisions = new Map<string, readonly string[]>();
 
   /** The tools that are being waited for. */
   get activity(): string {
@@ -52,14 +54,28 @@ export class Progress {
         );
       case "step.ended":
         return event.outcome.kind === "skipped" ? [dim(`· ${event.step} skipped`)] : [];
+      case "decision.opened":
+        this.#decisions.set(event.decision.id, event.decision.calls?.map(({ id }) => id) ?? []);
+        return [];
       case "decision.resolved":
-        if (event.by === undefined) return [yellow(`· ${event.decision} expired`)];
-        return [dim(`· ${event.decision} ${PAST_TENSES[event.answer.action]} by ${event.by.id}`)];
+        return [this.#resolved(event)];
       case "command.accepted":
+        if (event.command.type === "modify_args") this.#replaceArgs(event.command.task, event.command.args);
         return [dim(`· ${event.command.type} by ${event.by.id}`)];
       default:
         return [];
     }
+  }
+
+  #replaceArgs(call: string, args: JsonObject | undefined): void {
+    const open = this.#openCalls.get(call);
+    if (open && args) this.#openCalls.set(call, { ...open, args: preview(args) });
+  }
+
+  #resolved({ decision, answer, by }: EventOf<"decision.resolved">): Line {
+    this.#decisions.get(decision)?.forEach((call, index) => this.#replaceArgs(call, answer.args?.[index]));
+    if (by === undefined) return yellow(`· ${decision} expired`);
+    return dim(`· ${decision} ${PAST_TENSES[answer.action]} by ${by.id}`);
   }
 
   #settled({ call, outcome, durationMs, from }: EventOf<"call.settled">): Line[] {
