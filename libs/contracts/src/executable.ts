@@ -1,5 +1,6 @@
 // The agreement between the optimizer, which emits code, and the sandbox, which runs it.
 import { z } from "zod";
+import type { EarlyHelper } from "./read-ahead.ts";
 import { permissionSet } from "./submission.ts";
 
 /** Changes whenever stored code would behave differently in the sandbox. Journals record it. */
@@ -45,6 +46,30 @@ export interface ProgramScope {
   readonly deps: unknown;
 }
 
+/**
+ * Works out the arguments of reads before the program reaches them. A `hint` function may use `values`, `read` and
+ * `change`. Where one of those would have to run guest code, or meets an object that is about to change, the hint
+ * ends there, unseen.
+ */
+export interface EarlyReads {
+  readonly values: Readonly<Record<EarlyHelper, (...operands: never[]) => unknown>>;
+  read(path: readonly string[], args: unknown): void;
+  change(target: unknown, key: string | undefined, isDeep: boolean): void;
+  group(hint: () => void): void;
+  /** Hints the call that is about to be made with `args`, and then the rest. Gives `args` back. */
+  lead<Args>(args: Args, path: readonly string[], hint: () => void): Args;
+  /** These two give a function for a loop to call as each turn starts. It hints a window of the turns to come. */
+  eachItem(items: () => unknown, hint: (item: unknown) => void): () => void;
+  eachCount(
+    first: () => unknown,
+    test: (counter: unknown) => unknown,
+    next: (counter: unknown) => unknown,
+    hint: (counter: unknown) => void,
+  ): () => void;
+  /** Passes on the value of a call that a loop's head awaits. Gives the promise back. */
+  keep<Given>(promise: Given, receive: (value: unknown) => void): Given;
+}
+
 /** How compiled code talks to the executor. Every hook is synchronous and runs no guest code. */
 export interface PlanHooks {
   /** Control passes to `physical.tasks[task]`. The executor times it, and may hold the run here. */
@@ -58,6 +83,7 @@ export interface PlanHooks {
    * order. The executor stops at the first of a turn that is not a read it may send now.
    */
   readAhead(path: readonly string[], args: unknown): void;
+  readonly early: EarlyReads;
   /** Gives its argument back. `throw x` is compiled to `throw hooks.thrown(x)`, so that a non-error has a line. */
   thrown<Value>(value: Value): Value;
 }

@@ -60,3 +60,17 @@ export const loopReads = z.object({
   awaited: z.object({ slot: z.number(), span: z.tuple([z.number(), z.number()]) }).optional(),
 });
 export type LoopReads = z.infer<typeof loopReads>;
+
+/** Methods and functions of the standard library that the sandbox can apply early. */
+export const EARLY_METHODS: readonly string[] = `
+  at concat entries every filter find flatMap get has includes indexOf join keys map reverse slice some sort toSorted
+  values charAt endsWith lastIndexOf padEnd padStart replace replaceAll split startsWith substring toLowerCase
+  toUpperCase trim trimEnd trimStart toFixed toString`
+  .trim()
+  .split(/\s+/);
+
+export const EARLY_GLOBALS: readonly string[] = `
+  Boolean Number String parseFloat parseInt encodeURI encodeURIComponent Set Array.from Array.isArray JSON.stringify
+  Math.abs Math.ceil Math.floor Math.max Math.min Math.round Object.entries Object.keys Object.values`
+  .trim()
+  .split(/\s+/);

@@ -1,6 +1,11 @@
+// Decides which reads are hinted to the executor early, and from where. The program's own code never moves.
 import type { ReadGroup, Script } from "@reprise/contracts";
-import type { Node } from "@reprise/syntax";
+import { isLoop, type LoopNode, type Node, walk } from "@reprise/syntax";
+import { withLabels } from "../probes/place-probes.ts";
 import type { Semantics } from "../semantics/semantics.ts";
+import { Concurrency, functionsOf } from "./concurrency.ts";
+import { followLoop } from "./loop-reads.ts";
+import { Stretch, type Surroundings } from "./stretch.ts";
 
 export interface Overlap {
   /** By the call that leads each group. */
@@ -12,6 +17,64 @@ export interface Overlap {
 
 export const NO_OVERLAP: Overlap = { groups: new Map(), loops: [], reasons: new Map() };
 
-export function findOverlap(_semantics: Semantics): Overlap {
-  return NO_OVERLAP;
+export function findOverlap(semantics: Semantics): Overlap {
+  const hasTools = [...semantics.callees.values()].some(({ kind }) => kind === "tool");
+  // Code given to `eval` can assign any variable.
+  if (!hasTools || semantics.bindings.mentionsGlobal("eval")) return NO_OVERLAP;
+  const finder = new OverlapFinder(semantics);
+  for (const fn of functionsOf(semantics.source.root)) {
+    if (semantics.effects.ofFunction(fn).requests && finder.concurrency.allowsEarlyReads(fn))
+      finder.follow(fn.body);
+  }
+  return finder;
+}
+
+class OverlapFinder implements Overlap, Surroundings {
+  readonly groups = new Map<Node, ReadGroup>();
+  readonly loops: Script["loops"] = [];
+  readonly reasons = new Map<Node, string>();
+  readonly semantics: Semantics;
+  readonly concurrency: Concurrency;
+
+  constructor(semantics: Semantics) {
+    this.semantics = semantics;
+    this.concurrency = new Concurrency(semantics);
+  }
+
+  readonly lineOf = (node: Node): number => this.semantics.source.positionAt(node.range[0]).line;
+
+  explain(call: Node, reason: string | undefined): void {
+    if (reason !== undefined) this.reasons.set(call, reason);
+  }
+
+  follow(node: Node, guard?: Node): void {
+    const stretch = new Stretch(this, node);
+    if (guard) stretch.block({ what: "a guard", at: guard });
+    stretch.visit(node);
+    this.#keepGroups(stretch);
+  }
+
+  branch(node: Node, guard: Node): void {
+    if (!this.semantics.effects.of(node).requests) return;
+    if (isLoop(node) && node === guard) this.#followLoop(node);
+    else this.follow(node, guard);
+  }
+
+  #followLoop(loop: LoopNode): void {
+    const turn = new Stretch(this, loop);
+    const reads = followLoop(loop, turn, this);
+    this.#keepGroups(turn);
+    if (reads)
+      return void this.loops.push({ statement: withLabels(loop).range, body: loop.body.range, reads });
+    walk(loop.body, (node) => {
+      if (this.semantics.callees.get(node)?.kind !== "tool" || this.reasons.has(node)) return;
+      this.explain(node, `the turns of the loop on line ${this.lineOf(loop)} may depend on one another`);
+    });
+  }
+
+  #keepGroups({ groups }: Stretch): void {
+    for (const { node, path, steps, isUseful } of groups.leaders) {
+      if (isUseful) this.groups.set(node, { steps, ...(path && { leader: path }) });
+    }
+  }
 }

@@ -52,7 +52,7 @@ class ProbePlacer {
   visit(node: Node, quoted: boolean): Mark[] {
     const waiting: Mark[] = [];
     const test = decisiveChild(node, quoted, this.#decisions.has(node));
-    const own = isLoop(node) ? this.#enterLoop(node) : this.#marks.get(node);
+    let own = this.#marks.get(node);
     for (const child of childrenOf(node)) {
       const marks = this.visit(child, isQuoted(child, node, quoted));
       if (child === test && own) this.#add("value", child.range, [...marks, own]);
@@ -60,6 +60,7 @@ class ProbePlacer {
       else if (!isConditional(child, node)) waiting.push(...marks);
     }
     if (node.type === "CallExpression" && this.#placeInCall(node, waiting)) return [];
+    if (isLoop(node)) own = this.#enterLoop(node);
     if (own && !test) waiting.push(own);
     if (waiting.length === 0 || isFunction(node)) return [];
 

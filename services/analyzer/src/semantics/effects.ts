@@ -106,7 +106,8 @@ export class EffectFinder {
     return name === undefined ? accessors.size > 0 : accessors.has(name);
   }
 
-  #ofFunction(fn: FunctionNode): Effects {
+  /** Of running a function. */
+  ofFunction(fn: FunctionNode): Effects {
     const known = this.#ofFunctions.get(fn);
     if (known) return known;
     const effects = noEffects();
@@ -129,11 +130,12 @@ export class EffectFinder {
     if (isCall(node)) return this.#addCall(node, scope, effects);
     for (const target of assignedBy(node)) this.#addAssignment(target, scope, effects);
     if (isExit(node) && leaves(node, scope)) effects.exits.push(node);
-    const what = this.#barrierAt(node);
+    const what = this.barrierAt(node);
     if (what) effects.barrier ??= { what, at: node };
   }
 
-  #barrierAt(node: Node): string | undefined {
+  /** What makes this node itself a barrier, calls aside. */
+  barrierAt(node: Node): string | undefined {
     if (node.type === "MemberExpression" && this.isAccessor(node.property, node.computed))
       return "a getter or setter";
     if (
@@ -157,14 +159,14 @@ export class EffectFinder {
     if (what) effects.barrier ??= { what, at: call };
     effects.requests ||= isRequest(callee);
     effects.orderedRequests ||= isRequest(callee) && what !== undefined;
-    if (callee.kind === "helper") this.#merge(this.#ofFunction(callee.fn), scope, effects);
+    if (callee.kind === "helper") this.#merge(this.ofFunction(callee.fn), scope, effects);
     if (callee.kind === "built-in") {
       effects.impure ||= callee.impure === true;
       if (callee.changes) this.#addChange({ target: callee.changes }, scope, effects);
     }
     for (const [index, value] of argumentNodes(call).entries()) {
       const fn = this.#bindings.functionOf(value);
-      if (fn) this.#merge(this.#ofFunction(fn), scope, effects);
+      if (fn) this.#merge(this.ofFunction(fn), scope, effects);
       else if (index === 0 && this.#isUnknownCallback(call, value)) {
         effects.barrier ??= { what: "a call that the analyzer cannot see into", at: call };
       }
@@ -272,6 +274,13 @@ export function jumpTarget(exit: Exit): Node | undefined {
 }
 
 function leaves(exit: Exit, scope: Node): boolean {
-  const target = jumpTarget(exit);
+  const target = exit.type === "ThrowStatement" ? catcherOf(exit, scope) : jumpTarget(exit);
   return !target || !contains(scope, target);
+}
+
+function catcherOf(exit: Node, scope: Node): Node | undefined {
+  for (let at = exit; at !== scope; at = at.parent!) {
+    if (at.parent?.type === "TryStatement" && at.parent.block === at && at.parent.handler) return at.parent;
+  }
+  return undefined;
 }

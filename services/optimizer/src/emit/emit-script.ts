@@ -1,6 +1,7 @@
 // Writes a script as a `CompiledFunction`: the program's own text, in one scope, with the hooks added at its probes.
 import type { CompiledCode, Probe, Script } from "@reprise/contracts";
 import { Rewriter } from "@reprise/source-text";
+import { groupHints, leadHints, loopHints } from "./emit-hints.ts";
 import { mappingsOf } from "./source-map.ts";
 
 export interface EmitContext {
@@ -30,6 +31,9 @@ export function emitScript(
   const $ = script.freePrefix;
   const out = new Rewriter(script.text);
   for (const probe of script.probes) emitProbe(out, probe, $, context);
+  const loops = context.readsAhead ? script.loops : [];
+  for (const [index, loop] of loops.entries()) emitLoop(out, loop, `${$}turn${index}`, $);
+  const hasHints = loops.length > 0 || (context.readsAhead && script.probes.some(({ reads }) => reads));
   for (const span of script.thrown) out.wrap(span, ` ${$}hooks.thrown((`, "))");
 
   const prelude = [
@@ -37,6 +41,7 @@ export function emitScript(
     `const ${$}counts = ${$}hooks.counts, ${$}first = (value) => value;`,
     // Its own iterator, since the program may have changed that of arrays.
     `const ${$}nothing = { [Symbol.iterator]: () => ({ next: () => ({ done: true }) }) };`,
+    ...(hasHints ? [`const ${$}early = ${$}hooks.early, ${$}values = ${$}early.values;`] : []),
     `let { ${context.scopeNames.join(", ")} } = ${$}scope;`,
     ...(firstTask === undefined ? [] : [`${$}hooks.enter(${firstTask});`]),
   ];
@@ -58,7 +63,23 @@ export function emitScript(
   return { text, mappings: mappingsOf({ text, copied }, script.copied, submitted) };
 }
 
-function emitProbe(out: Rewriter, probe: Probe, $: string, { nodeIndexes, taskIndexes }: EmitContext): void {
+function emitLoop(
+  out: Rewriter,
+  { statement, body, reads }: Script["loops"][number],
+  turn: string,
+  $: string,
+): void {
+  const kept = reads.awaited && `${$}${reads.awaited.slot}`;
+  if (reads.awaited)
+    out.wrap(reads.awaited.span, ` ${$}early.keep(`, `, (${$}value) => { ${kept} = ${$}value; })`);
+  out.wrap(body, `{ ${turn}(); `, " }");
+  out.wrap(statement, `{ ${kept ? `let ${kept}; ` : ""}const ${turn} = ${loopHints(reads, $)}; `, " }");
+}
+
+function emitProbe(out: Rewriter, probe: Probe, $: string, context: EmitContext): void {
+  const { nodeIndexes, taskIndexes, readsAhead } = context;
+  const group = readsAhead ? probe.reads : undefined;
+  const leadsWithInput = group?.leader !== undefined && probe.shape === "value";
   const tasks = probe.enters
     .map((unit) => taskIndexes[unit])
     .filter((task, index, all) => task !== all[index - 1]);
@@ -66,11 +87,13 @@ function emitProbe(out: Rewriter, probe: Probe, $: string, { nodeIndexes, taskIn
     ...tasks.map((task) => `${$}hooks.enter(${task})`),
     ...probe.ran.map((id) => `${$}counts[${nodeIndexes.get(id)}]++`),
     ...(probe.site === undefined ? [] : [`${$}hooks.site(${nodeIndexes.get(probe.site)})`]),
+    ...(group && !leadsWithInput ? [groupHints(group, $)] : []),
   ].join(", ");
   if (notes === "") return;
   switch (probe.shape) {
     case "value":
-      return out.wrap(probe.span, ` ${$}first((`, `), ${notes})`);
+      out.wrap(probe.span, ` ${$}first((`, `), ${notes})`);
+      return leadsWithInput ? out.wrap(probe.span, ...leadHints(group, $)) : undefined;
     case "arguments":
       return out.insert(probe.span[0], `...${$}first(${$}nothing, ${notes})`);
     case "statement":

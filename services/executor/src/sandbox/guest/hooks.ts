@@ -1,6 +1,7 @@
 // What compiled code is given to talk to the executor.
 import type { PlanHooks } from "@reprise/contracts";
 import type { WirePlan } from "../wire.ts";
+import { createEarlyReads } from "./early-reads.ts";
 import { noteThrow } from "./errors.ts";
 import { isArray, NativeUint32Array, stringify } from "./intrinsics.ts";
 import { isLargerThan, nestsDeeperThan } from "./json-text.ts";
@@ -81,6 +82,7 @@ export function createHooks(observer: Observer, origin: Origin): PlanHooks {
       origin.node = observer.nodeId(node);
     },
     readAhead: (path, args) => readAhead(origin, path, args),
+    early: createEarlyReads((path, args) => readAhead(origin, path, args)),
     thrown: (value) => noteThrow(value),
   };
 }

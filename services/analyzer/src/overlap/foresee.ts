@@ -1,0 +1,235 @@
+// Translates an expression into one that is safe to work out early, or gives nothing.
+import { EARLY_GLOBALS, EARLY_METHODS } from "@reprise/contracts";
+import { type FunctionNode, type Node, type NodeOf, targetsOf } from "@reprise/syntax";
+import type { Binding } from "../semantics/bindings.ts";
+import { isFresh } from "../semantics/freshness.ts";
+import type { Semantics } from "../semantics/semantics.ts";
+import { array, combine, constant, fixed, type Foreseen, helper, operator } from "./early-value.ts";
+
+const FUNCTION_DEPTH_MAX = 3;
+/** These run no code whatever their operands are. The others are given only primitives. */
+const INERT_OPERATORS = new Set(["===", "!==", "!", "typeof"]);
+const UNSAFE_OPERATORS = new Set(["in", "instanceof", "delete", "void"]);
+
+export interface Names {
+  readonly semantics: Semantics;
+  readonly depth: number;
+  /** With `key`, only that property of the variable is wanted. */
+  valueOf(binding: Binding, key?: string): Foreseen | undefined;
+  newSlot(): number;
+  /** The result of an `await` that has already happened. */
+  awaited?(node: NodeOf<"AwaitExpression">): Foreseen | undefined;
+}
+
+export function foresee(node: Node, names: Names): Foreseen | undefined {
+  const inner = (child: Node): Foreseen | undefined => foresee(child, names);
+  switch (node.type) {
+    case "Literal":
+      return "regex" in node || "bigint" in node || node.value === Infinity
+        ? undefined
+        : constant(node.value);
+    case "Identifier":
+      return variable(node, names);
+    case "TemplateLiteral":
+      return template(node, names);
+    case "ChainExpression":
+      return inner(node.expression);
+    case "MemberExpression":
+      return member(node, names);
+    case "UnaryExpression":
+      return operation(node.operator, [inner(node.argument)]);
+    case "BinaryExpression":
+      return operation(node.operator, [inner(node.left), inner(node.right)]);
+    case "LogicalExpression":
+      return operator(node.operator, inner(node.left), inner(node.right));
+    case "ConditionalExpression":
+      return operator("?:", inner(node.test), inner(node.consequent), inner(node.alternate));
+    case "ArrayExpression":
+      return list(node.elements, inner);
+    case "ObjectExpression":
+      return helper("object", ...node.properties.map((property) => entries(property, names)));
+    case "CallExpression":
+    case "NewExpression":
+      return call(node, names);
+    case "AwaitExpression":
+      return names.awaited?.(node);
+    default:
+      return undefined;
+  }
+}
+
+function variable(node: Node, names: Names, key?: string): Foreseen | undefined {
+  const binding = names.semantics.bindings.of(node);
+  if (!binding) return undefined;
+  if (binding.declaration || binding.name === "args" || binding.name === "deps")
+    return names.valueOf(binding, key);
+  // Any other global could be a getter.
+  return binding.name === "undefined" ? constant(undefined) : undefined;
+}
+
+export function operation(symbol: string, operands: readonly (Foreseen | undefined)[]): Foreseen | undefined {
+  if (UNSAFE_OPERATORS.has(symbol)) return undefined;
+  return operator(
+    symbol,
+    ...(INERT_OPERATORS.has(symbol) ? operands : operands.map((one) => helper("primitive", one))),
+  );
+}
+
+function template({ quasis, expressions }: NodeOf<"TemplateLiteral">, names: Names): Foreseen | undefined {
+  const parts = quasis.flatMap(({ value }, index) => {
+    const expression = expressions[index];
+    return [constant(value.cooked), ...(expression ? [helper("primitive", foresee(expression, names))] : [])];
+  });
+  return parts.length === 1 ? parts[0] : operator("+", ...parts);
+}
+
+function keyOf(key: Node, computed: boolean, names: Names): Foreseen | undefined {
+  if (key.type === "PrivateIdentifier") return undefined;
+  return computed ? foresee(key, names) : constant(names.semantics.bindings.keyOf(key, false));
+}
+
+function member(node: NodeOf<"MemberExpression">, names: Names): Foreseen | undefined {
+  const name = names.semantics.bindings.keyOf(node.property, node.computed);
+  const object =
+    node.object.type === "Identifier" ? variable(node.object, names, name) : foresee(node.object, names);
+  let link: Node = node;
+  while (link.type === "MemberExpression" && !link.optional) link = link.object;
+  const isOptional = link.type === "MemberExpression";
+  return helper(
+    "get",
+    object,
+    keyOf(node.property, node.computed, names),
+    ...(isOptional ? [constant(true)] : []),
+  );
+}
+
+function list(
+  items: readonly (Node | null)[],
+  inner: (node: Node) => Foreseen | undefined,
+): Foreseen | undefined {
+  const values = items.map((item) =>
+    item ? inner(item.type === "SpreadElement" ? item.argument : item) : undefined,
+  );
+  const isSpread = items.map((item) => item?.type === "SpreadElement");
+  if (!isSpread.includes(true)) return array(values);
+  return helper("concat", ...values.map((value, index) => (isSpread[index] ? value : array([value]))));
+}
+
+function entries(
+  property: NodeOf<"ObjectExpression">["properties"][number],
+  names: Names,
+): Foreseen | undefined {
+  if (property.type === "SpreadElement") return helper("entries", foresee(property.argument, names));
+  if (names.semantics.bindings.keyOf(property.key, property.computed) === "__proto__") return undefined;
+  return array([array([keyOf(property.key, property.computed, names), foresee(property.value, names)])]);
+}
+
+function call(node: NodeOf<"CallExpression" | "NewExpression">, names: Names): Foreseen | undefined {
+  const { bindings, callees } = names.semantics;
+  const callee = callees.get(node)!;
+  const values = (): Foreseen | undefined => list(node.arguments, (value) => foresee(value, names));
+  if (callee.kind === "helper") {
+    return resultOf(
+      callee.fn,
+      node.arguments.map((value) => foresee(value, names)),
+      names,
+    );
+  }
+  if (callee.kind !== "built-in") return undefined;
+  const { base, keys } = bindings.originOf(node.callee);
+  const global = [bindings.globalName(base), ...keys].join(".");
+  if (isOneOf(EARLY_GLOBALS, global)) {
+    return (node.type === "NewExpression") === (global === "Set")
+      ? helper("global", constant(global), values())
+      : undefined;
+  }
+  if (node.callee.type !== "MemberExpression" || (callee.changes && !isFresh(callee.changes, callees)))
+    return undefined;
+  const name = bindings.keyOf(node.callee.property, node.callee.computed);
+  if (!isOneOf(EARLY_METHODS, name)) return undefined;
+  const lambda = node.arguments.length === 1 ? callback(node.arguments[0]!, names) : undefined;
+  return helper(
+    "method",
+    foresee(node.callee.object, names),
+    constant(name),
+    ...(lambda ? [array([]), lambda] : [values()]),
+  );
+}
+
+function isOneOf(known: readonly string[], name: string | undefined): boolean {
+  return name !== undefined && known.includes(name);
+}
+
+/** The program's own function is never called early. A translation of it is. */
+function callback(node: Node, names: Names): Foreseen | undefined {
+  const { bindings } = names.semantics;
+  const fn = bindings.functionOf(node);
+  const global = bindings.globalName(node);
+  if (fn ? fn.params.length > 2 : !["Boolean", "Number", "String"].includes(global ?? "")) return undefined;
+  const slots = [names.newSlot(), names.newSlot()];
+  const values = slots.map((slot) => fixed({ kind: "slot", slot }));
+  const body = fn ? resultOf(fn, values, names) : helper("global", constant(global), array([values[0]]));
+  return combine([body], ([written]) => ({ kind: "lambda", slots, body: written! }));
+}
+
+/** For a function that only declares constants and returns an expression. */
+function resultOf(
+  fn: FunctionNode,
+  values: readonly (Foreseen | undefined)[],
+  outer: Names,
+): Foreseen | undefined {
+  if (fn.async || fn.generator || outer.depth >= FUNCTION_DEPTH_MAX || values.includes(undefined))
+    return undefined;
+  const locals = new Map<Binding | undefined, Foreseen | undefined>();
+  const names: Names = {
+    semantics: outer.semantics,
+    depth: outer.depth + 1,
+    newSlot: () => outer.newSlot(),
+    valueOf: (binding, key) => (locals.has(binding) ? locals.get(binding) : outer.valueOf(binding, key)),
+  };
+  const bind = (pattern: Node, value: Foreseen | undefined): void =>
+    destructure(pattern, value, names, (target, part) =>
+      locals.set(names.semantics.bindings.of(target), part),
+    );
+  for (const [index, param] of fn.params.entries()) bind(param, values[index] ?? constant(undefined));
+  if (fn.body.type !== "BlockStatement") return foresee(fn.body, names);
+  for (const statement of fn.body.body) {
+    if (statement.type === "ReturnStatement")
+      return statement.argument ? foresee(statement.argument, names) : undefined;
+    if (statement.type !== "VariableDeclaration" || statement.kind !== "const") return undefined;
+    for (const { id, init } of statement.declarations) {
+      const value = init ? foresee(init, names) : undefined;
+      if (!value) return undefined;
+      bind(id, value);
+    }
+  }
+  return undefined;
+}
+
+/** Gives `assign` each target of a pattern with its part of the value. */
+export function destructure(
+  pattern: Node,
+  value: Foreseen | undefined,
+  names: Names,
+  assign: (target: Node, part: Foreseen | undefined) => void,
+): void {
+  const descend = (inner: Node, part: Foreseen | undefined): void => destructure(inner, part, names, assign);
+  if (pattern.type === "ObjectPattern") {
+    for (const one of pattern.properties) {
+      if (one.type === "Property")
+        descend(one.value, helper("get", value, keyOf(one.key, one.computed, names)));
+      else descend(one, undefined);
+    }
+  } else if (pattern.type === "ArrayPattern") {
+    for (const [index, element] of pattern.elements.entries()) {
+      if (element) descend(element, helper("get", helper("list", value), constant(index)));
+    }
+  } else if (pattern.type === "AssignmentPattern") {
+    descend(
+      pattern.left,
+      operator("?:", operator("===", value, constant(undefined)), foresee(pattern.right, names), value),
+    );
+  } else if (pattern.type === "RestElement")
+    for (const target of targetsOf(pattern)) assign(target, undefined);
+  else assign(pattern, value);
+}

@@ -1,0 +1,127 @@
+// Finds the reads of a loop whose arguments do not depend on earlier turns.
+import type { LoopReads } from "@reprise/contracts";
+import { type LoopNode, type Node, type NodeOf } from "@reprise/syntax";
+import { type Barrier, isDeclaredIn, jumpTarget } from "../semantics/effects.ts";
+import { rootOf } from "../semantics/freshness.ts";
+import { array, constant, fixed, type Foreseen, helper, type Vantage } from "./early-value.ts";
+import { foresee, type Names, operation } from "./foresee.ts";
+import type { Stretch, Surroundings } from "./stretch.ts";
+import type { Variables } from "./variables.ts";
+
+type Head = Pick<LoopReads, "over" | "awaited">;
+
+/** Runs `turn` over the loop's body, as seen from just before the loop. */
+export function followLoop(loop: LoopNode, turn: Stretch, around: Surroundings): LoopReads | undefined {
+  const { variables, groups } = turn;
+  const { effects, bindings } = around.semantics;
+  const vantage = { time: variables.tick(loop), node: loop };
+  const slot = variables.newSlot();
+  const { assigns, changes } = effects.of(loop.body);
+  const barrier = barrierIn(loop, around);
+  // The hints count as given before a wait, so that even a turn's first read is worth one.
+  const leader = groups.lead(vantage, -1);
+
+  const bindItem = "left" in loop ? itemsOf(loop, slot, variables, vantage) : undefined;
+  for (const binding of assigns)
+    if (!isDeclaredIn(binding, loop)) variables.define(binding, binding.writes[0] ?? loop);
+  for (const change of changes) {
+    const root = bindings.of(rootOf(change.target));
+    if (root && !isDeclaredIn(root, loop)) variables.touch(change);
+  }
+  const head = bindItem
+    ? bindItem()
+    : loop.type === "ForStatement"
+      ? counterOf(loop, slot, variables, vantage)
+      : undefined;
+  if (barrier) turn.block(barrier);
+  else if (!head) turn.block({ what: "the test of the loop", at: loop });
+  turn.visit(loop.body);
+
+  groups.noteChanges(leader);
+  groups.leaders.shift();
+  if (!head || !leader.isUseful || variables.unsettledUntil > vantage.time) return undefined;
+  return { slot, ...head, steps: leader.steps };
+}
+
+/** Whatever stands between one turn and the next. `continue` guards only the rest of its own turn. */
+function barrierIn(loop: LoopNode, { semantics: { effects } }: Surroundings): Barrier | undefined {
+  const { barrier, exits } = effects.of(loop.body);
+  const exit = exits.find((one) => one.type !== "ContinueStatement" || jumpTarget(one) !== loop);
+  const what = effects.barrierAt(loop);
+  return (
+    barrier ??
+    (exit && { what: "a guard", at: exit }) ??
+    (what === undefined ? undefined : { what, at: loop })
+  );
+}
+
+/** The list is worked out at once, before any turn changes a variable. Calling the result binds the item. */
+function itemsOf(
+  loop: NodeOf<"ForOfStatement" | "ForInStatement">,
+  slot: number,
+  variables: Variables,
+  vantage: Vantage,
+): () => Head | undefined {
+  let awaited: LoopReads["awaited"];
+  const names: Names = {
+    semantics: variables.semantics,
+    depth: 0,
+    valueOf: (binding, key) => variables.valueOf(binding, key),
+    newSlot: () => variables.newSlot(),
+    awaited({ argument }) {
+      if (awaited || variables.semantics.callees.get(argument)?.kind !== "tool") return undefined;
+      awaited = { slot: variables.newSlot(), span: argument.range };
+      return fixed({ kind: "slot", slot: awaited.slot });
+    },
+  };
+  const right = foresee(loop.right, names);
+  const list =
+    loop.type === "ForInStatement" ? helper("global", constant("Object.keys"), array([right])) : right;
+  const items = list?.from(vantage);
+  return () => {
+    const pattern = loop.left.type === "VariableDeclaration" ? loop.left.declarations[0]!.id : loop.left;
+    variables.assign(pattern, fixed({ kind: "slot", slot }));
+    return items && { over: { kind: "items", items }, ...(awaited && { awaited }) };
+  };
+}
+
+function counterOf(
+  loop: NodeOf<"ForStatement">,
+  slot: number,
+  variables: Variables,
+  vantage: Vantage,
+): Head | undefined {
+  const { init, test, update, body } = loop;
+  if (init?.type !== "VariableDeclaration" || !test || !update) return undefined;
+  const { bindings, effects } = variables.semantics;
+  const target =
+    update.type === "UpdateExpression" ? update.argument : "left" in update ? update.left : update;
+  const counter = bindings.of(target);
+  let first: Foreseen | undefined;
+  for (const { id, init: start } of init.declarations) {
+    const binding = bindings.of(id);
+    const value =
+      start && binding && !effects.of(body).assigns.has(binding) ? foresee(start, variables) : undefined;
+    if (binding === counter) first = value;
+    variables.assign(id, binding === counter ? fixed({ kind: "slot", slot }) : value);
+  }
+  const [from, whileTrue, next] = [first, foresee(test, variables), nextValue(update, variables)].map(
+    (value) => (value && value.readyAt < vantage.time ? value.from(vantage) : undefined),
+  );
+  return from && whileTrue && next && { over: { kind: "counter", first: from, test: whileTrue, next } };
+}
+
+function nextValue(update: Node, variables: Variables): Foreseen | undefined {
+  if (update.type === "UpdateExpression") {
+    return operation(update.operator[0]!, [
+      operation("+", [foresee(update.argument, variables)]),
+      constant(1),
+    ]);
+  }
+  if (update.type !== "AssignmentExpression") return undefined;
+  const amount = foresee(update.right, variables);
+  if (update.operator === "=") return amount;
+  return /^[-+*/]=$/.test(update.operator)
+    ? operation(update.operator[0]!, [foresee(update.left, variables), amount])
+    : undefined;
+}

@@ -1,0 +1,191 @@
+// The part of the standard library that hints may use. It calls only built-ins that were captured before the program
+// started, and gives them only primitives and arrays of its own making.
+import {
+  concat,
+  entries,
+  get,
+  list,
+  lookUp,
+  MAP_PROTOTYPE,
+  primitive,
+  push,
+  requireUnchanged,
+  SET_PROTOTYPE,
+  unsure,
+} from "./early-access.ts";
+import { apply, bare, each, getPrototypeOf, indexOf, isArray, isObject, stringify } from "./intrinsics.ts";
+import { isPlainData, isProxy } from "./plain-data.ts";
+
+type Native = (...values: never[]) => unknown;
+type Callback = (item: unknown, index: unknown) => unknown;
+
+/** Bounds what padding and replacing can add to a text. */
+const GROWTH_CHARS_MAX = 256;
+
+function capture(owner: object, names: string): Record<string, Native | undefined> {
+  const natives = bare<Record<string, Native | undefined>>({});
+  for (const name of names.split(" ")) natives[name] = (owner as Record<string, Native>)[name];
+  return natives;
+}
+
+const STRING_PROTOTYPE = String.prototype;
+const { split: SPLIT, replace: REPLACE } = Symbol;
+const NativeSet = Set;
+const ofText = capture(
+  STRING_PROTOTYPE,
+  "at charAt concat endsWith includes indexOf lastIndexOf padEnd padStart replace replaceAll slice split startsWith " +
+    "substring toLowerCase toString toUpperCase trim trimEnd trimStart",
+);
+const ofNumber = capture(Number.prototype, "toFixed toString");
+const ofArray = capture(
+  Array.prototype,
+  "at concat entries every filter find flatMap includes indexOf join keys map reverse slice some sort toSorted values",
+);
+const ofMap = capture(MAP_PROTOTYPE, "entries get has keys values");
+const ofSet = capture(SET_PROTOTYPE, "add has keys values");
+const ofPrimitives = capture(
+  globalThis,
+  "Boolean Number String parseFloat parseInt encodeURI encodeURIComponent",
+);
+for (const name of ["abs", "ceil", "floor", "max", "min", "round"] as const)
+  ofPrimitives[`Math.${name}`] = Math[name];
+
+function mapped(items: readonly unknown[], callback: Callback): unknown[] {
+  const results: unknown[] = [];
+  each(items, (item, index) => push(results, callback(item, index)));
+  return results;
+}
+
+const primitives = (values: readonly unknown[]): unknown[] => mapped(values, primitive);
+const part = (index: number) => (pair: unknown) => (pair as unknown[])[index];
+
+/** `callback` is the compiler's translation of the program's. A function among `values` is never called. */
+export function method(receiver: unknown, name: string, values: unknown[], callback?: Callback): unknown {
+  const natives = nativesOf(receiver);
+  const native = natives[name];
+  if (!native || get(receiver, name) !== native) unsure();
+  if (natives === ofArray) return arrayMethod(concat(receiver), name, values, callback);
+  if (callback) unsure();
+  if (natives === ofText) checkTextArguments(name, values);
+  if (name === "get" || name === "has" || !isObject(receiver))
+    return apply(native, receiver, primitives(values));
+  const items = list(receiver);
+  return natives === ofSet || name === "entries" ? items : mapped(items, part(name === "keys" ? 0 : 1));
+}
+
+function nativesOf(receiver: unknown): Record<string, Native | undefined> {
+  if (!isObject(receiver)) return typeof primitive(receiver) === "string" ? ofText : ofNumber;
+  if (isProxy(receiver)) unsure();
+  return isArray(receiver) ? ofArray : getPrototypeOf(receiver) === MAP_PROTOTYPE ? ofMap : ofSet;
+}
+
+function checkTextArguments(name: string, values: readonly unknown[]): void {
+  if (name === "padStart" || name === "padEnd") {
+    if (!((primitive(get(values, 0)) as number) <= GROWTH_CHARS_MAX)) unsure();
+  }
+  if (name !== "split" && name !== "replace" && name !== "replaceAll") return;
+  // These first ask their argument whether it would rather do the work itself.
+  if (typeof get(values, 0) !== "string" || lookUp(STRING_PROTOTYPE, name === "split" ? SPLIT : REPLACE))
+    unsure();
+  const text = name === "split" ? "" : get(values, 1);
+  if (typeof text !== "string" || text.length > GROWTH_CHARS_MAX || indexOf(text, "$") !== -1) unsure();
+}
+
+/** `items` is a copy. Methods that would ask an array for its constructor are written out. */
+function arrayMethod(
+  items: unknown[],
+  name: string,
+  values: unknown[],
+  callback: Callback | undefined,
+): unknown {
+  const native = (self: unknown[], given: unknown[]): unknown => apply(ofArray[name]!, self, given);
+  switch (name) {
+    case "map":
+      return mapped(items, callback ?? unsure());
+    case "flatMap":
+      return flattened(mapped(items, callback ?? unsure()));
+    case "concat":
+      return concat(items, flattened(values));
+    case "filter":
+      return filtered(items, callback ?? unsure());
+    case "slice": {
+      // The same slice of a text that has one character for each item tells where it starts and ends.
+      const ruler = apply(ofText.padEnd!, "", [items.length]) as string;
+      const bounds = primitives(values);
+      const start = ruler.length - (apply(ofText.slice!, ruler, [get(bounds, 0)]) as string).length;
+      const end = start + (apply(ofText.slice!, ruler, bounds) as string).length;
+      return filtered(items, (_item, index) => (index as number) >= start && (index as number) < end);
+    }
+    case "find":
+    case "some":
+    case "every":
+      return native(items, [callback ?? unsure()]);
+    case "sort":
+    case "toSorted":
+      if (values.length > 0) unsure();
+      return callback
+        ? native(items, [(a: unknown, b: unknown) => primitive(callback(a, b))])
+        : native(primitives(items), []);
+    case "entries":
+      return mapped(items, (item, index) => [index, item]);
+    case "keys":
+      return mapped(items, (_item, index) => index);
+    case "values":
+      return items;
+    default:
+      return native(name === "join" ? primitives(items) : items, primitives(values));
+  }
+}
+
+function filtered(items: readonly unknown[], keep: Callback): unknown[] {
+  const kept: unknown[] = [];
+  each(items, (item, index) => void (keep(item, index) && push(kept, item)));
+  return kept;
+}
+
+function flattened(items: readonly unknown[]): unknown[] {
+  return apply(
+    concat,
+    undefined,
+    mapped(items, (item) => (isProxy(item) || isArray(item) ? item : [item])),
+  );
+}
+
+export function callGlobal(name: string, values: unknown[]): unknown {
+  const first = get(values, 0);
+  if (name === "Boolean") return !!first;
+  if (ofPrimitives[name]) return apply(ofPrimitives[name], undefined, primitives(values));
+  if (values.length !== 1) unsure();
+  switch (name) {
+    case "Array.isArray":
+      return isArray(first);
+    case "Array.from":
+      return concat(first);
+    case "Object.entries":
+      return entries(first ?? unsure());
+    case "Object.keys":
+    case "Object.values":
+      return mapped(entries(first ?? unsure()), part(name === "Object.keys" ? 0 : 1));
+    case "JSON.stringify":
+      return stringify(settled(first));
+    case "Set": {
+      const set = new NativeSet();
+      each(concat(first), (item) => apply(ofSet.add!, set, [item]));
+      return set;
+    }
+    default:
+      return unsure();
+  }
+}
+
+/** Gives its argument back if that is plain data which will not change before the program uses it. */
+export function settled(value: unknown): unknown {
+  if (!isPlainData(value)) unsure();
+  const check = (inner: unknown): void => {
+    if (!isObject(inner)) return;
+    requireUnchanged(inner);
+    each(entries(inner), (pair) => check(pair[1]));
+  };
+  check(value);
+  return value;
+}
