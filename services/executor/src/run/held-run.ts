@@ -128,6 +128,7 @@ export class HeldRun {
       this.#alarm.throwIfFailed();
       if (!this.#runner.program.hasInput) this.#whenIdle.shift()?.();
       if (!this.#runner.program.hasInput) this.#advance();
+      if (this.state.endedAt !== undefined) return;
       if (this.#runner.program.hasInput || this.#alarm.hasRung || this.#whenIdle.length > 0) continue;
       if (this.#rest()) return;
       await this.#alarm.wait(nextDeadline(this.state));
@@ -182,7 +183,6 @@ export class HeldRun {
   /** Marks a run that can only wait, and says whether to let it go. */
   #rest(): boolean {
     const { state } = this;
-    if (state.endedAt !== undefined) return true;
     if (!this.#errands.isIdle || this.#board.isWriting) return false;
     if (this.#isDraining) return this.#board.sender.writesInFlight.size === 0;
     if (this.#owesResume) return this.#board.sender.isIdle;
