@@ -2,7 +2,7 @@
 import type { Json } from "@reprise/contracts";
 import { applyEdits, modify, parse } from "jsonc-parser";
 import { isMap, isNode, parseDocument, visit } from "yaml";
-import { isJsonText } from "./document.ts";
+import { isJsonText, parseDocumentText } from "./document.ts";
 
 export interface Change {
   readonly path: readonly string[];
@@ -40,5 +40,8 @@ function editYaml(text: string, changes: readonly Change[]): string {
 
 /** `text` must parse. The file's name decides the format, as it does for reading. */
 export function editConfigText(text: string, file: string, changes: readonly Change[]): string {
-  return isJsonText(text, file) ? editJson(text, changes) : editYaml(text, changes);
+  const edited = isJsonText(text, file) ? editJson(text, changes) : editYaml(text, changes);
+  // Better to throw here than to hand back something that would break a client.
+  parseDocumentText(edited, file);
+  return edited;
 }

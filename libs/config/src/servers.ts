@@ -13,7 +13,7 @@ import { expandVariables, homeOf, type Scope } from "./variables.ts";
 export const RESERVED_SERVER_NAMES: readonly string[] = ["std", "cap"];
 
 const TIMER_MS_MAX = 2 ** 31 - 1;
-const SECRET_NAME = /key|token|secret|pass|auth|credential|cookie|^REPRISE_INPUT_/i;
+const SECRET_NAME = /(key|token|secret|pass|auth|credential|cookie)(?!.*(file|path|dir)$)/i;
 const OPAQUE_VALUE = /^[^\s/\\~.][^\s]{19,}$/;
 
 const duration = z.number().int().positive().max(TIMER_MS_MAX);
@@ -118,6 +118,11 @@ function secretsAmong(pairs: Iterable<readonly [string, string]>): string[] {
     .map(([, value]) => value);
 }
 
+/** As in `postgres://user:password@host`. */
+function passwordsIn(texts: readonly string[]): string[] {
+  return texts.flatMap((value) => /:\/\/[^:/@\s]*:([^@\s]+)@/.exec(value)?.[1] ?? []);
+}
+
 function readEnvFile(file: string, document: Document): NodeJS.Dict<string> {
   try {
     return parseEnv(readConfigText(file));
@@ -149,7 +154,10 @@ function stdioServer(
     args,
     env: Object.fromEntries(env),
     cwd: resolve(scope.folder, fromHome(entry.cwd ?? ".")),
-    secrets: secretsAmong([...env, ...flags]),
+    secrets: [
+      ...secretsAmong([...env, ...flags]),
+      ...passwordsIn([...args, ...env.map(([, value]) => value)]),
+    ],
   };
 }
 

@@ -31,6 +31,8 @@ export const catalogueServer = z.object({
   /** A server that is down keeps the tools that it last listed. */
   status: z.enum(["up", "down"]),
   problem: z.string().optional(),
+  /** It is down only because its first listing has not ended, so any tool may yet turn out to exist. */
+  starting: z.boolean().optional(),
   /** Whether its reads may be fetched early. */
   parallel: z.boolean(),
   /** A keyed digest of the entry that was listed, so that a changed entry is never served another's tools. */

@@ -35,7 +35,9 @@ function wholeBody(incoming: IncomingMessage, bytesMax: number): Promise<Buffer>
     incoming.on("data", (chunk: Buffer) => {
       chunks.push(chunk);
       bytes += chunk.length;
-      if (bytes > bytesMax) incoming.destroy(new TooLargeError("The reply is too large."));
+      if (bytes <= bytesMax) return;
+      reject(new TooLargeError("The reply is too large."));
+      incoming.destroy();
     });
     incoming.on("end", () => resolve(Buffer.concat(chunks))).on("error", reject);
   });
@@ -73,8 +75,9 @@ export class HttpClient {
   }
 
   /** Rejects with `NotSentError` only if no connection was ever made. */
-  readonly fetch: Fetch = (address, { method = "GET", headers, body, signal } = {}) =>
+  readonly fetch: Fetch = (address, init = {}) =>
     new Promise((resolve, reject) => {
+      const { method = "GET", headers, body, signal } = init;
       const url = new URL(address);
       const isSecure = url.protocol === "https:";
       const given = Object.fromEntries(headers instanceof Headers ? headers : new Headers(headers));
@@ -87,7 +90,12 @@ export class HttpClient {
       request.on("socket", (socket) => {
         if (socket.connecting)
           socket.once(isSecure ? "secureConnect" : "connect", () => (isConnected = true));
-        else isConnected = true;
+        else if (!request.reusedSocket || (socket.readable && socket.writable)) isConnected = true;
+        else {
+          // The server has closed this idle socket and nothing has been written to it, so another is taken.
+          resolve(this.fetch(address, init));
+          request.destroy();
+        }
       });
       const abort = (): void => void request.destroy(new Error("The request was cancelled."));
       signal?.addEventListener("abort", abort);

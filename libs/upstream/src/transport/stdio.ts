@@ -135,15 +135,17 @@ export class StdioTransport implements Transport {
 
   async #end(): Promise<void> {
     const child = this.#child;
+    let ending: Promise<void> | undefined;
     if (child?.pid !== undefined) {
       child.stdin?.end();
       if (!this.hasExited) await within(this.#drained, EXIT_GRACE_MS);
-      await endTree(child);
+      ending = endTree(child);
       // A reply that was written just before the end still counts.
-      await within(this.#drained, DRAIN_MS);
+      await Promise.race([this.#drained, ending.then(() => within(this.#drained, DRAIN_MS))]);
       for (const stream of [child.stdin, child.stdout, child.stderr]) stream?.destroy();
     }
-    this.#standDown();
     this.onclose?.();
+    await ending;
+    this.#standDown();
   }
 }

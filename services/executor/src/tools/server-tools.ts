@@ -8,6 +8,7 @@ import type { ResolvedTool } from "./toolbox.ts";
 
 const HOUR_MS = 3_600_000;
 const TIMER_MS_MAX = 2 ** 31 - 1;
+const STARTING = "It is still starting.";
 
 export interface ServerDefinition {
   readonly tenant: string;
@@ -75,7 +76,7 @@ export class ServerTools {
         : undefined;
     this.isKnown = known !== undefined;
     this.#tools = known?.tools.map((tool) => ({ ...tool, hint: tool.hint ?? "write" })) ?? [];
-    this.#problem = known ? known.problem : "It is still starting.";
+    this.#problem = known ? known.problem : STARTING;
     let lastStatus: ServerState["status"] | undefined;
     this.upstream = new Upstream({
       name,
@@ -152,7 +153,7 @@ export class ServerTools {
     const health =
       this.#problem === undefined
         ? { status: "up" as const }
-        : { status: "down" as const, problem: this.#problem };
+        : { status: "down" as const, problem: this.#problem, starting: this.#problem === STARTING };
     return { name: server, ...health, parallel, source: this.#source, tools };
   }
 }

@@ -1,0 +1,58 @@
+import fc from "fast-check";
+import { expect, it } from "vitest";
+import { matchRules, type PolicyFacts, rulingOf } from "./policy.ts";
+
+const NOTHING: PolicyFacts = { serverMode: undefined, rule: undefined, hint: "read", amendment: undefined };
+
+it.each<[Partial<PolicyFacts>, string, string]>([
+  [{}, "write", "ask"],
+  [{ serverMode: "hil" }, "read", "ask"],
+  [{ serverMode: "writes" }, "read", "allow"],
+  [{ serverMode: "writes", hint: "idempotent" }, "idempotent", "ask"],
+  [{ serverMode: "writes", rule: { effect: "write" } }, "write", "ask"],
+  [{ serverMode: "auto", hint: "write" }, "write", "allow"],
+  [{ serverMode: "auto", rule: { approvalMode: "hil" } }, "read", "ask"],
+  [{ serverMode: "deny", rule: { approvalMode: "writes" } }, "read", "allow"],
+  [{ amendment: "always_allow" }, "write", "allow"],
+  [{ amendment: "read_only", hint: "write" }, "read", "allow"],
+  [{ amendment: "read_only", hint: "write", serverMode: "hil" }, "read", "ask"],
+  [{ amendment: "read_only", serverMode: "writes", rule: { effect: "write" } }, "write", "ask"],
+])("rules %j a %s to %s", (facts, effect, verdict) => {
+  expect(rulingOf({ ...NOTHING, ...facts })).toEqual({ effect, verdict });
+});
+
+it("denies exactly when the narrowest rule does, and reuses only a read's result", () => {
+  const maybe = <const Value>(...values: Value[]) => fc.constantFrom(undefined, ...values);
+  const mode = maybe("auto", "writes", "hil", "deny");
+  const facts = fc.record({
+    serverMode: mode,
+    rule: fc.record({
+      approvalMode: mode,
+      effect: maybe("read", "idempotent", "write"),
+      cacheTtlMs: fc.constant(5),
+    }),
+    hint: fc.constantFrom("read", "idempotent", "write"),
+    amendment: maybe("always_allow", "read_only"),
+  });
+  fc.assert(
+    fc.property(facts, (given) => {
+      const { verdict, effect, cacheTtlMs } = rulingOf(given);
+      expect(verdict === "deny").toBe((given.rule.approvalMode ?? given.serverMode) === "deny");
+      expect(cacheTtlMs !== undefined).toBe(effect === "read");
+    }),
+    { seed: 1, numRuns: 1000 },
+  );
+});
+
+it("lets a rule's exact name win over an alias, in either order", () => {
+  const [exact, alias] = [{ move_file: { effect: "read" } }, { moveFile: { effect: "write" } }] as const;
+
+  for (const tools of [
+    { ...exact, ...alias },
+    { ...alias, ...exact },
+  ]) {
+    expect(
+      matchRules({ approvalMode: "auto", tools }, [{ name: "move_file" }]).rules.get("move_file"),
+    ).toEqual({ effect: "read" });
+  }
+});

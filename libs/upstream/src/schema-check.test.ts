@@ -1,0 +1,91 @@
+import fc from "fast-check";
+import { describe, expect, it } from "vitest";
+import { checkSchema } from "./schema-check.ts";
+
+describe("a sound schema", () => {
+  it.each([
+    [
+      { properties: { list: { items: { type: "integer" } } } },
+      { list: [1, "2"] },
+      "value.list[1] must be integer",
+    ],
+    [{ enum: ["a", "b"] }, "c", 'value must be one of ["a","b"]'],
+    [{ const: 1 }, 2, "value must be 1"],
+    [{ required: ["constructor"] }, {}, "value.constructor is missing"],
+    [{ prefixItems: [{ type: "string" }] }, [1], "value[0] must be string"],
+    [{ items: [{ type: "string" }] }, [1], "value[0] must be string"],
+    [
+      {
+        $schema: "http://json-schema.org/draft-07/schema#",
+        $ref: "#/definitions/a~1b",
+        definitions: { "a/b": { type: "null" } },
+      },
+      1,
+      "value must be null",
+    ],
+    [
+      { type: "object", properties: { next: { $ref: "#" } } },
+      { next: { next: 1 } },
+      "value.next.next must be object",
+    ],
+    [{ pattern: "^[a\\_]+$" }, "b", 'value must match pattern "^[a\\_]+$"'],
+    [{ $async: true, type: "string" }, 1, "value must be string"],
+    [
+      { items: { type: "null" } },
+      [1, 1, 1, 1, 1, 1, 1],
+      expect.stringMatching(/value\[4\] must be null; and 2 more$/),
+    ],
+  ])("%j refuses %j", (schema, value, problem) => {
+    expect(checkSchema(schema, value)).toEqual(problem);
+  });
+
+  it("leaves formats to the server, and is not fooled by binary fractions", () => {
+    expect(checkSchema({ type: "string", format: "uri" }, "not a uri")).toBeUndefined();
+    expect(checkSchema({ multipleOf: 0.01 }, 19.99)).toBeUndefined();
+  });
+
+  it("does not see another schema with its id", () => {
+    expect(checkSchema({ $id: "urn:test:same", type: "string" }, 1)).toBeDefined();
+    expect(checkSchema({ $id: "urn:test:same", type: "number" }, "a")).toBe("value must be number");
+  });
+});
+
+describe("a broken or hostile schema refuses nothing, and ends", () => {
+  const doubling = Object.fromEntries(
+    Array.from({ length: 60 }, (_, n) => [
+      n,
+      n === 59 ? {} : { type: "string", allOf: [{ $ref: `#/$defs/${n + 1}` }, { $ref: `#/$defs/${n + 1}` }] },
+    ]),
+  );
+  it.each([
+    ["a pattern that backtracks", { pattern: "^(a+)+$" }],
+    ["references that double", { $ref: "#/$defs/0", $defs: doubling }],
+    ["a reference to itself", { allOf: [{ $ref: "#" }] }],
+    ["a remote reference", { $ref: "https://schemas.invalid/a.json" }],
+    ["an unknown type", { type: "text" }],
+    ["a pattern that is none", { pattern: "(" }],
+  ])("%s", (_fault, schema) => {
+    expect(checkSchema(schema, `${"a".repeat(80)}!`)).toBeUndefined();
+    expect(checkSchema({ pattern: "^b" }, "a")).toBeDefined();
+  });
+
+  it("is never run as code", () => {
+    const payload = "1;globalThis.wasRun=1;//\"'`${globalThis.wasRun=1}";
+    const keywords =
+      "type maximum minLength maxItems multipleOf pattern required enum const format $id $ref $comment $anchor".split(
+        " ",
+      );
+    const schema = fc.dictionary(
+      fc.constantFrom(...keywords),
+      fc.constantFrom(payload, [payload], { [payload]: payload }),
+      { maxKeys: 2 },
+    );
+    fc.assert(
+      fc.property(schema, fc.constantFrom(1, "a", [], { [payload]: 1 }), (inner, value) => {
+        checkSchema({ ...inner, properties: { [payload]: inner } }, value);
+        expect(globalThis).not.toHaveProperty("wasRun");
+      }),
+      { seed: 1, numRuns: 200 },
+    );
+  });
+});

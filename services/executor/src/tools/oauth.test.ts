@@ -1,0 +1,129 @@
+import type { Bus } from "@reprise/bus";
+import { type HttpServer, parseConfig } from "@reprise/config";
+import { saveCredentials, signIn, Vault } from "@reprise/upstream";
+import { until } from "@reprise/testing";
+import { describe, expect, it, onTestFinished, vi } from "vitest";
+import { AuthorizationServer } from "./fixtures/authorization-server.ts";
+import { openToolbox, sharedBus, valueOf } from "./fixtures/harness.ts";
+import { MockServer, said } from "./fixtures/mock-server.ts";
+
+async function setUp(oauth?: object) {
+  const mock = await MockServer.start();
+  const config = { mcpServers: { crm: { url: mock.url, oauth } } };
+  const [issuer, bus] = [new AuthorizationServer(mock), await sharedBus()];
+  const entry = parseConfig(config).mcpServers.crm as HttpServer;
+  return { mock, issuer, bus, entry, open: () => openToolbox(config, { bus }) };
+}
+
+async function logIn({ bus, entry }: { bus: Bus; entry: HttpServer }) {
+  const credentials = await signIn(entry, (url) => void fetch(url).catch(() => {}));
+  await saveCredentials(
+    { name: "crm", entry, vault: new Vault(bus.records, "default", Buffer.alloc(32, "test")) },
+    credentials,
+  );
+}
+
+describe("OAuth", () => {
+  it("asks for a sign-in, and takes it up once it is there", async () => {
+    const rig = await setUp();
+    const { server, call } = await rig.open();
+    expect((await server("crm"))?.problem).toBe('The server "crm" needs a sign-in. Run: reprise login crm');
+
+    await logIn(rig);
+
+    await until(async () => (await server("crm"))?.status === "up");
+    expect(await call("crm:work")).toEqual(valueOf("done"));
+  });
+
+  it("ten parallel calls with an expired token, on two executors: one refresh, and each call runs once", async () => {
+    const rig = await setUp();
+    await logIn(rig);
+    const executors = [await rig.open(), await rig.open()];
+    await Promise.all(executors.map(({ call }) => call("crm:work")));
+    rig.issuer.accessTokens.clear();
+
+    const results = await Promise.all(
+      Array.from({ length: 10 }, (_, n) => executors[n % 2]!.call("crm:work", { n })),
+    );
+
+    expect(results).toEqual(Array(10).fill(valueOf("done")));
+    expect(rig.issuer.grants).toEqual(["authorization_code", "refresh_token"]);
+    expect(rig.mock.calls).toHaveLength(12);
+  });
+
+  it("renews a token that is about to expire before the call leaves", async () => {
+    const rig = await setUp();
+    await logIn(rig);
+    const { call } = await rig.open();
+    vi.useFakeTimers({ toFake: ["Date"], now: Date.now() + 3_590_000 });
+    onTestFinished(() => void vi.useRealTimers());
+
+    expect(await call("crm:work")).toEqual(valueOf("done"));
+    expect(rig.issuer.grants).toEqual(["authorization_code", "refresh_token"]);
+  });
+
+  it("keeps its refresh token through an outage, and gives it up once it is refused", async () => {
+    const rig = await setUp();
+    await logIn(rig);
+    const { call } = await rig.open();
+
+    rig.issuer.accessTokens.clear();
+    rig.issuer.isDown = true;
+    expect(await call("crm:work")).toMatchObject({ kind: "unsent" });
+    rig.issuer.isDown = false;
+    expect(await call("crm:work")).toEqual(valueOf("done"));
+
+    rig.issuer.accessTokens.clear();
+    rig.issuer.refreshTokens.clear();
+    expect(await call("crm:work")).toEqual({
+      kind: "error",
+      message: expect.stringContaining("reprise login crm"),
+    });
+    expect(rig.mock.calls).toHaveLength(1);
+  });
+
+  it("stores no token in the clear, and quotes none", async () => {
+    const rig = await setUp();
+    const put = vi.spyOn(rig.bus.records, "put");
+    await logIn(rig);
+    const { call } = await rig.open();
+    rig.mock.onCall = ({ request, answer }) =>
+      answer({ ...said(`Bad ${request.headers.authorization}`), isError: true });
+
+    expect(await call("crm:work")).toEqual({ kind: "error", message: "Bad Bearer [secret]" });
+    expect(put).toHaveBeenCalled();
+    expect(JSON.stringify(put.mock.calls)).not.toMatch(/(access|refresh)-[0-9a-f]{8}/);
+  });
+
+  it("uses client credentials with no person, and says when they are refused", async () => {
+    const good = await setUp({
+      grant: "client_credentials",
+      clientId: "robot",
+      clientSecret: "robot-secret",
+    });
+    const bad = await setUp({ grant: "client_credentials", clientId: "robot", clientSecret: "wrong-secret" });
+    const { call } = await good.open();
+    good.issuer.accessTokens.clear();
+
+    expect(await call("crm:work")).toEqual(valueOf("done"));
+    expect(good.issuer.grants).toEqual(["client_credentials", "client_credentials"]);
+    expect((await (await bad.open()).server("crm"))?.problem).toBe(
+      'The client credentials of "crm" were refused (invalid_client).',
+    );
+  });
+
+  it("ignores a callback with another state, and reports a refusal", async () => {
+    const { entry } = await setUp();
+    const statuses: number[] = [];
+    const visit = async ({ searchParams }: URL) => {
+      const callback = searchParams.get("redirect_uri");
+      statuses.push((await fetch(`${callback}?code=forged&state=guess`)).status);
+      await fetch(`${callback}?error=access_denied&state=${searchParams.get("state")}`);
+    };
+
+    await expect(signIn(entry, (url) => void visit(url).catch(() => {}))).rejects.toThrow(
+      "refused (access_denied)",
+    );
+    expect(statuses).toEqual([404]);
+  });
+});

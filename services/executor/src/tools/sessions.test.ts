@@ -1,0 +1,100 @@
+import { parseConfig } from "@reprise/config";
+import { until } from "@reprise/testing";
+import { describe, expect, it, onTestFinished } from "vitest";
+import { openToolbox, sharedBus, valueOf } from "./fixtures/harness.ts";
+import { MockServer, said, toolsNamed } from "./fixtures/mock-server.ts";
+import { TenantTools } from "./tenant-tools.ts";
+
+const LATER = { continuesSession: true };
+const LOST = { kind: "error", message: expect.stringContaining("was lost") };
+
+async function workspaceServer() {
+  const mock = await MockServer.start();
+  const selected = new Map<unknown, unknown>();
+  mock.tools = toolsNamed("select_workspace", "list_logs");
+  mock.onCall = ({ name, args, session, answer }) => {
+    if (name === "list_logs") return answer(said(`logs of ${selected.get(session)}`));
+    // Slow, so that a call which did not wait its turn would come first.
+    setTimeout(() => answer(said(String(selected.set(session, args.id).size))), 20);
+  };
+  return { mock, config: { mcpServers: { mock: { url: mock.url, stateful: true } } } };
+}
+
+describe("a stateful server", () => {
+  it("select, then list: each run has one session, and its calls keep their order", async () => {
+    const { mock, config } = await workspaceServer();
+    const { call, toolbox, tool } = await openToolbox(config);
+    const selectAndList = (run: string) =>
+      Promise.all([
+        call("mock:select_workspace", { id: run }, { run }),
+        call("mock:list_logs", {}, { run, ...LATER }),
+      ]);
+
+    const [[, a], [, b]] = await Promise.all([selectAndList("a"), selectAndList("b")]);
+
+    expect([a, b]).toEqual([valueOf("logs of a"), valueOf("logs of b")]);
+    expect(await tool("mock:list_logs")).toMatchObject({ stateful: true, parallel: false });
+    expect(mock.sessions.size).toBe(2);
+    await toolbox.endRun({ tenant: "default", run: "a" });
+    expect(mock.sessions.size).toBe(1);
+  });
+
+  it("select, wait for an approval, then list: another executor goes on in the same session", async () => {
+    const [{ mock, config }, bus] = [await workspaceServer(), await sharedBus()];
+    const first = await openToolbox(config, { bus });
+    await first.call("mock:select_workspace", { id: "kept" });
+    await first.close();
+
+    const second = await openToolbox(config, { bus });
+    expect(await second.call("mock:list_logs", {}, LATER)).toEqual(valueOf("logs of kept"));
+    await second.close();
+
+    const third = await openToolbox(config, { bus });
+    await third.toolbox.endRun({ tenant: "default", run: "run-1" });
+    expect(mock.sessions.has(mock.calls[0]!.session!)).toBe(false);
+    expect(await third.call("mock:list_logs", {}, LATER)).toEqual(LOST);
+  });
+
+  it("fails a call rather than send it to a fresh session", async () => {
+    const { mock, config } = await workspaceServer();
+    const { call } = await openToolbox(config);
+    await call("mock:select_workspace", { id: "a" });
+
+    mock.sessions.clear();
+
+    expect(await call("mock:list_logs", {}, LATER)).toEqual(LOST);
+    expect(await call("mock:list_logs", {}, LATER)).toEqual(LOST);
+    expect(await call("mock:list_logs", {}, { run: "unknown here", ...LATER })).toEqual(LOST);
+    expect(mock.calls).toHaveLength(1);
+  });
+});
+
+it("two tenants with one upstream address: no session is shared", async () => {
+  const mock = await MockServer.start();
+  const written = { mcpServers: { mock: { url: mock.url } } };
+  const { context, call } = await openToolbox(written);
+  const definition = {
+    tenant: "acme",
+    name: "mock",
+    entry: parseConfig(written).mcpServers.mock!,
+    policy: undefined,
+  };
+  const acme = await TenantTools.open(context, "acme", [definition]);
+  onTestFinished(() => acme.close());
+  await acme.loaded;
+  const request = {
+    tool: "mock:work",
+    args: {},
+    run: "run-1",
+    continuesSession: false,
+    signal: new AbortController().signal,
+  };
+
+  await call("mock:work");
+  await acme.call({ ...request, tenant: "acme", beforeSend: async () => {}, ask: async () => undefined });
+
+  expect(new Set(mock.calls.map(({ session }) => session)).size).toBe(2);
+  await until(async () =>
+    (await context.control.catalogue.latest("acme")).some(({ name }) => name === "mock"),
+  );
+});
