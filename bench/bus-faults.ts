@@ -1,5 +1,6 @@
 // Kills nats-server under load, and checks that nothing acknowledged is lost and how soon work goes on.
 // `npm run bench -- bus-faults [SERVERS] [KILLS]`. Each server is killed in turn, so every leader is.
+// More than one server needs nats-server 2.11 or later on PATH.
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Bus, connectJetStream, type Subject } from "@reprise/bus";
 import { freePort, startNats, type TestServer, until } from "@reprise/testing";

@@ -4,7 +4,7 @@ import type { Bus } from "../port.ts";
 export interface JetStreamOptions {
   /** One or more, with commas between. May hold `user:password@` or `token@`; `tls://` insists on TLS. */
   readonly url: string;
-  /** Copies of each stream. Left out, new streams get one and existing ones keep what they have. */
+  /** Copies of each stream. Left out, new streams get one and existing ones keep what they have. Over 1 needs 2.11. */
   readonly replicas?: number;
   /** A NATS `.creds` file, read again at each reconnection. */
   readonly credentialsFile?: string;

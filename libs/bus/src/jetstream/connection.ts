@@ -74,6 +74,8 @@ function isPassing(error: unknown): boolean {
 export class Connection {
   readonly client: NatsConnection;
   readonly log: FaultLog;
+  /** Of the server that it first reached. */
+  readonly serverVersion: string;
   readonly #patienceMs: number;
   readonly #reconnectListeners = new Set<() => void>();
   readonly #closing = new AbortController();
@@ -83,6 +85,7 @@ export class Connection {
   constructor(client: NatsConnection, log: FaultLog, patienceMs: number) {
     this.client = client;
     this.log = log;
+    this.serverVersion = client.info?.version ?? "";
     this.#patienceMs = patienceMs;
     void this.#watch();
   }

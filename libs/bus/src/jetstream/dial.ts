@@ -9,6 +9,7 @@ import {
   type ServerInfo,
 } from "nats";
 import type { JetStreamOptions } from "./connect.ts";
+import { isAtLeast } from "./server-version.ts";
 
 const SERVER_PAYLOAD_BYTES_MIN = 1024 * 1024;
 
@@ -46,9 +47,7 @@ function identityCheck(urls: URL[]): object {
 }
 
 function shortcoming({ version, jetstream, max_payload }: ServerInfo): string | undefined {
-  const [major = 0, minor = 0] = version.split(".").map(Number);
-  if (major < 2 || (major === 2 && minor < 9))
-    return `it is version ${version}, and Reprise needs 2.9 or later`;
+  if (!isAtLeast(version, 2, 9)) return `it is version ${version}, and Reprise needs 2.9 or later`;
   if (!jetstream) return "JetStream is off. Start the server with -js";
   if (max_payload < SERVER_PAYLOAD_BYTES_MIN)
     return `its max_payload is ${max_payload}, and Reprise needs 1 MiB`;

@@ -186,7 +186,9 @@ test("replicas can start together on an empty server", async () => {
 });
 
 test("a stream of another format is refused, and so are more copies than there are servers", async () => {
-  await expect(open({ replicas: 3 })).rejects.toThrow(/Cannot set up the stream.*non-clustered/);
+  await expect(open({ replicas: 3 })).rejects.toThrow(
+    /need nats-server 2.11|set up the stream.*non-clustered/,
+  );
   await open();
   await (await manager()).streams.update("REPRISE_DUE", { description: "Reprise event log, format 2" });
   await expect(open()).rejects.toThrow(/REPRISE_DUE.*format 2.*Upgrade Reprise/);

@@ -14,6 +14,7 @@ import {
   type RequestOptions,
 } from "./connection.ts";
 import { digest, FORMAT, HEADERS } from "./names.ts";
+import { checkCanReplicate } from "./server-version.ts";
 
 const MESSAGE_ID = "Nats-Msg-Id";
 const CREATE_TRIES_MAX = 5;
@@ -194,6 +195,7 @@ export class Stream {
   }
 
   async #ensure(definition: StreamDefinition, replicas: number | undefined): Promise<void> {
+    checkCanReplicate(this.#connection.serverVersion, replicas);
     const { config } = await this.#info().catch((error: unknown) => {
       if (!isApiError(error, API_ERRORS.noStream)) throw error;
       return this.#connection.api<StreamInfo>(`STREAM.CREATE.${this.name}`, {
@@ -209,6 +211,7 @@ export class Stream {
         `The stream ${this.name} is "${config.description ?? ""}", not "${FORMAT}". Upgrade Reprise.`,
       );
     }
+    checkCanReplicate(this.#connection.serverVersion, replicas ?? config.num_replicas);
     if (replicas !== undefined && replicas !== config.num_replicas) {
       await this.#connection.api(`STREAM.UPDATE.${this.name}`, { ...config, num_replicas: replicas });
     }
