@@ -98,10 +98,11 @@ for (const one of cases)
   rows.push(await compare(one, new Vault(context.bus.records, "bench", context.secretKey)));
 console.log(`One call after another; the median of ${ROUNDS} rounds.`);
 console.table(rows);
-for (const [title, id] of [
-  ["a plain schema", { type: "string" }],
-  ["a schema with a pattern", { pattern: "^a" }],
-] as const) {
+const idSchemas: Record<string, JsonObject> = {
+  "a plain schema": { type: "string" },
+  "a schema with a pattern": { pattern: "^a" },
+};
+for (const [title, id] of Object.entries(idSchemas)) {
   const schema = { type: "object", properties: { id }, required: ["id"] };
   checkSchema(schema, { id: "a" });
   console.log(
