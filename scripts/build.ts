@@ -4,7 +4,10 @@ import { cpSync, globSync, readdirSync, readFileSync, rmSync, writeFileSync } fr
 import { basename, join } from "node:path";
 import { build, type Metafile } from "esbuild";
 
-/** Every start loads these, and finding their thousands of files takes several times as long as running them. */
+/**
+ * Every start loads these, and finding their thousands of files is slow. Import them statically: once inlined,
+ * `import()` of a CommonJS package gives only its default export.
+ */
 const INLINED = [
   "@nestjs/common",
   "@nestjs/core",

@@ -31,8 +31,8 @@ const ownerIsGone = () => until(() => !isLocked(dataDir, "owner"));
 
 test("commands that start together share one owner, and killing one interrupts no run", async () => {
   const release = lab.hold("append");
-  const file = project.write("append.ts", `return mcp.lab.append({ key: "k", value: args })`);
-  const [killed, survivor] = ["1", "2"].map((value) => project.start(["run", file, "--args", value]));
+  const killed = project.start(["run", project.write("append.ts", `await mcp.lab.append({ key: "k" })`)]);
+  const survivor = project.start(["run", project.write("append.yaml", "- { id: a, tool: lab:append }")]);
   await until(() => lab.writes.length === 2);
   await killed.stop("SIGKILL");
   release();

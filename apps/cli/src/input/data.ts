@@ -1,7 +1,8 @@
 // Values given on the command line or in files.
 import type { Json, JsonObject } from "@reprise/contracts";
 import { InvalidArgumentError } from "commander";
-import type { ParseError } from "jsonc-parser";
+import { getNodeValue, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
+import { parse } from "yaml";
 import type { Cli } from "../cli.ts";
 import { UsageError } from "../exit.ts";
 import { nameOf, readInput } from "./files.ts";
@@ -31,20 +32,19 @@ export function parseJson(text: string, where: string): Json {
 }
 
 /** JSON with the comments and trailing commas that people put in files. */
-async function parseJsonc(text: string, where: string): Promise<Json> {
-  const { parseTree, getNodeValue, printParseErrorCode } = await import("jsonc-parser");
+function parseJsonc(text: string, where: string): Json {
   const errors: ParseError[] = [];
   const tree = parseTree(text, errors, { allowTrailingComma: true });
   const [error] = errors;
   if (tree && !error) return exact(getNodeValue(tree), where);
   const before = text.slice(0, error?.offset).split("\n");
-  const problem = printParseErrorCode(error?.error ?? 4).replace(/\B[A-Z]/g, (first) => ` ${first}`);
+  const code = error ? printParseErrorCode(error.error) : "ValueExpected";
+  const problem = code.replace(/\B[A-Z]/g, (first) => ` ${first}`);
   const column = (before.at(-1)?.length ?? 0) + 1;
   throw new UsageError(`${where}, line ${before.length}, column ${column}: ${problem.toLowerCase()}.`);
 }
 
-async function parseYaml(text: string, where: string): Promise<Json> {
-  const { parse } = await import("yaml");
+function parseYaml(text: string, where: string): Json {
   let value: unknown;
   try {
     value = parse(text, { merge: true, logLevel: "error" });
@@ -54,7 +54,7 @@ async function parseYaml(text: string, where: string): Promise<Json> {
   return exact(value, where);
 }
 
-export function parseDataFile(text: string, file: string): Promise<Json> {
+export function parseDataFile(text: string, file: string): Json {
   const isJson = !/\.ya?ml$/i.test(file) && /^\s*([[{]|\/[/*])/.test(text);
   return (isJson ? parseJsonc : parseYaml)(text, nameOf(file));
 }

@@ -19,11 +19,16 @@ export function tasksOf(data: Json, where: string): ListedTask[] {
 }
 
 /** For text whose name does not say what it is. An array literal of other things is a program. */
-async function sniffTasks(text: string, file: string): Promise<ListedTask[] | undefined> {
+function sniffTasks(text: string, file: string): ListedTask[] | undefined {
   const start = text.replace(/^\s*(#|\/\/).*$/gm, "").trimStart();
   if (!TASK_LIST_START.test(start)) return undefined;
-  if (!start.startsWith("[")) return tasksOf(await parseDataFile(text, file), nameOf(file));
-  const data = await parseDataFile(text, file).catch(() => undefined);
+  if (!start.startsWith("[")) return tasksOf(parseDataFile(text, file), nameOf(file));
+  let data: Json;
+  try {
+    data = parseDataFile(text, file);
+  } catch {
+    return undefined;
+  }
   const isTask = (item: unknown) => isObject(item) && "id" in item && ("tool" in item || "code" in item);
   return Array.isArray(data) && data.some(isTask) ? (data as ListedTask[]) : undefined;
 }
@@ -33,7 +38,7 @@ export async function readProgram(cli: Cli, file: string): Promise<ProgramBody> 
   const text = await readInput(cli, file);
   if (text.trim() === "") throw new UsageError(`There is no program in ${nameOf(file)}: it is empty.`);
   if (text.includes("\0")) throw new UsageError(`There is no program in ${nameOf(file)}: it is not text.`);
-  if (DATA_FILE.test(file)) return { tasks: tasksOf(await parseDataFile(text, file), file) };
-  const tasks = CODE_FILE.test(file) ? undefined : await sniffTasks(text, file);
+  if (DATA_FILE.test(file)) return { tasks: tasksOf(parseDataFile(text, file), file) };
+  const tasks = CODE_FILE.test(file) ? undefined : sniffTasks(text, file);
   return tasks ? { tasks } : { code: text };
 }
