@@ -133,7 +133,9 @@ export class Curator {
       intent,
       vector: memory.vectorOf(intent),
     }));
-    const alike = peers.filter((_, i) => likeness(own!, others[i]!, embedder.thresholds) !== undefined);
+    const alike = peers.filter(
+      (_, i) => likeness(own!, others[i]!, embedder.thresholds.pattern) !== undefined,
+    );
     return alike.some(({ program }) => claimed.has(program.fingerprint))
       ? undefined
       : patternOf([variant, ...alike]);

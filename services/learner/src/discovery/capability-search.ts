@@ -1,5 +1,4 @@
 import type { Discovered } from "@reprise/contracts";
-import type { Thresholds } from "../embedding/model-profile.ts";
 import { dot } from "../embedding/vectors.ts";
 import type { Memory } from "../memory/memory.ts";
 import type { Query } from "./ranker.ts";
@@ -16,10 +15,10 @@ function wordOverlap(a: string, b: string): number {
 }
 
 /** How alike two intents are, or nothing if they ask for different things. */
-export function likeness(a: Query, b: Query, thresholds: Thresholds): number | undefined {
+export function likeness(a: Query, b: Query, threshold: number): number | undefined {
   if (a.intent === b.intent) return 1;
   const cosine = a.vector && b.vector && dot(a.vector, b.vector);
-  if (cosine !== undefined && cosine >= thresholds.capability) return Math.min(cosine, 1);
+  if (cosine !== undefined && cosine >= threshold) return Math.min(cosine, 1);
   const overlap = wordOverlap(a.intent, b.intent);
   return overlap >= WORD_OVERLAP_MIN ? (cosine ?? overlap) : undefined;
 }
@@ -28,13 +27,13 @@ export function likeness(a: Query, b: Query, thresholds: Thresholds): number | u
 export function findCapabilities(
   memory: Memory,
   query: Query,
-  thresholds: Thresholds,
+  threshold: number,
 ): Discovered["capabilities"] {
   const words = wordsOf(query.intent);
   const found = memory.capabilities.flatMap((capability) => {
     const { intent, name } = capability;
     const isNamed = query.intent === name;
-    const score = isNamed ? 1 : likeness(query, { intent, vector: memory.vectorOf(intent) }, thresholds);
+    const score = isNamed ? 1 : likeness(query, { intent, vector: memory.vectorOf(intent) }, threshold);
     if (score === undefined) return [];
     const terms = new Set(termsOf(intent));
     const shared = new Set(words.filter(({ term }) => terms.has(term)).map(({ text }) => text));

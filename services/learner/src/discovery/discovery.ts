@@ -13,7 +13,7 @@ import { within } from "../within.ts";
 import { findCapabilities } from "./capability-search.ts";
 import type { Query } from "./ranker.ts";
 import { counted, reasonsFor } from "./reasons.ts";
-import { isRelevant } from "./relevance.ts";
+import { keepRelevant, type Scored } from "./relevance.ts";
 
 /** How long a search waits for the tables to catch up and for the model: when they are starting, and after that. */
 const START_PATIENCE_MS = 10_000;
@@ -42,11 +42,6 @@ export interface Search extends Query {
   readonly notice: string | undefined;
 }
 
-export interface Scored {
-  readonly id: string;
-  readonly score: number;
-}
-
 export class Discovery {
   readonly #parts: Parts;
 
@@ -58,21 +53,19 @@ export class Discovery {
     const search = await this.search(tenant, intent);
     const { memory, vector, notice } = search;
     const { thresholds } = this.#parts.embedder;
-    const explain = memory.ranker.explain(search);
     const { scored, wasRescored } = await this.#score(search, await this.#near(search, limit));
     const named = memory.tools.filter(({ id, name }) => id === search.intent || name === search.intent);
     const tools: DiscoveredTool[] = named.map(({ id }) => ({ id, score: 1, reasons: ["has this name"] }));
-    for (const { id, score } of scored) {
-      if (tools.length >= limit || score <= 0) break;
-      const evidence = explain(id);
-      if (named.some((tool) => tool.id === id) || !isRelevant(evidence, thresholds)) continue;
+    const options = { ranker: memory.ranker, query: search, threshold: thresholds.tool, limit };
+    for (const { id, score, evidence } of keepRelevant(scored, options)) {
+      if (named.some((tool) => tool.id === id)) continue;
       const reasons = reasonsFor(evidence, memory.graph.node(id));
       if (wasRescored) reasons.push("adjusted by the trained model");
       tools.push({ id, score: Math.min(score, 1), reasons });
     }
     return {
       tools: tools.slice(0, limit).map((tool) => ({ ...tool, ...adviceOn(tool.id, memory) })),
-      capabilities: findCapabilities(memory, search, thresholds).slice(0, limit),
+      capabilities: findCapabilities(memory, search, thresholds.capability).slice(0, limit),
       mode: vector ? "semantic" : "lexical",
       notice,
     };

@@ -2,15 +2,16 @@ import { addTo, dot, unit } from "../embedding/vectors.ts";
 import { LexicalIndex } from "./lexical-index.ts";
 import { termsOf, wordsOf } from "./words.ts";
 
-export const WEIGHTS = {
+/** Chosen by cross-validation on training tasks: see `bench/discovery-quality.ts`. */
+const WEIGHTS = {
   /** How far a tool's meaning can move from its description towards the intents that it served. */
-  experience: 2,
+  experience: 3,
   /** After this many intents it has moved half of that way. */
   experienceHalfway: 2,
-  words: 0.25,
+  words: 0.35,
   /** The lexical score at which words count for half their weight. */
-  wordsHalfway: 2,
-  popularity: 0.02,
+  wordsHalfway: 3,
+  popularity: 0.01,
 };
 
 export interface RankedTool {

@@ -7,8 +7,10 @@ import { MODEL_FILES } from "./model-cache.ts";
 export interface Thresholds {
   /** Below this cosine a tool has nothing to do with an intent. */
   readonly tool: number;
-  /** From this cosine on, two intents ask for the same thing. */
+  /** From this cosine on, a capability is offered for an intent. */
   readonly capability: number;
+  /** From this cosine on, two runs that call the same tools are doing one job. */
+  readonly pattern: number;
 }
 
 export interface ModelProfile {
@@ -20,8 +22,8 @@ export interface ModelProfile {
 }
 
 /** Measured for MiniLM by `bench/discovery-quality.ts`. An unknown model gets them too: they hide the least. */
-export const MINILM_THRESHOLDS: Thresholds = { tool: 0.2, capability: 0.7 };
-const BGE_THRESHOLDS: Thresholds = { tool: 0.6, capability: 0.85 };
+export const MINILM_THRESHOLDS: Thresholds = { tool: 0.25, capability: 0.6, pattern: 0.7 };
+const BGE_THRESHOLDS: Thresholds = { tool: 0.6, capability: 0.85, pattern: 0.9 };
 
 /** Notices a model that was replaced in its folder. */
 function sizesIn(folder: string): (number | undefined)[] {
@@ -41,6 +43,7 @@ export function profileOf(settings: EmbeddingSettings): ModelProfile {
     thresholds: {
       tool: settings.toolThreshold ?? usual.tool,
       capability: settings.capabilityThreshold ?? usual.capability,
+      pattern: Math.max(usual.pattern, settings.capabilityThreshold ?? 0),
     },
   };
 }

@@ -1,0 +1,91 @@
+// How long `discover` takes over HTTP, embedding included, on a catalogue and on ten times as many tools.
+// `discovery [tools.json [tasks.jsonl]]`: without files it makes up 527 tools and intents for them.
+import { readFileSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
+import { GatewayClient } from "@reprise/client";
+import type { CatalogueTool, TrainingStatus } from "@reprise/contracts";
+import { startGateway } from "@reprise/services/gateway";
+import { startLearner } from "@reprise/services/learner";
+import { testContext } from "@reprise/testing";
+import type { SetTool } from "./support/task-set.ts";
+
+const TOOLS = 527;
+const SEARCHES = 200;
+const WARM_UP_SEARCHES = 30;
+const SCALES = (process.env["SCALES"] ?? "1,10").split(",").map(Number);
+const KEY = "operator-key-for-the-benchmark";
+
+const VERBS = "list create update delete search export approve archive share count compare".split(" ");
+const THINGS =
+  `invoice ticket meeting document photo playlist shipment contract employee repository alert dashboard
+  recipe flight hotel payment contact campaign survey certificate backup domain lesson patient`.split(/\s+/);
+const pick = (words: string[], at: number): string => words[at % words.length]!;
+
+function madeUpTools(): Omit<SetTool, "id">[] {
+  return Array.from({ length: TOOLS }, (_, at) => {
+    const [verb, thing] = [pick(VERBS, at), pick(THINGS, Math.floor(at / VERBS.length))];
+    return {
+      server: `${thing}-${Math.floor(at / (VERBS.length * THINGS.length))}`,
+      name: `${verb}_${thing}`,
+      description: `Use this to ${verb} a ${thing}, optionally by its owner or by a related ${pick(THINGS, at * 7)}.`,
+      inputSchema: { type: "object", properties: { id: { type: "string" }, owner: { type: "string" } } },
+    };
+  });
+}
+
+const [toolsFile, tasksFile] = process.argv.slice(2);
+const tools = toolsFile ? (JSON.parse(readFileSync(toolsFile, "utf8")) as SetTool[]) : madeUpTools();
+const intents = tasksFile
+  ? readFileSync(tasksFile, "utf8")
+      .trim()
+      .split("\n")
+      .map((line) => (JSON.parse(line) as { intent: string }).intent)
+  : THINGS.map((thing, at) => `${pick(VERBS, at)} the ${thing} that my team discussed last week`);
+
+/** Each copy is on servers of its own, and so has texts and vectors of its own. */
+function copyOf(copy: number): CatalogueTool[] {
+  return tools.map(({ server: original, name, description = "", inputSchema }) => {
+    const server = copy === 0 ? original : `${original} ${pick(THINGS, copy)}`;
+    const id = `${server}:${name}`;
+    return { id, server, name, description, inputSchema, effect: "read", verdict: "allow", digest: id };
+  });
+}
+
+const context = await testContext({ config: { learning: { embeddings: {} } } });
+const learner = await startLearner(context, { databaseUrl: process.env["REPRISE_DATABASE_URL"] });
+const gateway = await startGateway(context, { host: "127.0.0.1", port: 0, operatorKey: KEY });
+const client = new GatewayClient({ url: gateway.url, key: KEY });
+
+const rows = [];
+let copies = 0;
+for (const scale of SCALES) {
+  for (; copies < scale; copies++) {
+    for (const [name, own] of Map.groupBy(copyOf(copies), ({ server }) => server)) {
+      const server = { name, status: "up" as const, parallel: true, tools: own };
+      await context.control.catalogue.update("default", () => ({ type: "server.listed", server }));
+    }
+  }
+  const indexingFrom = performance.now();
+  await client.request("POST", "/v1/train");
+  while ((await client.request<TrainingStatus>("GET", "/v1/train")).status !== "idle") await sleep(200);
+  const indexingSeconds = Math.round((performance.now() - indexingFrom) / 1000);
+
+  const times: number[] = [];
+  for (let i = -WARM_UP_SEARCHES; i < SEARCHES; i++) {
+    const from = performance.now();
+    const { notice } = await client.discover({ intent: pick(intents, i + WARM_UP_SEARCHES), limit: 5 });
+    if (notice) throw new Error(`This would not measure a whole search. ${notice}`);
+    if (i >= 0) times.push(performance.now() - from);
+  }
+  times.sort((a, b) => a - b);
+  const at = (share: number): number => Number(times[Math.floor(share * times.length)]!.toFixed(1));
+  rows.push({
+    tools: tools.length * scale,
+    "p50 ms": at(0.5),
+    "p95 ms": at(0.95),
+    "indexing new tools, s": indexingSeconds,
+  });
+}
+console.table(rows);
+await Promise.all([gateway.stop(), learner.stop()]);
+await context.close();

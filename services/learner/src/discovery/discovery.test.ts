@@ -1,0 +1,133 @@
+import { startPostgres } from "@reprise/testing";
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { clientOf, learnerLab, OFFICE, tool } from "../fixtures/learner-lab.ts";
+import { modelOrSkip } from "../fixtures/real-model.ts";
+import { embeddingsEndpoint } from "../fixtures/servers.ts";
+
+const idsFor = async (client, intent) => (await client.discover(intent)).tools.map(({ id }) => id);
+const served = (intent, ...tools) => ({ intent, success: true, calls: tools.map((tool) => ({ tool })) });
+
+let postgres;
+beforeAll(async () => void (postgres = await startPostgres()));
+afterAll(() => postgres.stop());
+
+async function labWith(embeddings, rest) {
+  const lab = await learnerLab({ learning: { embeddings }, databaseUrl: postgres.url, ...rest });
+  onTestFinished(() => lab.close());
+  return lab;
+}
+
+describe("without a model", () => {
+  test("discovery is lexical and says so, and offers no denied tool", async () => {
+    const client = await (await labWith("off")).tenant([...OFFICE, tool("rail:getTickets", "查询火车票")]);
+    expect(await client.discover("forecasting the Weather")).toMatchObject({
+      mode: "lexical",
+      notice: expect.stringContaining("turned off"),
+      tools: [{ id: "sky:forecast", reasons: ["shares the words: forecasting, weather"] }],
+    });
+    expect(await idsFor(client, "end a contract")).toEqual([]);
+    expect(await idsFor(client, "hr:fire")).not.toContain("hr:fire");
+    expect(await idsFor(client, "ticket")).toEqual(["rail:getTickets"]);
+    expect(await idsFor(client, "北京的火车")).toEqual(["rail:getTickets"]);
+  });
+
+  test("successes teach it, and failures do not", async () => {
+    const client = await (await labWith("off")).tenant();
+    const traces = [
+      served("who is on the payroll", "hr:users", "mail:send"),
+      { ...served("payroll", "files:read"), success: false },
+    ];
+    await client.ask("importTraces", { traces });
+    const { tools } = await client.discover("payroll");
+    expect(tools.map(({ id }) => id).sort()).toEqual(["hr:users", "mail:send"]);
+    expect(tools.find(({ id }) => id === "hr:users")).toMatchObject({ related: ["mail:send"] });
+  });
+
+  test("a tool that keeps failing falls behind its twin, with a warning that fades", async () => {
+    const client = await (
+      await labWith("off")
+    ).tenant([tool("one:fetch", "Fetch a page"), tool("two:fetch", "Fetch a page")]);
+    const failure = (error) => ({ success: false, calls: [{ tool: "one:fetch", error }] });
+    await client.ask("importTraces", {
+      traces: [failure("quota 17 spent"), failure("odd"), failure("quota 18 spent")],
+    });
+    const { tools } = await client.discover("fetch page");
+    expect(tools.map(({ id, warnings }) => [id, warnings])).toEqual([
+      ["two:fetch", undefined],
+      ["one:fetch", ["Failed in 2 of its last 3 runs: quota 18 spent"]],
+    ]);
+    expect(tools[1].reasons).toContain("lowered by 3 failures");
+    await client.ask("importTraces", { traces: Array(20).fill(served("", "one:fetch")) });
+    expect((await client.discover("fetch page")).tools.flatMap(({ warnings = [] }) => warnings)).toEqual([]);
+  });
+});
+
+describe("with an endpoint", () => {
+  test("a tool is embedded again only when it changes, and another model gets vectors of its own", async () => {
+    using endpoint = await embeddingsEndpoint();
+    const lab = await labWith({ url: endpoint.url, model: "small", apiKey: "k" });
+    const client = await lab.tenant();
+    await client.train();
+    expect([endpoint.inputs.length, endpoint.authorization]).toEqual([6, "Bearer k"]);
+    await lab.restart();
+    await client.list([tool("sky:forecast", "Tomorrow's weather")]);
+    await client.train();
+    expect(endpoint.inputs.slice(6)).toEqual(["forecast (sky): Tomorrow's weather"]);
+    expect(await idsFor(client, "umbrella")).toEqual(["sky:forecast"]);
+
+    await lab.restart(undefined, { embeddings: { url: endpoint.url, model: "other" } });
+    await client.train();
+    expect([await idsFor(client, "umbrella"), await idsFor(client, "rain")]).toEqual([[], ["sky:forecast"]]);
+  });
+
+  test("an outage makes discovery lexical, and training brings it back", async () => {
+    using endpoint = await embeddingsEndpoint();
+    endpoint.isDown = true;
+    const client = await (await labWith({ url: endpoint.url, model: "small" })).tenant();
+    expect((await client.train()).problem).toContain("answered 503");
+    expect(await client.discover("weather")).toMatchObject({
+      mode: "lexical",
+      tools: [{ id: "sky:forecast" }],
+    });
+    endpoint.isDown = false;
+    expect(await client.train()).toEqual({ status: "idle" });
+    expect((await client.discover("umbrella")).mode).toBe("semantic");
+  });
+
+  test("a large catalogue is searched through pgvector, past intents included", async () => {
+    using endpoint = await embeddingsEndpoint();
+    const filler = Array.from({ length: 100 }, (_, i) => tool(`bulk:t${i}`, `Touch file ${i}`));
+    const client = await (
+      await labWith({ url: endpoint.url, model: "small" })
+    ).tenant([...filler, ...OFFICE]);
+    await client.ask("importTraces", { traces: [served("warn of the weather", "mail:send")] });
+    await client.train();
+    expect((await idsFor(client, "umbrella")).sort()).toEqual(["mail:send", "sky:forecast"]);
+  });
+});
+
+test("training that a stopped replica left undone is finished by the next one", async () => {
+  const lab = await labWith("off");
+  const abandoned = { status: "training", request: "r", aliveAt: 0 };
+  await lab.context.bus.records.put("acme", "learner.training", JSON.stringify(abandoned));
+  const client = clientOf(lab.context, "acme");
+  expect((await client.ask("trainingStatus")).status).toBe("training");
+  await expect
+    .poll(async () => (await client.ask("trainingStatus")).status, { timeout: 60_000 })
+    .toBe("idle");
+});
+
+test("the default model finds by meaning, and finds nothing for an unrelated intent", async (context) => {
+  const client = await (await labWith({ folder: await modelOrSkip(context) })).tenant();
+  const count = (intent, code) => ({ intent, code, calls: ["hr:users"] });
+  await client.emit(count("how many employees are there", "(await mcp.hr.users()).length"));
+  await client.emit(count("count the number of employees", "const all = await mcp.hr.users(); all.length"));
+  await client.emit(count("total number of employees", "mcp.hr.users().then((all) => all.length)"));
+  await client.train();
+  expect((await idsFor(client, "will it rain tomorrow"))[0]).toBe("sky:forecast");
+  expect((await idsFor(client, "erase that old document"))[0]).toBe("files:delete");
+  expect((await client.discover("number of staff")).capabilities).toHaveLength(1);
+  for (const intent of ["bake a sourdough loaf", "prove the Riemann hypothesis", "tune my guitar"]) {
+    expect(await client.discover(intent)).toEqual({ mode: "semantic", tools: [], capabilities: [] });
+  }
+});
