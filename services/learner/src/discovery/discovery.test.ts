@@ -68,11 +68,12 @@ describe("with an endpoint", () => {
     const lab = await labWith({ url: endpoint.url, model: "small", apiKey: "k" });
     const client = await lab.tenant();
     await client.train();
-    expect([endpoint.inputs.length, endpoint.authorization]).toEqual([6, "Bearer k"]);
+    expect(endpoint.inputs.splice(0)).toContain("forecast (sky): Get the weather forecast for a city");
+    expect(endpoint.authorization).toBe("Bearer k");
     await lab.restart();
     await client.list([tool("sky:forecast", "Tomorrow's weather")]);
     await client.train();
-    expect(endpoint.inputs.slice(6)).toEqual(["forecast (sky): Tomorrow's weather"]);
+    expect(endpoint.inputs).toEqual(["forecast (sky): Tomorrow's weather"]);
     expect(await idsFor(client, "umbrella")).toEqual(["sky:forecast"]);
 
     await lab.restart(undefined, { embeddings: { url: endpoint.url, model: "other" } });
