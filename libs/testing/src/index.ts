@@ -7,3 +7,4 @@ export type { TestServer } from "./server-process.ts";
 export * from "./temp-folder.ts";
 export * from "./test-context.ts";
 export * from "./until.ts";
+export * from "./stories.ts";
