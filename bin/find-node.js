@@ -1,5 +1,6 @@
 import { spawnSync } from "node:child_process";
-import { existsSync, rmSync } from "node:fs";
+import { randomUUID } from "node:crypto";
+import { existsSync, rmSync, symlinkSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { cacheFolder, giveUp, runStep } from "./set-up.js";
 
@@ -26,11 +27,17 @@ function onPath(program) {
 function installFromCondaForge() {
   const [micromamba] = onPath("micromamba");
   if (micromamba === undefined) return undefined;
-  // What is there does not run, so an earlier attempt was interrupted.
-  rmSync(cachedPrefix, { recursive: true, force: true });
-  const args = ["create", "--yes", "--quiet", "--prefix", cachedPrefix, "--channel", "conda-forge"];
-  const description = `installing Node 24 from conda-forge into ${cachedPrefix} (once)`;
-  return runStep(description, micromamba, [...args, "nodejs=24"]) ? cachedNode : undefined;
+  // Linked into place only when whole, so that neither an interruption nor a second launcher can spoil it.
+  const prefix = `${cachedPrefix}-${randomUUID()}`;
+  const args = ["create", "--yes", "--quiet", "--prefix", prefix, "--channel", "conda-forge", "nodejs=24"];
+  const description = `installing Node 24 from conda-forge into ${cacheFolder} (once)`;
+  if (runStep(description, micromamba, args) && !isSupportedNode(cachedNode)) {
+    rmSync(cachedPrefix, { recursive: true, force: true });
+    symlinkSync(prefix, cachedPrefix, "junction");
+  } else {
+    rmSync(prefix, { recursive: true, force: true });
+  }
+  return [cachedNode].find(isSupportedNode);
 }
 
 /** The path of a Node that can run Reprise: this one, REPRISE_NODE, the cache, PATH, else a new one. */

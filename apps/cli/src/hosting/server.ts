@@ -9,6 +9,7 @@ import { ensureDataFolder, labelDataFolder } from "../folder/place.ts";
 import { claimFolder, describeOwner } from "../owner/claim.ts";
 import { setupOf } from "../owner/protocol.ts";
 import { Reception } from "../owner/reception.ts";
+import { onFirstSignal } from "../signals.ts";
 import { openContext } from "./context.ts";
 import { serveHealth } from "./health.ts";
 import { isQuiet, untilIdle } from "./idleness.ts";
@@ -50,12 +51,6 @@ async function lockFolder(cli: Cli, dataDir: string, options: ServerOptions): Pr
   );
 }
 
-function abortOnSignals({ host }: Cli, controller: AbortController): Disposable {
-  const abort = () => controller.abort();
-  for (const signal of STOP_SIGNALS) host.on(signal, abort);
-  return { [Symbol.dispose]: () => STOP_SIGNALS.forEach((signal) => host.off(signal, abort)) };
-}
-
 function explain(error: unknown): never {
   const { code, address, port } = error as NodeJS.ErrnoException & { address?: string; port?: number };
   if (code !== "EADDRINUSE") throw error;
@@ -80,7 +75,7 @@ export async function runServer(cli: Cli, options: ServerOptions): Promise<void>
   // Undone in reverse: the lock is the last thing to go.
   await using held = new AsyncDisposableStack();
   held.defer(() => lock?.release());
-  held.use(abortOnSignals(cli, leaving));
+  held.use(onFirstSignal(host, STOP_SIGNALS, () => leaving.abort()));
   if (lock) labelDataFolder(place);
   const operatorKey = operatorKeyOf(dataDir, env);
   const context = await openContext({ config, dataDir, env, logLevel: host.stderr.isTTY ? "warn" : "info" });

@@ -3,8 +3,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { UsageError } from "../exit.ts";
 import { isLocked } from "../folder/lock.ts";
 import { ensureDataFolder, type Place } from "../folder/place.ts";
-import { ownerLogFile, type Starting, startBackgroundOwner } from "./background.ts";
-import { askOwner, type Attachment, callOwner } from "./call.ts";
+import { type Starting, startBackgroundOwner } from "./background.ts";
+import { askOwner, type Attachment, callOwner, silentOwnerError } from "./call.ts";
 import { differenceOf, setupOf } from "./protocol.ts";
 
 const POLL_MS = 15;
@@ -60,5 +60,5 @@ export async function attach(place: Place, options: AttachOptions): Promise<Atta
     if (isUsable) return attachment;
     mayReplace &&= attachment.owner.isLeaving;
   }
-  throw new Error(`The process that holds ${dataDir} does not answer. See ${ownerLogFile(dataDir)}.`);
+  throw silentOwnerError(dataDir);
 }

@@ -13,10 +13,6 @@ export interface Starting {
   isAlive(): boolean;
 }
 
-export function ownerLogFile(dataDir: string): string {
-  return join(dataDir, "owner.log");
-}
-
 /** Gives the offset at which new lines will start. */
 function rotate(logFile: string): number {
   const size = statSync(logFile, { throwIfNoEntry: false })?.size ?? 0;
@@ -35,7 +31,7 @@ function failureOf(logFile: string, offset: number, end: number | string): Error
 
 /** Starts an owner in a session of its own, so that it outlives this command and its terminal. */
 export function startBackgroundOwner({ dataDir, configFile }: Place, env: NodeJS.ProcessEnv): Starting {
-  const logFile = ownerLogFile(dataDir);
+  const logFile = join(dataDir, "owner.log");
   const offset = rotate(logFile);
   const log = openSync(logFile, "a", 0o600);
   const args = ["serve", "--background", "--port", "0", "--data", dataDir];

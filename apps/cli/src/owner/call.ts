@@ -28,3 +28,10 @@ export async function askOwner(dataDir: string, wish: Call["wish"]): Promise<Gre
   attachment?.socket.destroy();
   return attachment?.owner;
 }
+
+/** For a folder that stays locked while nobody answers. */
+export function silentOwnerError(dataDir: string): Error {
+  const pid = readJsonFile<Card>(cardFile(dataDir))?.pid;
+  const holder = pid === undefined ? "A process" : `Process ${pid}`;
+  return new Error(`${holder} holds ${dataDir} and does not answer. Killing it loses no run.`);
+}

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Lock, tryLock } from "../folder/lock.ts";
-import { askOwner } from "./call.ts";
+import { askOwner, silentOwnerError } from "./call.ts";
 import type { Greeting } from "./protocol.ts";
 
 const POLL_MS = 25;
@@ -17,7 +17,7 @@ export async function claimFolder(dataDir: string, wish: "leave" | "leave_if_qui
     const owner = await askOwner(dataDir, wish);
     if (owner && !owner.isLeaving) return { kind: "taken", owner };
   }
-  throw new Error(`Another process holds ${dataDir} and does not answer.`);
+  throw silentOwnerError(dataDir);
 }
 
 export function describeOwner(dataDir: string, { pid, url }: Greeting): string {
