@@ -100,7 +100,9 @@ describe("with no history", () => {
 
   it("puts a matching capability first, and leaves its parameters to the caller", () => {
     const parameters = [{ name: "name", type: "string", default: "Okafor" }];
-    const answer = ask(intent, { capabilities: [{ name: "dues", intent, parameters, score: 0.9 }] });
+    const answer = ask(intent, {
+      capabilities: [{ name: "dues", intent, tools: ["crm:find_customer"], parameters, score: 0.9 }],
+    });
     expect(answer).toMatchObject({ capability: "dues", tasks: [{ id: "dues", tool: "cap:dues" }] });
     expect(answer.tasks[0].args).toEqual({});
     expect(answer.missing).toMatchObject([{ argument: "name", description: 'Defaults to "Okafor".' }]);
@@ -137,6 +139,18 @@ describe("with history", () => {
     expect(toolsOf(ask(intent, { history: old }))).toEqual([LIST, JSON_TOOL]);
     const history = [...old, ...Array(3).fill(loading(JSON_TOOL, XML))];
     expect(toolsOf(ask(intent, { history }))).toEqual([LIST, JSON_TOOL, XML]);
+  });
+
+  it("puts a capability second once the work has outgrown it", () => {
+    const capabilities = [{ name: "load", intent, tools: [LIST, JSON_TOOL], parameters: [], score: 1 }];
+    const old = Array(5).fill(loading(JSON_TOOL));
+    expect(ask(intent, { capabilities, history: [...old, loading(JSON_TOOL, XML)] }).capability).toBe("load");
+    const answer = ask(intent, {
+      capabilities,
+      history: [...old, ...Array(3).fill(loading(JSON_TOOL, XML))],
+    });
+    expect(toolsOf(answer)).toEqual([LIST, JSON_TOOL, XML]);
+    expect(answer.alternatives[0].capability).toBe("load");
   });
 
   it("re-plans from what the finished calls found, without repeating them or their ids", () => {

@@ -14,7 +14,7 @@ import { connect, pairsOf } from "./link-tools.ts";
 import { rationaleOf } from "./rationale.ts";
 import { clauseOf, type Knowledge, read, type Reading, type Request } from "./reading.ts";
 
-export type MatchedCapability = Pick<Capability, "name" | "intent" | "parameters"> & {
+export type MatchedCapability = Pick<Capability, "name" | "intent" | "tools" | "parameters"> & {
   readonly score: number;
 };
 
@@ -34,6 +34,8 @@ export interface Question extends Request {
 
 const ALTERNATIVES_MAX = 3;
 const FINISHED_TOOLS_MAX = 10;
+/** Past work that is this similar asked for the same thing. */
+const SAME_WORK_SIMILARITY = 0.7;
 const NOTHING: Workflow = {
   ...writeOut([]),
   confidence: 0,
@@ -50,10 +52,12 @@ function callingCapability(
   question: Question,
 ): Workflow {
   const tool = `cap:${name}`;
-  const args = parameters.map(({ name: parameter, type, default: usual }): [string, Filling] => {
-    const description = usual === undefined ? {} : { description: `Defaults to ${JSON.stringify(usual)}.` };
-    return [parameter, { kind: "missing", type, ...description }];
-  });
+  const args = parameters
+    .filter(({ optional }) => !optional)
+    .map(({ name: parameter, type, default: usual }): [string, Filling] => {
+      const description = usual === undefined ? {} : { description: `Defaults to ${JSON.stringify(usual)}.` };
+      return [parameter, { kind: "missing", type, ...description }];
+    });
   return {
     ...writeOut([{ id: claimId(tool, takenBy(question)), tool, dependsOn: [], args: new Map(args) }]),
     confidence: Math.min(1, Math.max(0, score)),
@@ -115,9 +119,8 @@ function selections(candidates: readonly Candidate[], { neighbours }: Reading): 
   return [...distinct.values()].filter((each) => each.length > 0);
 }
 
-function composed(question: Question, advisor: Advisor): Workflow[] {
+function composed(question: Question, reading: Reading, advisor: Advisor): Workflow[] {
   const { knowledge, judgement } = advisor;
-  const reading = read(question, knowledge);
   const alone = judgeAlone(reading, knowledge, judgement.alone);
   if (!alone.some(({ tool, features }) => features.found > 0 || advisor.isRelevant(tool.id))) return [];
   const candidates = judgeInCompany(alone, reading, knowledge, judgement.inCompany);
@@ -127,13 +130,32 @@ function composed(question: Question, advisor: Advisor): Workflow[] {
   }));
 }
 
+/** Lately the same work has mostly needed all of the capability's tools, and more. */
+function isOutgrown({ tools }: MatchedCapability, { neighbours }: Reading): boolean {
+  const larger = neighbours.filter(
+    ({ precedent, similarity }) =>
+      similarity >= SAME_WORK_SIMILARITY &&
+      precedent.tools.length > tools.length &&
+      tools.every((tool) => precedent.tools.includes(tool)),
+  );
+  return larger.reduce((sum, { share }) => sum + share, 0) > 0.5;
+}
+
 /** A matching capability comes first, since it is known to work. */
 export function suggest(question: Question, advisor: Advisor): Suggestion {
-  const stored = (question.capabilities ?? []).map((capability) => callingCapability(capability, question));
+  const { capabilities = [], finished = [] } = question;
+  const reading = read(question, advisor.knowledge);
+  // In a re-plan, one that would only do again what is finished is no answer.
+  const useful = capabilities.filter(
+    ({ tools }) => finished.length === 0 || tools.some((tool) => !reading.finished.has(tool)),
+  );
+  const first = useful.find((capability) => !isOutgrown(capability, reading));
+  const [lead, ...variants] = composed(question, reading, advisor);
   const [best = NOTHING, ...others] = [
-    ...stored.slice(0, 1),
-    ...composed(question, advisor),
-    ...stored.slice(1),
+    ...(first ? [callingCapability(first, question)] : []),
+    ...(lead ? [lead] : []),
+    ...useful.filter((each) => each !== first).map((each) => callingCapability(each, question)),
+    ...variants,
   ];
   return { ...best, alternatives: others.slice(0, ALTERNATIVES_MAX) };
 }
