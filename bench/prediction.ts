@@ -2,6 +2,9 @@
 import { parseArgs } from "node:util";
 import { type PastCall, type Prediction, sameJson } from "@reprise/contracts";
 import { Predictor } from "../services/learner/src/foresight/predict/predictor.ts";
+import { knowledgeOf } from "../services/learner/src/foresight/suggest/knowledge.ts";
+import { matchOf } from "../services/learner/src/foresight/suggest/reading.ts";
+import { embedTools, withVectors } from "./support/cached-embedder.ts";
 import { crossValidation, loadTaskSet, mean, rounded, type Task } from "./support/task-set.ts";
 
 const SPECULATION_CONFIDENCE = 0.7;
@@ -35,16 +38,21 @@ function bigram(train: readonly Task[]): (previous: string | undefined) => strin
   ];
 }
 
-const answers = (values["cross-validate"] ? crossValidation(set) : [set]).flatMap(({ train, test }) => {
+const tools = await embedTools(set.tools);
+const answers: { next: PastCall; predictions: Prediction[]; baseline: string[] }[] = [];
+for (const { train, test } of values["cross-validate"] ? crossValidation(set) : [set]) {
   const predictor = new Predictor();
   for (const { intent, calls = [] } of train) predictor.learn({ intent, calls });
+  const knowledge = knowledgeOf(tools, await withVectors(train.map((task) => ({ ...task, links: [] }))));
   const followers = bigram(train);
-  return moments(test).map(({ next, ...situation }) => ({
-    next,
-    predictions: predictor.predict(situation),
-    baseline: followers(situation.calls.at(-1)?.tool),
-  }));
-});
+  for (const task of await withVectors(test)) {
+    const relevance = matchOf(knowledge.relevance(task)).leaders;
+    for (const { next, ...situation } of moments([task])) {
+      const predictions = predictor.predict(situation, { relevance });
+      answers.push({ next, predictions, baseline: followers(situation.calls.at(-1)?.tool) });
+    }
+  }
+}
 
 function hits(rank: (answer: (typeof answers)[number]) => string[]): Record<string, number> {
   const within = (cutOff: number): number =>

@@ -1,6 +1,6 @@
 export * from "./free-port.ts";
 export * from "./lab.ts";
-export type { LabArgs, LabResult } from "./lab-tools.ts";
+export { type LabArgs, type LabResult, structured } from "./lab-tools.ts";
 export * from "./nats.ts";
 export * from "./postgres.ts";
 export type { TestServer } from "./server-process.ts";

@@ -52,6 +52,7 @@ export class Executor {
     await Promise.all([
       this.#sweeping,
       this.#stopInbox?.(),
+      ...this.engine.shortcuts.map((shortcut) => shortcut.stop?.()),
       this.engine.sandbox.close(),
       this.engine.toolbox.close(),
     ]);

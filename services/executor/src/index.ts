@@ -8,6 +8,7 @@ import { ExecutorController } from "./executor.controller.ts";
 import { Executor } from "./executor.ts";
 import type { Engine } from "./run/engine.ts";
 import { createSandbox } from "./sandbox/index.ts";
+import { Speculator } from "./speculation/speculator.ts";
 import { createToolbox } from "./tools/index.ts";
 
 @Module({ controllers: [ExecutorController] })
@@ -15,7 +16,7 @@ class ExecutorModule {}
 
 export type ExecutorOptions = Partial<Pick<Engine, "toolbox" | "sandbox" | "forcesResume">>;
 
-function createEngine(context: ServiceContext, options: ExecutorOptions): Engine {
+async function createEngine(context: ServiceContext, options: ExecutorOptions): Promise<Engine> {
   const toolbox = options.toolbox ?? createToolbox(context);
   const cache = new ResultCache(context, toolbox);
   return {
@@ -27,7 +28,7 @@ function createEngine(context: ServiceContext, options: ExecutorOptions): Engine
     toolbox,
     compiler: new Compiler(context.messenger),
     cache,
-    shortcuts: [cache],
+    shortcuts: [cache, await Speculator.start(context, toolbox)],
     forcesResume: options.forcesResume ?? process.env.REPRISE_FORCE_RESUME === "1",
   };
 }
@@ -36,7 +37,7 @@ export async function startExecutor(
   context: ServiceContext,
   options: ExecutorOptions = {},
 ): Promise<RunningService> {
-  const executor = new Executor(createEngine(context, options));
+  const executor = new Executor(await createEngine(context, options));
   await executor.start();
   const providers = [{ provide: Executor, useValue: executor }];
   const service = await startMicroservice(ExecutorModule, context, { providers });

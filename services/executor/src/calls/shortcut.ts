@@ -16,4 +16,5 @@ export interface Shortcut {
   invalidate(tenant: string, tool: string): Promise<void>;
   /** Hears every event that this executor records, with the state just after it. It must not throw. */
   observe?(event: RunEvent, state: RunState): void;
+  stop?(): Promise<void>;
 }

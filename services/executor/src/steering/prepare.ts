@@ -1,26 +1,18 @@
 // The slow part of a decision or a command, done before the pure decision on it.
-import { NoReplyError } from "@reprise/bus";
 import {
   type CommandRequest,
   decideAnswer,
   decideCommand,
-  type FinishedCall,
-  FORESEEN_CALLS_MAX,
-  foresightQueries,
-  type Json,
-  preview,
   type Refusal,
   RefusedError,
   revisionFor,
   type RunEvent,
   type RunState,
   sameJson,
-  taskListOf,
 } from "@reprise/contracts";
 import type { Steering } from "../holder-queries.ts";
+import { proposeTasks } from "../replan/propose.ts";
 import type { Engine } from "../run/engine.ts";
-
-const LEARNER_PATIENCE_MS = 15_000;
 
 /** Gives the entries to append, or nothing if the run has moved on in a way that calls for preparing again. */
 export type Decide = (state: RunState, now: number) => readonly RunEvent[] | undefined;
@@ -57,33 +49,10 @@ async function prepareAnswer(
   return decide;
 }
 
-async function propose({ context }: Engine, state: RunState, requirement: string): Promise<Json> {
-  const finished = [...state.calls.values()].flatMap(({ tool, args, step, outcome }): FinishedCall[] =>
-    outcome?.kind === "value" ? [{ tool, args, task: step, result: preview(outcome.value) }] : [],
-  );
-  const request = {
-    tenant: state.submission.tenant,
-    intent: requirement,
-    finished: finished.slice(-FORESEEN_CALLS_MAX),
-    takenIds: taskListOf(state)?.map(({ id }) => id),
-  };
-  try {
-    return (await context.messenger.ask(foresightQueries.suggest, request, {
-      patienceMs: LEARNER_PATIENCE_MS,
-    })) as Json;
-  } catch (error) {
-    if (!(error instanceof NoReplyError)) throw error;
-    throw new RefusedError(
-      "unavailable",
-      "The learner is away, so it can propose nothing. Give the tasks yourself.",
-    );
-  }
-}
-
 async function complete(engine: Engine, state: RunState, request: CommandRequest): Promise<CommandRequest> {
   const { command } = request;
   if (command.type === "replan" && !command.tasks) {
-    return { ...request, proposal: await propose(engine, state, command.requirement) };
+    return { ...request, proposal: await proposeTasks(engine.context.messenger, state, command.requirement) };
   }
   const revision = revisionFor(state, command);
   if (revision.kind === "refused" || !revision.tasks) return request;

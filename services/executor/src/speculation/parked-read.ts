@@ -1,0 +1,68 @@
+import type { Json, JsonObject, RunRef } from "@reprise/contracts";
+import { readUnasked } from "../calls/read-unasked.ts";
+import type { ResolvedTool, Toolbox } from "../tools/toolbox.ts";
+
+export type Fate = { readonly isHit: true; readonly savedMs: number } | { readonly isHit: false };
+
+/** However much staleness a tool tolerates, memory is not held for longer. */
+const PARKED_MS_MAX = 10 * 60_000;
+
+/** A read that was sent on a prediction. It meets exactly one fate: used once, or wasted. */
+export class ParkedRead {
+  /** Nothing if the read failed: the run's own call then finds out why. */
+  readonly value: Promise<Json | undefined>;
+  readonly #digest: string;
+  readonly #sentAt = Date.now();
+  readonly #cancellation = new AbortController();
+  readonly #expiry: NodeJS.Timeout;
+  #onFate: ((fate: Fate) => void) | undefined;
+  #answeredAt = Infinity;
+  #isClaimed = false;
+
+  constructor(
+    toolbox: Toolbox,
+    run: RunRef,
+    tool: ResolvedTool,
+    args: JsonObject,
+    onFate: (fate: Fate) => void,
+  ) {
+    this.#digest = tool.digest;
+    this.#onFate = onFate;
+    this.#expiry = setTimeout(() => this.discard(), Math.min(tool.staleOkMs ?? 0, PARKED_MS_MAX)).unref();
+    this.value = this.#fetch(toolbox, run, tool, args);
+  }
+
+  /** `tool` is as the policy has it now, which may be stricter than when the read was sent. */
+  async claim(tool: ResolvedTool): Promise<Json | undefined> {
+    if (this.#isClaimed) return undefined;
+    this.#isClaimed = true;
+    const askedAt = Date.now();
+    if (tool.digest !== this.#digest || askedAt - this.#sentAt > (tool.staleOkMs ?? 0)) this.discard();
+    clearTimeout(this.#expiry);
+    const value = this.#onFate && (await this.value);
+    if (!this.#onFate) return undefined;
+    this.#end({ isHit: true, savedMs: Math.min(askedAt, this.#answeredAt) - this.#sentAt });
+    return value;
+  }
+
+  discard(): void {
+    this.#end({ isHit: false });
+    this.#cancellation.abort();
+  }
+
+  async #fetch(toolbox: Toolbox, { tenant, run }: RunRef, tool: ResolvedTool, args: JsonObject) {
+    const { signal } = this.#cancellation;
+    const result = await readUnasked(toolbox, { tenant, run, tool, args, signal }).catch(() => undefined);
+    this.#answeredAt = Date.now();
+    if (result?.kind === "value" && !signal.aborted) return result.value;
+    this.discard();
+    return undefined;
+  }
+
+  #end(fate: Fate): void {
+    clearTimeout(this.#expiry);
+    const onFate = this.#onFate;
+    this.#onFate = undefined;
+    onFate?.(fate);
+  }
+}
