@@ -78,7 +78,7 @@ describe("clients' dialects", () => {
     const crm = {
       type: "sse",
       url: "${BASE:-https://crm.example}/sse",
-      headers: { Authorization: "Bearer ${TOKEN}" },
+      headers: { Authorization: "Bearer\u00a0${TOKEN}" },
     };
     const projects = { [cwd]: { mcpServers: { crm } }, "/other": { mcpServers: { no: {} } } };
 
@@ -224,6 +224,11 @@ describe("errors", () => {
     ["a: 1\na: 2", "r.yaml:2: This is not valid YAML"],
     ["a: &a [*a]", "refers to itself"],
     ["a:\n  - *.txt", "r.yaml:2: This alias names no anchor"],
+    ["```yaml\nlimits: {}\n```", "Remove the Markdown fence"],
+    [
+      "limits:\n  cpuMs:\u00a01\n  calls: 2",
+      "r.yaml:2: This is not valid YAML: Implicit keys need to be on a single line. A non-breaking space",
+    ],
     ["just words", "r.yaml:1: Expected a map"],
   ])("names the place in %j", (text, message) => {
     expect(errorOf(() => load("r.yaml", text))).toContain(message);

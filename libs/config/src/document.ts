@@ -48,18 +48,33 @@ function jsonOffset(node: JsonNode | undefined, [step, ...rest]: KeyPath): numbe
   return jsonOffset(property?.children?.[1], rest) ?? property?.offset;
 }
 
-function describeJsonError({ error }: ParseError): string {
-  const code = printParseErrorCode(error);
-  const words = code.replace(/(?<=[a-z])(?=[A-Z])/g, " ").toLowerCase();
-  const isEscape = code === "InvalidEscapeCharacter" || code === "InvalidUnicode";
-  return `This is not valid JSON: ${words}.${isEscape ? " Write each backslash of a Windows path twice." : ""}`;
+/** Slips that a parser's own words do not point to, most of them from pasting. */
+const SYNTAX_HINTS: readonly (readonly [RegExp, string])[] = [
+  [/^\s*```/, "Remove the Markdown fence."],
+  [/\u00a0/, "A non-breaking space stands here: type an ordinary one."],
+  [/[“”‘’]/, "Use straight quotes."],
+  [/"[^"]*\w:\\(?!\\)/, "Write each backslash of a Windows path twice."],
+  [/[[{,]\s*(?:[\w-]+:\s+)?[\w ./-]{0,200}\$\{/, "Inside [ ] or { }, put ${VARIABLE} in quotes."],
+];
+const HINTED_CHARS_MAX = 1000;
+
+function syntaxError(problem: string, text: string, offset: number, file: string): ConfigError {
+  const line = lineAt(text, offset);
+  const written = text.split("\n")[line - 1]?.slice(0, HINTED_CHARS_MAX) ?? "";
+  const hint = SYNTAX_HINTS.find(([pattern]) => pattern.test(written))?.[1];
+  return new ConfigError(hint ? `${problem}. ${hint}` : `${problem}.`, { file, line });
 }
 
 function parseJson(text: string, file: string): Document {
   const errors: ParseError[] = [];
   const root = parseTree(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
   const [error] = errors;
-  if (error) throw new ConfigError(describeJsonError(error), { file, line: lineAt(text, error.offset) });
+  if (error) {
+    const words = printParseErrorCode(error.error)
+      .replace(/(?<=[a-z])(?=[A-Z])/g, " ")
+      .toLowerCase();
+    throw syntaxError(`This is not valid JSON: ${words}`, text, error.offset, file);
+  }
   const fail = (problem: string, at: JsonNode, path?: KeyPath): never => {
     throw new ConfigError(problem, { file, line: lineAt(text, at.offset), path });
   };
@@ -91,13 +106,12 @@ function parseYaml(text: string, file: string): Document {
   };
   const [error] = document.errors;
   if (error) {
-    const hint = error.code === "BAD_DQ_ESCAPE" ? " Put a Windows path in single quotes." : "";
-    const variableHint = /[[{,:]\s*[^"'\s]*\$\{/.test(text.split("\n")[lineAt(text, error.pos[0]) - 1] ?? "")
-      ? " Inside [ ] or { }, put ${VARIABLE} in quotes."
-      : "";
-    fail(
-      `This is not valid YAML: ${error.message.replace(/: ["'].*$/s, "")}.${hint || variableHint}`,
+    // What the parser quotes may be a secret.
+    throw syntaxError(
+      `This is not valid YAML: ${error.message.replace(/: ["'].*$/s, "")}`,
+      text,
       error.pos[0],
+      file,
     );
   }
   visit(document, {

@@ -23,7 +23,7 @@ const text = z
   .refine((value) => !value.includes("\0"), "It cannot hold a NUL character");
 const url = z.url({ protocol: /^https?$/, error: "Expected an http:// or https:// address" });
 const headerValue = text
-  .transform((value) => value.trim())
+  .transform((value) => value.replaceAll("\u00a0", " ").trim())
   .refine((value) => /^[\t\x20-\x7e\x80-\xff]*$/.test(value), "A header is one line of Latin-1 text");
 const transportName = z.enum([
   "stdio",

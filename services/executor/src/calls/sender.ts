@@ -2,6 +2,7 @@ import {
   type CallState,
   type EventOf,
   type Json,
+  type Lookup,
   pathOfTool,
   type Question,
   type RunState,
@@ -32,6 +33,7 @@ interface Flight {
   readonly call: CallState;
   readonly cancel: AbortController;
   readonly markDeparted: () => void;
+  readonly landed: Promise<void>;
 }
 
 export function maySend(state: RunState, call: CallState): boolean {
@@ -46,6 +48,8 @@ export class Sender {
   readonly #writes = new Set<string>();
   /** The servers that this run has already called. */
   readonly #visited = new Set<string>();
+  /** For each stateful server, when the latest call to it will have landed. */
+  readonly #sessionTurns = new Map<string, Promise<void>>();
   /** Writes wait for the log and reads do not, so without this a read could overtake the write before it. */
   #writesDeparted: Promise<void> = Promise.resolve();
 
@@ -70,17 +74,20 @@ export class Sender {
 
   send(call: CallState): void {
     const departure = Promise.withResolvers<void>();
-    const flight = { call, cancel: new AbortController(), markDeparted: departure.resolve };
+    const { promise: landed, resolve: markLanded } = Promise.withResolvers<void>();
+    const flight = { call, cancel: new AbortController(), markDeparted: departure.resolve, landed };
     this.#flights.set(call.id, flight);
     const turn = this.#writesDeparted;
     if (call.effect !== "read") {
       this.#writes.add(call.id);
       this.#writesDeparted = turn.then(() => departure.promise);
     }
-    this.#fly(flight, turn).then(
-      (event) => this.#land(flight, event),
-      (error: unknown) => (error instanceof Withheld ? this.#land(flight) : this.#parts.onFault(error)),
-    );
+    this.#fly(flight, turn)
+      .then(
+        (event) => this.#land(flight, event),
+        (error: unknown) => (error instanceof Withheld ? this.#land(flight) : this.#parts.onFault(error)),
+      )
+      .finally(markLanded);
   }
 
   /** Their results are no longer wanted. A write is never cancelled, for that would only put it in doubt. */
@@ -113,12 +120,12 @@ export class Sender {
   }
 
   async #fly(flight: Flight, turn: Promise<void>): Promise<Draft> {
-    const { writer, toolbox, readAhead } = this.#parts;
+    const { readAhead } = this.#parts;
     const { call } = flight;
     const early = call.effect === "read" ? readAhead.take(call.tool, call.args) : undefined;
     flight.cancel.signal.addEventListener("abort", () => early?.cancel.abort());
 
-    const lookup = await toolbox.resolve(writer.state.submission.tenant, pathOfTool(call.tool));
+    const lookup = await this.#resolveInTurn(flight);
     if (lookup.kind !== "found")
       return this.#unsendable(call, failure("ToolError", lookup.message), "unsent");
     const objection = this.#review(call, lookup.found);
@@ -135,6 +142,19 @@ export class Sender {
       };
     await turn;
     return this.#read(flight, lookup.found);
+  }
+
+  /** Calls to a stateful server go one after another, in the program's order, retries included. */
+  async #resolveInTurn({ call, landed }: Flight): Promise<Lookup<ResolvedTool>> {
+    const { toolbox, writer } = this.#parts;
+    const resolve = (): Promise<Lookup<ResolvedTool>> =>
+      toolbox.resolve(writer.state.submission.tenant, pathOfTool(call.tool));
+    const lookup = await resolve();
+    if (lookup.kind !== "found" || !lookup.found.stateful) return lookup;
+    const before = this.#sessionTurns.get(lookup.found.server);
+    this.#sessionTurns.set(lookup.found.server, landed);
+    await before;
+    return resolve();
   }
 
   /** Policy has the last word, on the tool as it is now and on the final arguments. */
