@@ -7,6 +7,7 @@ import { shelfView, type ShelfView } from "./capabilities/shelf.ts";
 import { Database } from "./database/database.ts";
 import { Discovery } from "./discovery/discovery.ts";
 import { Embedder } from "./embedding/embedder.ts";
+import { embeddingSettings } from "./embedding/model-profile.ts";
 import { VectorStore } from "./embedding/vector-store.ts";
 import type { Extension } from "./extension.ts";
 import { Episodes } from "./history/episodes.ts";
@@ -60,7 +61,7 @@ export class LearnerCore {
     const logger = context.logger.child({ service: "learner" });
     this.context = context;
     this.database = new Database({ url: options.databaseUrl, dataDir, logger });
-    this.embedder = new Embedder(config.learning.embeddings, logger);
+    this.embedder = new Embedder(embeddingSettings(config), logger);
     const { database, embedder } = this;
     const vectors = new VectorStore(database, embedder.model);
     const history = new History(bus.streams);

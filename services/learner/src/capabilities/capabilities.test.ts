@@ -90,6 +90,14 @@ describe.each(["PGlite", "PostgreSQL"])("on %s", (engine) => {
     expect(await after(other)).toMatchObject([{ code: length.code, statistics: { runs: 3 } }]);
   });
 
+  test("other proven code makes a second capability only if it does another job", async () => {
+    const { after } = await promoted();
+    const code = (field) => `const { ${field} } = await mcp.hr["get-user"]({ id: 7 }); return ${field};`;
+    expect(await after(...thrice(lookUp(7, { code: code("name") })))).toHaveLength(1);
+    const all = await after(...thrice(lookUp(7, { code: code("age"), intent: "age of employee 7" })));
+    expect(all.map(({ name }) => name)).toEqual(["age_of_employee", "name_of_employee"]);
+  });
+
   test("a secret reaches neither the code, the defaults, the intent nor the name", async () => {
     const code = `await mcp.mail.send({ password: "hunter22" });`;
     const { first } = await tenantWith(...thrice({ intent: "send as hunter22", code, calls: ["mail:send"] }));

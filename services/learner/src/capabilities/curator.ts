@@ -12,6 +12,7 @@ import type { Reach } from "../programs/generalise.ts";
 import { define } from "./definition.ts";
 import { digestsIn, missingPart, reassess } from "./health.ts";
 import { type Pattern, patternOf, qualifies, sameSequence, type Variant, variantOf } from "./patterns.ts";
+import { gistOf } from "./phrasing.ts";
 import { CAPABILITIES_MAX, type Shelf, type ShelfView } from "./shelf.ts";
 import { runsOf } from "./statistics.ts";
 
@@ -37,12 +38,13 @@ function variantsIn(memory: Memory, { forgottenAt }: Shelf): Variant[] {
 
 /** Whether there is already a capability of this very program, or an active one for the same job. */
 function isStored({ program, example }: Variant, capabilities: readonly Capability[]): boolean {
+  if (capabilities.some(({ fingerprints }) => fingerprints[0] === program.fingerprint)) return true;
+  const gist = gistOf({ intent: example.intent, parameters: program.parameters });
   return capabilities.some(
-    ({ fingerprints, intent, status, tools }) =>
-      fingerprints[0] === program.fingerprint ||
-      (intent === example.intent &&
-        status !== "degraded" &&
-        program.sequence.every((tool) => tools.includes(tool))),
+    (each) =>
+      each.status !== "degraded" &&
+      program.sequence.every((tool) => each.tools.includes(tool)) &&
+      gistOf(each) === gist,
   );
 }
 

@@ -44,6 +44,15 @@ const spelling = (value: Json | undefined): string | undefined =>
 const valueIn = ({ parameters }: Phrasing, name: string): Json | undefined =>
   parameters.find((parameter) => parameter.name === name)?.default;
 
+/** What an intent says apart from filler and its parameters' values. */
+export function gistOf({ intent, parameters }: Phrasing): string {
+  const values = parameters.map((parameter) => spelling(parameter.default));
+  return tokensOf(intent)
+    .filter((token) => !values.includes(token))
+    .map((token) => stemmer(token))
+    .join(" ");
+}
+
 /** The parameters that the intent spells out, if it lines up with the known one. */
 function align(
   intent: string,

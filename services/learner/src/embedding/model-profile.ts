@@ -1,6 +1,6 @@
 import { statSync } from "node:fs";
-import { join, resolve } from "node:path";
-import type { EmbeddingSettings } from "@reprise/config";
+import { dirname, join, resolve } from "node:path";
+import type { Config, EmbeddingSettings } from "@reprise/config";
 import { digest } from "../digest.ts";
 import { MODEL_FILES } from "./model-cache.ts";
 
@@ -24,6 +24,12 @@ export interface ModelProfile {
 /** Measured for MiniLM by `bench/discovery-quality.ts`. An unknown model gets them too: they hide the least. */
 export const MINILM_THRESHOLDS: Thresholds = { tool: 0.25, capability: 0.6, pattern: 0.7 };
 const BGE_THRESHOLDS: Thresholds = { tool: 0.6, capability: 0.85, pattern: 0.9 };
+
+/** A relative folder is beside the configuration file, wherever the process was started. */
+export function embeddingSettings({ learning: { embeddings }, file }: Config): EmbeddingSettings | "off" {
+  if (embeddings === "off" || embeddings.folder === undefined || file === undefined) return embeddings;
+  return { ...embeddings, folder: resolve(dirname(file), embeddings.folder) };
+}
 
 /** Notices a model that was replaced in its folder. */
 function sizesIn(folder: string): (number | undefined)[] {

@@ -8,6 +8,7 @@ import type { Generalised } from "./generalise.ts";
 
 /** Every service keeps every capability in memory. */
 const CODE_CHARS_MAX = 64_000;
+const ARGS_CHARS_MAX = 1_000_000;
 const REMEMBERED_MAX = 500;
 const IDLE_MS = 60_000;
 
@@ -25,6 +26,8 @@ export class ProgramReader {
     if (JSON.stringify(program).length > CODE_CHARS_MAX)
       return unfit(`its code is longer than ${CODE_CHARS_MAX} characters`);
     const request = JSON.stringify({ program, args: args ?? null });
+    if (request.length > ARGS_CHARS_MAX)
+      return unfit(`its arguments are longer than ${ARGS_CHARS_MAX} characters`);
     const key = digest(request);
     const general = this.#remembered.get(key) ?? (await this.#ask(request));
     this.#remembered.set(key, general);
