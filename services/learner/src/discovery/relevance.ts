@@ -5,6 +5,8 @@ import type { Evidence, Query, Ranker } from "./ranker.ts";
 const COVERAGE_MIN = 0.5;
 /** The share of the threshold at which a tool is plausible: worth showing beside one that is relevant. */
 const PLAUSIBLE_SHARE = 0.6;
+/** The share of the threshold that is enough for a tool that has a word in common with the intent. */
+const SHARED_WORD_SHARE = 0.8;
 const LEADERS = 20;
 
 export interface Scored {
@@ -14,14 +16,13 @@ export interface Scored {
 
 const cosineOf = ({ meaning = 0, described = 0 }: Evidence): number => Math.max(meaning, described);
 
-function isPlausible(evidence: Evidence, threshold: number): boolean {
+function passes(evidence: Evidence, threshold: number): boolean {
   if (evidence.meaning === undefined) return evidence.words.length > 0;
-  return cosineOf(evidence) >= PLAUSIBLE_SHARE * threshold || evidence.coverage >= COVERAGE_MIN;
+  return cosineOf(evidence) >= threshold || evidence.coverage >= COVERAGE_MIN;
 }
 
-/** Close in meaning, or plausible and with a word in common. */
 export function isRelevant(evidence: Evidence, { tool }: Pick<Thresholds, "tool">): boolean {
-  return isPlausible(evidence, tool) && (cosineOf(evidence) >= tool || evidence.words.length > 0);
+  return passes(evidence, evidence.words.length > 0 ? SHARED_WORD_SHARE * tool : tool);
 }
 
 /**
@@ -38,7 +39,7 @@ export function keepRelevant(
   const plausible = ranked
     .slice(0, limit + LEADERS)
     .map((tool) => ({ ...tool, evidence: explain(tool.id) }))
-    .filter(({ score, evidence }) => score > 0 && isPlausible(evidence, threshold));
+    .filter(({ score, evidence }) => score > 0 && passes(evidence, PLAUSIBLE_SHARE * threshold));
   return plausible.some(({ evidence }) => isRelevant(evidence, { tool: threshold }))
     ? plausible.slice(0, limit)
     : [];
