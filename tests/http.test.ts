@@ -90,6 +90,10 @@ test("a run replays, and so does its export, on a system with no servers", async
   expect(await elsewhere.client.replayExported(exported)).toMatchObject({ matches: true, result: run.result });
 });
 
+test("the caches report their figures", async () => {
+  expect(Object.values(await client.request("GET", "/v1/cache"))).toContainEqual(expect.objectContaining({ hits: 0 }));
+});
+
 test("another tenant can neither replay nor fork a run", async () => {
   const { id, pending } = await system.run(WRITE);
   await client.request("POST", "/v1/tenants", { body: { id: "acme" } });

@@ -1,6 +1,5 @@
 import type { IncomingMessage } from "node:http";
 import type { Readable } from "node:stream";
-import { text } from "node:stream/consumers";
 import type {
   Answer,
   Capability,
@@ -25,7 +24,7 @@ import type {
   ToolListing,
   Trace,
 } from "@reprise/contracts";
-import { type RequestOptions, send } from "./transport.ts";
+import { chunksOf, jsonOf, type RequestOptions, send } from "./transport.ts";
 
 export interface GatewayAddress {
   readonly url: string;
@@ -66,8 +65,7 @@ export class GatewayClient {
 
   /** Any route. Gives the parsed reply, or nothing if it has no body. */
   async request<Reply>(method: string, path: string, options: RequestOptions = {}): Promise<Reply> {
-    const body = await text(await this.#send(method, path, options));
-    return (body === "" ? undefined : JSON.parse(body)) as Reply;
+    return (await jsonOf(await this.#send(method, path, options), this.url, options.signal)) as Reply;
   }
 
   submit(
@@ -123,8 +121,8 @@ export class GatewayClient {
     });
     const parsed: NumberedEvent[] = [];
     const parser = createParser({ onEvent: ({ data }) => parsed.push(JSON.parse(data) as NumberedEvent) });
-    for await (const chunk of response.setEncoding("utf8")) {
-      parser.feed(chunk as string);
+    for await (const chunk of chunksOf(response, this.url, options.signal)) {
+      parser.feed(chunk);
       yield* parsed.splice(0);
     }
   }

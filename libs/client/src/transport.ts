@@ -60,3 +60,20 @@ export async function send(method: string, url: URL, options: RequestOptions): P
   if ((response.statusCode ?? 0) >= 300) throw await errorOf(url, response);
   return response;
 }
+
+/** A response's text, piece by piece. */
+export async function* chunksOf(response: IncomingMessage, origin: string, signal?: AbortSignal): AsyncGenerator<string> {
+  try {
+    yield* response.setEncoding("utf8");
+  } catch (error) {
+    throw signal?.aborted ? signal.reason : new UnreachableError(origin, error as Error);
+  }
+}
+
+/** Nothing for an empty body. */
+export async function jsonOf(response: IncomingMessage, origin: string, signal?: AbortSignal): Promise<unknown> {
+  const body = (await Array.fromAsync(chunksOf(response, origin, signal))).join("");
+  const value = parseOrNothing(body);
+  if (value === undefined && body !== "") throw new Error(`${origin} did not answer with JSON. Is Reprise there?`);
+  return value;
+}

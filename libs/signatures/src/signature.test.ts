@@ -96,8 +96,9 @@ test("a capability shows its parameters and their defaults", () => {
   const parameters = [
     { name: "id", type: "number" },
     { name: "tags", type: "array", default: ["a"] },
+    { name: "limit", type: "number", optional: true },
   ];
   expect(capabilitySignature({ name: "find_user", intent: "find a user", parameters })).toBe(
-    '/** find a user */\ncapabilities.find_user(input: { id: number; /** default ["a"] */ tags?: unknown[] }): Promise<unknown>',
+    '/** find a user */\ncapabilities.find_user(input: { id: number; /** default ["a"] */ tags?: unknown[]; limit?: number }): Promise<unknown>',
   );
 });

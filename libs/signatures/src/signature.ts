@@ -51,12 +51,12 @@ function parameterType(type: string): string {
 }
 
 export function callableOfCapability({ intent, parameters }: DescribedCapability): Callable {
-  const members = parameters.map(({ name, type, default: fallback }) => {
-    if (fallback === undefined) return `${propertyKey(name)}: ${parameterType(type)}`;
+  const members = parameters.map(({ name, type, default: fallback, optional }) => {
+    if (fallback === undefined) return `${propertyKey(name)}${optional ? "?" : ""}: ${parameterType(type)}`;
     const note = comment(`default ${literal(fallback)}`, DESCRIPTION_CHARS_MIN);
     return `${note} ${propertyKey(name)}?: ${parameterType(type)}`;
   });
-  const isOptional = parameters.every((parameter) => parameter.default !== undefined);
+  const isOptional = parameters.every((parameter) => parameter.optional || parameter.default !== undefined);
   const input = members.length > 0 ? `{ ${members.join("; ")} }` : "{}";
   return {
     comment: comment(intent, INTENT_CHARS_MAX),

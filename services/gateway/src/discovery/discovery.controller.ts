@@ -3,7 +3,7 @@ import {
   discoverRequest,
   discovery,
   type Discovery,
-  toolListing,
+  executorQueries, toolListing,
   type ToolListing,
 } from "@reprise/contracts";
 import { CONTEXT, type ServiceContext } from "@reprise/service";
@@ -27,7 +27,7 @@ const tools = route({
   path: "/v1/tools",
   role: "agent",
   summary: "Lists every server, its state and its tools",
-  reply: toolListing,
+  reply: executorQueries, toolListing,
 });
 
 const types = route({
@@ -36,6 +36,14 @@ const types = route({
   role: "agent",
   summary: "A .d.ts file that declares all that a program finds in scope",
   reply: z.object({ declarations: z.string() }),
+});
+
+const cache = route({
+  method: "GET",
+  path: "/v1/cache",
+  role: "agent",
+  summary: "How often each cache has spared a call, on one executor",
+  reply: executorQueries.cache.reply,
 });
 
 @Controller()
@@ -61,6 +69,11 @@ export class DiscoveryController {
     const capabilities = await this.context.control.capabilities.latest(who.tenant);
     const callable = capabilities.filter(({ status }) => status !== "disabled");
     return { declarations: declarationsOf(servers, callable) };
+  }
+
+  @Route(cache)
+  cache({ who }: Call<typeof cache>): Promise<Reply<typeof cache>> {
+    return this.context.messenger.ask(executorQueries.cache, { tenant: who.tenant });
   }
 
   private async servers(tenant: string): Promise<ToolListing["servers"]> {

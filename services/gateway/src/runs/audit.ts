@@ -20,7 +20,11 @@ export interface Period {
   readonly to?: number | undefined;
 }
 
-const line = (content: ExportLine): string => `${JSON.stringify(content)}\n`;
+/** JSON allows these separators unescaped, but many readers, Node's own among them, end a line at them. */
+function line(content: ExportLine): string {
+  const escape = (char: string): string => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  return `${JSON.stringify(content).replace(/[\u0085\u2028\u2029]/g, escape)}\n`;
+}
 
 /** Replays and exports journals. Each export refuses what it must before it gives its first line. */
 export class Audit {

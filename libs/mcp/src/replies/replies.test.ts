@@ -1,0 +1,130 @@
+import { runView } from "@reprise/contracts";
+import fc from "fast-check";
+import { describe, expect, test } from "vitest";
+import { TOOLS } from "../tools.ts";
+import { discoveryReply } from "./discovery-reply.ts";
+import { pageReply } from "./page-reply.ts";
+import { runReply } from "./run-reply.ts";
+
+const SEEDED = { seed: 20261225, numRuns: 100 };
+const CHARS = 4000;
+const SETTINGS = { replyChars: CHARS, waitMs: 0, spell: (verb, run) => `reprise ${verb} ${run}` };
+
+const viewOf = (rest) => ({ id: "r", status: "completed", logs: [], pending: [], createdAt: 0, ...rest });
+const replyTo = (rest, circumstances?) => runReply(viewOf(rest), SETTINGS, circumstances);
+
+/** Long, and full of what grows when it is escaped or breaks when it is split. */
+const text = fc
+  .tuple(fc.string({ unit: fc.constantFrom("a", '"', "\u0001", "😀", "\n"), maxLength: 4 }), fc.constantFrom(1, 50, 3000))
+  .map(([unit, times]) => unit.repeat(times));
+const value = fc.oneof(text, fc.array(text), fc.dictionary(text, text), fc.jsonValue());
+
+test("the three tools take under 3,600 characters, which is under 1,000 tokens", () => {
+  expect(JSON.stringify(TOOLS).length).toBeLessThan(3600);
+});
+
+test("any run gives a bounded reply that is still a run view", () => {
+  const decision = fc.record({ id: fc.constant("d1"), kind: fc.constant("question"), audience: fc.constant("agent"), expiresAt: fc.nat(), question: text.map((one) => `${one}?`) });
+  const views = fc.record(
+    {
+      status: fc.constantFrom("completed", "failed", "waiting"),
+      result: value,
+      logs: fc.array(text),
+      pending: fc.array(decision, { maxLength: 60, size: "max" }),
+      error: fc.record({ name: text, message: text, details: value, line: fc.constant(1) }),
+      intent: text,
+      proposal: value,
+      results: fc.array(fc.record({ call: text, tool: text, value }), { maxLength: 2 }),
+    },
+    { requiredKeys: [] },
+  );
+  fc.assert(
+    fc.property(views, text, (view, long) => {
+      const shown = replyTo(view, { code: long, note: long }).content[0].text;
+      expect(shown.length).toBeLessThanOrEqual(CHARS);
+      expect(runView.parse(JSON.parse(shown)).id).toBe("r");
+    }),
+    SEEDED,
+  );
+});
+
+test("only what is too large is cut", () => {
+  const { result, logs, cut } = replyTo({ result: [1, 2], logs: Array(1000).fill("a line") }).structuredContent;
+  expect([result, logs, cut.map(({ path }) => path), cut[0].preview[0]]).toEqual([[1, 2], [], ["/logs"], "a line"]);
+});
+
+describe("pages", () => {
+  test("are bounded, split no character, and join to the whole", () => {
+    fc.assert(
+      fc.property(value, (result) => {
+        let whole = "";
+        let page = { nextOffset: 0 };
+        while (page.nextOffset !== undefined) {
+          const reply = pageReply(viewOf({ result }), "/result", page.nextOffset, CHARS);
+          page = reply.structuredContent;
+          expect(reply.content[0].text.length <= CHARS && page.text.isWellFormed()).toBe(true);
+          whole += page.text;
+        }
+        expect(whole).toBe(page.format === "text" ? result : JSON.stringify(result));
+      }),
+      SEEDED,
+    );
+  });
+
+  test("follow a JSON Pointer, and say what is there when it leads nowhere", () => {
+    const page = (path, offset = 0) => pageReply(viewOf({ result: { "a/b": [7], c: 1 } }), path, offset, CHARS);
+    expect(page("/result/a~1b/0").structuredContent.text).toBe("7");
+    expect(() => page("/result/constructor")).toThrow(/it has: a\/b, c\./);
+    expect(() => page("/result/a~1b/3")).toThrow(/it has: 1 items/);
+    expect(() => page("/result/c", 2)).toThrow(/past the end/);
+  });
+});
+
+describe("media", () => {
+  const image = (data, mimeType = "image/png") => ({ type: "image", data, mimeType });
+
+  test("is attached in order, with its base64 as clients expect it", () => {
+    const audio = { type: "audio", data: "aGk=", mimeType: "audio/wav" };
+    const { content, structuredContent } = replyTo({ result: { charts: [image("aG\nk")], audio } });
+    expect(content.slice(1)).toEqual([image("aGk="), audio]);
+    expect(structuredContent.result).toEqual({ charts: [image("(attachment 1)")], audio: { ...audio, data: "(attachment 2)" } });
+  });
+
+  test("that a client would refuse stays data", () => {
+    const result = [image("not base64!"), image(""), image("aGk=", "text/html")];
+    expect(replyTo({ result })).toMatchObject({ content: [{ type: "text" }], structuredContent: { result } });
+  });
+
+  test("is bounded too", () => {
+    const { content, structuredContent } = replyTo({ result: [image("AAAA".repeat(3e6)), ...Array(25).fill(image("aGk="))] });
+    expect([content.length, structuredContent.result[0].data]).toEqual([21, expect.stringContaining("too much to attach")]);
+  });
+});
+
+test.each([
+  [{ status: "waiting", paused: true }, '"command":{"type":"resume"}'],
+  [{ status: "waiting", pending: [{ id: "d1", kind: "question", audience: "person" }] }, "`reprise answer r`"],
+  [{ status: "waiting", pending: [{ id: "d1", kind: "checkpoint", audience: "agent" }] }, '"answer":{"action":"approve"}'],
+  [{ status: "failed", error: { name: "PermissionError", message: "" } }, "do not try to get round it"],
+  [{ status: "failed", error: { name: "constructor", message: "" }, results: [] }, /^The calls in results were made/],
+])("the advice for %j", (view, advice) => {
+  expect(replyTo(view).structuredContent.next).toMatch(advice);
+});
+
+test("any discovery gives a bounded reply of whole signatures", () => {
+  const tool = fc.record({ id: fc.string({ minLength: 1, maxLength: 200, size: "max" }), score: fc.nat(), signature: text, effect: fc.constant("write"), verdict: fc.constant("ask"), warnings: fc.array(text, { maxLength: 1 }) });
+  const found = fc.record({
+    tools: fc.array(tool, { maxLength: 100, size: "max" }),
+    capabilities: fc.array(fc.record({ name: text, score: fc.nat(), signature: text })),
+    suggestion: fc.record({ code: text, confidence: fc.constant(1), rationale: text }),
+    notice: text,
+  });
+  fc.assert(
+    fc.property(found, (discovery) => {
+      const { content, structuredContent } = discoveryReply(discovery, CHARS);
+      expect(Math.max(content[0].text.length, JSON.stringify(structuredContent).length)).toBeLessThanOrEqual(CHARS);
+      for (const { signature } of structuredContent.tools) expect(discovery.tools.map((one) => one.signature)).toContain(signature);
+    }),
+    SEEDED,
+  );
+});
