@@ -35,22 +35,30 @@ function clientOf({ sdk, revision }: Way, { person }: Options) {
   const capabilities = person ? { elicitation: { form: {} } } : {};
   if (sdk === "v1") {
     const client = new ClientV1(info, { capabilities });
-    if (person) client.setRequestHandler(ElicitRequestSchema, ({ params }, { signal }) => person(params, signal));
+    if (person)
+      client.setRequestHandler(ElicitRequestSchema, ({ params }, { signal }) => person(params, signal));
     return client;
   }
   const versionNegotiation = revision === "2026-07-28" ? { mode: { pin: revision } } : undefined;
   const client = new Client(info, { capabilities, versionNegotiation });
-  if (person) client.setRequestHandler("elicitation/create", ({ params }, { mcpReq }) => person(params, mcpReq.signal));
+  if (person)
+    client.setRequestHandler("elicitation/create", ({ params }, { mcpReq }) => person(params, mcpReq.signal));
   return client;
 }
 
 function transportOf({ sdk, over }: Way, url: string, { key = OPERATOR_KEY, waitMs, connect }: Options) {
   if (over === "http") {
     const Transport = sdk === "v1" ? HttpV1 : StreamableHTTPClientTransport;
-    return new Transport(new URL(`${url}/mcp`), { requestInit: { headers: { authorization: `Bearer ${key}` } } });
+    return new Transport(new URL(`${url}/mcp`), {
+      requestInit: { headers: { authorization: `Bearer ${key}` } },
+    });
   }
   const [input, output] = [new PassThrough(), new PassThrough()];
-  const served = serveStdio(connect ?? (async () => new GatewayClient({ url, key })), { input, output, waitMs });
+  const served = serveStdio(connect ?? (async () => new GatewayClient({ url, key })), {
+    input,
+    output,
+    waitMs,
+  });
   onTestFinished(() => {
     input.end();
     return served;
@@ -67,7 +75,8 @@ export async function connect(system: Pick<System, "client">, way: Way, options:
   return {
     client,
     call,
-    execute: async (code: string, rest?: object) => (await call("execute", { code, ...rest })).structuredContent,
+    execute: async (code: string, rest?: object) =>
+      (await call("execute", { code, ...rest })).structuredContent,
     control: async (run: string, action: string, rest?: object) =>
       (await call("control", { run, action, ...rest })).structuredContent,
   };

@@ -36,7 +36,11 @@ test.each(["2025-11-25", "2026-07-28"])("revision %s", async (revision) => {
   const expected = join(import.meta.dirname, `expected-failures-${revision}.yaml`);
   const args = ["server", "--url", url, "--requirements", revision, "--expected-failures", expected];
   const suite = spawn(process.execPath, [SUITE, ...args], { cwd: system.context.dataDir });
-  const [output, errors, [code]] = await Promise.all([text(suite.stdout), text(suite.stderr), once(suite, "close")]);
+  const [output, errors, [code]] = await Promise.all([
+    text(suite.stdout),
+    text(suite.stderr),
+    once(suite, "close"),
+  ]);
   expect(code, output + errors).toBe(0);
   expect(output).toContain("✓ tools-list");
 });

@@ -14,15 +14,20 @@ beforeAll(async () => void (system = await startSystem()));
 afterAll(() => system.stop());
 beforeEach(() => system.lab.reset());
 
-const keyOf = async (role) => (await system.client.request("POST", "/v1/tenants/default/keys", { body: { role } })).key;
+const keyOf = async (role) =>
+  (await system.client.request("POST", "/v1/tenants/default/keys", { body: { role } })).key;
 
 describe.each([STDIO_2025, HTTP_2026, STDIO_2026])("over $over, revision $revision", (way) => {
-  const executeFor = async (person, code, options?) => (await connect(system, way, { person, ...options })).execute(code);
+  const executeFor = async (person, code, options?) =>
+    (await connect(system, way, { person, ...options })).execute(code);
 
   test("the person sees the real call and approves it, and it happens once", async () => {
     const person = entering({ decision: "approve" });
     const run = await executeFor(person, `await mcp.lab.set({ key: "before" }); ${WRITE}`);
-    expect([run.result, system.lab.writes.map(({ tool }) => tool)]).toEqual([{ length: 1 }, ["set", "append"]]);
+    expect([run.result, system.lab.writes.map(({ tool }) => tool)]).toEqual([
+      { length: 1 },
+      ["set", "append"],
+    ]);
     expect(person.mock.calls.map(([form]) => form.message)).toEqual([
       `Run ${run.id} asks to call:\n\ngated:append {\n  "key": "k",\n  "value": 1\n}`,
     ]);
@@ -33,11 +38,14 @@ describe.each([STDIO_2025, HTTP_2026, STDIO_2026])("over $over, revision $revisi
     expect([run.error.name, system.lab.writes]).toEqual(["PermissionError", []]);
   });
 
-  test.each([{ action: "cancel" }, { action: "accept", content: {} }])("%j decides nothing", async (result) => {
-    const run = await executeFor(() => result, WRITE);
-    expect([run.status, system.lab.writes]).toEqual(["waiting", []]);
-    expect(run.next).toContain(`reprise approve ${run.id}`);
-  });
+  test.each([{ action: "cancel" }, { action: "accept", content: {} }])(
+    "%j decides nothing",
+    async (result) => {
+      const run = await executeFor(() => result, WRITE);
+      expect([run.status, system.lab.writes]).toEqual(["waiting", []]);
+      expect(run.next).toContain(`reprise approve ${run.id}`);
+    },
+  );
 
   test("with an agent's key nobody is asked", async () => {
     const person = entering({ decision: "approve" });
@@ -116,7 +124,12 @@ describe("the state of revision 2026-07-28", () => {
         "mcp-method": "tools/call",
         "mcp-name": "execute",
       },
-      body: JSON.stringify({ jsonrpc: "2.0", id: 1, method: "tools/call", params: { name: "execute", _meta, ...params } }),
+      body: JSON.stringify({
+        jsonrpc: "2.0",
+        id: 1,
+        method: "tools/call",
+        params: { name: "execute", _meta, ...params },
+      }),
     });
     return response.json();
   }
@@ -124,16 +137,25 @@ describe("the state of revision 2026-07-28", () => {
   test("is bound to its caller and its request, survives a restart, and has one effect", async () => {
     const request = { arguments: { code: WRITE } };
     const { requestState } = (await post(request)).result;
-    const retry = { ...request, requestState, inputResponses: { decision: { action: "accept", content: { decision: "approve" } } } };
+    const retry = {
+      ...request,
+      requestState,
+      inputResponses: { decision: { action: "accept", content: { decision: "approve" } } },
+    };
     const refused = [
       await post({ ...retry, requestState: requestState.replace("v1.", "v1.A") }),
       await post({ ...retry, arguments: { code: "return 1;" } }),
       await post(retry, await keyOf("approver")),
     ];
-    expect([refused.map(({ error }) => error.code), system.lab.writes]).toEqual([[-32602, -32602, -32602], []]);
+    expect([refused.map(({ error }) => error.code), system.lab.writes]).toEqual([
+      [-32602, -32602, -32602],
+      [],
+    ]);
     expect((await post({ ...request, requestState })).result.resultType).toBe("input_required");
     await system.restart();
-    const results = [await post(retry), await post(retry)].map(({ result }) => result.structuredContent.result);
+    const results = [await post(retry), await post(retry)].map(
+      ({ result }) => result.structuredContent.result,
+    );
     expect([results, system.lab.writes.length]).toEqual([[{ length: 1 }, { length: 1 }], 1]);
   });
 });

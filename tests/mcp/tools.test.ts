@@ -16,17 +16,33 @@ beforeEach(() => system.lab.reset());
 describe.each(WAYS)("SDK $sdk over $over, revision $revision", (way) => {
   test("lists three tools, finds an upstream one and runs a program that calls it", async () => {
     const { client, call } = await connect(system, way);
-    expect((await client.listTools()).tools.map(({ name }) => name)).toEqual(["discover", "execute", "control"]);
+    expect((await client.listTools()).tools.map(({ name }) => name)).toEqual([
+      "discover",
+      "execute",
+      "control",
+    ]);
     const found = await call("discover", { intent: "lab:get-user" });
-    expect(found.content[0].text).toContain('mcp.lab["get-user"](input?: Record<string, unknown>): Promise<unknown>');
-    const reply = await call("execute", { code: "return (await mcp.lab.getUser(args)).name;", args: { id: 3 } });
-    expect(reply.structuredContent).toMatchObject({ status: "completed", result: "陈", logs: [], pending: [] });
+    expect(found.content[0].text).toContain(
+      'mcp.lab["get-user"](input?: Record<string, unknown>): Promise<unknown>',
+    );
+    const reply = await call("execute", {
+      code: "return (await mcp.lab.getUser(args)).name;",
+      args: { id: 3 },
+    });
+    expect(reply.structuredContent).toMatchObject({
+      status: "completed",
+      result: "陈",
+      logs: [],
+      pending: [],
+    });
     expect([JSON.parse(reply.content[0].text), reply.isError]).toEqual([reply.structuredContent, undefined]);
   });
 
   test("field report 5: a syntax error is a tool error with its position, and nothing is called", async () => {
     const { call } = await connect(system, way);
-    const { isError, structuredContent } = await call("execute", { code: "await mcp.lab.users();\nconst = ;" });
+    const { isError, structuredContent } = await call("execute", {
+      code: "await mcp.lab.users();\nconst = ;",
+    });
     expect([isError, system.lab.calls]).toEqual([true, []]);
     expect(structuredContent.error).toMatchObject({ name: "SyntaxError", line: 2, column: 7 });
     expect(structuredContent.next).toContain("Line 2 is: const = ;");
@@ -34,7 +50,9 @@ describe.each(WAYS)("SDK $sdk over $over, revision $revision", (way) => {
 
   test("field report 10: an image arrives as an image block, not as text", async () => {
     const { call } = await connect(system, way);
-    const { content, structuredContent } = await call("execute", { code: "return { chart: await mcp.lab.chart.render() };" });
+    const { content, structuredContent } = await call("execute", {
+      code: "return { chart: await mcp.lab.chart.render() };",
+    });
     expect(content.slice(1)).toEqual([{ type: "image", data: "aGk=", mimeType: "image/png" }]);
     expect(content[0].text + JSON.stringify(structuredContent)).not.toContain("aGk=");
   });
@@ -43,21 +61,27 @@ describe.each(WAYS)("SDK $sdk over $over, revision $revision", (way) => {
     const { call, execute, control } = await connect(system, way);
     const { id, pending, next } = await execute(WRITE);
     expect(next).toContain(`reprise approve ${id}`);
-    for (const action of ["answer", "fork"]) {
-      const reply = await call("control", { run: id, action, decision: pending[0].id, answer: { action: "approve" } });
-      expect([reply.isError, reply.content[0].text]).toEqual([true, expect.stringMatching(/^forbidden: /)]);
-    }
+    const approveBy = async (action) =>
+      (await call("control", { run: id, action, decision: pending[0].id, answer: { action: "approve" } }))
+        .content[0].text;
+    expect(await approveBy("answer")).toMatch(/^forbidden: /);
     expect(system.lab.writes).toEqual([]);
     const waited = control(id, "wait");
     await system.client.decide(id, pending[0].id, { action: "approve" });
     expect((await waited).result).toEqual({ length: 1 });
+    expect([await approveBy("fork"), system.lab.writes.length]).toEqual([
+      expect.stringMatching(/^forbidden: /),
+      1,
+    ]);
   });
 });
 
 describe.each([HTTP, STDIO])("over $over", (way) => {
   test("field report 11: a 3 MB result gives a bounded reply and a handle to all of it", async () => {
     const { call, control } = await connect(system, way);
-    const reply = await call("execute", { code: `const text = await mcp.lab.big({ bytes: 3e6 }); return { size: text.length, text };` });
+    const reply = await call("execute", {
+      code: `const text = await mcp.lab.big({ bytes: 3e6 }); return { size: text.length, text };`,
+    });
     const { id, result, cut } = JSON.parse(reply.content[0].text);
     expect(reply.content[0].text.length).toBeLessThanOrEqual(REPLY_CHARS);
     expect([result, cut[0].path, cut[0].preview.size]).toEqual([undefined, "/result", 3e6]);
@@ -72,7 +96,10 @@ describe.each([HTTP, STDIO])("over $over", (way) => {
     expect(run.next).toContain('"action":"answer"');
     const answering = (value) => ({ decision: run.pending[0].id, answer: { action: "answer", value } });
     expect((await control(run.id, "answer", answering("a"))).result).toBe("a");
-    expect(await control(run.id, "fork", answering("b"))).toMatchObject({ result: "b", forkOf: { run: run.id } });
+    expect(await control(run.id, "fork", answering("b"))).toMatchObject({
+      result: "b",
+      forkOf: { run: run.id },
+    });
     expect((await control(run.id, "state")).decisions).toMatchObject([{ value: "a" }]);
   });
 
@@ -87,9 +114,14 @@ describe.each([HTTP, STDIO])("over $over", (way) => {
     const textOf = async (name, input) => (await call(name, input)).content[0].text;
     expect(await textOf("execute", { program: "return 1;" })).toMatch(/Unrecognized key: "program"/);
     expect(await textOf("control", { run: "r", action: "approve" })).toMatch(/action: .*wait/);
-    expect(await textOf("control", { run: "nothing", action: "wait" })).toBe('not_found: There is no run "nothing".');
+    expect(await textOf("control", { run: "nothing", action: "wait" })).toBe(
+      'not_found: There is no run "nothing".',
+    );
     const misspelt = await execute("return await mcp.lab.usres();");
-    expect([misspelt.error.message, misspelt.next]).toEqual([expect.stringContaining("users"), expect.stringContaining("discover")]);
+    expect([misspelt.error.message, misspelt.next]).toEqual([
+      expect.stringContaining("users"),
+      expect.stringContaining("discover"),
+    ]);
     expect((await execute("return await fetch('x');")).next).toContain("through tools");
     expect((await execute("return 1;", { tasks: null, args: null })).result).toBe(1);
     await expect(call("lab:users", {})).rejects.toThrow(/call them in execute/);
@@ -100,7 +132,10 @@ test("field report 25: a slow tool gives the agent a handle, and the run goes on
   const release = system.lab.hold("users");
   const hasty = await connect(system, STDIO, { waitMs: 50 });
   const { id, status, next } = await hasty.execute("return (await mcp.lab.users()).length;");
-  expect([status, next]).toEqual(["running", expect.stringContaining(`control({"run":"${id}","action":"wait"})`)]);
+  expect([status, next]).toEqual([
+    "running",
+    expect.stringContaining(`control({"run":"${id}","action":"wait"})`),
+  ]);
   release();
   const patient = await connect(system, HTTP);
   expect([(await patient.control(id, "wait")).result, system.lab.calls.length]).toEqual([4, 1]);
@@ -108,7 +143,10 @@ test("field report 25: a slow tool gives the agent a handle, and the run goes on
 
 test("field report 26: execute, sent again with its key while a write is in doubt, is the same run", async () => {
   const lab = await new Lab().listen();
-  await using slow = await startSystem({ lab, config: { mcpServers: { lab: { url: lab.url, timeoutMs: 1500 }, gated: { url: lab.url } } } });
+  await using slow = await startSystem({
+    lab,
+    config: { mcpServers: { lab: { url: lab.url, timeoutMs: 1500 }, gated: { url: lab.url } } },
+  });
   lab.hold("append");
   const request = [`return await mcp.lab.append({ key: "k", value: 1 });`, { idempotencyKey: "clé 100%" }];
   const first = await (await connect(slow, HTTP)).execute(...request);
@@ -126,10 +164,16 @@ test("field report 11: fifteen tools with huge schemas give a bounded reply that
     inputSchema: { type: "object", properties },
   }));
   const lab = await new Lab(tools).listen();
-  await using large = await startSystem({ lab, services: ["gateway", "analyzer", "optimizer", "executor", "learner"], config: { mcpServers: { lab: { url: lab.url } }, permissions: {} } });
+  await using large = await startSystem({
+    lab,
+    services: ["gateway", "analyzer", "optimizer", "executor", "learner"],
+    config: { mcpServers: { lab: { url: lab.url } }, permissions: {} },
+  });
   const { call } = await connect(large, HTTP);
   const { content, structuredContent } = await call("discover", { intent: "write a report", limit: 15 });
-  expect(Math.max(content[0].text.length, JSON.stringify(structuredContent).length)).toBeLessThanOrEqual(REPLY_CHARS);
+  expect(Math.max(content[0].text.length, JSON.stringify(structuredContent).length)).toBeLessThanOrEqual(
+    REPLY_CHARS,
+  );
   expect(structuredContent.tools.length + structuredContent.more.length).toBe(15);
   const [one] = (await call("discover", { intent: structuredContent.more[0] })).structuredContent.tools;
   expect(one.signature).toMatch(/A field of the report.*field_99\?: string/);
@@ -137,10 +181,13 @@ test("field report 11: fifteen tools with huge schemas give a bounded reply that
 });
 
 test("save keeps a run as a capability, which the next program can call", async () => {
-  await using learning = await startSystem({ services: ["gateway", "analyzer", "optimizer", "executor", "learner"] });
+  await using learning = await startSystem({
+    services: ["gateway", "analyzer", "optimizer", "executor", "learner"],
+  });
   for (const way of [HTTP, STDIO]) {
     const { execute, control } = await connect(learning, way);
-    const code = way === HTTP ? "return (await mcp.lab.users()).length;" : "return (await mcp.lab.users()).at(-1).id;";
+    const code =
+      way === HTTP ? "return (await mcp.lab.users()).length;" : "return (await mcp.lab.users()).at(-1).id;";
     const { id } = await execute(code, { intent: "count the employees" });
     const name = `count_${way.over}`;
     expect((await control(id, "save", { name })).signature).toContain(`capabilities.${name}(`);
@@ -160,7 +207,10 @@ describe("on stdio", () => {
     const { call, execute } = await connect(system, STDIO, {
       connect: async () => found.shift() ?? Promise.reject(new Error("reprise.yaml has a fault")),
     });
-    expect(await call("discover", { intent: "x" })).toMatchObject({ isError: true, content: [{ text: "reprise.yaml has a fault" }] });
+    expect(await call("discover", { intent: "x" })).toMatchObject({
+      isError: true,
+      content: [{ text: "reprise.yaml has a fault" }],
+    });
     expect((await execute("return 1;")).result).toBe(1);
   });
 });

@@ -12,13 +12,21 @@ async function clientOf(answer, path = "") {
 }
 
 test("ids stay within their place in the path, under the gateway's own prefix", async () => {
-  const client = await clientOf((request, response) => response.end(JSON.stringify(request.url)), "/reprise/");
-  expect(await client.decide("a/b", "c?d", { action: "approve" }, { waitMs: 5 })).toBe("/reprise/v1/runs/a%2Fb/decisions/c%3Fd?wait=5");
+  const client = await clientOf(
+    (request, response) => response.end(JSON.stringify(request.url)),
+    "/reprise/",
+  );
+  expect(await client.decide("a/b", "c?d", { action: "approve" }, { waitMs: 5 })).toBe(
+    "/reprise/v1/runs/a%2Fb/decisions/c%3Fd?wait=5",
+  );
 });
 
 test("an error page of a proxy is quoted, and not taken for a refusal", async () => {
   const client = await clientOf((_request, response) => response.writeHead(502).end("<h1>Bad gateway</h1>"));
-  await expect(client.tools()).rejects.toMatchObject({ name: "Error", message: expect.stringMatching(/answered 502: <h1>Bad/) });
+  await expect(client.tools()).rejects.toMatchObject({
+    name: "Error",
+    message: expect.stringMatching(/answered 502: <h1>Bad/),
+  });
 });
 
 test("a server that is not Reprise is named as such", async () => {
@@ -29,7 +37,8 @@ test("a server that is not Reprise is named as such", async () => {
 test("a gateway that is not there, or dies in mid-reply, is unreachable", async () => {
   const absent = new GatewayClient({ url: `http://127.0.0.1:${await freePort()}`, key: "k" });
   const dying = await clientOf((_request, response) => response.write("{", () => response.destroy()));
-  for (const client of [absent, dying]) await expect(client.tools()).rejects.toMatchObject({ name: "UnreachableError" });
+  for (const client of [absent, dying])
+    await expect(client.tools()).rejects.toMatchObject({ name: "UnreachableError" });
   await expect(Array.fromAsync(dying.follow("r"))).rejects.toMatchObject({ name: "UnreachableError" });
 });
 
@@ -40,7 +49,10 @@ describe("an export", () => {
   const read = (lines) => Array.fromAsync(readExport(lines));
 
   test("reads the same with a byte order mark and CRLF, and can be joined to another", async () => {
-    expect(await read([`\uFEFF${header}\r`, `${run}\r`, end, "", header, run, end])).toEqual([JSON.parse(run), JSON.parse(run)]);
+    expect(await read([`\uFEFF${header}\r`, `${run}\r`, end, "", header, run, end])).toEqual([
+      JSON.parse(run),
+      JSON.parse(run),
+    ]);
   });
 
   test.each([

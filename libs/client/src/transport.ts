@@ -62,7 +62,11 @@ export async function send(method: string, url: URL, options: RequestOptions): P
 }
 
 /** A response's text, piece by piece. */
-export async function* chunksOf(response: IncomingMessage, origin: string, signal?: AbortSignal): AsyncGenerator<string> {
+export async function* chunksOf(
+  response: IncomingMessage,
+  origin: string,
+  signal?: AbortSignal,
+): AsyncGenerator<string> {
   try {
     yield* response.setEncoding("utf8");
   } catch (error) {
@@ -71,9 +75,14 @@ export async function* chunksOf(response: IncomingMessage, origin: string, signa
 }
 
 /** Nothing for an empty body. */
-export async function jsonOf(response: IncomingMessage, origin: string, signal?: AbortSignal): Promise<unknown> {
+export async function jsonOf(
+  response: IncomingMessage,
+  origin: string,
+  signal?: AbortSignal,
+): Promise<unknown> {
   const body = (await Array.fromAsync(chunksOf(response, origin, signal))).join("");
   const value = parseOrNothing(body);
-  if (value === undefined && body !== "") throw new Error(`${origin} did not answer with JSON. Is Reprise there?`);
+  if (value === undefined && body !== "")
+    throw new Error(`${origin} did not answer with JSON. Is Reprise there?`);
   return value;
 }

@@ -8,6 +8,7 @@ import { suggestion } from "./foresight-queries.ts";
 import { instant, role, tenantId } from "./identity.ts";
 import { runEvent } from "./journal-events.ts";
 import { json } from "./json.ts";
+import { discovered, discoveredTool } from "./learner-queries.ts";
 import { planView } from "./plan.ts";
 import { RefusedError } from "./refusal.ts";
 import { runSummary } from "./run-view.ts";
@@ -74,9 +75,8 @@ export const discoverRequest = z.strictObject({
 });
 export type DiscoverRequest = z.infer<typeof discoverRequest>;
 
-const discoveredTool = z.looseObject({
-  id: z.string(),
-  score: z.number(),
+const signedTool = z.looseObject({
+  ...discoveredTool.shape,
   signature: z.string(),
   /** The signature leaves detail out. Giving the tool's id as the intent shows more. */
   shortened: z.boolean().optional(),
@@ -85,8 +85,9 @@ const discoveredTool = z.looseObject({
 });
 
 export const discovery = z.looseObject({
-  tools: z.array(discoveredTool),
+  tools: z.array(signedTool),
   capabilities: z.array(capability.extend({ score: z.number(), signature: z.string() }).loose()),
+  mode: discovered.shape.mode,
   suggestion: suggestion.optional(),
   /** Says what is amiss: the learner is away, say, and the tools were ranked by their words alone. */
   notice: z.string().optional(),

@@ -95,7 +95,7 @@ export class Handlers {
     const isKnown = asked.isUnanswered || before?.pending.some(({ id }) => id === open?.id);
     if (!open || !isKnown || asked.view.pending.some(({ audience }) => audience === "agent")) return asked;
     const view = await agent.run(run, { ...call.waiting(), past: open.id });
-    return view.pending.some(({ id }) => id === open.id) ? { ...asked, view } : { kind: "run", view };
+    return view.pending.some(({ id }) => id === open.id) ? { ...asked, view } : this.#asking.ask(view, call);
   }
 
   #reply(asked: Asked, code?: string): ToolReply {

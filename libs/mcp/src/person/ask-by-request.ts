@@ -17,6 +17,8 @@ const TIMER_MS_MAX = 2 ** 31 - 1;
 const STILL_OPEN = "The user has been shown a form for this, and has not answered yet.";
 
 interface OpenForm {
+  readonly run: string;
+  readonly decision: string;
   /** Aborts, with the reason, if the form ends without deciding anything. */
   readonly failed: AbortSignal;
   withdraw(): void;
@@ -39,6 +41,7 @@ export class AskByRequest implements Asking {
   async ask(first: RunView, call: ToolCall): Promise<Asked> {
     const { agent } = this.#session;
     for (let view = first; ;) {
+      this.#withdrawStale(view);
       const [question] = showsForms(this.#server.getClientCapabilities()) ? questionsOf(view) : [];
       const approver = question && (await this.#session.approver());
       if (!question || !approver) return { kind: "run", view };
@@ -57,7 +60,12 @@ export class AskByRequest implements Asking {
         return { kind: "run", view, note: String(form.failed.reason), isUnanswered: true };
       if (view.pending.some(({ id }) => id === question.decision))
         return { kind: "run", view, note: STILL_OPEN };
-      form.withdraw();
+    }
+  }
+
+  #withdrawStale({ id, pending }: RunView): void {
+    for (const form of this.#open.values()) {
+      if (form.run === id && !pending.some((decision) => decision.id === form.decision)) form.withdraw();
     }
   }
 
@@ -68,7 +76,12 @@ export class AskByRequest implements Asking {
     if (known) return known;
     const failure = new AbortController();
     const withdrawal = new AbortController();
-    const form = { failed: failure.signal, withdraw: () => withdrawal.abort("The decision has been made.") };
+    const form = {
+      run,
+      decision: question.decision,
+      failed: failure.signal,
+      withdraw: () => withdrawal.abort("The decision has been made."),
+    };
     this.#open.set(key, form);
     const timeout = Math.min(Math.max(question.expiresAt - Date.now(), 1), TIMER_MS_MAX);
     void this.#server

@@ -14,14 +14,22 @@ test.each([
   [calling({}), { decision: "reject", reason: "No" }, { action: "reject", reason: "No" }],
   [calling({}), { decision: "retry" }, undefined],
   [calling({}, "in_doubt"), { decision: "retry" }, { action: "retry" }],
-  [{ kind: "checkpoint", layer: { index: 1, tasks: ["t"], results: { c1: 1 } } }, { decision: "approve" }, { action: "approve" }],
+  [
+    { kind: "checkpoint", layer: { index: 1, tasks: ["t"], results: { c1: 1 } } },
+    { decision: "approve" },
+    { action: "approve" },
+  ],
   [asking({}), { answer: "12" }, { action: "answer", value: "12" }],
   [asking({}), {}, undefined],
   [asking({ choices: [1, "1", null] }), { answer: '"1"' }, { action: "answer", value: "1" }],
   [asking({ choices: [{ a: 1 }, null] }), { answer: "null" }, { action: "answer", value: null }],
   [asking({ schema: { type: "boolean" } }), { answer: false }, { action: "answer", value: false }],
   [asking({ schema: flat }), { age: 3 }, { action: "answer", value: { age: 3 } }],
-  [asking({ schema: { type: "object", properties: { flat } } }), { answer: '{"flat":{}}' }, { action: "answer", value: { flat: {} } }],
+  [
+    asking({ schema: { type: "object", properties: { flat } } }),
+    { answer: '{"flat":{}}' },
+    { action: "answer", value: { flat: {} } },
+  ],
 ])("%j, given %j", (decision, content, answer) => {
   const form = formFor(decision);
   expect(isSpecType.ElicitRequestFormParams(form.request)).toBe(true);
@@ -33,7 +41,13 @@ test("declining to judge a write in doubt does not fail its run", () => {
 });
 
 test("nothing in the arguments is hidden from the person", () => {
-  const { message } = formFor({ ...calling({ to: "a\u202Eb\u200B" }), reason: "It has changed.", upcoming: [{ tool: "mail:delete" }] }).request;
-  expect(message).toContain('"to": "a\\u{202e}b\\u{200b}"\n}\n\nIt has changed.\n\nStill to come: mail:delete');
+  const { message } = formFor({
+    ...calling({ to: "a\u202Eb\u200B" }),
+    reason: "It has changed.",
+    upcoming: [{ tool: "mail:delete" }],
+  }).request;
+  expect(message).toContain(
+    '"to": "a\\u{202e}b\\u{200b}"\n}\n\nIt has changed.\n\nStill to come: mail:delete',
+  );
   expect(formFor(calling({ body: "x".repeat(20_000) }))).toBeUndefined();
 });

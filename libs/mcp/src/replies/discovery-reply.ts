@@ -8,8 +8,6 @@ const VERDICTS = { allow: "", ask: ", waits for a person's approval", deny: ", d
 const NOTHING = "Nothing matches. Say it in other words.";
 const MORE = "Also matching. Give an id as the intent to see its signature:";
 
-type Shown = ReturnType<typeof select>;
-
 const asComment = (text: string): string => `// ${text.replace(/\s+/g, " ")}`;
 
 /** Whole entries only, best first, for as long as they fit. */
@@ -30,30 +28,28 @@ function select(found: Discovery, charsMax: number) {
   const capabilities = found.capabilities
     .map(({ name, score, signature }) => ({ name, score, signature }))
     .filter(fits);
-  const tools = found.tools
-    .map(({ id, score, signature, shortened, effect, verdict, warnings }) => {
-      return { id, score, signature, shortened, effect, verdict, warnings: warnings as string[] | undefined };
-    })
-    .filter(fits);
+  const tools = found.tools.filter(fits);
 
   const notice = found.notice && fittingStart(found.notice, Math.floor((charsMax * TAIL_SHARE) / 4));
   left += (charsMax * TAIL_SHARE) / 2;
   const more = found.tools
     .map(({ id }) => id)
     .filter((id) => !tools.some((tool) => tool.id === id) && fits(id));
-  return { tools, capabilities, suggestion, more: more.length > 0 ? more : undefined, notice };
+  return {
+    tools,
+    capabilities,
+    mode: found.mode,
+    suggestion,
+    more: more.length > 0 ? more : undefined,
+    notice,
+  };
 }
 
-function printTool({
-  id,
-  effect,
-  verdict,
-  shortened,
-  warnings = [],
-  signature,
-}: Shown["tools"][number]): string {
+function printTool(tool: Discovery["tools"][number]): string {
+  const { id, effect, verdict, shortened, warnings = [], related = [], signature } = tool;
+  const company = related.length > 0 ? [`Often used with ${related.join(", ")}`] : [];
   const heading = `${id} (${effect}${VERDICTS[verdict]}${shortened ? ", shortened" : ""})`;
-  return [...[heading, ...warnings].map(asComment), signature].join("\n");
+  return [...[heading, ...warnings, ...company].map(asComment), signature].join("\n");
 }
 
 /** The text is TypeScript rather than JSON, which a model reads better and for fewer tokens. */

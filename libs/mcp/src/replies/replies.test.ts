@@ -15,7 +15,10 @@ const replyTo = (rest, circumstances?) => runReply(viewOf(rest), SETTINGS, circu
 
 /** Long, and full of what grows when it is escaped or breaks when it is split. */
 const text = fc
-  .tuple(fc.string({ unit: fc.constantFrom("a", '"', "\u0001", "😀", "\n"), maxLength: 4 }), fc.constantFrom(1, 50, 3000))
+  .tuple(
+    fc.string({ unit: fc.constantFrom("a", '"', "\u0001", "😀", "\n"), maxLength: 4 }),
+    fc.constantFrom(1, 50, 3000),
+  )
   .map(([unit, times]) => unit.repeat(times));
 const value = fc.oneof(text, fc.array(text), fc.dictionary(text, text), fc.jsonValue());
 
@@ -24,7 +27,13 @@ test("the three tools take under 3,600 characters, which is under 1,000 tokens",
 });
 
 test("any run gives a bounded reply that is still a run view", () => {
-  const decision = fc.record({ id: fc.constant("d1"), kind: fc.constant("question"), audience: fc.constant("agent"), expiresAt: fc.nat(), question: text.map((one) => `${one}?`) });
+  const decision = fc.record({
+    id: fc.constant("d1"),
+    kind: fc.constant("question"),
+    audience: fc.constant("agent"),
+    expiresAt: fc.nat(),
+    question: text.map((one) => `${one}?`),
+  });
   const views = fc.record(
     {
       status: fc.constantFrom("completed", "failed", "waiting"),
@@ -49,8 +58,16 @@ test("any run gives a bounded reply that is still a run view", () => {
 });
 
 test("only what is too large is cut", () => {
-  const { result, logs, cut } = replyTo({ result: [1, 2], logs: Array(1000).fill("a line") }).structuredContent;
-  expect([result, logs, cut.map(({ path }) => path), cut[0].preview[0]]).toEqual([[1, 2], [], ["/logs"], "a line"]);
+  const { result, logs, cut } = replyTo({
+    result: [1, 2],
+    logs: Array(1000).fill("a line"),
+  }).structuredContent;
+  expect([result, logs, cut.map(({ path }) => path), cut[0].preview[0]]).toEqual([
+    [1, 2],
+    [],
+    ["/logs"],
+    "a line",
+  ]);
 });
 
 describe("pages", () => {
@@ -72,7 +89,8 @@ describe("pages", () => {
   });
 
   test("follow a JSON Pointer, and say what is there when it leads nowhere", () => {
-    const page = (path, offset = 0) => pageReply(viewOf({ result: { "a/b": [7], c: 1 } }), path, offset, CHARS);
+    const page = (path, offset = 0) =>
+      pageReply(viewOf({ result: { "a/b": [7], c: 1 } }), path, offset, CHARS);
     expect(page("/result/a~1b/0").structuredContent.text).toBe("7");
     expect(() => page("/result/constructor")).toThrow(/it has: a\/b, c\./);
     expect(() => page("/result/a~1b/3")).toThrow(/it has: 1 items/);
@@ -87,7 +105,10 @@ describe("media", () => {
     const audio = { type: "audio", data: "aGk=", mimeType: "audio/wav" };
     const { content, structuredContent } = replyTo({ result: { charts: [image("aG\nk")], audio } });
     expect(content.slice(1)).toEqual([image("aGk="), audio]);
-    expect(structuredContent.result).toEqual({ charts: [image("(attachment 1)")], audio: { ...audio, data: "(attachment 2)" } });
+    expect(structuredContent.result).toEqual({
+      charts: [image("(attachment 1)")],
+      audio: { ...audio, data: "(attachment 2)" },
+    });
   });
 
   test("that a client would refuse stays data", () => {
@@ -96,23 +117,44 @@ describe("media", () => {
   });
 
   test("is bounded too", () => {
-    const { content, structuredContent } = replyTo({ result: [image("AAAA".repeat(3e6)), ...Array(25).fill(image("aGk="))] });
-    expect([content.length, structuredContent.result[0].data]).toEqual([21, expect.stringContaining("too much to attach")]);
+    const { content, structuredContent } = replyTo({
+      result: [image("AAAA".repeat(3e6)), ...Array(25).fill(image("aGk="))],
+    });
+    expect([content.length, structuredContent.result[0].data]).toEqual([
+      21,
+      expect.stringContaining("too much to attach"),
+    ]);
   });
 });
 
 test.each([
   [{ status: "waiting", paused: true }, '"command":{"type":"resume"}'],
-  [{ status: "waiting", pending: [{ id: "d1", kind: "question", audience: "person" }] }, "`reprise answer r`"],
-  [{ status: "waiting", pending: [{ id: "d1", kind: "checkpoint", audience: "agent" }] }, '"answer":{"action":"approve"}'],
+  [
+    { status: "waiting", pending: [{ id: "d1", kind: "question", audience: "person" }] },
+    "`reprise answer r`",
+  ],
+  [
+    { status: "waiting", pending: [{ id: "d1", kind: "checkpoint", audience: "agent" }] },
+    '"answer":{"action":"approve"}',
+  ],
   [{ status: "failed", error: { name: "PermissionError", message: "" } }, "do not try to get round it"],
-  [{ status: "failed", error: { name: "constructor", message: "" }, results: [] }, /^The calls in results were made/],
+  [
+    { status: "failed", error: { name: "constructor", message: "" }, results: [] },
+    /^The calls in results were made/,
+  ],
 ])("the advice for %j", (view, advice) => {
   expect(replyTo(view).structuredContent.next).toMatch(advice);
 });
 
 test("any discovery gives a bounded reply of whole signatures", () => {
-  const tool = fc.record({ id: fc.string({ minLength: 1, maxLength: 200, size: "max" }), score: fc.nat(), signature: text, effect: fc.constant("write"), verdict: fc.constant("ask"), warnings: fc.array(text, { maxLength: 1 }) });
+  const tool = fc.record({
+    id: fc.string({ minLength: 1, maxLength: 200, size: "max" }),
+    score: fc.nat(),
+    signature: text,
+    effect: fc.constant("write"),
+    verdict: fc.constant("ask"),
+    warnings: fc.array(text, { maxLength: 1 }),
+  });
   const found = fc.record({
     tools: fc.array(tool, { maxLength: 100, size: "max" }),
     capabilities: fc.array(fc.record({ name: text, score: fc.nat(), signature: text })),
@@ -122,8 +164,11 @@ test("any discovery gives a bounded reply of whole signatures", () => {
   fc.assert(
     fc.property(found, (discovery) => {
       const { content, structuredContent } = discoveryReply(discovery, CHARS);
-      expect(Math.max(content[0].text.length, JSON.stringify(structuredContent).length)).toBeLessThanOrEqual(CHARS);
-      for (const { signature } of structuredContent.tools) expect(discovery.tools.map((one) => one.signature)).toContain(signature);
+      expect(Math.max(content[0].text.length, JSON.stringify(structuredContent).length)).toBeLessThanOrEqual(
+        CHARS,
+      );
+      for (const { signature } of structuredContent.tools)
+        expect(discovery.tools.map((one) => one.signature)).toContain(signature);
     }),
     SEEDED,
   );

@@ -57,7 +57,8 @@ export class Discoverer {
     const named = (await this.#tools(tenant)).get(intent.trim());
     if (named) {
       const charsMax = this.#context.config.mcp.replyChars * SOLE_SIGNATURE_SHARE;
-      return { tools: [{ id: named.id, score: 1, ...describe(named, charsMax) }], capabilities: [] };
+      const tool = { id: named.id, score: 1, reasons: ["named by its id"], ...describe(named, charsMax) };
+      return { tools: [tool], capabilities: [], mode: "lexical" };
     }
     const [learned, suggestion] = await Promise.all([
       this.#unlessAway(this.#learner.ask(learnerQueries.discover, { tenant, intent, limit })),

@@ -3,7 +3,8 @@ import {
   discoverRequest,
   discovery,
   type Discovery,
-  executorQueries, toolListing,
+  executorQueries,
+  toolListing,
   type ToolListing,
 } from "@reprise/contracts";
 import { CONTEXT, type ServiceContext } from "@reprise/service";
@@ -27,7 +28,8 @@ const tools = route({
   path: "/v1/tools",
   role: "agent",
   summary: "Lists every server, its state and its tools",
-  reply: executorQueries, toolListing,
+  reply: executorQueries,
+  toolListing,
 });
 
 const types = route({

@@ -23,7 +23,10 @@ const submit = async (rest?) => (await it.client.submit({ code: "return 42;", ..
 const untilRequests = (count) => until(() => it.gateway.activeRequests() === count);
 
 async function append(run, ...events) {
-  await it.journals.append(await load(run), events.map((event) => ({ at: Date.now(), ...event })));
+  await it.journals.append(
+    await load(run),
+    events.map((event) => ({ at: Date.now(), ...event })),
+  );
 }
 
 function asking(id, rest = {}) {
@@ -43,7 +46,10 @@ describe("an idempotency key", () => {
   test("makes one run of equal requests, however they are spelt", async () => {
     const first = await send({ code: "1", args: { a: 1, b: 2 } });
     expect((await send({ args: { b: 2, a: 1 }, code: "1", options: { fusion: "full" } })).id).toBe(first.id);
-    const quoted = await it.send("POST", "/v1/runs", { body: { code: "1", args: { a: 1, b: 2 } }, headers: { "idempotency-key": '"key"' } });
+    const quoted = await it.send("POST", "/v1/runs", {
+      body: { code: "1", args: { a: 1, b: 2 } },
+      headers: { "idempotency-key": '"key"' },
+    });
     expect(quoted.body.id).toBe(first.id);
     expect((await send({ code: "1" }, "clé\n%")).id).not.toBe(first.id);
   });
@@ -53,9 +59,13 @@ describe("an idempotency key", () => {
     const winner = replies.findIndex(({ status }) => status === "fulfilled");
     expect(replies.filter(({ reason }) => reason?.code === "idempotency_conflict")).toHaveLength(5);
     const handedOff = [];
-    const stop = await it.context.bus.queues.consume("code.submitted", { concurrency: 1 }, async ({ payload }) => {
-      handedOff.push(JSON.parse(payload).message.submission.source.code);
-    });
+    const stop = await it.context.bus.queues.consume(
+      "code.submitted",
+      { concurrency: 1 },
+      async ({ payload }) => {
+        handedOff.push(JSON.parse(payload).message.submission.source.code);
+      },
+    );
     await send({ code: "last" }, "another key");
     await until(() => handedOff.includes("last"));
     await stop();
@@ -101,12 +111,29 @@ describe("wait", () => {
 });
 
 test("a pending approval says when its tool has changed or gone", async () => {
-  const tool = { id: "s:a", server: "s", name: "a", description: "", inputSchema: {}, effect: "write", verdict: "ask", digest: "new" };
+  const tool = {
+    id: "s:a",
+    server: "s",
+    name: "a",
+    description: "",
+    inputSchema: {},
+    effect: "write",
+    verdict: "ask",
+    digest: "new",
+  };
   const server = { name: "s", status: "up", parallel: true, tools: [tool] };
   await it.context.control.catalogue.update("default", () => ({ type: "server.listed", server }));
   const id = await submit();
-  const calling = (name, toolDigest) => ({ kind: "approval", calls: [{ id: "c", tool: name, args: {}, toolDigest }] });
-  await append(id, ...asking("d1", calling("s:a", "new")), ...asking("d2", calling("s:a", "old")), ...asking("d3", calling("s:b", "old")));
+  const calling = (name, toolDigest) => ({
+    kind: "approval",
+    calls: [{ id: "c", tool: name, args: {}, toolDigest }],
+  });
+  await append(
+    id,
+    ...asking("d1", calling("s:a", "new")),
+    ...asking("d2", calling("s:a", "old")),
+    ...asking("d3", calling("s:b", "old")),
+  );
   expect((await it.client.run(id)).pending.map(({ reason }) => reason)).toEqual([
     undefined,
     "s:a has changed since the program called it.",
@@ -116,14 +143,18 @@ test("a pending approval says when its tool has changed or gone", async () => {
 
 describe("events", () => {
   const logged = (line) => ({ type: "log.written", lines: [line] });
-  const sse = (id, headers) => it.send("GET", `/v1/runs/${id}/events`, { headers: { accept: "text/event-stream", ...headers } });
+  const sse = (id, headers) =>
+    it.send("GET", `/v1/runs/${id}/events`, { headers: { accept: "text/event-stream", ...headers } });
 
   test("come in pages", async () => {
     const id = await submit();
     await append(id, logged("a"), logged("b"));
     const first = await it.client.events(id, { limit: 2 });
     const second = await it.client.events(id, { limit: 2, after: first.next });
-    expect([first, second].map(({ events, next }) => [events.map(({ index }) => index), next])).toEqual([[[0, 1], 1], [[2], undefined]]);
+    expect([first, second].map(({ events, next }) => [events.map(({ index }) => index), next])).toEqual([
+      [[0, 1], 1],
+      [[2], undefined],
+    ]);
   });
 
   test("stream as they happen, with text that stays text, until the run ends", async () => {
@@ -141,7 +172,9 @@ describe("events", () => {
   test("resume from Last-Event-ID, and tell a client that has them all to stop", async () => {
     const id = await submit();
     await append(id, ...ENDING);
-    expect((await sse(id, { "last-event-id": "1" })).body).toMatch(/^id: 2\nevent: run.ended\ndata: \{"index":2,.*\}\n\n$/);
+    expect((await sse(id, { "last-event-id": "1" })).body).toMatch(
+      /^id: 2\nevent: run.ended\ndata: \{"index":2,.*\}\n\n$/,
+    );
     expect((await sse(id, { "last-event-id": "2" })).status).toBe(204);
   });
 
@@ -162,7 +195,12 @@ test("runs are listed newest first, in pages and by status", async () => {
 
 test("an export holds the runs of its period, oldest first, exactly as they are stored", async () => {
   const ids = [];
-  for (const now of ["2026-01-31T23:59:59Z", "2026-02-01T00:00:00Z", "2026-02-28T12:00:00Z", "2026-03-01T00:00:00Z"]) {
+  for (const now of [
+    "2026-01-31T23:59:59Z",
+    "2026-02-01T00:00:00Z",
+    "2026-02-28T12:00:00Z",
+    "2026-03-01T00:00:00Z",
+  ]) {
     vi.useFakeTimers({ toFake: ["Date"], now: new Date(now) });
     ids.push(await submit({ intent: "a line\u2028and another" }));
     vi.useRealTimers();
