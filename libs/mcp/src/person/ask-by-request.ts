@@ -28,6 +28,7 @@ export class AskByRequest implements Asking {
   readonly #server: Server;
   readonly #session: Session;
   readonly #open = new Map<string, OpenForm>();
+  #hasAsked = false;
 
   constructor(server: Server, session: Session) {
     this.#server = server;
@@ -74,6 +75,9 @@ export class AskByRequest implements Asking {
     const key = `${run} ${question.decision}`;
     const known = this.#open.get(key);
     if (known) return known;
+    // Clients on the v1 SDK ignore the cancellation of a request whose id is 0, so a ping takes that id.
+    if (!this.#hasAsked) this.#server.ping().catch(() => {});
+    this.#hasAsked = true;
     const failure = new AbortController();
     const withdrawal = new AbortController();
     const form = {

@@ -28,8 +28,7 @@ const tools = route({
   path: "/v1/tools",
   role: "agent",
   summary: "Lists every server, its state and its tools",
-  reply: executorQueries,
-  toolListing,
+  reply: toolListing,
 });
 
 const types = route({
