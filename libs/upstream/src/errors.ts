@@ -16,6 +16,10 @@ export class HttpStatusError extends Error {
   }
 }
 
+export class NoAnswerError extends Error {
+  override readonly name = "NoAnswerError";
+}
+
 export class TooLargeError extends Error {
   override readonly name = "TooLargeError";
 }

@@ -1,6 +1,9 @@
 import {
   type Client,
   type ElicitResult,
+  ProtocolError,
+  SdkError,
+  SdkErrorCode,
   StreamableHTTPClientTransport,
   type Tool,
 } from "@modelcontextprotocol/client";
@@ -10,7 +13,7 @@ import { resultOf } from "./call-value.ts";
 import { type Call, type CallResult, CANCELLED_UNSENT, type ListedTool, type TurnedAway } from "./call.ts";
 import { connect, type Connected, type Endpoint } from "./connect.ts";
 import { elicit } from "./elicitation.ts";
-import { NotSentError } from "./errors.ts";
+import { NoAnswerError, NotSentError } from "./errors.ts";
 import { currentFlight, Flight } from "./flight.ts";
 import { readToolList } from "./tool-list.ts";
 import type { SessionHandle } from "./transport/http.ts";
@@ -70,6 +73,10 @@ export class Session {
     return this.#isOpen && !(transport instanceof StdioTransport && transport.hasExited);
   }
 
+  get isIdle(): boolean {
+    return this.#flights.size === 0;
+  }
+
   get closed(): Promise<void> {
     return this.#closed.promise;
   }
@@ -96,8 +103,11 @@ export class Session {
     try {
       return await readToolList(page, warn);
     } catch (error) {
+      if (error instanceof SdkError && error.code === SdkErrorCode.RequestTimeout) {
+        throw new NoAnswerError(`It did not list its tools within ${options.timeout} ms (startTimeoutMs).`);
+      }
       // Some servers have tools and forget to say so, which is why all are asked.
-      if (this.isOpen && !this.#client.getServerCapabilities()?.tools) return [];
+      if (error instanceof ProtocolError && !this.#client.getServerCapabilities()?.tools) return [];
       throw this.#lastWords && !this.isOpen ? new Error(this.#lastWords) : error;
     }
   }

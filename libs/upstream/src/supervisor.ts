@@ -1,6 +1,6 @@
 // Keeps one server listed: connects, follows its changes, and comes back with back-off when it fails.
 import type { ListedTool } from "./call.ts";
-import { messageOf, NotSentError } from "./errors.ts";
+import { messageOf, NoAnswerError, NotSentError } from "./errors.ts";
 import type { Session, SessionOptions } from "./session.ts";
 
 const BACKOFF_FIRST_MS = 250;
@@ -62,6 +62,11 @@ export class Supervisor {
     this.#failures = 0;
   }
 
+  /** A call has timed out. Listing the tools shows whether the process is stuck. */
+  noteSilence(): void {
+    if (this.#server.isCostlyToStart && this.#session?.isOpen) this.#noteChange();
+  }
+
   async stop(): Promise<void> {
     this.#isStopped = true;
     clearTimeout(this.#timer);
@@ -115,8 +120,9 @@ export class Supervisor {
       this.#server.onState({ status: "up", tools, protocol: session.protocol });
       return session;
     } catch (error) {
-      // A process that is only slow to list still holds what earlier calls put there, so it is not restarted for this.
-      if (session === this.#session && session.isOpen && this.#server.isCostlyToStart) {
+      // A process holds what earlier calls put there, so it is replaced only if it is silent with nothing to do.
+      const isStuck = error instanceof NoAnswerError && session.isIdle;
+      if (session === this.#session && session.isOpen && this.#server.isCostlyToStart && !isStuck) {
         this.#server.warn(`Its tools could not be listed again: ${messageOf(error)}`);
         return session;
       }

@@ -81,7 +81,8 @@ export class Upstream {
     const result = await (this.#runSessions
       ? this.#runSessions.inTurn(use, call.signal, (session) => this.#inSlot(call, session))
       : this.#inSlot(call, () => this.#supervisor.session()));
-    if (result.kind !== "unsent" && result.kind !== "unknown") this.#supervisor.noteSuccess();
+    if (result.kind === "value" || result.kind === "error") this.#supervisor.noteSuccess();
+    if (result.kind === "unknown" && !call.signal.aborted) this.#supervisor.noteSilence();
     return this.#withoutSecrets(result);
   }
 

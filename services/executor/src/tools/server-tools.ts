@@ -41,6 +41,11 @@ function sourceOf(entry: ServerEntry, secretKey: Buffer): string {
     .slice(0, 32);
 }
 
+/** A server that stays down words each failure a little differently after the first sentence, and that is no news. */
+function gistOf(problem: string): string {
+  return problem.split(/[.:]\s/, 1).join();
+}
+
 /** One of a tenant's servers: its connection, and its tools as they were last listed. */
 export class ServerTools {
   readonly upstream: Upstream;
@@ -77,7 +82,7 @@ export class ServerTools {
     this.isKnown = known !== undefined;
     this.#tools = known?.tools.map((tool) => ({ ...tool, hint: tool.hint ?? "write" })) ?? [];
     this.#problem = known ? known.problem : STARTING;
-    let lastStatus: ServerState["status"] | undefined;
+    let lastFault: string | undefined;
     this.upstream = new Upstream({
       name,
       entry,
@@ -86,11 +91,11 @@ export class ServerTools {
       vault: new Vault(context.bus.records, tenant, context.secretKey),
       warn: this.#warn,
       onState: (state) => {
-        // A server that stays down words each failure a little differently, and that is no news.
-        if (state.status === "down" && lastStatus === "down") return;
+        const fault = state.status === "down" ? gistOf(state.problem) : undefined;
+        if (fault !== undefined && fault === lastFault) return;
         if (state.status === "down") logger.warn({ problem: state.problem }, "The server is down.");
-        else if (lastStatus === "down") logger.info("The server is up again.");
-        lastStatus = state.status;
+        else if (lastFault !== undefined) logger.info("The server is up again.");
+        lastFault = fault;
         if (this.#take(state)) onChange();
       },
     });

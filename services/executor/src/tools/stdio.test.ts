@@ -5,8 +5,8 @@ import { join } from "node:path";
 import { packageRoot } from "@reprise/layout";
 import { until } from "@reprise/testing";
 import { build } from "esbuild";
-import { describe, expect, it, onTestFinished } from "vitest";
-import { openToolbox, scratch, valueOf } from "./fixtures/harness.ts";
+import { describe, expect, it, onTestFinished, vi } from "vitest";
+import { freezeTime, openToolbox, scratch, valueOf } from "./fixtures/harness.ts";
 
 const SCRIPT = join(import.meta.dirname, "fixtures/unruly-server.mjs");
 const unruly = (env: object = {}, rest: object = {}) => ({
@@ -111,6 +111,22 @@ describe("a stdio server", () => {
     await expect.poll(() => pidsIn(PID_FILE), { timeout: 60_000 }).toHaveLength(1);
     await close();
     expect(pidsIn(PID_FILE).filter(isRunning)).toEqual([]);
+  });
+
+  it("that stops answering: it is replaced", async () => {
+    const { call } = await openToolbox({ mcpServers: { s: unruly() } });
+    const stuck = pidOf(await call("s:about"));
+    freezeTime();
+    const frozen = call("s:freeze");
+    await new Promise(setImmediate);
+
+    // The call's time-out, and then the listing's.
+    await vi.advanceTimersByTimeAsync(121_000);
+    vi.useRealTimers();
+
+    expect(await frozen).toMatchObject({ kind: "unknown" });
+    expect(pidOf(await call("s:about"))).not.toBe(stuck);
+    await until(() => !isRunning(stuck));
   });
 
   it("with a result over the limit: only that call fails", async () => {
