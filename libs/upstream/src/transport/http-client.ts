@@ -10,7 +10,19 @@ export type Fetch = (url: string | URL, init?: RequestInit) => Promise<Response>
 
 // Below the 5 s of common servers. A socket that the server closes as a write leaves puts that write in doubt.
 const IDLE_SOCKET_MS = 4000;
-const BODILESS_STATUSES = new Set([204, 205, 304]);
+
+/** Spares a body that has already arrived the copies and turns of a web stream. It is read as text or JSON only. */
+class WholeResponse extends Response {
+  readonly #body: Buffer;
+
+  constructor(body: Buffer, init: ResponseInit) {
+    super(null, init);
+    this.#body = body;
+  }
+
+  override readonly text = async (): Promise<string> => this.#body.toString().replace(/^\uFEFF/, "");
+  override readonly json = async (): Promise<unknown> => JSON.parse(await this.text());
+}
 
 function eventStream(incoming: IncomingMessage, bytesMax: number): ReadableStream<Uint8Array> {
   const lines = new LineSplitter(bytesMax);
@@ -50,8 +62,8 @@ async function responseOf(incoming: IncomingMessage, bytesMax: number): Promise<
     values.join(", "),
   ]);
   const isStream = status === 200 && /^text\/event-stream/i.test(incoming.headers["content-type"] ?? "");
-  const body = isStream ? eventStream(incoming, bytesMax) : await wholeBody(incoming, bytesMax);
-  return new Response(BODILESS_STATUSES.has(status) ? null : body, { status, headers });
+  if (isStream) return new Response(eventStream(incoming, bytesMax), { status, headers });
+  return new WholeResponse(await wholeBody(incoming, bytesMax), { status, headers });
 }
 
 export interface HttpClientOptions {

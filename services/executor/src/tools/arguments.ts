@@ -4,6 +4,9 @@ import { checkSchema } from "@reprise/upstream";
 const SKETCH_DEPTH_MAX = 3;
 const SKETCH_CHARS_MAX = 600;
 
+/** A call is checked when it is made and again when it is sent, and a check under a watchdog is not cheap. */
+const fitting = new WeakMap<JsonObject, JsonObject>();
+
 /** Just enough of a type for a model to mend its call. `discover` gives the whole signature. */
 function sketch(schema: Json | undefined, depth: number): string {
   if (!isJsonObject(schema) || depth > SKETCH_DEPTH_MAX) return "unknown";
@@ -31,8 +34,9 @@ export function checkArguments(
   tool: { readonly id: string; readonly inputSchema: JsonObject },
   args: JsonObject,
 ): string | undefined {
+  if (fitting.get(args) === tool.inputSchema) return undefined;
   const problem = checkSchema(tool.inputSchema, args, "input");
-  if (problem === undefined) return undefined;
+  if (problem === undefined) return void fitting.set(args, tool.inputSchema);
   const expected = sketch(tool.inputSchema, 0);
   const shown = expected.length > SKETCH_CHARS_MAX ? `${expected.slice(0, SKETCH_CHARS_MAX)}…` : expected;
   return `Wrong arguments for ${tool.id}: ${problem}. Expected ${shown}`;
