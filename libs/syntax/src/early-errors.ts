@@ -2,7 +2,7 @@
 import { Script } from "node:vm";
 import { Lines } from "@reprise/source-text";
 import { isStackOverflow, syntaxError } from "./program-error.ts";
-import { type Parsed, tooDeep } from "./parse.ts";
+import { type Parsed, strayFence, tooDeep } from "./parse.ts";
 import { skipTrivia, walk } from "./tree.ts";
 
 const FILE_NAME = "program";
@@ -29,6 +29,6 @@ export function checkStrayFences({ root, text }: Parsed): void {
   if (!text.includes("```")) return;
   walk(root, (node) => {
     if (node.type !== "TaggedTemplateExpression" || !text.startsWith("```", node.quasi.range[0] - 2)) return;
-    throw syntaxError("Unexpected Markdown fence. Send the program as one block.", node.quasi.range[0] - 2);
+    throw strayFence(node.quasi.range[0] - 2);
   });
 }

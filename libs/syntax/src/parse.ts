@@ -45,6 +45,8 @@ function parseWrapped(text: string, opening: string, nestingDepthMax: number): T
   } catch (thrown) {
     if (thrown instanceof TSError) {
       const offset = thrown.location.start.offset - opening.length;
+      const lineStart = text.lastIndexOf("\n", offset) + 1;
+      if (text.startsWith("```", lineStart)) throw strayFence(lineStart);
       throw syntaxError(thrown.message, Math.min(Math.max(offset, 0), text.trimEnd().length));
     }
     resetParser();
@@ -70,6 +72,10 @@ function adopt(program: Node, shift: number, nestingDepthMax: number): void {
     }
     level = next;
   }
+}
+
+export function strayFence(offset: number): ProgramError {
+  return syntaxError("Unexpected Markdown fence. Send the program as one block.", offset);
 }
 
 export function tooDeep(nestingDepthMax: number, offset?: number): ProgramError {

@@ -1,5 +1,6 @@
 // Small questions about syntax trees.
 import type { TSESTree } from "@typescript-eslint/typescript-estree";
+import { visitorKeys } from "@typescript-eslint/visitor-keys";
 
 export type Node = TSESTree.Node;
 export type NodeOf<Type extends `${Node["type"]}`> = Extract<Node, { type: Type }>;
@@ -41,29 +42,22 @@ export function argumentNodes(call: CallNode): readonly Node[] {
   return call.type === "TaggedTemplateExpression" ? call.quasi.expressions : call.arguments;
 }
 
-const known = new WeakMap<Node, readonly Node[]>();
+const CHILDREN = Symbol("children");
 
-/** In source order. */
-export function childrenOf(node: Node): readonly Node[] {
-  let children = known.get(node);
-  if (!children) {
-    children = findChildren(node);
-    known.set(node, children);
-  }
-  return children;
+/** In source order. Every pass asks, so the answer is kept on the node. */
+export function childrenOf(node: Node & { [CHILDREN]?: readonly Node[] }): readonly Node[] {
+  return (node[CHILDREN] ??= findChildren(node));
 }
 
 function findChildren(node: Node): Node[] {
   const children: Node[] = [];
-  const take = (value: unknown): void => {
-    if (typeof value === "object" && value !== null && "type" in value) children.push(value as Node);
-  };
-  for (const [key, value] of Object.entries(node)) {
-    if (key === "parent" || key === "range" || key === "loc") continue;
-    if (Array.isArray(value)) value.forEach(take);
-    else take(value);
+  for (const key of visitorKeys[node.type] ?? []) {
+    const value = node[key as keyof Node] as unknown as Node | (Node | null)[] | null | undefined;
+    if (Array.isArray(value)) {
+      for (const child of value) if (child) children.push(child);
+    } else if (value) children.push(value);
   }
-  return children.sort((a, b) => a.range[0] - b.range[0]);
+  return children.length > 1 ? children.sort((a, b) => a.range[0] - b.range[0]) : children;
 }
 
 /** Parents first, without recursion. A visitor that gives `false` skips the node's children. */

@@ -112,7 +112,11 @@ export class Analyzer {
     if (source.kind === "capability") return this.#callOf(tenant, source.name, "args");
     try {
       const options = { patienceMs: LEARNER_PATIENCE_MS };
-      const match = await this.#context.messenger.ask(learnerQueries.match, { tenant, intent, args }, options);
+      const match = await this.#context.messenger.ask(
+        learnerQueries.match,
+        { tenant, intent, args },
+        options,
+      );
       if (match.kind === "unmatched") return unmatched(match.reason, match.suggestions);
       // What the caller gave wins over what was read from the intent.
       return await this.#callOf(tenant, match.name, `{ ...${JSON.stringify(match.args)}, ...args }`);

@@ -1,5 +1,7 @@
 // TypeScript's parser backtracks, so a few hundred bytes can keep it busy for hours. No program may stall a service.
+// Budgets count CPU time, so that a busy machine never makes a valid program fail.
 import { once } from "node:events";
+import { setTimeout as sleep } from "node:timers/promises";
 import { createContext, Script } from "node:vm";
 import { Worker } from "node:worker_threads";
 import { builtFile } from "@reprise/layout";
@@ -12,7 +14,7 @@ export interface AnalysisBudget {
   readonly inlineChars: number;
   /** How long the main thread tries before it hands a program to a worker. */
   readonly inlineMs: number;
-  /** A worker's time, with `workerMsPerKb` more for each kilobyte of the program. */
+  /** A worker's time, its start included, with `workerMsPerKb` more for each kilobyte of the program. */
   readonly workerMs: number;
   readonly workerMsPerKb: number;
   readonly workerHeapMb: number;
@@ -21,13 +23,18 @@ export interface AnalysisBudget {
 export const DEFAULT_BUDGET: AnalysisBudget = {
   inlineChars: 32_768,
   inlineMs: 500,
-  workerMs: 8_000,
+  workerMs: 6_000,
   workerMsPerKb: 40,
   workerHeapMb: 2_048,
 };
 
 const WORKERS_MAX = 2;
 const WORKER_STACK_MB = 8;
+const WORKER_POLL_MS = 200;
+/** When the main thread got under half of its time-out from the machine, it tries once more, this much longer. */
+const BUSY_MACHINE_FACTOR = 4;
+
+const totalMs = ({ user, system }: NodeJS.CpuUsage): number => (user + system) / 1000;
 
 export class BoundedAnalyser {
   readonly #budget: AnalysisBudget;
@@ -42,17 +49,24 @@ export class BoundedAnalyser {
   /** `signal` ends a worker, and the analysis then rejects. */
   async analyse(request: AnalysisRequest, signal: AbortSignal): Promise<AnalysisResult> {
     const source = sourceText(request.program);
-    const isQuick =
-      source.length <= this.#budget.inlineChars || Buffer.byteLength(source) > request.limits.sourceBytes;
-    const result = isQuick ? this.#inline(request) : undefined;
+    if (Buffer.byteLength(source) > request.limits.sourceBytes) return analyse(request);
+    const result = source.length <= this.#budget.inlineChars ? this.#inline(request) : undefined;
     return result ?? this.#workers(() => this.#inWorker(request, source.length, signal));
   }
 
   #inline(request: AnalysisRequest): AnalysisResult | undefined {
+    const { inlineMs } = this.#budget;
+    const before = process.threadCpuUsage();
+    const result = this.#within(inlineMs, request);
+    if (result || totalMs(process.threadCpuUsage(before)) > inlineMs / 2) return result;
+    return this.#within(inlineMs * BUSY_MACHINE_FACTOR, request);
+  }
+
+  #within(timeoutMs: number, request: AnalysisRequest): AnalysisResult | undefined {
     const { script, context } = this.#timed;
     context.job = () => analyse(request);
     try {
-      return script.runInContext(context, { timeout: this.#budget.inlineMs }) as AnalysisResult;
+      return script.runInContext(context, { timeout: timeoutMs }) as AnalysisResult;
     } catch (thrown) {
       if ((thrown as NodeJS.ErrnoException).code !== "ERR_SCRIPT_EXECUTION_TIMEOUT") throw thrown;
       resetParser();
@@ -65,23 +79,33 @@ export class BoundedAnalyser {
   async #inWorker(request: AnalysisRequest, chars: number, stopping: AbortSignal): Promise<AnalysisResult> {
     stopping.throwIfAborted();
     const { workerMs, workerMsPerKb, workerHeapMb } = this.#budget;
-    const timeoutMs = Math.round(workerMs + (workerMsPerKb * chars) / 1024);
-    const timeout = AbortSignal.timeout(timeoutMs);
+    const cpuMs = Math.round(workerMs + (workerMsPerKb * chars) / 1024);
     const worker = new Worker(builtFile("analysis-worker.js"), {
       workerData: request,
       resourceLimits: { maxOldGenerationSizeMb: workerHeapMb, stackSizeMb: WORKER_STACK_MB },
     });
+    const done = new AbortController();
+    const signal = AbortSignal.any([done.signal, stopping]);
     try {
-      const [text] = await once(worker, "message", { signal: AbortSignal.any([timeout, stopping]) });
-      return JSON.parse(text as string) as AnalysisResult;
+      return await Promise.race([
+        once(worker, "message", { signal }).then(([text]) => JSON.parse(text as string) as AnalysisResult),
+        untilSpent(worker, cpuMs, signal).then(() => overBudget(`${cpuMs} ms`)),
+      ]);
     } catch (thrown) {
-      if (timeout.aborted) return overBudget(`${timeoutMs} ms`);
-      if ((thrown as NodeJS.ErrnoException).code === "ERR_WORKER_OUT_OF_MEMORY")
-        return overBudget(`${workerHeapMb} MB`);
-      throw thrown;
+      if ((thrown as NodeJS.ErrnoException).code !== "ERR_WORKER_OUT_OF_MEMORY") throw thrown;
+      return overBudget(`${workerHeapMb} MB`);
     } finally {
+      done.abort();
       await worker.terminate();
     }
+  }
+}
+
+async function untilSpent(worker: Worker, cpuMs: number, signal: AbortSignal): Promise<void> {
+  for (let spentMs = 0; spentMs < cpuMs;) {
+    await sleep(WORKER_POLL_MS, undefined, { signal });
+    // A worker that is starting or has just ended cannot be asked.
+    spentMs = await worker.cpuUsage().then(totalMs, () => 0);
   }
 }
 

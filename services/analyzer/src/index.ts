@@ -2,6 +2,7 @@ import { type RunningService, type ServiceContext, startMicroservice } from "@re
 import { AnalyzerModule } from "./analyzer.module.ts";
 
 export { analyse, type AnalysisRequest, type AnalysisResult } from "./analyse.ts";
+export { printAnalysis } from "./print-analysis.ts";
 export { directoryOf, type ToolDirectory } from "./semantics/tool-directory.ts";
 
 export function startAnalyzer(context: ServiceContext): Promise<RunningService> {

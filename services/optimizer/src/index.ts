@@ -2,6 +2,7 @@ import { type RunningService, type ServiceContext, startMicroservice } from "@re
 import { OptimizerModule } from "./optimizer.module.ts";
 
 export { optimise, type PlanOptions } from "./optimise.ts";
+export { printPlan } from "./print-plan.ts";
 
 export function startOptimizer(context: ServiceContext): Promise<RunningService> {
   return startMicroservice(OptimizerModule, context);

@@ -3,7 +3,7 @@ import type { Probe, ReadGroup } from "@reprise/contracts";
 import type { Span } from "@reprise/source-text";
 import { childrenOf, isFunction, isLoop, type LoopNode, type Node, type NodeOf, walk } from "@reprise/syntax";
 import type { DraftNode, DraftUnit } from "../graph/dag-builder.ts";
-import { canWrap, isChainLink, isConditional, isQuoted } from "./quoting.ts";
+import { canWrap, isChainLink, isHiddenFromOutside, isQuoted } from "./quoting.ts";
 
 export interface ProbeInputs {
   readonly root: Node;
@@ -56,8 +56,7 @@ class ProbePlacer {
     for (const child of childrenOf(node)) {
       const marks = this.visit(child, isQuoted(child, node, quoted));
       if (child === test && own) this.#add("value", child.range, [...marks, own]);
-      // Where V8 quotes a branch, no added code can tell whether it ran.
-      else if (!isConditional(child, node)) waiting.push(...marks);
+      else if (!isHiddenFromOutside(child, node)) waiting.push(...marks);
     }
     if (node.type === "CallExpression" && this.#placeInCall(node, waiting)) return [];
     if (isLoop(node)) own = this.#enterLoop(node);
@@ -119,7 +118,8 @@ class ProbePlacer {
 /** The expression after which a decision is taken, if V8 never prints it. */
 function decisiveChild(node: Node, quoted: boolean, isDecision: boolean): Node | undefined {
   if (node.type === "LogicalExpression" && !quoted && isDecision) return node.left;
-  if (node.type === "IfStatement" || node.type === "ConditionalExpression") return node.test;
+  if (node.type === "IfStatement") return node.test;
+  if (node.type === "ConditionalExpression" && !isQuoted(node.test, node, quoted)) return node.test;
   if (node.type === "SwitchStatement") return node.discriminant;
   return undefined;
 }

@@ -13,7 +13,7 @@ export function isQuoted(child: Node, parent: Node, isParentQuoted: boolean): bo
     case "TaggedTemplateExpression":
       return child === parent.tag;
     case "SpreadElement":
-      return parent.parent.type !== "ObjectExpression";
+      return parent.parent.type !== "ObjectExpression" || isIterated(parent.parent);
     case "ForOfStatement":
       return child === parent.right;
     case "YieldExpression":
@@ -24,7 +24,9 @@ export function isQuoted(child: Node, parent: Node, isParentQuoted: boolean): bo
     case "AssignmentPattern":
       return isParentQuoted || isPattern(parent.left);
     case "Property":
-      return parent.parent.type === "ObjectPattern" && child === parent.key;
+      return parent.parent.type === "ObjectPattern" ? child === parent.key : isIterated(parent.parent);
+    case "ConditionalExpression":
+      return isIterated(parent);
     // These print their parts.
     case "MemberExpression":
     case "ChainExpression":
@@ -39,6 +41,19 @@ export function isQuoted(child: Node, parent: Node, isParentQuoted: boolean): bo
     default:
       return false;
   }
+}
+
+/** A failed iteration blames the last call in its operand, even in the parts that V8 does not print. */
+function isIterated(node: Node): boolean {
+  const parent = node.parent!;
+  if (parent.type === "ForOfStatement") return parent.right === node;
+  if (parent.type === "VariableDeclarator") return parent.id.type === "ArrayPattern";
+  if (parent.type === "AssignmentExpression" || parent.type === "AssignmentPattern") {
+    return parent.left.type === "ArrayPattern";
+  }
+  return (
+    /^(Conditional|Logical|Sequence|Object)Expression$|^Property$/.test(parent.type) && isIterated(parent)
+  );
 }
 
 /** Whether `f(node)` can stand where `node` does: it is a value, not a reference, a pattern or a link of a chain. */
@@ -83,9 +98,14 @@ function continuesChain(link: Node, parent: Node): boolean {
   return parent.type === "CallExpression" && parent.callee === link;
 }
 
-/** Whether evaluating the parent can leave this child out. */
-export function isConditional(child: Node, parent: Node): boolean {
+/** Whether code around the parent cannot stand for this child, as it cannot tell whether a branch ran. */
+export function isHiddenFromOutside(child: Node, parent: Node): boolean {
   switch (parent.type) {
+    case "ConditionalExpression":
+      return child !== parent.test;
+    // The error of a `yield*` shows how much code stands around it.
+    case "YieldExpression":
+      return true;
     case "LogicalExpression":
     case "AssignmentPattern":
       return child === parent.right;

@@ -87,7 +87,7 @@ export const MUTATING_FUNCTIONS = words(`Object.assign Object.freeze Object.seal
 
 /** Calls and constructors that only make a value. They are not logical nodes. */
 export const QUIET_FUNCTIONS = words(`
-  Array Map Set WeakMap WeakSet RegExp Symbol URL URLSearchParams TextEncoder TextDecoder Uint8Array
+  Array Promise Map Set WeakMap WeakSet RegExp Symbol URL URLSearchParams TextEncoder TextDecoder Uint8Array
   Error TypeError RangeError Date.parse Date.UTC String.raw Intl.NumberFormat Intl.DateTimeFormat Intl.Collator
   Promise.all Promise.allSettled Promise.any Promise.race Promise.resolve`);
 

@@ -69,6 +69,7 @@ function tool(call: CallNode, keys: readonly (string | undefined)[], { directory
   if (path.length < keys.length) return computed;
   const found = resolveTool(directory.servers, path);
   if (found.kind === "found") return { kind: "tool", tool: found.found.id, known: { ...found.found, path } };
+  if (server?.kind === "found" && server.found.starting) return computed;
   refuseUnlessGuessing(call, path, found.message);
   return path.at(-1) === "call" || path.at(-1) === "apply" ? computed : UNKNOWN;
 }

@@ -10,6 +10,8 @@ export interface ToolDirectory {
   readonly servers: readonly {
     readonly name: string;
     readonly problem?: string | undefined;
+    /** It has not listed its tools yet, so only the executor can tell which exist. */
+    readonly starting?: boolean | undefined;
     readonly tools: readonly ToolFacts[];
   }[];
   readonly capabilities: readonly { readonly name: string }[];
@@ -20,9 +22,10 @@ export function directoryOf(
   capabilities: readonly Capability[],
 ): ToolDirectory {
   return {
-    servers: servers.map(({ name, problem, parallel, tools }) => ({
+    servers: servers.map(({ name, problem, starting, parallel, tools }) => ({
       name,
       problem,
+      starting,
       tools: tools.map((tool) => ({
         id: tool.id,
         name: tool.name,

@@ -85,6 +85,10 @@ function findTool(
     throw new ProgramError({ name: UNKNOWN_NAME_ERROR, message: capability.message });
   }
   const tool = resolveTool(directory.servers, [server!, name]);
+  const host = lookUp(directory.servers, server!, "server");
+  if (tool.kind === "unknown" && host.kind === "found" && host.found.starting) {
+    return { kind: "tool", tool: `${host.found.name}:${name}` };
+  }
   if (tool.kind !== "found") throw new ProgramError({ name: UNKNOWN_NAME_ERROR, message: tool.message });
   return { kind: "tool", tool: tool.found.id, effect: tool.found.effect, verdict: tool.found.verdict };
 }
