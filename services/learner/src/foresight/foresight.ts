@@ -60,7 +60,7 @@ export class Foresight implements Extension {
       memories.analysed(tenant).catch(() => undefined),
     ]);
     const evidence = [search, ...clauses].map((phrase) => memory.ranker.explain(phrase));
-    const capabilities = findCapabilities(memory, search, embedder.thresholds);
+    const capabilities = findCapabilities(memory, search, embedder.thresholds.capability);
     return suggest(
       { intent: search.intent, vector, clauses, finished, takenIds, capabilities },
       {
