@@ -25,7 +25,7 @@ export async function startDeployment(lab: Lab) {
     REPRISE_SECRET_KEY: "a secret that every replica of the test shares",
   });
   const start = async (only: string): Promise<Started> =>
-    (await project.serve(["--only", only, "--port", String(port)])).process;
+    (await project.serve(["--only", only, "--port", only === "gateway" ? String(port) : "0"])).process;
   const processes = await Promise.all(PARTS.map(start));
   const url = `http://127.0.0.1:${port}`;
   await untilReady(url);
