@@ -28,8 +28,8 @@ test(
     const demo = await project.spawn(join(project.path, "node_modules", ".bin", "reprise"), ["demo"]).ended;
     expect(demo.code, demo.stderr).toBe(0);
     expect(demo.stdout).toMatch(/Physical plan[^]*"orders": 8,\n {2}"revenue": 4061/);
-    expect(readFileSync(join(project.env.XDG_STATE_HOME, "reprise", "demo", "report.md"), "utf8")).toBe(
-      "# Sales\n\nRevenue: 4061\n\n## Large orders\n\n- 60 × mug\n- 25 × mug\n- 20 × teapot\n",
-    );
+    expect(
+      readFileSync(join(project.env.XDG_STATE_HOME, "reprise", "demo", "files", "report.md"), "utf8"),
+    ).toBe("# Sales\n\nRevenue: 4061\n\n## Large orders\n\n- 60 × mug\n- 25 × mug\n- 20 × teapot\n");
   },
 );

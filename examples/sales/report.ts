@@ -1,7 +1,7 @@
 // Three reads, written one after another. Reprise sees that they are independent and starts them together.
-const north = await mcp.filesystem.read_text_file({ path: "data/north.json" });
-const south = await mcp.filesystem.read_text_file({ path: "data/south.json" });
-const west = await mcp.filesystem.read_text_file({ path: "data/west.json" });
+const north = await mcp.filesystem.read_text_file({ path: "north.json" });
+const south = await mcp.filesystem.read_text_file({ path: "south.json" });
+const west = await mcp.filesystem.read_text_file({ path: "west.json" });
 
 const sales = [north, south, west].flatMap((file) => JSON.parse(file.content));
 const revenue: number = sales.reduce((sum, sale) => sum + sale.units * sale.price, 0);

@@ -58,6 +58,11 @@ export class Invocation {
   signal(name: NodeJS.Signals): void {
     this.#signals.emit(name);
   }
+
+  async [Symbol.asyncDispose](): Promise<void> {
+    this.signal("SIGTERM");
+    await this.ended;
+  }
 }
 
 export interface ServedProject {

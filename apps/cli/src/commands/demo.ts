@@ -30,7 +30,7 @@ function layOut(scratch: string): string {
     "@modelcontextprotocol/server-filesystem/dist/index.js",
   );
   const config = parseDocument(readFileSync(join(EXAMPLE, "reprise.yaml"), "utf8"));
-  config.setIn(["mcpServers", "filesystem"], { command: process.execPath, args: [server, "."] });
+  config.setIn(["mcpServers", "filesystem"], { command: process.execPath, args: [server, "./files"] });
   const configFile = join(scratch, "reprise.yaml");
   writePrivateFile(configFile, config.toString());
   return configFile;
@@ -50,7 +50,7 @@ async function show(cli: Cli, scratch: string): Promise<void> {
   if (status !== "completed") return;
   cli.note(
     "",
-    `It wrote ${join(scratch, "report.md")}. To see a run that stops to ask you:`,
+    `It wrote ${join(scratch, "files", "report.md")}. To see a run that stops to ask you:`,
     ...indent([[dim("$ "), cli.spell("run", join(scratch, "archive.ts"))]]),
     "",
   );
