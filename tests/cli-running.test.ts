@@ -83,6 +83,8 @@ describe("run", () => {
   test.each([
     ["tasks.yaml", yaml],
     ["tasks.json", `// two steps\n{ "tasks": ${json} }`],
+    ["fenced.yaml", `\`\`\`yaml\n${yaml}\`\`\`\n`],
+    ["-", `\`\`\`json\n${json}\n\`\`\``],
     ["-", yaml],
     ["-", json],
   ])("takes a task list from %s", async (file, text) => {

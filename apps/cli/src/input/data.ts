@@ -54,7 +54,14 @@ function parseYaml(text: string, where: string): Json {
   return exact(value, where);
 }
 
-export function parseDataFile(text: string, file: string): Json {
+/** Drops the Markdown fence of text that was copied from a chat, and keeps its line numbers. */
+export function unfenced(text: string): string {
+  const opened = text.replace(/^(\s*)```(?:jsonc?|ya?ml)?[ \t]*(?=\n)/i, "$1");
+  return opened !== text && text.trimEnd().endsWith("```") ? opened.trimEnd().slice(0, -3) : text;
+}
+
+export function parseDataFile(saved: string, file: string): Json {
+  const text = unfenced(saved);
   const isJson = !/\.ya?ml$/i.test(file) && /^\s*([[{]|\/[/*])/.test(text);
   return (isJson ? parseJsonc : parseYaml)(text, nameOf(file));
 }

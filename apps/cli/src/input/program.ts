@@ -1,7 +1,7 @@
 import type { Json, ListedTask } from "@reprise/contracts";
 import type { Cli } from "../cli.ts";
 import { UsageError } from "../exit.ts";
-import { isObject, parseDataFile } from "./data.ts";
+import { isObject, parseDataFile, unfenced } from "./data.ts";
 import { nameOf, readInput } from "./files.ts";
 
 const DATA_FILE = /\.(jsonc?|ya?ml)$/i;
@@ -20,7 +20,9 @@ export function tasksOf(data: Json, where: string): ListedTask[] {
 
 /** For text whose name does not say what it is. An array literal of other things is a program. */
 function sniffTasks(text: string, file: string): ListedTask[] | undefined {
-  const start = text.replace(/^\s*(#|\/\/).*$/gm, "").trimStart();
+  const start = unfenced(text)
+    .replace(/^[ \t]*(#|\/\/).*$/gm, "")
+    .trimStart();
   if (!TASK_LIST_START.test(start)) return undefined;
   if (!start.startsWith("[")) return tasksOf(parseDataFile(text, file), nameOf(file));
   let data: Json;
