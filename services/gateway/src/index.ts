@@ -27,7 +27,7 @@ export interface GatewayOptions {
 
 export interface RunningGateway extends RunningService {
   readonly url: string;
-  /** How many requests of callers with a key are being answered now. */
+  /** How many requests are being answered now. */
   activeRequests(): number;
 }
 
