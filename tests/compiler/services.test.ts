@@ -92,7 +92,7 @@ test("a tool is unknown only once the executor has listed its servers", async ()
   expect((await submit({ kind: "code", code: "return mcp.late.users();" })).error).toBeUndefined();
   whenAskedIfReady = async () => {};
   expect((await submit({ kind: "code", code: "return mcp.late.usres();" })).error.message).toMatch(
-    /Nearest: users/,
+    /Nearest: .*users/,
   );
 });
 

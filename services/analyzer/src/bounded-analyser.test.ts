@@ -18,7 +18,7 @@ test("a worker gives what the main thread would", async () => {
 
 test("a program that makes the parser backtrack without end is refused, and the next is analysed", async () => {
   const analyser = new BoundedAnalyser({ ...DEFAULT_BUDGET, inlineMs: 50, workerMs: 1_000 });
-  const result = await analyser.analyse(request(`${"<T>(a = ".repeat(60)}1${")".repeat(60)}`), signal);
+  const result = await analyser.analyse(request(`${"f < (a = ".repeat(60)}1${")".repeat(60)}`), signal);
   expect(result).toMatchObject({
     error: { name: "LimitError", message: expect.stringContaining("takes more than") },
   });

@@ -47,6 +47,11 @@ export function isQuoted(child: Node, parent: Node, isParentQuoted: boolean): bo
 function isIterated(node: Node): boolean {
   const parent = node.parent!;
   if (parent.type === "ForOfStatement") return parent.right === node;
+  if (parent.type === "YieldExpression") return parent.delegate;
+  if (parent.type === "SpreadElement" && parent.parent.type !== "ObjectExpression") {
+    return "arguments" in parent.parent && parent.parent.arguments.at(-1) !== parent;
+  }
+  if (parent.type === "SpreadElement") return isIterated(parent.parent);
   if (parent.type === "VariableDeclarator") return parent.id.type === "ArrayPattern";
   if (parent.type === "AssignmentExpression" || parent.type === "AssignmentPattern") {
     return parent.left.type === "ArrayPattern";
