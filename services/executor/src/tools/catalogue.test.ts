@@ -86,6 +86,20 @@ describe("policy", () => {
     await until(async () => (await shown()) === "ask");
   });
 
+  it("lists the reads that may be cached, with their triggers' real ids", async () => {
+    const lab = await startLab();
+    const cached = { cacheTtlMs: 5, invalidationTriggers: ["Lab:SET"] };
+    const policy = { approvalMode: "auto", tools: { get: cached, append: cached } };
+    const { toolbox } = await openToolbox({
+      mcpServers: { lab: { url: lab.url }, session: { url: lab.url, stateful: true } },
+      permissions: { lab: policy, session: policy },
+    });
+
+    expect(await toolbox.cachedTools(DEFAULT_TENANT)).toMatchObject([
+      { id: "lab:get", cacheTtlMs: 5, invalidationTriggers: ["lab:set"] },
+    ]);
+  });
+
   it("names what is wrong with arguments, and what is expected", async () => {
     const properties = {
       path: { type: "string" },

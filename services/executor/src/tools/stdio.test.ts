@@ -113,6 +113,12 @@ describe("a stdio server", () => {
     expect(pidsIn(PID_FILE).filter(isRunning)).toEqual([]);
   });
 
+  it("that is slower than start-up: a lookup waits for its tools", async () => {
+    const { tool } = await openToolbox({ mcpServers: { s: unruly() }, catalogue: { waitMs: 0 } });
+
+    expect((await tool("s:about")).id).toBe("s:about");
+  });
+
   it("that stops answering: it is replaced", async () => {
     const { call } = await openToolbox({ mcpServers: { s: unruly() } });
     const stuck = pidOf(await call("s:about"));
