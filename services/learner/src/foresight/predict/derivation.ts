@@ -1,5 +1,5 @@
 // How the arguments of a call follow from what came before it.
-import { canonicalJson, type Json, type JsonObject, type PastCall, sameJson } from "@reprise/contracts";
+import { canonicalJson, type Json, type JsonObject, type PastCall } from "@reprise/contracts";
 import { secretsIn } from "../../programs/secrets.ts";
 import { type Path, pathsTo, valueAt } from "./paths.ts";
 
@@ -109,15 +109,15 @@ export interface Derived {
 /** The arguments that the recipe gives here, or nothing if a source is absent or its list is used up. */
 export function derive({ tool, sources }: Recipe, situation: Situation): Derived | undefined {
   const walking = sources.filter(([, source]) => source.kind === "item").map(([argument]) => argument);
-  const earlier = situation.calls.filter((call) => call.tool === tool);
-  const isUsed = (args: JsonObject): boolean =>
-    earlier.some((call) => walking.every((argument) => sameJson(call.args?.[argument], args[argument])));
+  const itemIn = (args: JsonObject = {}): string => canonicalJson(walking.map((argument) => args[argument]));
+  const earlier = walking.length > 0 ? situation.calls.filter((call) => call.tool === tool) : [];
+  const used = new Set(earlier.map((call) => itemIn(call.args)));
 
   for (let position = 0; position < LIST_ITEMS_MAX; position += 1) {
     const values = sources.map(([argument, source]) => [argument, read(source, situation, position)]);
     if (values.some(([, value]) => value === undefined)) return undefined;
     const args = Object.fromEntries(values) as JsonObject;
-    if (walking.length === 0 || !isUsed(args)) return { args, position };
+    if (!used.has(itemIn(args))) return { args, position };
   }
   return undefined;
 }

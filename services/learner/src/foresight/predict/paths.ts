@@ -1,4 +1,5 @@
-import { isJsonObject, type Json, sameJson } from "@reprise/contracts";
+import { isDeepStrictEqual } from "node:util";
+import { isJsonObject, type Json } from "@reprise/contracts";
 
 /** Keys and list positions. Position -1 is the last item. */
 export type Path = readonly (string | number)[];
@@ -16,14 +17,9 @@ export function valueAt(root: Json | undefined, path: Path): Json | undefined {
   return value;
 }
 
-function isSame(a: Json, b: Json): boolean {
-  if (typeof a !== "object" || typeof b !== "object") return a === b;
-  return Array.isArray(a) === Array.isArray(b) && sameJson(a, b);
-}
-
-function childrenOf(value: Json): [string | number, Json][] {
-  if (Array.isArray(value)) return [...(value as Json[]).entries()];
-  return isJsonObject(value) ? Object.entries(value) : [];
+function childrenOf(value: Json, limit: number): [string | number, Json][] {
+  if (Array.isArray(value)) return [...(value as Json[]).slice(0, limit).entries()];
+  return isJsonObject(value) && limit > 0 ? Object.entries(value).slice(0, limit) : [];
 }
 
 /** Where `wanted` occurs in `root`, shallowest first. The search is bounded, so it may miss deep places. */
@@ -32,11 +28,11 @@ export function pathsTo(root: Json | undefined, wanted: Json): Path[] {
   const found: Path[] = [];
   const queue: [Path, Json][] = [[[], root]];
   for (const [path, value] of queue) {
-    if (isSame(value, wanted)) found.push(path);
+    if (isDeepStrictEqual(value, wanted)) found.push(path);
     if (found.length === PATHS_MAX) break;
     if (path.length === DEPTH_MAX) continue;
     const room = VISITED_VALUES_MAX - queue.length;
-    for (const [step, child] of childrenOf(value).slice(0, room)) queue.push([[...path, step], child]);
+    for (const [step, child] of childrenOf(value, room)) queue.push([[...path, step], child]);
   }
   return found;
 }

@@ -89,11 +89,17 @@ function contextsOf({ calls }: Situation, topic: number | undefined): { last: st
   return { last: JSON.stringify([last]), narrower };
 }
 
-/** Rival calls exclude one another, so each can have no more than the likelier ones leave. */
+/**
+ * Rival calls exclude one another, so each can have no more than the likelier ones leave. Rival arguments for one tool
+ * have often earned their records on the same calls, so they do not simply add up.
+ */
 function withinCertainty(proposals: readonly Proposal[]): Proposal[] {
+  const claimed = new Map<string, number>();
   let left = 1;
   return proposals.map((proposal) => {
-    const probability = Math.min(proposal.probability, left);
+    const already = claimed.get(proposal.tool) ?? 0;
+    const probability = Math.min(proposal.probability * (1 - already), left);
+    claimed.set(proposal.tool, already + probability);
     left -= probability;
     return { ...proposal, probability };
   });

@@ -1,4 +1,5 @@
-import { canonicalJson, type JsonObject, type PastCall, sameJson } from "@reprise/contracts";
+import { isDeepStrictEqual } from "node:util";
+import { canonicalJson, type JsonObject, type PastCall } from "@reprise/contracts";
 import { LRUCache } from "lru-cache";
 import {
   derive,
@@ -103,7 +104,7 @@ export class RecipeBook {
       .map(({ option, at }) => best.with(at, option));
     return [best, ...variants]
       .map((chosen): Recipe => ({ tool, sources: chosen.map(({ argument, source }) => [argument, source]) }))
-      .filter((recipe) => sameJson(derive(recipe, situation)?.args, args));
+      .filter((recipe) => isDeepStrictEqual(derive(recipe, situation)?.args, args));
   }
 
   #rank(tool: string, argument: string, sources: Source[]) {
@@ -130,13 +131,13 @@ export class RecipeBook {
 }
 
 export function isCall(a: PastCall, b: PastCall): boolean {
-  return a.tool === b.tool && sameJson(a.args, b.args);
+  return a.tool === b.tool && isDeepStrictEqual(a.args, b.args);
 }
 
 /** Polling, starting on a list and being well into it are different events, each with a record of its own. */
 function traitsOf(recipe: Recipe, { args, position }: Derived, situation: Situation): string[] {
   const earlier = situation.calls.filter((call) => call.tool === recipe.tool);
-  const isRepeat = earlier.some((call) => sameJson(call.args, args));
+  const isRepeat = earlier.some((call) => isDeepStrictEqual(call.args, args));
   const start = earlier.length === 0 ? "first" : "another";
   const stage = [start, "second"][position] ?? "later";
   const size = listLength(recipe, situation) > SHORT_LIST_ITEMS ? "long" : "short";
