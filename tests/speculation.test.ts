@@ -4,6 +4,7 @@ import { foresightQueries } from "@reprise/contracts";
 import { Lab, until } from "@reprise/testing";
 import fc from "fast-check";
 import { afterAll, beforeAll, beforeEach, describe, expect, it } from "vitest";
+import { Speculator } from "../services/executor/src/speculation/speculator.ts";
 import { startSystem } from "./support/system.ts";
 
 const ON = { options: { speculation: true } };
@@ -124,6 +125,15 @@ describe("speculation", { timeout: 60_000 }, () => {
     await until(() => callsTo("get").length === 1);
     await system.run(`await mcp.lab.set({ key: "a", value: 1 })`);
     expect((await system.run(`return mcp.lab.get({ key: "a" })`, ON)).result).toEqual({ value: 1 });
+    await untilCounted("wasted", 1);
+  });
+
+  it("discards a read when another executor writes", async () => {
+    await first();
+    await until(() => callsTo("get").length === 1);
+    const elsewhere = await Speculator.start(system.context, {});
+    await elsewhere.invalidate("default");
+    await elsewhere.stop();
     await untilCounted("wasted", 1);
   });
 

@@ -22,6 +22,7 @@ import { Allowance } from "./allowance.ts";
 import { Ledger } from "./ledger.ts";
 import { type Fate, ParkedRead } from "./parked-read.ts";
 
+/** Tells the other executors, whose parked reads a write makes stale too. */
 const WRITE_SIGNAL = "speculation.write";
 const SESSIONS_MAX = 500;
 /** Runs that are further apart than this are not consecutive. */
@@ -84,8 +85,7 @@ export class Speculator implements Shortcut {
   /** A write on one server can change what another reads, so any write discards all that is parked. */
   async invalidate(tenant: string): Promise<void> {
     this.#discard(tenant);
-    const { bus } = this.#context;
-    if (bus.kind !== "embedded") bus.signals.broadcast(WRITE_SIGNAL, tenant, this.#id);
+    this.#context.bus.signals.broadcast(WRITE_SIGNAL, tenant, this.#id);
   }
 
   observe({ type }: RunEvent, state: RunState): void {
