@@ -9,6 +9,8 @@ import { type Rig, startRig } from "./rig.ts";
 
 const PROGRAMS = Number(process.env.FUZZ_PROGRAMS ?? 120);
 const SEED = Number(process.env.FUZZ_SEED ?? 1);
+/** Ends a long run early, for one that is made in slices. */
+const SECONDS = Number(process.env.FUZZ_SECONDS ?? 0);
 const TIMEOUT_MS = 120_000 + PROGRAMS * 2_000;
 
 const latencies = fc.array(fc.constantFrom(0, 0, 1, 3), { minLength: 1, maxLength: 5 });
@@ -36,12 +38,16 @@ test("every strategy gives plain Node's outcome, writes and logs", { timeout: TI
     if (runs[0]!.widest > 1 && !code.includes("Promise.all")) seen.overlapped++;
     if (runs[0]!.trace.unusedReads.length > 0) seen.wastedReads++;
   });
-  await fc.assert(property, { numRuns: PROGRAMS, seed: SEED });
+  await fc.assert(property, {
+    numRuns: PROGRAMS,
+    seed: SEED,
+    ...(SECONDS > 0 && { interruptAfterTimeLimit: SECONDS * 1000 }),
+  });
 
   if (process.env.FUZZ_PROGRAMS) console.info(JSON.stringify({ seed: SEED, ...seen }));
   // A generator whose programs all fail at once, or never overlap, would prove nothing.
   for (const count of [seen.completed, seen.wrote, seen.overlapped])
-    expect(count).toBeGreaterThan(PROGRAMS / 10);
+    expect(count).toBeGreaterThan(seen.programs / 10);
 });
 
 /** What a careless optimizer would do: it sees no shared variable, so it moves a read above the write before it. */

@@ -1,0 +1,47 @@
+// What the code compiled from a task list asks the sandbox for.
+import { DEFAULT_LIMITS, type ListedTask } from "@reprise/contracts";
+import { analyse, directoryOf } from "@reprise/services/analyzer";
+import { expect, test } from "vitest";
+import { drive } from "../../services/executor/src/sandbox/fixtures/driver.ts";
+import { planOf, SERVERS } from "./memory-lab.ts";
+
+const driver = drive();
+const SOURCE = { id: "v1.0", code: "return { items: [{ name: 'Ana' }] };" };
+
+function start(...tasks: ListedTask[]) {
+  const directory = directoryOf(SERVERS, []);
+  const { analysis } = analyse({ program: { kind: "tasks", tasks }, limits: DEFAULT_LIMITS, directory });
+  return driver.start(planOf(analysis));
+}
+
+test("references are followed at any depth, and all other data arrives as it was", async () => {
+  const literal = JSON.parse(
+    '{ "__proto__": 1, "text": "`${a}`\\u2028", "schema": { "$ref": "#/a", "title": "" } }',
+  );
+  const args = { literal, names: [{ $ref: "v1.0.items[0].name" }, { $ref: "v1.0.items.0.name" }] };
+  const { first } = await start(SOURCE, { id: "use", tool: "lab:echo", args });
+  expect(first.requests).toMatchObject([{ kind: "call", path: ["lab", "echo"], node: "use" }]);
+  expect(JSON.stringify(first.requests[0].args)).toBe(JSON.stringify({ literal, names: ["Ana", "Ana"] }));
+});
+
+test("a reference that finds nothing fails its task before the call", async () => {
+  const { first } = await start(SOURCE, {
+    id: "use",
+    tool: "lab:set",
+    args: { key: { $ref: "v1.0.items[3].name" } },
+  });
+  expect(first.requests).toEqual([]);
+  expect(first.outcome.error).toMatchObject({
+    task: "use",
+    message: expect.stringContaining("v1.0.items[3].name"),
+  });
+});
+
+test("an undo is registered once its task has succeeded, and may use its result", async () => {
+  const undo = { tool: "lab:append", args: { key: { $ref: "make.id" } } };
+  const { first, answer } = await start({ id: "make", tool: "lab:set", undo });
+  expect(first.requests.map(({ kind }) => kind)).toEqual(["call"]);
+  expect((await answer("1", { id: 7 })).requests).toMatchObject([
+    { kind: "undo", tool: "lab:append", args: { key: 7 } },
+  ]);
+});
