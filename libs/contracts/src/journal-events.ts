@@ -60,6 +60,8 @@ const callEvents = [
     node: z.string().optional(),
     line: z.number().optional(),
     step: z.string().optional(),
+    /** The step's own, which must still hold when the call leaves. */
+    permissionSet: permissionSet.optional(),
     /** The capability call whose code made this one. */
     within: call.optional(),
   }),

@@ -1,6 +1,7 @@
 import { type Delivery, NoReplyError } from "@reprise/bus";
 import { handOffs, type RunRef, type RunState, traceOf } from "@reprise/contracts";
 import type { Journal } from "@reprise/journal";
+import { LRUCache } from "lru-cache";
 import { holderQuery } from "./holder-queries.ts";
 import type { Engine } from "./run/engine.ts";
 import { HeldRun } from "./run/held-run.ts";
@@ -10,6 +11,7 @@ import { wake } from "./wake.ts";
 const STALLED_CLAIMS_MAX = 10;
 const HOLDER_PING_MS = 1000;
 const BACKSTOP_MS = 15_000;
+const FAULTS_KEPT_MAX = 1000;
 
 const keyOf = ({ tenant, run }: RunRef): string => `${tenant}.${run}`;
 
@@ -18,7 +20,7 @@ export class RunKeeper {
   readonly #engine: Engine;
   readonly #held = new Map<string, HeldRun>();
   /** Why each run's last hold here failed, to tell the user if it never gets further. */
-  readonly #lastFaults = new Map<string, string>();
+  readonly #lastFaults = new LRUCache<string, string>({ max: FAULTS_KEPT_MAX });
   #isDraining = false;
 
   constructor(engine: Engine) {
@@ -109,9 +111,10 @@ export class RunKeeper {
       this.#held.delete(keyOf(ref));
     }
 
-    if (backstop !== undefined) await bus.dueTimes.clear(ref, backstop);
     if (needsWaking) await wake(messenger, run.state);
     if (run.state.endedAt !== undefined) await this.#afterEnd(run.state, false);
+    // Last, since it may be all that brings the run back if this process dies before the two steps above.
+    if (backstop !== undefined) await bus.dueTimes.clear(ref, backstop);
     logger.debug({ ...ref, outcome: run.state.outcome?.status }, "Let a run go.");
     return true;
   }

@@ -77,6 +77,6 @@ export function decideExpiries(state: RunState, now: number): RunEvent[] {
 /** When the run must next be looked at, if nobody decides first. */
 export function nextDeadline(state: RunState): number | undefined {
   const expiry = state.openDecisions.minBy((decision) => decision.expiresAt)?.expiresAt;
-  const timer = state.isPaused || state.outcome ? undefined : state.timers.min();
+  const timer = state.isPaused || state.outcome ? undefined : state.timers.next?.dueAt;
   return expiry === undefined || timer === undefined ? (expiry ?? timer) : Math.min(expiry, timer);
 }

@@ -170,3 +170,22 @@ describe("in a program", () => {
     ]);
   });
 });
+
+test("a task cannot be added to a list that has given its result", () => {
+  const ended = TASKS.map(({ id }) => ({ type: "step.ended", step: id, outcome: { kind: "skipped" } }));
+  const command = { type: "inject_task", task: { id: "d", code: "return 1;" } };
+  expect(when(list(...ended.slice(1)), command).kind).toBe("accepted");
+  expect(when(list(...ended), command)).toEqual(refusal("too_late", /already ended/));
+});
+
+test("a fork does not inherit a person's leave to send a doubtful write again", () => {
+  const forked = program(
+    requested("1", { verdict: "allow" }),
+    { type: "call.sent", call: "1" },
+    { type: "call.doubted", call: "1", reason: "Timed out." },
+    opened("d1", "in_doubt", ["1"]),
+    { type: "decision.resolved", decision: "d1", answer: { action: "retry" }, by: APPROVER },
+    { type: "run.forked", laterWrites: [] },
+  );
+  expect(forked.calls.get("1").phase).toBe("doubted");
+});

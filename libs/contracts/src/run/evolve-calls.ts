@@ -16,6 +16,7 @@ export function requestCall(state: RunState, event: EventOf<"call.requested">): 
   return {
     ...state,
     signatures: event.origin === "undo" ? state.signatures : state.signatures.set(id, signature),
+    undos: event.origin === "undo" ? state.undos.pop() : state.undos,
     calls: state.calls.set(id, call),
     openCalls: state.openCalls.add(id),
     openWrites: event.effect === "read" ? state.openWrites : state.openWrites.add(id),

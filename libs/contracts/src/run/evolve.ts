@@ -4,6 +4,7 @@ import { acceptCommand, endInjection } from "./evolve-commands.ts";
 import { conclude, openDecision, resolveDecision, withdrawDecision } from "./evolve-decisions.ts";
 import { evolveProgress } from "./evolve-progress.ts";
 import { initialState, type RunState } from "./state.ts";
+import { addTimer, removeTimer } from "./timers.ts";
 
 /** Events after which a waiting run is still waiting. */
 const LEAVES_WAITING: ReadonlySet<RunEvent["type"]> = new Set([
@@ -15,7 +16,7 @@ const LEAVES_WAITING: ReadonlySet<RunEvent["type"]> = new Set([
   "command.refused",
 ]);
 
-/** A fork inherits results, but no permission and no duty to undo: those stay with the original. */
+/** A fork inherits results, but no permission, no pause and no duty to undo: those stay with the original. */
 function fork(state: RunState, { at, laterWrites }: EventOf<"run.forked">): RunState {
   const openedAt = (id: string): number => state.decisions.get(id)?.at ?? at;
   const openDecisions = state.openDecisions.map((decision) => ({
@@ -24,10 +25,18 @@ function fork(state: RunState, { at, laterWrites }: EventOf<"run.forked">): RunS
   }));
   const regated = state.openCalls.reduce((next, id) => {
     const call = state.calls.get(id);
-    const isPermitted = call?.phase === "ready" && call.verdict === "ask";
-    return isPermitted ? changeCall(next, id, { phase: "gated", granted: false }) : next;
+    if (call?.phase !== "ready") return next;
+    if (call.wasSent) return changeCall(next, id, { phase: "doubted" });
+    return call.verdict === "ask" ? changeCall(next, id, { phase: "gated", granted: false }) : next;
   }, state);
-  return { ...regated, laterWrites, openDecisions, grants: state.grants.clear(), undos: state.undos.clear() };
+  return {
+    ...regated,
+    laterWrites,
+    openDecisions,
+    isPaused: false,
+    grants: state.grants.clear(),
+    undos: state.undos.clear(),
+  };
 }
 
 function remember(state: RunState, { call, signature }: { call: string; signature: string }): RunState {
@@ -64,15 +73,13 @@ function evolveRequest(state: RunState, event: RequestEvent): RunState {
         capabilities: state.capabilities.update(call, (it) => it && { ...it, hasEnded: true }),
       };
     case "timer.set":
-      return { ...remember(state, event), timers: state.timers.set(call, event.dueAt) };
+      return { ...remember(state, event), timers: addTimer(state.timers, event) };
     case "timer.fired":
     case "timer.cleared":
-      return { ...state, timers: state.timers.delete(call) };
+      return { ...state, timers: removeTimer(state.timers, call) };
     case "undo.registered":
-      return {
-        ...remember(state, event),
-        undos: state.undos.push(event),
-      };
+      // One that is found after the outcome is no request that a replay must repeat.
+      return { ...(state.outcome ? state : remember(state, event)), undos: state.undos.push(event) };
   }
 }
 

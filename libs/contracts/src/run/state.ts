@@ -9,6 +9,7 @@ import type { CallOutcome, RunOutcome } from "../outcome.ts";
 import type { Plan } from "../plan.ts";
 import type { Refusal } from "../refusal.ts";
 import type { Submission } from "../submission.ts";
+import { NO_TIMERS, type Timers } from "./timers.ts";
 
 /**
  * - `gated`: needs a person's approval.
@@ -87,7 +88,7 @@ export interface RunState {
   readonly isWaiting: boolean;
   readonly isPaused: boolean;
   /** Once set, the program gets no more input. */
-  readonly outcome?: RunOutcome;
+  readonly outcome?: RunOutcome | undefined;
   readonly finishesWrites?: boolean | undefined;
   readonly endedAt?: number;
 
@@ -100,8 +101,8 @@ export interface RunState {
   /** Capability calls that are not yet pinned to a version, and those that are, by call id. */
   readonly wantedCapabilities: OrderedMap<string, EventOf<"capability.requested">>;
   readonly capabilities: OrderedMap<string, PinnedCapability>;
-  /** Due times by id. */
-  readonly timers: OrderedMap<string, number>;
+  readonly timers: Timers;
+  /** Those that have not been started, oldest first. */
   readonly undos: List<EventOf<"undo.registered">>;
   readonly unusedReads: List<{ readonly tool: string; readonly args: JsonObject }>;
 
@@ -147,7 +148,7 @@ export function initialState(submission: Submission): RunState {
     questions: OrderedMap(),
     wantedCapabilities: OrderedMap(),
     capabilities: OrderedMap(),
-    timers: OrderedMap(),
+    timers: NO_TIMERS,
     undos: List(),
     unusedReads: List(),
     decisions: OrderedMap(),

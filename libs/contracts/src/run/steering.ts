@@ -9,6 +9,8 @@ export type Revision = { readonly kind: "revised"; readonly tasks?: readonly Lis
 
 const NO_NEW_PLAN: Revision = { kind: "revised" };
 
+const idsOf = (tasks: readonly ListedTask[]): Set<string> => new Set(tasks.map(({ id }) => id));
+
 export function taskListOf(state: RunState): readonly ListedTask[] | undefined {
   const program = state.plans.at(-1)?.program ?? state.submission.source;
   return program.kind === "tasks" ? program.tasks : undefined;
@@ -32,7 +34,8 @@ function changeTasks(
   ids: readonly string[],
   change: Partial<ListedTask>,
 ): Revision {
-  const unknown = ids.find((id) => !tasks.some((task) => task.id === id));
+  const [listed, changed] = [idsOf(tasks), new Set(ids)];
+  const unknown = ids.find((id) => !listed.has(id));
   if (unknown !== undefined)
     return refuse("invalid_command", `The run has no task ${JSON.stringify(unknown)}.`);
   const started = ids.find((id) => state.steps.has(id));
@@ -42,7 +45,7 @@ function changeTasks(
   }
   return {
     kind: "revised",
-    tasks: tasks.map((task) => (ids.includes(task.id) ? { ...task, ...change } : task)),
+    tasks: tasks.map((task) => (changed.has(task.id) ? { ...task, ...change } : task)),
   };
 }
 
@@ -51,14 +54,28 @@ function skipLayer(state: RunState, tasks: readonly ListedTask[], layer: number)
   const members = plan?.physical.layers[layer];
   if (!members || plan?.executable.kind !== "steps")
     return refuse("invalid_command", `The plan has no layer ${layer}.`);
-  const ids = plan.executable.steps.filter((step) => members.includes(step.task)).map((step) => step.id);
+  const inLayer = new Set(members);
+  const ids = plan.executable.steps.filter((step) => inLayer.has(step.task)).map((step) => step.id);
   return changeTasks(state, tasks, ids, { when: "false" });
 }
 
 function addTasks(kept: readonly ListedTask[], added: readonly ListedTask[]): Revision {
-  const taken = added.find(({ id }) => kept.some((task) => task.id === id));
+  const keptIds = idsOf(kept);
+  const taken = added.find(({ id }) => keptIds.has(id));
   if (taken) return refuse("invalid_command", `The run already has a task ${JSON.stringify(taken.id)}.`);
   return { kind: "revised", tasks: [...kept, ...added] };
+}
+
+/** A list whose tasks have all ended has given its result, even if the run has not ended yet. */
+function extendList(
+  state: RunState,
+  tasks: readonly ListedTask[],
+  added: readonly ListedTask[],
+  replaces = false,
+): Revision {
+  const hasEnded = ({ id }: ListedTask): boolean => (state.steps.get(id)?.kind ?? "running") !== "running";
+  if (tasks.every(hasEnded)) return refuse("too_late", "All of the run's tasks have already ended.");
+  return addTasks(replaces ? tasks.filter(({ id }) => state.steps.has(id)) : tasks, added);
 }
 
 function reviseTaskList(state: RunState, tasks: readonly ListedTask[], command: Command): Revision {
@@ -70,11 +87,9 @@ function reviseTaskList(state: RunState, tasks: readonly ListedTask[], command: 
     case "modify_args":
       return changeTasks(state, tasks, [command.task], { args: command.args });
     case "inject_task":
-      return addTasks(tasks, [command.task]);
-    case "replan": {
-      if (!command.tasks) return NO_NEW_PLAN;
-      return addTasks(command.replace ? tasks.filter(({ id }) => state.steps.has(id)) : tasks, command.tasks);
-    }
+      return extendList(state, tasks, [command.task]);
+    case "replan":
+      return command.tasks ? extendList(state, tasks, command.tasks, command.replace) : NO_NEW_PLAN;
     default:
       return NO_NEW_PLAN;
   }

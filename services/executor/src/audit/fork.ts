@@ -60,6 +60,9 @@ export function forkEvents(
       `Decision ${decision} is still open. Answer it in the run itself.`,
     );
   }
+  if (whole.calls.has(known.decision.askedBy ?? "")) {
+    throw new RefusedError("invalid_request", "A server asked that in the middle of a call, which is over.");
+  }
 
   const cut = cutBefore(original, decision);
   const at = Math.max(now, whole.updatedAt);
@@ -72,7 +75,7 @@ export function forkEvents(
   const isShared = (id: string): boolean =>
     atCut.calls.get(id)?.wasSent === true || shared.some((event) => "call" in event && event.call === id);
   const laterWrites = [...whole.calls.values()]
-    .filter((call) => call.wasSent && !isShared(call.id))
+    .filter((call) => call.wasSent && call.from !== "unsent" && !isShared(call.id))
     .map(showCall);
 
   const events: RunEvent[] = [...prefix, { type: "run.forked", at, laterWrites }, ...shared];

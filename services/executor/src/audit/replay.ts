@@ -36,7 +36,7 @@ function assertNothingNew({ requests, logs }: News): void {
 async function rerun(program: Program, state: RunState): Promise<void> {
   const filter = new TurnFilter();
   const recorded = recordedOutcome(state);
-  while (program.hasInput) {
+  while (program.hasInput && program.outcomeOf(MAIN)?.kind !== "error") {
     const news = filter.sift(await program.step(), state);
     // A run that was stopped from outside may have had an input whose turn was never recorded.
     if (recorded) assertNothingNew(news);

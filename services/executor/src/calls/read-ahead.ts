@@ -30,8 +30,8 @@ function isBarrier(event: RunEvent): boolean {
 
 function isCalm(state: RunState): boolean {
   const { parallel, mode } = state.submission.options;
-  const isQuiet = [state.openWrites, state.timers, state.questions, state.openDecisions].every((open) =>
-    open.isEmpty(),
+  const isQuiet = [state.openWrites, state.timers.pending, state.questions, state.openDecisions].every(
+    (open) => open.isEmpty(),
   );
   return parallel && mode === "auto" && isQuiet && !state.isPaused && !state.outcome;
 }

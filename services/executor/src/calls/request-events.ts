@@ -34,6 +34,7 @@ export function requestEvents(
     ...wanted,
     tool: tool.id,
     effect: tool.effect,
+    permissionSet: stepSet,
     verdict,
   } as const;
   if (judgement.verdict === "deny") {

@@ -11,7 +11,7 @@ import type { Draft, JournalWriter } from "../run/journal-writer.ts";
 import type { ResolvedTool, Toolbox, ToolResult } from "../tools/toolbox.ts";
 import { changeSince, type Failure, failure, judge } from "./judge.ts";
 import type { ReadAhead } from "./read-ahead.ts";
-import { callWithRetries, outcomeOf } from "./retry.ts";
+import { Abandoned, callWithRetries, outcomeOf } from "./retry.ts";
 import type { Shortcut } from "./shortcut.ts";
 
 /** The call was about to leave when the run was paused, ended or let go, or its arguments were changed. */
@@ -159,7 +159,7 @@ export class Sender {
 
   /** Policy has the last word, on the tool as it is now and on the final arguments. */
   #review(call: CallState, tool: ResolvedTool): Draft | undefined {
-    const judgement = judge(this.#parts.writer.state, tool);
+    const judgement = judge(this.#parts.writer.state, tool, call.permissionSet);
     if (judgement.verdict === "deny") {
       return this.#unsendable(call, failure("PermissionError", judgement.reason), "policy");
     }
@@ -223,6 +223,8 @@ export class Sender {
           throw new Withheld();
         writer.record({ type: "call.sent", call });
         hasIntent = true;
+      } else if (writer.state.outcome && !maySend(writer.state, flight.call)) {
+        throw new Abandoned("The run ended before the call could be tried again.");
       }
       await writer.flushUnderLease();
       flight.markDeparted();

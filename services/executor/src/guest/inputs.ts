@@ -52,7 +52,8 @@ export function inputsFor(event: RunEvent, state: RunState): StrandInput[] {
   const toMain = (...inputs: GuestInput[]): StrandInput[] => inputs.map((input) => ({ strand: MAIN, input }));
   const toCaller = (call: string, make: (id: string) => GuestInput): StrandInput[] => {
     const { strand, request } = splitCallId(call);
-    return [{ strand, input: make(request) }];
+    // The timers and questions that an injected task left behind are dropped, as a program's are.
+    return strand === MAIN || state.injections.has(strand) ? [{ strand, input: make(request) }] : [];
   };
   // Tasks that were injected into a program start at its next layer boundary.
   const holdForInjections = (): StrandInput[] =>

@@ -71,7 +71,7 @@ export class Program {
       for (const [node, count] of Object.entries(turn.counts))
         this.counts[node] = (this.counts[node] ?? 0) + count;
     }
-    if (turn.fatal || (next.strand === MAIN && turn.outcome?.kind === "error")) this.#queue = [];
+    if (turn.fatal) this.#queue = [];
     return { ...next, turn };
   }
 

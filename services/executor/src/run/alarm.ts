@@ -32,8 +32,8 @@ export class Alarm {
   async wait(deadline: number | undefined): Promise<void> {
     if (this.#hasRung) return;
     const { promise, resolve } = Promise.withResolvers<void>();
-    const timer =
-      deadline === undefined ? undefined : setTimeout(resolve, Math.min(deadline - Date.now(), TIMER_MS_MAX));
+    const delayMs = Math.max(0, (deadline ?? Infinity) - Date.now());
+    const timer = setTimeout(resolve, Math.min(delayMs, TIMER_MS_MAX));
     this.#wake = resolve;
     await promise;
     this.#wake = undefined;

@@ -3,20 +3,29 @@ import { bindCapability, pinEvent } from "../calls/pin-capability.ts";
 import { requestEvents } from "../calls/request-events.ts";
 import type { Engine } from "./engine.ts";
 import type { Draft, JournalWriter } from "./journal-writer.ts";
+import { lateUndos, mayHaveLateUndos } from "./late-undos.ts";
 import { undoCallId } from "./wind-down.ts";
+
+export interface ErrandListener {
+  onDone(): void;
+  onFault(error: unknown): void;
+}
+
+const LATE_UNDOS = "late undos";
 
 /** Work that a run has done elsewhere, each piece of which ends in journal entries. Asking twice starts it once. */
 export class Errands {
   readonly #engine: Engine;
   readonly #writer: JournalWriter;
-  readonly #onFault: (error: unknown) => void;
+  readonly #listener: ErrandListener;
   readonly #underWay = new Set<string>();
+  #hasSoughtUndos = false;
   #isClosed = false;
 
-  constructor(engine: Engine, writer: JournalWriter, onFault: (error: unknown) => void) {
+  constructor(engine: Engine, writer: JournalWriter, listener: ErrandListener) {
     this.#engine = engine;
     this.#writer = writer;
-    this.#onFault = onFault;
+    this.#listener = listener;
   }
 
   get isIdle(): boolean {
@@ -34,6 +43,16 @@ export class Errands {
       const cached = await this.#engine.cache.capabilities.lookUp(state, wanted, binding);
       return [cached ?? (await pinEvent(this.#engine.compiler, state, wanted.call, binding))];
     });
+  }
+
+  /** For a run that has its outcome and no write in flight. Gives true once all its undos are in the journal. */
+  gatherUndos(): boolean {
+    const { state, history } = this.#writer;
+    if (!this.#hasSoughtUndos && mayHaveLateUndos(state, history)) {
+      this.#start(LATE_UNDOS, () => lateUndos(this.#engine.sandbox, state, history));
+    }
+    this.#hasSoughtUndos = true;
+    return !this.#underWay.has(LATE_UNDOS);
   }
 
   requestUndo(undo: EventOf<"undo.registered">): void {
@@ -78,7 +97,10 @@ export class Errands {
       this.#underWay.delete(id);
       if (this.#isClosed || this.#writer.state.endedAt !== undefined) return;
       for (const event of events) this.#writer.record(event);
+      this.#listener.onDone();
     };
-    work().then(finish, this.#onFault);
+    work()
+      .then(finish)
+      .catch((error: unknown) => this.#listener.onFault(error));
   }
 }

@@ -40,7 +40,7 @@ export class HeldRun {
     this.#engine = engine;
     this.#writer = writer;
     this.#readAhead = readAhead;
-    this.#errands = new Errands(engine, writer, onFault);
+    this.#errands = new Errands(engine, writer, { onFault, onDone: () => this.#alarm.ring() });
     this.#runner = new ProgramRunner(
       engine.cache.around(engine.sandbox),
       writer,
@@ -103,8 +103,13 @@ export class HeldRun {
   async hold(first: readonly Draft[], onClaimed: () => Promise<void>): Promise<{ needsWaking: boolean }> {
     try {
       for (const event of first) this.#writer.record(event);
-      // The program may start meanwhile, but nothing is sent until the claim is known to stand.
-      await Promise.all([this.#writer.flush().then(onClaimed), this.#board.takeOver(), this.#startIfNew()]);
+      const isNew = this.#startIfNew();
+      // A new program may start meanwhile, but nothing is sent until the claim is known to stand.
+      await Promise.all([
+        this.#writer.flush().then(onClaimed),
+        this.#board.takeOver(),
+        isNew && this.#runner.drain(),
+      ]);
       await this.#loop();
       return await this.#letGo();
     } finally {
@@ -113,24 +118,25 @@ export class HeldRun {
     }
   }
 
-  async #startIfNew(): Promise<void> {
+  #startIfNew(): boolean {
     const { seed, isPaused, outcome } = this.state;
-    if (seed !== undefined || isPaused || outcome) return;
+    if (seed !== undefined || isPaused || outcome) return false;
     this.#writer.record({ type: "run.started", seed: randomBytes(16).toString("hex") });
-    await this.#runner.drain();
+    return true;
   }
 
+  /** Steering can come at any `await`, so there is none between the last look at the state and closing to it. */
   async #loop(): Promise<void> {
     for (;;) {
       this.#alarm.reset();
-      await this.#startIfNew();
       await this.#runner.drain().catch((error: unknown) => this.#alarm.fail(error));
       this.#alarm.throwIfFailed();
+      this.#startIfNew();
       if (!this.#runner.program.hasInput) this.#whenIdle.shift()?.();
       if (!this.#runner.program.hasInput) this.#advance();
-      if (this.state.endedAt !== undefined) return;
+      if (this.state.endedAt !== undefined) return this.#close();
       if (this.#runner.program.hasInput || this.#alarm.hasRung || this.#whenIdle.length > 0) continue;
-      if (this.#rest()) return;
+      if (this.#rest()) return this.#close();
       await this.#alarm.wait(nextDeadline(this.state));
     }
   }
@@ -174,7 +180,7 @@ export class HeldRun {
     this.#readAhead.discard();
     for (const event of withdrawals(this.state)) this.#writer.record(event);
     sender.dropReads((call) => call.origin === "undo");
-    if (!sender.isIdle || this.#owesResume || this.#isDraining) return;
+    if (!sender.isIdle || this.#owesResume || this.#isDraining || !this.#errands.gatherUndos()) return;
     const undo = nextUndo(this.state);
     if (undo === undefined) this.#writer.record({ type: "run.ended", counts: this.#runner.counts });
     else if (undo !== "running") this.#errands.requestUndo(undo);
@@ -196,7 +202,6 @@ export class HeldRun {
 
   async #letGo(): Promise<{ needsWaking: boolean }> {
     const { dueTimes } = this.#engine.context.bus;
-    this.#close();
     if (this.state.endedAt !== undefined) {
       await this.#writer.flush();
       return { needsWaking: false };

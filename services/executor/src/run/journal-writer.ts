@@ -29,9 +29,9 @@ export class JournalWriter {
   readonly #journals: Journals;
   readonly #signer: Signer;
   readonly #listener: WriterListener;
+  readonly #history: RunEvent[];
   #state: RunState;
   #buffer: RunEvent[] = [];
-  #appending: readonly RunEvent[] = [];
   #lastAppend: Promise<void> = Promise.resolve();
   #nextAppend: Promise<void> | undefined;
   #timer: NodeJS.Timeout | undefined;
@@ -43,6 +43,7 @@ export class JournalWriter {
     this.#journals = journals;
     this.#signer = signer;
     this.#listener = listener;
+    this.#history = [...journal.events];
     this.#state = journal.state;
   }
 
@@ -60,13 +61,15 @@ export class JournalWriter {
     return Math.max(Date.now(), this.#state.updatedAt);
   }
 
-  history(): RunEvent[] {
-    return [...this.#journal.events, ...this.#appending, ...this.#buffer];
+  /** Every event so far, flushed or not. */
+  get history(): readonly RunEvent[] {
+    return this.#history;
   }
 
   record(draft: Draft): void {
     const event: RunEvent = { ...draft, at: this.now() };
     this.#state = evolve(this.#state, event);
+    this.#history.push(event);
     this.#buffer.push(event);
     this.#timer ??= setTimeout(() => this.flushInBackground(), FLUSH_DELAY_MS);
     this.#listener.onEvent(event, this.#state);
@@ -88,7 +91,7 @@ export class JournalWriter {
   /** Flushes, and makes sure that the run was still this executor's an instant ago. */
   async flushUnderLease(): Promise<void> {
     await this.flush();
-    if (performance.now() - this.#provenAt <= LEASE_PROOF_MS) return;
+    if (!this.#isClosed && performance.now() - this.#provenAt <= LEASE_PROOF_MS) return;
     this.record({ type: "run.renewed" });
     await this.flush();
   }
@@ -104,16 +107,15 @@ export class JournalWriter {
     clearTimeout(this.#timer);
     this.#timer = undefined;
     this.#nextAppend = undefined;
-    this.#appending = this.#buffer;
+    const batch = this.#buffer;
     this.#buffer = [];
     // Taken before the append, because a freeze may come between the log's acknowledgement and our reading it.
     const startedAt = performance.now();
     const options = { state: this.#state, sign: this.#signer.sign };
-    if (!(await this.#journals.append(this.#journal, this.#appending, options))) {
+    if (!(await this.#journals.append(this.#journal, batch, options))) {
       // Nobody else appends to a claimed journal, except to claim it.
       throw new EvictedError("Another executor has claimed the run.");
     }
-    this.#appending = [];
     this.#provenAt = startedAt;
   }
 }

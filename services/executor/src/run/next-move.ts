@@ -32,6 +32,7 @@ export function callMove(state: RunState, call: CallState): CallMove | undefined
     case "ready":
       return maySend(state, call) ? { kind: "send" } : undefined;
     case "sent":
+      if (call.effect === "idempotent" && state.isPaused) return undefined;
       if (call.effect === "idempotent" && maySend(state, call)) return { kind: "send" };
       return record({ type: "call.doubted", call: call.id, reason: INTERRUPTED });
     case "doubted":
@@ -62,7 +63,7 @@ function hasOpenCalls(state: RunState, strand: string): boolean {
 
 function isStuck(state: RunState, strand: string): boolean {
   const isOwn = (_value: unknown, id: string): boolean => splitCallId(id).strand === strand;
-  return !hasOpenCalls(state, strand) && !state.timers.some(isOwn) && !state.questions.some(isOwn);
+  return !hasOpenCalls(state, strand) && !state.timers.pending.some(isOwn) && !state.questions.some(isOwn);
 }
 
 function injectionMove(state: RunState, program: ProgramStatus, id: string): Move | undefined {
@@ -80,11 +81,8 @@ function holdMove(state: RunState, layer: number): Move | undefined {
 
 /** One at a time, since the callback of one may clear the next. */
 function timerMove(state: RunState, now: number): Move | undefined {
-  let earliest: [string, number] | undefined;
-  for (const timer of state.timers) {
-    if (timer[1] <= now && (!earliest || timer[1] < earliest[1])) earliest = timer;
-  }
-  return earliest && record({ type: "timer.fired", call: earliest[0] });
+  const { next } = state.timers;
+  return next && next.dueAt <= now ? record({ type: "timer.fired", call: next.call }) : undefined;
 }
 
 /** For a run that has no outcome yet. */

@@ -36,7 +36,7 @@ export class ProgramRunner {
     this.#sandbox = sandbox;
     this.#writer = writer;
     this.#recorder = recorder;
-    this.#program = programAfter(sandbox, writer.history(), writer.state);
+    this.#program = programAfter(sandbox, writer.history, writer.state);
   }
 
   get program(): Program {
@@ -93,7 +93,7 @@ export class ProgramRunner {
       });
     }
     this.#program.close();
-    this.#program = programAfter(this.#sandbox, this.#writer.history(), this.#writer.state);
+    this.#program = programAfter(this.#sandbox, this.#writer.history, this.#writer.state);
     this.#filter = new TurnFilter();
     this.#isCaughtUp = false;
   }

@@ -16,9 +16,14 @@ function originOf(state: RunState, strand: string, { step }: CallRequest): CallS
   return step === undefined ? "program" : state.alteredSteps.get(step, "program");
 }
 
+export function undoEvent(request: Extract<NewRequest, { kind: "undo" }>): Draft {
+  const { id: call, signature, tool, args, permissionSet } = request;
+  return { type: "undo.registered", call, signature, tool, args, permissionSet };
+}
+
 function otherEvents(request: OtherRequest, state: RunState, now: number): Draft[] {
   if (request.kind === "clear_timer") {
-    return state.timers.has(request.id) ? [{ type: "timer.cleared", call: request.id }] : [];
+    return state.timers.pending.has(request.id) ? [{ type: "timer.cleared", call: request.id }] : [];
   }
   const { id: call, signature } = request;
   switch (request.kind) {
@@ -28,10 +33,8 @@ function otherEvents(request: OtherRequest, state: RunState, now: number): Draft
       return [
         { type: "question.asked", call, signature, audience: request.audience, question: request.question },
       ];
-    case "undo": {
-      const { tool, args, permissionSet } = request;
-      return [{ type: "undo.registered", call, signature, tool, args, permissionSet }];
-    }
+    case "undo":
+      return [undoEvent(request)];
     case "capability": {
       const { name, args, within, permissionSet } = request;
       return [{ type: "capability.requested", call, signature, name, args, within, permissionSet }];

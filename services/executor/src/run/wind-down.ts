@@ -15,9 +15,6 @@ export function withdrawals(state: RunState): Draft[] {
 /** Undos go newest first, one at a time. One that fails or is rejected does not stop the rest. */
 export function nextUndo(state: RunState): EventOf<"undo.registered"> | "running" | undefined {
   if (state.outcome?.status === "completed") return undefined;
-  const next = state.undos.findLast((undo) => {
-    const id = undoCallId(undo);
-    return !state.calls.has(id) || state.openCalls.has(id);
-  });
-  return next && state.calls.has(undoCallId(next)) ? "running" : next;
+  const latest = state.calls.get(state.openCalls.last() ?? "");
+  return latest?.origin === "undo" ? "running" : state.undos.last();
 }
