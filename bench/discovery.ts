@@ -1,5 +1,6 @@
 // How long `discover` takes over HTTP, embedding included, on a catalogue and on ten times as many tools.
 // `discovery [tools.json [tasks.jsonl]]`: without files it makes up 527 tools and intents for them.
+// SCALES=1,3 picks other multiples, and REPRISE_DATABASE_URL a PostgreSQL server.
 import { readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { GatewayClient } from "@reprise/client";
@@ -71,18 +72,22 @@ for (const scale of SCALES) {
   const indexingSeconds = Math.round((performance.now() - indexingFrom) / 1000);
 
   const times: number[] = [];
+  let cpuFrom = process.cpuUsage();
   for (let i = -WARM_UP_SEARCHES; i < SEARCHES; i++) {
+    if (i === 0) cpuFrom = process.cpuUsage();
     const from = performance.now();
     const { notice } = await client.discover({ intent: pick(intents, i + WARM_UP_SEARCHES), limit: 5 });
     if (notice) throw new Error(`This would not measure a whole search. ${notice}`);
     if (i >= 0) times.push(performance.now() - from);
   }
+  const { user, system } = process.cpuUsage(cpuFrom);
   times.sort((a, b) => a - b);
   const at = (share: number): number => Number(times[Math.floor(share * times.length)]!.toFixed(1));
   rows.push({
     tools: tools.length * scale,
     "p50 ms": at(0.5),
     "p95 ms": at(0.95),
+    "mean CPU ms": Number(((user + system) / 1000 / SEARCHES).toFixed(1)),
     "indexing new tools, s": indexingSeconds,
   });
 }
