@@ -14,7 +14,8 @@ import { RefusedError } from "./refusal.ts";
 import { runSummary } from "./run-view.ts";
 import { listedTask, program, runOptions } from "./submission.ts";
 
-const INTENT_CHARS_MAX = 10_000;
+/** People paste whole documents into a request. */
+const INTENT_CHARS_MAX = 100_000;
 const DISCOVER_LIMIT_MAX = 1000;
 const ISSUES_SHOWN_MAX = 5;
 const ISSUE_CHARS_MAX = 300;

@@ -2,7 +2,6 @@ import { Controller, Inject } from "@nestjs/common";
 import { learnerQueries as queries } from "@reprise/contracts";
 import { OnQuery } from "@reprise/service";
 import { LEARNER, type LearnerCore } from "../core.ts";
-import { cleanIntent } from "../history/lessons.ts";
 import type { Reply, Request } from "../learner.controller.ts";
 import { match } from "./matching.ts";
 
@@ -46,7 +45,7 @@ export class CapabilitiesController {
   async match({ tenant, intent, args }: Request<"match">): Reply<"match"> {
     const { discovery, memories } = this.#core;
     const { tools, capabilities } = await discovery.discover(tenant, intent, SUGGESTIONS_MAX);
-    const result = match(await memories.stale(tenant), cleanIntent(intent), args, capabilities);
+    const result = match(await memories.stale(tenant), intent, args, capabilities);
     if (result.kind === "matched") return result;
     const suggestions = {
       capabilities: capabilities.map(({ name, intent, parameters, score }) => ({

@@ -135,6 +135,13 @@ describe.each(["PGlite", "PostgreSQL"])("on %s", (engine) => {
     });
   });
 
+  test("long intents that start alike are not taken for one another", async () => {
+    const intent = (end) => `${"summarise this text ".repeat(200)}${end}`;
+    const { first, ask } = await tenantWith(...thrice(lookUp(1, { intent: intent("briefly") })));
+    expect(first).toHaveLength(1);
+    expect((await ask("match", { intent: intent("at length") })).kind).toBe("unmatched");
+  });
+
   test("failures degrade a capability, and successes restore it", async () => {
     const { after, discover, ask } = await promoted();
     const stopped = call("name_of_employee", { status: "aborted" });

@@ -5,6 +5,7 @@ import {
   type Json,
   type JsonObject,
 } from "@reprise/contracts";
+import { cleanIntent } from "../history/lessons.ts";
 import type { Memory } from "../memory/memory.ts";
 import { type Phrasing, type Reading, readIntent } from "./phrasing.ts";
 
@@ -47,7 +48,9 @@ export function match(
   close: Discovered["capabilities"],
 ): Match {
   const given = isJsonObject(args) ? args : {};
-  const readings = memory.capabilities.flatMap((capability) => {
+  // Known intents are stored cut short and without secrets, and what was left out may be what differs.
+  const candidates = cleanIntent(intent) === intent.trim() ? memory.capabilities : [];
+  const readings = candidates.flatMap((capability) => {
     const reading: Reading | undefined = readIntent(
       intent,
       capability.parameters,
