@@ -3,6 +3,7 @@ import { z } from "zod";
 import { capability } from "./capability.ts";
 import { catalogueServer } from "./catalogue.ts";
 import { instant, principal, role } from "./identity.ts";
+import { runDefaults } from "./submission.ts";
 
 export interface ControlTopic<Event> {
   readonly topic: `control.${string}`;
@@ -35,6 +36,9 @@ const policyEvent = z.discriminatedUnion("type", [
 ]);
 export type PolicyEvent = z.infer<typeof policyEvent>;
 
+const defaultsEvent = z.object({ type: z.literal("defaults.set"), by: principal, defaults: runDefaults });
+export type DefaultsEvent = z.infer<typeof defaultsEvent>;
+
 const catalogueEvent = z.discriminatedUnion("type", [
   z.object({ type: z.literal("server.listed"), server: catalogueServer }),
   z.object({ type: z.literal("server.removed"), name: z.string() }),
@@ -51,6 +55,7 @@ export type CapabilityEvent = z.infer<typeof capabilityEvent>;
 export const controlTopics = {
   access: { topic: "control.access", event: accessEvent },
   policy: { topic: "control.policy", event: policyEvent },
+  defaults: { topic: "control.defaults", event: defaultsEvent },
   catalogue: { topic: "control.catalogue", event: catalogueEvent },
   capabilities: { topic: "control.capabilities", event: capabilityEvent },
 } as const satisfies Record<string, ControlTopic<unknown>>;

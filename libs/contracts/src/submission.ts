@@ -24,6 +24,10 @@ export const runOptions = z.strictObject({
 });
 export type RunOptions = z.infer<typeof runOptions>;
 
+/** The options that a tenant's runs have unless they give their own. */
+export const runDefaults = runOptions.pick({ tools: true });
+export type RunDefaults = z.infer<typeof runDefaults>;
+
 /** A call by the tool's id, `server:tool`. */
 export const toolCall = z.strictObject({ tool: z.string(), args: jsonObject.optional() });
 export type ToolCall = z.infer<typeof toolCall>;

@@ -6,7 +6,9 @@ import {
   type CatalogueEvent,
   type CatalogueServer,
   controlTopics,
+  type DefaultsEvent,
   type PolicyEvent,
+  type RunDefaults,
   STD_SERVER,
 } from "@reprise/contracts";
 import { ControlView } from "./control-view.ts";
@@ -40,6 +42,7 @@ export class Control {
   readonly catalogue: ControlView<CatalogueEvent, Catalogue>;
   readonly capabilities: ControlView<CapabilityEvent, readonly Capability[]>;
   readonly policy: ControlView<PolicyEvent, Amendments>;
+  readonly defaults: ControlView<DefaultsEvent, RunDefaults>;
 
   constructor(streams: Streams) {
     this.catalogue = new ControlView(streams, controlTopics.catalogue, {
@@ -54,9 +57,15 @@ export class Control {
       initial: new Map() as Amendments,
       evolve: evolveAmendments,
     });
+    this.defaults = new ControlView<DefaultsEvent, RunDefaults>(streams, controlTopics.defaults, {
+      initial: {},
+      evolve: (_, { defaults }) => defaults,
+    });
   }
 
   async close(): Promise<void> {
-    await Promise.all([this.catalogue.close(), this.capabilities.close(), this.policy.close()]);
+    await Promise.all(
+      [this.catalogue, this.capabilities, this.policy, this.defaults].map((view) => view.close()),
+    );
   }
 }

@@ -1,7 +1,5 @@
 // Where compiled and refused programs enter their journals.
-import { NoReplyError } from "@reprise/bus";
 import {
-  learnerQueries,
   type Plan,
   type RunError,
   type RunEvent,
@@ -9,39 +7,17 @@ import {
   type Submission,
 } from "@reprise/contracts";
 import type { Engine } from "./run/engine.ts";
+import { scopeOf } from "./scope.ts";
 import { needsExecutor, wake } from "./wake.ts";
-
-const DISCOVERED_TOOLS_MAX = 10;
-const LEARNER_PATIENCE_MS = 30_000;
 
 function refusal(error: RunError): RunEvent {
   return { type: "run.concluded", at: Date.now(), outcome: { status: "failed", error } };
 }
 
-async function discoverScope(
-  { context }: Engine,
-  { tenant, intent }: Submission,
-): Promise<string[] | RunError> {
-  if (!intent) return { name: "Error", message: `The option tools: "discovered" needs an intent.` };
-  try {
-    const request = { tenant, intent, limit: DISCOVERED_TOOLS_MAX };
-    const found = await context.messenger.ask(learnerQueries.discover, request, {
-      patienceMs: LEARNER_PATIENCE_MS,
-    });
-    const ids = [...found.tools.map((tool) => tool.id), ...found.capabilities.flatMap(({ tools }) => tools)];
-    return [...new Set(ids)];
-  } catch (error) {
-    if (!(error instanceof NoReplyError)) throw error;
-    const message = `The learner is away, so no tools could be discovered. List them in the option "tools" instead.`;
-    return { name: "Error", message };
-  }
-}
-
-async function planned(engine: Engine, submission: Submission, plan: Plan): Promise<RunEvent> {
-  const { tools } = submission.options;
-  const scope = tools === "discovered" ? await discoverScope(engine, submission) : tools;
-  if (scope && !Array.isArray(scope)) return refusal(scope);
-  return { type: "run.planned", at: Date.now(), plan, scope, runtime: RUNTIME_VERSION };
+async function planned({ context }: Engine, submission: Submission, plan: Plan): Promise<RunEvent> {
+  const scope = await scopeOf(context, submission);
+  if ("error" in scope) return refusal(scope.error);
+  return { type: "run.planned", at: Date.now(), plan, scope: scope.patterns, runtime: RUNTIME_VERSION };
 }
 
 async function admit(

@@ -3,6 +3,7 @@ import { Journals } from "@reprise/journal";
 import { CONTEXT, type ServiceContext } from "@reprise/service";
 import { AccessController } from "./access/access.controller.ts";
 import { Access } from "./access/access.ts";
+import { DefaultsController } from "./access/defaults.controller.ts";
 import { PolicyController } from "./access/policy.controller.ts";
 import { Discoverer } from "./discovery/discoverer.ts";
 import { DiscoveryController } from "./discovery/discovery.controller.ts";
@@ -24,6 +25,7 @@ const controllers: Type[] = [
   ServiceController,
   AccessController,
   PolicyController,
+  DefaultsController,
   DiscoveryController,
   LearningController,
   CapabilitiesController,

@@ -63,6 +63,7 @@ export const COMMANDS: Record<string, Record<string, CommandEntry>> = {
   Administer: {
     tenants: { summary: "list or create tenants", load: () => import("./tenants.ts") },
     keys: { summary: "list, issue or revoke keys", load: () => import("./keys.ts") },
+    defaults: { summary: "show or set the tools that runs may call", load: () => import("./defaults.ts") },
     rebuild: { summary: "make every table again from the log", load: () => import("./rebuild.ts") },
   },
 };

@@ -1,0 +1,29 @@
+import type { RunDefaults } from "@reprise/contracts";
+import { type Command, Option } from "commander";
+import type { Cli } from "../cli.ts";
+import { commaList } from "../input/data.ts";
+import { optionsOf } from "../input/run-options.ts";
+
+const PATH = "/v1/defaults";
+
+function describe({ tools }: RunDefaults): string {
+  if (tools === undefined) return "every tool that policy allows";
+  return tools === "discovered" ? "the tools discovered for its intent" : tools.join(", ") || "no tool";
+}
+
+export function define(command: Command, cli: Cli): void {
+  command
+    .option(
+      "--tools <patterns>",
+      'the tools that a run may call, such as "crm:*", or "discovered"',
+      commaList,
+    )
+    .addOption(new Option("--clear", "remove the defaults").conflicts("tools"))
+    .action(async ({ tools, clear }: { tools?: string[]; clear?: true }) => {
+      const client = await cli.connect();
+      const defaults = await (tools || clear
+        ? client.request<RunDefaults>("PUT", PATH, { body: optionsOf({ ...(tools && { tools }) }) })
+        : client.request<RunDefaults>("GET", PATH));
+      cli.print(defaults, () => [`Unless it says otherwise, a run may call ${describe(defaults)}.`]);
+    });
+}
