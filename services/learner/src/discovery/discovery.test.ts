@@ -1,5 +1,6 @@
 import { startPostgres } from "@reprise/testing";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { EXACT_SEARCH_ROWS_MAX } from "../embedding/vector-store.ts";
 import { clientOf, learnerLab, OFFICE, tool } from "../fixtures/learner-lab.ts";
 import { modelOrSkip } from "../fixtures/real-model.ts";
 import { embeddingsEndpoint } from "../fixtures/servers.ts";
@@ -97,7 +98,9 @@ describe("with an endpoint", () => {
 
   test("a large catalogue is searched through pgvector, past intents included", async () => {
     using endpoint = await embeddingsEndpoint();
-    const filler = Array.from({ length: 100 }, (_, i) => tool(`bulk:t${i}`, `Touch file ${i}`));
+    const filler = Array.from({ length: EXACT_SEARCH_ROWS_MAX }, (_, i) =>
+      tool(`bulk:t${i}`, `Touch file ${i}`),
+    );
     const client = await (
       await labWith({ url: endpoint.url, model: "small" })
     ).tenant([...filler, ...OFFICE]);

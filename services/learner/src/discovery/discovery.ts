@@ -1,7 +1,7 @@
 import type { Discovered, DiscoveredTool } from "@reprise/contracts";
 import type { Logger } from "@reprise/logging";
 import type { Embedder } from "../embedding/embedder.ts";
-import type { VectorStore } from "../embedding/vector-store.ts";
+import { EXACT_SEARCH_ROWS_MAX, type VectorStore } from "../embedding/vector-store.ts";
 import { messageOf } from "../errors.ts";
 import type { Extension } from "../extension.ts";
 import { reliabilityOf } from "../graph/tool-graph.ts";
@@ -104,7 +104,8 @@ export class Discovery {
   /** Candidates from pgvector: the nearest tools, and those that served the nearest intents. */
   async #near({ memory, vector }: Search, limit: number): Promise<Set<string> | undefined> {
     const wanted = Math.max(NEAREST_TOOLS, limit);
-    if (!vector || memory.tools.length <= wanted) return undefined;
+    // So few are scored in memory sooner than the database can be asked.
+    if (!vector || memory.tools.length <= Math.max(EXACT_SEARCH_ROWS_MAX, wanted)) return undefined;
     const nearest = this.#parts.vectors.nearest(memory.tenant, [
       { kind: "tool", vector, limit: wanted, among: memory.toolsByDigest.size },
       { kind: "intent", vector, limit: NEAREST_INTENTS, among: memory.examplesByDigest.size },
