@@ -56,3 +56,17 @@ it("lets a rule's exact name win over an alias, in either order", () => {
     ).toEqual({ effect: "read" });
   }
 });
+
+it("lets an ambiguous rule hold back every tool that it could mean, and allow none", () => {
+  const tools = [{ name: "move_file" }, { name: "move-file" }, { name: "other" }];
+  const rulesUnder = (approvalMode) =>
+    Object.fromEntries(
+      matchRules({ approvalMode: "writes", tools: { moveFile: { approvalMode } } }, tools).rules,
+    );
+
+  expect(rulesUnder("deny")).toEqual({
+    move_file: { approvalMode: "deny" },
+    "move-file": { approvalMode: "deny" },
+  });
+  expect(rulesUnder("auto")).toEqual({});
+});

@@ -35,7 +35,7 @@ export function rulingOf({ serverMode, rule, hint, amendment }: PolicyFacts): Ru
 export interface MatchedRules {
   /** By the tool's real name. */
   readonly rules: ReadonlyMap<string, ToolPolicy>;
-  /** Keys under `tools` that reach no tool, each with the reason. */
+  /** Keys under `tools` that reach no single tool, each with the reason. */
   readonly strays: readonly string[];
 }
 
@@ -45,11 +45,22 @@ export function matchRules(
   tools: readonly { readonly name: string }[],
 ): MatchedRules {
   const rules = new Map<string, ToolPolicy>();
+  const guards = new Map<string, ToolPolicy>();
   const strays: string[] = [];
   for (const [key, rule] of Object.entries(policy?.tools ?? {})) {
     const tool = lookUp(tools, key, "tool");
-    if (tool.kind !== "found") strays.push(`A rule under permissions has no effect. ${tool.message}`);
-    else if (tool.found.name === key || !rules.has(tool.found.name)) rules.set(tool.found.name, rule);
+    const { approvalMode } = rule;
+    if (tool.kind === "found") {
+      if (tool.found.name === key || !rules.has(tool.found.name)) rules.set(tool.found.name, rule);
+    } else if (tool.kind === "ambiguous" && (approvalMode === "hil" || approvalMode === "deny")) {
+      // A server that adds a second spelling of a tool must not thereby lift the rule on the first.
+      const meant = tools.filter((one) => lookUp([one], key, "tool").kind === "found");
+      const guard = { approvalMode: policy?.approvalMode === "deny" ? "deny" : approvalMode } as const;
+      for (const { name } of meant) if (guards.get(name)?.approvalMode !== "deny") guards.set(name, guard);
+      strays.push(`A rule under permissions holds back several tools. ${tool.message}`);
+    } else {
+      strays.push(`A rule under permissions has no effect. ${tool.message}`);
+    }
   }
-  return { rules, strays };
+  return { rules: new Map([...guards, ...rules]), strays };
 }

@@ -129,7 +129,8 @@ export class ServerTools {
 
   #resolve(amendments: Amendments): ResolvedServer {
     const { name: server, entry, policy } = this.#definition;
-    const { rules } = matchRules(policy, this.#tools);
+    // A disabled tool keeps its rule, which would otherwise pass to one with a similar name.
+    const { rules } = matchRules(policy, [...this.#tools, ...entry.disabledTools.map((name) => ({ name }))]);
     const parallel = entry.parallel && !entry.stateful;
     const tools = this.#tools.map(
       ({ name, description, inputSchema, outputSchema, hint, digest }): ResolvedTool => {
