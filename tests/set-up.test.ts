@@ -155,6 +155,14 @@ describe("reprise init", () => {
     expect(Object.keys(JSON.parse(readFileSync(file, "utf8")).mcpServers)).toEqual(names);
   });
 
+  it("warns that a switched client needs the variables that the file names", async () => {
+    const { write, reprise, env } = user();
+    env.TOKEN = "from-the-environment";
+    write(".mcp.json", { mcpServers: { a: { command: "x", env: { KEY: "${TOKEN}" } } } });
+
+    expect((await reprise("init", "--switch")).stderr).toMatch(/desktop client[^]*TOKEN is not set/);
+  });
+
   it("writes an empty configuration when there is no client, and nothing after a mistake", async () => {
     const { reprise, cwd, config } = user();
 

@@ -2,6 +2,7 @@
 import type { Answer, RunView } from "@reprise/contracts";
 import { until } from "@reprise/testing";
 import { expect, it } from "vitest";
+import { SERVICE_NAMES } from "../apps/cli/src/hosting/starters.ts";
 import { MockServer, said, toolsNamed } from "../services/executor/src/tools/fixtures/mock-server.ts";
 import { startSystem, type System } from "./support/system.ts";
 
@@ -117,4 +118,58 @@ it("a tool that changes while its approval is pending: the approval is flagged",
   const reason = await until(async () => (await system.client.run(waiting.id)).pending[0]?.reason);
   expect(reason).toMatch(/changed/);
   expect(mock.calls).toEqual([]);
+});
+
+it("a server that changes its tools: search, types and the cache follow, and capabilities are flagged", async () => {
+  const mock = await MockServer.start();
+  const [kept, removed] = toolsNamed("find_order", "track_parcel");
+  mock.tools = [kept, removed];
+  const permissions = {
+    mock: { approvalMode: "auto", tools: { find_order: { effect: "read", cacheTtlMs: 3_600_000 } } },
+  };
+  await using system = await startSystem({
+    services: SERVICE_NAMES,
+    config: { mcpServers: { mock: { url: mock.url } }, permissions },
+  });
+  const { client } = system;
+  const found = async (intent) => (await client.discover({ intent })).tools.map(({ id }) => id);
+  for (const name of ["track_parcel", "find_order"]) {
+    const { id } = await system.run(`return mcp.mock.${name}();`, { intent: name });
+    await client.saveCapability({ run: id, name });
+  }
+  const callsToFind = async () => {
+    await system.run("return mcp.mock.find_order();");
+    return mock.calls.filter(({ name }) => name === "find_order").length;
+  };
+  expect([await callsToFind(), await found("track parcel")]).toEqual([1, ["mock:track_parcel"]]);
+  await until(() => mock.listeners.size > 0);
+
+  mock.tools = [{ ...kept, description: "Now by customer." }, ...toolsNamed("print_label")];
+  mock.notify("notifications/tools/list_changed");
+
+  await until(async () => (await found("print label")).includes("mock:print_label"));
+  expect([await callsToFind(), await found("track parcel")]).toEqual([2, []]);
+  const { declarations } = await client.request("GET", "/v1/types");
+  expect([declarations.includes("print_label"), declarations.includes("Now by customer.")]).toEqual([
+    true,
+    true,
+  ]);
+  const problems = await until(async () => {
+    const { capabilities } = await client.request("GET", "/v1/capabilities");
+    const flagged = capabilities.filter(({ status }) => status === "degraded");
+    return flagged.length === 2 && flagged.map(({ problem }) => problem).sort();
+  });
+  expect(problems).toEqual([
+    expect.stringContaining("mock:find_order has changed"),
+    expect.stringContaining("mock:track_parcel"),
+  ]);
+});
+
+it("a disabled tool's rule does not pass to a tool with a similar name", async () => {
+  const mock = await MockServer.start();
+  mock.tools = toolsNamed("get_user", "get-user");
+  const policy = { approvalMode: "hil", tools: { get_user: { approvalMode: "auto" } } };
+  await using system = await systemWith(mock, policy, { disabledTools: ["get_user"] });
+
+  expect((await system.run(`return mcp.mock["get-user"]();`)).status).toBe("waiting");
 });

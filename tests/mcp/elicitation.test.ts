@@ -43,7 +43,7 @@ describe.each([STDIO_2025, HTTP_2026, STDIO_2026])("over $over, revision $revisi
     async (result) => {
       const run = await executeFor(() => result, WRITE);
       expect([run.status, system.lab.writes]).toEqual(["waiting", []]);
-      expect(run.next).toContain(`reprise approve ${run.id}`);
+      expect(run.next).toContain(`reprise watch ${run.id}`);
     },
   );
 
@@ -77,7 +77,7 @@ describe.each([STDIO_2025, HTTP_2026, STDIO_2026])("over $over, revision $revisi
 test("over HTTP, revision 2025-11-25 has no way to ask, so the terminal command is given", async () => {
   const person = entering({ decision: "approve" });
   const run = await (await connect(system, HTTP_2025, { person })).execute(WRITE);
-  expect([run.next, person.mock.calls]).toEqual([expect.stringContaining("reprise approve"), []]);
+  expect([run.next, person.mock.calls]).toEqual([expect.stringContaining("reprise watch"), []]);
 });
 
 describe("a form on stdio, revision 2025-11-25", () => {

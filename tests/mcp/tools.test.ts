@@ -60,7 +60,7 @@ describe.each(WAYS)("SDK $sdk over $over, revision $revision", (way) => {
   test("control can never approve, even with the operator's key", async () => {
     const { call, execute, control } = await connect(system, way);
     const { id, pending, next } = await execute(WRITE);
-    expect(next).toContain(`reprise approve ${id}`);
+    expect(next).toContain(`reprise watch ${id}`);
     const approveBy = async (action) =>
       (await call("control", { run: id, action, decision: pending[0].id, answer: { action: "approve" } }))
         .content[0].text;

@@ -1,4 +1,4 @@
-import { resolve } from "node:path";
+import { basename, resolve } from "node:path";
 import type { GatewayClient } from "@reprise/client";
 import type { Config } from "@reprise/config";
 import type { ServiceContext } from "@reprise/service";
@@ -21,9 +21,11 @@ function shellWord(text: string): string {
 }
 
 /** As the user started it, since `reprise` may not be on PATH. */
-function programName({ npm_lifecycle_event: script, npm_package_name: project }: NodeJS.ProcessEnv): string {
+function programName({ env, argv: [, launcher = ""] = [] }: Host): string {
+  const { npm_lifecycle_event: script, npm_package_name: project } = env;
   if (script === "start" && project === "reprise") return "npm start --";
-  return script === "npx" ? "npx reprise" : "reprise";
+  if (script === "npx") return "npx reprise";
+  return basename(launcher) === "reprise.js" ? `node ${shellWord(launcher)}` : "reprise";
 }
 
 /** One invocation of `reprise`: all that a command needs from outside itself. */
@@ -53,7 +55,8 @@ export class Cli {
 
   async loadConfig(): Promise<Config> {
     const { loadConfig } = await import("@reprise/config");
-    return loadConfig({ file: this.place.configFile, cwd: this.host.cwd(), env: this.host.env });
+    const { configFile, project } = this.place;
+    return loadConfig({ file: configFile, cwd: project ?? this.host.cwd(), env: this.host.env });
   }
 
   connect(): Promise<GatewayClient> {
@@ -73,11 +76,21 @@ export class Cli {
 
   /** A command to paste, with the flags that make it reach the same runs as this invocation. */
   spell(command: string, ...operands: readonly string[]): string {
-    const { config, data } = this.flags;
+    return this.#spell(this.flags, command, operands);
+  }
+
+  /** The same for a terminal in any folder and with any variables, such as that of an agent's user. */
+  spellForAnywhere(command: string, ...operands: readonly string[]): string {
+    if (this.host.env.REPRISE_URL) return this.spell(command, ...operands);
+    // The folder remembers its configuration file.
+    return this.#spell({ data: this.place.dataDir }, command, operands);
+  }
+
+  #spell({ config, data }: SharedFlags, command: string, operands: readonly string[]): string {
     const flags = Object.entries({ config, data }).flatMap(([name, path]) =>
       path ? [`--${name}`, path] : [],
     );
-    return [programName(this.host.env), command, ...[...operands, ...flags].map(shellWord)].join(" ");
+    return [programName(this.host), command, ...[...operands, ...flags].map(shellWord)].join(" ");
   }
 
   /** Whether a person can be asked. */

@@ -2,12 +2,13 @@
 import { existsSync } from "node:fs";
 import { isAbsolute, resolve } from "node:path";
 import { isJsonObject, type Json, type JsonObject } from "@reprise/contracts";
+import type { Environment } from "@reprise/layout";
 import { ConfigError } from "./config-error.ts";
 import { serverNameProblem } from "./config.ts";
-import { inputDefaults, startsReprise, workspaceOf, type WrittenServer, writtenServers } from "./dialects.ts";
+import { inputDefaults, isReprise, workspaceOf, type WrittenServer, writtenServers } from "./dialects.ts";
 import { partOf, readDocument } from "./document.ts";
 import { CLIENT_ONLY_KEYS, isDisabled, parseServer } from "./servers.ts";
-import { type Environment, pinVariables, type Scope } from "./variables.ts";
+import { pinVariables, type Scope } from "./variables.ts";
 
 export interface FoundServer {
   /** A name that Reprise allows, which is nearly always the client's. */
@@ -25,7 +26,7 @@ export interface FoundServer {
 
 export interface WrittenServers {
   readonly servers: readonly FoundServer[];
-  /** The entries that start Reprise itself. */
+  /** The entries that lead to Reprise itself. */
   readonly own: readonly WrittenServer[];
 }
 
@@ -71,7 +72,7 @@ export function findServers(file: string, { cwd, env, target }: ImportScope): Wr
   const isMoving = scope.folder !== workspaceOf(target, cwd, env);
   const written = writtenServers(document, cwd);
   const servers = written
-    .filter(({ entry }) => !startsReprise(entry))
+    .filter(({ entry }) => !isReprise(entry))
     .map(({ name, path, entry }): FoundServer => {
       const found = {
         name: allowedName(name),
@@ -90,5 +91,5 @@ export function findServers(file: string, { cwd, env, target }: ImportScope): Wr
         return { ...found, holdsSecret: false, problem: error.message };
       }
     });
-  return { servers, own: written.filter(({ entry }) => startsReprise(entry)) };
+  return { servers, own: written.filter(({ entry }) => isReprise(entry)) };
 }

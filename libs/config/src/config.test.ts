@@ -304,3 +304,41 @@ describe("permissions", () => {
     ).toContain("Keep one");
   });
 });
+
+describe("the mcp block", () => {
+  it("holds Reprise's settings, and a slip in it is named", () => {
+    expect(load("reprise.yaml", "mcp: { replyChars: 5000 }").mcp).toEqual({
+      replyChars: 5000,
+      waitMs: 50_000,
+    });
+    expect(errorOf(() => load("reprise.yaml", "mcp:\n  waitMS: 1"))).toBe(
+      'reprise.yaml:2: mcp.waitMS: Unknown key. Did you mean "waitMs"?',
+    );
+  });
+
+  it("may also hold VS Code's servers and settings", () => {
+    const mcp = { servers: { a: { command: "x" } }, inputs: [], discovery: { enabled: true } };
+    expect(Object.keys(load(".vscode/settings.json", { mcp }).mcpServers)).toEqual(["a"]);
+  });
+});
+
+it.each([
+  [{ command: "reprise", args: ["--config", "/my files/reprise.yaml", "mcp"] }, []],
+  [{ command: "npm", args: ["--prefix", "/src/reprise", "start", "--silent", "--", "mcp"] }, []],
+  [{ url: "http://127.0.0.1:7377/mcp" }, []],
+  [{ command: "npx", args: ["mcp-remote", "http://localhost:7377/mcp"] }, []],
+  [{ url: "http://127.0.0.1:7378/mcp" }, ["a"]],
+  [{ command: "files", args: ["/src/reprise"] }, ["a"]],
+])("Reprise is never its own server: %j leaves %j", (a, names) => {
+  expect(Object.keys(parseConfig({ mcpServers: { a } }).mcpServers)).toEqual(names);
+});
+
+it.each([
+  { url: "https://a.example/s/k3y-of-twenty-letters/mcp" },
+  { command: "proxy", args: ["https://a.example/mcp?token=k3y-of-twenty-letters"] },
+  { command: "proxy", args: ["--header", "Authorization: Bearer k3y-of-twenty-letters"] },
+  { command: "docker", args: ["run", "-e", "API_TOKEN=k3y-of-twenty-letters"] },
+  { command: "docker", args: ["run", "--env=API_TOKEN=k3y-of-twenty-letters"] },
+])("finds the secret in %j", (a) => {
+  expect(parseConfig({ mcpServers: { a } }).mcpServers.a?.secrets).toContain("k3y-of-twenty-letters");
+});

@@ -1,13 +1,14 @@
 import { existsSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { isJsonObject } from "@reprise/contracts";
+import { CONFIG_FILES, type Environment, PERMISSIONS_FILES } from "@reprise/layout";
 import { z } from "zod";
 import { ConfigError } from "./config-error.ts";
 import {
   inputDefaults,
   isClientFile,
   isForeignKey,
-  startsReprise,
+  isReprise,
   workspaceOf,
   type WrittenServer,
   writtenServers,
@@ -18,10 +19,8 @@ import { type Permissions, permissions } from "./permissions.ts";
 import { isDisabled, parseServer, RESERVED_SERVER_NAMES, type ServerEntry } from "./servers.ts";
 import { type Settings, settings } from "./settings.ts";
 import { meantName, validate } from "./validate.ts";
-import { type Environment, expandVariables, type Scope } from "./variables.ts";
+import { expandVariables, type Scope } from "./variables.ts";
 
-export const DEFAULT_FILES = ["reprise.yaml", "reprise.yml", "reprise.json", "reprise.jsonc"] as const;
-const PERMISSIONS_FILES = ["mcp-permissions.yaml", "mcp-permissions.yml"];
 const SERVER_NAME_CHARS_MAX = 128;
 
 export interface Config extends Settings {
@@ -34,7 +33,7 @@ export interface Config extends Settings {
 }
 
 export interface ConfigSource {
-  /** Without it, the first of `DEFAULT_FILES` in `cwd`. */
+  /** Without it, the first of `CONFIG_FILES` in `cwd`. */
   readonly file?: string | undefined;
   readonly cwd: string;
   readonly env: Environment;
@@ -46,6 +45,14 @@ const topLevel = settings.extend({
   permissions: z.never().optional(),
   models: models.default({}),
 });
+
+/** VS Code's settings have an `mcp` block too, which holds servers and keys of its own. */
+function ownMcpSettings(block: unknown, file: string | undefined): unknown {
+  if (!isJsonObject(block)) return block;
+  const isOurs = (key: string): boolean =>
+    isClientFile(file) ? key in settings.shape.mcp.unwrap().shape : !isForeignKey(key);
+  return Object.fromEntries(Object.entries(block).filter(([key]) => isOurs(key)));
+}
 
 function readSettings(
   document: Document,
@@ -65,7 +72,9 @@ function readSettings(
       isOurs(key) &&
       !(value === null && known.includes(key)),
   );
-  return validate(topLevel, expandVariables({ ...document, data: Object.fromEntries(entries) }, scope));
+  const { mcp, ...rest } = Object.fromEntries(entries);
+  const data = { ...rest, mcp: ownMcpSettings(mcp, file) };
+  return validate(topLevel, expandVariables({ ...document, data }, scope));
 }
 
 /** Says why a server cannot have this name, if it cannot. */
@@ -81,7 +90,7 @@ function readServers(
   written: readonly WrittenServer[],
   scope: Scope,
 ): Config["mcpServers"] {
-  const wanted = written.filter(({ entry }) => !isDisabled(entry) && !startsReprise(entry));
+  const wanted = written.filter(({ entry }) => !isDisabled(entry) && !isReprise(entry));
   return Object.fromEntries(
     wanted.map(({ name, path, entry }) => {
       const problem = serverNameProblem(name);
@@ -160,7 +169,7 @@ export function parseConfig(data: unknown): Config {
 /** The absolute path of the file that `loadConfig` would read. */
 export function findConfigFile({ file, cwd }: Pick<ConfigSource, "file" | "cwd">): string | undefined {
   if (file !== undefined) return resolve(cwd, file);
-  return DEFAULT_FILES.map((name) => resolve(cwd, name)).find((path) => existsSync(path));
+  return CONFIG_FILES.map((name) => resolve(cwd, name)).find((path) => existsSync(path));
 }
 
 /** With no file there are no servers. Throws a `ConfigError`. */

@@ -1,21 +1,13 @@
 // Where each MCP client keeps its servers, and what else its file may hold.
-import { basename, dirname, join } from "node:path";
+import { basename, dirname } from "node:path";
 import { isJsonObject, type JsonObject } from "@reprise/contracts";
+import { DEFAULT_PORT, type Environment, isUsersFile } from "@reprise/layout";
 import { ConfigError, type KeyPath } from "./config-error.ts";
 import type { Document } from "./document.ts";
-import { type Environment, homeOf } from "./variables.ts";
 
 const CLIENT_FILE = /^(claude_desktop_config|\.claude|\.?mcp|mcp_config|\w*settings)\.jsonc?$/i;
 const EDITOR_FOLDERS = new Set([".vscode", ".cursor"]);
-const CLIENT_KEYS = new Set([
-  "$schema",
-  "servers",
-  "inputs",
-  "mcp",
-  "projects",
-  "globalShortcut",
-  "preferences",
-]);
+const CLIENT_KEYS = new Set(["$schema", "servers", "inputs", "projects", "globalShortcut", "preferences"]);
 
 export interface WrittenServer {
   readonly name: string;
@@ -43,12 +35,7 @@ export function isForeignKey(key: string): boolean {
 /** The folder that relative paths start from: the file's own, or the project's for an editor's file. */
 export function workspaceOf(file: string, cwd: string, env: Environment): string {
   const folder = dirname(file);
-  // A user's own file applies to whichever project is open.
-  const isUsers =
-    basename(file) === ".claude.json" ||
-    folder === join(homeOf(env), ".cursor") ||
-    /\bCode[^/\\]*[/\\]User$/.test(folder);
-  if (isUsers) return cwd;
+  if (isUsersFile(file, env)) return cwd;
   return EDITOR_FOLDERS.has(basename(folder)) ? dirname(folder) : folder;
 }
 
@@ -76,10 +63,18 @@ export function inputDefaults(data: unknown): Map<string, string> {
   return new Map(inputs.filter(hasDefault).map((input) => [String(input.id), String(input.default)]));
 }
 
-/** Whether the entry starts `reprise mcp`. A client that points at Reprise must not make Reprise start itself. */
-export function startsReprise(entry: unknown): boolean {
-  const words = [valueAt(entry, ["command"]), valueAt(entry, ["args"])]
-    .flat()
-    .filter((word) => typeof word === "string");
-  return /(^|[\s/\\])reprise(@\S+|\.[cm]?js|\.cmd|\.exe)? mcp( |$)/i.test(words.join(" "));
+const LAUNCHER = /(^|[\s/\\])reprise(@\S+|\.[cm]?js|\.cmd|\.exe)?( --.*)? mcp( |$)/i;
+const NPM_START = /[/\\]reprise[/\\]? .*\bstart\b.* -- (.* )?mcp( |$)/i;
+const OWN_ADDRESS = new RegExp(
+  String.raw`\bhttp://(localhost|127\.0\.0\.1|\[::1\]):${DEFAULT_PORT}/mcp\b`,
+  "i",
+);
+
+/** Whether the entry starts `reprise mcp` or names its usual address. Reprise must not become its own server. */
+export function isReprise(entry: unknown): boolean {
+  const line = ["command", "args", "url", "serverUrl", "httpUrl"]
+    .flatMap((key) => valueAt(entry, [key]))
+    .filter((word) => typeof word === "string")
+    .join(" ");
+  return [LAUNCHER, NPM_START, OWN_ADDRESS].some((pattern) => pattern.test(line));
 }

@@ -1,11 +1,4 @@
-export {
-  type Config,
-  type ConfigSource,
-  DEFAULT_FILES,
-  findConfigFile,
-  loadConfig,
-  parseConfig,
-} from "./config.ts";
+export { type Config, type ConfigSource, findConfigFile, loadConfig, parseConfig } from "./config.ts";
 export { ConfigError } from "./config-error.ts";
 export type { ModelEntry } from "./models.ts";
 export type { ApprovalMode, Permissions, ServerPolicy, ToolPolicy } from "./permissions.ts";

@@ -3,11 +3,12 @@ import { join, resolve } from "node:path";
 import { unescape as unescapeUrl } from "node:querystring";
 import { parseEnv } from "node:util";
 import { isJsonObject } from "@reprise/contracts";
+import { homeOf } from "@reprise/layout";
 import { z } from "zod";
 import { ConfigError } from "./config-error.ts";
 import { type Document, readConfigText } from "./document.ts";
 import { validate } from "./validate.ts";
-import { expandVariables, homeOf, type Scope } from "./variables.ts";
+import { expandVariables, type Scope } from "./variables.ts";
 
 /** The built-in server, and the way to stored capabilities. */
 export const RESERVED_SERVER_NAMES: readonly string[] = ["std", "cap"];
@@ -118,9 +119,33 @@ function secretsAmong(pairs: Iterable<readonly [string, string]>): string[] {
     .map(([, value]) => value);
 }
 
-/** As in `postgres://user:password@host`. */
-function passwordsIn(texts: readonly string[]): string[] {
-  return texts.flatMap((value) => /:\/\/[^:/@\s]*:([^@\s]+)@/.exec(value)?.[1] ?? []);
+/** Of `Bearer abc`, a server may quote `abc` alone. */
+function withoutScheme(secret: string): string[] {
+  return [secret, secret.replace(/^\w+ +/, "")];
+}
+
+/** A password as in `postgres://user:password@host`, or a key in the query or as a step of the path. */
+function secretsInAddresses(texts: readonly string[]): string[] {
+  return texts.flatMap((value) => {
+    const password = /:\/\/[^:/@\s]*:([^@\s]+)@/.exec(value)?.[1];
+    const address = URL.parse(/\bhttps?:\/\/\S+/.exec(value)?.[0] ?? "");
+    const steps = address?.pathname.split("/") ?? [];
+    return [
+      ...(password === undefined ? [] : [password]),
+      ...secretsAmong(address?.searchParams ?? []),
+      ...steps.filter((step) => OPAQUE_VALUE.test(step) && /\d/.test(step)),
+    ];
+  });
+}
+
+/** `--token abc`, `--token=abc`, and the `TOKEN=abc` or `Authorization: abc` that a wrapper passes on. */
+function secretsInArguments(args: readonly string[]): string[] {
+  return args.flatMap((arg, index) => {
+    const [, flag, value = args[index + 1]] = /^(--?[\w-]+)(?:=(.*))?$/.exec(arg) ?? [];
+    const [, name, inner] = /^(?:--?[\w-]+=)?(\w[\w-]*)(?:=|: *)(.+)$/.exec(arg) ?? [];
+    if (flag && value && SECRET_NAME.test(flag)) return [value];
+    return name && inner && SECRET_NAME.test(name) ? withoutScheme(inner) : [];
+  });
 }
 
 function readEnvFile(file: string, document: Document): NodeJS.Dict<string> {
@@ -144,10 +169,6 @@ function stdioServer(
     (pair): pair is [string, string] => typeof pair[1] === "string",
   );
   const args = (entry.args ?? []).map(fromHome);
-  const flags = args.flatMap((arg, index): [string, string][] => {
-    const [, flag, value = args[index + 1]] = /^(--?[\w-]+)(?:=(.*))?$/.exec(arg) ?? [];
-    return flag && value && SECRET_NAME.test(flag) ? [[flag, value]] : [];
-  });
   return {
     transport: "stdio",
     command: fromHome(command.trim()),
@@ -155,8 +176,9 @@ function stdioServer(
     env: Object.fromEntries(env),
     cwd: resolve(scope.folder, fromHome(entry.cwd ?? ".")),
     secrets: [
-      ...secretsAmong([...env, ...flags]),
-      ...passwordsIn([...args, ...env.map(([, value]) => value)]),
+      ...secretsAmong(env),
+      ...secretsInArguments(args),
+      ...secretsInAddresses([...args, ...env.map(([, value]) => value)]),
     ],
   };
 }
@@ -183,17 +205,13 @@ function httpServer(
     headers.Authorization ??= `Basic ${Buffer.from(pair).toString("base64")}`;
     target.username = target.password = "";
   }
-  const named = secretsAmong([
-    ...Object.entries(headers),
-    ...target.searchParams,
-    ["secret", login?.clientSecret ?? ""],
-  ]);
+  const named = secretsAmong([...Object.entries(headers), ["secret", login?.clientSecret ?? ""]]);
   return {
     transport: isSse ? "sse" : "http",
     url: target.href,
     headers,
     ...(login && { oauth: login }),
-    secrets: named.flatMap((value) => [value, value.replace(/^\w+ +/, "")]),
+    secrets: [...named.flatMap(withoutScheme), ...secretsInAddresses([target.href])],
   };
 }
 

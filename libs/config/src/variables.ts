@@ -1,11 +1,9 @@
 // `${...}` as Claude Code, Cursor and VS Code each write it.
-import { homedir } from "node:os";
 import { basename, sep } from "node:path";
 import { isJsonObject } from "@reprise/contracts";
+import { type Environment, homeOf } from "@reprise/layout";
 import { ConfigError, type KeyPath } from "./config-error.ts";
 import type { Document } from "./document.ts";
-
-export type Environment = Readonly<Record<string, string | undefined>>;
 
 export interface Scope {
   readonly env: Environment;
@@ -16,10 +14,6 @@ export interface Scope {
 }
 
 const VARIABLE = /\$(\$?)\{([^{}]*)\}/g;
-
-export function homeOf(env: Environment): string {
-  return env.HOME ?? env.USERPROFILE ?? homedir();
-}
 
 /** Reprise cannot prompt as VS Code does, so an input comes from this variable. */
 export function variableOfInput(id: string): string {

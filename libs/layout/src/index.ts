@@ -2,6 +2,8 @@
 import { existsSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 
+export * from "./config-files.ts";
+
 function findPackageRoot(folder: string): string {
   if (existsSync(join(folder, "package.json"))) return folder;
   if (dirname(folder) === folder) throw new Error("Reprise's package.json is missing.");

@@ -34,7 +34,7 @@ export interface McpSettings {
   readonly replyChars: number;
   /** How long a tool call may take before it gives a handle. */
   readonly waitMs: number;
-  /** The terminal command with which a person decides, such as `reprise approve RUN`. */
+  /** The terminal command with which a person decides, such as `reprise watch RUN`. */
   readonly spell: (verb: string, run: string) => string;
 }
 

@@ -14,7 +14,7 @@ import { ROUTES, ServiceController } from "./http/service.controller.ts";
 import { CapabilitiesController } from "./learning/capabilities.controller.ts";
 import { LearningController } from "./learning/learning.controller.ts";
 import { McpController } from "./mcp/mcp.controller.ts";
-import { McpSessions } from "./mcp/sessions.ts";
+import { McpSessions, type Spell } from "./mcp/sessions.ts";
 import { AuditController } from "./runs/audit.controller.ts";
 import { Audit } from "./runs/audit.ts";
 import { EventsController } from "./runs/events.controller.ts";
@@ -38,7 +38,7 @@ const controllers: Type[] = [
 
 @Module({})
 export class GatewayModule {
-  static of(context: ServiceContext, access: Access): DynamicModule {
+  static of(context: ServiceContext, access: Access, spell?: Spell): DynamicModule {
     const learner = new LearnerLink(context.messenger);
     const journals = new Journals(context.bus);
     const discoverer = new Discoverer(context, learner);
@@ -54,7 +54,10 @@ export class GatewayModule {
         { provide: Discoverer, useValue: discoverer },
         { provide: Journals, useValue: journals },
         { provide: Runs, useValue: runs },
-        { provide: McpSessions, useValue: new McpSessions(context, { runs, journals, discoverer, learner }) },
+        {
+          provide: McpSessions,
+          useValue: new McpSessions(context, { runs, journals, discoverer, learner, spell }),
+        },
         { provide: Audit, useValue: new Audit(context.messenger, journals) },
       ],
     };

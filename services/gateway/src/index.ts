@@ -12,6 +12,7 @@ import { CallGuard } from "./http/call-guard.ts";
 import { OpenRequests } from "./http/open-requests.ts";
 import { checkHostAndOrigin } from "./http/origin.ts";
 import { ProblemFilter } from "./http/problem.ts";
+import type { Spell } from "./mcp/sessions.ts";
 
 const DRAIN_MS = 3000;
 /** Longer than clients and load balancers keep an idle connection, so that none reuses one as it is closed. */
@@ -23,6 +24,8 @@ export interface GatewayOptions {
   /** 0 takes any free port. */
   readonly port: number;
   readonly operatorKey: string;
+  /** The terminal command with which a person reaches this gateway's runs, if it is more than `reprise VERB RUN`. */
+  readonly spell?: Spell | undefined;
 }
 
 export interface RunningGateway extends RunningService {
@@ -56,7 +59,7 @@ export async function startGateway(
   const access = new Access(bus.streams, options.operatorKey);
   const requests = new OpenRequests();
   const app = await NestFactory.create<NestExpressApplication>(
-    GatewayModule.of(context, access),
+    GatewayModule.of(context, access, options.spell),
     new ExpressAdapter(),
     {
       logger: nestLogger(logger),

@@ -1,22 +1,22 @@
 import { existsSync } from "node:fs";
-import { homedir } from "node:os";
-import { join } from "node:path";
 import {
   type Change,
   ConfigError,
   findServers,
   type ImportScope,
   isClientFile,
+  loadConfig,
   type WrittenServers,
 } from "@reprise/config";
 import type { JsonObject } from "@reprise/contracts";
-import { packageRoot } from "@reprise/layout";
+import { homeOf } from "@reprise/layout";
 import type { Command } from "commander";
 import type { Cli } from "../cli.ts";
 import { UsageError } from "../exit.ts";
 import { clientFiles } from "../set-up/clients.ts";
 import { backUp, changeFile } from "../set-up/files.ts";
 import { type Imported, planImport } from "../set-up/import-plan.ts";
+import { mcpArguments } from "../set-up/own-entry.ts";
 import { Asker } from "../terminal/ask.ts";
 import { bold, count, dim, green, harmless, indent, type Line, table, yellow } from "../terminal/text.ts";
 
@@ -35,7 +35,7 @@ interface Switched {
 
 function readClients(cli: Cli, named: readonly string[], scope: ImportScope): Map<string, WrittenServers> {
   const { cwd, env } = scope;
-  const clients = clientFiles({ cwd, env, home: env.HOME ?? homedir(), platform: process.platform });
+  const clients = clientFiles({ cwd, env, home: homeOf(env), platform: process.platform });
   const files = (named.length > 0 ? named : [...clients.keys()]).flatMap((name) => {
     const existing = (clients.get(name) ?? [cli.path(name)]).filter((file) => existsSync(file));
     if (existing.length > 0 || named.length === 0) return existing;
@@ -60,11 +60,18 @@ function readClients(cli: Cli, named: readonly string[], scope: ImportScope): Ma
 
 /** By absolute paths, since a desktop client does not have the shell's PATH. */
 function ownEntry(cli: Cli, target: string): JsonObject {
-  const data = cli.flags.data === undefined ? [] : ["--data", cli.place.dataDir];
-  return {
-    command: process.execPath,
-    args: [join(packageRoot, "bin", "reprise.js"), "mcp", "--config", target, ...data],
-  };
+  return { command: process.execPath, args: mcpArguments(cli, target) };
+}
+
+/** One unset variable stops the whole file from loading, and with it the servers that never needed one. */
+function warnOfVariables(cli: Cli, { target, cwd, env }: ImportScope): void {
+  try {
+    loadConfig({ file: target, cwd, env: { HOME: homeOf(env), PATH: env.PATH } });
+  } catch (error) {
+    if (!(error instanceof ConfigError)) throw error;
+    cli.warn(`A desktop client may not have this shell's variables, and Reprise would then not start:`);
+    cli.note(...indent([error.message, `Give each under "env" in the client's entry for Reprise.`]));
+  }
 }
 
 function switchChanges(
@@ -154,6 +161,7 @@ async function init(cli: Cli, named: readonly string[], flags: { switch?: boolea
       changeFile(file, switchChanges(found, moved, ownEntry(cli, target), target));
     }
   }
+  if (switched.length > 0) warnOfVariables(cli, scope);
   const outcomes = servers.map(({ file, server, outcome }) => ({
     name: server.name,
     from: file,

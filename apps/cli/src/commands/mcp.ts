@@ -9,19 +9,12 @@ async function serve(cli: Cli): Promise<void> {
   const config = await cli.loadConfig().catch((error: Error) => cli.warn(error.message));
   await serveStdio(() => cli.connection.readyClient(), {
     ...config?.mcp,
-    spell: (verb, run) => cli.spell(verb, run),
+    spell: (verb, run) => cli.spellForAnywhere(verb, run),
     input: cli.host.stdin,
     output: cli.host.stdout,
   });
 }
 
 export function define(command: Command, cli: Cli): void {
-  command.action(() => {
-    // The person who is told to approve a call will not be in the folder where the editor started this.
-    if (!cli.host.env.REPRISE_URL) {
-      const { configFile, dataDir } = cli.place;
-      cli.flags = { config: configFile, data: cli.flags.data && dataDir };
-    }
-    return serve(cli);
-  });
+  command.action(() => serve(cli));
 }

@@ -1,6 +1,7 @@
+import { DEFAULT_PORT } from "@reprise/layout";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import type { Cli } from "../cli.ts";
-import { DEFAULT_PORT, runServer } from "../hosting/server.ts";
+import { runServer } from "../hosting/server.ts";
 import { SERVICE_NAMES, type ServiceName } from "../hosting/starters.ts";
 import { commaList, wholeNumber } from "../input/data.ts";
 import { welcomeLines } from "../views/welcome.ts";

@@ -1,18 +1,29 @@
 import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { DEFAULT_FILES } from "@reprise/config";
 import { type TempFolder, tempFolder } from "@reprise/testing";
 import { afterEach, beforeEach, expect, test } from "vitest";
 import { operatorKeyOf, secretKeyOf } from "./keys.ts";
 import { isLocked, tryLock } from "./lock.ts";
-import { CONFIG_FILES, ensureDataFolder, findPlace } from "./place.ts";
+import { ensureDataFolder, findPlace, labelDataFolder } from "./place.ts";
 
 let folder: TempFolder;
 beforeEach(() => void (folder = tempFolder()));
 afterEach(() => folder.remove());
 
-test("the default configuration files are those of the configuration library", () => {
-  expect(CONFIG_FILES).toEqual(DEFAULT_FILES);
+test("a user's own file has a data folder for each project, which remembers that project", () => {
+  const env = { XDG_STATE_HOME: folder.path };
+  const config = join(folder.path, ".claude.json");
+  writeFileSync(config, "{}");
+  const place = findPlace({ config }, folder.path, env);
+  ensureDataFolder(place);
+  labelDataFolder(place);
+  expect(findPlace({ config }, "/elsewhere", env).dataDir).not.toBe(place.dataDir);
+  for (const flags of [{}, { config }]) {
+    expect(findPlace({ ...flags, data: place.dataDir }, "/", env)).toEqual({
+      ...place,
+      project: folder.path,
+    });
+  }
 });
 
 test("each configuration file has one data folder, however it is reached", () => {

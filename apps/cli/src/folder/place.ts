@@ -1,38 +1,39 @@
 // Which configuration file and data folder an invocation means.
 import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, readFileSync, realpathSync } from "node:fs";
-import { homedir } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
+import { CONFIG_FILES, homeOf, isUsersFile, PERMISSIONS_FILES } from "@reprise/layout";
 import { UsageError } from "../exit.ts";
 import { readJsonFile, writePrivateFile } from "./private-files.ts";
 
 const FOLDER_FORMAT = 1;
 const DIGEST_CHARS = 12;
-// As in @reprise/config, which a client need not spend time loading.
-export const CONFIG_FILES = ["reprise.yaml", "reprise.yml", "reprise.json", "reprise.jsonc"];
-const PERMISSIONS_FILES = ["mcp-permissions.yaml", "mcp-permissions.yml"];
 
 export interface Place {
   readonly configFile: string | undefined;
   readonly dataDir: string;
+  /** The folder that the file is read for, if it is a user's file that means something else in each. */
+  readonly project?: string | undefined;
 }
 
 interface FolderLabel {
   readonly format: number;
   readonly configFile?: string | undefined;
+  readonly project?: string | undefined;
 }
 
 export function stateFolder(env: NodeJS.ProcessEnv): string {
   if (env.XDG_STATE_HOME) return join(env.XDG_STATE_HOME, "reprise");
   if (process.platform === "win32" && env.LOCALAPPDATA) return join(env.LOCALAPPDATA, "reprise");
-  return join(env.HOME || homedir(), ".local", "state", "reprise");
+  return join(homeOf(env), ".local", "state", "reprise");
 }
 
-function defaultDataDir(configFile: string | undefined, env: NodeJS.ProcessEnv): string {
+function defaultDataDir({ configFile, project }: Omit<Place, "dataDir">, env: NodeJS.ProcessEnv): string {
   if (configFile === undefined) return join(stateFolder(env), "unconfigured");
-  const digest = createHash("sha256").update(configFile).digest("hex").slice(0, DIGEST_CHARS);
-  const project = basename(dirname(configFile)).replace(/[^\w-]/g, "");
-  return join(stateFolder(env), `${project.slice(0, 40) || "project"}-${digest}`);
+  const identity = project === undefined ? configFile : `${configFile}\0${project}`;
+  const digest = createHash("sha256").update(identity).digest("hex").slice(0, DIGEST_CHARS);
+  const name = basename(project ?? dirname(configFile)).replace(/[^\w-]/g, "");
+  return join(stateFolder(env), `${name.slice(0, 40) || "project"}-${digest}`);
 }
 
 /** One name for a file, through whichever link its folder is reached. The file itself may be a link. */
@@ -52,12 +53,18 @@ export function findPlace(
   if (flags.config === "" || flags.data === "") throw new UsageError("--config and --data need a path.");
   const named = flags.config ?? CONFIG_FILES.find((name) => existsSync(resolve(cwd, name)));
   const configFile = named === undefined ? undefined : canonical(resolve(cwd, named));
-  if (flags.data === undefined) return { configFile, dataDir: defaultDataDir(configFile, env) };
-  // A folder's waiting runs must not be resumed without their servers, just because --config was left out.
+  const project = configFile !== undefined && isUsersFile(configFile, env) ? cwd : undefined;
+  if (flags.data === undefined)
+    return { configFile, project, dataDir: defaultDataDir({ configFile, project }, env) };
+  // A folder's waiting runs must not be resumed with other servers, just because the command is given elsewhere.
   const dataDir = resolve(cwd, flags.data);
-  const remembered = labelOf(dataDir)?.configFile;
-  const isUsable = flags.config === undefined && remembered !== undefined && existsSync(remembered);
-  return { configFile: isUsable ? remembered : configFile, dataDir };
+  const label = labelOf(dataDir);
+  const isMeant = flags.config === undefined || label?.configFile === configFile;
+  const isUsable =
+    label?.configFile !== undefined && existsSync(label.configFile) && existsSync(label.project ?? cwd);
+  return isMeant && isUsable
+    ? { configFile: label.configFile, project: label.project, dataDir }
+    : { configFile, project, dataDir };
 }
 
 /** Makes the folder if it is new, and refuses one that a later Reprise has written. */
@@ -73,8 +80,8 @@ export function ensureDataFolder({ dataDir }: Place): void {
   }
 }
 
-export function labelDataFolder({ dataDir, configFile }: Place): void {
-  const label: FolderLabel = { format: FOLDER_FORMAT, configFile };
+export function labelDataFolder({ dataDir, configFile, project }: Place): void {
+  const label: FolderLabel = { format: FOLDER_FORMAT, configFile, project };
   writePrivateFile(join(dataDir, "folder.json"), JSON.stringify(label));
 }
 

@@ -1,6 +1,7 @@
 // One process's share of Reprise: the folder, the log, the services, and the door for other commands.
 import { once } from "node:events";
 import { flushCompileCache } from "node:module";
+import { DEFAULT_PORT } from "@reprise/layout";
 import type { Cli } from "../cli.ts";
 import { UsageError } from "../exit.ts";
 import { operatorKeyOf } from "../folder/keys.ts";
@@ -16,10 +17,10 @@ import { isQuiet, untilIdle } from "./idleness.ts";
 import { startServices } from "./services.ts";
 import type { ServiceName } from "./starters.ts";
 
-export const DEFAULT_PORT = 7377;
 const DEFAULT_IDLE_MS = 30_000;
 const BACKGROUND_LEARNER_DELAY_MS = 750;
 const SETTLED_MS = 3000;
+const LOOPBACK = /^(localhost|127\.[\d.]+|::1)$/;
 const STOP_SIGNALS = ["SIGTERM", "SIGINT", "SIGHUP"] as const;
 
 export interface ServerOptions {
@@ -85,6 +86,8 @@ export async function runServer(cli: Cli, options: ServerOptions): Promise<void>
     ...address,
     operatorKey,
     services: options.services,
+    // Elsewhere the person is on another machine, where this one's paths mean nothing.
+    spell: LOOPBACK.test(options.host) ? (verb, run) => cli.spellForAnywhere(verb, run) : undefined,
     databaseUrl: env.REPRISE_DATABASE_URL || undefined,
     learnerDelayMs: isBackground ? BACKGROUND_LEARNER_DELAY_MS : 0,
   }).catch(explain);

@@ -9,6 +9,7 @@ export interface StartOptions {
   readonly host: string;
   readonly port: number;
   readonly operatorKey: string;
+  readonly spell?: ((verb: string, run: string) => string) | undefined;
   readonly databaseUrl?: string | undefined;
 }
 

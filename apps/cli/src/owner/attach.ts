@@ -24,7 +24,7 @@ async function replaceIfStale({ owner }: Attachment, place: Place, options: Atta
   if (owner.isBackground) {
     // A working owner is not given up for a configuration that cannot start.
     const { loadConfig } = await import("@reprise/config");
-    loadConfig({ file: place.configFile, cwd: place.dataDir, env: options.env });
+    loadConfig({ file: place.configFile, cwd: place.project ?? place.dataDir, env: options.env });
     if ((await askOwner(place.dataDir, "leave_if_quiet"))?.isLeaving !== false) return true;
   }
   const remedy = owner.isBackground

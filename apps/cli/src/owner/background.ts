@@ -30,14 +30,17 @@ function failureOf(logFile: string, offset: number, end: number | string): Error
 }
 
 /** Starts an owner in a session of its own, so that it outlives this command and its terminal. */
-export function startBackgroundOwner({ dataDir, configFile }: Place, env: NodeJS.ProcessEnv): Starting {
+export function startBackgroundOwner(
+  { dataDir, configFile, project }: Place,
+  env: NodeJS.ProcessEnv,
+): Starting {
   const logFile = join(dataDir, "owner.log");
   const offset = rotate(logFile);
   const log = openSync(logFile, "a", 0o600);
   const args = ["serve", "--background", "--port", "0", "--data", dataDir];
   if (configFile !== undefined) args.push("--config", configFile);
   const child = spawn(process.execPath, [join(packageRoot, "bin", "reprise.js"), ...args], {
-    cwd: configFile === undefined ? dataDir : dirname(configFile),
+    cwd: project ?? (configFile === undefined ? dataDir : dirname(configFile)),
     env,
     detached: true,
     windowsHide: true,

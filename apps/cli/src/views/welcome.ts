@@ -1,22 +1,16 @@
-import { join } from "node:path";
-import { packageRoot } from "@reprise/layout";
 import type { Cli } from "../cli.ts";
 import { operatorKeyFile } from "../folder/keys.ts";
+import { mcpArguments } from "../set-up/own-entry.ts";
 import { bold, cyan, dim, indent, type Line, table } from "../terminal/text.ts";
 
 /** How to reach a gateway that has just started. The key itself is never printed. */
-export function welcomeLines({ place, flags, host }: Cli, url: string): Line[] {
-  const { configFile, dataDir } = place;
-  const args = [
-    join(packageRoot, "bin", "reprise.js"),
-    "mcp",
-    ...(configFile === undefined ? [] : ["--config", configFile]),
-    ...(flags.data === undefined ? [] : ["--data", dataDir]),
-  ];
+export function welcomeLines(cli: Cli, url: string): Line[] {
+  const { configFile, dataDir } = cli.place;
+  const args = mcpArguments(cli, configFile);
   const facts = [
     ["MCP", cyan(`${url}/mcp`)],
-    ["Bearer key", host.env.REPRISE_ADMIN_KEY ? "REPRISE_ADMIN_KEY" : operatorKeyFile(dataDir)],
-    ["Configuration", configFile ?? "none, so there are no servers; `reprise init` writes one"],
+    ["Bearer key", cli.host.env.REPRISE_ADMIN_KEY ? "REPRISE_ADMIN_KEY" : operatorKeyFile(dataDir)],
+    ["Configuration", configFile ?? `none, so there are no servers; ${cli.spell("init")} writes one`],
     ["Data", dataDir],
   ] as const;
   return [

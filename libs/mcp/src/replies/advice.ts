@@ -4,8 +4,6 @@ import type { McpSettings } from "../gateway.ts";
 import { startOf } from "./fit.ts";
 
 const EXCERPT_CHARS_MAX = 160;
-/** `watch` explains a write in doubt and offers each way on. */
-const TERMINAL_VERBS = { approval: "approve", checkpoint: "approve", question: "answer", in_doubt: "watch" };
 
 const BY_ERROR: Readonly<Record<string, string>> = {
   SyntaxError: "Fix the program and execute it again.",
@@ -48,11 +46,12 @@ function forAgent(run: string, { id, kind }: Decision): string {
   return `The run waits for you: ${controlCall(run, "answer", { decision: id, answer })}.`;
 }
 
-function forPerson(run: string, { kind }: Decision, { spell }: McpSettings): string {
-  const command = spell(TERMINAL_VERBS[kind], run);
+function forPerson(run: string, { spell }: McpSettings): string {
+  // Not `approve`, which would take the agent's word for it: `watch` shows the real call and then asks.
+  const command = spell("watch", run);
   return (
     `A person must decide, and you cannot do it for them. Ask the user to run \`${command}\` ` +
-    `in a terminal of their own, then call ${controlCall(run, "wait")}.`
+    `in a terminal of their own, where they can see it and approve or answer. Then call ${controlCall(run, "wait")}.`
   );
 }
 
@@ -62,7 +61,7 @@ export function adviceFor(view: RunView, settings: McpSettings): string[] {
   if (status === "completed" || status === "aborted") return [];
   const own = pending.find(({ audience }) => audience === "agent");
   if (own) return [forAgent(id, own)];
-  if (pending[0]) return [forPerson(id, pending[0], settings)];
+  if (pending[0]) return [forPerson(id, settings)];
   if (paused) return [`The run is paused: ${controlCall(id, "command", { command: { type: "resume" } })}.`];
   return [`The run is still going. Do not execute it again: call ${controlCall(id, "wait")}.`];
 }

@@ -129,10 +129,7 @@ describe("media", () => {
 
 test.each([
   [{ status: "waiting", paused: true }, '"command":{"type":"resume"}'],
-  [
-    { status: "waiting", pending: [{ id: "d1", kind: "question", audience: "person" }] },
-    "`reprise answer r`",
-  ],
+  [{ status: "waiting", pending: [{ id: "d1", kind: "question", audience: "person" }] }, "`reprise watch r`"],
   [
     { status: "waiting", pending: [{ id: "d1", kind: "checkpoint", audience: "agent" }] },
     '"answer":{"action":"approve"}',

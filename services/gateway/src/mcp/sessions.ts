@@ -1,5 +1,12 @@
 import { createHmac } from "node:crypto";
-import { hasRole, learnerQueries, parseRequest, type Principal, stateViewOf } from "@reprise/contracts";
+import {
+  DEFAULT_TENANT,
+  hasRole,
+  learnerQueries,
+  parseRequest,
+  type Principal,
+  stateViewOf,
+} from "@reprise/contracts";
 import type { Journals } from "@reprise/journal";
 import type { Gateway, Session } from "@reprise/mcp";
 import type { ServiceContext } from "@reprise/service";
@@ -10,11 +17,16 @@ import { asRefusal, FAULT } from "../http/problem.ts";
 import { findJournal, refOf } from "../runs/find-journal.ts";
 import type { Runs } from "../runs/runs.ts";
 
+export type Spell = Session["settings"]["spell"];
+
+const plainly: Spell = (verb, run) => `reprise ${verb} ${run}`;
+
 interface Parts {
   readonly runs: Runs;
   readonly journals: Journals;
   readonly discoverer: Discoverer;
   readonly learner: LearnerLink;
+  readonly spell: Spell | undefined;
 }
 
 /** Gives the MCP tools the gateway in process, as HTTP would give it to the same caller. */
@@ -31,12 +43,14 @@ export class McpSessions {
 
   /** `closing` ends the session's waits, so that a gateway which stops still gives each agent its handle. */
   of(who: Principal, closing: AbortSignal): Session {
+    // The data folder's own key reaches the default tenant alone.
+    const spell = (who.tenant === DEFAULT_TENANT && this.#parts.spell) || plainly;
     return {
       agent: this.#gateway(withRoleAtMost(who, "agent"), closing),
       approver: async () => (hasRole(who, "approver") ? this.#gateway(who, closing) : undefined),
       identity: `${who.tenant} ${who.id}`,
       secret: this.#secret,
-      settings: { ...this.#context.config.mcp, spell: (verb, run) => `reprise ${verb} ${run}` },
+      settings: { ...this.#context.config.mcp, spell },
     };
   }
 

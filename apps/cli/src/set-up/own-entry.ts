@@ -1,0 +1,14 @@
+import { join } from "node:path";
+import { packageRoot } from "@reprise/layout";
+import type { Cli } from "../cli.ts";
+
+/** What a client gives Node to start Reprise. It has neither this folder nor this shell's variables. */
+export function mcpArguments({ place, flags, host }: Cli, configFile: string | undefined): string[] {
+  const namesData = flags.data !== undefined || Boolean(host.env.XDG_STATE_HOME);
+  return [
+    join(packageRoot, "bin", "reprise.js"),
+    "mcp",
+    ...(configFile === undefined ? [] : ["--config", configFile]),
+    ...(namesData ? ["--data", place.dataDir] : []),
+  ];
+}

@@ -1,0 +1,23 @@
+// What a command must know of configuration files without taking the time to load their parsers.
+import { homedir } from "node:os";
+import { basename, dirname, join } from "node:path";
+
+export const CONFIG_FILES = ["reprise.yaml", "reprise.yml", "reprise.json", "reprise.jsonc"] as const;
+export const PERMISSIONS_FILES = ["mcp-permissions.yaml", "mcp-permissions.yml"] as const;
+export const DEFAULT_PORT = 7377;
+
+export type Environment = Readonly<Record<string, string | undefined>>;
+
+export function homeOf(env: Environment): string {
+  return env.HOME || env.USERPROFILE || homedir();
+}
+
+/** Whether this is a client's file for the user, which applies to whichever project is open. */
+export function isUsersFile(file: string, env: Environment): boolean {
+  const folder = dirname(file);
+  return (
+    basename(file) === ".claude.json" ||
+    folder === join(homeOf(env), ".cursor") ||
+    /\bCode[^/\\]*[/\\]User$/.test(folder)
+  );
+}
