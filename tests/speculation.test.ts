@@ -226,7 +226,7 @@ it("never calls a write or a gated tool, and never changes an outcome", { timeou
       expect(lab.calls.filter(({ args }) => args.unasked)).toEqual([]);
     },
   );
-  await fc.assert(property, { seed: 1, numRuns: 12 });
+  await fc.assert(property, { seed: 1, numRuns: 12, endOnFailure: true });
 
   // It had something to prove: reads were both served and discarded.
   await system.restart();
