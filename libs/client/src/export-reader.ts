@@ -1,12 +1,5 @@
+import { parseOrNothing } from "./transport.ts";
 import type { ExportedRun } from "@reprise/contracts";
-
-function parseOrNothing(line: string): unknown {
-  try {
-    return JSON.parse(line);
-  } catch {
-    return undefined;
-  }
-}
 
 /** The runs in an export, given its lines. Refuses a file that is no export, is too new, or was cut short. */
 export async function* readExport(

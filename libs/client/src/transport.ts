@@ -21,7 +21,7 @@ export class UnreachableError extends Error {
   }
 }
 
-function parseOrNothing(body: string): { code?: unknown; detail?: unknown } | undefined {
+export function parseOrNothing(body: string): { code?: unknown; detail?: unknown } | undefined {
   try {
     return JSON.parse(body) as object;
   } catch {

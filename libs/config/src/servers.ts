@@ -4,6 +4,7 @@ import { unescape as unescapeUrl } from "node:querystring";
 import { parseEnv } from "node:util";
 import { isJsonObject } from "@reprise/contracts";
 import { homeOf } from "@reprise/layout";
+import { TIMER_MS_MAX } from "@reprise/waiting";
 import { z } from "zod";
 import { ConfigError } from "./config-error.ts";
 import { type Document, readConfigText } from "./document.ts";
@@ -13,7 +14,6 @@ import { expandVariables, type Scope } from "./variables.ts";
 /** The built-in server, and the way to stored capabilities. */
 export const RESERVED_SERVER_NAMES: readonly string[] = ["std", "cap"];
 
-const TIMER_MS_MAX = 2 ** 31 - 1;
 const SECRET_NAME = /(key|token|secret|pass|auth|credential|cookie)(?!.*(file|path|dir)$)/i;
 const OPAQUE_VALUE = /^[^\s/\\~.][^\s]{19,}$/;
 

@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 
 const SNIFFED_BYTES = 256;
 
-function encodingOf(bytes: Uint8Array): "utf-8" | "utf-16le" | "utf-16be" {
+export function encodingOf(bytes: Uint8Array): "utf-8" | "utf-16le" | "utf-16be" {
   if (bytes[0] === 0xff && bytes[1] === 0xfe) return "utf-16le";
   if (bytes[0] === 0xfe && bytes[1] === 0xff) return "utf-16be";
   // Without a mark, UTF-16 shows in the zero half of each ASCII character.

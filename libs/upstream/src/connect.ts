@@ -8,13 +8,13 @@ import {
   type Transport,
 } from "@modelcontextprotocol/client";
 import type { ServerEntry } from "@reprise/config";
+import { TIMER_MS_MAX, unlessAborted, within } from "@reprise/waiting";
 import { causeOf, CredentialsError, messageOf, NotSentError } from "./errors.ts";
 
 import type { Redactor } from "./redactor.ts";
 
 import { type HttpAccess, httpTransport } from "./transport/http.ts";
 import { StdioTransport } from "./transport/stdio.ts";
-import { unlessAborted, within } from "./waiting.ts";
 
 export interface Way {
   readonly transport: "stdio" | "http" | "sse";
@@ -77,7 +77,7 @@ function newClient({ mode }: Way): Client {
 async function handshake(client: Client, transport: Transport, { entry, signal }: Endpoint): Promise<void> {
   const { startTimeoutMs } = entry;
   // The SDK's time-out covers single requests, not the opening of a stream or a notification.
-  const connecting = client.connect(transport, { timeout: 2 ** 31 - 1 }).then(() => true);
+  const connecting = client.connect(transport, { timeout: TIMER_MS_MAX }).then(() => true);
   if (await within(unlessAborted(connecting, signal), startTimeoutMs)) return;
   throw new NotSentError(
     signal.aborted

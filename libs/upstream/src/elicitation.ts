@@ -1,7 +1,7 @@
 // A server's request for input becomes a question for a person.
 import { isJsonObject, type Json, type JsonObject, type Question } from "@reprise/contracts";
+import { unlessAborted } from "@reprise/waiting";
 import type { Flight } from "./flight.ts";
-import { unlessAborted } from "./waiting.ts";
 
 export type ElicitationReply = { action: "accept"; content?: JsonObject } | { action: "decline" | "cancel" };
 

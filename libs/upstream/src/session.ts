@@ -8,6 +8,7 @@ import {
   type Tool,
 } from "@modelcontextprotocol/client";
 import { isJsonObject, type Json, type JsonObject, jsonObject } from "@reprise/contracts";
+import { TIMER_MS_MAX, within } from "@reprise/waiting";
 import { isSessionGone, resultOfFailure } from "./call-failure.ts";
 import { resultOf } from "./call-value.ts";
 import { type Call, type CallResult, CANCELLED_UNSENT, type ListedTool, type TurnedAway } from "./call.ts";
@@ -18,12 +19,11 @@ import { currentFlight, Flight } from "./flight.ts";
 import { readToolList } from "./tool-list.ts";
 import type { SessionHandle } from "./transport/http.ts";
 import { StdioTransport } from "./transport/stdio.ts";
-import { within } from "./waiting.ts";
 
 const INPUT_ROUNDS_MAX = 32;
 const GOODBYE_MS = 1000;
 // A flight keeps its own time.
-const NO_TIMEOUT_MS = 2 ** 31 - 1;
+const NO_TIMEOUT_MS = TIMER_MS_MAX;
 
 export interface SessionOptions extends Endpoint {
   readonly name: string;

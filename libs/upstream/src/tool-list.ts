@@ -1,5 +1,5 @@
 // Reads a server's tools page by page. One bad tool or cursor costs a warning, never the whole list.
-import { isJsonObject, type Json, type JsonObject } from "@reprise/contracts";
+import { isJsonObject, type Json, type JsonObject, nestsDeeperThan } from "@reprise/contracts";
 import type { ListedTool } from "./call.ts";
 
 const PAGES_MAX = 1000;
@@ -7,15 +7,10 @@ const TOOLS_MAX = 10_000;
 const TOOL_BYTES_MAX = 1024 * 1024;
 const TOOL_NESTING_MAX = 200;
 
-function isDeeperThan(value: Json, depth: number): boolean {
-  if (typeof value !== "object" || value === null) return false;
-  return depth === 0 || Object.values(value).some((inner) => isDeeperThan(inner, depth - 1));
-}
-
 function listedTool(tool: Json): ListedTool | string {
   if (!isJsonObject(tool) || typeof tool.name !== "string" || tool.name === "")
     return "A tool with no name was left out.";
-  if (isDeeperThan(tool, TOOL_NESTING_MAX) || Buffer.byteLength(JSON.stringify(tool)) > TOOL_BYTES_MAX) {
+  if (nestsDeeperThan(tool, TOOL_NESTING_MAX) || Buffer.byteLength(JSON.stringify(tool)) > TOOL_BYTES_MAX) {
     return `The tool ${tool.name.slice(0, 100)} was left out: a definition may have ${TOOL_BYTES_MAX} bytes and ${TOOL_NESTING_MAX} levels.`;
   }
   const { readOnlyHint, idempotentHint } = isJsonObject(tool.annotations)

@@ -1,6 +1,7 @@
 import { setMaxListeners } from "node:events";
 import type { LookupFunction } from "node:net";
 import type { ServerEntry } from "@reprise/config";
+import { unlessAborted } from "@reprise/waiting";
 import { messageBytesFor } from "./call-value.ts";
 import { type Call, type CallResult, CANCELLED_UNSENT, type TurnedAway } from "./call.ts";
 import { CredentialsError, messageOf } from "./errors.ts";
@@ -13,7 +14,6 @@ import type { Session, SessionOptions } from "./session.ts";
 import { Slots } from "./slots.ts";
 import { type ServerState, type SessionHooks, Supervisor } from "./supervisor.ts";
 import { HttpClient } from "./transport/http-client.ts";
-import { unlessAborted } from "./waiting.ts";
 
 const PROBLEM_CHARS_MAX = 1500;
 

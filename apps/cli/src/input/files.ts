@@ -1,12 +1,11 @@
 import { createReadStream } from "node:fs";
 import type { Readable } from "node:stream";
 import { TextDecoder } from "node:util";
-import { decodeText } from "@reprise/config";
+import { decodeText, encodingOf } from "@reprise/config";
 import type { Cli } from "../cli.ts";
 import { UsageError } from "../exit.ts";
 
 const INPUT_MB_MAX = 64;
-const UTF_16_MARKS: Record<string, string> = { fffe: "utf-16le", feff: "utf-16be" };
 const REASONS: Record<string, string> = {
   ENOENT: "there is no such file",
   EISDIR: "it is a folder",
@@ -49,7 +48,7 @@ export async function* readLines(cli: Cli, file: string): AsyncGenerator<string>
   let unfinished = "";
   try {
     for await (const chunk of openInput(cli, file) as AsyncIterable<Buffer>) {
-      decoder ??= new TextDecoder(UTF_16_MARKS[chunk.toString("hex", 0, 2)] ?? "utf-8");
+      decoder ??= new TextDecoder(encodingOf(chunk));
       const [first = "", ...rest] = decoder.decode(chunk, { stream: true }).split("\n");
       const lines = [unfinished + first, ...rest];
       unfinished = lines.pop() ?? "";

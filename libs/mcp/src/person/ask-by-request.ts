@@ -2,6 +2,7 @@
 // tool, so the form outlives the call: the agent gets its handle, and the answer counts whenever it comes.
 import type { Server } from "@modelcontextprotocol/server";
 import type { RunView } from "@reprise/contracts";
+import { TIMER_MS_MAX } from "@reprise/waiting";
 import type { Approver, Session } from "../gateway.ts";
 import {
   applyAnswer,
@@ -13,7 +14,6 @@ import {
   type ToolCall,
 } from "./asking.ts";
 
-const TIMER_MS_MAX = 2 ** 31 - 1;
 const STILL_OPEN = "The user has been shown a form for this, and has not answered yet.";
 
 interface OpenForm {

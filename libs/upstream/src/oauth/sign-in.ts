@@ -4,10 +4,10 @@ import { once } from "node:events";
 import { createServer, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import type { HttpServer } from "@reprise/config";
+import { within } from "@reprise/waiting";
 import { messageOf } from "../errors.ts";
 import { Redactor } from "../redactor.ts";
 import { type Fetch, HttpClient } from "../transport/http-client.ts";
-import { within } from "../waiting.ts";
 import { type Credentials, impatient, providerOf } from "./credentials.ts";
 
 const REPLY_BYTES_MAX = 1024 * 1024;

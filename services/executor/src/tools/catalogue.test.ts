@@ -118,8 +118,11 @@ describe("policy", () => {
     expect(toolbox.checkArguments(save, { path: "x" })).toBeUndefined();
     expect(toolbox.checkArguments(save, { pth: "x" })).toBe(
       "Wrong arguments for lab:save: input.path is missing; input.pth is not expected (nearest: path). " +
-        'Expected { path: string; tags?: Array<"a" | "b">; size?: number | null }',
+        'Expected { path: string; tags?: ("a" | "b")[]; size?: number | null }',
     );
+    const $defs = { Item: { type: "object", properties: { id: { type: "string" } }, required: ["id"] } };
+    const inputSchema = { type: "object", properties: { item: { $ref: "#/$defs/Item" } }, $defs };
+    expect(toolbox.checkArguments({ ...save, inputSchema }, { item: 1 })).toContain("{ id: string }");
   });
 });
 

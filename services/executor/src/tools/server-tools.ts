@@ -4,10 +4,10 @@ import { canonicalJson, type CatalogueServer } from "@reprise/contracts";
 import type { Amendments } from "@reprise/control";
 import type { ServiceContext } from "@reprise/service";
 import { type ListedTool, matchRules, rulingOf, type ServerState, Upstream, Vault } from "@reprise/upstream";
+import { TIMER_MS_MAX } from "@reprise/waiting";
 import type { ResolvedTool } from "./toolbox.ts";
 
 const HOUR_MS = 3_600_000;
-const TIMER_MS_MAX = 2 ** 31 - 1;
 const STARTING = "It is still starting.";
 
 export interface ServerDefinition {

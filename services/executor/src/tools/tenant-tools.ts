@@ -1,7 +1,7 @@
 import { type Lookup, lookUp, pathOfTool, resolveTool } from "@reprise/contracts";
 import type { Amendments, Catalogue } from "@reprise/control";
 import type { ServiceContext } from "@reprise/service";
-import { within } from "@reprise/upstream";
+import { within } from "@reprise/waiting";
 import { CataloguePublisher } from "./catalogue-publisher.ts";
 import { type ResolvedServer, type ServerDefinition, ServerTools } from "./server-tools.ts";
 import { listCapabilities, STD } from "./std.ts";

@@ -1,5 +1,6 @@
 import type { IncomingMessage } from "node:http";
-import { RefusedError } from "@reprise/contracts";
+import { encodingOf } from "@reprise/config";
+import { nestsDeeperThan, RefusedError } from "@reprise/contracts";
 
 /** What a request's own fields may add to the depth of a value inside it. */
 const ENVELOPE_DEPTH = 8;
@@ -32,12 +33,6 @@ function readBytes(request: IncomingMessage, bytesMax: number): Promise<Buffer> 
   });
 }
 
-/** A file that is sent as it was saved may start with a byte order mark. */
-function encodingOf(bytes: Buffer): string {
-  if (bytes[0] === 0xff && bytes[1] === 0xfe) return "utf-16le";
-  return bytes[0] === 0xfe && bytes[1] === 0xff ? "utf-16be" : "utf-8";
-}
-
 function parseJson(bytes: Buffer): unknown {
   try {
     const text = new TextDecoder(encodingOf(bytes), { fatal: true }).decode(bytes);
@@ -45,11 +40,6 @@ function parseJson(bytes: Buffer): unknown {
   } catch (error) {
     throw new RefusedError("invalid_request", `The body is not JSON: ${(error as Error).message}`);
   }
-}
-
-function nestsDeeperThan(value: unknown, depthMax: number): boolean {
-  if (typeof value !== "object" || value === null) return false;
-  return depthMax === 0 || Object.values(value).some((inner) => nestsDeeperThan(inner, depthMax - 1));
 }
 
 /** Reads the body as JSON whatever its Content-Type says, since `curl -d` calls everything a form. */

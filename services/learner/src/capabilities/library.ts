@@ -10,10 +10,10 @@ import {
 } from "@reprise/contracts";
 import { Journals } from "@reprise/journal";
 import type { ServiceContext } from "@reprise/service";
+import { within } from "@reprise/waiting";
 import { cleanIntent, lessonOfRun } from "../history/lessons.ts";
 import type { Memories } from "../memory/memories.ts";
 import type { ProgramReader } from "../programs/program-reader.ts";
-import { within } from "../within.ts";
 import type { Curator } from "./curator.ts";
 import { define } from "./definition.ts";
 import { activated, digestsIn, missingPart, type Surroundings } from "./health.ts";
@@ -77,7 +77,7 @@ export class Library {
 
   async list(tenant: string): Promise<CapabilityView[]> {
     const { curator, memories, shelf, context } = this.#parts;
-    const curated = await within(STATISTICS_PATIENCE_MS, curator.curate(tenant)).catch(() => undefined);
+    const curated = await within(curator.curate(tenant), STATISTICS_PATIENCE_MS).catch(() => undefined);
     const memory = curated ?? (await memories.stale(tenant));
     const { halfLifeDays } = context.config.learning.promotion;
     const { capabilities } = await shelf.latest(tenant);

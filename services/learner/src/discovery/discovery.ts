@@ -1,5 +1,6 @@
 import type { Discovered, DiscoveredTool } from "@reprise/contracts";
 import type { Logger } from "@reprise/logging";
+import { within } from "@reprise/waiting";
 import type { Embedder } from "../embedding/embedder.ts";
 import { EXACT_SEARCH_ROWS_MAX, type VectorStore } from "../embedding/vector-store.ts";
 import { messageOf } from "../errors.ts";
@@ -9,7 +10,6 @@ import { cleanIntent } from "../history/lessons.ts";
 import type { Indexer } from "../memory/indexer.ts";
 import type { Memories } from "../memory/memories.ts";
 import type { Memory } from "../memory/memory.ts";
-import { within } from "../within.ts";
 import { findCapabilities } from "./capability-search.ts";
 import type { Query } from "./ranker.ts";
 import { counted, reasonsFor } from "./reasons.ts";
@@ -81,12 +81,12 @@ export class Discovery {
   async search(tenant: string, rawIntent: string): Promise<Search> {
     const { embedder, memories, indexer, onSearch } = this.#parts;
     const intent = cleanIntent(rawIntent);
-    const embedding = within(2 * START_PATIENCE_MS, embedder.embed([intent], "query"));
+    const embedding = within(embedder.embed([intent], "query"), 2 * START_PATIENCE_MS);
     const patienceMs = memories.has(tenant) ? CATCH_UP_PATIENCE_MS : START_PATIENCE_MS;
     const loading = memories.has(tenant) ? memories.of(tenant) : memories.analysed(tenant);
-    const fresh = await this.#orNothing(within(patienceMs, loading));
+    const fresh = await this.#orNothing(within(loading, patienceMs));
     const memory = fresh ?? (await memories.stale(tenant));
-    if (fresh) await this.#orNothing(within(1.5 * START_PATIENCE_MS, indexer.prepare(memory)));
+    if (fresh) await this.#orNothing(within(indexer.prepare(memory), 1.5 * START_PATIENCE_MS));
     onSearch(memory);
 
     const [embedded] = (await embedding) ?? [];
@@ -110,7 +110,7 @@ export class Discovery {
       { kind: "tool", vector, limit: wanted, among: memory.toolsByDigest.size },
       { kind: "intent", vector, limit: NEAREST_INTENTS, among: memory.examplesByDigest.size },
     ]);
-    const [tools = [], intents = []] = (await this.#orNothing(within(CATCH_UP_PATIENCE_MS, nearest))) ?? [];
+    const [tools = [], intents = []] = (await this.#orNothing(within(nearest, CATCH_UP_PATIENCE_MS))) ?? [];
     // The table is down, or is being rebuilt: every tool is a candidate.
     if (tools.length < wanted) return undefined;
     return new Set([

@@ -1,9 +1,9 @@
 import type { Logger } from "@reprise/logging";
+import { within } from "@reprise/waiting";
 import pLimit from "p-limit";
 import type { LearnerCore } from "../core.ts";
 import { messageOf } from "../errors.ts";
 import type { Memory } from "../memory/memory.ts";
-import { within } from "../within.ts";
 import { WorkerClient } from "../workers/worker-client.ts";
 import { materialOf } from "./material.ts";
 import { ModelStore, type Version } from "./model-store.ts";
@@ -46,7 +46,7 @@ export class Models {
     if (memory.position === 0) return undefined;
     const held = this.#heldFor(memory);
     if (Date.now() - held.loadedAt > RELOAD_AFTER_MS) this.#reload(memory, held);
-    if (!held.version) await within(LOAD_PATIENCE_MS, held.loading);
+    if (!held.version) await within(held.loading, LOAD_PATIENCE_MS);
     void held.loading.then(() => this.#trainIfBehind(memory, held));
     return held.version;
   }

@@ -1,8 +1,8 @@
+import { within } from "@reprise/waiting";
 import { Coalesced } from "../coalesced.ts";
 import { digest } from "../digest.ts";
 import type { Embedder } from "../embedding/embedder.ts";
 import type { VectorKind, VectorStore } from "../embedding/vector-store.ts";
-import { within } from "../within.ts";
 import type { Memories } from "./memories.ts";
 import type { Memory } from "./memory.ts";
 
@@ -41,7 +41,7 @@ export class Indexer {
     const { tenant, unembedded, capabilities } = memory;
     if (unembedded.tool.size > 0) {
       const waitedMs = Date.now() - (this.#toolsBegunAt.get(tenant) ?? Date.now());
-      await within(TOOLS_PATIENCE_MS - waitedMs, this.#jobs.tool.run(tenant));
+      await within(this.#jobs.tool.run(tenant), TOOLS_PATIENCE_MS - waitedMs);
     }
     const intents = capabilities.map(({ intent }) => intent);
     await this.embedIntents(memory, intents);

@@ -1,3 +1,6 @@
+/** The longest delay that `setTimeout` takes. A longer one fires at once. */
+export const TIMER_MS_MAX: number = 2 ** 31 - 1;
+
 /** Gives nothing if the signal fires first. The work itself goes on. */
 export function unlessAborted<Value>(work: Promise<Value>, signal: AbortSignal): Promise<Value | undefined> {
   return new Promise((resolve, reject) => {
@@ -8,10 +11,10 @@ export function unlessAborted<Value>(work: Promise<Value>, signal: AbortSignal):
   });
 }
 
-/** Gives nothing if the time is up first. The work itself goes on. */
+/** Gives nothing if the time is up first. The work itself goes on, and a late failure is dropped. */
 export function within<Value>(work: Promise<Value>, timeoutMs: number): Promise<Value | undefined> {
   return new Promise((resolve, reject) => {
-    const timer = setTimeout(resolve, timeoutMs, undefined);
+    const timer = setTimeout(resolve, Math.max(timeoutMs, 0), undefined);
     work.then(resolve, reject).finally(() => clearTimeout(timer));
   });
 }
