@@ -17,8 +17,11 @@ export class ExecutorController {
   constructor(@Inject(Executor) private readonly executor: Executor) {}
 
   @OnHandOff(handOffs.dagOptimized, { concurrency: 64 })
-  admit({ submission, plan }: MessageOf<typeof handOffs.dagOptimized>): Promise<void> {
-    return admitPlan(this.executor.engine, submission, plan);
+  admit(
+    { submission, plan }: MessageOf<typeof handOffs.dagOptimized>,
+    { attempt }: HandOffDelivery,
+  ): Promise<void> {
+    return admitPlan(this.executor.engine, submission, plan, attempt);
   }
 
   @OnHandOff(handOffs.codeRefused)

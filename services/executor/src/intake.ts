@@ -10,6 +10,8 @@ import type { Engine } from "./run/engine.ts";
 import { scopeOf } from "./scope.ts";
 import { needsExecutor, wake } from "./wake.ts";
 
+const ATTEMPTS_MAX = 10;
+
 function refusal(error: RunError): RunEvent {
   return { type: "run.concluded", at: Date.now(), outcome: { status: "failed", error } };
 }
@@ -35,8 +37,20 @@ async function admit(
   if (needsExecutor(journal.state)) await wake(context.messenger, journal.state);
 }
 
-export function admitPlan(engine: Engine, submission: Submission, plan: Plan): Promise<void> {
-  return admit(engine, submission, () => planned(engine, submission, plan));
+/** A plan that keeps failing to get in fails its run, which would otherwise be `running` for ever. */
+export async function admitPlan(
+  engine: Engine,
+  submission: Submission,
+  plan: Plan,
+  attempt: number,
+): Promise<void> {
+  try {
+    await admit(engine, submission, () => planned(engine, submission, plan));
+  } catch (error) {
+    if (attempt < ATTEMPTS_MAX) throw error;
+    const message = `The run could not be started in ${attempt} tries. ${String(error)}`;
+    await admitRefusal(engine, submission, { name: "Error", message });
+  }
 }
 
 export function admitRefusal(engine: Engine, submission: Submission, error: RunError): Promise<void> {

@@ -189,3 +189,17 @@ test("a fork does not inherit a person's leave to send a doubtful write again", 
   );
   expect(forked.calls.get("1").phase).toBe("doubted");
 });
+
+test("a doubtful write that needs approval to be sent again can be neither changed nor passed off as unsent", () => {
+  const gated = [
+    requested("1", { verdict: "allow" }),
+    { type: "call.sent", call: "1" },
+    { type: "call.reviewed", call: "1", effect: "write", verdict: "ask", toolDigest: "", reason: "Changed." },
+    opened("d1", "approval", ["1"]),
+  ];
+  expect(when(program(...gated), { type: "modify_args", task: "1", args: {} })).toEqual(
+    refusal("too_late", /sent/),
+  );
+  const rejection = { type: "decision.resolved", decision: "d1", answer: { action: "reject" }, by: APPROVER };
+  expect(program(...gated, rejection).calls.get("1").phase).toBe("doubted");
+});

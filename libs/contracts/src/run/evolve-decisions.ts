@@ -1,4 +1,4 @@
-import type { Answer, Decision } from "../decision.ts";
+import type { Answer, Decision, ShownCall } from "../decision.ts";
 import type { EventOf } from "../journal-events.ts";
 import type { CallOutcome, RunOutcome } from "../outcome.ts";
 import { changeCall } from "./evolve-calls.ts";
@@ -20,9 +20,9 @@ export function needsPerson(state: RunState, decision: Decision, { confidence }:
 function changeCalls(
   state: RunState,
   { calls = [] }: Decision,
-  change: (index: number, tool: string) => Partial<CallState>,
+  change: (index: number, call: ShownCall) => Partial<CallState>,
 ): RunState {
-  return calls.reduce((next, { id, tool }, index) => changeCall(next, id, change(index, tool)), state);
+  return calls.reduce((next, call, index) => changeCall(next, call.id, change(index, call)), state);
 }
 
 function changeQuestion(state: RunState, id: string | undefined, change: object): RunState {
@@ -68,11 +68,12 @@ function permissionError(what: string, event: Resolution): CallOutcome {
 function resolveApproval(state: RunState, decision: Decision, event: Resolution): RunState {
   const { action, args, grant } = event.answer;
   if (action !== "approve") {
-    return changeCalls(state, decision, (_index, tool) => ({
-      phase: "decided",
-      from: "rejection",
-      outcome: permissionError(`The call to ${tool}`, event),
-    }));
+    // Refusing to send a write again leaves it in doubt: an error would tell the program that it never happened.
+    return changeCalls(state, decision, (_index, { id, tool }) =>
+      state.calls.get(id)?.wasSent
+        ? { phase: "doubted", reason: refusalText("It was sent once, and sending it again", event) }
+        : { phase: "decided", from: "rejection", outcome: permissionError(`The call to ${tool}`, event) },
+    );
   }
   const granted = grant === undefined ? [] : (decision.calls ?? []).map(({ tool }) => [tool, grant] as const);
   return {

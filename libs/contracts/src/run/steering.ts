@@ -23,9 +23,8 @@ export function heldCall(state: RunState, target: string): CallState | undefined
   const call = open.find(({ id, step }) =>
     task ? task.tool !== undefined && step === target : id === target,
   );
-  const isHeld =
-    call?.phase === "gated" || (call?.phase === "ready" && call.effect !== "read" && !call.wasSent);
-  return isHeld ? call : undefined;
+  const isHeld = call?.phase === "gated" || (call?.phase === "ready" && call.effect !== "read");
+  return isHeld && !call.wasSent ? call : undefined;
 }
 
 function changeTasks(

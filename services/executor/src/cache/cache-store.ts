@@ -20,6 +20,15 @@ export interface Slot {
 const idOf = ({ tenant, level, key }: Slot): string =>
   `${tenant}/${level}/${hash("sha256", JSON.stringify(key))}`;
 
+/** Nothing, for a value that is too deep or too large to print. */
+function textOf(value: unknown): string | undefined {
+  try {
+    return JSON.stringify(value);
+  } catch {
+    return undefined;
+  }
+}
+
 /** One executor's cached values, bounded in number, size and age. They are kept as text, so that sizes are known. */
 export class CacheStore {
   readonly #entries: LRUCache<string, Entry>;
@@ -56,7 +65,8 @@ export class CacheStore {
   set(slot: Slot, value: unknown, ttlMs: number): void {
     const id = idOf(slot);
     const group = slot.group && `${slot.tenant}/${slot.group}`;
-    this.#entries.set(id, { text: JSON.stringify(value), group }, { ttl: ttlMs });
+    const text = textOf(value);
+    if (text !== undefined) this.#entries.set(id, { text, group }, { ttl: ttlMs });
     if (this.#entries.has(id)) this.#joinGroup(group, id);
   }
 

@@ -2,7 +2,9 @@ import {
   type CallState,
   type EventOf,
   type Json,
+  limitError,
   type Lookup,
+  nestsDeeperThan,
   pathOfTool,
   type Question,
   type RunState,
@@ -83,10 +85,9 @@ export class Sender {
       this.#writesDeparted = turn.then(() => departure.promise);
     }
     this.#fly(flight, turn)
-      .then(
-        (event) => this.#land(flight, event),
-        (error: unknown) => (error instanceof Withheld ? this.#land(flight) : this.#parts.onFault(error)),
-      )
+      .catch((error: unknown) => (error instanceof Withheld ? undefined : Promise.reject(error)))
+      .then((event) => this.#land(flight, event))
+      .catch((error: unknown) => this.#parts.onFault(error))
       .finally(markLanded);
   }
 
@@ -105,8 +106,19 @@ export class Sender {
     if (this.#flights.get(id) !== flight) return;
     this.#flights.delete(id);
     this.#writes.delete(id);
-    if (event) this.#record(event);
+    if (event) this.#record(this.#withinDepth(event));
     this.#parts.onLanded(id);
+  }
+
+  /** A value that is too deep for `JSON.stringify` would make every append fail. */
+  #withinDepth(event: Draft): Draft {
+    if (event.type !== "call.settled") return event;
+    const { outcome } = event;
+    const { nestingDepth } = this.#parts.writer.state.submission.limits;
+    if (!nestsDeeperThan(outcome.kind === "value" ? outcome.value : outcome.error.details, nestingDepth))
+      return event;
+    const error = limitError("nestingDepth", nestingDepth, "A tool's result is nested too deeply");
+    return { ...event, outcome: { kind: "error", error } };
   }
 
   /** A passed limit ends the run first, so that the program never gets the chance to catch it. */

@@ -75,3 +75,33 @@ test("a read-only task sends nothing if its tool has become a write since it was
   await released;
   expect(viewOf(run.state).error?.name).toBe("PermissionError");
 });
+
+test.each([501, 100_000])(
+  "a result %i levels deep fails the run, and its write is not in doubt",
+  async (depth) => {
+    const value = JSON.parse("[".repeat(depth) + "]".repeat(depth));
+    await using engine = await testEngine({
+      call: (request) => request.beforeSend().then(() => ({ kind: "value", value })),
+    });
+    const { run, released } = engine.hold(
+      await engine.planned(programPlan("try { await mcp.s.write(); } catch {}")),
+    );
+    await released;
+    expect(viewOf(run.state)).toMatchObject({
+      error: { name: "LimitError", message: expect.stringContaining("nestingDepth") },
+      doubtfulWrites: undefined,
+    });
+  },
+);
+
+test("a fault while a result is recorded ends the hold, not the process", async () => {
+  await using engine = await testEngine();
+  engine.shortcuts.push({
+    invalidate: async () => {},
+    observe({ type }) {
+      if (type === "call.settled") throw new Error("A bug.");
+    },
+  });
+  const { released } = engine.hold(await engine.planned(programPlan("await mcp.s.write();")));
+  await expect(released).rejects.toThrow("A bug.");
+});

@@ -108,7 +108,7 @@ export class HeldRun {
       await Promise.all([
         this.#writer.flush().then(onClaimed),
         this.#board.takeOver(),
-        isNew && this.#runner.drain(),
+        isNew && this.#feedProgram(),
       ]);
       await this.#loop();
       return await this.#letGo();
@@ -125,11 +125,16 @@ export class HeldRun {
     return true;
   }
 
+  /** An interruption also breaks off the program's turn. The alarm keeps the first error, which is the cause. */
+  #feedProgram(): Promise<void> {
+    return this.#runner.drain().catch((error: unknown) => this.#alarm.fail(error));
+  }
+
   /** Steering can come at any `await`, so there is none between the last look at the state and closing to it. */
   async #loop(): Promise<void> {
     for (;;) {
       this.#alarm.reset();
-      await this.#runner.drain().catch((error: unknown) => this.#alarm.fail(error));
+      await this.#feedProgram();
       this.#alarm.throwIfFailed();
       this.#startIfNew();
       if (!this.#runner.program.hasInput) this.#whenIdle.shift()?.();

@@ -66,6 +66,12 @@ function isStuck(state: RunState, strand: string): boolean {
   return !hasOpenCalls(state, strand) && !state.timers.pending.some(isOwn) && !state.questions.some(isOwn);
 }
 
+/** A capability is a call like any other, so its timers and questions are waited for. */
+function isCapabilityUnderWay(state: RunState): boolean {
+  const isOpen = state.capabilities.some(({ hasEnded }, id) => !hasEnded && splitCallId(id).strand === MAIN);
+  return isOpen && !isStuck(state, MAIN);
+}
+
 function injectionMove(state: RunState, program: ProgramStatus, id: string): Move | undefined {
   if (!state.injections.get(id)?.isStarted) return record({ type: "injection.started", id });
   const stuck: CallOutcome = { kind: "error", error: { name: "Error", message: NEVER_SETTLES } };
@@ -90,7 +96,7 @@ export function programMove(state: RunState, program: ProgramStatus, now: number
   if (state.isPaused) return undefined;
   const outcome = program.outcomeOf(MAIN);
   // Calls that were left un-awaited are finished first. Timers and questions that were left are dropped.
-  const hasFinished = outcome?.kind === "value" && !hasOpenCalls(state, MAIN);
+  const hasFinished = outcome?.kind === "value" && !hasOpenCalls(state, MAIN) && !isCapabilityUnderWay(state);
   const injection = state.injections.keySeq().first();
 
   if (injection !== undefined && (hasFinished || program.heldAt !== undefined)) {

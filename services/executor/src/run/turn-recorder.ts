@@ -71,7 +71,7 @@ export class TurnRecorder {
     );
     // No await from here on: a turn's entries must land in one batch.
     if (this.#writer.state.outcome) return;
-    if (turn.isCached) this.#writer.record({ type: "run.cached" });
+    if (turn.isCached && strand === MAIN) this.#writer.record({ type: "run.cached" });
     this.#progress.record(news.progress, turn);
     if (news.logs.length > 0) this.#writer.record({ type: "log.written", lines: [...news.logs] });
     this.#recordRequests(strand, requests, lookups);

@@ -1,4 +1,5 @@
 // The slow part of a decision or a command, done before the pure decision on it.
+import { NoReplyError } from "@reprise/bus";
 import {
   type CommandRequest,
   decideAnswer,
@@ -70,8 +71,12 @@ async function prepareCommand(engine: Engine, before: RunState, bare: CommandReq
   try {
     if (!before.outcome && !before.commands.has(bare.id)) request = await complete(engine, before, bare);
   } catch (error) {
-    if (!(error instanceof RefusedError)) throw error;
-    unfit = { code: error.code, message: error.message };
+    if (error instanceof NoReplyError) throw error;
+    // A service that is away comes back, but one that failed on this command would fail on it for ever.
+    unfit = {
+      code: error instanceof RefusedError ? error.code : "unavailable",
+      message: (error as Error).message,
+    };
   }
   return (state, at) => {
     if (state.endedAt !== undefined || state.commands.has(bare.id)) return [];
