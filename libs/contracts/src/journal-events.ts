@@ -54,6 +54,8 @@ const callEvents = [
     effect,
     verdict,
     toolDigest: z.string().optional(),
+    /** Its server keeps a session, so it waits for the run's earlier calls to that server. */
+    stateful: z.boolean().optional(),
     origin: z.enum(["program", "injected", "modified", "undo"]),
     /** Allowed by an earlier approver's grant. */
     granted: z.boolean().optional(),

@@ -35,6 +35,7 @@ export function requestEvents(
     tool: tool.id,
     effect: tool.effect,
     permissionSet: stepSet,
+    stateful: tool.stateful || undefined,
     verdict,
   } as const;
   if (judgement.verdict === "deny") {

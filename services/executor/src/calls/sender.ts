@@ -3,7 +3,6 @@ import {
   type EventOf,
   type Json,
   limitError,
-  type Lookup,
   nestsDeeperThan,
   pathOfTool,
   type Question,
@@ -35,7 +34,6 @@ interface Flight {
   readonly call: CallState;
   readonly cancel: AbortController;
   readonly markDeparted: () => void;
-  readonly landed: Promise<void>;
 }
 
 export function maySend(state: RunState, call: CallState): boolean {
@@ -50,8 +48,6 @@ export class Sender {
   readonly #writes = new Set<string>();
   /** The servers that this run has already called. */
   readonly #visited = new Set<string>();
-  /** For each stateful server, when the latest call to it will have landed. */
-  readonly #sessionTurns = new Map<string, Promise<void>>();
   /** Writes wait for the log and reads do not, so without this a read could overtake the write before it. */
   #writesDeparted: Promise<void> = Promise.resolve();
 
@@ -76,8 +72,7 @@ export class Sender {
 
   send(call: CallState): void {
     const departure = Promise.withResolvers<void>();
-    const { promise: landed, resolve: markLanded } = Promise.withResolvers<void>();
-    const flight = { call, cancel: new AbortController(), markDeparted: departure.resolve, landed };
+    const flight = { call, cancel: new AbortController(), markDeparted: departure.resolve };
     this.#flights.set(call.id, flight);
     const turn = this.#writesDeparted;
     if (call.effect !== "read") {
@@ -87,8 +82,7 @@ export class Sender {
     this.#fly(flight, turn)
       .catch((error: unknown) => (error instanceof Withheld ? undefined : Promise.reject(error)))
       .then((event) => this.#land(flight, event))
-      .catch((error: unknown) => this.#parts.onFault(error))
-      .finally(markLanded);
+      .catch((error: unknown) => this.#parts.onFault(error));
   }
 
   /** Their results are no longer wanted. A write is never cancelled, for that would only put it in doubt. */
@@ -132,12 +126,12 @@ export class Sender {
   }
 
   async #fly(flight: Flight, turn: Promise<void>): Promise<Draft> {
-    const { readAhead } = this.#parts;
+    const { readAhead, toolbox, writer } = this.#parts;
     const { call } = flight;
     const early = call.effect === "read" ? readAhead.take(call.tool, call.args) : undefined;
     flight.cancel.signal.addEventListener("abort", () => early?.cancel.abort());
 
-    const lookup = await this.#resolveInTurn(flight);
+    const lookup = await toolbox.resolve(writer.state.submission.tenant, pathOfTool(call.tool));
     if (lookup.kind !== "found")
       return this.#unsendable(call, failure("ToolError", lookup.message), "unsent");
     const objection = this.#review(call, lookup.found);
@@ -154,19 +148,6 @@ export class Sender {
       };
     await turn;
     return this.#read(flight, lookup.found);
-  }
-
-  /** Calls to a stateful server go one after another, in the program's order, retries included. */
-  async #resolveInTurn({ call, landed }: Flight): Promise<Lookup<ResolvedTool>> {
-    const { toolbox, writer } = this.#parts;
-    const resolve = (): Promise<Lookup<ResolvedTool>> =>
-      toolbox.resolve(writer.state.submission.tenant, pathOfTool(call.tool));
-    const lookup = await resolve();
-    if (lookup.kind !== "found" || !lookup.found.stateful) return lookup;
-    const before = this.#sessionTurns.get(lookup.found.server);
-    this.#sessionTurns.set(lookup.found.server, landed);
-    await before;
-    return resolve();
   }
 
   /** Policy has the last word, on the tool as it is now and on the final arguments. */

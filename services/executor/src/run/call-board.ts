@@ -11,6 +11,7 @@ import { Sender, type SenderParts } from "../calls/sender.ts";
 import type { JournalWriter } from "./journal-writer.ts";
 import { callMove, type Move } from "./next-move.ts";
 import { approval, questionFrom } from "./open-decisions.ts";
+import { SessionOrder } from "./session-order.ts";
 
 export interface BoardParts extends Omit<SenderParts, "ask" | "onLanded"> {
   /** Whether a call that is ready may leave from this executor. */
@@ -24,14 +25,15 @@ export class CallBoard {
   readonly sender: Sender;
   readonly #parts: BoardParts;
   readonly #writer: JournalWriter;
-  readonly #touched: Set<string>;
+  readonly #touched = new Set<string>();
+  readonly #sessions = new SessionOrder();
   /** Servers' questions in mid-call, by decision. They cannot outlive the connection that asked them. */
   readonly #asking = new Map<string, { call: string; answer(value: Json | undefined): void }>();
 
   constructor(parts: BoardParts) {
     this.#parts = parts;
     this.#writer = parts.writer;
-    this.#touched = new Set(parts.writer.state.openCalls);
+    for (const id of parts.writer.state.openCalls) this.#add(id);
     this.sender = new Sender({
       ...parts,
       ask: (call, question) => this.#ask(call, question),
@@ -64,6 +66,8 @@ export class CallBoard {
   observe(event: RunEvent, state: RunState): void {
     switch (event.type) {
       case "call.requested":
+        this.#add(event.call);
+        break;
       case "call.doubted":
         this.#touched.add(event.call);
         break;
@@ -83,6 +87,8 @@ export class CallBoard {
 
   advance(): void {
     const gated = new Map<string, CallState>();
+    const firsts = this.#sessions.firsts(this.#writer.state);
+    for (const id of firsts) this.#touched.add(id);
     // A move can touch a call again, and a Set's iterator then comes to it again.
     for (const id of this.#touched) {
       this.#touched.delete(id);
@@ -92,10 +98,16 @@ export class CallBoard {
       if (!call || !move) continue;
       if (move.kind === "record" || move.kind === "decide") this.#parts.play(move);
       else if (move.kind === "gate") gated.set(id, call);
-      else if (this.#parts.mayStart(call)) this.sender.send(call);
+      else if ((!call.stateful || firsts.includes(id)) && this.#parts.mayStart(call)) this.sender.send(call);
     }
     if (gated.size > 0)
       this.#parts.play({ kind: "decide", content: approval(this.#writer.state, [...gated.values()]) });
+  }
+
+  #add(id: string): void {
+    const call = this.#writer.state.calls.get(id);
+    if (call) this.#sessions.add(call);
+    this.#touched.add(id);
   }
 
   #ask(call: string, question: Question): Promise<Json | undefined> {

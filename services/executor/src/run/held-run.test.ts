@@ -1,6 +1,6 @@
 import { viewOf } from "@reprise/contracts";
 import { AGENT, until } from "@reprise/testing";
-import { expect, test } from "vitest";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { programPlan, stepsPlan } from "../sandbox/fixtures/plans.ts";
 import { testEngine, toolNamed } from "./fixtures/test-engine.ts";
 
@@ -104,4 +104,44 @@ test("a fault while a result is recorded ends the hold, not the process", async 
   });
   const { released } = engine.hold(await engine.planned(programPlan("await mcp.s.write();")));
   await expect(released).rejects.toThrow("A bug.");
+});
+
+describe("calls made together to a stateful server", () => {
+  async function start(code) {
+    const sent = [];
+    const engine = await testEngine({
+      async resolve(_tenant, [, name]) {
+        const gate = name === "gated" && { effect: "write", verdict: "ask" };
+        return { kind: "found", found: { ...toolNamed(name), ...gate, stateful: true } };
+      },
+      async call({ tool, beforeSend }) {
+        await beforeSend();
+        sent.push(tool);
+        return { kind: "value", value: null };
+      },
+    });
+    onTestFinished(() => engine[Symbol.asyncDispose]());
+    const journal = await engine.planned(programPlan(code));
+    await engine.hold(journal).released;
+    return { engine, journal, sent };
+  }
+
+  test.each([
+    ["approve", ["s:write", "s:gated", "s:read"]],
+    ["reject", ["s:write", "s:read"]],
+  ])("wait behind one that needs a person, who may %s", async (action, expected) => {
+    const { engine, journal, sent } = await start("await Promise.allSettled([mcp.s.write(), mcp.s.gated(), mcp.s.read()]);");
+    expect(sent).toEqual(["s:write"]);
+    await engine.journals.append(journal, [{ type: "decision.resolved", at: Date.now(), decision: "d1", answer: { action } }]);
+    await engine.hold(journal).released;
+    expect([viewOf(journal.state).status, sent]).toEqual(["completed", expected]);
+  });
+
+  test("do not keep a failed run's writes and undos from leaving", async () => {
+    const { journal, sent } = await start(`
+      compensate({ tool: "s:idempotent", args: {} });
+      mcp.s.read(); mcp.s.write(); mcp.s.gated(); mcp.s.write();
+      throw new Error();`);
+    expect([viewOf(journal.state).status, sent]).toEqual(["failed", ["s:write", "s:write", "s:idempotent"]]);
+  });
 });
