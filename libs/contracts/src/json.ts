@@ -14,12 +14,6 @@ export const jsonObject = z
   .refine(isJsonObject, "Expected an object")
   .meta({ type: "object" }) as z.ZodType<JsonObject>;
 
-/** Looks no deeper than `depthMax`, so it is safe on a value that would overflow the stack. */
-export function nestsDeeperThan(value: unknown, depthMax: number): boolean {
-  if (typeof value !== "object" || value === null) return false;
-  return depthMax === 0 || Object.values(value).some((inner) => nestsDeeperThan(inner, depthMax - 1));
-}
-
 /** JSON text that is the same for equal values, whatever the order of their keys. */
 export function canonicalJson(value: unknown): string {
   return JSON.stringify(value, (_key, inner: unknown) =>

@@ -130,9 +130,13 @@ describe("calls made together to a stateful server", () => {
     ["approve", ["s:write", "s:gated", "s:read"]],
     ["reject", ["s:write", "s:read"]],
   ])("wait behind one that needs a person, who may %s", async (action, expected) => {
-    const { engine, journal, sent } = await start("await Promise.allSettled([mcp.s.write(), mcp.s.gated(), mcp.s.read()]);");
+    const { engine, journal, sent } = await start(
+      "await Promise.allSettled([mcp.s.write(), mcp.s.gated(), mcp.s.read()]);",
+    );
     expect(sent).toEqual(["s:write"]);
-    await engine.journals.append(journal, [{ type: "decision.resolved", at: Date.now(), decision: "d1", answer: { action } }]);
+    await engine.journals.append(journal, [
+      { type: "decision.resolved", at: Date.now(), decision: "d1", answer: { action } },
+    ]);
     await engine.hold(journal).released;
     expect([viewOf(journal.state).status, sent]).toEqual(["completed", expected]);
   });
