@@ -87,6 +87,35 @@ describe("parameters", () => {
     expect(await runWithDefaults(code, {}, { id: 8 })).toBe(await run(code.replace("7", "8")));
   });
 
+  test.each([
+    `return [await mcp.s.get({ id: 7 })].filter((row) => row.id === 7);`,
+    `const { id } = await mcp.s.get({ id: 7 }); return 7 !== id;`,
+    `await mcp.s.get({ id: 7 }); return { id: 7 };`,
+    `const ask = (input) => mcp.s.put(input); await mcp.s.get({ id: 7 }); return ask({ id: 7 });`,
+  ])("change wherever the same key has the same value: %s", async (code) => {
+    expect(await runWithDefaults(code, {}, { id: 8 })).toBe(await run(code.replaceAll("7", "8")));
+    expect(fingerprintOf(code)).toBe(fingerprintOf(code.replaceAll("7", "8")));
+  });
+
+  test("leave alone the same value under another key", async () => {
+    const code = (id) => `const row = await mcp.s.get({ id: ${id} }); return { page: 1, is: row.n === 1 };`;
+    expect(await runWithDefaults(code(1), {}, { id: 8 })).toBe(await run(code(8)));
+  });
+
+  test.each([
+    (mode) => `const mode = "${mode}"; await mcp.s.get({ mode }); return mode === "fast";`,
+    (mode) => `const q = { mode: "${mode}" }; await mcp.s.get(q); return q.mode === "fast";`,
+    (mode) =>
+      `const me = JSON.parse('{"mode":"fast"}'); if (me.mode === "fast") await mcp.s.put({ mode: "${mode}" });`,
+  ])("leave alone a guard, and a branch on the parameter itself: %#", async (code) => {
+    expect(await runWithDefaults(code("fast"), {}, { mode: "slow" })).toBe(await run(code("slow")));
+  });
+
+  test("give a new array each time, as the literal did", async () => {
+    const code = `for (const tag of "ab") { const q = { tags: ["x"] }; q.tags.push(tag); await mcp.s.get(q); }`;
+    expect(await runWithDefaults(code)).toBe(await run(code));
+  });
+
   test("leave alone a variable that changes, and a local that is called mcp", () => {
     expect(
       parametersOf(`let page = 0; while (page < 2) await mcp.s.get({ page: page++, again: page });`),
@@ -144,11 +173,29 @@ describe("a secret", () => {
       "hunter22",
     ],
     ["also in a comment", `// use hunter22\nawait mcp.s.login({ pin: "hunter22" });`, "pin", "hunter22"],
+    ["under a run-on key", `await mcp.s.run({ env: { PGPASSWORD: "hunter22" } });`, "PGPASSWORD", "hunter22"],
+    ["in a command", `await mcp.s.run({ line: "mysql --password=hunter22" });`, "line", "hunter22"],
+    ["in a settings file", `await mcp.s.write({ text: "A=1\\nAPI_KEY=hunter22" });`, "text", "hunter22"],
+    ["in JSON text", `await mcp.s.post({ body: '{"token": "hunter22"}' });`, "body", "hunter22"],
+    ["in SQL", `await mcp.s.query({ sql: "alter role ana password 'hunter22'" });`, "sql", "hunter22"],
     ["in the middle of code", `return btoa("${KEY}");`, "secret", KEY],
   ])("%s becomes a parameter without a default", (_, code, name, secret) => {
     const kept = { ...generalise(code, {}), secrets: [] };
     expect(kept.parameters).toEqual([{ name, type: "string" }]);
     expect(JSON.stringify(kept)).not.toContain(secret);
+  });
+
+  test("is known by the name that stands beside it", () => {
+    const pair = { key: "db_password", value: "hunter22" };
+    const expected = [
+      { name: "key", type: "string", default: "db_password" },
+      { name: "value", type: "string" },
+    ];
+    expect(parametersOf(`await mcp.s.set(${JSON.stringify(pair)});`)).toEqual(expected);
+    expect(parametersOf(`await mcp.s.set(args);`, pair)).toEqual(expected);
+    expect(parametersOf(`await mcp.s.get(args);`, { headers: [{ name: "Cookie", value: "x" }] })).toEqual([
+      { name: "headers", type: "object[]" },
+    ]);
   });
 
   test("in the run's arguments is not kept", () => {
@@ -165,6 +212,14 @@ describe("a secret", () => {
   test("is not seen in ordinary values", () => {
     const code = `await mcp.s.get({ key: "draft-1", author: "Ana", max_tokens: 5, path: "/srv/reports/2026-12-25_sales_q4_v2.csv", id: "3f2b8c1e-9d4a-4b7f-a1c2-5e6d7f8a9b0c" });`;
     expect(parametersOf(code).filter((each) => !("default" in each))).toEqual([]);
+    for (const prose of [
+      "reset the password: ask Ana",
+      "max_tokens=4096",
+      "price of token 'USDC'",
+      "where token = $1",
+      "password: ${x}",
+    ])
+      expect(redactSecrets(prose)).toBe(prose);
     expect(redactSecrets(`Basic arithmetic, with ${KEY}`)).toBe("Basic arithmetic, with [secret]");
   });
 });

@@ -9,7 +9,7 @@ import { normalise } from "@reprise/syntax";
 import { findCalls } from "./calls.ts";
 import { fingerprint } from "./fingerprint.ts";
 import { DEFAULT_CHARS_MAX, findLiterals, type Literal } from "./literals.ts";
-import { holdsSecret, SECRET_CHARS_MIN, secretsIn } from "./secrets.ts";
+import { holdsSecret, isNamedSecret, SECRET_CHARS_MIN, secretsIn } from "./secrets.ts";
 import { keyOf, type Node, parseProgram, type Syntax, textOf } from "./syntax.ts";
 
 const PARAMETERS_MAX = 50;
@@ -75,16 +75,23 @@ function nameAll(literals: readonly Literal[], taken: Set<string>): Map<Literal,
   return names;
 }
 
+function readingOf(node: Node, name: string): string {
+  const member = /^[A-Za-z_$][\w$]*$/.test(name) ? `args.${name}` : `args[${JSON.stringify(name)}]`;
+  if (node.type !== "ArrayExpression") return member;
+  let holder: Node | undefined = node.parent;
+  while (holder && ["Property", "ObjectExpression", "ArrayExpression"].includes(holder.type))
+    holder = holder.parent;
+  // An array that the code keeps hold of may be changed, and the literal made a new one each time.
+  return holder?.type === "CallExpression" ? member : `structuredClone(${member})`;
+}
+
 function rewrite(
   { text, program }: Syntax,
   names: Map<Literal, string>,
   leaks: (text: string) => boolean,
 ): string {
   const edits = [
-    ...[...names].map(([{ node }, name]) => ({
-      range: node.range,
-      text: /^[A-Za-z_$][\w$]*$/.test(name) ? `args.${name}` : `args[${JSON.stringify(name)}]`,
-    })),
+    ...[...names].map(([{ node }, name]) => ({ range: node.range, text: readingOf(node, name) })),
     ...(program.comments ?? []).flatMap(({ range, value }) =>
       leaks(value) ? [{ range, text: value.includes("\n") ? "\n" : " " }] : [],
     ),
@@ -110,6 +117,8 @@ export function generalise(code: string, args: Json): Generalised {
     return { kind: "unfit", reason: "its arguments are not an object", secrets };
   const read = keysRead(syntax);
   const given = new Map(Object.entries(args ?? {}).filter(([key]) => read?.has(key) ?? true));
+  if (given.size > PARAMETERS_MAX)
+    return { kind: "unfit", reason: `it has over ${PARAMETERS_MAX} arguments`, secrets };
   const optional = [...(read ?? [])].filter((key) => !given.has(key));
 
   // With very many literals a program is a table of data, and only its secrets are taken out.
@@ -129,7 +138,9 @@ export function generalise(code: string, args: Json): Generalised {
     return { kind: "unfit", reason: "its code holds what looks like a secret; pass that in `args`", secrets };
   }
   const parameters = [
-    ...[...given].map(([name, value]) => parameterOf(name, value, secretsIn(name, value).length > 0)),
+    ...[...given].map(([name, value]) =>
+      parameterOf(name, value, secretsIn(name, value, isNamedSecret(name, args ?? {})).length > 0),
+    ),
     ...[...names].map(([{ value, secrets }, name]) => parameterOf(name, value, secrets.length > 0)),
     ...optional.map((name) => ({ name, type: "unknown", optional: true as const })),
   ];

@@ -1,10 +1,12 @@
-import type { Json } from "@reprise/contracts";
+import type { Json, JsonObject } from "@reprise/contracts";
 import type { CallSite } from "./calls.ts";
-import { holdsSecret, isSecretKey, secretsIn } from "./secrets.ts";
+import { holdsSecret, isNamedSecret, isSecretKey, secretsIn } from "./secrets.ts";
 import { initialValue, keyOf, type Node, type Syntax, textOf } from "./syntax.ts";
 
 /** A longer literal is part of the program, such as a template, rather than something that a caller would vary. */
 export const DEFAULT_CHARS_MAX = 4000;
+
+const EQUALITIES = new Set(["===", "!==", "==", "!="]);
 
 export interface Literal {
   readonly node: Node;
@@ -55,6 +57,46 @@ function nameAround(node: Node): string | undefined {
   }
 }
 
+function textsIn(syntax: Syntax, object: Extract<Node, { type: "ObjectExpression" }>): JsonObject {
+  const entries = object.properties.flatMap((property) => {
+    if (property.type !== "Property") return [];
+    return [[keyOf(property) ?? "", textOf(initialValue(syntax, property.value) ?? property.value) ?? ""]];
+  });
+  return Object.fromEntries(entries) as JsonObject;
+}
+
+/** Comparing the program's own input with a literal chooses a branch, which must follow the parameter's new value. */
+function isInput(syntax: Syntax, node: Node): boolean {
+  if (node.type === "MemberExpression") return isInput(syntax, node.object);
+  if (node.type === "Identifier" && node.name === "args") return true;
+  const initial = initialValue(syntax, node);
+  return initial !== undefined && (initial.type === "ObjectExpression" || scalarOf(initial) !== undefined);
+}
+
+/** The key that a literal is given under or compared with: `id` in `{ id: 3 }` and in `row.id === 3`. */
+function keyBeside(syntax: Syntax, node: Node): string | undefined {
+  const { parent } = node;
+  if (parent?.type === "Property") return parent.value === node ? keyOf(parent) : undefined;
+  if (parent?.type !== "BinaryExpression" || !EQUALITIES.has(parent.operator)) return undefined;
+  const side = parent.left === node ? parent.right : parent.left;
+  const other = side.type === "ChainExpression" ? side.expression : side;
+  if (isInput(syntax, other)) return undefined;
+  if (other.type === "Identifier") return other.name;
+  return other.type === "MemberExpression" ? keyOf(other) : undefined;
+}
+
+/** Where later code repeats an argument. Left behind, these would keep the old value when the parameter has another. */
+function echoesOf(literals: readonly Literal[], syntax: Syntax): Literal[] {
+  const byKey = Map.groupBy(literals, ({ key }) => key);
+  return syntax.nodes.flatMap((node) => {
+    const [key, value] = [keyBeside(syntax, node), scalarOf(node)];
+    // Two booleans agree by chance too often.
+    if (key === undefined || typeof value === "boolean") return [];
+    const original = byKey.get(key)?.find((literal) => literal.value === value);
+    return original && original.node.range[0] < node.range[0] ? [{ ...original, node }] : [];
+  });
+}
+
 /** In source order: the literals that reach a tool's arguments, directly or through a constant, and every secret. */
 export function findLiterals(syntax: Syntax, sites: readonly CallSite[]): Literal[] {
   const found = new Map<Node, Literal>();
@@ -74,8 +116,11 @@ export function findLiterals(syntax: Syntax, sites: readonly CallSite[]): Litera
       const isWorthLifting = secrets.length > 0 || JSON.stringify(value).length <= DEFAULT_CHARS_MAX;
       if (isWorthLifting) found.set(node, { node, key, value, secrets });
     } else if (node.type === "ObjectExpression") {
+      const siblings = textsIn(syntax, node);
       for (const property of node.properties) {
-        if (property.type === "Property") visit(property.value, keyOf(property), isSecret);
+        if (property.type !== "Property") continue;
+        const inner = keyOf(property);
+        visit(property.value, inner, isSecret || isNamedSecret(inner ?? "", siblings));
       }
     } else if (node.type === "ArrayExpression") {
       for (const element of node.elements)
@@ -83,6 +128,8 @@ export function findLiterals(syntax: Syntax, sites: readonly CallSite[]): Litera
     }
   };
   for (const { call } of sites) if (call.arguments[0]) visit(call.arguments[0], undefined, false);
+  for (const echo of echoesOf([...found.values()], syntax))
+    if (!found.has(echo.node)) found.set(echo.node, echo);
 
   for (const node of syntax.nodes) {
     const [value, name] = [textOf(node), nameAround(node)];

@@ -1,9 +1,12 @@
 // Errs towards caution: mistaking a value for a secret costs a default, while the reverse leaks it.
-import type { Json } from "@reprise/contracts";
+import { isJsonObject, type Json, type JsonObject } from "@reprise/contracts";
 import { spellOut } from "../discovery/tool-text.ts";
 
 const SECRET_KEY =
-  /\b(pass(word|wd|phrase|code)?|pwd|secrets?|token|credentials?|auth|authorization|bearer|cookie|signature|jwt|otp|pin|cvv|cvc|dsn|(api|access|private|secret|signing|encryption|license|ssh) ?key|connection string|session ?id|card number)\b/;
+  /\b(\w*(pass(word|wd|phrase)s?|secrets?|token)|pass(code)?|pwd|credentials?|auth|authorization|bearer|cookie|signature|jwt|otp|pin|cvv|cvc|dsn|(api|access|private|secret|signing|encryption|license|ssh) ?key|connection string|session ?id|card number)\b/;
+
+/** How a name ends when text gives a secret under it, as in `API_KEY=x`, `"token": "x"` or `password 'x'`. */
+const SECRET_NAME = "(?:pass(?:word|wd|phrase)|secret|token|(?:api|access|private|secret)[_-]?key)";
 
 const KNOWN_FORMS = [
   /\b(?:sk|pk|rk)[-_](?:live|test|proj|ant)[-_][\w-]{6,}/,
@@ -16,7 +19,12 @@ const KNOWN_FORMS = [
   /(?<=\b(?:Bearer|Basic) )(?=[\w.~+/=-]{0,200}[\d=_-])[\w.~+/=-]{6,}/,
   /(?<=:\/\/[^\s:/@]{0,100}:)[^\s/@$]+(?=@)/,
   /(?<=[?&;](?:[a-z_]{0,20}(?:token|secret|password|api_?key)|key|sig|pwd)=)[^\s&;"'`$]{4,}/i,
+  new RegExp(`(?<=${SECRET_NAME}=)[^\\s&;"'\`$[]{4,}`, "i"),
+  new RegExp(`(?<=(?:${SECRET_NAME}["']? ?[:=] ?|password )["'])[^\\s"'$[]{4,}(?=["'])`, "i"),
 ];
+
+/** Pairs such as `{ name: "Cookie", value }` give their key as data. */
+const NAMING_KEYS = ["key", "name", "header", "field"];
 
 /** A shorter secret would be found in other text by chance. */
 export const SECRET_CHARS_MIN = 4;
@@ -47,13 +55,22 @@ export function isSecretKey(key: string): boolean {
   return SECRET_KEY.test(spellOut(key).replace(/\d+/g, " ").toLowerCase());
 }
 
+/** Whether what an object holds under `key` is a secret, going by the name that stands beside it. */
+export function isNamedSecret(key: string, siblings: JsonObject): boolean {
+  const names = NAMING_KEYS.map((naming) => siblings[naming]);
+  return /^(value|text)$/i.test(key) && names.some((name) => typeof name === "string" && isSecretKey(name));
+}
+
 /** The secrets within a value that was given under `key`. */
 export function secretsIn(key: string, value: Json, isUnderSecretKey = false): string[] {
   const isSecret = isUnderSecretKey || isSecretKey(key);
   if (typeof value === "string") return value !== "" && (isSecret || holdsSecret(value)) ? [value] : [];
   if (typeof value === "number") return isSecret ? [String(value)] : [];
   if (typeof value !== "object" || value === null) return [];
-  return Object.entries(value).flatMap(([name, inner]) => secretsIn(name, inner, isSecret));
+  const siblings = isJsonObject(value) ? value : {};
+  return Object.entries(value).flatMap(([name, inner]) =>
+    secretsIn(name, inner, isSecret || isNamedSecret(name, siblings)),
+  );
 }
 
 /** Takes known secrets, and whatever else looks like one, out of a text. */
