@@ -120,7 +120,7 @@ describe("a capability", () => {
     );
     expect([done.result, (await client.trace(done.id)).capabilities]).toEqual([
       "old",
-      [{ name: "asks", version: 1 }],
+      [{ name: "asks", version: 1, outcome: "returned" }],
     ]);
   });
 

@@ -64,6 +64,44 @@ describe("over HTTP", () => {
     );
   });
 
+  test("saving one program with other values gives another capability", async () => {
+    const saved = [];
+    for (const id of [1, 4]) {
+      const run = await system.run(`return (await mcp.lab["get-user"]({ id: ${id} })).team;`);
+      const { name } = await system.client.saveCapability({ run: run.id });
+      saved.push((await system.client.submit({ capability: name }, WAIT)).result);
+    }
+    expect(saved).toEqual(["core", "web"]);
+  });
+
+  test("a run whose write was skipped cannot be saved, and a trace tells a fork and a failed capability", async () => {
+    const { client } = system;
+    const tasks = [
+      { id: "first", code: `return await ask.agent({ question: "Go?" });` },
+      { id: "wipe", tool: "lab:delete", args: { key: "all" }, dependsOn: ["first"] },
+    ];
+    const { id, pending } = await client.submit({ tasks }, WAIT);
+    await client.command(id, { type: "skip_task", task: "wipe" });
+    const answer = { action: "answer", value: "yes" };
+    expect((await client.decide(id, pending[0].id, answer, WAIT)).status).toBe("completed");
+    await expect(client.saveCapability({ run: id })).rejects.toThrow("a command changed what it did");
+
+    const fork = await client.fork(id, { decision: pending[0].id, ...answer, value: "no" }, WAIT);
+    expect((await client.trace(fork.id)).forkOf).toBe(id);
+
+    await client.saveCapability({
+      run: (await system.run(`return args.n.length;`, { args: { n: "a" } })).id,
+      name: "size",
+    });
+    const caller = await system.run(
+      `await capabilities.size(); await capabilities.size({ n: null }).catch(() => {});`,
+    );
+    expect((await client.trace(caller.id)).capabilities.map(({ outcome }) => outcome)).toEqual([
+      "returned",
+      "threw",
+    ]);
+  });
+
   test("only a completed run can be saved, and only under a usable name", async () => {
     const save = (body) => system.client.saveCapability(body).catch(({ code }) => code);
     const [failed, waiting, completed] = await Promise.all(

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { effect } from "./catalogue.ts";
-import { instant, runRef } from "./identity.ts";
+import { instant, runId, runRef } from "./identity.ts";
 import { json, jsonObject } from "./json.ts";
 import { logicalEdge, logicalNode } from "./logical-dag.ts";
 import { runError } from "./outcome.ts";
@@ -30,6 +30,10 @@ export const trace = runRef.extend({
   intent: z.string().optional(),
   /** Absent when the run failed before it had a plan. */
   program: program.optional(),
+  /** A command made it do something other than what `program` says. */
+  wasSteered: z.literal(true).optional(),
+  /** The run whose calls, up to one of its decisions, this one took over. */
+  forkOf: runId.optional(),
   args: json,
   error: runError.optional(),
   executedPath: z.array(z.string()),
@@ -38,7 +42,10 @@ export const trace = runRef.extend({
   edges: z.array(logicalEdge),
   /** In the order in which the program made them. */
   calls: z.array(tracedCall),
-  capabilities: z.array(z.object({ name: z.string(), version: z.number() })),
+  /** One that the run's end cut short has no outcome. */
+  capabilities: z.array(
+    z.object({ name: z.string(), version: z.number(), outcome: z.enum(["returned", "threw"]).optional() }),
+  ),
   /** Measured for each physical task, never for an operation. */
   tasks: z.array(z.object({ id: z.string(), status: z.string(), durationMs: z.number().optional() })),
   /** Tools of the tasks that were skipped. */

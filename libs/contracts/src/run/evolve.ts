@@ -70,7 +70,10 @@ function evolveRequest(state: RunState, event: RequestEvent): RunState {
     case "capability.ended":
       return {
         ...state,
-        capabilities: state.capabilities.update(call, (it) => it && { ...it, hasEnded: true }),
+        capabilities: state.capabilities.update(
+          call,
+          (it) => it && { ...it, hasEnded: true, hasThrown: event.outcome.kind === "error" },
+        ),
       };
     case "timer.set":
       return { ...remember(state, event), timers: addTimer(state.timers, event) };

@@ -68,6 +68,7 @@ export interface PinnedCapability {
   readonly version: number;
   readonly within?: string | undefined;
   readonly hasEnded?: boolean;
+  readonly hasThrown?: boolean;
 }
 
 export type StepState = { readonly kind: "running" } | EventOf<"step.ended">["outcome"];

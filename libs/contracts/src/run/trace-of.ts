@@ -1,5 +1,5 @@
 import type { Trace, TracedCall } from "../trace.ts";
-import type { CallState, RunState } from "./state.ts";
+import type { CallState, PinnedCapability, RunState } from "./state.ts";
 import { taskListOf } from "./steering.ts";
 import { statusOf } from "./views.ts";
 
@@ -37,8 +37,28 @@ function tracedCalls(state: RunState): TracedCall[] {
     });
 }
 
+function tracedCapability({
+  name,
+  version,
+  hasEnded,
+  hasThrown,
+}: PinnedCapability): Trace["capabilities"][number] {
+  return { name, version, ...(hasEnded && { outcome: hasThrown ? "threw" : "returned" }) };
+}
+
+/** Tasks that are added to a task list become part of its program. Those added to code do not. */
+function wasSteered(state: RunState): boolean {
+  const isCode = taskListOf(state) === undefined;
+  return state.commands.some(({ command, refusal }) => {
+    const addsTasks = command.type === "inject_task" || (command.type === "replan" && !!command.tasks);
+    return (
+      !refusal && (addsTasks ? isCode : ["skip_task", "skip_layer", "modify_args"].includes(command.type))
+    );
+  });
+}
+
 export function traceOf(state: RunState): Trace {
-  const { tenant, run, at, by, intent, args } = state.submission;
+  const { tenant, run, at, by, intent, args, forkOf } = state.submission;
   const plan = state.plans.at(-1);
   const nodes = (plan?.logical.nodes ?? [])
     .map((node) => ({ ...node, count: state.counts[node.id] ?? 0 }))
@@ -54,13 +74,15 @@ export function traceOf(state: RunState): Trace {
     endedAt: state.endedAt,
     intent,
     program: plan?.program,
+    ...(wasSteered(state) && { wasSteered: true }),
+    ...(forkOf && { forkOf: forkOf.run }),
     args,
     error: state.outcome?.status === "completed" ? undefined : state.outcome?.error,
     executedPath: nodes.map((node) => node.tool),
     nodes,
     edges: (plan?.logical.edges ?? []).filter(({ from, to }) => ran.has(from) && ran.has(to)),
     calls: tracedCalls(state),
-    capabilities: [...state.capabilities.values()].map(({ name, version }) => ({ name, version })),
+    capabilities: [...state.capabilities.values()].map(tracedCapability),
     tasks: [...state.tasks].map(([id, { runningSince, durationMs }]) =>
       runningSince !== undefined ? { id, status: "unfinished" } : { id, status: "finished", durationMs },
     ),

@@ -13,7 +13,7 @@ import { define } from "./definition.ts";
 import { digestsIn, missingPart, reassess } from "./health.ts";
 import { type Pattern, patternOf, qualifies, sameSequence, type Variant, variantOf } from "./patterns.ts";
 import { gistOf } from "./phrasing.ts";
-import { CAPABILITIES_MAX, type Shelf, type ShelfView } from "./shelf.ts";
+import { CAPABILITIES_MAX, jobOf, type Shelf, type ShelfView } from "./shelf.ts";
 import { runsOf } from "./statistics.ts";
 
 /** How many of the latest programs are compared with one another, since each pair costs a comparison. */
@@ -28,10 +28,18 @@ interface Parts {
   readonly shelf: ShelfView;
 }
 
-function variantsIn(memory: Memory, { forgottenAt }: Shelf): Variant[] {
-  const variants = [...memory.runsOfProgram].flatMap(([fingerprint, runs]) => {
-    const since = forgottenAt.get(fingerprint);
-    return variantOf(since === undefined ? runs : runs.filter(({ at }) => at > since)) ?? [];
+/** Other code for a deleted capability's job is forgotten with it, or it would take its place at the next training. */
+function forgottenUntil({ program, example }: Variant, { forgottenAt }: Shelf): number {
+  if (forgottenAt.size === 0) return -1;
+  const job = jobOf({ intent: example.intent, parameters: program.parameters });
+  return Math.max(forgottenAt.get(program.fingerprint) ?? -1, forgottenAt.get(job) ?? -1);
+}
+
+function variantsIn(memory: Memory, shelf: Shelf): Variant[] {
+  const variants = [...memory.runsOfProgram.values()].flatMap((runs) => {
+    const whole = variantOf(runs);
+    const until = whole ? forgottenUntil(whole, shelf) : -1;
+    return (until < 0 ? whole : variantOf(runs.filter(({ at }) => at > until))) ?? [];
   });
   return variants.sort((a, b) => a.example.position - b.example.position);
 }
@@ -168,9 +176,9 @@ export class Curator {
       parameters,
     };
     await shelf.update(tenant, (latest) => {
-      const { capabilities, forgottenAt } = latest;
+      const { capabilities } = latest;
       const capability = define(draft, catalogue, capabilities, Date.now());
-      const isForgotten = best.example.at <= (forgottenAt.get(fingerprint) ?? -1);
+      const isForgotten = best.example.at <= forgottenUntil(best, latest);
       const isBroken = missingPart(capability, { digests: digestsIn(catalogue), capabilities }) !== undefined;
       return hasRoom(latest) && !isForgotten && !isBroken
         ? { type: "capability.defined", capability }

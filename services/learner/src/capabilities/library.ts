@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import {
   type Capability,
   type CapabilityChange,
@@ -41,6 +42,11 @@ function named<Found extends Capability>(capabilities: readonly Found[], name: s
 function claimName(name: string, others: readonly Capability[]): void {
   if (isNameTaken(name, others))
     throw new RefusedError("name_taken", `Another capability has, or had, the name "${name}".`);
+}
+
+/** One program serves many jobs: with other defaults, it is another capability. */
+function isSameWork(a: Capability, b: Capability): boolean {
+  return a.fingerprints[0] === b.fingerprints[0] && isDeepStrictEqual(a.parameters, b.parameters);
 }
 
 function changed(current: Capability, change: CapabilityChange, surroundings: Surroundings): Capability {
@@ -100,7 +106,7 @@ export class Library {
   ): Promise<CapabilityView> {
     const { context, reader, shelf } = this.#parts;
     const trace = await this.#completedTrace(ref);
-    const general = await reader.generalise(trace.program, trace.args);
+    const general = await reader.generalise(trace);
     if (general.kind === "unfit") {
       throw new RefusedError("invalid_program", `Run ${ref.run} cannot be saved: ${general.reason}.`);
     }
@@ -111,7 +117,7 @@ export class Library {
     await shelf.update(ref.tenant, ({ capabilities }) => {
       const capability = define(draft, catalogue, capabilities, Date.now());
       const same = capabilities.find(
-        (each) => each.fingerprints[0] === general.fingerprint && each.name === (wanted.name ?? each.name),
+        (each) => isSameWork(each, capability) && each.name === (wanted.name ?? each.name),
       );
       name = (same ?? capability).name;
       if (same) return undefined;

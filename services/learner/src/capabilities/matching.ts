@@ -10,6 +10,9 @@ import type { Memory } from "../memory/memory.ts";
 import { type Phrasing, type Reading, readIntent } from "./phrasing.ts";
 
 const PHRASINGS_MAX = 30;
+const RELATIVE_TIME =
+  /\b(today|tonight|yesterday|tomorrow|ago|(this|last|next|past|previous|current) (\S+ )?(hour|day|week|weekend|month|quarter|year)s?)\b/i;
+const YEAR_OR_TIMESTAMP = /\b(20\d\d|1\d{9}(\d{3})?)\b/;
 
 export type Match =
   | { readonly kind: "matched"; readonly name: string; readonly args: JsonObject }
@@ -29,6 +32,15 @@ function riskOf(capability: Capability, memory: Memory, callers: readonly string
     if (risk) return risk;
   }
   return undefined;
+}
+
+/** Whether a number that the intent does not spell may be what "this month" meant when the program was written. */
+function isDated({ code }: Capability, intent: string, learned: readonly Json[]): boolean {
+  if (!RELATIVE_TIME.test(intent)) return false;
+  const unsaid = learned
+    .map((value) => JSON.stringify(value).replaceAll('"', ""))
+    .filter((text) => !intent.includes(text));
+  return YEAR_OR_TIMESTAMP.test(code) || unsaid.some((text) => /\d/.test(text));
 }
 
 function phrasingsOf(capability: Capability, memory: Memory): Phrasing[] {
@@ -74,5 +86,10 @@ export function match(
   const risk = riskOf(capability, memory);
   if (risk) return refuse(capability.name, risk);
   if (reading.kind === "doubtful") return refuse(capability.name, reading.reason);
+  const learned = Object.entries(reading.args).flatMap(([name, value]) =>
+    Object.hasOwn(given, name) ? [] : [value],
+  );
+  if (isDated(capability, intent, learned))
+    return refuse(capability.name, "its dates may be those of another day");
   return { kind: "matched", name: capability.name, args: reading.args };
 }

@@ -20,10 +20,16 @@ export interface Phrasing {
 export type Reading =
   { readonly kind: "certain"; readonly args: JsonObject } | { kind: "doubtful"; reason: string };
 
+/** "US" and the "A" of "plan A" are names. */
+function isFiller(word: string, isFirst: boolean): boolean {
+  const isName = word === word.toUpperCase() && !(isFirst && word === "A");
+  return FILLER.has(word.toLowerCase()) && !isName;
+}
+
 function tokensOf(intent: string): string[] {
-  return [...intent.normalize("NFC").matchAll(TOKEN)].flatMap(([, double, back, single, word]) => {
+  return [...intent.normalize("NFC").matchAll(TOKEN)].flatMap(([, double, back, single, word], i) => {
     const token = double ?? back ?? single ?? word?.replace(/[.,;:!?]+$/, "");
-    return !token || (word && FILLER.has(token.toLowerCase())) ? [] : [token];
+    return !token || (word && isFiller(token, i === 0)) ? [] : [token];
   });
 }
 
@@ -33,9 +39,11 @@ function shapeOf(token: string): string {
   return /^[\p{L} ]+$/u.test(token) ? "word" : `code${token.replace(/[\p{L}\p{N}_-]/gu, "")}`;
 }
 
+/** Apart from case and number. A stem would not do: "active" and "activated" share one. */
 function isSameWord(a: string, b: string): boolean {
+  const singular = (word: string): string => word.toLowerCase().replace(/(?<=...)s$/, "");
   const isProse = /^[A-Za-z]+$/.test(a + b);
-  return a === b || (isProse && stemmer(a) === stemmer(b));
+  return a === b || (isProse && singular(a) === singular(b));
 }
 
 const spelling = (value: Json | undefined): string | undefined =>

@@ -1,17 +1,20 @@
 import type { Streams } from "@reprise/bus";
 import { type Capability, type CapabilityEvent, controlTopics } from "@reprise/contracts";
 import { ControlView } from "@reprise/control";
+import { gistOf, type Phrasing } from "./phrasing.ts";
 
 /** Every service keeps every capability in memory. */
 export const CAPABILITIES_MAX = 1000;
 
 export interface Shelf {
   readonly capabilities: readonly Capability[];
-  /** When each program's capability was deleted. Runs up to then cannot promote it again. */
+  /** When the capability of each program, and of each job, was deleted. Runs up to then cannot promote another. */
   readonly forgottenAt: ReadonlyMap<string, number>;
 }
 
 export type ShelfView = ControlView<CapabilityEvent, Shelf>;
+
+export const jobOf = (phrasing: Phrasing): string => `job ${gistOf(phrasing)}`;
 
 function evolve({ capabilities, forgottenAt }: Shelf, event: CapabilityEvent): Shelf {
   const name = event.type === "capability.defined" ? event.capability.name : event.name;
@@ -20,10 +23,11 @@ function evolve({ capabilities, forgottenAt }: Shelf, event: CapabilityEvent): S
     return { capabilities: [...others, event.capability], forgottenAt };
   const { at } = event;
   if (at === undefined) return { capabilities: others, forgottenAt };
-  const fingerprints = capabilities.find((each) => each.name === name)?.fingerprints ?? [];
+  const deleted = capabilities.find((each) => each.name === name);
+  const ids = deleted ? [...deleted.fingerprints, jobOf(deleted)] : [];
   return {
     capabilities: others,
-    forgottenAt: new Map([...forgottenAt, ...fingerprints.map((id) => [id, at] as const)]),
+    forgottenAt: new Map([...forgottenAt, ...ids.map((id) => [id, at] as const)]),
   };
 }
 

@@ -30,6 +30,6 @@ export function runsOf(memory: Memory, capability: Capability, fingerprints: rea
   const calls = [name, ...formerNames].flatMap((each) => memory.runsOfCapability.get(each) ?? []);
   const programs = fingerprints.flatMap((fingerprint) => memory.runsOfProgram.get(fingerprint) ?? []);
   // An earlier call was of a capability that has since been deleted.
-  const all = new Set([...calls.filter(({ at }) => at >= createdAt), ...programs]);
-  return [...all].sort((a, b) => a.position - b.position);
+  const all = [...programs, ...calls.filter(({ at }) => at >= createdAt)];
+  return [...new Map(all.map((run) => [run.position, run])).values()].sort((a, b) => a.position - b.position);
 }

@@ -46,6 +46,8 @@ export interface Episode {
   readonly errors: readonly { readonly tool: string; readonly message: string }[];
   /** The capabilities that it called. */
   readonly capabilities: readonly string[];
+  /** Those of them that failed, whatever became of the run. */
+  readonly failedCapabilities?: readonly string[];
   readonly program?: EpisodeProgram | undefined;
 }
 
@@ -60,6 +62,6 @@ export interface Lesson {
   readonly skipped: readonly string[];
   /** Data flow to and from operations. */
   readonly operationLinks: readonly Link[];
-  /** What is behind `episode.program`. */
+  /** What is behind `episode.program`, if it worked. */
   readonly source?: { readonly code: string; readonly reach: Reach } | undefined;
 }

@@ -35,6 +35,11 @@ export function lessonOfRun(trace: Trace, general: Generalised): Lesson {
   const at = trace.endedAt ?? trace.startedAt;
   const tools = workingTools(calls);
   const failed = trace.calls.filter(({ status }) => status === "failed");
+  // A program that only caught its errors has not done its job.
+  const success = trace.status === "completed" && !wasStopped && (failed.length === 0 || tools.length > 0);
+  const failedCapabilities = trace.capabilities.filter(({ outcome }) =>
+    outcome ? outcome === "threw" : !success,
+  );
   return {
     episode: {
       id: trace.run,
@@ -42,8 +47,7 @@ export function lessonOfRun(trace: Trace, general: Generalised): Lesson {
       source: "run",
       by: trace.by,
       intent: discreet(cleanIntent(trace.intent)),
-      // A program that only caught its errors has not done its job.
-      success: trace.status === "completed" && !wasStopped && (failed.length === 0 || tools.length > 0),
+      success,
       wasStopped,
       durationMs: at - trace.startedAt,
       tools,
@@ -56,6 +60,7 @@ export function lessonOfRun(trace: Trace, general: Generalised): Lesson {
         ]),
       ),
       capabilities: distinct(trace.capabilities.map(({ name }) => name)),
+      failedCapabilities: distinct(failedCapabilities.map(({ name }) => name)),
       program:
         general.kind === "general"
           ? {
@@ -66,7 +71,8 @@ export function lessonOfRun(trace: Trace, general: Generalised): Lesson {
             }
           : undefined,
     },
-    source: general.kind === "general" ? general : undefined,
+    // Programs that share a fingerprint can differ in a fault, such as a `const` that is assigned to.
+    source: general.kind === "general" && success ? general : undefined,
     calls,
     skipped: trace.skipped,
     operationLinks,

@@ -126,7 +126,9 @@ export class Projector {
   async #lessonsIn(entries: HistoryEntry[]): Promise<Lesson[]> {
     const lessons: Lesson[] = [];
     for (const { event, at } of entries) {
-      if (event.type === "run.traced") lessons.push(await this.#study(event.trace));
+      // A fork's calls up to its decision are its original's, which have been counted.
+      if (event.type === "run.traced" && event.trace.forkOf === undefined)
+        lessons.push(await this.#study(event.trace));
       if (event.type === "traces.imported")
         lessons.push(...event.traces.map((trace) => lessonOfImport(trace, at)));
     }

@@ -21,7 +21,24 @@ export class ProgramReader {
   #idle: NodeJS.Timeout | undefined;
   #isStopped = false;
 
-  async generalise(program: Program | undefined, args: Json): Promise<Generalised> {
+  async generalise({ program, args, wasSteered }: Trace): Promise<Generalised> {
+    const general = await this.#read(program, args);
+    if (!wasSteered) return general;
+    const reason = "a command changed what it did, so its program would do something else";
+    return { kind: "unfit", reason, secrets: general.secrets };
+  }
+
+  async study(trace: Trace): Promise<Lesson> {
+    return lessonOfRun(trace, await this.generalise(trace));
+  }
+
+  async stop(): Promise<void> {
+    this.#isStopped = true;
+    clearTimeout(this.#idle);
+    await this.#worker?.terminate();
+  }
+
+  async #read(program: Program | undefined, args: Json): Promise<Generalised> {
     if (!program) return unfit("it has no program");
     if (JSON.stringify(program).length > CODE_CHARS_MAX)
       return unfit(`its code is longer than ${CODE_CHARS_MAX} characters`);
@@ -32,16 +49,6 @@ export class ProgramReader {
     const general = this.#remembered.get(key) ?? (await this.#ask(request));
     this.#remembered.set(key, general);
     return general;
-  }
-
-  async study(trace: Trace): Promise<Lesson> {
-    return lessonOfRun(trace, await this.generalise(trace.program, trace.args));
-  }
-
-  async stop(): Promise<void> {
-    this.#isStopped = true;
-    clearTimeout(this.#idle);
-    await this.#worker?.terminate();
   }
 
   #ask(request: string): Promise<Generalised> {
