@@ -75,7 +75,9 @@ export class GatewayClient {
     const { idempotencyKey } = options;
     // The gateway decodes it, so a key may be any text and still be a valid header.
     const headers =
-      idempotencyKey === undefined ? undefined : { "idempotency-key": encodeURI(idempotencyKey) };
+      idempotencyKey === undefined
+        ? undefined
+        : { "idempotency-key": encodeURI(idempotencyKey.toWellFormed()) };
     return this.request("POST", "/v1/runs", { ...waiting(options), headers, body });
   }
 

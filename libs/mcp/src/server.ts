@@ -15,6 +15,7 @@ import { AskByRequest } from "./person/ask-by-request.ts";
 import { AskByResult } from "./person/ask-by-result.ts";
 import type { ToolCall } from "./person/asking.ts";
 import { startOf } from "./replies/fit.ts";
+import { tidyInput } from "./tidy-input.ts";
 import { TOOLS } from "./tools.ts";
 
 const ERROR_CHARS_MAX = 3000;
@@ -39,8 +40,7 @@ async function callTool(
     const message = `There is no tool ${startOf(name, NAME_CHARS_MAX)}. Find tools with discover, and call them in execute.`;
     throw new ProtocolError(ProtocolErrorCode.InvalidParams, message);
   }
-  // Some clients send every optional argument, as null.
-  const input = Object.fromEntries(Object.entries(given).filter(([, value]) => value !== null));
+  const input = tidyInput(given);
   const deadline = Date.now() + waitMs;
   const call: ToolCall = {
     context,

@@ -88,7 +88,10 @@ export function toolSignature(tool: DescribedTool, charsMax: number): Signature 
 /** The type of a tool's input on one line, without comments, in as much detail as fits. */
 export function inputType(schema: JsonObject, charsMax: number): string {
   for (const detail of LESSER_DETAILS) {
-    const { text, definitions } = typeOfSchema(schema, "input", new TypeNames(), { ...detail, commentChars: 0 });
+    const { text, definitions } = typeOfSchema(schema, "input", new TypeNames(), {
+      ...detail,
+      commentChars: 0,
+    });
     const whole = definitions.length > 0 ? `${text}, where ${definitions.join(" ")}` : text;
     if (whole.length <= charsMax) return whole;
   }

@@ -23,6 +23,7 @@ export function excerptOf(code: string, { line, column = 1 }: RunError): string 
 
 function remedyFor({ name, message }: RunError): string | undefined {
   if (/^There is no .*(tool|server|capability) "/.test(message)) return "Find the exact name with discover.";
+  if (message.startsWith("The input of ")) return BY_ERROR.ToolError;
   if (name === "ReferenceError" && /^(fetch|require|process|Buffer|fs) is not defined/.test(message)) {
     return "A program has only the standard globals. Reach files and the network through tools: see discover.";
   }

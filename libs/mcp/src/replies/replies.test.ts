@@ -134,6 +134,7 @@ test.each([
     { status: "waiting", pending: [{ id: "d1", kind: "checkpoint", audience: "agent" }] },
     '"answer":{"action":"approve"}',
   ],
+  [{ status: "failed", error: { name: "TypeError", message: "The input of mcp.a.b must be" } }, "signature"],
   [{ status: "failed", error: { name: "PermissionError", message: "" } }, "do not try to get round it"],
   [
     { status: "failed", error: { name: "constructor", message: "" }, results: [] },

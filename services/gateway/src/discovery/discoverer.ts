@@ -6,6 +6,7 @@ import {
   foresightQueries,
   learnerQueries,
   RefusedError,
+  STD_SERVER,
   type ReplyOf,
 } from "@reprise/contracts";
 import type { Catalogue } from "@reprise/control";
@@ -40,6 +41,13 @@ function outages(catalogue: Catalogue): string[] {
     );
 }
 
+/** A search that finds nothing should not be a dead end. */
+function whatThereIs(catalogue: Catalogue): string {
+  const names = catalogue.map(({ name }) => name).filter((name) => name !== STD_SERVER.name);
+  if (names.length === 0) return "No server is configured.";
+  return `A server's name also finds its tools: ${names.toSorted().join(", ")}.`;
+}
+
 /** Finds the tools and capabilities for an intent, and says how a program calls each. */
 export class Discoverer {
   readonly #context: ServiceContext;
@@ -67,7 +75,9 @@ export class Discoverer {
     // Read again, as the catalogue may have been loaded while the learner was starting.
     const tools = await this.#tools(tenant);
     const ranking = learned ?? (await this.#rankByWords(tenant, intent, [...tools.values()], limit));
-    const notices = [ranking.notice ?? [], outages(await this.#catalogue(tenant))].flat();
+    const catalogue = await this.#catalogue(tenant);
+    const isEmpty = ranking.tools.length + ranking.capabilities.length === 0;
+    const notices = [ranking.notice ?? [], outages(catalogue), isEmpty ? whatThereIs(catalogue) : []].flat();
     return {
       ...ranking,
       tools: ranking.tools.flatMap((ranked) => {

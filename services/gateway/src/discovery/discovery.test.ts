@@ -69,6 +69,13 @@ test("with the learner away it searches by words, and says so and which servers 
   expect(notice).toMatch(/learner is away.* The server crm is down. It exited./);
 });
 
+test("a search that finds nothing names the servers", async () => {
+  await it.respond(learnerQueries.discover, () => ({ ...RANKED, tools: [] }));
+  expect((await it.client.discover({ intent: "x" })).notice).toBe(
+    "A server's name also finds its tools: files.",
+  );
+});
+
 test("it adds a suggestion on request", async () => {
   const suggestion = { tasks: [], missing: [], code: "", confidence: 0, rationale: "none", alternatives: [] };
   await it.respond(learnerQueries.discover, () => RANKED);

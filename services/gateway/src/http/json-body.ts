@@ -4,6 +4,7 @@ import { nestsDeeperThan, RefusedError } from "@reprise/contracts";
 
 /** What a request's own fields may add to the depth of a value inside it. */
 const ENVELOPE_DEPTH = 8;
+const LONG_NUMBER = /\d{16}/;
 
 export interface BodyLimits {
   readonly bodyBytes: number;
@@ -33,13 +34,21 @@ function readBytes(request: IncomingMessage, bytesMax: number): Promise<Buffer> 
   });
 }
 
-function parseJson(bytes: Buffer): unknown {
+function parseJson(bytes: Buffer): { text: string; body: unknown } {
   try {
     const text = new TextDecoder(encodingOf(bytes), { fatal: true }).decode(bytes);
-    return text.trim() === "" ? {} : JSON.parse(text);
+    return { text, body: text.trim() === "" ? {} : JSON.parse(text) };
   } catch (error) {
     throw new RefusedError("invalid_request", `The body is not JSON: ${(error as Error).message}`);
   }
+}
+
+/** An id of twenty digits would otherwise reach a tool as another id. */
+function refuseRounding(key: string, value: unknown, context?: { source?: string }): unknown {
+  const { source = "" } = context ?? {};
+  if (typeof value !== "number" || !/^-?\d{16,}$/.test(source) || String(value) === source) return value;
+  const message = `The number under ${JSON.stringify(key)} has too many digits to be held exactly. Put it in quotes.`;
+  throw new RefusedError("invalid_request", message);
 }
 
 /** Reads the body as JSON whatever its Content-Type says, since `curl -d` calls everything a form. */
@@ -48,10 +57,11 @@ export async function readJsonBody(request: IncomingMessage, limits: BodyLimits)
   if (coding !== "identity") {
     throw new RefusedError("invalid_request", `Send the body as it is, not encoded with ${coding}.`);
   }
-  const body = parseJson(await readBytes(request, limits.bodyBytes));
+  const { text, body } = parseJson(await readBytes(request, limits.bodyBytes));
   if (nestsDeeperThan(body, limits.nestingDepth + ENVELOPE_DEPTH)) {
     const message = `The request is nested too deeply (limits.nestingDepth is ${limits.nestingDepth}).`;
     throw new RefusedError("too_large", message);
   }
+  if (LONG_NUMBER.test(text)) JSON.parse(text, refuseRounding);
   return body;
 }
