@@ -33,6 +33,7 @@ const FORMS = [
   `// Does it.\nasync function () { ${BODY} }`,
   `async function run(mcp, args) { ${BODY} }`,
   `const run = async () => { ${BODY} };`,
+  `"use strict";\nasync function run() { ${BODY} }`,
   `export default async function () { ${BODY} }`,
   `export default async () => { ${BODY} }`,
   `export const unused = 1;\nexport default async function main() { ${BODY} }`,
@@ -48,6 +49,7 @@ const FORMS = [
 ];
 const WRAPPINGS = [
   (code) => code,
+  (code) => `This calls \`mcp.work()\` once; here it is:\n\`\`\`ts\n${code}\n\`\`\``,
   (code) => `${code} // the end`,
   (code) => `#!/usr/bin/env node\n${code}`,
   (code) => `\`\`\`ts\n${code}\n\`\`\``,

@@ -13,7 +13,7 @@ interface NamedFunction {
 }
 
 export function returnResult({ root }: Parsed, out: Rewriter, freePrefix: string): void {
-  const statements = root.body.body.filter((node) => node.type !== "EmptyStatement" && !isTypeOnly(node));
+  const statements = root.body.body.filter((node) => !isIdle(node));
   const exported = removeExports(statements, out, `${freePrefix}default`);
   if (hasReturn(root.body)) return;
 
@@ -37,6 +37,11 @@ export function returnResult({ root }: Parsed, out: Rewriter, freePrefix: string
   if (final) return out.wrap(final.range, ";return ", "");
   const entry = running.length === 1 ? functions[0] : functions.find((one) => isForgottenMain(one, root));
   if (entry) call(entry);
+}
+
+function isIdle(statement: Node): boolean {
+  const isPragma = statement.type === "ExpressionStatement" && statement.directive === "use strict";
+  return isPragma || statement.type === "EmptyStatement" || isTypeOnly(statement);
 }
 
 function hasReturn(body: Node): boolean {

@@ -3,6 +3,12 @@
 const OPENING_FENCE = /^[ \t\ufeff]*(`{3,}|~{3,})/m;
 const INFO_LINE = /[^\n\r`]*(?=[\n\r])|(?:typescript|javascript|ts|js)\b/y;
 const LOOKS_LIKE_CODE = /[;{}=]|\/[*/]|\w\(/;
+const SURELY_CODE = /[;{}][ \t]*$|^[ \t]*\/\/|\/\*/m;
+
+/** A sentence that introduces a block may quote code, as in "This calls users():". */
+function isProse(text: string): boolean {
+  return !(text.trimEnd().endsWith(":") ? SURELY_CODE : LOOKS_LIKE_CODE).test(text);
+}
 
 function blank(text: string, start: number, end: number): string {
   return text.slice(0, start) + " ".repeat(end - start) + text.slice(end);
@@ -13,7 +19,7 @@ export function removeFence(text: string): string {
   if (!opening) return text;
   const before = text.slice(0, opening.index);
   // A fence after code is inside one of its comments or templates.
-  if (LOOKS_LIKE_CODE.test(before) || before.split("`").length % 2 === 0) return text;
+  if (!isProse(before) || before.split("`").length % 2 === 0) return text;
   const fence = opening[1]!;
   if (before.trim() !== "" && !text.includes(fence, opening.index + opening[0].length)) return text;
 
