@@ -4,7 +4,7 @@ import { effect, verdict } from "./catalogue.ts";
 import { command } from "./command.ts";
 import { answer, audience, decision, question, shownCall } from "./decision.ts";
 import { instant, principal } from "./identity.ts";
-import { json, jsonObject } from "./json.ts";
+import { isJsonObject, json, jsonObject } from "./json.ts";
 import { callOutcome, runOutcome } from "./outcome.ts";
 import { plan } from "./plan.ts";
 import { refusal } from "./refusal.ts";
@@ -17,8 +17,14 @@ function event<const Type extends string, Shape extends z.ZodRawShape>(type: Typ
 }
 
 const call = z.string();
-/** How often each logical node has run so far. */
-const counts = z.record(z.string(), z.number());
+/** How often each logical node has run so far. A task's id can be "__proto__", which `z.record` would drop. */
+export const nodeCounts = z
+  .unknown()
+  .refine(
+    (counts) => isJsonObject(counts) && Object.values(counts).every(Number.isSafeInteger),
+    "Expected counts",
+  )
+  .meta({ type: "object" }) as z.ZodType<Record<string, number>>;
 
 const lifeEvents = [
   event("run.submitted", { submission }),
@@ -34,14 +40,14 @@ const lifeEvents = [
   event("run.cached", {}),
   /** Nothing more can happen until someone decides or resumes. */
   event("run.waiting", {}),
-  event("run.released", { counts }),
+  event("run.released", { counts: nodeCounts }),
   /** The outcome is fixed. Writes in flight are awaited and undos are run before the run ends. */
   event("run.concluded", {
     outcome: runOutcome,
     /** The program itself threw, so the writes that it had already started still go out, as they would in Node. */
     finishesWrites: z.boolean().optional(),
   }),
-  event("run.ended", { counts }),
+  event("run.ended", { counts: nodeCounts }),
 ] as const;
 
 const callEvents = [

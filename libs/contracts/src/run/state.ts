@@ -170,3 +170,8 @@ export function initialState(submission: Submission): RunState {
     context: {},
   };
 }
+
+/** How often a logical node has run. In a task list its id is the user's, and may be "constructor". */
+export function countOf({ counts }: RunState, node: string): number {
+  return Object.hasOwn(counts, node) ? counts[node]! : 0;
+}

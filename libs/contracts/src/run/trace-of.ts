@@ -1,5 +1,5 @@
 import type { Trace, TracedCall } from "../trace.ts";
-import type { CallState, PinnedCapability, RunState } from "./state.ts";
+import { countOf, type CallState, type PinnedCapability, type RunState } from "./state.ts";
 import { taskListOf } from "./steering.ts";
 import { statusOf } from "./views.ts";
 
@@ -61,7 +61,7 @@ export function traceOf(state: RunState): Trace {
   const { tenant, run, at, by, intent, args, forkOf } = state.submission;
   const plan = state.plans.at(-1);
   const nodes = (plan?.logical.nodes ?? [])
-    .map((node) => ({ ...node, count: state.counts[node.id] ?? 0 }))
+    .map((node) => ({ ...node, count: countOf(state, node.id) }))
     .filter((node) => node.count > 0);
   const ran = new Set(nodes.map((node) => node.id));
   const skipped = (taskListOf(state) ?? []).filter(({ id }) => state.steps.get(id)?.kind === "skipped");

@@ -18,7 +18,7 @@ export interface TakenTurn extends StrandInput {
  */
 export class Program {
   /** How often each logical node has run. */
-  readonly counts: Record<string, number> = {};
+  readonly counts: Record<string, number> = Object.create(null);
   readonly #sandbox: Pick<Sandbox, "open">;
   readonly #submission: Submission;
   readonly #strands = new Map<string, Strand>();

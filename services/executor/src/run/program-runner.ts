@@ -1,4 +1,11 @@
-import { evolve, initialState, type RunError, type RunEvent, type RunState } from "@reprise/contracts";
+import {
+  countOf,
+  evolve,
+  initialState,
+  type RunError,
+  type RunEvent,
+  type RunState,
+} from "@reprise/contracts";
 import { Program } from "../guest/program.ts";
 import { DivergenceError, TurnFilter } from "../guest/turn-filter.ts";
 import { type Sandbox, SandboxLostError } from "../sandbox/protocol.ts";
@@ -48,7 +55,7 @@ export class ProgramRunner {
     const journalled = this.#writer.state.counts;
     const counted = Object.entries(this.#program.counts).map(([node, n]) => [
       node,
-      Math.max(n, journalled[node] ?? 0),
+      Math.max(n, countOf(this.#writer.state, node)),
     ]);
     return { ...journalled, ...Object.fromEntries(counted) };
   }

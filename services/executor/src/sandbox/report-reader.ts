@@ -7,6 +7,7 @@ import {
   limitError,
   type Limits,
   permissionSet,
+  nodeCounts,
   question,
   runError,
 } from "@reprise/contracts";
@@ -63,7 +64,7 @@ const report = z.object({
   logs: z.array(z.string()),
   progress: z.array(progress),
   elapsedMs: z.number().nonnegative(),
-  counts: z.record(z.string(), z.number().int().positive()),
+  counts: nodeCounts,
   heldAt: z.number().int().nonnegative().optional(),
   outcome: callOutcome.optional(),
   fatal: runError.optional(),
