@@ -146,3 +146,13 @@ test("counts say what really ran", async () => {
     "loop:forOf 1",
   ]);
 });
+
+test.each([
+  "(x) => x + 1",
+  "(x) => x/(x + 1)/2",
+  "function (xs) { if (!xs) throw xs; for (const x of xs) x.trim(); const [a] = xs.slice(); }",
+  "async (ids) => { await mcp.lab.users(); for (const id of ids) await mcp.lab.user({ id }); }",
+  "class A { n = 1 + 1; twice() { return this.n * 2; } }",
+])("a function's text is as it was written: %s", async (text) => {
+  await expectPlain(`const f = ${text}; if (args?.never) await f(); return [f.toString(), \`\${f}\`];`);
+});

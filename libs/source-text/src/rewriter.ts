@@ -49,7 +49,8 @@ export class Rewriter {
     );
   }
 
-  finish(): Rewritten {
+  /** `mark` can set each piece of added text apart. */
+  finish(mark = (added: string): string => added): Rewritten {
     const edits = this.#edits.toSorted(
       (a, b) => a.start - b.start || a.stage - b.stage || a.rank - b.rank || a.tieBreak - b.tieBreak,
     );
@@ -64,7 +65,7 @@ export class Rewriter {
     for (const edit of edits) {
       if (edit.start < cursor) continue;
       copyUpTo(edit.start);
-      text += edit.text;
+      text += mark(edit.text);
       cursor = edit.end;
     }
     copyUpTo(this.original.length);

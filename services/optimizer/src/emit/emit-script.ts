@@ -53,7 +53,7 @@ export function emitScript(
       ]
     : ["", ""];
   const opening = `((${$}hooks, ${$}scope) => {\n${prelude.join("\n")}\nreturn ${before}(async function (${redeclared}) {\n`;
-  const body = out.finish();
+  const body = out.finish(markAdded);
   const text = `${opening}${body.text}\n})(${redeclared})${after};\n})`;
   const copied = body.copied.map(([at, from, length]): [number, number, number] => [
     at + opening.length,
@@ -61,6 +61,11 @@ export function emitScript(
     length,
   ]);
   return { text, mappings: mappingsOf({ text, copied }, script.copied, submitted) };
+}
+
+/** The sandbox leaves what is between these comments out of a function's text. The space guards against `//`. */
+function markAdded(code: string): string {
+  return ` /*<$r*/${code}/*$r>*/`;
 }
 
 function emitLoop(

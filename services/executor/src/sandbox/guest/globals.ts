@@ -3,6 +3,7 @@ import type { LibraryName } from "../wire.ts";
 import { guardBuffers } from "./buffers.ts";
 import { installClock } from "./clock.ts";
 import { PermissionError, ToolError } from "./errors.ts";
+import { hideAddedCode } from "./function-text.ts";
 import { bare, defineHidden, defineProperty, deleteProperty, global } from "./intrinsics.ts";
 import { library, rememberGlobals } from "./libraries.ts";
 import { createConsole } from "./logging.ts";
@@ -47,6 +48,7 @@ export function installGlobals(): void {
   installStackTraces();
   guardBuffers();
   trackProxies();
+  hideAddedCode();
   defineHidden(Math, "random", random);
   const added = {
     console: createConsole(),
