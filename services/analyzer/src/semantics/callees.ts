@@ -4,9 +4,11 @@ import {
   argumentNodes,
   calleeNode,
   type CallNode,
+  contains,
   type FunctionNode,
   isCall,
   isFunction,
+  isLoop,
   type Node,
   ProgramError,
   walk,
@@ -116,11 +118,26 @@ function method(call: CallNode, { bindings, members }: Known): Callee {
     return UNKNOWN;
   const tool = `code:${name}`;
   if (builtIns.PURE_METHODS.has(name)) return { kind: "built-in", tool };
-  if (builtIns.MUTATING_METHODS.has(name)) return { kind: "built-in", tool, changes: member.object };
+  if (builtIns.MUTATING_METHODS.has(name))
+    return { kind: "built-in", tool, changes: soleUseOf(member.object, bindings) ?? member.object };
   if (builtIns.COLLECTION_MUTATORS.has(name)) return { kind: "built-in", changes: member.object };
   if (builtIns.QUIET_METHODS.has(name)) return { kind: "built-in" };
   if (!builtIns.PROMISE_METHODS.has(name)) return UNKNOWN;
   return { kind: "built-in", impure: true, ...(call.arguments.some(isFunction) && { tool }) };
+}
+
+/** `const names = users.map(...); return names.sort()` is `users.map(...).sort()`, if nothing else reads `names`. */
+function soleUseOf(variable: Node, bindings: Bindings): Node | undefined {
+  const value = bindings.initialiserOf(variable);
+  const binding = bindings.of(variable);
+  if (value?.type !== "CallExpression" || value.callee.type !== "MemberExpression") return undefined;
+  if (binding?.reads.length !== 1 || binding.declaration?.parent !== value.parent) return undefined;
+  if (!builtIns.COPYING_METHODS.has(bindings.keyOf(value.callee.property, value.callee.computed) ?? ""))
+    return undefined;
+  let around = variable;
+  // A use that is repeated sees its own change.
+  while (!isLoop(around) && !isFunction(around)) around = around.parent!;
+  return contains(around.body, value) ? value : undefined;
 }
 
 /** Whether a value is a literal or came as JSON, and so has only the standard methods. */
