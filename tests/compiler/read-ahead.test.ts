@@ -77,6 +77,12 @@ describe("reads that start together", () => {
     [`const { lab } = mcp; await lab.echo({ value: 1 }); await lab.echo({ value: 2 });`, "1 2"],
     [`if (args.ids) { await read(1); await read(2); }`, "1 2"],
     [`await mcp.lab.set({ key: "w" }); await read(1); await read(2);`, "w | 1 2"],
+    [`await read(0); await Promise.all(args.ids.map((id, i) => read(id + i)));`, "0 1 3 5"],
+    [`await Promise.all(args.ids.map(async (id) => (await read(id)).value)); await read(4);`, "1 2 3 4"],
+    [`await read(0); for (const id of args.ids) await read(id); await read(4);`, "0 1 2 3 4"],
+    [`await read(0); const sum = args.ids.reduce((s, id) => s + id, 1); await read(sum);`, "0 7"],
+    [`await read(0); const v = JSON.parse("[[1],[2]]").flat().toReversed(); await read(v);`, "0 [2,1]"],
+    [`await read(0); const v = Object.fromEntries([["a", 1]]); await read(v);`, `0 {"a":1}`],
   ])("%s", async (code, waves) => {
     expect((await wavesOf(code)).waves).toBe(waves);
   });
@@ -120,7 +126,17 @@ describe("loops whose turns start together", () => {
       `async function get(x) { return await read(x); } all: for (const id of args.ids) await get(id);`,
       "1 2 3",
     ],
-    [`for (const a of [1, 2]) for (const b of [10, 20]) await read(a + b);`, "11 21 | 12 22"],
+    [`for (const a of [1, 2]) for (const b of [10, 20]) await read(a + b);`, "11 21 12 22"],
+    [`for (const u of await mcp.lab.users()) for (const c of u.name) await read(c);`, "users | A n a B é 陈"],
+    [`for (const a of [1, 2]) await Promise.all([10, 20].map((b) => read(a + b)));`, "11 21 12 22"],
+    [`for (const id of Array.from({ length: 3 }, (_, i) => i * 2)) await read(id);`, "0 2 4"],
+    [`for (const id of [...Array(3).keys()]) await read(id);`, "0 1 2"],
+    [`let i; for (i = 1; i < 4; i++) await read(i);`, "1 2 3"],
+    [`const xs = [2, 3, 1]; for (const id of xs.sort((a, b) => b - a)) await read(id);`, "3 2 1"],
+    [
+      `const us = await mcp.lab.users(); for (let i = 0; i < us.length; i++) us[i].more = await read(us[i].id);`,
+      "users | 1 2 3",
+    ],
   ])("%s", async (code, waves) => {
     expect((await wavesOf(code)).waves).toBe(waves);
   });
@@ -170,6 +186,20 @@ describe("reads that keep their place", () => {
       "0 | 2",
       undefined,
     ],
+    [`const q = [1, 2]; for (const id of q) { await read(id); q.length = 0; }`, "1", undefined],
+    [
+      `const s = { p: { n: 0 } }; for (const _ of [1, 2]) s.p.n = (await read(s.p.n + 1)).value;`,
+      "1 | 2",
+      undefined,
+    ],
+    [`await read(0); let n = 1; for (const _ of [1, 2]) n += (await read(n)).value;`, "0 | 1 | 2", /depend/],
+    [
+      `const a = await read(0); for (const id of args.ids) { if (a) continue; await read(id); }`,
+      "0",
+      /guard/,
+    ],
+    [`const a = await read(0); await Promise.all(args.ids.map((id) => (a ? 0 : read(id))));`, "0", /guard/],
+    [`await read(0); await Promise.race([1, 2].map((id) => read(id)));`, "0 | 1 2", undefined],
     [`const x = 2; { const x = 1; await read(x); } await read(x);`, "1 | 2", undefined],
   ])("%s", async (code, waves, reason) => {
     expect((await wavesOf(code)).waves).toBe(waves);

@@ -54,6 +54,7 @@ export interface ProgramScope {
 export interface EarlyReads {
   readonly values: Readonly<Record<EarlyHelper, (...operands: never[]) => unknown>>;
   read(path: readonly string[], args: unknown): void;
+  reads(path: readonly string[], inputs: readonly unknown[]): void;
   change(target: unknown, key: string | undefined, isDeep: boolean): void;
   group(hint: () => void): void;
   /** Hints the call that is about to be made with `args`, and then the rest. Gives `args` back. */

@@ -35,6 +35,8 @@ export const earlyValue: z.ZodType<EarlyValue> = z.lazy(() =>
 /** What the program will do next, as far as it matters to early reads. */
 export const earlyStep = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("read"), path: z.array(z.string()), args: earlyValue }),
+  /** One read for each item of `inputs`, as a loop or a `map` will make them. */
+  z.object({ kind: z.literal("reads"), path: z.array(z.string()), inputs: earlyValue }),
   /** It will change this object: one property, or any, or with `deep` anything that the object holds. */
   z.object({ kind: z.literal("change"), target: earlyValue, key: z.string().optional(), deep: z.boolean() }),
 ]);
@@ -63,14 +65,16 @@ export type LoopReads = z.infer<typeof loopReads>;
 
 /** Methods and functions of the standard library that the sandbox can apply early. */
 export const EARLY_METHODS: readonly string[] = `
-  at concat entries every filter find flatMap get has includes indexOf join keys map reverse slice some sort toSorted
-  values charAt endsWith lastIndexOf padEnd padStart replace replaceAll split startsWith substring toLowerCase
-  toUpperCase trim trimEnd trimStart toFixed toString`
+  at concat entries every fill filter find findIndex findLast flat flatMap get has includes indexOf join keys map
+  reduce reverse slice some sort toReversed toSorted values
+  charAt endsWith lastIndexOf localeCompare padEnd padStart replace replaceAll split startsWith substr substring
+  toLowerCase toUpperCase trim trimEnd trimStart toFixed toString`
   .trim()
   .split(/\s+/);
 
 export const EARLY_GLOBALS: readonly string[] = `
-  Boolean Number String parseFloat parseInt encodeURI encodeURIComponent Set Array.from Array.isArray JSON.stringify
-  Math.abs Math.ceil Math.floor Math.max Math.min Math.round Object.entries Object.keys Object.values`
+  Boolean Number String parseFloat parseInt encodeURI encodeURIComponent Set Array Array.from Array.isArray
+  JSON.parse JSON.stringify Math.abs Math.ceil Math.floor Math.max Math.min Math.pow Math.round Math.trunc
+  Object.entries Object.fromEntries Object.keys Object.values`
   .trim()
   .split(/\s+/);

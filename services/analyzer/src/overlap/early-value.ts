@@ -59,3 +59,7 @@ export function operator(symbol: string, ...operands: (Foreseen | undefined)[]):
 export function array(items: readonly (Foreseen | undefined)[]): Foreseen | undefined {
   return combine(items, (written) => ({ kind: "array", items: written }), true);
 }
+
+export function lambda(slots: readonly number[], body: Foreseen | undefined): Foreseen | undefined {
+  return combine([body], ([written]) => ({ kind: "lambda", slots, body: written! }));
+}

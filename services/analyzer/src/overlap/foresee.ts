@@ -4,7 +4,7 @@ import { type FunctionNode, type Node, type NodeOf, targetsOf } from "@reprise/s
 import type { Binding } from "../semantics/bindings.ts";
 import { isFresh } from "../semantics/freshness.ts";
 import type { Semantics } from "../semantics/semantics.ts";
-import { array, combine, constant, fixed, type Foreseen, helper, operator } from "./early-value.ts";
+import { array, constant, fixed, type Foreseen, helper, lambda, operator } from "./early-value.ts";
 
 const FUNCTION_DEPTH_MAX = 3;
 /** These run no code whatever their operands are. The others are given only primitives. */
@@ -127,7 +127,6 @@ function entries(
 function call(node: NodeOf<"CallExpression" | "NewExpression">, names: Names): Foreseen | undefined {
   const { bindings, callees } = names.semantics;
   const callee = callees.get(node)!;
-  const values = (): Foreseen | undefined => list(node.arguments, (value) => foresee(value, names));
   if (callee.kind === "helper") {
     return resultOf(
       callee.fn,
@@ -136,24 +135,23 @@ function call(node: NodeOf<"CallExpression" | "NewExpression">, names: Names): F
     );
   }
   if (callee.kind !== "built-in") return undefined;
+  const operands = (callbackAt: number): (Foreseen | undefined)[] => {
+    const given = node.arguments[callbackAt];
+    const translated = given && callback(given, names);
+    const others = node.arguments.filter((value) => !translated || value !== given);
+    return [list(others, (value) => foresee(value, names)), ...(translated ? [translated] : [])];
+  };
   const { base, keys } = bindings.originOf(node.callee);
   const global = [bindings.globalName(base), ...keys].join(".");
   if (isOneOf(EARLY_GLOBALS, global)) {
-    return (node.type === "NewExpression") === (global === "Set")
-      ? helper("global", constant(global), values())
-      : undefined;
+    const isWellCalled = global === "Array" || (node.type === "NewExpression") === (global === "Set");
+    return isWellCalled ? helper("global", constant(global), ...operands(1)) : undefined;
   }
   if (node.callee.type !== "MemberExpression" || (callee.changes && !isFresh(callee.changes, callees)))
     return undefined;
   const name = bindings.keyOf(node.callee.property, node.callee.computed);
   if (!isOneOf(EARLY_METHODS, name)) return undefined;
-  const lambda = node.arguments.length === 1 ? callback(node.arguments[0]!, names) : undefined;
-  return helper(
-    "method",
-    foresee(node.callee.object, names),
-    constant(name),
-    ...(lambda ? [array([]), lambda] : [values()]),
-  );
+  return helper("method", foresee(node.callee.object, names), constant(name), ...operands(0));
 }
 
 function isOneOf(known: readonly string[], name: string | undefined): boolean {
@@ -169,7 +167,7 @@ function callback(node: Node, names: Names): Foreseen | undefined {
   const slots = [names.newSlot(), names.newSlot()];
   const values = slots.map((slot) => fixed({ kind: "slot", slot }));
   const body = fn ? resultOf(fn, values, names) : helper("global", constant(global), array([values[0]]));
-  return combine([body], ([written]) => ({ kind: "lambda", slots, body: written! }));
+  return lambda(slots, body);
 }
 
 /** For a function that only declares constants and returns an expression. */

@@ -21,6 +21,13 @@ export interface Leader extends Vantage {
   readonly changesNoted: Set<string>;
 }
 
+export interface ComingRead {
+  readonly path: string[];
+  /** Its input or, if it is repeated, the list of them. */
+  readonly args: Foreseen;
+  readonly isRepeated: boolean;
+}
+
 export class Groups {
   readonly leaders: Leader[] = [];
   readonly #changes: readonly ComingChange[];
@@ -45,7 +52,7 @@ export class Groups {
   }
 
   /** Gives whether the read now starts earlier than it would. */
-  join(path: string[], args: Foreseen, notBefore: number, waits: number): boolean {
+  join({ path, args, isRepeated }: ComingRead, notBefore: number, waits: number): boolean {
     const { leaders } = this;
     const after = Math.max(args.readyAt, notBefore);
     const first = lastAtMost(leaders.length, (index) => leaders[index]!.time, after) + 1;
@@ -53,7 +60,9 @@ export class Groups {
       const written = this.#changes.length - leader.nextChange <= CHANGES_PASSED_MAX && args.from(leader);
       if (!written) continue;
       this.noteChanges(leader);
-      leader.steps.push({ kind: "read", path, args: written });
+      leader.steps.push(
+        isRepeated ? { kind: "reads", path, inputs: written } : { kind: "read", path, args: written },
+      );
       leader.isUseful ||= leader.waits < waits;
       return leader.waits < waits;
     }

@@ -2,7 +2,7 @@
 import type { LoopReads } from "@reprise/contracts";
 import { type LoopNode, type Node, type NodeOf } from "@reprise/syntax";
 import { type Barrier, isDeclaredIn, jumpTarget } from "../semantics/effects.ts";
-import { rootOf } from "../semantics/freshness.ts";
+import { isFresh, rootOf } from "../semantics/freshness.ts";
 import { array, constant, fixed, type Foreseen, helper, type Vantage } from "./early-value.ts";
 import { foresee, type Names, operation } from "./foresee.ts";
 import type { Stretch, Surroundings } from "./stretch.ts";
@@ -26,7 +26,9 @@ export function followLoop(loop: LoopNode, turn: Stretch, around: Surroundings):
     if (!isDeclaredIn(binding, loop)) variables.define(binding, binding.writes[0] ?? loop);
   for (const change of changes) {
     const root = bindings.of(rootOf(change.target));
-    if (root && !isDeclaredIn(root, loop)) variables.touch(change);
+    // `rows[i].x = ...` leaves the rest of `rows` as it is, which only the sandbox can tell.
+    const isOneInnerProperty = change.key !== undefined && change.target.type !== "Identifier";
+    if (root && !isDeclaredIn(root, loop) && !isOneInnerProperty) variables.touch(change);
   }
   const head = bindItem
     ? bindItem()
@@ -74,7 +76,7 @@ function itemsOf(
       return fixed({ kind: "slot", slot: awaited.slot });
     },
   };
-  const right = foresee(loop.right, names);
+  const right = foresee(withoutReordering(loop.right, variables), names);
   const list =
     loop.type === "ForInStatement" ? helper("global", constant("Object.keys"), array([right])) : right;
   const items = list?.from(vantage);
@@ -85,6 +87,21 @@ function itemsOf(
   };
 }
 
+/** The list is read as the first turn starts, and by then a `sort` in the loop's head has been done. */
+function withoutReordering(head: Node, { semantics: { callees } }: Variables): Node {
+  const callee = callees.get(head);
+  const isInPlace = callee?.kind === "built-in" && /^code:(sort|reverse)$/.test(callee.tool ?? "");
+  return isInPlace && callee.changes && !isFresh(callee.changes, callees) ? callee.changes : head;
+}
+
+/** What a `for` loop sets before its first turn. */
+function startsOf(init: Node | null): readonly { id: Node; init: Node | null }[] {
+  if (init?.type === "VariableDeclaration") return init.declarations;
+  return init?.type === "AssignmentExpression" && init.operator === "="
+    ? [{ id: init.left, init: init.right }]
+    : [];
+}
+
 function counterOf(
   loop: NodeOf<"ForStatement">,
   slot: number,
@@ -92,13 +109,13 @@ function counterOf(
   vantage: Vantage,
 ): Head | undefined {
   const { init, test, update, body } = loop;
-  if (init?.type !== "VariableDeclaration" || !test || !update) return undefined;
+  if (!test || !update) return undefined;
   const { bindings, effects } = variables.semantics;
   const target =
     update.type === "UpdateExpression" ? update.argument : "left" in update ? update.left : update;
   const counter = bindings.of(target);
   let first: Foreseen | undefined;
-  for (const { id, init: start } of init.declarations) {
+  for (const { id, init: start } of startsOf(init)) {
     const binding = bindings.of(id);
     const value =
       start && binding && !effects.of(body).assigns.has(binding) ? foresee(start, variables) : undefined;

@@ -12,14 +12,15 @@ import {
   type NodeOf,
 } from "@reprise/syntax";
 import type { Callee } from "../semantics/callees.ts";
-import { assignedBy, type Barrier, type Effects, isExit } from "../semantics/effects.ts";
+import { assignedBy, type Barrier, type Change, type Effects, isExit } from "../semantics/effects.ts";
 import { isFresh, rootOf } from "../semantics/freshness.ts";
 import type { Semantics } from "../semantics/semantics.ts";
 import { whyNotEarly } from "../semantics/tool-directory.ts";
 import { type Concurrency, hasVisibleEffects } from "./concurrency.ts";
-import { constant, helper } from "./early-value.ts";
+import { constant, fixed, helper } from "./early-value.ts";
 import { foresee, operation } from "./foresee.ts";
 import { Groups } from "./groups.ts";
+import { inputsOver, loopRepeat, mapRepeat, type Repeat } from "./repeats.ts";
 import { Variables } from "./variables.ts";
 
 /** A helper that makes reads is followed into, if it is this small and this near. */
@@ -43,6 +44,7 @@ export class Stretch {
   #barrier: (Barrier & { readonly time: number }) | undefined;
   #waits = 0;
   #helperDepth = 0;
+  readonly #repeats: Repeat[] = [];
 
   constructor(around: Surroundings, start: Node) {
     this.#around = around;
@@ -89,11 +91,39 @@ export class Stretch {
 
   #choice(node: Node, first: Node | undefined, optional: readonly (Node | undefined)[]): void {
     if (first) this.visit(first);
+    const repeat = isLoop(node) ? loopRepeat(node, this.variables) : undefined;
     const parts = isLoop(node) ? [node] : optional.filter((part) => part !== undefined);
     // A switch is passed over whole, since its own `break` guards nothing after it.
     for (const part of node.type === "SwitchStatement" ? [node] : parts) this.#passOver(part);
+    if (repeat) this.#repeat(repeat);
     if (this.#helperDepth === 0) for (const part of parts) this.#around.branch(part, node);
     if (node.type === "AssignmentExpression") this.#assign(node.left, undefined);
+  }
+
+  /** Follows one turn. The effects of all turns have been applied already, so it sees none of them as constant. */
+  #repeat(repeat: Repeat): void {
+    if (this.#helperDepth >= HELPER_DEPTH_MAX) return;
+    const { variables } = this;
+    const barrier = this.#barrier;
+    this.#repeats.push(repeat);
+    this.#helperDepth++;
+    for (const [index, target] of repeat.targets.entries()) {
+      variables.assign(target, fixed({ kind: "slot", slot: repeat.slots[index]! }));
+    }
+    this.visit(repeat.body);
+    // What a turn leaves in a variable belongs to that turn.
+    for (const target of repeat.targets) variables.assign(target, undefined);
+    for (const binding of this.#around.semantics.effects.of(repeat.body).assigns) {
+      variables.define(binding, repeat.body);
+    }
+    this.#helperDepth--;
+    this.#repeats.pop();
+    this.#barrier = barrier;
+  }
+
+  #change(change: Change, within?: Node): void {
+    if (this.#repeats.length > 0) this.variables.touch(change);
+    else this.variables.change(change, within);
   }
 
   #try({ block, handler, finalizer }: NodeOf<"TryStatement">): void {
@@ -119,7 +149,7 @@ export class Stretch {
   }
 
   #apply({ barrier, exits, assigns, changes, requests }: Effects, node: Node): void {
-    for (const change of changes) this.variables.change(change, node);
+    for (const change of changes) this.#change(change, node);
     for (const binding of assigns) this.variables.define(binding, node);
     if (requests) this.#waits++;
     if (barrier) this.block(barrier);
@@ -158,8 +188,7 @@ export class Stretch {
   #changeProperty(target: Node): void {
     if (target.type !== "MemberExpression") return;
     const key = this.#around.semantics.bindings.keyOf(target.property, target.computed);
-    if (!isFresh(target.object, this.#around.semantics.callees))
-      this.variables.change({ target: target.object, key });
+    if (!isFresh(target.object, this.#around.semantics.callees)) this.#change({ target: target.object, key });
   }
 
   #call(call: CallNode): void {
@@ -169,8 +198,18 @@ export class Stretch {
     for (const value of argumentNodes(call)) this.visit(value);
     const own = effects.ofCall(call);
     if (callee.kind === "tool") this.#tool(call, callee);
+    const repeat = mapRepeat(call, this.variables, this.#around);
+    if (repeat) this.#mapped(call, repeat);
     if (callee.kind === "helper" && this.#canFollow(call, callee.fn, own)) this.#follow(call, callee.fn);
     else this.#apply({ ...own, requests: false }, call);
+  }
+
+  #mapped(call: CallNode, repeat: Repeat): void {
+    const waits = this.#waits;
+    if (this.#helperDepth === 0) this.groups.lead({ time: this.variables.tick(call), node: call }, waits);
+    this.#repeat(repeat);
+    // A callback's `await` does not hold up the code around it.
+    this.#waits = waits;
   }
 
   #tool(call: CallNode, { known }: Extract<Callee, { kind: "tool" }>): void {
@@ -192,7 +231,10 @@ export class Stretch {
     const [input, ...others] = argumentNodes(call);
     const args = others.length > 0 ? undefined : input ? foresee(input, this.variables) : helper("object");
     const barrier = this.#barrier;
-    if (args && this.groups.join(path, args, barrier?.time ?? 0, this.#waits)) return undefined;
+    const isRepeated = this.#repeats.length > 0;
+    const hinted = isRepeated ? inputsOver(this.#repeats, args) : args;
+    if (hinted && this.groups.join({ path, args: hinted, isRepeated }, barrier?.time ?? 0, this.#waits))
+      return undefined;
     const lastCall = this.groups.leaders.at(-1)?.time ?? 0;
     if (barrier && barrier.time > lastCall) return `it follows ${barrier.what} on line ${lineOf(barrier.at)}`;
     if (lastCall === 0) return undefined;

@@ -27,13 +27,19 @@ function value(early: EarlyValue, $: string): string {
   }
 }
 
+function statement(step: EarlyStep, $: string): string {
+  switch (step.kind) {
+    case "read":
+      return `${$}early.read(${JSON.stringify(step.path)}, ${value(step.args, $)});`;
+    case "reads":
+      return `${$}early.reads(${JSON.stringify(step.path)}, ${value(step.inputs, $)});`;
+    case "change":
+      return `${$}early.change(${value(step.target, $)}, ${JSON.stringify(step.key) ?? "void 0"}, ${step.deep});`;
+  }
+}
+
 function block(steps: readonly EarlyStep[], $: string): string {
-  const statements = steps.map((step) =>
-    step.kind === "read"
-      ? `${$}early.read(${JSON.stringify(step.path)}, ${value(step.args, $)});`
-      : `${$}early.change(${value(step.target, $)}, ${JSON.stringify(step.key) ?? "void 0"}, ${step.deep});`,
-  );
-  return `{ ${statements.join(" ")} }`;
+  return `{ ${steps.map((step) => statement(step, $)).join(" ")} }`;
 }
 
 /** An expression, for a group that is led by a helper or by a call with no input. */

@@ -27,6 +27,8 @@ const NUMBER_PROTOTYPE = Number.prototype;
 export const SET_PROTOTYPE = Set.prototype;
 export const MAP_PROTOTYPE = Map.prototype;
 const arrayIterator = Array.prototype[Symbol.iterator];
+const textIterator = STRING_PROTOTYPE[Symbol.iterator];
+const nextCharacter = ""[Symbol.iterator]().next;
 const setForEach = SET_PROTOTYPE.forEach;
 const mapForEach = MAP_PROTOTYPE.forEach;
 
@@ -95,6 +97,7 @@ export function get(value: unknown, key: unknown, isOptional = false): unknown {
 
 /** An array is given as it is, so that a coming change to it is still noticed. Read it with `get`. */
 export function list(value: unknown): unknown[] {
+  if (typeof value === "string") return charactersOf(value);
   if (typeof value !== "object" || value === null || isProxy(value)) unsure();
   if (isArray(value)) return lookUp(value, ITERATOR) === arrayIterator ? value : unsure();
   const prototype = getPrototypeOf(value);
@@ -104,6 +107,15 @@ export function list(value: unknown): unknown[] {
   if (prototype === SET_PROTOTYPE) apply(setForEach, value, [(item: unknown) => push(items, item)]);
   else apply(mapForEach, value, [(item: unknown, key: unknown) => push(items, [key, item])]);
   return items;
+}
+
+function charactersOf(text: string): string[] {
+  const characters: string[] = [];
+  const iterator = apply(textIterator, text, []);
+  for (let step = apply(nextCharacter, iterator, []); !step.done; step = apply(nextCharacter, iterator, [])) {
+    push(characters, step.value);
+  }
+  return characters;
 }
 
 export function concat(...lists: unknown[]): unknown[] {
@@ -140,7 +152,8 @@ export function change(target: unknown, key: string | undefined, isDeep: boolean
   const changes = attempt.changes!;
   const known = changes.get(target);
   if (known === true) return;
-  if (key !== undefined && !isDeep) {
+  // Setting an array's length drops items.
+  if (key !== undefined && !isDeep && (key !== "length" || !isArray(target))) {
     const keys = known ?? dictionary<true>();
     keys[key] = true;
     return changes.set(target, keys);

@@ -7,13 +7,24 @@ import {
   list,
   lookUp,
   MAP_PROTOTYPE,
+  object,
   primitive,
   push,
   requireUnchanged,
   SET_PROTOTYPE,
   unsure,
 } from "./early-access.ts";
-import { apply, bare, each, getPrototypeOf, indexOf, isArray, isObject, stringify } from "./intrinsics.ts";
+import {
+  apply,
+  bare,
+  each,
+  getPrototypeOf,
+  indexOf,
+  isArray,
+  isObject,
+  parse,
+  stringify,
+} from "./intrinsics.ts";
 import { isPlainData, isProxy } from "./plain-data.ts";
 
 type Native = (...values: never[]) => unknown;
@@ -29,17 +40,18 @@ function capture(owner: object, names: string): Record<string, Native | undefine
 }
 
 const STRING_PROTOTYPE = String.prototype;
-const { split: SPLIT, replace: REPLACE } = Symbol;
+const { iterator: ITERATOR, split: SPLIT, replace: REPLACE } = Symbol;
 const NativeSet = Set;
 const ofText = capture(
   STRING_PROTOTYPE,
-  "at charAt concat endsWith includes indexOf lastIndexOf padEnd padStart replace replaceAll slice split startsWith " +
-    "substring toLowerCase toString toUpperCase trim trimEnd trimStart",
+  "at charAt concat endsWith includes indexOf lastIndexOf localeCompare padEnd padStart replace replaceAll slice " +
+    "split startsWith substr substring toLowerCase toString toUpperCase trim trimEnd trimStart",
 );
 const ofNumber = capture(Number.prototype, "toFixed toString");
 const ofArray = capture(
   Array.prototype,
-  "at concat entries every filter find flatMap includes indexOf join keys map reverse slice some sort toSorted values",
+  "at concat entries every fill filter find findIndex findLast flat flatMap includes indexOf join keys map reduce " +
+    "reverse slice some sort toReversed toSorted values",
 );
 const ofMap = capture(MAP_PROTOTYPE, "entries get has keys values");
 const ofSet = capture(SET_PROTOTYPE, "add has keys values");
@@ -47,7 +59,7 @@ const ofPrimitives = capture(
   globalThis,
   "Boolean Number String parseFloat parseInt encodeURI encodeURIComponent",
 );
-for (const name of ["abs", "ceil", "floor", "max", "min", "round"] as const)
+for (const name of ["abs", "ceil", "floor", "max", "min", "pow", "round", "trunc"] as const)
   ofPrimitives[`Math.${name}`] = Math[name];
 
 function mapped(items: readonly unknown[], callback: Callback): unknown[] {
@@ -104,6 +116,13 @@ function arrayMethod(
       return mapped(items, callback ?? unsure());
     case "flatMap":
       return flattened(mapped(items, callback ?? unsure()));
+    case "flat":
+      return values.length === 0 ? flattened(items) : unsure();
+    case "reduce": {
+      let total = values.length === 1 ? values[0] : unsure();
+      each(items, (item) => (total = (callback ?? unsure())(total, item)));
+      return total;
+    }
     case "concat":
       return concat(items, flattened(values));
     case "filter":
@@ -117,6 +136,8 @@ function arrayMethod(
       return filtered(items, (_item, index) => (index as number) >= start && (index as number) < end);
     }
     case "find":
+    case "findIndex":
+    case "findLast":
     case "some":
     case "every":
       return native(items, [callback ?? unsure()]);
@@ -151,16 +172,37 @@ function flattened(items: readonly unknown[]): unknown[] {
   );
 }
 
-export function callGlobal(name: string, values: unknown[]): unknown {
+function blanks(length: unknown): unknown[] {
+  if (typeof length !== "number") unsure();
+  const items: unknown[] = [];
+  while (items.length < length) push(items, undefined);
+  return items;
+}
+
+/** `Array.from` also takes `{ length }`. */
+function itemsFrom(source: unknown): unknown[] {
+  return isObject(source) && !lookUp(source, ITERATOR) && entries(source).length === 1
+    ? blanks(get(source, "length"))
+    : concat(source);
+}
+
+export function callGlobal(name: string, values: unknown[], callback?: Callback): unknown {
   const first = get(values, 0);
+  if (callback) return name === "Array.from" ? mapped(itemsFrom(first), callback) : unsure();
   if (name === "Boolean") return !!first;
   if (ofPrimitives[name]) return apply(ofPrimitives[name], undefined, primitives(values));
   if (values.length !== 1) unsure();
   switch (name) {
     case "Array.isArray":
       return isArray(first);
+    case "Array":
+      return blanks(first);
     case "Array.from":
-      return concat(first);
+      return itemsFrom(first);
+    case "JSON.parse":
+      return parse(primitive(first) as string);
+    case "Object.fromEntries":
+      return object(mapped(concat(first), (pair) => [get(pair, 0), get(pair, 1)]));
     case "Object.entries":
       return entries(first ?? unsure());
     case "Object.keys":

@@ -14,7 +14,7 @@ import {
   unsure,
 } from "./early-access.ts";
 import { callGlobal, method, settled } from "./early-library.ts";
-import { apply, getOwnPropertyDescriptor, hasOwn, NativePromise, Notes } from "./intrinsics.ts";
+import { apply, each, getOwnPropertyDescriptor, hasOwn, NativePromise, Notes } from "./intrinsics.ts";
 import type { Path } from "./paths.ts";
 
 /** How many reads a loop keeps hinted beyond the turn that it is in. */
@@ -64,6 +64,7 @@ export function createEarlyReads(readAhead: (path: Path, args: unknown) => void)
   return {
     values: { get, primitive, list, concat, object, entries, method, global: callGlobal },
     read,
+    reads: (path, inputs) => each(inputs, (args) => read(path, args)),
     change,
     keep,
     group(hint) {
