@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { decideAnswer, decideCommand, viewOf } from "@reprise/contracts";
 import { AGENT, APPROVER } from "@reprise/testing";
 import fc from "fast-check";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { replay } from "../audit/replay.ts";
 import { programPlan, stepsPlan } from "../sandbox/fixtures/plans.ts";
 import { testEngine, toolNamed } from "./fixtures/test-engine.ts";
@@ -58,6 +58,7 @@ const STEERING = {
 
 /** Does what a keeper and a helm do, for one run. */
 function keep(engine, journal) {
+  const appends = vi.spyOn(engine.journals, "append");
   let held;
   const hold = () => {
     const { run, released } = engine.hold(journal);
@@ -66,6 +67,9 @@ function keep(engine, journal) {
   };
   const between = async () => {
     await held.over;
+    // A killed holder's last append can still land, and the next claim would then have to be tried again.
+    await Promise.all(appends.mock.results.map(({ value }) => value));
+    appends.mockClear();
     journal = await engine.journals.load(journal.ref);
   };
   hold();
