@@ -99,6 +99,22 @@ test("a dead sandbox costs a resume, and SIGTERM waits for a write in flight", a
   ]);
 });
 
+test("a polling loop goes on after a restart in mid-sleep, and repeats no poll", async () => {
+  await using system = await startSystem({ lab });
+  const { id } = await system.client.submit({
+    code: `
+      for (let polls = 1; ; polls++) {
+        if ((await mcp.lab.get({ key: "done" })).value) return polls;
+        await new Promise((resolve) => setTimeout(resolve, 3500));
+      }`,
+  });
+  await until(async () => (await system.client.events(id)).events.some(({ type }) => type === "timer.set"));
+  await lab.call("set", { key: "done", value: true });
+  await system.restart();
+  const { result } = await system.client.run(id, WAIT);
+  expect([result > 1, callsTo("get")]).toEqual([true, result]);
+});
+
 describe("a call that times out", async () => {
   const mcpServers = { lab: { url: lab.url, timeoutMs: 1000 }, gated: { url: lab.url } };
   const system = await startSystem({ lab, config: { mcpServers, permissions } });

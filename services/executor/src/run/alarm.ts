@@ -1,4 +1,4 @@
-const TIMER_MS_MAX = 2 ** 31 - 1;
+import { TIMER_MS_MAX } from "@reprise/waiting";
 
 /** What a run's loop sleeps on: anything that happens rings it, and so does the next deadline. */
 export class Alarm {
