@@ -50,6 +50,21 @@ describe("over HTTP", () => {
     ]);
   });
 
+  test("a suggested capability runs with what the intent settles, and never with an old default", async () => {
+    const code = (key) => `await mcp.lab.set({ key: "${key}", value: true });`;
+    for (const key of ["f-1", "f-2", "f-3"]) await system.run(code(key), { intent: `raise the flag ${key}` });
+    await promoted(/raise the flag/);
+    const writesFor = async (intent) => {
+      system.lab.reset();
+      const { tasks, capability } = await request("POST", "/v1/suggest", { body: { intent } });
+      expect(capability).toMatch(/^raise_flag/);
+      await system.client.submit({ tasks }, WAIT);
+      return system.lab.writes.map(({ args }) => args.key);
+    };
+    expect(await writesFor("raise the flag f-9")).toEqual(["f-9"]);
+    expect(await writesFor("raise the other flag")).toEqual([]);
+  });
+
   test("a saved task list gives what the list gave, and takes other values", async () => {
     const tasks = [
       { id: "user", tool: "lab:get-user", args: { id: 1 } },

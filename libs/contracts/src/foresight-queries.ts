@@ -4,7 +4,7 @@ import { json, jsonObject } from "./json.ts";
 import { listedTask } from "./submission.ts";
 
 export const FORESEEN_CALLS_MAX = 1000;
-export const FORESEEN_INTENT_CHARS_MAX = 20_000;
+export const FORESEEN_INTENT_CHARS_MAX = 100_000;
 
 const probability = z.number().min(0).max(1);
 const intent = z.string().max(FORESEEN_INTENT_CHARS_MAX);

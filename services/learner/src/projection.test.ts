@@ -1,5 +1,6 @@
 import { readdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { foresightQueries } from "@reprise/contracts";
 import { startPostgres, until } from "@reprise/testing";
 import pg from "pg";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
@@ -129,11 +130,15 @@ describe("PGlite's folder", () => {
 
 describe("PostgreSQL", () => {
   test("can be killed: traces wait on the log and discovery goes on", async () => {
+    await (await labs.PostgreSQL.tenant()).caughtUp();
     const client = await labs.PostgreSQL.tenant();
     await postgres.kill();
     await client.emit({ calls: ["hr:users"] });
     const found = await client.ask("discover", { intent: "weather forecast", limit: 5 });
     expect([found.tools[0].id, found.notice]).toEqual(["sky:forecast", expect.stringContaining("database")]);
+    const request = { tenant: client.tenant, calls: [] };
+    const predicted = labs.PostgreSQL.context.messenger.ask(foresightQueries.predict, request);
+    expect(await predicted.catch((error) => error)).toEqual({ predictions: [] });
     await postgres.restart();
     await until(
       async () => (await query(`select 1 from traces where tenant = '${client.tenant}'`)).rowCount === 1,

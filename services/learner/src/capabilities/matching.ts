@@ -52,6 +52,27 @@ function phrasingsOf(capability: Capability, memory: Memory): Phrasing[] {
   ];
 }
 
+function read(
+  intent: string,
+  capability: Capability,
+  memory: Memory,
+  given: JsonObject,
+): Reading | undefined {
+  const reading = readIntent(intent, capability.parameters, phrasingsOf(capability, memory), given);
+  if (reading?.kind !== "certain") return reading;
+  const learned = Object.entries(reading.args).flatMap(([name, value]) =>
+    Object.hasOwn(given, name) ? [] : [value],
+  );
+  const reason = "its dates may be those of another day";
+  return isDated(capability, intent, learned) ? { kind: "doubtful", reason } : reading;
+}
+
+/** Its arguments, if the intent leaves no doubt about any of them. */
+export function settledArguments(intent: string, capability: Capability, memory: Memory): JsonObject {
+  const reading = cleanIntent(intent) === intent.trim() ? read(intent, capability, memory, {}) : undefined;
+  return reading?.kind === "certain" ? reading.args : {};
+}
+
 /** Chooses the one capability that can run on this intent alone. `close` are those that discovery found for it. */
 export function match(
   memory: Memory,
@@ -63,12 +84,7 @@ export function match(
   // Known intents are stored cut short and without secrets, and what was left out may be what differs.
   const candidates = cleanIntent(intent) === intent.trim() ? memory.capabilities : [];
   const readings = candidates.flatMap((capability) => {
-    const reading: Reading | undefined = readIntent(
-      intent,
-      capability.parameters,
-      phrasingsOf(capability, memory),
-      given,
-    );
+    const reading = read(intent, capability, memory, given);
     return reading ? [{ capability, reading }] : [];
   });
   const [only, rival] = readings;
@@ -86,10 +102,5 @@ export function match(
   const risk = riskOf(capability, memory);
   if (risk) return refuse(capability.name, risk);
   if (reading.kind === "doubtful") return refuse(capability.name, reading.reason);
-  const learned = Object.entries(reading.args).flatMap(([name, value]) =>
-    Object.hasOwn(given, name) ? [] : [value],
-  );
-  if (isDated(capability, intent, learned))
-    return refuse(capability.name, "its dates may be those of another day");
   return { kind: "matched", name: capability.name, args: reading.args };
 }

@@ -1,4 +1,5 @@
 import type { foresightQueries, Prediction, RequestOf, Suggestion } from "@reprise/contracts";
+import { settledArguments } from "../capabilities/matching.ts";
 import type { LearnerCore } from "../core.ts";
 import { findCapabilities } from "../discovery/capability-search.ts";
 import type { Query } from "../discovery/ranker.ts";
@@ -30,14 +31,14 @@ export class Foresight implements Extension {
   constructor(core: LearnerCore) {
     this.#core = core;
     this.#models = new Models(core);
-    this.#predictors = new Predictors(core.episodes);
+    this.#predictors = new Predictors(core.episodes, core.context.logger);
   }
 
   async predict({ tenant, intent: given, calls }: Request<"predict">): Promise<Prediction[]> {
     const { discovery, memories } = this.#core;
     const intent = cleanIntent(given);
     const search = intent === "" ? undefined : await discovery.search(tenant, intent);
-    const memory = search?.memory ?? (await memories.of(tenant));
+    const memory = search?.memory ?? (await memories.of(tenant).catch(() => memories.stale(tenant)));
     const predictor = await this.#predictors.of(memory);
     return predictor.predict(
       { intent, calls },
@@ -54,20 +55,22 @@ export class Foresight implements Extension {
     const { memory, vector } = search;
     const [clauses, predictor, models] = await Promise.all([
       clausesWithVectors(search, embedder, "query"),
-      // Without the database there are no learned arguments and no declared edges, but still a suggestion.
-      this.#predictors.of(memory).catch(() => undefined),
+      this.#predictors.of(memory),
       this.#models.live(memory),
+      // Without the database there may be no declared edges, but still a suggestion.
       memories.analysed(tenant).catch(() => undefined),
     ]);
     const evidence = [search, ...clauses].map((phrase) => memory.ranker.explain(phrase));
-    const capabilities = findCapabilities(memory, search, embedder.thresholds.capability);
+    const capabilities = findCapabilities(memory, search, embedder.thresholds.capability).map(
+      (capability) => ({ ...capability, settled: settledArguments(intent, capability, memory) }),
+    );
     return suggest(
       { intent: search.intent, vector, clauses, finished, takenIds, capabilities },
       {
         knowledge: this.#knowledgeOf(memory),
         judgement: models?.judgement ?? PRIOR_JUDGEMENT,
         isRelevant: (tool) => evidence.some((explain) => isRelevant(explain(tool), embedder.thresholds)),
-        recipesFor: (tool) => predictor?.recipesFor(tool) ?? [],
+        recipesFor: (tool) => predictor.recipesFor(tool),
       },
     );
   }

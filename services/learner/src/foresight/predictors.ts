@@ -1,5 +1,6 @@
 import { setImmediate } from "node:timers/promises";
 import type { PastCall } from "@reprise/contracts";
+import type { Logger } from "@reprise/logging";
 import { LRUCache } from "lru-cache";
 import type { DetailedEpisode } from "../history/episode.ts";
 import type { Episodes } from "../history/episodes.ts";
@@ -36,17 +37,21 @@ class Pupil {
 /** Each tenant's predictor. It is made when first asked for, and needs no training: it learns trace by trace. */
 export class Predictors {
   readonly #episodes: Episodes;
+  readonly #logger: Logger;
   readonly #pupils = new WeakMap<Memory, Pupil>();
 
-  constructor(episodes: Episodes) {
+  constructor(episodes: Episodes, logger: Logger) {
+    this.#logger = logger;
     this.#episodes = episodes;
   }
 
+  /** While the database is away, it goes by what it has learned so far. */
   async of(memory: Memory): Promise<Predictor> {
     const pupil = this.#pupils.get(memory) ?? new Pupil();
     this.#pupils.set(memory, pupil);
-    const catchUp = (): Promise<void> => this.#catchUp(memory, pupil);
-    await (pupil.learning = pupil.learning.then(catchUp, catchUp));
+    const onFault = (err: unknown): void =>
+      this.#logger.warn({ err, tenant: memory.tenant }, "Prediction is behind");
+    await (pupil.learning = pupil.learning.then(() => this.#catchUp(memory, pupil)).catch(onFault));
     return pupil.predictor;
   }
 

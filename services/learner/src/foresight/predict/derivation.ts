@@ -1,6 +1,6 @@
 // How the arguments of a call follow from what came before it.
 import { canonicalJson, type Json, type JsonObject, type PastCall } from "@reprise/contracts";
-import { secretsIn } from "../../programs/secrets.ts";
+import { isNamedSecret, secretsIn } from "../../programs/secrets.ts";
 import { type Path, pathsTo, valueAt } from "./paths.ts";
 
 export interface Situation {
@@ -61,7 +61,8 @@ function readingsOf(place: Place, root: Json | undefined, path: Path): Source[] 
 }
 
 /** Every source that could have given this argument, the most telling first. */
-export function explain(argument: string, value: Json, situation: Situation): Source[] {
+export function explain(argument: string, args: JsonObject, situation: Situation): Source[] {
+  const value = args[argument] ?? null;
   const recentTools = [...new Set(situation.calls.map((call) => call.tool).reverse())];
   const places = recentTools.slice(0, SOURCE_TOOLS_MAX).flatMap((tool): Place[] => [
     { tool, part: "result" },
@@ -74,7 +75,10 @@ export function explain(argument: string, value: Json, situation: Situation): So
   const shape = typeof value === "string" ? shapeOf(value) : undefined;
   if (shape && onlyTokenShaped(situation.intent, shape) === value) sources.push({ kind: "intent", shape });
   // A constant is shown to other callers, so it must never be someone's secret.
-  if (canonicalJson(value).length <= CONSTANT_CHARS_MAX && secretsIn(argument, value).length === 0) {
+  if (
+    canonicalJson(value).length <= CONSTANT_CHARS_MAX &&
+    secretsIn(argument, value, isNamedSecret(argument, args)).length === 0
+  ) {
     sources.push({ kind: "constant", value });
   }
   return sources;

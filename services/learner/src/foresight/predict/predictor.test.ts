@@ -50,7 +50,10 @@ describe("arguments", () => {
   it("are left out when nothing explains them, or when they are a secret", () => {
     const novel = taught(8, (n) => ({ calls: [{ tool: "web:search", args: { query: `question ${n}` } }] }));
     const secret = taught(8, () => ({ calls: [{ tool: "web:search", args: { apiKey: "hunter2" } }] }));
-    for (const predictor of [novel, secret]) {
+    const named = taught(8, () => ({
+      calls: [{ tool: "web:search", args: { name: "Cookie", value: "hunter2" } }],
+    }));
+    for (const predictor of [novel, secret, named]) {
       expect(predictor.predict({ calls: [] })).toEqual([
         { tool: "web:search", confidence: expect.any(Number) },
       ]);

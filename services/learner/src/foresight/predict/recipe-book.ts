@@ -94,7 +94,7 @@ export class RecipeBook {
     if (!args || Object.keys(args).length > ARGUMENTS_MAX) return [];
     const options = Object.entries(args)
       .sort(([a], [b]) => (a < b ? -1 : 1))
-      .map(([name, value]) => this.#rank(tool, name, explain(name, value, situation)));
+      .map(([name]) => this.#rank(tool, name, explain(name, args, situation)));
     if (options.some((ranked) => ranked.length === 0)) return [];
     const best = options.map((ranked) => ranked[0]!);
     const variants = options

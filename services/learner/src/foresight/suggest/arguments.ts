@@ -13,7 +13,10 @@ export interface Step {
 export type Filling =
   | { readonly kind: "value"; readonly value: Json }
   | { readonly kind: "reference"; readonly task: string; readonly path: Path }
-  | ({ readonly kind: "missing" } & Pick<MissingArgument, "type" | "description">);
+  | ({ readonly kind: "missing"; readonly hasDefault?: true } & Pick<
+      MissingArgument,
+      "type" | "description"
+    >);
 
 export interface Clues {
   readonly intent: string;

@@ -10,6 +10,8 @@ export interface DraftTask {
   readonly args: ReadonlyMap<string, Filling>;
 }
 
+/** Names no task, so the list is refused. Left out, the argument would take its default, and repeat an old call. */
+const UNFILLED = { $ref: "FILL IN" };
 const ID_CHARS_MAX = 60;
 const RESERVED = new Set(
   `args arguments ask await break capabilities case catch class compensate console const continue debugger default
@@ -43,7 +45,7 @@ export function claimId(tool: string, taken: Set<string>): string {
 
 function listed({ id, tool, dependsOn, args }: DraftTask): ListedTask {
   const entries = [...args].flatMap(([name, filling]): [string, Json][] => {
-    if (filling.kind === "missing") return [];
+    if (filling.kind === "missing") return filling.hasDefault ? [[name, UNFILLED]] : [];
     return [
       [name, filling.kind === "value" ? filling.value : { $ref: [filling.task, ...filling.path].join(".") }],
     ];

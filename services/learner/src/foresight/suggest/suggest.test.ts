@@ -104,7 +104,7 @@ describe("with no history", () => {
       capabilities: [{ name: "dues", intent, tools: ["crm:find_customer"], parameters, score: 0.9 }],
     });
     expect(answer).toMatchObject({ capability: "dues", tasks: [{ id: "dues", tool: "cap:dues" }] });
-    expect(answer.tasks[0].args).toEqual({});
+    expect(answer.tasks[0].args).toEqual({ name: { $ref: "FILL IN" } });
     expect(answer.missing).toMatchObject([{ argument: "name", description: 'Defaults to "Okafor".' }]);
     expect(toolsOf(answer.alternatives[0])).toEqual(["crm:find_customer", "crm:list_invoices"]);
   });

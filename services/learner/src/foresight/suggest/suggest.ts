@@ -1,4 +1,4 @@
-import type { Capability, Suggestion, Workflow } from "@reprise/contracts";
+import type { Capability, JsonObject, Suggestion, Workflow } from "@reprise/contracts";
 import type { Recipe } from "../predict/derivation.ts";
 import { fillArguments, type Filling, type Step } from "./arguments.ts";
 import {
@@ -16,6 +16,8 @@ import { clauseOf, type Knowledge, read, type Reading, type Request } from "./re
 
 export type MatchedCapability = Pick<Capability, "name" | "intent" | "tools" | "parameters"> & {
   readonly score: number;
+  /** The arguments that the intent leaves no doubt about. */
+  readonly settled?: JsonObject;
 };
 
 export interface Advisor {
@@ -48,15 +50,18 @@ function takenBy({ takenIds = [], finished = [] }: Question): Set<string> {
 
 /** A default is some earlier run's value, so it is shown and not filled in. */
 function callingCapability(
-  { name, intent, parameters, score }: MatchedCapability,
+  { name, intent, parameters, score, settled = {} }: MatchedCapability,
   question: Question,
 ): Workflow {
   const tool = `cap:${name}`;
   const args = parameters
-    .filter(({ optional }) => !optional)
+    .filter(({ name: parameter, optional }) => !optional || Object.hasOwn(settled, parameter))
     .map(({ name: parameter, type, default: usual }): [string, Filling] => {
-      const description = usual === undefined ? {} : { description: `Defaults to ${JSON.stringify(usual)}.` };
-      return [parameter, { kind: "missing", type, ...description }];
+      if (Object.hasOwn(settled, parameter))
+        return [parameter, { kind: "value", value: settled[parameter] ?? null }];
+      if (usual === undefined) return [parameter, { kind: "missing", type }];
+      const description = `Defaults to ${JSON.stringify(usual)}.`;
+      return [parameter, { kind: "missing", type, description, hasDefault: true }];
     });
   return {
     ...writeOut([{ id: claimId(tool, takenBy(question)), tool, dependsOn: [], args: new Map(args) }]),
