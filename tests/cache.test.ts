@@ -108,6 +108,14 @@ describe("a capability", () => {
     expect(lab.calls).toEqual([]);
   });
 
+  test("nests eight deep, and no deeper", async () => {
+    await define("level1", "return 1;");
+    for (let n = 2; n <= 9; n++)
+      await define(`level${n}`, `return 1 + (await capabilities.level${n - 1}());`);
+    expect((await run(`return capabilities.level8();`)).result).toBe(8);
+    expect((await run(`return capabilities.level9().catch(() => 0);`)).error.name).toBe("LimitError");
+  });
+
   test("stays at the version that the run first used", async () => {
     await define("asks", `await ask.human({ question: "?" }); return "old";`);
     const waiting = await run(`return capabilities.asks();`);
