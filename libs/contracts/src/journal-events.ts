@@ -17,13 +17,11 @@ function event<const Type extends string, Shape extends z.ZodRawShape>(type: Typ
 }
 
 const call = z.string();
+const isCount = (value: unknown): boolean => Number.isSafeInteger(value) && Number(value) >= 0;
 /** How often each logical node has run so far. A task's id can be "__proto__", which `z.record` would drop. */
 export const nodeCounts = z
   .unknown()
-  .refine(
-    (counts) => isJsonObject(counts) && Object.values(counts).every(Number.isSafeInteger),
-    "Expected counts",
-  )
+  .refine((counts) => isJsonObject(counts) && Object.values(counts).every(isCount), "Expected counts")
   .meta({ type: "object" }) as z.ZodType<Record<string, number>>;
 
 const lifeEvents = [
