@@ -37,7 +37,7 @@ async function write(writer: Bus, reader: Bus, tenant: string): Promise<void> {
     if (appended.kind !== "appended") throw new Error(`${payload} was a ${appended.kind}.`);
     after = appended.sequence;
     written.push(payload);
-    await writer.dueTimes.set({ tenant, run: "run", dueAt: written.length });
+    await writer.dueTimes.set({ tenant, run: "run", epoch: 1, dueAt: written.length });
     await writer.queues.publish(TOPIC, tenant, payload);
     published.add(payload);
   }

@@ -110,7 +110,7 @@ function heapMb(): number {
 async function measureDueTimes({ dueTimes }: Bus): Promise<Figures> {
   const before = heapMb();
   await inBatches(WAITING_RUNS, (index) =>
-    dueTimes.set({ tenant: "bench", run: `r${index}`, dueAt: 1 + index }),
+    dueTimes.set({ tenant: "bench", run: `r${index}`, epoch: 1, dueAt: 1 + index }),
   );
   return {
     "first sweep of 10,000 waiting runs, ms": await timed(1, () => dueTimes.due(0, 100)),

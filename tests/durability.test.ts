@@ -115,6 +115,25 @@ test("a polling loop goes on after a restart in mid-sleep, and repeats no poll",
   expect([result > 1, callsTo("get")]).toEqual([true, result]);
 });
 
+test("what an executor that has lost a run writes to the index cannot keep the run asleep", async () => {
+  await using system = await startSystem({ lab });
+  const { client, context } = system;
+  const { id, pending } = await system.run(
+    `${append(1, "gated")} await new Promise((r) => setTimeout(r, 3500));`,
+  );
+  const releases = async () =>
+    (await client.events(id)).events.filter(({ type }) => type === "run.released").length;
+  await until(async () => (await releases()) === 1);
+  await client.decide(id, pending[0].id, { action: "approve" });
+  await until(async () => (await releases()) >= 2);
+
+  const late = { tenant: "default", run: id, epoch: 1 };
+  await context.bus.dueTimes.set({ ...late, dueAt: Date.now() + 86_400_000 });
+  expect((await client.run(id, WAIT)).status).toBe("completed");
+  await context.bus.dueTimes.set({ ...late, dueAt: 0 });
+  await until(async () => (await context.bus.dueTimes.due(Infinity, 9)).length === 0);
+});
+
 describe("a call that times out", async () => {
   const mcpServers = { lab: { url: lab.url, timeoutMs: 1000 }, gated: { url: lab.url } };
   const system = await startSystem({ lab, config: { mcpServers, permissions } });

@@ -90,7 +90,12 @@ export interface Signals {
   listen(name: string, onSignal: (tenant: string, payload: string) => void): Promise<Stop>;
 }
 
-export interface DueRun extends RunRef {
+/** Each claim on a run has an entry of its own, so an executor that has lost the run cannot spoil its successor's. */
+export interface DueKey extends RunRef {
+  readonly epoch: number;
+}
+
+export interface DueRun extends DueKey {
   readonly dueAt: number;
 }
 
@@ -98,7 +103,7 @@ export interface DueRun extends RunRef {
 export interface DueTimes {
   set(entry: DueRun): Promise<void>;
   /** With `dueAt`, only if the entry still has that time. */
-  clear(run: RunRef, dueAt?: number): Promise<void>;
+  clear(key: DueKey, dueAt?: number): Promise<void>;
   /** Entries whose time has come, until they are cleared. */
   due(now: number, limit: number): Promise<DueRun[]>;
 }

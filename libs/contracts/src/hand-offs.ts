@@ -26,8 +26,12 @@ export const handOffs = {
   dagOptimized: { topic: "dag.optimized", version: 1, message: submitted.extend({ plan }) },
   /** The program cannot run. Only executors end runs, because only they sign journals. */
   codeRefused: { topic: "code.refused", version: 1, message: submitted.extend({ error: runError }) },
-  /** `layer` is the first that has not finished. A sweep for due runs does not know it. */
-  layerReady: { topic: "layer.ready", version: 1, message: runRef.extend({ layer: z.number().optional() }) },
+  /** `layer` is the first that has not finished. A sweep for due runs names its index entry instead. */
+  layerReady: {
+    topic: "layer.ready",
+    version: 1,
+    message: runRef.extend({ layer: z.number().optional(), dueEpoch: z.number().optional() }),
+  },
   hilDecision: {
     topic: "hil.decision",
     version: 1,

@@ -30,8 +30,8 @@ export class ExecutorController {
   }
 
   @OnHandOff(handOffs.layerReady, { concurrency: ({ config }) => config.executor.slots })
-  run({ tenant, run }: MessageOf<typeof handOffs.layerReady>, delivery: HandOffDelivery): Promise<void> {
-    return this.executor.keeper.take({ tenant, run }, delivery);
+  run(message: MessageOf<typeof handOffs.layerReady>, delivery: HandOffDelivery): Promise<void> {
+    return this.executor.keeper.take(message, delivery);
   }
 
   @OnHandOff(handOffs.hilDecision, { concurrency: 64 })

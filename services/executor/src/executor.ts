@@ -77,7 +77,7 @@ export class Executor {
     const ref: RunRef = { tenant: request.tenant, run: randomUUID() };
     const events = forkEvents(original.events, request, ref.run, Date.now());
     // If this process dies between the append and the wake, the sweep finds the fork.
-    await context.bus.dueTimes.set({ ...ref, dueAt: Date.now() + FORK_BACKSTOP_MS });
+    await context.bus.dueTimes.set({ ...ref, epoch: 0, dueAt: Date.now() + FORK_BACKSTOP_MS });
     await journals.create(events);
     await wake(context.messenger, foldRun(events));
     return { run: ref.run };

@@ -1,5 +1,5 @@
 import { type Delivery, NoReplyError } from "@reprise/bus";
-import { handOffs, type RunRef, type RunState, traceOf } from "@reprise/contracts";
+import { handOffs, type MessageOf, type RunRef, type RunState, traceOf } from "@reprise/contracts";
 import type { Journal } from "@reprise/journal";
 import { LRUCache } from "lru-cache";
 import { holderQuery } from "./holder-queries.ts";
@@ -14,6 +14,11 @@ const BACKSTOP_MS = 15_000;
 const FAULTS_KEPT_MAX = 1000;
 
 const keyOf = ({ tenant, run }: RunRef): string => `${tenant}.${run}`;
+
+/** A claim clears the entry before its own. An older one was left, or written again, by an executor that was cut off. */
+function isObsolete(dueEpoch: number, state: RunState | undefined): boolean {
+  return !state || state.endedAt !== undefined || dueEpoch < state.epoch - 1;
+}
 
 /** Claims runs and holds them. The unacknowledged `layer.ready` message is the lease on each. */
 export class RunKeeper {
@@ -32,14 +37,21 @@ export class RunKeeper {
   }
 
   /** Resolves when the message may be acknowledged, and rejects when it must come again. */
-  async take(ref: RunRef, delivery: Pick<Delivery, "id" | "attempt">): Promise<void> {
+  async take(
+    { tenant, run, dueEpoch }: MessageOf<typeof handOffs.layerReady>,
+    delivery: Pick<Delivery, "id" | "attempt">,
+  ): Promise<void> {
     const { journals, toolbox, context } = this.#engine;
+    const ref = { tenant, run };
     await toolbox.loaded;
     for (;;) {
       const journal = await journals.load(ref);
-      if (!journal) return context.bus.dueTimes.clear(ref);
+      if (dueEpoch !== undefined && isObsolete(dueEpoch, journal?.state)) {
+        await context.bus.dueTimes.clear({ ...ref, epoch: dueEpoch });
+      }
+      if (!journal) return;
       const { state } = journal;
-      if (state.endedAt !== undefined) return this.#afterEnd(state, true);
+      if (state.endedAt !== undefined) return this.#afterEnd(state);
       if (state.plans.length === 0 && !state.outcome) return;
       if (await this.#isHeldAlready(state, delivery.id)) return;
       if (this.#isDraining || this.find(ref)) throw new Error("This executor cannot take the run just now.");
@@ -90,11 +102,13 @@ export class RunKeeper {
     const { bus, messenger, logger } = this.#engine.context;
     // A frozen executor can wake and acknowledge a lease that has passed to us. The index then stands in for it.
     const backstop = delivery.attempt > 1 || before.claim ? Date.now() + BACKSTOP_MS : undefined;
+    const entry = { ...ref, epoch: before.epoch + 1 };
     let isClaimed = false;
     const onClaimed = async (): Promise<void> => {
       isClaimed = true;
-      if (backstop !== undefined) await bus.dueTimes.set({ ...ref, dueAt: backstop });
-      else if (before.epoch > 0 || before.submission.forkOf) await bus.dueTimes.clear(ref);
+      if (backstop !== undefined) await bus.dueTimes.set({ ...entry, dueAt: backstop });
+      if (before.epoch > 0 || before.submission.forkOf)
+        await bus.dueTimes.clear({ ...ref, epoch: before.epoch });
     };
 
     const run = new HeldRun(this.#engine, journal);
@@ -112,9 +126,9 @@ export class RunKeeper {
     }
 
     if (needsWaking) await wake(messenger, run.state);
-    if (run.state.endedAt !== undefined) await this.#afterEnd(run.state, false);
+    if (run.state.endedAt !== undefined) await this.#afterEnd(run.state);
     // Last, since it may be all that brings the run back if this process dies before the two steps above.
-    if (backstop !== undefined) await bus.dueTimes.clear(ref, backstop);
+    if (backstop !== undefined) await bus.dueTimes.clear(entry, backstop);
     logger.debug({ ...ref, outcome: run.state.outcome?.status }, "Let a run go.");
     return true;
   }
@@ -132,13 +146,12 @@ export class RunKeeper {
   }
 
   /** Repeated if the executor dies before it acknowledges. The learner counts a run once. */
-  async #afterEnd(state: RunState, mayBeIndexed: boolean): Promise<void> {
+  async #afterEnd(state: RunState): Promise<void> {
     const { toolbox, context } = this.#engine;
     const { tenant, run } = state.submission;
     await Promise.all([
       context.messenger.handOff(handOffs.traceEmitted, { tenant, trace: traceOf(state) }, { dedupeId: run }),
       toolbox.endRun({ tenant, run }),
-      mayBeIndexed && context.bus.dueTimes.clear({ tenant, run }),
     ]);
   }
 }

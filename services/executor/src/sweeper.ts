@@ -13,8 +13,12 @@ async function sweep({ bus, messenger }: ServiceContext, now: number): Promise<v
   const due = await bus.dueTimes.due(now + LOOK_AHEAD_MS, RUNS_PER_SWEEP_MAX);
   const round = Math.floor(now / REPEAT_AFTER_MS);
   await Promise.all(
-    due.map(({ tenant, run, dueAt }) =>
-      messenger.handOff(handOffs.layerReady, { tenant, run }, { dedupeId: `${run}.${dueAt}.${round}` }),
+    due.map(({ tenant, run, epoch, dueAt }) =>
+      messenger.handOff(
+        handOffs.layerReady,
+        { tenant, run, dueEpoch: epoch },
+        { dedupeId: `${run}.${epoch}.${dueAt}.${round}` },
+      ),
     ),
   );
 }

@@ -4,20 +4,22 @@ import { RECORD_BYTES_MAX } from "../index.ts";
 import { describeContract } from "./rig.ts";
 
 describeContract("due times", (rig) => {
-  const byRun = (entries) => entries.toSorted((a, b) => (a.tenant + a.run).localeCompare(b.tenant + b.run));
+  const keyOf = ({ tenant, run, epoch }) => `${tenant} ${run} ${epoch}`;
+  const byRun = (entries) => entries.toSorted((a, b) => keyOf(a).localeCompare(keyOf(b)));
   const clearAll = (entries) => Promise.all(entries.map((entry) => rig.bus.dueTimes.clear(entry)));
 
   test("sweeps agree with a map, whatever is set and cleared between them", async () => {
     const step = fc.record({
       action: fc.constantFrom("set", "set", "clear", "clearIf", "sweep"),
       tenant: fc.constantFrom("a", "b"),
-      run: fc.constantFrom("x", "y", "z.z"),
+      run: fc.constantFrom("x", "z.z"),
+      epoch: fc.constantFrom(0, 1),
       dueAt: fc.integer({ min: 0, max: 4 }),
     });
     const property = fc.asyncProperty(fc.array(step, { minLength: 30 }), async (steps) => {
       const model = new Map();
       for (const { action, ...entry } of steps) {
-        const key = entry.tenant + entry.run;
+        const key = keyOf(entry);
         if (action === "set") {
           await rig.bus.dueTimes.set(entry);
           model.set(key, entry);
@@ -38,6 +40,7 @@ describeContract("due times", (rig) => {
     const entries = Array.from({ length: 2_400 }, (_, n) => ({
       tenant: "a",
       run: `r${n}`,
+      epoch: 1,
       dueAt: 10 + ((n * 7) % 12),
     }));
     for (let from = 0; from < entries.length; from += 200) {
@@ -54,7 +57,7 @@ describeContract("due times", (rig) => {
   });
 
   test("an entry stays due until it is cleared, through a restart and rival clearers", async () => {
-    const entry = { tenant: "a", run: "kept", dueAt: 1_800_000_000_000.5 };
+    const entry = { tenant: "a", run: "kept", epoch: 1, dueAt: 1_800_000_000_000.5 };
     await rig.bus.dueTimes.set(entry);
     await expect(rig.bus.dueTimes.set({ ...entry, dueAt: NaN })).rejects.toThrow("finite");
     expect(await rig.bus.dueTimes.due(entry.dueAt, 9)).toEqual([entry]);

@@ -1,5 +1,4 @@
-import type { RunRef } from "@reprise/contracts";
-import type { DueRun, DueTimes } from "../port.ts";
+import type { DueKey, DueRun, DueTimes } from "../port.ts";
 import { checkDueRun } from "../rules.ts";
 import type { Store } from "./store.ts";
 
@@ -12,20 +11,21 @@ export class EmbeddedDueTimes implements DueTimes {
 
   async set(entry: DueRun): Promise<void> {
     checkDueRun(entry);
-    const { tenant, run, dueAt } = entry;
+    const { tenant, run, epoch, dueAt } = entry;
     await this.#store.write(() =>
-      this.#store.run("REPLACE INTO due_times VALUES (?, ?, ?)", tenant, run, dueAt),
+      this.#store.run("REPLACE INTO due_times VALUES (?, ?, ?, ?)", tenant, run, epoch, dueAt),
     );
   }
 
-  async clear({ tenant, run }: RunRef, dueAt?: number): Promise<void> {
-    const sql = "DELETE FROM due_times WHERE tenant = ? AND run = ? AND due_at = coalesce(?, due_at)";
-    await this.#store.write(() => this.#store.run(sql, tenant, run, dueAt ?? null));
+  async clear({ tenant, run, epoch }: DueKey, dueAt?: number): Promise<void> {
+    const sql =
+      "DELETE FROM due_times WHERE tenant = ? AND run = ? AND epoch = ? AND due_at = coalesce(?, due_at)";
+    await this.#store.write(() => this.#store.run(sql, tenant, run, epoch, dueAt ?? null));
   }
 
   async due(now: number, limit: number): Promise<DueRun[]> {
     const sql =
-      "SELECT tenant, run, due_at AS dueAt FROM due_times WHERE due_at <= ? ORDER BY due_at LIMIT ?";
+      "SELECT tenant, run, epoch, due_at AS dueAt FROM due_times WHERE due_at <= ? ORDER BY due_at LIMIT ?";
     return this.#store.all<DueRun>(sql, now, limit).map((row) => ({ ...row }));
   }
 }

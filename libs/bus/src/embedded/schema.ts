@@ -36,8 +36,9 @@ const MIGRATIONS: readonly string[] = [
   CREATE TABLE due_times (
     tenant TEXT NOT NULL,
     run TEXT NOT NULL,
+    epoch INTEGER NOT NULL,
     due_at REAL NOT NULL,
-    PRIMARY KEY (tenant, run)
+    PRIMARY KEY (tenant, run, epoch)
   ) STRICT, WITHOUT ROWID;
   CREATE INDEX due_times_by_time ON due_times (due_at);
 

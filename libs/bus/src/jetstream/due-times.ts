@@ -1,5 +1,4 @@
-import type { RunRef } from "@reprise/contracts";
-import type { DueRun, DueTimes } from "../port.ts";
+import type { DueKey, DueRun, DueTimes } from "../port.ts";
 import { checkDueRun } from "../rules.ts";
 import type { Connection } from "./connection.ts";
 import { token, tokenAt } from "./names.ts";
@@ -10,8 +9,8 @@ import type { Stream } from "./stream.ts";
 const ENTRIES_REMEMBERED = 1_000;
 const CHECKS_AT_ONCE = 64;
 
-function subjectOf({ tenant, run }: RunRef): string {
-  return `due.${token(tenant)}.${token(run)}`;
+function subjectOf({ tenant, run, epoch }: DueKey): string {
+  return `due.${token(tenant)}.${token(run)}.${epoch}`;
 }
 
 /**
@@ -36,8 +35,8 @@ export class JetStreamDueTimes implements DueTimes {
     await this.#stream.publish(subjectOf(entry), String(entry.dueAt));
   }
 
-  async clear(run: RunRef, dueAt?: number): Promise<void> {
-    const message = await this.#stream.last(subjectOf(run));
+  async clear(key: DueKey, dueAt?: number): Promise<void> {
+    const message = await this.#stream.last(subjectOf(key));
     if (!message || (dueAt !== undefined && Number(message.data.toString()) !== dueAt)) return;
     // By sequence, so that a time set meanwhile stays.
     await this.#stream.remove(message.sequence);
@@ -59,6 +58,7 @@ export class JetStreamDueTimes implements DueTimes {
     return found.map(({ subject, dueAt }) => ({
       tenant: tokenAt(subject, 1),
       run: tokenAt(subject, 2),
+      epoch: Number(tokenAt(subject, 3)),
       dueAt,
     }));
   }

@@ -215,7 +215,7 @@ export class HeldRun {
     const { tenant, run } = this.state.submission;
     const dueAt = nextDeadline(this.state);
     // The index first: once released, nothing else would ever wake the run.
-    if (dueAt !== undefined) await dueTimes.set({ tenant, run, dueAt });
+    if (dueAt !== undefined) await dueTimes.set({ tenant, run, epoch: this.state.epoch, dueAt });
     this.#writer.record({ type: "run.released", counts: this.#runner.counts });
     await this.#writer.flush();
     return { needsWaking: this.#isDraining || this.#owesResume };
