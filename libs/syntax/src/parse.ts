@@ -15,7 +15,8 @@ const CLOSING = "\n})";
 /** The program, a statement, the function and its block. */
 const WRAPPER_DEPTH = 4;
 const ANONYMOUS_FUNCTION = /(?:async\s+)?function\s*[(<]/y;
-const OPTIONS = { range: true, loc: false, filePath: "program.ts", jsDocParsingMode: "none" } as const;
+// Nothing reads `loc`, but turning it off deletes it from each node, which makes every later pass slower.
+const OPTIONS = { range: true, loc: true, filePath: "program.ts", jsDocParsingMode: "none" } as const;
 
 /** TypeScript's parser keeps state from a parse that was cut short, until it has finished another. */
 export function resetParser(): void {

@@ -24,7 +24,8 @@ import type { Journal, Journals } from "@reprise/journal";
 import type { ServiceContext } from "@reprise/service";
 import type { z } from "zod";
 import { flagChangedTools } from "./changed-tools.ts";
-import { findJournal, refOf } from "./find-journal.ts";
+import { refOf } from "./find-journal.ts";
+import { RecentJournals } from "./recent-journals.ts";
 import {
   checkSourceSize,
   checkValueSize,
@@ -67,10 +68,12 @@ function isNews(decided: Decided): boolean {
 export class Runs {
   readonly #context: ServiceContext;
   readonly #journals: Journals;
+  readonly #recent: RecentJournals;
 
   constructor(context: ServiceContext, journals: Journals) {
     this.#context = context;
     this.#journals = journals;
+    this.#recent = new RecentJournals(journals);
   }
 
   async submit(
@@ -97,12 +100,12 @@ export class Runs {
   }
 
   async view({ tenant }: Principal, run: string, wait: Wait): Promise<RunView> {
-    return this.#viewAfter(await findJournal(this.#journals, tenant, run), deadlineOf(wait));
+    return this.#viewAfter(await this.#recent.find(tenant, run), deadlineOf(wait));
   }
 
   async decide(by: Principal, run: string, decision: string, answer: Answer, wait: Wait): Promise<RunView> {
     const deadline = deadlineOf(wait);
-    const journal = await findJournal(this.#journals, by.tenant, run);
+    const journal = await this.#recent.find(by.tenant, run);
     const request = { decision, answer, by };
     if (isNews(decideAnswer(journal.state, request, Date.now()))) {
       checkValueSize(answer, journal.state.submission.limits, "The answer is");
@@ -116,7 +119,7 @@ export class Runs {
 
   async command(by: Principal, run: string, command: Command, wait: Wait): Promise<RunView> {
     const deadline = deadlineOf(wait);
-    const journal = await findJournal(this.#journals, by.tenant, run);
+    const journal = await this.#recent.find(by.tenant, run);
     const request = { id: randomUUID(), command, by };
     // Until a run has a plan, only the executor can tell whether a command will fit it.
     const isUnplanned = journal.state.plans.length === 0 && !hasEnded(journal.state);
@@ -142,7 +145,7 @@ export class Runs {
     const forked = await this.#context.messenger.ask(executorQueries.fork, request, {
       patienceMs: STARTING_PATIENCE_MS,
     });
-    return this.#viewAfter(await findJournal(this.#journals, by.tenant, forked.run), deadline);
+    return this.#viewAfter(await this.#recent.find(by.tenant, forked.run), deadline);
   }
 
   async plan({ tenant }: Principal, request: z.output<typeof planRequest>): Promise<PlanView> {
