@@ -34,8 +34,11 @@ async function timed(work: () => Promise<unknown>): Promise<number> {
 }
 
 async function heapMb(): Promise<number> {
-  await sleep(2000);
-  gc?.();
+  // The memory of dead buffers is given back only some time after a collection.
+  for (let round = 0; round < 3; round++) {
+    gc?.();
+    await sleep(1000);
+  }
   const { heapUsed, external } = process.memoryUsage();
   return (heapUsed + external) / 2 ** 20;
 }
