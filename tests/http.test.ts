@@ -24,7 +24,7 @@ const refusal = (code, message = /./) => ({
 });
 const runsIn = async (stream) => Array.fromAsync(readExport(createInterface({ input: stream })));
 
-test("field report 23: approving after a restart, from another client, and twice has one effect", async () => {
+test("approving after a restart, from another client, and twice has one effect", async () => {
   const { id, pending } = await system.run(WRITE);
   await system.restart();
   const other = new GatewayClient({ url: client.url, key: OPERATOR_KEY });
@@ -34,7 +34,7 @@ test("field report 23: approving after a restart, from another client, and twice
   expect(system.lab.writes).toHaveLength(1);
 });
 
-test("field report 23: approving after a rejection is refused, with the reason", async () => {
+test("approving after a rejection is refused, with the reason", async () => {
   const { id, pending } = await system.run(WRITE);
   expect((await client.decide(id, pending[0].id, { action: "reject" })).pending).toEqual([]);
   await expect(client.decide(id, pending[0].id, { action: "approve" })).rejects.toMatchObject(
@@ -43,7 +43,7 @@ test("field report 23: approving after a rejection is refused, with the reason",
   expect(system.lab.writes).toEqual([]);
 });
 
-test("field report 23: approving after expiry is refused, with the reason", async () => {
+test("approving after expiry is refused, with the reason", async () => {
   await using hasty = await startSystem({ config: { decisions: { expireAfterMs: 1 } } });
   const { id } = await hasty.run(WRITE);
   await hasty.client.run(id, { ...WAIT, until: "ended" });

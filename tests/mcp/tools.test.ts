@@ -38,7 +38,7 @@ describe.each(WAYS)("SDK $sdk over $over, revision $revision", (way) => {
     expect([JSON.parse(reply.content[0].text), reply.isError]).toEqual([reply.structuredContent, undefined]);
   });
 
-  test("field report 5: a syntax error is a tool error with its position, and nothing is called", async () => {
+  test("a syntax error is a tool error with its position, and nothing is called", async () => {
     const { call } = await connect(system, way);
     const { isError, structuredContent } = await call("execute", {
       code: "await mcp.lab.users();\nconst = ;",
@@ -48,7 +48,7 @@ describe.each(WAYS)("SDK $sdk over $over, revision $revision", (way) => {
     expect(structuredContent.next).toContain("Line 2 is: const = ;");
   });
 
-  test("field report 10: an image arrives as an image block, not as text", async () => {
+  test("an image arrives as an image block, not as text", async () => {
     const { call } = await connect(system, way);
     const { content, structuredContent } = await call("execute", {
       code: "return { chart: await mcp.lab.chart.render() };",
@@ -77,7 +77,7 @@ describe.each(WAYS)("SDK $sdk over $over, revision $revision", (way) => {
 });
 
 describe.each([HTTP, STDIO])("over $over", (way) => {
-  test("field report 11: a 3 MB result gives a bounded reply and a handle to all of it", async () => {
+  test("a 3 MB result gives a bounded reply and a handle to all of it", async () => {
     const { call, control } = await connect(system, way);
     const reply = await call("execute", {
       code: `const text = await mcp.lab.big({ bytes: 3e6 }); return { size: text.length, text };`,
@@ -128,7 +128,7 @@ describe.each([HTTP, STDIO])("over $over", (way) => {
   });
 });
 
-test("field report 25: a slow tool gives the agent a handle, and the run goes on", async () => {
+test("a slow tool gives the agent a handle, and the run goes on", async () => {
   const release = system.lab.hold("users");
   const hasty = await connect(system, STDIO, { waitMs: 50 });
   const { id, status, next } = await hasty.execute("return (await mcp.lab.users()).length;");
@@ -141,7 +141,7 @@ test("field report 25: a slow tool gives the agent a handle, and the run goes on
   expect([(await patient.control(id, "wait")).result, system.lab.calls.length]).toEqual([4, 1]);
 });
 
-test("field report 26: execute, sent again with its key while a write is in doubt, is the same run", async () => {
+test("execute, sent again with its key while a write is in doubt, is the same run", async () => {
   const lab = await new Lab().listen();
   await using slow = await startSystem({
     lab,
@@ -155,7 +155,7 @@ test("field report 26: execute, sent again with its key while a write is in doub
   await lab.close();
 });
 
-test("field report 11: fifteen tools with huge schemas give a bounded reply that names them all", async () => {
+test("fifteen tools with huge schemas give a bounded reply that names them all", async () => {
   const field = { type: "string", description: "A field of the report. ".repeat(20) };
   const properties = Object.fromEntries(Array.from({ length: 100 }, (_, index) => [`field_${index}`, field]));
   const tools = Array.from({ length: 15 }, (_, index) => ({

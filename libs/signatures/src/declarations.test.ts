@@ -38,7 +38,7 @@ test("a program type-checks against the declarations, by every spelling that wor
   ).toEqual([]);
 });
 
-test("field report 12: one bad schema harms no other tool", () => {
+test("one bad schema harms no other tool", () => {
   let deep = {};
   for (let level = 0; level < 20_000; level++) deep = { anyOf: [deep, { items: {} }] };
   const twice = (index) => ({

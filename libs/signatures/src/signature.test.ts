@@ -62,7 +62,7 @@ test.each([
   expect(typeOf(schema)).toBe(type);
 });
 
-test("field report 12: references give finite, named types, and a remote one is not followed", () => {
+test("references give finite, named types, and a remote one is not followed", () => {
   const node = object({ children: { type: "array", items: { $ref: "#/definitions/node" } } });
   expect(typeOf({ $ref: "#/definitions/node" }, { definitions: { node } })).toBe(
     "Node\ntype Node = { children?: Node[] };",
