@@ -69,11 +69,6 @@ export class Journals {
     for (const batch of batches) journal.absorb(batch);
   }
 
-  /** Whether nobody has appended since the journal was read. */
-  async isCurrent(journal: Journal): Promise<boolean> {
-    return (await this.#streams.last(journalSubject(journal.ref)))?.sequence === journal.head.sequence;
-  }
-
   /** Appends one batch, all or nothing. Gives false, and changes nothing, if another writer came first. */
   async append(journal: Journal, events: readonly RunEvent[], options: AppendOptions = {}): Promise<boolean> {
     const { head } = journal;

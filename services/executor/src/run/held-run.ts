@@ -14,7 +14,7 @@ import { TurnRecorder } from "./turn-recorder.ts";
 import { nextUndo, withdrawals } from "./wind-down.ts";
 
 /** A deadline further off than this is left to the due-time index. It must exceed the sweep's look-ahead. */
-export const HOLD_MS_MAX = 3000;
+const HOLD_MS_MAX = 3000;
 
 /** A run in the hands of this executor, from its claim until it ends or is let go. */
 export class HeldRun {
