@@ -33,6 +33,8 @@ export default defineConfig({
         // measured either, but stays in and counts as uncovered.
         "**/*.guest.ts",
         "services/executor/src/sandbox/guest/**",
+        // React views run only in the browser, where tests/dashboard drives them.
+        "**/*.tsx",
       ],
       reporter: ["text-summary", "json-summary", "html"],
       reportOnFailure: true,

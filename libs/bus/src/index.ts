@@ -1,3 +1,4 @@
+export * from "./copy/index.ts";
 export * from "./embedded/embedded-bus.ts";
 export type { FaultLog } from "./faults.ts";
 export * from "./jetstream/connect.ts";

@@ -1,14 +1,21 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { type HandOff, type Query, refusal, RefusedError } from "@reprise/contracts";
 import { z } from "zod";
-import { type Bus, NoReplyError } from "./port.ts";
+import { type Bus, NoReplyError, type PublishOptions } from "./port.ts";
 
 const QUERY_TIMEOUT_MS = 30_000;
 const RESPONDER_POLL_MS = 50;
 
-export const handOffEnvelope = z.object({ version: z.number(), message: z.unknown() });
+export const handOffEnvelope = z.object({
+  version: z.number(),
+  message: z.unknown(),
+  traceparent: z.string().optional(),
+});
 
-export const replyEnvelope = z.discriminatedUnion("kind", [
+/** A request's own fields stand beside this one. */
+export const requestEnvelope = z.looseObject({ traceparent: z.string().optional() });
+
+const replyEnvelope = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("reply"), reply: z.unknown() }),
   z.object({ kind: z.literal("refusal"), refusal }),
   z.object({ kind: z.literal("fault"), message: z.string() }),
@@ -24,17 +31,21 @@ export interface AskOptions {
 /** Sends the typed messages of the contracts over the port. */
 export class Messenger {
   readonly #bus: Bus;
+  readonly #traceparent: () => string | undefined;
 
-  constructor(bus: Bus) {
+  /** `traceparent` names the sender's span, where traces are kept. */
+  constructor(bus: Bus, traceparent: () => string | undefined = () => undefined) {
     this.#bus = bus;
+    this.#traceparent = traceparent;
   }
 
   handOff<Message extends { tenant: string }>(
     { topic, version }: HandOff<Message>,
     message: NoInfer<Message>,
-    options: { dedupeId?: string } = {},
+    options: PublishOptions = {},
   ): Promise<{ duplicate: boolean }> {
-    return this.#bus.queues.publish(topic, message.tenant, JSON.stringify({ version, message }), options);
+    const payload = JSON.stringify({ version, message, traceparent: this.#traceparent() });
+    return this.#bus.queues.publish(topic, message.tenant, payload, options);
   }
 
   /** Throws `RefusedError` if the responder refused, and `NoReplyError` if there was none. */
@@ -58,7 +69,7 @@ export class Messenger {
   async #request(name: string, request: { tenant: string }, options: AskOptions): Promise<string> {
     const { timeoutMs = QUERY_TIMEOUT_MS, patienceMs = 0 } = options;
     const deadline = Date.now() + patienceMs;
-    const payload = JSON.stringify(request);
+    const payload = JSON.stringify({ ...request, traceparent: this.#traceparent() });
     for (;;) {
       try {
         return await this.#bus.signals.request(name, request.tenant, payload, { timeoutMs });

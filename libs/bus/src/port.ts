@@ -23,10 +23,19 @@ export interface AppendOptions {
   readonly after?: number;
   /** A second append with this id to the same subject, within the duplicate window, is dropped. */
   readonly dedupeId?: string;
+  /** Nobody is waiting for it, so it may wait a moment to share another write's sync. */
+  readonly isPatient?: boolean;
 }
 
 export type Appended =
   { readonly kind: "appended" | "duplicate"; readonly sequence: number } | { readonly kind: "conflict" };
+
+/** The messages between two sequences. Equal large payloads in one subject are stored once, so choose all or none. */
+export interface Selection {
+  readonly after?: number;
+  readonly before?: number;
+  readonly where?: (payload: string) => boolean;
+}
 
 /** Ordered subjects that are kept until they are purged. An append resolves once it is durable. */
 export interface Streams {
@@ -41,6 +50,8 @@ export interface Streams {
   follow(subject: Subject, after: number, onMessage: (message: Stored) => void): Stop;
   tenants(topic: Subject["topic"]): Promise<string[]>;
   purge(subject: Subject): Promise<void>;
+  /** Removes some of a subject's messages. If it is cut short, call it again before reading. */
+  remove(subject: Subject, selection: Selection): Promise<void>;
 }
 
 export interface Delivery {
@@ -50,6 +61,23 @@ export interface Delivery {
   readonly payload: string;
   /** Counts from 1. A delivery that a stopping or full replica gave back counts too. */
   readonly attempt: number;
+}
+
+export interface PublishOptions {
+  /** A second message with this id, within the duplicate window, is dropped. */
+  readonly dedupeId?: string;
+  /**
+   * Nobody relies on this message until a later write is durable. So it may be delivered before it is stored, as
+   * long as it is stored before anything that follows it, and may not be deduplicated.
+   */
+  readonly isRelay?: boolean;
+}
+
+export interface ConsumeOptions {
+  /** How many handlers run at once. */
+  readonly concurrency: number;
+  /** How many more may run, for tenants that find the others' handlers in all those slots. */
+  readonly reserve?: number;
 }
 
 /**
@@ -62,13 +90,15 @@ export interface Queues {
     topic: string,
     tenant: string,
     payload: string,
-    options?: { dedupeId?: string },
+    options?: PublishOptions,
   ): Promise<{ duplicate: boolean }>;
   consume(
     topic: string,
-    options: { concurrency: number },
+    options: ConsumeOptions,
     handle: (delivery: Delivery) => Promise<void>,
   ): Promise<Stop>;
+  /** How many messages are not yet acknowledged, over all tenants. */
+  backlog(topic: string): Promise<number>;
 }
 
 /** Nobody serves this name, or the answer did not come in time. */
@@ -121,6 +151,24 @@ export interface Records {
   delete(tenant: string, key: string): Promise<void>;
 }
 
+/** Of payloads, without the log's own overhead. */
+export interface StoredBytes {
+  readonly journals: number;
+  readonly history: number;
+}
+
+/** What the log holds as a whole, whatever the topic. */
+export interface Storage {
+  /** It may take long for a large tenant. */
+  bytes(tenant: string): Promise<StoredBytes>;
+  /** Its messages, hand-offs, consumers, due times and records. It can be repeated, and stops no later write. */
+  removeTenant(tenant: string): Promise<void>;
+  /** Takes what has been removed out of the files too, as far as the adapter can. */
+  scrub(): Promise<void>;
+  /** Removes the large payloads that a crash left without their hand-off. */
+  removeOrphans(storedBefore: number): Promise<void>;
+}
+
 export interface Bus {
   readonly kind: "embedded" | "jetstream";
   readonly streams: Streams;
@@ -128,6 +176,7 @@ export interface Bus {
   readonly signals: Signals;
   readonly dueTimes: DueTimes;
   readonly records: Records;
+  readonly storage: Storage;
   isHealthy(): boolean;
   close(): Promise<void>;
 }

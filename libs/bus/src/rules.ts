@@ -1,10 +1,10 @@
 // The limits and policies that both adapters share.
 import { RefusedError } from "@reprise/contracts";
-import type { DueRun, Subject } from "./port.ts";
+import type { ConsumeOptions, DueRun, Subject } from "./port.ts";
 
 export const PAYLOAD_BYTES_MAX = 256 * 1024 * 1024;
 export const RECORD_BYTES_MAX = 512 * 1024;
-export const NAME_BYTES_MAX = 128;
+const NAME_BYTES_MAX = 128;
 export const DUPLICATE_WINDOW_MS = 120_000;
 
 const RETRY_FIRST_MS = 100;
@@ -63,6 +63,17 @@ export class Turns {
 
   running(tenant: string): number {
     return this.#running.get(tenant) ?? 0;
+  }
+
+  /**
+   * Running handlers are never interrupted, so a tenant that finds every slot taken borrows from the reserve. It
+   * borrows no more than an equal share of the slots, nor more than it leaves for the next tenant to come.
+   */
+  admits(tenant: string, busy: number, { concurrency, reserve = 0 }: ConsumeOptions): boolean {
+    if (busy < concurrency) return true;
+    const own = this.running(tenant);
+    const share = own === 0 ? 1 : Math.floor(concurrency / this.#running.size);
+    return own < Math.min(share, concurrency + reserve - busy);
   }
 
   /** The tenant with the fewest running, and among equals the first. So slow handlers win no extra share. */

@@ -3,12 +3,18 @@ import type { Readable } from "node:stream";
 import type {
   Answer,
   Capability,
+  ChatProgress,
+  ChatReply,
+  ChatRequest,
   Command,
+  ConversationPage,
+  ConversationView,
   DiscoverRequest,
   Discovery,
   EventPage,
   ExportedRun,
   ForkRequest,
+  ModelListing,
   NumberedEvent,
   PlanRequest,
   PlanVersions,
@@ -46,6 +52,18 @@ export interface RunWaiting extends Waiting {
   readonly past?: string | undefined;
 }
 
+export interface Following {
+  /** The index of the last event that the caller has. */
+  readonly after?: number | undefined;
+  readonly signal?: AbortSignal | undefined;
+}
+
+/** The gateway decodes it, so a key may be any text and still be a valid header. */
+function idempotencyHeader(key: string | undefined): RequestOptions["headers"] {
+  return key === undefined ? undefined : { "idempotency-key": encodeURI(key.toWellFormed()) };
+}
+
+const chatPath = (conversation: string): string => `/v1/chat/${encodeURIComponent(conversation)}`;
 const runPath = (run: string): string => `/v1/runs/${encodeURIComponent(run)}`;
 const waiting = ({ waitMs, signal }: Waiting): RequestOptions => ({ query: { wait: waitMs }, signal });
 
@@ -72,12 +90,7 @@ export class GatewayClient {
     body: RunRequest,
     options: Waiting & { idempotencyKey?: string | undefined } = {},
   ): Promise<RunView> {
-    const { idempotencyKey } = options;
-    // The gateway decodes it, so a key may be any text and still be a valid header.
-    const headers =
-      idempotencyKey === undefined
-        ? undefined
-        : { "idempotency-key": encodeURI(idempotencyKey.toWellFormed()) };
+    const headers = idempotencyHeader(options.idempotencyKey);
     return this.request("POST", "/v1/runs", { ...waiting(options), headers, body });
   }
 
@@ -111,22 +124,8 @@ export class GatewayClient {
    * The run's events after the index `after`, as they happen. It finishes when the run ends, or when the gateway
    * stops: without a `run.ended` event, follow again from the last index.
    */
-  async *follow(
-    run: string,
-    options: { after?: number; signal?: AbortSignal } = {},
-  ): AsyncGenerator<NumberedEvent> {
-    const { createParser } = await import("eventsource-parser");
-    const response = await this.#send("GET", `${runPath(run)}/events`, {
-      query: { after: options.after },
-      headers: { accept: "text/event-stream" },
-      signal: options.signal,
-    });
-    const parsed: NumberedEvent[] = [];
-    const parser = createParser({ onEvent: ({ data }) => parsed.push(JSON.parse(data) as NumberedEvent) });
-    for await (const chunk of chunksOf(response, this.url, options.signal)) {
-      parser.feed(chunk);
-      yield* parsed.splice(0);
-    }
+  follow(run: string, options: Following = {}): AsyncGenerator<NumberedEvent> {
+    return this.#stream(`${runPath(run)}/events`, options);
   }
 
   trace(run: string): Promise<Trace> {
@@ -169,8 +168,51 @@ export class GatewayClient {
     return this.request("POST", "/v1/discover", { body });
   }
 
-  saveCapability(body: { run: string; name?: string | undefined }): Promise<Capability> {
+  saveCapability(body: {
+    run: string;
+    name?: string | undefined;
+    intent?: string | undefined;
+  }): Promise<Capability> {
     return this.request("POST", "/v1/capabilities", { body });
+  }
+
+  models(): Promise<ModelListing> {
+    return this.request("GET", "/v1/models");
+  }
+
+  /** Without `waitMs`, it waits until the reply is final or needs a decision. */
+  chat(
+    body: ChatRequest,
+    options: Waiting & { idempotencyKey?: string | undefined } = {},
+  ): Promise<ChatReply> {
+    const headers = idempotencyHeader(options.idempotencyKey);
+    return this.request("POST", "/v1/chat", { ...waiting(options), headers, body });
+  }
+
+  chatReply(
+    { conversation, message }: Pick<ChatReply, "conversation" | "message">,
+    { waitMs, until, signal }: Omit<RunWaiting, "past"> = {},
+  ): Promise<ChatReply> {
+    const path = `${chatPath(conversation)}/messages/${encodeURIComponent(message)}`;
+    return this.request("GET", path, { query: { wait: waitMs, until }, signal });
+  }
+
+  /** It finishes when every message has its reply, or when the gateway stops. */
+  followChat(conversation: string, options: Following = {}): AsyncGenerator<ChatProgress> {
+    return this.#stream(`${chatPath(conversation)}/events`, options);
+  }
+
+  conversation(id: string): Promise<ConversationView> {
+    return this.request("GET", chatPath(id));
+  }
+
+  /** Newest first. */
+  conversations(query: { cursor?: string; limit?: number } = {}): Promise<ConversationPage> {
+    return this.request("GET", "/v1/chat", { query });
+  }
+
+  deleteConversation(id: string): Promise<{ id: string }> {
+    return this.request("DELETE", chatPath(id));
   }
 
   /** Whom the key stands for. */
@@ -180,6 +222,18 @@ export class GatewayClient {
 
   tools(): Promise<ToolListing> {
     return this.request("GET", "/v1/tools");
+  }
+
+  async *#stream<Item>(path: string, { after, signal }: Following): AsyncGenerator<Item> {
+    const { createParser } = await import("eventsource-parser");
+    const headers = { accept: "text/event-stream" };
+    const response = await this.#send("GET", path, { query: { after }, headers, signal });
+    const parsed: Item[] = [];
+    const parser = createParser({ onEvent: ({ data }) => parsed.push(JSON.parse(data) as Item) });
+    for await (const chunk of chunksOf(response, this.url, signal)) {
+      parser.feed(chunk);
+      yield* parsed.splice(0);
+    }
   }
 
   #send(method: string, path: string, options: RequestOptions): Promise<IncomingMessage> {

@@ -1,4 +1,5 @@
 import { handOffs, type RunError, type Submission } from "@reprise/contracts";
+import { messageOf } from "@reprise/errors";
 import type { HandOffDelivery, ServiceContext } from "@reprise/service";
 
 /** After this many deliveries of a run that did not get through, it is refused. */
@@ -21,7 +22,7 @@ export async function compileHandOff(
   } catch (thrown) {
     if (attempt < COMPILE_ATTEMPTS_MAX || stopping.aborted) throw thrown;
     logger.error({ tenant, run, err: thrown }, "Gave up compiling a program");
-    error = gaveUp(thrown instanceof Error ? thrown.message : String(thrown));
+    error = gaveUp(messageOf(thrown));
   }
   if (error)
     await messenger.handOff(

@@ -30,6 +30,10 @@ export class TenantCache<Value extends object> {
     entries.set(digestOf(key), value, { size: JSON.stringify(value).length });
     this.#tenants.set(tenant, entries);
   }
+
+  forget(tenant: string): void {
+    this.#tenants.delete(tenant);
+  }
 }
 
 function digestOf(key: unknown): string {

@@ -14,7 +14,7 @@ import {
   writtenServers,
 } from "./dialects.ts";
 import { type Document, partOf, readDocument } from "./document.ts";
-import { type ModelEntry, models } from "./models.ts";
+import { chat, checkRouting, models, type ModelSettings } from "./models.ts";
 import { type Permissions, permissions } from "./permissions.ts";
 import { isDisabled, parseServer, RESERVED_SERVER_NAMES, type ServerEntry } from "./servers.ts";
 import { type Settings, settings } from "./settings.ts";
@@ -23,13 +23,12 @@ import { expandVariables, type Scope } from "./variables.ts";
 
 const SERVER_NAME_CHARS_MAX = 128;
 
-export interface Config extends Settings {
+export interface Config extends Settings, ModelSettings {
   /** The absolute path of the file that was read, if any. */
   readonly file?: string;
   /** Without the disabled ones. */
   readonly mcpServers: Readonly<Record<string, ServerEntry>>;
   readonly permissions: Permissions;
-  readonly models: Readonly<Record<string, ModelEntry>>;
 }
 
 export interface ConfigSource {
@@ -37,28 +36,26 @@ export interface ConfigSource {
   readonly file?: string | undefined;
   readonly cwd: string;
   readonly env: Environment;
+  /** Top-level keys whose addresses and secrets this process does not use. Their variables may be unset. */
+  readonly unused?: readonly string[] | undefined;
 }
 
 // Servers and permissions are read apart. They are listed here so that a slip in their names is recognised.
-const topLevel = settings.extend({
+export const topLevel = settings.extend({
   mcpServers: z.never().optional(),
   permissions: z.never().optional(),
   models: models.default({}),
+  chat: chat.prefault({}),
 });
 
-/** VS Code's settings have an `mcp` block too, which holds servers and keys of its own. */
-function ownMcpSettings(block: unknown, file: string | undefined): unknown {
+/** VS Code's settings have `mcp` and `chat` blocks too, which hold keys of its own. */
+function ownPart(block: unknown, { shape }: z.ZodObject, file: string | undefined): unknown {
   if (!isJsonObject(block)) return block;
-  const isOurs = (key: string): boolean =>
-    isClientFile(file) ? key in settings.shape.mcp.unwrap().shape : !isForeignKey(key);
+  const isOurs = (key: string): boolean => (isClientFile(file) ? key in shape : !isForeignKey(key));
   return Object.fromEntries(Object.entries(block).filter(([key]) => isOurs(key)));
 }
 
-function readSettings(
-  document: Document,
-  scope: Scope,
-  file: string | undefined,
-): Settings & Pick<Config, "models"> {
+function readSettings(document: Document, scope: Scope, file: string | undefined): Settings & ModelSettings {
   const known = Object.keys(topLevel.shape);
   const isOurs = (key: string): boolean =>
     !isForeignKey(key) &&
@@ -72,9 +69,13 @@ function readSettings(
       isOurs(key) &&
       !(value === null && known.includes(key)),
   );
-  const { mcp, ...rest } = Object.fromEntries(entries);
-  const data = { ...rest, mcp: ownMcpSettings(mcp, file) };
-  return validate(topLevel, expandVariables({ ...document, data }, scope));
+  const given = Object.fromEntries(entries);
+  const data = {
+    ...given,
+    mcp: ownPart(given.mcp, settings.shape.mcp.unwrap(), file),
+    chat: ownPart(given.chat, chat, file),
+  };
+  return validate(topLevel.superRefine(checkRouting), expandVariables({ ...document, data }, scope));
 }
 
 /** Says why a server cannot have this name, if it cannot. */
@@ -141,7 +142,7 @@ function permissionsBeside(file: string): Document[] {
 /** `beside` are further documents that hold permissions. */
 export function configOf(
   source: Document,
-  { file, cwd, env }: ConfigSource,
+  { file, cwd, env, unused = [] }: ConfigSource,
   beside: readonly Document[] = [],
 ): Config {
   const data = source.data ?? {};
@@ -151,9 +152,9 @@ export function configOf(
   const scope = { env, folder: file ? workspaceOf(file, cwd, env) : cwd, inputs: inputDefaults(data) };
   const written = writtenServers(document, cwd);
   return {
-    ...readSettings(document, scope, file),
+    ...readSettings(document, { ...scope, isUnused: ([key]) => unused.includes(String(key)) }, file),
     ...(file !== undefined && { file }),
-    mcpServers: readServers(document, written, scope),
+    mcpServers: readServers(document, written, { ...scope, isUnused: () => unused.includes("mcpServers") }),
     permissions: readPermissions(
       [partOf(document, ["permissions"], data.permissions), ...beside],
       written.map(({ name }) => name),
@@ -167,7 +168,7 @@ export function parseConfig(data: unknown): Config {
 }
 
 /** The absolute path of the file that `loadConfig` would read. */
-export function findConfigFile({ file, cwd }: Pick<ConfigSource, "file" | "cwd">): string | undefined {
+function findConfigFile({ file, cwd }: Pick<ConfigSource, "file" | "cwd">): string | undefined {
   if (file !== undefined) return resolve(cwd, file);
   return CONFIG_FILES.map((name) => resolve(cwd, name)).find((path) => existsSync(path));
 }

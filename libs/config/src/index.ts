@@ -1,10 +1,12 @@
-export { type Config, type ConfigSource, findConfigFile, loadConfig, parseConfig } from "./config.ts";
+export { type Config, type ConfigSource, loadConfig, parseConfig, serverNameProblem } from "./config.ts";
 export { ConfigError } from "./config-error.ts";
-export type { ModelEntry } from "./models.ts";
+export type { ChatSettings, ModelEntry, ModelSettings } from "./models.ts";
 export type { ApprovalMode, Permissions, ServerPolicy, ToolPolicy } from "./permissions.ts";
 export type { HttpServer, OAuthEntry, ServerEntry, StdioServer } from "./servers.ts";
+export { registeredServer } from "./registered.ts";
 export * from "./settings.ts";
-export { decodeText, encodingOf, readTextFile } from "./text-file.ts";
+export { isTamperProof, type OidcSettings } from "./tenancy.ts";
+export { decodeText, encodingOf } from "./text-file.ts";
 export * from "./learning.ts";
 export { findServers, type FoundServer, type ImportScope, type WrittenServers } from "./client-import.ts";
 export { isClientFile } from "./dialects.ts";

@@ -10,7 +10,7 @@ import { decodeText } from "./text-file.ts";
 
 const RUNS = { seed: 20_261_225, numRuns: 500 };
 const read = (text: string, file: string) =>
-  configOf(parseDocumentText(text, file), { file, cwd: "/work", env: { A: "a" } });
+  configOf(parseDocumentText(text, file), { file, cwd: "/project", env: { A: "a" } });
 
 const SAMPLE = {
   mcpServers: {

@@ -8,14 +8,12 @@ import { TIMER_MS_MAX } from "@reprise/waiting";
 import { z } from "zod";
 import { ConfigError } from "./config-error.ts";
 import { type Document, readConfigText } from "./document.ts";
+import { secretsAmong, secretsInAddresses, secretsInArguments, withoutScheme } from "./find-secrets.ts";
 import { validate } from "./validate.ts";
 import { expandVariables, type Scope } from "./variables.ts";
 
 /** The built-in server, and the way to stored capabilities. */
 export const RESERVED_SERVER_NAMES: readonly string[] = ["std", "cap"];
-
-const SECRET_NAME = /(key|token|secret|pass|auth|credential|cookie)(?!.*(file|path|dir)$)/i;
-const OPAQUE_VALUE = /^[^\s/\\~.][^\s]{19,}$/;
 
 const duration = z.number().int().positive().max(TIMER_MS_MAX);
 const text = z
@@ -63,7 +61,8 @@ const cursorAuth = z.strictObject({
   scopes: z.array(z.string()).optional(),
 });
 
-const written = tuning.extend({
+/** An entry as a file may have it. */
+export const writtenEntry = tuning.extend({
   type: transportName.optional(),
   command: text.refine((command) => command.trim() !== "", "It cannot be empty").optional(),
   args: z.array(text).nullish(),
@@ -82,7 +81,7 @@ const written = tuning.extend({
   httpUrl: url.optional(),
   auth: cursorAuth.optional(),
 });
-type Written = z.infer<typeof written>;
+type Written = z.infer<typeof writtenEntry>;
 
 /** Keys that only mean something to a client. Its approvals, in particular, are not Reprise's policy. */
 export const CLIENT_ONLY_KEYS: ReadonlySet<string> = new Set([
@@ -109,44 +108,11 @@ export interface HttpServer extends Common {
   readonly url: string;
   readonly headers: Readonly<Record<string, string>>;
   readonly oauth?: OAuthEntry;
+  /** Present if a tenant has registered it. Its `credentials` are hidden even in a tool's value. */
+  readonly registered?: { readonly credentials: readonly string[] };
 }
 
 export type ServerEntry = StdioServer | HttpServer;
-
-function secretsAmong(pairs: Iterable<readonly [string, string]>): string[] {
-  return [...pairs]
-    .filter(([name, value]) => SECRET_NAME.test(name) || OPAQUE_VALUE.test(value))
-    .map(([, value]) => value);
-}
-
-/** Of `Bearer abc`, a server may quote `abc` alone. */
-function withoutScheme(secret: string): string[] {
-  return [secret, secret.replace(/^\w+ +/, "")];
-}
-
-/** A password as in `postgres://user:password@host`, or a key in the query or as a step of the path. */
-function secretsInAddresses(texts: readonly string[]): string[] {
-  return texts.flatMap((value) => {
-    const password = /:\/\/[^:/@\s]*:([^@\s]+)@/.exec(value)?.[1];
-    const address = URL.parse(/\bhttps?:\/\/\S+/.exec(value)?.[0] ?? "");
-    const steps = address?.pathname.split("/") ?? [];
-    return [
-      ...(password === undefined ? [] : [password]),
-      ...secretsAmong(address?.searchParams ?? []),
-      ...steps.filter((step) => OPAQUE_VALUE.test(step) && /\d/.test(step)),
-    ];
-  });
-}
-
-/** `--token abc`, `--token=abc`, and the `TOKEN=abc` or `Authorization: abc` that a wrapper passes on. */
-function secretsInArguments(args: readonly string[]): string[] {
-  return args.flatMap((arg, index) => {
-    const [, flag, value = args[index + 1]] = /^(--?[\w-]+)(?:=(.*))?$/.exec(arg) ?? [];
-    const [, name, inner] = /^(?:--?[\w-]+=)?(\w[\w-]*)(?:=|: *)(.+)$/.exec(arg) ?? [];
-    if (flag && value && SECRET_NAME.test(flag)) return [value];
-    return name && inner && SECRET_NAME.test(name) ? withoutScheme(inner) : [];
-  });
-}
 
 function readEnvFile(file: string, document: Document): NodeJS.Dict<string> {
   try {
@@ -215,6 +181,12 @@ function httpServer(
   };
 }
 
+/** For an entry that has been checked, and whose text stands for itself. */
+export function literalHttpServer(data: { readonly url: string }): HttpServer {
+  const entry = writtenEntry.parse(data);
+  return { ...z.object(tuning.shape).parse(entry), ...httpServer(entry, data.url, entry.type === "sse") };
+}
+
 export function isDisabled(entry: unknown): boolean {
   const { disabled, enabled } = Object(entry) as Record<string, unknown>;
   return disabled === true || enabled === false;
@@ -228,7 +200,7 @@ export function parseServer(raw: Document, scope: Scope): ServerEntry {
   const document = expandVariables({ ...raw, data: own }, scope, (name, value) =>
     substituted.push([name, value]),
   );
-  const entry = validate(written, document);
+  const entry = validate(writtenEntry, document);
   const fail = (problem: string, ...path: string[]): never => {
     throw new ConfigError(problem, document.placeOf(path));
   };

@@ -1,14 +1,19 @@
 // The keys of the configuration file that tune Reprise itself.
-import { limits } from "@reprise/contracts";
+import { limits, quotas } from "@reprise/contracts";
 import { z } from "zod";
 import { learning } from "./learning.ts";
+import { oidc, tenantServers } from "./tenancy.ts";
 
 const HOUR_MS = 3_600_000;
 const positive = z.number().int().positive();
 
 export const settings = z.strictObject({
   limits: limits.prefault({}),
+  /** For every tenant that has no value of its own. */
+  quotas: quotas.default({}),
   learning: learning.prefault({}),
+  tenantServers: tenantServers.prefault({}),
+  oidc: oidc.optional(),
   decisions: z
     .strictObject({
       expireAfterMs: positive.default(24 * HOUR_MS),
@@ -27,6 +32,11 @@ export const settings = z.strictObject({
     .strictObject({
       /** The largest request body. */
       bodyBytes: positive.default(64 * 1024 * 1024),
+      /** Where people reach the gateway, for links to the dashboard. */
+      publicUrl: z
+        .url({ protocol: /^https?$/, abort: true })
+        .refine((url) => new URL(url).href === `${new URL(url).origin}/`, "Give an origin, with no path.")
+        .optional(),
       /** Host names by which the gateway may be reached, beside localhost and IP addresses. */
       allowedHosts: z.array(z.hostname()).default([]),
       /** Origins of web pages, other than the gateway's own, that may call it. */

@@ -3,8 +3,11 @@ import { distance } from "fastest-levenshtein";
 import { z } from "zod";
 import { ConfigError, type KeyPath } from "./config-error.ts";
 import type { Document } from "./document.ts";
+import { mapTexts } from "./variables.ts";
 
 const TYPO_EDITS_MAX = 2;
+/** Not 1.000, which is a thousand to some. */
+const PLAIN_NUMBER = /^(\d+|0\.\d+)$/;
 
 /** The name that `written` is probably a slip for. */
 export function meantName(written: string, names: readonly string[]): string | undefined {
@@ -25,8 +28,25 @@ function keysAt(schema: z.core.$ZodType | undefined, path: KeyPath): string[] {
   return innerType ? keysAt(innerType, path) : [];
 }
 
+function pathsWantingNumbers(issues: readonly z.core.$ZodIssue[], above: KeyPath = []): string[] {
+  return issues.flatMap((issue) => {
+    const path = [...above, ...issue.path];
+    if (issue.code === "invalid_union") return pathsWantingNumbers(issue.errors.flat(), path);
+    return issue.code === "invalid_type" && issue.expected === "number" ? [JSON.stringify(path)] : [];
+  });
+}
+
+/** A variable always gives text, also where a number is wanted. */
+function withNumbers(schema: z.ZodType, data: unknown): unknown {
+  const wanted = pathsWantingNumbers(schema.safeParse(data).error?.issues ?? []);
+  if (wanted.length === 0) return data;
+  return mapTexts(data, (text, path) =>
+    PLAIN_NUMBER.test(text) && wanted.includes(JSON.stringify(path)) ? Number(text) : text,
+  );
+}
+
 export function validate<Schema extends z.ZodType>(schema: Schema, document: Document): z.output<Schema> {
-  const parsed = schema.safeParse(document.data);
+  const parsed = schema.safeParse(withNumbers(schema, document.data));
   if (parsed.success) return parsed.data;
   const { issues } = parsed.error;
   // A misspelt key also shows as a missing one, but the spelling is the cause.

@@ -11,12 +11,16 @@ export interface Scope {
   readonly folder: string;
   /** The defaults of VS Code's `inputs`, by id. */
   readonly inputs: ReadonlyMap<string, string>;
+  /** Whether this process has no use for the value at a path, and so need not be given its variables. */
+  readonly isUnused?: (path: KeyPath) => boolean;
 }
 
 const VARIABLE = /\$(\$?)\{([^{}]*)\}/g;
+/** Passes for an address as well as for a secret, and reaches nothing. */
+const WITHHELD = "https://withheld.invalid/";
 
 /** Reprise cannot prompt as VS Code does, so an input comes from this variable. */
-export function variableOfInput(id: string): string {
+function variableOfInput(id: string): string {
   return `REPRISE_INPUT_${id.replace(/[^A-Za-z0-9]/g, "_").toUpperCase()}`;
 }
 
@@ -40,9 +44,9 @@ function valueOf(expression: string, scope: Scope): { name: string; value: strin
   return { name, value: fallback.length > 0 && !value ? fallback.join(":-") : value };
 }
 
-function mapTexts(
+export function mapTexts(
   value: unknown,
-  change: (text: string, path: KeyPath) => string,
+  change: (text: string, path: KeyPath) => unknown,
   path: KeyPath = [],
 ): unknown {
   if (typeof value === "string") return change(value, path);
@@ -69,7 +73,11 @@ export function expandVariables(
       onValue(name, value);
       return value;
     });
-  return { ...document, data: mapTexts(document.data, expand) };
+  const isUnset = ([, escape, expression = ""]: RegExpExecArray): boolean =>
+    !escape && valueOf(expression, scope).value === undefined;
+  const expandOrWithhold = (text: string, path: KeyPath): string =>
+    scope.isUnused?.(path) && text.matchAll(VARIABLE).some(isUnset) ? WITHHELD : expand(text, path);
+  return { ...document, data: mapTexts(document.data, expandOrWithhold) };
 }
 
 /** Rewrites the variables that would mean something else in another file: inputs and, if it moves, the folder. */

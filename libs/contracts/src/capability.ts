@@ -29,7 +29,6 @@ export const capabilityCache = z.strictObject({
   /** Tools whose calls also discard the results, beyond writes to the servers that it read. */
   invalidationTriggers: z.array(z.string().min(1)).default([]),
 });
-export type CapabilityCache = z.infer<typeof capabilityCache>;
 
 /** A stored program. Its code reads each parameter from `args`. */
 export const capability = z.object({

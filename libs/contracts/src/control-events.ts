@@ -3,6 +3,11 @@ import { z } from "zod";
 import { capability } from "./capability.ts";
 import { catalogueServer } from "./catalogue.ts";
 import { instant, principal, role } from "./identity.ts";
+import { jsonObject } from "./json.ts";
+import { serverPolicy } from "./policy.ts";
+import { quotasEvent } from "./quotas.ts";
+import { serverOutline } from "./registration.ts";
+import { deletionEvent, erasureEvent } from "./removal.ts";
 import { runDefaults } from "./submission.ts";
 
 export interface ControlTopic<Event> {
@@ -23,6 +28,8 @@ const accessEvent = z.discriminatedUnion("type", [
     expiresAt: instant.optional(),
   }),
   z.object({ type: z.literal("key.revoked"), by: principal, id: z.string() }),
+  /** Kept under the default tenant, for all of them. */
+  z.object({ type: z.literal("secrets.resealed"), by: principal, count: z.number() }),
 ]);
 export type AccessEvent = z.infer<typeof accessEvent>;
 
@@ -35,6 +42,17 @@ const policyEvent = z.discriminatedUnion("type", [
   z.object({ type: z.literal("policy.restored"), by: principal, tool: z.string() }),
 ]);
 export type PolicyEvent = z.infer<typeof policyEvent>;
+
+const ofServer = z.object({ by: principal, server: z.string() });
+
+const serverEvent = z.discriminatedUnion("type", [
+  /** The entry holds secrets, so it is kept apart, encrypted, under its `version`. */
+  ofServer.extend({ type: z.literal("server.registered"), version: z.string(), outline: serverOutline }),
+  ofServer.extend({ type: z.literal("server.unregistered") }),
+  ofServer.extend({ type: z.literal("policy.set"), policy: serverPolicy }),
+  ofServer.extend({ type: z.literal("policy.cleared") }),
+]);
+export type ServerEvent = z.infer<typeof serverEvent>;
 
 const defaultsEvent = z.object({ type: z.literal("defaults.set"), by: principal, defaults: runDefaults });
 export type DefaultsEvent = z.infer<typeof defaultsEvent>;
@@ -55,7 +73,19 @@ export type CapabilityEvent = z.infer<typeof capabilityEvent>;
 export const controlTopics = {
   access: { topic: "control.access", event: accessEvent },
   policy: { topic: "control.policy", event: policyEvent },
+  servers: { topic: "control.servers", event: serverEvent },
   defaults: { topic: "control.defaults", event: defaultsEvent },
   catalogue: { topic: "control.catalogue", event: catalogueEvent },
   capabilities: { topic: "control.capabilities", event: capabilityEvent },
+  quotas: { topic: "control.quotas", event: quotasEvent },
+  erasures: { topic: "control.erasures", event: erasureEvent },
+  deletions: { topic: "control.deletions", event: deletionEvent },
 } as const satisfies Record<string, ControlTopic<unknown>>;
+
+/** An administrative event, as it may be shown. */
+export const change = z.object({ at: instant, by: principal, type: z.string(), details: jsonObject });
+export type Change = z.infer<typeof change>;
+
+/** `next` is the cursor of the following page, and is absent from the last one. */
+export const changePage = z.object({ changes: z.array(change), next: z.string().optional() });
+export type ChangePage = z.infer<typeof changePage>;

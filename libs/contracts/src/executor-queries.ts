@@ -34,6 +34,8 @@ export const executorQueries = {
   cache: { name: "executor.cache", request: z.object({ tenant: tenantId }), reply: cacheStatistics },
   /** Answered once the first catalogue load has been tried and runs are taken. */
   ready: { name: "executor.ready", request: z.object({ tenant: tenantId }), reply: z.object({}) },
+  /** Answered once the tenant's catalogue shows its servers and policy as they were when it was asked. */
+  catalogue: { name: "executor.catalogue", request: z.object({ tenant: tenantId }), reply: z.object({}) },
   replay: {
     name: "executor.replay",
     request: z.object({
@@ -46,7 +48,8 @@ export const executorQueries = {
   },
   fork: {
     name: "executor.fork",
-    request: runRef.extend({ decision: z.string(), answer, by: principal }),
+    /** `as` is the id for the new run. */
+    request: runRef.extend({ decision: z.string(), answer, by: principal, as: runId.optional() }),
     reply: z.object({ run: runId }),
   },
 } as const;

@@ -67,7 +67,31 @@ export const suggestRequest = z.strictObject({
   takenIds: z.array(z.string()).optional(),
 });
 
+export const rankerReport = z.object({
+  /** Whether vectors can be had, without which nothing is trained. */
+  hasEmbeddings: z.boolean(),
+  traces: z.number(),
+  /** Whether a trained model reorders searches now. */
+  isLive: z.boolean(),
+  /** The latest. It has no contest if there were too few intents to judge by. `quality` is nDCG@5. */
+  training: z
+    .object({
+      version: z.number(),
+      traces: z.number(),
+      contest: z
+        .object({
+          wins: z.boolean(),
+          heldOut: z.number(),
+          quality: z.object({ challenger: z.number(), live: z.number() }),
+        })
+        .optional(),
+    })
+    .optional(),
+});
+export type RankerReport = z.infer<typeof rankerReport>;
+
 export const foresightQueries = {
+  ranker: { name: "learner.ranker", request: z.object({ tenant: tenantId }), reply: rankerReport },
   predict: {
     name: "learner.predict",
     request: predictRequest.extend({ tenant: tenantId }),

@@ -1,9 +1,10 @@
 // Durable messages that pass work from one service to the next, on `<topic>.<tenant>`.
 import { z } from "zod";
 import { analysis } from "./analysis.ts";
+import { chatMessage, conversationRef } from "./chat.ts";
 import { command } from "./command.ts";
 import { answer, decision } from "./decision.ts";
-import { principal, runRef, tenantId } from "./identity.ts";
+import { principal, runId, runRef, tenantId } from "./identity.ts";
 import { runError } from "./outcome.ts";
 import { plan } from "./plan.ts";
 import { submission } from "./submission.ts";
@@ -19,6 +20,7 @@ export interface HandOff<Message extends { readonly tenant: string }> {
 export type MessageOf<H> = H extends HandOff<infer Message> ? Message : never;
 
 const submitted = z.object({ tenant: tenantId, submission });
+const doomed = z.object({ tenant: tenantId, doomed: tenantId });
 
 export const handOffs = {
   codeSubmitted: { topic: "code.submitted", version: 1, message: submitted },
@@ -45,4 +47,21 @@ export const handOffs = {
   /** For the webhook, where one is configured. */
   decisionOpened: { topic: "hil.opened", version: 1, message: runRef.extend({ decision }) },
   traceEmitted: { topic: "trace.emitted", version: 1, message: z.object({ tenant: tenantId, trace }) },
+  /** Sees an erasure through, whatever becomes of the gateway that began it. */
+  runErased: { topic: "run.erased", version: 1, message: runRef.extend({ by: principal }) },
+  traceErased: { topic: "trace.erased", version: 1, message: runRef },
+  /** These two travel as the default tenant's, since the queues of `doomed` are among what is removed. */
+  tenantDeleting: {
+    topic: "tenant.deleting",
+    version: 1,
+    message: doomed.extend({ by: principal, deletion: z.string(), previous: z.string().optional() }),
+  },
+  tenantDeleted: { topic: "tenant.deleted", version: 1, message: doomed },
+  chatAsked: { topic: "chat.asked", version: 1, message: conversationRef.extend({ message: chatMessage }) },
+  /** A chat can go on: it has a new message, `run` has ended, or a restore has left it without a hand-off. */
+  chatResumed: {
+    topic: "chat.resumed",
+    version: 1,
+    message: conversationRef.extend({ run: runId.optional(), isOrphaned: z.boolean().optional() }),
+  },
 } as const satisfies Record<string, HandOff<{ tenant: string }>>;

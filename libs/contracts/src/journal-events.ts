@@ -80,6 +80,8 @@ const callEvents = [
     call,
     outcome: callOutcome,
     durationMs: z.number().optional(),
+    /** When a read that was fetched early was really in flight. */
+    fetched: z.object({ from: instant, to: instant }).optional(),
     /** Where the outcome came from, if not from sending the call when the program made it. */
     from: z
       .enum(["read_ahead", "speculation", "cache", "person", "rejection", "policy", "unsent"])

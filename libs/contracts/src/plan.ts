@@ -29,6 +29,12 @@ export type PhysicalPlan = z.infer<typeof physicalPlan>;
 export const planView = z.object({ logical: logicalDag, physical: physicalPlan, fusionRate: z.number() });
 export type PlanView = z.infer<typeof planView>;
 
+/** The task in which each node runs, by their ids. */
+export function taskOfNodes({ physical }: PlanView): Map<string, string> {
+  const fused = physical.tasks.flatMap(({ id, fusedFrom }) => fusedFrom.map((node) => [node, id] as const));
+  return new Map([...Object.entries(physical.taskOf ?? {}), ...fused]);
+}
+
 /** A compiled program: all that is needed to run it again, on any executor. */
 export const plan = planView.extend({ program, executable });
 export type Plan = z.infer<typeof plan>;

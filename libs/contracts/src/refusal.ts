@@ -14,6 +14,7 @@ export const refusalCode = z.enum([
   "invalid_command",
   "too_late",
   "not_finished",
+  "quota_exceeded",
   "unavailable",
 ]);
 export type RefusalCode = z.infer<typeof refusalCode>;
@@ -31,4 +32,9 @@ export class RefusedError extends Error {
     super(message);
     this.code = code;
   }
+}
+
+/** The same words whether the run is another tenant's or nobody's. */
+export function noSuchRun(run: string): RefusedError {
+  return new RefusedError("not_found", `There is no run ${JSON.stringify(run)}.`);
 }

@@ -30,7 +30,6 @@ export type RunDefaults = z.infer<typeof runDefaults>;
 
 /** A call by the tool's id, `server:tool`. */
 export const toolCall = z.strictObject({ tool: z.string(), args: jsonObject.optional() });
-export type ToolCall = z.infer<typeof toolCall>;
 
 export const listedTask = z
   .strictObject({
@@ -73,6 +72,10 @@ export const submission = runRef.extend({
   limits,
   /** Tells a repeated request from another one under the same idempotency key. */
   requestDigest: z.string(),
+  /** The W3C trace context of the request, where traces are kept. It outlasts the run's waits. */
+  traceparent: z.string().optional(),
   forkOf: z.object({ run: runId, decision: z.string() }).optional(),
+  /** The chat whose model asked for the run, and which goes on when it ends. */
+  conversation: runId.optional(),
 });
 export type Submission = z.infer<typeof submission>;

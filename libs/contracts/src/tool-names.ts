@@ -12,17 +12,24 @@ export type Lookup<Found> =
   | { readonly kind: "unknown" | "ambiguous"; readonly message: string };
 
 const SUGGESTIONS_MAX = 3;
+const SLIP_EDITS_MAX = 2;
 // Edit distance is quadratic, and no real name is this long.
 const COMPARED_CHARS_MAX = 128;
 
 const withoutStyle = (name: string): string => name.replace(/[\s._-]/g, "").toLowerCase();
 
-/** The names that are closest to a misspelt one, best first. */
+const firstWordOf = (name: string): string | undefined => /^[A-Z]*[a-z\d]*/.exec(name)?.[0].toLowerCase();
+
+/** Best first: what a slip of the hand could mean, then names that start with the same word, as a guessed one does. */
 export function nearestNames(wanted: string, names: readonly string[]): string[] {
   const target = withoutStyle(wanted).slice(0, COMPARED_CHARS_MAX);
+  const firstWord = firstWordOf(wanted);
   return names
-    .map((name) => ({ name, gap: distance(target, withoutStyle(name)) }))
-    .sort((a, b) => a.gap - b.gap)
+    .map((name) => {
+      const gap = distance(target, withoutStyle(name));
+      return { name, gap, rank: gap <= SLIP_EDITS_MAX ? 0 : firstWordOf(name) === firstWord ? 1 : 2 };
+    })
+    .sort((a, b) => a.rank - b.rank || a.gap - b.gap)
     .slice(0, SUGGESTIONS_MAX)
     .map(({ name }) => name);
 }

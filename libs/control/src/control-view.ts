@@ -1,6 +1,7 @@
 import type { Stop, Stored, Streams, Subject } from "@reprise/bus";
-import { CONTROL_FORMAT, type ControlTopic } from "@reprise/contracts";
+import { CONTROL_FORMAT, type ControlTopic, DEFAULT_TENANT } from "@reprise/contracts";
 import { z } from "zod";
+import { watchDeletions } from "./deletion-watch.ts";
 
 const envelope = z.object({ format: z.literal(CONTROL_FORMAT), at: z.number(), event: z.unknown() });
 
@@ -9,22 +10,27 @@ export interface Fold<Event, State> {
   evolve(state: State, event: Event): State;
 }
 
+export type IsDeleted = (tenant: string) => Promise<boolean>;
+
 interface Folded<State> {
   state: State;
   sequence: number;
   readonly loaded: Promise<void>;
+  stop?: Stop;
 }
 
-/** One control topic, folded for each tenant that is asked about and kept up to date from then on. */
+/** One control topic, folded for each tenant that is asked about and kept up to date until it is deleted. */
 export class ControlView<Event, State> {
   readonly #streams: Streams;
   readonly #topic: ControlTopic<Event>;
   readonly #fold: Fold<Event, State>;
+  readonly #isDeleted: IsDeleted | undefined;
   readonly #tenants = new Map<string, Folded<State>>();
   readonly #listeners = new Set<(tenant: string) => void>();
-  readonly #stops: Stop[] = [];
+  #watching: Promise<Stop> | undefined;
 
-  constructor(streams: Streams, topic: ControlTopic<Event>, fold: Fold<Event, State>) {
+  constructor(streams: Streams, topic: ControlTopic<Event>, fold: Fold<Event, State>, isDeleted?: IsDeleted) {
+    this.#isDeleted = isDeleted;
     this.#streams = streams;
     this.#topic = topic;
     this.#fold = fold;
@@ -44,8 +50,8 @@ export class ControlView<Event, State> {
 
   /** Appends the event that `decide` gives, if any, deciding again when another writer came first. */
   async update(tenant: string, decide: (state: State) => Event | undefined): Promise<State> {
-    const folded = await this.#folded(tenant);
     for (;;) {
+      const folded = await this.#folded(tenant);
       await this.#catchUp(tenant, folded);
       const event = decide(folded.state);
       if (event === undefined) return folded.state;
@@ -64,7 +70,8 @@ export class ControlView<Event, State> {
   }
 
   async close(): Promise<void> {
-    await Promise.all(this.#stops.splice(0).map((stop) => stop()));
+    const stopWatching = await this.#watching?.catch(() => undefined);
+    await Promise.all([stopWatching?.(), ...this.#tenants.values().map(({ stop }) => stop?.())]);
   }
 
   async #folded(tenant: string): Promise<Folded<State>> {
@@ -84,13 +91,29 @@ export class ControlView<Event, State> {
 
   async #load(tenant: string, folded: Folded<State>): Promise<void> {
     try {
+      if (tenant !== DEFAULT_TENANT) await this.#watchDeletions();
       await this.#catchUp(tenant, folded);
+      // Work that was under way may ask after the last word of a deletion, and nothing would drop this then.
+      if ((await this.#isDeleted?.(tenant)) && this.#tenants.get(tenant) === folded)
+        this.#tenants.delete(tenant);
     } catch (error) {
       this.#tenants.delete(tenant);
       throw error;
     }
+    if (this.#tenants.get(tenant) !== folded) return;
     const apply = (message: Stored): void => this.#apply(tenant, folded, message);
-    this.#stops.push(this.#streams.follow(this.#subject(tenant), folded.sequence, apply));
+    folded.stop = this.#streams.follow(this.#subject(tenant), folded.sequence, apply);
+  }
+
+  async #watchDeletions(): Promise<void> {
+    this.#watching ??= watchDeletions(this.#streams, (tenant) => {
+      void this.#tenants.get(tenant)?.stop?.();
+      this.#tenants.delete(tenant);
+    }).catch((error: unknown) => {
+      this.#watching = undefined;
+      throw error;
+    });
+    await this.#watching;
   }
 
   async #catchUp(tenant: string, folded: Folded<State>): Promise<void> {

@@ -5,13 +5,18 @@ import {
   type CapabilityEvent,
   type CatalogueEvent,
   type CatalogueServer,
+  type ControlTopic,
   controlTopics,
   type DefaultsEvent,
+  type OwnQuotas,
   type PolicyEvent,
+  type QuotasEvent,
   type RunDefaults,
+  type ServerEvent,
   STD_SERVER,
 } from "@reprise/contracts";
-import { ControlView } from "./control-view.ts";
+import { ControlView, type Fold, type IsDeleted } from "./control-view.ts";
+import { evolveRegistrations, NO_REGISTRATIONS, type Registrations } from "./registrations.ts";
 
 export type Catalogue = readonly CatalogueServer[];
 export type Amendments = ReadonlyMap<string, Amendment>;
@@ -42,30 +47,44 @@ export class Control {
   readonly catalogue: ControlView<CatalogueEvent, Catalogue>;
   readonly capabilities: ControlView<CapabilityEvent, readonly Capability[]>;
   readonly policy: ControlView<PolicyEvent, Amendments>;
+  readonly servers: ControlView<ServerEvent, Registrations>;
   readonly defaults: ControlView<DefaultsEvent, RunDefaults>;
+  readonly quotas: ControlView<QuotasEvent, OwnQuotas>;
 
-  constructor(streams: Streams) {
-    this.catalogue = new ControlView(streams, controlTopics.catalogue, {
+  constructor(streams: Streams, isDeleted?: IsDeleted) {
+    const view = <Event, State>(topic: ControlTopic<Event>, fold: Fold<Event, State>) =>
+      new ControlView(streams, topic, fold, isDeleted);
+    this.catalogue = view(controlTopics.catalogue, {
       initial: [STD_SERVER],
       evolve: evolveCatalogue,
     });
-    this.capabilities = new ControlView(streams, controlTopics.capabilities, {
+    this.capabilities = view(controlTopics.capabilities, {
       initial: [],
       evolve: evolveCapabilities,
     });
-    this.policy = new ControlView(streams, controlTopics.policy, {
+    this.policy = view(controlTopics.policy, {
       initial: new Map() as Amendments,
       evolve: evolveAmendments,
     });
-    this.defaults = new ControlView<DefaultsEvent, RunDefaults>(streams, controlTopics.defaults, {
+    this.servers = view(controlTopics.servers, {
+      initial: NO_REGISTRATIONS,
+      evolve: evolveRegistrations,
+    });
+    this.defaults = view<DefaultsEvent, RunDefaults>(controlTopics.defaults, {
       initial: {},
       evolve: (_, { defaults }) => defaults,
+    });
+    this.quotas = view<QuotasEvent, OwnQuotas>(controlTopics.quotas, {
+      initial: {},
+      evolve: (_, { quotas }) => quotas,
     });
   }
 
   async close(): Promise<void> {
     await Promise.all(
-      [this.catalogue, this.capabilities, this.policy, this.defaults].map((view) => view.close()),
+      [this.catalogue, this.capabilities, this.policy, this.servers, this.defaults, this.quotas].map((view) =>
+        view.close(),
+      ),
     );
   }
 }

@@ -1,2 +1,5 @@
 export * from "./control.ts";
 export * from "./control-view.ts";
+export * from "./deletions.ts";
+export * from "./fence.ts";
+export type { Registration, Registrations } from "./registrations.ts";

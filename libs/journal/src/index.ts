@@ -1,5 +1,10 @@
+export { decodeHeader } from "./batch.ts";
 export * from "./journal.ts";
 export * from "./journals.ts";
-export type { ListRequest, RunPage } from "./run-index.ts";
+export { OpenDecisions } from "./open-decisions.ts";
+export { listenForChanges } from "./run-changes.ts";
+export * from "./removal.ts";
+export { type ListRequest, type RunPage, unindexRun } from "./run-index.ts";
 export { Signer } from "./signer.ts";
+export { unlessErased } from "./tombstone.ts";
 export * from "./verify.ts";

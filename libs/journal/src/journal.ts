@@ -1,12 +1,21 @@
 import type { Stored } from "@reprise/bus";
 import { evolve, foldRun, type RunEvent, type RunRef, type RunState } from "@reprise/contracts";
 import { decodeBatch } from "./batch.ts";
+import { checkNotErased } from "./tombstone.ts";
+import { type Folded, foldOfLeaving } from "./leaving.ts";
 
 export interface Head {
   /** Of the latest batch on the log, for compare-and-set. */
   readonly sequence: number;
   readonly hash: string;
   readonly bytes: number;
+}
+
+function read(payload: string): Omit<Folded, "state"> & { readonly state?: RunState } {
+  const folded = foldOfLeaving(payload);
+  if (folded) return folded;
+  const { hash, body } = decodeBatch(payload);
+  return { hash, previous: body.previous, events: body.events };
 }
 
 /** A run's journal as far as it has been read. Everything in it is on the log. */
@@ -16,16 +25,17 @@ export class Journal {
   #state: RunState;
   #head: Head;
 
-  constructor(events: readonly RunEvent[], head: Head) {
+  constructor(events: readonly RunEvent[], head: Head, state: RunState = foldRun(events)) {
     this.#events = [...events];
-    this.#state = foldRun(events);
+    this.#state = state;
     this.#head = head;
     this.ref = { tenant: this.#state.submission.tenant, run: this.#state.submission.run };
   }
 
   static startingWith({ sequence, payload }: Stored): Journal {
-    const { hash, body } = decodeBatch(payload);
-    return new Journal(body.events, { sequence, hash, bytes: payload.length });
+    checkNotErased(payload);
+    const { hash, events, state } = read(payload);
+    return new Journal(events, { sequence, hash, bytes: payload.length }, state);
   }
 
   get events(): readonly RunEvent[] {
@@ -43,14 +53,15 @@ export class Journal {
   /** Takes in the next batch from the log. One that it already has is ignored. */
   absorb({ sequence, payload }: Stored): void {
     if (sequence <= this.#head.sequence) return;
-    const { hash, body } = decodeBatch(payload);
-    if (body.previous !== this.#head.hash) {
+    checkNotErased(payload);
+    const { hash, previous, events, state } = read(payload);
+    if (previous !== this.#head.hash) {
       throw new Error(
         `The journal of run ${this.ref.run} has a broken chain at entry ${this.#events.length}.`,
       );
     }
     const head = { sequence, hash, bytes: this.#head.bytes + payload.length };
-    this.advance(body.events, body.events.reduce(evolve, this.#state), head);
+    this.advance(events, state ?? events.reduce(evolve, this.#state), head);
   }
 
   /** Takes in a batch that this process appended and has already folded. */

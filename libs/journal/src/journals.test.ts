@@ -39,6 +39,18 @@ test("an append whose acknowledgement was lost is not taken for a conflict", asy
   expect([await journals.append(retry, line("a")), retry.head]).toEqual([true, first.head]);
 });
 
+test("a follower in the writer's process ends with what a reader of the log gets", async () => {
+  const ref = { tenant: "default", run: "shared" };
+  const watching = journals.watch(ref, (state) => state.endedAt !== undefined, { timeoutMs: 60_000 });
+  const written = await journals.open(aSubmission(ref), ...line("a"));
+  const behind = await journals.load(ref);
+  await Promise.all([journals.append(written, line("b")), journals.append(behind, line("lost"))]);
+  await journals.append(written, END);
+  const [followed, read] = [await watching, await journals.load(ref)];
+  expect([followed.events, followed.state, followed.head]).toEqual([read.events, read.state, read.head]);
+  expect(read.state.logs.toArray()).toEqual(["a", "b"]);
+});
+
 test("waiting hears of a journal that does not exist yet, and gives up when told to", async () => {
   const ref = { tenant: "default", run: "later" };
   const waiting = journals.waitFor(ref, (state) => state.logs.size > 0, { timeoutMs: 60_000 });

@@ -1,4 +1,4 @@
-import type { Bus, Stop, Stored, Streams, Subject } from "@reprise/bus";
+import type { Bus, Signals, Stop, Stored, Streams, Subject } from "@reprise/bus";
 import {
   evolve,
   foldRun,
@@ -9,9 +9,13 @@ import {
   type Submission,
 } from "@reprise/contracts";
 import { encodeBatch, type Seal } from "./batch.ts";
+import { indexDecisions } from "./decision-index.ts";
 import { Journal } from "./journal.ts";
+import { whileLeaving } from "./leaving.ts";
+import { announceChange } from "./run-changes.ts";
 import { indexRun, type ListRequest, listRuns, type RunPage } from "./run-index.ts";
 import { journalSubject } from "./subjects.ts";
+import { checkNotErased } from "./tombstone.ts";
 
 export interface AppendOptions {
   /** The fold of the events, if the caller already has it. */
@@ -28,26 +32,32 @@ export interface WaitOptions {
 /** Reads and appends runs' journals on the event log. */
 export class Journals {
   readonly #streams: Streams;
+  readonly #signals: Signals;
 
-  constructor(bus: Pick<Bus, "streams">) {
+  constructor(bus: Pick<Bus, "streams" | "signals">) {
     this.#streams = bus.streams;
+    this.#signals = bus.signals;
   }
 
   /** Starts the run's journal, or gives the one that is already there. */
-  open(submission: Submission): Promise<Journal> {
-    return this.create([{ type: "run.submitted", at: submission.at, submission }]);
+  open(submission: Submission, ...following: readonly RunEvent[]): Promise<Journal> {
+    return this.create([{ type: "run.submitted", at: submission.at, submission }, ...following]);
   }
 
   async create(events: readonly RunEvent[]): Promise<Journal> {
     const state = foldRun(events);
     const { text, hash } = encodeBatch({ previous: null, status: statusOf(state), events });
+    if (!state.openDecisions.isEmpty()) await indexDecisions(this.#streams, undefined, state);
     // The index entry leaves first: one without a journal is passed over, but a journal without one is unlisted.
     const [, appended] = await Promise.all([
       indexRun(this.#streams, state.submission),
-      this.#streams.append(journalSubject(state.submission), text, { after: 0 }),
+      whileLeaving(text, { previous: null, hash, events, state }, () =>
+        this.#streams.append(journalSubject(state.submission), text, { after: 0 }),
+      ),
     ]);
     if (appended.kind !== "conflict") {
-      return new Journal(events, { sequence: appended.sequence, hash, bytes: text.length });
+      announceChange(this.#signals, undefined, state);
+      return new Journal(events, { sequence: appended.sequence, hash, bytes: text.length }, state);
     }
     const existing = await this.load(state.submission);
     if (!existing)
@@ -55,8 +65,9 @@ export class Journals {
     return existing;
   }
 
+  /** Like every way of reading a journal, it throws `ErasedRunError` for a run that was erased. */
   async load(ref: RunRef): Promise<Journal | undefined> {
-    const [first, ...rest] = await this.#streams.read(journalSubject(ref));
+    const [first, ...rest] = await this.#read(ref);
     if (!first) return undefined;
     const journal = Journal.startingWith(first);
     for (const batch of rest) journal.absorb(batch);
@@ -65,24 +76,28 @@ export class Journals {
 
   /** Reads what others have appended since. */
   async refresh(journal: Journal): Promise<void> {
-    const batches = await this.#streams.read(journalSubject(journal.ref), { after: journal.head.sequence });
+    const batches = await this.#read(journal.ref, journal.head.sequence);
     for (const batch of batches) journal.absorb(batch);
   }
 
   /** Appends one batch, all or nothing. Gives false, and changes nothing, if another writer came first. */
   async append(journal: Journal, events: readonly RunEvent[], options: AppendOptions = {}): Promise<boolean> {
-    const { head } = journal;
+    const { head, state: before } = journal;
     const state = options.state ?? events.reduce(evolve, journal.state);
     const sign = state.endedAt === undefined ? undefined : options.sign;
     const { text, hash } = encodeBatch({ previous: head.hash, status: statusOf(state), events, sign });
     const subject = journalSubject(journal.ref);
-    const appended = await this.#streams.append(subject, text, { after: head.sequence });
+    if (state.openDecisions !== before.openDecisions) await indexDecisions(this.#streams, before, state);
+    const appended = await whileLeaving(text, { previous: head.hash, hash, events, state }, () =>
+      this.#streams.append(subject, text, { after: head.sequence }),
+    );
     const sequence =
       appended.kind === "conflict"
         ? await this.#ownEarlierTry(subject, head.sequence, text)
         : appended.sequence;
     if (sequence === undefined) return false;
     journal.advance(events, state, { sequence, hash, bytes: head.bytes + text.length });
+    announceChange(this.#signals, before, state);
     return true;
   }
 
@@ -111,10 +126,20 @@ export class Journals {
   async waitFor(
     run: RunRef | Journal,
     isDone: (state: RunState) => boolean,
+    options: WaitOptions,
+  ): Promise<Journal | undefined> {
+    const journal = run instanceof Journal ? run : await this.load(run);
+    return journal && isDone(journal.state) ? journal : this.watch(journal ?? run, isDone, options);
+  }
+
+  /** Like `waitFor`, but asks `isDone` after every batch that is not at hand, old ones too. It suits a new run. */
+  async watch(
+    run: RunRef | Journal,
+    isDone: (state: RunState) => boolean,
     { timeoutMs, signal }: WaitOptions,
   ): Promise<Journal | undefined> {
-    let journal = run instanceof Journal ? run : await this.load(run);
-    if ((journal && isDone(journal.state)) || timeoutMs <= 0 || signal?.aborted) return journal;
+    let journal = run instanceof Journal ? run : undefined;
+    if (timeoutMs <= 0 || signal?.aborted) return journal;
 
     const { promise, resolve, reject } = Promise.withResolvers<void>();
     const onBatch = (batch: Stored): void => {
@@ -148,6 +173,13 @@ export class Journals {
 
   /** The journal exactly as it is stored, for export and audit. Empty if there is no such run. */
   async batches(ref: RunRef): Promise<string[]> {
-    return (await this.#streams.read(journalSubject(ref))).map(({ payload }) => payload);
+    return (await this.#read(ref)).map(({ payload }) => payload);
+  }
+
+  /** An erasure that is under way has left some of the batches before its tombstone. */
+  async #read(ref: RunRef, after = 0): Promise<Stored[]> {
+    const batches = await this.#streams.read(journalSubject(ref), { after });
+    checkNotErased(batches.at(-1)?.payload);
+    return batches;
   }
 }

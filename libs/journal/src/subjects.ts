@@ -8,3 +8,7 @@ export function journalSubject({ tenant, run }: RunRef): Subject {
 export function indexSubject(tenant: string): Subject {
   return { topic: "run.index", tenant };
 }
+
+export function decisionsSubject(tenant: string): Subject {
+  return { topic: "history.decisions", tenant };
+}

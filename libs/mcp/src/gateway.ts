@@ -24,7 +24,11 @@ export interface Gateway {
   decide(run: string, decision: string, answer: Answer, options: Waiting): Promise<RunView>;
   command(run: string, command: Command, options: Waiting): Promise<RunView>;
   fork(run: string, request: ForkRequest, options: Waiting): Promise<RunView>;
-  saveCapability(request: { run: string; name?: string | undefined }): Promise<Capability>;
+  saveCapability(request: {
+    run: string;
+    name?: string | undefined;
+    intent?: string | undefined;
+  }): Promise<Capability>;
 }
 
 export type Approver = Pick<Gateway, "decide">;
@@ -36,6 +40,8 @@ export interface McpSettings {
   readonly waitMs: number;
   /** The terminal command with which a person decides, such as `reprise watch RUN`. */
   readonly spell: (verb: string, run: string) => string;
+  /** Where a person's browser reaches the gateway, once that is known. */
+  readonly gatewayUrl?: () => string | undefined;
 }
 
 /** One client's way to the gateway. */

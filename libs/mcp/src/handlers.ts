@@ -56,7 +56,7 @@ export class Handlers {
         return jsonReply(fits ? state : Object.fromEntries(parts));
       }
       case "save": {
-        const saved = await agent.saveCapability({ run, name: request.name });
+        const saved = await agent.saveCapability({ run, name: request.name, intent: request.intent });
         const signature = fittingStart(capabilitySignature(saved), Math.floor(settings.replyChars / 2));
         return jsonReply({ name: saved.name, version: saved.version, signature });
       }

@@ -14,17 +14,29 @@ const neverArrived = ({ cause }: UnreachableError): boolean =>
 export class Reconnecting {
   readonly #connect: () => Promise<GatewayClient>;
   #client: Promise<GatewayClient> | undefined;
+  #url: string | undefined;
 
   constructor(connect: () => Promise<GatewayClient>) {
     this.#connect = connect;
   }
 
+  /** Of the gateway that was used last. */
+  get url(): string | undefined {
+    return this.#url;
+  }
+
   /** A failure is not kept, so the next call tries again. */
   connected(): Promise<GatewayClient> {
-    this.#client ??= this.#connect().catch((error: unknown) => {
-      this.#client = undefined;
-      throw error;
-    });
+    this.#client ??= this.#connect().then(
+      (client) => {
+        this.#url = client.url;
+        return client;
+      },
+      (error: unknown) => {
+        this.#client = undefined;
+        throw error;
+      },
+    );
     return this.#client;
   }
 

@@ -8,6 +8,7 @@ import {
   type ServerContext,
 } from "@modelcontextprotocol/server";
 import { canonicalJson, RefusedError } from "@reprise/contracts";
+import { messageOf } from "@reprise/errors";
 import { packageVersion } from "@reprise/layout";
 import type { Session } from "./gateway.ts";
 import { Handlers, type ToolReply } from "./handlers.ts";
@@ -25,8 +26,7 @@ const UNCHANGING = { ttlMs: 3_600_000, cacheScope: "public" } as const;
 const SERVER_INFO = { name: "reprise", title: "Reprise", version: packageVersion() };
 
 function errorReply(error: unknown): CallToolResult {
-  const message = error instanceof Error ? error.message : String(error);
-  const text = error instanceof RefusedError ? `${error.code}: ${message}` : message;
+  const text = error instanceof RefusedError ? `${error.code}: ${error.message}` : messageOf(error);
   return { content: [{ type: "text", text: startOf(text, ERROR_CHARS_MAX) }], isError: true };
 }
 

@@ -31,7 +31,7 @@ export async function serveStdio(
     approver: () => gateway.approver(),
     identity: "stdio",
     secret: randomBytes(SECRET_BYTES),
-    settings: { replyChars, waitMs, spell },
+    settings: { replyChars, waitMs, spell, gatewayUrl: () => gateway.url },
   };
   const transport = new StdioServerTransport(input, output, { maxBufferSize: MESSAGE_BYTES_MAX });
   serve(({ era }) => createServer(session, era), { transport });

@@ -23,3 +23,19 @@ test.each([
 ])("%j means %j", (given, meant) => {
   expect(tidyInput(given)).toEqual(meant);
 });
+
+test.each([
+  [{ action: "abort" }, { action: "command", command: { type: "abort" } }],
+  [{ action: "command", command: "pause" }, { command: { type: "pause" } }],
+  [{ action: "answer", answer: "Paris" }, { answer: { action: "answer", value: "Paris" } }],
+  [{ action: "fork", answer: false }, { answer: { action: "answer", value: false } }],
+  [
+    { action: "answer", answer: { city: "Paris" } },
+    { answer: { action: "answer", value: { city: "Paris" } } },
+  ],
+  [{ action: "answer", answer: { value: "Paris" } }, {}],
+  [{ action: "answer", answer: "reject" }, {}],
+  [{ action: "wait", answer: "Paris" }, {}],
+])("the shorthand %j is spelt out only if it can mean one thing", (given, changed) => {
+  expect(tidyInput(given)).toEqual({ ...given, ...changed });
+});

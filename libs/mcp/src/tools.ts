@@ -36,7 +36,7 @@ command: { type: "abort" | "pause" | "resume" }, { type: "inject_task", task }, 
 { type: "skip_layer", layer }, { type: "modify_args", task, args }, { type: "update_state", messages?, context? }, \
 { type: "replan", requirement, tasks? }.
 state: its messages, tasks, decisions and context.
-save: keep a completed run as a capability, optionally under name.`;
+save: keep a completed run as a capability, optionally with name and intent.`;
 
 const ofRun = z.strictObject({ run: z.string().min(1) });
 const answering = ofRun.extend({ decision: z.string().min(1), answer });
@@ -52,7 +52,7 @@ export const controlInput = z.discriminatedUnion("action", [
   answering.extend({ action: z.literal("fork") }),
   ofRun.extend({ action: z.literal("command"), command }),
   ofRun.extend({ action: z.literal("state") }),
-  ofRun.extend({ action: z.literal("save"), name: z.string().optional() }),
+  ofRun.extend({ action: z.literal("save"), name: z.string().optional(), intent: z.string().optional() }),
 ]);
 export type ControlInput = z.infer<typeof controlInput>;
 
@@ -101,6 +101,7 @@ export const TOOLS: readonly Tool[] = [
         answer: object,
         command: object,
         name: string,
+        intent: string,
       },
       required: ["run", "action"],
     },

@@ -1,24 +1,36 @@
 import { setMaxListeners } from "node:events";
 import { type CustomTransportStrategy, type MessageHandler, Server } from "@nestjs/microservices";
-import { type Bus, type Delivery, handOffEnvelope, type ReplyEnvelope, type Stop } from "@reprise/bus";
-import { type HandOff, type Query, RefusedError } from "@reprise/contracts";
+import {
+  type Bus,
+  type Delivery,
+  handOffEnvelope,
+  type ReplyEnvelope,
+  requestEnvelope,
+  type Stop,
+} from "@reprise/bus";
+import { ErasedRunError, type HandOff, type Query, RefusedError } from "@reprise/contracts";
+import { messageOf } from "@reprise/errors";
+import { stopwatch } from "@reprise/telemetry";
 import { isObservable, lastValueFrom } from "rxjs";
 import { z } from "zod";
 import type { ServiceContext } from "./context.ts";
 import type { HandOffDelivery, Route } from "./decorators.ts";
+import { onErasure } from "./erasures.ts";
+import { handOffSpan, querySpan } from "./spans.ts";
 
 const DEFAULT_CONCURRENCY = 16;
+/** Of a handler's slots: how many more are lent to other tenants when one has taken them all. */
+const RESERVE_SHARE = 0.5;
 
 type Tenanted = { readonly tenant: string };
 
 type Opened =
-  | { readonly kind: "valid"; readonly message: Tenanted }
+  | { readonly kind: "valid"; readonly message: Tenanted; readonly traceparent: string | undefined }
   | { readonly kind: "newer"; readonly version: number }
   | { readonly kind: "invalid"; readonly reason: string };
 
 function reasonOf(error: unknown): string {
-  if (error instanceof z.ZodError) return z.prettifyError(error);
-  return error instanceof Error ? error.message : String(error);
+  return error instanceof z.ZodError ? z.prettifyError(error) : messageOf(error);
 }
 
 function open(handOff: HandOff<Tenanted>, { payload, tenant }: Delivery): Opened {
@@ -26,16 +38,20 @@ function open(handOff: HandOff<Tenanted>, { payload, tenant }: Delivery): Opened
     const envelope = handOffEnvelope.parse(JSON.parse(payload));
     if (envelope.version > handOff.version) return { kind: "newer", version: envelope.version };
     const message = handOff.message.parse(envelope.message);
-    if (message.tenant === tenant) return { kind: "valid", message };
+    if (message.tenant === tenant) return { kind: "valid", message, traceparent: envelope.traceparent };
     return { kind: "invalid", reason: "Its tenant is not its subject's." };
   } catch (error) {
     return { kind: "invalid", reason: reasonOf(error) };
   }
 }
 
-function parseRequest(query: Query<Tenanted, unknown>, payload: string): Tenanted {
+function parseRequest(
+  query: Query<Tenanted, unknown>,
+  payload: string,
+): { request: Tenanted; traceparent: string | undefined } {
   try {
-    return query.request.parse(JSON.parse(payload));
+    const { traceparent, ...request } = requestEnvelope.parse(JSON.parse(payload));
+    return { request: query.request.parse(request), traceparent };
   } catch (error) {
     throw new RefusedError("invalid_request", reasonOf(error));
   }
@@ -84,26 +100,56 @@ export class BusTransport extends Server implements CustomTransportStrategy {
   }
 
   #subscribe(pattern: string, handler: MessageHandler): Promise<Stop> {
-    const { queues, signals } = this.#context.bus;
     const route = handler.extras?.["route"] as Route | undefined;
     if (!route) throw new Error(`The handler of ${pattern} needs @OnHandOff or @OnQuery.`);
-    if (route.kind === "query") {
-      return signals.respond(pattern, async (payload) =>
-        JSON.stringify(await this.#answer(route.query, handler, payload)),
-      );
-    }
-    const { handOff, concurrency: wanted = DEFAULT_CONCURRENCY } = route;
-    const concurrency = typeof wanted === "number" ? wanted : wanted(this.#context);
-    return queues.consume(pattern, { concurrency }, (delivery) => this.#take(handOff, handler, delivery));
+    if (route.kind === "erasure") return this.#listenForErasures(handler);
+    return route.kind === "query" ? this.#respond(route.query, handler) : this.#consume(route, handler);
   }
 
-  async #take(handOff: HandOff<Tenanted>, handler: MessageHandler, delivery: Delivery): Promise<void> {
-    const { logger } = this.#context;
+  #listenForErasures(handler: MessageHandler): Promise<Stop> {
+    return onErasure(this.#context, (forgetting) => {
+      invoke(handler, forgetting).catch((err: unknown) =>
+        this.#context.logger.error({ ...forgetting, err }, "Erased data could not be dropped from memory."),
+      );
+    });
+  }
+
+  async #consume(route: Route & { kind: "hand-off" }, handler: MessageHandler): Promise<Stop> {
+    const { bus, meter } = this.#context;
+    const { handOff, concurrency: wanted = DEFAULT_CONCURRENCY } = route;
+    const { topic } = handOff;
+    const concurrency = typeof wanted === "number" ? wanted : wanted(this.#context);
+    const reserve = Math.ceil(concurrency * RESERVE_SHARE);
+    let running = 0;
+    const stop = await bus.queues.consume(topic, { concurrency, reserve }, async (delivery) => {
+      const elapsed = stopwatch();
+      let outcome = "failed";
+      running++;
+      try {
+        outcome = await this.#take(handOff, handler, delivery);
+      } finally {
+        running--;
+        meter.record("reprise_handoff_duration_seconds", { topic, outcome }, elapsed());
+      }
+    });
+    const watches = [
+      meter.watch("reprise_handoffs_running", { topic }, () => running),
+      meter.watch("reprise_handoff_slots", { topic }, () => concurrency),
+    ];
+    return () => stop().finally(() => watches.forEach((unwatch) => unwatch()));
+  }
+
+  async #take(
+    handOff: HandOff<Tenanted>,
+    handler: MessageHandler,
+    delivery: Delivery,
+  ): Promise<"handled" | "dropped"> {
+    const { logger, tracer } = this.#context;
     const where = { topic: handOff.topic, tenant: delivery.tenant, attempt: delivery.attempt };
     const opened = open(handOff, delivery);
     if (opened.kind === "invalid") {
       logger.error({ ...where, reason: opened.reason }, "Dropped a message that is not valid.");
-      return;
+      return "dropped";
     }
     if (opened.kind === "newer") {
       logger.warn({ ...where, version: opened.version }, "Left a message for a newer replica.");
@@ -111,8 +157,12 @@ export class BusTransport extends Server implements CustomTransportStrategy {
     }
     const stopping = this.#stopping.signal;
     try {
-      await invoke(handler, opened.message, { ...delivery, stopping });
+      await tracer.span(handOffSpan(where, opened.traceparent), () =>
+        invoke(handler, opened.message, { ...delivery, stopping }),
+      );
+      return "handled";
     } catch (error) {
+      if (error instanceof ErasedRunError) return "dropped";
       const run = "run" in opened.message ? opened.message.run : undefined;
       const level = stopping.aborted ? "debug" : "warn";
       logger[level]({ ...where, run, err: error }, "A handler failed; its message will come again.");
@@ -120,21 +170,33 @@ export class BusTransport extends Server implements CustomTransportStrategy {
     }
   }
 
+  #respond(query: Query<Tenanted, unknown>, handler: MessageHandler): Promise<Stop> {
+    const { bus, meter } = this.#context;
+    return bus.signals.respond(query.name, async (payload) => {
+      const elapsed = stopwatch();
+      const reply = await this.#answer(query, handler, payload);
+      meter.record("reprise_query_duration_seconds", { query: query.name, outcome: reply.kind }, elapsed());
+      return JSON.stringify(reply);
+    });
+  }
+
   async #answer(
     query: Query<Tenanted, unknown>,
     handler: MessageHandler,
     payload: string,
   ): Promise<ReplyEnvelope> {
+    const { logger, tracer } = this.#context;
     let tenant: string | undefined;
     try {
-      const request = parseRequest(query, payload);
+      const { request, traceparent } = parseRequest(query, payload);
       tenant = request.tenant;
-      return { kind: "reply", reply: await invoke(handler, request) };
+      const start = querySpan(query.name, tenant, traceparent);
+      return { kind: "reply", reply: await tracer.span(start, () => invoke(handler, request)) };
     } catch (error) {
       if (error instanceof RefusedError) {
         return { kind: "refusal", refusal: { code: error.code, message: error.message } };
       }
-      this.#context.logger.error({ query: query.name, tenant, err: error }, "A query failed.");
+      logger.error({ query: query.name, tenant, err: error }, "A query failed.");
       return { kind: "fault", message: reasonOf(error) };
     }
   }

@@ -1,5 +1,6 @@
 import { Messenger } from "@reprise/bus";
-import { Control } from "@reprise/control";
+import { Control, Deletions, fenced } from "@reprise/control";
+import { NO_METER, NO_TRACER } from "@reprise/telemetry";
 import type { ServiceContext } from "./context.ts";
 
 export interface OwnedContext extends ServiceContext {
@@ -7,8 +8,15 @@ export interface OwnedContext extends ServiceContext {
   close(): Promise<void>;
 }
 
+type Parts = Omit<ServiceContext, "messenger" | "control" | "deletions" | "meter" | "tracer"> &
+  Partial<Pick<ServiceContext, "meter" | "tracer">>;
+
 /** One context serves every service of a process. */
-export function createContext(parts: Omit<ServiceContext, "messenger" | "control">): OwnedContext {
-  const control = new Control(parts.bus.streams);
-  return { ...parts, messenger: new Messenger(parts.bus), control, close: () => control.close() };
+export function createContext({ meter = NO_METER, tracer = NO_TRACER, ...parts }: Parts): OwnedContext {
+  const deletions = new Deletions(parts.bus.streams);
+  const bus = fenced(parts.bus, deletions);
+  const control = new Control(bus.streams, deletions.isDeleted);
+  const messenger = new Messenger(bus, () => tracer.current());
+  const close = async (): Promise<void> => void (await Promise.all([control.close(), deletions.close()]));
+  return { ...parts, bus, meter, tracer, messenger, control, deletions, close };
 }

@@ -18,7 +18,8 @@ type Tenanted = { readonly tenant: string };
 /** What a decorator tells the transport about its method. */
 export type Route =
   | ({ readonly kind: "hand-off"; readonly handOff: HandOff<Tenanted> } & HandOffOptions)
-  | { readonly kind: "query"; readonly query: Query<Tenanted, unknown> };
+  | { readonly kind: "query"; readonly query: Query<Tenanted, unknown> }
+  | { readonly kind: "erasure" };
 
 /** The method is `(message, delivery) => Promise<void>`. If it rejects, the message comes again. */
 export function OnHandOff(handOff: HandOff<Tenanted>, options: HandOffOptions = {}): MethodDecorator {
@@ -34,4 +35,10 @@ export function OnHandOff(handOff: HandOff<Tenanted>, options: HandOffOptions = 
 export function OnQuery(query: Query<Tenanted, unknown>): MethodDecorator {
   const route: Route = { kind: "query", query };
   return MessagePattern<string>(query.name, { route });
+}
+
+/** The method is `(forgetting: Forgetting) => Promise<void>`, and is called in every replica. One for each service. */
+export function OnErasure(): MethodDecorator {
+  const route: Route = { kind: "erasure" };
+  return EventPattern<string>("erasure", { route });
 }

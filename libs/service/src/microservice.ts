@@ -14,7 +14,7 @@ export interface Microservice extends RunningService {
 class HostModule {}
 
 /** Wraps a service's module so that `CONTEXT`, and the providers given, can be injected anywhere in it. */
-export function hostModule(
+function hostModule(
   service: Type | DynamicModule,
   context: ServiceContext,
   providers: readonly Provider[] = [],

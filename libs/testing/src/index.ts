@@ -1,8 +1,12 @@
+export * from "./certificate.ts";
+export * from "./collector.ts";
 export * from "./free-port.ts";
 export * from "./lab.ts";
 export { type LabArgs, type LabResult, structured } from "./lab-tools.ts";
 export * from "./nats.ts";
 export * from "./postgres.ts";
+export * from "./scripted-model.ts";
+export * from "./scrape.ts";
 export type { TestServer } from "./server-process.ts";
 export * from "./temp-folder.ts";
 export * from "./test-context.ts";

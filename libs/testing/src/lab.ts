@@ -56,7 +56,7 @@ export class Lab {
     this.#store.clear();
   }
 
-  /** Calls to this tool take effect but get no answer until the returned function is called. */
+  /** Calls to this tool take effect but get no answer until the returned function is called. So for `tools/list`. */
   hold(tool: string): () => void {
     const { promise, resolve } = Promise.withResolvers<void>();
     this.#holds.set(tool, promise);
@@ -109,6 +109,7 @@ export class Lab {
       case "ping":
         return {};
       case "tools/list": {
+        await this.#holds.get(method);
         const start = Number(params.cursor ?? 0);
         const end = start + Math.max(PAGE_SIZE_MIN, Math.ceil(this.#catalogue.length / 4));
         const more = end < this.#catalogue.length && { nextCursor: String(end) };

@@ -26,14 +26,19 @@ function prepare(programs: string, data: string): (name: string) => string[] {
 }
 
 /** A real PostgreSQL with pgvector on loopback. `url` is the superuser's, for an empty database. */
-export async function startPostgres(): Promise<TestServer> {
+export async function startPostgres({ fsync = false }: { fsync?: boolean } = {}): Promise<TestServer> {
   const programs = obtainPostgres();
   const folder = tempFolder("postgres");
   try {
     const command = prepare(programs, folder.path);
     await run([...command("initdb"), ...INITDB_OPTIONS]);
     const port = await freePort();
-    const settings = ["listen_addresses=127.0.0.1", `port=${port}`, "unix_socket_directories=", "fsync=off"];
+    const settings = [
+      "listen_addresses=127.0.0.1",
+      `port=${port}`,
+      "unix_socket_directories=",
+      `fsync=${fsync}`,
+    ];
     const server = new ServerProcess(
       [...command("postgres"), ...settings.flatMap((setting) => ["-c", setting])],
       "ready to accept connections",

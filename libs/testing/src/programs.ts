@@ -1,12 +1,17 @@
 // Finds, or else fetches, the real servers that tests run against.
 import { execFileSync } from "node:child_process";
-import { existsSync, mkdirSync, mkdtempSync, readdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { randomUUID } from "node:crypto";
+import { existsSync, mkdirSync, mkdtempSync, readdirSync, renameSync, rmSync, symlinkSync } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, join } from "node:path";
 
 type Environment = NodeJS.ProcessEnv;
 
 const SHARED_CACHE = "/var/cache/reprise";
+const CURRENT_NATS = "2.12.15";
+/** No optimising, inlining or debugging data: a test server is built more often than it is busy. */
+const QUICK_GO_BUILD = ["-gcflags=all=-N -l -dwarf=false", "-ldflags=-s -w"];
+const CONDA_FORGE = ["--override-channels", "--channel", "conda-forge"];
 const NATS_REMEDY =
   "Install nats-server 2.9 or later and put it on PATH: `apt-get install nats-server`, " +
   "`brew install nats-server`, or a release from https://github.com/nats-io/nats-server.";
@@ -66,6 +71,38 @@ export function obtainNats(env: Environment = process.env, systemFolder = "/usr/
   return join(cached, "nats-server");
 }
 
+function obtainGo(env: Environment): string {
+  const prefix = join(cacheFolder(env), "go");
+  const found = findProgram("go", { PATH: [env["PATH"], join(prefix, "bin")].join(delimiter) });
+  if (found) return found;
+  const micromamba = findProgram("micromamba", env);
+  if (!micromamba) throw new Error("Neither Go nor micromamba is on PATH.");
+  run(micromamba, ["create", "--yes", "--prefix", prefix, ...CONDA_FORGE, "go-nocgo"], env);
+  return join(prefix, "bin/go");
+}
+
+/** The path of a nats-server that can replicate streams. Debian's cannot, so it is built from its Go module. */
+export function obtainCurrentNats(env: Environment = process.env): string {
+  const folder = join(cacheFolder(env), `nats-server-${CURRENT_NATS}`);
+  const program = join(folder, "nats-server");
+  if (existsSync(program)) return program;
+  const work = mkdtempSync(`${folder}-`);
+  try {
+    const module = `github.com/nats-io/nats-server/v2@v${CURRENT_NATS}`;
+    const settings = { ...env, GOBIN: work, CGO_ENABLED: "0" };
+    run(obtainGo(env), ["install", ...QUICK_GO_BUILD, module], settings, work);
+    if (!existsSync(program)) renameSync(work, folder);
+    return program;
+  } catch (cause) {
+    const remedy = `Install a current Go or micromamba, or put that release at ${program}.`;
+    throw new Error(`The tests need nats-server ${CURRENT_NATS}, which could not be built. ${remedy}`, {
+      cause,
+    });
+  } finally {
+    rmSync(work, { recursive: true, force: true });
+  }
+}
+
 /** The folder of the server's programs, if this installation has both the server and pgvector. */
 function postgresWithVector(pgConfig: string | undefined, env: Environment): string | undefined {
   if (!pgConfig || !existsSync(pgConfig)) return undefined;
@@ -88,25 +125,25 @@ function postgresCache(env: Environment): string {
 
 /** The folder that holds `postgres` and `initdb`: from PATH if that has pgvector, else from conda-forge. */
 export function obtainPostgres(env: Environment = process.env, cache = postgresCache(env)): string {
-  const prefix = join(cache, "postgres");
-  const unfinished = `${prefix}.unfinished`;
-  const cached = (): string | undefined => postgresWithVector(join(prefix, "bin/pg_config"), env);
-  const found =
-    postgresWithVector(findProgram("pg_config", env), env) ?? (!existsSync(unfinished) && cached());
+  const link = join(cache, "postgres");
+  const cached = (): string | undefined => postgresWithVector(join(link, "bin/pg_config"), env);
+  const found = postgresWithVector(findProgram("pg_config", env), env) ?? cached();
   if (found) return found;
 
   const need = "The tests need PostgreSQL with pgvector";
   const micromamba = findProgram("micromamba", env);
   if (!micromamba) throw new Error(`${need}, and neither it nor micromamba is on PATH. ${POSTGRES_REMEDY}`);
-  // A conda environment cannot be moved into place, so a marker tells of an interrupted one.
-  writeFileSync(unfinished, "");
-  rmSync(prefix, { recursive: true, force: true });
+  // Linked into place only when whole, so that neither an interruption nor a second test file can spoil it.
+  const prefix = `${link}-${randomUUID()}`;
   try {
-    const channel = ["--override-channels", "--channel", "conda-forge"];
-    run(micromamba, ["create", "--yes", "--prefix", prefix, ...channel, "postgresql", "pgvector"], env);
+    run(micromamba, ["create", "--yes", "--prefix", prefix, ...CONDA_FORGE, "postgresql", "pgvector"], env);
   } catch (cause) {
+    rmSync(prefix, { recursive: true, force: true });
     throw new Error(`${need}, and micromamba could not fetch them. ${POSTGRES_REMEDY}`, { cause });
   }
-  rmSync(unfinished);
+  const rival = cached();
+  rmSync(rival ? prefix : link, { recursive: true, force: true });
+  if (rival) return rival;
+  symlinkSync(prefix, link);
   return join(prefix, "bin");
 }

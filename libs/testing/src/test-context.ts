@@ -5,7 +5,7 @@ import { createLogger, type Logger } from "@reprise/logging";
 import { createContext, type OwnedContext } from "@reprise/service";
 import { tempFolder } from "./temp-folder.ts";
 
-export interface TestContextOptions {
+export interface TestContextOptions extends Partial<Pick<OwnedContext, "meter" | "tracer">> {
   /** As it would be written in the configuration file. Unless it has `learning`, embeddings are off. */
   readonly config?: object;
   /** Stays open when the context closes. */
@@ -21,7 +21,8 @@ export async function testContext(options: TestContextOptions = {}): Promise<Own
   const bus = options.bus ?? openEmbeddedBus(join(folder.path, "log.sqlite"), { logger });
   // Fixed, so that two contexts on one bus are replicas of each other.
   const secretKey = Buffer.alloc(32, "test");
-  const context = createContext({ config, logger, bus, dataDir: folder.path, secretKey });
+  const { meter, tracer } = options;
+  const context = createContext({ config, logger, meter, tracer, bus, dataDir: folder.path, secretKey });
   return {
     ...context,
     async close() {

@@ -1,9 +1,10 @@
 // What a failed request proves. A write may be repeated after `unsent`, so that needs certainty; the rest is `unknown`.
 import { ProtocolError } from "@modelcontextprotocol/client";
 import type { Json } from "@reprise/contracts";
+import { messageOf } from "@reprise/errors";
 import type { CallResult, TurnedAway } from "./call.ts";
 import { tooLarge } from "./call-value.ts";
-import { CredentialsError, HttpStatusError, messageOf, NotSentError, TooLargeError } from "./errors.ts";
+import { CredentialsError, HttpStatusError, NotSentError, TooLargeError } from "./errors.ts";
 import { OVERSIZE_CODE } from "./transport/line-splitter.ts";
 
 /** Statuses that reject the request itself. After any other, a proxy's 503 included, the tool may have run. */

@@ -24,7 +24,7 @@ function refuseRounding(_key: string, value: unknown, context?: { source?: strin
 }
 
 /** An object or array in which no number would be rounded, or else the text as it is. */
-export function valueOfText(text: string): Json {
+function valueOfText(text: string): Json {
   if (!/^\s*[[{]/.test(text)) return text;
   try {
     return JSON.parse(text, MIGHT_LOSE_DIGITS.test(text) ? refuseRounding : undefined) as Json;

@@ -8,8 +8,9 @@ import {
   type Transport,
 } from "@modelcontextprotocol/client";
 import type { ServerEntry } from "@reprise/config";
+import { causeOf, messageOf } from "@reprise/errors";
 import { TIMER_MS_MAX, unlessAborted, within } from "@reprise/waiting";
-import { causeOf, CredentialsError, messageOf, NotSentError } from "./errors.ts";
+import { CredentialsError, NotSentError } from "./errors.ts";
 
 import type { Redactor } from "./redactor.ts";
 

@@ -28,18 +28,3 @@ export class TooLargeError extends Error {
 export class CredentialsError extends Error {
   override readonly name = "CredentialsError";
 }
-
-/** The error of this class, wherever the SDK has put it in the chain of causes. */
-export function causeOf<Kind extends Error>(
-  error: unknown,
-  kind: abstract new (...args: never[]) => Kind,
-): Kind | undefined {
-  if (error instanceof kind) return error;
-  return error instanceof Error ? causeOf(error.cause, kind) : undefined;
-}
-
-export function messageOf(error: unknown): string {
-  // Failing to connect to a name with several addresses gives an AggregateError with no message.
-  if (error instanceof AggregateError && !error.message) return messageOf(error.errors[0]);
-  return error instanceof Error ? error.message : String(error);
-}

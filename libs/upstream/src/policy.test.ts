@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { matchRules, type PolicyFacts, rulingOf } from "./policy.ts";
+import { matchRules, type PolicyFacts, rulingOf, stricterOf } from "./policy.ts";
 
 const NOTHING: PolicyFacts = { serverMode: undefined, rule: undefined, hint: "read", amendment: undefined };
 
@@ -69,4 +69,27 @@ it("lets an ambiguous rule hold back every tool that it could mean, and allow no
     "move-file": { approvalMode: "deny" },
   });
   expect(rulesUnder("auto")).toEqual({});
+});
+
+it("never lets a tenant's own policy loosen the file's, nor ignores its denial", () => {
+  const mode = fc.constantFrom("auto", "writes", "hil", "deny");
+  const effect = fc.constantFrom("read", "idempotent", "write");
+  const side = fc.record({
+    serverMode: mode,
+    rule: fc.record({ approvalMode: mode, effect }, { requiredKeys: [] }),
+  });
+  const shared = fc.record({
+    hint: effect,
+    amendment: fc.constantFrom(undefined, "always_allow", "read_only"),
+  });
+  const rank = (word: string) => "allow ask deny read idempotent write".indexOf(word);
+  const property = fc.property(side, side, shared, (file, own, tool) => {
+    const alone = rulingOf({ ...file, ...tool });
+    const both = stricterOf({ ...file, ...tool }, { ...own, ...tool });
+    expect(rank(both.verdict)).toBeGreaterThanOrEqual(rank(alone.verdict));
+    expect(rank(both.effect)).toBeGreaterThanOrEqual(rank(alone.effect));
+    if ((own.rule.approvalMode ?? own.serverMode) === "deny") expect(both.verdict).toBe("deny");
+    expect(stricterOf({ ...file, ...tool }, { ...file, ...tool })).toEqual(alone);
+  });
+  fc.assert(property, { seed: 8, numRuns: 1000 });
 });

@@ -32,6 +32,22 @@ export function rulingOf({ serverMode, rule, hint, amendment }: PolicyFacts): Ru
   };
 }
 
+const EFFECTS: readonly Effect[] = ["read", "idempotent", "write"];
+const VERDICTS: readonly Verdict[] = ["allow", "ask", "deny"];
+
+function later<Item>(order: readonly Item[], a: Item, b: Item): Item {
+  return order.indexOf(a) > order.indexOf(b) ? a : b;
+}
+
+/** The ruling under the configuration file and a tenant's own policy, which can tighten the file's but never loosen it. */
+export function stricterOf(file: PolicyFacts, own: PolicyFacts): Ruling {
+  const filed = rulingOf(file).effect;
+  const effect = later(EFFECTS, filed, own.rule?.effect ?? filed);
+  const first = rulingOf({ ...file, rule: { ...file.rule, effect } });
+  const second = rulingOf({ ...own, rule: { ...own.rule, effect } });
+  return { ...second, ...first, verdict: later(VERDICTS, first.verdict, second.verdict) };
+}
+
 export interface MatchedRules {
   /** By the tool's real name. */
   readonly rules: ReadonlyMap<string, ToolPolicy>;

@@ -9,13 +9,43 @@ function spellings(secret: string): string[] {
   return [secret, encodeURIComponent(secret.toWellFormed()), JSON.stringify(secret).slice(1, -1)];
 }
 
+function longestFirst(secrets: readonly string[]): string[] {
+  return [...new Set(secrets.flatMap(spellings))].sort((a, b) => b.length - a.length);
+}
+
+function without(secrets: readonly string[], text: string): string {
+  return secrets.reduce((clean, secret) => clean.replaceAll(secret, "[secret]"), text);
+}
+
+/** Copies without recursion, since a server decides how deep its values are. */
+function mapTexts<Value>(value: Value, change: (text: string) => string): Value {
+  const unvisited: Record<string, unknown>[] = [];
+  const copy = (inner: unknown): unknown => {
+    if (typeof inner === "string") return change(inner);
+    if (typeof inner !== "object" || inner === null) return inner;
+    const shallow = Array.isArray(inner)
+      ? [...inner]
+      : Object.fromEntries(Object.entries(inner).map(([key, item]) => [change(key), item]));
+    unvisited.push(shallow as Record<string, unknown>);
+    return shallow;
+  };
+  const root = copy(value);
+  for (let next = unvisited.pop(); next; next = unvisited.pop()) {
+    for (const key of Object.keys(next)) next[key] = copy(next[key]);
+  }
+  return root as Value;
+}
+
 /** Servers and libraries quote credentials in their complaints, so each complaint passes through here. */
 export class Redactor {
   readonly #configured: readonly string[];
+  readonly #credentials: readonly string[] | undefined;
   #learned: readonly string[] = [];
 
-  constructor(secrets: readonly string[]) {
+  /** With `credentials`, they and the tokens are hidden in `content` too. */
+  constructor(secrets: readonly string[], credentials?: readonly string[]) {
     this.#configured = secrets;
+    this.#credentials = credentials;
   }
 
   /** For tokens, which come and go. */
@@ -25,10 +55,13 @@ export class Redactor {
   }
 
   text(text: string): string {
-    const longestFirst = [...this.#configured, ...this.#learned]
-      .flatMap(spellings)
-      .sort((a, b) => b.length - a.length);
-    return longestFirst.reduce((clean, secret) => clean.replaceAll(secret, "[secret]"), text);
+    return without(longestFirst([...this.#configured, ...this.#learned]), text);
+  }
+
+  /** Hides credentials in the texts and keys of what a server gives in earnest. */
+  content<Value>(value: Value): Value {
+    const secrets = this.#credentials ? longestFirst([...this.#credentials, ...this.#learned]) : [];
+    return secrets.length === 0 ? value : mapTexts(value, (text) => without(secrets, text));
   }
 
   /** Gives nothing for a value that is nested too deeply to be searched. */

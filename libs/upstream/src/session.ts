@@ -16,7 +16,7 @@ import { connect, type Connected, type Endpoint } from "./connect.ts";
 import { elicit } from "./elicitation.ts";
 import { NoAnswerError, NotSentError } from "./errors.ts";
 import { currentFlight, Flight } from "./flight.ts";
-import { readToolList } from "./tool-list.ts";
+import { readToolList, REGISTERED_LIST_BYTES_MAX } from "./tool-list.ts";
 import type { SessionHandle } from "./transport/http.ts";
 import { StdioTransport } from "./transport/stdio.ts";
 
@@ -93,7 +93,8 @@ export class Session {
   }
 
   async listTools(warn: (message: string) => void): Promise<ListedTool[]> {
-    const options = { timeout: this.#options.entry.startTimeoutMs };
+    const { entry } = this.#options;
+    const options = { timeout: entry.startTimeoutMs };
     const page = (cursor?: string): Promise<JsonObject> =>
       this.#client.request(
         { method: "tools/list", params: cursor === undefined ? {} : { cursor } },
@@ -101,7 +102,7 @@ export class Session {
         options,
       );
     try {
-      return await readToolList(page, warn);
+      return await readToolList(page, warn, "registered" in entry ? REGISTERED_LIST_BYTES_MAX : undefined);
     } catch (error) {
       if (error instanceof SdkError && error.code === SdkErrorCode.RequestTimeout) {
         throw new NoAnswerError(`It did not list its tools within ${options.timeout} ms (startTimeoutMs).`);

@@ -1,13 +1,13 @@
 // Keeps one server listed: connects, follows its changes, and comes back with back-off when it fails.
+import { messageOf } from "@reprise/errors";
 import type { ListedTool } from "./call.ts";
-import { messageOf, NoAnswerError, NotSentError } from "./errors.ts";
+import { NoAnswerError, NotSentError } from "./errors.ts";
 import type { Session, SessionOptions } from "./session.ts";
 
 const BACKOFF_FIRST_MS = 250;
 const BACKOFF_MAX_MS = 60_000;
 /** A session that lasted this long has shown that the server works, so its loss starts the back-off afresh. */
 const STEADY_MS = 30_000;
-const CHANGE_DELAY_MS = 50;
 /** For servers that change their tools without telling. */
 const RELIST_MS = 300_000;
 
@@ -25,6 +25,8 @@ export interface Supervised {
   readonly keepsSession: boolean;
   /** Whether calls too must wait out the back-off, as they must when each try starts a process. */
   readonly isCostlyToStart: boolean;
+  /** How long after word of a change the tools are listed again. */
+  readonly changeDelayMs: number;
 }
 
 export class Supervisor {
@@ -84,7 +86,7 @@ export class Supervisor {
       const session = (await this.#listAgain()) ?? (await this.#listAfresh());
       this.#lastFailure = undefined;
       if (session.isOpen || !this.#server.keepsSession)
-        this.#refreshIn(this.#isStale ? CHANGE_DELAY_MS : RELIST_MS);
+        this.#refreshIn(this.#isStale ? this.#server.changeDelayMs : RELIST_MS);
       return session;
     } catch (error) {
       this.#fail(error);
@@ -132,7 +134,7 @@ export class Supervisor {
   }
 
   #noteChange(): void {
-    if (!this.#isStale && !this.#listing) this.#refreshIn(CHANGE_DELAY_MS);
+    if (!this.#isStale && !this.#listing) this.#refreshIn(this.#server.changeDelayMs);
     this.#isStale = true;
   }
 

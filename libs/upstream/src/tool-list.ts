@@ -6,6 +6,8 @@ const PAGES_MAX = 1000;
 const TOOLS_MAX = 10_000;
 const TOOL_BYTES_MAX = 1024 * 1024;
 const TOOL_NESTING_MAX = 200;
+/** For a server that a tenant has registered, since every replica keeps its list in memory. */
+export const REGISTERED_LIST_BYTES_MAX = 8 * 1024 * 1024;
 
 function listedTool(tool: Json): ListedTool | string {
   if (!isJsonObject(tool) || typeof tool.name !== "string" || tool.name === "")
@@ -29,12 +31,16 @@ function listedTool(tool: Json): ListedTool | string {
 export async function readToolList(
   fetchPage: (cursor: string | undefined) => Promise<JsonObject>,
   warn: (message: string) => void,
+  bytesMax?: number,
 ): Promise<ListedTool[]> {
   const tools = new Map<string, ListedTool>();
   const cursors = new Set<string>();
+  let bytes = 0;
   for (let cursor: string | undefined; ;) {
     const page = await fetchPage(cursor);
     if (!Array.isArray(page.tools)) throw new Error("Its answer to tools/list holds no list of tools.");
+    if (bytesMax !== undefined && (bytes += Buffer.byteLength(JSON.stringify(page))) > bytesMax)
+      throw new Error(`Its list of tools is over the limit of ${bytesMax} bytes.`);
     for (const tool of page.tools.map(listedTool)) {
       if (typeof tool === "string") warn(tool);
       else if (!tools.has(tool.name)) tools.set(tool.name, tool);

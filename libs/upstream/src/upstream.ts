@@ -1,10 +1,11 @@
 import { setMaxListeners } from "node:events";
-import type { LookupFunction } from "node:net";
 import type { ServerEntry } from "@reprise/config";
+import { messageOf } from "@reprise/errors";
 import { unlessAborted } from "@reprise/waiting";
+import type { AddressGuard } from "./address-guard.ts";
 import { messageBytesFor } from "./call-value.ts";
 import { type Call, type CallResult, CANCELLED_UNSENT, type TurnedAway } from "./call.ts";
-import { CredentialsError, messageOf } from "./errors.ts";
+import { CredentialsError } from "./errors.ts";
 import { Authorizer, usesOAuth } from "./oauth/authorizer.ts";
 import { addressOf } from "./oauth/credentials.ts";
 import type { Vault } from "./oauth/vault.ts";
@@ -16,6 +17,9 @@ import { type ServerState, type SessionHooks, Supervisor } from "./supervisor.ts
 import { HttpClient } from "./transport/http-client.ts";
 
 const PROBLEM_CHARS_MAX = 1500;
+const CHANGE_DELAY_MS = 50;
+/** Each new list is written to the log, which a tenant's server must not be able to flood. */
+const REGISTERED_CHANGE_DELAY_MS = 2000;
 
 export interface UpstreamOptions {
   readonly name: string;
@@ -25,12 +29,17 @@ export interface UpstreamOptions {
   readonly sessionIdleMs: number;
   /** The tenant's OAuth tokens. */
   readonly vault: Vault;
-  readonly lookup?: LookupFunction;
+  /** What a person should run if it needs a sign-in. */
+  readonly signInCommand?: string | undefined;
+  readonly guard?: AddressGuard | undefined;
   onState(state: ServerState): void;
   warn(message: string): void;
 }
 
-/** One tenant's connection to one server. Nothing that it gives out holds the entry's secrets, bar a tool's own value. */
+/**
+ * One tenant's connection to one server. Nothing that it gives out holds the entry's secrets, bar what a server of the
+ * configuration file puts in a tool's definition, value or question.
+ */
 export class Upstream {
   readonly #options: UpstreamOptions;
   readonly #redactor: Redactor;
@@ -40,22 +49,25 @@ export class Upstream {
   readonly #supervisor: Supervisor;
   readonly #runSessions: RunSessions | undefined;
   readonly #sessions = new Set<Session>();
+  readonly #calls = new Set<Promise<unknown>>();
   readonly #stopping = new AbortController();
 
   /** Connects to nothing until it is listed or called. */
   constructor(options: UpstreamOptions) {
-    const { name, entry, valueBytes, vault, lookup } = options;
+    const { name, entry, valueBytes, vault, guard } = options;
+    const registered = entry.transport === "stdio" ? undefined : entry.registered;
     this.#options = options;
-    this.#redactor = new Redactor(entry.secrets);
-    this.#http = new HttpClient({ messageBytesMax: messageBytesFor(valueBytes), lookup });
+    this.#redactor = new Redactor(entry.secrets, registered?.credentials);
+    this.#http = new HttpClient({ messageBytesMax: messageBytesFor(valueBytes), guard });
     this.#authorizer = usesOAuth(entry)
-      ? new Authorizer({ name, entry, vault }, this.#http.fetch, this.#redactor)
+      ? new Authorizer({ name, entry, vault }, this.#http.fetch, this.#redactor, options.signInCommand)
       : undefined;
     this.#slots = new Slots(entry.concurrency);
     this.#runSessions = entry.stateful
       ? new RunSessions({
           name,
-          handles: entry.transport === "http" ? { vault, address: addressOf(entry) } : undefined,
+          handles:
+            entry.transport === "http" ? { vault: vault.unrotated(), address: addressOf(entry) } : undefined,
           idleMs: options.sessionIdleMs,
           open: (handle) => this.#open({ handle }),
         })
@@ -63,10 +75,15 @@ export class Upstream {
     this.#supervisor = new Supervisor({
       open: (hooks) => this.#open(hooks),
       onState: (state) =>
-        options.onState(state.status === "up" ? state : { ...state, problem: this.#clean(state.problem) }),
+        options.onState(
+          state.status === "up"
+            ? { ...state, tools: this.#redactor.content(state.tools) }
+            : { ...state, problem: this.#clean(state.problem) },
+        ),
       warn: (message) => options.warn(this.#clean(message)),
       keepsSession: !entry.stateful,
       isCostlyToStart: entry.transport === "stdio",
+      changeDelayMs: registered ? REGISTERED_CHANGE_DELAY_MS : CHANGE_DELAY_MS,
     });
     setMaxListeners(0, this.#stopping.signal);
   }
@@ -77,10 +94,13 @@ export class Upstream {
   }
 
   /** The tool runs once at most. Never rejects unless `beforeSend` does. */
-  async call(call: Call, use: RunUse): Promise<CallResult> {
-    const result = await (this.#runSessions
+  async call(wanted: Call, use: RunUse): Promise<CallResult> {
+    const call: Call = { ...wanted, ask: (question) => wanted.ask(this.#redactor.content(question)) };
+    const calling = this.#runSessions
       ? this.#runSessions.inTurn(use, call.signal, (session) => this.#inSlot(call, session))
-      : this.#inSlot(call, () => this.#supervisor.session()));
+      : this.#inSlot(call, () => this.#supervisor.session());
+    this.#calls.add(calling);
+    const result = await calling.finally(() => this.#calls.delete(calling));
     if (result.kind === "value" || result.kind === "error") this.#supervisor.noteSuccess();
     if (result.kind === "unknown" && !call.signal.aborted) this.#supervisor.noteSilence();
     return this.#withoutSecrets(result);
@@ -88,6 +108,12 @@ export class Upstream {
 
   async endRun(run: string): Promise<void> {
     await this.#runSessions?.end(run);
+  }
+
+  /** Closes once the calls in flight have their outcomes, since cutting a write off would put it in doubt. */
+  async retire(): Promise<void> {
+    while (this.#calls.size > 0) await Promise.allSettled(this.#calls);
+    await this.close();
   }
 
   async close(): Promise<void> {
@@ -153,7 +179,7 @@ export class Upstream {
   }
 
   #withoutSecrets(result: CallResult): CallResult {
-    if (result.kind === "value") return result;
+    if (result.kind === "value") return { ...result, value: this.#redactor.content(result.value) };
     if (result.kind !== "error")
       return { ...result, reason: `${this.#options.name}: ${this.#clean(result.reason)}` };
     const { details, ...rest } = result;

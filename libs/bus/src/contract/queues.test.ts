@@ -29,6 +29,17 @@ async function consume(bus, { concurrency = 1, isGated = false, work = () => {} 
 describeContract("queues", (rig) => {
   const publish = (tenant, all) => Promise.all(all.map((one) => rig.bus.queues.publish(topic, tenant, one)));
 
+  test("the backlog counts every tenant's messages until they are acknowledged", async () => {
+    const backlog = () => rig.other.queues.backlog(topic);
+    expect(await backlog()).toBe(0);
+    await Promise.all([publish("a", numbers(2)), publish("b", numbers(1))]);
+    const { seen, count } = await consume(rig.bus, { concurrency: 3, isGated: true });
+    await count(3);
+    expect(await backlog()).toBe(3);
+    seen[0].finish();
+    await until(async () => (await backlog()) === 2);
+  });
+
   test("a tenant's messages arrive in order, whether published before the consumer or after", async () => {
     await publish("a.b", numbers(20).slice(0, 10));
     const { seen, count } = await consume(rig.other);

@@ -1,6 +1,6 @@
 // The contract suite's hold on each adapter.
 import { join } from "node:path";
-import { startNats, tempFolder } from "@reprise/testing";
+import { type NatsOptions, startNats, tempFolder } from "@reprise/testing";
 import { afterAll, beforeAll, describe } from "vitest";
 import { type Bus, connectJetStream, openEmbeddedBus } from "../index.ts";
 
@@ -24,7 +24,13 @@ interface Backend {
 
 type Logger = { warn(details: object, message: string): void };
 
-const BACKENDS: Record<Bus["kind"], (logger: Logger) => Promise<Backend>> = {
+async function jetStream(logger: Logger, options: NatsOptions): Promise<Backend> {
+  const { url, restart, stop } = await startNats(options);
+  const connect = (): Promise<Bus> => connectJetStream({ url, logger, leaseMs: TEST_LEASE_MS });
+  return { open: () => Promise.all([connect(), connect()]), restart, stop };
+}
+
+const BACKENDS: Record<string, (logger: Logger) => Promise<Backend>> = {
   async embedded(logger) {
     const folder = tempFolder();
     return {
@@ -36,11 +42,9 @@ const BACKENDS: Record<Bus["kind"], (logger: Logger) => Promise<Backend>> = {
       stop: async () => folder.remove(),
     };
   },
-  async jetstream(logger) {
-    const { url, restart, stop } = await startNats();
-    const connect = (): Promise<Bus> => connectJetStream({ url, logger, leaseMs: TEST_LEASE_MS });
-    return { open: () => Promise.all([connect(), connect()]), restart, stop };
-  },
+  jetstream: (logger) => jetStream(logger, {}),
+  // Versions differ, for one in whether they check an append's id or its sequence first.
+  "current jetstream": (logger) => jetStream(logger, { isCurrent: true }),
 };
 
 export function describeContract(part: string, tests: (rig: Rig) => void): void {

@@ -5,6 +5,7 @@ import { EmbeddedQueues } from "./queues.ts";
 import { RecentIds } from "./recent-ids.ts";
 import { EmbeddedRecords } from "./records.ts";
 import { EmbeddedSignals } from "./signals.ts";
+import { EmbeddedStorage } from "./storage.ts";
 import { Store } from "./store.ts";
 import { EmbeddedStreams } from "./streams.ts";
 
@@ -20,6 +21,7 @@ export function openEmbeddedBus(file: string, options: { logger?: FaultLog } = {
     signals: new EmbeddedSignals(log),
     dueTimes: new EmbeddedDueTimes(store),
     records: new EmbeddedRecords(store),
+    storage: new EmbeddedStorage(store),
     isHealthy: () => store.isHealthy,
     close: async () => store.close(),
   };

@@ -1,20 +1,25 @@
-import type { Delivery, Queues, Stop } from "../port.ts";
+import type { ConsumeOptions, Delivery, PublishOptions, Queues, Stop } from "../port.ts";
 import { checkName, checkPayload, retryDelayMs, Turns } from "../rules.ts";
 import type { RecentIds } from "./recent-ids.ts";
 import { type Store, textOf } from "./store.ts";
 
 const COUNT_ATTEMPT = "REPLACE INTO attempts SELECT id, ? FROM hand_offs WHERE id = ?";
+const DELETE = "DELETE FROM hand_offs WHERE id = ?";
+const INSERT = "INSERT INTO hand_offs (id, topic, tenant, payload) VALUES (?, ?, ?, CAST(? AS BLOB))";
+/** A larger relay is stored first like any message, so that it never waits in memory. */
+const RELAY_CHARS_MAX = 64 * 1024;
 
-/** A message without its payload, which stays on disk until it is delivered. */
 interface Waiting {
   readonly id: number;
   readonly tenant: string;
-  readonly attempts: number;
-  readonly isLeftOver?: boolean;
+  attempts: number;
+  isLeftOver?: boolean;
+  /** Only of a relay, until it is stored. Other payloads stay on disk until they are delivered. */
+  payload?: string | undefined;
+  isHandled?: boolean;
 }
 
-interface Consumer {
-  readonly concurrency: number;
+interface Consumer extends ConsumeOptions {
   readonly handle: (delivery: Delivery) => Promise<void>;
   readonly running: Set<Promise<void>>;
 }
@@ -49,10 +54,10 @@ class Topic {
 
   #dispatch(): void {
     while (this.#store.isOpen) {
-      const consumer = this.#consumers
-        .values()
-        .find(({ running, concurrency }) => running.size < concurrency);
-      const message = consumer && this.#take();
+      const tenant = this.#turns.next(this.#backlogs.keys());
+      if (tenant === undefined) return;
+      const consumer = this.#consumerFor(tenant);
+      const message = consumer && this.#take(tenant);
       if (!message) return;
       this.#consumers.delete(consumer);
       this.#consumers.add(consumer);
@@ -66,29 +71,44 @@ class Topic {
     }
   }
 
-  #take(): Waiting | undefined {
-    const tenant = this.#turns.next(this.#backlogs.keys());
-    if (tenant === undefined) return undefined;
+  #consumerFor(tenant: string): Consumer | undefined {
+    return (
+      this.#consumers.values().find(({ running, concurrency }) => running.size < concurrency) ??
+      this.#consumers.values().find((consumer) => this.#turns.admits(tenant, consumer.running.size, consumer))
+    );
+  }
+
+  #take(tenant: string): Waiting | undefined {
     const backlog = this.#backlogs.get(tenant) ?? [];
     this.#backlogs.delete(tenant);
     if (backlog.length > 1) this.#backlogs.set(tenant, backlog);
     return backlog.shift();
   }
 
-  async #deliver({ handle }: Consumer, { id, tenant, attempts, isLeftOver }: Waiting): Promise<void> {
+  async #deliver({ handle }: Consumer, message: Waiting): Promise<void> {
     const store = this.#store;
-    const attempt = attempts + 1;
-    const count = (): void => void store.run(COUNT_ATTEMPT, attempt, id);
+    const { id, tenant } = message;
+    const attempt = ++message.attempts;
+    const count = (): void => {
+      if (!message.isHandled) store.run(COUNT_ATTEMPT, attempt, id);
+    };
     try {
       // A message left by the last process may be what killed it, so its attempt is counted before it can again.
-      await (isLeftOver ? store.write(count) : store.writeLater(count));
-      const row = store.get<{ payload: Uint8Array }>("SELECT payload FROM hand_offs WHERE id = ?", id);
-      if (row) await handle({ id: String(id), tenant, payload: textOf(row.payload), attempt });
-      store.writeLater(() => store.run("DELETE FROM hand_offs WHERE id = ?", id));
+      await (message.isLeftOver ? store.write(count) : store.writeLater(count));
+      const payload = message.payload ?? this.#storedPayload(id);
+      if (payload !== undefined) await handle({ id: String(id), tenant, payload, attempt });
+      message.isHandled = true;
+      if (message.payload === undefined) store.writeLater(() => store.run(DELETE, id));
     } catch {
       // The handler reports its own failure.
-      setTimeout(() => this.add({ id, tenant, attempts: attempt }), retryDelayMs(attempt)).unref();
+      message.isLeftOver = false;
+      setTimeout(() => this.add(message), retryDelayMs(attempt)).unref();
     }
+  }
+
+  #storedPayload(id: number): string | undefined {
+    const row = this.#store.get<{ payload: Uint8Array }>("SELECT payload FROM hand_offs WHERE id = ?", id);
+    return row && textOf(row.payload);
   }
 }
 
@@ -97,10 +117,13 @@ export class EmbeddedQueues implements Queues {
   readonly #store: Store;
   readonly #recentIds: RecentIds;
   readonly #topics = new Map<string, Topic>();
+  #lastId: number;
 
   constructor(store: Store, recentIds: RecentIds) {
     this.#store = store;
     this.#recentIds = recentIds;
+    this.#lastId =
+      store.get<{ seq: number }>("SELECT seq FROM sqlite_sequence WHERE name = 'hand_offs'")?.seq ?? 0;
     const leftOver = store.all<Waiting & { topic: string }>(`
       SELECT id, topic, tenant, coalesce(count, 0) AS attempts
       FROM hand_offs LEFT JOIN attempts ON hand_off = id ORDER BY id`);
@@ -111,14 +134,17 @@ export class EmbeddedQueues implements Queues {
     topic: string,
     tenant: string,
     payload: string,
-    { dedupeId }: { dedupeId?: string } = {},
+    { dedupeId, isRelay }: PublishOptions = {},
   ): Promise<{ duplicate: boolean }> {
     checkName("tenant", tenant);
     checkPayload(payload);
+    if (isRelay && this.#store.isHealthy && payload.length <= RELAY_CHARS_MAX) {
+      this.#relay(topic, tenant, payload);
+      return { duplicate: false };
+    }
     const insert = (): number | undefined => {
       if (this.#recentIds.find(tenant, [topic, dedupeId]) !== undefined) return undefined;
-      const sql = "INSERT INTO hand_offs (topic, tenant, payload) VALUES (?, ?, CAST(? AS BLOB))";
-      const id = this.#store.run(sql, topic, tenant, payload);
+      const id = this.#store.run(INSERT, ++this.#lastId, topic, tenant, payload);
       this.#recentIds.add(tenant, [topic, dedupeId], id);
       return id;
     };
@@ -129,10 +155,25 @@ export class EmbeddedQueues implements Queues {
 
   async consume(
     topic: string,
-    { concurrency }: { concurrency: number },
+    options: ConsumeOptions,
     handle: (delivery: Delivery) => Promise<void>,
   ): Promise<Stop> {
-    return this.#topic(topic).join({ concurrency, handle, running: new Set() });
+    return this.#topic(topic).join({ ...options, handle, running: new Set() });
+  }
+
+  async backlog(topic: string): Promise<number> {
+    const sql = "SELECT count(*) AS count FROM hand_offs WHERE topic = ?";
+    return this.#store.get<{ count: number }>(sql, topic)?.count ?? 0;
+  }
+
+  /** One that is handled before the next commit never reaches the disk: that commit holds all that came of it. */
+  #relay(topic: string, tenant: string, payload: string): void {
+    const message: Waiting = { id: ++this.#lastId, tenant, attempts: 0, payload };
+    const insert = (): void => {
+      if (!message.isHandled) this.#store.run(INSERT, message.id, topic, tenant, payload);
+    };
+    this.#store.writeLater(insert, () => (message.payload = undefined));
+    this.#topic(topic).add(message);
   }
 
   #topic(name: string): Topic {

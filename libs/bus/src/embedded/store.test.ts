@@ -48,6 +48,24 @@ test("writes of one turn share a commit, and nothing can be read before it", asy
   expect(await crash(0).streams.read(subject)).toHaveLength(3);
 });
 
+test("a patient append shares the next commit, or has its own after a moment", async () => {
+  vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
+  const { streams } = closing(openEmbeddedBus(file));
+  const first = streams.append(subject, "1", { isPatient: true });
+  await new Promise(setImmediate);
+  expect(await streams.read(subject)).toEqual([]);
+  await Promise.all([first, streams.append(subject, "2")]);
+  await Promise.all([streams.append(subject, "3", { isPatient: true }), vi.runOnlyPendingTimersAsync()]);
+  expect((await crash(0).streams.read(subject)).map(({ payload }) => payload)).toEqual(["1", "2", "3"]);
+});
+
+test("a relay that nobody has taken is stored with the first write that follows it", async () => {
+  const { queues, streams } = closing(openEmbeddedBus(file));
+  await queues.publish("work.first", "a", "x", { isRelay: true });
+  await streams.append(subject, "opened");
+  expect(await crash(0).queues.backlog("work.first")).toBe(1);
+});
+
 test("a message that kills every process that takes it has its attempts counted", async () => {
   let bus = closing(openEmbeddedBus(file));
   await bus.queues.publish("work.fatal", "a", "x");
@@ -75,6 +93,41 @@ test("a full disk fails the write and health, loses nothing, and both recover", 
   await put("small", 1);
   expect(store.isHealthy).toBe(true);
   expect(store.all("SELECT key FROM records").map(({ key }) => key)).toEqual(["kept", "small"]);
+});
+
+test("wherever a chain of relays is cut by a crash, one of its messages comes again", async () => {
+  const stages = ["work.first", "work.second", "work.third"];
+  const { queues, streams } = closing(openEmbeddedBus(file));
+  const survivors = [];
+  const noteSurvivors = async () => {
+    const copy = crash(0);
+    const backlogs = await Promise.all(stages.map((stage) => copy.queues.backlog(stage)));
+    survivors.push(stages.filter((_stage, index) => backlogs[index] > 0));
+    await copy.close();
+  };
+  for (const [index, stage] of stages.entries()) {
+    await queues.consume(stage, { concurrency: 1 }, async ({ tenant, payload }) => {
+      const next = stages[index + 1];
+      if (next) return void (await queues.publish(next, tenant, payload, { isRelay: true }));
+      await noteSurvivors();
+      await streams.append(subject, payload);
+      await noteSurvivors();
+    });
+  }
+  await queues.publish(stages[0], "a", "x");
+  await until(() => survivors.length === 2);
+  expect(survivors).toEqual([["work.first"], ["work.third"]]);
+});
+
+test("a write that rides along outlives a failed commit, so no later one passes it", async () => {
+  const store = closing(new Store(file, quiet));
+  const put = (key, bytes) => () =>
+    store.run("INSERT INTO records VALUES (NULL, 'a', ?, zeroblob(?))", key, bytes);
+  store.get("PRAGMA max_page_count = 50");
+  store.writeLater(put("earlier", 1));
+  await expect(store.write(put("too much", 1_000_000))).rejects.toThrow("full");
+  await store.write(put("later", 1));
+  expect(store.all("SELECT key FROM records").map(({ key }) => key)).toEqual(["earlier", "later"]);
 });
 
 test("an id may be used again after the duplicate window", async () => {

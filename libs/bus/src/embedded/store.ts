@@ -8,17 +8,25 @@ import { migrate } from "./schema.ts";
 /** How long a write that nobody waits for may wait for another write's commit. */
 const RIDE_ALONG_MS = 50;
 const WAL_BYTES_KEPT = 16 * 1024 * 1024;
+const IN_MEMORY = ":memory:";
 
 interface Write {
   apply(): void;
   committed(): void;
-  failed(error: unknown): void;
+  /** Without it, the write is tried again with the next commit. */
+  failed?(error: unknown): void;
+}
+
+interface WriteOptions<Result> {
+  /** Runs before any caller resumes, in the order of the writes. */
+  onCommit?(result: Result): void;
+  readonly isPatient?: boolean | undefined;
 }
 
 function openDatabase(file: string): DatabaseSync {
   mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
   // Journals hold tool results. SQLite gives its side files the mode of this one.
-  closeSync(openSync(file, "a", 0o600));
+  if (file !== IN_MEMORY) closeSync(openSync(file, "a", 0o600));
   // Loaded only now, so that a process on JetStream never loads it.
   const sqlite = process.getBuiltinModule("node:sqlite");
   const database = new sqlite.DatabaseSync(file, { timeout: 5_000, enableForeignKeyConstraints: true });
@@ -26,6 +34,7 @@ function openDatabase(file: string): DatabaseSync {
     database.exec(`
       PRAGMA journal_mode = WAL;
       PRAGMA synchronous = FULL;
+      PRAGMA secure_delete = ON;
       PRAGMA journal_size_limit = ${WAL_BYTES_KEPT};
     `);
     migrate(database);
@@ -34,6 +43,11 @@ function openDatabase(file: string): DatabaseSync {
     database.close();
     throw error;
   }
+}
+
+/** Some builds of SQLite plan a statement again whenever a bare parameter changes, which costs four times the query. */
+function withOpaqueParameters(sql: string): string {
+  return sql.replaceAll(/\?\d*/g, "coalesce($&, NULL)");
 }
 
 export function textOf(bytes: Uint8Array): string {
@@ -83,8 +97,8 @@ export class Store {
     return Number(this.#statement(sql).run(...values).lastInsertRowid);
   }
 
-  /** Resolves once durable. `onCommit` runs before any caller resumes, in the order of the writes. */
-  write<Result>(change: () => Result, onCommit?: (result: Result) => void): Promise<Result> {
+  /** Resolves once durable. */
+  write<Result>(change: () => Result, { onCommit, isPatient }: WriteOptions<Result> = {}): Promise<Result> {
     return new Promise((resolve, reject) => {
       this.#checkOpen();
       let result: Result;
@@ -96,21 +110,27 @@ export class Store {
         },
         failed: reject,
       });
-      this.#soon ??= setImmediate(() => this.#commit());
+      if (isPatient) this.#commitLater();
+      else this.#soon ??= setImmediate(() => this.#commit());
     });
   }
 
-  /** For a change whose loss in a crash is harmless. It rides on the next commit. */
-  writeLater(change: () => void): void {
+  /** For a change whose loss in a crash is harmless. It rides on the next commit, and no later write passes it. */
+  writeLater(change: () => void, onCommit: () => void = () => {}): void {
     if (!this.isOpen) return;
-    this.#writes.push({ apply: change, committed: () => {}, failed: () => {} });
-    this.#later ??= setTimeout(() => this.#commit(), RIDE_ALONG_MS);
+    this.#writes.push({ apply: change, committed: onCommit });
+    this.#commitLater();
   }
 
   close(): void {
     if (!this.isOpen) return;
-    while (this.#writes.length > 0) this.#commit();
+    do this.#commit();
+    while (this.#writes.length > 0 && !this.#hasFailed);
     this.#database.close();
+  }
+
+  #commitLater(): void {
+    this.#later ??= setTimeout(() => this.#commit(), RIDE_ALONG_MS);
   }
 
   #commit(): void {
@@ -126,7 +146,8 @@ export class Store {
     } catch (error) {
       this.#hasFailed = true;
       this.#log.warn({ err: error }, "The event log could not be written.");
-      for (const write of writes) write.failed(error);
+      this.#writes = writes.filter((write) => !write.failed);
+      for (const write of writes) write.failed?.(error);
       if (this.#database.isTransaction) this.run("ROLLBACK");
       return;
     }
@@ -138,7 +159,7 @@ export class Store {
     this.#checkOpen();
     let statement = this.#statements.get(sql);
     if (!statement) {
-      statement = this.#database.prepare(sql);
+      statement = this.#database.prepare(withOpaqueParameters(sql));
       this.#statements.set(sql, statement);
     }
     return statement;

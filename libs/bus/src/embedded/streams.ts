@@ -1,11 +1,12 @@
 import { type FaultLog, notify } from "../faults.ts";
-import type { Appended, AppendOptions, Stop, Stored, Streams, Subject } from "../port.ts";
+import type { Appended, AppendOptions, Selection, Stop, Stored, Streams, Subject } from "../port.ts";
 import { checkPayload, checkSubject } from "../rules.ts";
 import type { RecentIds } from "./recent-ids.ts";
 import { type Store, textOf } from "./store.ts";
 
 const OF_SUBJECT = "FROM messages WHERE topic = ? AND tenant = ? AND key = ?";
 const NO_LIMIT = -1;
+const EXAMINED_AT_ONCE = 64;
 
 type Columns = [topic: string, tenant: string, key: string];
 type Follower = (message: Stored) => void;
@@ -30,14 +31,14 @@ export class EmbeddedStreams implements Streams {
   async append(subject: Subject, payload: string, options: AppendOptions = {}): Promise<Appended> {
     const columns = columnsOf(subject);
     checkPayload(payload);
-    return this.#store.write(
-      () => this.#insert(columns, payload, options),
-      (result) => {
+    return this.#store.write(() => this.#insert(columns, payload, options), {
+      isPatient: options.isPatient,
+      onCommit: (result) => {
         if (result.kind !== "appended") return;
         const followers = this.#followers.get(JSON.stringify(columns)) ?? [];
         for (const follower of followers) follower({ sequence: result.sequence, payload });
       },
-    );
+    });
   }
 
   async read(subject: Subject, range: { after?: number; limit?: number } = {}): Promise<Stored[]> {
@@ -84,6 +85,26 @@ export class EmbeddedStreams implements Streams {
   async purge(subject: Subject): Promise<void> {
     const columns = columnsOf(subject);
     await this.#store.write(() => this.#store.run(`DELETE ${OF_SUBJECT}`, ...columns));
+  }
+
+  async remove(subject: Subject, { after = 0, before = Infinity, where }: Selection): Promise<void> {
+    const store = this.#store;
+    const sql = `SELECT sequence ${OF_SUBJECT} AND sequence > ? AND sequence < ? ORDER BY sequence`;
+    const found = store.all<{ sequence: number }>(sql, ...columnsOf(subject), after, before);
+    const isChosen = (sequence: number): boolean => {
+      const row = store.get<{ payload: Uint8Array }>(
+        "SELECT payload FROM messages WHERE sequence = ?",
+        sequence,
+      );
+      return row !== undefined && (!where || where(textOf(row.payload)));
+    };
+    // A little at a time, since reading and writing block the process.
+    while (found.length > 0) {
+      const chosen = found.splice(0, EXAMINED_AT_ONCE).filter(({ sequence }) => isChosen(sequence));
+      await store.write(() => {
+        for (const { sequence } of chosen) store.run("DELETE FROM messages WHERE sequence = ?", sequence);
+      });
+    }
   }
 
   #insert(columns: Columns, payload: string, { after, dedupeId }: AppendOptions): Appended {

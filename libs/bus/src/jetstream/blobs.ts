@@ -1,12 +1,16 @@
 import { hash } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Stored } from "../port.ts";
 import { RECORD_BYTES_MAX } from "../rules.ts";
 import type { Headers } from "./connection.ts";
 import { HEADERS, token } from "./names.ts";
-import type { Stream } from "./stream.ts";
+import type { Message, Stream } from "./stream.ts";
 
 /** Leaves room for headers within the server's default limit of 1 MiB. */
 const CHUNK_BYTES = RECORD_BYTES_MAX;
 const CHUNKS_AT_ONCE = 4;
+const REMOVAL_CHECKS_MAX = 100;
+const REMOVAL_PAUSE_MS = 25;
 const REFERENCE = /^(?<owner>[\w-]+)\.(?<sha256>[\w-]+) (?<chunks>\d{1,4})$/;
 
 /** What travels in a message: the payload itself, or a header that says where it is. */
@@ -29,6 +33,10 @@ export function textOf(data: Uint8Array): string {
 
 export function isInline(packed: Packed): boolean {
   return !packed.headers[HEADERS.blob];
+}
+
+export function ownerOf(reference = ""): string | undefined {
+  return REFERENCE.exec(reference)?.groups?.["owner"];
 }
 
 async function forEachChunk(count: number, work: (index: number) => Promise<unknown>): Promise<void> {
@@ -81,10 +89,50 @@ export class Blobs {
     return data.toString();
   }
 
+  /** Nothing if the message is being removed. Its blob goes first, so that looks like damage until it follows. */
+  async unpackUnlessRemoved(tenant: string, stream: Stream, message: Message): Promise<string | undefined> {
+    try {
+      return await this.unpack(tenant, message);
+    } catch (error) {
+      if (!(error instanceof LostBlobError)) throw error;
+      for (let checks = 0; checks < REMOVAL_CHECKS_MAX; checks++) {
+        if (!(await stream.at(message.sequence))) return undefined;
+        await sleep(REMOVAL_PAUSE_MS);
+      }
+      throw error;
+    }
+  }
+
+  /** Looks again if a message that was found is removed meanwhile. */
+  async unpackAll(tenant: string, stream: Stream, find: () => Promise<Message[]>): Promise<Stored[]> {
+    const stored: Stored[] = [];
+    for (const message of await find()) {
+      const payload = await this.unpackUnlessRemoved(tenant, stream, message);
+      if (payload === undefined) return this.unpackAll(tenant, stream, find);
+      stored.push({ sequence: message.sequence, payload });
+    }
+    return stored;
+  }
+
   /** Removes the blob of a message that is its own owner. */
   async release(tenant: string, packed: Packed): Promise<void> {
-    const owner = REFERENCE.exec(packed.headers[HEADERS.blob] ?? "")?.groups?.["owner"];
+    const owner = ownerOf(packed.headers[HEADERS.blob]);
     if (owner) await this.purge(tenant, owner);
+  }
+
+  /** Removes one of an owner's blobs. */
+  async remove(tenant: string, packed: Packed): Promise<void> {
+    const { owner, sha256 } = REFERENCE.exec(packed.headers[HEADERS.blob] ?? "")?.groups ?? {};
+    if (owner) await this.purge(tenant, `${owner}.${sha256}`);
+  }
+
+  /** Of the payload, for which only its last chunk is read. */
+  async sizeOf(tenant: string, packed: Packed): Promise<number> {
+    const { owner, sha256, chunks } = REFERENCE.exec(packed.headers[HEADERS.blob] ?? "")?.groups ?? {};
+    if (!owner) return packed.data.length;
+    const index = Number(chunks) - 1;
+    const last = await this.#stream.last(this.#subject(tenant, `${owner}.${sha256}.${index}`));
+    return last ? index * CHUNK_BYTES + last.data.length : 0;
   }
 
   purge(tenant: string, owner: string): Promise<void> {

@@ -13,6 +13,7 @@ const GETS_AT_ONCE = 64;
 
 export const API_ERRORS = {
   temporarilyUnavailable: 10_008,
+  noConsumer: 10_014,
   noMessage: 10_037,
   sequenceNotFound: 10_043,
   deleteFailed: 10_057,

@@ -1,10 +1,10 @@
 import type { Msg } from "nats";
-import type { Delivery } from "../port.ts";
+import type { ConsumeOptions, Delivery } from "../port.ts";
 import { retryDelayMs, Turns } from "../rules.ts";
-import { type Blobs, isInline, LostBlobError } from "./blobs.ts";
+import { type Blobs, isInline, LostBlobError, textOf } from "./blobs.ts";
 import { Lane, type LaneSettings } from "./lane.ts";
 import { Lease } from "./lease.ts";
-import { tokenAt, wakeSubject } from "./names.ts";
+import { TENANT_GONE, tokenAt, wakeSubject } from "./names.ts";
 import type { Stream } from "./stream.ts";
 
 const RENEWALS_PER_LEASE = 5;
@@ -12,20 +12,21 @@ const SURVEY_MS = 1_000;
 const HELD_PATIENCE_MS = 500;
 const LANE_IDLE_MS = 600_000;
 
-export interface ConsumerSettings extends Omit<LaneSettings, "stream"> {
+export interface ConsumerSettings extends Omit<LaneSettings, "stream">, ConsumeOptions {
   readonly stream: Stream;
   readonly blobs: Blobs;
-  readonly concurrency: number;
   readonly handle: (delivery: Delivery) => Promise<void>;
 }
 
 /**
- * One replica's share of a topic. While it has room it asks every active tenant's lane for one message. More may
+ * One replica's share of a topic. It asks the lane of each active tenant for one message, if it has room. More may
  * come than there is room for; those are held, about one a tenant, and start in turn.
  */
 export class Consumer {
   readonly #settings: ConsumerSettings;
   readonly #lanes = new Map<string, Lane>();
+  /** Since the last survey began, whose answer may be older than that news. */
+  readonly #gone = new Set<string>();
   readonly #turns = new Turns();
   /** Held and running, by id. */
   readonly #leases = new Map<string, Lease>();
@@ -41,8 +42,10 @@ export class Consumer {
     const renew = (): void => this.#leases.forEach((lease) => lease.renew());
     this.#stopRenewing = connection.repeat(leaseMs / RENEWALS_PER_LEASE, renew);
     this.#stopLooking = [
-      connection.subscribe(`${wakeSubject(topic)}.*`, ({ subject }) => void this.#wake(tokenAt(subject, -1)))
-        .drop,
+      connection.subscribe(`${wakeSubject(topic)}.*`, ({ subject, data }) => {
+        if (textOf(data) === TENANT_GONE) this.#removeLane(tokenAt(subject, -1));
+        else void this.#wake(tokenAt(subject, -1));
+      }).drop,
       connection.repeat(SURVEY_MS, () => this.survey()),
       connection.onReconnect(() => {
         renew();
@@ -54,15 +57,14 @@ export class Consumer {
   /** Finds the work that no wake-up told of, mends lanes, and lets idle ones go. */
   async survey(): Promise<void> {
     const { stream, topic } = this.#settings;
-    const subjects = await stream.subjects(`${topic}.*`);
-    await Promise.all(subjects.map((subject) => this.#wake(tokenAt(subject, -1))));
+    this.#gone.clear();
+    const tenants = (await stream.subjects(`${topic}.*`)).map((subject) => tokenAt(subject, -1));
+    await Promise.all(
+      tenants.filter((tenant) => !this.#gone.has(tenant)).map((tenant) => this.#wake(tenant)),
+    );
     for (const [tenant, lane] of this.#lanes) {
-      if (performance.now() - lane.activeAt < LANE_IDLE_MS) {
-        void lane.mend();
-      } else {
-        this.#lanes.delete(tenant);
-        void lane.close();
-      }
+      if (performance.now() - lane.activeAt < LANE_IDLE_MS) void lane.mend();
+      else this.#closeLane(tenant);
     }
     await this.#shareHeld();
   }
@@ -83,14 +85,25 @@ export class Consumer {
     if (known || this.#isStopped) return;
     const lane = new Lane({ ...this.#settings, stream: this.#settings.stream.name }, tenant, {
       onMessage: (message) => this.#receive(tenant, message),
-      onReady: () => this.#hasRoom() && lane.pull(),
+      onReady: () => this.#hasRoomFor(tenant) && lane.pull(),
     });
     this.#lanes.set(tenant, lane);
     await lane.mend();
   }
 
-  #hasRoom(): boolean {
-    return !this.#isStopped && this.#running.size < this.#settings.concurrency;
+  #closeLane(tenant: string): void {
+    void this.#lanes.get(tenant)?.close();
+    this.#lanes.delete(tenant);
+  }
+
+  #removeLane(tenant: string): void {
+    this.#gone.add(tenant);
+    void this.#lanes.get(tenant)?.remove();
+    this.#lanes.delete(tenant);
+  }
+
+  #hasRoomFor(tenant: string): boolean {
+    return !this.#isStopped && this.#turns.admits(tenant, this.#running.size, this.#settings);
   }
 
   #receive(tenant: string, message: Msg): void {
@@ -103,14 +116,14 @@ export class Consumer {
   }
 
   #startHeld(): void {
-    while (this.#hasRoom()) {
+    for (;;) {
       const tenant = this.#turns.next(this.#held.values().map((lease) => lease.tenant));
       const lease = this.#held.values().find((held) => held.tenant === tenant);
-      if (!lease) return;
+      if (!lease || !this.#hasRoomFor(lease.tenant)) return;
       this.#held.delete(lease);
       this.#turns.begin(lease.tenant);
       const running = this.#deliver(lease).then(() => {
-        const wasFull = !this.#hasRoom();
+        const wasFull = this.#running.size >= this.#settings.concurrency;
         this.#running.delete(running);
         this.#leases.delete(lease.id);
         this.#turns.end(lease.tenant);
@@ -123,9 +136,8 @@ export class Consumer {
 
   /** Tenants with the fewest running ask first, and so are likely to be answered first. */
   #pullAll(): void {
-    if (!this.#hasRoom()) return;
     const lanes = [...this.#lanes].sort(([a], [b]) => this.#turns.running(a) - this.#turns.running(b));
-    for (const [, lane] of lanes) lane.pull();
+    for (const [tenant, lane] of lanes) if (this.#hasRoomFor(tenant)) lane.pull();
   }
 
   async #deliver(lease: Lease): Promise<void> {

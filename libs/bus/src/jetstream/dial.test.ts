@@ -1,7 +1,6 @@
-import { execFileSync } from "node:child_process";
 import { writeFileSync } from "node:fs";
-import { join } from "node:path";
-import { freePort, startNats, tempFolder } from "@reprise/testing";
+import { dirname, join } from "node:path";
+import { freePort, makeCertificate, startNats, tempFolder } from "@reprise/testing";
 import { nkeys } from "nats";
 import { expect, onTestFinished, test } from "vitest";
 import { connectJetStream } from "../index.ts";
@@ -72,9 +71,7 @@ test("a credentials file signs the server's challenge", async () => {
 });
 
 test("TLS checks the server's certificate and presents the client's", async () => {
-  const [certFile, keyFile] = [tempFile("cert.pem"), tempFile("key.pem")];
-  const request = "req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1";
-  execFileSync("openssl", [...request.split(" "), "-out", certFile, "-keyout", keyFile], { stdio: "pipe" });
+  const { certFile, keyFile } = makeCertificate(dirname(tempFile("cert.pem")));
   const files = `cert_file: "${certFile}", key_file: "${keyFile}", ca_file: "${certFile}"`;
   const url = `tls://${await server(`tls { ${files}, verify: true, timeout: 30 }`)}`;
   expect(await attempt({ url, tls: { caFile: certFile, certFile, keyFile } })).toBe("connected");

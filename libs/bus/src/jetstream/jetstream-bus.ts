@@ -9,6 +9,7 @@ import { LOG_STREAMS, STORED_PREFIX } from "./names.ts";
 import { JetStreamQueues } from "./queues.ts";
 import { JetStreamRecords } from "./records.ts";
 import { JetStreamSignals } from "./signals.ts";
+import { JetStreamStorage } from "./storage.ts";
 import { Stream, type StreamDefinition } from "./stream.ts";
 import { JetStreamStreams } from "./streams.ts";
 
@@ -42,6 +43,12 @@ async function assemble(
     signals: new JetStreamSignals(connection, new Blobs(transit, "transit")),
     dueTimes: new JetStreamDueTimes(connection, due),
     records: new JetStreamRecords(records),
+    storage: new JetStreamStorage(connection, {
+      families,
+      keyed: [blobStream, transit, due, records],
+      blobStream,
+      blobs,
+    }),
     isHealthy: () => connection.isConnected,
     close: () => connection.close(),
   };

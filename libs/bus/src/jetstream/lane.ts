@@ -1,5 +1,5 @@
 import { type ConsumerInfo, createInbox, type Msg } from "nats";
-import { type Connection, nanoseconds, type Subscribed } from "./connection.ts";
+import { API_ERRORS, type Connection, isApiError, nanoseconds, type Subscribed } from "./connection.ts";
 import { token } from "./names.ts";
 
 const PULL_EXPIRES_MS = 3_000;
@@ -35,6 +35,7 @@ export class Lane {
   readonly #subscription: Subscribed;
   #state: State = "broken";
   #pulledAt = 0;
+  #creating: Promise<void> | undefined;
   /** When the tenant was last known to have work. */
   activeAt: number = performance.now();
 
@@ -60,7 +61,7 @@ export class Lane {
     if (this.#state !== "broken" && !(this.#state === "pulling" && isOverdue)) return;
     this.#state = "opening";
     try {
-      await this.#createConsumer();
+      await (this.#creating = this.#createConsumer());
       this.#become("ready");
     } catch (error) {
       this.#become("broken");
@@ -78,6 +79,15 @@ export class Lane {
   close(): Promise<void> {
     this.#state = "closed";
     return this.#subscription.drain();
+  }
+
+  /** Closes it and deletes the consumer, which this replica may have made again before it heard that its tenant is gone. */
+  async remove(): Promise<void> {
+    const { connection, stream } = this.#settings;
+    await Promise.allSettled([this.close(), this.#creating]);
+    await connection.api(`CONSUMER.DELETE.${stream}.${this.#name}`).catch((error: unknown) => {
+      if (!isApiError(error, API_ERRORS.noConsumer)) connection.report(error);
+    });
   }
 
   async #createConsumer(): Promise<void> {

@@ -12,6 +12,8 @@ export const HEADERS = {
   earlier: "Reprise-Earlier",
   /** Stands for a payload that is in a blob stream. */
   blob: "Reprise-Blob",
+  /** A record's key, which its subject holds only as a digest: JSON, percent-encoded. */
+  key: "Reprise-Key",
   /** The reply is the message of the responder's error. */
   fault: "Reprise-Fault",
 } as const;
@@ -61,9 +63,14 @@ export function digest(...parts: string[]): string {
   return hash("sha256", JSON.stringify(parts), "base64url");
 }
 
+export const WORK_STREAM_PREFIX = "REPRISE_WORK_";
+
 export function workStreamName(topic: string): string {
-  return `REPRISE_WORK_${topic.toUpperCase().replaceAll(".", "_")}`;
+  return WORK_STREAM_PREFIX + topic.toUpperCase().replaceAll(".", "_");
 }
+
+/** Sent on a wake subject, it says that the tenant has no work and will have none. */
+export const TENANT_GONE = "gone";
 
 /** Where publishers say that a tenant has work, for consumers that are not yet asking for it. */
 export function wakeSubject(topic: string): string {

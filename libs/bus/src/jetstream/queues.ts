@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import type { Delivery, Queues, Stop } from "../port.ts";
+import type { ConsumeOptions, Delivery, Queues, Stop } from "../port.ts";
 import { checkPayload } from "../rules.ts";
 import type { Blobs } from "./blobs.ts";
 import type { Connection } from "./connection.ts";
@@ -41,7 +41,7 @@ export class JetStreamQueues implements Queues {
 
   async consume(
     topic: string,
-    { concurrency }: { concurrency: number },
+    options: ConsumeOptions,
     handle: (delivery: Delivery) => Promise<void>,
   ): Promise<Stop> {
     const consumer = new Consumer({
@@ -50,12 +50,16 @@ export class JetStreamQueues implements Queues {
       blobs: this.#blobs,
       leaseMs: this.#options.leaseMs,
       topic,
-      concurrency,
+      ...options,
       handle,
     });
     // A survey that fails is made again in a moment.
     await consumer.survey().catch((error: unknown) => this.#connection.report(error));
     return () => consumer.stop();
+  }
+
+  async backlog(topic: string): Promise<number> {
+    return (await this.#stream(topic)).size();
   }
 
   #stream(topic: string): Promise<Stream> {

@@ -1,6 +1,6 @@
 import type { Records, Versioned } from "../port.ts";
 import { checkRecord } from "../rules.ts";
-import { digest, tenantToken } from "./names.ts";
+import { digest, HEADERS, tenantToken } from "./names.ts";
 import type { Stream } from "./stream.ts";
 
 function subjectOf(tenant: string, key: string): string {
@@ -22,7 +22,8 @@ export class JetStreamRecords implements Records {
 
   async put(tenant: string, key: string, value: string, revision?: number): Promise<number | undefined> {
     checkRecord(value);
-    const result = await this.#stream.publish(subjectOf(tenant, key), value, { after: revision });
+    const headers = { [HEADERS.key]: encodeURIComponent(JSON.stringify(key)) };
+    const result = await this.#stream.publish(subjectOf(tenant, key), value, { after: revision, headers });
     return result.kind === "conflict" ? undefined : result.sequence;
   }
 

@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { messageOf } from "@reprise/errors";
 import { ErrorCode, type Msg, NatsError } from "nats";
 import { notify } from "../faults.ts";
 import { NoReplyError, type Signals, type Stop } from "../port.ts";
@@ -93,8 +94,7 @@ export class JetStreamSignals implements Signals {
       const { data, headers } = await this.#blobs.pack(tenant, randomUUID(), reply);
       this.#connection.send(request.reply, data, { headers });
     } catch (error) {
-      const message = error instanceof Error ? error.message : String(error);
-      this.#connection.send(request.reply, message, { headers: { [HEADERS.fault]: "true" } });
+      this.#connection.send(request.reply, messageOf(error), { headers: { [HEADERS.fault]: "true" } });
     }
   }
 

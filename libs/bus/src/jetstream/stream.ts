@@ -24,6 +24,7 @@ const PAUSE_MS = 25;
 export interface Message {
   readonly subject: string;
   readonly sequence: number;
+  readonly storedAt: number;
   readonly data: Buffer;
   readonly headers: Headers;
 }
@@ -44,7 +45,7 @@ interface Ack {
 }
 
 interface MessageReply {
-  readonly message: { subject: string; seq: number; data?: string; hdrs?: string };
+  readonly message: { subject: string; seq: number; time: string; data?: string; hdrs?: string };
 }
 
 function parseHeaders(base64 = ""): Headers {
@@ -84,6 +85,10 @@ export class Stream {
         await sleep(PAUSE_MS * 2 ** tries);
       }
     }
+  }
+
+  static existing(connection: Connection, name: string): Stream {
+    return new Stream(connection, name);
   }
 
   /** Stores the message once, however often it must be sent. */
@@ -133,14 +138,25 @@ export class Stream {
     return (await this.#info()).state.last_seq;
   }
 
+  /** How many messages it holds. */
+  async size(): Promise<number> {
+    return (await this.#info()).state.messages;
+  }
+
   /** Those that hold a message. */
   async subjects(filter: string): Promise<string[]> {
-    const subjects: string[] = [];
-    for (;;) {
-      const { state, total = 0 } = await this.#info({ subjects_filter: filter, offset: subjects.length });
-      const page = Object.keys(state.subjects ?? {});
-      for (const subject of page) subjects.push(subject);
-      if (page.length === 0 || subjects.length >= total) return subjects;
+    return [...(await this.census(filter)).counts.keys()];
+  }
+
+  /** How many messages each subject holds, and as of which sequence. */
+  async census(filter: string): Promise<{ counts: Map<string, number>; lastSequence: number }> {
+    const counts = new Map<string, number>();
+    for (let offset = 0; ;) {
+      const { state, total = 0 } = await this.#info({ subjects_filter: filter, offset });
+      const page = Object.entries(state.subjects ?? {});
+      for (const [subject, count] of page) counts.set(subject, count);
+      offset += page.length;
+      if (page.length === 0 || offset >= total) return { counts, lastSequence: state.last_seq };
     }
   }
 
@@ -183,7 +199,13 @@ export class Stream {
     try {
       const { message } = await this.#connection.api<MessageReply>(`STREAM.MSG.GET.${this.name}`, request);
       const data = Buffer.from(message.data ?? "", "base64");
-      return { subject: message.subject, sequence: message.seq, data, headers: parseHeaders(message.hdrs) };
+      return {
+        subject: message.subject,
+        sequence: message.seq,
+        storedAt: Date.parse(message.time),
+        data,
+        headers: parseHeaders(message.hdrs),
+      };
     } catch (error) {
       if (isApiError(error, API_ERRORS.noMessage)) return undefined;
       throw error;

@@ -1,9 +1,10 @@
-import type { Appended, AppendOptions, Stop, Stored, Streams, Subject } from "../port.ts";
+import type { Appended, AppendOptions, Selection, Stop, Stored, Streams, Subject } from "../port.ts";
 import { checkPayload } from "../rules.ts";
-import type { Blobs } from "./blobs.ts";
+import { type Blobs, LostBlobError } from "./blobs.ts";
 import type { Connection } from "./connection.ts";
 import { Follower } from "./follower.ts";
 import { digest, subjectName, tokenAt } from "./names.ts";
+import { scan } from "./scan.ts";
 import type { Message, Stream } from "./stream.ts";
 import { SubjectReader } from "./subject-reader.ts";
 
@@ -48,15 +49,19 @@ export class JetStreamStreams implements Streams {
   }
 
   async read(subject: Subject, range: { after?: number; limit?: number } = {}): Promise<Stored[]> {
-    const { reader } = this.#family(subject.topic);
+    const { stream, reader } = this.#family(subject.topic);
     const { after = 0, limit = Infinity } = range;
-    return this.#unpack(subject, await reader.forwards(subjectName(subject), after, limit));
+    return this.#blobs.unpackAll(subject.tenant, stream, () =>
+      reader.forwards(subjectName(subject), after, limit),
+    );
   }
 
   async readBackwards(subject: Subject, range: { before?: number; limit: number }): Promise<Stored[]> {
-    const { reader } = this.#family(subject.topic);
+    const { stream, reader } = this.#family(subject.topic);
     const { before = Infinity, limit } = range;
-    return this.#unpack(subject, await reader.backwards(subjectName(subject), before, limit));
+    return this.#blobs.unpackAll(subject.tenant, stream, () =>
+      reader.backwards(subjectName(subject), before, limit),
+    );
   }
 
   async last(subject: Subject): Promise<Stored | undefined> {
@@ -89,12 +94,25 @@ export class JetStreamStreams implements Streams {
     await this.#blobs.purge(subject.tenant, digest(name));
   }
 
-  async #unpack({ tenant }: Subject, messages: readonly Message[]): Promise<Stored[]> {
-    const stored: Stored[] = [];
-    for (const message of messages) {
-      stored.push({ sequence: message.sequence, payload: await this.#blobs.unpack(tenant, message) });
+  async remove(subject: Subject, { after = 0, before = Infinity, where }: Selection): Promise<void> {
+    const { tenant } = subject;
+    const { stream } = this.#family(subject.topic);
+    const isChosen = async (message: Message): Promise<boolean> => {
+      try {
+        return !where || where(await this.#blobs.unpack(tenant, message));
+      } catch (error) {
+        // An earlier try got this far with it.
+        if (error instanceof LostBlobError) return true;
+        throw error;
+      }
+    };
+    const span = { first: after + 1, last: Math.min(before - 1, await stream.lastSequence()) };
+    for await (const message of scan(stream, subjectName(subject), span)) {
+      if (!(await isChosen(message))) continue;
+      // The blob first, since nothing but its message leads to it.
+      await this.#blobs.remove(tenant, message);
+      await stream.remove(message.sequence);
     }
-    return stored;
   }
 
   #family(topic: string): Family {

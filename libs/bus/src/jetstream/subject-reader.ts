@@ -13,6 +13,14 @@ function earlierOf(headers: Headers): number[] {
   return headers[HEADERS.earlier]?.split(",").map(Number) ?? [];
 }
 
+/** Whether any of the messages, which are in order, names a predecessor that is not among them. */
+function hasGap(messages: readonly Message[], after: number): boolean {
+  return messages.some(({ headers }, index) => {
+    const [previous = 0] = earlierOf(headers);
+    return previous > (messages[index - 1]?.sequence ?? after);
+  });
+}
+
 export class SubjectReader {
   readonly #stream: Stream;
   /** A subject's latest known sequences, newest first. Forgetting them only makes a later read slower. */
@@ -41,16 +49,11 @@ export class SubjectReader {
   /** Oldest first. */
   async forwards(subject: string, after: number, limit: number): Promise<Message[]> {
     const last = await this.last(subject);
-    if (!last || last.sequence <= after || limit <= 0) return [];
-    const earlier = earlierOf(last.headers);
-    if (earlier.some((sequence) => sequence <= after)) {
-      const wanted = [last.sequence, ...earlier].filter((sequence) => sequence > after).reverse();
-      return this.#fetch(wanted.slice(0, limit), last);
-    }
-    // Walking back from the end for each page would make paging quadratic.
-    if (limit < Infinity)
-      return scanSome(this.#stream, subject, { first: after + 1, last: last.sequence }, limit);
-    return (await this.#allBackTo(subject, last, after)).sort((a, b) => a.sequence - b.sequence);
+    const messages = await this.#upTo(last, after, limit);
+    if (!hasGap(messages, after)) return messages;
+    // A purge or an erasure may have overtaken this read, and either changes the last message first.
+    const latest = await this.last(subject);
+    return latest?.sequence === last?.sequence ? messages : this.#upTo(latest, after, limit);
   }
 
   /** Newest first. It searches ever wider spans, and narrows one that holds far more than is wanted. */
@@ -73,6 +76,20 @@ export class SubjectReader {
       width *= span.length === 0 ? 4 : 2;
     }
     return found.slice(0, limit);
+  }
+
+  async #upTo(last: Message | undefined, after: number, limit: number): Promise<Message[]> {
+    if (!last || last.sequence <= after || limit <= 0) return [];
+    const { subject } = last;
+    const earlier = earlierOf(last.headers);
+    if (earlier.some((sequence) => sequence <= after)) {
+      const wanted = [last.sequence, ...earlier].filter((sequence) => sequence > after).reverse();
+      return this.#fetch(wanted.slice(0, limit), last);
+    }
+    // Walking back from the end for each page would make paging quadratic.
+    if (limit < Infinity)
+      return scanSome(this.#stream, subject, { first: after + 1, last: last.sequence }, limit);
+    return (await this.#allBackTo(subject, last, after)).sort((a, b) => a.sequence - b.sequence);
   }
 
   async #allBackTo(subject: string, last: Message, after: number): Promise<Message[]> {

@@ -1,7 +1,6 @@
-import { runInNewContext } from "node:vm";
-import { type Schema, Validator } from "@cfworker/json-schema";
 import type { Answer, Decision } from "../decision.ts";
 import { type Json, type JsonObject, sameJson } from "../json.ts";
+import { SchemaChecker } from "../schema-checker.ts";
 
 const ACTIONS: Record<Decision["kind"], readonly Answer["action"][]> = {
   approval: ["approve", "reject"],
@@ -10,20 +9,15 @@ const ACTIONS: Record<Decision["kind"], readonly Answer["action"][]> = {
   in_doubt: ["retry", "resolve", "reject"],
 };
 
-const SCHEMA_CHECK_MS_MAX = 1000;
+const answers = new SchemaChecker({ subject: "answer", checksFormats: true });
 
+/** The program relies on its schema and nobody checks after us, so an answer that cannot be checked is refused. */
 function schemaMisfit(schema: JsonObject, value: Json): string | undefined {
-  const check = (): string | undefined => {
-    const { errors } = new Validator(structuredClone(schema) as Schema, "2020-12").validate(value);
-    const deepest = errors.at(-1);
-    return deepest && `The answer does not fit the schema at ${deepest.instanceLocation}: ${deepest.error}`;
-  };
-  try {
-    // A program wrote the schema, and a pattern in it can backtrack for ever.
-    return runInNewContext("check()", { check }, { timeout: SCHEMA_CHECK_MS_MAX }) as string | undefined;
-  } catch (error) {
-    return `The question's schema cannot be checked: ${(error as Error).message}`;
-  }
+  const fit = answers.check(schema, value);
+  if (fit.kind === "fits") return undefined;
+  return fit.kind === "misfit"
+    ? `The answer does not fit the schema: ${fit.problems}.`
+    : `The question's schema cannot be checked: ${fit.reason}`;
 }
 
 function valueMisfit({ choices, schema }: Decision, value: Json | undefined): string | undefined {

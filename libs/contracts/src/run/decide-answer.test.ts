@@ -114,8 +114,10 @@ describe("a question", () => {
     [{}, "any text", 7, /must be text/],
     [{}, "", undefined, /needs a value/],
     [{ choices: ["a", { b: 1, c: 2 }] }, { c: 2, b: 1 }, "b", /one of "a", {"b":1,"c":2}/],
-    [{ schema: { type: "boolean" } }, false, "yes", /Expected "boolean"/],
-    [{ schema: age }, { age: 3 }, { age: "3" }, /#\/age/],
+    [{ schema: { type: "boolean" } }, false, "yes", /answer must be boolean/],
+    [{ schema: age }, { age: 3 }, { age: "3" }, /answer\.age must be/],
+    [{ schema: { format: "email" } }, "ana@crm.example", "ana", /must match format "email"/],
+    [{ schema: { pattern: "^a\\-b$" } }, "a-b", "ab", /must match pattern/],
   ])("with %j takes %j and refuses %j", (shape, good, bad, message) => {
     const state = asking({ question: "?", ...shape });
     expect(when(state, { action: "answer", value: bad }, AGENT)).toEqual(refusal("invalid_answer", message));

@@ -4,7 +4,7 @@ import { RefusedError, type RunView } from "@reprise/contracts";
 import type { Approver } from "../gateway.ts";
 import { type Form, formOf } from "./forms.ts";
 
-export const NOT_ANSWERED = "The user closed the form without deciding.";
+const NOT_ANSWERED = "The user closed the form without deciding.";
 
 /** One call of one of the three tools. */
 export interface ToolCall {

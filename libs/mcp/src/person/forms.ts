@@ -120,7 +120,7 @@ function layoutOf({ kind, choices, schema }: Decision): Layout {
   }
 }
 
-function messageOf(
+function promptOf(
   run: string,
   { kind, calls = [], upcoming = [], question, layer, reason }: Decision,
 ): string {
@@ -143,7 +143,7 @@ function messageOf(
 /** Nothing if the decision is too large for a form. */
 export function formOf(run: string, decision: Decision): Form | undefined {
   const { fields, read, declined } = layoutOf(decision);
-  const message = messageOf(run, decision);
+  const message = promptOf(run, decision);
   if (message.length + JSON.stringify(fields).length > MESSAGE_CHARS_MAX) return undefined;
   return {
     request: { message, requestedSchema: fields },

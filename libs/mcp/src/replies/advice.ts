@@ -1,18 +1,42 @@
 // What a model should do next, in the words of the three tools.
-import type { Decision, RunError, RunView } from "@reprise/contracts";
+import {
+  type Decision,
+  isJsonObject,
+  type Json,
+  type RunError,
+  runPageUrl,
+  type RunView,
+} from "@reprise/contracts";
 import type { McpSettings } from "../gateway.ts";
 import { startOf } from "./fit.ts";
 
 const EXCERPT_CHARS_MAX = 160;
+const MATCHED_CHARS_MAX = 1000;
 
-const BY_ERROR: Readonly<Record<string, string>> = {
-  SyntaxError: "Fix the program and execute it again.",
-  PermissionError: "The call was not allowed. Tell the user, and do not try to get round it.",
-  LimitError: "Do less in one run, or hold less data at once.",
-  InDoubtError: "A write may or may not have happened. Check before you repeat it.",
-  ToolError: "Compare the input with the tool's signature: discover gives it in full for the tool's id.",
-  TypeError: "If a tool's value is not shaped as you assumed, return it once to look at it.",
-};
+const EMPTY_OBJECT =
+  "The run is done. If you did not expect {}: a Map, a Set and a call without await are all returned as that.";
+const NOT_LISTABLE = "mcp cannot be listed. discover finds tools, also by a server's name.";
+const NOT_AWAITED = "The run is done. If you did not expect null: a call gives a promise, so await it.";
+
+/** The first that fits `Name: message` is given. */
+const REMEDIES: readonly (readonly [RegExp, string])[] = [
+  [/^\w+: There is no .* The server is down: /, "Try again later, or tell the user that the server is down."],
+  [/^\w+: There is no .*(tool|server|capability) "/, "Find the exact name with discover."],
+  [/^\w+: The input of mcp\./, "Compare it with the tool's signature: discover gives it for the tool's id."],
+  [
+    /^ReferenceError: (fetch|require|process|Buffer|fs) is not defined/,
+    "A program has only the standard globals. Reach files and the network through tools: see discover.",
+  ],
+  [
+    /^ReferenceError: \S+ is not defined/,
+    'A program has only the standard globals. A tool is mcp.server.tool(input), or mcp.server["a-name"](input).',
+  ],
+  [/^(SyntaxError|TaskListError):/, "Fix it and execute it again."],
+  [/^PermissionError:/, "The call was not allowed. Tell the user, and do not try to get round it."],
+  [/^LimitError:/, "Do less in one run, or hold less data at once."],
+  [/^InDoubtError:/, "A write may or may not have happened. Check before you repeat it."],
+  [/^TypeError:/, "A tool's value may not be shaped as you assumed, or its call may lack an await."],
+];
 
 /** Nothing if the error does not say where it arose. */
 export function excerptOf(code: string, { line, column = 1 }: RunError): string | undefined {
@@ -22,12 +46,8 @@ export function excerptOf(code: string, { line, column = 1 }: RunError): string 
 }
 
 function remedyFor({ name, message }: RunError): string | undefined {
-  if (/^There is no .*(tool|server|capability) "/.test(message)) return "Find the exact name with discover.";
-  if (message.startsWith("The input of ")) return BY_ERROR.ToolError;
-  if (name === "ReferenceError" && /^(fetch|require|process|Buffer|fs) is not defined/.test(message)) {
-    return "A program has only the standard globals. Reach files and the network through tools: see discover.";
-  }
-  return Object.hasOwn(BY_ERROR, name) ? BY_ERROR[name] : undefined;
+  const told = `${name}: ${startOf(message, MATCHED_CHARS_MAX)}`;
+  return REMEDIES.find(([pattern]) => pattern.test(told))?.[1];
 }
 
 function afterFailure({ error, results, doubtfulWrites }: RunView): string[] {
@@ -36,6 +56,19 @@ function afterFailure({ error, results, doubtfulWrites }: RunView): string[] {
     (error && remedyFor(error)) ?? [],
     hasCalled ? "The calls in results were made, and a new run would make them again." : [],
   ].flat();
+}
+
+/** What a Map, a Set or a promise turns into, at the top of a result or just below it. */
+function holdsEmptyObject(result: Json | undefined): boolean {
+  const isEmpty = (value: unknown): boolean => isJsonObject(value) && Object.keys(value).length === 0;
+  return typeof result === "object" && result !== null && [result, ...Object.values(result)].some(isEmpty);
+}
+
+/** Mistakes that throw nothing, and only leave the result empty. */
+function afterCompletion({ result }: RunView, code: string): string[] {
+  if (holdsEmptyObject(result)) return [EMPTY_OBJECT];
+  if (/Object\.(keys|entries|values)\(mcp\b/.test(code)) return [NOT_LISTABLE];
+  return result === null && /= *mcp\./.test(code) && !/\b(await|then)\b/.test(code) ? [NOT_AWAITED] : [];
 }
 
 export function controlCall(run: string, action: string, rest: object = {}): string {
@@ -47,19 +80,22 @@ function forAgent(run: string, { id, kind }: Decision): string {
   return `The run waits for you: ${controlCall(run, "answer", { decision: id, answer })}.`;
 }
 
-function forPerson(run: string, { spell }: McpSettings): string {
+function forPerson(run: string, { spell, gatewayUrl }: McpSettings): string {
   // Not `approve`, which would take the agent's word for it: `watch` shows the real call and then asks.
   const command = spell("watch", run);
+  const url = gatewayUrl?.();
+  const orOpen = url === undefined ? "" : ` or to open ${runPageUrl(url, run)} in a browser,`;
   return (
     `A person must decide, and you cannot do it for them. Ask the user to run \`${command}\` ` +
-    `in a terminal of their own, where they can see it and approve or answer. Then call ${controlCall(run, "wait")}.`
+    `in a terminal of their own,${orOpen} where they can see it and approve or answer. Then call ${controlCall(run, "wait")}.`
   );
 }
 
-export function adviceFor(view: RunView, settings: McpSettings): string[] {
+export function adviceFor(view: RunView, settings: McpSettings, code = ""): string[] {
   const { id, status, pending, paused } = view;
   if (status === "failed") return afterFailure(view);
-  if (status === "completed" || status === "aborted") return [];
+  if (status === "completed") return afterCompletion(view, code);
+  if (status === "aborted") return [];
   const own = pending.find(({ audience }) => audience === "agent");
   if (own) return [forAgent(id, own)];
   if (pending[0]) return [forPerson(id, settings)];

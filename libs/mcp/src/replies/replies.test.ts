@@ -127,6 +127,8 @@ describe("media", () => {
   });
 });
 
+const failed = (name, message) => ({ status: "failed", error: { name, message } });
+
 test.each([
   [{ status: "waiting", paused: true }, '"command":{"type":"resume"}'],
   [{ status: "waiting", pending: [{ id: "d1", kind: "question", audience: "person" }] }, "`reprise watch r`"],
@@ -135,6 +137,9 @@ test.each([
     '"answer":{"action":"approve"}',
   ],
   [{ status: "failed", error: { name: "TypeError", message: "The input of mcp.a.b must be" } }, "signature"],
+  [failed("ReferenceError", 'There is no crm tool "a". The server is down: It exited.'), /^Try again later/],
+  [failed("ReferenceError", 'There is no crm tool "a". Nearest: b.'), /^Find the exact name/],
+  [failed("ReferenceError", "crm is not defined"), "mcp.server.tool(input)"],
   [{ status: "failed", error: { name: "PermissionError", message: "" } }, "do not try to get round it"],
   [
     { status: "failed", error: { name: "constructor", message: "" }, results: [] },
@@ -142,6 +147,18 @@ test.each([
   ],
 ])("the advice for %j", (view, advice) => {
   expect(replyTo(view).structuredContent.next).toMatch(advice);
+});
+
+test.each([
+  ["const user = mcp.crm.user(); return user.name;", null, expect.stringContaining("await it")],
+  ["const user = await mcp.crm.user(); return user.nickname;", null, undefined],
+  ["return Object.keys(mcp);", [], expect.stringContaining("cannot be listed")],
+])("the advice when %s gives %j", (code, result, advice) => {
+  expect(replyTo({ result }, { code }).structuredContent.next).toEqual(advice);
+});
+
+test("a tool's own error is not put down to its signature", () => {
+  expect(replyTo(failed("ToolError", "No such customer.")).structuredContent.next).toBeUndefined();
 });
 
 test("any discovery gives a bounded reply of whole signatures", () => {

@@ -32,7 +32,7 @@ function standIn(view: RunView, field: string, charsMax: number): unknown {
 }
 
 /** Cuts the largest fields until the rest fits. A cut field is absent, so no preview can be taken for the whole. */
-export function boundView(view: RunView & { next?: string | undefined }, charsMax: number): object {
+function boundView(view: RunView & { next?: string | undefined }, charsMax: number): object {
   if (sizeOf(view) <= charsMax) return view;
   const paging = `Too large to show: read what is in "cut" with ${controlCall(view.id, "page", { path: "…" })}.`;
   const shown: Record<string, unknown> = { ...view, next: [view.next ?? [], paging].flat().join(" ") };
@@ -73,15 +73,15 @@ export function runReply(
 ): CallToolResult {
   const { rest, blocks } = liftMedia(view.result ?? null);
   const excerpt = code !== undefined && view.error && excerptOf(code, view.error);
+  const quote = excerpt ? `Line ${view.error?.line} is: ${excerpt}\n` : "";
   const advice = [
-    excerpt ? `Line ${view.error?.line} is: ${excerpt}\n` : [],
     note === undefined ? [] : fittingStart(note, NOTE_CHARS_MAX),
-    adviceFor(view, settings),
+    adviceFor(view, settings, code),
   ].flat();
   const shown = {
     ...view,
     ...(view.result !== undefined && { result: rest }),
-    next: advice.join(" ").trim() || undefined,
+    next: (quote + advice.join(" ")).trim() || undefined,
   };
   const { content, structuredContent } = jsonReply(boundView(shown, settings.replyChars));
   return {

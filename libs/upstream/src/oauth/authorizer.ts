@@ -1,5 +1,6 @@
 import type { HttpServer, ServerEntry } from "@reprise/config";
-import { CredentialsError, messageOf, NotSentError } from "../errors.ts";
+import { messageOf } from "@reprise/errors";
+import { CredentialsError, NotSentError } from "../errors.ts";
 import type { Redactor } from "../redactor.ts";
 import type { Fetch } from "../transport/http-client.ts";
 import {
@@ -25,6 +26,8 @@ const NOBODY = { redirectUrl: "http://127.0.0.1/callback", state: "", sendPerson
 /** Any HTTP server may turn out to want a sign-in, unless its entry already says who is calling. */
 export function usesOAuth(entry: ServerEntry): entry is HttpServer {
   if (entry.transport === "stdio") return false;
+  // Signing in takes the log's own credentials, which a tenant does not have.
+  if (entry.registered) return entry.oauth !== undefined;
   return (
     entry.oauth !== undefined ||
     !Object.keys(entry.headers).some((name) => name.toLowerCase() === "authorization")
@@ -36,10 +39,12 @@ export class Authorizer {
   readonly #account: Account;
   readonly #fetch: Fetch;
   readonly #redactor: Redactor;
+  readonly #signInCommand: string | undefined;
   #credentials: Credentials | undefined;
   #renewal: Promise<void> | undefined;
 
-  constructor(account: Account, fetch: Fetch, redactor: Redactor) {
+  constructor(account: Account, fetch: Fetch, redactor: Redactor, signInCommand?: string) {
+    this.#signInCommand = signInCommand;
     this.#fetch = impatient(fetch);
     this.#account = account;
     this.#redactor = redactor;
@@ -123,6 +128,7 @@ export class Authorizer {
   #signInNeeded(): CredentialsError {
     const { name } = this.#account;
     const argument = /^[\w.-]+$/.test(name) ? name : JSON.stringify(name);
-    return new CredentialsError(`The server "${name}" needs a sign-in. Run: reprise login ${argument}`);
+    const command = this.#signInCommand ?? `reprise login ${argument}`;
+    return new CredentialsError(`The server "${name}" needs a sign-in. Run: ${command}`);
   }
 }

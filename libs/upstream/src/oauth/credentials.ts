@@ -33,7 +33,7 @@ export function addressOf({ url }: HttpServer): string {
 }
 
 /** With the address in the name, pointing an entry elsewhere never sends the old tokens there. */
-export function vaultNameOf({ name, entry }: Account): string {
+export function vaultNameOf({ name, entry }: Omit<Account, "vault">): string {
   return `oauth/${JSON.stringify([name, addressOf(entry), entry.oauth?.clientId, entry.oauth?.scope])}`;
 }
 

@@ -6,7 +6,10 @@ async function setUp() {
   const context = await testContext();
   onTestFinished(() => context.close());
   const { records } = context.bus;
-  return { records, vault: (tenant = "a", key = "key") => new Vault(records, tenant, Buffer.from(key)) };
+  return {
+    records,
+    vault: (tenant = "a", key = "key") => new Vault(records, tenant, { secretKey: Buffer.from(key) }),
+  };
 }
 
 it("opens a secret only under its own key, tenant and name", async () => {

@@ -2,14 +2,24 @@
 // stream after five minutes.
 import { Agent as HttpAgent, type IncomingMessage, request as httpRequest } from "node:http";
 import { Agent as HttpsAgent, request as httpsRequest } from "node:https";
-import type { LookupFunction } from "node:net";
-import { messageOf, NotSentError, TooLargeError } from "../errors.ts";
+import type { Socket } from "node:net";
+import { messageOf } from "@reprise/errors";
+import { type AddressGuard, NOT_PUBLIC } from "../address-guard.ts";
+import { NotSentError, TooLargeError } from "../errors.ts";
 import { LineSplitter } from "./line-splitter.ts";
 
 export type Fetch = (url: string | URL, init?: RequestInit) => Promise<Response>;
 
 // Below the 5 s of common servers. A socket that the server closes as a write leaves puts that write in doubt.
 const IDLE_SOCKET_MS = 4000;
+
+const freedAt = new WeakMap<Socket, number>();
+
+/** Also by the clock: after a stall of this thread, neither the idle timer nor the server's close has been seen yet. */
+function isStillOpen(socket: Socket): boolean {
+  const idleMs = performance.now() - (freedAt.get(socket) ?? Infinity);
+  return socket.readable && socket.writable && idleMs < IDLE_SOCKET_MS;
+}
 
 /** Spares a body that has already arrived the copies and turns of a web stream. It is read as text or JSON only. */
 class WholeResponse extends Response {
@@ -68,22 +78,29 @@ async function responseOf(incoming: IncomingMessage, bytesMax: number): Promise<
 
 export interface HttpClientOptions {
   readonly messageBytesMax: number;
-  /** Resolves host names at the moment of connecting, which is where a guard on addresses belongs. */
-  readonly lookup?: LookupFunction | undefined;
+  /** Judges every connection, whoever named its address: the entry, a redirect or OAuth metadata. */
+  readonly guard?: AddressGuard | undefined;
 }
 
 /** One server's connections. It follows no redirect and repeats no request. */
 export class HttpClient {
   readonly #bytesMax: number;
+  readonly #guard: AddressGuard | undefined;
   readonly #plain: HttpAgent;
   readonly #secure: HttpsAgent;
 
-  constructor({ messageBytesMax, lookup }: HttpClientOptions) {
-    const proxyEnv = process.env.NODE_USE_ENV_PROXY === "1" ? process.env : undefined;
+  constructor({ messageBytesMax, guard }: HttpClientOptions) {
+    // A proxy would resolve the name itself, out of the guard's sight.
+    const proxyEnv = process.env.NODE_USE_ENV_PROXY === "1" && !guard ? process.env : undefined;
+    const lookup = guard?.lookup;
     const options = { keepAlive: true, timeout: IDLE_SOCKET_MS, proxyEnv, ...(lookup && { lookup }) };
     this.#bytesMax = messageBytesMax;
+    this.#guard = guard;
     this.#plain = new HttpAgent(options);
     this.#secure = new HttpsAgent(options);
+    for (const agent of [this.#plain, this.#secure]) {
+      agent.prependListener("free", (socket: Socket) => freedAt.set(socket, performance.now()));
+    }
   }
 
   /** Rejects with `NotSentError` only if no connection was ever made. */
@@ -91,6 +108,7 @@ export class HttpClient {
     new Promise((resolve, reject) => {
       const { method = "GET", headers, body, signal } = init;
       const url = new URL(address);
+      if (this.#guard?.refuses(url)) throw new NotSentError(`${url.host} cannot be reached: ${NOT_PUBLIC}.`);
       const isSecure = url.protocol === "https:";
       const given = Object.fromEntries(headers instanceof Headers ? headers : new Headers(headers));
       const request = (isSecure ? httpsRequest : httpRequest)(url, {
@@ -102,20 +120,25 @@ export class HttpClient {
       request.on("socket", (socket) => {
         if (socket.connecting)
           socket.once(isSecure ? "secureConnect" : "connect", () => (isConnected = true));
-        else if (!request.reusedSocket || (socket.readable && socket.writable)) isConnected = true;
+        else if (!request.reusedSocket || isStillOpen(socket)) isConnected = true;
         else {
-          // The server has closed this idle socket and nothing has been written to it, so another is taken.
+          // The server may have closed this idle socket. Nothing has been written to it, so another is taken.
           resolve(this.fetch(address, init));
           request.destroy();
         }
       });
-      const abort = (): void => void request.destroy(new Error("The request was cancelled."));
-      signal?.addEventListener("abort", abort);
-      request.on("close", () => signal?.removeEventListener("abort", abort));
-      request.on("error", (error) => {
+      const fail = (error: Error): void => {
         if (isConnected) reject(new Error(`The connection was lost: ${messageOf(error)}.`));
         else reject(new NotSentError(`${url.host} cannot be reached: ${messageOf(error)}.`));
-      });
+      };
+      const abort = (): void => {
+        fail(new Error("The request was cancelled"));
+        // Given an error, a socket that is on its way back to the pool would throw it with nobody listening.
+        request.destroy();
+      };
+      signal?.addEventListener("abort", abort);
+      request.on("close", () => signal?.removeEventListener("abort", abort));
+      request.on("error", fail);
       request.on("response", (incoming) => responseOf(incoming, this.#bytesMax).then(resolve, reject));
       if (signal?.aborted) abort();
       else request.end(body === undefined || body === null ? undefined : String(body));

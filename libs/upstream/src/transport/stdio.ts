@@ -4,13 +4,14 @@ import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import type { JSONRPCMessage, Transport } from "@modelcontextprotocol/client";
-import { getDefaultEnvironment } from "@modelcontextprotocol/client/stdio";
 import type { StdioServer } from "@reprise/config";
+import { messageOf } from "@reprise/errors";
 import { within } from "@reprise/waiting";
 import { spawn } from "cross-spawn";
-import { messageOf, NotSentError } from "../errors.ts";
+import { NotSentError } from "../errors.ts";
 import type { Redactor } from "../redactor.ts";
 import { portableCommand } from "./command-line.ts";
+import { inheritedEnvironment } from "./environment.ts";
 import { LineSplitter } from "./line-splitter.ts";
 import { endTree, HAS_GROUPS, watchOverGroup } from "./process-tree.ts";
 
@@ -73,7 +74,7 @@ export class StdioTransport implements Transport {
     );
     const child = spawn(command, args, {
       cwd,
-      env: { ...getDefaultEnvironment(), ...env },
+      env: { ...inheritedEnvironment(), ...env },
       detached: HAS_GROUPS,
       windowsHide: true,
     });

@@ -1,6 +1,8 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { checkSchema } from "./schema-check.ts";
+import { SchemaChecker } from "./schema-checker.ts";
+
+const checker = new SchemaChecker({ subject: "value", checksFormats: false });
 
 describe("a sound schema", () => {
   it.each([
@@ -35,22 +37,24 @@ describe("a sound schema", () => {
       [1, 1, 1, 1, 1, 1, 1],
       expect.stringMatching(/value\[4\] must be null; and 2 more$/),
     ],
-  ])("%j refuses %j", (schema, value, problem) => {
-    expect(checkSchema(schema, value)).toEqual(problem);
+  ])("%j refuses %j", (schema, value, problems) => {
+    expect(checker.check(schema, value)).toEqual({ kind: "misfit", problems });
   });
 
-  it("leaves formats to the server, and is not fooled by binary fractions", () => {
-    expect(checkSchema({ type: "string", format: "uri" }, "not a uri")).toBeUndefined();
-    expect(checkSchema({ multipleOf: 0.01 }, 19.99)).toBeUndefined();
+  it("can leave formats alone, and is not fooled by binary fractions", () => {
+    expect(checker.check({ type: "string", format: "uri" }, "not a uri").kind).toBe("fits");
+    expect(checker.check({ multipleOf: 0.01 }, 19.99).kind).toBe("fits");
   });
 
   it("does not see another schema with its id", () => {
-    expect(checkSchema({ $id: "urn:test:same", type: "string" }, 1)).toBeDefined();
-    expect(checkSchema({ $id: "urn:test:same", type: "number" }, "a")).toBe("value must be number");
+    expect(checker.check({ $id: "urn:test:same", type: "string" }, 1).kind).toBe("misfit");
+    expect(checker.check({ $id: "urn:test:same", type: "number" }, "a").problems).toBe(
+      "value must be number",
+    );
   });
 });
 
-describe("a broken or hostile schema refuses nothing, and ends", () => {
+describe("a broken or hostile schema is left unchecked, in bounded time", () => {
   const doubling = Object.fromEntries(
     Array.from({ length: 60 }, (_, n) => [
       n,
@@ -65,8 +69,11 @@ describe("a broken or hostile schema refuses nothing, and ends", () => {
     ["an unknown type", { type: "text" }],
     ["a pattern that is none", { pattern: "(" }],
   ])("%s", (_fault, schema) => {
-    expect(checkSchema(schema, `${"a".repeat(80)}!`)).toBeUndefined();
-    expect(checkSchema({ pattern: "^b" }, "a")).toBeDefined();
+    expect(checker.check(schema, `${"a".repeat(80)}!`)).toEqual({
+      kind: "unchecked",
+      reason: expect.stringMatching(/\w/),
+    });
+    expect(checker.check({ pattern: "^b" }, "a").kind).toBe("misfit");
   });
 
   it("is never run as code", () => {
@@ -82,7 +89,7 @@ describe("a broken or hostile schema refuses nothing, and ends", () => {
     );
     fc.assert(
       fc.property(schema, fc.constantFrom(1, "a", [], { [payload]: 1 }), (inner, value) => {
-        checkSchema({ ...inner, properties: { [payload]: inner } }, value);
+        checker.check({ ...inner, properties: { [payload]: inner } }, value);
         expect(globalThis).not.toHaveProperty("wasRun");
       }),
       { seed: 1, numRuns: 200 },

@@ -1,0 +1,102 @@
+import { until } from "@reprise/testing";
+import { expect, test } from "vitest";
+import type { Bus, Subject } from "../port.ts";
+import { describeContract, largeText } from "./rig.ts";
+
+const LARGE = largeText(700_000);
+
+const subjectsOf = (tenant: string): Subject[] => [
+  { topic: "run.journal", tenant, key: "run" },
+  { topic: "run.index", tenant },
+  { topic: "control.anything", tenant },
+  { topic: "history.anything", tenant },
+  { topic: "history.keyed", tenant, key: "doomed" },
+];
+
+async function fill(bus: Bus, tenant: string): Promise<void> {
+  for (const subject of subjectsOf(tenant)) await bus.streams.append(subject, subject.key ? LARGE : "small");
+  await bus.records.put(tenant, "key", "value");
+  await bus.dueTimes.set({ tenant, run: "doomed", epoch: 1, dueAt: 1 });
+  await bus.queues.publish("work.unserved", tenant, LARGE);
+}
+
+async function holdings(bus: Bus, tenant: string): Promise<unknown[]> {
+  const messages = await Promise.all(subjectsOf(tenant).map((subject) => bus.streams.read(subject)));
+  const due = (await bus.dueTimes.due(2, 100)).filter((entry) => entry.tenant === tenant);
+  return [...messages.flat(), ...due, await bus.records.get(tenant, "key")].filter(Boolean);
+}
+
+describeContract("storage", (rig) => {
+  test("removing a tenant takes all that it has on any topic, and nothing of another's", async () => {
+    await Promise.all([fill(rig.bus, "doomed"), fill(rig.bus, "doomed-not")]);
+    await rig.other.storage.removeTenant("doomed");
+    await rig.other.storage.removeTenant("doomed");
+
+    expect(await holdings(rig.bus, "doomed")).toEqual([]);
+    expect(await holdings(rig.bus, "doomed-not")).toHaveLength(7);
+    await rig.bus.storage.removeOrphans(Date.now() + 1000);
+    await rig.bus.queues.publish("work.unserved", "doomed", "made again");
+    const delivered: string[] = [];
+    const stop = await rig.bus.queues.consume("work.unserved", { concurrency: 1 }, async (delivery) => {
+      delivered.push(`${delivery.tenant}: ${delivery.payload === LARGE ? "large" : delivery.payload}`);
+    });
+    await until(() => delivered.length >= 2);
+    await stop();
+    expect(delivered.sort()).toEqual(["doomed-not: large", "doomed: made again"]);
+  });
+
+  test("chosen messages are removed, and the rest are read and appended to as before", async () => {
+    const { streams } = rig.bus;
+    const subject: Subject = { topic: "history.chosen", tenant: "a" };
+    const sequences = [0];
+    for (const payload of ["1", `2${LARGE}`, "3", `4${LARGE}`, "5", "6"]) {
+      const appended = await streams.append(subject, payload, { after: sequences.at(-1) });
+      if (appended.kind !== "conflict") sequences.push(appended.sequence);
+    }
+    await rig.other.streams.remove(subject, { where: (payload) => payload.startsWith("2") });
+    await rig.other.streams.remove(subject, { after: sequences[4], before: sequences[6] });
+    await streams.append(subject, "7", { after: sequences[6] });
+    expect((await streams.read(subject)).map(({ payload }) => payload[0]).join("")).toBe("13467");
+  });
+
+  test("a tenant's bytes follow what is appended and removed", async () => {
+    const { streams, storage } = rig.bus;
+    const large = Buffer.byteLength(LARGE);
+    expect(await storage.bytes("measured")).toEqual({ journals: 0, history: 0 });
+    await Promise.all([fill(rig.other, "measured"), fill(rig.other, "measured-not")]);
+    expect(await storage.bytes("measured")).toEqual({ journals: large, history: large + 5 });
+
+    const journal: Subject = { topic: "run.journal", tenant: "measured", key: "run" };
+    await streams.append(journal, "陈");
+    expect((await storage.bytes("measured")).journals).toBe(large + 3);
+    await streams.remove(journal, { where: (payload) => payload === LARGE });
+    await streams.purge({ topic: "history.keyed", tenant: "measured", key: "doomed" });
+    expect(await storage.bytes("measured")).toEqual({ journals: 3, history: 5 });
+
+    await streams.append(journal, "in its place");
+    await streams.remove(journal, { where: (payload) => payload === "陈" });
+    expect((await storage.bytes("measured")).journals).toBe(12);
+  });
+
+  test("tenants that find every slot taken borrow from the reserve, and the one that took them does not", async () => {
+    const { queues } = rig.bus;
+    const started: string[] = [];
+    const gate = Promise.withResolvers<void>();
+    const stop = await queues.consume("work.held", { concurrency: 4, reserve: 3 }, ({ tenant }) => {
+      started.push(tenant);
+      return gate.promise;
+    });
+    for (const [tenant, total] of [
+      ["flood", 4],
+      ["second", 6],
+      ["third", 7],
+    ] as const) {
+      for (let sent = 0; sent < 8; sent++) await queues.publish("work.held", tenant, "x");
+      await until(() => started.length >= total);
+    }
+    expect(started).toEqual(["flood", "flood", "flood", "flood", "second", "second", "third"]);
+    gate.resolve();
+    await until(() => started.length === 24);
+    await stop();
+  });
+});

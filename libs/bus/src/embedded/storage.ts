@@ -1,0 +1,84 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Storage, StoredBytes } from "../port.ts";
+import type { Store } from "./store.ts";
+
+const TENANT_TABLES = ["hand_offs", "due_times", "records", "recent_ids", "messages"] as const;
+/** A commit blocks the process, so a large tenant is removed in many. */
+const MESSAGES_A_COMMIT = 500;
+
+/** Rewriting the file blocks the process, so a larger one keeps its fragments. */
+const REWRITTEN_BYTES_MAX = 128 * 1024 * 1024;
+/** So however many runs one tenant erases, scrubbing takes a fifth of the time at most. */
+const REST_MS_PER_MS_SCRUBBED = 4;
+
+const JOURNALS = "topic = 'run.journal'";
+/** All that begin with `history.`, as a range that the index can serve. */
+const HISTORY = "topic > 'history.' AND topic < 'history/'";
+
+export class EmbeddedStorage implements Storage {
+  readonly #store: Store;
+  #scrubbing: Promise<void> | undefined;
+  #restedAt = 0;
+
+  constructor(store: Store) {
+    this.#store = store;
+  }
+
+  async bytes(tenant: string): Promise<StoredBytes> {
+    const sum = (topics: string): number => {
+      const sql = `SELECT sum(length(payload)) AS bytes FROM messages WHERE ${topics} AND tenant = ?`;
+      return this.#store.get<{ bytes: number | null }>(sql, tenant)?.bytes ?? 0;
+    };
+    return { journals: sum(JOURNALS), history: sum(HISTORY) };
+  }
+
+  async removeTenant(tenant: string): Promise<void> {
+    const store = this.#store;
+    const some = `SELECT sequence FROM messages WHERE tenant = ? LIMIT ${MESSAGES_A_COMMIT}`;
+    while (store.get(some, tenant)) {
+      await store.write(() => store.run(`DELETE FROM messages WHERE sequence IN (${some})`, tenant));
+    }
+    await store.write(() => {
+      for (const table of TENANT_TABLES) store.run(`DELETE FROM ${table} WHERE tenant = ?`, tenant);
+    });
+  }
+
+  /** All who ask before it begins share one. */
+  scrub(): Promise<void> {
+    this.#scrubbing ??= this.#scrubOnceRested();
+    return this.#scrubbing;
+  }
+
+  /** A large payload is in its row, and goes with it. */
+  async removeOrphans(): Promise<void> {}
+
+  /**
+   * SQLite has zeroed what was deleted. But a row that it once moved can have left a fragment in its old page, and
+   * the write-ahead file still holds pages as they were.
+   */
+  async #scrubOnceRested(): Promise<void> {
+    await sleep(Math.max(this.#restedAt - performance.now(), 0));
+    const startedAt = performance.now();
+    try {
+      await this.#store.write(() => {});
+      // This one waits for no reader. Under one, such as a backup, each rewrite would only lengthen the write-ahead file.
+      this.#checkpoint("PASSIVE");
+      const size = "SELECT page_count * page_size AS bytes FROM pragma_page_count, pragma_page_size";
+      const { bytes = Infinity } = this.#store.get<{ bytes: number }>(size) ?? {};
+      if (bytes <= REWRITTEN_BYTES_MAX) this.#store.get("VACUUM");
+      this.#checkpoint("TRUNCATE");
+    } finally {
+      const now = performance.now();
+      this.#restedAt = now + (now - startedAt) * REST_MS_PER_MS_SCRUBBED;
+      this.#scrubbing = undefined;
+    }
+  }
+
+  #checkpoint(mode: "PASSIVE" | "TRUNCATE"): void {
+    const { busy, log, checkpointed } =
+      this.#store.get<Record<"busy" | "log" | "checkpointed", number>>(`PRAGMA wal_checkpoint(${mode})`) ??
+      {};
+    if (busy || checkpointed !== log)
+      throw new Error("Another process is reading the event log, so its old pages cannot be dropped yet.");
+  }
+}

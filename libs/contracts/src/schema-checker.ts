@@ -1,0 +1,150 @@
+// Checks a value against a JSON Schema that someone else wrote, and that may be broken or hostile.
+import { createRequire } from "node:module";
+import { createContext, Script } from "node:vm";
+import { messageOf } from "@reprise/errors";
+import type { Ajv, ErrorObject, Options, ValidateFunction } from "ajv";
+import type { FormatsPlugin } from "ajv-formats";
+import { LRUCache } from "lru-cache";
+import type { Json, JsonObject } from "./json.ts";
+import { nearestNames } from "./tool-names.ts";
+
+const COMPILE_TIMEOUT_MS = 2000;
+const CHECK_TIMEOUT_MS = 250;
+const COMPILED_MAX = 2000;
+const PROBLEMS_MAX = 5;
+const PROBLEM_CHARS_MAX = 300;
+// Without these keywords a check takes time in proportion to the sizes of schema and value.
+const CAN_RUN_AWAY = /"(pattern|patternProperties|uniqueItems|\$ref|\$dynamicRef|\$recursiveRef)":/;
+
+export type SchemaFit =
+  | { readonly kind: "fits" }
+  | { readonly kind: "misfit"; readonly problems: string }
+  /** The schema cannot be compiled, or checked in time. What that means is for the caller to say. */
+  | { readonly kind: "unchecked"; readonly reason: string };
+
+type Compiled =
+  | { readonly kind: "compiled"; readonly validate: ValidateFunction; readonly canRunAway: boolean }
+  | Extract<SchemaFit, { kind: "unchecked" }>;
+
+/** Many patterns were written for engines that allow escapes which JavaScript's Unicode mode refuses. */
+function lenientRegExp(pattern: string, flags: string): RegExp {
+  try {
+    return new RegExp(pattern, flags);
+  } catch {
+    return new RegExp(pattern);
+  }
+}
+
+const OPTIONS: Options = {
+  strict: false,
+  meta: false,
+  validateSchema: false,
+  logger: false,
+  allErrors: true,
+  verbose: true,
+  ownProperties: true,
+  inlineRefs: false,
+  multipleOfPrecision: 9,
+  code: { optimize: false, regExp: Object.assign(lenientRegExp, { code: "lenientRegExp" }) },
+};
+
+let watchdog: { script: Script; context: { work?: () => unknown } } | undefined;
+
+/** Only V8 can stop a regular expression that is backtracking, and a script's time-out is the way to ask it to. */
+function withTimeout<Value>(work: () => Value, timeoutMs: number): Value {
+  watchdog ??= { script: new Script("work()"), context: createContext({}) };
+  watchdog.context.work = work;
+  try {
+    return watchdog.script.runInContext(watchdog.context, { timeout: timeoutMs }) as Value;
+  } finally {
+    delete watchdog.context.work;
+  }
+}
+
+function compile({ $schema, $async: _async, ...schema }: JsonObject, validateFormats: boolean): Compiled {
+  // Loaded only now, since most processes never check a schema.
+  const load = createRequire(import.meta.url);
+  const modules = /draft-0\d/.test(String($schema)) ? ["ajv"] : ["ajv/dist/2020.js", "ajv"];
+  let reason = "";
+  for (const name of modules) {
+    // An instance each, so that one schema's `$id` cannot answer another's `$ref`. Nothing is ever fetched.
+    const ajv = new (load(name).default as typeof Ajv)({ ...OPTIONS, validateFormats });
+    if (validateFormats) (load("ajv-formats") as FormatsPlugin)(ajv, { keywords: false });
+    try {
+      const validate = withTimeout(() => ajv.compile(schema), COMPILE_TIMEOUT_MS);
+      const canRunAway = validateFormats || CAN_RUN_AWAY.test(JSON.stringify(schema));
+      return { kind: "compiled", validate, canRunAway };
+    } catch (error) {
+      // It may have been written for the older draft without saying so.
+      reason ||= messageOf(error);
+    }
+  }
+  return { kind: "unchecked", reason };
+}
+
+function describe(
+  { instancePath, keyword, message, params, parentSchema }: ErrorObject,
+  subject: string,
+): string {
+  const steps = instancePath
+    .split("/")
+    .slice(1)
+    .map((step) => step.replaceAll("~1", "/").replaceAll("~0", "~"));
+  const place = subject + steps.map((step) => (/^\d+$/.test(step) ? `[${step}]` : `.${step}`)).join("");
+  if (keyword === "required") return `${place}.${params.missingProperty} is missing`;
+  if (keyword === "enum") return `${place} must be one of ${JSON.stringify(params.allowedValues)}`;
+  if (keyword === "const") return `${place} must be ${JSON.stringify(params.allowedValue)}`;
+  if (keyword !== "additionalProperties") return `${place} ${message}`;
+  const [nearest] = nearestNames(params.additionalProperty, Object.keys(parentSchema?.properties ?? {}));
+  return `${place}.${params.additionalProperty} is not expected${nearest ? ` (nearest: ${nearest})` : ""}`;
+}
+
+function describeAll(errors: readonly ErrorObject[], subject: string): string {
+  const problems = errors
+    .slice(0, PROBLEMS_MAX)
+    .map((error) => describe(error, subject).slice(0, PROBLEM_CHARS_MAX));
+  const more = errors.length > PROBLEMS_MAX ? [`and ${errors.length - PROBLEMS_MAX} more`] : [];
+  return [...new Set(problems), ...more].join("; ");
+}
+
+export interface SchemaCheckerOptions {
+  /** What problems call the value, as in `input.path is missing`. */
+  readonly subject: string;
+  readonly checksFormats: boolean;
+}
+
+export class SchemaChecker {
+  readonly #options: SchemaCheckerOptions;
+  readonly #bySchema = new WeakMap<JsonObject, Compiled>();
+  readonly #byText = new LRUCache<string, Compiled>({ max: COMPILED_MAX });
+
+  constructor(options: SchemaCheckerOptions) {
+    this.#options = options;
+  }
+
+  check(schema: JsonObject, value: Json): SchemaFit {
+    try {
+      const compiled = this.#compiled(schema);
+      if (compiled.kind === "unchecked") return compiled;
+      const { validate, canRunAway } = compiled;
+      const fits = canRunAway ? withTimeout(() => validate(value), CHECK_TIMEOUT_MS) : validate(value);
+      if (fits) return { kind: "fits" };
+      const errors = validate.errors ?? [];
+      // They refer to the value, which the cache must not keep.
+      validate.errors = null;
+      return { kind: "misfit", problems: describeAll(errors, this.#options.subject) };
+    } catch (error) {
+      return { kind: "unchecked", reason: messageOf(error) };
+    }
+  }
+
+  #compiled(schema: JsonObject): Compiled {
+    const known = this.#bySchema.get(schema);
+    if (known) return known;
+    const text = JSON.stringify(schema);
+    const compiled = this.#byText.get(text) ?? compile(schema, this.#options.checksFormats);
+    this.#byText.set(text, compiled);
+    this.#bySchema.set(schema, compiled);
+    return compiled;
+  }
+}

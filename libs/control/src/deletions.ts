@@ -1,0 +1,99 @@
+import type { Stop, Streams } from "@reprise/bus";
+import {
+  controlTopics,
+  DEFAULT_TENANT,
+  type DeletionEvent,
+  type Principal,
+  RefusedError,
+} from "@reprise/contracts";
+import { ControlView, type IsDeleted } from "./control-view.ts";
+import { watchDeletions } from "./deletion-watch.ts";
+
+/** What became of a tenant that was once deleted. */
+export interface Fate {
+  readonly phase: "deleting" | "deleted" | "remade";
+  /** Names its latest deletion, and so tells the tenant from those that had its id before. */
+  readonly deletion: string;
+}
+
+type Fates = ReadonlyMap<string, Fate>;
+
+function evolve(fates: Fates, event: DeletionEvent): Fates {
+  const deletion = "deletion" in event ? event.deletion : (fates.get(event.tenant)?.deletion ?? "");
+  const phases = {
+    "tenant.deleting": "deleting",
+    "tenant.deleted": "deleted",
+    "tenant.remade": "remade",
+  } as const;
+  return new Map(fates).set(event.tenant, { phase: phases[event.type], deletion });
+}
+
+export function isGone(fate: Fate | undefined): boolean {
+  return fate !== undefined && fate.phase !== "remade";
+}
+
+export function goneError(tenant: string): RefusedError {
+  return new RefusedError("not_found", `The tenant ${tenant} has been deleted.`);
+}
+
+/** The tenants that have been deleted. */
+export class Deletions {
+  readonly #streams: Streams;
+  readonly #view: ControlView<DeletionEvent, Fates>;
+
+  constructor(streams: Streams) {
+    this.#streams = streams;
+    this.#view = new ControlView(streams, controlTopics.deletions, { initial: new Map() as Fates, evolve });
+  }
+
+  /** From memory, except that a tenant is only called gone once the log has been asked. */
+  async fateOf(tenant: string): Promise<Fate | undefined> {
+    if (tenant === DEFAULT_TENANT) return undefined;
+    const fate = (await this.#view.current(DEFAULT_TENANT)).get(tenant);
+    return isGone(fate) ? this.latestFateOf(tenant) : fate;
+  }
+
+  readonly isDeleted: IsDeleted = async (tenant) => isGone(await this.fateOf(tenant));
+
+  async latestFateOf(tenant: string): Promise<Fate | undefined> {
+    return (await this.#view.latest(DEFAULT_TENANT)).get(tenant);
+  }
+
+  /** Closes the tenant, unless it was deleted again since `previous`, the deletion that its caller last knew of. */
+  async begin(by: Principal, tenant: string, deletion: string, previous: string | undefined): Promise<void> {
+    await this.#view.update(DEFAULT_TENANT, (fates) =>
+      fates.get(tenant)?.deletion === previous
+        ? { type: "tenant.deleting", by, tenant, deletion }
+        : undefined,
+    );
+  }
+
+  async finish(tenant: string, deletion: string): Promise<void> {
+    await this.#view.update(DEFAULT_TENANT, (fates) => {
+      const fate = fates.get(tenant);
+      const isUnderWay = fate?.phase === "deleting" && fate.deletion === deletion;
+      return isUnderWay ? { type: "tenant.deleted", tenant } : undefined;
+    });
+  }
+
+  /** Lets an id be used again. It does nothing for one that is not deleted. */
+  async remake(by: Principal, tenant: string): Promise<void> {
+    await this.#view.update(DEFAULT_TENANT, (fates) => {
+      const phase = fates.get(tenant)?.phase;
+      if (phase === "deleting") {
+        const message = `The tenant ${tenant} is still being deleted. Make it again once that is done.`;
+        throw new RefusedError("not_finished", message);
+      }
+      return phase === "deleted" ? { type: "tenant.remade", by, tenant } : undefined;
+    });
+  }
+
+  /** Whoever keeps something of a tenant in memory drops it here. It is called more than once for a deletion. */
+  onForget(forget: (tenant: string) => void): Promise<Stop> {
+    return watchDeletions(this.#streams, forget);
+  }
+
+  close(): Promise<void> {
+    return this.#view.close();
+  }
+}

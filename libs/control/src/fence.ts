@@ -1,0 +1,60 @@
+import type { Bus } from "@reprise/bus";
+import { DEFAULT_TENANT } from "@reprise/contracts";
+import { type Deletions, goneError, isGone } from "./deletions.ts";
+
+/** The same object, with some of its methods replaced. */
+function overriding<Part extends object>(part: Part, replaced: Partial<Part>): Part {
+  const rest = new Proxy(part, {
+    get(target, name) {
+      const member: unknown = Reflect.get(target, name);
+      return typeof member === "function" ? member.bind(target) : member;
+    },
+  });
+  return Object.setPrototypeOf(replaced, rest) as Part;
+}
+
+/**
+ * The log as services see it: it takes no write for a deleted tenant, and delivers none of its hand-offs. So work
+ * that was under way, in whichever service, cannot bring anything back.
+ */
+export function fenced(bus: Bus, deletions: Deletions): Bus {
+  const { streams, queues, records, dueTimes } = bus;
+
+  /** `era` is the tenant's latest deletion, if it had one. */
+  function ifOpen<Result>(tenant: string, write: (era?: string) => Promise<Result>): Promise<Result> {
+    if (tenant === DEFAULT_TENANT) return write();
+    return deletions.fateOf(tenant).then((fate) => {
+      if (isGone(fate)) throw goneError(tenant);
+      return write(fate?.deletion);
+    });
+  }
+
+  /** The log may still remember the ids of the tenant that had this name before. */
+  function within<Options extends { dedupeId?: string }>(
+    era?: string,
+    options?: Options,
+  ): Options | undefined {
+    if (era === undefined || options?.dedupeId === undefined) return options;
+    return { ...options, dedupeId: `${era}.${options.dedupeId}` };
+  }
+
+  return {
+    ...bus,
+    streams: overriding(streams, {
+      append: (subject, payload, options) =>
+        ifOpen(subject.tenant, (era) => streams.append(subject, payload, within(era, options))),
+    }),
+    queues: overriding(queues, {
+      publish: (topic, tenant, payload, options) =>
+        ifOpen(tenant, (era) => queues.publish(topic, tenant, payload, within(era, options))),
+      consume: (topic, options, handle) =>
+        queues.consume(topic, options, async (delivery) => {
+          if (!isGone(await deletions.fateOf(delivery.tenant))) await handle(delivery);
+        }),
+    }),
+    records: overriding(records, {
+      put: (tenant, ...rest) => ifOpen(tenant, () => records.put(tenant, ...rest)),
+    }),
+    dueTimes: overriding(dueTimes, { set: (entry) => ifOpen(entry.tenant, () => dueTimes.set(entry)) }),
+  };
+}

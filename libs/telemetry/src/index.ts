@@ -1,0 +1,4 @@
+export * from "./meter.ts";
+export * from "./metrics.ts";
+export * from "./open-tracer.ts";
+export * from "./tracer.ts";
