@@ -1,6 +1,14 @@
 import { Controller, Inject, Module } from "@nestjs/common";
 import { compilerQueries, handOffs, type MessageOf, type RequestOf } from "@reprise/contracts";
-import { CONTEXT, type HandOffDelivery, OnHandOff, OnQuery, type ServiceContext } from "@reprise/service";
+import {
+  CONTEXT,
+  type Forgetting,
+  type HandOffDelivery,
+  OnErasure,
+  OnHandOff,
+  OnQuery,
+  type ServiceContext,
+} from "@reprise/service";
 import type { AnalysisResult } from "./analyse.ts";
 import { Analyzer } from "./analyzer.ts";
 
@@ -26,6 +34,11 @@ class AnalyzerController {
   @OnQuery(compilerQueries.analyze)
   analyze({ tenant, program, limits }: RequestOf<typeof compilerQueries.analyze>): Promise<AnalysisResult> {
     return this.#analyzer.analyse(tenant, program, limits);
+  }
+
+  @OnErasure()
+  async forget({ tenant }: Forgetting): Promise<void> {
+    this.#analyzer.forget(tenant);
   }
 }
 

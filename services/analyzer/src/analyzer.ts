@@ -51,7 +51,8 @@ export class Analyzer {
           : resolved;
       if (result.kind === "refused") return result.error;
       const message = { tenant, submission, analysis: result.analysis };
-      await this.#context.messenger.handOff(handOffs.dagBuilt, message, { dedupeId: `${run}.built` });
+      const options = { dedupeId: `${run}.built`, isRelay: true };
+      await this.#context.messenger.handOff(handOffs.dagBuilt, message, options);
       return undefined;
     });
   }
@@ -69,6 +70,7 @@ export class Analyzer {
       const known = this.#cache.get(tenant, key);
       if (known) return known;
       const result = await this.#analyser.analyse(
+        tenant,
         { program, limits: { sourceBytes, nestingDepth }, directory },
         signal,
       );
@@ -81,6 +83,10 @@ export class Analyzer {
     if (result.kind === "analysed" || result.error.name !== UNKNOWN_NAME_ERROR) return result;
     await this.#awaitCatalogue(tenant);
     return attempt("latest");
+  }
+
+  forget(tenant: string): void {
+    this.#cache.forget(tenant);
   }
 
   async #directory(tenant: string, view: "current" | "latest"): Promise<Digested> {
@@ -101,7 +107,7 @@ export class Analyzer {
   async #awaitCatalogue(tenant: string): Promise<void> {
     const options = { patienceMs: CATALOGUE_PATIENCE_MS, timeoutMs: CATALOGUE_PATIENCE_MS };
     try {
-      await this.#context.messenger.ask(executorQueries.ready, { tenant }, options);
+      await this.#context.messenger.ask(executorQueries.catalogue, { tenant }, options);
     } catch (thrown) {
       if (!(thrown instanceof NoReplyError)) throw thrown;
     }

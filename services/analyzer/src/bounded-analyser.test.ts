@@ -1,5 +1,6 @@
+import { Script } from "node:vm";
 import { DEFAULT_LIMITS } from "@reprise/contracts";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { analyse } from "./analyse.ts";
 import { BoundedAnalyser, DEFAULT_BUDGET } from "./bounded-analyser.ts";
 
@@ -13,12 +14,16 @@ const { signal } = new AbortController();
 test("a worker gives what the main thread would", async () => {
   const given = request("return [1, 2].map((n: number) => n * 2);");
   const analyser = new BoundedAnalyser({ ...DEFAULT_BUDGET, inlineChars: 0 });
-  expect(await analyser.analyse(given, signal)).toEqual(analyse(given));
+  expect(await analyser.analyse("acme", given, signal)).toEqual(analyse(given));
 });
 
 test("a program that makes the parser backtrack without end is refused, and the next is analysed", async () => {
   const analyser = new BoundedAnalyser({ ...DEFAULT_BUDGET, inlineMs: 50, workerMs: 1_000 });
-  const result = await analyser.analyse(request(`${"f < (a = ".repeat(60)}1${")".repeat(60)}`), signal);
+  const result = await analyser.analyse(
+    "acme",
+    request(`${"f < (a = ".repeat(60)}1${")".repeat(60)}`),
+    signal,
+  );
   expect(result).toMatchObject({
     error: { name: "LimitError", message: expect.stringContaining("takes more than") },
   });
@@ -26,8 +31,24 @@ test("a program that makes the parser backtrack without end is refused, and the 
 });
 
 test("the size limit counts bytes, and is checked before parsing", async () => {
-  const result = await new BoundedAnalyser().analyse(request("é(".repeat(400_000)), signal);
+  const result = await new BoundedAnalyser().analyse("acme", request("é(".repeat(400_000)), signal);
   expect(result).toMatchObject({
     error: { name: "LimitError", message: expect.stringContaining("limits.sourceBytes") },
   });
+});
+
+test("a tenant's slow programs soon leave the main thread, and leave a worker to others", async () => {
+  const analyser = new BoundedAnalyser({ ...DEFAULT_BUDGET, inlineChars: 1000, workerMs: 600_000 });
+  const stopping = new AbortController();
+  const endless = request(`${"f < (a = ".repeat(60)}1${")".repeat(60)}`);
+  const inline = vi.spyOn(Script.prototype, "runInContext");
+  const flood = Array.from({ length: 20 }, () =>
+    analyser.analyse("flood", endless, stopping.signal).catch(() => {}),
+  );
+  expect(inline.mock.calls.length).toBeLessThan(20);
+
+  const long = request(`return "${"x".repeat(1000)}";`);
+  expect((await analyser.analyse("quiet", long, signal)).kind).toBe("analysed");
+  stopping.abort();
+  await Promise.all(flood);
 });

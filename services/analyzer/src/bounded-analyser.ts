@@ -5,8 +5,10 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { createContext, Script } from "node:vm";
 import { Worker } from "node:worker_threads";
 import { builtFile } from "@reprise/layout";
+import { ThreadDebts } from "@reprise/service";
 import { resetParser } from "@reprise/syntax";
-import pLimit from "p-limit";
+import { LRUCache } from "lru-cache";
+import pLimit, { type LimitFunction } from "p-limit";
 import { analyse, type AnalysisRequest, type AnalysisResult, sourceText } from "./analyse.ts";
 
 export interface AnalysisBudget {
@@ -28,7 +30,10 @@ export const DEFAULT_BUDGET: AnalysisBudget = {
   workerHeapMb: 2_048,
 };
 
-const WORKERS_MAX = 2;
+const WORKERS_PER_TENANT = 2;
+/** One more, so that a tenant which keeps its own busy leaves one free. */
+const WORKERS_MAX = 3;
+const LANES_MAX = 1000;
 const WORKER_STACK_MB = 8;
 const WORKER_POLL_MS = 200;
 /** When the main thread got under half of its time-out from the machine, it tries once more, this much longer. */
@@ -39,6 +44,8 @@ const totalMs = ({ user, system }: NodeJS.CpuUsage): number => (user + system) /
 export class BoundedAnalyser {
   readonly #budget: AnalysisBudget;
   readonly #workers = pLimit(WORKERS_MAX);
+  readonly #lanes = new LRUCache<string, LimitFunction>({ max: LANES_MAX });
+  readonly #debts = new ThreadDebts();
   // `vm` is here for its time-out alone. The job is our own function; no submitted code runs.
   readonly #timed = { script: new Script("job()"), context: createContext({ job: undefined }) };
 
@@ -47,19 +54,29 @@ export class BoundedAnalyser {
   }
 
   /** `signal` ends a worker, and the analysis then rejects. */
-  async analyse(request: AnalysisRequest, signal: AbortSignal): Promise<AnalysisResult> {
+  async analyse(tenant: string, request: AnalysisRequest, signal: AbortSignal): Promise<AnalysisResult> {
     const source = sourceText(request.program);
     if (Buffer.byteLength(source) > request.limits.sourceBytes) return analyse(request);
-    const result = source.length <= this.#budget.inlineChars ? this.#inline(request) : undefined;
-    return result ?? this.#workers(() => this.#inWorker(request, source.length, signal));
+    const mayBlock =
+      source.length <= this.#budget.inlineChars && !this.#debts.isOverdrawn(tenant, performance.now());
+    const result = mayBlock ? this.#inline(tenant, request) : undefined;
+    return result ?? this.#inLane(tenant, () => this.#inWorker(request, source.length, signal));
   }
 
-  #inline(request: AnalysisRequest): AnalysisResult | undefined {
+  #inLane(tenant: string, job: () => Promise<AnalysisResult>): Promise<AnalysisResult> {
+    const lane = this.#lanes.get(tenant) ?? pLimit(WORKERS_PER_TENANT);
+    this.#lanes.set(tenant, lane);
+    return lane(() => this.#workers(job));
+  }
+
+  #inline(tenant: string, request: AnalysisRequest): AnalysisResult | undefined {
     const { inlineMs } = this.#budget;
     const before = process.threadCpuUsage();
-    const result = this.#within(inlineMs, request);
-    if (result || totalMs(process.threadCpuUsage(before)) > inlineMs / 2) return result;
-    return this.#within(inlineMs * BUSY_MACHINE_FACTOR, request);
+    const spentMs = (): number => totalMs(process.threadCpuUsage(before));
+    let result = this.#within(inlineMs, request);
+    if (!result && spentMs() <= inlineMs / 2) result = this.#within(inlineMs * BUSY_MACHINE_FACTOR, request);
+    this.#debts.charge(tenant, spentMs(), performance.now());
+    return result;
   }
 
   #within(timeoutMs: number, request: AnalysisRequest): AnalysisResult | undefined {

@@ -10,10 +10,13 @@ import {
 import { type HandOffDelivery, OnHandOff, OnQuery } from "@reprise/service";
 import { Executor } from "./executor.ts";
 import { admitPlan, admitRefusal } from "./intake.ts";
+import { Pacer } from "./pacer.ts";
 import { announce } from "./steering/webhook.ts";
 
 @Controller()
 export class ExecutorController {
+  readonly #pacer = new Pacer();
+
   constructor(@Inject(Executor) private readonly executor: Executor) {}
 
   @OnHandOff(handOffs.dagOptimized, { concurrency: 64 })
@@ -21,17 +24,18 @@ export class ExecutorController {
     { submission, plan }: MessageOf<typeof handOffs.dagOptimized>,
     { attempt }: HandOffDelivery,
   ): Promise<void> {
-    return admitPlan(this.executor.engine, submission, plan, attempt);
+    return admitPlan(this.executor, submission, plan, attempt);
   }
 
   @OnHandOff(handOffs.codeRefused)
   refuse({ submission, error }: MessageOf<typeof handOffs.codeRefused>): Promise<void> {
-    return admitRefusal(this.executor.engine, submission, error);
+    return admitRefusal(this.executor, submission, error);
   }
 
   @OnHandOff(handOffs.layerReady, { concurrency: ({ config }) => config.executor.slots })
-  run(message: MessageOf<typeof handOffs.layerReady>, delivery: HandOffDelivery): Promise<void> {
-    return this.executor.keeper.take(message, delivery);
+  async run(message: MessageOf<typeof handOffs.layerReady>, delivery: HandOffDelivery): Promise<void> {
+    await this.#pacer.turnOf(message.tenant);
+    await this.executor.keeper.take(message, delivery);
   }
 
   @OnHandOff(handOffs.hilDecision, { concurrency: 64 })
@@ -52,6 +56,12 @@ export class ExecutorController {
   @OnQuery(executorQueries.ready)
   async ready(): Promise<object> {
     await this.executor.engine.toolbox.loaded;
+    return {};
+  }
+
+  @OnQuery(executorQueries.catalogue)
+  async catalogue({ tenant }: RequestOf<typeof executorQueries.catalogue>): Promise<object> {
+    await this.executor.engine.toolbox.published(tenant);
     return {};
   }
 

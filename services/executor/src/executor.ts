@@ -3,7 +3,7 @@ import type { ReplyEnvelope, Stop } from "@reprise/bus";
 import {
   type executorQueries,
   foldRun,
-  RefusedError,
+  noSuchRun,
   type ReplayReport,
   type RequestOf,
   type RunRef,
@@ -18,8 +18,6 @@ import { sweepUntil } from "./sweeper.ts";
 import { wake } from "./wake.ts";
 
 const FORK_BACKSTOP_MS = 5000;
-
-const noSuchRun = (run: string): RefusedError => new RefusedError("not_found", `There is no run ${run}.`);
 
 /** One executor: it holds runs, steers them, wakes those that are due, and audits finished ones. */
 export class Executor {
@@ -74,7 +72,7 @@ export class Executor {
     const { journals, context } = this.engine;
     const original = await journals.load(request);
     if (!original) throw noSuchRun(request.run);
-    const ref: RunRef = { tenant: request.tenant, run: randomUUID() };
+    const ref: RunRef = { tenant: request.tenant, run: request.as ?? randomUUID() };
     const events = forkEvents(original.events, request, ref.run, Date.now());
     // If this process dies between the append and the wake, the sweep finds the fork.
     await context.bus.dueTimes.set({ ...ref, epoch: 0, dueAt: Date.now() + FORK_BACKSTOP_MS });

@@ -6,25 +6,27 @@ import { ResultCache } from "./cache/result-cache.ts";
 import { Compiler } from "./compiler.ts";
 import { ExecutorController } from "./executor.controller.ts";
 import { Executor } from "./executor.ts";
+import { observedToolbox, startCounting } from "./observe.ts";
+import { RemovalController } from "./removal/removal.controller.ts";
 import type { Engine } from "./run/engine.ts";
 import { createSandbox } from "./sandbox/index.ts";
 import { Speculator } from "./speculation/speculator.ts";
 import { createToolbox } from "./tools/index.ts";
 
-@Module({ controllers: [ExecutorController] })
+@Module({ controllers: [ExecutorController, RemovalController] })
 class ExecutorModule {}
 
 export type ExecutorOptions = Partial<Pick<Engine, "toolbox" | "sandbox" | "forcesResume">>;
 
 async function createEngine(context: ServiceContext, options: ExecutorOptions): Promise<Engine> {
-  const toolbox = options.toolbox ?? createToolbox(context);
+  const toolbox = options.toolbox ?? observedToolbox(context, createToolbox(context));
   const cache = new ResultCache(context, toolbox);
   return {
     id: randomUUID(),
     context,
     journals: new Journals(context.bus),
     signer: new Signer(context.secretKey),
-    sandbox: options.sandbox ?? createSandbox({ logger: context.logger }),
+    sandbox: options.sandbox ?? createSandbox(context),
     toolbox,
     compiler: new Compiler(context.messenger),
     cache,
@@ -37,11 +39,13 @@ export async function startExecutor(
   context: ServiceContext,
   options: ExecutorOptions = {},
 ): Promise<RunningService> {
+  startCounting(context);
   const executor = new Executor(await createEngine(context, options));
   await executor.start();
   const providers = [{ provide: Executor, useValue: executor }];
   const service = await startMicroservice(ExecutorModule, context, { providers });
   return {
+    checkReady: () => executor.engine.toolbox.loaded,
     async stop() {
       const stopped = service.stop();
       executor.keeper.drain(context.config.executor.drainMs);

@@ -2,6 +2,7 @@ import { learnerQueries, runOptions } from "@reprise/contracts";
 import { aPlan, aSubmission } from "@reprise/testing";
 import { expect, test } from "vitest";
 import { admitPlan } from "./intake.ts";
+import { RunKeeper } from "./run-keeper.ts";
 import { testEngine } from "./run/fixtures/test-engine.ts";
 
 test("a plan that keeps failing to get in fails its run with the reason", async () => {
@@ -10,8 +11,10 @@ test("a plan that keeps failing to get in fails its run with the reason", async 
   await engine.context.bus.signals.respond(learnerQueries.discover.name, async () => fault);
   const submission = aSubmission({ intent: "find", options: runOptions.parse({ tools: "discovered" }) });
 
-  await expect(admitPlan(engine, submission, aPlan(), 9)).rejects.toThrow("The disk is full.");
-  await admitPlan(engine, submission, aPlan(), 10);
+  await expect(admitPlan({ engine, keeper: new RunKeeper(engine) }, submission, aPlan(), 9)).rejects.toThrow(
+    "The disk is full.",
+  );
+  await admitPlan({ engine, keeper: new RunKeeper(engine) }, submission, aPlan(), 10);
   expect((await engine.journals.load(submission)).state.outcome).toMatchObject({
     status: "failed",
     error: { message: expect.stringContaining("The disk is full.") },

@@ -7,6 +7,7 @@ import {
   type Submission,
 } from "@reprise/contracts";
 import type { Engine } from "./run/engine.ts";
+import type { RunKeeper } from "./run-keeper.ts";
 import { scopeOf } from "./scope.ts";
 import { needsExecutor, wake } from "./wake.ts";
 
@@ -22,37 +23,44 @@ async function planned({ context }: Engine, submission: Submission, plan: Plan):
   return { type: "run.planned", at: Date.now(), plan, scope: scope.patterns, runtime: RUNTIME_VERSION };
 }
 
+interface Taker {
+  readonly engine: Engine;
+  readonly keeper: Pick<RunKeeper, "expect">;
+}
+
 async function admit(
-  engine: Engine,
+  { engine, keeper }: Taker,
   submission: Submission,
   makeEvent: () => Promise<RunEvent>,
 ): Promise<void> {
   const { journals, context } = engine;
-  const journal = (await journals.load(submission)) ?? (await journals.open(submission));
+  const journal = (await journals.load(submission)) ?? (await journals.open(submission, await makeEvent()));
   // Another request took this idempotency key first.
   if (journal.state.submission.requestDigest !== submission.requestDigest) return;
   while (journal.state.plans.length === 0 && !journal.state.outcome) {
     if (!(await journals.append(journal, [await makeEvent()]))) await journals.refresh(journal);
   }
-  if (needsExecutor(journal.state)) await wake(context.messenger, journal.state);
+  if (!needsExecutor(journal.state)) return;
+  keeper.expect(journal);
+  await wake(context.messenger, journal.state, { isRelay: true });
 }
 
 /** A plan that keeps failing to get in fails its run, which would otherwise be `running` for ever. */
 export async function admitPlan(
-  engine: Engine,
+  taker: Taker,
   submission: Submission,
   plan: Plan,
   attempt: number,
 ): Promise<void> {
   try {
-    await admit(engine, submission, () => planned(engine, submission, plan));
+    await admit(taker, submission, () => planned(taker.engine, submission, plan));
   } catch (error) {
     if (attempt < ATTEMPTS_MAX) throw error;
     const message = `The run could not be started in ${attempt} tries. ${String(error)}`;
-    await admitRefusal(engine, submission, { name: "Error", message });
+    await admitRefusal(taker, submission, { name: "Error", message });
   }
 }
 
-export function admitRefusal(engine: Engine, submission: Submission, error: RunError): Promise<void> {
-  return admit(engine, submission, async () => refusal(error));
+export function admitRefusal(taker: Taker, submission: Submission, error: RunError): Promise<void> {
+  return admit(taker, submission, async () => refusal(error));
 }

@@ -1,8 +1,11 @@
+import { setImmediate as nextTurnOfLoop } from "node:timers/promises";
 import { type Delivery, NoReplyError } from "@reprise/bus";
 import { handOffs, type MessageOf, type RunRef, type RunState, traceOf } from "@reprise/contracts";
-import type { Journal } from "@reprise/journal";
+import { type Journal, unlessErased } from "@reprise/journal";
+import type { Span } from "@reprise/telemetry";
 import { LRUCache } from "lru-cache";
 import { holderQuery } from "./holder-queries.ts";
+import { holdSpan, reportHold } from "./observe.ts";
 import type { Engine } from "./run/engine.ts";
 import { HeldRun } from "./run/held-run.ts";
 import { type Draft, EvictedError } from "./run/journal-writer.ts";
@@ -12,6 +15,7 @@ const STALLED_CLAIMS_MAX = 10;
 const HOLDER_PING_MS = 1000;
 const BACKSTOP_MS = 15_000;
 const FAULTS_KEPT_MAX = 1000;
+const EXPECTED = { max: 64, maxSize: 2 * 1024 * 1024, ttl: 1000, ttlAutopurge: true };
 
 const keyOf = ({ tenant, run }: RunRef): string => `${tenant}.${run}`;
 
@@ -26,6 +30,7 @@ export class RunKeeper {
   readonly #held = new Map<string, HeldRun>();
   /** Why each run's last hold here failed, to tell the user if it never gets further. */
   readonly #lastFaults = new LRUCache<string, string>({ max: FAULTS_KEPT_MAX });
+  readonly #expected = new LRUCache<string, Journal>(EXPECTED);
   #isDraining = false;
 
   constructor(engine: Engine) {
@@ -34,6 +39,11 @@ export class RunKeeper {
 
   find(ref: RunRef): HeldRun | undefined {
     return this.#held.get(keyOf(ref));
+  }
+
+  /** Spares reading the journal again if the run comes here. Should it have grown meanwhile, the claim conflicts. */
+  expect(journal: Journal): void {
+    this.#expected.set(keyOf(journal.ref), journal, { size: journal.head.bytes });
   }
 
   /** Resolves when the message may be acknowledged, and rejects when it must come again. */
@@ -45,7 +55,9 @@ export class RunKeeper {
     const ref = { tenant, run };
     await toolbox.loaded;
     for (;;) {
-      const journal = await journals.load(ref);
+      const expected = dueEpoch === undefined ? this.#expected.get(keyOf(ref)) : undefined;
+      this.#expected.delete(keyOf(ref));
+      const journal = expected ?? (await journals.load(ref).catch(unlessErased));
       if (dueEpoch !== undefined && isObsolete(dueEpoch, journal?.state)) {
         await context.bus.dueTimes.clear({ ...ref, epoch: dueEpoch });
       }
@@ -55,7 +67,8 @@ export class RunKeeper {
       if (state.plans.length === 0 && !state.outcome) return;
       if (await this.#isHeldAlready(state, delivery.id)) return;
       if (this.#isDraining || this.find(ref)) throw new Error("This executor cannot take the run just now.");
-      if (await this.#hold(journal, delivery)) return;
+      const start = holdSpan(state, context.tracer.current());
+      if (await context.tracer.span(start, (span) => this.#hold(journal, delivery, span))) return;
     }
   }
 
@@ -68,6 +81,10 @@ export class RunKeeper {
         run.interrupt(new Error("The executor stopped before the run could rest."));
     };
     setTimeout(giveUp, timeoutMs).unref();
+  }
+
+  interrupt(tenant: string, cause: Error): void {
+    for (const run of this.#held.values()) if (run.state.submission.tenant === tenant) run.interrupt(cause);
   }
 
   /** A live claim is never taken. Throws when the message must be kept although the run cannot be claimed now. */
@@ -97,7 +114,7 @@ export class RunKeeper {
   }
 
   /** Gives false if someone else appended just before the claim. */
-  async #hold(journal: Journal, delivery: Pick<Delivery, "id" | "attempt">): Promise<boolean> {
+  async #hold(journal: Journal, delivery: Pick<Delivery, "id" | "attempt">, span: Span): Promise<boolean> {
     const { ref, state: before } = journal;
     const { bus, messenger, logger } = this.#engine.context;
     // A frozen executor can wake and acknowledge a lease that has passed to us. The index then stands in for it.
@@ -125,6 +142,9 @@ export class RunKeeper {
       this.#held.delete(keyOf(ref));
     }
 
+    // In one process, whoever waits for the run is answered first.
+    await nextTurnOfLoop();
+    reportHold(this.#engine.context, span, before, run.state);
     if (needsWaking) await wake(messenger, run.state);
     if (run.state.endedAt !== undefined) await this.#afterEnd(run.state);
     // Last, since it may be all that brings the run back if this process dies before the two steps above.
@@ -148,9 +168,14 @@ export class RunKeeper {
   /** Repeated if the executor dies before it acknowledges. The learner counts a run once. */
   async #afterEnd(state: RunState): Promise<void> {
     const { toolbox, context } = this.#engine;
-    const { tenant, run } = state.submission;
+    const { tenant, run, conversation } = state.submission;
     await Promise.all([
-      context.messenger.handOff(handOffs.traceEmitted, { tenant, trace: traceOf(state) }, { dedupeId: run }),
+      conversation && context.messenger.handOff(handOffs.chatResumed, { tenant, conversation, run }),
+      context.messenger.handOff(
+        handOffs.traceEmitted,
+        { tenant, trace: traceOf(state) },
+        { dedupeId: run, isRelay: true },
+      ),
       toolbox.endRun({ tenant, run }),
     ]);
   }

@@ -1,12 +1,16 @@
-import type { Messenger } from "@reprise/bus";
+import type { Messenger, PublishOptions } from "@reprise/bus";
 import { handOffs, type RunState } from "@reprise/contracts";
 
 /** Asks for an executor. Waking a run that needs none is harmless. */
-export async function wake(messenger: Messenger, { submission, finishedLayers }: RunState): Promise<void> {
+export async function wake(
+  messenger: Messenger,
+  { submission, finishedLayers }: RunState,
+  options?: PublishOptions,
+): Promise<void> {
   const { tenant, run } = submission;
   let layer = 0;
   while (finishedLayers.has(layer)) layer++;
-  await messenger.handOff(handOffs.layerReady, { tenant, run, layer });
+  await messenger.handOff(handOffs.layerReady, { tenant, run, layer }, options);
 }
 
 /** For after an append from outside: whether the run is now waiting for an executor rather than for a person. */

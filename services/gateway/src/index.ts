@@ -7,12 +7,17 @@ import { ExpressAdapter, type NestExpressApplication } from "@nestjs/platform-ex
 import { nestLogger, type RunningService, type ServiceContext } from "@reprise/service";
 import type { NextFunction, Request, Response } from "express";
 import { Access } from "./access/access.ts";
+import { BrowserSessions } from "./dashboard/browser-sessions.ts";
+import { serveDashboard } from "./dashboard/pages.ts";
 import { GatewayModule } from "./gateway.module.ts";
 import { CallGuard } from "./http/call-guard.ts";
+import { observeRequests } from "./http/observe.ts";
 import { OpenRequests } from "./http/open-requests.ts";
 import { checkHostAndOrigin } from "./http/origin.ts";
 import { ProblemFilter } from "./http/problem.ts";
 import type { Spell } from "./mcp/sessions.ts";
+import { QuotaGuard } from "./quotas/quota-guard.ts";
+import { QuotaKeeper } from "./quotas/quota-keeper.ts";
 
 const DRAIN_MS = 3000;
 /** Longer than clients and load balancers keep an idle connection, so that none reuses one as it is closed. */
@@ -36,7 +41,8 @@ export interface RunningGateway extends RunningService {
 
 function guardBrowsers(app: NestExpressApplication, { config }: ServiceContext, host: string): void {
   const origins = config.http.allowedOrigins.map((origin) => new URL(origin).origin);
-  const allowed = { hosts: [host, ...config.http.allowedHosts], origins };
+  const publicHost = config.http.publicUrl ? [new URL(config.http.publicUrl).hostname] : [];
+  const allowed = { hosts: [host, ...publicHost, ...config.http.allowedHosts], origins };
   app.use((request: Request, response: Response, next: NextFunction) => {
     response.setHeader("cache-control", "no-store").setHeader("x-content-type-options", "nosniff");
     checkHostAndOrigin(request.headers, allowed);
@@ -55,11 +61,12 @@ export async function startGateway(
   context: ServiceContext,
   options: GatewayOptions,
 ): Promise<RunningGateway> {
-  const { config, bus, logger } = context;
-  const access = new Access(bus.streams, options.operatorKey);
+  const { config, logger } = context;
+  const access = new Access(context, options.operatorKey);
+  const sessions = new BrowserSessions(context, access);
   const requests = new OpenRequests();
   const app = await NestFactory.create<NestExpressApplication>(
-    GatewayModule.of(context, access, options.spell),
+    GatewayModule.of(context, access, sessions, options.spell),
     new ExpressAdapter(),
     {
       logger: nestLogger(logger),
@@ -69,9 +76,12 @@ export async function startGateway(
     },
   );
   app.disable("x-powered-by").disable("etag");
+  app.use(observeRequests(context));
   guardBrowsers(app, context, options.host);
-  app.useGlobalGuards(new CallGuard(access, requests, { ...config.limits, ...config.http }));
-  app.useGlobalFilters(new ProblemFilter(logger));
+  serveDashboard(app);
+  app.useGlobalGuards(new CallGuard(access, sessions, requests, { ...config.limits, ...config.http }));
+  app.useGlobalGuards(new QuotaGuard(app.get(QuotaKeeper)));
+  app.useGlobalFilters(new ProblemFilter(context));
   await app.init();
 
   const server = app.getHttpServer();

@@ -1,13 +1,15 @@
+import { messageWithCauses } from "@reprise/errors";
 import type { Logger } from "@reprise/logging";
 import { Coalesced } from "./coalesced.ts";
-import { messageOf } from "./errors.ts";
 
 const RETRY_AFTER_MS = 2000;
+/** Requests that keep coming put the work off for this long at most. */
+const POSTPONED_MS_MAX = 3000;
 
-/** Work for each tenant that nobody waits for: a burst of requests is done once, and a failure is tried again. */
+/** Work for each tenant that nobody waits for: a burst of requests is done once, at its end, and a failure is tried again. */
 export class Background {
   readonly #jobs: Coalesced<void>;
-  readonly #timers = new Map<string, NodeJS.Timeout>();
+  readonly #timers = new Map<string, { readonly timer: NodeJS.Timeout; readonly since: number }>();
   readonly #delayMs: number;
   #isStopped = false;
 
@@ -21,7 +23,8 @@ export class Background {
       } catch (error) {
         if (this.#isStopped) return;
         // Once for each outage, however long it lasts.
-        if (!failing.has(tenant)) options.logger.warn({ tenant }, `Learning is behind: ${messageOf(error)}`);
+        if (!failing.has(tenant))
+          options.logger.warn({ tenant }, `Learning is behind: ${messageWithCauses(error)}`);
         failing.add(tenant);
         this.schedule(tenant, RETRY_AFTER_MS);
       }
@@ -29,18 +32,23 @@ export class Background {
   }
 
   schedule(tenant: string, delayMs = this.#delayMs): void {
-    if (this.#isStopped || this.#timers.has(tenant)) return;
+    if (this.#isStopped) return;
+    const waiting = this.#timers.get(tenant);
+    if (waiting) {
+      if (Date.now() - waiting.since + delayMs <= POSTPONED_MS_MAX) waiting.timer.refresh();
+      return;
+    }
     const timer = setTimeout(() => {
       this.#timers.delete(tenant);
       void this.#jobs.run(tenant);
     }, delayMs);
-    this.#timers.set(tenant, timer.unref());
+    this.#timers.set(tenant, { timer: timer.unref(), since: Date.now() });
   }
 
   /** A job that is running must be interrupted by other means. */
   stop(): Promise<void> {
     this.#isStopped = true;
-    for (const timer of this.#timers.values()) clearTimeout(timer);
+    for (const { timer } of this.#timers.values()) clearTimeout(timer);
     return this.#jobs.settled();
   }
 }

@@ -1,7 +1,9 @@
-import { controlTopics, type RebuildReport } from "@reprise/contracts";
-import type { ServiceContext } from "@reprise/service";
+import { controlTopics, type RebuildReport, type RunRef, type Trace } from "@reprise/contracts";
+import { goneError, isGone } from "@reprise/control";
+import { announceErasure, type ServiceContext } from "@reprise/service";
 import { Background } from "./background.ts";
 import { Curator } from "./capabilities/curator.ts";
+import { eraseCapabilitiesOf, repeatErasure } from "./capabilities/erasure.ts";
 import { Library } from "./capabilities/library.ts";
 import { shelfView, type ShelfView } from "./capabilities/shelf.ts";
 import { Database } from "./database/database.ts";
@@ -57,19 +59,22 @@ export class LearnerCore {
   #warmUp: NodeJS.Timeout | undefined;
 
   constructor(context: ServiceContext, options: LearnerOptions) {
-    const { bus, config, control, dataDir } = context;
+    const { bus, config, control, dataDir, deletions } = context;
     const logger = context.logger.child({ service: "learner" });
     this.context = context;
-    this.database = new Database({ url: options.databaseUrl, dataDir, logger });
+    const checkOpen = async (tenant: string): Promise<void> => {
+      if (await this.#isGone(tenant)) throw goneError(tenant);
+    };
+    this.database = new Database({ url: options.databaseUrl, dataDir, logger, checkOpen });
     this.embedder = new Embedder(embeddingSettings(config), logger);
     const { database, embedder } = this;
     const vectors = new VectorStore(database, embedder.model);
     const history = new History(bus.streams);
-    const projector = new Projector(database, history, (trace) => this.#reader.study(trace));
+    const projector = new Projector(database, history, deletions, (trace) => this.#reader.study(trace));
     const episodes = new Episodes(database);
     const memories = new Memories({ control, database, history, projector, episodes });
     const indexer = new Indexer(embedder, vectors, memories);
-    const shelf = shelfView(bus.streams);
+    const shelf = shelfView(bus.streams, deletions.isDeleted);
     const curator = new Curator({ context, database, embedder, indexer, memories, shelf });
     this.episodes = episodes;
     this.memories = memories;
@@ -110,6 +115,33 @@ export class LearnerCore {
     this.#learning.schedule(tenant);
   }
 
+  async recordRun(tenant: string, trace: Trace): Promise<void> {
+    await this.record(tenant, { type: "run.traced", trace }, trace.run);
+    await repeatErasure(this.context, { tenant, run: trace.run });
+  }
+
+  /** Counts and weights cannot give one run back, so all is learned again without it. */
+  async erase(ref: RunRef): Promise<void> {
+    const { tenant } = ref;
+    const { streams, storage } = this.context.bus;
+    await this.#history.erase(ref);
+    try {
+      await this.#projector.reset(tenant);
+      this.forget(tenant);
+    } finally {
+      // After the reset, so that the run is not promoted again, but also while the database is away.
+      await eraseCapabilitiesOf(ref, this.#shelf, streams);
+      announceErasure(this.context, tenant);
+    }
+    await Promise.all([storage.scrub(), this.database.scrub()]);
+    await this.training.request(tenant);
+  }
+
+  forget(tenant: string): void {
+    this.memories.forget(tenant);
+    this.#reader.forget();
+  }
+
   /** Resolves once the tables are whole again, apart from vectors and weights, which training then restores. */
   async rebuild(tenant: string, everyTenant: boolean): Promise<RebuildReport> {
     const tenants = [];
@@ -143,17 +175,23 @@ export class LearnerCore {
     return [...new Set([...(await this.#history.tenants()), ...listed])].sort();
   }
 
+  async #isGone(tenant: string): Promise<boolean> {
+    return isGone(await this.context.deletions.fateOf(tenant));
+  }
+
   #warm(tenant: string): void {
     this.#isWarm = true;
     this.#indexing.schedule(tenant);
   }
 
   async #learn(tenant: string): Promise<void> {
+    if (await this.#isGone(tenant)) return;
     await this.#curator.curate(tenant);
     this.#indexing.schedule(tenant);
   }
 
   async #index(tenant: string): Promise<void> {
+    if (await this.#isGone(tenant)) return;
     await this.memories.analysed(tenant);
     if (this.#isWarm) await this.#indexer.index(tenant);
   }

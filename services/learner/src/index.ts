@@ -1,3 +1,4 @@
+import { DEFAULT_TENANT } from "@reprise/contracts";
 import { type RunningService, type ServiceContext, startMicroservice } from "@reprise/service";
 import { LEARNER, LearnerCore, type LearnerOptions } from "./core.ts";
 import { LearnerModule } from "./learner.module.ts";
@@ -15,6 +16,10 @@ export async function startLearner(
   });
   core.start();
   return {
+    async checkReady() {
+      // PGlite is not opened before it is needed.
+      if (options.databaseUrl !== undefined) await core.database.inTenant(DEFAULT_TENANT, async () => {});
+    },
     async stop() {
       // Together, so that a query which waits for the database or the model is cut short.
       await Promise.all([service.stop(), core.stop()]);

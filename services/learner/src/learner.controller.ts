@@ -7,7 +7,7 @@ import {
   type ReplyOf,
   type RequestOf,
 } from "@reprise/contracts";
-import { OnHandOff, OnQuery } from "@reprise/service";
+import { type Forgetting, OnErasure, OnHandOff, OnQuery } from "@reprise/service";
 import { LEARNER, type LearnerCore } from "./core.ts";
 import { graphView } from "./graph/graph-view.ts";
 import { withIds } from "./history/lessons.ts";
@@ -24,9 +24,25 @@ export class LearnerController {
     this.#core = core;
   }
 
-  @OnHandOff(handOffs.traceEmitted, { concurrency: 8 })
+  @OnHandOff(handOffs.traceEmitted, { concurrency: 64 })
   onTrace({ tenant, trace }: MessageOf<typeof handOffs.traceEmitted>): Promise<void> {
-    return this.#core.record(tenant, { type: "run.traced", trace }, trace.run);
+    return this.#core.recordRun(tenant, trace);
+  }
+
+  @OnHandOff(handOffs.traceErased, { concurrency: 2 })
+  onRunErased(ref: MessageOf<typeof handOffs.traceErased>): Promise<void> {
+    return this.#core.erase(ref);
+  }
+
+  @OnHandOff(handOffs.tenantDeleted, { concurrency: 2 })
+  async onTenantDeleted({ doomed }: MessageOf<typeof handOffs.tenantDeleted>): Promise<void> {
+    await this.#core.database.removeTenant(doomed);
+    this.#core.forget(doomed);
+  }
+
+  @OnErasure()
+  async forget({ tenant }: Forgetting): Promise<void> {
+    this.#core.forget(tenant);
   }
 
   @OnQuery(queries.importTraces)

@@ -1,6 +1,6 @@
 import { readdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { foresightQueries } from "@reprise/contracts";
+import { foresightQueries, handOffs } from "@reprise/contracts";
 import { startPostgres, until } from "@reprise/testing";
 import pg from "pg";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
@@ -113,6 +113,18 @@ describe("PGlite's folder", () => {
         rmSync(join(data, "pg_wal", file), { recursive: true });
     });
     expect(await usesOf(client, "hr:users")).toBe(1);
+  });
+
+  test("is thrown away at the stop after an erasure, since deleted rows stay in its files", async () => {
+    const { context } = labs.PGlite;
+    const client = await labs.PGlite.tenant();
+    const { run } = await client.emit({ calls: ["hr:users"] });
+    await client.emit({ calls: ["hr:users"] });
+    expect(await usesOf(client, "hr:users")).toBe(2);
+    await context.messenger.handOff(handOffs.traceErased, { tenant: client.tenant, run });
+    await until(async () => (await context.bus.queues.backlog(handOffs.traceErased.topic)) === 0);
+    expect(await usesOf(client, "hr:users")).toBe(1);
+    await labs.PGlite.restart(() => expect(readdirSync(context.dataDir)).not.toContain("postgres"));
   });
 
   test("does not hold up a stop while it is being made, and the next start mends it", async () => {

@@ -1,10 +1,10 @@
 import { randomUUID } from "node:crypto";
 import type { Records } from "@reprise/bus";
 import { type TrainingStatus, trainingStatus } from "@reprise/contracts";
+import { messageWithCauses } from "@reprise/errors";
 import type { Logger } from "@reprise/logging";
 import { z } from "zod";
 import { Coalesced } from "./coalesced.ts";
-import { messageOf } from "./errors.ts";
 
 const KEY = "learner.training";
 const HEARTBEAT_MS = 3000;
@@ -53,7 +53,7 @@ export class Training {
   #begin(tenant: string): void {
     this.#jobs
       .run(tenant)
-      .catch((error) => this.#logger.warn({ tenant }, `Training stopped: ${messageOf(error)}`));
+      .catch((error) => this.#logger.warn({ tenant }, `Training stopped: ${messageWithCauses(error)}`));
   }
 
   async #train(tenant: string): Promise<void> {
@@ -62,7 +62,7 @@ export class Training {
     const heartbeat = setInterval(beat, HEARTBEAT_MS);
     const problem = await this.#work(tenant).catch((error) => {
       if (!this.#isStopping) this.#logger.error({ tenant, err: error }, "Training failed");
-      return `Training failed: ${messageOf(error)}`;
+      return `Training failed: ${messageWithCauses(error)}`;
     });
     clearInterval(heartbeat);
     await this.#amend(tenant, request, this.#isStopping ? { aliveAt: 0 } : { status: "idle", problem });

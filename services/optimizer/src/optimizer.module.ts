@@ -1,7 +1,15 @@
 import { Controller, Inject, Module } from "@nestjs/common";
 import { compileHandOff, TenantCache } from "@reprise/compiling";
 import { compilerQueries, handOffs, type MessageOf, type Plan, type RequestOf } from "@reprise/contracts";
-import { CONTEXT, type HandOffDelivery, OnHandOff, OnQuery, type ServiceContext } from "@reprise/service";
+import {
+  CONTEXT,
+  type Forgetting,
+  type HandOffDelivery,
+  OnErasure,
+  OnHandOff,
+  OnQuery,
+  type ServiceContext,
+} from "@reprise/service";
 import { optimise } from "./optimise.ts";
 
 const CONCURRENCY = 16;
@@ -22,12 +30,8 @@ class OptimizerController {
   ): Promise<void> {
     return compileHandOff(this.#context, submission, delivery, async () => {
       const plan = await this.optimize({ tenant, analysis, options: submission.options });
-      const dedupeId = `${submission.run}.optimized`;
-      await this.#context.messenger.handOff(
-        handOffs.dagOptimized,
-        { tenant, submission, plan },
-        { dedupeId },
-      );
+      const options = { dedupeId: `${submission.run}.optimized`, isRelay: true };
+      await this.#context.messenger.handOff(handOffs.dagOptimized, { tenant, submission, plan }, options);
       return undefined;
     });
   }
@@ -41,6 +45,11 @@ class OptimizerController {
     const plan = optimise(analysis, options);
     this.#plans.set(tenant, key, plan);
     return plan;
+  }
+
+  @OnErasure()
+  async forget({ tenant }: Forgetting): Promise<void> {
+    this.#plans.forget(tenant);
   }
 }
 

@@ -45,8 +45,41 @@ const UNKNOWN: Callee = { kind: "unknown" };
 /** Refuses a program that literally names a tool or a capability which does not exist. */
 export function classifyCalls(root: Node, known: Known): ReadonlyMap<Node, Callee> {
   const callees = new Map<Node, Callee>();
-  walk(root, (node) => void (isCall(node) && callees.set(node, classify(node, known))));
+  walk(root, (node) => {
+    if (isCall(node)) callees.set(node, classify(node, known));
+    else if (node.type === "MemberExpression" && isHandedOn(node)) checkHandedOn(node, known);
+  });
   return callees;
+}
+
+/** As an argument, or in an array or object. Elsewhere, as under `if` or `typeof`, it may be a test for a tool. */
+function isHandedOn(node: Node): boolean {
+  const parent = node.parent!;
+  if (isCall(parent)) return calleeNode(parent) !== node;
+  return parent.type === "ArrayExpression" || (parent.type === "Property" && parent.value === node);
+}
+
+/** `paths.map(mcp.files.reed)` would otherwise fail only after the writes before it. */
+function checkHandedOn(member: Node, { bindings, directory }: Known): void {
+  const { base, keys } = bindings.originOf(member);
+  const global = bindings.globalName(base);
+  const path = global === "capabilities" ? ["cap", ...keys] : keys;
+  const [server, name] = path;
+  if (global !== "mcp" && global !== "capabilities") return;
+  if (path.length !== 2 || server === undefined || name === undefined) return;
+  const owner = lookUp(directory.servers, server, "server");
+  const mayExist = owner.kind === "found" && (owner.found.starting || isNamespace(name, owner.found.tools));
+  const found =
+    server === "cap"
+      ? lookUp(directory.capabilities, name, "capability")
+      : resolveTool(directory.servers, [server, name]);
+  if (found.kind !== "found" && !mayExist) refuseUnlessGuessing(member, [server, name], found.message);
+}
+
+/** `mcp.charts.pie` holds the tool `pie.render`. */
+function isNamespace(name: string, tools: readonly ToolFacts[]): boolean {
+  const heads = tools.map((one) => ({ name: one.name.split(".", 1).join() }));
+  return lookUp(heads, name, "tool").kind !== "unknown";
 }
 
 function classify(call: CallNode, known: Known): Callee {
@@ -85,7 +118,7 @@ function capability(call: CallNode, keys: readonly (string | undefined)[], { dir
 }
 
 /** `mcp.a?.b()` tests for a tool, and `mcp.a.b.call()` ends in a method of every function. */
-function refuseUnlessGuessing(call: CallNode, path: readonly string[], message: string): void {
+function refuseUnlessGuessing(call: Node, path: readonly string[], message: string): void {
   const last = path.at(-1)!;
   if (last in Object.prototype || (path.length > 2 && ["call", "apply", "bind"].includes(last))) return;
   for (let link: Node = call; "optional" in link; link = "callee" in link ? link.callee : link.object) {

@@ -70,6 +70,14 @@ export class CacheStore {
     if (this.#entries.has(id)) this.#joinGroup(group, id);
   }
 
+  forget(tenant: string): void {
+    // `keys` leaves out those that are too old, which are still in memory.
+    this.#entries.purgeStale();
+    const ids = [...this.#entries.keys()].filter((id) => id.startsWith(`${tenant}/`));
+    for (const id of ids) this.#entries.delete(id);
+    for (const id of this.#lookUps.keys()) if (id.startsWith(`${tenant}/`)) this.#lookUps.delete(id);
+  }
+
   statistics(tenant: string): CacheStatistics {
     const ids = [...this.#entries.keys()];
     const of = (level: CacheLevel): CacheStatistics[CacheLevel] => ({

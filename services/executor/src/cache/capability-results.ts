@@ -21,7 +21,7 @@ import { readStamps, scopesOf, type Stamped } from "./stamps.ts";
 interface Cached {
   readonly value: Json;
   readonly stamps: Stamped;
-  /** The digest of each tool that it called. */
+  /** The digest and source of each tool that it called. */
   readonly tools: Readonly<Record<string, string>>;
 }
 
@@ -123,7 +123,7 @@ export class CapabilityResults {
       const tool = lookup.found;
       if (tool.effect !== "read" || tool.stateful || judge(state, tool, permissionSet).verdict !== "allow")
         return undefined;
-      digests.push([id, tool.digest]);
+      digests.push([id, `${tool.digest} ${tool.source}`]);
     }
     return Object.fromEntries(digests);
   }

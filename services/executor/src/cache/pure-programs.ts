@@ -1,5 +1,5 @@
 import { DEFAULT_CACHE_TTL_MS, type Limits } from "@reprise/contracts";
-import type { Guest, GuestInput, Sandbox, Turn } from "../sandbox/protocol.ts";
+import type { Guest, Sandbox, Turn } from "../sandbox/protocol.ts";
 import type { CacheStore } from "./cache-store.ts";
 
 const NOTHING: Turn = { requests: [], logs: [], progress: [], elapsedMs: 0, counts: {} };
@@ -18,13 +18,13 @@ function untimed(turn: Turn): Turn {
 function memoisedGuest(store: CacheStore, sandbox: Sandbox, tenant: string, limits: Limits): Guest {
   let guest: Guest | undefined;
   let isClosed = false;
-  const run = (input: GuestInput): Promise<Turn> => {
+  const run: Guest["step"] = (input, upcoming) => {
     if (isClosed) return Promise.reject(new Error("The guest is closed."));
-    return (guest ??= sandbox.open(tenant, limits)).step(input);
+    return (guest ??= sandbox.open(tenant, limits)).step(input, upcoming);
   };
   return {
-    async step(input) {
-      if (input.kind !== "start") return guest ? run(input) : NOTHING;
+    async step(input, upcoming) {
+      if (input.kind !== "start") return guest ? run(input, upcoming) : NOTHING;
       const { plan, args, state, holdAtLayers, parallel } = input;
       const callsOut = plan.logical.nodes.some(({ kind }) => kind === "tool" || kind === "capability");
       if (holdAtLayers || callsOut) return run(input);

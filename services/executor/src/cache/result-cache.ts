@@ -43,7 +43,11 @@ export class ResultCache implements Shortcut {
     const { cacheTtlMs } = tool;
     if (cacheTtlMs === undefined || tool.stateful) return {};
     const { tenant } = state.submission;
-    const slot: Slot = { tenant, level: "reads", key: [tool.id, tool.digest, canonicalJson(args)] };
+    const slot: Slot = {
+      tenant,
+      level: "reads",
+      key: [tool.id, tool.digest, tool.source, canonicalJson(args)],
+    };
     const stamps = await readStamps(
       this.#context.bus.records,
       tenant,
@@ -72,6 +76,10 @@ export class ResultCache implements Shortcut {
 
   observe(event: RunEvent, state: RunState): void {
     this.capabilities.observe(event, state);
+  }
+
+  forget(tenant: string): void {
+    this.#store.forget(tenant);
   }
 
   statistics(tenant: string): CacheStatistics {

@@ -30,7 +30,7 @@ function callersOf(state: RunState, { within }: Wanted): string[] {
 }
 
 /** Fills in the defaults. A misspelt argument is refused, since its default would silently be used instead. */
-export function bindArguments({ name, parameters }: Capability, given: Json): JsonObject | string {
+function bindArguments({ name, parameters }: Capability, given: Json): JsonObject | string {
   const args = given ?? {};
   const expected = `It takes { ${parameters.map((it) => `${it.name}: ${it.type}`).join(", ")} }.`;
   if (!isJsonObject(args)) return `The input of the capability ${name} must be an object. ${expected}`;

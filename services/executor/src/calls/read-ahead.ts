@@ -13,9 +13,15 @@ interface Hint {
   readonly args: JsonObject;
 }
 
+interface Fetched {
+  readonly result: ToolResult;
+  readonly from: number;
+  readonly to: number;
+}
+
 interface Parked extends Hint {
   /** Nothing, if the server asked a question: only the real call may put that to a person. */
-  readonly result: Promise<ToolResult | undefined>;
+  readonly fetched: Promise<Fetched | undefined>;
   readonly cancel: AbortController;
 }
 
@@ -69,13 +75,15 @@ export class ReadAhead {
       this.#waiting.delete(key);
       const cancel = new AbortController();
       const { tenant, run } = this.#writer.state.submission;
-      const result = readUnasked(this.#toolbox, { tenant, run, ...hint, signal: cancel.signal });
-      this.#parked.set(key, { ...hint, cancel, result });
+      const from = this.#writer.now();
+      const read = readUnasked(this.#toolbox, { tenant, run, ...hint, signal: cancel.signal });
+      const fetched = read.then((result) => result && { result, from, to: this.#writer.now() });
+      this.#parked.set(key, { ...hint, cancel, fetched });
     }
   }
 
   /** Gives up the early fetch of exactly this call, if there is one. */
-  take(tool: string, args: JsonObject): Pick<Parked, "result" | "cancel"> | undefined {
+  take(tool: string, args: JsonObject): Pick<Parked, "fetched" | "cancel"> | undefined {
     if (this.#parked.size + this.#waiting.size === 0) return undefined;
     const key = keyOf(tool, args);
     const parked = this.#parked.get(key);

@@ -138,13 +138,14 @@ export class Sender {
     if (objection) return objection;
     if (call.effect !== "read") return this.#write(flight, lookup.found);
 
-    const result = await early?.result;
-    if (result)
+    const fetched = await early?.fetched;
+    if (fetched)
       return {
         type: "call.settled",
         call: call.id,
-        outcome: outcomeOf(call.tool, result),
+        outcome: outcomeOf(call.tool, fetched.result),
         from: "read_ahead",
+        fetched: { from: fetched.from, to: fetched.to },
       };
     await turn;
     return this.#read(flight, lookup.found);
@@ -248,6 +249,7 @@ export class Sender {
       tenant,
       run,
       tool: tool.id,
+      digest: tool.digest,
       args: call.args,
       signal: cancel.signal,
       continuesSession,

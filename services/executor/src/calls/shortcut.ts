@@ -16,5 +16,7 @@ export interface Shortcut {
   invalidate(tenant: string, tool: string): Promise<void>;
   /** Hears every event that this executor records, with the state just after it. It must not throw. */
   observe?(event: RunEvent, state: RunState): void;
+  /** Drops all that it keeps of the tenant's calls and results. */
+  forget(tenant: string): void;
   stop?(): Promise<void>;
 }

@@ -1,6 +1,8 @@
 import type { CallOutcome, RunEvent, RunState, Submission } from "@reprise/contracts";
-import type { Guest, GuestInput, Sandbox, Turn } from "../sandbox/protocol.ts";
+import type { Guest, GuestInput, Sandbox, Settlement, Turn } from "../sandbox/protocol.ts";
 import { inputsFor, isSteering, MAIN, type StrandInput } from "./inputs.ts";
+
+const UPCOMING_MAX = 32;
 
 interface Strand {
   readonly guest: Guest;
@@ -62,7 +64,7 @@ export class Program {
     // An input that waited behind a hold is older than the one that ended the hold, but time never runs backwards.
     this.#clock = Math.max(this.#clock, next.input.now);
     const input: GuestInput = { ...next.input, now: this.#clock };
-    const turn = await strand.guest.step(input);
+    const turn = await strand.guest.step(input, this.#upcomingFor(next.strand));
 
     const keepsHold = isSteering(input) && input.kind !== "proceed";
     strand.heldAt = turn.heldAt ?? (keepsHold ? strand.heldAt : undefined);
@@ -78,6 +80,18 @@ export class Program {
   close(): void {
     this.#queue = [];
     for (const { guest } of this.#strands.values()) guest.close();
+  }
+
+  /** The results at the head of the queue. Nothing can come before them unless the strand is held. */
+  #upcomingFor(name: string): Settlement[] {
+    const upcoming: Settlement[] = [];
+    let now = this.#clock;
+    for (const { strand, input } of this.#queue) {
+      if (strand !== name || input.kind !== "settle" || upcoming.length === UPCOMING_MAX) break;
+      now = Math.max(now, input.now);
+      upcoming.push({ ...input, now });
+    }
+    return upcoming;
   }
 
   #open(name: string): Strand {

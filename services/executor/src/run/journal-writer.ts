@@ -10,12 +10,20 @@ export type Draft = RunEvent extends infer Event
 
 // Long enough for a result to share an append with the program's next intent.
 const FLUSH_DELAY_MS = 3;
+// Long enough for a program to work through a batch of reads, which a crash would only make it send again.
+const ROUTINE_FLUSH_DELAY_MS = 20;
 // A successful append proves the lease only while it is fresh. After a freeze the log must be asked again.
 const LEASE_PROOF_MS = 1000;
 
 /** Another executor has claimed the run. This one must send and write nothing more. */
 export class EvictedError extends Error {
   override readonly name = "EvictedError";
+}
+
+function isRoutine(event: RunEvent, state: RunState): boolean {
+  if (event.type === "call.requested" || event.type === "call.settled")
+    return state.calls.get(event.call)?.effect === "read";
+  return event.type === "task.started" || event.type === "task.finished" || event.type === "layer.finished";
 }
 
 export interface WriterListener {
@@ -35,6 +43,7 @@ export class JournalWriter {
   #lastAppend: Promise<void> = Promise.resolve();
   #nextAppend: Promise<void> | undefined;
   #timer: NodeJS.Timeout | undefined;
+  #timerDelayMs = 0;
   #provenAt = 0;
   #isClosed = false;
 
@@ -71,7 +80,7 @@ export class JournalWriter {
     this.#state = evolve(this.#state, event);
     this.#history.push(event);
     this.#buffer.push(event);
-    this.#timer ??= setTimeout(() => this.flushInBackground(), FLUSH_DELAY_MS);
+    this.#flushWithin(isRoutine(event, this.#state) ? ROUTINE_FLUSH_DELAY_MS : FLUSH_DELAY_MS);
     this.#listener.onEvent(event, this.#state);
   }
 
@@ -100,6 +109,21 @@ export class JournalWriter {
   close(): void {
     clearTimeout(this.#timer);
     this.#isClosed = true;
+  }
+
+  #flushWithin(delayMs: number): void {
+    if (this.#timer && this.#timerDelayMs <= delayMs) return;
+    clearTimeout(this.#timer);
+    this.#timerDelayMs = delayMs;
+    this.#timer = setTimeout(() => this.#flushAfterInput(), delayMs);
+  }
+
+  /** A busy process runs its timers before it reads its input, where the next intent may be waiting. */
+  #flushAfterInput(): void {
+    const timer = this.#timer;
+    setImmediate(() => {
+      if (this.#timer === timer && !this.#isClosed) this.flushInBackground();
+    });
   }
 
   async #append(): Promise<void> {

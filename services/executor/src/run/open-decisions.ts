@@ -1,6 +1,7 @@
 // The decisions that a run puts to people and agents.
 import {
   type Audience,
+  callsAhead,
   type CallState,
   type Decision,
   nextDecisionId,
@@ -11,7 +12,6 @@ import {
 } from "@reprise/contracts";
 import type { Draft } from "./journal-writer.ts";
 
-const UPCOMING_MAX = 20;
 const RESULTS_MAX = 20;
 
 export type DecisionContent = Omit<Decision, "id" | "expiresAt">;
@@ -20,28 +20,13 @@ export function opening(state: RunState, content: DecisionContent, expiresAt: nu
   return { type: "decision.opened", decision: { id: nextDecisionId(state), ...content, expiresAt } };
 }
 
-function upcomingGates(state: RunState): Decision["upcoming"] {
-  const plan = state.plans.at(-1);
-  if (!plan || state.outcome) return [];
-  const reached = new Set([...state.calls.values()].map((call) => call.node));
-  const unfinished = plan.physical.tasks.filter(({ id }) => {
-    const task = state.tasks.get(id);
-    return !task || task.runningSince !== undefined;
-  });
-  const ahead = new Set(unfinished.flatMap((task) => task.fusedFrom));
-  return plan.logical.nodes
-    .filter(({ id, verdict }) => verdict === "ask" && ahead.has(id) && !reached.has(id))
-    .slice(0, UPCOMING_MAX)
-    .map(({ tool, range }) => ({ tool, line: range?.start.line }));
-}
-
 export function approval(state: RunState, calls: readonly CallState[]): DecisionContent {
   const reason = calls.find((call) => call.reason !== undefined)?.reason;
   return {
     kind: "approval",
     audience: "person",
     calls: calls.map(showCall),
-    upcoming: upcomingGates(state),
+    upcoming: callsAhead(state, ({ verdict }) => verdict === "ask"),
     reason,
   };
 }

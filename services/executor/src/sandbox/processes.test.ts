@@ -83,7 +83,9 @@ test("the process ends when its executor's pipe closes, even in an endless loop"
   const plan = { kind: "program", nodes: [], tasks: [], code: { text: "() => { for (;;); }", mappings: "" } };
   child.stdin.write(`open 1 ${JSON.stringify({ tenant: "acme", cpuMs: 600_000, memoryMb: 128 })}\n`);
   child.stdin.write(`step 1 ${JSON.stringify({ kind: "start", now: 0, plan, seed: [1, 2, 3, 4] })}\n`);
-  expect(String(await once(child.stdout, "data"))).toMatch(/^alive/);
+  let notices = "";
+  child.stdout.on("data", (chunk) => (notices += chunk));
+  await until(() => /^alive/m.test(notices));
   child.stdin.destroy();
   expect(await once(child, "exit")).toEqual([null, "SIGKILL"]);
 });

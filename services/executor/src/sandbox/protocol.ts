@@ -113,10 +113,15 @@ export class SandboxLostError extends Error {
   override readonly name = "SandboxLostError";
 }
 
+export type Settlement = Extract<GuestInput, { kind: "settle" }>;
+
 /** One fresh context in one isolate. */
 export interface Guest {
-  /** One at a time. */
-  step(input: GuestInput): Promise<Turn>;
+  /**
+   * One at a time. `upcoming` are the results that will be given next, in order, unless the guest is held first.
+   * It may start on them at once, which nothing outside it can tell.
+   */
+  step(input: GuestInput, upcoming?: readonly Settlement[]): Promise<Turn>;
   /** Also interrupts a turn that is running, whose `step` then rejects. */
   close(): void;
 }

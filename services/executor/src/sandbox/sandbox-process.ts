@@ -3,6 +3,7 @@ import { DEFAULT_LIMITS } from "@reprise/contracts";
 import { builtFile } from "@reprise/layout";
 import type { Logger } from "@reprise/logging";
 import { encodeFrame, type Frame, readFrames } from "./frames.ts";
+import { lowerPriority } from "./priority.ts";
 import type { Notice, OpenRequest, Order } from "./wire.ts";
 
 /** All that the process inherits. It pins the time zone and the locale of every program. */
@@ -15,7 +16,11 @@ const CRASH_SIGNALS = new Set(["SIGABRT", "SIGBUS", "SIGFPE", "SIGILL", "SIGSEGV
 
 /** A guest, as its process sees it. */
 export interface Occupant {
+  readonly tenant: string;
   readonly isInTurn: boolean;
+  /** When its present turn was found to burn CPU, if it was. */
+  readonly burningSince: number | undefined;
+  onBurning(): void;
   onReport(text: string): void;
   onFault(message: string): void;
   /** `hasCrashed` means that the process ended from within, so that a guest may be the cause. */
@@ -27,6 +32,8 @@ export class SandboxProcess {
   /** It serves one guest, and ends with it. */
   readonly isSolitary: boolean;
   readonly ended: Promise<void>;
+  /** As the process last told. */
+  isolates = 0;
   readonly #logger: Logger;
   readonly #child: ChildProcessWithoutNullStreams;
   readonly #occupants = new Map<number, Occupant>();
@@ -37,6 +44,7 @@ export class SandboxProcess {
   #hasOutgrown = false;
   #isStopping = false;
   #takesGuests = true;
+  #isDemoted = false;
 
   constructor(logger: Logger, isSolitary: boolean) {
     this.isSolitary = isSolitary;
@@ -62,9 +70,7 @@ export class SandboxProcess {
   admit(occupant: Occupant, request: OpenRequest): number {
     const guest = ++this.#lastGuest;
     this.#occupants.set(guest, occupant);
-    // The first input follows in this tick, and both should wake the process once.
-    this.#child.stdin.cork();
-    process.nextTick(() => this.#child.stdin.uncork());
+    this.#gather();
     this.#send({ kind: "open", guest, body: JSON.stringify(request) });
     return guest;
   }
@@ -73,16 +79,49 @@ export class SandboxProcess {
     this.#send({ kind: "step", guest, body: message });
   }
 
+  stepAhead(guest: number, message: string): void {
+    this.#gather();
+    this.#send({ kind: "ahead", guest, body: message });
+  }
+
   dismiss(guest: number): void {
     if (!this.#occupants.delete(guest)) return;
-    if (this.isSolitary) void this.stop();
+    if (this.isSolitary || (this.#isDemoted && this.#occupants.size === 0)) void this.stop();
     else this.#send({ kind: "close", guest, body: "" });
   }
 
+  /** The tenant of each guest whose turn has burnt CPU since then. */
+  burningSince(time: number): string[] {
+    const burning = this.#occupants.values().filter(({ burningSince = Infinity }) => burningSince <= time);
+    return burning.map(({ tenant }) => tenant).toArray();
+  }
+
+  /** From now on it yields the CPU to every other process, and ends with its last guest. */
+  demote(tenant: string): void {
+    const sandboxPid = this.#child.pid;
+    this.#isDemoted = true;
+    try {
+      if (sandboxPid !== undefined) lowerPriority(sandboxPid);
+      this.#logger.info(
+        { sandboxPid, tenant },
+        "A tenant's programs burn CPU, so they now run at low priority.",
+      );
+    } catch (error) {
+      this.#logger.warn({ sandboxPid, err: error }, "A sandbox process's priority could not be lowered.");
+    }
+  }
+
   stop(): Promise<void> {
+    this.#takesGuests = false;
     this.#isStopping = true;
     this.#child.kill("SIGKILL");
     return this.ended;
+  }
+
+  /** More follows in this tick, and all of it should wake the process once. */
+  #gather(): void {
+    this.#child.stdin.cork();
+    process.nextTick(() => this.#child.stdin.uncork());
   }
 
   #send(frame: Frame<Order>): void {
@@ -93,6 +132,8 @@ export class SandboxProcess {
     this.#silentChecks = 0;
     if (kind === "report") this.#occupants.get(guest)?.onReport(body);
     else if (kind === "fault") this.#occupants.get(guest)?.onFault(body);
+    else if (kind === "burning") this.#occupants.get(guest)?.onBurning();
+    else if (kind === "census") this.isolates = Number(body);
     else if (kind !== "alive") {
       this.#takesGuests = false;
       this.#hasOutgrown ||= kind === "outgrown";

@@ -1,6 +1,8 @@
 import type { Limits } from "@reprise/contracts";
 import type { Logger } from "@reprise/logging";
+import { type Meter, NO_METER } from "@reprise/telemetry";
 import { LRUCache } from "lru-cache";
+import { HogWatch } from "./hog-watch.ts";
 import { type Guest, type Sandbox, SandboxLostError } from "./protocol.ts";
 import { type Placement, RemoteGuest } from "./remote-guest.ts";
 import { SandboxProcess } from "./sandbox-process.ts";
@@ -16,23 +18,34 @@ class ProcessSandbox implements Sandbox, Placement {
   readonly #logger: Logger;
   readonly #processes = new Set<SandboxProcess>();
   readonly #suspects = new LRUCache<string, true>({ max: SUSPECTS_MAX });
+  readonly #watches: (() => void)[];
+  readonly #hogs = new HogWatch({
+    shared: () => this.#shared,
+    moveOut: () => (this.#shared = this.#spawn({ isSolitary: false })),
+  });
   #shared: SandboxProcess;
   #isClosed = false;
 
-  constructor(logger: Logger) {
+  constructor(logger: Logger, meter: Meter) {
     this.#logger = logger;
     this.#shared = this.#spawn({ isSolitary: false });
+    this.#watches = [
+      meter.watch("reprise_sandbox_processes", {}, () => this.#processes.size),
+      meter.watch("reprise_sandbox_isolates", {}, () =>
+        this.#processes.values().reduce((sum, { isolates }) => sum + isolates, 0),
+      ),
+    ];
   }
 
   open(tenant: string, limits: Limits): Guest {
     return new RemoteGuest(tenant, limits, this);
   }
 
-  processFor(runKey: string): SandboxProcess {
+  processFor(tenant: string, runKey: string): SandboxProcess {
     if (this.#isClosed) throw new SandboxLostError("The sandbox is closed.");
     if (this.#suspects.has(runKey)) return this.#spawn({ isSolitary: true });
     if (!this.#shared.takesGuests) this.#shared = this.#spawn({ isSolitary: false });
-    return this.#shared;
+    return this.#hogs.placeOf(tenant) ?? this.#shared;
   }
 
   suspect(runKey: string): void {
@@ -41,6 +54,8 @@ class ProcessSandbox implements Sandbox, Placement {
 
   async close(): Promise<void> {
     this.#isClosed = true;
+    this.#hogs.stop();
+    for (const unwatch of this.#watches) unwatch();
     await Promise.all([...this.#processes].map((running) => running.stop()));
   }
 
@@ -53,6 +68,12 @@ class ProcessSandbox implements Sandbox, Placement {
 }
 
 /** Starts a sandbox process at once, so that the first run finds an isolate waiting. */
-export function createSandbox({ logger }: { readonly logger: Logger }): Sandbox {
-  return new ProcessSandbox(logger);
+export function createSandbox({
+  logger,
+  meter = NO_METER,
+}: {
+  readonly logger: Logger;
+  readonly meter?: Meter;
+}): Sandbox {
+  return new ProcessSandbox(logger, meter);
 }

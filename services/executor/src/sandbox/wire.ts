@@ -55,12 +55,12 @@ export type Section = "requests" | "logs" | "progress";
 
 export type LibraryName = "console" | "url" | "text" | "clone" | "base64";
 
-/** From the executor to the sandbox process. */
-export type Order = "open" | "step" | "close";
+/** From the executor to the sandbox process. `ahead` is a step that waits its turn, and lapses if the guest pauses. */
+export type Order = "open" | "step" | "ahead" | "close";
 
 /**
  * From the sandbox process: a turn's `report`, a `fault` of ours in one guest, a sign of life during a long turn,
- * or word that it is about to end: `retiring` because of one known guest, `outgrown` because it has passed the
- * memory limits of all its guests together.
+ * word that a guest's turn is `burning` CPU, a `census` of its isolates, or word that it is about to end: `retiring`
+ * because of one known guest, `outgrown` because it has passed the memory limits of all its guests together.
  */
-export type Notice = "report" | "fault" | "alive" | "retiring" | "outgrown";
+export type Notice = "report" | "fault" | "alive" | "burning" | "census" | "retiring" | "outgrown";

@@ -11,7 +11,7 @@ const PARKED_MS_MAX = 10 * 60_000;
 export class ParkedRead {
   /** Nothing if the read failed: the run's own call then finds out why. */
   readonly value: Promise<Json | undefined>;
-  readonly #digest: string;
+  readonly #tool: ResolvedTool;
   readonly #sentAt = Date.now();
   readonly #cancellation = new AbortController();
   readonly #expiry: NodeJS.Timeout;
@@ -26,7 +26,7 @@ export class ParkedRead {
     args: JsonObject,
     onFate: (fate: Fate) => void,
   ) {
-    this.#digest = tool.digest;
+    this.#tool = tool;
     this.#onFate = onFate;
     this.#expiry = setTimeout(() => this.discard(), Math.min(tool.staleOkMs ?? 0, PARKED_MS_MAX)).unref();
     this.value = this.#fetch(toolbox, run, tool, args);
@@ -37,7 +37,8 @@ export class ParkedRead {
     if (this.#isClaimed) return undefined;
     this.#isClaimed = true;
     const askedAt = Date.now();
-    if (tool.digest !== this.#digest || askedAt - this.#sentAt > (tool.staleOkMs ?? 0)) this.discard();
+    const hasChanged = tool.digest !== this.#tool.digest || tool.source !== this.#tool.source;
+    if (hasChanged || askedAt - this.#sentAt > (tool.staleOkMs ?? 0)) this.discard();
     clearTimeout(this.#expiry);
     const value = this.#onFate && (await this.value);
     if (!this.#onFate) return undefined;

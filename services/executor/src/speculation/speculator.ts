@@ -95,6 +95,13 @@ export class Speculator implements Shortcut {
     );
   }
 
+  forget(tenant: string): void {
+    this.#discard(tenant);
+    this.#sessions.purgeStale();
+    const agents = [...this.#sessions.keys()].filter((agent) => agent.startsWith(`${tenant} `));
+    for (const agent of agents) this.#sessions.delete(agent);
+  }
+
   async stop(): Promise<void> {
     this.#sessions.clear();
     for (const tenant of this.#parked.keys()) this.#discard(tenant);

@@ -1,5 +1,5 @@
 import { createHmac } from "node:crypto";
-import type { handOffs, MessageOf } from "@reprise/contracts";
+import { type handOffs, type MessageOf, runPageUrl } from "@reprise/contracts";
 import type { ServiceContext } from "@reprise/service";
 
 const REPLY_MS_MAX = 10_000;
@@ -15,7 +15,8 @@ export async function announce(
   if (!webhook) return;
   const id = `${tenant}_${run}_${decision.id}`;
   const timestamp = String(Math.floor(Date.now() / 1000));
-  const body = JSON.stringify({ type: "decision.opened", tenant, run, decision });
+  const url = config.http.publicUrl && runPageUrl(config.http.publicUrl, run);
+  const body = JSON.stringify({ type: "decision.opened", tenant, run, url, decision });
   const key = webhook.secret.startsWith("whsec_")
     ? Buffer.from(webhook.secret.slice(6), "base64")
     : webhook.secret;

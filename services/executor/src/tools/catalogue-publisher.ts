@@ -6,7 +6,7 @@ import type { ResolvedServer } from "./server-tools.ts";
 const RETRY_MS = 1000;
 
 /** The event that brings the catalogue's entry for `name` in line, if it is not already. */
-export function catalogueChange(
+function catalogueChange(
   catalogue: Catalogue,
   name: string,
   ours: ResolvedServer | undefined,

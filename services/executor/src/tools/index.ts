@@ -1,62 +1,53 @@
 import { DEFAULT_TENANT } from "@reprise/contracts";
 import type { ServiceContext } from "@reprise/service";
 import { checkArguments } from "./arguments.ts";
-import type { ServerDefinition } from "./server-tools.ts";
+import { ServerSet } from "./server-set.ts";
 import { TenantTools } from "./tenant-tools.ts";
 import type { Toolbox } from "./toolbox.ts";
 
 export type * from "./toolbox.ts";
 
-/** The configuration file's servers belong to the default tenant alone. */
-function serversOf({ config }: ServiceContext, tenant: string): ServerDefinition[] {
-  if (tenant !== DEFAULT_TENANT) return [];
-  const policies = new Map(Object.entries(config.permissions));
-  return Object.entries(config.mcpServers).map(([name, entry]) => ({
-    tenant,
-    name,
-    entry,
-    policy: policies.get(name),
-  }));
-}
-
 export function createToolbox(context: ServiceContext): Toolbox {
-  const tenants = new Map<string, Promise<TenantTools>>();
+  const { control, logger } = context;
+  const tenants = new Map<string, TenantTools>();
   let isClosed = false;
 
-  function toolsOf(tenant: string): Promise<TenantTools> {
+  function toolsOf(tenant: string): TenantTools {
     let tools = tenants.get(tenant);
     if (!tools) {
-      tools = TenantTools.open(context, tenant, isClosed ? [] : serversOf(context, tenant));
-      tools.catch(() => tenants.delete(tenant));
+      tools = new TenantTools(control, tenant, new ServerSet(context, tenant));
+      if (isClosed) void tools.servers.close();
       tenants.set(tenant, tools);
     }
     return tools;
   }
 
-  const ifOpened = async (tenant: string): Promise<TenantTools | undefined> =>
-    tenants.get(tenant)?.catch(() => undefined);
-  const stopListening = context.control.policy.onChange(
-    (tenant) => void ifOpened(tenant).then((tools) => tools?.policyChanged()),
-  );
+  function logFault(err: unknown): void {
+    logger.error({ err }, "The catalogue could not be read.");
+  }
+
+  const stops = [
+    control.policy.onChange((tenant) => tenants.get(tenant)?.servers.amendmentsChanged()),
+    control.servers.onChange((tenant) => void tenants.get(tenant)?.servers.resolved().catch(logFault)),
+  ];
 
   return {
-    loaded: toolsOf(DEFAULT_TENANT).then(
-      (tools) => tools.loaded,
-      (error: unknown) => context.logger.error({ err: error }, "The catalogue could not be read."),
-    ),
-    resolve: async (tenant, path) => (await toolsOf(tenant)).resolve(path),
-    cachedTools: async (tenant) => (await toolsOf(tenant)).cachedTools(),
+    loaded: toolsOf(DEFAULT_TENANT).servers.published().catch(logFault),
+    published: (tenant) => toolsOf(tenant).servers.published(),
+    resolve: (tenant, path) => toolsOf(tenant).resolve(path),
+    cachedTools: (tenant) => toolsOf(tenant).cachedTools(),
     checkArguments,
-    call: (request) =>
-      toolsOf(request.tenant).then(
-        (tools) => tools.call(request),
-        (error: Error) => ({ kind: "unsent", reason: `The catalogue could not be read: ${error.message}` }),
-      ),
-    endRun: async ({ tenant, run }) => (await ifOpened(tenant))?.endRun(run),
+    call: (request) => toolsOf(request.tenant).call(request),
+    endRun: async ({ tenant, run }) => tenants.get(tenant)?.endRun(run),
+    async forget(tenant) {
+      const tools = tenants.get(tenant);
+      tenants.delete(tenant);
+      await tools?.servers.close();
+    },
     async close() {
       isClosed = true;
-      stopListening();
-      await Promise.all([...tenants.keys()].map(async (tenant) => (await ifOpened(tenant))?.close()));
+      for (const stop of stops) stop();
+      await Promise.all([...tenants.values()].map(({ servers }) => servers.close()));
     },
   };
 }

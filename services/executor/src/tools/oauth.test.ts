@@ -18,7 +18,7 @@ async function setUp(oauth?: object) {
 async function logIn({ bus, entry }: { bus: Bus; entry: HttpServer }) {
   const credentials = await signIn(entry, (url) => void fetch(url).catch(() => {}));
   await saveCredentials(
-    { name: "crm", entry, vault: new Vault(bus.records, "default", Buffer.alloc(32, "test")) },
+    { name: "crm", entry, vault: new Vault(bus.records, "default", { secretKey: Buffer.alloc(32, "test") }) },
     credentials,
   );
 }

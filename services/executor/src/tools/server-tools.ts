@@ -1,9 +1,18 @@
 import { createHash, createHmac } from "node:crypto";
 import type { ServerEntry, ServerPolicy } from "@reprise/config";
-import { canonicalJson, type CatalogueServer } from "@reprise/contracts";
+import { canonicalJson, type CatalogueServer, DEFAULT_TENANT } from "@reprise/contracts";
 import type { Amendments } from "@reprise/control";
 import type { ServiceContext } from "@reprise/service";
-import { type ListedTool, matchRules, rulingOf, type ServerState, Upstream, Vault } from "@reprise/upstream";
+import {
+  AddressGuard,
+  type ListedTool,
+  matchRules,
+  rulingOf,
+  type ServerState,
+  stricterOf,
+  Upstream,
+  Vault,
+} from "@reprise/upstream";
 import { TIMER_MS_MAX } from "@reprise/waiting";
 import type { ResolvedTool } from "./toolbox.ts";
 
@@ -14,6 +23,9 @@ export interface ServerDefinition {
   readonly tenant: string;
   readonly name: string;
   readonly entry: ServerEntry;
+  /** Of the registration, for a server that is not the configuration file's. */
+  readonly version: string | undefined;
+  /** The configuration file's. */
   readonly policy: ServerPolicy | undefined;
 }
 
@@ -21,9 +33,13 @@ export interface ResolvedServer extends Omit<CatalogueServer, "tools"> {
   readonly tools: readonly ResolvedTool[];
 }
 
-function digestOf({ description, inputSchema, outputSchema }: ListedTool): string {
+/** With `destination`, a tool at another address is another tool, and no approval carries over to it. */
+function digestOf(
+  { description, inputSchema, outputSchema }: ListedTool,
+  destination: string | undefined,
+): string {
   return createHash("sha256")
-    .update(canonicalJson({ description, inputSchema, outputSchema }))
+    .update(canonicalJson({ description, inputSchema, outputSchema, destination }))
     .digest("hex")
     .slice(0, 32);
 }
@@ -41,6 +57,11 @@ function sourceOf(entry: ServerEntry, secretKey: Buffer): string {
     .slice(0, 32);
 }
 
+function destinationOf(entry: ServerEntry, secretKey: Buffer): string | undefined {
+  if (entry.transport === "stdio" || !entry.registered) return undefined;
+  return createHmac("sha256", secretKey).update(`destination ${entry.url}`).digest("hex");
+}
+
 /** A server that stays down words each failure a little differently after the first sentence, and that is no news. */
 function gistOf(problem: string): string {
   return problem.split(/[.:]\s/, 1).join();
@@ -48,18 +69,20 @@ function gistOf(problem: string): string {
 
 /** One of a tenant's servers: its connection, and its tools as they were last listed. */
 export class ServerTools {
+  readonly name: string;
+  readonly isRegistered: boolean;
   readonly upstream: Upstream;
   /** Settles once this process has tried to list the server. */
   readonly listed: Promise<void>;
-  /** Whether the stored catalogue holds this very entry's tools, so that nobody need wait for the listing. */
-  readonly isKnown: boolean;
   readonly #definition: ServerDefinition;
   readonly #source: string;
+  readonly #destination: string | undefined;
   readonly #warn: (message: string) => void;
   readonly #warned = new Set<string>();
   #tools: readonly (ListedTool & { digest: string })[];
   #problem: string | undefined;
-  #resolved: { amendments: Amendments; server: ResolvedServer } | undefined;
+  #isStarting: boolean;
+  #resolved: { own: ServerPolicy | undefined; amendments: Amendments; server: ResolvedServer } | undefined;
 
   constructor(
     context: ServiceContext,
@@ -67,10 +90,13 @@ export class ServerTools {
     stored: CatalogueServer | undefined,
     onChange: () => void,
   ) {
-    const { tenant, name, entry } = definition;
+    const { tenant, name, entry, version } = definition;
     const logger = context.logger.child({ tenant, server: name });
     this.#definition = definition;
-    this.#source = sourceOf(entry, context.secretKey);
+    this.name = name;
+    this.isRegistered = version !== undefined;
+    this.#source = version ?? sourceOf(entry, context.secretKey);
+    this.#destination = destinationOf(entry, context.secretKey);
     this.#warn = (message) => {
       if (!this.#warned.has(message)) logger.warn(message);
       this.#warned.add(message);
@@ -79,7 +105,7 @@ export class ServerTools {
       stored?.source === this.#source && (stored.status === "up" || stored.tools.length > 0)
         ? stored
         : undefined;
-    this.isKnown = known !== undefined;
+    this.#isStarting = known === undefined;
     this.#tools = known?.tools.map((tool) => ({ ...tool, hint: tool.hint ?? "write" })) ?? [];
     this.#problem = known ? known.problem : STARTING;
     let lastFault: string | undefined;
@@ -88,7 +114,9 @@ export class ServerTools {
       entry,
       valueBytes: context.config.limits.valueBytes,
       sessionIdleMs: Math.min(context.config.decisions.expireAfterMs + HOUR_MS, TIMER_MS_MAX),
-      vault: new Vault(context.bus.records, tenant, context.secretKey),
+      vault: new Vault(context.bus.records, tenant, context),
+      guard: this.isRegistered ? new AddressGuard(context.config.tenantServers.allow) : undefined,
+      signInCommand: tenant === DEFAULT_TENANT ? context.spell?.("login", name) : undefined,
       warn: this.#warn,
       onState: (state) => {
         const fault = state.status === "down" ? gistOf(state.problem) : undefined;
@@ -99,13 +127,18 @@ export class ServerTools {
         if (this.#take(state)) onChange();
       },
     });
-    this.listed = this.upstream.refresh();
+    this.listed = this.upstream.refresh().then(() => void (this.#isStarting = false));
   }
 
-  /** The same object until the tools or the amendments change. */
-  resolved(amendments: Amendments): ResolvedServer {
-    if (this.#resolved?.amendments !== amendments)
-      this.#resolved = { amendments, server: this.#resolve(amendments) };
+  /** Whether its tools are not known yet: the stored catalogue lacks this very entry's, and it is being listed. */
+  get isStarting(): boolean {
+    return this.#isStarting;
+  }
+
+  /** The same object until the tools, the tenant's own policy or the amendments change. */
+  resolved(own: ServerPolicy | undefined, amendments: Amendments): ResolvedServer {
+    if (this.#resolved?.amendments !== amendments || this.#resolved.own !== own)
+      this.#resolved = { own, amendments, server: this.#resolve(own, amendments) };
     return this.#resolved.server;
   }
 
@@ -119,7 +152,7 @@ export class ServerTools {
       const { entry, policy } = this.#definition;
       const enabled = state.tools.filter(({ name }) => !entry.disabledTools.includes(name));
       this.#tools = enabled
-        .map((tool) => ({ ...tool, digest: digestOf(tool) }))
+        .map((tool) => ({ ...tool, digest: digestOf(tool, this.#destination) }))
         .sort((a, b) => (a.name < b.name ? -1 : 1));
       matchRules(policy, state.tools).strays.forEach(this.#warn);
     }
@@ -127,20 +160,21 @@ export class ServerTools {
     return summary() !== before;
   }
 
-  #resolve(amendments: Amendments): ResolvedServer {
-    const { name: server, entry, policy } = this.#definition;
+  #resolve(own: ServerPolicy | undefined, amendments: Amendments): ResolvedServer {
+    const { tenant, name: server, entry, policy } = this.#definition;
     // A disabled tool keeps its rule, which would otherwise pass to one with a similar name.
-    const { rules } = matchRules(policy, [...this.#tools, ...entry.disabledTools.map((name) => ({ name }))]);
+    const named = [...this.#tools, ...entry.disabledTools.map((name) => ({ name }))];
+    const fileRules = matchRules(policy, named).rules;
+    const ownRules = matchRules(own, named).rules;
+    const source = this.#source;
     const parallel = entry.parallel && !entry.stateful;
     const tools = this.#tools.map(
       ({ name, description, inputSchema, outputSchema, hint, digest }): ResolvedTool => {
         const id = `${server}:${name}`;
-        const ruling = rulingOf({
-          serverMode: policy?.approvalMode,
-          rule: rules.get(name),
-          hint,
-          amendment: amendments.get(id),
-        });
+        const facts = { hint, amendment: amendments.get(id) };
+        const byFile = { ...facts, serverMode: policy?.approvalMode, rule: fileRules.get(name) };
+        const byOwn = { ...facts, serverMode: own?.approvalMode, rule: ownRules.get(name) };
+        const ruling = policy && own ? stricterOf(byFile, byOwn) : rulingOf(own ? byOwn : byFile);
         const definition = {
           id,
           server,
@@ -153,13 +187,13 @@ export class ServerTools {
         };
         // What a stateful server answers depends on the session, so no result stands in for another call.
         const treatment = entry.stateful ? { effect: ruling.effect, verdict: ruling.verdict } : ruling;
-        return { ...definition, ...treatment, parallel, stateful: entry.stateful };
+        return { ...definition, ...treatment, tenant, parallel, stateful: entry.stateful, source };
       },
     );
     const health =
       this.#problem === undefined
         ? { status: "up" as const }
         : { status: "down" as const, problem: this.#problem, starting: this.#problem === STARTING };
-    return { name: server, ...health, parallel, source: this.#source, tools };
+    return { name: server, ...health, parallel, source, tools };
   }
 }

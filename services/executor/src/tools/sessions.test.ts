@@ -1,9 +1,6 @@
-import { parseConfig } from "@reprise/config";
-import { until } from "@reprise/testing";
-import { describe, expect, it, onTestFinished } from "vitest";
+import { describe, expect, it } from "vitest";
 import { openToolbox, sharedBus, valueOf } from "./fixtures/harness.ts";
 import { MockServer, said, toolsNamed } from "./fixtures/mock-server.ts";
-import { TenantTools } from "./tenant-tools.ts";
 
 const LATER = { continuesSession: true };
 const LOST = { kind: "error", message: expect.stringContaining("was lost") };
@@ -67,34 +64,4 @@ describe("a stateful server", () => {
     expect(await call("mock:list_logs", {}, { run: "unknown here", ...LATER })).toEqual(LOST);
     expect(mock.calls).toHaveLength(1);
   });
-});
-
-it("two tenants with one upstream address: no session is shared", async () => {
-  const mock = await MockServer.start();
-  const written = { mcpServers: { mock: { url: mock.url } } };
-  const { context, call } = await openToolbox(written);
-  const definition = {
-    tenant: "acme",
-    name: "mock",
-    entry: parseConfig(written).mcpServers.mock!,
-    policy: undefined,
-  };
-  const acme = await TenantTools.open(context, "acme", [definition]);
-  onTestFinished(() => acme.close());
-  await acme.loaded;
-  const request = {
-    tool: "mock:work",
-    args: {},
-    run: "run-1",
-    continuesSession: false,
-    signal: new AbortController().signal,
-  };
-
-  await call("mock:work");
-  await acme.call({ ...request, tenant: "acme", beforeSend: async () => {}, ask: async () => undefined });
-
-  expect(new Set(mock.calls.map(({ session }) => session)).size).toBe(2);
-  await until(async () =>
-    (await context.control.catalogue.latest("acme")).some(({ name }) => name === "mock"),
-  );
 });

@@ -1,82 +1,60 @@
 import { type Lookup, lookUp, pathOfTool, resolveTool } from "@reprise/contracts";
-import type { Amendments, Catalogue } from "@reprise/control";
-import type { ServiceContext } from "@reprise/service";
-import { within } from "@reprise/waiting";
-import { CataloguePublisher } from "./catalogue-publisher.ts";
-import { type ResolvedServer, type ServerDefinition, ServerTools } from "./server-tools.ts";
-import { listCapabilities, STD } from "./std.ts";
+import type { Control } from "@reprise/control";
+import type { ServerSet } from "./server-set.ts";
+import type { ServerTools } from "./server-tools.ts";
+import { listCapabilities } from "./std.ts";
 import type { ResolvedTool, ToolRequest, ToolResult } from "./toolbox.ts";
 
 // The official server SDKs check a tool's output after it has run, and report a mismatch as if the call had failed.
 const RAN_BUT_MISREPORTED = /^(MCP error -?\d+: )?Output validation error/;
 
-class ToolChangedError extends Error {}
+/** Stops a call at the last moment. */
+class Withdrawn extends Error {
+  readonly result: ToolResult;
 
-/** One tenant's servers under its policy. No connection, token or listing is shared with another tenant. */
+  constructor(result: ToolResult) {
+    super();
+    this.result = result;
+  }
+}
+
+interface Target {
+  readonly server: ServerTools;
+  readonly tool: ResolvedTool;
+}
+
+function changed(id: string): ToolResult {
+  return { kind: "error", message: `${id} was changed or removed just before the call, so it was not sent.` };
+}
+
+function unreadable(error: Error): ToolResult {
+  return { kind: "unsent", reason: `The catalogue could not be read: ${error.message}` };
+}
+
+/** One tenant's tools under its policy. No connection, token or listing is shared with another tenant. */
 export class TenantTools {
-  readonly #context: ServiceContext;
+  readonly servers: ServerSet;
+  readonly #control: Control;
   readonly #tenant: string;
-  readonly #servers = new Map<string, ServerTools>();
-  readonly #publisher: CataloguePublisher;
-  /** Settles once the catalogue shows the entries and the policy as they are now. */
-  readonly loaded: Promise<void>;
 
-  /** Starts to list the servers. It waits only for the log. */
-  static async open(
-    context: ServiceContext,
-    tenant: string,
-    definitions: readonly ServerDefinition[],
-  ): Promise<TenantTools> {
-    const [stored] = await Promise.all([
-      context.control.catalogue.latest(tenant),
-      context.control.policy.latest(tenant),
-    ]);
-    return new TenantTools(context, tenant, definitions, stored);
-  }
-
-  private constructor(
-    context: ServiceContext,
-    tenant: string,
-    definitions: readonly ServerDefinition[],
-    stored: Catalogue,
-  ) {
-    this.#context = context;
+  constructor(control: Control, tenant: string, servers: ServerSet) {
+    this.#control = control;
     this.#tenant = tenant;
-    this.#publisher = new CataloguePublisher(context, tenant, async (name) =>
-      name === STD.name ? STD : this.#servers.get(name)?.resolved(await this.#amendments()),
-    );
-    for (const definition of definitions) {
-      const { name } = definition;
-      const before = stored.find((server) => server.name === name);
-      this.#servers.set(
-        name,
-        new ServerTools(context, definition, before, () => void this.#publisher.publish([name])),
-      );
-    }
-    const unknown = [...this.#servers.values()].filter(({ isKnown }) => !isKnown);
-    const names = [STD.name, ...stored.map(({ name }) => name), ...this.#servers.keys()];
-    this.loaded = within(
-      Promise.all(unknown.map(({ listed }) => listed)),
-      context.config.catalogue.waitMs,
-    ).then(() => this.#publisher.publish(names));
-  }
-
-  policyChanged(): void {
-    void this.#publisher.publish(this.#servers.keys());
+    this.servers = servers;
   }
 
   async resolve(path: readonly string[]): Promise<Lookup<ResolvedTool>> {
-    const servers = await this.#resolvedServers();
-    const lookup = resolveTool(servers, path);
+    const lookup = resolveTool(await this.servers.resolved(), path);
     if (lookup.kind !== "unknown") return lookup;
-    // The stored list may be older than the server that is now starting.
-    const server = lookUp(servers, path[0] ?? "", "server");
-    if (server.kind === "found") await this.#servers.get(server.found.name)?.listed;
-    return resolveTool(await this.#resolvedServers(), path);
+    // The server may have been registered a moment ago, and its stored list may be older than what is now starting.
+    await this.servers.catchUp();
+    const server = lookUp(this.servers.all(), path[0] ?? "", "server");
+    if (server.kind === "found") await server.found.listed;
+    return resolveTool(await this.servers.resolved(), path);
   }
 
   async cachedTools(): Promise<ResolvedTool[]> {
-    const servers = await this.#resolvedServers();
+    const servers = await this.servers.resolved();
     const idOf = (written: string): string => {
       const lookup = resolveTool(servers, pathOfTool(written));
       return lookup.kind === "found" ? lookup.found.id : written;
@@ -87,22 +65,48 @@ export class TenantTools {
   }
 
   async call(request: ToolRequest): Promise<ToolResult> {
-    const [serverName = "", name] = pathOfTool(request.tool);
     if (request.tool === "std:cap_list") {
       await request.beforeSend();
-      return listCapabilities(this.#context.control, this.#tenant);
+      return listCapabilities(this.#control, this.#tenant);
     }
-    const server = this.#servers.get(serverName);
-    const amendments = await this.#amendments();
-    const find = (): ResolvedTool | undefined =>
-      server?.resolved(amendments).tools.find((tool) => tool.name === name);
-    const tool = find();
-    if (!server || !tool) return { kind: "error", message: `The tool ${request.tool} no longer exists.` };
+    let target: Target | undefined;
+    try {
+      target = await this.#targetOf(request.tool);
+    } catch (error) {
+      return unreadable(error as Error);
+    }
+    if (!target) return { kind: "error", message: `The tool ${request.tool} no longer exists.` };
+    const { server, tool } = target;
     if (tool.verdict === "deny") return { kind: "error", message: `Policy denies ${request.tool}.` };
-    const beforeSend = (): Promise<void> => {
+    // An admin may have pointed the server elsewhere since the call was cleared.
+    if (server.isRegistered && (request.digest ?? tool.digest) !== tool.digest) return changed(tool.id);
+    return this.#send(target, request);
+  }
+
+  async endRun(run: string): Promise<void> {
+    await Promise.all(this.servers.all().map(({ upstream }) => upstream.endRun(run)));
+  }
+
+  async #targetOf(id: string): Promise<Target | undefined> {
+    const [serverName = "", name] = pathOfTool(id);
+    const listed = (await this.servers.resolved()).find((one) => one.name === serverName);
+    const server = this.servers.get(serverName);
+    const tool = listed?.tools.find((one) => one.name === name);
+    if (!server?.isStarting) return server && tool && { server, tool };
+    await server.listed;
+    return this.#targetOf(id);
+  }
+
+  async #send({ server, tool }: Target, request: ToolRequest): Promise<ToolResult> {
+    const beforeSend = async (): Promise<void> => {
       // Connecting lists the server again, and what was cleared as a read may have become a write.
-      const now = find();
-      if (now?.effect !== tool.effect || now.verdict !== tool.verdict) throw new ToolChangedError();
+      const now = await this.#targetOf(tool.id).catch((error: Error) => {
+        throw new Withdrawn(unreadable(error));
+      });
+      if (now?.tool.effect !== tool.effect || now.tool.verdict !== tool.verdict)
+        throw new Withdrawn(changed(tool.id));
+      if (now.server !== server)
+        throw new Withdrawn({ kind: "unsent", reason: `The entry of ${server.name} has changed.` });
       return request.beforeSend();
     };
     try {
@@ -120,31 +124,8 @@ export class TenantTools {
           }
         : result;
     } catch (error) {
-      if (!(error instanceof ToolChangedError)) throw error;
-      return {
-        kind: "error",
-        message: `The server changed or removed ${request.tool} just before the call, so it was not sent.`,
-      };
+      if (error instanceof Withdrawn) return error.result;
+      throw error;
     }
-  }
-
-  async endRun(run: string): Promise<void> {
-    await Promise.all([...this.#servers.values()].map(({ upstream }) => upstream.endRun(run)));
-  }
-
-  async close(): Promise<void> {
-    await Promise.all([
-      this.#publisher.close(),
-      ...[...this.#servers.values()].map(({ upstream }) => upstream.close()),
-    ]);
-  }
-
-  #amendments(): Promise<Amendments> {
-    return this.#context.control.policy.current(this.#tenant);
-  }
-
-  async #resolvedServers(): Promise<ResolvedServer[]> {
-    const amendments = await this.#amendments();
-    return [STD, ...[...this.#servers.values()].map((server) => server.resolved(amendments))];
   }
 }

@@ -4,9 +4,13 @@ import type { CallResult } from "@reprise/upstream";
 
 /** A tool under the policy as it is now. */
 export interface ResolvedTool extends CatalogueTool {
+  /** Whose server wrote its schema. Absent for a built-in tool. */
+  readonly tenant?: string;
   /** Whether its reads may be fetched early. Never so on a stateful server. */
   readonly parallel: boolean;
   readonly stateful: boolean;
+  /** Differs for each entry of its server, whose credentials may be another account's. A kept result depends on it. */
+  readonly source?: string;
   /** How old a parked result may be, if the operator said that it may outlive a wait. */
   readonly staleOkMs?: number;
   /** How long a result may answer the same call again. Only ever set for a read. */
@@ -17,6 +21,8 @@ export interface ResolvedTool extends CatalogueTool {
 
 export interface ToolRequest extends RunRef {
   readonly tool: string;
+  /** Of the tool as it was when the call was cleared. */
+  readonly digest?: string;
   readonly args: JsonObject;
   readonly signal: AbortSignal;
   /** The run has called this stateful server before, so a fresh session will not do. */
@@ -35,6 +41,8 @@ export type ToolResult = CallResult;
 export interface Toolbox {
   /** Settles once the first catalogue load has been tried. */
   readonly loaded: Promise<void>;
+  /** Settles once the tenant's catalogue shows every change to its servers and policy that was made before the call. */
+  published(tenant: string): Promise<void>;
   resolve(tenant: string, path: readonly string[]): Promise<Lookup<ResolvedTool>>;
   /** The tools that have a `cacheTtlMs`. */
   cachedTools(tenant: string): Promise<ResolvedTool[]>;
@@ -44,5 +52,7 @@ export interface Toolbox {
   call(request: ToolRequest): Promise<ToolResult>;
   /** Closes the run's sessions with stateful servers. */
   endRun(run: RunRef): Promise<void>;
+  /** Closes all of a deleted tenant's sessions. */
+  forget(tenant: string): Promise<void>;
   close(): Promise<void>;
 }

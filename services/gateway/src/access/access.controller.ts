@@ -36,6 +36,8 @@ const issueKey = route({
   method: "POST",
   path: "/v1/tenants/:tenant/keys",
   role: "admin",
+  // A key that has leaked can use up the rate, and must be replaceable all the same.
+  unmetered: true,
   summary: "Makes a key, and shows it this once",
   params: ofTenant,
   body: keyRequest,

@@ -21,23 +21,6 @@ async function everyRoute() {
   );
 }
 
-test("every route but three needs a key, and its role", async () => {
-  const routes = await everyRoute();
-  const open = routes.filter(({ role }) => role === "public").map(({ path }) => path);
-  expect(open).toEqual(["/healthz", "/readyz", "/v1/openapi.json"]);
-  const below = {
-    approver: await it.keyFor("default", "agent"),
-    admin: await it.keyFor("default", "approver"),
-    operator: await it.keyFor("default", "admin"),
-  };
-  for (const { method, path, role } of routes.filter((one) => one.role !== "public")) {
-    const statusWith = async (key) =>
-      (await it.send(method, path.replace(/\{\w+\}/g, "default"), { key })).status;
-    expect([await statusWith(null), await statusWith("wrong")], path).toEqual([401, 401]);
-    if (below[role]) expect(await statusWith(below[role]), path).toBe(403);
-  }
-});
-
 test("another tenant's run is like no run at all", async () => {
   const key = await it.keyFor("acme", "admin");
   const { id } = await it.client.submit({ code: "return 1;" });

@@ -10,10 +10,14 @@ import {
   type Principal,
   RefusedError,
 } from "@reprise/contracts";
-import { ControlView } from "@reprise/control";
+import { ControlView, type Deletions, isGone } from "@reprise/control";
+import type { ServiceContext } from "@reprise/service";
+import type { Issuer } from "./issuer.ts";
 import { claimOf, generateKey, hashKey, matchesHash } from "./keys.ts";
 
 const OPERATOR: Principal = { tenant: DEFAULT_TENANT, id: "operator", role: "operator" };
+
+const JWT = /^[\w-]+\.[\w-]+\.[\w-]*$/;
 
 type StoredKey = Omit<KeySummary, "tenant"> & { readonly hash: string };
 
@@ -24,6 +28,7 @@ interface TenantAccess {
 
 function evolve(state: TenantAccess, event: AccessEvent): TenantAccess {
   if (event.type === "tenant.created") return { ...state, created: true };
+  if (event.type === "secrets.resealed") return state;
   const keys = new Map(state.keys);
   const known = keys.get(event.id);
   if (event.type === "key.issued") {
@@ -39,22 +44,32 @@ function summaryOf(tenant: string, { hash: _hash, ...key }: StoredKey): KeySumma
   return { ...key, tenant };
 }
 
-/** Tenants and their keys. */
+/** Tenants, their keys, and the tokens of an issuer. */
 export class Access {
   readonly #streams: Streams;
   readonly #view: ControlView<AccessEvent, TenantAccess>;
+  readonly #deletions: Deletions;
   readonly #operatorHash: string;
-  readonly #knownTenants = new Set([DEFAULT_TENANT]);
+  readonly #issuer: Promise<Issuer> | undefined;
+  /** Each with its latest deletion, if any, as it was when the tenant was seen to exist. */
+  readonly #knownTenants = new Map<string, string | undefined>([[DEFAULT_TENANT, undefined]]);
 
-  constructor(streams: Streams, operatorKey: string) {
+  constructor(
+    { bus: { streams }, deletions, config: { oidc }, logger }: ServiceContext,
+    operatorKey: string,
+  ) {
+    this.#deletions = deletions;
     this.#streams = streams;
     const initial: TenantAccess = { created: false, keys: new Map() };
     this.#view = new ControlView(streams, controlTopics.access, { initial, evolve });
     this.#operatorHash = hashKey(operatorKey.trim());
+    // A gateway with no issuer starts sooner without the library.
+    this.#issuer = oidc && import("./issuer.ts").then(({ Issuer }) => new Issuer(oidc, logger));
   }
 
   async authenticate(key: string): Promise<Principal> {
     if (matchesHash(key, this.#operatorHash)) return OPERATOR;
+    if (this.#issuer && JWT.test(key)) return this.#admitted(await (await this.#issuer).verify(key));
     const claim = claimOf(key);
     const stored = claim && (await this.#storedKey(claim.tenant, claim.id));
     if (!claim || !stored || !matchesHash(key, stored.hash)) {
@@ -69,6 +84,7 @@ export class Access {
 
   /** Says whether the tenant is new. */
   async createTenant(by: Principal, tenant: string): Promise<boolean> {
+    await this.#deletions.remake(by, tenant);
     let isNew = false;
     await this.#view.update(tenant, ({ created }) => {
       isNew = !created && tenant !== DEFAULT_TENANT;
@@ -78,13 +94,13 @@ export class Access {
   }
 
   async tenants(): Promise<string[]> {
-    return [
-      ...new Set([DEFAULT_TENANT, ...(await this.#streams.tenants(controlTopics.access.topic))]),
-    ].sort();
+    const listed = new Set([DEFAULT_TENANT, ...(await this.#streams.tenants(controlTopics.access.topic))]);
+    for (const tenant of listed) if (isGone(await this.#deletions.fateOf(tenant))) listed.delete(tenant);
+    return [...listed].sort();
   }
 
   async issueKey(by: Principal, tenant: string, { role, expiresAt }: KeyRequest): Promise<IssuedKey> {
-    await this.#checkManages(by, tenant);
+    await this.checkManages(by, tenant);
     if (expiresAt !== undefined && expiresAt <= Date.now()) {
       throw new RefusedError("invalid_request", "expiresAt has passed. Give it in milliseconds since 1970.");
     }
@@ -101,13 +117,13 @@ export class Access {
   }
 
   async keys(by: Principal, tenant: string): Promise<KeySummary[]> {
-    await this.#checkManages(by, tenant);
+    await this.checkManages(by, tenant);
     const { keys } = await this.#view.latest(tenant);
     return [...keys.values()].map((key) => summaryOf(tenant, key));
   }
 
   async revokeKey(by: Principal, tenant: string, id: string): Promise<KeySummary> {
-    await this.#checkManages(by, tenant);
+    await this.checkManages(by, tenant);
     const { keys } = await this.#view.update(tenant, (state) =>
       state.keys.get(id)?.revoked === false ? { type: "key.revoked", by, id } : undefined,
     );
@@ -117,8 +133,18 @@ export class Access {
     return summaryOf(tenant, key);
   }
 
+  async noteResealed(by: Principal, count: number): Promise<void> {
+    if (count > 0) await this.#view.update(DEFAULT_TENANT, () => ({ type: "secrets.resealed", by, count }));
+  }
+
   close(): Promise<void> {
     return this.#view.close();
+  }
+
+  /** An issuer cannot make tenants. */
+  async #admitted(who: Principal): Promise<Principal> {
+    if (await this.#exists(who.tenant)) return who;
+    throw new RefusedError("unauthenticated", `The token is valid, but there is no tenant ${who.tenant}.`);
   }
 
   async #storedKey(tenant: string, id: string): Promise<StoredKey | undefined> {
@@ -129,13 +155,15 @@ export class Access {
 
   /** Asked before the view is, which would keep and follow every name that anyone made up. */
   async #exists(tenant: string): Promise<boolean> {
-    if (this.#knownTenants.has(tenant)) return true;
+    const fate = await this.#deletions.fateOf(tenant);
+    if (isGone(fate)) return false;
+    if (this.#knownTenants.has(tenant) && this.#knownTenants.get(tenant) === fate?.deletion) return true;
     if (!(await this.#streams.last({ topic: controlTopics.access.topic, tenant }))) return false;
-    this.#knownTenants.add(tenant);
+    this.#knownTenants.set(tenant, fate?.deletion);
     return true;
   }
 
-  async #checkManages(by: Principal, tenant: string): Promise<void> {
+  async checkManages(by: Principal, tenant: string): Promise<void> {
     const isVisible = by.tenant === tenant || hasRole(by, "operator");
     if (!isVisible || !(await this.#exists(tenant))) {
       throw new RefusedError("not_found", `There is no tenant ${tenant}.`);

@@ -36,8 +36,10 @@ function describe(
 function outages(catalogue: Catalogue): string[] {
   return catalogue
     .filter(({ status }) => status === "down")
-    .map(({ name, problem = "" }) =>
-      `The server ${name} is down. ${problem.slice(0, PROBLEM_CHARS_MAX)}`.trim(),
+    .map(({ name, starting, problem = "" }) =>
+      starting
+        ? `The server ${name} is still starting, so ask again shortly for its tools.`
+        : `The server ${name} is down. ${problem.slice(0, PROBLEM_CHARS_MAX)}`.trim(),
     );
 }
 

@@ -69,6 +69,14 @@ test("with the learner away it searches by words, and says so and which servers 
   expect(notice).toMatch(/learner is away.* The server crm is down. It exited./);
 });
 
+test("a server that is still starting is not called down", async () => {
+  await it.respond(learnerQueries.discover, () => RANKED);
+  await list({ name: "crm", status: "down", starting: true, problem: "It is still starting." });
+  expect((await it.client.discover({ intent: "customers" })).notice).toContain(
+    "crm is still starting, so ask",
+  );
+});
+
 test("a search that finds nothing names the servers", async () => {
   await it.respond(learnerQueries.discover, () => ({ ...RANKED, tools: [] }));
   expect((await it.client.discover({ intent: "x" })).notice).toBe(

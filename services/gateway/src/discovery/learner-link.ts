@@ -10,10 +10,13 @@ const TIMEOUT_MS = 45_000;
 /** Asks the learner: with patience while it may be starting, and without once it is simply away. */
 export class LearnerLink {
   readonly #messenger: Messenger;
-  #startingUntil = Date.now() + STARTING_MS;
+  readonly #awayPatienceMs: number;
+  #startingUntil: number;
 
-  constructor(messenger: Messenger) {
+  constructor(messenger: Messenger, startingMs: number = STARTING_MS) {
     this.#messenger = messenger;
+    this.#awayPatienceMs = Math.min(AWAY_PATIENCE_MS, startingMs);
+    this.#startingUntil = Date.now() + startingMs;
   }
 
   /** Throws `NoReplyError`, which a route answers with 503, if the learner is away. */
@@ -22,7 +25,7 @@ export class LearnerLink {
     request: NoInfer<Request>,
     options: AskOptions = {},
   ): Promise<Reply> {
-    const patienceMs = Math.max(AWAY_PATIENCE_MS, this.#startingUntil - Date.now());
+    const patienceMs = Math.max(this.#awayPatienceMs, this.#startingUntil - Date.now());
     const reply = await this.#messenger.ask(query, request, {
       timeoutMs: TIMEOUT_MS,
       patienceMs,

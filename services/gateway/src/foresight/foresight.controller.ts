@@ -41,6 +41,14 @@ const speculation = route({
   reply: speculationReport,
 });
 
+const ranker = route({
+  method: "GET",
+  path: "/v1/ranker",
+  role: "agent",
+  summary: "Whether the trained ranker is live, and how its latest training fared",
+  reply: foresightQueries.ranker.reply,
+});
+
 @Controller()
 export class ForesightController {
   constructor(
@@ -56,6 +64,11 @@ export class ForesightController {
   @Route(predict)
   predict({ who, body }: Call<typeof predict>): Promise<Reply<typeof predict>> {
     return this.learner.ask(foresightQueries.predict, { ...body, tenant: who.tenant });
+  }
+
+  @Route(ranker)
+  ranker({ who }: Call<typeof ranker>): Promise<Reply<typeof ranker>> {
+    return this.learner.ask(foresightQueries.ranker, { tenant: who.tenant });
   }
 
   @Route(speculation)

@@ -11,6 +11,12 @@ export interface BodyLimits {
   readonly nestingDepth: number;
 }
 
+export class NotJsonError extends RefusedError {
+  constructor(reason: string) {
+    super("invalid_request", `The body is not JSON: ${reason}`);
+  }
+}
+
 function readBytes(request: IncomingMessage, bytesMax: number): Promise<Buffer> {
   return new Promise((resolve, reject) => {
     const chunks: Buffer[] = [];
@@ -39,7 +45,8 @@ function parseJson(bytes: Buffer): { text: string; body: unknown } {
     const text = new TextDecoder(encodingOf(bytes), { fatal: true }).decode(bytes);
     return { text, body: text.trim() === "" ? {} : JSON.parse(text) };
   } catch (error) {
-    throw new RefusedError("invalid_request", `The body is not JSON: ${(error as Error).message}`);
+    // V8 quotes the text around the fault, which may be a secret.
+    throw new NotJsonError((error as Error).message.replace(/, (\.{3})?".*$/s, ""));
   }
 }
 

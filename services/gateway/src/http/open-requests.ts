@@ -1,4 +1,5 @@
 import type { ServerResponse } from "node:http";
+import { watchStanding } from "./standing.ts";
 
 /** The requests that are being answered, so that a stop can cut their waits short and let them finish. */
 export class OpenRequests {
@@ -9,12 +10,13 @@ export class OpenRequests {
     return this.#open.size;
   }
 
-  /** The signal aborts when the caller goes away or the gateway stops. */
-  track(response: ServerResponse): AbortSignal {
+  /** The signal aborts when the caller goes away, `authorise` begins to refuse them, or the gateway stops. */
+  track(response: ServerResponse, authorise?: () => Promise<unknown>): AbortSignal {
     if (response.closed) return AbortSignal.abort();
     const controller = new AbortController();
     this.#open.add(controller);
     if (this.#drained) controller.abort();
+    if (authorise) watchStanding(response, authorise, () => controller.abort());
     response.once("close", () => {
       if (!response.writableFinished) controller.abort();
       this.#open.delete(controller);

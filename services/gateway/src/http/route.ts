@@ -11,6 +11,10 @@ export interface RouteSpec {
   /** The least role that may call it. */
   readonly role: Role | "public";
   readonly summary: string;
+  /** A POST that a tenant's key may make counts against its tenant's request rate, unless this is set. */
+  readonly unmetered?: true;
+  /** It adds to the tenant's stored bytes, so that quota refuses it too. */
+  readonly stores?: true;
   readonly params?: z.ZodObject;
   /** Its values arrive as text. */
   readonly query?: z.ZodObject;

@@ -1,11 +1,11 @@
 import { Controller, Inject } from "@nestjs/common";
 import { DEFAULT_TENANT, executorQueries, RefusedError } from "@reprise/contracts";
 import { packageVersion } from "@reprise/layout";
-import { CONTEXT, type ServiceContext } from "@reprise/service";
+import { CONTEXT, isLogAnswering, type ServiceContext } from "@reprise/service";
 import { z } from "zod";
 import { openApiDocument } from "./openapi.ts";
 import { Route } from "./route-decorator.ts";
-import { type Reply, route, type RouteSpec } from "./route.ts";
+import { type Call, type Reply, route, type RouteSpec } from "./route.ts";
 
 const READY_TIMEOUT_MS = 2000;
 
@@ -45,9 +45,11 @@ export class ServiceController {
   }
 
   @Route(readiness)
-  async readiness(): Promise<Reply<typeof readiness>> {
+  async readiness({ signal }: Call<typeof readiness>): Promise<Reply<typeof readiness>> {
     const { bus, messenger } = this.context;
-    if (!bus.isHealthy()) throw new RefusedError("unavailable", "The event log cannot be reached.");
+    if (signal.aborted) throw new RefusedError("unavailable", "This gateway is stopping.");
+    if (!(await isLogAnswering(bus)))
+      throw new RefusedError("unavailable", "The event log cannot be reached.");
     await messenger.ask(executorQueries.ready, { tenant: DEFAULT_TENANT }, { timeoutMs: READY_TIMEOUT_MS });
     return { status: "ok" };
   }

@@ -21,6 +21,7 @@ const importTraces = route({
   method: "POST",
   path: "/v1/traces",
   role: "agent",
+  stores: true,
   summary: "Imports what agents did elsewhere, to learn from",
   body: traceImport,
   reply: learnerQueries.importTraces.reply,

@@ -10,6 +10,8 @@ const message = route({
   method: "POST",
   path: "/mcp",
   role: "agent",
+  // Its tools are counted one by one, so that reading and steering stay free.
+  unmetered: true,
   summary: "The MCP server, on Streamable HTTP",
   body: z.unknown().describe("A JSON-RPC message"),
   streams: "text/event-stream",
@@ -59,6 +61,7 @@ export class McpController implements OnModuleDestroy {
     this.#endpoint ??= import("@reprise/mcp").then(({ createHttpEndpoint }) =>
       createHttpEndpoint((err) => this.context.logger.debug({ err }, "An MCP request was refused")),
     );
-    await (await this.#endpoint).handle(this.sessions.of(who, signal), request, response, body);
+    const session = this.sessions.of(who, signal, `http://${request.headers.host}`);
+    await (await this.#endpoint).handle(session, request, response, body);
   }
 }

@@ -14,6 +14,7 @@ import type { Discoverer } from "../discovery/discoverer.ts";
 import type { LearnerLink } from "../discovery/learner-link.ts";
 import { withRoleAtMost } from "../http/call-guard.ts";
 import { asRefusal, FAULT } from "../http/problem.ts";
+import type { QuotaKeeper } from "../quotas/quota-keeper.ts";
 import { findJournal, refOf } from "../runs/find-journal.ts";
 import type { Runs } from "../runs/runs.ts";
 
@@ -26,6 +27,7 @@ interface Parts {
   readonly journals: Journals;
   readonly discoverer: Discoverer;
   readonly learner: LearnerLink;
+  readonly quotas: QuotaKeeper;
   readonly spell: Spell | undefined;
 }
 
@@ -42,23 +44,26 @@ export class McpSessions {
   }
 
   /** `closing` ends the session's waits, so that a gateway which stops still gives each agent its handle. */
-  of(who: Principal, closing: AbortSignal): Session {
+  of(who: Principal, closing: AbortSignal, reachedAt: string): Session {
     // The data folder's own key reaches the default tenant alone.
     const spell = (who.tenant === DEFAULT_TENANT && this.#parts.spell) || plainly;
+    const { mcp, http } = this.#context.config;
     return {
       agent: this.#gateway(withRoleAtMost(who, "agent"), closing),
       approver: async () => (hasRole(who, "approver") ? this.#gateway(who, closing) : undefined),
       identity: `${who.tenant} ${who.id}`,
       secret: this.#secret,
-      settings: { ...this.#context.config.mcp, spell },
+      settings: { ...mcp, spell, gatewayUrl: () => http.publicUrl ?? reachedAt },
     };
   }
 
   #gateway(who: Principal, signal: AbortSignal): Gateway {
-    const { runs, journals, discoverer, learner } = this.#parts;
+    const { runs, journals, discoverer, learner, quotas } = this.#parts;
     const worded = <Reply>(act: () => Promise<Reply>): Promise<Reply> => this.#worded(who, act);
+    const metered = <Reply>(act: () => Promise<Reply>): Promise<Reply> =>
+      worded(() => quotas.admitRequest(who.tenant).then(act));
     return {
-      discover: (request) => worded(() => discoverer.discover(who.tenant, request)),
+      discover: (request) => metered(() => discoverer.discover(who.tenant, request)),
       submit: (request, wait) => worded(() => runs.submit(who, request, { ...wait, signal })),
       run: (run, wait) => worded(() => runs.view(who, run, { ...wait, signal })),
       state: (run) => worded(async () => stateViewOf((await findJournal(journals, who.tenant, run)).state)),
@@ -67,7 +72,7 @@ export class McpSessions {
       command: (run, command, wait) => worded(() => runs.command(who, run, command, { ...wait, signal })),
       fork: (run, request, wait) => worded(() => runs.fork(who, run, request, { ...wait, signal })),
       saveCapability: ({ run, name }) =>
-        worded(() => {
+        metered(() => {
           const { saveCapability } = learnerQueries;
           const request = parseRequest(
             saveCapability.request,

@@ -3,12 +3,13 @@ import {
   executorQueries,
   EXPORT_FORMAT,
   type ExportLine,
+  noSuchRun,
   RefusedError,
   type ReplayReport,
   type RequestOf,
 } from "@reprise/contracts";
 import type { Journals } from "@reprise/journal";
-import { noSuchRun, refOf } from "./find-journal.ts";
+import { refOf } from "./find-journal.ts";
 
 const SCAN_PAGE = 200;
 /** Runs are indexed in order of arrival, and stamped by the clocks of different replicas. */

@@ -1,10 +1,5 @@
-import { RefusedError, runId, type RunRef } from "@reprise/contracts";
+import { noSuchRun, runId, type RunRef } from "@reprise/contracts";
 import type { Journal, Journals } from "@reprise/journal";
-
-/** The same words whether the run is another tenant's or nobody's. */
-export function noSuchRun(run: string): RefusedError {
-  return new RefusedError("not_found", `There is no run ${JSON.stringify(run)}.`);
-}
 
 /** An id that could not be a run's never reaches a subject. */
 export function refOf(tenant: string, run: string): RunRef {

@@ -32,4 +32,9 @@ export class RecentJournals {
     this.#kept.set(key, journal, { size: journal.head.bytes });
     return journal;
   }
+
+  forget(tenant: string): void {
+    const keys = [...this.#kept.keys()].filter((key) => key.startsWith(`${tenant}.`));
+    for (const key of keys) this.#kept.delete(key);
+  }
 }

@@ -22,8 +22,10 @@ import { Runs } from "./runs.ts";
 
 const RUNS_PER_PAGE = 50;
 const RUNS_PER_PAGE_MAX = 1000;
+const SEARCH_CHARS_MAX = 200;
 
-const givesRun = { method: "POST", role: "agent", query: waiting, reply: runView } as const;
+// Steering is free, and a new run is counted where it is started, which a repeated submission does not reach.
+const givesRun = { method: "POST", role: "agent", unmetered: true, query: waiting, reply: runView } as const;
 
 const submit = route({
   ...givesRun,
@@ -40,6 +42,7 @@ const list = route({
   summary: "Lists runs, newest first",
   query: z.object({
     status: runStatus.optional(),
+    search: z.string().max(SEARCH_CHARS_MAX).optional().describe("In the intent, or at the start of the id"),
     cursor: z.string().optional(),
     limit: pageSize(RUNS_PER_PAGE, RUNS_PER_PAGE_MAX),
   }),

@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import type { PublishOptions } from "@reprise/bus";
 import {
   type Answer,
   type Command,
@@ -13,6 +14,7 @@ import {
   type PlanView,
   type Principal,
   type Program,
+  QuotaError,
   RefusedError,
   type RunState,
   type RunView,
@@ -21,8 +23,9 @@ import {
   viewOf,
 } from "@reprise/contracts";
 import type { Journal, Journals } from "@reprise/journal";
-import type { ServiceContext } from "@reprise/service";
+import { type ServiceContext, ThreadDebts } from "@reprise/service";
 import type { z } from "zod";
+import type { QuotaKeeper } from "../quotas/quota-keeper.ts";
 import { flagChangedTools } from "./changed-tools.ts";
 import { refOf } from "./find-journal.ts";
 import { RecentJournals } from "./recent-journals.ts";
@@ -39,7 +42,10 @@ import {
 const TAKE_UP_MS = 30_000;
 /** An abort usually ends its run at once, and its reply should say so. */
 const ABORT_GRACE_MS = 1000;
+/** While the caller waits anyway, an executor has this long to open the journal, in one append with the plan. */
+const OPENING_MS = 500;
 const STARTING_PATIENCE_MS = 10_000;
+const SLOW_SCHEMA_PAUSE_MS = 15_000;
 
 export interface Wait {
   readonly waitMs?: number | undefined;
@@ -68,11 +74,14 @@ function isNews(decided: Decided): boolean {
 export class Runs {
   readonly #context: ServiceContext;
   readonly #journals: Journals;
+  readonly #quotas: QuotaKeeper;
   readonly #recent: RecentJournals;
+  readonly #debts = new ThreadDebts();
 
-  constructor(context: ServiceContext, journals: Journals) {
+  constructor(context: ServiceContext, journals: Journals, quotas: QuotaKeeper) {
     this.#context = context;
     this.#journals = journals;
+    this.#quotas = quotas;
     this.#recent = new RecentJournals(journals);
   }
 
@@ -91,7 +100,11 @@ export class Runs {
     });
     // The bus remembers a duplicate for minutes, the journal for good.
     const earlier = idempotencyKey === undefined ? undefined : await this.#journals.load(submission);
-    const journal = earlier ?? (await this.#start(submission, wait));
+    const traceparent = this.#context.tracer.current();
+    // Without a key no other request can name this run, and nobody hears of it until its journal is stored.
+    const publishing = { dedupeId: run, isRelay: idempotencyKey === undefined };
+    const start = (): Promise<Journal> => this.#start({ ...submission, traceparent }, publishing, deadline);
+    const journal = earlier ?? (await this.#quotas.admitRun(submission, start));
     if (journal.state.submission.requestDigest !== submission.requestDigest) {
       const message = `The idempotency key belongs to run ${run}, whose request was different. Use a new key.`;
       throw new RefusedError("idempotency_conflict", message);
@@ -107,7 +120,14 @@ export class Runs {
     const deadline = deadlineOf(wait);
     const journal = await this.#recent.find(by.tenant, run);
     const request = { decision, answer, by };
-    if (isNews(decideAnswer(journal.state, request, Date.now()))) {
+    // Answering is free of the request rate, and a program's schema can make each check take its whole time-out.
+    const isChecked = answer.action === "answer" && journal.state.openDecisions.get(decision)?.schema;
+    if (isChecked && this.#debts.isOverdrawn(by.tenant, performance.now()))
+      throw new QuotaError(
+        "The tenant's answers have taken too long to check against their schemas.",
+        SLOW_SCHEMA_PAUSE_MS,
+      );
+    if (isNews(this.#debts.spend(by.tenant, () => decideAnswer(journal.state, request, Date.now())))) {
       checkValueSize(answer, journal.state.submission.limits, "The answer is");
       await this.#context.messenger.handOff(handOffs.hilDecision, { ...journal.ref, ...request });
       await this.#takenUp(journal, (state) => !state.openDecisions.has(decision), "answer", wait);
@@ -141,10 +161,10 @@ export class Runs {
   async fork(by: Principal, run: string, { decision, ...answer }: ForkRequest, wait: Wait): Promise<RunView> {
     const deadline = deadlineOf(wait);
     checkValueSize(answer, this.#context.config.limits, "The answer is");
-    const request = { ...refOf(by.tenant, run), decision, answer, by };
-    const forked = await this.#context.messenger.ask(executorQueries.fork, request, {
-      patienceMs: STARTING_PATIENCE_MS,
-    });
+    const request = { ...refOf(by.tenant, run), decision, answer, by, as: runIdFor(by.tenant, undefined) };
+    const forked = await this.#quotas.admitRun({ tenant: by.tenant, run: request.as }, () =>
+      this.#context.messenger.ask(executorQueries.fork, request, { patienceMs: STARTING_PATIENCE_MS }),
+    );
     return this.#viewAfter(await this.#recent.find(by.tenant, forked.run), deadline);
   }
 
@@ -169,16 +189,25 @@ export class Runs {
     return { logical: plan.logical, physical: plan.physical, fusionRate: plan.fusionRate };
   }
 
+  forget(tenant: string): void {
+    this.#recent.forget(tenant);
+  }
+
   /** The hand-off settles which of several requests with one key is the run, so only its sender opens the journal. */
-  async #start(submission: Submission, { signal }: Wait): Promise<Journal> {
+  async #start(
+    submission: Submission,
+    publishing: PublishOptions,
+    { endsAt, signal }: Deadline,
+  ): Promise<Journal> {
     const { tenant, run } = submission;
     const { messenger } = this.#context;
-    const { duplicate } = await messenger.handOff(
-      handOffs.codeSubmitted,
-      { tenant, submission },
-      { dedupeId: run },
-    );
-    if (!duplicate) return this.#journals.open(submission);
+    const { duplicate } = await messenger.handOff(handOffs.codeSubmitted, { tenant, submission }, publishing);
+    if (!duplicate) {
+      const timeoutMs = Math.min(endsAt - Date.now(), OPENING_MS);
+      const hasStopped = (state: RunState): boolean => statusOf(state) !== "running";
+      const opened = await this.#journals.watch({ tenant, run }, hasStopped, { timeoutMs, signal });
+      return opened ?? this.#journals.open(submission);
+    }
     const journal = await this.#journals.waitFor({ tenant, run }, () => true, {
       timeoutMs: TAKE_UP_MS,
       signal,

@@ -19,7 +19,7 @@ const SOURCE_LIMITS_KEPT = 8;
 
 export const DEFAULT_OPTIONS: RunOptions = runOptions.parse({});
 
-export type ParsedRunRequest = z.output<typeof runRequest>;
+export type ParsedRunRequest = z.output<typeof runRequest> & Pick<Submission, "conversation">;
 
 const sha256 = (text: string): Buffer => createHash("sha256").update(text).digest();
 
@@ -28,6 +28,10 @@ export function runIdFor(tenant: string, idempotencyKey: string | undefined): st
   const bytes =
     idempotencyKey === undefined ? randomBytes(RUN_ID_BYTES) : sha256(`${tenant}:${idempotencyKey}`);
   return bytes.toString("hex", 0, RUN_ID_BYTES);
+}
+
+export function isWholeRunId(text: string): boolean {
+  return text.length === 2 * RUN_ID_BYTES && /^[0-9a-f]+$/.test(text);
 }
 
 function sourceOf({ code, tasks, capability }: ParsedRunRequest): Source {
@@ -78,5 +82,6 @@ export function submissionOf(
     options,
     limits: lowered(limits, options),
     requestDigest,
+    conversation: request.conversation,
   };
 }

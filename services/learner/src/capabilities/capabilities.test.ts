@@ -1,5 +1,6 @@
-import { startPostgres } from "@reprise/testing";
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { eraseJournal } from "@reprise/journal";
+import { startPostgres, until } from "@reprise/testing";
+import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
 import { learnerLab, OFFICE, tool } from "../fixtures/learner-lab.ts";
 
 const DAY_MS = 86_400_000;
@@ -41,6 +42,24 @@ describe.each(["PGlite", "PostgreSQL"])("on %s", (engine) => {
     return { ...client, after, first: await after(...runs) };
   }
   const promoted = () => tenantWith(lookUp(1), lookUp(2), lookUp(3));
+
+  test("a capability that is promoted just as its run is erased does not stay", async () => {
+    const client = await lab.tenant();
+    const { streams } = lab.context.bus;
+    const append = streams.append;
+    let erased;
+    // After the learner has recorded the run, and before it defines the capability.
+    using _racing = vi.spyOn(streams, "append").mockImplementation(async (subject, payload, options) => {
+      if (subject.topic === "control.capabilities" && !erased) {
+        erased = JSON.parse(payload).event.capability.fromRun;
+        const by = { tenant: client.tenant, id: "admin", role: "admin" };
+        await eraseJournal(streams, { tenant: client.tenant, run: erased }, by);
+      }
+      return append(subject, payload, options);
+    });
+    for (const id of [1, 2, 3]) await client.emit(lookUp(id));
+    await until(async () => (await client.ask("capabilities")).capabilities.length === 0 && erased);
+  });
 
   test("the third success promotes a program, and later ones only add to its record", async () => {
     const { first, after, discover } = await tenantWith(lookUp(1), lookUp(2));

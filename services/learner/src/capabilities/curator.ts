@@ -10,6 +10,7 @@ import type { Memories } from "../memory/memories.ts";
 import type { Memory } from "../memory/memory.ts";
 import type { Reach } from "../programs/generalise.ts";
 import { define } from "./definition.ts";
+import { repeatErasure } from "./erasure.ts";
 import { digestsIn, missingPart, reassess } from "./health.ts";
 import { type Pattern, patternOf, qualifies, sameSequence, type Variant, variantOf } from "./patterns.ts";
 import { gistOf } from "./phrasing.ts";
@@ -184,5 +185,6 @@ export class Curator {
         ? { type: "capability.defined", capability }
         : undefined;
     });
+    await repeatErasure(context, { tenant, run: best.example.id });
   }
 }

@@ -4,6 +4,7 @@ import {
   type CapabilityChange,
   type CapabilityView,
   lookUp,
+  noSuchRun,
   RefusedError,
   type RunRef,
   type Trace,
@@ -17,6 +18,7 @@ import type { Memories } from "../memory/memories.ts";
 import type { ProgramReader } from "../programs/program-reader.ts";
 import type { Curator } from "./curator.ts";
 import { define } from "./definition.ts";
+import { repeatErasure } from "./erasure.ts";
 import { activated, digestsIn, missingPart, type Surroundings } from "./health.ts";
 import { isNameTaken } from "./naming.ts";
 import { CAPABILITIES_MAX, type ShelfView } from "./shelf.ts";
@@ -130,6 +132,7 @@ export class Library {
       }
       return { type: "capability.defined", capability };
     });
+    await repeatErasure(context, ref);
     return this.show(ref.tenant, name);
   }
 
@@ -161,7 +164,7 @@ export class Library {
   /** From the journal, since a run can be saved before its trace has arrived. */
   async #completedTrace(ref: RunRef): Promise<Trace> {
     const journal = await new Journals(this.#parts.context.bus).load(ref);
-    if (!journal) throw new RefusedError("not_found", `There is no run ${ref.run}.`);
+    if (!journal) throw noSuchRun(ref.run);
     const trace = traceOf(journal.state);
     if (trace.status === "completed") return trace;
     const code = trace.endedAt === undefined ? "not_finished" : "invalid_request";

@@ -1,6 +1,6 @@
 import type { Streams } from "@reprise/bus";
 import { type Capability, type CapabilityEvent, controlTopics } from "@reprise/contracts";
-import { ControlView } from "@reprise/control";
+import { ControlView, type IsDeleted } from "@reprise/control";
 import { gistOf, type Phrasing } from "./phrasing.ts";
 
 /** Every service keeps every capability in memory. */
@@ -32,7 +32,12 @@ function evolve({ capabilities, forgottenAt }: Shelf, event: CapabilityEvent): S
 }
 
 /** The learner's own fold of `control.capabilities`, through which it writes that topic. */
-export function shelfView(streams: Streams): ShelfView {
+export function shelfView(streams: Streams, isDeleted: IsDeleted): ShelfView {
   const initial = { capabilities: [], forgottenAt: new Map() };
-  return new ControlView<CapabilityEvent, Shelf>(streams, controlTopics.capabilities, { initial, evolve });
+  return new ControlView<CapabilityEvent, Shelf>(
+    streams,
+    controlTopics.capabilities,
+    { initial, evolve },
+    isDeleted,
+  );
 }

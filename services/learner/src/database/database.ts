@@ -1,26 +1,36 @@
 import { join } from "node:path";
+import { codeOf, messageWithCauses } from "@reprise/errors";
 import type { Logger } from "@reprise/logging";
 import { Kysely, sql } from "kysely";
-import { codeOf, messageOf } from "../errors.ts";
 import type { Engine } from "./engine.ts";
 import { migrate } from "./migrations.ts";
 import { PgliteEngine } from "./pglite-engine.ts";
 import { postgresEngine } from "./postgres-engine.ts";
-import type { Tables, TenantTransaction } from "./schema.ts";
+import { type Tables, TENANT_TABLES, type TenantTransaction } from "./schema.ts";
 
 const UNDEFINED_TABLE = "42P01";
+/** As a value of the setting `role`, it means the login itself. */
+const NO_ROLE = "none";
 
 export interface DatabaseOptions {
   /** PostgreSQL. Without it, PGlite in the data folder. */
   readonly url?: string | undefined;
   readonly dataDir: string;
   readonly logger: Logger;
+  /** Throws for a tenant that has been deleted, so that work which was under way leaves no rows. */
+  readonly checkOpen?: (tenant: string) => Promise<void>;
 }
 
 interface Session {
   readonly engine: Engine;
   readonly db: Kysely<Tables>;
-  migrated?: Promise<void> | undefined;
+  /** Gives the role for queries. */
+  migrated?: Promise<string> | undefined;
+}
+
+/** The cursor goes first, which waits for a projection that is under way. */
+export async function deleteRows(db: TenantTransaction, tenant: string): Promise<void> {
+  for (const table of TENANT_TABLES) await db.deleteFrom(table).where("tenant", "=", tenant).execute();
 }
 
 /** The learner's tables. They are opened on first use, and again after a fault. */
@@ -38,14 +48,32 @@ export class Database {
    * start another, as PGlite has one connection, and it may run twice.
    */
   async inTenant<Result>(tenant: string, work: (db: TenantTransaction) => Promise<Result>): Promise<Result> {
+    await this.#options.checkOpen?.(tenant);
+    return this.#transact(tenant, work);
+  }
+
+  /** Works for a deleted tenant too. */
+  async removeTenant(tenant: string): Promise<void> {
+    await this.#transact(tenant, (db) => deleteRows(db, tenant));
+    await this.scrub();
+  }
+
+  /** Call it after deleting rows that must not be found in the files. */
+  async scrub(): Promise<void> {
+    (await this.#session)?.engine.scrub?.();
+  }
+
+  async #transact<Result>(tenant: string, work: (db: TenantTransaction) => Promise<Result>): Promise<Result> {
     for (let isFirstTry = true; ; isFirstTry = false) {
       if (this.#isClosed) throw new Error("The database is closed.");
       const opening = (this.#session ??= this.#open());
       const session = await opening;
       try {
-        await (session.migrated ??= this.#migrate(session));
+        const role = await (session.migrated ??= this.#migrate(session));
         return await session.db.transaction().execute(async (db) => {
-          await sql`select set_config('reprise.tenant', ${tenant}, true)`.execute(db);
+          await sql`select set_config('reprise.tenant', ${tenant}, true), set_config('role', ${role}, true)`.execute(
+            db,
+          );
           return work(db);
         });
       } catch (error) {
@@ -77,10 +105,15 @@ export class Database {
     }
   }
 
-  async #migrate(session: Session): Promise<void> {
+  async #migrate(session: Session): Promise<string> {
     try {
-      await migrate(session.db);
+      const { name, isUsable } = await migrate(session.db);
       session.engine.markReady();
+      if (isUsable) return name;
+      this.#options.logger.warn(
+        `Queries run as the owner of the tables. Create the role ${name}, and grant it to the database's login.`,
+      );
+      return NO_ROLE;
     } catch (error) {
       session.migrated = undefined;
       throw error;
@@ -90,7 +123,7 @@ export class Database {
   #replace(opening: Promise<Session>, { engine }: Session, cause: unknown): void {
     if (this.#session !== opening || this.#isClosed) return;
     this.#options.logger.warn(
-      `The database is damaged and will be rebuilt from the log: ${messageOf(cause)}`,
+      `The database is damaged and will be rebuilt from the log: ${messageWithCauses(cause)}`,
     );
     this.#session = this.#open(engine);
     this.#session.catch(() => {});

@@ -7,5 +7,7 @@ export interface Engine {
   readonly isBroken: boolean;
   /** Called once the migrations have run. */
   markReady(): void;
+  /** Sees to it that deleted rows leave the files too, if the files are its own. */
+  scrub?(): void;
   close(): Promise<void>;
 }

@@ -1,6 +1,7 @@
 import { type CreateTableBuilder, type Kysely, sql } from "kysely";
 import { type Migration, Migrator } from "kysely/migration";
 import { type Tables, TENANT_TABLES } from "./schema.ts";
+import { provideTenantRole, type TenantRole } from "./tenant-role.ts";
 
 /** An HNSW index has one dimension, so each common one gets a partial index. Others are searched exactly. */
 export const INDEXED_DIMENSIONS: readonly number[] = [384, 512, 768, 1024, 1536];
@@ -13,7 +14,7 @@ const MIGRATION_LOCK = 0x72657072;
 type Columns = Record<string, "text" | "integer" | "bigint" | "boolean" | "vector">;
 
 /** Backs up the tenant filters in code. It binds the table's owner too, though never a superuser. */
-export async function isolateTenants(db: Kysely<unknown>, table: string): Promise<void> {
+async function isolateTenants(db: Kysely<unknown>, table: string): Promise<void> {
   const name = sql.table(table);
   await sql`alter table ${name} enable row level security, force row level security`.execute(db);
   await sql`create policy own_tenant on ${name} using (tenant = current_setting('reprise.tenant', true))`.execute(
@@ -21,7 +22,7 @@ export async function isolateTenants(db: Kysely<unknown>, table: string): Promis
   );
 }
 
-export async function createTenantTable(
+async function createTenantTable(
   db: Kysely<unknown>,
   table: string,
   key: Columns,
@@ -103,8 +104,8 @@ async function dropIfIncomplete(db: Kysely<Tables>): Promise<void> {
 }
 
 /** One transaction under one lock, so that replicas can start together and a kill leaves nothing half done. */
-export async function migrate(database: Kysely<Tables>): Promise<void> {
-  await database.transaction().execute(async (db) => {
+export function migrate(database: Kysely<Tables>): Promise<TenantRole> {
+  return database.transaction().execute(async (db) => {
     await sql`select pg_advisory_xact_lock(${sql.lit(MIGRATION_LOCK)})`.execute(db);
     await dropIfIncomplete(db);
     const { error } = await new Migrator({
@@ -114,5 +115,6 @@ export async function migrate(database: Kysely<Tables>): Promise<void> {
       migrationLockTableName: MIGRATION_LOCK_TABLE,
     }).migrateToLatest();
     if (error) throw error;
+    return provideTenantRole(db);
   });
 }

@@ -1,12 +1,14 @@
 import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { codeOf } from "@reprise/errors";
 import type { Dialect } from "kysely";
-import { codeOf } from "../errors.ts";
 import { WorkerClient } from "../workers/worker-client.ts";
 import type { Engine } from "./engine.ts";
 import { pgliteDialect, type PgliteReply, type PgliteRequest } from "./pglite-dialect.ts";
 
+/** Left to itself, V8 lets a busy worker's short-lived garbage take ever more room. */
+const HEAP = { maxYoungGenerationSizeMb: 8 };
 const CLOSE_WAIT_MS = 1000;
 const SQLSTATE = /^[0-9A-Z]{5}$/;
 /** The classes of SQLSTATE for I/O errors and for corrupt data. */
@@ -19,31 +21,41 @@ const DAMAGE = /^(58|XX)/;
 export class PgliteEngine implements Engine {
   readonly dialect: Dialect = pgliteDialect((request) => this.#ask(request));
   readonly #worker: WorkerClient<PgliteRequest, PgliteReply>;
+  readonly #folder: string;
   readonly #soundMarker: string;
   #isReady = false;
   #isClosing = false;
+  #isSpent = false;
   isBroken = false;
 
   constructor(folder: string) {
+    this.#folder = folder;
     this.#soundMarker = join(folder, "sound");
     if (!existsSync(this.#soundMarker)) rmSync(folder, { recursive: true, force: true });
     mkdirSync(folder, { recursive: true, mode: 0o700 });
-    this.#worker = new WorkerClient("pglite.js", join(folder, "data"));
+    this.#worker = new WorkerClient("pglite.js", join(folder, "data"), HEAP);
   }
 
   markReady(): void {
-    writeFileSync(this.#soundMarker, "");
+    if (!this.#isSpent) writeFileSync(this.#soundMarker, "");
     this.#isReady = true;
+  }
+
+  /** PostgreSQL cannot be made to overwrite a row, so the folder is thrown away when this process has done with it. */
+  scrub(): void {
+    this.#isSpent = true;
+    rmSync(this.#soundMarker, { force: true });
   }
 
   async close(): Promise<void> {
     this.#isClosing = true;
-    if (this.#isReady && !this.isBroken) {
+    if (this.#isReady && !this.isBroken && !this.#isSpent) {
       // A clean close only spares the next start its recovery, so it is not waited for long.
       const closed = this.#worker.ask({ kind: "close" }).catch(() => {});
       await Promise.race([closed, sleep(CLOSE_WAIT_MS, undefined, { ref: false })]);
     }
     await this.#worker.terminate();
+    if (this.#isSpent) rmSync(this.#folder, { recursive: true, force: true });
   }
 
   async #ask(request: PgliteRequest): Promise<PgliteReply> {

@@ -1,9 +1,9 @@
 import type { Discovered, DiscoveredTool } from "@reprise/contracts";
+import { messageWithCauses } from "@reprise/errors";
 import type { Logger } from "@reprise/logging";
 import { within } from "@reprise/waiting";
 import type { Embedder } from "../embedding/embedder.ts";
 import { EXACT_SEARCH_ROWS_MAX, type VectorStore } from "../embedding/vector-store.ts";
-import { messageOf } from "../errors.ts";
 import type { Extension } from "../extension.ts";
 import { reliabilityOf } from "../graph/tool-graph.ts";
 import { cleanIntent } from "../history/lessons.ts";
@@ -149,7 +149,7 @@ export class Discovery {
     try {
       return await work;
     } catch (error) {
-      this.#parts.logger.warn(`A search goes on without part of its evidence: ${messageOf(error)}`);
+      this.#parts.logger.warn(`A search goes on without part of its evidence: ${messageWithCauses(error)}`);
       return undefined;
     }
   }

@@ -1,6 +1,6 @@
 import type { EmbeddingSettings } from "@reprise/config";
+import { messageWithCauses } from "@reprise/errors";
 import type { Logger } from "@reprise/logging";
-import { messageOf } from "../errors.ts";
 import { WorkerClient } from "../workers/worker-client.ts";
 import type { Encoder } from "./encoder.ts";
 import { endpointEncoder } from "./endpoint-encoder.ts";
@@ -63,7 +63,7 @@ export class Embedder {
       return vectors;
     } catch (error) {
       if (this.#encoder === opening && !this.#stopping.signal.aborted) {
-        this.problem = `The embedding model ${profile.name} is not available: ${messageOf(error)}.`;
+        this.problem = `The embedding model ${profile.name} is not available: ${messageWithCauses(error)}.`;
         this.#logger.warn(`${this.problem} Discovery is lexical until it is.`);
         this.#retryAt = Date.now() + RETRY_AFTER_MS;
         await this.#close();

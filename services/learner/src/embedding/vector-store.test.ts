@@ -54,5 +54,12 @@ test.each(["PGlite", "PostgreSQL"])(
 
     await store.keepOnlyTools("ours", ["p9"]);
     expect(await store.nearest("ours", [{ ...query, among: 1 }])).toEqual([["p9"]]);
+
+    // An erasure empties the tables while vectors are being made.
+    const cursor = { tenant: "ours", sequence: 0, position: 0, generation: "after" };
+    await database.inTenant("ours", (db) => db.insertInto("cursors").values(cursor).execute());
+    await store.save("ours", "intent", arc(2, 0), "before");
+    await store.save("ours", "intent", arc(1, 0), "after");
+    expect([...(await store.load("ours", "intent", ["p0", "p1"])).keys()]).toEqual(["p0"]);
   },
 );

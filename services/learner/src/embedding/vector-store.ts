@@ -1,6 +1,7 @@
 import { sql } from "kysely";
 import { toSql } from "pgvector";
 import type { Database } from "../database/database.ts";
+import { holdGeneration } from "../database/generation.ts";
 import { INDEXED_DIMENSIONS } from "../database/migrations.ts";
 import type { Tables, TenantTransaction } from "../database/schema.ts";
 
@@ -52,7 +53,13 @@ export class VectorStore {
     return new Map(rows.map(({ digest, bytes }) => [digest, decode(bytes)]));
   }
 
-  async save(tenant: string, kind: VectorKind, vectors: ReadonlyMap<string, Float32Array>): Promise<void> {
+  /** With `generation`, only while the tables are of that one. */
+  async save(
+    tenant: string,
+    kind: VectorKind,
+    vectors: ReadonlyMap<string, Float32Array>,
+    generation?: string,
+  ): Promise<void> {
     const rows = [...vectors].map(([digest, vector]) => ({
       tenant,
       model: this.#model,
@@ -63,13 +70,14 @@ export class VectorStore {
     }));
     // In one order, so that two replicas which save the same rows cannot deadlock.
     rows.sort((a, b) => (a.digest < b.digest ? -1 : 1));
-    await this.#database.inTenant(tenant, (db) =>
-      db
+    await this.#database.inTenant(tenant, async (db) => {
+      if (generation !== undefined && !(await holdGeneration(db, tenant, generation))) return;
+      await db
         .insertInto("embeddings")
         .values(rows)
         .onConflict((conflict) => conflict.doNothing())
-        .execute(),
-    );
+        .execute();
+    });
   }
 
   /** Drops this model's vectors of tools that have changed or gone. */

@@ -2,6 +2,7 @@ import { Controller, Inject } from "@nestjs/common";
 import {
   foresightQueries as queries,
   type Prediction,
+  type RankerReport,
   type RequestOf,
   type Suggestion,
 } from "@reprise/contracts";
@@ -21,6 +22,11 @@ export class ForesightController {
   @OnQuery(queries.predict)
   async predict(request: RequestOf<typeof queries.predict>): Promise<{ predictions: Prediction[] }> {
     return { predictions: await this.#foresight.predict(request) };
+  }
+
+  @OnQuery(queries.ranker)
+  ranker({ tenant }: RequestOf<typeof queries.ranker>): Promise<RankerReport> {
+    return this.#foresight.report(tenant);
   }
 
   @OnQuery(queries.suggest)

@@ -95,6 +95,9 @@ it(
     };
     expect(await isLive()).toBe(false);
     await until(isLive, { timeoutMs: 90_000 });
+    const { training, ...report } = await ask("ranker", client, {});
+    expect(report).toEqual({ hasEmbeddings: true, isLive: true, traces: 240 });
+    expect(training.contest.quality.challenger).toBeGreaterThan(training.contest.quality.live);
     const trained = await answers();
     expect(trained.filter((id, n) => id === `shop:t${n % 4}`).length).toBeGreaterThan(4);
 

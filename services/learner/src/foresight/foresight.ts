@@ -1,4 +1,4 @@
-import type { foresightQueries, Prediction, RequestOf, Suggestion } from "@reprise/contracts";
+import type { foresightQueries, Prediction, RankerReport, RequestOf, Suggestion } from "@reprise/contracts";
 import { settledArguments } from "../capabilities/matching.ts";
 import type { LearnerCore } from "../core.ts";
 import { findCapabilities } from "../discovery/capability-search.ts";
@@ -73,6 +73,18 @@ export class Foresight implements Extension {
         recipesFor: (tool) => predictor.recipesFor(tool),
       },
     );
+  }
+
+  async report(tenant: string): Promise<RankerReport> {
+    const { embedder, memories } = this.#core;
+    const memory = await memories.of(tenant);
+    const live = await this.#models.live(memory);
+    return {
+      hasEmbeddings: embedder.isWorthTrying,
+      traces: memory.position,
+      isLive: live?.reranker !== undefined,
+      training: live && { version: live.version, traces: live.position, contest: live.verdict },
+    };
   }
 
   async train(memory: Memory): Promise<void> {

@@ -1,4 +1,6 @@
 import type { Database } from "../database/database.ts";
+import { holdGeneration } from "../database/generation.ts";
+import type { Memory } from "../memory/memory.ts";
 import type { Reranker } from "./shgat/reranker.ts";
 import type { Vector } from "./shgat/vectors.ts";
 import { weightsOver } from "./shgat/weights.ts";
@@ -72,7 +74,11 @@ export class ModelStore {
   }
 
   /** If two replicas finish together, the first one's stands. */
-  async save(tenant: string, position: number, { judgement, reranker, verdict }: Trained): Promise<void> {
+  async save(
+    { tenant, generation }: Pick<Memory, "tenant" | "generation">,
+    position: number,
+    { judgement, reranker, verdict }: Trained,
+  ): Promise<void> {
     const row = {
       tenant,
       format: FORMAT,
@@ -84,6 +90,7 @@ export class ModelStore {
       verdict: JSON.stringify(verdict ?? null),
     };
     await this.#database.inTenant(tenant, async (db) => {
+      if (!(await holdGeneration(db, tenant, generation))) return;
       const { latest } = await db
         .selectFrom("foresight_models")
         .select(({ fn }) => fn.max<number | null>("version").as("latest"))

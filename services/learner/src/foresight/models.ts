@@ -1,8 +1,8 @@
+import { messageWithCauses } from "@reprise/errors";
 import type { Logger } from "@reprise/logging";
 import { within } from "@reprise/waiting";
 import pLimit from "p-limit";
 import type { LearnerCore } from "../core.ts";
-import { messageOf } from "../errors.ts";
 import type { Memory } from "../memory/memory.ts";
 import { WorkerClient } from "../workers/worker-client.ts";
 import { materialOf } from "./material.ts";
@@ -63,7 +63,7 @@ export class Models {
     const trained = await this.#inTurn(() =>
       this.#inWorker({ ...material, live, budgetMs: TRAINING_BUDGET_MS }),
     );
-    await this.#store.save(tenant, position, trained);
+    await this.#store.save(memory, position, trained);
     await this.#reload(memory, held);
     this.#logger.info({ tenant, version: held.version?.version, ...trained.verdict }, "Trained");
   }
@@ -94,7 +94,9 @@ export class Models {
     held.loading = held.loading
       .then(() => this.#store.load(tenant, held.version?.version))
       .then((version) => void (held.version = version ?? held.version))
-      .catch((error: unknown) => this.#logger.debug({ tenant }, `No model was loaded: ${messageOf(error)}`));
+      .catch((error: unknown) =>
+        this.#logger.debug({ tenant }, `No model was loaded: ${messageWithCauses(error)}`),
+      );
     return held.loading;
   }
 
@@ -106,7 +108,7 @@ export class Models {
     this.#core.training
       .request(tenant)
       .catch((error: unknown) =>
-        this.#logger.warn({ tenant }, `Training did not start: ${messageOf(error)}`),
+        this.#logger.warn({ tenant }, `Training did not start: ${messageWithCauses(error)}`),
       );
   }
 }

@@ -1,6 +1,6 @@
 // All that the learner was ever told, on the log. Postgres is only a projection of it.
 import type { Streams, Subject } from "@reprise/bus";
-import { declaredEdge, importedTrace, instant, trace } from "@reprise/contracts";
+import { declaredEdge, importedTrace, instant, type RunRef, trace } from "@reprise/contracts";
 import { z } from "zod";
 
 const TOPIC = "history.learning";
@@ -33,12 +33,25 @@ export class History {
 
   async append(tenant: string, event: HistoryEvent, dedupeId?: string): Promise<void> {
     const payload = JSON.stringify({ format: HISTORY_FORMAT, at: Date.now(), event });
-    await this.#streams.append(subjectOf(tenant), payload, { dedupeId });
+    await this.#streams.append(subjectOf(tenant), payload, {
+      dedupeId,
+      isPatient: event.type === "run.traced",
+    });
   }
 
   async read(tenant: string, after: number, limit: number): Promise<HistoryEntry[]> {
     const messages = await this.#streams.read(subjectOf(tenant), { after, limit });
     return messages.map(({ sequence, payload }) => ({ sequence, ...envelope.parse(JSON.parse(payload)) }));
+  }
+
+  erase({ tenant, run }: RunRef): Promise<void> {
+    const isOfRun = (payload: string): boolean => {
+      // Most entries can be passed over without being parsed.
+      if (!payload.includes(run)) return false;
+      const { event } = envelope.parse(JSON.parse(payload));
+      return event.type === "run.traced" && event.trace.run === run;
+    };
+    return this.#streams.remove(subjectOf(tenant), { where: isOfRun });
   }
 
   async lastSequence(tenant: string): Promise<number> {

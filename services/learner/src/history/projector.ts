@@ -1,7 +1,8 @@
 import { randomUUID } from "node:crypto";
 import type { Trace } from "@reprise/contracts";
-import type { Database } from "../database/database.ts";
-import { TENANT_TABLES, type TenantTransaction } from "../database/schema.ts";
+import type { Deletions } from "@reprise/control";
+import { type Database, deleteRows } from "../database/database.ts";
+import type { TenantTransaction } from "../database/schema.ts";
 import { toStored } from "../database/stored-text.ts";
 import { addToGraph, graphOf, removeUserEdge } from "../graph/graph-store.ts";
 import type { Lesson } from "./episode.ts";
@@ -17,13 +18,17 @@ export interface Cursor {
   readonly generation: string;
 }
 
-async function lockCursor(db: TenantTransaction, tenant: string): Promise<Cursor> {
-  return db
+/** `era` names the tenant's latest deletion. Rows from before it, which wait to be removed, are never used. */
+async function lockCursor(db: TenantTransaction, tenant: string, era: string): Promise<Cursor> {
+  const cursor = await db
     .insertInto("cursors")
-    .values({ tenant, sequence: 0, position: 0, generation: randomUUID() })
+    .values({ tenant, sequence: 0, position: 0, generation: `${era}/${randomUUID()}` })
     .onConflict((conflict) => conflict.column("tenant").doUpdateSet({ tenant }))
     .returning(["sequence", "position", "generation"])
     .executeTakeFirstOrThrow();
+  if (cursor.generation.startsWith(`${era}/`)) return cursor;
+  await deleteRows(db, tenant);
+  return lockCursor(db, tenant, era);
 }
 
 /** Stores the lessons that are new, and gives the position after them. */
@@ -95,18 +100,25 @@ async function applyEdges(db: TenantTransaction, tenant: string, entries: Histor
 export class Projector {
   readonly #database: Database;
   readonly #history: History;
+  readonly #deletions: Deletions;
   readonly #study: (trace: Trace) => Promise<Lesson>;
 
-  constructor(database: Database, history: History, study: (trace: Trace) => Promise<Lesson>) {
+  constructor(
+    database: Database,
+    history: History,
+    deletions: Deletions,
+    study: (trace: Trace) => Promise<Lesson>,
+  ) {
     this.#database = database;
     this.#history = history;
+    this.#deletions = deletions;
     this.#study = study;
   }
 
   /** Includes all that was appended before the call. */
   async catchUp(tenant: string): Promise<Cursor> {
     const goal = await this.#history.lastSequence(tenant);
-    let cursor = await this.#database.inTenant(tenant, (db) => lockCursor(db, tenant));
+    let cursor = await this.#locked(tenant, async (_db, locked) => locked);
     while (cursor.sequence < goal) {
       const entries = await this.#history.read(tenant, cursor.sequence, ENTRIES_A_TRANSACTION);
       if (entries.length === 0) break;
@@ -116,11 +128,16 @@ export class Projector {
   }
 
   /** Empties every table of this tenant's rows. The next catch-up starts from the first entry. */
-  async reset(tenant: string): Promise<void> {
-    await this.#database.inTenant(tenant, async (db) => {
-      await lockCursor(db, tenant);
-      for (const table of TENANT_TABLES) await db.deleteFrom(table).where("tenant", "=", tenant).execute();
-    });
+  reset(tenant: string): Promise<void> {
+    return this.#locked(tenant, (db) => deleteRows(db, tenant));
+  }
+
+  async #locked<Result>(
+    tenant: string,
+    work: (db: TenantTransaction, cursor: Cursor) => Promise<Result>,
+  ): Promise<Result> {
+    const era = (await this.#deletions.fateOf(tenant))?.deletion ?? "";
+    return this.#database.inTenant(tenant, async (db) => work(db, await lockCursor(db, tenant, era)));
   }
 
   async #lessonsIn(entries: HistoryEntry[]): Promise<Lesson[]> {
@@ -136,10 +153,9 @@ export class Projector {
   }
 
   #apply(tenant: string, from: Cursor, entries: HistoryEntry[], lessons: Lesson[]): Promise<Cursor> {
-    return this.#database.inTenant(tenant, async (db) => {
-      const cursor = await lockCursor(db, tenant);
-      // Another replica, or a rebuild, moved it while the entries were being read.
-      if (cursor.sequence !== from.sequence) return cursor;
+    return this.#locked(tenant, async (db, cursor) => {
+      // Another replica, a rebuild or an erasure came while the entries were being read.
+      if (cursor.sequence !== from.sequence || cursor.generation !== from.generation) return cursor;
       let { position } = cursor;
       for (let i = 0; i < lessons.length; i += TRACES_A_STATEMENT) {
         position = await count(db, tenant, lessons.slice(i, i + TRACES_A_STATEMENT), position);

@@ -85,7 +85,7 @@ export class Indexer {
       const vectors = await this.#embedder.embed(texts, "bulk");
       if (!vectors) return;
       const fresh = new Map(keys.map((key, index) => [key, vectors[index]!]));
-      await this.#store.save(tenant, kind, fresh);
+      await this.#store.save(tenant, kind, fresh, kind === "intent" ? memory.generation : undefined);
       add(fresh);
     }
   }

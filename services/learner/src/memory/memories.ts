@@ -67,6 +67,10 @@ export class Memories {
     if (held) held.checkedAt = 0;
   }
 
+  forget(tenant: string): void {
+    this.#held.delete(tenant);
+  }
+
   async #catchUp(tenant: string): Promise<Held> {
     const { history, projector, episodes } = this.#parts;
     let held = this.#held.get(tenant);

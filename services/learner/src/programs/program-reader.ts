@@ -11,6 +11,8 @@ const CODE_CHARS_MAX = 64_000;
 const ARGS_CHARS_MAX = 1_000_000;
 const REMEMBERED_MAX = 500;
 const IDLE_MS = 60_000;
+/** With the default limits, a worker that is never idle lets some 200 MB of garbage gather. */
+const HEAP = { maxYoungGenerationSizeMb: 8, maxOldGenerationSizeMb: 256 };
 
 const unfit = (reason: string): Generalised => ({ kind: "unfit", reason, secrets: [] });
 
@@ -30,6 +32,11 @@ export class ProgramReader {
 
   async study(trace: Trace): Promise<Lesson> {
     return lessonOfRun(trace, await this.generalise(trace));
+  }
+
+  /** They are not kept by tenant, so all go. */
+  forget(): void {
+    this.#remembered.clear();
   }
 
   async stop(): Promise<void> {
@@ -55,7 +62,7 @@ export class ProgramReader {
     if (this.#isStopped) throw new Error("The learner is stopping.");
     const worker = this.#worker?.isAlive
       ? this.#worker
-      : new WorkerClient<string, Generalised>("programs.js");
+      : new WorkerClient<string, Generalised>("programs.js", undefined, HEAP);
     this.#worker = worker;
     clearTimeout(this.#idle);
     this.#idle = setTimeout(() => {

@@ -1,6 +1,6 @@
 // The parser is large and slow to load, so it stays off the thread that serves runs.
 import type { Json, Program } from "@reprise/contracts";
-import { messageOf } from "../errors.ts";
+import { messageWithCauses } from "@reprise/errors";
 import { serveRequests } from "../workers/serve-requests.ts";
 import { generalise, type Generalised } from "./generalise.ts";
 import { codeOfTasks } from "./task-code.ts";
@@ -11,7 +11,7 @@ serveRequests(
     try {
       return generalise(program.kind === "code" ? program.code : codeOfTasks(program.tasks), args);
     } catch (error) {
-      return { kind: "unfit", reason: messageOf(error), secrets: [] };
+      return { kind: "unfit", reason: messageWithCauses(error), secrets: [] };
     }
   },
   { urgent: true },

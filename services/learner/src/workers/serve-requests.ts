@@ -1,6 +1,6 @@
 import { getPriority, setPriority } from "node:os";
 import { parentPort } from "node:worker_threads";
-import { codeOf, messageOf } from "../errors.ts";
+import { codeOf, messageWithCauses } from "@reprise/errors";
 import type { WorkerReply } from "./worker-client.ts";
 
 /** A third of the share of an ordinary thread. */
@@ -27,7 +27,7 @@ export function serveRequests<Request, Reply>(
     try {
       send({ id, reply: await handle(request) });
     } catch (error) {
-      send({ id, error: { message: messageOf(error), code: codeOf(error) } });
+      send({ id, error: { message: messageWithCauses(error), code: codeOf(error) } });
     }
   });
 }

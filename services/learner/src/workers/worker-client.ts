@@ -1,4 +1,4 @@
-import { Worker } from "node:worker_threads";
+import { type ResourceLimits, Worker } from "node:worker_threads";
 import { builtFile } from "@reprise/layout";
 
 export type WorkerReply<Reply> =
@@ -13,9 +13,9 @@ export class WorkerClient<Request, Reply> {
   #end: Error | undefined;
 
   /** `file` is the worker's bundle, such as `pglite.js`. */
-  constructor(file: string, workerData?: unknown) {
+  constructor(file: string, workerData?: unknown, resourceLimits?: ResourceLimits) {
     // The process's stdout may carry MCP, so what a library prints must not reach it.
-    this.#worker = new Worker(builtFile(file), { workerData, stdout: true, execArgv: [] });
+    this.#worker = new Worker(builtFile(file), { workerData, resourceLimits, stdout: true, execArgv: [] });
     this.#worker.stdout.resume();
     this.#worker.on("message", (message: WorkerReply<Reply>) => this.#settle(message));
     this.#worker.on("error", (error: Error) => this.#fail(error));

@@ -28,6 +28,26 @@ test("a cell serves again, with a new context, only for the same tenant and memo
   expect(await pool.take("acme", 128)).not.toBe(cell);
 });
 
+test("a run takes the spare rather than wait for a renewal", async () => {
+  const pool = new CellPool(128);
+  const cell = await pool.take("acme", 128);
+  await vi.advanceTimersByTimeAsync(100);
+  vi.spyOn(cell, "vacate").mockReturnValue(new Promise(() => {}));
+  pool.giveBack("acme", cell);
+  expect(await pool.take("acme", 128)).not.toBe(cell);
+});
+
+test("after a burst, runs keep to the latest cell, and the others age out", async () => {
+  const pool = new CellPool(128);
+  const cells = await Promise.all(Array.from({ length: 5 }, () => pool.take("acme", 128)));
+  for (const cell of cells) pool.giveBack("acme", cell);
+  for (let second = 0; second < 60; second++) {
+    await vi.advanceTimersByTimeAsync(1000);
+    pool.giveBack("acme", await pool.take("acme", 128));
+  }
+  expect(cells.map(({ isDisposed }) => isDisposed)).toEqual([true, true, true, true, false]);
+});
+
 test("a cell that cannot be renewed is replaced", async () => {
   const pool = new CellPool(128);
   const cell = await pool.take("acme", 128);

@@ -11,6 +11,7 @@ interface IdleCell {
   readonly memoryMb: number;
   readonly ready: Promise<Cell>;
   readonly since: number;
+  isReady: boolean;
 }
 
 async function newCell(memoryMb: number): Promise<Cell> {
@@ -45,7 +46,7 @@ function discard(ready: Promise<Cell>): void {
 
 /** Keeps cells warm. One that has served a tenant only ever serves that tenant again. */
 export class CellPool {
-  /** Oldest first, so that the first match is the likeliest to be ready. */
+  /** Oldest first. */
   readonly #idle: IdleCell[] = [];
   /** It has served nobody, so anybody may have it. */
   #spare: Pick<IdleCell, "memoryMb" | "ready"> | undefined;
@@ -56,10 +57,13 @@ export class CellPool {
   }
 
   take(tenant: string, memoryMb: number): Promise<Cell> {
-    const index = this.#idle.findIndex((idle) => idle.tenant === tenant && idle.memoryMb === memoryMb);
-    if (index >= 0) return this.#idle.splice(index, 1)[0]!.ready;
-    const spare = this.#spare;
-    if (spare?.memoryMb !== memoryMb) return newCell(memoryMb);
+    const own = this.#idle.filter((idle) => idle.tenant === tenant && idle.memoryMb === memoryMb);
+    const spare = this.#spare?.memoryMb === memoryMb ? this.#spare : undefined;
+    // The latest has compiled what the tenant's programs use, and the others can then age out. Runs that follow one
+    // another closely alternate between two cells, so that none waits for a renewal.
+    const chosen = own.findLast(({ isReady }) => isReady) ?? (spare ? undefined : own[0]);
+    if (chosen) return this.#idle.splice(this.#idle.indexOf(chosen), 1)[0]!.ready;
+    if (!spare) return newCell(memoryMb);
     this.#spare = undefined;
     // Making an isolate blocks this thread, so the run that is waiting goes first.
     setTimeout(() => this.#warmSpare(memoryMb), SPARE_DELAY_MS);
@@ -67,8 +71,15 @@ export class CellPool {
   }
 
   giveBack(tenant: string, cell: Cell): void {
-    const ready = inBackground(renewed(cell));
-    this.#idle.push({ tenant, memoryMb: cell.memoryMb, ready, since: performance.now() });
+    const ready = inBackground(renewed(cell).finally(() => (idle.isReady = true)));
+    const idle: IdleCell = {
+      tenant,
+      memoryMb: cell.memoryMb,
+      ready,
+      since: performance.now(),
+      isReady: false,
+    };
+    this.#idle.push(idle);
     this.#trim();
   }
 

@@ -29,6 +29,14 @@ const BOOT_SOURCE = `(function () {
 // Read now, so that a build or an upgrade that replaces dist/ cannot mix two versions in one guest.
 for (const name of ["console", "url", "text", "clone", "base64"] as const) guestSource(name);
 
+/** Weakly held, so that counting keeps none alive. */
+const isolates = new Set<WeakRef<Isolate>>();
+
+export function countIsolates(): number {
+  for (const isolate of isolates) if (isolate.deref()?.isDisposed !== false) isolates.delete(isolate);
+  return isolates.size;
+}
+
 /** What the guest runtime, or the isolate around it, may need from whoever is using the cell. */
 export interface CellUser {
   /** The guest is blocked in mid-turn until this gives its next input. */
@@ -57,6 +65,7 @@ export class Cell {
       // The program may still handle it in a later turn.
       onUnhandledRejection: () => {},
     });
+    isolates.add(new WeakRef(this.#isolate));
     this.#callbacks = [
       (report: string) => this.user?.onPause(report),
       (section: Section, entry: string) => this.user?.onKeep(section, entry),

@@ -2,6 +2,7 @@
 import { encodeFrame, readFrames } from "../frames.ts";
 import type { Notice, OpenRequest, Order } from "../wire.ts";
 import { CellPool } from "./cell-pool.ts";
+import { countIsolates } from "./cell.ts";
 import { Session } from "./session.ts";
 import { Watchdog } from "./watchdog.ts";
 
@@ -10,6 +11,7 @@ const PROCESS_BASE_MB = 768;
 const PROCESS_MB_PER_GUEST_MB = 4;
 /** Long enough for short runs to finish where they are. The others are resumed in the next process. */
 const RETIREMENT_MS = 2000;
+const CENSUS_EVERY_MS = 1000;
 
 const sessions = new Map<number, Session>();
 const pool = new CellPool(Number(process.argv[2]));
@@ -48,11 +50,18 @@ function open(guest: number, request: OpenRequest): Session {
 readFrames<Order>(process.stdin, ({ kind, guest, body }) => {
   if (kind === "open") sessions.set(guest, open(guest, JSON.parse(body) as OpenRequest));
   else if (kind === "step") sessions.get(guest)?.step(body);
+  else if (kind === "ahead") sessions.get(guest)?.stepAhead(body);
   else {
     sessions.get(guest)?.close();
     sessions.delete(guest);
   }
 });
+
+let isolatesTold = 0;
+setInterval(() => {
+  const isolates = countIsolates();
+  if (isolates !== isolatesTold) notify("census", 0, String((isolatesTold = isolates)));
+}, CENSUS_EVERY_MS).unref();
 
 // The pipe closes however the executor ends, even by SIGKILL.
 process.stdin.on("close", endNow);

@@ -5,11 +5,13 @@ import type { Watchdog, Watched } from "./watchdog.ts";
 
 /** V8 cannot interrupt some built-in functions. A thread that is stuck in one is only ended with its process. */
 const TERMINATION_MS_MAX = 10_000;
+/** Of CPU time in one turn. Wall time would not do: on a busy machine every turn is long. */
+const BURNING_MS = 30;
 
 export interface Surroundings {
   readonly pool: CellPool;
   readonly watchdog: Watchdog;
-  notify(kind: "report" | "fault", body: string): void;
+  notify(kind: "report" | "fault" | "burning", body: string): void;
   /** Says that a thread is lost for good, so that the process must be replaced. */
   retire(): void;
 }
@@ -23,12 +25,14 @@ export class Session implements CellUser, Watched {
   /** The isolate's CPU clock when this guest got it. */
   #cpuMsAtStart = 0;
   #cpuMsUsed = 0;
+  #cpuMsOfTurn = 0;
   #turnStartedAt = 0;
   /** What the running turn would report if it had to be cut short. */
   #kept: Record<Section, string[]> = { requests: [], logs: [], progress: [] };
   /** The call into the isolate. It outlasts a turn in which the guest pauses. */
   #call: Promise<void> | undefined;
   #resume: ((message: string) => void) | undefined;
+  #ahead: string[] = [];
   #hasEnded = false;
 
   constructor(request: OpenRequest, around: Surroundings) {
@@ -49,10 +53,17 @@ export class Session implements CellUser, Watched {
     if (!this.#cell) return void this.#ready.then(() => this.step(message));
     this.#kept = { requests: [], logs: [], progress: [] };
     this.#turnStartedAt = performance.now();
+    this.#cpuMsOfTurn = 0;
     this.#around.watchdog.watch(this);
     if (this.#resume) this.#resume(message);
     else this.#call = this.#callGuest(this.#cell, message);
     this.#resume = undefined;
+  }
+
+  stepAhead(message: string): void {
+    if (this.#resume) return;
+    if (this.#call) this.#ahead.push(message);
+    else this.step(message);
   }
 
   close(): void {
@@ -63,6 +74,9 @@ export class Session implements CellUser, Watched {
   }
 
   charge(cpuMs: number): void {
+    const wasBurning = this.#cpuMsOfTurn >= BURNING_MS;
+    this.#cpuMsOfTurn += cpuMs;
+    if (!wasBurning && this.#cpuMsOfTurn >= BURNING_MS) this.#around.notify("burning", "");
     this.#cpuMsUsed += cpuMs;
     if (this.#cpuMsUsed > this.#request.cpuMs) this.#cutShort("cpuMs");
   }
@@ -70,6 +84,7 @@ export class Session implements CellUser, Watched {
   onPause(report: string): Promise<string> {
     const { promise, resolve } = Promise.withResolvers<string>();
     this.#resume = resolve;
+    this.#ahead = [];
     this.#endTurn(report);
     return promise;
   }
@@ -108,8 +123,10 @@ export class Session implements CellUser, Watched {
     if (this.#cell.isDisposed) return this.#cutShort("memoryMb");
     this.#around.watchdog.unwatch(this);
     this.#cpuMsUsed = this.#cell.cpuMs - this.#cpuMsAtStart;
-    if (this.#cpuMsUsed > this.#request.cpuMs) this.#cutShort("cpuMs");
-    else this.#around.notify("report", report);
+    if (this.#cpuMsUsed > this.#request.cpuMs) return this.#cutShort("cpuMs");
+    const next = this.#ahead.shift();
+    if (next !== undefined) this.step(next);
+    this.#around.notify("report", report);
   }
 
   #cutShort(passed: "cpuMs" | "memoryMb"): void {

@@ -1,5 +1,6 @@
 // One workflow, written out as a task list and as the matching program.
 import { type Json, type ListedTask, pathOfTool, type Workflow } from "@reprise/contracts";
+import { isIdentifier } from "@reprise/signatures";
 import type { Filling } from "./arguments.ts";
 
 export interface DraftTask {
@@ -20,7 +21,6 @@ const RESERVED = new Set(
    typeof undefined var void while with yield`.split(/\s+/),
 );
 
-const isIdentifier = (name: string): boolean => /^[A-Za-z_$][\w$]*$/.test(name);
 const member = (name: string | number): string =>
   typeof name === "string" && isIdentifier(name) ? `.${name}` : `[${JSON.stringify(name)}]`;
 const key = (name: string): string =>

@@ -1,0 +1,162 @@
+import type { ServerEntry } from "@reprise/config";
+import { DEFAULT_TENANT } from "@reprise/contracts";
+import type { Catalogue, Registration, Registrations } from "@reprise/control";
+import type { ServiceContext } from "@reprise/service";
+import { loadEntry, Vault } from "@reprise/upstream";
+import { within } from "@reprise/waiting";
+import { CataloguePublisher } from "./catalogue-publisher.ts";
+import { type ResolvedServer, ServerTools } from "./server-tools.ts";
+import { STD } from "./std.ts";
+
+const UNREADABLE =
+  "Its entry cannot be decrypted. The operator must restore the key to REPRISE_ENCRYPTION_KEYS, or an admin register it again.";
+
+interface Loaded extends Registration {
+  readonly entry: ServerEntry | undefined;
+}
+
+/** A tenant's servers, kept in line with its registrations, and the catalogue kept in line with them. */
+export class ServerSet {
+  readonly #context: ServiceContext;
+  readonly #tenant: string;
+  /** The configuration file's servers belong to the default tenant alone. */
+  readonly #filed: ReadonlyMap<string, ServerEntry>;
+  readonly #publisher: CataloguePublisher;
+  readonly #servers = new Map<string, ServerTools>();
+  readonly #unreadable = new Map<string, ResolvedServer>();
+  readonly #retiring = new Set<ServerTools>();
+  /** The version in use of each registered server. */
+  readonly #versions = new Map<string, string>();
+  #applied: Registrations | undefined;
+  #applying: Promise<unknown> = Promise.resolve();
+  #published: Promise<unknown> = Promise.resolve();
+  #isClosed = false;
+
+  /** Connects to nothing until it is first asked. */
+  constructor(context: ServiceContext, tenant: string) {
+    this.#context = context;
+    this.#tenant = tenant;
+    this.#filed = new Map(tenant === DEFAULT_TENANT ? Object.entries(context.config.mcpServers) : []);
+    this.#publisher = new CataloguePublisher(context, tenant, async (name) =>
+      (await this.resolved()).find((server) => server.name === name),
+    );
+  }
+
+  /** As of the latest call of `resolved`. */
+  get(name: string): ServerTools | undefined {
+    return this.#servers.get(name);
+  }
+
+  all(): ServerTools[] {
+    return [...this.#servers.values()];
+  }
+
+  /** Every server under the policy, as far as this process has heard of both. */
+  async resolved(): Promise<ResolvedServer[]> {
+    const { servers, policy } = this.#context.control;
+    const registrations = await servers.current(this.#tenant);
+    if (registrations !== this.#applied) await this.#follow();
+    const amendments = await policy.current(this.#tenant);
+    const { policies } = this.#applied ?? registrations;
+    const listed = [...this.#servers].map(([name, one]) => one.resolved(policies.get(name), amendments));
+    return [STD, ...listed, ...this.#unreadable.values()];
+  }
+
+  /** Takes in every change that was made before the call. */
+  async catchUp(): Promise<void> {
+    const { servers, policy } = this.#context.control;
+    await Promise.all([servers.latest(this.#tenant), policy.latest(this.#tenant)]);
+    await this.resolved();
+  }
+
+  /** Settles once the catalogue shows the entries and the policy as they are now. */
+  async published(): Promise<void> {
+    await this.catchUp();
+    await this.#published;
+  }
+
+  amendmentsChanged(): void {
+    const settled = this.all().filter(({ isStarting }) => !isStarting);
+    void this.#publisher.publish(settled.map(({ name }) => name));
+  }
+
+  async close(): Promise<void> {
+    this.#isClosed = true;
+    await this.#applying;
+    const open = [...this.#servers.values(), ...this.#retiring];
+    await Promise.all([this.#publisher.close(), ...open.map(({ upstream }) => upstream.close())]);
+  }
+
+  #follow(): Promise<void> {
+    const applied = this.#applying.then(() => this.#apply());
+    this.#applying = applied.catch(() => {});
+    return applied;
+  }
+
+  async #apply(): Promise<void> {
+    const { control } = this.#context;
+    const registrations = await control.servers.current(this.#tenant);
+    if (registrations === this.#applied || this.#isClosed) return;
+    const [stored, loaded] = await Promise.all([
+      control.catalogue.latest(this.#tenant),
+      this.#loadChanged(registrations),
+    ]);
+    // An entry is deleted as soon as the next has taken its place.
+    const hasGap = loaded.some(({ entry }) => !entry);
+    if (hasGap && (await control.servers.latest(this.#tenant)) !== registrations) return this.#apply();
+
+    const gone = [...this.#versions].filter(
+      ([name, version]) => registrations.servers.get(name)?.version !== version,
+    );
+    for (const [name] of gone) this.#remove(name);
+    if (!this.#applied) for (const [name, entry] of this.#filed) this.#start(name, entry, undefined, stored);
+    for (const one of loaded) this.#add(one, stored);
+    this.#applied = registrations;
+    this.#publish([STD.name, ...stored.map(({ name }) => name), ...gone.map(([name]) => name)]);
+  }
+
+  #loadChanged({ servers }: Registrations): Promise<Loaded[]> {
+    const changed = [...servers.values()].filter(
+      ({ name, version }) => !this.#filed.has(name) && this.#versions.get(name) !== version,
+    );
+    const vault = new Vault(this.#context.bus.records, this.#tenant, this.#context);
+    return Promise.all(changed.map(async (one) => ({ ...one, entry: await loadEntry(vault, one) })));
+  }
+
+  #add({ name, version, entry }: Loaded, stored: Catalogue): void {
+    this.#versions.set(name, version);
+    if (entry) return this.#start(name, entry, version, stored);
+    this.#context.logger.error({ tenant: this.#tenant, server: name }, UNREADABLE);
+    const down = { status: "down", problem: UNREADABLE, parallel: false, tools: [] } as const;
+    this.#unreadable.set(name, { name, ...down });
+  }
+
+  #start(name: string, entry: ServerEntry, version: string | undefined, stored: Catalogue): void {
+    const tenant = this.#tenant;
+    const { permissions } = this.#context.config;
+    const hasPolicy = tenant === DEFAULT_TENANT && Object.hasOwn(permissions, name);
+    const definition = { tenant, name, entry, version, policy: hasPolicy ? permissions[name] : undefined };
+    const before = stored.find((server) => server.name === name);
+    const onChange = (): void => void this.#publisher.publish([name]);
+    this.#servers.set(name, new ServerTools(this.#context, definition, before, onChange));
+  }
+
+  #remove(name: string): void {
+    const server = this.#servers.get(name);
+    this.#versions.delete(name);
+    this.#unreadable.delete(name);
+    this.#servers.delete(name);
+    if (!server) return;
+    this.#retiring.add(server);
+    void server.upstream.retire().finally(() => this.#retiring.delete(server));
+  }
+
+  /** Servers that are starting are waited for, so that the catalogue does not show them without their tools. */
+  #publish(names: readonly string[]): void {
+    const starting = this.all().filter(({ isStarting }) => isStarting);
+    const listed = Promise.all(starting.map((server) => server.listed));
+    this.#published = within(listed, this.#context.config.catalogue.waitMs).then(() =>
+      this.#publisher.publish([...names, ...this.#servers.keys(), ...this.#unreadable.keys()]),
+    );
+  }
+}

@@ -1,0 +1,242 @@
+import { hash } from "node:crypto";
+import {
+  canonicalJson,
+  type ChatDecision,
+  type ChatProgress,
+  type ChatReply,
+  type ChatRequest,
+  conversationId,
+  type ConversationPage,
+  type ConversationSummary,
+  type ConversationView,
+  handOffs,
+  type ModelListing,
+  type Principal,
+  RefusedError,
+} from "@reprise/contracts";
+import {
+  awaitedRun,
+  type Conversation,
+  Conversations,
+  conversationViewOf,
+  currentMessage,
+  type ListedConversation,
+  type MessageState,
+  replyOf,
+} from "@reprise/conversations";
+import { type Journals, unlessErased } from "@reprise/journal";
+import type { ServiceContext } from "@reprise/service";
+import { withRoleAtMost } from "../http/call-guard.ts";
+import type { QuotaKeeper } from "../quotas/quota-keeper.ts";
+import { flagChangedTools } from "../runs/changed-tools.ts";
+import { runIdFor } from "../runs/submission.ts";
+import { decisionsOf, LiveConversation } from "./live-conversation.ts";
+
+/** How long a hand-off may take to show in its conversation. */
+const TAKE_UP_MS = 30_000;
+/** Shorter than the time after which proxies drop a quiet connection. */
+const HEARTBEAT_MS = 15_000;
+const MESSAGES_MAX = 200;
+const UNANSWERED_MAX = 8;
+
+const NO_MODEL =
+  "No model is configured. Add one to the configuration file, such as " +
+  'models: { local: { url: "http://127.0.0.1:11434/v1", model: "qwen3" } }, and start Reprise again.';
+
+export interface ChatWait {
+  readonly waitMs: number;
+  readonly signal: AbortSignal;
+  /** `ended` also waits through decisions. */
+  readonly until?: "idle" | "ended" | undefined;
+}
+
+/** A message, and a copy of its conversation that may not show it yet. */
+export interface Sent {
+  readonly conversation: Conversation;
+  readonly message: string;
+}
+
+function findMessage({ state }: Conversation, id: string): MessageState | undefined {
+  return state.find((message) => message.id === id);
+}
+
+function checkRoom({ state }: Conversation): void {
+  if (state.length >= MESSAGES_MAX) {
+    throw new RefusedError("too_large", `A conversation holds ${MESSAGES_MAX} messages. Start another.`);
+  }
+  if (state.filter(({ ended }) => !ended).length >= UNANSWERED_MAX) {
+    throw new RefusedError(
+      "not_finished",
+      `${UNANSWERED_MAX} messages of this conversation have no reply yet.`,
+    );
+  }
+}
+
+function checkSameRequest(known: MessageState | undefined, digest: string): void {
+  if (known === undefined || known.received.digest === digest) return;
+  throw new RefusedError(
+    "idempotency_conflict",
+    "The idempotency key belongs to a different message. Use a new key.",
+  );
+}
+
+/** Sends messages and reads conversations. The agent alone appends to them. */
+export class Chats {
+  readonly #context: ServiceContext;
+  readonly #journals: Journals;
+  readonly #quotas: QuotaKeeper;
+  readonly #conversations: Conversations;
+
+  constructor(context: ServiceContext, journals: Journals, quotas: QuotaKeeper) {
+    this.#context = context;
+    this.#journals = journals;
+    this.#quotas = quotas;
+    this.#conversations = new Conversations(context.bus);
+  }
+
+  models(): ModelListing {
+    const { models, chat } = this.#context.config;
+    const { reflexiveCategories, simpleCategories } = chat.classifier;
+    const listed = Object.entries(models).map(([name, { model }]) => ({ name, model }));
+    return {
+      models: listed,
+      categories: [...new Set([...reflexiveCategories, ...simpleCategories, ...Object.keys(chat.routing)])],
+      notice: listed.length === 0 ? NO_MODEL : undefined,
+    };
+  }
+
+  /** Resolves once the conversation holds the message. */
+  async send(
+    who: Principal,
+    request: ChatRequest,
+    key: string | undefined,
+    signal: AbortSignal,
+  ): Promise<Sent> {
+    const { notice } = this.models();
+    if (notice) throw new RefusedError("unavailable", notice);
+    const { tenant } = who;
+    const { conversation: named, ...asked } = request;
+    const id = runIdFor(tenant, key && `message:${key}`);
+    const conversation = await (named === undefined
+      ? this.#conversations.load({ tenant, conversation: runIdFor(tenant, key && `conversation:${key}`) })
+      : this.find(tenant, named));
+    const digest = hash("sha256", canonicalJson(asked));
+    if (!findMessage(conversation, id)) {
+      checkRoom(conversation);
+      await this.#quotas.admitData(tenant);
+      const message = { ...asked, id, at: Date.now(), by: withRoleAtMost(who, "agent"), digest };
+      await this.#context.messenger.handOff(handOffs.chatAsked, { ...conversation.ref, message });
+      await this.#takenUp({ conversation, message: id }, signal);
+    }
+    checkSameRequest(findMessage(conversation, id), digest);
+    return { conversation, message: id };
+  }
+
+  /** The same words whether it is another tenant's or nobody's. */
+  async find(tenant: string, id: string): Promise<Conversation> {
+    const isWellFormed = conversationId.safeParse(id).success;
+    const conversation = isWellFormed
+      ? await this.#conversations.load({ tenant, conversation: id })
+      : undefined;
+    if (conversation && conversation.events.length > 0) return conversation;
+    throw new RefusedError("not_found", `There is no conversation ${JSON.stringify(id)}.`);
+  }
+
+  async reply({ conversation, message: id }: Sent, { waitMs, signal, until }: ChatWait): Promise<ChatReply> {
+    const endsAt = Date.now() + waitMs;
+    await using live = this.#follow(conversation);
+    for (;;) {
+      const decisions = await this.#flagged(conversation, await live.look());
+      const message = findMessage(conversation, id);
+      if (!message)
+        throw new RefusedError("not_found", `The conversation has no message ${JSON.stringify(id)}.`);
+      const reply = replyOf(conversation, message, decisions);
+      const isDone = message.ended !== undefined || (until !== "ended" && reply.pending.length > 0);
+      if (isDone || !(await live.untilChanged(endsAt - Date.now(), signal))) return reply;
+    }
+  }
+
+  /** From the event at index `from` until no message is open. Gives `undefined` now and then while all is quiet. */
+  async *progress(
+    conversation: Conversation,
+    from: number,
+    signal: AbortSignal,
+  ): AsyncGenerator<ChatProgress | undefined> {
+    await using live = this.#follow(conversation);
+    let index = from;
+    let told = "";
+    while (!signal.aborted) {
+      const decisions = await this.#flagged(conversation, await live.look());
+      for (let event = conversation.events[index]; event; event = conversation.events[(index += 1)]) {
+        yield { index, ...event };
+        const ended = event.type === "message.ended" && findMessage(conversation, event.message);
+        if (ended) yield { type: "reply", reply: replyOf(conversation, ended, []) };
+      }
+      const current = currentMessage(conversation.state);
+      if (!current) return;
+      const reply = replyOf(conversation, current, decisions);
+      const waitsFor = reply.pending.map(({ run, id }) => `${run}/${id}`).join();
+      if (waitsFor !== told) yield { type: "reply", reply };
+      told = waitsFor;
+      if (!(await live.untilChanged(HEARTBEAT_MS, signal))) yield undefined;
+    }
+  }
+
+  async view(tenant: string, id: string): Promise<ConversationView> {
+    const conversation = await this.find(tenant, id);
+    const decisions = await this.#decisionsOf(tenant, awaitedRun(conversation.state));
+    return conversationViewOf(conversation, await this.#flagged(conversation, decisions));
+  }
+
+  async list(tenant: string, limit: number, cursor: number | undefined): Promise<ConversationPage> {
+    const page: ListedConversation[] = [];
+    let next: string | undefined;
+    for await (const listed of this.#conversations.list(tenant, cursor)) {
+      if (page.length === limit) next = String(page.at(-1)?.cursor);
+      if (next !== undefined) break;
+      page.push(listed);
+    }
+    return { conversations: await Promise.all(page.map((listed) => this.#summary(tenant, listed))), next };
+  }
+
+  async remove(tenant: string, id: string): Promise<void> {
+    const { ref, state } = await this.find(tenant, id);
+    if (currentMessage(state))
+      throw new RefusedError("not_finished", "A message of this conversation has no reply yet.");
+    await this.#conversations.remove(ref);
+  }
+
+  #follow(conversation: Conversation): LiveConversation {
+    return new LiveConversation(conversation, this.#conversations, this.#journals);
+  }
+
+  async #takenUp({ conversation, message }: Sent, signal: AbortSignal): Promise<void> {
+    const endsAt = Date.now() + TAKE_UP_MS;
+    await using live = this.#follow(conversation);
+    do {
+      await live.look();
+      if (findMessage(conversation, message)) return;
+    } while (await live.untilChanged(endsAt - Date.now(), signal));
+    throw new RefusedError(
+      "unavailable",
+      `The message is stored, and is answered in conversation ${conversation.ref.conversation} once an agent is free.`,
+    );
+  }
+
+  async #summary(tenant: string, listed: ListedConversation): Promise<ConversationSummary> {
+    const { id, title, status, createdAt, updatedAt, awaits } = listed;
+    const needsDecision = (await this.#decisionsOf(tenant, awaits)).length > 0;
+    return { id, title, status: needsDecision ? "needs_confirm" : status, createdAt, updatedAt };
+  }
+
+  async #decisionsOf(tenant: string, run: string | undefined): Promise<ChatDecision[]> {
+    if (run === undefined) return [];
+    return decisionsOf(await this.#journals.load({ tenant, run }).catch(unlessErased));
+  }
+
+  async #flagged({ ref }: Conversation, decisions: ChatDecision[]): Promise<ChatDecision[]> {
+    if (decisions.length === 0) return decisions;
+    const catalogue = await this.#context.control.catalogue.current(ref.tenant);
+    return decisions.map((decision) => ({ ...flagChangedTools(decision, catalogue), run: decision.run }));
+  }
+}

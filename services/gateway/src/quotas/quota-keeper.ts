@@ -1,0 +1,92 @@
+import {
+  changedQuotas,
+  type Principal,
+  type QuotaChange,
+  type Quotas,
+  quotasInForce,
+  RefusedError,
+  type RunRef,
+  type Usage,
+} from "@reprise/contracts";
+import type { Journals } from "@reprise/journal";
+import type { ServiceContext } from "@reprise/service";
+import { RequestRate } from "./request-rate.ts";
+import { RunSlots } from "./run-slots.ts";
+import { StorageGauge } from "./storage-gauge.ts";
+
+/** Holds each tenant to its quotas. They are folded in memory, so one that a tenant does not have costs nothing. */
+export class QuotaKeeper {
+  readonly #context: ServiceContext;
+  readonly #rate: RequestRate;
+  readonly #slots: RunSlots;
+  readonly #gauge: StorageGauge;
+
+  constructor(context: ServiceContext, journals: Journals) {
+    const { bus } = context;
+    this.#context = context;
+    this.#rate = new RequestRate(bus.records);
+    this.#slots = new RunSlots(bus, journals);
+    this.#gauge = new StorageGauge(bus.storage);
+  }
+
+  async admitRequest(tenant: string): Promise<void> {
+    const { requestsPerMinute } = await this.#inForce(tenant);
+    if (requestsPerMinute !== undefined) await this.#rate.admit(tenant, requestsPerMinute);
+  }
+
+  async admitData(tenant: string): Promise<void> {
+    const { storedBytes } = await this.#inForce(tenant);
+    if (storedBytes !== undefined) await this.#gauge.admit(tenant, storedBytes);
+  }
+
+  /** Calls `start` if all three quotas allow one more run. */
+  async admitRun<Started>(ref: RunRef, start: () => Promise<Started>): Promise<Started> {
+    await this.admitRequest(ref.tenant);
+    await this.admitData(ref.tenant);
+    const { concurrentRuns } = await this.#inForce(ref.tenant);
+    if (concurrentRuns === undefined) return start();
+    await this.#slots.take(ref, concurrentRuns);
+    try {
+      return await start();
+    } catch (error) {
+      // After any other failure the run may exist all the same.
+      if (error instanceof RefusedError && error.code !== "unavailable") await this.#slots.giveBack(ref);
+      throw error;
+    }
+  }
+
+  async change(by: Principal, tenant: string, change: QuotaChange): Promise<void> {
+    const { control, config } = this.#context;
+    const before = quotasInForce(config.quotas, await control.quotas.latest(tenant));
+    if (before.concurrentRuns === undefined) await this.#slots.reset(tenant);
+    await control.quotas.update(tenant, (own) => ({
+      type: "quotas.set",
+      by,
+      quotas: changedQuotas(own, change),
+    }));
+  }
+
+  async usage(tenant: string): Promise<Usage> {
+    const { control, config } = this.#context;
+    const own = await control.quotas.latest(tenant);
+    const quotas = quotasInForce(config.quotas, own);
+    const { requestsPerMinute, concurrentRuns } = quotas;
+    const [requestsLeft, unfinishedRuns, storedBytes] = await Promise.all([
+      requestsPerMinute === undefined ? undefined : this.#rate.left(tenant, requestsPerMinute),
+      concurrentRuns === undefined
+        ? this.#slots.unfinishedRuns(tenant).then((runs) => runs.length)
+        : this.#slots.inUse(tenant),
+      this.#gauge.measure(tenant),
+    ]);
+    return { tenant, quotas, own, requestsLeft, unfinishedRuns, storedBytes };
+  }
+
+  forget(tenant: string): void {
+    this.#gauge.forget(tenant);
+  }
+
+  async #inForce(tenant: string): Promise<Quotas> {
+    const { control, config } = this.#context;
+    return quotasInForce(config.quotas, await control.quotas.current(tenant));
+  }
+}

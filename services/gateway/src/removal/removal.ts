@@ -1,0 +1,74 @@
+import { randomUUID } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
+import {
+  DEFAULT_TENANT,
+  type Erasure,
+  handOffs,
+  noSuchRun,
+  type Principal,
+  RefusedError,
+  type TenantDeletion,
+} from "@reprise/contracts";
+import { isGone } from "@reprise/control";
+import { removeConversationOf } from "@reprise/conversations";
+import { eraseJournal, standingOf, unfinishedError } from "@reprise/journal";
+import { announceErasure, type ServiceContext } from "@reprise/service";
+import type { Access } from "../access/access.ts";
+import { refOf } from "../runs/find-journal.ts";
+import { isWholeRunId } from "../runs/submission.ts";
+
+const DELETION_WAIT_MS = 20_000;
+const DELETION_POLL_MS = 100;
+
+/** Begins erasures and deletions. Each starts with a hand-off, so an executor finishes it even if this process dies. */
+export class Removal {
+  readonly #context: ServiceContext;
+  readonly #access: Access;
+
+  constructor(context: ServiceContext, access: Access) {
+    this.#context = context;
+    this.#access = access;
+  }
+
+  /** Resolves once the journal is gone. `hasExpired` vouches for a run of which only what was learned is left. */
+  async eraseRun(by: Principal, run: string, hasExpired: boolean): Promise<Erasure> {
+    const { bus, messenger } = this.#context;
+    // Other commands take the start of an id. With `hasExpired`, that would be called erased.
+    if (!isWholeRunId(run))
+      throw new RefusedError("invalid_request", "Erasing cannot be undone, so it takes a run's whole id.");
+    const ref = refOf(by.tenant, run);
+    const standing = await standingOf(bus.streams, ref);
+    if (standing === "unfinished") throw unfinishedError(run);
+    if (standing === "absent" && !hasExpired) throw noSuchRun(run);
+    // First, since only the journal names it.
+    await removeConversationOf(bus, ref);
+    await messenger.handOff(handOffs.runErased, { ...ref, by });
+    const erasure = await eraseJournal(bus.streams, ref, by);
+    announceErasure(this.#context, by.tenant);
+    return erasure;
+  }
+
+  /** The tenant is closed at once. The reply waits a while for its data to go. */
+  async deleteTenant(by: Principal, id: string, signal: AbortSignal): Promise<TenantDeletion> {
+    const { deletions, messenger } = this.#context;
+    if (id === DEFAULT_TENANT) {
+      throw new RefusedError(
+        "invalid_request",
+        "The tenant default is the operator's own, and cannot be deleted.",
+      );
+    }
+    const before = await deletions.latestFateOf(id);
+    if (!isGone(before)) {
+      await this.#access.checkManages(by, id);
+      const order = { doomed: id, by, deletion: randomUUID(), previous: before?.deletion };
+      await messenger.handOff(handOffs.tenantDeleting, { tenant: DEFAULT_TENANT, ...order });
+      await deletions.begin(by, id, order.deletion, order.previous);
+    }
+    const deadline = Date.now() + DELETION_WAIT_MS;
+    while ((await deletions.latestFateOf(id))?.phase === "deleting") {
+      if (signal.aborted || Date.now() > deadline) return { id, status: "deleting" };
+      await sleep(DELETION_POLL_MS);
+    }
+    return { id, status: "deleted" };
+  }
+}

@@ -1,0 +1,182 @@
+import { randomUUID } from "node:crypto";
+import { NoReplyError } from "@reprise/bus";
+import { type HttpServer, registeredServer, type ServerEntry, serverNameProblem } from "@reprise/config";
+import {
+  DEFAULT_TENANT,
+  executorQueries,
+  pathOfTool,
+  type PolicyView,
+  type Principal,
+  RefusedError,
+  sameJson,
+  type ServerPolicy,
+  type ServerRequest,
+  type ServerView,
+} from "@reprise/contracts";
+import type { Registration, Registrations } from "@reprise/control";
+import type { ServiceContext } from "@reprise/service";
+import { AddressGuard, deleteEntry, loadEntry, NOT_PUBLIC, saveEntry, Vault } from "@reprise/upstream";
+import { healthOf, outlineOf } from "./views.ts";
+
+/** How long a listing waits for an executor, and how much longer than for its servers a change does. */
+const EXECUTOR_PATIENCE_MS = 2000;
+const POLICY_BYTES_MAX = 256 * 1024;
+
+const noSuchServer = (): RefusedError => new RefusedError("not_found", "There is no server of that name.");
+
+/** A tenant's servers and the policy over them: the configuration file's, and what its admins have set. */
+export class Servers {
+  readonly #context: ServiceContext;
+
+  constructor(context: ServiceContext) {
+    this.#context = context;
+  }
+
+  async list(tenant: string): Promise<ServerView[]> {
+    await this.#awaitCatalogue(tenant, 0);
+    return this.#views(tenant);
+  }
+
+  async register(by: Principal, name: string, request: ServerRequest): Promise<ServerView> {
+    const { tenant } = by;
+    const entry = registeredServer(request);
+    this.#checkRegistrable(tenant, name, entry);
+    const known = (await this.#registrations(tenant)).servers.get(name);
+    const before = known && (await loadEntry(this.#vault(tenant), known));
+    if (before?.url !== entry.url) await this.#forgetAmendments(by, name);
+    if (!sameJson(before, entry)) await this.#replace(by, name, request, entry);
+    await this.#awaitCatalogue(tenant);
+    const view = (await this.#views(tenant)).find((server) => server.name === name);
+    if (!view) throw noSuchServer();
+    return view;
+  }
+
+  async remove(by: Principal, name: string): Promise<ServerView[]> {
+    const { tenant } = by;
+    let removed: Registration | undefined;
+    await this.#context.control.servers.update(tenant, ({ servers }) => {
+      removed = servers.get(name);
+      if (removed) return { type: "server.unregistered", by, server: name };
+      this.#checkNotFiled(tenant, name);
+      throw noSuchServer();
+    });
+    if (removed) await deleteEntry(this.#vault(tenant), removed);
+    await this.#forgetAmendments(by, name);
+    await this.#awaitCatalogue(tenant);
+    return this.#views(tenant);
+  }
+
+  async policies(tenant: string): Promise<PolicyView[]> {
+    const registrations = await this.#registrations(tenant);
+    const names = new Set([...this.#filed(tenant).keys(), ...registrations.servers.keys()]);
+    return [...names].map((name) => this.#policyView(tenant, name, registrations));
+  }
+
+  /** With no policy, the server is left to the configuration file's, or to none. */
+  async setPolicy(by: Principal, server: string, policy: ServerPolicy | undefined): Promise<PolicyView> {
+    const { tenant } = by;
+    if (Buffer.byteLength(JSON.stringify(policy ?? {})) > POLICY_BYTES_MAX)
+      throw new RefusedError("too_large", `A server's policy may have ${POLICY_BYTES_MAX} bytes.`);
+    const registrations = await this.#context.control.servers.update(tenant, ({ servers, policies }) => {
+      const exists = servers.has(server) || this.#filed(tenant).has(server);
+      if (!exists && !policies.has(server)) throw noSuchServer();
+      if (sameJson(policies.get(server), policy)) return undefined;
+      return policy ? { type: "policy.set", by, server, policy } : { type: "policy.cleared", by, server };
+    });
+    await this.#awaitCatalogue(tenant);
+    return this.#policyView(tenant, server, registrations);
+  }
+
+  #checkRegistrable(tenant: string, name: string, entry: HttpServer): void {
+    const problem = serverNameProblem(name);
+    if (problem) throw new RefusedError("invalid_request", problem);
+    this.#checkNotFiled(tenant, name);
+    // Only to say so early. The executor judges each connection.
+    if (new AddressGuard(this.#context.config.tenantServers.allow).refuses(new URL(entry.url)))
+      throw new RefusedError("invalid_request", `The server cannot be registered: ${NOT_PUBLIC}.`);
+  }
+
+  #checkNotFiled(tenant: string, name: string): void {
+    if (!this.#filed(tenant).has(name)) return;
+    throw new RefusedError(
+      "name_taken",
+      `The server "${name}" is in the configuration file. Change it there.`,
+    );
+  }
+
+  /** The entry is stored before the event that names it, and the one that it replaces is deleted after. */
+  async #replace(by: Principal, name: string, request: ServerRequest, entry: HttpServer): Promise<void> {
+    const { control, config } = this.#context;
+    const { max } = config.tenantServers;
+    const vault = this.#vault(by.tenant);
+    const version = randomUUID();
+    await saveEntry(vault, { name, version }, request);
+    let replaced: Registration | undefined;
+    const { servers: now } = await control.servers.update(by.tenant, ({ servers }) => {
+      replaced = servers.get(name);
+      if (!replaced && servers.size >= max) return undefined;
+      return { type: "server.registered", by, server: name, version, outline: outlineOf(entry) };
+    });
+    if (replaced) await deleteEntry(vault, replaced);
+    if (replaced || now.has(name)) return;
+    await deleteEntry(vault, { name, version });
+    throw new RefusedError("forbidden", `A tenant may register ${max} servers (tenantServers.max).`);
+  }
+
+  /** An approver vouched for a tool of one server, and not for whatever next takes its name. */
+  async #forgetAmendments(by: Principal, server: string): Promise<void> {
+    const { policy } = this.#context.control;
+    const tools = [...(await policy.latest(by.tenant)).keys()].filter((id) => pathOfTool(id)[0] === server);
+    for (const tool of tools) {
+      await policy.update(by.tenant, (amendments) =>
+        amendments.has(tool) ? { type: "policy.restored", by, tool } : undefined,
+      );
+    }
+  }
+
+  /** With no executor to be had, the change stands all the same, and the catalogue follows later. */
+  async #awaitCatalogue(tenant: string, waitMs = this.#context.config.catalogue.waitMs): Promise<void> {
+    const timeoutMs = waitMs + EXECUTOR_PATIENCE_MS;
+    try {
+      await this.#context.messenger.ask(executorQueries.catalogue, { tenant }, { timeoutMs });
+    } catch (error) {
+      if (!(error instanceof NoReplyError)) throw error;
+    }
+  }
+
+  async #views(tenant: string): Promise<ServerView[]> {
+    const [{ servers }, catalogue] = await Promise.all([
+      this.#registrations(tenant),
+      this.#context.control.catalogue.latest(tenant),
+    ]);
+    const listed = new Map(catalogue.map((server) => [server.name, server]));
+    const filed = this.#filed(tenant);
+    const registered = [...servers.values()].filter(({ name }) => !filed.has(name));
+    return [
+      ...[...filed].map(([name, entry]): ServerView => {
+        return { name, definedIn: "file", ...outlineOf(entry), ...healthOf(listed.get(name)) };
+      }),
+      ...registered.map(({ name, version, outline }): ServerView => {
+        return { name, definedIn: "api", ...outline, ...healthOf(listed.get(name), version) };
+      }),
+    ];
+  }
+
+  #policyView(tenant: string, server: string, { policies }: Registrations): PolicyView {
+    const { permissions } = this.#context.config;
+    const isFiled = tenant === DEFAULT_TENANT && Object.hasOwn(permissions, server);
+    return { server, file: isFiled ? permissions[server] : undefined, own: policies.get(server) };
+  }
+
+  #filed(tenant: string): ReadonlyMap<string, ServerEntry> {
+    return new Map(tenant === DEFAULT_TENANT ? Object.entries(this.#context.config.mcpServers) : []);
+  }
+
+  #registrations(tenant: string): Promise<Registrations> {
+    return this.#context.control.servers.latest(tenant);
+  }
+
+  #vault(tenant: string): Vault {
+    return new Vault(this.#context.bus.records, tenant, this.#context);
+  }
+}
