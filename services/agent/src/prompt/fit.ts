@@ -1,0 +1,39 @@
+const CUT_MARK = " […]";
+
+export function cut(text: string, charsMax: number): string {
+  if (text.length <= charsMax) return text;
+  return text.slice(0, Math.max(0, charsMax - CUT_MARK.length)).toWellFormed() + CUT_MARK;
+}
+
+export function lengthOf(texts: readonly string[]): number {
+  return texts.reduce((sum, { length }) => sum + length, 0);
+}
+
+/** Shares the room out evenly, except that what a short text does not need goes to the long ones. */
+export function fitTogether(texts: readonly string[], room: number): string[] {
+  const lengths = texts.map(({ length }) => length).sort((a, b) => a - b);
+  let left = room;
+  for (const [index, length] of lengths.entries()) {
+    const share = Math.floor(left / (lengths.length - index));
+    if (length > share) return texts.map((text) => cut(text, share));
+    left -= length;
+  }
+  return [...texts];
+}
+
+/** The first items that fit together, passing over any that is too large. */
+export function takeWhatFits<Item>(
+  items: readonly Item[],
+  room: number,
+  sizeOf: (item: Item) => number,
+): Item[] {
+  const taken: Item[] = [];
+  let left = room;
+  for (const item of items) {
+    const size = sizeOf(item);
+    if (size > left) continue;
+    taken.push(item);
+    left -= size;
+  }
+  return taken;
+}

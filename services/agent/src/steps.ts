@@ -1,0 +1,87 @@
+import type { ConversationRef } from "@reprise/contracts";
+import type { Conversation, MessageState } from "@reprise/conversations";
+import type { ServiceContext } from "@reprise/service";
+import type { Draft, Step } from "./loop/decide.ts";
+import { ModelNode, NodeError } from "./model/model-node.ts";
+import { readReply } from "./model/read-reply.ts";
+import { promptFor } from "./prompt/prompt.ts";
+import { ToolNames } from "./tools/names.ts";
+import { toolsToOffer } from "./tools/offer.ts";
+import { Toolbox } from "./tools/toolbox.ts";
+
+/** Takes the steps that `decide` chooses, and says what came of each. */
+export class Steps {
+  readonly #context: ServiceContext;
+  readonly #toolbox: Toolbox;
+  readonly #nodes: ReadonlyMap<string, ModelNode>;
+
+  constructor(context: ServiceContext) {
+    this.#context = context;
+    this.#toolbox = new Toolbox(context);
+    this.#nodes = new Map(
+      Object.entries(context.config.models).map(([name, entry]) => [name, new ModelNode(entry)]),
+    );
+  }
+
+  /** Nothing if the step is to wait for a run that has not ended. */
+  async take(
+    step: Step,
+    conversation: Conversation,
+    message: MessageState,
+    signal: AbortSignal,
+  ): Promise<Draft | undefined> {
+    const { ref } = conversation;
+    switch (step.kind) {
+      case "record":
+        return step.event;
+      case "find_tools":
+        return { type: "tools.found", tools: await this.#toolbox.find(ref.tenant, message.received.text) };
+      case "ask":
+        return this.#ask(step.node, conversation, message, signal);
+      case "call":
+        return this.#toolbox.start(ref, message, step.call, step.position);
+      case "await": {
+        const result = await this.#toolbox.resultOf({ tenant: ref.tenant, run: step.run });
+        return result && { type: "call.ended", tool: step.tool, result };
+      }
+    }
+  }
+
+  async #ask(
+    name: string,
+    { ref, state }: Conversation,
+    message: MessageState,
+    signal: AbortSignal,
+  ): Promise<Draft> {
+    const node = this.#nodes.get(name);
+    const stage = message.stages.at(-1);
+    if (!node || !stage) throw new Error(`There is no node ${name}, or no stage to ask it for.`);
+    const catalogue = await this.#toolbox.catalogue(ref.tenant);
+    const prompt = promptFor(
+      { state, message, stage, tools: toolsToOffer(state, message, catalogue) },
+      node.entry,
+    );
+    try {
+      const names = new ToolNames(catalogue.map(({ id }) => id));
+      const reading = readReply(await node.complete(prompt, signal), names, !stage.stopped);
+      if (reading.kind === "nonsense") return this.#failed(ref, name, reading.reason);
+      return {
+        type: "model.replied",
+        node: name,
+        model: node.entry.model,
+        text: reading.text,
+        calls: reading.calls,
+        isCut: reading.isCut,
+      };
+    } catch (error) {
+      if (error instanceof NodeError) return this.#failed(ref, name, error.message);
+      throw error;
+    }
+  }
+
+  #failed(ref: ConversationRef, node: string, reason: string): Draft {
+    // The reason can quote the prompt, which belongs in the conversation and not in the log.
+    this.#context.logger.warn({ ...ref, node }, "A model gave no usable reply.");
+    return { type: "node.failed", node, reason };
+  }
+}

@@ -1,0 +1,85 @@
+// What a model is told of a call.
+import { hash } from "node:crypto";
+import {
+  type CallResult,
+  type Discovery,
+  isJsonObject,
+  type Json,
+  type RunState,
+  type RunView,
+  viewOf,
+} from "@reprise/contracts";
+import { cut, takeWhatFits } from "../prompt/fit.ts";
+import { functionName } from "./names.ts";
+
+const NOTE_CHARS_MAX = 1000;
+
+const digestOf = (text: string): string => hash("sha256", text, "base64url").slice(0, 16);
+
+export function note(outcome: CallResult["outcome"], text: string): CallResult {
+  return { outcome, text: cut(text, NOTE_CHARS_MAX), digest: digestOf(text), writes: "none", tools: [] };
+}
+
+export function failure(reason: string): CallResult {
+  return note("error", `Error: ${reason}`);
+}
+
+/** Base64 would fill the context and tell a model nothing. */
+function withoutMedia(_key: string, value: unknown): unknown {
+  const isMedia =
+    isJsonObject(value) && (value.type === "image" || value.type === "audio") && "mimeType" in value;
+  return isMedia ? { ...value, data: "(left out)" } : value;
+}
+
+function textOf(value: Json): string {
+  return typeof value === "string" && value !== "" ? value : JSON.stringify(value, withoutMedia);
+}
+
+function outcomeText(
+  { result = null, error, logs, doubtfulWrites }: RunView,
+  written: readonly string[],
+): string {
+  if (!error) return result === null && logs.length > 0 ? logs.join("\n") : textOf(result);
+  const place = error.line === undefined || error.line === 1 ? "" : ` at line ${error.line}`;
+  const warning = written.length > 0 ? `Writes had been sent to ${written.join(", ")}. ` : "";
+  const doubt = doubtfulWrites
+    ? "One may or may not have happened: say so. You may only read from now on. "
+    : "";
+  return `Error: ${warning}${doubt}${error.name}${place}: ${error.message}`;
+}
+
+/** Of a run that has ended. The notice of a cut comes first, where a tight prompt will not cut it in turn. */
+export function runResult(state: RunState, charsMax: number): CallResult {
+  const view = viewOf(state);
+  const calls = [...state.calls.values()];
+  const writes = calls.filter(({ effect }) => effect !== "read");
+  const written = [...new Set(writes.filter(({ wasSent }) => wasSent).map(({ tool }) => tool))];
+  const whole = outcomeText(view, written);
+  const notice = `(The start of ${whole.length} characters. Use execute to return only what you need.)\n`;
+  const unsent = writes.length > 0 ? "asked" : "none";
+  return {
+    outcome: view.status === "completed" ? "value" : "error",
+    text: whole.length <= charsMax ? whole : cut(notice + whole, charsMax),
+    digest: digestOf(whole),
+    writes: written.length > 0 ? "sent" : unsent,
+    ...(view.doubtfulWrites && { isInDoubt: true }),
+    tools: [...new Set(calls.map(({ tool }) => tool))],
+  };
+}
+
+export function usableTools({ tools }: Discovery): Discovery["tools"] {
+  return tools.filter(({ verdict }) => verdict !== "deny");
+}
+
+export function discoveryResult(found: Discovery, charsMax: number): CallResult {
+  const tools = usableTools(found);
+  const entries = [
+    ...found.capabilities.map(({ signature }) => signature),
+    ...tools.map(({ id, signature }) => `// Also the tool ${functionName(id)}\n${signature}`),
+  ].map((entry) => cut(entry, charsMax - 2));
+  const shown = takeWhatFits(entries, charsMax, ({ length }) => length + 2).join("\n\n");
+  const text = shown || cut(`Nothing matches. ${found.notice ?? ""}`.trim(), charsMax);
+  // The same tools in another order are nothing new.
+  const digest = digestOf(entries.toSorted().join());
+  return { outcome: "value", text, digest, writes: "none", tools: tools.map(({ id }) => id) };
+}

@@ -1,0 +1,140 @@
+import {
+  type CallResult,
+  type CatalogueTool,
+  type ConversationRef,
+  discoverRequest,
+  type Discovery,
+  executorQueries,
+  gatewayQueries,
+  type ModelCall,
+  parseRequest,
+  pathOfTool,
+  RefusedError,
+  type RunRef,
+  runOptions,
+  runRequest,
+} from "@reprise/contracts";
+import { callsOf, type MessageState } from "@reprise/conversations";
+import { Journals, unlessErased } from "@reprise/journal";
+import type { ServiceContext } from "@reprise/service";
+import { z } from "zod";
+import type { Draft } from "../loop/decide.ts";
+import { cut } from "../prompt/fit.ts";
+import { DISCOVER, EXECUTE } from "./names.ts";
+import { discoveryResult, failure, runResult, usableTools } from "./results.ts";
+
+const INTENT_CHARS_MAX = 2000;
+/** A gateway may itself be waiting for a learner that is starting. */
+const GATEWAY_TIMEOUT_MS = 90_000;
+const EXECUTOR_PATIENCE_MS = 5000;
+
+// Whatever else a model adds is dropped: it chooses no options, and above all no scope.
+const executeArguments = z.object({ code: z.string().min(1), args: runRequest.shape.args });
+
+function programOf({ tool, args }: ModelCall): z.infer<typeof executeArguments> {
+  if (tool === EXECUTE) return parseRequest(executeArguments, args, "arguments");
+  const path = pathOfTool(tool).map((name) =>
+    /^[a-z_]\w*$/i.test(name) ? `.${name}` : `[${JSON.stringify(name)}]`,
+  );
+  return { code: `return await mcp${path.join("")}(args);`, args };
+}
+
+/** Makes a model's calls, by way of the gateway. */
+export class Toolbox {
+  readonly #context: ServiceContext;
+  readonly #journals: Journals;
+  #firstLoad: Promise<void> | undefined;
+
+  constructor(context: ServiceContext) {
+    this.#context = context;
+    this.#journals = new Journals(context.bus);
+  }
+
+  async catalogue(tenant: string): Promise<CatalogueTool[]> {
+    return (await this.#context.control.catalogue.current(tenant)).flatMap(({ tools }) => tools);
+  }
+
+  async find(tenant: string, question: string): Promise<string[]> {
+    await (this.#firstLoad ??= this.#awaitFirstLoad(tenant));
+    const found = await this.#discover(tenant, cut(question.trim(), INTENT_CHARS_MAX));
+    return usableTools(found).map(({ id }) => id);
+  }
+
+  /** Gives `call.started` for a call that is now a run, and `call.ended` for any other. */
+  async start(
+    ref: ConversationRef,
+    message: MessageState,
+    call: ModelCall,
+    position: number,
+  ): Promise<Draft> {
+    const { tool } = call;
+    try {
+      if (tool !== DISCOVER)
+        return { type: "call.started", tool, run: await this.#submit(ref, message, call, position) };
+      const { intent } = parseRequest(discoverRequest.strip().pick({ intent: true }), call.args, "arguments");
+      const result = discoveryResult(
+        await this.#discover(ref.tenant, intent),
+        this.#context.config.chat.resultChars,
+      );
+      return { type: "call.ended", tool, result };
+    } catch (error) {
+      if (!(error instanceof RefusedError) || error.code === "unavailable") throw error;
+      return { type: "call.ended", tool, result: failure(error.message) };
+    }
+  }
+
+  /** Nothing while the run goes on. */
+  async resultOf(ref: RunRef): Promise<CallResult | undefined> {
+    const journal = await this.#journals.load(ref).catch(unlessErased);
+    if (!journal)
+      return {
+        ...failure("The run has been erased, so its outcome is not known."),
+        writes: "sent",
+        isInDoubt: true,
+      };
+    if (journal.state.endedAt === undefined) return undefined;
+    return runResult(journal.state, this.#context.config.chat.resultChars);
+  }
+
+  /** A message that comes while the servers are starting would be answered as if there were no tools. */
+  async #awaitFirstLoad(tenant: string): Promise<void> {
+    const { messenger, config, logger } = this.#context;
+    const options = {
+      timeoutMs: config.catalogue.waitMs + EXECUTOR_PATIENCE_MS,
+      patienceMs: EXECUTOR_PATIENCE_MS,
+    };
+    await messenger
+      .ask(executorQueries.ready, { tenant }, options)
+      .catch((err: unknown) => logger.warn({ err }, "Chat goes on without waiting for an executor."));
+  }
+
+  #discover(tenant: string, intent: string): Promise<Discovery> {
+    const { messenger, config } = this.#context;
+    const request = { intent, limit: config.chat.tools };
+    return messenger.ask(gatewayQueries.discover, { tenant, request }, { timeoutMs: GATEWAY_TIMEOUT_MS });
+  }
+
+  async #submit(
+    ref: ConversationRef,
+    message: MessageState,
+    call: ModelCall,
+    position: number,
+  ): Promise<string> {
+    const { text, by, at } = message.received;
+    // The time tells a message from one that had its id in a conversation since deleted.
+    const idempotencyKey = ["chat", ref.conversation, message.id, at, position].join(":");
+    // A model is a retry loop that can reword its call, and a write in doubt is never sent again unasked.
+    const isInDoubt = message.stages.flatMap(callsOf).some(({ result }) => result?.isInDoubt);
+    const request = {
+      ...programOf(call),
+      intent: cut(text.trim(), INTENT_CHARS_MAX),
+      ...(isInDoubt && { options: runOptions.parse({ permissionSet: "readonly" }) }),
+    };
+    const { run } = await this.#context.messenger.ask(
+      gatewayQueries.submit,
+      { ...ref, by, idempotencyKey, request },
+      { timeoutMs: GATEWAY_TIMEOUT_MS },
+    );
+    return run;
+  }
+}
