@@ -1,8 +1,9 @@
-// Bundles every `*.entry.ts` (a process or worker) and `*.guest.ts` (code for isolates) into dist/.
+// Bundles every `*.entry.ts` (a process or worker) and `*.guest.ts` (code for isolates), and the dashboard, into dist/.
 import { createHash } from "node:crypto";
 import { cpSync, globSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { basename, join } from "node:path";
-import { build, type Metafile } from "esbuild";
+import { basename, join, resolve } from "node:path";
+import { build } from "esbuild";
+import { buildDashboard } from "./build-dashboard.ts";
 
 /**
  * Every start loads these, and finding their thousands of files is slow. Import them statically: once inlined,
@@ -38,6 +39,8 @@ const NEST_OPTIONALS = [
   "mqtt",
 ];
 
+const PACKAGE_FOLDER = /^.*node_modules[\\/](?:@[^\\/]+[\\/])?[^\\/]+/;
+
 interface Manifest {
   readonly name: string;
   readonly version: string;
@@ -55,9 +58,8 @@ function entryPoints(suffix: string): Record<string, string> {
 }
 
 /** The licence of every package that has code in the bundles. */
-function notices(metafiles: readonly Metafile[]): string {
-  const inputs = metafiles.flatMap((metafile) => Object.keys(metafile.inputs));
-  const folders = new Set(inputs.flatMap((file) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(file) ?? []));
+function notices(inputs: readonly string[]): string {
+  const folders = new Set(inputs.flatMap((file) => PACKAGE_FOLDER.exec(file) ?? []));
   const noticeOf = (folder: string) => {
     const { name, version, license } = manifestOf(folder);
     const files = readdirSync(folder).filter((file) => /^(licen[cs]e|notice|thirdparty)/i.test(file));
@@ -106,7 +108,9 @@ const guests = await build({
   metafile: true,
 });
 
-writeFileSync("dist/THIRD-PARTY-LICENSES.txt", notices([processes.metafile, guests.metafile]));
+const bundled = [processes, guests].flatMap(({ metafile }) => Object.keys(metafile.inputs));
+const inputs = [...bundled, ...(await buildDashboard())].map((file) => resolve(file));
+writeFileSync("dist/THIRD-PARTY-LICENSES.txt", notices(inputs));
 
 // As a dependency isolated-vm would try to compile itself on older Node, so its prebuilt binaries ship instead.
 for (const part of ["prebuilds", "LICENSE"]) {
