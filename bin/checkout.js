@@ -5,7 +5,15 @@ import { fileURLToPath } from "node:url";
 import { findNode } from "./find-node.js";
 import { giveUp, runStep } from "./set-up.js";
 
-const SOURCES = ["apps", "libs", "services", "scripts/build.ts", "package.json", "package-lock.json"];
+const SOURCES = [
+  "apps",
+  "libs",
+  "services",
+  "scripts/build.ts",
+  "scripts/build-dashboard.ts",
+  "package.json",
+  "package-lock.json",
+];
 
 export const root = fileURLToPath(new URL("..", import.meta.url));
 export const builtCommand = join(root, "dist", "cli.js");
@@ -16,23 +24,23 @@ function packagesIn(lockFile) {
   return existsSync(lockFile) ? JSON.parse(readFileSync(lockFile, "utf8")).packages : {};
 }
 
-function isInstalled() {
-  const modules = join(root, "node_modules");
+export function isInstalled(folder) {
+  const modules = join(folder, "node_modules");
   // Installing through a link would empty a folder that another checkout uses.
   if (lstatSync(modules, { throwIfNoEntry: false })?.isSymbolicLink()) return true;
   const installed = packagesIn(join(modules, ".package-lock.json"));
-  return Object.entries(packagesIn(join(root, "package-lock.json"))).every(
+  return Object.entries(packagesIn(join(folder, "package-lock.json"))).every(
     ([path, wanted]) => path === "" || wanted.optional || installed[path]?.version === wanted.version,
   );
 }
 
-export function installIfMissing() {
-  if (isInstalled()) return;
+export function installIfMissing(folder = root) {
+  if (isInstalled(folder)) return;
   // No dependency needs its install script, and that of isolated-vm fails on Node 20. The last three flags undo
   // what an enclosing npm command may have put in the environment.
   const flags = ["--ignore-scripts", "--no-audit", "--no-fund", "--loglevel=error"];
   const args = ["ci", ...flags, "--include=dev", "--dry-run=false", "--global=false"];
-  const options = { cwd: root, shell: process.platform === "win32" };
+  const options = { cwd: folder, shell: process.platform === "win32" };
   if (!runStep("installing dependencies", "npm", args, options)) giveUp("`npm ci` failed; see above.");
 }
 
@@ -43,7 +51,7 @@ function changedSince(path, timeMs) {
   return stats.isDirectory() && readdirSync(path).some((name) => changedSince(join(path, name), timeMs));
 }
 
-export function buildIfStale() {
+function buildIfStale() {
   const builtAtMs = statSync(buildStamp, { throwIfNoEntry: false })?.mtimeMs ?? -Infinity;
   if (!SOURCES.some((source) => changedSince(join(root, source), builtAtMs))) return;
   if (!runStep("building", findNode(), ["scripts/build.ts"], { cwd: root })) {

@@ -29,7 +29,8 @@ function installFromCondaForge() {
   if (micromamba === undefined) return undefined;
   // Linked into place only when whole, so that neither an interruption nor a second launcher can spoil it.
   const prefix = `${cachedPrefix}-${randomUUID()}`;
-  const args = ["create", "--yes", "--quiet", "--prefix", prefix, "--channel", "conda-forge", "nodejs=24"];
+  const channel = ["--override-channels", "--channel", "conda-forge"];
+  const args = ["create", "--yes", "--quiet", "--prefix", prefix, ...channel, "nodejs=24"];
   const description = `installing Node 24 from conda-forge into ${cacheFolder} (once)`;
   if (runStep(description, micromamba, args) && !isSupportedNode(cachedNode)) {
     rmSync(cachedPrefix, { recursive: true, force: true });

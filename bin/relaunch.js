@@ -1,6 +1,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { constants } from "node:os";
+import { setAllocatorForChildren } from "./allocator.js";
 import { findNode, isSupportedVersion } from "./find-node.js";
 
 const FORWARDED_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"];
@@ -18,6 +19,7 @@ function dieWithLauncher() {
 
 /** Stands in for the child: passes signals down, and ends as the child ended. */
 async function standInFor(node, args) {
+  setAllocatorForChildren();
   const env = { ...process.env, [LAUNCHED]: "1" };
   const child = spawn(node, args, { env, stdio: ["inherit", "inherit", "inherit", "ipc"] });
   for (const name of FORWARDED_SIGNALS) process.on(name, () => child.kill(name));

@@ -53,10 +53,10 @@ export class Cli {
     return findPlace(this.flags, this.host.cwd(), this.host.env);
   }
 
-  async loadConfig(): Promise<Config> {
+  async loadConfig(unused?: readonly string[]): Promise<Config> {
     const { loadConfig } = await import("@reprise/config");
     const { configFile, project } = this.place;
-    return loadConfig({ file: configFile, cwd: project ?? this.host.cwd(), env: this.host.env });
+    return loadConfig({ file: configFile, cwd: project ?? this.host.cwd(), env: this.host.env, unused });
   }
 
   connect(): Promise<GatewayClient> {

@@ -1,5 +1,6 @@
 import type { RunDefaults } from "@reprise/contracts";
 import { type Command, Option } from "commander";
+import { connectToAdminister } from "../administer.ts";
 import type { Cli } from "../cli.ts";
 import { commaList } from "../input/data.ts";
 import { optionsOf } from "../input/run-options.ts";
@@ -20,8 +21,9 @@ export function define(command: Command, cli: Cli): void {
     )
     .addOption(new Option("--clear", "remove the defaults").conflicts("tools"))
     .action(async ({ tools, clear }: { tools?: string[]; clear?: true }) => {
-      const client = await cli.connect();
-      const defaults = await (tools || clear
+      const isChange = tools !== undefined || clear;
+      const client = await (isChange ? connectToAdminister(cli) : cli.connect());
+      const defaults = await (isChange
         ? client.request<RunDefaults>("PUT", PATH, { body: optionsOf({ ...(tools && { tools }) }) })
         : client.request<RunDefaults>("GET", PATH));
       cli.print(defaults, () => [`Unless it says otherwise, a run may call ${describe(defaults)}.`]);

@@ -81,7 +81,7 @@ async function demo(cli: Cli, { serve }: { serve?: boolean }): Promise<void> {
   }
   const onStarted = async (url = "") => {
     await show(cli, scratch);
-    if (!cli.flags.json) cli.stdout.lines(welcomeLines(cli, url));
+    if (!cli.flags.json) cli.stdout.lines(await welcomeLines(cli, url));
   };
   const port = (await isFree(DEFAULT_PORT)) ? DEFAULT_PORT : 0;
   await runServer(cli, { services: SERVICE_NAMES, host: HOST, port, isBackground: false, onStarted });

@@ -1,11 +1,8 @@
-import { randomUUID } from "node:crypto";
-import { createWriteStream, renameSync, rmSync } from "node:fs";
-import type { Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import type { Command } from "commander";
 import type { Cli } from "../cli.ts";
 import { UsageError } from "../exit.ts";
-import { fileError } from "../input/files.ts";
+import { saveStream } from "../input/files.ts";
 import { findRun, RUN_ARGUMENT } from "../runs/find.ts";
 
 interface Flags {
@@ -13,18 +10,6 @@ interface Flags {
   readonly to?: string;
   readonly all?: boolean;
   readonly output?: string;
-}
-
-/** An export that breaks off leaves an earlier file of that name as it was. */
-async function save(bytes: Readable, file: string): Promise<void> {
-  const draft = `${file}.${randomUUID()}.tmp`;
-  try {
-    await pipeline(bytes, createWriteStream(draft, { mode: 0o600, flush: true }));
-    renameSync(draft, file);
-  } catch (error) {
-    rmSync(draft, { force: true });
-    throw (error as NodeJS.ErrnoException).path ? fileError("write", file, error) : error;
-  }
 }
 
 async function exportRuns(
@@ -43,7 +28,7 @@ async function exportRuns(
     : client.exportRun((await findRun(client, run)).id));
   if (output === undefined || output === "-") return pipeline(bytes, cli.host.stdout, { end: false });
   const file = cli.path(output);
-  await save(bytes, file);
+  await saveStream(bytes, file);
   cli.print({ file }, () => [`Wrote ${output}. \`reprise replay\` checks it, on any machine.`]);
 }
 

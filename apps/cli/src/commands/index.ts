@@ -17,11 +17,16 @@ export const COMMANDS: Record<string, Record<string, CommandEntry>> = {
   Serve: {
     serve: { summary: "serve HTTP and MCP", load: () => import("./serve.ts") },
     mcp: { summary: "serve MCP on standard input and output", load: () => import("./mcp.ts") },
+    dashboard: {
+      summary: "print a link that signs you in to the dashboard",
+      load: () => import("./dashboard.ts"),
+    },
     stop: { summary: "stop the background process of this data folder", load: () => import("./stop.ts") },
   },
   Run: {
     demo: { summary: "plan and run an example", load: () => import("./demo.ts") },
     run: { summary: "run a program or a task list", load: () => import("./run.ts") },
+    chat: { summary: "ask your own models, which use your tools", load: () => import("./chat.ts") },
     plan: { summary: "show how a program would run", load: () => import("./plan.ts") },
     runs: { summary: "list runs, newest first", load: () => import("./runs.ts") },
     show: { summary: "show a run", load: () => import("./show.ts") },
@@ -61,9 +66,17 @@ export const COMMANDS: Record<string, Record<string, CommandEntry>> = {
     capabilities: { summary: "list, save or change capabilities", load: () => import("./capabilities.ts") },
   },
   Administer: {
-    tenants: { summary: "list or create tenants", load: () => import("./tenants.ts") },
+    tenants: { summary: "list, create or delete tenants", load: () => import("./tenants.ts") },
     keys: { summary: "list, issue or revoke keys", load: () => import("./keys.ts") },
+    servers: { summary: "list, register or remove upstream servers", load: () => import("./servers.ts") },
+    policy: { summary: "show or set which calls ask first", load: () => import("./policy.ts") },
+    changes: { summary: "show who changed what", load: () => import("./changes.ts") },
+    secrets: { summary: "encrypt stored secrets under a new key", load: () => import("./secrets.ts") },
     defaults: { summary: "show or set the tools that runs may call", load: () => import("./defaults.ts") },
+    backup: { summary: "write the whole log, and its keys, to a file", load: () => import("./backup.ts") },
+    restore: { summary: "fill an empty system from a backup", load: () => import("./restore.ts") },
+    quotas: { summary: "show or set quotas and retention", load: () => import("./quotas.ts") },
+    erase: { summary: "erase a run, and what was learned from it", load: () => import("./erase.ts") },
     rebuild: { summary: "make every table again from the log", load: () => import("./rebuild.ts") },
   },
 };

@@ -1,6 +1,7 @@
 import type { GatewayClient } from "@reprise/client";
 import type { IssuedKey, KeyRequest, KeySummary, Principal } from "@reprise/contracts";
 import { type Command, Option } from "commander";
+import { connectToAdminister } from "../administer.ts";
 import type { Cli } from "../cli.ts";
 import { wholeNumber } from "../input/data.ts";
 import { dim, green, type Line, red, table } from "../terminal/text.ts";
@@ -42,6 +43,7 @@ export function define(command: Command, cli: Cli): void {
     )
     .option("--days <n>", "how long it lasts (default: until it is revoked)", wholeNumber(1))
     .action(async ({ role, days }: { role: KeyRequest["role"]; days?: number }) => {
+      if (role !== "agent") await connectToAdminister(cli);
       const { client, path } = await keysOf(cli, command);
       const body: KeyRequest = { role, expiresAt: days && Date.now() + days * DAY_MS };
       const issued = await client.request<IssuedKey>("POST", path, { body });

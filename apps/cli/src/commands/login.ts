@@ -35,8 +35,11 @@ async function login(cli: Cli, wanted: string, flags: { browser: boolean; forget
   if (!usesOAuth(entry))
     throw new UsageError(`"${name}" takes no sign-in: it is a command, or has an Authorization header.`);
   const save = (credentials: Credentials): Promise<void> =>
-    cli.withContext(({ bus, secretKey }) =>
-      saveCredentials({ name, entry, vault: new Vault(bus.records, DEFAULT_TENANT, secretKey) }, credentials),
+    cli.withContext((context) =>
+      saveCredentials(
+        { name, entry, vault: new Vault(context.bus.records, DEFAULT_TENANT, context) },
+        credentials,
+      ),
     );
 
   if (flags.forget) {

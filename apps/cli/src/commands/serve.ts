@@ -8,6 +8,7 @@ import { welcomeLines } from "../views/welcome.ts";
 
 interface Flags {
   readonly port?: number;
+  readonly monitorPort?: number;
   readonly host: string;
   readonly only?: readonly ServiceName[];
   readonly background?: boolean;
@@ -28,23 +29,27 @@ function hostName(typed: string): string {
 
 async function serve(
   cli: Cli,
-  { port, host, only = SERVICE_NAMES, background = false }: Flags,
+  { port, monitorPort, host, only = SERVICE_NAMES, background = false }: Flags,
 ): Promise<void> {
-  const missing = SERVICE_NAMES.filter((name) => name !== "learner" && !only.includes(name));
+  const missing = SERVICE_NAMES.filter(
+    (name) => name !== "learner" && name !== "agent" && !only.includes(name),
+  );
   if (missing.length > 0 && !cli.host.env.REPRISE_NATS_URL) {
     cli.warn(`No run can finish without ${missing.join(", ")}. Several processes need REPRISE_NATS_URL.`);
   }
-  const onStarted = (url: string | undefined) => {
+  const onStarted = async (url: string | undefined, monitorUrl: string | undefined) => {
     if (background) return;
-    const started = { url, services: only, dataDir: cli.place.dataDir };
-    cli.print(started, () => (url ? welcomeLines(cli, url) : [`Reprise is running ${only.join(", ")}.`]));
+    const started = { url, monitorUrl, services: only, dataDir: cli.place.dataDir };
+    const lines = url ? await welcomeLines(cli, url) : [`Reprise is running ${only.join(", ")}.`];
+    cli.print(started, () => lines);
   };
-  await runServer(cli, { services: only, host, port, isBackground: background, onStarted });
+  await runServer(cli, { services: only, host, port, monitorPort, isBackground: background, onStarted });
 }
 
 export function define(command: Command, cli: Cli): void {
   command
     .option("--port <n>", `0 takes any free one (default: ${DEFAULT_PORT})`, wholeNumber(0, 65_535))
+    .option("--monitor-port <n>", "serves health, readiness and metrics there", wholeNumber(0, 65_535))
     .option("--host <address>", "the address to listen on", hostName, "127.0.0.1")
     .option("--only <services>", `some of ${SERVICE_NAMES.join(", ")}`, serviceList)
     .addOption(new Option("--background").hideHelp())

@@ -1,9 +1,7 @@
 import type { Suggestion } from "@reprise/contracts";
 import type { Command } from "commander";
 import type { Cli } from "../cli.ts";
-import { bold, dim, indent, type Line, linesOf } from "../terminal/text.ts";
-
-const percent = (share: number): string => `${Math.round(share * 100)}%`;
+import { bold, dim, indent, type Line, linesOf, percent } from "../terminal/text.ts";
 
 function describe({ code, confidence, rationale, alternatives }: Suggestion): Line[] {
   if (code === "") return [rationale];

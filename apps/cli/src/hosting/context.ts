@@ -1,12 +1,13 @@
 import { createHmac } from "node:crypto";
-import { join } from "node:path";
-import { type Bus, connectJetStream, openEmbeddedBus } from "@reprise/bus";
 import type { Config } from "@reprise/config";
 import { DEFAULT_TENANT } from "@reprise/contracts";
+import { packageVersion } from "@reprise/layout";
 import { createLogger, type Logger } from "@reprise/logging";
 import { createContext, type OwnedContext, type ServiceContext } from "@reprise/service";
+import { type Meter, openTracer } from "@reprise/telemetry";
 import { UsageError } from "../exit.ts";
-import { secretKeyOf } from "../folder/keys.ts";
+import { encryptionKeysOf, secretKeyOf } from "../folder/keys.ts";
+import { checkNotHalfRestored, openLog } from "./log.ts";
 
 const LOG_LEVELS = ["trace", "debug", "info", "warn", "error", "fatal", "silent"];
 const FINGERPRINT_RECORD = "secret-key-fingerprint";
@@ -17,6 +18,10 @@ export interface ContextSource {
   readonly env: NodeJS.ProcessEnv;
   /** REPRISE_LOG_LEVEL overrides it. */
   readonly logLevel: "info" | "warn";
+  readonly spell?: ServiceContext["spell"];
+  readonly meter?: Meter | undefined;
+  /** Those that the process hosts. One that is alone gives its name to the process's spans. */
+  readonly services?: readonly string[];
 }
 
 function loggerOf({ env, logLevel }: ContextSource): Logger {
@@ -25,19 +30,9 @@ function loggerOf({ env, logLevel }: ContextSource): Logger {
   throw new UsageError(`REPRISE_LOG_LEVEL must be one of ${LOG_LEVELS.join(", ")}.`);
 }
 
-async function openBus({ env, dataDir }: ContextSource, logger: Logger): Promise<Bus> {
-  if (!env.REPRISE_NATS_URL) return openEmbeddedBus(join(dataDir, "log.sqlite"), { logger });
-  const tls = { caFile: env.REPRISE_NATS_CA, certFile: env.REPRISE_NATS_CERT, keyFile: env.REPRISE_NATS_KEY };
-  const replicas = env.REPRISE_NATS_REPLICAS;
-  if (replicas && !/^[1-5]$/.test(replicas))
-    throw new UsageError("REPRISE_NATS_REPLICAS must be from 1 to 5.");
-  return connectJetStream({
-    url: env.REPRISE_NATS_URL,
-    logger,
-    ...(replicas && { replicas: Number(replicas) }),
-    ...(env.REPRISE_NATS_CREDENTIALS && { credentialsFile: env.REPRISE_NATS_CREDENTIALS }),
-    ...(Object.values(tls).some(Boolean) && { tls }),
-  });
+/** Services that sign and decrypt nothing need not be given the secret key. */
+function isKeyless(services: readonly string[]): boolean {
+  return services.length > 0 && !services.includes("gateway") && !services.includes("executor");
 }
 
 /** A process with another secret key works, until it meets a signature or a stored token. Better to say so now. */
@@ -53,11 +48,31 @@ async function checkSecretKey({ bus, secretKey, logger }: ServiceContext): Promi
 
 /** Closing it also closes the bus. For the embedded log, the caller must hold the folder's lock. */
 export async function openContext(source: ContextSource): Promise<OwnedContext> {
-  const { config, dataDir, env } = source;
+  const { config, dataDir, env, meter, spell, services = [] } = source;
   const logger = loggerOf(source);
   const secretKey = secretKeyOf(dataDir, env);
-  const bus = await openBus(source, logger);
-  const context = createContext({ config, logger, bus, dataDir, secretKey });
-  await checkSecretKey(context);
-  return { ...context, close: () => context.close().finally(() => bus.close()) };
+  const encryptionKeys = encryptionKeysOf(env);
+  const serviceName = services.length === 1 ? `reprise-${services.join()}` : "reprise";
+  const tracer = await openTracer({ serviceName, version: packageVersion(), logger });
+  const bus = await openLog(source, logger);
+  const context = createContext({
+    config,
+    logger,
+    meter,
+    tracer,
+    bus,
+    dataDir,
+    secretKey,
+    encryptionKeys,
+    spell,
+  });
+  const close = () => context.close().finally(() => Promise.all([bus.close(), tracer.close()]));
+  try {
+    await checkNotHalfRestored(bus);
+    if (!isKeyless(services)) await checkSecretKey(context);
+  } catch (error) {
+    await close();
+    throw error;
+  }
+  return { ...context, close };
 }

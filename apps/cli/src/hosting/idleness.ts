@@ -2,6 +2,7 @@
 import { existsSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { RunStatus } from "@reprise/contracts";
+import { Conversations } from "@reprise/conversations";
 import { Journals } from "@reprise/journal";
 import type { ServiceContext } from "@reprise/service";
 import { cardFile } from "../owner/protocol.ts";
@@ -23,10 +24,19 @@ async function hasRunThatIs(status: RunStatus, { bus }: ServiceContext): Promise
   return false;
 }
 
+async function isAnsweringChat({ bus, config }: ServiceContext): Promise<boolean> {
+  if (Object.keys(config.models).length === 0) return false;
+  for await (const { awaits } of new Conversations(bus).unfinished()) {
+    if (awaits === undefined) return true;
+  }
+  return false;
+}
+
 /** Whether stopping now would cost nobody anything. A waiting run needs no process, unless it may hold a session. */
 export async function isQuiet(context: ServiceContext, gateway: RunningGateway): Promise<boolean> {
   const keepsSessions = Object.values(context.config.mcpServers).some((server) => server.stateful);
   if (gateway.activeRequests() > 0 || (await hasRunThatIs("running", context))) return false;
+  if (await isAnsweringChat(context)) return false;
   return !(keepsSessions && (await hasRunThatIs("waiting", context))) && gateway.activeRequests() === 0;
 }
 

@@ -32,6 +32,7 @@ export function startAside(attempts: Attempts): RunningService {
   const stopping = new AbortController();
   const started = keepTrying(attempts, stopping.signal);
   return {
+    checkReady: async () => (await started)?.checkReady?.(),
     async stop() {
       stopping.abort();
       const stopped = started.then((learner) => learner?.stop());

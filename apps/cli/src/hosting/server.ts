@@ -12,8 +12,9 @@ import { setupOf } from "../owner/protocol.ts";
 import { Reception } from "../owner/reception.ts";
 import { onFirstSignal } from "../signals.ts";
 import { openContext } from "./context.ts";
-import { serveHealth } from "./health.ts";
 import { isQuiet, untilIdle } from "./idleness.ts";
+import { Monitor } from "./monitor.ts";
+import { sectionsUnusedBy } from "./sections.ts";
 import { startServices } from "./services.ts";
 import type { ServiceName } from "./starters.ts";
 
@@ -27,10 +28,12 @@ export interface ServerOptions {
   readonly services: readonly ServiceName[];
   readonly host: string;
   readonly port: number | undefined;
+  /** For probes and metrics. A process without the gateway takes `port` for it. */
+  readonly monitorPort?: number | undefined;
   /** Started by another command: it goes when it is idle, or when it is asked to. */
   readonly isBackground: boolean;
   /** Called once everything has started. `url` is the gateway's, if this process hosts it. */
-  onStarted?(url: string | undefined): void | Promise<void>;
+  onStarted?(url: string | undefined, monitorUrl: string | undefined): void | Promise<void>;
 }
 
 function idleMsOf({ REPRISE_IDLE_MS: typed }: NodeJS.ProcessEnv): number {
@@ -52,10 +55,24 @@ async function lockFolder(cli: Cli, dataDir: string, options: ServerOptions): Pr
   );
 }
 
-function explain(error: unknown): never {
+function explain(error: unknown, flag = "--port"): never {
   const { code, address, port } = error as NodeJS.ErrnoException & { address?: string; port?: number };
   if (code !== "EADDRINUSE") throw error;
-  throw new Error(`Port ${port} of ${address} is in use. Give another with --port.`);
+  throw new Error(`Port ${port} of ${address} is in use. Give another with ${flag}.`);
+}
+
+async function openMonitor({
+  services,
+  host,
+  port,
+  monitorPort,
+}: ServerOptions): Promise<Monitor | undefined> {
+  if (monitorPort !== undefined) {
+    return Monitor.open(host, monitorPort).catch((error: unknown) => explain(error, "--monitor-port"));
+  }
+  return port === undefined || services.includes("gateway")
+    ? undefined
+    : Monitor.open(host, port).catch(explain);
 }
 
 /** Serves until a signal, or idleness, says to stop, and then drains. */
@@ -66,7 +83,7 @@ export async function runServer(cli: Cli, options: ServerOptions): Promise<void>
   const { isBackground } = options;
   const idleMs = idleMsOf(env);
   const setup = setupOf(place, env);
-  const config = await cli.loadConfig();
+  const config = await cli.loadConfig(sectionsUnusedBy(options.services));
   ensureDataFolder(place);
   const lock = await lockFolder(cli, dataDir, options);
   if (isBackground && !lock) return;
@@ -79,21 +96,30 @@ export async function runServer(cli: Cli, options: ServerOptions): Promise<void>
   held.use(onFirstSignal(host, STOP_SIGNALS, () => leaving.abort()));
   if (lock) labelDataFolder(place);
   const operatorKey = operatorKeyOf(dataDir, env);
-  const context = await openContext({ config, dataDir, env, logLevel: host.stderr.isTTY ? "warn" : "info" });
+  const monitor = await openMonitor(options);
+  held.defer(() => monitor?.close());
+  const context = await openContext({
+    meter: monitor?.meter,
+    // Elsewhere the person is on another machine, where this one's paths mean nothing.
+    spell: LOOPBACK.test(options.host) ? (verb, operand) => cli.spellForAnywhere(verb, operand) : undefined,
+    services: options.services,
+    config,
+    dataDir,
+    env,
+    logLevel: host.stderr.isTTY ? "warn" : "info",
+  });
   held.defer(() => context.close());
-  const address = { host: options.host, port: options.port ?? DEFAULT_PORT };
-  const { gateway, stop } = await startServices(context, {
-    ...address,
+  const { gateway, byName, stop } = await startServices(context, {
+    host: options.host,
+    port: options.port ?? DEFAULT_PORT,
     operatorKey,
     services: options.services,
-    // Elsewhere the person is on another machine, where this one's paths mean nothing.
-    spell: LOOPBACK.test(options.host) ? (verb, run) => cli.spellForAnywhere(verb, run) : undefined,
+    spell: context.spell,
     databaseUrl: env.REPRISE_DATABASE_URL || undefined,
     learnerDelayMs: isBackground ? BACKGROUND_LEARNER_DELAY_MS : 0,
   }).catch(explain);
   held.defer(stop);
-  if (!gateway && options.port !== undefined)
-    held.defer((await serveHealth(context, address).catch(explain)).stop);
+  monitor?.watch(context, byName);
   if (gateway && lock) {
     const owner = { url: gateway.url, operatorKey, isBackground, setup, leaving };
     const reception = await Reception.open(dataDir, { ...owner, isQuiet: () => isQuiet(context, gateway) });
@@ -102,10 +128,11 @@ export async function runServer(cli: Cli, options: ServerOptions): Promise<void>
     if (isBackground) void untilIdle(idling).then(() => leaving.abort());
   }
   context.logger.info({ services: options.services, url: gateway?.url, dataDir }, "Reprise has started.");
-  await options.onStarted?.(gateway?.url);
+  await options.onStarted?.(gateway?.url, monitor?.url);
   // Node writes the cache at a clean exit, which a server may never have.
   const flush = setTimeout(flushCompileCache, SETTLED_MS);
   await left;
+  monitor?.drain();
   clearTimeout(flush);
   context.logger.info("Reprise is stopping.");
 }

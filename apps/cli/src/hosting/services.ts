@@ -17,6 +17,7 @@ export interface HostingOptions extends StartOptions {
 
 export interface RunningServices extends RunningService {
   readonly gateway: RunningGateway | undefined;
+  readonly byName: ReadonlyMap<ServiceName, RunningService>;
 }
 
 /** Two processes that open one embedded database silently lose rows. */
@@ -68,5 +69,5 @@ export async function startServices(
     await stop();
     throw error;
   }
-  return { gateway: running.get("gateway") as RunningGateway | undefined, stop };
+  return { gateway: running.get("gateway") as RunningGateway | undefined, byName: running, stop };
 }

@@ -2,7 +2,7 @@
 import type { RunningService, ServiceContext } from "@reprise/service";
 
 /** In the order in which they start. The executor is first because its servers take longest to come up. */
-export const SERVICE_NAMES = ["executor", "analyzer", "optimizer", "gateway", "learner"] as const;
+export const SERVICE_NAMES = ["executor", "analyzer", "optimizer", "gateway", "agent", "learner"] as const;
 export type ServiceName = (typeof SERVICE_NAMES)[number];
 
 export interface StartOptions {
@@ -26,6 +26,10 @@ export const STARTERS: Record<ServiceName, Starter> = {
   optimizer: async (context) => (await import("@reprise/services/optimizer")).startOptimizer(context),
   gateway: async (context, options) =>
     (await import("@reprise/services/gateway")).startGateway(context, options),
+  agent: async (context) =>
+    Object.keys(context.config.models).length === 0
+      ? { stop: async () => {} }
+      : (await import("@reprise/services/agent")).startAgent(context),
   learner: async (context, options) =>
     (await import("@reprise/services/learner")).startLearner(context, options),
 };

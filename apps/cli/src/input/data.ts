@@ -11,11 +11,20 @@ export function isObject(value: unknown): value is JsonObject {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
+/** Whoever writes a point or an exponent, as in 6.02e23, expects rounding. */
+function isWrittenAsFloat(size: number, text: string): boolean {
+  const floats = text.matchAll(/(?<![\d.])\d+(\.\d*)?(e[+-]?\d+)?/gi);
+  return (
+    Number.isFinite(size) &&
+    floats.some(([written, point, power]) => (point ?? power) && Number(written) === size)
+  );
+}
+
 /** An id of twenty digits would otherwise be rounded without a word. */
-function exact(value: unknown, where: string): Json {
+function exact(value: unknown, text: string, where: string): Json {
   JSON.stringify(value, (key, inner: unknown) => {
-    const isInexact = typeof inner === "number" && !(Math.abs(inner) <= Number.MAX_SAFE_INTEGER);
-    if (!isInexact) return inner;
+    const size = typeof inner === "number" ? Math.abs(inner) : 0;
+    if (size <= Number.MAX_SAFE_INTEGER || isWrittenAsFloat(size, text)) return inner;
     throw new UsageError(`${where}: ${key ? `"${key}"` : "it"} is too large for a number. Put it in quotes.`);
   });
   return value as Json;
@@ -28,7 +37,7 @@ export function parseJson(text: string, where: string): Json {
   } catch (error) {
     throw new UsageError(`${where} is not JSON: ${(error as Error).message}`);
   }
-  return exact(value, where);
+  return exact(value, text, where);
 }
 
 /** JSON with the comments and trailing commas that people put in files. */
@@ -36,7 +45,7 @@ function parseJsonc(text: string, where: string): Json {
   const errors: ParseError[] = [];
   const tree = parseTree(text, errors, { allowTrailingComma: true });
   const [error] = errors;
-  if (tree && !error) return exact(getNodeValue(tree), where);
+  if (tree && !error) return exact(getNodeValue(tree), text, where);
   const before = text.slice(0, error?.offset).split("\n");
   const code = error ? printParseErrorCode(error.error) : "ValueExpected";
   const problem = code.replace(/\B[A-Z]/g, (first) => ` ${first}`);
@@ -51,7 +60,7 @@ function parseYaml(text: string, where: string): Json {
   } catch (error) {
     throw new UsageError(`${where}: ${(error as Error).message.trimEnd()}`);
   }
-  return exact(value, where);
+  return exact(value, text, where);
 }
 
 /** Drops the Markdown fence of text that was copied from a chat, and keeps its line numbers. */

@@ -1,5 +1,7 @@
-import { createReadStream } from "node:fs";
+import { randomUUID } from "node:crypto";
+import { createReadStream, createWriteStream, realpathSync, renameSync, rmSync, statSync } from "node:fs";
 import type { Readable } from "node:stream";
+import { pipeline } from "node:stream/promises";
 import { TextDecoder } from "node:util";
 import { decodeText, encodingOf } from "@reprise/config";
 import type { Cli } from "../cli.ts";
@@ -42,20 +44,47 @@ export async function readInput(cli: Cli, file: string): Promise<string> {
   return decodeText(Buffer.concat(chunks));
 }
 
-/** For a file too large to hold at once. It is UTF-8, or the UTF-16 that PowerShell's `>` writes. */
-export async function* readLines(cli: Cli, file: string): AsyncGenerator<string> {
+/** The bytes are UTF-8, or the UTF-16 that PowerShell's `>` writes. */
+export async function* splitLines(bytes: AsyncIterable<Buffer>): AsyncGenerator<string> {
   let decoder: TextDecoder | undefined;
   let unfinished = "";
+  for await (const chunk of bytes) {
+    decoder ??= new TextDecoder(encodingOf(chunk));
+    const [first = "", ...rest] = decoder.decode(chunk, { stream: true }).split("\n");
+    const lines = [unfinished + first, ...rest];
+    unfinished = lines.pop() ?? "";
+    yield* lines;
+  }
+  yield unfinished;
+}
+
+/** For a file too large to hold at once. */
+export async function* readLines(cli: Cli, file: string): AsyncGenerator<string> {
   try {
-    for await (const chunk of openInput(cli, file) as AsyncIterable<Buffer>) {
-      decoder ??= new TextDecoder(encodingOf(chunk));
-      const [first = "", ...rest] = decoder.decode(chunk, { stream: true }).split("\n");
-      const lines = [unfinished + first, ...rest];
-      unfinished = lines.pop() ?? "";
-      yield* lines;
-    }
+    yield* splitLines(openInput(cli, file));
   } catch (error) {
     throw fileError("read", file, error);
   }
-  yield unfinished;
+}
+
+async function replaceFile(bytes: Readable, file: string): Promise<void> {
+  const draft = `${file}.${randomUUID()}.tmp`;
+  try {
+    await pipeline(bytes, createWriteStream(draft, { mode: 0o600, flush: true }));
+    renameSync(draft, file);
+  } finally {
+    rmSync(draft, { force: true });
+  }
+}
+
+/** For its owner only. A stream that breaks off leaves an earlier file of that name as it was. */
+export async function saveStream(bytes: Readable, file: string): Promise<void> {
+  try {
+    const found = statSync(file, { throwIfNoEntry: false });
+    // A pipe, a device or a link, such as /dev/stdout, is written to and must not be replaced.
+    if (found && !found.isFile()) await pipeline(bytes, createWriteStream(file));
+    else await replaceFile(bytes, found ? realpathSync(file) : file);
+  } catch (error) {
+    throw (error as NodeJS.ErrnoException).path ? fileError("write", file, error) : error;
+  }
 }

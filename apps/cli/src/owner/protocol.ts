@@ -14,6 +14,7 @@ const SHAPING_VARIABLES = [
   "REPRISE_DATABASE_URL",
   "REPRISE_ADMIN_KEY",
   "REPRISE_SECRET_KEY",
+  "REPRISE_ENCRYPTION_KEYS",
 ];
 
 /** A card can outlive its owner and the port pass to a stranger, so each side shows the other a secret. */

@@ -1,8 +1,8 @@
-import { setTimeout as sleep } from "node:timers/promises";
-import { type GatewayClient, UnreachableError } from "@reprise/client";
+import type { GatewayClient } from "@reprise/client";
 import type { Decision, NumberedEvent, RunView } from "@reprise/contracts";
 import type { Cli } from "../cli.ts";
 import { isRefusal, UsageError } from "../exit.ts";
+import { reconnecting } from "../reconnecting.ts";
 import { Asker, Dismissed } from "../terminal/ask.ts";
 import { red } from "../terminal/text.ts";
 import { decisionLines } from "../views/decision.ts";
@@ -10,8 +10,6 @@ import { Progress } from "../views/progress.ts";
 import { Interview } from "./interview.ts";
 
 const LONG_POLL_MS = 30_000;
-const RECONNECT_PAUSE_MS = 250;
-const RECONNECT_PATIENCE_MS = 30_000;
 
 export interface WatchOptions {
   /** Shows no progress. */
@@ -47,21 +45,8 @@ export class Watch {
     }
   }
 
-  /** Runs are durable, so losing the gateway only means finding it again. */
-  async #reconnecting<Result>(attempt: (client: GatewayClient) => Promise<Result>): Promise<Result> {
-    let deadline = Infinity;
-    for (;;) {
-      const startedAt = Date.now();
-      try {
-        return await attempt(await this.#cli.connect());
-      } catch (error) {
-        if (!(error instanceof UnreachableError || isRefusal(error, "unavailable"))) throw error;
-        const hadWorked = deadline === Infinity || Date.now() - startedAt > RECONNECT_PATIENCE_MS;
-        if (hadWorked) deadline = Date.now() + RECONNECT_PATIENCE_MS;
-        if (Date.now() > deadline) throw new Error(`${error.message} Run ${this.#run} is not lost.`);
-        await sleep(RECONNECT_PAUSE_MS);
-      }
-    }
+  #reconnecting<Result>(attempt: (client: GatewayClient) => Promise<Result>): Promise<Result> {
+    return reconnecting(this.#cli, `Run ${this.#run}`, attempt);
   }
 
   async #whileRunning(client: GatewayClient): Promise<RunView> {

@@ -86,7 +86,8 @@ async function probe(context: ServiceContext, name: string, entry: ServerEntry):
     entry,
     valueBytes: context.config.limits.valueBytes,
     sessionIdleMs: entry.timeoutMs,
-    vault: new Vault(context.bus.records, DEFAULT_TENANT, context.secretKey),
+    vault: new Vault(context.bus.records, DEFAULT_TENANT, context),
+    signInCommand: context.spell?.("login", name),
     onState: first.resolve,
     warn: (message) =>
       warnings.push(warning(`server ${name}`, message, "Only the server's makers can mend this.")),

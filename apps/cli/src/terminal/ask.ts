@@ -11,22 +11,41 @@ export class Asker implements Disposable {
   readonly #readline;
   readonly #lines: AsyncIterator<string, undefined>;
   #isClosed = false;
+  #unread = 0;
 
   constructor({ stdin, stderr }: Host, signal: AbortSignal) {
     this.#readline = createInterface({ input: stdin, output: stderr, terminal: true, signal });
     this.#readline.once("close", () => (this.#isClosed = true));
+    this.#readline.on("line", () => (this.#unread += 1));
     this.#lines = this.#readline[Symbol.asyncIterator]();
   }
 
   /** `prompt` and `draft` reach the terminal as they are, so they must be harmless already. */
   async ask(prompt: string, draft = ""): Promise<string> {
+    this.#prompt(prompt, draft);
+    return (await this.#next()).trim();
+  }
+
+  /** Lines that were pasted together are one answer. */
+  async askForText(prompt: string): Promise<string> {
+    this.#prompt(prompt, "");
+    const lines = [await this.#next()];
+    while (this.#unread > 0 || this.#readline.line !== "") lines.push(await this.#next());
+    return lines.join("\n").trim();
+  }
+
+  #prompt(prompt: string, draft: string): void {
     if (this.#isClosed) throw new Dismissed();
     this.#readline.setPrompt(prompt);
     this.#readline.prompt();
     this.#readline.write(draft);
+  }
+
+  async #next(): Promise<string> {
     const { value } = await this.#lines.next();
     if (value === undefined) throw new Dismissed();
-    return value.trim();
+    this.#unread -= 1;
+    return value;
   }
 
   [Symbol.dispose](): void {

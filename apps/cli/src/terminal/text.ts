@@ -63,6 +63,10 @@ export function count(amount: number, noun: string): string {
   return `${amount} ${noun}${amount === 1 ? "" : "s"}`;
 }
 
+export function percent(share: number): string {
+  return `${Math.round(share * 100)}%`;
+}
+
 /** Rows with their columns aligned. */
 export function table(rows: readonly (readonly Line[])[]): Line[] {
   const widthOf = (cell: Line) => render(cell, false).length;

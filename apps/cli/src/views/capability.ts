@@ -8,6 +8,7 @@ import {
   indent,
   type Line,
   linesOf,
+  percent,
   red,
   table,
   yellow,
@@ -16,8 +17,6 @@ import { relativeTime } from "./time.ts";
 
 const CELL_CHARS_MAX = 60;
 const COLOURS = { active: green, degraded: yellow, disabled: red };
-
-const percent = (share: number): string => `${Math.round(100 * share)}%`;
 
 function parameterText({ name, type, default: value, optional }: CapabilityParameter): string {
   const fallback = value === undefined ? "" : ` = ${clip(JSON.stringify(value), CELL_CHARS_MAX)}`;

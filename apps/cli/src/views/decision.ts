@@ -22,7 +22,7 @@ function argumentLines(name: string, value: Json, inFull: boolean): Line[] {
   return [[cyan(name), ":"], ...indent([...lines.slice(0, lines.length - hidden), ...cut])];
 }
 
-export function callLines({ tool, args, line }: ShownCall, inFull: boolean): Line[] {
+function callLines({ tool, args, line }: ShownCall, inFull: boolean): Line[] {
   const lines = Object.entries(args).flatMap(([name, value]) => argumentLines(name, value, inFull));
   return [[bold(tool), dim(line === undefined ? "" : `  line ${line}`)], ...indent(lines)];
 }

@@ -1,13 +1,27 @@
+import { GatewayClient } from "@reprise/client";
+import { dashboardUrl } from "@reprise/contracts";
 import type { Cli } from "../cli.ts";
-import { operatorKeyFile } from "../folder/keys.ts";
+import { operatorKeyFile, operatorKeyOf } from "../folder/keys.ts";
 import { mcpArguments } from "../set-up/own-entry.ts";
+import { signInLink } from "../sign-in-link.ts";
 import { bold, cyan, dim, indent, type Line, table } from "../terminal/text.ts";
 
+/** Output that is no terminal may be collected as a log, where a link that signs in must not end up. */
+async function wayToDashboard(cli: Cli, url: string): Promise<Line> {
+  if (cli.host.stdout.isTTY && !cli.flags.json) {
+    const key = operatorKeyOf(cli.place.dataDir, cli.host.env);
+    const link = await signInLink(new GatewayClient({ url, key }));
+    return [cyan(link.url), dim(" (signs you in once)")];
+  }
+  return [cyan(dashboardUrl(url)), dim(` (${cli.spell("dashboard")} gives a link that signs you in)`)];
+}
+
 /** How to reach a gateway that has just started. The key itself is never printed. */
-export function welcomeLines(cli: Cli, url: string): Line[] {
+export async function welcomeLines(cli: Cli, url: string): Promise<Line[]> {
   const { configFile, dataDir } = cli.place;
   const args = mcpArguments(cli, configFile);
   const facts = [
+    ["Dashboard", await wayToDashboard(cli, url)],
     ["MCP", cyan(`${url}/mcp`)],
     ["Bearer key", cli.host.env.REPRISE_ADMIN_KEY ? "REPRISE_ADMIN_KEY" : operatorKeyFile(dataDir)],
     ["Configuration", configFile ?? `none, so there are no servers; ${cli.spell("init")} writes one`],

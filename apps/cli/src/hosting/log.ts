@@ -1,0 +1,66 @@
+// Which event log the environment means.
+import { join } from "node:path";
+import {
+  type Bus,
+  connectJetStream,
+  type JetStreamOptions,
+  openEmbeddedBus,
+  wholeEmbeddedLog,
+  wholeJetStreamLog,
+  type WholeLog,
+} from "@reprise/bus";
+import { DEFAULT_TENANT } from "@reprise/contracts";
+import type { Logger } from "@reprise/logging";
+import { UsageError } from "../exit.ts";
+
+const RESTORING_RECORD = "restoring";
+
+export interface LogPlace {
+  readonly dataDir: string;
+  readonly env: NodeJS.ProcessEnv;
+}
+
+const embeddedFile = (dataDir: string): string => join(dataDir, "log.sqlite");
+
+function jetStreamOptionsOf(env: NodeJS.ProcessEnv): JetStreamOptions | undefined {
+  if (!env.REPRISE_NATS_URL) return undefined;
+  const tls = { caFile: env.REPRISE_NATS_CA, certFile: env.REPRISE_NATS_CERT, keyFile: env.REPRISE_NATS_KEY };
+  const replicas = env.REPRISE_NATS_REPLICAS;
+  if (replicas && !/^[1-5]$/.test(replicas))
+    throw new UsageError("REPRISE_NATS_REPLICAS must be from 1 to 5.");
+  return {
+    url: env.REPRISE_NATS_URL,
+    ...(replicas && { replicas: Number(replicas) }),
+    ...(env.REPRISE_NATS_CREDENTIALS && { credentialsFile: env.REPRISE_NATS_CREDENTIALS }),
+    ...(Object.values(tls).some(Boolean) && { tls }),
+  };
+}
+
+export async function openLog({ env, dataDir }: LogPlace, logger?: Logger): Promise<Bus> {
+  const options = jetStreamOptionsOf(env);
+  return options
+    ? connectJetStream({ ...options, logger })
+    : openEmbeddedBus(embeddedFile(dataDir), { logger });
+}
+
+export function wholeLog({ env, dataDir }: LogPlace): WholeLog {
+  const options = jetStreamOptionsOf(env);
+  return options ? wholeJetStreamLog(options) : wholeEmbeddedLog(embeddedFile(dataDir));
+}
+
+/** The mark stays if `restore` fails or is killed. */
+export async function whileRestoring<Result>(bus: Bus, restore: () => Promise<Result>): Promise<Result> {
+  await bus.records.put(DEFAULT_TENANT, RESTORING_RECORD, new Date().toISOString());
+  const result = await restore();
+  await bus.records.delete(DEFAULT_TENANT, RESTORING_RECORD);
+  return result;
+}
+
+/** Half a journal looks like a run that has writes still to send. */
+export async function checkNotHalfRestored(bus: Bus): Promise<void> {
+  const since = (await bus.records.get(DEFAULT_TENANT, RESTORING_RECORD))?.value;
+  if (since === undefined) return;
+  throw new Error(
+    `A restore into this log began at ${since} and has not finished. If it was cut short, run it again with --replace.`,
+  );
+}

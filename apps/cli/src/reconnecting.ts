@@ -1,0 +1,28 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { type GatewayClient, UnreachableError } from "@reprise/client";
+import type { Cli } from "./cli.ts";
+import { isRefusal } from "./exit.ts";
+
+const PAUSE_MS = 250;
+const PATIENCE_MS = 30_000;
+
+/** `what` is durable, so losing the gateway only means finding it again. */
+export async function reconnecting<Result>(
+  cli: Cli,
+  what: string,
+  attempt: (client: GatewayClient) => Promise<Result>,
+): Promise<Result> {
+  let deadline = Infinity;
+  for (;;) {
+    const startedAt = Date.now();
+    try {
+      return await attempt(await cli.connect());
+    } catch (error) {
+      if (!(error instanceof UnreachableError || isRefusal(error, "unavailable"))) throw error;
+      const hadWorked = deadline === Infinity || Date.now() - startedAt > PATIENCE_MS;
+      if (hadWorked) deadline = Date.now() + PATIENCE_MS;
+      if (Date.now() > deadline) throw new Error(`${error.message} ${what} is not lost.`);
+      await sleep(PAUSE_MS);
+    }
+  }
+}

@@ -1,0 +1,82 @@
+import type { AntiLoopCause, ChatEvent, ChatReply, ConversationSummary } from "@reprise/contracts";
+import {
+  bold,
+  clip,
+  count,
+  cyan,
+  dim,
+  indent,
+  type Line,
+  linesOf,
+  red,
+  table,
+  yellow,
+} from "../terminal/text.ts";
+import { decisionLines, remedies } from "./decision.ts";
+import { duration, relativeTime } from "./time.ts";
+
+const DETAIL_CHARS = 100;
+
+const STOPPED: Record<AntiLoopCause, string> = {
+  repeated_call: "it repeated a call",
+  tool_failures: "a tool kept failing",
+  no_progress: "its turns brought nothing new",
+  turn_budget: "it has used all its turns",
+};
+
+export function progressLines(event: ChatEvent): Line[] {
+  switch (event.type) {
+    case "message.received":
+      return [dim(`${event.mode}: ${event.reason}`)];
+    case "stage.started":
+      return event.role === "answer" ? [] : [cyan(event.role)];
+    case "node.failed":
+      return indent([yellow(`${event.node}: ${event.reason}`)]);
+    case "call.ended": {
+      const { outcome, text } = event.result;
+      return indent([[event.tool, " ", (outcome === "error" ? red : dim)(clip(text, DETAIL_CHARS))]]);
+    }
+    case "loop.stopped":
+      return indent([yellow(`The model was stopped: ${STOPPED[event.cause]}.`)]);
+    default:
+      return [];
+  }
+}
+
+/** Who answered, or what stands in the way. */
+export function outcomeLines(reply: ChatReply, spell: (command: string) => string): Line[] {
+  const { conversation, provider, model, turns, createdAt, endedAt, error, pending } = reply;
+  if (endedAt === undefined) {
+    return [
+      ...pending.flatMap((decision) => [
+        ...decisionLines(decision, true),
+        ...indent(remedies(decision.run, decision).map((command) => [dim("$ "), spell(command)])),
+      ]),
+      `The chat then goes on by itself. See it with: ${spell(`chat --show ${conversation}`)}`,
+    ];
+  }
+  const author = provider === null ? [] : [`${provider} (${model})`];
+  const facts = [
+    ...author,
+    count(turns, "turn"),
+    duration(endedAt - createdAt),
+    `conversation ${conversation}`,
+  ];
+  return [...(error ? [(reply.status === "failed" ? red : yellow)(error)] : []), dim(facts.join(", "))];
+}
+
+export function exchangeLines({ question, text, error }: ChatReply): Line[] {
+  return [...linesOf(question).map((line) => bold(`> ${line}`)), ...linesOf(text || (error ?? "")), ""];
+}
+
+export function conversationLines(conversations: readonly ConversationSummary[]): Line[] {
+  if (conversations.length === 0) return ["There are no conversations."];
+  return table(
+    conversations.map(({ id, status, updatedAt, title }) => [
+      id,
+      status,
+      dim(relativeTime(updatedAt)),
+      title,
+    ]),
+  );
+}
