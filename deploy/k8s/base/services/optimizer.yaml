@@ -1,0 +1,15 @@
+apiVersion: apps/v1
+kind: Deployment
+metadata: { name: optimizer }
+spec:
+  replicas: 2
+  selector: { matchLabels: { app.kubernetes.io/component: optimizer } }
+  template:
+    metadata: { labels: { app.kubernetes.io/component: optimizer } }
+    spec:
+      containers:
+        - name: reprise
+          args: [serve, --only, optimizer, --host, 0.0.0.0, --monitor-port, "9464"]
+          resources:
+            requests: { cpu: 100m, memory: 192Mi }
+            limits: { cpu: "1", memory: 768Mi }

@@ -1,0 +1,10 @@
+# Every service reads this. See docs/configuration.md.
+mcpServers: {}
+
+http:
+  # Add the name of your ingress, and give its address as publicUrl.
+  allowedHosts: [gateway, gateway.reprise, gateway.reprise.svc, gateway.reprise.svc.cluster.local]
+
+executor:
+  # The executor's memory limit and KEDA's target are sized for this.
+  slots: 32
