@@ -18,7 +18,8 @@ beforeAll(async () => {
   lab = await new Lab().listen();
   project = new Project(labConfig(lab));
   cli = await serveInProcess(project);
-  asApprover = { env: { REPRISE_KEY: (await cli.reprise(["keys", "create", "--role", "approver"])).stdout } };
+  const issued = await cli.atTerminal(["keys", "create", "--role", "approver"]).ended;
+  asApprover = { env: { REPRISE_KEY: issued.stdout } };
 });
 beforeEach(() => lab.reset());
 afterAll(async () => {

@@ -30,6 +30,13 @@ describe("run", () => {
     expect(stderr).toMatch(/^│ looking\n✓ lab:get-user \{"id":3\}.*\nRun \S+ completed after/);
   });
 
+  test("takes a large number that is written as a float, in JSON and in YAML", async () => {
+    project.write("mole.yaml", "n: [6.02e23, -1.0E+20]");
+    for (const args of ['{"n": [6.02e23, -1e20]}', "@mole.yaml"]) {
+      expect(JSON.parse((await run("args.n", "--args", args)).stdout)).toEqual([6.02e23, -1e20]);
+    }
+  });
+
   test("says nothing else when quiet", async () => {
     expect(await run("console.log(1); return 2", "-q")).toEqual({ code: 0, stdout: "2\n", stderr: "" });
   });
@@ -55,6 +62,7 @@ describe("run", () => {
     [["run", "."], "it is a folder"],
     [["run", "-", "--args", "{id: 1}"], "--args is not JSON"],
     [["run", "-", "--args", '{"id": 12345678901234567890}'], '"id" is too large for a number'],
+    [["run", "-", "--args", '{"n": 1e999}'], '"n" is too large for a number'],
     [["run", "-", "--fusion", "most"], "none, sequential, full"],
     [["run", "-", "--cpu-ms", "1e3"], "Give a whole number"],
     [["serve", "--only", "executer"], "The services are"],

@@ -136,7 +136,8 @@ test("a signed webhook announces each decision, and is tried again when it fails
   }).listen(0, "127.0.0.1");
   await once(hook, "listening");
   const webhook = { url: `http://127.0.0.1:${hook.address().port}/`, secret };
-  await using announcing = await startSystem({ config: { decisions: { webhook } } });
+  const http = { publicUrl: "https://reprise.example/" };
+  await using announcing = await startSystem({ config: { decisions: { webhook }, http } });
   const waiting = await announcing.run(APPEND);
   await until(() => posts.length === 2);
 
@@ -149,6 +150,7 @@ test("a signed webhook announces each decision, and is tried again when it fails
     type: "decision.opened",
     tenant: "default",
     run: waiting.id,
+    url: `https://reprise.example/ui/runs/${waiting.id}`,
     decision: waiting.pending[0],
   });
 });

@@ -9,6 +9,8 @@ import { Project } from "./support/product.ts";
 const AS_NODE_20 = `data:text/javascript,Object.defineProperty(process, "version", { value: "v20.0.0" })`;
 const RELAUNCH = pathToFileURL(join(packageRoot, "bin", "relaunch.js")).href;
 
+const ALLOCATOR = pathToFileURL(join(packageRoot, "bin", "allocator.js")).href;
+
 let project: Project;
 beforeEach(() => void (project = new Project()));
 afterEach(() => project.close());
@@ -66,4 +68,23 @@ test.each([
   [{ REPRISE_NODE: "absent" }, "REPRISE_NODE (absent) is not Node 24 or 26."],
 ])("says what to do when there is none (%j)", async (env, advice) => {
   expect(await launch("", env).ended).toMatchObject({ code: 1, stderr: expect.stringContaining(advice) });
+});
+
+test.runIf(process.platform === "linux").each([
+  ["a server starts again in place, with the allocator's setting", "serve", undefined, "1048576"],
+  ["a server keeps the user's own setting of the allocator", "serve", "4096", "4096"],
+  ["any other command is spared a second start", "runs", undefined, undefined],
+])("%s", async (_name, command, given, atStart) => {
+  const script = `import { readFileSync } from "node:fs"; import { tuneAllocator } from "${ALLOCATOR}";
+    tuneAllocator();
+    const atStart = /MALLOC_TRIM_THRESHOLD_=(\\d+)/.exec(readFileSync("/proc/self/environ", "utf8"))?.[1];
+    console.log(JSON.stringify({ pid: process.pid, args: process.argv.slice(2), atStart, typed: readFileSync(0, "utf8") }));`;
+  const args = [command, "two words"];
+  const started = project.spawn(process.execPath, [project.write("script.mjs", script), ...args], {
+    MALLOC_TRIM_THRESHOLD_: given,
+  });
+  started.child.stdin.end("typed");
+  const { stdout, stderr } = await started.ended;
+  expect(stderr).toBe("");
+  expect(JSON.parse(stdout)).toEqual({ pid: started.child.pid, args, atStart, typed: "typed" });
 });

@@ -240,7 +240,8 @@ describe("reprise login", () => {
     });
     expect(issuer.grants).toEqual(["authorization_code"]);
     await reprise("login", "crm", "--forget");
-    expect((await reprise("doctor")).stdout).toContain("reprise login crm");
+    const { stdout } = await reprise("doctor", "--config", "reprise.json");
+    expect(stdout).toContain("reprise login crm --config reprise.json");
     expect(await reprise("login", "crn")).toMatchObject({
       code: 2,
       stderr: expect.stringContaining("Nearest: crm"),

@@ -13,14 +13,18 @@ const FORBIDDEN = [
   ["services/a/src", 'export const b = await import("@reprise/services/b");'],
   ["services/a/src", 'export { x } from "../../../apps/cli/src/main.ts";'],
   ["libs/a/src", 'export { x } from "@reprise/services/b";'],
+  ["apps/dashboard/src", 'export { x } from "@reprise/services/b";'],
+  ["apps/dashboard/src", 'export { x } from "@reprise/bus";'],
+  ["apps/dashboard/src", 'export { x } from "../../cli/src/main.ts";'],
 ];
 const ALLOWED = [
+  ["apps/dashboard/src", 'export { x } from "@reprise/contracts";'],
   ["services/a/src", 'export { x } from "@reprise/bus";'],
   ["services/a/src/deep/er", 'export { x } from "../../own.ts";'],
   ["apps/cli/src", 'export { x } from "@reprise/services/b";'],
 ];
 
-test("the linter lets no service or lib import a service", () => {
+test("the linter lets no service or lib import a service, and the dashboard only the contracts", () => {
   const folder = tempFolder();
   onTestFinished(folder.remove);
   cpSync(join(packageRoot, ".oxlintrc.json"), join(folder.path, ".oxlintrc.json"));

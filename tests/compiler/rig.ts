@@ -52,6 +52,7 @@ function toolboxOver(upstreams: ReadonlyMap<string, Upstream>): NonNullable<Exec
   }));
   return {
     loaded: Promise.resolve(),
+    published: async () => {},
     resolve: async (_tenant, path) => resolveTool(servers, path),
     cachedTools: async () => [],
     checkArguments: () => undefined,
@@ -66,6 +67,7 @@ function toolboxOver(upstreams: ReadonlyMap<string, Upstream>): NonNullable<Exec
       return answer;
     },
     endRun: async () => {},
+    forget: async () => {},
     close: async () => {},
   };
 }

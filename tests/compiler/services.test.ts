@@ -32,7 +32,7 @@ let match;
 const stops = await Promise.all([
   bus.queues.consume(handOffs.dagOptimized.topic, { concurrency: 1 }, record),
   bus.queues.consume(handOffs.codeRefused.topic, { concurrency: 1 }, record),
-  answer(executorQueries.ready, async () => (await whenAskedIfReady(), {})),
+  answer(executorQueries.catalogue, async () => (await whenAskedIfReady(), {})),
   answer(learnerQueries.match, () => match),
   ...[startAnalyzer, startOptimizer].map(async (start) => {
     const service = await start(context);

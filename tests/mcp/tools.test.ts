@@ -61,6 +61,7 @@ describe.each(WAYS)("SDK $sdk over $over, revision $revision", (way) => {
     const { call, execute, control } = await connect(system, way);
     const { id, pending, next } = await execute(WRITE);
     expect(next).toContain(`reprise watch ${id}`);
+    expect(next).toContain(` ${system.client.url}/ui/runs/${id} `);
     const approveBy = async (action) =>
       (await call("control", { run: id, action, decision: pending[0].id, answer: { action: "approve" } }))
         .content[0].text;
@@ -222,4 +223,26 @@ test("a gateway that stops gives a waiting agent its handle", async () => {
   await until(() => stopping.lab.calls.length === 1);
   await stopping.restart();
   expect((await reply).status).toBe("running");
+});
+
+test.each([
+  ['{"jsonrpc": "2.0", ', 400, -32_700, /not JSON/],
+  [`${"[".repeat(600)}${"]".repeat(600)}`, 413, -32_600, /nested too deeply/],
+  ['{"jsonrpc": "2.0", "id": 12345678901234567890}', 400, -32_600, /too many digits/],
+])("a body that cannot be read is JSON-RPC's own error (%#)", async (body, status, code, message) => {
+  const headers = { authorization: `Bearer ${OPERATOR_KEY}`, "content-type": "application/json" };
+  const response = await fetch(`${system.client.url}/mcp`, { method: "POST", headers, body });
+  const error = { code, message: expect.stringMatching(message) };
+  expect([response.status, await response.json()]).toEqual([status, { jsonrpc: "2.0", id: null, error }]);
+});
+
+test("a result that a missing await or a Map has emptied comes with a hint, and no other does", async () => {
+  const { execute } = await connect(system, STDIO);
+  for (const code of ["return { users: mcp.lab.users() }", "return new Map([[1, 2]])"]) {
+    expect(await execute(code)).toMatchObject({
+      status: "completed",
+      next: expect.stringContaining("await"),
+    });
+  }
+  expect(await execute("return { none: [], one: { a: 1 } }")).not.toHaveProperty("next");
 });

@@ -47,6 +47,8 @@ export interface Served {
   readonly process: Started;
   /** Without the gateway among its services, there is nothing behind this. */
   readonly client: GatewayClient;
+  /** Empty for a gateway without `--monitor-port`. */
+  readonly monitorUrl: string;
 }
 
 /** A project folder with a reprise.json, and a state folder of its own. Closing it ends what it started. */
@@ -58,7 +60,7 @@ export class Project implements AsyncDisposable {
 
   constructor(config?: object, env: NodeJS.ProcessEnv = {}) {
     // Inherited, these would point a test at a real deployment.
-    const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith("REPRISE_"));
+    const inherited = Object.entries(process.env).filter(([name]) => !/^(REPRISE|OTEL)_/.test(name));
     this.env = { ...Object.fromEntries(inherited), XDG_STATE_HOME: join(this.#folder.path, "state"), ...env };
     mkdirSync(this.path);
     if (config) this.write("reprise.json", JSON.stringify(config));
@@ -102,9 +104,9 @@ export class Project implements AsyncDisposable {
       what: "reprise serve to start",
     });
     if (!started.isRunning) throw new Error(`reprise serve ended:\n${(await started.ended).stderr}`);
-    const { url = "" } = JSON.parse(started.stdout) as { url?: string };
+    const { url = "", monitorUrl = "" } = JSON.parse(started.stdout) as { url?: string; monitorUrl?: string };
     if (!args.includes("--only")) await untilReady(url);
-    return { process: started, client: new GatewayClient({ url, key: OPERATOR_KEY }) };
+    return { process: started, client: new GatewayClient({ url, key: OPERATOR_KEY }), monitorUrl };
   }
 
   async close(): Promise<void> {

@@ -5,6 +5,7 @@ import type { RunRequest, RunView } from "@reprise/contracts";
 import { createLogger } from "@reprise/logging";
 import type { ServiceContext } from "@reprise/service";
 import { Lab, testContext, until } from "@reprise/testing";
+import type { Monitor } from "../../apps/cli/src/hosting/monitor.ts";
 import { type RunningServices, startServices } from "../../apps/cli/src/hosting/services.ts";
 import type { ServiceName } from "../../apps/cli/src/hosting/starters.ts";
 
@@ -12,7 +13,7 @@ export const OPERATOR_KEY = "operator-key-for-tests";
 const CORE_SERVICES: readonly ServiceName[] = ["gateway", "analyzer", "optimizer", "executor"];
 const WAIT_MS = 60_000;
 
-export interface SystemOptions {
+export interface SystemOptions extends Partial<Pick<ServiceContext, "tracer">> {
   /** All but the learner, unless given. The gateway must be among them. */
   readonly services?: readonly ServiceName[];
   /** Laid over `labConfig`, key by key. */
@@ -21,6 +22,10 @@ export interface SystemOptions {
   /** The URL of a NATS server, to use JetStream instead of the embedded log. */
   readonly natsUrl?: string;
   readonly databaseUrl?: string;
+  /** Copies of each stream, on a cluster. */
+  readonly replicas?: number;
+  /** Meters the system, and watches its services. */
+  readonly monitor?: Monitor;
 }
 
 export interface System extends AsyncDisposable {
@@ -50,11 +55,12 @@ export async function untilReady(url: string): Promise<void> {
 }
 
 export async function startSystem(options: SystemOptions = {}): Promise<System> {
-  const { services = CORE_SERVICES, natsUrl, databaseUrl } = options;
+  const { services = CORE_SERVICES, natsUrl, databaseUrl, replicas, monitor, tracer } = options;
   const lab = options.lab ?? (await new Lab().listen());
   const logger = createLogger(process.env.TEST_LOG ?? "silent");
-  const bus = natsUrl === undefined ? undefined : await connectJetStream({ url: natsUrl, logger });
-  const context = await testContext({ config: { ...labConfig(lab), ...options.config }, bus, logger });
+  const bus = natsUrl === undefined ? undefined : await connectJetStream({ url: natsUrl, replicas, logger });
+  const config = { ...labConfig(lab), ...options.config };
+  const context = await testContext({ config, bus, logger, tracer, meter: monitor?.meter });
   const start = async (port: number): Promise<RunningServices> => {
     const hosting = { services, host: "127.0.0.1", port, operatorKey: OPERATOR_KEY, databaseUrl };
     const started = await startServices(context, hosting);
@@ -62,6 +68,7 @@ export async function startSystem(options: SystemOptions = {}): Promise<System> 
     return started;
   };
   let running = await start(0);
+  monitor?.watch(context, running.byName);
   const client = new GatewayClient({ url: running.gateway?.url ?? "", key: OPERATOR_KEY });
   const stop = async () => {
     await running.stop();

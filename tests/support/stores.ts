@@ -1,0 +1,46 @@
+// What the stores hold, read behind Reprise's back.
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { connect } from "nats";
+import pg from "pg";
+
+/** Each thing that is stored as text, with where it is. */
+export type Holdings = (readonly [place: string, text: string])[];
+
+/** The bytes of the files, so that what SQLite has only marked as free counts too. */
+export function inLogFiles(dataDir: string): Holdings {
+  const files = ["log.sqlite", "log.sqlite-wal"].filter((name) => existsSync(join(dataDir, name)));
+  return files.map((name) => [name, readFileSync(join(dataDir, name), "latin1")]);
+}
+
+/** Every message and consumer of every stream. */
+export async function inJetStream(url: string): Promise<Holdings> {
+  const connection = await connect({ servers: url });
+  const manager = await connection.jetstreamManager();
+  const holdings: Holdings = [];
+  for await (const { config, state } of manager.streams.list()) {
+    for (let seq = state.first_seq; state.messages > 0 && seq <= state.last_seq; seq++) {
+      const message = await manager.streams.getMessage(config.name, { seq }).catch(() => undefined);
+      if (message) holdings.push([message.subject, `${message.subject} ${message.string()}`]);
+    }
+    for await (const { name } of manager.consumers.list(config.name)) holdings.push([config.name, name]);
+  }
+  await connection.close();
+  return holdings;
+}
+
+/** Every row of every table. The URL must be a superuser's. */
+export async function inPostgres(url: string): Promise<Holdings> {
+  const client = new pg.Client(url);
+  await client.connect();
+  const tables = await client.query<{ name: string }>(
+    "select tablename as name from pg_tables where schemaname = 'public'",
+  );
+  const holdings: Holdings = [];
+  for (const { name } of tables.rows) {
+    const { rows } = await client.query<{ text: string }>(`select each::text as text from "${name}" as each`);
+    holdings.push(...rows.map(({ text }) => [name, text] as const));
+  }
+  await client.end();
+  return holdings;
+}
