@@ -1,9 +1,8 @@
 // Kills nats-server under load, and checks that nothing acknowledged is lost and how soon work goes on.
 // `npm run bench -- bus-faults [SERVERS] [KILLS]`. Each server is killed in turn, so every leader is.
-// More than one server needs nats-server 2.11 or later on PATH.
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Bus, connectJetStream, type Subject } from "@reprise/bus";
-import { freePort, startNats, type TestServer, until } from "@reprise/testing";
+import { startNats, startNatsCluster, until } from "@reprise/testing";
 
 const SERVERS = Number(process.argv[2] ?? 1);
 const KILLS = Number(process.argv[3] ?? 10);
@@ -15,15 +14,6 @@ const published = new Set<string>();
 const handled = new Set<string>();
 let deliveries = 0;
 let isWriting = true;
-
-async function startServers(): Promise<TestServer[]> {
-  if (SERVERS === 1) return [await startNats()];
-  const ports = await Promise.all(Array.from({ length: SERVERS }, freePort));
-  const routes = ports.map((port) => `"nats://127.0.0.1:${port}"`).join(",");
-  const config = (port: number): string =>
-    `server_name: n${port}\ncluster { name: bench, listen: "127.0.0.1:${port}", routes: [${routes}] }`;
-  return Promise.all(ports.map((port) => startNats({ config: config(port) })));
-}
 
 /** One tenant's run: it appends, sets its due time and hands off, over and over. */
 async function write(writer: Bus, reader: Bus, tenant: string): Promise<void> {
@@ -61,7 +51,7 @@ async function timeRecovery(): Promise<number> {
   return Math.round(performance.now() - start);
 }
 
-const servers = await startServers();
+const servers = SERVERS === 1 ? [await startNats()] : (await startNatsCluster(SERVERS)).servers;
 try {
   const options = { url: servers.map(({ url }) => url).join(), replicas: SERVERS, patienceMs: 60_000 };
   const open = (): Promise<Bus> => connectJetStream({ ...options, logger: { warn() {} } });

@@ -2,13 +2,13 @@
 // `discovery [tools.json [tasks.jsonl]]`: without files it makes up 527 tools and intents for them.
 // SCALES=1,3 picks other multiples, and REPRISE_DATABASE_URL a PostgreSQL server.
 import { readFileSync } from "node:fs";
-import { setTimeout as sleep } from "node:timers/promises";
 import { GatewayClient } from "@reprise/client";
-import type { CatalogueTool, TrainingStatus } from "@reprise/contracts";
 import { startGateway } from "@reprise/services/gateway";
 import { startLearner } from "@reprise/services/learner";
 import { testContext } from "@reprise/testing";
+import { listTools } from "./support/catalogue.ts";
 import type { SetTool } from "./support/task-set.ts";
+import { train } from "./support/train.ts";
 
 const TOOLS = 527;
 const SEARCHES = 200;
@@ -44,12 +44,10 @@ const intents = tasksFile
   : THINGS.map((thing, at) => `${pick(VERBS, at)} the ${thing} that my team discussed last week`);
 
 /** Each copy is on servers of its own, and so has texts and vectors of its own. */
-function copyOf(copy: number): CatalogueTool[] {
-  return tools.map(({ server: original, name, description = "", inputSchema }) => {
-    const server = copy === 0 ? original : `${original} ${pick(THINGS, copy)}`;
-    const id = `${server}:${name}`;
-    return { id, server, name, description, inputSchema, effect: "read", verdict: "allow", digest: id };
-  });
+function copyOf(copy: number): Omit<SetTool, "id">[] {
+  return copy === 0
+    ? tools
+    : tools.map((tool) => ({ ...tool, server: `${tool.server} ${pick(THINGS, copy)}` }));
 }
 
 const context = await testContext({ config: { learning: { embeddings: {} } } });
@@ -60,15 +58,9 @@ const client = new GatewayClient({ url: gateway.url, key: KEY });
 const rows = [];
 let copies = 0;
 for (const scale of SCALES) {
-  for (; copies < scale; copies++) {
-    for (const [name, own] of Map.groupBy(copyOf(copies), ({ server }) => server)) {
-      const server = { name, status: "up" as const, parallel: true, tools: own };
-      await context.control.catalogue.update("default", () => ({ type: "server.listed", server }));
-    }
-  }
+  for (; copies < scale; copies++) await listTools(context, copyOf(copies));
   const indexingFrom = performance.now();
-  await client.request("POST", "/v1/train");
-  while ((await client.request<TrainingStatus>("GET", "/v1/train")).status !== "idle") await sleep(200);
+  await train(client);
   const indexingSeconds = Math.round((performance.now() - indexingFrom) / 1000);
 
   const times: number[] = [];

@@ -1,4 +1,4 @@
-// The next call of recorded traces.    node scripts/bench.ts prediction FOLDER [--cross-validate]
+// The next call of recorded traces.    npm run bench -- prediction FOLDER [--cross-validate]
 import { parseArgs } from "node:util";
 import { type PastCall, type Prediction, sameJson } from "@reprise/contracts";
 import { Predictor } from "../services/learner/src/foresight/predict/predictor.ts";

@@ -1,4 +1,4 @@
-// What each part of ranking adds, on a labelled set's dev tasks.    node scripts/bench.ts ranking FOLDER
+// What each part of ranking adds, on a labelled set's dev tasks.    npm run bench -- ranking FOLDER
 import { fit, ndcg, rankAll, rerankerOf } from "../services/learner/src/foresight/shgat/contest.ts";
 import { buildHypergraph, type Example } from "../services/learner/src/foresight/shgat/hypergraph.ts";
 import { rerank, type Scored } from "../services/learner/src/foresight/shgat/reranker.ts";

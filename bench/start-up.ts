@@ -1,8 +1,12 @@
 // How long a user waits for the built product, on a used data folder, with and without an owner already there.
-import { until } from "@reprise/testing";
+import { Lab, until } from "@reprise/testing";
 import { Project } from "../tests/support/product.ts";
+import { labConfig } from "../tests/support/system.ts";
+import { median } from "./support/statistics.ts";
+import { useFor } from "./support/use.ts";
 
 const ROUNDS = Number(process.argv[2] ?? 7);
+const EARLIER_RUNS = 200;
 const HANDSHAKE = [
   {
     id: 1,
@@ -13,7 +17,15 @@ const HANDSHAKE = [
   { id: 2, method: "tools/list" },
 ];
 
-await using project = new Project({});
+await using held = new AsyncDisposableStack();
+const lab = held.adopt(await new Lab().listen(), (server) => server.close());
+const project = held.use(new Project({ ...labConfig(lab), learning: {} }));
+
+/** A round counts as cold or warm only if the command before it did its work. */
+async function prepare(command: "stop" | "runs"): Promise<void> {
+  const { code, stderr } = await project.reprise([command]);
+  if (code !== 0) throw new Error(`reprise ${command} failed: ${stderr}`);
+}
 
 async function timeRun(): Promise<number> {
   const startedAt = performance.now();
@@ -32,22 +44,25 @@ async function timeToolList(): Promise<number> {
   server.child.stdin.end();
   await server.ended;
   // The owner that it started must be up before it can be stopped.
-  await project.reprise(["runs"]);
+  await prepare("runs");
   return elapsedMs;
 }
 
 async function measure(what: string, time: () => Promise<number>, isCold: boolean): Promise<void> {
   const times = [];
   for (let round = 0; round < ROUNDS; round += 1) {
-    await project.reprise([isCold ? "stop" : "runs"]);
+    await prepare(isCold ? "stop" : "runs");
     times.push(Math.round(await time()));
   }
-  times.sort((a, b) => a - b);
   const owner = isCold ? "no owner" : "an owner running";
-  console.log(`${what}, ${owner}: median ${times[Math.floor(ROUNDS / 2)]} ms, slowest ${times.at(-1)} ms`);
+  console.log(`${what}, ${owner}: median ${median(times)} ms, slowest ${Math.max(...times)} ms`);
 }
 
 console.log(`reprise run, on a new data folder: ${Math.round(await timeRun())} ms`);
+await prepare("stop");
+const served = await project.serve();
+await useFor(served.client, EARLIER_RUNS);
+await served.process.stop();
 for (const isCold of [true, false]) {
   await measure("reprise run", timeRun, isCold);
   await measure("reprise mcp until tools/list", timeToolList, isCold);

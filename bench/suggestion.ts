@@ -1,4 +1,4 @@
-// Suggested workflows against labelled ones.    node scripts/bench.ts suggestion FOLDER [--cross-validate]
+// Suggested workflows against labelled ones.    npm run bench -- suggestion FOLDER [--cross-validate]
 import { parseArgs } from "node:util";
 import { clausesWithVectors } from "../services/learner/src/foresight/material.ts";
 import { type Judgement, PRIOR_JUDGEMENT } from "../services/learner/src/foresight/suggest/judgement.ts";

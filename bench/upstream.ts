@@ -4,10 +4,10 @@ import { join } from "node:path";
 import { Client, StreamableHTTPClientTransport, type Transport } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { parseConfig } from "@reprise/config";
-import type { JsonObject } from "@reprise/contracts";
+import { type JsonObject, SchemaChecker } from "@reprise/contracts";
 import { packageRoot } from "@reprise/layout";
 import { Lab, tempFolder, testContext } from "@reprise/testing";
-import { checkSchema, Upstream, Vault } from "@reprise/upstream";
+import { Upstream, Vault } from "@reprise/upstream";
 
 const CALLS = Number(process.argv[2] ?? 1000);
 const ROUNDS = 5;
@@ -94,19 +94,19 @@ const cases: Case[] = [
 ];
 
 const rows: object[] = [];
-for (const one of cases)
-  rows.push(await compare(one, new Vault(context.bus.records, "bench", context.secretKey)));
+for (const one of cases) rows.push(await compare(one, new Vault(context.bus.records, "bench", context)));
 console.log(`One call after another; the median of ${ROUNDS} rounds.`);
 console.table(rows);
 const idSchemas: Record<string, JsonObject> = {
   "a plain schema": { type: "string" },
   "a schema with a pattern": { pattern: "^a" },
 };
+const inputs = new SchemaChecker({ subject: "input", checksFormats: false });
 for (const [title, id] of Object.entries(idSchemas)) {
   const schema = { type: "object", properties: { id }, required: ["id"] };
-  checkSchema(schema, { id: "a" });
+  inputs.check(schema, { id: "a" });
   console.log(
-    `Checking arguments against ${title}: ${(await msEach(CALLS, () => checkSchema(schema, { id: "a" }))).toFixed(4)} ms`,
+    `Checking arguments against ${title}: ${(await msEach(CALLS, () => inputs.check(schema, { id: "a" }))).toFixed(4)} ms`,
   );
 }
 await Promise.all([lab.close(), context.close()]);

@@ -1,4 +1,6 @@
 // `npm test` runs every check. `npm test -- ARGS` runs only Vitest, with those arguments.
+import { join } from "node:path";
+import { isInstalled, root } from "../bin/checkout.js";
 import { giveUp } from "../bin/set-up.js";
 import { prepareTools, runTool } from "./tools.js";
 
@@ -6,15 +8,19 @@ const CHECKS = [
   ["format", "prettier", ["--check", "--log-level=warn", "."]],
   ["lint", "oxlint", ["--deny-warnings"]],
   ["types", "tsc", []],
+  ["types of the dashboard", "tsc", ["-p", "apps/dashboard"]],
+  ...(isInstalled(join(root, "bench")) ? [["types of the benchmark's peers", "tsc", ["-p", "bench"]]] : []),
   ["tests and coverage", "vitest", ["run", "--coverage"]],
 ];
 
 /** Once and first, so that a missing server is one clear message and test files do not race to fetch it. */
 async function obtainServers() {
-  const { obtainNats, obtainPostgres } = await import("../libs/testing/src/programs.ts");
-  console.log("\n== servers (fetched if they are missing)");
+  const { obtainCurrentNats, obtainNats, obtainPostgres } = await import("../libs/testing/src/programs.ts");
+  const { obtainChromium } = await import("../libs/testing/src/chromium.ts");
+  console.log("\n== servers and browser (fetched if they are missing)");
   try {
-    console.log(`${obtainNats()}\n${obtainPostgres()}/postgres`);
+    for (const obtain of [obtainNats, obtainCurrentNats, obtainPostgres, obtainChromium])
+      console.log(obtain());
   } catch (error) {
     giveUp([error.message, error.cause?.message].filter(Boolean).join("\n\n"));
   }

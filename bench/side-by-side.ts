@@ -1,0 +1,41 @@
+// Reprise beside DBOS, Restate and LangGraph, with bare isolated-vm as the floor. docs/performance.md has the method.
+import { Arena, type Contestant, type Log } from "./side-by-side/contestants.ts";
+import { readOptions } from "./side-by-side/options.ts";
+import { type Row, rowOf, tablesOf } from "./side-by-side/report.ts";
+import { compete, warmUp } from "./side-by-side/turns.ts";
+
+const TITLES: Record<Log, string> = {
+  embedded: "The embedded log, and the peers with fsync on",
+  jetstream: "JetStream's default, and the peers with fsync off",
+};
+
+const { workloads, logs, engines, rounds, warmUpRuns, isJson } = readOptions();
+
+const progress = (text: string): void =>
+  console.error(`${process.uptime().toFixed(0).padStart(4)} s  ${text}`);
+
+async function measure(log: Log): Promise<Row[]> {
+  await using arena = new Arena(log);
+  const contestants: Contestant[] = [];
+  for (const engine of engines) {
+    progress(`${log}: starting ${engine}`);
+    contestants.push(await arena.enter(engine));
+  }
+  progress(`${log}: warming up`);
+  await warmUp(contestants, warmUpRuns);
+  const rows = [];
+  for (const workload of workloads) {
+    progress(`${log}: ${workload.name}`);
+    rows.push(rowOf(workload, log, await compete(contestants, workload, rounds)));
+  }
+  return rows;
+}
+
+const rows: Row[] = [];
+for (const log of logs) {
+  const measured = await measure(log);
+  rows.push(...measured);
+  // Beside the JSON the tables go with the progress, so that one run gives both.
+  (isJson ? console.error : console.log)(`\n${TITLES[log]}:\n\n${tablesOf(measured, engines)}\n`);
+}
+if (isJson) console.log(JSON.stringify({ rows }));
