@@ -1,7 +1,16 @@
 import { join } from "node:path";
-import { defineConfig } from "vitest/config";
+import { defaultExclude, defineConfig } from "vitest/config";
 
 const root = import.meta.dirname;
+
+/** These get a worker each, and start before the rest. */
+const ISOLATED = [
+  // They replace modules, which a shared worker may have loaded already.
+  "libs/bus/src/embedded/storage.test.ts",
+  "services/executor/src/sandbox/child/cell-pool.test.ts",
+  // Small files otherwise run last, and these are slow enough to leave a core idle.
+  "tests/{chaos,cluster,package}.test.ts",
+];
 
 function atLeast(percent: number): Record<"lines" | "statements" | "functions" | "branches", number> {
   return { lines: percent, statements: percent, functions: percent, branches: percent };
@@ -16,7 +25,20 @@ export default defineConfig({
   },
   oxc: { decorator: { legacy: true } },
   test: {
-    include: ["{apps,libs,services,tests}/**/*.test.ts"],
+    projects: [
+      { extends: true, test: { name: "isolated", include: ISOLATED } },
+      {
+        extends: true,
+        test: {
+          name: "shared",
+          include: ["{apps,libs,services,tests}/**/*.test.ts"],
+          exclude: [...defaultExclude, ...ISOLATED],
+          // Loading the services anew for each file would take a fifth of the whole time.
+          isolate: false,
+          setupFiles: ["tests/support/reset-worker.ts"],
+        },
+      },
+    ],
     // Real servers start slowly on a busy machine. No test passes or fails on speed.
     testTimeout: 120_000,
     hookTimeout: 180_000,
