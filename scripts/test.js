@@ -2,18 +2,17 @@
 import { join } from "node:path";
 import { isInstalled, root } from "../bin/checkout.js";
 import { giveUp } from "../bin/set-up.js";
-import { prepareTools, runTool } from "./tools.js";
+import { captureTool, prepareTools, runTool } from "./tools.js";
 
-const CHECKS = [
+const STATIC_CHECKS = [
   ["format", "prettier", ["--check", "--log-level=warn", "."]],
   ["lint", "oxlint", ["--deny-warnings"]],
   ["types", "tsc", []],
   ["types of the dashboard", "tsc", ["-p", "apps/dashboard"]],
   ...(isInstalled(join(root, "bench")) ? [["types of the benchmark's peers", "tsc", ["-p", "bench"]]] : []),
-  ["tests and coverage", "vitest", ["run", "--coverage"]],
 ];
 
-/** Once and first, so that a missing server is one clear message and test files do not race to fetch it. */
+/** Once and before the tests, so that a missing server is one clear message and test files do not race to fetch it. */
 async function obtainServers() {
   const { obtainCurrentNats, obtainNats, obtainPostgres } = await import("../libs/testing/src/programs.ts");
   const { obtainChromium } = await import("../libs/testing/src/chromium.ts");
@@ -30,12 +29,18 @@ await prepareTools();
 const args = process.argv.slice(2);
 if (args.length > 0) process.exit(runTool("vitest", ["run", ...args]) ? 0 : 1);
 
+// Most of these use one core each, so they run side by side.
+const checks = STATIC_CHECKS.map(([name, tool, toolArgs]) => [name, captureTool(tool, toolArgs)]);
 await obtainServers();
 // A failed check does not stop the rest, so that one run shows all that is wrong.
 const failed = [];
-for (const [name, tool, toolArgs] of CHECKS) {
+for (const [name, outcome] of checks) {
   console.log(`\n== ${name}`);
-  if (!runTool(tool, toolArgs)) failed.push(name);
+  const { passed, output } = await outcome;
+  process.stdout.write(output);
+  if (!passed) failed.push(name);
 }
+console.log("\n== tests and coverage");
+if (!runTool("vitest", ["run", "--coverage"])) failed.push("tests and coverage");
 if (failed.length > 0) giveUp(`these checks failed: ${failed.join("; ")}.`);
 console.log("\nAll checks passed.");

@@ -1,5 +1,5 @@
 // Runs the project's development tools on the Node that Reprise needs, whichever one started the script.
-import { spawnSync } from "node:child_process";
+import { spawn, spawnSync } from "node:child_process";
 import { delimiter, dirname, join } from "node:path";
 import { prepareCheckout, root } from "../bin/checkout.js";
 import { continueOnSupportedNode } from "../bin/relaunch.js";
@@ -10,13 +10,26 @@ export async function prepareTools() {
   prepareCheckout();
 }
 
+function spawnOptions(stdio) {
+  const folders = [dirname(process.execPath), join(root, "node_modules", ".bin"), process.env.PATH];
+  const env = { ...process.env, PATH: folders.join(delimiter) };
+  return { cwd: root, stdio, env, shell: process.platform === "win32" };
+}
+
 /** Says whether the tool succeeded. */
 export function runTool(name, args) {
-  const PATH = [dirname(process.execPath), join(root, "node_modules", ".bin"), process.env.PATH].join(
-    delimiter,
-  );
-  const options = { cwd: root, stdio: "inherit", shell: process.platform === "win32" };
-  const { status, error } = spawnSync(name, args, { ...options, env: { ...process.env, PATH } });
+  const { status, error } = spawnSync(name, args, spawnOptions("inherit"));
   if (error) console.error(`Cannot run ${name}: ${error.message}`);
   return status === 0;
+}
+
+/** Keeps what the tool prints, so that several can run at once. */
+export function captureTool(name, args) {
+  const child = spawn(name, args, spawnOptions(["ignore", "pipe", "pipe"]));
+  let output = "";
+  for (const stream of [child.stdout, child.stderr]) {
+    stream.setEncoding("utf8").on("data", (text) => (output += text));
+  }
+  child.on("error", (error) => (output += `Cannot run ${name}: ${error.message}\n`));
+  return new Promise((resolve) => child.on("close", (status) => resolve({ passed: status === 0, output })));
 }
