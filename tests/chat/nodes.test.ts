@@ -1,5 +1,5 @@
 import { calling, freePort, type ScriptLine } from "@reprise/testing";
-import { afterAll, expect, test, vi } from "vitest";
+import { expect, test, vi } from "vitest";
 import { chatSystem, entryOf, heldReply } from "./rig.ts";
 
 const API_KEY = "sk-a-key-for-tests";
@@ -8,7 +8,6 @@ const HEADER_KEY = "another-key-for-tests";
 for (const name of ["API_KEY", "ADMIN_KEY", "ORG_ID", "PROJECT_ID"])
   vi.stubEnv(`OPENAI_${name}`, "from-the-environment");
 vi.stubEnv("OPENAI_CUSTOM_HEADERS", "x-extra: from-the-environment");
-afterAll(() => void vi.unstubAllEnvs());
 
 const nowhere = `http://127.0.0.1:${await freePort()}/v1`;
 vi.stubEnv("OPENAI_BASE_URL", nowhere);
