@@ -21,6 +21,8 @@ export const catalogueTool = z.object({
   verdict,
   /** The effect that the server claims, kept so that a new policy can be applied without asking the server again. */
   hint: effect.optional(),
+  /** Its server says outright that it changes something, rather than saying nothing. */
+  declaresWrite: z.boolean().optional(),
   /** Of the description and schemas, so that a change is noticed. */
   digest: z.string(),
 });

@@ -3,9 +3,6 @@ import { z } from "zod";
 import type { EarlyHelper } from "./read-ahead.ts";
 import { permissionSet } from "./submission.ts";
 
-/** Changes whenever stored code would behave differently in the sandbox. Journals record it. */
-export const RUNTIME_VERSION = 1;
-
 export const compiledCode = z.object({
   /** A strict-mode JavaScript expression whose value is a `CompiledFunction`. */
   text: z.string(),

@@ -32,6 +32,7 @@ export * from "./registration.ts";
 export * from "./removal.ts";
 export * from "./run-view.ts";
 export * from "./run/index.ts";
+export * from "./runtime.ts";
 export * from "./schema-checker.ts";
 export * from "./speculation.ts";
 export * from "./submission.ts";

@@ -1,13 +1,44 @@
 import { z } from "zod";
 
+declare global {
+  interface JSON {
+    rawJSON(text: string): ExactInteger;
+    isRawJSON(value: unknown): value is ExactInteger;
+  }
+}
+
+/**
+ * An integer whose digits a JavaScript number would change, such as a 64-bit id. `JSON.stringify` writes it as a bare
+ * number. It does not survive a structured clone, so values cross threads and processes as JSON text.
+ */
+export type ExactInteger = { readonly rawJSON: string };
+
 export type Json = null | boolean | number | string | readonly Json[] | JsonObject;
 export type JsonObject = { readonly [key: string]: Json };
 
-export function isJsonObject(value: unknown): value is JsonObject {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
+export function isExactInteger(value: unknown): value is ExactInteger {
+  return JSON.isRawJSON(value);
 }
 
-// Values come from JSON.parse and pass through untouched: a copy would be slow and would drop "__proto__" keys.
+export function isJsonObject(value: unknown): value is JsonObject {
+  return typeof value === "object" && value !== null && !Array.isArray(value) && !isExactInteger(value);
+}
+
+/** A reviver makes parsing several times slower, and most texts have no number of this length. */
+const MAY_HOLD_LONG_INTEGER = /(?:^|[\s:,[])-?\d{16}/;
+
+function keepDigits(_key: string, value: unknown, context?: { source?: string }): unknown {
+  if (typeof value !== "number" || Number.isSafeInteger(value)) return value;
+  const { source = "" } = context ?? {};
+  return /^-?\d+$/.test(source) && String(value) !== source ? JSON.rawJSON(source) : value;
+}
+
+/** `JSON.parse`, except that an integer which would be rounded becomes an `ExactInteger`. */
+export function parseJson(text: string): Json {
+  return JSON.parse(text, MAY_HOLD_LONG_INTEGER.test(text) ? keepDigits : undefined) as Json;
+}
+
+// Values come from parseJson and pass through untouched: a copy would be slow and would drop "__proto__" keys.
 export const json = z.unknown() as z.ZodType<Json>;
 export const jsonObject = z
   .unknown()
@@ -28,6 +59,6 @@ export function sameJson(a: unknown, b: unknown): boolean {
 }
 
 export function nestsDeeperThan(value: unknown, depthMax: number): boolean {
-  if (typeof value !== "object" || value === null) return false;
+  if (typeof value !== "object" || value === null || isExactInteger(value)) return false;
   return depthMax === 0 || Object.values(value).some((inner) => nestsDeeperThan(inner, depthMax - 1));
 }

@@ -8,6 +8,8 @@ export interface ListedTool {
   readonly outputSchema?: JsonObject | undefined;
   /** What the server claims. Only policy decides whether to believe it. */
   readonly hint: Effect;
+  /** The server says outright that it changes something, rather than saying nothing. */
+  readonly declaresWrite?: boolean | undefined;
 }
 
 export interface Call {

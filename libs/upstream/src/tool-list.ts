@@ -15,16 +15,18 @@ function listedTool(tool: Json): ListedTool | string {
   if (nestsDeeperThan(tool, TOOL_NESTING_MAX) || Buffer.byteLength(JSON.stringify(tool)) > TOOL_BYTES_MAX) {
     return `The tool ${tool.name.slice(0, 100)} was left out: a definition may have ${TOOL_BYTES_MAX} bytes and ${TOOL_NESTING_MAX} levels.`;
   }
-  const { readOnlyHint, idempotentHint } = isJsonObject(tool.annotations)
+  const { readOnlyHint, idempotentHint, destructiveHint } = isJsonObject(tool.annotations)
     ? tool.annotations
     : ({} as JsonObject);
   const changes = idempotentHint === true ? "idempotent" : "write";
+  const declaresWrite = readOnlyHint === false || (readOnlyHint !== true && destructiveHint === true);
   return {
     name: tool.name,
     description: [tool.description, tool.title].find((text) => typeof text === "string") ?? "",
     inputSchema: isJsonObject(tool.inputSchema) ? tool.inputSchema : { type: "object" },
     ...(isJsonObject(tool.outputSchema) && { outputSchema: tool.outputSchema }),
     hint: readOnlyHint === true ? "read" : changes,
+    ...(declaresWrite && { declaresWrite }),
   };
 }
 

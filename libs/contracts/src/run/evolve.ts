@@ -93,7 +93,7 @@ function apply(state: RunState, event: RunEvent): RunState {
     case "run.forked":
       return fork(state, event);
     case "run.planned":
-      return { ...state, plans: [event.plan], scope: event.scope };
+      return { ...state, plans: [event.plan], scope: event.scope, runtime: event.runtime };
     case "run.claimed":
       return { ...state, epoch: event.epoch, claim: { executor: event.executor, lease: event.lease } };
     case "run.renewed":

@@ -8,6 +8,7 @@ import type { Json, JsonObject } from "../json.ts";
 import type { CallOutcome, RunOutcome } from "../outcome.ts";
 import type { Plan } from "../plan.ts";
 import type { Refusal } from "../refusal.ts";
+import { RUNTIME_VERSION } from "../runtime.ts";
 import type { Submission } from "../submission.ts";
 import { NO_TIMERS, type Timers } from "./timers.ts";
 
@@ -78,6 +79,8 @@ export interface RunState {
   readonly updatedAt: number;
   /** Version 1 first. */
   readonly plans: readonly Plan[];
+  /** The runtime version that it was planned under. */
+  readonly runtime: number;
   readonly scope?: readonly string[] | undefined;
   readonly laterWrites?: readonly ShownCall[];
 
@@ -138,6 +141,7 @@ export function initialState(submission: Submission): RunState {
     submission,
     updatedAt: submission.at,
     plans: [],
+    runtime: RUNTIME_VERSION,
     epoch: 0,
     stalledClaims: 0,
     isWaiting: false,

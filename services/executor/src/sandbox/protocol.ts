@@ -63,6 +63,8 @@ export type GuestRequest = RequestSite &
         readonly id: string;
         readonly path: readonly string[];
         readonly args: JsonObject;
+        /** The program wants the whole MCP result. */
+        readonly raw?: boolean | undefined;
       }
     | { readonly kind: "capability"; readonly id: string; readonly name: string; readonly args: Json }
     | {

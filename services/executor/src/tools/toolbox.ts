@@ -24,6 +24,10 @@ export interface ToolRequest extends RunRef {
   /** Of the tool as it was when the call was cleared. */
   readonly digest?: string;
   readonly args: JsonObject;
+  /** The value is the whole MCP result. */
+  readonly raw?: boolean | undefined;
+  /** The run's runtime version, which decides how a result becomes a value. The current one unless given. */
+  readonly runtime?: number | undefined;
   readonly signal: AbortSignal;
   /** The run has called this stateful server before, so a fresh session will not do. */
   readonly continuesSession: boolean;

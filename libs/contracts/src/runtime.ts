@@ -1,0 +1,24 @@
+// A run keeps the meaning that it started under, so whatever changes a program's behaviour is listed here.
+
+/** What new runs record in their journals. */
+export const RUNTIME_VERSION = 2;
+
+/** The first runtime version that has each behaviour. */
+const SINCE = {
+  /** A rejection that nobody has handled when the program ends fails the run. */
+  unhandledRejections: 2,
+  /** A `Map` or `Set` leaves a program with its contents, and a promise is an error. Before, each was `{}`. */
+  faithfulValues: 2,
+  /** An integer that a number would round keeps its digits. */
+  exactIntegers: 2,
+  /** A result of several text blocks, each a JSON object, is an array. Before, the texts were joined. */
+  blockLists: 2,
+  /** A call takes options as its second argument. Before, that was ignored. */
+  callOptions: 2,
+} as const;
+
+export type Behaviour = keyof typeof SINCE;
+
+export function hasBehaviour(runtime: number, behaviour: Behaviour): boolean {
+  return runtime >= SINCE[behaviour];
+}
