@@ -12,13 +12,16 @@ export interface PolicyFacts {
   readonly serverMode: ApprovalMode | undefined;
   readonly rule: ToolPolicy | undefined;
   readonly hint: Effect;
+  readonly declaresWrite?: boolean | undefined;
   readonly amendment: Amendment | undefined;
 }
 
-export function rulingOf({ serverMode, rule, hint, amendment }: PolicyFacts): Ruling {
+export function rulingOf({ serverMode, rule, hint, declaresWrite, amendment }: PolicyFacts): Ruling {
   const { approvalMode, effect: declared, ...reuse } = rule ?? {};
-  const believed = serverMode === undefined ? "write" : hint;
-  const effect = declared ?? (amendment === "read_only" ? "read" : believed);
+  const isRead =
+    (serverMode !== undefined && hint === "read") || (amendment === "read_only" && !declaresWrite);
+  // Only a rule makes a tool idempotent. A server's hint holds only if nobody else has written in between.
+  const effect = declared ?? (isRead ? "read" : "write");
   // With no entry no tool is a read until an approver says so, which makes this "always ask" until then.
   const mode = approvalMode ?? serverMode ?? "writes";
   const isAllowed =

@@ -14,7 +14,11 @@ describe("the official servers", () => {
     const content = "é\n".repeat(2_000_000);
 
     expect(await tool("files:read_text_file")).toMatchObject({ effect: "read", verdict: "allow" });
-    expect(await tool("files:write_file")).toMatchObject({ effect: "idempotent", verdict: "ask" });
+    expect(await tool("files:write_file")).toMatchObject({
+      effect: "write",
+      declaresWrite: true,
+      verdict: "ask",
+    });
     expect(toolbox.checkArguments(await tool("files:write_file"), { path })).toContain(
       "input.content is missing",
     );

@@ -145,7 +145,10 @@ export class ServerTools {
   /** Says whether anything changed. */
   #take(state: ServerState): boolean {
     const summary = (): string =>
-      JSON.stringify([this.#problem, this.#tools.map(({ name, digest, hint }) => [name, digest, hint])]);
+      JSON.stringify([
+        this.#problem,
+        this.#tools.map((one) => [one.name, one.digest, one.hint, one.declaresWrite]),
+      ]);
     const before = summary();
     this.#problem = state.status === "down" ? state.problem : undefined;
     if (state.status === "up") {
@@ -169,9 +172,9 @@ export class ServerTools {
     const source = this.#source;
     const parallel = entry.parallel && !entry.stateful;
     const tools = this.#tools.map(
-      ({ name, description, inputSchema, outputSchema, hint, digest }): ResolvedTool => {
+      ({ name, description, inputSchema, outputSchema, hint, declaresWrite, digest }): ResolvedTool => {
         const id = `${server}:${name}`;
-        const facts = { hint, amendment: amendments.get(id) };
+        const facts = { hint, declaresWrite, amendment: amendments.get(id) };
         const byFile = { ...facts, serverMode: policy?.approvalMode, rule: fileRules.get(name) };
         const byOwn = { ...facts, serverMode: own?.approvalMode, rule: ownRules.get(name) };
         const ruling = policy && own ? stricterOf(byFile, byOwn) : rulingOf(own ? byOwn : byFile);
@@ -183,6 +186,7 @@ export class ServerTools {
           inputSchema,
           ...(outputSchema && { outputSchema }),
           hint,
+          ...(declaresWrite && { declaresWrite }),
           digest,
         };
         // What a stateful server answers depends on the session, so no result stands in for another call.
