@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { type HandOff, type Query, refusal, RefusedError } from "@reprise/contracts";
+import { type HandOff, parseJson, type Query, refusal, RefusedError } from "@reprise/contracts";
 import { z } from "zod";
 import { type Bus, NoReplyError, type PublishOptions } from "./port.ts";
 
@@ -55,7 +55,7 @@ export class Messenger {
     options: AskOptions = {},
   ): Promise<Reply> {
     const text = await this.#request(query.name, request, options);
-    const envelope = replyEnvelope.parse(JSON.parse(text));
+    const envelope = replyEnvelope.parse(parseJson(text));
     switch (envelope.kind) {
       case "reply":
         return query.reply.parse(envelope.reply);

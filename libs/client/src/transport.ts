@@ -1,6 +1,7 @@
 // `node:http` rather than `fetch`: it loads faster, and puts no time limit on a long wait or a quiet stream.
 import type { IncomingMessage } from "node:http";
 import { text } from "node:stream/consumers";
+import { parseJson } from "@reprise/json";
 
 const QUOTED_CHARS_MAX = 200;
 
@@ -23,7 +24,7 @@ export class UnreachableError extends Error {
 
 export function parseOrNothing(body: string): { code?: unknown; detail?: unknown } | undefined {
   try {
-    return JSON.parse(body) as object;
+    return parseJson(body) as object;
   } catch {
     return undefined;
   }

@@ -1,6 +1,6 @@
 // Each tenant's decisions in the order in which they opened, so that finding the open ones needs no walk over its runs.
 import type { Streams } from "@reprise/bus";
-import { instant, runId, type RunState } from "@reprise/contracts";
+import { instant, parseJson, runId, type RunState } from "@reprise/contracts";
 import { z } from "zod";
 import { decisionsSubject } from "./subjects.ts";
 
@@ -36,7 +36,7 @@ export async function indexDecisions(
 }
 
 export function decodeIndexedDecisions(payload: string): z.infer<typeof indexedDecisions> {
-  return indexedDecisions.parse(JSON.parse(payload));
+  return indexedDecisions.parse(parseJson(payload));
 }
 
 export async function readDecisionIndex(

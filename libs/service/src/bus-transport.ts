@@ -8,7 +8,7 @@ import {
   requestEnvelope,
   type Stop,
 } from "@reprise/bus";
-import { ErasedRunError, type HandOff, type Query, RefusedError } from "@reprise/contracts";
+import { ErasedRunError, type HandOff, parseJson, type Query, RefusedError } from "@reprise/contracts";
 import { messageOf } from "@reprise/errors";
 import { stopwatch } from "@reprise/telemetry";
 import { isObservable, lastValueFrom } from "rxjs";
@@ -35,7 +35,7 @@ function reasonOf(error: unknown): string {
 
 function open(handOff: HandOff<Tenanted>, { payload, tenant }: Delivery): Opened {
   try {
-    const envelope = handOffEnvelope.parse(JSON.parse(payload));
+    const envelope = handOffEnvelope.parse(parseJson(payload));
     if (envelope.version > handOff.version) return { kind: "newer", version: envelope.version };
     const message = handOff.message.parse(envelope.message);
     if (message.tenant === tenant) return { kind: "valid", message, traceparent: envelope.traceparent };
@@ -50,7 +50,7 @@ function parseRequest(
   payload: string,
 ): { request: Tenanted; traceparent: string | undefined } {
   try {
-    const { traceparent, ...request } = requestEnvelope.parse(JSON.parse(payload));
+    const { traceparent, ...request } = requestEnvelope.parse(parseJson(payload));
     return { request: query.request.parse(request), traceparent };
   } catch (error) {
     throw new RefusedError("invalid_request", reasonOf(error));

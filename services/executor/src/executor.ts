@@ -4,6 +4,7 @@ import {
   type executorQueries,
   foldRun,
   noSuchRun,
+  parseJson,
   type ReplayReport,
   type RequestOf,
   type RunRef,
@@ -38,7 +39,7 @@ export class Executor {
     const { id, context } = this.engine;
     const inbox = holderQuery(id);
     this.#stopInbox = await context.bus.signals.respond(inbox.name, async (payload) => {
-      const reply = await this.helm.asHolder(inbox.request.parse(JSON.parse(payload)));
+      const reply = await this.helm.asHolder(inbox.request.parse(parseJson(payload)));
       return JSON.stringify({ kind: "reply", reply } satisfies ReplyEnvelope);
     });
     this.#sweeping = sweepUntil(this.#stopping.signal, context);

@@ -1,4 +1,4 @@
-import type { Problem } from "@reprise/contracts";
+import { parseJson, type Problem } from "@reprise/contracts";
 import { proofHeader } from "../session/proof.ts";
 
 /** A request that failed. `code` is the problem's, or `unreachable` if no gateway answered. */
@@ -65,7 +65,7 @@ export async function request<Reply>(
   options?: RequestOptions,
 ): Promise<Reply> {
   const response = await send(method, target, options);
-  return (response.status === 204 ? undefined : await response.json()) as Reply;
+  return (response.status === 204 ? undefined : parseJson(await response.text())) as Reply;
 }
 
 export function get<Reply>(target: string, options?: RequestOptions): Promise<Reply> {

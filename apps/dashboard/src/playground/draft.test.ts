@@ -13,7 +13,7 @@ test("text is a task list only if it opens like one", () => {
 test("arguments are JSON or nothing, and no id in them is ever rounded", () => {
   expect([argumentsOf(" "), argumentsOf('{"n":[1e21,-3,0.5]}')]).toEqual([undefined, { n: [1e21, -3, 0.5] }]);
   expect(() => argumentsOf("{ id: 1 }")).toThrow("The arguments: this is not JSON");
-  expect(() => argumentsOf('{"id":9007199254740993}')).toThrow("cannot be sent exactly");
+  expect(JSON.stringify(argumentsOf('{"id":9007199254740993}'))).toBe('{"id":9007199254740993}');
 });
 
 test("a refusal's place is read from the start of its message alone", () => {

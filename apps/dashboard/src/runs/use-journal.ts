@@ -1,4 +1,4 @@
-import type { RunEvent } from "@reprise/contracts";
+import { parseJson, type RunEvent } from "@reprise/contracts";
 import { useEffect, useRef, useState } from "react";
 import { isFinal, keepFollowing, throttled, useIsVisible } from "../api/following.ts";
 import { path } from "../api/http.ts";
@@ -24,7 +24,7 @@ export function useJournal(run: string): { journal?: Journal; error?: Error } {
         if (batch.length === 0 || leave.signal.aborted) continue;
         latest.current = extend(
           latest.current,
-          batch.map(({ data }) => JSON.parse(data) as RunEvent),
+          batch.map(({ data }) => parseJson(data) as RunEvent),
         );
         draw();
       }
