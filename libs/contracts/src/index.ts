@@ -34,6 +34,7 @@ export * from "./run-view.ts";
 export * from "./run/index.ts";
 export * from "./runtime.ts";
 export * from "./schema-checker.ts";
+export { blankOf } from "./schema-outline.ts";
 export * from "./speculation.ts";
 export * from "./submission.ts";
 export * from "./tool-names.ts";

@@ -2,7 +2,7 @@
 import { z } from "zod";
 import { effect, verdict } from "./catalogue.ts";
 import { command } from "./command.ts";
-import { answer, audience, decision, question, shownCall } from "./decision.ts";
+import { answer, audience, changedRead, decision, question, shownCall } from "./decision.ts";
 import { instant, principal } from "./identity.ts";
 import { isJsonObject, json, jsonObject } from "./json.ts";
 import { callOutcome, runOutcome } from "./outcome.ts";
@@ -10,7 +10,8 @@ import { plan } from "./plan.ts";
 import { refusal } from "./refusal.ts";
 import { permissionSet, submission } from "./submission.ts";
 
-export const JOURNAL_FORMAT = 1;
+/** Each format only adds to the one before, so every earlier one is read as it is. */
+export const JOURNAL_FORMAT = 2;
 
 function event<const Type extends string, Shape extends z.ZodRawShape>(type: Type, shape: Shape) {
   return z.object({ type: z.literal(type), at: instant, ...shape });
@@ -24,9 +25,14 @@ export const nodeCounts = z
   .refine((counts) => isJsonObject(counts) && Object.values(counts).every(isCount), "Expected counts")
   .meta({ type: "object" }) as z.ZodType<Record<string, number>>;
 
+/** What a fork's original has done that the fork does not share: its writes, and the undos that it ran. */
+const sinceFork = { laterWrites: z.array(shownCall), laterUndos: z.array(shownCall).optional() };
+
 const lifeEvents = [
   event("run.submitted", { submission }),
-  event("run.forked", { laterWrites: z.array(shownCall) }),
+  event("run.forked", sinceFork),
+  /** The original has gone on since the fork was made. */
+  event("fork.updated", sinceFork),
   /** `scope` holds the patterns of all the tools that the run may call. */
   event("run.planned", { plan, scope: z.array(z.string()).optional(), runtime: z.number() }),
   /** `lease` is the id of the unacknowledged hand-off that comes back if the executor dies. */
@@ -55,9 +61,14 @@ const callEvents = [
     signature: z.string(),
     tool: z.string(),
     args: jsonObject,
+    /** The program wants the whole MCP result. */
+    raw: z.boolean().optional(),
     effect,
     verdict,
     toolDigest: z.string().optional(),
+    declaresWrite: z.boolean().optional(),
+    /** Why its arguments could be checked only in part. */
+    partlyChecked: z.string().optional(),
     /** Its server keeps a session, so it waits for the run's earlier calls to that server. */
     stateful: z.boolean().optional(),
     origin: z.enum(["program", "injected", "modified", "undo"]),
@@ -72,7 +83,17 @@ const callEvents = [
     within: call.optional(),
   }),
   /** Something changed between the request and the send, so policy spoke again. It voids an approval. */
-  event("call.reviewed", { call, effect, verdict, toolDigest: z.string(), reason: z.string() }),
+  event("call.reviewed", {
+    call,
+    effect,
+    verdict,
+    toolDigest: z.string(),
+    declaresWrite: z.boolean().optional(),
+    reason: z.string().optional(),
+    changes: z.array(changedRead).optional(),
+  }),
+  /** These reads, which the write follows from, were made once more after a wait for a person. */
+  event("call.rechecked", { call, reads: z.array(call) }),
   /** The intent to write. It is in the log before the call leaves. */
   event("call.sent", { call }),
   event("call.doubted", { call, reason: z.string() }),

@@ -28,10 +28,21 @@ export const runView = z.object({
   doubtfulWrites: z.array(shownCall).optional(),
   /** The undos that ran, in order. */
   undos: z.array(shownCall.extend({ error: runError.optional() })).optional(),
+  /** The calls whose arguments someone changed. `args` replaced the program's `requestedArgs`. */
+  editedCalls: z.array(shownCall.required({ requestedArgs: true })).optional(),
+  /** Checks that could not be made in full. */
+  warnings: z.array(z.string()).optional(),
   /** What the learner proposed for the latest `replan`, until the caller accepts it. */
   proposal: json.optional(),
-  /** For a fork: the writes that the original made after the decision, and that stay made. */
-  forkOf: z.object({ run: runId, decision: z.string(), laterWrites: z.array(shownCall) }).optional(),
+  /** For a fork: the writes that the original made after the decision, and the undos that it ran. */
+  forkOf: z
+    .object({
+      run: runId,
+      decision: z.string(),
+      laterWrites: z.array(shownCall),
+      laterUndos: z.array(shownCall).optional(),
+    })
+    .optional(),
 });
 export type RunView = z.infer<typeof runView>;
 

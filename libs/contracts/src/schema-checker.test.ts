@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
+import { parseJson } from "./json.ts";
 import { SchemaChecker } from "./schema-checker.ts";
 
 const checker = new SchemaChecker({ subject: "value", checksFormats: false });
@@ -46,6 +47,12 @@ describe("a sound schema", () => {
     expect(checker.check({ multipleOf: 0.01 }, 19.99).kind).toBe("fits");
   });
 
+  it("takes a 64-bit integer for an integer, in the value and in the schema", () => {
+    const schema = parseJson(`{ "items": { "type": "integer", "maximum": 9223372036854775807 } }`);
+    expect(checker.check(schema, parseJson("[1152921504606847123]")).kind).toBe("fits");
+    expect(checker.check(schema, parseJson("[99999999999999999999]")).kind).toBe("misfit");
+  });
+
   it("does not see another schema with its id", () => {
     expect(checker.check({ $id: "urn:test:same", type: "string" }, 1).kind).toBe("misfit");
     expect(checker.check({ $id: "urn:test:same", type: "number" }, "a").problems).toBe(
@@ -54,7 +61,7 @@ describe("a sound schema", () => {
   });
 });
 
-describe("a broken or hostile schema is left unchecked, in bounded time", () => {
+describe("a broken or hostile schema never passes silently, and takes bounded time", () => {
   const doubling = Object.fromEntries(
     Array.from({ length: 60 }, (_, n) => [
       n,
@@ -65,15 +72,28 @@ describe("a broken or hostile schema is left unchecked, in bounded time", () => 
     ["a pattern that backtracks", { pattern: "^(a+)+$" }],
     ["references that double", { $ref: "#/$defs/0", $defs: doubling }],
     ["a reference to itself", { allOf: [{ $ref: "#" }] }],
-    ["a remote reference", { $ref: "https://schemas.invalid/a.json" }],
-    ["an unknown type", { type: "text" }],
-    ["a pattern that is none", { pattern: "(" }],
   ])("%s", (_fault, schema) => {
     expect(checker.check(schema, `${"a".repeat(80)}!`)).toEqual({
       kind: "unchecked",
       reason: expect.stringMatching(/\w/),
     });
     expect(checker.check({ pattern: "^b" }, "a").kind).toBe("misfit");
+  });
+
+  it.each([
+    ["a remote reference", { $ref: "https://schemas.invalid/a.json" }],
+    ["an unknown type", { type: "text" }],
+    ["a pattern that is none", { pattern: "(" }],
+    ["null for what is absent", { type: "string", enum: null, required: null }],
+  ])("%s leaves the rest of the schema in force", (_fault, odd) => {
+    const schema = { type: "object", properties: { odd, count: { type: "integer" } }, required: ["count"] };
+    expect([{ odd: "a", count: 1 }, { count: "1" }, {}].map((value) => checker.check(schema, value))).toEqual(
+      [
+        { kind: "fits_outline", reason: expect.stringMatching(/\w/) },
+        { kind: "misfit", problems: "value.count must be integer" },
+        { kind: "misfit", problems: "value.count is missing" },
+      ],
+    );
   });
 
   it("is never run as code", () => {

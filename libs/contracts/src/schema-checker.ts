@@ -5,11 +5,13 @@ import { messageOf } from "@reprise/errors";
 import type { Ajv, ErrorObject, Options, ValidateFunction } from "ajv";
 import type { FormatsPlugin } from "ajv-formats";
 import { LRUCache } from "lru-cache";
-import type { Json, JsonObject } from "./json.ts";
+import { type Json, type JsonObject, withRoundedIntegers } from "./json.ts";
+import { outlineOf } from "./schema-outline.ts";
 import { nearestNames } from "./tool-names.ts";
 
 const COMPILE_TIMEOUT_MS = 2000;
 const CHECK_TIMEOUT_MS = 250;
+const TRIES_MAX = 4;
 const COMPILED_MAX = 2000;
 const PROBLEMS_MAX = 5;
 const PROBLEM_CHARS_MAX = 300;
@@ -18,12 +20,20 @@ const CAN_RUN_AWAY = /"(pattern|patternProperties|uniqueItems|\$ref|\$dynamicRef
 
 export type SchemaFit =
   | { readonly kind: "fits" }
+  /** The schema cannot be compiled, for this reason, but the value fits what is plain in it. */
+  | { readonly kind: "fits_outline"; readonly reason: string }
   | { readonly kind: "misfit"; readonly problems: string }
-  /** The schema cannot be compiled, or checked in time. What that means is for the caller to say. */
+  /** The check could not be made in time. */
   | { readonly kind: "unchecked"; readonly reason: string };
 
 type Compiled =
-  | { readonly kind: "compiled"; readonly validate: ValidateFunction; readonly canRunAway: boolean }
+  | {
+      readonly kind: "compiled";
+      readonly validate: ValidateFunction;
+      readonly canRunAway: boolean;
+      /** Why only the schema's outline is checked. */
+      readonly fault?: string;
+    }
   | Extract<SchemaFit, { kind: "unchecked" }>;
 
 /** Many patterns were written for engines that allow escapes which JavaScript's Unicode mode refuses. */
@@ -48,14 +58,24 @@ const OPTIONS: Options = {
   code: { optimize: false, regExp: Object.assign(lenientRegExp, { code: "lenientRegExp" }) },
 };
 
+class TimeoutError extends Error {}
+
 let watchdog: { script: Script; context: { work?: () => unknown } } | undefined;
 
 /** Only V8 can stop a regular expression that is backtracking, and a script's time-out is the way to ask it to. */
-function withTimeout<Value>(work: () => Value, timeoutMs: number): Value {
+function withTimeout<Value>(work: () => Value, timeoutMs: number, triesLeft = TRIES_MAX): Value {
   watchdog ??= { script: new Script("work()"), context: createContext({}) };
   watchdog.context.work = work;
+  const before = process.threadCpuUsage();
   try {
     return watchdog.script.runInContext(watchdog.context, { timeout: timeoutMs }) as Value;
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== "ERR_SCRIPT_EXECUTION_TIMEOUT") throw error;
+    // The time-out is by the clock, and on a busy machine the work may hardly have run.
+    const { user, system } = process.threadCpuUsage(before);
+    if (triesLeft > 1 && (user + system) / 1000 < timeoutMs / 4)
+      return withTimeout(work, timeoutMs, triesLeft - 1);
+    throw new TimeoutError(`It takes more than ${timeoutMs} ms.`);
   } finally {
     delete watchdog.context.work;
   }
@@ -75,11 +95,19 @@ function compile({ $schema, $async: _async, ...schema }: JsonObject, validateFor
       const canRunAway = validateFormats || CAN_RUN_AWAY.test(JSON.stringify(schema));
       return { kind: "compiled", validate, canRunAway };
     } catch (error) {
+      if (error instanceof TimeoutError) return { kind: "unchecked", reason: error.message };
       // It may have been written for the older draft without saying so.
       reason ||= messageOf(error);
     }
   }
   return { kind: "unchecked", reason };
+}
+
+function compileOrOutline(schema: JsonObject, validateFormats: boolean): Compiled {
+  const whole = compile(schema, validateFormats);
+  if (whole.kind === "compiled") return whole;
+  const outline = compile(outlineOf(schema), validateFormats);
+  return outline.kind === "compiled" ? { ...outline, fault: whole.reason } : whole;
 }
 
 function describe(
@@ -122,13 +150,20 @@ export class SchemaChecker {
     this.#options = options;
   }
 
-  check(schema: JsonObject, value: Json): SchemaFit {
+  /** Whether a check against this schema is sure to be quick. */
+  isQuick(schema: JsonObject): boolean {
+    const compiled = this.#bySchema.get(schema) ?? this.#byText.get(JSON.stringify(schema));
+    return compiled?.kind === "compiled" && !compiled.canRunAway;
+  }
+
+  check(schema: JsonObject, exact: Json): SchemaFit {
     try {
+      const value = withRoundedIntegers(exact);
       const compiled = this.#compiled(schema);
       if (compiled.kind === "unchecked") return compiled;
-      const { validate, canRunAway } = compiled;
+      const { validate, canRunAway, fault } = compiled;
       const fits = canRunAway ? withTimeout(() => validate(value), CHECK_TIMEOUT_MS) : validate(value);
-      if (fits) return { kind: "fits" };
+      if (fits) return fault === undefined ? { kind: "fits" } : { kind: "fits_outline", reason: fault };
       const errors = validate.errors ?? [];
       // They refer to the value, which the cache must not keep.
       validate.errors = null;
@@ -142,7 +177,8 @@ export class SchemaChecker {
     const known = this.#bySchema.get(schema);
     if (known) return known;
     const text = JSON.stringify(schema);
-    const compiled = this.#byText.get(text) ?? compile(schema, this.#options.checksFormats);
+    const compiled =
+      this.#byText.get(text) ?? compileOrOutline(JSON.parse(text) as JsonObject, this.#options.checksFormats);
     this.#byText.set(text, compiled);
     this.#bySchema.set(schema, compiled);
     return compiled;

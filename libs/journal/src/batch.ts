@@ -1,13 +1,20 @@
 // A journal is stored as batches of events. Each names the hash of the one before, and the last one is signed.
 import { hash } from "node:crypto";
-import { JOURNAL_FORMAT, type RunEvent, runEvent, type RunStatus, runStatus } from "@reprise/contracts";
+import {
+  JOURNAL_FORMAT,
+  parseJson,
+  type RunEvent,
+  runEvent,
+  type RunStatus,
+  runStatus,
+} from "@reprise/contracts";
 import { z } from "zod";
 
 const seal = z.object({ publicKey: z.string(), signature: z.string() });
 export type Seal = z.infer<typeof seal>;
 
 const header = z.object({
-  format: z.literal(JOURNAL_FORMAT, "This journal has a newer format. Upgrade Reprise to read it."),
+  format: z.number().max(JOURNAL_FORMAT, "This journal has a newer format. Upgrade Reprise to read it."),
   /** Null in the first batch. */
   previous: z.string().nullable(),
   /** After this batch, so that a list of runs needs only each one's last. */
@@ -45,7 +52,7 @@ export function encodeBatch({ previous, status, events, sign }: NewBatch): { tex
 }
 
 export function decodeBatch(text: string): Batch {
-  return batch.parse(JSON.parse(text));
+  return batch.parse(parseJson(text));
 }
 
 export function decodeHeader(text: string): z.infer<typeof header> {
@@ -54,5 +61,5 @@ export function decodeHeader(text: string): z.infer<typeof header> {
 
 /** The hash that a stored batch should have. Parsing and printing JSON that we printed gives the same text. */
 export function recomputeHash(text: string): string {
-  return digest(JSON.stringify((JSON.parse(text) as { body: unknown }).body));
+  return digest(JSON.stringify((parseJson(text) as { body: unknown }).body));
 }

@@ -1,5 +1,5 @@
 // Puts a decision to the person at the terminal.
-import type { Answer, Decision } from "@reprise/contracts";
+import { type Answer, blankOf, type Decision, mayBeReads } from "@reprise/contracts";
 import type { Cli } from "../cli.ts";
 import { UsageError } from "../exit.ts";
 import { valueOf } from "../input/answers.ts";
@@ -46,7 +46,9 @@ export class Interview {
       edit: () => this.#edit(),
       "grant more": () => this.#grant(),
       always: () => ({ action: "approve", remember: "always_allow" }),
-      "only reads": () => ({ action: "approve", remember: "read_only" }),
+      ...(mayBeReads(this.#decision) && {
+        "only reads": () => ({ action: "approve", remember: "read_only" }),
+      }),
       ...this.#viewMenu(),
     };
   }
@@ -55,7 +57,12 @@ export class Interview {
     return {
       "send again": () => ({ action: "retry" }),
       "done already": async () => {
-        const typed = await this.#ask("What the call gives the program, as JSON (null):");
+        const { schema } = this.#decision;
+        const draft = schema && harmless(JSON.stringify(blankOf(schema)));
+        const typed = await this.#ask(
+          `What the call gives the program, as JSON${schema ? "" : " (null)"}:`,
+          draft,
+        );
         return { action: "resolve", value: parseJson(typed || "null", "That") };
       },
       "fail the run": () => ({ action: "reject" }),

@@ -1,7 +1,7 @@
 import type { RunStatus, RunView } from "@reprise/contracts";
 import type { Cli } from "../cli.ts";
 import { EXIT, type ExitCode } from "../exit.ts";
-import { failureLines, headline, waitLines } from "../views/run.ts";
+import { caveatLines, failureLines, headline, waitLines } from "../views/run.ts";
 
 export const EXIT_BY_STATUS: Record<RunStatus, ExitCode> = {
   completed: EXIT.ok,
@@ -21,6 +21,7 @@ export function reportOutcome(
     const spell = (command: string) => cli.spell(command);
     cli.stderr.lines([headline(view), ...failureLines(view, options.code), ...waitLines(view, spell)]);
   }
+  cli.stderr.lines(caveatLines(view));
   if (cli.flags.json) cli.stdout.json(view);
   else if (view.status === "completed" || view.result !== undefined) cli.stdout.json(view.result ?? null);
 }

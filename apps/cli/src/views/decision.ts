@@ -1,5 +1,17 @@
-import type { Decision, Json, ShownCall } from "@reprise/contracts";
-import { bold, clip, count, cyan, dim, indent, type Line, linesOf, yellow } from "../terminal/text.ts";
+import type { ChangedRead, Decision, Json, ShownCall } from "@reprise/contracts";
+import {
+  bold,
+  clip,
+  count,
+  cyan,
+  dim,
+  green,
+  indent,
+  type Line,
+  linesOf,
+  red,
+  yellow,
+} from "../terminal/text.ts";
 import { relativeTime } from "./time.ts";
 
 const INLINE_CHARS_MAX = 80;
@@ -25,6 +37,15 @@ function argumentLines(name: string, value: Json, inFull: boolean): Line[] {
 function callLines({ tool, args, line }: ShownCall, inFull: boolean): Line[] {
   const lines = Object.entries(args).flatMap(([name, value]) => argumentLines(name, value, inFull));
   return [[bold(tool), dim(line === undefined ? "" : `  line ${line}`)], ...indent(lines)];
+}
+
+function changeLines({ tool, args, diff }: ChangedRead): Line[] {
+  const coloured = (line: string): Line =>
+    (line.startsWith("+") ? green : line.startsWith("-") ? red : dim)(line);
+  return [
+    [bold(tool), " ", dim(clip(JSON.stringify(args), RESULT_CHARS_MAX)), " has changed:"],
+    ...indent(diff.split("\n").map((line) => [dim("│ "), coloured(line)])),
+  ];
 }
 
 function questionLines({ question = "", choices = [], schema }: Decision): Line[] {
@@ -64,12 +85,13 @@ function titleOf({ kind, calls = [], layer, audience }: Decision): string {
 
 /** What is being decided. Unless `inFull`, long arguments are cut, and say so. */
 export function decisionLines(decision: Decision, inFull: boolean): Line[] {
-  const { id, kind, calls = [], upcoming = [], reason, expiresAt } = decision;
+  const { id, kind, calls = [], upcoming = [], changes = [], reason, expiresAt } = decision;
   const later = upcoming.map(({ tool, line }) => (line === undefined ? tool : `${tool} (line ${line})`));
   return [
     [yellow(titleOf(decision)), dim(`  ${id}, expires ${relativeTime(expiresAt)}`)],
     ...indent([
       ...(reason === undefined ? [] : quoted(reason)),
+      ...changes.flatMap(changeLines),
       ...(kind === "question" ? questionLines(decision) : []),
       ...(kind === "checkpoint" ? checkpointLines(decision) : []),
       ...calls.flatMap((call) => callLines(call, inFull)),

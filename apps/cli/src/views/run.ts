@@ -57,7 +57,20 @@ const briefly = (calls: readonly ShownCall[] = []): Line[] =>
   calls.map(({ tool, args }) => [tool, " ", dim(preview(args))]);
 
 export function laterWriteLines({ forkOf }: RunView): Line[] {
-  return section("The original made these writes later, and they stay made", briefly(forkOf?.laterWrites));
+  return [
+    ...section("The original made these writes later", briefly(forkOf?.laterWrites)),
+    ...section("The original has undone its work, with", briefly(forkOf?.laterUndos)),
+  ];
+}
+
+/** Where what was sent is not simply what the program says. */
+export function caveatLines({ editedCalls = [], warnings = [] }: RunView): Line[] {
+  const edits = editedCalls.map((call) => [
+    briefly([call]),
+    " in place of ",
+    dim(preview(call.requestedArgs)),
+  ]);
+  return [...section("Edited calls", edits), ...section("Warnings", warnings)];
 }
 
 /** What the run waits for, and how to give it that. */
@@ -102,6 +115,7 @@ export function runLines(view: RunView, spell: Spell): Line[] {
       results.map(({ tool, value }) => [tool, " ", dim(preview(value))]),
     ),
     ...laterWriteLines(view),
+    ...caveatLines(view),
     ...failureLines(view),
     ...waitLines(view, spell),
   ];

@@ -1,5 +1,12 @@
 // One form for each answer that needs more than a click.
-import { type Answer, type Decision, isJsonObject, type JsonObject } from "@reprise/contracts";
+import {
+  type Answer,
+  blankOf,
+  type Decision,
+  isJsonObject,
+  type JsonObject,
+  mayBeReads,
+} from "@reprise/contracts";
 import { type ReactNode, useMemo, useState } from "react";
 import { Field } from "../ui/field.tsx";
 import { revealHidden } from "../ui/reveal-hidden.ts";
@@ -84,7 +91,8 @@ export function EditForm({ decision: { calls = [] }, ...rest }: FormProps): Reac
   );
 }
 
-export function GrantForm({ decision: { calls = [] }, isFork, ...rest }: FormProps): ReactNode {
+export function GrantForm({ decision, isFork, ...rest }: FormProps): ReactNode {
+  const { calls = [] } = decision;
   const [remember, setRemember] = useState<Answer["remember"]>();
   const tools = [...new Set(calls.map(({ tool }) => tool))].join(", ");
   const read = (form: FormData): Answer => ({
@@ -104,7 +112,7 @@ export function GrantForm({ decision: { calls = [] }, isFork, ...rest }: FormPro
         <legend>Stop asking about {tools}</legend>
         {reach(undefined, "For some more calls in this run")}
         {!isFork && reach("always_allow", "In all later runs")}
-        {!isFork && reach("read_only", "In all later runs: it only reads")}
+        {!isFork && mayBeReads(decision) && reach("read_only", "In all later runs: it only reads")}
         {remember && <p className="muted">This changes the policy. You can undo it in Settings.</p>}
       </fieldset>
       {!remember && (
@@ -129,7 +137,7 @@ export function RetryForm({ decision: _decision, ...rest }: FormProps): ReactNod
   );
 }
 
-export function ResolveForm({ decision: _decision, ...rest }: FormProps): ReactNode {
+export function ResolveForm({ decision, ...rest }: FormProps): ReactNode {
   const read = (form: FormData): Answer => ({
     action: "resolve",
     value: parseJson(String(form.get("value")), "The result"),
@@ -142,7 +150,7 @@ export function ResolveForm({ decision: _decision, ...rest }: FormProps): ReactN
           name="value"
           className={styles.editor}
           rows={3}
-          defaultValue="null"
+          defaultValue={JSON.stringify(blankOf(decision.schema), null, 2)}
           spellCheck={false}
           autoFocus
         />

@@ -6,6 +6,7 @@ import { formatCount } from "../ui/format.ts";
 import { JsonView } from "../ui/json-view.tsx";
 import { Notice } from "../ui/states.tsx";
 import { ToolName } from "../ui/tool-name.tsx";
+import { ChangedReadView } from "./changed-read.tsx";
 import styles from "./decision.module.css";
 
 const CALLS_AT_FIRST = 5;
@@ -94,7 +95,7 @@ function Steps({ label, steps }: { label: string; steps: readonly PlannedStep[] 
 /** All that someone needs to know to decide. */
 export function DecisionDetails(props: { decision: Decision } & Partial<PendingDecision>): ReactNode {
   const { decision, sites, unasked = [], starting = [] } = props;
-  const { kind, reason, calls = [], upcoming = [], layer } = decision;
+  const { kind, reason, calls = [], upcoming = [], changes = [], layer } = decision;
   return (
     <>
       {kind === "in_doubt" ? (
@@ -108,6 +109,9 @@ export function DecisionDetails(props: { decision: Decision } & Partial<PendingD
       ) : (
         reason && <Notice tone="warning">{reason}</Notice>
       )}
+      {changes.map((change, index) => (
+        <ChangedReadView key={index} change={change} />
+      ))}
       <ShownCalls calls={calls} sites={sites} />
       {layer && Object.keys(layer.results).length > 0 && (
         <div className={styles.call}>

@@ -131,7 +131,8 @@ export function ForkDialog({ state, onClose }: { state: RunState; onClose: () =>
     <Dialog title="Fork this run" onClose={onClose}>
       <p className="muted">
         A new run shares this one's work up to a decision, and goes on with the answer that you give here. It
-        makes real calls, and this run's later writes stay made.
+        makes real calls. It asks before it repeats one of this run's later writes, or builds on work that
+        this run has undone.
       </p>
       <Field label="Decision">
         <select value={chosen} onChange={({ target }) => setChosen(target.value)}>

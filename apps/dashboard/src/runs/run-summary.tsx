@@ -42,7 +42,8 @@ function listTools(calls: readonly ShownCall[]): string {
 
 /** What nobody who opens the run should miss. */
 export function RunNotices({ state }: { state: RunState }): ReactNode {
-  const { status, error, forkOf, paused, doubtfulWrites, unsentWrites } = viewOf(state);
+  const { status, error, forkOf, paused, doubtfulWrites, unsentWrites, editedCalls, warnings } =
+    viewOf(state);
   return (
     <>
       {error && (
@@ -64,6 +65,16 @@ export function RunNotices({ state }: { state: RunState }): ReactNode {
       {unsentWrites && (
         <Notice tone="neutral">These writes were never sent: {listTools(unsentWrites)}.</Notice>
       )}
+      {editedCalls && (
+        <Notice tone="neutral">
+          These calls were edited after the program made them: {listTools(editedCalls)}.
+        </Notice>
+      )}
+      {warnings?.map((warning) => (
+        <Notice key={warning} tone="warning">
+          {warning}
+        </Notice>
+      ))}
       {paused && (
         <Notice tone="warning">This run is paused. It sends nothing new until it is resumed.</Notice>
       )}
@@ -72,7 +83,8 @@ export function RunNotices({ state }: { state: RunState }): ReactNode {
           A fork of <Link to={path`/runs/${forkOf.run}`}>run {shortId(forkOf.run)}</Link> at decision{" "}
           {forkOf.decision}.{" "}
           {forkOf.laterWrites.length > 0 &&
-            `The original's later writes stay made: ${listTools(forkOf.laterWrites)}.`}
+            `The original went on to make these writes: ${listTools(forkOf.laterWrites)}. `}
+          {forkOf.laterUndos && `It has undone its work with ${listTools(forkOf.laterUndos)}.`}
         </Notice>
       )}
     </>

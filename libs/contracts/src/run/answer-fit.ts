@@ -1,6 +1,7 @@
-import type { Answer, Decision } from "../decision.ts";
+import { type Answer, type Decision, mayBeReads } from "../decision.ts";
 import { type Json, type JsonObject, sameJson } from "../json.ts";
 import { SchemaChecker } from "../schema-checker.ts";
+import { blankOf } from "../schema-outline.ts";
 
 const ACTIONS: Record<Decision["kind"], readonly Answer["action"][]> = {
   approval: ["approve", "reject"],
@@ -18,6 +19,17 @@ function schemaMisfit(schema: JsonObject, value: Json): string | undefined {
   return fit.kind === "misfit"
     ? `The answer does not fit the schema: ${fit.problems}.`
     : `The question's schema cannot be checked: ${fit.reason}`;
+}
+
+const results = new SchemaChecker({ subject: "result", checksFormats: false });
+
+/** A result that the program cannot use makes it throw, as if the write had failed. */
+function resultMisfit({ schema }: Decision, value: Json = null): string | undefined {
+  const fit = schema && results.check(schema, value);
+  if (fit?.kind === "unchecked")
+    return `The result cannot be checked against the tool's output schema: ${fit.reason}`;
+  if (fit?.kind !== "misfit") return undefined;
+  return `The program needs the result that the tool would have given, such as ${JSON.stringify(blankOf(schema))}: ${fit.problems}.`;
 }
 
 function valueMisfit({ choices, schema }: Decision, value: Json | undefined): string | undefined {
@@ -46,5 +58,10 @@ export function answerMisfit(decision: Decision, answer: Answer): string | undef
   if (kind === "approval" && answer.value !== undefined && answer.value !== null) {
     return `An approval takes no "value". To edit the arguments, give "args".`;
   }
+  if (answer.remember === "read_only" && !mayBeReads(decision)) {
+    const tool = calls.find(({ declaresWrite }) => declaresWrite)?.tool;
+    return `${tool} declares that it writes, so it cannot be remembered as a read.`;
+  }
+  if (answer.action === "resolve") return resultMisfit(decision, answer.value);
   return answer.action === "answer" ? valueMisfit(decision, answer.value) : undefined;
 }

@@ -1,10 +1,23 @@
 import type { Verdict } from "../catalogue.ts";
 import type { EventOf } from "../journal-events.ts";
+import { type JsonObject, sameJson } from "../json.ts";
 import type { CallState, RunState } from "./state.ts";
 
 export function changeCall(state: RunState, id: string, change: Partial<CallState>): RunState {
   const call = state.calls.get(id);
   return call ? { ...state, calls: state.calls.set(id, { ...call, ...change }) } : state;
+}
+
+/** Replaces a call's arguments, and remembers what the program asked for. */
+export function editCall(state: RunState, id: string, args: JsonObject): RunState {
+  const call = state.calls.get(id);
+  if (!call) return state;
+  const requestedArgs = call.requestedArgs ?? call.args;
+  const isEdited = !sameJson(args, requestedArgs);
+  return {
+    ...changeCall(state, id, { args, requestedArgs: isEdited ? requestedArgs : undefined }),
+    editedCalls: isEdited ? state.editedCalls.add(id) : state.editedCalls.delete(id),
+  };
 }
 
 // A denied call is settled in the same batch; until then it is as unsendable as one that waits for a person.
@@ -20,18 +33,23 @@ export function requestCall(state: RunState, event: EventOf<"call.requested">): 
     calls: state.calls.set(id, call),
     openCalls: state.openCalls.add(id),
     openWrites: event.effect === "read" ? state.openWrites : state.openWrites.add(id),
+    partlyChecked: event.partlyChecked
+      ? state.partlyChecked.set(event.tool, event.partlyChecked)
+      : state.partlyChecked,
     grants: event.granted ? state.grants.update(event.tool, 1, (left) => left - 1) : state.grants,
   };
 }
 
 export function reviewCall(state: RunState, event: EventOf<"call.reviewed">): RunState {
-  const { call: id, effect, verdict, toolDigest, reason } = event;
+  const { call: id, effect, verdict, toolDigest, declaresWrite, reason, changes } = event;
   return {
     ...changeCall(state, id, {
       effect,
       verdict,
       toolDigest,
+      declaresWrite,
       reason,
+      ...(changes && { changes }),
       granted: false,
       phase: phaseUnder(verdict),
     }),

@@ -2,7 +2,7 @@ import type { List } from "immutable";
 import type { EventOf } from "../journal-events.ts";
 import { isJsonObject, type JsonObject } from "../json.ts";
 import type { ListedTask } from "../submission.ts";
-import { changeCall } from "./evolve-calls.ts";
+import { changeCall, editCall } from "./evolve-calls.ts";
 import { conclude } from "./evolve-decisions.ts";
 import type { RunState } from "./state.ts";
 import { heldCall, taskListOf } from "./steering.ts";
@@ -33,7 +33,7 @@ function modifyArgs(state: RunState, target: string, args: JsonObject): RunState
   const call = heldCall(state, target);
   if (!call) return { ...state, alteredSteps: state.alteredSteps.set(target, "modified") };
   const phase = call.verdict === "allow" ? "ready" : "gated";
-  return changeCall(state, call.id, { args, phase, origin: "modified", granted: false });
+  return changeCall(editCall(state, call.id, args), call.id, { phase, origin: "modified", granted: false });
 }
 
 export function acceptCommand(before: RunState, event: EventOf<"command.accepted">): RunState {

@@ -1,7 +1,7 @@
 import type { Answer, Decision, ShownCall } from "../decision.ts";
 import type { EventOf } from "../journal-events.ts";
 import type { CallOutcome, RunOutcome } from "../outcome.ts";
-import { changeCall } from "./evolve-calls.ts";
+import { changeCall, editCall } from "./evolve-calls.ts";
 import type { CallState, DecisionState, RunState } from "./state.ts";
 
 type Resolution = EventOf<"decision.resolved">;
@@ -20,9 +20,9 @@ export function needsPerson(state: RunState, decision: Decision, { confidence }:
 function changeCalls(
   state: RunState,
   { calls = [] }: Decision,
-  change: (index: number, call: ShownCall) => Partial<CallState>,
+  change: (call: ShownCall) => Partial<CallState>,
 ): RunState {
-  return calls.reduce((next, call, index) => changeCall(next, call.id, change(index, call)), state);
+  return calls.reduce((next, call) => changeCall(next, call.id, change(call)), state);
 }
 
 function changeQuestion(state: RunState, id: string | undefined, change: object): RunState {
@@ -69,19 +69,24 @@ function resolveApproval(state: RunState, decision: Decision, event: Resolution)
   const { action, args, grant } = event.answer;
   if (action !== "approve") {
     // Refusing to send a write again leaves it in doubt: an error would tell the program that it never happened.
-    return changeCalls(state, decision, (_index, { id, tool }) =>
+    return changeCalls(state, decision, ({ id, tool }) =>
       state.calls.get(id)?.wasSent
         ? { phase: "doubted", reason: refusalText("It was sent once, and sending it again", event) }
         : { phase: "decided", from: "rejection", outcome: permissionError(`The call to ${tool}`, event) },
     );
   }
-  const granted = grant === undefined ? [] : (decision.calls ?? []).map(({ tool }) => [tool, grant] as const);
+  const { calls = [], warnings = [] } = decision;
+  const edited = calls.reduce(
+    (next, { id }, index) => (args?.[index] ? editCall(next, id, args[index]) : next),
+    state,
+  );
   return {
-    ...changeCalls(state, decision, (index) => ({
-      phase: "ready",
-      ...(args?.[index] && { args: args[index] }),
-    })),
-    grants: granted.reduce((grants, [tool, calls]) => grants.set(tool, calls), state.grants),
+    ...changeCalls(edited, decision, () => ({ phase: "ready" })),
+    acceptedWarnings: state.acceptedWarnings.union(warnings),
+    grants:
+      grant === undefined
+        ? state.grants
+        : state.grants.merge(calls.map(({ tool }) => [tool, grant] as const)),
   };
 }
 
@@ -89,11 +94,14 @@ function resolveDoubt(state: RunState, decision: Decision, event: Resolution): R
   const { action, value = null } = event.answer;
   if (action === "retry") return changeCalls(state, decision, () => ({ phase: "ready" }));
   if (action === "resolve") {
-    return changeCalls(state, decision, () => ({
-      phase: "decided",
-      from: "person",
-      outcome: { kind: "value", value },
-    }));
+    return {
+      ...changeCalls(state, decision, () => ({
+        phase: "decided",
+        from: "person",
+        outcome: { kind: "value", value },
+      })),
+      resolvedWrites: state.resolvedWrites.concat((decision.calls ?? []).map(({ id }) => id)),
+    };
   }
   // The program must not see this as an error, or its retry loop would send the write again.
   const [call] = decision.calls ?? [];

@@ -17,14 +17,15 @@ const LEAVES_WAITING: ReadonlySet<RunEvent["type"]> = new Set([
 ]);
 
 /** A fork inherits results, but no permission, no pause and no duty to undo: those stay with the original. */
-function fork(state: RunState, { at, laterWrites }: EventOf<"run.forked">): RunState {
+function fork(state: RunState, { at, laterWrites, laterUndos }: EventOf<"run.forked">): RunState {
   const openedAt = (id: string): number => state.decisions.get(id)?.at ?? at;
   const openDecisions = state.openDecisions.map((decision) => ({
     ...decision,
     expiresAt: decision.expiresAt + Math.max(0, at - openedAt(decision.id)),
   }));
-  const regated = state.openCalls.reduce((next, id) => {
+  const regated = state.openCalls.reduce((before, id) => {
     const call = state.calls.get(id);
+    const next = changeCall(before, id, { changes: undefined });
     if (call?.phase !== "ready") return next;
     if (call.wasSent) return changeCall(next, id, { phase: "doubted" });
     return call.verdict === "ask" ? changeCall(next, id, { phase: "gated", granted: false }) : next;
@@ -32,8 +33,10 @@ function fork(state: RunState, { at, laterWrites }: EventOf<"run.forked">): RunS
   return {
     ...regated,
     laterWrites,
+    laterUndos,
     openDecisions,
     isPaused: false,
+    acceptedWarnings: state.acceptedWarnings.clear(),
     grants: state.grants.clear(),
     undos: state.undos.clear(),
   };
@@ -92,15 +95,18 @@ function apply(state: RunState, event: RunEvent): RunState {
       return initialState(event.submission);
     case "run.forked":
       return fork(state, event);
+    case "fork.updated":
+      return { ...state, laterWrites: event.laterWrites, laterUndos: event.laterUndos };
     case "run.planned":
       return { ...state, plans: [event.plan], scope: event.scope, runtime: event.runtime };
     case "run.claimed":
       return { ...state, epoch: event.epoch, claim: { executor: event.executor, lease: event.lease } };
     case "run.renewed":
     case "run.cached":
+    case "call.rechecked":
       return state;
     case "run.started":
-      return { ...state, seed: event.seed };
+      return { ...state, seed: event.seed, startedAt: event.at };
     case "run.waiting":
       return { ...state, isWaiting: true };
     case "run.released":

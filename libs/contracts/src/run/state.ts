@@ -1,7 +1,7 @@
 // A run's state is the fold of its journal. Persistent collections keep each step cheap in a run of 10,000 calls.
 import { List, Map, OrderedMap, OrderedSet, Set } from "immutable";
 import type { Command } from "../command.ts";
-import type { Answer, Audience, Decision, Question, ShownCall } from "../decision.ts";
+import type { Answer, Audience, ChangedRead, Decision, Question, ShownCall } from "../decision.ts";
 import type { Principal } from "../identity.ts";
 import type { EventOf } from "../journal-events.ts";
 import type { Json, JsonObject } from "../json.ts";
@@ -28,6 +28,10 @@ export interface CallState extends Omit<EventOf<"call.requested">, "type" | "at"
   readonly decision?: string | undefined;
   /** Why it is gated again, or in doubt. */
   readonly reason?: string | undefined;
+  /** What a person has been shown to have changed under it. It is not asked about twice. */
+  readonly changes?: readonly ChangedRead[] | undefined;
+  /** What the program asked for, if `args` are someone's edit. */
+  readonly requestedArgs?: JsonObject | undefined;
   readonly wasSent?: boolean;
   readonly outcome?: CallOutcome;
   readonly from?: EventOf<"call.settled">["from"];
@@ -82,13 +86,17 @@ export interface RunState {
   /** The runtime version that it was planned under. */
   readonly runtime: number;
   readonly scope?: readonly string[] | undefined;
+  /** For a fork: what its original did after the decision. */
   readonly laterWrites?: readonly ShownCall[];
+  readonly laterUndos?: readonly ShownCall[] | undefined;
 
   readonly epoch: number;
   readonly claim?: { readonly executor: string; readonly lease: string } | undefined;
   /** Claims in a row that added nothing to the journal. */
   readonly stalledClaims: number;
   readonly seed?: string;
+  /** For a fork, when its original started. */
+  readonly startedAt?: number;
   readonly isWaiting: boolean;
   readonly isPaused: boolean;
   /** Once set, the program gets no more input. */
@@ -101,6 +109,11 @@ export interface RunState {
   readonly calls: OrderedMap<string, CallState>;
   readonly openCalls: OrderedSet<string>;
   readonly openWrites: OrderedSet<string>;
+  /** Writes that were in doubt, and that a person said had happened. */
+  readonly resolvedWrites: List<string>;
+  readonly editedCalls: OrderedSet<string>;
+  /** For each tool whose arguments could be checked only in part, why. */
+  readonly partlyChecked: OrderedMap<string, string>;
   readonly questions: OrderedMap<string, OpenQuestion>;
   /** Capability calls that are not yet pinned to a version, and those that are, by call id. */
   readonly wantedCapabilities: OrderedMap<string, EventOf<"capability.requested">>;
@@ -113,6 +126,8 @@ export interface RunState {
   readonly decisions: OrderedMap<string, DecisionState>;
   readonly openDecisions: OrderedMap<string, Decision>;
   readonly announced: Set<string>;
+  /** The ids of the warnings that a person has seen, and approved all the same. */
+  readonly acceptedWarnings: Set<string>;
   /** How many more calls of each tool need no approval. */
   readonly grants: Map<string, number>;
   readonly commands: OrderedMap<string, CommandState>;
@@ -150,6 +165,9 @@ export function initialState(submission: Submission): RunState {
     calls: OrderedMap(),
     openCalls: OrderedSet(),
     openWrites: OrderedSet(),
+    resolvedWrites: List(),
+    editedCalls: OrderedSet(),
+    partlyChecked: OrderedMap(),
     questions: OrderedMap(),
     wantedCapabilities: OrderedMap(),
     capabilities: OrderedMap(),
@@ -159,6 +177,7 @@ export function initialState(submission: Submission): RunState {
     decisions: OrderedMap(),
     openDecisions: OrderedMap(),
     announced: Set(),
+    acceptedWarnings: Set(),
     grants: Map(),
     commands: OrderedMap(),
     injections: OrderedMap(),

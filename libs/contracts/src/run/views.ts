@@ -13,8 +13,16 @@ export function statusOf(state: RunState): RunStatus {
   return state.isWaiting ? "waiting" : "running";
 }
 
-export function showCall({ id, tool, args, line, toolDigest }: CallState): ShownCall {
-  return { id, tool, args, line, toolDigest };
+export function showCall(call: CallState): ShownCall {
+  const { id, tool, args, line, toolDigest, declaresWrite, requestedArgs } = call;
+  return { id, tool, args, line, toolDigest, declaresWrite, requestedArgs };
+}
+
+export function editedCallsOf({ editedCalls, calls }: RunState): NonNullable<RunView["editedCalls"]> {
+  return [...editedCalls].flatMap((id) => {
+    const call = calls.get(id);
+    return call?.requestedArgs ? [{ ...showCall(call), requestedArgs: call.requestedArgs }] : [];
+  });
 }
 
 const unlessEmpty = <Item>(items: Item[]): Item[] | undefined => (items.length > 0 ? items : undefined);
@@ -72,8 +80,14 @@ export function viewOf(state: RunState): RunView {
     createdAt: at,
     paused: state.isPaused || undefined,
     planVersion: state.plans.length || undefined,
+    editedCalls: unlessEmpty(editedCallsOf(state)),
+    warnings: unlessEmpty([...state.partlyChecked.values()]),
     proposal: state.proposal,
-    forkOf: forkOf && { ...forkOf, laterWrites: [...(state.laterWrites ?? [])] },
+    forkOf: forkOf && {
+      ...forkOf,
+      laterWrites: [...(state.laterWrites ?? [])],
+      laterUndos: unlessEmpty([...(state.laterUndos ?? [])]),
+    },
   };
 }
 

@@ -1,6 +1,15 @@
 // A decision as an elicitation form, and the form's result as an answer.
 import { type ElicitRequestFormParams, isSpecType } from "@modelcontextprotocol/server";
-import { type Answer, type Decision, isJsonObject, type Json, type JsonObject } from "@reprise/contracts";
+import {
+  type Answer,
+  blankOf,
+  type Decision,
+  isJsonObject,
+  type Json,
+  type JsonObject,
+  mayBeReads,
+  parseJson,
+} from "@reprise/contracts";
 import { z } from "zod";
 
 /** A person must see all that they approve, so a longer decision is left to the terminal rather than cut. */
@@ -25,6 +34,7 @@ const CHOICES = {
   approve: { action: "approve" },
   reject: { action: "reject" },
   retry: { action: "retry" },
+  "it happened": { action: "resolve" },
   "always allow": { action: "approve", remember: "always_allow" },
   "it only reads": { action: "approve", remember: "read_only" },
 } as const satisfies Record<string, Answer>;
@@ -77,7 +87,7 @@ function oneField(field: Fields["properties"][string], read: (entered: unknown) 
 
 function parseOrText(entered: unknown): unknown {
   try {
-    return JSON.parse(entered as string);
+    return parseJson(entered as string);
   } catch {
     return entered;
   }
@@ -104,17 +114,36 @@ function ofChoices(choices: readonly Json[]): Layout {
   return oneField({ type: "string", enum: labels }, (entered) => choices[labels.indexOf(entered as string)]);
 }
 
-function layoutOf({ kind, choices, schema }: Decision): Layout {
+function ofDoubt({ schema }: Decision): Layout {
+  const description = `As JSON, such as ${JSON.stringify(blankOf(schema))}`;
+  const result = { type: "string", title: "If it happened: its result", description } as const;
+  const { fields, read } = choosing(["it happened", "retry", "reject"], { result });
+  return {
+    fields,
+    read(content) {
+      const answer = read(content);
+      return answer?.action === "resolve"
+        ? { ...answer, value: parseOrText(content.result || "null") as Json }
+        : answer;
+    },
+  };
+}
+
+function layoutOf(decision: Decision): Layout {
+  const { kind, choices, schema } = decision;
   switch (kind) {
     case "approval":
       return {
-        ...choosing(["approve", "reject", "always allow", "it only reads"], { grant: GRANT }),
+        ...choosing(
+          ["approve", "reject", "always allow", ...(mayBeReads(decision) ? ["it only reads" as const] : [])],
+          { grant: GRANT },
+        ),
         declined: CHOICES.reject,
       };
     case "checkpoint":
       return { ...choosing(["approve", "reject"]), declined: CHOICES.reject };
     case "in_doubt":
-      return choosing(["retry", "reject"]);
+      return ofDoubt(decision);
     case "question":
       return choices ? ofChoices(choices) : ofSchema(schema ?? { type: "string" });
   }
@@ -122,7 +151,7 @@ function layoutOf({ kind, choices, schema }: Decision): Layout {
 
 function promptOf(
   run: string,
-  { kind, calls = [], upcoming = [], question, layer, reason }: Decision,
+  { kind, calls = [], upcoming = [], changes = [], question, layer, reason }: Decision,
 ): string {
   const heading = {
     approval: `Run ${run} asks to call:`,
@@ -135,6 +164,7 @@ function promptOf(
     calls.map(({ tool, args }) => `${tool} ${JSON.stringify(args, null, 2)}`),
     layer && Object.keys(layer.results).length > 0 ? `Results so far: ${JSON.stringify(layer.results)}` : [],
     reason ?? [],
+    changes.map(({ tool, args, diff }) => `${tool} ${JSON.stringify(args)} has changed:\n${diff}`),
     upcoming.length > 0 ? `Still to come: ${upcoming.map(({ tool }) => tool).join(", ")}` : [],
   ];
   return visible(parts.flat().join("\n\n"));

@@ -1,20 +1,13 @@
 // What a model should do next, in the words of the three tools.
-import {
-  type Decision,
-  isJsonObject,
-  type Json,
-  type RunError,
-  runPageUrl,
-  type RunView,
-} from "@reprise/contracts";
+import { type Decision, type RunError, runPageUrl, type RunView } from "@reprise/contracts";
 import type { McpSettings } from "../gateway.ts";
 import { startOf } from "./fit.ts";
 
 const EXCERPT_CHARS_MAX = 160;
 const MATCHED_CHARS_MAX = 1000;
 
-const EMPTY_OBJECT =
-  "The run is done. If you did not expect {}: a Map, a Set and a call without await are all returned as that.";
+const EDITED =
+  "A person changed the calls in editedCalls: args replaced your requestedArgs. Report what was really sent.";
 const NOT_LISTABLE = "mcp cannot be listed. discover finds tools, also by a server's name.";
 const NOT_AWAITED = "The run is done. If you did not expect null: a call gives a promise, so await it.";
 
@@ -58,15 +51,8 @@ function afterFailure({ error, results, doubtfulWrites }: RunView): string[] {
   ].flat();
 }
 
-/** What a Map, a Set or a promise turns into, at the top of a result or just below it. */
-function holdsEmptyObject(result: Json | undefined): boolean {
-  const isEmpty = (value: unknown): boolean => isJsonObject(value) && Object.keys(value).length === 0;
-  return typeof result === "object" && result !== null && [result, ...Object.values(result)].some(isEmpty);
-}
-
 /** Mistakes that throw nothing, and only leave the result empty. */
 function afterCompletion({ result }: RunView, code: string): string[] {
-  if (holdsEmptyObject(result)) return [EMPTY_OBJECT];
   if (/Object\.(keys|entries|values)\(mcp\b/.test(code)) return [NOT_LISTABLE];
   return result === null && /= *mcp\./.test(code) && !/\b(await|then)\b/.test(code) ? [NOT_AWAITED] : [];
 }
@@ -91,7 +77,7 @@ function forPerson(run: string, { spell, gatewayUrl }: McpSettings): string {
   );
 }
 
-export function adviceFor(view: RunView, settings: McpSettings, code = ""): string[] {
+function nextStep(view: RunView, settings: McpSettings, code: string): string[] {
   const { id, status, pending, paused } = view;
   if (status === "failed") return afterFailure(view);
   if (status === "completed") return afterCompletion(view, code);
@@ -101,4 +87,8 @@ export function adviceFor(view: RunView, settings: McpSettings, code = ""): stri
   if (pending[0]) return [forPerson(id, settings)];
   if (paused) return [`The run is paused: ${controlCall(id, "command", { command: { type: "resume" } })}.`];
   return [`The run is still going. Do not execute it again: call ${controlCall(id, "wait")}.`];
+}
+
+export function adviceFor(view: RunView, settings: McpSettings, code = ""): string[] {
+  return [...(view.editedCalls ? [EDITED] : []), ...nextStep(view, settings, code)];
 }

@@ -6,8 +6,8 @@ import {
   RefusedError,
   type RunEvent,
   type RunState,
-  showCall,
 } from "@reprise/contracts";
+import { sinceFork } from "./since-fork.ts";
 
 const ABOUT_EXECUTORS: ReadonlySet<RunEvent["type"]> = new Set([
   "run.claimed",
@@ -70,15 +70,10 @@ export function forkEvents(
   const submission = { ...whole.submission, run, at, by, forkOf, requestDigest: run };
   const kept = original.slice(1, cut).filter((event) => !ABOUT_EXECUTORS.has(event.type));
   const prefix: RunEvent[] = [{ type: "run.submitted", at, submission }, ...kept];
-  const atCut = foldRun(prefix);
-  const shared = writesUnderWay(atCut, original.slice(cut), at);
-  const isShared = (id: string): boolean =>
-    atCut.calls.get(id)?.wasSent === true || shared.some((event) => "call" in event && event.call === id);
-  const laterWrites = [...whole.calls.values()]
-    .filter((call) => call.wasSent && call.from !== "unsent" && !isShared(call.id))
-    .map(showCall);
+  const shared = writesUnderWay(foldRun(prefix), original.slice(cut), at);
+  const since = sinceFork({ events: original, state: whole }, [...prefix, ...shared]);
 
-  const events: RunEvent[] = [...prefix, { type: "run.forked", at, laterWrites }, ...shared];
+  const events: RunEvent[] = [...prefix, { type: "run.forked", at, ...since }, ...shared];
   if (answer.remember) throw new RefusedError("invalid_answer", "A fork cannot change the policy.");
   const decided = decideAnswer(foldRun(events), request, at);
   if (decided.kind === "refused") throw new RefusedError(decided.refusal.code, decided.refusal.message);

@@ -20,7 +20,7 @@ interface Fetched {
 }
 
 interface Parked extends Hint {
-  /** Nothing, if the server asked a question: only the real call may put that to a person. */
+  /** Nothing, if it failed or the server asked a question: only the real call may put that to a person. */
   readonly fetched: Promise<Fetched | undefined>;
   readonly cancel: AbortController;
 }
@@ -74,10 +74,14 @@ export class ReadAhead {
       if (this.#parked.size >= PARKED_MAX) return;
       this.#waiting.delete(key);
       const cancel = new AbortController();
-      const { tenant, run } = this.#writer.state.submission;
+      const { runtime, submission } = this.#writer.state;
+      const { tenant, run } = submission;
       const from = this.#writer.now();
-      const read = readUnasked(this.#toolbox, { tenant, run, ...hint, signal: cancel.signal });
-      const fetched = read.then((result) => result && { result, from, to: this.#writer.now() });
+      const read = readUnasked(this.#toolbox, { tenant, run, runtime, ...hint, signal: cancel.signal });
+      // Nobody may ever await it. If the fault lasts, the real call meets it too.
+      const fetched = read
+        .then((result) => result && { result, from, to: this.#writer.now() })
+        .catch(() => undefined);
       this.#parked.set(key, { ...hint, cancel, fetched });
     }
   }

@@ -1,9 +1,10 @@
 import type { CallState, JsonObject, Lookup, PermissionSet, RunState } from "@reprise/contracts";
 import type { Draft } from "../run/journal-writer.ts";
+import { partlyChecked } from "../tools/arguments.ts";
 import type { ResolvedTool, Toolbox } from "../tools/toolbox.ts";
 import { failure, judge } from "./judge.ts";
 
-export interface WantedCall extends Pick<CallState, "origin" | "node" | "line" | "step" | "within"> {
+export interface WantedCall extends Pick<CallState, "origin" | "raw" | "node" | "line" | "step" | "within"> {
   readonly call: string;
   readonly signature: string;
   readonly path: readonly string[];
@@ -45,8 +46,16 @@ export function requestEvents(
   const misfit = toolbox.checkArguments(tool, args);
   if (misfit)
     return [requested, { type: "call.settled", call, outcome: failure("ToolError", misfit), from: "unsent" }];
-  if (verdict === "allow") return [requested];
+  const checked = { ...requested, partlyChecked: partlyChecked(tool, args) };
+  if (verdict === "allow") return [checked];
 
   const isGranted = origin === "program" && state.grants.get(tool.id, 0) > 0;
-  return [{ ...requested, toolDigest: tool.digest, granted: isGranted || undefined }];
+  return [
+    {
+      ...checked,
+      toolDigest: tool.digest,
+      declaresWrite: tool.declaresWrite,
+      granted: isGranted || undefined,
+    },
+  ];
 }

@@ -7,6 +7,7 @@ import {
   pathOfTool,
   type Question,
   type RunState,
+  RUNTIME_VERSION,
 } from "@reprise/contracts";
 import type { Draft, JournalWriter } from "../run/journal-writer.ts";
 import type { ResolvedTool, Toolbox, ToolResult } from "../tools/toolbox.ts";
@@ -14,6 +15,7 @@ import { changeSince, type Failure, failure, judge } from "./judge.ts";
 import type { ReadAhead } from "./read-ahead.ts";
 import { Abandoned, callWithRetries, outcomeOf } from "./retry.ts";
 import type { Shortcut } from "./shortcut.ts";
+import type { WriteChecks } from "./write-checks.ts";
 
 /** The call was about to leave when the run was paused, ended or let go, or its arguments were changed. */
 class Withheld extends Error {}
@@ -22,6 +24,7 @@ export interface SenderParts {
   readonly writer: JournalWriter;
   readonly toolbox: Toolbox;
   readonly readAhead: ReadAhead;
+  readonly writeChecks: WriteChecks;
   readonly shortcuts: readonly Shortcut[];
   isDraining(): boolean;
   ask(call: string, question: Question): Promise<Json | undefined>;
@@ -50,6 +53,8 @@ export class Sender {
   readonly #visited = new Set<string>();
   /** Writes wait for the log and reads do not, so without this a read could overtake the write before it. */
   #writesDeparted: Promise<void> = Promise.resolve();
+  /** Some writes wait for a read to be made again, and those after them must not overtake them. */
+  #writesChecked: Promise<unknown> = Promise.resolve();
 
   constructor(parts: SenderParts) {
     this.#parts = parts;
@@ -128,7 +133,7 @@ export class Sender {
   async #fly(flight: Flight, turn: Promise<void>): Promise<Draft> {
     const { readAhead, toolbox, writer } = this.#parts;
     const { call } = flight;
-    const early = call.effect === "read" ? readAhead.take(call.tool, call.args) : undefined;
+    const early = call.effect === "read" && !call.raw ? readAhead.take(call.tool, call.args) : undefined;
     flight.cancel.signal.addEventListener("abort", () => early?.cancel.abort());
 
     const lookup = await toolbox.resolve(writer.state.submission.tenant, pathOfTool(call.tool));
@@ -171,6 +176,7 @@ export class Sender {
       effect: tool.effect,
       verdict,
       toolDigest: tool.digest,
+      declaresWrite: tool.declaresWrite,
       reason,
     };
   }
@@ -186,9 +192,11 @@ export class Sender {
   }
 
   async #read(flight: Flight, tool: ResolvedTool): Promise<Draft> {
-    const { id: call, args } = flight.call;
+    const { id: call, args, raw } = flight.call;
     const keepers: ((value: Json) => void)[] = [];
-    for (const shortcut of this.#parts.shortcuts) {
+    // What is kept is a value as today's runtime makes it.
+    const isPlain = !raw && this.#parts.writer.state.runtime === RUNTIME_VERSION;
+    for (const shortcut of isPlain ? this.#parts.shortcuts : []) {
       const found = await shortcut.lookUp({ state: this.#parts.writer.state, tool, args });
       if ("value" in found) {
         return {
@@ -208,6 +216,15 @@ export class Sender {
   async #write(flight: Flight, tool: ResolvedTool): Promise<Draft> {
     const { writer } = this.#parts;
     const { id: call, args } = flight.call;
+    const checking = this.#parts.writeChecks.objection(flight.call, tool, flight.cancel.signal);
+    const checks = Promise.all([checking, this.#writesChecked]);
+    this.#writesChecked = checks.then(
+      () => {},
+      () => {},
+    );
+    const [objection] = await checks;
+    if (objection) return objection;
+
     let hasIntent = false;
     const beforeSend = async (): Promise<void> => {
       if (!hasIntent) {
@@ -251,6 +268,8 @@ export class Sender {
       tool: tool.id,
       digest: tool.digest,
       args: call.args,
+      raw: call.raw,
+      runtime: this.#parts.writer.state.runtime,
       signal: cancel.signal,
       continuesSession,
       beforeSend,

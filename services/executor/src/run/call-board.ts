@@ -16,6 +16,7 @@ import { SessionOrder } from "./session-order.ts";
 export interface BoardParts extends Omit<SenderParts, "ask" | "onLanded"> {
   /** Whether a call that is ready may leave from this executor. */
   mayStart(call: CallState): boolean;
+  openDoubt(call: CallState): void;
   play(move: Move): void;
   onChange(): void;
 }
@@ -97,6 +98,7 @@ export class CallBoard {
       const move = call && callMove(state, call);
       if (!call || !move) continue;
       if (move.kind === "record" || move.kind === "decide") this.#parts.play(move);
+      else if (move.kind === "doubt") this.#parts.openDoubt(call);
       else if (move.kind === "gate") gated.set(id, call);
       else if ((!call.stateful || firsts.includes(id)) && this.#parts.mayStart(call)) this.sender.send(call);
     }

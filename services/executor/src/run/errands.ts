@@ -1,15 +1,20 @@
-import { type EventOf, handOffs, pathOfTool } from "@reprise/contracts";
+import { type CallState, type EventOf, handOffs, pathOfTool, type RunState } from "@reprise/contracts";
 import { bindCapability, pinEvent } from "../calls/pin-capability.ts";
 import { requestEvents } from "../calls/request-events.ts";
 import type { Engine } from "./engine.ts";
 import type { Draft, JournalWriter } from "./journal-writer.ts";
 import { lateUndos, mayHaveLateUndos } from "./late-undos.ts";
+import { callMove } from "./next-move.ts";
+import { doubt, opening } from "./open-decisions.ts";
 import { undoCallId } from "./wind-down.ts";
 
 export interface ErrandListener {
   onDone(): void;
   onFault(error: unknown): void;
 }
+
+/** A function, where the entries depend on the state at the very moment that they are recorded. */
+type Entries = readonly Draft[] | ((state: RunState) => readonly Draft[]);
 
 const LATE_UNDOS = "late undos";
 
@@ -71,6 +76,21 @@ export class Errands {
     });
   }
 
+  /** The decision holds the tool's output schema, so that a result that a person gives can be checked. */
+  openDoubt({ id, tool }: CallState): void {
+    const { toolbox, context } = this.#engine;
+    this.#start(`doubt ${id}`, async () => {
+      const lookup = await toolbox.resolve(this.#writer.state.submission.tenant, pathOfTool(tool));
+      const outputSchema = lookup.kind === "found" ? lookup.found.outputSchema : undefined;
+      return (state) => {
+        const call = state.calls.get(id);
+        if (!call || callMove(state, call)?.kind !== "doubt") return [];
+        const expiresAt = this.#writer.now() + context.config.decisions.expireAfterMs;
+        return [opening(state, doubt(call, outputSchema), expiresAt)];
+      };
+    });
+  }
+
   announceDecisions(): void {
     const { config, messenger } = this.#engine.context;
     if (!config.decisions.webhook) return;
@@ -90,12 +110,13 @@ export class Errands {
     this.#isClosed = true;
   }
 
-  #start(id: string, work: () => Promise<readonly Draft[]>): void {
+  #start(id: string, work: () => Promise<Entries>): void {
     if (this.#underWay.has(id)) return;
     this.#underWay.add(id);
-    const finish = (events: readonly Draft[]): void => {
+    const finish = (entries: Entries): void => {
       this.#underWay.delete(id);
       if (this.#isClosed || this.#writer.state.endedAt !== undefined) return;
+      const events = typeof entries === "function" ? entries(this.#writer.state) : entries;
       for (const event of events) this.#writer.record(event);
       this.#listener.onDone();
     };

@@ -2,6 +2,7 @@ import { randomBytes } from "node:crypto";
 import { decideExpiries, limitError, nextDeadline, type RunEvent, type RunState } from "@reprise/contracts";
 import type { Journal } from "@reprise/journal";
 import { ReadAhead } from "../calls/read-ahead.ts";
+import { WriteChecks } from "../calls/write-checks.ts";
 import { Alarm } from "./alarm.ts";
 import { CallBoard } from "./call-board.ts";
 import type { Engine } from "./engine.ts";
@@ -50,6 +51,7 @@ export class HeldRun {
       writer,
       toolbox,
       readAhead,
+      writeChecks: new WriteChecks(writer, toolbox, engine.journals),
       shortcuts,
       onFault,
       isDraining: () => this.#isDraining,
@@ -58,6 +60,7 @@ export class HeldRun {
         this.#owesResume ||= needsResume;
         return !this.#isDraining && !needsResume;
       },
+      openDoubt: (call) => this.#errands.openDoubt(call),
       play: (move) => this.#play(move),
       onChange: () => this.#alarm.ring(),
     });

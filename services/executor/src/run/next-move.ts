@@ -3,13 +3,13 @@ import type { CallOutcome, CallState, RunState } from "@reprise/contracts";
 import { maySend } from "../calls/sender.ts";
 import { MAIN, splitCallId } from "../guest/inputs.ts";
 import type { Draft } from "./journal-writer.ts";
-import { checkpoint, type DecisionContent, doubt, questionFrom } from "./open-decisions.ts";
+import { checkpoint, type DecisionContent, questionFrom } from "./open-decisions.ts";
 
 export type Move =
   | { readonly kind: "record"; readonly event: Draft }
   | { readonly kind: "decide"; readonly content: DecisionContent };
 
-export type CallMove = Move | { readonly kind: "send" | "gate" };
+export type CallMove = Move | { readonly kind: "send" | "gate" | "doubt" };
 
 export interface ProgramStatus {
   readonly heldAt: number | undefined;
@@ -36,7 +36,7 @@ export function callMove(state: RunState, call: CallState): CallMove | undefined
       if (call.effect === "idempotent" && maySend(state, call)) return { kind: "send" };
       return record({ type: "call.doubted", call: call.id, reason: INTERRUPTED });
     case "doubted":
-      return mayAsk ? { kind: "decide", content: doubt(call) } : undefined;
+      return mayAsk ? { kind: "doubt" } : undefined;
     case "decided":
       return (
         call.outcome &&

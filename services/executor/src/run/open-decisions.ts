@@ -4,15 +4,19 @@ import {
   callsAhead,
   type CallState,
   type Decision,
+  type JsonObject,
   nextDecisionId,
   previewOutcome,
   type Question,
   type RunState,
   showCall,
 } from "@reprise/contracts";
+import { forkNote, listed, warningsFor } from "../calls/warnings.ts";
 import type { Draft } from "./journal-writer.ts";
 
 const RESULTS_MAX = 20;
+const CHANGED = "What the program read has changed while it waited. Writing now may overwrite that change.";
+const WHOLE_RESULT = { type: "object", properties: { content: { type: "array" } }, required: ["content"] };
 
 export type DecisionContent = Omit<Decision, "id" | "expiresAt">;
 
@@ -21,18 +25,29 @@ export function opening(state: RunState, content: DecisionContent, expiresAt: nu
 }
 
 export function approval(state: RunState, calls: readonly CallState[]): DecisionContent {
-  const reason = calls.find((call) => call.reason !== undefined)?.reason;
+  const warnings = calls.flatMap((call) => warningsFor(state, call));
+  const changes = calls.flatMap((call) => call.changes ?? []);
+  const reason = [
+    calls.find((call) => call.reason !== undefined)?.reason,
+    changes.length > 0 && CHANGED,
+    listed([...new Set(warnings.map(({ message }) => message))], " "),
+    forkNote(state),
+    ...new Set(calls.map((call) => call.partlyChecked)),
+  ];
   return {
     kind: "approval",
     audience: "person",
     calls: calls.map(showCall),
     upcoming: callsAhead(state, ({ verdict }) => verdict === "ask"),
-    reason,
+    reason: reason.filter(Boolean).join(" ") || undefined,
+    ...(warnings.length > 0 && { warnings: [...new Set(warnings.map(({ id }) => id))] }),
+    ...(changes.length > 0 && { changes }),
   };
 }
 
-export function doubt(call: CallState): DecisionContent {
-  return { kind: "in_doubt", audience: "person", calls: [showCall(call)], reason: call.reason };
+export function doubt(call: CallState, outputSchema: JsonObject | undefined): DecisionContent {
+  const schema = call.raw ? WHOLE_RESULT : outputSchema;
+  return { kind: "in_doubt", audience: "person", calls: [showCall(call)], reason: call.reason, schema };
 }
 
 export function questionFrom(call: string, audience: Audience, question: Question): DecisionContent {

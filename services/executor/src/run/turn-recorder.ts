@@ -109,7 +109,7 @@ export class TurnRecorder {
 
   #callEvents(strand: string, request: CallRequest, lookup: Lookup<ResolvedTool>): Draft[] {
     const { state } = this.#writer;
-    const { id: call, signature, path, args, within } = request;
+    const { id: call, signature, path, args, raw, within } = request;
     const { node, step } = strand === MAIN ? request : { node: undefined, step: undefined };
     const line = step === undefined ? this.#lineOf(node) : undefined;
     const wanted = {
@@ -117,6 +117,7 @@ export class TurnRecorder {
       signature,
       path,
       args,
+      raw,
       node,
       line,
       step,

@@ -1,27 +1,48 @@
-import { DEFAULT_TENANT, type JsonObject, SchemaChecker } from "@reprise/contracts";
+import { DEFAULT_TENANT, type JsonObject, SchemaChecker, type SchemaFit } from "@reprise/contracts";
 import { ThreadDebts } from "@reprise/service";
 import { inputType } from "@reprise/signatures";
 import type { ResolvedTool } from "./toolbox.ts";
 
 /** Just enough of a type for a model to mend its call. `discover` gives the whole signature. */
 const EXPECTED_CHARS_MAX = 1000;
+const REASON_CHARS_MAX = 300;
 
 const inputs = new SchemaChecker({ subject: "input", checksFormats: false });
 /** Each check has a time-out, but a run can ask for thousands. */
 const debts = new ThreadDebts();
 
-/** A call is checked when it is made and again when it is sent, and a check under a watchdog is not cheap. */
-const fitting = new WeakMap<JsonObject, JsonObject>();
+const OVERDRAWN: SchemaFit = {
+  kind: "unchecked",
+  reason: "This tenant's schemas have lately been too slow to check. Try again in a minute.",
+};
 
-export function checkArguments(
-  tool: Pick<ResolvedTool, "id" | "tenant" | "inputSchema">,
-  args: JsonObject,
-): string | undefined {
-  const { tenant = DEFAULT_TENANT } = tool;
-  if (fitting.get(args) === tool.inputSchema || debts.isOverdrawn(tenant, performance.now()))
-    return undefined;
-  const fit = debts.spend(tenant, () => inputs.check(tool.inputSchema, args));
-  // Refusing what cannot be checked would make the tool unusable, and its server checks for itself.
-  if (fit.kind !== "misfit") return void fitting.set(args, tool.inputSchema);
+type Checked = Pick<ResolvedTool, "id" | "tenant" | "inputSchema">;
+
+/** A call is checked when it is made and again when it is sent, and a check under a watchdog is not cheap. */
+const checked = new WeakMap<JsonObject, { readonly schema: JsonObject; readonly fit: SchemaFit }>();
+
+function fitOf({ tenant = DEFAULT_TENANT, inputSchema: schema }: Checked, args: JsonObject): SchemaFit {
+  const known = checked.get(args);
+  if (known?.schema === schema) return known.fit;
+  if (debts.isOverdrawn(tenant, performance.now()) && !inputs.isQuick(schema)) return OVERDRAWN;
+  const fit = debts.spend(tenant, () => inputs.check(schema, args));
+  checked.set(args, { schema, fit });
+  return fit;
+}
+
+/** Says why the arguments may not be sent, or nothing if they may. */
+export function checkArguments(tool: Checked, args: JsonObject): string | undefined {
+  const fit = fitOf(tool, args);
+  if (fit.kind === "unchecked") {
+    return `The arguments for ${tool.id} could not be checked against its schema, so it was not called. ${fit.reason}`;
+  }
+  if (fit.kind !== "misfit") return undefined;
   return `Wrong arguments for ${tool.id}: ${fit.problems}. Expected ${inputType(tool.inputSchema, EXPECTED_CHARS_MAX)}`;
+}
+
+/** For arguments that have passed `checkArguments`: says so if a fault in the schema kept a part of it from them. */
+export function partlyChecked(tool: Checked, args: JsonObject): string | undefined {
+  const fit = checked.get(args)?.fit;
+  if (fit?.kind !== "fits_outline") return undefined;
+  return `The input schema of ${tool.id} is faulty, so only names, types and choices were checked: ${fit.reason.slice(0, REASON_CHARS_MAX)}`;
 }
