@@ -61,7 +61,6 @@ describe("run", () => {
     [["run", "absent.ts"], "Cannot read absent.ts: there is no such file."],
     [["run", "."], "it is a folder"],
     [["run", "-", "--args", "{id: 1}"], "--args is not JSON"],
-    [["run", "-", "--args", '{"id": 12345678901234567890}'], '"id" is too large for a number'],
     [["run", "-", "--args", '{"n": 1e999}'], '"n" is too large for a number'],
     [["run", "-", "--fusion", "most"], "none, sequential, full"],
     [["run", "-", "--cpu-ms", "1e3"], "Give a whole number"],

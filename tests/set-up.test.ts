@@ -1,68 +1,11 @@
-import {
-  existsSync,
-  lstatSync,
-  mkdirSync,
-  readdirSync,
-  readFileSync,
-  statSync,
-  symlinkSync,
-  writeFileSync,
-} from "node:fs";
-import { dirname, join } from "node:path";
-import { PassThrough } from "node:stream";
-import { loadConfig } from "@reprise/config";
-import { freePort, Lab, tempFolder, until } from "@reprise/testing";
+import { existsSync, lstatSync, readdirSync, readFileSync, statSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { freePort, Lab, until } from "@reprise/testing";
 import { parse } from "jsonc-parser";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { AuthorizationServer } from "../services/executor/src/tools/fixtures/authorization-server.ts";
 import { MockServer } from "../services/executor/src/tools/fixtures/mock-server.ts";
-import { main } from "../apps/cli/src/main.ts";
-import { clientFiles } from "../apps/cli/src/set-up/clients.ts";
-
-function user() {
-  const folder = tempFolder();
-  onTestFinished(() => folder.remove());
-  const [home, cwd] = [join(folder.path, "home"), join(folder.path, "my project")];
-  mkdirSync(cwd);
-  const env: NodeJS.ProcessEnv = { HOME: home };
-  function start(args: string[], typed?: string) {
-    const seen = { stdout: "", stderr: "" };
-    const stream = (name: keyof typeof seen) =>
-      Object.assign(
-        new PassThrough().on("data", (chunk) => (seen[name] += chunk)),
-        { isTTY: name === "stderr" && typed !== undefined },
-      );
-    const stdin = Object.assign(new PassThrough(), { isTTY: typed !== undefined });
-    stdin.write(typed ?? "");
-    const host = {
-      stdin,
-      stdout: stream("stdout"),
-      stderr: stream("stderr"),
-      env,
-      cwd: () => cwd,
-      on() {},
-      off() {},
-    };
-    return { seen, ended: main(args, host).then((code) => ({ code, ...seen })) };
-  }
-  return {
-    cwd,
-    env,
-    start,
-    desktop: clientFiles({ cwd, home, env, platform: process.platform }).get("claude-desktop")![0]!,
-    reprise: (...args: string[]) => start(args).ended,
-    config: () => loadConfig({ cwd, env }),
-    write(name: string, content: string | Uint8Array | object) {
-      const file = name.startsWith("/") ? name : join(cwd, name);
-      mkdirSync(dirname(file), { recursive: true });
-      writeFileSync(
-        file,
-        typeof content === "string" || content instanceof Uint8Array ? content : JSON.stringify(content),
-      );
-      return file;
-    },
-  };
-}
+import { user } from "./support/user.ts";
 
 describe("reprise init", () => {
   it("imports every client's servers under a safe policy, and leaves the clients alone", async () => {

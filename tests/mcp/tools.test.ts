@@ -228,7 +228,7 @@ test("a gateway that stops gives a waiting agent its handle", async () => {
 test.each([
   ['{"jsonrpc": "2.0", ', 400, -32_700, /not JSON/],
   [`${"[".repeat(600)}${"]".repeat(600)}`, 413, -32_600, /nested too deeply/],
-  ['{"jsonrpc": "2.0", "id": 12345678901234567890}', 400, -32_600, /too many digits/],
+  [`${"[".repeat(20_000)}12345678901234567890${"]".repeat(20_000)}`, 413, -32_600, /nested too deeply/],
 ])("a body that cannot be read is JSON-RPC's own error (%#)", async (body, status, code, message) => {
   const headers = { authorization: `Bearer ${OPERATOR_KEY}`, "content-type": "application/json" };
   const response = await fetch(`${system.client.url}/mcp`, { method: "POST", headers, body });

@@ -2,10 +2,12 @@
 import { existsSync } from "node:fs";
 import { isAbsolute, resolve } from "node:path";
 import { isJsonObject, type Json, type JsonObject } from "@reprise/contracts";
-import type { Environment } from "@reprise/layout";
+import { type Environment, isUsersFile } from "@reprise/layout";
+import { type Limits, limitsOf } from "./client-rules.ts";
+import { readClientSettings, type Refusal } from "./client-settings.ts";
 import { ConfigError } from "./config-error.ts";
 import { serverNameProblem } from "./config.ts";
-import { inputDefaults, isReprise, workspaceOf, type WrittenServer, writtenServers } from "./dialects.ts";
+import { clientOf, isReprise, scopeOf, workspaceOf, writtenEntries, type WrittenServer } from "./dialects.ts";
 import { partOf, readDocument } from "./document.ts";
 import { CLIENT_ONLY_KEYS, isDisabled, parseServer } from "./servers.ts";
 import { pinVariables, type Scope } from "./variables.ts";
@@ -13,11 +15,19 @@ import { pinVariables, type Scope } from "./variables.ts";
 export interface FoundServer {
   /** A name that Reprise allows, which is nearly always the client's. */
   readonly name: string;
+  readonly file: string;
+  readonly client: string;
+  /** Of one client's servers with one name, it uses the one with the highest. */
+  readonly precedence: number;
   /** Where the client's file has it. */
   readonly path: readonly string[];
   /** As it must be written in a file in the target folder. Variables stay variables. */
   readonly entry: JsonObject;
   readonly isDisabled: boolean;
+  /** What the client's deny and ask rules ask of its policy. */
+  readonly limits: Limits;
+  /** Why the client's settings do not let it be enabled. */
+  readonly restriction: string | undefined;
   /** Why Reprise cannot use it as it is. */
   readonly problem?: string;
   /** Whether the entry spells out a secret. */
@@ -65,20 +75,45 @@ function portable(entry: unknown, scope: Scope, isMoving: boolean): JsonObject {
   return isMoving ? anchored(pinned, scope.folder) : pinned;
 }
 
-/** Reads a client's file, or Reprise's own. Throws a `ConfigError` only if the file as a whole cannot be read. */
+const PRECEDENCE = { rejectedProject: 0, user: 1, project: 2, local: 3 };
+
+function precedenceOf({ path }: WrittenServer, isUsers: boolean, refusal: Refusal | undefined): number {
+  if (refusal?.key === "disabledMcpjsonServers") return PRECEDENCE.rejectedProject;
+  if (path[0] === "projects") return PRECEDENCE.local;
+  return isUsers ? PRECEDENCE.user : PRECEDENCE.project;
+}
+
+function restrictionOf(refusal: Refusal | undefined, { deniedPattern }: Limits): string | undefined {
+  if (refusal) return `It is refused by ${refusal.key} in ${refusal.file}.`;
+  return (
+    deniedPattern &&
+    `The client denies ${deniedPattern}. Deny those tools by name under permissions, then enable it.`
+  );
+}
+
+/** Reads a client's file, or Reprise's own. Throws a `ConfigError` only if it, or the client's settings, cannot be read. */
 export function findServers(file: string, { cwd, env, target }: ImportScope): WrittenServers {
   const document = readDocument(file);
-  const scope = { env, folder: workspaceOf(file, cwd, env), inputs: inputDefaults(document.data) };
+  const scope = scopeOf(file, document, cwd, env);
+  const settings = readClientSettings(file, document, scope);
   const isMoving = scope.folder !== workspaceOf(target, cwd, env);
-  const written = writtenServers(document, cwd);
+  const written = writtenEntries(document, cwd);
   const servers = written
     .filter(({ entry }) => !isReprise(entry))
-    .map(({ name, path, entry }): FoundServer => {
+    .map((server): FoundServer => {
+      const { name, path, entry } = server;
+      const refusal = settings.refusalOf(server);
+      const limits = limitsOf(settings.rules, name);
       const found = {
         name: allowedName(name),
+        file,
+        client: clientOf(file),
+        precedence: precedenceOf(server, isUsersFile(file, env), refusal),
         path,
         entry: portable(entry, scope, isMoving),
-        isDisabled: isDisabled(entry),
+        isDisabled: isDisabled(entry) || refusal !== undefined,
+        limits,
+        restriction: restrictionOf(refusal, limits),
       };
       try {
         const { secrets } = parseServer(partOf(document, path, entry), scope);

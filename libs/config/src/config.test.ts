@@ -2,7 +2,7 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { afterEach, beforeEach, describe, expect, it } from "vitest";
-import { ConfigError, decodeText, loadConfig, parseConfig } from "./index.ts";
+import { ConfigError, loadConfig, parseConfig } from "./index.ts";
 
 let cwd: string;
 beforeEach(() => void (cwd = mkdtempSync(join(tmpdir(), "reprise config-"))));
@@ -172,23 +172,6 @@ describe("clients' dialects", () => {
       headers: { Authorization: `Basic ${btoa("ana:p@ss")}` },
     });
     expect(b?.secrets).toEqual(expect.arrayContaining([btoa("ana:p@ss"), "in-query"]));
-  });
-});
-
-describe("text as it is saved", () => {
-  const text = "mcpServers:\n  café: { command: é }\n";
-  const utf16 = (body: string) => Buffer.from(body, "utf16le");
-  it.each([
-    ["a byte-order mark and CRLF", Buffer.from(`\uFEFF${text.replaceAll("\n", "\r\n")}`)],
-    ["CR", Buffer.from(text.replaceAll("\n", "\r"))],
-    ["UTF-16LE", utf16(`\uFEFF${text}`)],
-    ["UTF-16BE", utf16(`\uFEFF${text}`).swap16()],
-    ["UTF-16LE with no mark", utf16(text)],
-    ["UTF-16BE with no mark", utf16(text).swap16()],
-    ["Windows-1252", Buffer.from(text, "latin1")],
-  ])("is the same with %s", (_form, bytes) => {
-    expect(decodeText(bytes)).toBe(text);
-    expect(load("reprise.yaml", bytes).mcpServers.café).toMatchObject({ command: "é" });
   });
 });
 

@@ -4,6 +4,7 @@ import { isJsonObject, type JsonObject } from "@reprise/contracts";
 import { DEFAULT_PORT, type Environment, isUsersFile } from "@reprise/layout";
 import { ConfigError, type KeyPath } from "./config-error.ts";
 import type { Document } from "./document.ts";
+import type { Scope } from "./variables.ts";
 
 const CLIENT_FILE = /^(claude_desktop_config|\.claude|\.?mcp|mcp_config|\w*settings)\.jsonc?$/i;
 const EDITOR_FOLDERS = new Set([".vscode", ".cursor"]);
@@ -15,7 +16,7 @@ export interface WrittenServer {
   readonly entry: unknown;
 }
 
-function valueAt(data: unknown, path: KeyPath): unknown {
+export function valueAt(data: unknown, path: KeyPath): unknown {
   return path.reduce<unknown>(
     (inner, key) => (isJsonObject(inner) && Object.hasOwn(inner, key) ? inner[String(key)] : undefined),
     data,
@@ -39,21 +40,41 @@ export function workspaceOf(file: string, cwd: string, env: Environment): string
   return EDITOR_FOLDERS.has(basename(folder)) ? dirname(folder) : folder;
 }
 
-/** Every server in the document, disabled or not. Claude Code's servers for the project `cwd` come last, and win. */
-export function writtenServers(document: Document, cwd: string): WrittenServer[] {
+export function scopeOf(file: string, { data }: Document, cwd: string, env: Environment): Scope {
+  return { env, folder: workspaceOf(file, cwd, env), inputs: inputDefaults(data) };
+}
+
+/** The same for all the files of one client. */
+export function clientOf(file: string): string {
+  if ([".mcp.json", ".claude.json"].includes(basename(file))) return "claude-code";
+  if (basename(dirname(file)) === ".cursor" && basename(file) === "mcp.json") return "cursor";
+  return /(\.vscode|\bCode[^/\\]*[/\\]User)$/.test(dirname(file)) ? "vscode" : file;
+}
+
+/** A folder as Claude Code writes it under `projects`. */
+export function projectKey(folder: string): string {
+  return folder.replaceAll("\\", "/");
+}
+
+/** Every entry in the document, disabled or not. Claude Code's servers for the project `cwd` come last. */
+export function writtenEntries(document: Document, cwd: string): WrittenServer[] {
   const blocks = [
     ["mcpServers"],
     ["servers"],
     ["mcp", "servers"],
-    ["projects", cwd.replaceAll("\\", "/"), "mcpServers"],
+    ["projects", projectKey(cwd), "mcpServers"],
   ];
-  const servers = blocks.flatMap((path) => {
+  return blocks.flatMap((path) => {
     const block = valueAt(document.data, path) ?? {};
     if (!isJsonObject(block))
       throw new ConfigError("Expected a map from names to servers.", document.placeOf(path));
     return Object.entries(block).map(([name, entry]) => ({ name, path: [...path, name], entry }));
   });
-  return [...new Map(servers.map((server) => [server.name, server])).values()];
+}
+
+/** Of the entries with one name, the last. */
+export function writtenServers(document: Document, cwd: string): WrittenServer[] {
+  return [...new Map(writtenEntries(document, cwd).map((server) => [server.name, server])).values()];
 }
 
 export function inputDefaults(data: unknown): Map<string, string> {

@@ -1,13 +1,23 @@
 // A YAML, JSON or JSONC file as data, which can still say on what line each key stands.
-import { statSync } from "node:fs";
+import { readFileSync, statSync } from "node:fs";
+import { decodeText, NotTextError } from "@reprise/decoding";
 import { type Node as JsonNode, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
-import { isMap, isNode, isPair, isScalar, isSeq, parseDocument, visit } from "yaml";
+import {
+  type Document as YamlDocument,
+  isMap,
+  isNode,
+  isPair,
+  isScalar,
+  isSeq,
+  parseDocument,
+  visit,
+} from "yaml";
 import { ConfigError, type KeyPath, type Place } from "./config-error.ts";
-import { readTextFile } from "./text-file.ts";
 
 // Claude Code keeps its history in the same file as its servers.
 const FILE_BYTES_MAX = 32 * 1024 * 1024;
 const NESTING_MAX = 100;
+/** An argument such as 007, 1.10 or an id of twenty digits must reach the server as it was written. */
 const TEXT_BLOCKS = new Set<unknown>(["args", "env", "headers"]);
 
 export interface Document {
@@ -21,19 +31,23 @@ function lineAt(text: string, offset: number): number {
 }
 
 function jsonData(
+  text: string,
   node: JsonNode,
   path: KeyPath,
   fail: (problem: string, at: JsonNode, path?: KeyPath) => never,
 ): unknown {
   if (path.length > NESTING_MAX) fail(`It is nested more than ${NESTING_MAX} deep.`, node);
   const children = node.children ?? [];
-  if (node.type === "array") return children.map((child, index) => jsonData(child, [...path, index], fail));
+  if (node.type === "array")
+    return children.map((child, index) => jsonData(text, child, [...path, index], fail));
+  if (node.type === "number" && TEXT_BLOCKS.has(path.at(-2)))
+    return text.slice(node.offset, node.offset + node.length);
   if (node.type !== "object") return node.value;
   const members = new Map<string, unknown>();
   for (const property of children) {
     const [key, value] = property.children as [JsonNode, JsonNode];
     if (members.has(key.value)) fail("This key is given twice.", key, [...path, key.value]);
-    members.set(key.value, jsonData(value, [...path, key.value], fail));
+    members.set(key.value, jsonData(text, value, [...path, key.value], fail));
   }
   return Object.fromEntries(members);
 }
@@ -79,7 +93,7 @@ function parseJson(text: string, file: string): Document {
     throw new ConfigError(problem, { file, line: lineAt(text, at.offset), path });
   };
   return {
-    data: root && jsonData(root, [], fail),
+    data: root && jsonData(text, root, [], fail),
     placeOf: (path) => ({ file, path, line: lineAt(text, jsonOffset(root, path) ?? 0) }),
   };
 }
@@ -92,6 +106,18 @@ function yamlOffset(node: unknown, [step, ...rest]: KeyPath): number | undefined
   if (!isMap(node) || step === undefined) return undefined;
   const pair = node.items.find(({ key }) => isScalar(key) && String(key.value) === step);
   return yamlOffset(pair?.value, rest) ?? (isNode(pair?.key) ? pair.key.range?.[0] : undefined);
+}
+
+export function keepTextAsWritten(document: YamlDocument): void {
+  visit(document, {
+    Scalar(key, scalar, above) {
+      const owner = above.at(key === "value" ? -3 : -2);
+      const isText =
+        key !== "key" && isPair(owner) && isScalar(owner.key) && TEXT_BLOCKS.has(owner.key.value);
+      if (isText && (scalar.value !== null || scalar.source === "~"))
+        scalar.value = scalar.source ?? scalar.value;
+    },
+  });
 }
 
 function parseYaml(text: string, file: string): Document {
@@ -121,15 +147,8 @@ function parseYaml(text: string, file: string): Document {
         fail("This alias names no anchor. Put text that starts with * in quotes.", alias.range?.[0]);
       else if (above.includes(target)) fail("This alias refers to itself.", alias.range?.[0]);
     },
-    // An argument such as 007 or 1.10 must reach the server as it was written.
-    Scalar(key, scalar, above) {
-      const owner = above.at(key === "value" ? -3 : -2);
-      const isText =
-        key !== "key" && isPair(owner) && isScalar(owner.key) && TEXT_BLOCKS.has(owner.key.value);
-      if (isText && (scalar.value !== null || scalar.source === "~"))
-        scalar.value = scalar.source ?? scalar.value;
-    },
   });
+  keepTextAsWritten(document);
   return {
     data: document.toJS({ maxAliasCount: 1000 }),
     placeOf: (path) => ({ file, path, line: lineAt(text, yamlOffset(document.contents, path) ?? 0) }),
@@ -159,8 +178,10 @@ const READ_PROBLEMS: Readonly<Record<string, string>> = {
 
 export function readConfigText(file: string): string {
   try {
-    if (statSync(file).size <= FILE_BYTES_MAX) return readTextFile(file);
+    if (statSync(file).size <= FILE_BYTES_MAX) return decodeText(readFileSync(file));
   } catch (error) {
+    if (error instanceof NotTextError)
+      throw new ConfigError(`It cannot be read: ${error.message}.`, { file });
     const { code = "", message } = error as NodeJS.ErrnoException;
     throw new ConfigError(READ_PROBLEMS[code] ?? message, { file });
   }

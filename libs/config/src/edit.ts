@@ -1,8 +1,9 @@
 // Changes to a file that a person also edits, so its comments and layout are kept.
-import type { Json } from "@reprise/contracts";
+import { isJsonObject, type Json } from "@reprise/contracts";
 import { applyEdits, modify, parse } from "jsonc-parser";
-import { isMap, isNode, parseDocument, visit } from "yaml";
-import { isJsonText, parseDocumentText } from "./document.ts";
+import { type Document, isMap, isNode, parseDocument, visit } from "yaml";
+import { valueAt } from "./dialects.ts";
+import { isJsonText, keepTextAsWritten, parseDocumentText } from "./document.ts";
 
 export interface Change {
   readonly path: readonly string[];
@@ -22,15 +23,28 @@ function editJson(text: string, changes: readonly Change[]): string {
   }, text);
 }
 
+/** A map that comes from an alias or a merge is copied here, so that it keeps what it held. */
+function makeMaps(document: Document, path: readonly string[]): void {
+  for (const at of path.map((_key, index) => path.slice(0, index + 1))) {
+    if (isMap(document.getIn(at, true))) continue;
+    const inherited = valueAt(document.toJS(), at);
+    document.setIn(
+      at,
+      document.createNode(isJsonObject(inherited) ? inherited : {}, { aliasDuplicateObjects: false }),
+    );
+  }
+}
+
 function editYaml(text: string, changes: readonly Change[]): string {
   const document = parseDocument(text, { merge: true });
+  keepTextAsWritten(document);
   for (const { path, value } of changes) {
     const block = path.slice(0, -1);
     if (value === undefined) {
       document.deleteIn(path);
       continue;
     }
-    if (!isMap(document.getIn(block, true))) document.setIn(block, document.createNode({}));
+    makeMaps(document, block);
     const node = document.createNode(value, { aliasDuplicateObjects: false });
     if (isNode(node)) visit(node, { Seq: (_key, list) => void (list.flow = true) });
     document.setIn(path, node);

@@ -1,4 +1,6 @@
-export { type Config, type ConfigSource, loadConfig, parseConfig, serverNameProblem } from "./config.ts";
+export { type Config, type ConfigSource, parseConfig, serverNameProblem } from "./config.ts";
+export { loadConfig, placeOfPolicy } from "./load.ts";
+export { deniedTools, tightened } from "./client-rules.ts";
 export { ConfigError } from "./config-error.ts";
 export type { ChatSettings, ModelEntry, ModelSettings } from "./models.ts";
 export type { ApprovalMode, Permissions, ServerPolicy, ToolPolicy } from "./permissions.ts";
@@ -6,7 +8,6 @@ export type { HttpServer, OAuthEntry, ServerEntry, StdioServer } from "./servers
 export { registeredServer } from "./registered.ts";
 export * from "./settings.ts";
 export { isTamperProof, type OidcSettings } from "./tenancy.ts";
-export { decodeText, encodingOf } from "./text-file.ts";
 export * from "./learning.ts";
 export { findServers, type FoundServer, type ImportScope, type WrittenServers } from "./client-import.ts";
 export { isClientFile } from "./dialects.ts";

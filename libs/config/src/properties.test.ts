@@ -6,7 +6,6 @@ import { ConfigError } from "./config-error.ts";
 import { configOf } from "./config.ts";
 import { parseDocumentText } from "./document.ts";
 import { editConfigText } from "./edit.ts";
-import { decodeText } from "./text-file.ts";
 
 const RUNS = { seed: 20_261_225, numRuns: 500 };
 const read = (text: string, file: string) =>
@@ -59,21 +58,17 @@ const misshapen = keyed(keyed(keyed(fc.constantFrom("x", "http://h", "${", "\0",
 it("gives a configuration or an error with a line in the file, whatever the input", () => {
   const outcomes = new Set<string>();
   fc.assert(
-    fc.property(
-      fc.oneof(damaged, damaged, misshapen, fc.uint8Array().map(decodeText)),
-      file,
-      (text, name) => {
-        try {
-          outcomes.add(typeof read(text, name).limits.cpuMs);
-        } catch (error) {
-          if (!(error instanceof ConfigError)) throw error;
-          outcomes.add(error.name);
-          expect(error.file).toBe(name);
-          expect(error.line).toBeGreaterThanOrEqual(1);
-          expect(error.line).toBeLessThanOrEqual(text.split("\n").length);
-        }
-      },
-    ),
+    fc.property(fc.oneof(damaged, damaged, misshapen, fc.string({ unit: "binary" })), file, (text, name) => {
+      try {
+        outcomes.add(typeof read(text, name).limits.cpuMs);
+      } catch (error) {
+        if (!(error instanceof ConfigError)) throw error;
+        outcomes.add(error.name);
+        expect(error.file).toBe(name);
+        expect(error.line).toBeGreaterThanOrEqual(1);
+        expect(error.line).toBeLessThanOrEqual(text.split("\n").length);
+      }
+    }),
     { ...RUNS, numRuns: 2000 },
   );
   expect([...outcomes].sort()).toEqual(["ConfigError", "number"]);

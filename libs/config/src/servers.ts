@@ -55,6 +55,11 @@ const oauth = z.strictObject({
 });
 export type OAuthEntry = z.infer<typeof oauth>;
 
+/** Claude Code writes `scopes` as one text, and Gemini CLI as a list. */
+const writtenOauth = oauth.extend({
+  scopes: z.union([z.string(), z.array(z.string())], "Expected text, or a list of texts").optional(),
+});
+
 const cursorAuth = z.strictObject({
   CLIENT_ID: z.string(),
   CLIENT_SECRET: z.string().optional(),
@@ -71,7 +76,7 @@ export const writtenEntry = tuning.extend({
   cwd: text.optional(),
   url: url.optional(),
   headers: z.record(z.string().regex(/^[\w!#$%&'*+.^`|~-]+$/), headerValue).nullish(),
-  oauth: oauth.optional(),
+  oauth: writtenOauth.optional(),
   disabled: z.boolean().optional(),
   // Other clients' spellings of the keys above.
   enabled: z.boolean().optional(),
@@ -80,6 +85,7 @@ export const writtenEntry = tuning.extend({
   serverUrl: url.optional(),
   httpUrl: url.optional(),
   auth: cursorAuth.optional(),
+  excludeTools: z.array(z.string()).optional(),
 });
 type Written = z.infer<typeof writtenEntry>;
 
@@ -122,31 +128,52 @@ function readEnvFile(file: string, document: Document): NodeJS.Dict<string> {
   }
 }
 
+function fromHome(path: string, { env }: Scope): string {
+  return /^~([/\\]|$)/.test(path) ? join(homeOf(env), path.slice(1)) : path;
+}
+
+const environmentKeys = z.object({ env: writtenEntry.shape.env, envFile: writtenEntry.shape.envFile });
+
+function environmentOf(document: Document, scope: Scope): Record<string, string> {
+  const { env, envFile } = validate(environmentKeys, document);
+  const fromFile = envFile ? readEnvFile(resolve(scope.folder, fromHome(envFile, scope)), document) : {};
+  return Object.fromEntries(
+    Object.entries({ ...fromFile, ...env }).filter(
+      (pair): pair is [string, string] => typeof pair[1] === "string",
+    ),
+  );
+}
+
 function stdioServer(
   entry: Written,
   command: string,
-  document: Document,
+  env: StdioServer["env"],
   scope: Scope,
 ): Omit<StdioServer, keyof typeof tuning.shape> {
-  const fromHome = (path: string): string =>
-    /^~([/\\]|$)/.test(path) ? join(homeOf(scope.env), path.slice(1)) : path;
-  const fromFile = entry.envFile ? readEnvFile(resolve(scope.folder, fromHome(entry.envFile)), document) : {};
-  const env = Object.entries({ ...fromFile, ...entry.env }).filter(
-    (pair): pair is [string, string] => typeof pair[1] === "string",
-  );
-  const args = (entry.args ?? []).map(fromHome);
+  const args = (entry.args ?? []).map((arg) => fromHome(arg, scope));
   return {
     transport: "stdio",
-    command: fromHome(command.trim()),
+    command: fromHome(command.trim(), scope),
     args,
-    env: Object.fromEntries(env),
-    cwd: resolve(scope.folder, fromHome(entry.cwd ?? ".")),
+    env,
+    cwd: resolve(scope.folder, fromHome(entry.cwd ?? ".", scope)),
     secrets: [
-      ...secretsAmong(env),
+      ...secretsAmong(Object.entries(env)),
       ...secretsInArguments(args),
-      ...secretsInAddresses([...args, ...env.map(([, value]) => value)]),
+      ...secretsInAddresses([...args, ...Object.values(env)]),
     ],
   };
+}
+
+function loginOf({ oauth: written, auth }: Written): OAuthEntry | undefined {
+  if (written) {
+    const { scopes, ...login } = written;
+    return scopes === undefined ? login : { ...login, scope: [scopes].flat().join(" ") };
+  }
+  return (
+    auth &&
+    oauth.parse({ clientId: auth.CLIENT_ID, clientSecret: auth.CLIENT_SECRET, scope: auth.scopes?.join(" ") })
+  );
 }
 
 function httpServer(
@@ -154,15 +181,7 @@ function httpServer(
   address: string,
   isSse: boolean,
 ): Omit<HttpServer, keyof typeof tuning.shape> {
-  const { auth } = entry;
-  const login =
-    entry.oauth ??
-    (auth &&
-      oauth.parse({
-        clientId: auth.CLIENT_ID,
-        clientSecret: auth.CLIENT_SECRET,
-        scope: auth.scopes?.join(" "),
-      }));
+  const login = loginOf(entry);
   const headers = { ...entry.headers };
   const target = new URL(address);
   // fetch refuses an address that holds a user name.
@@ -194,12 +213,16 @@ export function isDisabled(entry: unknown): boolean {
 
 export function parseServer(raw: Document, scope: Scope): ServerEntry {
   const substituted: [string, string][] = [];
-  const own = isJsonObject(raw.data)
-    ? Object.fromEntries(Object.entries(raw.data).filter(([key]) => !CLIENT_ONLY_KEYS.has(key)))
-    : raw.data;
-  const document = expandVariables({ ...raw, data: own }, scope, (name, value) =>
-    substituted.push([name, value]),
-  );
+  const expand = (isWanted: (key: string) => boolean, within: Scope): Document => {
+    const data = isJsonObject(raw.data)
+      ? Object.fromEntries(Object.entries(raw.data).filter(([key]) => isWanted(key)))
+      : raw.data;
+    return expandVariables({ ...raw, data }, within, (name, value) => substituted.push([name, value]));
+  };
+  // The environment comes first, so that `KEY: "${KEY}"` is the shell's and the other keys can use it.
+  const isEnvironment = (key: string): boolean => Object.hasOwn(environmentKeys.shape, key);
+  const env = environmentOf(expand(isEnvironment, scope), scope);
+  const document = expand((key) => !isEnvironment(key) && !CLIENT_ONLY_KEYS.has(key), { ...scope, own: env });
   const entry = validate(writtenEntry, document);
   const fail = (problem: string, ...path: string[]): never => {
     throw new ConfigError(problem, document.placeOf(path));
@@ -213,10 +236,15 @@ export function parseServer(raw: Document, scope: Scope): ServerEntry {
   if (entry.oauth?.grant === "client_credentials" && !(entry.oauth.clientId && entry.oauth.clientSecret)) {
     fail('Client credentials need "clientId" and "clientSecret".', "oauth");
   }
+  if (entry.oauth?.scope !== undefined && entry.oauth.scopes !== undefined)
+    fail('Give "scope" or "scopes", not both.', "oauth");
   const server =
     address === undefined
-      ? stdioServer(entry, entry.command ?? fail('A server needs "command" or "url".'), document, scope)
+      ? stdioServer(entry, entry.command ?? fail('A server needs "command" or "url".'), env, scope)
       : httpServer(entry, address, type === "sse");
-  const secrets = new Set([...server.secrets, ...secretsAmong(substituted)].filter(Boolean));
-  return { ...z.object(tuning.shape).parse(entry), ...server, secrets: [...secrets] };
+  const secrets = new Set(
+    [...server.secrets, ...secretsAmong(substituted).flatMap(withoutScheme)].filter(Boolean),
+  );
+  const disabledTools = [...entry.disabledTools, ...(entry.excludeTools ?? [])];
+  return { ...z.object(tuning.shape).parse(entry), ...server, disabledTools, secrets: [...secrets] };
 }

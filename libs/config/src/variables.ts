@@ -7,6 +7,8 @@ import type { Document } from "./document.ts";
 
 export interface Scope {
   readonly env: Environment;
+  /** The variables that a server's entry sets. `${NAME}` means them first; `${env:NAME}` never does. */
+  readonly own?: Environment;
   /** Where relative paths start. */
   readonly folder: string;
   /** The defaults of VS Code's `inputs`, by id. */
@@ -32,15 +34,16 @@ function editorValue(name: string, { env, folder }: Scope): string | undefined {
 }
 
 function valueOf(expression: string, scope: Scope): { name: string; value: string | undefined } {
-  const read = (name: string): string | undefined =>
-    Object.hasOwn(scope.env, name) ? scope.env[name] : undefined;
+  const read = (name: string, env = scope.env): string | undefined =>
+    Object.hasOwn(env, name) ? env[name] : undefined;
   if (expression.startsWith("input:")) {
     const id = expression.slice("input:".length);
     const name = variableOfInput(id);
     return { name, value: read(name) ?? scope.inputs.get(id) };
   }
   const [name = "", ...fallback] = expression.replace(/^env:(?!-)/, "").split(":-");
-  const value = editorValue(expression, scope) ?? read(name);
+  const own = /^env:(?!-)/.test(expression) ? undefined : read(name, scope.own ?? {});
+  const value = editorValue(expression, scope) ?? own ?? read(name);
   return { name, value: fallback.length > 0 && !value ? fallback.join(":-") : value };
 }
 

@@ -1,14 +1,13 @@
 import { randomBytes } from "node:crypto";
 import type { Readable, Writable } from "node:stream";
-import { serveStdio as serve, StdioServerTransport } from "@modelcontextprotocol/server/stdio";
+import { serveStdio as serve } from "@modelcontextprotocol/server/stdio";
 import type { GatewayClient } from "@reprise/client";
 import type { McpSettings, Session } from "./gateway.ts";
+import { LineTransport } from "./line-transport.ts";
 import { Reconnecting } from "./reconnecting.ts";
 import { createServer } from "./server.ts";
 
 const SECRET_BYTES = 32;
-/** As large as the gateway's default `http.bodyBytes`. The SDK drops the connection on a longer message. */
-const MESSAGE_BYTES_MAX = 64 * 1024 * 1024;
 
 export interface StdioOptions extends Partial<McpSettings> {
   readonly input?: Readable;
@@ -33,7 +32,7 @@ export async function serveStdio(
     secret: randomBytes(SECRET_BYTES),
     settings: { replyChars, waitMs, spell, gatewayUrl: () => gateway.url },
   };
-  const transport = new StdioServerTransport(input, output, { maxBufferSize: MESSAGE_BYTES_MAX });
+  const transport = new LineTransport(input, output);
   serve(({ era }) => createServer(session, era), { transport });
   // If this fails, the first tool call tries again and reports why.
   gateway.connected().catch(() => {});

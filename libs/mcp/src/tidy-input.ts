@@ -1,5 +1,5 @@
 // Arguments as models and clients really send them.
-import { answer as fullAnswer, isJsonObject } from "@reprise/contracts";
+import { answer as fullAnswer, isJsonObject, parseJson } from "@reprise/contracts";
 
 type Input = Readonly<Record<string, unknown>>;
 
@@ -10,7 +10,7 @@ const BARE_COMMANDS = new Set(["abort", "pause", "resume"]);
 function unquoted(value: unknown): unknown {
   if (typeof value !== "string" || !/^\s*[[{]/.test(value)) return value;
   try {
-    return JSON.parse(value);
+    return parseJson(value);
   } catch {
     return value;
   }

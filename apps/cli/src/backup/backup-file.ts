@@ -3,9 +3,10 @@ import { createReadStream } from "node:fs";
 import { pipeline, Readable } from "node:stream";
 import { createGunzip, createGzip } from "node:zlib";
 import type { LogEntry, Subject } from "@reprise/bus";
+import { decodeLines } from "@reprise/decoding";
 import { z } from "zod";
 import { UsageError } from "../exit.ts";
-import { fileError, splitLines } from "../input/files.ts";
+import { fileError } from "../input/files.ts";
 
 const BACKUP_FORMAT = 1;
 
@@ -52,7 +53,7 @@ export function encodeBackup(head: BackupHeader, entries: AsyncIterable<LogEntry
 
 async function* valuesIn(file: string): AsyncGenerator<unknown> {
   try {
-    for await (const line of splitLines(pipeline(createReadStream(file), createGunzip(), () => {}))) {
+    for await (const line of decodeLines(pipeline(createReadStream(file), createGunzip(), () => {}))) {
       if (line !== "") yield JSON.parse(line);
     }
   } catch (error) {

@@ -6,6 +6,7 @@ import {
   type ImportScope,
   isClientFile,
   loadConfig,
+  placeOfPolicy,
   type WrittenServers,
 } from "@reprise/config";
 import type { JsonObject } from "@reprise/contracts";
@@ -15,7 +16,7 @@ import type { Cli } from "../cli.ts";
 import { UsageError } from "../exit.ts";
 import { clientFiles } from "../set-up/clients.ts";
 import { backUp, changeFile } from "../set-up/files.ts";
-import { type Imported, planImport } from "../set-up/import-plan.ts";
+import { type Imported, type ImportPlan, planImport } from "../set-up/import-plan.ts";
 import { mcpArguments } from "../set-up/own-entry.ts";
 import { Asker } from "../terminal/ask.ts";
 import { bold, count, dim, green, harmless, indent, type Line, table, yellow } from "../terminal/text.ts";
@@ -99,20 +100,19 @@ async function confirm(cli: Cli, question: string): Promise<boolean> {
   return /^y(es)?$/i.test(await asker.ask(`${harmless(question)} [y/N] `).catch(() => ""));
 }
 
-function describe({ server, outcome }: Imported): Line[] {
+function describe({ server, outcome, problem }: Imported): Line[] {
   const notes: Record<Imported["outcome"], Line> = {
     added: green("added"),
     present: dim("already there"),
     conflict: yellow("left out: another server has this name"),
-    added_disabled: server.isDisabled
-      ? dim("added, disabled")
-      : [yellow("added, disabled until this is mended: "), server.problem ?? ""],
+    added_disabled: problem === undefined ? dim("added, disabled") : [yellow("added, disabled: "), problem],
   };
-  return [server.name, notes[outcome]];
+  const restriction = outcome === "present" && server.restriction ? yellow(`. ${server.restriction}`) : [];
+  return [server.name, [notes[outcome], restriction]];
 }
 
-function report(cli: Cli, target: string, servers: readonly Imported[]): Line[] {
-  const byFile = [...Map.groupBy(servers, ({ file }) => file)];
+function report(cli: Cli, target: string, { servers, restricted }: ImportPlan): Line[] {
+  const byFile = [...Map.groupBy(servers, ({ server }) => server.file)];
   const secrets = servers.filter(({ server, outcome }) => server.holdsSecret && outcome.startsWith("added"));
   const added = servers.filter(({ outcome }) => outcome.startsWith("added"));
   return [
@@ -121,6 +121,9 @@ function report(cli: Cli, target: string, servers: readonly Imported[]): Line[] 
       ? `No client's servers were found. Add yours to ${target}.`
       : `${target} has ${count(added.length, "new server")}.`,
     added.length > 0 ? "Their reads run at once, and their writes wait for your approval." : [],
+    restricted.length > 0
+      ? `What your clients deny or ask about is carried over for ${restricted.join(", ")}.`
+      : [],
     secrets.length > 0
       ? yellow(
           `It holds secrets of ${secrets.map(({ server }) => server.name).join(", ")}: keep it out of version control, or use \${VARIABLES}.`,
@@ -128,6 +131,18 @@ function report(cli: Cli, target: string, servers: readonly Imported[]): Line[] 
       : [],
     dim(`Check the servers with: ${cli.spell("doctor")}`),
   ].filter((line) => !Array.isArray(line) || line.length > 0);
+}
+
+function save({ entries, policies }: ImportPlan, target: string): void {
+  const placed = policies.map(({ path: [server = "", ...rest], value }) => {
+    const { file, path } = placeOfPolicy(target, server);
+    return { file, path: [...path, ...rest], value };
+  });
+  const changes = [...placed, ...entries.map((change) => ({ ...change, file: target }))];
+  const byFile = [...Map.groupBy(changes, ({ file }) => file)];
+  // The servers come last, so that a failure in between leaves none without its rules.
+  byFile.sort(([a], [b]) => Number(a === target) - Number(b === target));
+  for (const [file, inFile] of byFile) changeFile(file, inFile);
 }
 
 async function init(cli: Cli, named: readonly string[], flags: { switch?: boolean }): Promise<void> {
@@ -140,20 +155,21 @@ async function init(cli: Cli, named: readonly string[], flags: { switch?: boolea
   if (isNew) changeFile(target, [], /\.jsonc?$/i.test(target) ? "{}\n" : YAML_TEMPLATE);
   const existing = {
     servers: findServers(target, scope).servers,
-    withPolicy: Object.keys((await cli.loadConfig()).permissions),
+    permissions: (await cli.loadConfig()).permissions,
   };
-  const { servers, changes } = planImport(
-    new Map([...clients].map(([file, found]) => [file, found.servers])),
+  const plan = planImport(
+    [...clients.values()].flatMap((found) => found.servers),
     existing,
   );
-  if (changes.length > 0) changeFile(target, changes);
+  const { servers } = plan;
+  save(plan, target);
   // No client gives up its servers to a file that does not load.
   await cli.loadConfig();
-  if (!cli.flags.json) cli.stdout.lines(report(cli, target, servers));
+  if (!cli.flags.json) cli.stdout.lines(report(cli, target, plan));
 
   const switched: Switched[] = [];
   for (const [file, found] of clients) {
-    const moved = servers.filter((one) => one.file === file && one.isServed);
+    const moved = servers.filter((one) => one.server.file === file && one.canSwitch);
     if (moved.length === 0) continue;
     const question = `Put Reprise in the place of ${count(moved.length, "server")} in ${file}? A backup is kept.`;
     if (flags.switch ?? (cli.isInteractive && (await confirm(cli, question)))) {
@@ -162,13 +178,13 @@ async function init(cli: Cli, named: readonly string[], flags: { switch?: boolea
     }
   }
   if (switched.length > 0) warnOfVariables(cli, scope);
-  const outcomes = servers.map(({ file, server, outcome }) => ({
+  const outcomes = servers.map(({ server, outcome, problem }) => ({
     name: server.name,
-    from: file,
+    from: server.file,
     outcome,
-    problem: server.problem,
+    problem,
   }));
-  const couldSwitch = switched.length === 0 && servers.some(({ isServed }) => isServed);
+  const couldSwitch = switched.length === 0 && servers.some(({ canSwitch }) => canSwitch);
   cli.print({ file: target, servers: outcomes, switched }, () => [
     ...switched.map(
       ({ file, backup }) => `${file} now starts Reprise: restart that client. The old file is ${backup}`,

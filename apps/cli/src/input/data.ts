@@ -1,43 +1,40 @@
 // Values given on the command line or in files.
-import type { Json, JsonObject } from "@reprise/contracts";
+import { isJsonObject, type Json, type JsonObject, parseJson as parseExactly } from "@reprise/contracts";
 import { InvalidArgumentError } from "commander";
-import { getNodeValue, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
+import { type Node as JsonNode, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
 import { parse } from "yaml";
 import type { Cli } from "../cli.ts";
 import { UsageError } from "../exit.ts";
 import { nameOf, readInput } from "./files.ts";
 
-export function isObject(value: unknown): value is JsonObject {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
+export { isJsonObject as isObject };
 
-/** Whoever writes a point or an exponent, as in 6.02e23, expects rounding. */
-function isWrittenAsFloat(size: number, text: string): boolean {
-  const floats = text.matchAll(/(?<![\d.])\d+(\.\d*)?(e[+-]?\d+)?/gi);
-  return (
-    Number.isFinite(size) &&
-    floats.some(([written, point, power]) => (point ?? power) && Number(written) === size)
-  );
-}
-
-/** An id of twenty digits would otherwise be rounded without a word. */
-function exact(value: unknown, text: string, where: string): Json {
-  JSON.stringify(value, (key, inner: unknown) => {
-    const size = typeof inner === "number" ? Math.abs(inner) : 0;
-    if (size <= Number.MAX_SAFE_INTEGER || isWrittenAsFloat(size, text)) return inner;
-    throw new UsageError(`${where}: ${key ? `"${key}"` : "it"} is too large for a number. Put it in quotes.`);
+/** JSON would turn 1e999, and YAML's .inf and .nan, into null without a word. */
+function asJson(value: unknown, where: string): Json {
+  const text = JSON.stringify(value, (key, inner: unknown) => {
+    if (typeof inner === "bigint") return JSON.rawJSON(String(inner));
+    if (typeof inner !== "number" || Number.isFinite(inner)) return inner;
+    const problem = Number.isNaN(inner) ? "is not a number" : "is too large for a number";
+    throw new UsageError(`${where}: ${key ? `"${key}"` : "it"} ${problem}. Put it in quotes.`);
   });
-  return value as Json;
+  return parseExactly(text);
 }
 
 export function parseJson(text: string, where: string): Json {
   let value: unknown;
   try {
-    value = JSON.parse(text);
+    value = parseExactly(text);
   } catch (error) {
     throw new UsageError(`${where} is not JSON: ${(error as Error).message}`);
   }
-  return exact(value, text, where);
+  return asJson(value, where);
+}
+
+function valueOfNode({ type, value, offset, length, children = [] }: JsonNode, text: string): unknown {
+  if (type === "number") return parseExactly(text.slice(offset, offset + length));
+  const items = children.map((child) => valueOfNode(child, text));
+  if (type === "object") return Object.fromEntries(items as [string, unknown][]);
+  return type === "array" || type === "property" ? items : value;
 }
 
 /** JSON with the comments and trailing commas that people put in files. */
@@ -45,7 +42,7 @@ function parseJsonc(text: string, where: string): Json {
   const errors: ParseError[] = [];
   const tree = parseTree(text, errors, { allowTrailingComma: true });
   const [error] = errors;
-  if (tree && !error) return exact(getNodeValue(tree), text, where);
+  if (tree && !error) return asJson(valueOfNode(tree, text), where);
   const before = text.slice(0, error?.offset).split("\n");
   const code = error ? printParseErrorCode(error.error) : "ValueExpected";
   const problem = code.replace(/\B[A-Z]/g, (first) => ` ${first}`);
@@ -56,11 +53,11 @@ function parseJsonc(text: string, where: string): Json {
 function parseYaml(text: string, where: string): Json {
   let value: unknown;
   try {
-    value = parse(text, { merge: true, logLevel: "error" });
+    value = parse(text, { merge: true, intAsBigInt: true, logLevel: "error" });
   } catch (error) {
     throw new UsageError(`${where}: ${(error as Error).message.trimEnd()}`);
   }
-  return exact(value, text, where);
+  return asJson(value, where);
 }
 
 /** Drops the Markdown fence of text that was copied from a chat, and keeps its line numbers. */
@@ -84,14 +81,14 @@ export async function readValue(cli: Cli, typed: string, where: string): Promise
 
 export async function readObject(cli: Cli, typed: string, where: string): Promise<JsonObject> {
   const value = await readValue(cli, typed, where);
-  if (!isObject(value)) throw new UsageError(`${where} must be an object, such as {"path": "a.txt"}.`);
+  if (!isJsonObject(value)) throw new UsageError(`${where} must be an object, such as {"path": "a.txt"}.`);
   return value;
 }
 
 /** One object stands for a list of one. */
 export function objectsOf(value: Json, where: string): JsonObject[] {
   const items: unknown[] = Array.isArray(value) ? value : [value];
-  if (!items.every(isObject)) throw new UsageError(`${where} must be an object, or a list of objects.`);
+  if (!items.every(isJsonObject)) throw new UsageError(`${where} must be an object, or a list of objects.`);
   return items;
 }
 

@@ -2,8 +2,7 @@ import { randomUUID } from "node:crypto";
 import { createReadStream, createWriteStream, realpathSync, renameSync, rmSync, statSync } from "node:fs";
 import type { Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
-import { TextDecoder } from "node:util";
-import { decodeText, encodingOf } from "@reprise/config";
+import { decodeLines, decodeText } from "@reprise/decoding";
 import type { Cli } from "../cli.ts";
 import { UsageError } from "../exit.ts";
 
@@ -28,7 +27,6 @@ function openInput(cli: Cli, file: string): Readable {
   return file === "-" ? cli.host.stdin : createReadStream(cli.path(file));
 }
 
-/** In whichever encoding, and with whichever line ends, an editor or a shell gave it. */
 export async function readInput(cli: Cli, file: string): Promise<string> {
   const chunks: Buffer[] = [];
   let bytes = 0;
@@ -38,30 +36,16 @@ export async function readInput(cli: Cli, file: string): Promise<string> {
       bytes += chunk.length;
       if (bytes > INPUT_MB_MAX * 1024 * 1024) throw new Error(`it is larger than ${INPUT_MB_MAX} MB`);
     }
+    return decodeText(Buffer.concat(chunks));
   } catch (error) {
     throw fileError("read", file, error);
   }
-  return decodeText(Buffer.concat(chunks));
-}
-
-/** The bytes are UTF-8, or the UTF-16 that PowerShell's `>` writes. */
-export async function* splitLines(bytes: AsyncIterable<Buffer>): AsyncGenerator<string> {
-  let decoder: TextDecoder | undefined;
-  let unfinished = "";
-  for await (const chunk of bytes) {
-    decoder ??= new TextDecoder(encodingOf(chunk));
-    const [first = "", ...rest] = decoder.decode(chunk, { stream: true }).split("\n");
-    const lines = [unfinished + first, ...rest];
-    unfinished = lines.pop() ?? "";
-    yield* lines;
-  }
-  yield unfinished;
 }
 
 /** For a file too large to hold at once. */
 export async function* readLines(cli: Cli, file: string): AsyncGenerator<string> {
   try {
-    yield* splitLines(openInput(cli, file));
+    yield* decodeLines(openInput(cli, file));
   } catch (error) {
     throw fileError("read", file, error);
   }

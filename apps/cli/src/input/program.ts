@@ -39,7 +39,6 @@ function sniffTasks(text: string, file: string): ListedTask[] | undefined {
 export async function readProgram(cli: Cli, file: string): Promise<ProgramBody> {
   const text = await readInput(cli, file);
   if (text.trim() === "") throw new UsageError(`There is no program in ${nameOf(file)}: it is empty.`);
-  if (text.includes("\0")) throw new UsageError(`There is no program in ${nameOf(file)}: it is not text.`);
   if (DATA_FILE.test(file)) return { tasks: tasksOf(parseDataFile(text, file), file) };
   const tasks = CODE_FILE.test(file) ? undefined : sniffTasks(text, file);
   return tasks ? { tasks } : { code: text };

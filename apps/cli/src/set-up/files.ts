@@ -12,7 +12,8 @@ import {
   writeFileSync,
 } from "node:fs";
 import { dirname } from "node:path";
-import { type Change, decodeText, editConfigText } from "@reprise/config";
+import { type Change, editConfigText } from "@reprise/config";
+import { decodeText } from "@reprise/decoding";
 
 const OWNER_ONLY = 0o600;
 

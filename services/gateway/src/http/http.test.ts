@@ -20,7 +20,8 @@ describe("bad input gets a problem document that names the cause", () => {
 
   test.each([
     ["malformed JSON", '{"code": ', 400, /not JSON/],
-    ["bytes that are not UTF-8", Buffer.from('{"code":"\xff"}', "latin1"), 400, /not JSON/],
+    ["bytes that are not UTF-8", Buffer.from('{"code":"\xff"}', "latin1"), 400, /not valid UTF-8/],
+    ["UTF-16 with no mark", Buffer.from('{"code":"1"}', "utf16le"), 400, /without a byte order mark/],
     ["no program", {}, 400, /Give code, tasks, a capability or an intent/],
     ["two programs", { code: "1", capability: "c" }, 400, /only one of/],
     ["a wrong type", { code: 7 }, 400, /code: .*string/],

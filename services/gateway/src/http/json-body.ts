@@ -1,10 +1,9 @@
 import type { IncomingMessage } from "node:http";
-import { encodingOf } from "@reprise/config";
-import { nestsDeeperThan, RefusedError } from "@reprise/contracts";
+import { nestsDeeperThan, parseJson, RefusedError } from "@reprise/contracts";
+import { decodeText } from "@reprise/decoding";
 
 /** What a request's own fields may add to the depth of a value inside it. */
 const ENVELOPE_DEPTH = 8;
-const LONG_NUMBER = /\d{16}/;
 
 export interface BodyLimits {
   readonly bodyBytes: number;
@@ -40,22 +39,23 @@ function readBytes(request: IncomingMessage, bytesMax: number): Promise<Buffer> 
   });
 }
 
-function parseJson(bytes: Buffer): { text: string; body: unknown } {
+function tooDeep({ nestingDepth }: BodyLimits): RefusedError {
+  return new RefusedError(
+    "too_large",
+    `The request is nested too deeply (limits.nestingDepth is ${nestingDepth}).`,
+  );
+}
+
+function parseBody(bytes: Buffer, limits: BodyLimits): unknown {
   try {
-    const text = new TextDecoder(encodingOf(bytes), { fatal: true }).decode(bytes);
-    return { text, body: text.trim() === "" ? {} : JSON.parse(text) };
+    const text = decodeText(bytes);
+    return text.trim() === "" ? {} : parseJson(text);
   } catch (error) {
+    // Keeping a long integer's digits takes a walk, which can overflow the stack.
+    if (error instanceof RangeError) throw tooDeep(limits);
     // V8 quotes the text around the fault, which may be a secret.
     throw new NotJsonError((error as Error).message.replace(/, (\.{3})?".*$/s, ""));
   }
-}
-
-/** An id of twenty digits would otherwise reach a tool as another id. */
-function refuseRounding(key: string, value: unknown, context?: { source?: string }): unknown {
-  const { source = "" } = context ?? {};
-  if (typeof value !== "number" || !/^-?\d{16,}$/.test(source) || String(value) === source) return value;
-  const message = `The number under ${JSON.stringify(key)} has too many digits to be held exactly. Put it in quotes.`;
-  throw new RefusedError("invalid_request", message);
 }
 
 /** Reads the body as JSON whatever its Content-Type says, since `curl -d` calls everything a form. */
@@ -64,11 +64,7 @@ export async function readJsonBody(request: IncomingMessage, limits: BodyLimits)
   if (coding !== "identity") {
     throw new RefusedError("invalid_request", `Send the body as it is, not encoded with ${coding}.`);
   }
-  const { text, body } = parseJson(await readBytes(request, limits.bodyBytes));
-  if (nestsDeeperThan(body, limits.nestingDepth + ENVELOPE_DEPTH)) {
-    const message = `The request is nested too deeply (limits.nestingDepth is ${limits.nestingDepth}).`;
-    throw new RefusedError("too_large", message);
-  }
-  if (LONG_NUMBER.test(text)) JSON.parse(text, refuseRounding);
+  const body = parseBody(await readBytes(request, limits.bodyBytes), limits);
+  if (nestsDeeperThan(body, limits.nestingDepth + ENVELOPE_DEPTH)) throw tooDeep(limits);
   return body;
 }
