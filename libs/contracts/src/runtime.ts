@@ -13,6 +13,8 @@ const SINCE = {
   exactIntegers: 2,
   /** A result of several text blocks, each a JSON object, is an array. Before, the texts were joined. */
   blockLists: 2,
+  /** A result that bends the protocol, with `is_error` or a text as its `content`, is read as it was meant. */
+  normalResults: 2,
   /** A call takes options as its second argument. Before, that was ignored. */
   callOptions: 2,
 } as const;

@@ -2,10 +2,13 @@
 import { ProtocolError } from "@modelcontextprotocol/client";
 import type { Json } from "@reprise/contracts";
 import { messageOf } from "@reprise/errors";
-import type { CallResult, TurnedAway } from "./call.ts";
+import type { Attempt } from "./call.ts";
 import { tooLarge } from "./call-value.ts";
-import { CredentialsError, HttpStatusError, NotSentError, TooLargeError } from "./errors.ts";
-import { OVERSIZE_CODE } from "./transport/line-splitter.ts";
+import { CredentialsError, HttpStatusError, NotSentError, TooLargeError, UnreadableError } from "./errors.ts";
+import { listOf, membersOf } from "./protocol/members.ts";
+import type { RpcError } from "./protocol/messages.ts";
+
+const URL_ELICITATION_REQUIRED = -32_042;
 
 /** Statuses that reject the request itself. After any other, a proxy's 503 included, the tool may have run. */
 const REJECTIONS = new Set([400, 402, 403, 404, 405, 406, 407, 410, 411, 413, 414, 415, 421, 422, 426, 431]);
@@ -16,26 +19,34 @@ export function isSessionGone(error: unknown): boolean {
   return error.status === 404 || (error.status === 400 && /session|not initiali[sz]ed/i.test(error.body));
 }
 
-function ofStatus({ status, message }: HttpStatusError): CallResult | TurnedAway {
+function ofStatus({ status, message, isBusy, rpcError }: HttpStatusError): Attempt {
   if (status === 401) return { kind: "turned_away", reason: message };
-  if (status === 429) return { kind: "unsent", reason: message };
-  return REJECTIONS.has(status) ? { kind: "error", message } : { kind: "unknown", reason: message };
+  // A proxy may add Retry-After to any 503, even one for a request that it had passed on. So only 429 is proof.
+  if (isBusy) return { kind: status === 429 ? "unsent" : "unknown", reason: message, retry: "after_pause" };
+  if (!REJECTIONS.has(status)) return { kind: "unknown", reason: message };
+  if (rpcError?.code === URL_ELICITATION_REQUIRED) return ofRpcError(rpcError);
+  return { kind: "error", message, ...(rpcError?.data !== undefined && { details: rpcError.data }) };
 }
 
-function ofProtocolError({ code, message, data }: ProtocolError, valueBytes: number): CallResult {
-  if (code === OVERSIZE_CODE) return tooLarge(valueBytes);
+function ofRpcError({ code, message, data }: RpcError): Attempt {
+  if (code === URL_ELICITATION_REQUIRED) {
+    const pages = (listOf(membersOf(data).elicitations) ?? [data]).map((page) => membersOf(page));
+    if (pages.some(({ url }) => url !== undefined)) return { kind: "needs_visit", message, pages };
+  }
   // A server that is itself a proxy passes on its own SDK's time-outs and lost connections.
   if ((code === -32000 || code === -32001) && /timed? ?out|connection closed/i.test(message)) {
     return { kind: "unknown", reason: message };
   }
-  return { kind: "error", message, ...(data !== undefined && { details: data as Json }) };
+  return { kind: "error", message, ...(data !== undefined && { details: data }) };
 }
 
-export function resultOfFailure(error: unknown, valueBytes: number): CallResult | TurnedAway {
+export function resultOfFailure(error: unknown, valueBytes: number): Attempt {
   if (error instanceof NotSentError) return { kind: "unsent", reason: error.message };
   if (error instanceof CredentialsError) return { kind: "error", message: error.message };
   if (error instanceof TooLargeError) return tooLarge(valueBytes);
   if (error instanceof HttpStatusError) return ofStatus(error);
-  if (error instanceof ProtocolError) return ofProtocolError(error, valueBytes);
+  if (error instanceof UnreadableError) return { kind: "unknown", reason: error.message, retry: "useless" };
+  if (error instanceof ProtocolError)
+    return ofRpcError({ code: error.code, message: error.message, data: error.data as Json });
   return { kind: "unknown", reason: messageOf(error) };
 }

@@ -1,9 +1,12 @@
 // From a server's `tools/call` result to what a program sees.
-import { isJsonObject, type Json, type JsonObject } from "@reprise/contracts";
-import type { CallResult } from "./call.ts";
+import { hasBehaviour, isJsonObject, type Json, type JsonObject, RUNTIME_VERSION } from "@reprise/contracts";
+import type { Call, CallResult } from "./call.ts";
+import { unreadable } from "./errors.ts";
+import { isBlank, isEmptyList, isTrue, kindOf, listOf, membersOf, rounded } from "./protocol/members.ts";
 
 const MB = 1024 * 1024;
 const STRING_BYTES_MAX = 500 * MB;
+const MEMBERS = ["content", "structuredContent", "isError", "resultType", "_meta"];
 const MIGHT_LOSE_DIGITS = /\d{16}|\de\+?\d{3}/i;
 
 /** A value often travels twice, once as escaped text, so a message may be several times its size. */
@@ -51,9 +54,61 @@ function bytesOf(value: Json): number {
   }
 }
 
+function blockOf(given: Json): Json {
+  if (typeof given === "string") return { type: "text", text: given };
+  if (!isJsonObject(given)) return given;
+  const block = membersOf(given, ["type", "text", "mimeType"]);
+  const { type = typeof block.text === "string" ? "text" : undefined, text = "" } = block;
+  // Go's `omitempty` leaves an empty text out.
+  if (type === "text")
+    return { ...block, type, text: typeof text === "string" ? text : JSON.stringify(text) };
+  return isJsonObject(block.resource) ? { ...block, resource: membersOf(block.resource) } : block;
+}
+
+/** The result as the specification would have it, or what is wrong with it. */
+function normaliseResult(reply: JsonObject, { outputSchema }: Call["tool"]): JsonObject | string {
+  const {
+    content,
+    structuredContent,
+    isError,
+    resultType: _type,
+    _meta,
+    ...rest
+  } = membersOf(reply, MEMBERS);
+  const isOneBlock = typeof content === "string" || membersOf(content).type !== undefined;
+  const blocks = content === undefined ? [] : (listOf(content) ?? (isOneBlock ? [content] : undefined));
+  if (!blocks) return `its content is ${kindOf(content ?? null)}, not a list of blocks`;
+  // A result with none of a result's members is the tool's own value. Drafts of the protocol had `toolResult`.
+  const bare = content === undefined && !isBlank(rest) ? (rest.toolResult ?? rest) : undefined;
+  const structured = structuredContent ?? bare ?? reply.structuredContent;
+  return {
+    ...rest,
+    content: blocks.filter((block) => block !== null).map(blockOf),
+    ...(structured !== undefined && {
+      structuredContent: isEmptyList(structured) && outputSchema?.type === "object" ? {} : structured,
+    }),
+    ...(isError !== undefined && { isError: isTrue(isError) }),
+    ...(isJsonObject(_meta) && { _meta }),
+  };
+}
+
+/** Several blocks that are each the text of a JSON object. */
+function listIn(blocks: readonly { text: string }[]): Json[] | undefined {
+  if (blocks.length < 2) return undefined;
+  const items = blocks.map(({ text }) => valueOfText(text));
+  return items.every(isJsonObject) ? items : undefined;
+}
+
 /** The output schema is not checked: the tool has run, so a mismatch must not read as "nothing happened". */
-export function resultOf(reply: JsonObject, valueBytes: number): CallResult {
-  const { content, structuredContent, isError } = reply;
+export function resultOf(
+  reply: JsonObject,
+  { tool, raw = false, runtime = RUNTIME_VERSION }: Pick<Call, "tool" | "raw" | "runtime">,
+  valueBytes: number,
+): CallResult {
+  const result = hasBehaviour(runtime, "normalResults") ? normaliseResult(reply, tool) : reply;
+  if (typeof result === "string")
+    return { kind: "unknown", reason: unreadable("tools/call", result), retry: "useless" };
+  const { content, structuredContent, isError } = result;
   const blocks: readonly Json[] = Array.isArray(content) ? content : [];
   // Many servers write null for "none", beside the text that is the real answer.
   const isStructured =
@@ -65,10 +120,20 @@ export function resultOf(reply: JsonObject, valueBytes: number): CallResult {
     if (bytesOf(message) + bytesOf(details ?? "") > valueBytes) return tooLarge(valueBytes);
     return { kind: "error", message, ...(details !== undefined && { details }) };
   }
-  if (!isStructured && blocks.every(isText)) {
+  if (!raw && !isStructured && blocks.every(isText)) {
     const text = textOf(blocks);
-    return bytesOf(text) > valueBytes ? tooLarge(valueBytes) : { kind: "value", value: valueOfText(text) };
+    if (bytesOf(text) > valueBytes) return tooLarge(valueBytes);
+    const list = hasBehaviour(runtime, "blockLists") ? listIn(blocks) : undefined;
+    return { kind: "value", value: list ?? valueOfText(text) };
   }
-  const value = isStructured ? structuredContent : blocks;
+  const value = raw ? result : isStructured ? structuredContent : blocks;
   return bytesOf(value) > valueBytes ? tooLarge(valueBytes) : { kind: "value", value };
+}
+
+/** Rounds long integers for a run that began before they were kept. */
+export function forRuntime(result: CallResult, runtime: number = RUNTIME_VERSION): CallResult {
+  if (hasBehaviour(runtime, "exactIntegers")) return result;
+  if (result.kind === "value") return { ...result, value: rounded(result.value) };
+  if (result.kind !== "error" || result.details === undefined) return result;
+  return { ...result, details: rounded(result.details) };
 }

@@ -10,17 +10,28 @@ export interface ListedTool {
   readonly hint: Effect;
   /** The server says outright that it changes something, rather than saying nothing. */
   readonly declaresWrite?: boolean | undefined;
+  /** It can be called only as a task. */
+  readonly needsTask?: boolean | undefined;
 }
 
 export interface Call {
-  readonly tool: Pick<ListedTool, "name" | "inputSchema">;
+  readonly tool: Pick<ListedTool, "name" | "inputSchema" | "outputSchema">;
   readonly args: JsonObject;
+  /** The value is the whole MCP result. */
+  readonly raw?: boolean | undefined;
+  /** The run's runtime version, which decides how a result becomes a value. The current one unless given. */
+  readonly runtime?: number | undefined;
   readonly signal: AbortSignal;
   /** Awaited just before the call leaves, and again if the server turns it away unread. If it throws, nothing is sent. */
   beforeSend(): Promise<void>;
+  /** Called again and again while the server has asked for a pause. If it throws, nothing is sent. */
+  readonly whileWaiting?: (() => void | Promise<void>) | undefined;
   /** Puts the server's question to a person. Gives nothing if they decline. The wait uses no time-out. */
   ask(question: Question): Promise<Json | undefined>;
 }
+
+/** What another try may bring. `after_pause`: the server is busy, and the next try waits for it. `useless`: the same. */
+export type Retry = "after_pause" | "useless";
 
 export type CallResult =
   /** Already the value that a program sees. */
@@ -33,14 +44,24 @@ export type CallResult =
       readonly limit?: "valueBytes";
     }
   /** It certainly did not reach the server, so any call may be tried again. */
-  | { readonly kind: "unsent"; readonly reason: string }
+  | { readonly kind: "unsent"; readonly reason: string; readonly retry?: Retry }
   /** It may have reached the server: a time-out, a lost connection, a cancellation. */
-  | { readonly kind: "unknown"; readonly reason: string };
+  | { readonly kind: "unknown"; readonly reason: string; readonly retry?: Retry };
 
 /** The server turned the call away unread, for a cause that can be mended: a stale session or token. */
 export interface TurnedAway {
   readonly kind: "turned_away";
   readonly reason: string;
 }
+
+/** The server will not take the call until a person has been to some web pages. */
+export interface NeedsVisit {
+  readonly kind: "needs_visit";
+  readonly message: string;
+  readonly pages: readonly JsonObject[];
+}
+
+/** How one try at a call ends. */
+export type Attempt = CallResult | TurnedAway | NeedsVisit;
 
 export const CANCELLED_UNSENT: CallResult = { kind: "unsent", reason: "The call was cancelled." };

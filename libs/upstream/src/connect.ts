@@ -1,6 +1,5 @@
 // Finds the transport and protocol revision that a server speaks.
 import {
-  Client,
   ProtocolError,
   SdkError,
   SdkErrorCode,
@@ -10,12 +9,14 @@ import {
 import type { ServerEntry } from "@reprise/config";
 import { causeOf, messageOf } from "@reprise/errors";
 import { TIMER_MS_MAX, unlessAborted, within } from "@reprise/waiting";
-import { CredentialsError, NotSentError } from "./errors.ts";
-
-import type { Redactor } from "./redactor.ts";
-
+import { CredentialsError, NotSentError, UNREADABLE_CODE } from "./errors.ts";
+import { UpstreamClient } from "./protocol/client.ts";
+import { SessionCookies } from "./transport/cookies.ts";
 import { type HttpAccess, httpTransport } from "./transport/http.ts";
 import { StdioTransport } from "./transport/stdio.ts";
+
+/** For the ways that are tried after a reply that made no sense. A Streamable HTTP server is silent to the last. */
+const LONG_SHOT_MS = 2000;
 
 export interface Way {
   readonly transport: "stdio" | "http" | "sse";
@@ -26,14 +27,13 @@ export interface Way {
 export interface Endpoint extends HttpAccess {
   readonly entry: ServerEntry;
   readonly messageBytesMax: number;
-  readonly redactor: Redactor;
-
   /** Fires when Reprise stops. */
   readonly signal: AbortSignal;
 }
 
 export interface Connected {
-  readonly client: Client;
+  readonly client: UpstreamClient;
+  readonly cookies: SessionCookies;
   readonly transport: Transport;
   readonly way: Way;
 }
@@ -68,15 +68,12 @@ function explain(error: unknown, transport: Transport): string {
   return `It answered HTTP ${error.status}.${hint} ${error.status < 400 ? error.message : String(error.data.text ?? "")}`.trim();
 }
 
-function newClient({ mode }: Way): Client {
-  return new Client(
-    { name: "reprise", version: "1" },
-    { capabilities: { elicitation: { form: {}, url: {} } }, versionNegotiation: { mode }, logger: {} },
-  );
-}
-
-async function handshake(client: Client, transport: Transport, { entry, signal }: Endpoint): Promise<void> {
-  const { startTimeoutMs } = entry;
+async function handshake(
+  client: UpstreamClient,
+  transport: Transport,
+  signal: AbortSignal,
+  startTimeoutMs: number,
+): Promise<void> {
   // The SDK's time-out covers single requests, not the opening of a stream or a notification.
   const connecting = client.connect(transport, { timeout: TIMER_MS_MAX }).then(() => true);
   if (await within(unlessAborted(connecting, signal), startTimeoutMs)) return;
@@ -88,20 +85,25 @@ async function handshake(client: Client, transport: Transport, { entry, signal }
 }
 
 /** `prepare` sets the client's handlers before any message arrives. Rejects with what went wrong, in words. */
-export async function connect(endpoint: Endpoint, prepare: (client: Client) => void): Promise<Connected> {
+export async function connect(
+  endpoint: Endpoint,
+  prepare: (client: UpstreamClient) => void,
+): Promise<Connected> {
   const { entry } = endpoint;
   let firstProblem: string | undefined;
+  let timeoutMs = entry.startTimeoutMs;
   for (const way of waysTo(entry)) {
     if (endpoint.signal.aborted) break;
-    const client = newClient(way);
+    const client = new UpstreamClient(way.mode);
+    const cookies = new SessionCookies(endpoint.handle?.cookies);
     prepare(client);
     const transport =
       entry.transport === "stdio"
         ? new StdioTransport(entry, endpoint.messageBytesMax, endpoint.redactor)
-        : httpTransport(way.transport === "sse" ? "sse" : "http", entry, endpoint);
+        : httpTransport(way.transport === "sse" ? "sse" : "http", entry, endpoint, cookies);
     try {
-      await handshake(client, transport, endpoint);
-      return { client, transport, way };
+      await handshake(client, transport, endpoint.signal, timeoutMs);
+      return { client, cookies, transport, way };
     } catch (error) {
       // A write to a process that is exiting fails before its last words have been read.
       if ((error as NodeJS.ErrnoException).code === "EPIPE") await transport.close();
@@ -110,6 +112,10 @@ export async function connect(endpoint: Endpoint, prepare: (client: Client) => v
       if (causeOf(error, CredentialsError)) throw new CredentialsError(problem);
       firstProblem ??= problem;
       if (!isWrongWay(error)) break;
+      if (error instanceof ProtocolError && error.code === UNREADABLE_CODE) {
+        if (way.transport === "stdio") break;
+        timeoutMs = Math.min(timeoutMs, LONG_SHOT_MS);
+      }
     }
   }
   throw new NotSentError(firstProblem ?? "Reprise is stopping.");

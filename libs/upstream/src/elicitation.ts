@@ -1,18 +1,59 @@
 // A server's request for input becomes a question for a person.
 import { isJsonObject, type Json, type JsonObject, type Question } from "@reprise/contracts";
 import { unlessAborted } from "@reprise/waiting";
+import type { Call, CallResult, NeedsVisit } from "./call.ts";
 import type { Flight } from "./flight.ts";
+import { normaliseSchema } from "./protocol/schema.ts";
+
+const PAGES_MAX = 10;
 
 export type ElicitationReply = { action: "accept"; content?: JsonObject } | { action: "decline" | "cancel" };
 
-function questionOf(server: string, { message, mode, url, requestedSchema }: JsonObject): Question {
+/** In the form that a browser would go to, so that what a person reads is where they land. */
+function webAddress(url: Json | undefined): string | undefined {
+  const parsed = typeof url === "string" ? URL.parse(url) : null;
+  return parsed && /^https?:$/.test(parsed.protocol) ? parsed.href : undefined;
+}
+
+/** Gives nothing for an address that is not the web's, which no person should be told to open. */
+function questionOf(
+  server: string,
+  { message, mode, url, requestedSchema }: JsonObject,
+): Question | undefined {
   const question = `The server "${server}" asks: ${typeof message === "string" ? message : ""}`;
-  if (mode === "url")
+  if (mode !== "url" && (mode === "form" || !url))
     return {
-      question: `${question}\nOpen ${String(url)} and confirm when you are done.`,
-      schema: { type: "boolean" },
+      question,
+      schema: isJsonObject(requestedSchema) ? normaliseSchema(requestedSchema) : { type: "object" },
     };
-  return { question, schema: isJsonObject(requestedSchema) ? requestedSchema : { type: "object" } };
+  const address = webAddress(url);
+  if (address === undefined) return undefined;
+  return {
+    question: `${question}\nOpen ${address} and confirm when you are done.`,
+    schema: { type: "boolean" },
+  };
+}
+
+/** The error for a call that ends without the visit. */
+export function unvisited({ message, pages }: NeedsVisit): CallResult {
+  const addresses = pages.slice(0, PAGES_MAX).map(({ url }) => webAddress(url));
+  const need = addresses.includes(undefined)
+    ? "The server wants a person to open an address that is not http or https, so it was not shown."
+    : `The server wants a person to open ${addresses.join(" and ")} first.`;
+  return { kind: "error", message: `${message}\n${need}` };
+}
+
+/** Says whether a person has confirmed each page. */
+export async function visit(server: string, { message, pages }: NeedsVisit, call: Call): Promise<boolean> {
+  const questions = pages
+    .slice(0, PAGES_MAX)
+    .map((page) => questionOf(server, { message, ...page, mode: "url" }));
+  if (!questions.every((question) => question !== undefined)) return false;
+  for (const question of questions) {
+    const answer = await unlessAborted(call.ask(question), call.signal).catch(() => undefined);
+    if (answer !== true) return false;
+  }
+  return true;
 }
 
 function replyOf(answer: Json | undefined): ElicitationReply {
@@ -30,6 +71,7 @@ export async function elicit(
   candidates: readonly Flight[],
 ): Promise<ElicitationReply> {
   const question = questionOf(server, params);
+  if (!question) return { action: "decline" };
   const ended = new Set<Flight>();
   for (const flight of candidates) {
     flight.clock.pause();

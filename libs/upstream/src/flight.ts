@@ -1,4 +1,5 @@
 import { AsyncLocalStorage } from "node:async_hooks";
+import type { Json } from "@reprise/contracts";
 import { CallClock, type Timeouts } from "./call-clock.ts";
 import type { Call } from "./call.ts";
 
@@ -6,9 +7,11 @@ import type { Call } from "./call.ts";
 export class Flight {
   readonly call: Call;
   readonly clock: CallClock;
+  /** The server has answered the first request, so the tool may be at work whatever happens next. */
+  hasBegun = false;
+  taskId: Json | undefined;
   readonly #abort = new AbortController();
   readonly #landed = Promise.withResolvers<undefined>();
-  #answers = 0;
   readonly #cancel = (): void => this.giveUp("The call was cancelled.");
 
   constructor(call: Call, timeouts: Timeouts) {
@@ -30,23 +33,7 @@ export class Flight {
     this.#abort.abort(reason);
   }
 
-  /** Gives what to call when the stream of the request that is now leaving has ended. */
-  watchRequest(): () => void {
-    const awaited = this.#answers;
-    // A reply is handed over in microtasks, so after one turn of the loop it has either come or never will.
-    return () =>
-      setImmediate(() => {
-        if (this.#answers === awaited) this.giveUp("The connection was lost before the answer came.");
-      });
-  }
-
-  /** A request has ended. There are several when the server asks for input. */
-  noteAnswer(): void {
-    this.#answers += 1;
-  }
-
   land(): void {
-    this.noteAnswer();
     this.clock.stop();
     this.call.signal.removeEventListener("abort", this.#cancel);
     this.#landed.resolve(undefined);

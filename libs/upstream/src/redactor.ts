@@ -1,4 +1,4 @@
-import type { Json } from "@reprise/contracts";
+import { isExactInteger, type Json, parseJson } from "@reprise/contracts";
 
 // Anything shorter is a flag such as "true", and hiding it would garble every message.
 const SECRET_CHARS_MIN = 6;
@@ -22,7 +22,7 @@ function mapTexts<Value>(value: Value, change: (text: string) => string): Value 
   const unvisited: Record<string, unknown>[] = [];
   const copy = (inner: unknown): unknown => {
     if (typeof inner === "string") return change(inner);
-    if (typeof inner !== "object" || inner === null) return inner;
+    if (typeof inner !== "object" || inner === null || isExactInteger(inner)) return inner;
     const shallow = Array.isArray(inner)
       ? [...inner]
       : Object.fromEntries(Object.entries(inner).map(([key, item]) => [change(key), item]));
@@ -67,7 +67,7 @@ export class Redactor {
   /** Gives nothing for a value that is nested too deeply to be searched. */
   json(value: Json): Json | undefined {
     try {
-      return JSON.parse(
+      return parseJson(
         JSON.stringify(value, (_key, inner) => (typeof inner === "string" ? this.text(inner) : inner)),
       );
     } catch {

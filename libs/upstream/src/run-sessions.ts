@@ -31,6 +31,8 @@ interface Held {
   opened?: Session;
   /** Whether a call may have changed the session's state. */
   isUsed: boolean;
+  /** The cookies in the stored handle. */
+  cookies?: string | undefined;
   expiry?: NodeJS.Timeout;
 }
 
@@ -72,6 +74,7 @@ export class RunSessions {
     try {
       const result = await work(() => (held.session = this.#sessionOf(run, held, held.session)));
       held.isUsed ||= result.kind !== "unsent" && held.opened !== undefined;
+      await this.#storeNewCookies(run, held);
       return result;
     } finally {
       const idleMs = held.opened?.handle ? HANDLE_IDLE_MS : this.#server.idleMs;
@@ -113,22 +116,34 @@ export class RunSessions {
     const last = await previous?.catch(() => undefined);
     if (last?.isOpen) return last;
     const isEnded = this.#runs.get(run) !== held;
-    if (!held.isUsed && !isEnded) return (held.opened = await this.#openFresh(run));
+    if (!held.isUsed && !isEnded) return (held.opened = await this.#openFresh(run, held));
     const handle = last || isEnded ? undefined : await this.#storedHandle(run);
     if (!handle) throw new SessionLostError(this.#server.name);
+    held.cookies = handle.cookies;
     return (held.opened = await this.#server.open(handle));
   }
 
-  async #openFresh(run: string): Promise<Session> {
+  async #openFresh(run: string, held: Held): Promise<Session> {
     const session = await this.#server.open();
     try {
-      if (session.handle)
-        await this.#server.handles?.vault.write(this.#handleName(run), JSON.stringify(session.handle));
+      if (session.handle) await this.#store(run, held, session.handle);
       return session;
     } catch (error) {
       await session.close();
       throw error;
     }
+  }
+
+  async #store(run: string, held: Held, handle: SessionHandle): Promise<void> {
+    await this.#server.handles?.vault.write(this.#handleName(run), JSON.stringify(handle));
+    held.cookies = handle.cookies;
+  }
+
+  /** The call has its outcome, which a failure here must not cost it. The next call tries again. */
+  async #storeNewCookies(run: string, held: Held): Promise<void> {
+    const handle = held.opened?.isOpen ? held.opened.handle : undefined;
+    if (handle && handle.cookies !== held.cookies && this.#runs.get(run) === held)
+      await this.#store(run, held, handle).catch(() => {});
   }
 
   async #storedHandle(run: string): Promise<SessionHandle | undefined> {

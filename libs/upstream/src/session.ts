@@ -1,29 +1,28 @@
 import {
-  type Client,
-  type ElicitResult,
   ProtocolError,
+  ProtocolErrorCode,
+  RELATED_TASK_META_KEY,
   SdkError,
   SdkErrorCode,
   StreamableHTTPClientTransport,
-  type Tool,
 } from "@modelcontextprotocol/client";
-import { isJsonObject, type Json, type JsonObject, jsonObject } from "@reprise/contracts";
-import { TIMER_MS_MAX, within } from "@reprise/waiting";
+import type { JsonObject } from "@reprise/contracts";
+import { within } from "@reprise/waiting";
 import { isSessionGone, resultOfFailure } from "./call-failure.ts";
 import { resultOf } from "./call-value.ts";
-import { type Call, type CallResult, CANCELLED_UNSENT, type ListedTool, type TurnedAway } from "./call.ts";
+import { type Attempt, type Call, CANCELLED_UNSENT, type ListedTool } from "./call.ts";
 import { connect, type Connected, type Endpoint } from "./connect.ts";
-import { elicit } from "./elicitation.ts";
+import { elicit, unvisited } from "./elicitation.ts";
 import { NoAnswerError, NotSentError } from "./errors.ts";
+import { exchange } from "./exchange.ts";
 import { currentFlight, Flight } from "./flight.ts";
+import type { UpstreamClient } from "./protocol/client.ts";
+import { membersOf } from "./protocol/members.ts";
 import { readToolList, REGISTERED_LIST_BYTES_MAX } from "./tool-list.ts";
 import type { SessionHandle } from "./transport/http.ts";
 import { StdioTransport } from "./transport/stdio.ts";
 
-const INPUT_ROUNDS_MAX = 32;
 const GOODBYE_MS = 1000;
-// A flight keeps its own time.
-const NO_TIMEOUT_MS = TIMER_MS_MAX;
 
 export interface SessionOptions extends Endpoint {
   readonly name: string;
@@ -51,10 +50,13 @@ export class Session {
     const connected = await currentFlight.exit(() =>
       connect(options, (client) => {
         client.setNotificationHandler("notifications/tools/list_changed", () => options.onToolsChanged?.());
-        client.setRequestHandler("elicitation/create", async ({ params }) => {
-          const candidates = session ? session.#askers() : [];
-          return (await elicit(options.name, params as JsonObject, candidates)) as ElicitResult;
-        });
+        // A handler of its own would get only the questions that pass the SDK's validation.
+        client.fallbackRequestHandler = async ({ method, params }) => {
+          if (method !== "elicitation/create")
+            throw new ProtocolError(ProtocolErrorCode.MethodNotFound, "Method not found");
+          const asked = params as JsonObject;
+          return elicit(options.name, asked, session ? session.#askers(asked) : []);
+        };
       }),
     );
     session = new Session(connected, options);
@@ -82,9 +84,13 @@ export class Session {
   }
 
   get handle(): SessionHandle | undefined {
-    const { transport } = this.#connected;
+    const { transport, cookies } = this.#connected;
     if (!(transport instanceof StreamableHTTPClientTransport)) return undefined;
-    return { sessionId: transport.sessionId, protocolVersion: transport.protocolVersion };
+    return {
+      sessionId: transport.sessionId,
+      protocolVersion: transport.protocolVersion,
+      cookies: cookies.saved,
+    };
   }
 
   /** Such as `stdio, 2025-11-25`. */
@@ -96,11 +102,7 @@ export class Session {
     const { entry } = this.#options;
     const options = { timeout: entry.startTimeoutMs };
     const page = (cursor?: string): Promise<JsonObject> =>
-      this.#client.request(
-        { method: "tools/list", params: cursor === undefined ? {} : { cursor } },
-        jsonObject,
-        options,
-      );
+      this.#client.send("tools/list", cursor === undefined ? {} : { cursor }, options);
     try {
       return await readToolList(page, warn, "registered" in entry ? REGISTERED_LIST_BYTES_MAX : undefined);
     } catch (error) {
@@ -114,13 +116,13 @@ export class Session {
   }
 
   /** Never rejects. */
-  async call(call: Call): Promise<CallResult | TurnedAway> {
+  async call(call: Call, asTask: boolean): Promise<Attempt> {
     if (call.signal.aborted) return CANCELLED_UNSENT;
     if (!this.isOpen) return { kind: "turned_away", reason: this.#lastWords ?? "The connection was closed." };
     const flight = new Flight(call, this.#options.entry);
     this.#flights.add(flight);
     try {
-      return await currentFlight.run(flight, () => this.#fly(flight));
+      return await currentFlight.run(flight, () => this.#fly(flight, asTask));
     } finally {
       flight.land();
       this.#flights.delete(flight);
@@ -152,7 +154,7 @@ export class Session {
     return this.closed;
   }
 
-  get #client(): Client {
+  get #client(): UpstreamClient {
     return this.#connected.client;
   }
 
@@ -183,12 +185,7 @@ export class Session {
   async #subscribe(): Promise<void> {
     const client = this.#client;
     const { onToolsChanged, entry, signal } = this.#options;
-    if (
-      !onToolsChanged ||
-      client.getProtocolEra() !== "modern" ||
-      !client.getServerCapabilities()?.tools?.listChanged
-    )
-      return;
+    if (!onToolsChanged || !client.isModern || !client.getServerCapabilities()?.tools?.listChanged) return;
     try {
       const subscription = await client.listen(
         { toolsListChanged: true },
@@ -200,68 +197,29 @@ export class Session {
     }
   }
 
-  #askers(): Flight[] {
-    const own = currentFlight.getStore();
-    return own && this.#flights.has(own) ? [own] : [...this.#flights].reverse();
+  #askers({ _meta }: JsonObject): Flight[] {
+    const { taskId } = membersOf(membersOf(_meta)[RELATED_TASK_META_KEY]);
+    const flights = [...this.#flights];
+    const own =
+      flights.find((one) => taskId !== undefined && one.taskId === taskId) ?? currentFlight.getStore();
+    return own && this.#flights.has(own) ? [own] : flights.reverse();
   }
 
-  async #fly(flight: Flight): Promise<CallResult | TurnedAway> {
-    const { valueBytes, name } = this.#options;
-    let continuation: JsonObject = {};
-    for (let round = 0; round < INPUT_ROUNDS_MAX; round += 1) {
-      let reply: JsonObject;
-      try {
-        reply = await this.#request(flight, continuation);
-        flight.noteAnswer();
-      } catch (error) {
-        const result = this.#failure(flight, error);
-        // The server has seen the first round, so starting afresh is not known to be safe.
-        return round > 0 && "reason" in result ? { kind: "unknown", reason: result.reason } : result;
-      }
-      if (reply.resultType !== "input_required") return resultOf(reply, valueBytes);
-      const inputResponses: [string, Json][] = [];
-      for (const [key, request] of Object.entries(reply.inputRequests ?? {})) {
-        if (
-          !isJsonObject(request) ||
-          request.method !== "elicitation/create" ||
-          !isJsonObject(request.params)
-        ) {
-          return {
-            kind: "error",
-            message: "The server needs sampling or roots, which Reprise does not offer.",
-          };
-        }
-        inputResponses.push([key, await elicit(name, request.params, [flight])]);
-      }
-      const { requestState } = reply;
-      continuation = {
-        inputResponses: Object.fromEntries(inputResponses),
-        ...(requestState !== undefined && { requestState }),
-      };
+  async #fly(flight: Flight, asTask: boolean): Promise<Attempt> {
+    const { valueBytes, name, throttle, entry } = this.#options;
+    const peer = { name, client: this.#client, throttle, timeoutMs: entry.timeoutMs };
+    try {
+      return resultOf(await exchange(peer, flight, asTask), flight.call, valueBytes);
+    } catch (error) {
+      const result = this.#failure(flight, error);
+      if (!flight.hasBegun || result.kind === "unknown") return result;
+      // The tool may have done part of its work, so starting afresh is not known to be safe.
+      if (result.kind === "needs_visit") return unvisited(result);
+      return "reason" in result ? { kind: "unknown", reason: result.reason } : result;
     }
-    return { kind: "unknown", reason: `The server still wanted input after ${INPUT_ROUNDS_MAX} rounds.` };
   }
 
-  #request(flight: Flight, continuation: JsonObject): Promise<JsonObject> {
-    const { tool, args } = flight.call;
-    const params = { name: tool.name, arguments: args, ...continuation };
-    const options = {
-      signal: flight.signal,
-      timeout: NO_TIMEOUT_MS,
-      onprogress: () => flight.clock.extend(),
-    };
-    if (this.#client.getProtocolEra() !== "modern")
-      return this.#client.request({ method: "tools/call", params }, jsonObject, options);
-    // Given the definition, the SDK mirrors arguments into headers, and neither repeats the call nor checks its output.
-    const toolDefinition = { name: tool.name, inputSchema: tool.inputSchema } as Tool;
-    return this.#client.callTool(params, {
-      ...options,
-      toolDefinition,
-      allowInputRequired: true,
-    }) as Promise<JsonObject>;
-  }
-
-  #failure(flight: Flight, error: unknown): CallResult | TurnedAway {
+  #failure(flight: Flight, error: unknown): Attempt {
     if (flight.signal.aborted) return { kind: "unknown", reason: String(flight.signal.reason) };
     const { transport, way } = this.#connected;
     const result = resultOfFailure(error, this.#options.valueBytes);
@@ -271,6 +229,6 @@ export class Session {
     }
     if (error instanceof NotSentError && way.transport !== "stdio")
       this.#options.onUnreachable?.(error.message);
-    return result.kind === "unknown" ? { kind: "unknown", reason: this.#lastWords ?? result.reason } : result;
+    return result.kind === "unknown" ? { ...result, reason: this.#lastWords ?? result.reason } : result;
   }
 }

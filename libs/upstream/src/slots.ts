@@ -1,17 +1,32 @@
 /** A first-come, first-served semaphore whose waiters can leave the queue. */
 export class Slots {
-  #free: number;
+  #size: number;
+  #taken = 0;
   readonly #waiting = new Set<() => void>();
 
   constructor(count: number) {
-    this.#free = count;
+    this.#size = count;
+  }
+
+  get size(): number {
+    return this.#size;
+  }
+
+  get taken(): number {
+    return this.#taken;
+  }
+
+  /** Those who hold a slot keep it. */
+  resize(count: number): void {
+    this.#size = count;
+    this.#admit();
   }
 
   /** Gives false, and holds nothing, if the signal fires first. */
   take(signal: AbortSignal): boolean | Promise<boolean> {
     if (signal.aborted) return false;
-    if (this.#free > 0) {
-      this.#free -= 1;
+    if (this.#taken < this.#size) {
+      this.#taken += 1;
       return true;
     }
     return new Promise((resolve) => {
@@ -28,8 +43,15 @@ export class Slots {
   }
 
   release(): void {
-    const [next] = this.#waiting;
-    if (next) next();
-    else this.#free += 1;
+    this.#taken -= 1;
+    this.#admit();
+  }
+
+  #admit(): void {
+    for (const admit of this.#waiting) {
+      if (this.#taken >= this.#size) return;
+      this.#taken += 1;
+      admit();
+    }
   }
 }

@@ -1,6 +1,10 @@
 // Reads a server's tools page by page. One bad tool or cursor costs a warning, never the whole list.
+import { ProtocolError, SdkHttpError } from "@modelcontextprotocol/client";
 import { isJsonObject, type Json, type JsonObject, nestsDeeperThan } from "@reprise/contracts";
 import type { ListedTool } from "./call.ts";
+import { UnreadableError, unreadable } from "./errors.ts";
+import { isBlank, listOf, membersOf, rounded } from "./protocol/members.ts";
+import { normaliseSchema } from "./protocol/schema.ts";
 
 const PAGES_MAX = 1000;
 const TOOLS_MAX = 10_000;
@@ -9,9 +13,12 @@ const TOOL_NESTING_MAX = 200;
 /** For a server that a tenant has registered, since every replica keeps its list in memory. */
 export const REGISTERED_LIST_BYTES_MAX = 8 * 1024 * 1024;
 
-function listedTool(tool: Json): ListedTool | string {
-  if (!isJsonObject(tool) || typeof tool.name !== "string" || tool.name === "")
-    return "A tool with no name was left out.";
+const MEMBERS = ["name", "description", "inputSchema", "outputSchema", "annotations"];
+
+function listedTool(given: Json): ListedTool | string {
+  // Validators take a bound such as 2^63 - 1 only as a plain number.
+  const tool = membersOf(rounded(given), MEMBERS);
+  if (typeof tool.name !== "string" || tool.name === "") return "A tool with no name was left out.";
   if (nestsDeeperThan(tool, TOOL_NESTING_MAX) || Buffer.byteLength(JSON.stringify(tool)) > TOOL_BYTES_MAX) {
     return `The tool ${tool.name.slice(0, 100)} was left out: a definition may have ${TOOL_BYTES_MAX} bytes and ${TOOL_NESTING_MAX} levels.`;
   }
@@ -20,15 +27,32 @@ function listedTool(tool: Json): ListedTool | string {
     : ({} as JsonObject);
   const changes = idempotentHint === true ? "idempotent" : "write";
   const declaresWrite = readOnlyHint === false || (readOnlyHint !== true && destructiveHint === true);
+  const { inputSchema, outputSchema, execution } = tool;
+  // Go writes a schema that was never set as `{ "type": "" }`.
+  const isSet = (schema: Json | undefined): schema is JsonObject =>
+    isJsonObject(schema) && !(schema.type === "" && isBlank(schema));
+  const needsTask = membersOf(execution, ["taskSupport"]).taskSupport === "required";
   return {
     name: tool.name,
     description: [tool.description, tool.title].find((text) => typeof text === "string") ?? "",
-    inputSchema: isJsonObject(tool.inputSchema) ? tool.inputSchema : { type: "object" },
-    ...(isJsonObject(tool.outputSchema) && { outputSchema: tool.outputSchema }),
+    inputSchema: isSet(inputSchema) ? normaliseSchema(inputSchema) : { type: "object" },
+    ...(isSet(outputSchema) && { outputSchema: normaliseSchema(outputSchema) }),
     hint: readOnlyHint === true ? "read" : changes,
     ...(declaresWrite && { declaresWrite }),
+    ...(needsTask && { needsTask }),
   };
 }
+
+/** An empty list may be written as null, or left out. */
+function toolsOf(page: JsonObject): readonly Json[] {
+  const isEmpty = page.tools === undefined && Object.values(page).every((member) => !listOf(member)?.length);
+  const tools = isEmpty ? [] : listOf(page.tools);
+  if (!tools) throw new UnreadableError(unreadable("tools/list", "it holds no list of tools"));
+  return tools;
+}
+
+const isRefusal = (error: unknown): boolean =>
+  error instanceof ProtocolError || (error instanceof SdkHttpError && error.status === 400);
 
 export async function readToolList(
   fetchPage: (cursor: string | undefined) => Promise<JsonObject>,
@@ -39,11 +63,15 @@ export async function readToolList(
   const cursors = new Set<string>();
   let bytes = 0;
   for (let cursor: string | undefined; ;) {
-    const page = await fetchPage(cursor);
-    if (!Array.isArray(page.tools)) throw new Error("Its answer to tools/list holds no list of tools.");
+    // An empty cursor is a valid one, but it is also how Go writes "none", and such a server may refuse it.
+    const reply: JsonObject = await fetchPage(cursor).catch((error: unknown) => {
+      if (cursor === "" && isRefusal(error)) return {};
+      throw error;
+    });
+    const page = membersOf(reply, ["tools", "nextCursor"]);
     if (bytesMax !== undefined && (bytes += Buffer.byteLength(JSON.stringify(page))) > bytesMax)
       throw new Error(`Its list of tools is over the limit of ${bytesMax} bytes.`);
-    for (const tool of page.tools.map(listedTool)) {
+    for (const tool of toolsOf(page).map(listedTool)) {
       if (typeof tool === "string") warn(tool);
       else if (!tools.has(tool.name)) tools.set(tool.name, tool);
     }
@@ -51,12 +79,15 @@ export async function readToolList(
       warn(`The list of tools was cut off at the limit of ${TOOLS_MAX} tools or ${PAGES_MAX} pages.`);
       break;
     }
-    if (typeof page.nextCursor !== "string") break;
-    if (cursors.has(page.nextCursor)) {
+    const next =
+      typeof page.nextCursor === "number" && page.nextCursor ? String(page.nextCursor) : page.nextCursor;
+    // A server that takes the empty cursor for none has begun again at the first page.
+    if (typeof next !== "string" || (cursor === "" && cursors.has(next))) break;
+    if (cursors.has(next)) {
       warn("The list of tools repeats a cursor, so the rest of it cannot be read.");
       break;
     }
-    cursor = page.nextCursor;
+    cursor = next;
     cursors.add(cursor);
   }
   return [...tools.values()].slice(0, TOOLS_MAX);

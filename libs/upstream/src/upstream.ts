@@ -3,8 +3,9 @@ import type { ServerEntry } from "@reprise/config";
 import { messageOf } from "@reprise/errors";
 import { unlessAborted } from "@reprise/waiting";
 import type { AddressGuard } from "./address-guard.ts";
-import { messageBytesFor } from "./call-value.ts";
-import { type Call, type CallResult, CANCELLED_UNSENT, type TurnedAway } from "./call.ts";
+import { forRuntime, messageBytesFor } from "./call-value.ts";
+import { type Attempt, type Call, type CallResult, CANCELLED_UNSENT, type NeedsVisit } from "./call.ts";
+import { unvisited, visit } from "./elicitation.ts";
 import { CredentialsError } from "./errors.ts";
 import { Authorizer, usesOAuth } from "./oauth/authorizer.ts";
 import { addressOf } from "./oauth/credentials.ts";
@@ -12,11 +13,13 @@ import type { Vault } from "./oauth/vault.ts";
 import { Redactor } from "./redactor.ts";
 import { RunSessions, type RunUse, SessionLostError } from "./run-sessions.ts";
 import type { Session, SessionOptions } from "./session.ts";
-import { Slots } from "./slots.ts";
 import { type ServerState, type SessionHooks, Supervisor } from "./supervisor.ts";
+import { Throttle } from "./throttle.ts";
 import { HttpClient } from "./transport/http-client.ts";
 
 const PROBLEM_CHARS_MAX = 1500;
+/** A person may confirm a page before they are really done with it. */
+const VISITS_MAX = 3;
 const CHANGE_DELAY_MS = 50;
 /** Each new list is written to the log, which a tenant's server must not be able to flood. */
 const REGISTERED_CHANGE_DELAY_MS = 2000;
@@ -45,12 +48,14 @@ export class Upstream {
   readonly #redactor: Redactor;
   readonly #http: HttpClient;
   readonly #authorizer: Authorizer | undefined;
-  readonly #slots: Slots;
+  readonly #throttle: Throttle;
   readonly #supervisor: Supervisor;
   readonly #runSessions: RunSessions | undefined;
   readonly #sessions = new Set<Session>();
   readonly #calls = new Set<Promise<unknown>>();
   readonly #stopping = new AbortController();
+  /** The tools that can be called only as tasks, once the server has been listed. */
+  #taskTools: ReadonlySet<string> | undefined;
 
   /** Connects to nothing until it is listed or called. */
   constructor(options: UpstreamOptions) {
@@ -62,24 +67,22 @@ export class Upstream {
     this.#authorizer = usesOAuth(entry)
       ? new Authorizer({ name, entry, vault }, this.#http.fetch, this.#redactor, options.signInCommand)
       : undefined;
-    this.#slots = new Slots(entry.concurrency);
+    this.#throttle = new Throttle(entry.concurrency, this.#stopping.signal);
     this.#runSessions = entry.stateful
       ? new RunSessions({
           name,
           handles:
             entry.transport === "http" ? { vault: vault.unrotated(), address: addressOf(entry) } : undefined,
           idleMs: options.sessionIdleMs,
-          open: (handle) => this.#open({ handle }),
+          open: async (handle) => {
+            if (!this.#taskTools) await this.refresh();
+            return this.#open({ handle });
+          },
         })
       : undefined;
     this.#supervisor = new Supervisor({
       open: (hooks) => this.#open(hooks),
-      onState: (state) =>
-        options.onState(
-          state.status === "up"
-            ? { ...state, tools: this.#redactor.content(state.tools) }
-            : { ...state, problem: this.#clean(state.problem) },
-        ),
+      onState: (state) => this.#report(state),
       warn: (message) => options.warn(this.#clean(message)),
       keepsSession: !entry.stateful,
       isCostlyToStart: entry.transport === "stdio",
@@ -97,13 +100,13 @@ export class Upstream {
   async call(wanted: Call, use: RunUse): Promise<CallResult> {
     const call: Call = { ...wanted, ask: (question) => wanted.ask(this.#redactor.content(question)) };
     const calling = this.#runSessions
-      ? this.#runSessions.inTurn(use, call.signal, (session) => this.#inSlot(call, session))
-      : this.#inSlot(call, () => this.#supervisor.session());
+      ? this.#runSessions.inTurn(use, call.signal, (session) => this.#withVisits(call, session))
+      : this.#withVisits(call, () => this.#supervisor.session());
     this.#calls.add(calling);
     const result = await calling.finally(() => this.#calls.delete(calling));
     if (result.kind === "value" || result.kind === "error") this.#supervisor.noteSuccess();
     if (result.kind === "unknown" && !call.signal.aborted) this.#supervisor.noteSilence();
-    return this.#withoutSecrets(result);
+    return forRuntime(this.#withoutSecrets(result), call.runtime);
   }
 
   async endRun(run: string): Promise<void> {
@@ -124,6 +127,14 @@ export class Upstream {
     this.#http.close();
   }
 
+  #report(state: ServerState): void {
+    const { onState } = this.#options;
+    if (state.status === "down") return onState({ ...state, problem: this.#clean(state.problem) });
+    const tools = this.#redactor.content(state.tools);
+    this.#taskTools = new Set(tools.filter(({ needsTask }) => needsTask).map(({ name }) => name));
+    onState({ ...state, tools });
+  }
+
   async #open(hooks: SessionHooks & Pick<SessionOptions, "handle">): Promise<Session> {
     const { name, entry, valueBytes } = this.#options;
     // The SDK takes a noticeable time to load, and a gateway with no servers never needs it.
@@ -137,6 +148,7 @@ export class Upstream {
       redactor: this.#redactor,
       fetch: this.#http.fetch,
       authorizer: this.#authorizer,
+      throttle: this.#throttle,
       signal: this.#stopping.signal,
     });
     this.#sessions.add(session);
@@ -145,32 +157,51 @@ export class Upstream {
     return session;
   }
 
-  async #inSlot(call: Call, session: () => Promise<Session>): Promise<CallResult> {
-    if (!(await this.#slots.take(call.signal))) return CANCELLED_UNSENT;
+  /** No slot is held while a person is away at a web page. */
+  async #withVisits(call: Call, session: () => Promise<Session>): Promise<CallResult> {
+    for (let visits = 0; ; visits += 1) {
+      const result = await this.#inSlot(call, session);
+      if (result.kind !== "needs_visit") return result;
+      if (visits === VISITS_MAX || !(await visit(this.#options.name, result, call))) return unvisited(result);
+    }
+  }
+
+  async #inSlot(call: Call, session: () => Promise<Session>): Promise<CallResult | NeedsVisit> {
+    const { signal, whileWaiting } = call;
+    const deadline = performance.now() + this.#options.entry.maxTimeoutMs;
+    if (!(await this.#throttle.enter({ deadline, signal, check: whileWaiting }))) {
+      if (signal.aborted) return CANCELLED_UNSENT;
+      return { kind: "unsent", reason: this.#throttle.problem, retry: "useless" };
+    }
     try {
       const first = await this.#attempt(call, session);
       if (first.kind !== "turned_away") return first;
       const second = await this.#attempt(call, session);
       return second.kind === "turned_away" ? { kind: "unsent", reason: second.reason } : second;
     } finally {
-      this.#slots.release();
+      this.#throttle.leave();
     }
   }
 
-  async #attempt(call: Call, open: () => Promise<Session>): Promise<CallResult | TurnedAway> {
+  async #attempt(call: Call, open: () => Promise<Session>): Promise<Attempt> {
     let session: Session | undefined;
     try {
       const prepared = this.#authorizer?.prepare();
       session = await unlessAborted(prepared ? prepared.then(open) : open(), call.signal);
     } catch (error) {
       const isFinal = error instanceof SessionLostError || error instanceof CredentialsError;
-      return isFinal
-        ? { kind: "error", message: error.message }
-        : { kind: "unsent", reason: messageOf(error) };
+      if (isFinal) return { kind: "error", message: error.message };
+      return this.#heldBack() ?? { kind: "unsent", reason: messageOf(error) };
     }
     if (!session) return CANCELLED_UNSENT;
     await call.beforeSend();
-    return session.call(call);
+    return this.#heldBack() ?? session.call(call, this.#taskTools?.has(call.tool.name) ?? false);
+  }
+
+  /** The server may have asked for a pause since the call got its slot. */
+  #heldBack(): CallResult | undefined {
+    const { isPaused, problem } = this.#throttle;
+    return isPaused ? { kind: "unsent", reason: problem, retry: "after_pause" } : undefined;
   }
 
   #clean(text: string): string {

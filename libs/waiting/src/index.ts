@@ -18,3 +18,17 @@ export function within<Value>(work: Promise<Value>, timeoutMs: number): Promise<
     work.then(resolve, reject).finally(() => clearTimeout(timer));
   });
 }
+
+/** Ends early, without an error, if the signal fires. */
+export function pause(delayMs: number, signal?: AbortSignal): Promise<void> {
+  return new Promise((resolve) => {
+    const end = (): void => {
+      clearTimeout(timer);
+      signal?.removeEventListener("abort", end);
+      resolve();
+    };
+    const timer = setTimeout(end, delayMs);
+    if (signal?.aborted) end();
+    else signal?.addEventListener("abort", end);
+  });
+}

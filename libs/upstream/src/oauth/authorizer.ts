@@ -54,6 +54,15 @@ export class Authorizer {
     return this.#credentials?.tokens?.access_token;
   }
 
+  /** What to do about a token that lacks a scope. */
+  get scopeRemedy(): string {
+    const { name, entry } = this.#account;
+    const change = `Add it to oauth.scope in the entry of "${name}"`;
+    return entry.oauth?.grant === "client_credentials"
+      ? `${change}.`
+      : `${change}, and then run: ${this.#command}`;
+  }
+
   /** Loads the token, and renews it if it is about to expire. */
   async prepare(): Promise<void> {
     const { renewAt } = this.#credentials ?? this.#adopt(await loadCredentials(this.#account));
@@ -125,10 +134,13 @@ export class Authorizer {
     this.#adopt(renewed);
   }
 
-  #signInNeeded(): CredentialsError {
+  get #command(): string {
     const { name } = this.#account;
     const argument = /^[\w.-]+$/.test(name) ? name : JSON.stringify(name);
-    const command = this.#signInCommand ?? `reprise login ${argument}`;
-    return new CredentialsError(`The server "${name}" needs a sign-in. Run: ${command}`);
+    return this.#signInCommand ?? `reprise login ${argument}`;
+  }
+
+  #signInNeeded(): CredentialsError {
+    return new CredentialsError(`The server "${this.#account.name}" needs a sign-in. Run: ${this.#command}`);
   }
 }

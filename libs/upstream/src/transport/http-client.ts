@@ -46,6 +46,7 @@ function eventStream(incoming: IncomingMessage, bytesMax: number): ReadableStrea
       }
       if (whole.length > 0) yield Buffer.from(`${whole.join("\n")}\n`);
     }
+    yield Buffer.from(lines.push(Buffer.from("\n")).join());
   }
   return ReadableStream.from(bounded());
 }
@@ -67,11 +68,11 @@ function wholeBody(incoming: IncomingMessage, bytesMax: number): Promise<Buffer>
 
 async function responseOf(incoming: IncomingMessage, bytesMax: number): Promise<Response> {
   const { statusCode: status = 0, headersDistinct } = incoming;
-  const headers = Object.entries(headersDistinct).map(([name, values = []]): [string, string] => [
-    name,
-    values.join(", "),
-  ]);
-  const isStream = status === 200 && /^text\/event-stream/i.test(incoming.headers["content-type"] ?? "");
+  const headers = Object.entries(headersDistinct).flatMap(([name, values = []]) =>
+    values.map((value): [string, string] => [name, value]),
+  );
+  const isStream =
+    (status === 200 || status === 201) && /^text\/event-stream/i.test(incoming.headers["content-type"] ?? "");
   if (isStream) return new Response(eventStream(incoming, bytesMax), { status, headers });
   return new WholeResponse(await wholeBody(incoming, bytesMax), { status, headers });
 }

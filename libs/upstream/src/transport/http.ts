@@ -1,98 +1,112 @@
 // The SDK's HTTP transports. They are given no auth provider, since with one they would repeat requests by themselves.
+import { AsyncLocalStorage } from "node:async_hooks";
 import {
+  type RequestId,
   SSEClientTransport,
   SseError,
   StreamableHTTPClientTransport,
   type Transport,
 } from "@modelcontextprotocol/client";
 import type { HttpServer } from "@reprise/config";
-import { HttpStatusError } from "../errors.ts";
 import { currentFlight } from "../flight.ts";
-import type { Authorizer } from "../oauth/authorizer.ts";
+import { MessageReader } from "../protocol/message-reader.ts";
+import type { Redactor } from "../redactor.ts";
+import type { SessionCookies } from "./cookies.ts";
 import type { Fetch } from "./http-client.ts";
+import { DeferredResponse, withEventsRead } from "./http-replies.ts";
+import { type Purpose, type ServerAccess, ServerFetch } from "./server-fetch.ts";
 
 /** What another process needs to go on with a Streamable HTTP session. A server that keeps none gives no id. */
 export interface SessionHandle {
   readonly sessionId?: string | undefined;
   readonly protocolVersion?: string | undefined;
+  readonly cookies?: string | undefined;
 }
 
-export interface HttpAccess {
-  readonly fetch: Fetch;
-  readonly authorizer: Authorizer | undefined;
+export interface HttpAccess extends ServerAccess {
+  readonly redactor: Redactor;
   readonly handle?: SessionHandle | undefined;
 }
 
-async function complaintIn(response: Response): Promise<string> {
-  const text = await response.text();
-  try {
-    const { message } = JSON.parse(text).error;
-    return typeof message === "string" ? message : text;
-  } catch {
-    return text;
-  }
-}
+/** The request that a `fetch` is made for, or whose stream it resumes. */
+const currentRequest = new AsyncLocalStorage<RequestId>();
 
-/** Adds the token. A call that meets a stale one is not repeated here: its sender must check its lease first. */
-function serverFetch(fetch: Fetch, authorizer: Authorizer | undefined): Fetch {
-  const send = (
-    url: string | URL,
-    init: RequestInit | undefined,
-    token: string | undefined,
-  ): Promise<Response> => {
-    if (token === undefined) return fetch(url, init);
-    const headers = new Headers(init?.headers);
-    headers.set("authorization", `Bearer ${token}`);
-    return fetch(url, { ...init, headers });
-  };
-  return async (url, init) => {
-    const isCall = init?.method === "POST" && currentFlight.getStore() !== undefined;
-    const token = authorizer?.token;
-    const response = await send(url, init, token);
-    if (response.status === 401 && authorizer) {
-      await authorizer.renew(token, response);
-      if (!isCall) return send(url, init, authorizer.token);
+function readingFetch(kind: "http" | "sse", server: ServerFetch, reader: MessageReader): Fetch {
+  let isListening = Promise.resolve(false);
+  return async (url, init = {}) => {
+    const { method = "GET" } = init;
+    const id = currentRequest.getStore();
+    const isRequest = method === "POST" && id !== undefined;
+    const isSetup = isRequest || (kind === "sse" && method === "GET");
+    const purpose: Purpose = isRequest && currentFlight.getStore() ? "call" : isSetup ? "setup" : "other";
+    const fetching = server.fetch(url, init, purpose);
+    if (method === "GET" && id === undefined)
+      isListening = fetching.then(({ body }) => body !== null).catch(() => false);
+    const response = await fetching;
+    if (!response.ok || method === "DELETE") return response;
+
+    // Only an event stream has a `body`.
+    const { body, status } = response;
+    if (method === "GET") return body ? withEventsRead(response, body, reader, id) : response;
+    if (kind === "http" && id !== undefined) {
+      if (body) return withEventsRead(response, body, reader, id);
+      const text = await response.text();
+      // A server that only accepts the request may answer on the stream that we listen to.
+      const mayFollow = status === 202 && (await isListening);
+      return new DeferredResponse(response, () => {
+        reader.read(text, id);
+        if (!mayFollow) reader.finish(id, `it is HTTP ${status} with no answer in it`);
+      });
     }
-    if (isCall && response.status >= 400)
-      throw new HttpStatusError(response.status, await complaintIn(response));
-    return response;
+    // Any success will do here, but the SDK starts to listen only after a 202.
+    void body?.cancel().catch(() => {});
+    return new Response(null, { status: 202 });
   };
 }
 
-/** Ties a call's request to its flight, and keeps every other message out of that flight's scope. */
-function trackingFlights<Kind extends Transport>(transport: Kind): Kind {
+/** Ties a call's requests to its flight, and keeps every other message out of that flight's scope. */
+function trackRequests(transport: Transport, reader: MessageReader): void {
   const send: Transport["send"] = transport.send.bind(transport);
   transport.send = (message, options) => {
-    const flight =
-      "method" in message && message.method === "tools/call" ? currentFlight.getStore() : undefined;
-    if (!flight) return currentFlight.exit(() => send(message, options));
-    const onRequestStreamEnd = flight.watchRequest();
-    return send(message, {
+    reader.noteSent(message);
+    if (!("method" in message && "id" in message))
+      return currentFlight.exit(() => currentRequest.exit(() => send(message, options)));
+    const { id } = message;
+    const forget = (): void => reader.forget(id);
+    options?.requestSignal?.addEventListener("abort", forget);
+    const tracked = {
       ...options,
-      requestSignal: options?.requestSignal ?? flight.signal,
-      onRequestStreamEnd,
-    });
+      requestSignal: options?.requestSignal ?? currentFlight.getStore()?.signal,
+      onRequestStreamEnd: () => reader.finish(id),
+    };
+    const sending = currentRequest.run(id, () => send(message, tracked));
+    sending.catch(forget);
+    return sending;
   };
-  return transport;
 }
 
 export function httpTransport(
   kind: "http" | "sse",
   server: HttpServer,
-  { fetch, authorizer, handle }: HttpAccess,
+  access: HttpAccess,
+  cookies: SessionCookies,
 ): Transport {
-  const options = { fetch: serverFetch(fetch, authorizer), requestInit: { headers: server.headers } };
-  if (kind === "http")
-    return trackingFlights(
-      new StreamableHTTPClientTransport(new URL(server.url), {
-        ...options,
-        ...(handle?.sessionId && handle),
-      }),
-    );
-  const transport = new SSEClientTransport(new URL(server.url), options);
-  // The stream is the session. Left alone it would reconnect, to a new session that nobody has initialised.
+  const reader = new MessageReader((message) => transport.onmessage?.(message), access.redactor);
+  const fetch = readingFetch(kind, new ServerFetch(server, access, cookies), reader);
+  const options = { fetch, requestInit: { headers: server.headers } };
+  const { sessionId, protocolVersion } = access.handle ?? {};
+  const url = new URL(server.url);
+  const transport: Transport =
+    kind === "http"
+      ? new StreamableHTTPClientTransport(url, {
+          ...options,
+          ...(sessionId && { sessionId, protocolVersion }),
+        })
+      : new SSEClientTransport(url, options);
+  // The older transport's stream is the session. Left alone it would reconnect, to one that nobody has initialised.
   transport.onerror = (error) => {
     if (error instanceof SseError) queueMicrotask(() => void transport.close());
   };
-  return trackingFlights(transport);
+  trackRequests(transport, reader);
+  return transport;
 }

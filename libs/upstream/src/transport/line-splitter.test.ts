@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { LineSplitter, OVERSIZE_CODE } from "./line-splitter.ts";
+import { OVERSIZE_CODE } from "../errors.ts";
+import { LineSplitter } from "./line-splitter.ts";
 
 function split(text: string, chunkBytes: number, lineBytesMax: number): string[] {
   const [bytes, splitter] = [Buffer.from(text), new LineSplitter(lineBytesMax)];

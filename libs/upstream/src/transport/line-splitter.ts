@@ -1,20 +1,26 @@
-/** Outside the range that JSON-RPC reserves. Marks the stand-in for a reply that was too large to keep. */
-export const OVERSIZE_CODE = -31_413;
+import { OVERSIZE_CODE } from "../errors.ts";
+
+export const EDGE_BYTES = 256;
 
 const NEWLINE = 0x0a;
-const EDGE_BYTES = 256;
-// A reply has three members, so its id is first, last, or next to "jsonrpc" at one end.
-const ID_AT_START = /^(?:data:)?\s*\{\s*(?:"jsonrpc"\s*:\s*"2\.0"\s*,\s*)?"id"\s*:\s*(\d+)/;
-const ID_AT_END = /[^\\]"id"\s*:\s*(\d+)\s*(?:,\s*"jsonrpc"\s*:\s*"2\.0"\s*)?\}\s*$/;
-const IS_REPLY = /^[^[{]*\{[^[{]*"(?:result|error)"\s*:/;
+// A reply's id comes before or after its one large member, among a few short ones.
+const SHORT = String.raw`"\w+"\s*:\s*(?:"[^"\\]*"|null)`;
+const ID = String.raw`"id"\s*:\s*"?(\d+)(?:\.0+)?"?`;
+const ID_AT_START = new RegExp(String.raw`^(?:data:)?[\s[]*\{\s*(?:${SHORT}\s*,\s*)*${ID}`);
+const ID_AT_END = new RegExp(String.raw`[^\\]${ID}\s*(?:,\s*${SHORT}\s*)*\}[\s\]]*$`);
+const IS_REPLY = /^(?:data:)?[\s[]*\{[^[{]*"(?:result|error)"\s*:/;
+
+/** Finds the id of a reply that cannot be parsed, from its two ends. */
+export function replyIdIn(head: string, tail: string): number | undefined {
+  const id = (ID_AT_START.exec(head) ?? ID_AT_END.exec(tail))?.[1];
+  return id === undefined || !IS_REPLY.test(head) ? undefined : Number(id);
+}
 
 function standIn(head: string, tail: string): string {
-  const id = (ID_AT_START.exec(head) ?? ID_AT_END.exec(tail))?.[1];
-  if (id === undefined || !IS_REPLY.test(head)) return "";
+  const id = replyIdIn(head, tail);
+  if (id === undefined) return "";
   const error = { code: OVERSIZE_CODE, message: "The reply is too large." };
-  return (
-    (head.startsWith("data:") ? "data: " : "") + JSON.stringify({ jsonrpc: "2.0", id: Number(id), error })
-  );
+  return (head.startsWith("data:") ? "data: " : "") + JSON.stringify({ jsonrpc: "2.0", id, error });
 }
 
 /**

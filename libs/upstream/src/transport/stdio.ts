@@ -9,9 +9,11 @@ import { messageOf } from "@reprise/errors";
 import { within } from "@reprise/waiting";
 import { spawn } from "cross-spawn";
 import { NotSentError } from "../errors.ts";
+import { MessageReader } from "../protocol/message-reader.ts";
 import type { Redactor } from "../redactor.ts";
 import { portableCommand } from "./command-line.ts";
 import { inheritedEnvironment } from "./environment.ts";
+import { IndentedJson } from "./indented-json.ts";
 import { LineSplitter } from "./line-splitter.ts";
 import { endTree, HAS_GROUPS, watchOverGroup } from "./process-tree.ts";
 
@@ -21,19 +23,6 @@ const STDERR_SHOWN_CHARS = 1000;
 const EXIT_GRACE_MS = 300;
 const DRAIN_MS = 1000;
 
-/** A banner with no line break of its own ends up in front of the first message. */
-function messageIn(line: string): JSONRPCMessage | undefined {
-  for (const start of new Set([line.indexOf("{"), line.search(/\{\s*"(jsonrpc|result|id|method|error)"/)])) {
-    try {
-      const message = start < 0 ? undefined : (JSON.parse(line.slice(start)) as JSONRPCMessage);
-      if (message?.jsonrpc === "2.0") return message;
-    } catch {
-      // Servers print all sorts of things on stdout.
-    }
-  }
-  return undefined;
-}
-
 export class StdioTransport implements Transport {
   onclose?: () => void;
   onerror?: (error: Error) => void;
@@ -41,6 +30,8 @@ export class StdioTransport implements Transport {
 
   readonly #server: StdioServer;
   readonly #lines: LineSplitter;
+  readonly #indented: IndentedJson;
+  readonly #reader: MessageReader;
   readonly #redactor: Redactor;
   #child: ChildProcess | undefined;
   #stderr = "";
@@ -52,6 +43,8 @@ export class StdioTransport implements Transport {
   constructor(server: StdioServer, messageBytesMax: number, redactor: Redactor) {
     this.#server = server;
     this.#lines = new LineSplitter(messageBytesMax);
+    this.#indented = new IndentedJson(messageBytesMax);
+    this.#reader = new MessageReader((message) => this.onmessage?.(message), redactor);
     this.#redactor = redactor;
   }
 
@@ -98,6 +91,7 @@ export class StdioTransport implements Transport {
       const stdin = this.#child?.stdin;
       if (!stdin?.writable || this.hasExited)
         return failed(new NotSentError("The server's process has ended."));
+      this.#reader.noteSent(message);
       // Writes are batched, so a failure does not show that this one was left unread.
       stdin.write(`${JSON.stringify(message)}\n`, (error) => (error ? failed(error) : sent()));
     });
@@ -127,8 +121,7 @@ export class StdioTransport implements Transport {
 
   #deliver(line: string): void {
     try {
-      const message = messageIn(line);
-      if (message) this.onmessage?.(message);
+      this.#reader.read(this.#indented.push(line));
     } catch (error) {
       this.onerror?.(error as Error);
     }

@@ -1,8 +1,10 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import type { CallOutcome, Effect } from "@reprise/contracts";
+import { pause } from "@reprise/waiting";
 import type { Toolbox, ToolRequest, ToolResult } from "../tools/toolbox.ts";
 
 const BACK_OFF_MS = [100, 400, 1600];
+/** The toolbox waits out each pause that a busy server asks for. */
+const PAUSES_MAX = 10;
 
 /** Thrown by `beforeSend` when the run no longer wants a call that it has already cleared to leave. */
 export class Abandoned extends Error {}
@@ -14,21 +16,43 @@ export async function callWithRetries(
   effect: Effect,
 ): Promise<ToolResult> {
   let isAbandoned = false;
+  let isCleared = false;
+  const watched: ToolRequest = {
+    ...request,
+    async beforeSend() {
+      await request.beforeSend();
+      isCleared = true;
+    },
+    async whileWaiting() {
+      await request.whileWaiting?.();
+      // A write's signal never fires, so this is how one that was refused learns that its run has ended.
+      if (isCleared) await request.beforeSend();
+    },
+  };
   const tryOnce = (): Promise<ToolResult> =>
-    toolbox.call(request).catch((error: unknown) => {
+    toolbox.call(watched).catch((error: unknown) => {
       if (!(error instanceof Abandoned)) throw error;
       isAbandoned = true;
       return { kind: "unsent", reason: error.message };
     });
 
-  let result = await tryOnce();
-  for (const delayMs of BACK_OFF_MS) {
-    const mayRetry = result.kind === "unsent" || (result.kind === "unknown" && effect !== "write");
-    if (!mayRetry || isAbandoned || request.signal.aborted) break;
-    await sleep(delayMs);
-    const next = await tryOnce();
+  const backOffMs = [...BACK_OFF_MS];
+  let pauses = 0;
+  let last = await tryOnce();
+  let result = last;
+  while (last.kind === "unsent" || (last.kind === "unknown" && effect !== "write")) {
+    if (last.retry === "useless" || isAbandoned) break;
+    if (last.retry === "after_pause") {
+      if (++pauses > PAUSES_MAX) break;
+    } else {
+      const delayMs = backOffMs.shift();
+      if (delayMs === undefined) break;
+      await pause(delayMs, request.signal);
+    }
+    if (request.signal.aborted) break;
+    last = await tryOnce();
     // A later try that did not leave says nothing about an earlier one that may have arrived.
-    if (next.kind !== "unsent" || result.kind === "unsent") result = next;
+    if (last.kind !== "unsent" || result.kind === "unsent") result = last;
   }
   return result;
 }
@@ -44,10 +68,9 @@ export function outcomeOf(tool: string, result: ToolResult): CallOutcome {
         error: { name: "ToolError", message: result.message, details: result.details },
       };
     case "unsent":
-    case "unknown":
-      return {
-        kind: "error",
-        error: { name: "ToolError", message: `${tool} could not be reached: ${result.reason}` },
-      };
+    case "unknown": {
+      const verb = result.retry ? "failed" : "could not be reached";
+      return { kind: "error", error: { name: "ToolError", message: `${tool} ${verb}: ${result.reason}` } };
+    }
   }
 }

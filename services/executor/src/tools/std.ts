@@ -9,6 +9,13 @@ export const STD: ResolvedServer = {
   tools: STD_SERVER.tools.map((tool) => ({ ...tool, parallel: true, stateful: false })),
 };
 
+/** As a server would have sent it, for a call with `raw`. */
+export function asWholeResult(result: ToolResult): ToolResult {
+  if (result.kind !== "value") return result;
+  const content = [{ type: "text", text: JSON.stringify(result.value) }];
+  return { kind: "value", value: { content, structuredContent: result.value } };
+}
+
 export async function listCapabilities(control: Control, tenant: string): Promise<ToolResult> {
   try {
     const callable = (await control.capabilities.latest(tenant)).filter(

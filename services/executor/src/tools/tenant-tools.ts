@@ -2,7 +2,7 @@ import { type Lookup, lookUp, pathOfTool, resolveTool } from "@reprise/contracts
 import type { Control } from "@reprise/control";
 import type { ServerSet } from "./server-set.ts";
 import type { ServerTools } from "./server-tools.ts";
-import { listCapabilities } from "./std.ts";
+import { asWholeResult, listCapabilities } from "./std.ts";
 import type { ResolvedTool, ToolRequest, ToolResult } from "./toolbox.ts";
 
 // The official server SDKs check a tool's output after it has run, and report a mismatch as if the call had failed.
@@ -67,7 +67,8 @@ export class TenantTools {
   async call(request: ToolRequest): Promise<ToolResult> {
     if (request.tool === "std:cap_list") {
       await request.beforeSend();
-      return listCapabilities(this.#control, this.#tenant);
+      const result = await listCapabilities(this.#control, this.#tenant);
+      return request.raw ? asWholeResult(result) : result;
     }
     let target: Target | undefined;
     try {
@@ -110,9 +111,18 @@ export class TenantTools {
       return request.beforeSend();
     };
     try {
-      const { args, signal } = request;
+      const { args, raw, runtime, signal, whileWaiting } = request;
       const result = await server.upstream.call(
-        { tool, args, signal, beforeSend, ask: (question) => request.ask(question) },
+        {
+          tool,
+          args,
+          raw,
+          runtime,
+          signal,
+          beforeSend,
+          whileWaiting,
+          ask: (question) => request.ask(question),
+        },
         request,
       );
       const didRun =

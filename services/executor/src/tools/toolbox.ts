@@ -33,9 +33,11 @@ export interface ToolRequest extends RunRef {
   readonly continuesSession: boolean;
   /**
    * Awaited after any wait for a connection or a slot, just before the call leaves, and once more if the server turns
-   * it away unread (a stale session or token). If it throws, nothing is sent.
+   * it away unread (a stale session or token, or a page that a person must visit first). If it throws, nothing is sent.
    */
   beforeSend(): Promise<void>;
+  /** Called again and again while the server has asked for a pause. If it throws, nothing is sent. */
+  readonly whileWaiting?: (() => void | Promise<void>) | undefined;
   /** Puts the server's question to a person. Gives nothing if they decline. The wait uses no time-out. */
   ask(question: Question): Promise<Json | undefined>;
 }
@@ -52,7 +54,7 @@ export interface Toolbox {
   cachedTools(tenant: string): Promise<ResolvedTool[]>;
   /** Says what is wrong and what is expected, or nothing if the arguments fit the tool's input schema. */
   checkArguments(tool: ResolvedTool, args: JsonObject): string | undefined;
-  /** Sends at most once, and never rejects unless `beforeSend` does. */
+  /** Sends at most once, and never rejects unless `beforeSend` or `whileWaiting` does. */
   call(request: ToolRequest): Promise<ToolResult>;
   /** Closes the run's sessions with stateful servers. */
   endRun(run: RunRef): Promise<void>;
