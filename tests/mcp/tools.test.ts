@@ -216,6 +216,20 @@ describe("on stdio", () => {
   });
 });
 
+test.each([HTTP, STDIO])(
+  "a 64-bit id in the arguments is recorded with its digits, over $over",
+  async (way) => {
+    const { execute } = await connect(system, way);
+    const headers = { authorization: `Bearer ${OPERATOR_KEY}` };
+    const text = '{"id":12345678901234567890}';
+    for (const args of [{ id: JSON.rawJSON("12345678901234567890") }, text]) {
+      const { id } = await execute("return 1;", { args });
+      const events = await fetch(`${system.client.url}/v1/runs/${id}/events`, { headers });
+      expect(await events.text()).toContain(`"args":${text}`);
+    }
+  },
+);
+
 test("a gateway that stops gives a waiting agent its handle", async () => {
   await using stopping = await startSystem();
   const { execute } = await connect(stopping, HTTP);
