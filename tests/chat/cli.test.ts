@@ -54,7 +54,7 @@ test("exits with 1 when no model answers, and 2 with no message", async () => {
   expect((await chat(["--list", "Hi"])).code).toBe(2);
 });
 
-test("with no terminal it leaves a decision open, and says how to go on", async () => {
+test("with no terminal it leaves a decision open, says how to go on, and shows an edit", async () => {
   a.script(GATED, "Appended.");
   const { code, stdout, stderr } = await chat(["--json", "Add one"]);
   const {
@@ -63,8 +63,15 @@ test("with no terminal it leaves a decision open, and says how to go on", async 
   } = JSON.parse(stdout) as ChatReply;
   expect(code).toBe(3);
   expect(stderr).toContain(`reprise approve ${decision?.run} ${decision?.id}`);
-  await client.decide(decision?.run ?? "", decision?.id ?? "", { action: "approve" });
-  expect(await chat(["--show", conversation])).toMatchObject({ code: 0, stdout: "> Add one\nAppended.\n\n" });
+  await client.decide(decision?.run ?? "", decision?.id ?? "", {
+    action: "approve",
+    args: [{ key: "k", value: 2 }],
+  });
+  const edit = "A person edited the call to gated:append before approving it: value is 2 instead of 1.";
+  expect(await chat(["--show", conversation])).toMatchObject({
+    code: 0,
+    stdout: `> Add one\n${edit}\nAppended.\n\n`,
+  });
 });
 
 test("at a terminal it holds a conversation, asks in place, and takes a paste as one message", async () => {

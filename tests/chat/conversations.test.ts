@@ -67,6 +67,28 @@ describe("the gate", () => {
     expect(written()).toEqual([]);
   });
 
+  test("an edit is told to the model and shown, and the call is made neither as edited nor as asked again", async () => {
+    const EDIT = "A person edited the call to gated:append before approving it: value is 50 instead of 500.";
+    const append = (value: number) => ({ name: "gated__append", args: { key: "k", value } });
+    const code = 'await mcp.gated.append({ key: "k", value: 500 }); throw new Error("Sent 500.");';
+    const cases = [
+      [append(500), "value", append(500)],
+      [{ name: "execute", args: { code } }, "error", append(50)],
+    ] as const;
+    for (const [first, outcome, again] of cases) {
+      a.script({ calls: [first] }, { calls: [again] }, "Done.");
+      const waiting = await say("Add 500");
+      const [{ run, id }] = waiting.pending;
+      await client.decide(run, id, { action: "approve", args: [append(50).args] });
+      expect((await final(waiting)).chain[0]?.calls).toMatchObject([
+        { outcome, edits: [EDIT] },
+        { outcome: "repeat" },
+      ]);
+      expect(a.requests.map(({ prompt }) => prompt.includes(EDIT))).toEqual([false, true, true]);
+    }
+    expect(written()).toEqual([50, 50]);
+  });
+
   test("a stream tells of each decision of a run, and of the reply", async () => {
     const code = 'for (const value of [1, 2]) await mcp.gated.append({ key: "k", value });';
     a.script(calling("execute", { code }), "Both.");

@@ -1,7 +1,7 @@
 import { Conversations } from "@reprise/conversations";
 import { startAgent } from "@reprise/services/agent";
-import { calling, startNats, until } from "@reprise/testing";
-import { afterAll, afterEach, expect, test, vi } from "vitest";
+import { calling, Lab, replying, startNats, until } from "@reprise/testing";
+import { afterAll, afterEach, expect, onTestFinished, test, vi } from "vitest";
 import { reviveChats } from "../../apps/cli/src/backup/revive-chats.ts";
 import { isQuiet } from "../../apps/cli/src/hosting/idleness.ts";
 import { startSystem } from "../support/system.ts";
@@ -44,14 +44,22 @@ test("a run that was started but not recorded is found again", async () => {
   expect([losses, written()]).toEqual([1, [1]]);
 });
 
-test("a decision outlives a restart", async () => {
-  a.script(append(1, "gated"), "Appended.");
+test("a decision outlives a restart, and so does the reasoning that led to it", async () => {
+  const call = {
+    id: "c1",
+    type: "function",
+    function: { name: "gated__append", arguments: '{"key":"k","value":1}' },
+    extra_content: { google: { thought_signature: "c2ln" } },
+  };
+  const message = { content: null, reasoning_content: "One more.", tool_calls: [call] };
+  a.script(replying(message), "Appended.");
   const waiting = await client.chat({ text: "Add one" });
   await restart();
   const [decision] = (await client.chatReply(waiting)).pending;
   await client.decide(decision?.run ?? "", decision?.id ?? "", { action: "approve" });
   expect((await final(waiting)).text).toBe("Appended.");
   expect(written()).toEqual([1]);
+  expect(a.requests[1]?.messages[2]).toEqual({ role: "assistant", ...message });
 });
 
 test("messages sent at once, to two agents, are answered in turn and once each", async () => {
@@ -132,6 +140,23 @@ test("a message that comes while the servers are starting is offered their tools
   const sent = await system.client.chat({ text: "List all employees" }, { waitMs: 200 }).finally(release);
   await system.client.chatReply(sent, { waitMs: 60_000 });
   expect(a.requests[0]?.tools).toContain("lab__users");
+});
+
+test("a call is checked against the tool's real schema, not the one that was offered", async () => {
+  const properties = { id: { type: "integer" }, names: { type: "array" } };
+  const inputSchema = { type: "object", properties, oneOf: [{ required: ["id"] }, { required: ["names"] }] };
+  const picky = await new Lab([{ name: "find", description: "Finds a customer", inputSchema }]).listen();
+  onTestFinished(() => picky.close());
+  const config = { models: { a: entryOf(a, "a") }, chat: { learnerWaitMs: 0 } };
+  await using system = await startSystem({ services: CHAT_SERVICES, config, lab: picky });
+  a.script(calling("lab__find", { id: 1, names: [] }), calling("lab__find", { id: 1 }), "Found.");
+  await system.client.chat({ text: "Find a customer", mode: "simple" });
+  expect(a.requests[0]?.schemas["lab__find"]).toEqual({
+    type: "object",
+    description: "Give one of these sets of arguments: (id) or (names).",
+    properties: { ...properties, names: { type: "array", items: {} } },
+  });
+  expect(picky.calls.map(({ args }) => args)).toEqual([{ id: 1 }]);
 });
 
 test("with no model, the route says how to add one", async () => {

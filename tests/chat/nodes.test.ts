@@ -1,4 +1,4 @@
-import { calling, freePort, type ScriptLine } from "@reprise/testing";
+import { calling, freePort, replying, type ScriptLine } from "@reprise/testing";
 import { expect, test, vi } from "vitest";
 import { chatSystem, entryOf, heldReply } from "./rig.ts";
 
@@ -17,15 +17,27 @@ const { client, context, a, b, c, written } = await chatSystem({
     models: {
       a: { ...entryOf(nodes.a, "a"), apiKey: API_KEY, headers: { "X-Api-Key": HEADER_KEY } },
       b: { ...entryOf(nodes.b, "b"), parameters: { temperature: 0, tool_choice: "required" } },
+      roomy: { ...entryOf(nodes.c, "c"), contextTokens: 32_768 },
       down: { url: nowhere, model: "m" },
       hasty: { ...entryOf(nodes.c, "c"), timeoutMs: 50 },
       plain: { ...entryOf(nodes.c, "c"), toolCalls: "text", apiKey: "lm-studio" },
     },
-    chat: { routing: { default: ["a", "b"], down: ["down", "b"], slow: ["hasty", "b"], text: ["plain"] } },
+    chat: {
+      routing: {
+        default: ["a", "b"],
+        down: ["down", "b"],
+        slow: ["hasty", "b"],
+        text: ["plain"],
+        roomy: ["roomy"],
+      },
+    },
   }),
 });
 
 const ask = (category?: string) => client.chat({ text: "Hello", mode: "simple", category });
+
+const SET = { id: "1", function: { name: "lab__set", arguments: '{"key":"k","value":1}' } };
+const WRITING = { content: "On it.", tool_calls: [SET] };
 
 test.each<[string, ScriptLine]>([
   [
@@ -39,6 +51,14 @@ test.each<[string, ScriptLine]>([
     { status: 502, body: "<!DOCTYPE html>\n<html><title>Bad Gateway</title><body>nginx</body></html>" },
   ],
   ["200 Unexpected endpoint", { status: 200, body: '{"error":"Unexpected endpoint or method."}' }],
+  ["200 Overloaded", replying(WRITING, {}, { error: { message: "Overloaded" } })],
+  [
+    "200 Provider left",
+    replying(WRITING, { finish_reason: "error", error: { code: 502, message: "Provider left" } }),
+  ],
+  ['200 {"code":502}', { status: 200, body: '{"error":{"code":502}}' }],
+  ["content_filter", replying(WRITING, { finish_reason: "content_filter" })],
+  ["in the middle of a call", replying(WRITING, { finish_reason: "length" })],
   ["toolCalls: text", { status: 400, body: '{"error":{"message":"gemma3 does not support tools"}}' }],
   ["contextChars", { status: 400, body: '{"error":{"message":"It exceeds the available context size"}}' }],
   ["not JSON", { status: 200, body: "<html>" }],
@@ -51,7 +71,58 @@ test.each<[string, ScriptLine]>([
   const reply = await ask();
   expect(reply).toMatchObject({ status: "completed", text: "From b.", provider: "b", model: "model-b" });
   expect(reply.chain[0]?.fallbacks).toEqual([{ node: "a", reason: expect.stringContaining(reason) }]);
-  expect([a.requests.length, c.requests.length]).toEqual([1, 0]);
+  expect([a.requests.length, c.requests.length, written()]).toEqual([1, 0, []]);
+});
+
+test("an empty error is none", async () => {
+  a.script(replying({ content: "Fine." }, { error: null }, { error: { code: 0, message: "" } }));
+  expect(await ask()).toMatchObject({ text: "Fine.", provider: "a" });
+});
+
+test("the last node is told that its call was cut off, and may write it again", async () => {
+  c.script(replying(WRITING, { finish_reason: "length" }), "Too long.");
+  expect([(await ask("roomy")).text, written()]).toEqual(["Too long.", []]);
+  expect(c.requests[1]?.prompt).toContain("cut off");
+});
+
+test("a provider's own fields go back to it, and to no other node or caller", async () => {
+  const fields = { reasoning_content: "private ".repeat(200), reasoning_details: [{ id: "private-id" }] };
+  const call = {
+    ...SET,
+    id: "private-id",
+    type: "function",
+    extra_content: { google: { thought_signature: "private" } },
+  };
+  a.script(replying({ content: null, refusal: null, ...fields, tool_calls: [{ index: 0, ...call }] }));
+  b.script("From b.");
+  const reply = await ask();
+  expect(a.requests[1]?.messages.slice(2)).toEqual([
+    { role: "assistant", content: null, ...fields, tool_calls: [call] },
+    { role: "tool", tool_call_id: "private-id", content: expect.any(String) },
+  ]);
+  // Gemini and DeepSeek refuse a call that is not theirs, so the next node gets it as a note.
+  expect(b.requests[0]?.messages.map(({ role }) => role)).toEqual(["system", "user"]);
+  const events = await Array.fromAsync(client.followChat(reply.conversation));
+  expect(JSON.stringify([b.requests, events, reply])).not.toContain("private");
+});
+
+test("a message that a small context cannot hold is not sent, and the error says what to raise", async () => {
+  const text = "What do these words say? ".repeat(800);
+  const { status, error } = await client.chat({ text, mode: "simple" });
+  expect([status, a.requests, b.requests]).toEqual(["failed", [], []]);
+  expect(error).toMatch(/4096 tokens.*OLLAMA_CONTEXT_LENGTH.*contextTokens/);
+
+  const counted = (tokens: number) =>
+    replying({ content: "Little." }, {}, { usage: { prompt_tokens: tokens } });
+  const cached = { prompt_tokens: 300, prompt_tokens_details: { cached_tokens: 4900 } };
+  c.script(counted(2050), counted(5200), replying({ content: "Still little." }, {}, { usage: cached }));
+  const askRoomy = () => client.chat({ text, mode: "simple", category: "roomy" });
+  expect(await askRoomy()).toMatchObject({
+    status: "failed",
+    error: expect.stringMatching(/cut the prompt to 2050.*OLLAMA_CONTEXT_LENGTH/),
+  });
+  expect([(await askRoomy()).text, (await askRoomy()).text]).toEqual(["Little.", "Still little."]);
+  expect(c.requests[1]?.prompt).toContain(text);
 });
 
 test.each([

@@ -19,7 +19,10 @@ export function heldReply(): { line: () => Promise<ModelMove>; give: (move: Mode
 
 /** One system for a file, with the scripted nodes a, b and c. Each test finds their scripts empty. */
 export async function chatSystem(
-  options: { config?: (models: Models) => { models?: object; chat?: object }; natsUrl?: string } = {},
+  options: {
+    config?: (models: Models) => { models?: object; chat?: object; oidc?: object };
+    natsUrl?: string;
+  } = {},
 ) {
   const listen = () => new ScriptedModel().listen();
   const nodes: Models = { a: await listen(), b: await listen(), c: await listen() };

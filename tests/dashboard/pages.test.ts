@@ -207,6 +207,18 @@ describe("chat", () => {
     await inDialog(page, "Delete").click();
     await page.getByText("Ask your own models").waitFor();
   });
+
+  test("an edit is shown, whatever the model says", async () => {
+    model.script(calling("gated__set", { key: "limit", value: 500 }), "It is 500.");
+    const { conversation, pending } = await client.chat({ text: "Store 500", mode: "simple" });
+    await client.decide(pending[0].run, pending[0].id, {
+      action: "approve",
+      args: [{ key: "limit", value: 50 }],
+    });
+    const page = await open(`/chat/${conversation}`);
+    await page.getByText("It is 500.").waitFor();
+    expect(await page.getByRole("article").textContent()).toContain("value is 50 instead of 500");
+  });
 });
 
 describe("settings", () => {

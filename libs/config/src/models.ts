@@ -37,6 +37,8 @@ const model = z.strictObject({
   toolCalls: z.enum(["native", "text"]).default("native"),
   /** What a prompt is cut to fit. */
   contextChars: positive.min(4000).default(24_000),
+  /** The context that the server gives the model, for prompt and reply together. */
+  contextTokens: positive.min(2048).optional(),
   /** Added to each request, such as `temperature`. */
   parameters: z.record(z.string(), z.unknown()).default({}),
 });

@@ -54,7 +54,15 @@ export const chatStage = z.object({
   summary: z.string(),
   anti_loop: antiLoopCause.optional(),
   /** Every call that the model asked for, in order. One with no outcome has not ended. */
-  calls: z.array(z.object({ tool: z.string(), run: runId.optional(), outcome: callOutcome.optional() })),
+  calls: z.array(
+    z.object({
+      tool: z.string(),
+      run: runId.optional(),
+      outcome: callOutcome.optional(),
+      /** A sentence for each call of its run whose arguments a person changed. */
+      edits: z.array(z.string()).optional(),
+    }),
+  ),
   /** The nodes that were tried in vain. */
   fallbacks: z.array(z.object({ node: z.string(), reason: z.string() })),
   error: z.string().optional(),
@@ -98,6 +106,8 @@ export const conversationSummary = z.object({
   id: conversationId,
   /** The start of its first message. */
   title: z.string(),
+  /** The id of the key, or the token's subject, that started it. */
+  owner: z.string(),
   /** Of the message being answered, or else of the last. */
   status: chatStatus,
   createdAt: instant,
@@ -128,8 +138,16 @@ export const modelListing = z.object({
 });
 export type ModelListing = z.infer<typeof modelListing>;
 
+/** What a node added to a reply or a call, such as signed reasoning. It goes back to that node, and to nobody else. */
+const providerFields = jsonObject.optional();
+
 /** `tool` is a tool's id, `discover` or `execute`. A call with a `fault` could not be read, and is not run. */
-export const modelCall = z.object({ tool: z.string(), args: jsonObject, fault: z.string().optional() });
+export const modelCall = z.object({
+  tool: z.string(),
+  args: jsonObject,
+  fault: z.string().optional(),
+  providerFields,
+});
 export type ModelCall = z.infer<typeof modelCall>;
 
 /** A message as the gateway accepted it. `digest` tells a repeat from another request under the same key. */
@@ -137,6 +155,10 @@ export const chatMessage = chatRequest
   .omit({ conversation: true })
   .extend({ id: z.string(), at: instant, by: principal, digest: z.string() });
 export type ChatMessage = z.infer<typeof chatMessage>;
+
+/** A call that a person changed before approving it. `argsDigest` is of the arguments that they gave it. */
+const callEdit = z.object({ tool: z.string(), text: z.string(), argsDigest: z.string() });
+export type CallEdit = z.infer<typeof callEdit>;
 
 export const callResult = z.object({
   outcome: callOutcome,
@@ -148,6 +170,8 @@ export const callResult = z.object({
   writes: z.enum(["none", "asked", "sent"]),
   /** A write of its run may or may not have happened. */
   isInDoubt: z.boolean().optional(),
+  /** Kept apart from `text`, so that no cut reaches them. */
+  edits: z.array(callEdit).optional(),
   /** The tools that its run called, or that `discover` found. */
   tools: z.array(z.string()),
 });
@@ -175,6 +199,7 @@ export const chatEvent = z.discriminatedUnion("type", [
     calls: z.array(modelCall),
     /** The model reached its limit of tokens. */
     isCut: z.boolean().optional(),
+    providerFields,
   }),
   // Calls go one at a time, so both of these are about the first that has not ended.
   event("call.started", { tool: z.string(), run: runId }),

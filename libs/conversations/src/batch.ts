@@ -1,5 +1,5 @@
 // One append to a conversation's subject. Its head says enough to list the conversation without folding it.
-import { type ChatEvent, chatEvent } from "@reprise/contracts";
+import { type ChatEvent, chatEvent, parseJson } from "@reprise/contracts";
 import { z } from "zod";
 import { awaitedRun, type ConversationState } from "./state.ts";
 
@@ -21,5 +21,5 @@ export function encodeBatch(events: readonly ChatEvent[], after: ConversationSta
 }
 
 export function decodeBatch(payload: string): Batch {
-  return batch.parse(JSON.parse(payload));
+  return batch.parse(parseJson(payload));
 }

@@ -117,6 +117,7 @@ export class Conversations {
     return {
       id: entry.payload,
       title: titleOf(opening.text),
+      owner: opening.by.id,
       status,
       createdAt: opening.at,
       updatedAt: events.at(-1)?.at ?? opening.at,

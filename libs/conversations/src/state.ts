@@ -1,5 +1,12 @@
 // A conversation's state is the fold of its events.
-import type { AntiLoopCause, CallResult, ChatEvent, ModelCall, StageRole } from "@reprise/contracts";
+import type {
+  AntiLoopCause,
+  CallResult,
+  ChatEvent,
+  JsonObject,
+  ModelCall,
+  StageRole,
+} from "@reprise/contracts";
 
 export type ChatEventOf<Type extends ChatEvent["type"]> = Extract<ChatEvent, { type: Type }>;
 
@@ -15,6 +22,7 @@ export interface TurnState {
   readonly text: string;
   readonly calls: readonly CallState[];
   readonly isCut?: boolean | undefined;
+  readonly providerFields?: JsonObject | undefined;
 }
 
 export interface StageState {
@@ -46,6 +54,11 @@ export function currentMessage(state: ConversationState): MessageState | undefin
   return state.find(({ ended }) => !ended);
 }
 
+/** Whoever sent the first message. */
+export function ownerOf(state: ConversationState): string | undefined {
+  return state[0]?.received.by.id;
+}
+
 export function callsOf(stage: StageState): CallState[] {
   return stage.turns.flatMap(({ calls }) => calls);
 }
@@ -64,6 +77,11 @@ export function answerOf(stage: StageState): TurnState | undefined {
   return stage.turns.find(({ calls }) => calls.length === 0);
 }
 
+/** The latest answer that any of the stages gave. */
+export function lastAnswerOf(stages: readonly StageState[]): TurnState | undefined {
+  return stages.flatMap((stage) => answerOf(stage) ?? []).at(-1);
+}
+
 function withOpenCall(stage: StageState, change: Partial<CallState>): StageState {
   const open = openCall(stage);
   const turns = stage.turns.map((turn) => ({
@@ -80,8 +98,8 @@ function evolveStage(stage: StageState, event: ChatEvent): StageState {
       return { ...stage, failures: [...stage.failures, failure] };
     }
     case "model.replied": {
-      const { node, model, text, calls, isCut } = event;
-      return { ...stage, turns: [...stage.turns, { node, model, text, calls, isCut }] };
+      const { node, model, text, calls, isCut, providerFields } = event;
+      return { ...stage, turns: [...stage.turns, { node, model, text, calls, isCut, providerFields }] };
     }
     case "call.started":
       return withOpenCall(stage, { run: event.run });

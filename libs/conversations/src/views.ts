@@ -1,4 +1,11 @@
-import type { ChatDecision, ChatReply, ChatStage, ChatStatus, ConversationView } from "@reprise/contracts";
+import type {
+  ChatDecision,
+  ChatEvent,
+  ChatReply,
+  ChatStage,
+  ChatStatus,
+  ConversationView,
+} from "@reprise/contracts";
 import type { Conversation } from "./conversation.ts";
 import {
   answerOf,
@@ -6,7 +13,9 @@ import {
   type CallState,
   callsOf,
   currentMessage,
+  lastAnswerOf,
   type MessageState,
+  ownerOf,
   type StageState,
 } from "./state.ts";
 
@@ -28,6 +37,18 @@ function toolsUsedBy({ tool, run, result }: CallState): string[] {
   return result?.outcome === "value" ? [tool] : [];
 }
 
+function callView({ tool, run, result }: CallState): ChatStage["calls"][number] {
+  const edits = run === undefined ? undefined : result?.edits?.map(({ text }) => text);
+  return { tool, run, outcome: result?.outcome, edits };
+}
+
+/** An event as callers see it. */
+export function eventViewOf(event: ChatEvent): ChatEvent {
+  if (event.type !== "model.replied") return event;
+  const calls = event.calls.map((call) => ({ ...call, providerFields: undefined }));
+  return { ...event, calls, providerFields: undefined };
+}
+
 function stageView(stage: StageState, message: MessageState): ChatStage {
   const { role, turns, stopped, ended } = stage;
   const isOver = ended !== undefined || message.ended !== undefined;
@@ -45,7 +66,7 @@ function stageView(stage: StageState, message: MessageState): ChatStage {
     tools_used: distinct(calls.flatMap(toolsUsedBy)),
     summary: shortened(ended?.text ?? "", SUMMARY_CHARS_MAX),
     anti_loop: stopped,
-    calls: calls.map(({ tool, run, result }) => ({ tool, run, outcome: result?.outcome })),
+    calls: calls.map(callView),
     fallbacks: stage.failures.map(({ node, reason }) => ({ node, reason })),
     error: ended?.error,
   };
@@ -67,8 +88,7 @@ export function replyOf(
   const awaited = ended ? undefined : awaitedRun(state);
   const pending = decisions.filter(({ run }) => run === awaited);
   const chain = stages.map((stage) => stageView(stage, message));
-  const author =
-    stages.flatMap((stage) => answerOf(stage) ?? []).at(-1) ?? stages.flatMap(({ turns }) => turns).at(-1);
+  const author = lastAnswerOf(stages) ?? stages.flatMap(({ turns }) => turns).at(-1);
   return {
     conversation: ref.conversation,
     message: message.id,
@@ -101,6 +121,7 @@ export function conversationViewOf(
   return {
     id: ref.conversation,
     title: titleOf(messages[0]?.question ?? ""),
+    owner: ownerOf(state) ?? "",
     status: shown?.status ?? "queued",
     createdAt: events[0]?.at ?? 0,
     updatedAt: events.at(-1)?.at ?? 0,

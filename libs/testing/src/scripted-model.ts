@@ -9,6 +9,8 @@ export interface ModelRequest {
   readonly messages: readonly { role: string; content: string | null; tool_calls?: readonly unknown[] }[];
   /** The names of the tools on offer. */
   readonly tools: readonly string[];
+  /** Their `parameters`, by name. */
+  readonly schemas: Readonly<Record<string, object>>;
   /** The text of all its messages. */
   readonly prompt: string;
   readonly headers: IncomingHttpHeaders;
@@ -28,7 +30,7 @@ export type ModelMove =
 export type ScriptLine = ModelMove | ((request: ModelRequest) => ModelMove | Promise<ModelMove>);
 
 interface Body extends Pick<ModelRequest, "model" | "messages"> {
-  readonly tools?: readonly { function: { name: string } }[];
+  readonly tools?: readonly { function: { name: string; parameters: object } }[];
 }
 
 const UNSCRIPTED: ModelMove = { status: 500, body: '{"error":{"message":"The script has run out."}}' };
@@ -36,6 +38,12 @@ const UNSCRIPTED: ModelMove = { status: 500, body: '{"error":{"message":"The scr
 /** One native call. An upstream tool's name is `server__tool`. */
 export function calling(name: string, args: object | string = {}): ModelMove {
   return { calls: [{ name, args }] };
+}
+
+/** A reply in a provider's own words: the message, and the other fields of its choice and of its body. */
+export function replying(message: object, choice: object = {}, body: object = {}): ModelMove {
+  const choices = [{ message: { role: "assistant", ...message }, finish_reason: "stop", ...choice }];
+  return { status: 200, body: JSON.stringify({ choices, ...body }) };
 }
 
 function completionOf(model: string, move: Exclude<ModelMove, { status: number }>): object {
@@ -94,6 +102,7 @@ export class ScriptedModel {
       model,
       messages,
       tools: tools.map((tool) => tool.function.name),
+      schemas: Object.fromEntries(tools.map((tool) => [tool.function.name, tool.function.parameters])),
       prompt: messages.map(({ content }) => content ?? "").join("\n"),
       headers: incoming.headers,
       parameters,

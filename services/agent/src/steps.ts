@@ -5,9 +5,12 @@ import type { Draft, Step } from "./loop/decide.ts";
 import { ModelNode, NodeError } from "./model/model-node.ts";
 import { readReply } from "./model/read-reply.ts";
 import { promptFor } from "./prompt/prompt.ts";
+import { tooLongFor } from "./prompt/tokens.ts";
 import { ToolNames } from "./tools/names.ts";
 import { toolsToOffer } from "./tools/offer.ts";
 import { Toolbox } from "./tools/toolbox.ts";
+
+const CALL_CUT = "It reached its limit of tokens in the middle of a call.";
 
 /** Takes the steps that `decide` chooses, and says what came of each. */
 export class Steps {
@@ -37,7 +40,7 @@ export class Steps {
       case "find_tools":
         return { type: "tools.found", tools: await this.#toolbox.find(ref.tenant, message.received.text) };
       case "ask":
-        return this.#ask(step.node, conversation, message, signal);
+        return this.#ask(step, conversation, message, signal);
       case "call":
         return this.#toolbox.start(ref, message, step.call, step.position);
       case "await": {
@@ -48,7 +51,7 @@ export class Steps {
   }
 
   async #ask(
-    name: string,
+    { node: name, isLast }: Extract<Step, { kind: "ask" }>,
     { ref, state }: Conversation,
     message: MessageState,
     signal: AbortSignal,
@@ -58,13 +61,16 @@ export class Steps {
     if (!node || !stage) throw new Error(`There is no node ${name}, or no stage to ask it for.`);
     const catalogue = await this.#toolbox.catalogue(ref.tenant);
     const prompt = promptFor(
-      { state, message, stage, tools: toolsToOffer(state, message, catalogue) },
+      { state, message, stage, node: name, tools: toolsToOffer(state, message, catalogue) },
       node.entry,
     );
+    if (!prompt) return this.#failed(ref, name, tooLongFor(node.entry));
     try {
       const names = new ToolNames(catalogue.map(({ id }) => id));
       const reading = readReply(await node.complete(prompt, signal), names, !stage.stopped);
       if (reading.kind === "nonsense") return this.#failed(ref, name, reading.reason);
+      // The last node is told instead, since it may yet write a shorter call.
+      if (reading.isCut && reading.calls.length > 0 && !isLast) return this.#failed(ref, name, CALL_CUT);
       return {
         type: "model.replied",
         node: name,
@@ -72,6 +78,7 @@ export class Steps {
         text: reading.text,
         calls: reading.calls,
         isCut: reading.isCut,
+        providerFields: reading.providerFields,
       };
     } catch (error) {
       if (error instanceof NodeError) return this.#failed(ref, name, error.message);

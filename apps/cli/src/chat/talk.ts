@@ -5,7 +5,7 @@ import type { Cli } from "../cli.ts";
 import { EXIT, type ExitCode } from "../exit.ts";
 import { Asker, Dismissed } from "../terminal/ask.ts";
 import { bold, dim, linesOf } from "../terminal/text.ts";
-import { exchangeLines, outcomeLines } from "../views/chat.ts";
+import { editLines, exchangeLines, outcomeLines } from "../views/chat.ts";
 import { ChatWatch } from "./chat-watch.ts";
 
 const EXIT_BY_STATUS: Record<ChatStatus, ExitCode> = {
@@ -42,6 +42,7 @@ export class Talk {
     const reply = await this.#watch.untilSettled(await this.#send(text));
     this.#conversation = reply.conversation;
     this.#cli.print(reply, () => (reply.text === "" ? [] : linesOf(reply.text)));
+    this.#cli.stderr.lines(editLines(reply));
     this.#conclude(reply);
     return reply;
   }

@@ -43,6 +43,11 @@ export function progressLines(event: ChatEvent): Line[] {
   }
 }
 
+/** Shown beside the answer, since a model may leave them out of it. */
+export function editLines({ chain }: ChatReply): Line[] {
+  return chain.flatMap(({ calls }) => calls.flatMap(({ edits = [] }) => edits.map((edit) => yellow(edit))));
+}
+
 /** Who answered, or what stands in the way. */
 export function outcomeLines(reply: ChatReply, spell: (command: string) => string): Line[] {
   const { conversation, provider, model, turns, createdAt, endedAt, error, pending } = reply;
@@ -65,17 +70,25 @@ export function outcomeLines(reply: ChatReply, spell: (command: string) => strin
   return [...(error ? [(reply.status === "failed" ? red : yellow)(error)] : []), dim(facts.join(", "))];
 }
 
-export function exchangeLines({ question, text, error }: ChatReply): Line[] {
-  return [...linesOf(question).map((line) => bold(`> ${line}`)), ...linesOf(text || (error ?? "")), ""];
+export function exchangeLines(reply: ChatReply): Line[] {
+  const { question, text, error } = reply;
+  return [
+    ...linesOf(question).map((line) => bold(`> ${line}`)),
+    ...editLines(reply),
+    ...linesOf(text || (error ?? "")),
+    "",
+  ];
 }
 
 export function conversationLines(conversations: readonly ConversationSummary[]): Line[] {
   if (conversations.length === 0) return ["There are no conversations."];
+  const hasSeveralOwners = new Set(conversations.map(({ owner }) => owner)).size > 1;
   return table(
-    conversations.map(({ id, status, updatedAt, title }) => [
+    conversations.map(({ id, status, updatedAt, owner, title }) => [
       id,
       status,
       dim(relativeTime(updatedAt)),
+      ...(hasSeveralOwners ? [dim(owner)] : []),
       title,
     ]),
   );

@@ -7,6 +7,7 @@ import {
   type LucideIcon,
   MessageSquare,
   Microscope,
+  Pencil,
   RefreshCwOff,
   Search,
   ShieldCheck,
@@ -51,6 +52,17 @@ export function AntiLoopNotice({ cause }: { cause: AntiLoopCause }): ReactNode {
   );
 }
 
+/** Shown beside the answer, since a model may leave them out of it. */
+export function EditNotices({ stages }: { stages: readonly ChatStage[] }): ReactNode {
+  return stages
+    .flatMap(({ calls }) => calls.flatMap(({ edits = [] }) => edits))
+    .map((edit, index) => (
+      <Notice key={index} tone="warning" icon={Pencil}>
+        {edit}
+      </Notice>
+    ));
+}
+
 export function ToolBadges({ tools }: { tools: readonly string[] }): ReactNode {
   if (tools.length === 0) return null;
   return (
@@ -77,10 +89,13 @@ function StageDetail({ stage }: { stage: ChatStage }): ReactNode {
       </Facts>
       {calls.length > 0 && (
         <ol className={styles.calls} aria-label="Calls">
-          {calls.map(({ tool, run, outcome }, index) => (
+          {calls.map(({ tool, run, outcome, edits }, index) => (
             <li key={index}>
               <code>{run ? <Link to={path`/runs/${run}`}>{tool}</Link> : tool}</code>{" "}
-              <span className="muted">{outcome ? OUTCOMES[outcome] : "not ended"}</span>
+              <span className="muted">
+                {outcome ? OUTCOMES[outcome] : "not ended"}
+                {edits && ", as a person edited it"}
+              </span>
             </li>
           ))}
         </ol>

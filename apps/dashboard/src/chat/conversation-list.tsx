@@ -3,6 +3,7 @@ import { useInfiniteQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import { NavLink } from "react-router";
 import { get, path } from "../api/http.ts";
+import { useMe } from "../api/me.ts";
 import { Badge } from "../ui/badge.tsx";
 import { Button } from "../ui/button.tsx";
 import { Loaded } from "../ui/states.tsx";
@@ -10,6 +11,7 @@ import { RelativeTime } from "../ui/time.tsx";
 import styles from "./chat.module.css";
 
 export function ConversationList({ onChoose }: { onChoose?: () => void }): ReactNode {
+  const { data: me } = useMe();
   const listing = useInfiniteQuery({
     queryKey: ["chat", "list"],
     queryFn: ({ pageParam: cursor, signal }) =>
@@ -25,9 +27,10 @@ export function ConversationList({ onChoose }: { onChoose?: () => void }): React
           conversations.length === 0 ? (
             <p className="muted">Your conversations will be kept here.</p>
           ) : (
-            conversations.map(({ id, title, status, updatedAt }) => (
+            conversations.map(({ id, title, owner, status, updatedAt }) => (
               <NavLink key={id} to={path`/chat/${id}`} onClick={onChoose}>
                 <span className="truncate">{title}</span>
+                {me && owner !== me.id && <span className="muted truncate">Started by {owner}</span>}
                 <span className="muted">
                   {status === "needs_confirm" ? (
                     <Badge tone="warning">Needs a decision</Badge>

@@ -5,7 +5,7 @@ import { DecisionCard } from "../approvals/decision-card.tsx";
 import { Badge } from "../ui/badge.tsx";
 import { CodeView } from "../ui/code-view.tsx";
 import { Notice } from "../ui/states.tsx";
-import { AntiLoopNotice, Chain, ToolBadges } from "./chain.tsx";
+import { AntiLoopNotice, Chain, EditNotices, ToolBadges } from "./chain.tsx";
 import styles from "./chat.module.css";
 import { passagesOf } from "./passages.ts";
 
@@ -31,6 +31,7 @@ export function Exchange({ reply }: { reply: ChatReply }): ReactNode {
         <span className={`muted ${styles.reason}`}>{reason}</span>
       </div>
       <Chain stages={chain} isWaiting={status === "needs_confirm"} />
+      <EditNotices stages={chain} />
       {anti_loop && <AntiLoopNotice cause={anti_loop} />}
       {status === "needs_confirm" &&
         pending.map((decision) => (

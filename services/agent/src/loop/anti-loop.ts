@@ -1,12 +1,20 @@
 // What keeps a stage from spinning.
 import { type AntiLoopCause, type ModelCall, sameJson } from "@reprise/contracts";
 import { type CallState, callsOf, type StageState } from "@reprise/conversations";
+import { digestOf } from "../tools/digest.ts";
 
 const FAILURES_MAX = 3;
 const STALE_TURNS_MAX = 2;
 
-function isSame(a: ModelCall, b: ModelCall): boolean {
-  return a.fault === undefined && a.tool === b.tool && sameJson(a.args, b.args);
+/** A call that a person edited counts both as it was asked for and as it was made. */
+function isSame(earlier: CallState, call: ModelCall): boolean {
+  const isAsAsked =
+    earlier.fault === undefined && earlier.tool === call.tool && sameJson(earlier.args, call.args);
+  const edits = earlier.result?.edits ?? [];
+  return (
+    isAsAsked ||
+    edits.some(({ tool, argsDigest }) => tool === call.tool && argsDigest === digestOf(call.args))
+  );
 }
 
 /** A write since makes a read worth making again. Nothing makes a write worth making again. */

@@ -75,8 +75,8 @@ function play(before: ConversationState, mode: ChatMode, moves: readonly Move[])
     if (!step) break;
     const message = state.at(-1)!;
     if (step.kind === "ask") {
-      const situation = { state, message, stage: message.stages.at(-1)!, tools: TOOLS };
-      const { messages, tools } = promptFor(situation, config.models[step.node]!);
+      const situation = { state, message, stage: message.stages.at(-1)!, node: step.node, tools: TOOLS };
+      const { messages, tools } = promptFor(situation, config.models[step.node]!)!;
       promptChars.push(
         lengthOf([
           ...messages.map(({ content }) => String(content ?? "")),

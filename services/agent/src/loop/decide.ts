@@ -14,7 +14,7 @@ import {
 import { failure, note } from "../tools/results.ts";
 import { causeToStop, earlierWrite, hasFailedTooOften, isRepeat } from "./anti-loop.ts";
 import { conclusionOf, findingsOf } from "./findings.ts";
-import { nextNode, nodesFor } from "./routing.ts";
+import { nodesFor, nodesLeft } from "./routing.ts";
 
 const ROLES: Record<ChatMode, readonly StageRole[]> = {
   simple: ["answer"],
@@ -31,7 +31,8 @@ export type Draft = WithoutPlace<ChatEvent>;
 export type Step =
   | { readonly kind: "record"; readonly event: Draft }
   | { readonly kind: "find_tools" }
-  | { readonly kind: "ask"; readonly node: string }
+  /** `isLast` says that no other node is left to ask for this turn. */
+  | { readonly kind: "ask"; readonly node: string; readonly isLast: boolean }
   /** `position` counts the message's calls, and is what makes a run's id the same after a restart. */
   | { readonly kind: "call"; readonly call: CallState; readonly position: number }
   | { readonly kind: "await"; readonly tool: string; readonly run: string };
@@ -46,7 +47,7 @@ function resultUnrun(message: MessageState, stage: StageState, call: CallState):
   const earlier = earlierWrite(message.stages.slice(0, -1), call)?.result;
   if (!earlier) return undefined;
   const text = `Not run again: an earlier stage made this call, and it gave: ${earlier.text}`;
-  return { ...note("reused", text), writes: "asked" };
+  return { ...note("reused", text), writes: "asked", edits: earlier.edits };
 }
 
 function decideCall(message: MessageState, stage: StageState, call: CallState): Step {
@@ -73,8 +74,8 @@ function decideInStage(message: MessageState, stage: StageState, settings: Model
     return record({ type: "stage.ended", text: answer.text, error: answer.isCut ? CUT : undefined });
   const cause = stage.stopped ? undefined : causeToStop(stage);
   if (cause) return record({ type: "loop.stopped", cause });
-  const node = nextNode(nodesFor(settings, message.received.category), message, stage);
-  return node === undefined ? failStage(stage) : { kind: "ask", node };
+  const [node, ...others] = nodesLeft(nodesFor(settings, message.received.category), message, stage);
+  return node === undefined ? failStage(stage) : { kind: "ask", node, isLast: others.length === 0 };
 }
 
 /** Nothing once every message has its reply. */

@@ -1,20 +1,20 @@
 // What is kept of stages that a model did not bring to an answer.
-import { answerOf, callsOf, type ChatEventOf, type StageState } from "@reprise/conversations";
-import { callLine } from "../prompt/call-text.ts";
-import { fitTogether } from "../prompt/fit.ts";
+import { callsOf, type ChatEventOf, lastAnswerOf, type StageState } from "@reprise/conversations";
+import { callNote } from "../prompt/call-text.ts";
+import { fitPassages, type Passage } from "../prompt/fit.ts";
 
 const FINDINGS_CHARS_MAX = 8000;
 
 /** The calls that the stages made, each with its result. */
-export function resultsOf(stages: readonly StageState[]): string[] {
+export function resultsOf(stages: readonly StageState[]): Passage[] {
   return stages
     .flatMap(callsOf)
     .filter(({ run, result }) => run !== undefined && result)
-    .map((call) => `${callLine(call)} gave: ${call.result?.text}`);
+    .map(callNote);
 }
 
 export function findingsOf(stages: readonly StageState[]): string {
-  return fitTogether(resultsOf(stages), FINDINGS_CHARS_MAX).join("\n");
+  return fitPassages(resultsOf(stages), FINDINGS_CHARS_MAX).join("\n");
 }
 
 /** The latest stage's answer, or else an earlier one's, or else what the tools gave. */
@@ -22,7 +22,7 @@ export function conclusionOf(
   stages: readonly StageState[],
 ): Pick<ChatEventOf<"message.ended">, "status" | "text" | "error"> {
   const error = stages.at(-1)?.ended?.error;
-  const answer = stages.flatMap((stage) => answerOf(stage) ?? []).at(-1);
+  const answer = lastAnswerOf(stages);
   if (answer) return { status: "completed", text: answer.text, error };
   const findings = findingsOf(stages);
   if (findings === "") return { status: "failed", text: "", error };

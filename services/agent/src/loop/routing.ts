@@ -9,14 +9,10 @@ export function nodesFor({ models, chat }: ModelSettings, category = "default"):
 }
 
 /**
- * The node to ask for a stage's next turn, or nothing once all have failed at it. A stage keeps its node. A new
+ * The nodes that have not failed at a stage's next turn, in the order to ask them. A stage keeps its node. A new
  * stage prefers one that has not been heard, and one that has failed during this message comes last.
  */
-export function nextNode(
-  nodes: readonly string[],
-  message: MessageState,
-  stage: StageState,
-): string | undefined {
+export function nodesLeft(nodes: readonly string[], message: MessageState, stage: StageState): string[] {
   const tried = stage.failures.filter(({ turn }) => turn === stage.turns.length).map(({ node }) => node);
   const costOf = (name: string): number => {
     if (name === stage.turns.at(-1)?.node) return -1;
@@ -24,5 +20,5 @@ export function nextNode(
     const heardIn = message.stages.filter(({ turns }) => turns.some(({ node }) => node === name)).length;
     return heardIn + (hasFailed ? message.stages.length : 0);
   };
-  return nodes.filter((name) => !tried.includes(name)).sort((a, b) => costOf(a) - costOf(b))[0];
+  return nodes.filter((name) => !tried.includes(name)).sort((a, b) => costOf(a) - costOf(b));
 }

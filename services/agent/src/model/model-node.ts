@@ -1,8 +1,10 @@
 import type { ModelEntry } from "@reprise/config";
-import { isJsonObject } from "@reprise/contracts";
+import { isJsonObject, type Json, parseJson } from "@reprise/contracts";
 import type OpenAI from "openai";
+import { z } from "zod";
 import { cut } from "../prompt/fit.ts";
 import type { Prompt } from "../prompt/prompt.ts";
+import { RAISE_CONTEXT, wasCut } from "../prompt/tokens.ts";
 
 const REPLY_BYTES_MAX = 1024 * 1024;
 const REASON_CHARS_MAX = 300;
@@ -13,6 +15,13 @@ const SECRET_NAME = /auth|key|token|secret|cookie|sig/i;
 
 /** A server refuses these parameters in a request that offers no tool. */
 const WITHOUT_TOOLS = { tools: undefined, tool_choice: undefined, parallel_tool_calls: undefined };
+
+const withUsage = z.object({
+  usage: z.object({
+    prompt_tokens: z.number(),
+    prompt_tokens_details: z.object({ cached_tokens: z.number().nullish() }).nullish(),
+  }),
+});
 
 /** The node gave no usable reply. The message is fit to be stored and shown. */
 export class NodeError extends Error {
@@ -45,15 +54,32 @@ function withoutMarkup(said: string): string {
 
 /** The setting that would help, for the two refusals that a first configuration meets. */
 function remedyFor(said: string, hadTools: boolean): string {
-  if (/context (?:size|length|window)/i.test(said)) return " Lower this model's contextChars.";
+  if (/context (?:size|length|window)/i.test(said))
+    return " Raise the context on its server, or lower this model's contextChars.";
   return hadTools && /\btools?\b/i.test(said) ? " If it takes no tools, give it toolCalls: text." : "";
 }
 
-/** LM Studio and some proxies report an error with the status 200. */
-function checkForError(body: unknown): void {
-  const error = isJsonObject(body) && !body.choices ? body.error : undefined;
-  const message = isJsonObject(error) ? error.message : error;
-  if (typeof message === "string") throw Object.assign(new Error(`200 ${message}`), { status: 200 });
+/** LM Studio, OpenRouter and proxies report errors with the status 200, even beside part of a reply. */
+function checkForError(body: Json): void {
+  const [choice] = isJsonObject(body) && Array.isArray(body.choices) ? body.choices : [];
+  for (const { error } of [body, choice].filter(isJsonObject)) {
+    // Go's encoder writes an error that is not there as an object of empty fields.
+    if (!(isJsonObject(error) ? Object.values(error).some(Boolean) : error)) continue;
+    const message = (isJsonObject(error) && error.message) || error;
+    const said = typeof message === "string" ? message : JSON.stringify(message);
+    throw Object.assign(new Error(`200 ${said}`), { status: 200 });
+  }
+}
+
+/** A reply to what is left of a prompt may be the answer to another question. */
+function checkPromptWasRead(body: Json, messages: Prompt["messages"]): void {
+  const { usage } = withUsage.safeParse(body).data ?? {};
+  if (!usage) return;
+  // Some proxies count what was in their cache apart.
+  const cached = usage.prompt_tokens_details?.cached_tokens ?? 0;
+  const tokens = usage.prompt_tokens + (cached > usage.prompt_tokens ? cached : 0);
+  if (!wasCut(messages, tokens)) return;
+  throw new NodeError(`Its server cut the prompt to ${tokens} tokens. ${RAISE_CONTEXT}`);
 }
 
 /** One configured endpoint. */
@@ -81,10 +107,11 @@ export class ModelNode {
     };
     const timeout = AbortSignal.timeout(timeoutMs);
     try {
-      const body = await client.chat.completions.create(request, {
-        signal: AbortSignal.any([signal, timeout]),
-      });
+      const options = { signal: AbortSignal.any([signal, timeout]) };
+      const response = await client.chat.completions.create(request, options).asResponse();
+      const body = parseJson(await response.text());
       checkForError(body);
+      checkPromptWasRead(body, messages);
       return body;
     } catch (error) {
       signal.throwIfAborted();
@@ -140,7 +167,7 @@ export class ModelNode {
   #reasonOf(error: unknown, hadTools: boolean): string {
     const cause = rootCause(error) as Error & { status?: number; code?: unknown };
     if (cause instanceof NodeError) return cause.message;
-    if (cause instanceof SyntaxError) return "Its reply is not JSON.";
+    if (cause instanceof SyntaxError || cause instanceof RangeError) return "Its reply is not JSON.";
     // The address of a node is the operator's business, so only the code of a network fault is told.
     if (cause.status === undefined)
       return `It could not be reached (${String(cause.code ?? cause.message)}).`;

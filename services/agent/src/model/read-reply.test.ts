@@ -1,3 +1,4 @@
+import { parseJson } from "@reprise/contracts";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { functionName, ToolNames } from "../tools/names.ts";
@@ -43,7 +44,6 @@ test.each([
 test.each([
   ['{"name": "lab__set", "arguments": {"key": "a", "value": "cut of', /not a valid JSON object/],
   ['{"name": "lab__set", "arguments": [1]}', /not a valid JSON object/],
-  ['{"name": "lab__get", "arguments": {"id": 12345678901234567891}}', /long number/],
   [
     `{"name": "lab__get", "arguments": ${'{"a":'.repeat(5000)}1${"}".repeat(5001)}`,
     /not a valid JSON object/,
@@ -86,12 +86,44 @@ test("a thinking tag in a call's arguments stays there", () => {
   });
 });
 
-test("an id that came in an object, and may have been rounded, is not sent", () => {
-  const call = { name: "lab__get", arguments: JSON.parse('{"ids": [1234567890123456789]}') };
-  expect(read({ tool_calls: [{ function: call }] })).toMatchObject({
-    calls: [{ fault: expect.stringContaining("long number") }],
-  });
+const LONG_ID = '{"ids":[1152921504606847123]}';
+
+test.each([
+  { tool_calls: [{ function: { name: "lab__get", arguments: LONG_ID } }] },
+  { tool_calls: [{ function: { name: "lab__get", arguments: parseJson(LONG_ID) } }] },
+  { content: `{"name": "lab__get", "arguments": ${LONG_ID}}` },
+  { content: `lab__get(${LONG_ID})` },
+])("a 64-bit id keeps its digits in %j", (message) => {
+  expect(JSON.stringify(read(message))).toContain(`"calls":[{"tool":"lab:get","args":${LONG_ID}}]`);
 });
+
+test.each([
+  { finish_reason: "content_filter" },
+  { finish_reason: "error" },
+  { finish_reason: "insufficient_system_resource" },
+  { finish_reason: "function_call_filter: MALFORMED_FUNCTION_CALL" },
+  { finish_reason: "refusal" },
+  { finish_reason: "stop", native_finish_reason: "SAFETY" },
+])("%j is no answer, whatever came before it", (ending) => {
+  const reason = `Its reply ended with ${Object.values(ending).at(-1)}.`;
+  for (const message of [{ content: "It is" }, { content: GET }, undefined])
+    expect(readReply({ choices: [{ message, ...ending }] }, names, true)).toEqual({
+      kind: "nonsense",
+      reason,
+    });
+});
+
+test.each(["stop", "tool_calls", "end_turn", "eos", "STOP", "", null])("%j is an ordinary end", (ending) => {
+  const body = { choices: [{ message: { content: "Yes." }, finish_reason: ending }] };
+  expect(readReply(body, names, true)).toEqual({ kind: "turn", text: "Yes.", calls: [] });
+});
+
+test.each(['{"name": "lab__se', '```json\n{"name": "lab__set", "argu'])(
+  "the stub %j is no answer",
+  (content) => {
+    expect(readCut({ content }).kind).toBe("nonsense");
+  },
+);
 
 test("a reply that reached its limit of tokens runs nothing, and is known to be cut", () => {
   const closedByServer = { name: "lab__set", arguments: '{"value": "half a fi"}' };

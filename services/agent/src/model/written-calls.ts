@@ -1,5 +1,5 @@
 // Tool calls that a model writes as JSON in its text, as small ones do.
-import { isJsonObject, type JsonObject } from "@reprise/contracts";
+import { isJsonObject, type Json, type JsonObject, parseJson } from "@reprise/contracts";
 import type { ToolNames } from "../tools/names.ts";
 
 /** A call as it was written. `args` is an object, the JSON text of one, or something that is neither. */
@@ -8,6 +8,7 @@ export interface WrittenCall {
   readonly args: unknown;
   /** It is meant as a call, but is in a form that is not read. */
   readonly isMisshapen?: boolean;
+  readonly providerFields?: JsonObject | undefined;
 }
 
 export interface SplitText {
@@ -24,17 +25,12 @@ const CALL_MARK = /^[ \t]*(?:<tool_call>|<function=|\[TOOL_CALLS\]|<\|python_tag
 const FUNCTION_CALL = /^\[?([\w.:-]+)\((.*)\)\]?$/s;
 const NAMES_TRIED_MAX = 8;
 const CALL_START = /^\{\s*"(?:name|tool|tool_name)"\s*:\s*"([^"]{1,200})"/;
+const CALL_STUB = /^\[?\s*\{\s*"(?:name|tool|tool_name)"\s*:\s*"([^"]*)("[^{}]*)?$/;
 
-const ROUNDED = Symbol("an integer that a number cannot hold");
-
-/** Nothing if it is not JSON, or if an id in it would silently become another. */
-export function parseExactly(text: string): unknown {
+/** Nothing if it is not JSON. */
+export function tryParse(text: string): Json | undefined {
   try {
-    return JSON.parse(text, (_key, value: unknown, context?: { source?: string }) => {
-      const digits = context?.source ?? "";
-      if (/^-?\d{16,}$/.test(digits) && String(value) !== digits) throw ROUNDED;
-      return value;
-    });
+    return parseJson(text);
   } catch {
     return undefined;
   }
@@ -78,7 +74,7 @@ function callIn(object: JsonObject): WrittenCall[] {
 }
 
 function callsIn(source: string): WrittenCall[] {
-  const value = parseExactly(source);
+  const value = tryParse(source);
   if (!isJsonObject(value)) {
     const name = CALL_START.exec(source)?.[1];
     const hasArguments = ARGUMENT_KEYS.some((key) => source.includes(`"${key}"`));
@@ -92,7 +88,7 @@ function bareCall(text: string, names: ToolNames): WrittenCall | undefined {
   const bare = text.replace(WRAPPING, "").trim();
   const [, called = "", args] = FUNCTION_CALL.exec(bare) ?? [];
   if (names.has(called)) return { name: called, args };
-  const object = parseExactly(bare);
+  const object = tryParse(bare);
   if (!isJsonObject(object) || "description" in object) return undefined;
   const name = nameIn(object) ?? "";
   return names.has(name) ? { name, args: {}, isMisshapen: Object.keys(object).length > 1 } : undefined;
@@ -109,6 +105,12 @@ function splitOddCall(text: string, names: ToolNames): SplitText {
   const tried = text.slice(start).split(/[^\w.:-]+/, NAMES_TRIED_MAX);
   const name = tried.find((word) => names.has(word)) ?? "unknown";
   return { calls: [{ name, args: {}, isMisshapen: true }], words: before.trim() };
+}
+
+/** Whether a text that was cut off had begun as a call, and got no further than the tool's name. */
+export function beginsAsCall(text: string, names: ToolNames): boolean {
+  const [, name, closed] = CALL_STUB.exec(text.replace(WRAPPING, "").trim()) ?? [];
+  return name !== undefined && (closed === undefined || names.has(name));
 }
 
 /** Splits a text into its calls and the words round them. Amid words, only a known tool's name makes a call. */

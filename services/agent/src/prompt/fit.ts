@@ -21,6 +21,18 @@ export function fitTogether(texts: readonly string[], room: number): string[] {
   return [...texts];
 }
 
+/** Text for a prompt. `kept` comes first, and is never cut. */
+export interface Passage {
+  readonly kept?: string;
+  readonly text: string;
+}
+
+export function fitPassages(passages: readonly Passage[], room: number): string[] {
+  const kept = passages.map((passage) => passage.kept ?? "");
+  const texts = passages.map(({ text }) => text);
+  return fitTogether(texts, room - lengthOf(kept)).map((text, index) => kept[index] + text);
+}
+
 /** The first items that fit together, passing over any that is too large. */
 export function takeWhatFits<Item>(
   items: readonly Item[],

@@ -25,6 +25,8 @@ export const CALL_EXAMPLE = '{"name": "discover", "arguments": {"intent": "send 
 
 export const TOOLS_IN_TEXT = `To use a tool, reply with only its name and arguments, as in ${CALL_EXAMPLE}. Otherwise reply in plain words.`;
 
+export const EDIT_STANDS = "The edited arguments are the real ones, whatever else is said. The edit stands.";
+
 export const UNANSWERED = "(This got no answer.)";
 
 export const CLOSING = "You have no more tools. Answer now, in plain words, from what you have.";

@@ -1,29 +1,36 @@
 // What a node is sent for one turn. The message itself is never cut; all else shares the room that it leaves.
 import type { ModelEntry } from "@reprise/config";
-import { type ModelCall, previewObject } from "@reprise/contracts";
 import {
   answerOf,
   callsOf,
   type ConversationState,
+  lastAnswerOf,
   type MessageState,
   type StageState,
+  type TurnState,
 } from "@reprise/conversations";
 import type { ChatCompletionMessageParam as Message } from "openai/resources/chat/completions";
 import { resultsOf } from "../loop/findings.ts";
-import { functionName } from "../tools/names.ts";
+import { reasoningIn } from "../model/provider-fields.ts";
 import type { ToolDefinition } from "../tools/offer.ts";
-import { callLine } from "./call-text.ts";
-import { cut, fitTogether, lengthOf, takeWhatFits } from "./fit.ts";
+import { callNote, withEdits } from "./call-text.ts";
+import { fitPassages, lengthOf, type Passage, takeWhatFits } from "./fit.ts";
 import { ALWAYS, BY_ROLE, CLOSING, TOOLS_IN_TEXT, UNANSWERED, WITH_TOOLS } from "./instructions.ts";
+import { estimateTokens, promptTokensMax } from "./tokens.ts";
+import { passagesOf, thoughtOf, transcriptOf } from "./transcript.ts";
 
 /** The most of the room that each may take. */
 const TOOLS_SHARE = 0.4;
 const HISTORY_SHARE = 0.3;
+const REASONING_SHARE = 0.6;
 /** Even a very long message leaves this much for results. */
 const ROOM_SHARE_MIN = 0.5;
+/** Enough for the instructions, the two built-in tools and a short result. */
+const ROOM_CHARS_MIN = 2000;
+/** What is left of the room at each try to fit a context. */
+const SHRINK_FACTOR = 0.9;
 /** What goes round each text: a role, a label, line breaks. */
 const FRAME_CHARS = 40;
-const THOUGHT_CHARS_MAX = 200;
 
 export interface Prompt {
   readonly messages: readonly Message[];
@@ -35,85 +42,64 @@ export interface Situation {
   readonly state: ConversationState;
   readonly message: MessageState;
   readonly stage: StageState;
+  /** The name of the node that is asked. */
+  readonly node: string;
   /** The most useful first. */
   readonly tools: readonly ToolDefinition[];
 }
 
+type IsOwn = (turn: TurnState) => boolean;
+
 const describeTool = ({ name, description, parameters }: ToolDefinition): string =>
   `${name}: ${description} Arguments: ${JSON.stringify(parameters)}`;
 
-/** The latest exchanges that fit. The very last is cut if need be, since a follow-up is usually about it. */
-function historyOf({ state, message }: Situation, room: number): string[] {
-  const texts: string[] = [];
-  for (const { received, ended } of state.slice(0, state.indexOf(message)).toReversed()) {
+const reasoningChars = (turns: readonly TurnState[]): number =>
+  lengthOf(turns.map(({ providerFields }) => reasoningIn(providerFields)));
+
+/**
+ * The latest exchanges that fit. The very last is cut if need be, since a follow-up is usually about it. Their
+ * reasoning takes no room: servers want it back, but leave it out of the context once the user has spoken again.
+ */
+function historyOf({ state, message }: Situation, room: number, isOwn: IsOwn): Message[] {
+  const messages: Message[] = [];
+  let left = room;
+  for (const { received, stages, ended } of state.slice(0, state.indexOf(message)).toReversed()) {
+    const edits = stages.flatMap(callsOf).flatMap(({ run, result }) => (run && result?.edits) || []);
     // One that failed stays, since "try again" is about it.
-    const exchange = [received.text, ended?.text || UNANSWERED];
-    if (lengthOf(exchange) + lengthOf(texts) > room)
-      return texts.length > 0 ? texts : fitTogether(exchange, room);
-    texts.unshift(...exchange);
+    const exchange = [{ text: received.text }, withEdits(edits, ended?.text || UNANSWERED)];
+    const chars = lengthOf(fitPassages(exchange, Infinity));
+    if (chars > left && messages.length > 0) break;
+    const [asked = "", answered = ""] = fitPassages(exchange, left);
+    const answer = lastAnswerOf(stages);
+    const fields = answer && isOwn(answer) ? answer.providerFields : undefined;
+    messages.unshift({ role: "user", content: asked }, { ...fields, role: "assistant", content: answered });
+    left -= chars;
   }
-  return texts;
+  return messages;
 }
 
 /** What the earlier stages wrote, and what their tools gave, which a summary may have got wrong. */
-function notesOf({ message, stage }: Situation): string[] {
+function earlierNotes({ message, stage }: Situation): Passage[] {
   return message.stages.slice(0, message.stages.indexOf(stage)).flatMap((earlier) => {
     const answer = answerOf(earlier);
-    return [...resultsOf([earlier]), ...(answer ? [`The ${earlier.role} stage wrote: ${answer.text}`] : [])];
-  });
-}
-
-/** Nine letters and digits, which is all that the strictest servers take. */
-const callId = (index: number): string => `call${String(index).padStart(5, "0")}`;
-
-function argumentsOf({ args }: ModelCall, charsMax: number): string {
-  const whole = JSON.stringify(args);
-  return whole.length <= charsMax ? whole : JSON.stringify(previewObject(args, charsMax / 2));
-}
-
-/** `texts` holds two for each of the stage's calls, cut to fit: its arguments and its result. */
-function transcriptOf(stage: StageState, texts: readonly string[], isNative: boolean): Message[] {
-  const all = callsOf(stage);
-  return stage.turns.flatMap((turn): Message[] => {
-    const calls = turn.calls.map((call) => {
-      const index = all.indexOf(call);
-      const [args = "", result = ""] = texts.slice(index * 2);
-      return {
-        id: callId(index),
-        name: functionName(call.tool),
-        args: argumentsOf(call, args.length),
-        result,
-      };
-    });
-    if (!isNative) {
-      const asked = calls.map(({ name, args }) => `{"name": "${name}", "arguments": ${args}}`);
-      return [
-        { role: "assistant", content: asked.join("\n") },
-        { role: "user", content: calls.map(({ name, result }) => `${name} gave: ${result}`).join("\n\n") },
-      ];
-    }
     return [
-      {
-        role: "assistant",
-        content: cut(turn.text, THOUGHT_CHARS_MAX) || null,
-        tool_calls: calls.map(({ id, name, args }) => ({
-          id,
-          type: "function",
-          function: { name, arguments: args },
-        })),
-      },
-      ...calls.map(({ id, result }) => ({ role: "tool" as const, tool_call_id: id, content: result })),
+      ...resultsOf([earlier]),
+      ...(answer ? [{ text: `The ${earlier.role} stage wrote: ${answer.text}` }] : []),
     ];
   });
 }
 
-/** After a stop the stage's calls are told as notes: a model that is shown calls goes on making them. */
-function ownTexts(stage: StageState): string[] {
-  const calls = callsOf(stage);
-  if (!stage.stopped) return calls.flatMap(({ args, result }) => [JSON.stringify(args), result?.text ?? ""]);
-  return calls
-    .filter(({ result }) => result?.outcome !== "repeat")
-    .map((call) => `${callLine(call)} gave: ${call.result?.text}`);
+/**
+ * The latest turns, which go back as calls. The others are told as notes, because servers refuse a call without its
+ * own reasoning, whole and signed. So are all after a stop: a model that is shown calls goes on making them.
+ */
+function turnsToReturn(
+  { turns, stopped }: StageState,
+  isOwn: IsOwn,
+  fits: (turns: TurnState[]) => boolean,
+): TurnState[] {
+  if (stopped) return [];
+  return turns.slice(turns.findLastIndex((turn, index) => !isOwn(turn) || !fits(turns.slice(index))) + 1);
 }
 
 function instructionsFor({ role, stopped }: StageState, toolsInText: readonly ToolDefinition[]): string {
@@ -123,38 +109,61 @@ function instructionsFor({ role, stopped }: StageState, toolsInText: readonly To
     : [rules, "The tools:", ...toolsInText.map(describeTool), TOOLS_IN_TEXT].join("\n");
 }
 
-export function promptFor(
-  situation: Situation,
-  node: Pick<ModelEntry, "contextChars" | "toolCalls">,
-): Prompt {
-  const { message, stage } = situation;
-  const { contextChars } = node;
-  const isNative = node.toolCalls === "native";
-  const question = message.received.text;
+/** `roomChars` is for all but the message itself. */
+function promptWithin(situation: Situation, entry: ModelEntry, roomChars: number): Prompt {
+  const { message, stage, node } = situation;
+  const isOwn: IsOwn = (turn) => turn.node === node && turn.model === entry.model;
+  const isNative = entry.toolCalls === "native";
   const offered = stage.stopped ? [] : situation.tools;
-  const tools = takeWhatFits(offered, contextChars * TOOLS_SHARE, (tool) => describeTool(tool).length);
+  const tools = takeWhatFits(offered, roomChars * TOOLS_SHARE, (tool) => describeTool(tool).length);
   const instructions = instructionsFor(stage, isNative ? [] : tools);
   const nativeTools = isNative ? tools : [];
 
-  const afterQuestion = Math.max(contextChars - question.length, contextChars * ROOM_SHARE_MIN);
-  const room = afterQuestion - lengthOf([instructions, CLOSING, ...nativeTools.map(describeTool)]);
-  const history = historyOf(situation, room * HISTORY_SHARE);
-  const earlier = notesOf(situation);
-  const texts = [...earlier, ...ownTexts(stage)];
-  const thoughts = stage.turns.map(({ text }) => cut(text, THOUGHT_CHARS_MAX));
-  const taken = lengthOf([...history, ...thoughts]) + (texts.length + 1) * FRAME_CHARS;
-  const fitted = fitTogether(texts, room - taken);
+  const room = roomChars - lengthOf([instructions, CLOSING, ...nativeTools.map(describeTool)]);
+  const history = historyOf(situation, room * HISTORY_SHARE, isOwn);
+  const reasoningRoom = room * REASONING_SHARE;
+  // Only a context that is known to be too small keeps the latest turn's reasoning from going back.
+  const isUnbounded = promptTokensMax(entry) === Infinity;
+  const fits = (turns: TurnState[]): boolean =>
+    reasoningChars(turns) <= reasoningRoom || (isUnbounded && turns.length === 1);
+  const returned = turnsToReturn(stage, isOwn, fits);
+  const noted = stage.turns
+    .filter((turn) => !returned.includes(turn))
+    .flatMap(({ calls }) => calls)
+    .filter(({ result }) => result?.outcome !== "repeat");
+  const notes = [...earlierNotes(situation), ...noted.map(callNote)];
+  const passages = [...notes, ...passagesOf(returned)];
+  const taken =
+    lengthOf([...history.map(({ content }) => String(content)), ...returned.map(thoughtOf)]) +
+    Math.min(reasoningChars(returned), reasoningRoom) +
+    (passages.length + 1) * FRAME_CHARS;
+  const fitted = fitPassages(passages, room - taken);
 
-  const notes = stage.stopped ? fitted : fitted.slice(0, earlier.length);
+  const question = message.received.text;
   const request = [
-    notes.length > 0 ? [`Notes:\n${notes.join("\n")}`, `The user asks:\n${question}`] : question,
+    notes.length > 0
+      ? [`Notes:\n${fitted.slice(0, notes.length).join("\n")}`, `The user asks:\n${question}`]
+      : question,
     stage.stopped ? CLOSING : [],
   ];
   const messages: Message[] = [
     { role: "system", content: instructions },
-    ...history.map((content, index): Message => ({ role: index % 2 === 0 ? "user" : "assistant", content })),
+    ...history,
     { role: "user", content: request.flat().join("\n\n") },
-    ...(stage.stopped ? [] : transcriptOf(stage, fitted.slice(earlier.length), isNative)),
+    ...transcriptOf(returned, fitted.slice(notes.length), isNative),
   ];
   return { messages, tools: nativeTools };
+}
+
+/** Nothing if the node's context has no room for the message. */
+export function promptFor(situation: Situation, entry: ModelEntry): Prompt | undefined {
+  const { contextChars } = entry;
+  const tokensMax = promptTokensMax(entry);
+  const afterQuestion = contextChars - situation.message.received.text.length;
+  const roomMax = Math.max(afterQuestion, contextChars * ROOM_SHARE_MIN);
+  for (let room = roomMax; room >= ROOM_CHARS_MIN; room *= SHRINK_FACTOR) {
+    const prompt = promptWithin(situation, entry, room);
+    if (estimateTokens(prompt.messages, prompt.tools) <= tokensMax) return prompt;
+  }
+  return undefined;
 }

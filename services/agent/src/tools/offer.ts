@@ -1,11 +1,11 @@
 // The tools that a model is offered.
-import { type CatalogueTool, isJsonObject, type JsonObject } from "@reprise/contracts";
+import { type CatalogueTool, type JsonObject } from "@reprise/contracts";
 import { callsOf, type ConversationState, type MessageState } from "@reprise/conversations";
 import { cut } from "../prompt/fit.ts";
 import { DISCOVER, EXECUTE, functionName } from "./names.ts";
+import { parametersOf } from "./parameters.ts";
 
 const DESCRIPTION_CHARS_MAX = 400;
-const SCHEMA_CHARS_MAX = 2500;
 
 export interface ToolDefinition {
   readonly name: string;
@@ -29,20 +29,6 @@ const OWN_TOOLS: readonly ToolDefinition[] = [
   },
 ];
 
-/** A large schema is given as the types of its own properties. `discover` has the rest. */
-function parametersOf({ inputSchema }: CatalogueTool): JsonObject {
-  const { $schema: _dialect, ...schema } = inputSchema;
-  const { properties, required } = schema;
-  const whole = { properties: {}, ...schema, type: "object" };
-  if (JSON.stringify(whole).length <= SCHEMA_CHARS_MAX) return whole;
-  const outlines = Object.entries(isJsonObject(properties) ? properties : {}).map(([name, property]) => {
-    const type = isJsonObject(property) ? property.type : undefined;
-    if (typeof type !== "string") return [name, {}];
-    return [name, type === "array" ? { type, items: {} } : { type }];
-  });
-  return { type: "object", properties: Object.fromEntries(outlines), ...(required && { required }) };
-}
-
 function toolsMetIn(message: MessageState | undefined): string[] {
   return (message?.stages ?? []).flatMap(callsOf).flatMap(({ result }) => result?.tools ?? []);
 }
@@ -60,7 +46,7 @@ export function toolsToOffer(
     .map((tool) => ({
       name: functionName(tool.id),
       description: cut(tool.description, DESCRIPTION_CHARS_MAX),
-      parameters: parametersOf(tool),
+      parameters: parametersOf(tool.inputSchema),
     }));
   return [...OWN_TOOLS, ...upstream];
 }

@@ -1,5 +1,4 @@
 // What a model is told of a call.
-import { hash } from "node:crypto";
 import {
   type CallResult,
   type Discovery,
@@ -10,11 +9,11 @@ import {
   viewOf,
 } from "@reprise/contracts";
 import { cut, takeWhatFits } from "../prompt/fit.ts";
+import { digestOf } from "./digest.ts";
+import { editOf } from "./edits.ts";
 import { functionName } from "./names.ts";
 
 const NOTE_CHARS_MAX = 1000;
-
-const digestOf = (text: string): string => hash("sha256", text, "base64url").slice(0, 16);
 
 export function note(outcome: CallResult["outcome"], text: string): CallResult {
   return { outcome, text: cut(text, NOTE_CHARS_MAX), digest: digestOf(text), writes: "none", tools: [] };
@@ -57,12 +56,14 @@ export function runResult(state: RunState, charsMax: number): CallResult {
   const whole = outcomeText(view, written);
   const notice = `(The start of ${whole.length} characters. Use execute to return only what you need.)\n`;
   const unsent = writes.length > 0 ? "asked" : "none";
+  const edits = view.editedCalls?.map(editOf) ?? [];
   return {
     outcome: view.status === "completed" ? "value" : "error",
     text: whole.length <= charsMax ? whole : cut(notice + whole, charsMax),
-    digest: digestOf(whole),
+    digest: digestOf(whole + edits.map(({ text }) => text).join()),
     writes: written.length > 0 ? "sent" : unsent,
     ...(view.doubtfulWrites && { isInDoubt: true }),
+    ...(edits.length > 0 && { edits }),
     tools: [...new Set(calls.map(({ tool }) => tool))],
   };
 }

@@ -55,7 +55,7 @@ const list = route({
   method: "GET",
   path: "/v1/chat",
   role: "agent",
-  summary: "Lists conversations, newest first",
+  summary: "Lists the conversations that the caller may read, newest first",
   query: z.object({
     cursor: wholeNumber.optional(),
     limit: pageSize(CONVERSATIONS_PER_PAGE, CONVERSATIONS_PER_PAGE_MAX),
@@ -123,24 +123,24 @@ export class ChatController {
 
   @Route(list)
   list({ who, query }: Call<typeof list>): Promise<ConversationPage> {
-    return this.chats.list(who.tenant, query.limit, query.cursor);
+    return this.chats.list(who, query.limit, query.cursor);
   }
 
   @Route(view)
   view({ who, params }: Call<typeof view>): Promise<ConversationView> {
-    return this.chats.view(who.tenant, params.conversation);
+    return this.chats.view(who, params.conversation);
   }
 
   @Route(reply)
   async reply({ who, params, query, signal }: Call<typeof reply>): Promise<ChatReply> {
-    const conversation = await this.chats.find(who.tenant, params.conversation);
+    const conversation = await this.chats.find(who, params.conversation, "read");
     const wait = { waitMs: query.wait ?? 0, until: query.until, signal };
     return this.chats.reply({ conversation, message: params.message }, wait);
   }
 
   @Route(events)
   async events({ who, params, query, headers, signal, response }: Call<typeof events>): Promise<void> {
-    const conversation = await this.chats.find(who.tenant, params.conversation);
+    const conversation = await this.chats.find(who, params.conversation, "read");
     const from = (headers["last-event-id"] ?? query.after) + 1;
     // Tells an EventSource to stop reconnecting.
     if (from >= conversation.events.length && !currentMessage(conversation.state)) response.status(204).end();
@@ -154,7 +154,7 @@ export class ChatController {
 
   @Route(remove)
   async remove({ who, params }: Call<typeof remove>): Promise<Reply<typeof remove>> {
-    await this.chats.remove(who.tenant, params.conversation);
+    await this.chats.remove(who, params.conversation);
     return { id: params.conversation };
   }
 }

@@ -20,8 +20,10 @@ import {
   Conversations,
   conversationViewOf,
   currentMessage,
+  eventViewOf,
   type ListedConversation,
   type MessageState,
+  ownerOf,
   replyOf,
 } from "@reprise/conversations";
 import { type Journals, unlessErased } from "@reprise/journal";
@@ -31,6 +33,7 @@ import type { QuotaKeeper } from "../quotas/quota-keeper.ts";
 import { flagChangedTools } from "../runs/changed-tools.ts";
 import { runIdFor } from "../runs/submission.ts";
 import { decisionsOf, LiveConversation } from "./live-conversation.ts";
+import { type ConversationUse, mayUse, ROLE_FOR_OTHERS } from "./permissions.ts";
 
 /** How long a hand-off may take to show in its conversation. */
 const TAKE_UP_MS = 30_000;
@@ -118,8 +121,8 @@ export class Chats {
     const { conversation: named, ...asked } = request;
     const id = runIdFor(tenant, key && `message:${key}`);
     const conversation = await (named === undefined
-      ? this.#conversations.load({ tenant, conversation: runIdFor(tenant, key && `conversation:${key}`) })
-      : this.find(tenant, named));
+      ? this.#toStart(who, key)
+      : this.find(who, named, "change"));
     const digest = hash("sha256", canonicalJson(asked));
     if (!findMessage(conversation, id)) {
       checkRoom(conversation);
@@ -132,14 +135,20 @@ export class Chats {
     return { conversation, message: id };
   }
 
-  /** The same words whether it is another tenant's or nobody's. */
-  async find(tenant: string, id: string): Promise<Conversation> {
+  /** The same words whether it is another tenant's, another key's or nobody's. */
+  async find(who: Principal, id: string, use: ConversationUse): Promise<Conversation> {
     const isWellFormed = conversationId.safeParse(id).success;
     const conversation = isWellFormed
-      ? await this.#conversations.load({ tenant, conversation: id })
+      ? await this.#conversations.load({ tenant: who.tenant, conversation: id })
       : undefined;
-    if (conversation && conversation.events.length > 0) return conversation;
-    throw new RefusedError("not_found", `There is no conversation ${JSON.stringify(id)}.`);
+    const owner = conversation && ownerOf(conversation.state);
+    if (!conversation || owner === undefined || !mayUse(who, owner, "read"))
+      throw new RefusedError("not_found", `There is no conversation ${JSON.stringify(id)}.`);
+    if (mayUse(who, owner, use)) return conversation;
+    throw new RefusedError(
+      "forbidden",
+      `The conversation belongs to ${owner}. Anyone else needs the role ${ROLE_FOR_OTHERS[use]} to ${use} it.`,
+    );
   }
 
   async reply({ conversation, message: id }: Sent, { waitMs, signal, until }: ChatWait): Promise<ChatReply> {
@@ -168,7 +177,7 @@ export class Chats {
     while (!signal.aborted) {
       const decisions = await this.#flagged(conversation, await live.look());
       for (let event = conversation.events[index]; event; event = conversation.events[(index += 1)]) {
-        yield { index, ...event };
+        yield { index, ...eventViewOf(event) };
         const ended = event.type === "message.ended" && findMessage(conversation, event.message);
         if (ended) yield { type: "reply", reply: replyOf(conversation, ended, []) };
       }
@@ -182,16 +191,18 @@ export class Chats {
     }
   }
 
-  async view(tenant: string, id: string): Promise<ConversationView> {
-    const conversation = await this.find(tenant, id);
-    const decisions = await this.#decisionsOf(tenant, awaitedRun(conversation.state));
+  async view(who: Principal, id: string): Promise<ConversationView> {
+    const conversation = await this.find(who, id, "read");
+    const decisions = await this.#decisionsOf(who.tenant, awaitedRun(conversation.state));
     return conversationViewOf(conversation, await this.#flagged(conversation, decisions));
   }
 
-  async list(tenant: string, limit: number, cursor: number | undefined): Promise<ConversationPage> {
+  async list(who: Principal, limit: number, cursor: number | undefined): Promise<ConversationPage> {
+    const { tenant } = who;
     const page: ListedConversation[] = [];
     let next: string | undefined;
     for await (const listed of this.#conversations.list(tenant, cursor)) {
+      if (!mayUse(who, listed.owner, "read")) continue;
       if (page.length === limit) next = String(page.at(-1)?.cursor);
       if (next !== undefined) break;
       page.push(listed);
@@ -199,11 +210,21 @@ export class Chats {
     return { conversations: await Promise.all(page.map((listed) => this.#summary(tenant, listed))), next };
   }
 
-  async remove(tenant: string, id: string): Promise<void> {
-    const { ref, state } = await this.find(tenant, id);
+  async remove(who: Principal, id: string): Promise<void> {
+    const { ref, state } = await this.find(who, id, "change");
     if (currentMessage(state))
       throw new RefusedError("not_finished", "A message of this conversation has no reply yet.");
     await this.#conversations.remove(ref);
+  }
+
+  /** Idempotency keys are each caller's own, so that two callers who choose the same one never meet. */
+  async #toStart({ tenant, id }: Principal, key: string | undefined): Promise<Conversation> {
+    const load = (seed: string | undefined): Promise<Conversation> =>
+      this.#conversations.load({ tenant, conversation: runIdFor(tenant, seed) });
+    if (!key) return load(undefined);
+    // Stored conversations may have an id made from the key alone, and a retry must not answer them twice.
+    const stored = await load(`conversation:${key}`);
+    return ownerOf(stored.state) === id ? stored : load(JSON.stringify([id, key]));
   }
 
   #follow(conversation: Conversation): LiveConversation {
@@ -224,9 +245,9 @@ export class Chats {
   }
 
   async #summary(tenant: string, listed: ListedConversation): Promise<ConversationSummary> {
-    const { id, title, status, createdAt, updatedAt, awaits } = listed;
+    const { id, title, owner, status, createdAt, updatedAt, awaits } = listed;
     const needsDecision = (await this.#decisionsOf(tenant, awaits)).length > 0;
-    return { id, title, status: needsDecision ? "needs_confirm" : status, createdAt, updatedAt };
+    return { id, title, owner, status: needsDecision ? "needs_confirm" : status, createdAt, updatedAt };
   }
 
   async #decisionsOf(tenant: string, run: string | undefined): Promise<ChatDecision[]> {

@@ -1,0 +1,11 @@
+// A conversation belongs to the key, or the token's subject, that started it.
+import { hasRole, type Principal, type Role } from "@reprise/contracts";
+
+export type ConversationUse = "read" | "change";
+
+/** An approver needs to see what led to a call, and an admin to clear up after a key that is gone. */
+export const ROLE_FOR_OTHERS: Readonly<Record<ConversationUse, Role>> = { read: "approver", change: "admin" };
+
+export function mayUse(who: Principal, owner: string | undefined, use: ConversationUse): boolean {
+  return who.id === owner || hasRole(who, ROLE_FOR_OTHERS[use]);
+}
