@@ -22,7 +22,8 @@ afterAll(async () => {
   await nats.stop();
 });
 
-const setQuotas = ({ id }, body) => operator.request("PATCH", `/v1/tenants/${id}/quotas`, { body });
+const setQuotas = ({ id }, body) =>
+  operator.request("PATCH", `/v1/tenants/${id}/quotas`, { body, headers: { "if-match": "*" } });
 
 async function tenantWith(quotas) {
   const tenant = await newTenant(operator);

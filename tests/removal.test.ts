@@ -148,7 +148,10 @@ describe.each(["embedded", "jetstream"])("on the %s log", async (log) => {
   test("runs expire, waiting ones never, and a rebuild gives the same memory", async () => {
     const secret = newMarker();
     const setRetention = (retentionDays) =>
-      operator.request("PATCH", "/v1/tenants/default/quotas", { body: { retentionDays } });
+      operator.request("PATCH", "/v1/tenants/default/quotas", {
+        body: { retentionDays },
+        headers: { "if-match": "*" },
+      });
     const code = "await mcp.lab.set({ key: 'a', value: (await mcp.lab.echo({ text: 'hello' })).text });";
     const [old, waiting] = [await system.run(code, { intent: `copy ${secret}` }), await system.run(ASKING)];
     const bystander = await newTenant(operator);
@@ -238,7 +241,7 @@ describe.each(["embedded", "jetstream"])("on the %s log", async (log) => {
     expect((await again.client.request("GET", "/v1/graph")).nodes).toEqual([]);
     await expect(tenant.client.runs()).rejects.toMatchObject({ code: "unauthenticated" });
     await expect(again.client.run(earlier.id)).rejects.toMatchObject({ code: "not_found" });
-    expect(await again.client.request("GET", "/v1/defaults")).toEqual({});
+    expect(await again.client.request("GET", "/v1/defaults")).toEqual({ version: expect.any(String) });
     expect(await submitKeyed(again, "return 2;")).toMatchObject({ id: earlier.id, result: 2 });
     await isNowhere(secret);
   });

@@ -11,7 +11,8 @@ const BOTH = `const attempt = (call) => call.then(() => "called", (error) => err
   return [await attempt(mcp.lab.users({})), await attempt(mcp.lab["s" + "et"]({ key: "k", value: 1 }))];`;
 
 let system;
-const setDefaults = (body) => system.client.request("PUT", "/v1/defaults", { body });
+const setDefaults = (body) =>
+  system.client.request("PUT", "/v1/defaults", { body, headers: { "if-match": "*" } });
 const outcomes = async (request) => (await system.run(BOTH, request)).result;
 
 beforeAll(async () => void (system = await startSystem({ services: SERVICE_NAMES })));

@@ -213,7 +213,8 @@ describe("a conversation", () => {
   });
 
   test("is held to its tenant's quotas", async () => {
-    const setQuotas = (body: object) => client.request("PATCH", "/v1/tenants/default/quotas", { body });
+    const setQuotas = (body: object) =>
+      client.request("PATCH", "/v1/tenants/default/quotas", { body, headers: { "if-match": "*" } });
     await setQuotas({ concurrentRuns: 1 });
     const blocking = await client.submit({ code: 'await mcp.gated.delete({ key: "k" });' }, WAIT);
     a.script(calling("lab__echo"), "Too busy.");

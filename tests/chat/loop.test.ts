@@ -104,7 +104,9 @@ describe("tools", () => {
     await client.request("PUT", "/v1/defaults", { body: { tools: ["lab:get"] } });
     const code = 'await mcp.lab.set({ key: "k", value: 1 });';
     a.script(calling("execute", { code, options: { tools: ["lab:set"] } }), "I may not.");
-    await simply().finally(() => client.request("PUT", "/v1/defaults", { body: {} }));
+    await simply().finally(() =>
+      client.request("PUT", "/v1/defaults", { body: {}, headers: { "if-match": "*" } }),
+    );
     expect(a.requests[1]?.prompt).toContain("PermissionError");
     expect(written()).toEqual([]);
   });

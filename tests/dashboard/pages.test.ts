@@ -3,7 +3,7 @@ import { GatewayClient } from "@reprise/client";
 import type { CapabilityView } from "@reprise/contracts";
 import { calling, Lab, ScriptedModel, until } from "@reprise/testing";
 import type { Page } from "playwright-core";
-import { afterAll, describe, expect, test } from "vitest";
+import { afterAll, describe, expect, onTestFinished, test } from "vitest";
 import { SERVICE_NAMES } from "../../apps/cli/src/hosting/starters.ts";
 import { checkPage, dashboardRig, PATIENCE } from "./rig.ts";
 
@@ -241,11 +241,18 @@ describe("settings", () => {
     await card.locator("summary").click();
     await card.getByLabel("The rule for crm:delete").selectOption("Refuse");
     expect(await verdictOf("crm:users")).toBe("ask");
+    const theirs = { tools: { append: { approvalMode: "deny" } } };
+    await client.request("PUT", "/v1/policy/servers/crm", { body: theirs });
     await button(page, "Save").click();
-    await card.getByText("Denied", { exact: true }).waitFor();
-    expect(await Promise.all(["crm:users", "crm:set", "crm:delete"].map(verdictOf))).toEqual([
+    await card.getByRole("alert").getByText("append was “As the server” and is now “Refuse”.").waitFor();
+    expect(await verdictOf("crm:delete")).toBe("ask");
+    await checkPage(page, "settings-policy-conflict");
+    await button(page, "Save").click();
+    await card.getByText(/2 denied/).waitFor();
+    expect(await Promise.all(["crm:users", "crm:set", "crm:append", "crm:delete"].map(verdictOf))).toEqual([
       "allow",
       "ask",
+      "deny",
       "deny",
     ]);
     await checkPage(page, "settings-policy");
@@ -260,6 +267,25 @@ describe("settings", () => {
     await page.getByRole("tab", { name: "Usage" }).click();
     await page.getByText("of journals").waitFor();
     await checkPage(page, "settings-usage");
+  });
+
+  test("an approver is shown a write that now calls itself a read, and accepts it", async () => {
+    const tool = { name: "send", description: `Send a note ${MARKUP}` };
+    const notes = await new Lab([tool]).listen();
+    onTestFinished(() => notes.close());
+    await client.request("PUT", "/v1/servers/notes", { body: { url: notes.url } });
+    await client.request("PUT", "/v1/policy/servers/notes", { body: { approvalMode: "writes" } });
+    Object.assign(tool, { annotations: { readOnlyHint: true } });
+    await client.request("PUT", "/v1/servers/notes", { body: { url: `${notes.url}?v=2`, version: "*" } });
+
+    const { key } = await client.request("POST", "/v1/tenants/default/keys", { body: { role: "approver" } });
+    const page = await open("/settings/policy", { key });
+    await button(page, "Review the changed tools of notes").click();
+    await expectInert(page);
+    await checkPage(page, "settings-review");
+    await inDialog(page, "Accept all").click();
+    await page.getByText("1 tool: 1 allowed").waitFor();
+    await client.request("DELETE", "/v1/servers/notes");
   });
 
   test("a key is shown once, has only its role, and can be revoked", async () => {

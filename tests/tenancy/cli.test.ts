@@ -1,5 +1,5 @@
 import { Lab } from "@reprise/testing";
-import { afterAll, expect, test } from "vitest";
+import { afterAll, expect, onTestFinished, test } from "vitest";
 import { encryptionKeysOf, secretKeyOf } from "../../apps/cli/src/folder/keys.ts";
 import { serveInProcess } from "../support/invocation.ts";
 import { Project } from "../support/product.ts";
@@ -38,7 +38,12 @@ test("an admin registers a server, sets its policy, runs on it and removes it", 
   });
   expect((await asAdmin("policy")).stdout).toContain("writes, and rules for 2 of its tools");
 
-  await asAdmin(`policy replace crm {"approvalMode":"auto"}`);
+  const { own } = JSON.parse((await asAdmin("policy show crm --json")).stdout);
+  await Promise.all(["set", "delete", "page"].map((tool) => asAdmin(`policy set crm:${tool} deny`)));
+  expect((await asAdmin("policy")).stdout).toContain("rules for 5 of its tools");
+  expect((await asAdmin("policy replace crm @-", JSON.stringify(own))).stderr).toContain("has changed since");
+  expect((await asAdmin(`policy replace crm {"approvalMode":"auto"}`)).stderr).toContain("--if-version");
+  await asAdmin(`policy replace crm {"approvalMode":"auto"} --force`);
   expect((await asAdmin("run -", `return mcp.crm.set({ key: "k" });`)).code).toBe(0);
   expect((await asAdmin("policy clear crm")).stdout).not.toContain("goes ahead");
   await asAdmin("servers remove crm");
@@ -53,6 +58,7 @@ test("with no terminal and no key, an agent's shell can look but not change", as
   for (const words of [
     ["servers", "set", "crm", lab.url],
     ["policy", "set", "crm", "auto"],
+    ["policy", "accept", "crm", "--reviewed", "any"],
     ["keys", "create", "--role", "approver"],
     ["defaults", "--clear"],
     ["quotas", "set", "--retention-days", "1"],
@@ -63,6 +69,30 @@ test("with no terminal and no key, an agent's shell can look but not change", as
       code: 1,
       stderr: expect.stringContaining("for a person"),
     });
+});
+
+test("at a terminal, a person sees an entry before replacing it, and a changed tool before accepting it", async () => {
+  const tool = { name: "send", description: "Send a note" };
+  const notes = await new Lab([tool]).listen();
+  onTestFinished(() => notes.close());
+  const agree = async (words: string[], shown: string) => {
+    const command = cli.atTerminal(words);
+    await command.see(shown);
+    await command.reply("[y/N]", "y\r");
+    return (await command.ended).stdout;
+  };
+  await cli.atTerminal(["servers", "set", "notes", notes.url]).ended;
+  await cli.atTerminal(["policy", "set", "notes", "writes"]).ended;
+  Object.assign(tool, { annotations: { readOnlyHint: true } });
+  await agree(["servers", "set", "notes", `${notes.url}?v=2`], "This is set now");
+
+  expect((await cli.reprise(["doctor"])).stdout).toMatch(/accepts the change: send\.\n.*policy accept notes/);
+  expect((await cli.reprise(["policy", "show", "notes"])).stdout).toMatch(
+    /send now calls itself a read[^]*--reviewed \w+/,
+  );
+  expect(await agree(["policy", "accept", "notes"], "Send a note")).toBe("Accepted 1 tool.\n");
+  expect((await cli.reprise(["policy", "show", "notes"])).stdout).toMatch(/send +read +goes ahead/);
+  await cli.atTerminal(["servers", "remove", "notes"]).ended;
 });
 
 test("a tenant that exists is not called new", async () => {

@@ -25,12 +25,20 @@ export async function startHosting(config: object) {
 
     function as(key: string) {
       const client = new GatewayClient({ url, key });
-      async function send(method: string, path: string, body?: unknown) {
-        const headers = { authorization: `Bearer ${key}`, "content-type": "application/json" };
+      async function send(method: string, path: string, body?: unknown, ifMatch?: string) {
+        const headers = {
+          authorization: `Bearer ${key}`,
+          "content-type": "application/json",
+          ...(ifMatch && { "if-match": ifMatch }),
+        };
         const response = await fetch(url + path, { method, headers, body: JSON.stringify(body) });
         const text = await response.text();
         replies.push(text);
-        return { status: response.status, body: JSON.parse(text) };
+        return {
+          status: response.status,
+          body: JSON.parse(text),
+          etag: response.headers.get("etag") ?? undefined,
+        };
       }
       return {
         key,
@@ -41,11 +49,11 @@ export async function startHosting(config: object) {
           (await send("POST", "/v1/runs?wait=60000", { code })).body,
         approve: (run: RunView, rest = {}) =>
           client.decide(run.id, run.pending[0].id, { action: "approve", ...rest }, { waitMs: 60_000 }),
-        /** Registers a server, and sets its mode if one is given. */
+        /** Registers or replaces a server, and sets its mode if one is given. */
         async register(name: string, entry: object, approvalMode?: string, tools?: object) {
-          const { body } = await send("PUT", `/v1/servers/${encodeURIComponent(name)}`, entry);
+          const { body } = await send("PUT", `/v1/servers/${encodeURIComponent(name)}`, entry, "*");
           if (approvalMode)
-            await send("PUT", `/v1/policy/servers/${encodeURIComponent(name)}`, { approvalMode, tools });
+            await send("PUT", `/v1/policy/servers/${encodeURIComponent(name)}`, { approvalMode, tools }, "*");
           return body;
         },
       };

@@ -114,6 +114,10 @@ const BODIES: Record<string, object> = {
   "POST /v1/tenants/{tenant}/keys": { role: "admin" },
   "PATCH /v1/tenants/{tenant}/quotas": { requestsPerMinute: 1_000_000 },
   "PUT /v1/servers/{server}": { url: lab.url },
+  "PUT /v1/policy/servers/{server}": {
+    version: (await must(first.admin, "GET", `/v1/policy/servers/${MARK}`)).version,
+  },
+  "POST /v1/policy/servers/{server}/accept": { reviewVersion: "any" },
   "POST /v1/runs/{run}/decisions/{decision}": { action: "approve" },
   "POST /v1/runs/{run}/commands": { type: "abort" },
   "POST /v1/runs/{run}/fork": { decision: RESOURCES.decisions, action: "reject" },
@@ -201,7 +205,7 @@ test("an agent's key can change nothing but its runs, chats, sessions and what i
 test.each([
   ["operator", /^\w+ \/v1\/(tenants|tenants\/\{tenant\}|.*\/quotas|secrets\/.*)$/],
   ["admin", /^(PUT|DELETE) \/v1\/(servers|policy\/servers|defaults|runs)\b|\/(keys|changes|rebuild)\b/],
-  ["approver", /^GET \/v1\/(servers|policy|export)\b/],
+  ["approver", /^GET \/v1\/(servers|policy|export)\b|\/accept$/],
 ])("what is for the %s takes that role", (role, pattern) => {
   expect(new Set(routes.filter(({ name }) => pattern.test(name)).map((each) => each.role))).toEqual(
     new Set([role]),

@@ -53,10 +53,13 @@ describe("a registered server", () => {
     await acme.send("PUT", "/v1/policy/servers/crm", { approvalMode: "writes" });
     expect((await acme.run(GET)).status).toBe("completed");
     const waiting = await acme.run(SET);
-    await two.as(acme.key).send("PUT", "/v1/policy/servers/crm", { approvalMode: "deny" });
+    await two.as(acme.key).send("PUT", "/v1/policy/servers/crm", { approvalMode: "deny" }, "*");
     expect((await acme.approve(waiting)).error?.name).toBe("PermissionError");
     expect(lab.writes).toEqual([]);
-    expect((await acme.send("DELETE", "/v1/policy/servers/crm")).body).toEqual({ server: "crm" });
+    expect((await acme.send("DELETE", "/v1/policy/servers/crm")).body).toEqual({
+      server: "crm",
+      version: expect.any(String),
+    });
     expect((await acme.run(GET)).status).toBe("waiting");
   });
 
@@ -69,7 +72,7 @@ describe("a registered server", () => {
     expect((await acme.approve(waiting)).error?.message).toContain('There is no server "crm"');
     expect(lab.writes).toEqual([]);
     await acme.register("crm", crm);
-    expect(await acme.get("/v1/policy")).toEqual({ servers: [{ server: "crm" }] });
+    expect((await acme.get("/v1/policy")).servers).toEqual([{ server: "crm", version: expect.any(String) }]);
   });
 
   test("at a new address inherits no approval, given or remembered", async () => {

@@ -30,6 +30,7 @@ import type {
   ToolListing,
   Trace,
 } from "@reprise/contracts";
+import { parseJson } from "@reprise/json";
 import { chunksOf, jsonOf, type RequestOptions, send } from "./transport.ts";
 
 export interface GatewayAddress {
@@ -229,7 +230,7 @@ export class GatewayClient {
     const headers = { accept: "text/event-stream" };
     const response = await this.#send("GET", path, { query: { after }, headers, signal });
     const parsed: Item[] = [];
-    const parser = createParser({ onEvent: ({ data }) => parsed.push(JSON.parse(data) as Item) });
+    const parser = createParser({ onEvent: ({ data }) => parsed.push(parseJson(data) as Item) });
     for await (const chunk of chunksOf(response, this.url, signal)) {
       parser.feed(chunk);
       yield* parsed.splice(0);

@@ -8,6 +8,14 @@ export type Effect = z.infer<typeof effect>;
 export const verdict = z.enum(["allow", "ask", "deny"]);
 export type Verdict = z.infer<typeof verdict>;
 
+/** What a tool's hints say that it does, from the mildest to the most dangerous. */
+export const claim = z.enum(["reads", "adds", "nothing", "writes", "destroys"]);
+export type Claim = z.infer<typeof claim>;
+
+/** A permission that rests on a tool's definition: its server's `readOnlyHint`, or what an approver had remembered. */
+export const permission = z.enum(["read_hint", "always_allow", "read_only"]);
+export type Permission = z.infer<typeof permission>;
+
 /** A tool as other services see it. `effect` and `verdict` are previews: the executor decides again at each call. */
 export const catalogueTool = z.object({
   /** `server:name` */
@@ -23,6 +31,10 @@ export const catalogueTool = z.object({
   hint: effect.optional(),
   /** Its server says outright that it changes something, rather than saying nothing. */
   declaresWrite: z.boolean().optional(),
+  /** As its server gives it. */
+  destructiveHint: z.boolean().optional(),
+  /** The permissions that do not apply, because the tool has changed, until a person accepts it as it is now. */
+  awaitingReview: z.array(permission).optional(),
   /** Of the description and schemas, so that a change is noticed. */
   digest: z.string(),
 });
@@ -40,6 +52,8 @@ export const catalogueServer = z.object({
   /** A keyed digest of the entry that was listed, so that a changed entry is never served another's tools. */
   source: z.string().optional(),
   tools: z.array(catalogueTool),
+  /** Names the tools that await review, as they are defined now. Accepting them takes it. */
+  reviewVersion: z.string().optional(),
 });
 export type CatalogueServer = z.infer<typeof catalogueServer>;
 

@@ -1,7 +1,7 @@
-// Per-tenant facts that outlive runs. Each topic has one writing service, and every service may fold it.
+// Per-tenant facts that outlive runs. Every service may fold each topic.
 import { z } from "zod";
 import { capability } from "./capability.ts";
-import { catalogueServer } from "./catalogue.ts";
+import { catalogueServer, claim } from "./catalogue.ts";
 import { instant, principal, role } from "./identity.ts";
 import { jsonObject } from "./json.ts";
 import { serverPolicy } from "./policy.ts";
@@ -38,10 +38,43 @@ export const amendment = z.enum(["always_allow", "read_only"]);
 export type Amendment = z.infer<typeof amendment>;
 
 const policyEvent = z.discriminatedUnion("type", [
-  z.object({ type: z.literal("policy.amended"), by: principal, tool: z.string(), amendment }),
+  z.object({
+    type: z.literal("policy.amended"),
+    by: principal,
+    tool: z.string(),
+    amendment,
+    /** Of the definition that the approver saw. One that is absent is that of the tool as it was first seen. */
+    digest: z.string().optional(),
+    claim: claim.optional(),
+  }),
   z.object({ type: z.literal("policy.restored"), by: principal, tool: z.string() }),
 ]);
 export type PolicyEvent = z.infer<typeof policyEvent>;
+
+/** What is kept of a tool for good, also while no server lists it. */
+const seenTool = z.object({
+  name: z.string(),
+  firstDigest: z.string(),
+  /** Both are absent for a write that is known only from a stored catalogue, which may lack its hints. */
+  firstClaim: claim.optional(),
+  claim: claim.optional(),
+  /** When its claim last became more dangerous. */
+  riskierAt: instant.optional(),
+  /** It has called itself a read ever since it was first seen, or since a person accepted it as one. */
+  isRead: z.boolean(),
+});
+export type SeenTool = z.infer<typeof seenTool>;
+
+const seenToolsEvent = z.discriminatedUnion("type", [
+  z.object({ type: z.literal("tools.seen"), server: z.string(), tools: z.array(seenTool) }),
+  z.object({
+    type: z.literal("reads.accepted"),
+    by: principal,
+    server: z.string(),
+    tools: z.array(z.object({ name: z.string(), digest: z.string() })),
+  }),
+]);
+export type SeenToolsEvent = z.infer<typeof seenToolsEvent>;
 
 const ofServer = z.object({ by: principal, server: z.string() });
 
@@ -76,6 +109,7 @@ export const controlTopics = {
   servers: { topic: "control.servers", event: serverEvent },
   defaults: { topic: "control.defaults", event: defaultsEvent },
   catalogue: { topic: "control.catalogue", event: catalogueEvent },
+  seenTools: { topic: "control.seen", event: seenToolsEvent },
   capabilities: { topic: "control.capabilities", event: capabilityEvent },
   quotas: { topic: "control.quotas", event: quotasEvent },
   erasures: { topic: "control.erasures", event: erasureEvent },

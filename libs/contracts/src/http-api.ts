@@ -12,7 +12,7 @@ import { discovered, discoveredTool } from "./learner-queries.ts";
 import { planView } from "./plan.ts";
 import { RefusedError } from "./refusal.ts";
 import { runSummary } from "./run-view.ts";
-import { listedTask, program, runOptions } from "./submission.ts";
+import { listedTask, program, runDefaults, runOptions } from "./submission.ts";
 
 /** People paste whole documents into a request. */
 const INTENT_CHARS_MAX = 100_000;
@@ -98,8 +98,24 @@ export type Discovery = z.infer<typeof discovery>;
 export const toolListing = z.object({ servers: z.array(catalogueServer) });
 export type ToolListing = z.infer<typeof toolListing>;
 
-export const amendmentListing = z.object({ amendments: z.array(z.object({ tool: z.string(), amendment })) });
+export const amendmentListing = z.object({
+  amendments: z.array(
+    z.object({
+      tool: z.string(),
+      amendment,
+      /** It does not apply to the tool as that is defined now. */
+      lapsed: z.boolean().optional(),
+    }),
+  ),
+});
 export type AmendmentListing = z.infer<typeof amendmentListing>;
+
+/** The ids of the tools that were accepted. */
+export const acceptance = z.object({ accepted: z.array(z.string()) });
+export type Acceptance = z.infer<typeof acceptance>;
+
+export const defaultsView = runDefaults.extend({ version: z.string() });
+export type DefaultsView = z.infer<typeof defaultsView>;
 
 export const keyRequest = z.strictObject({ role: role.exclude(["operator"]), expiresAt: instant.optional() });
 export type KeyRequest = z.infer<typeof keyRequest>;

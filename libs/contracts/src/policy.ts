@@ -25,15 +25,20 @@ export const serverPolicy = z.strictObject({
 });
 export type ServerPolicy = z.infer<typeof serverPolicy>;
 
+/** A copy carries the version that it was made from, so that saving it cannot erase a later change. */
+export const policyRequest = serverPolicy.extend({ version: z.string().optional() });
+
 export const policyView = z.object({
   server: z.string(),
   /** What the configuration file says. Where both speak, the stricter holds. */
   file: serverPolicy.optional(),
   /** What an admin has set. */
-  own: serverPolicy.optional(),
+  own: serverPolicy.extend({ version: z.string() }).optional(),
+  /** Of `own`, also when there is none. */
+  version: z.string(),
 });
 export type PolicyView = z.infer<typeof policyView>;
 
 /** One view for each of the tenant's servers. */
-export const policyListing = z.object({ servers: z.array(policyView) });
+export const policyListing = z.object({ servers: z.array(policyView), version: z.string() });
 export type PolicyListing = z.infer<typeof policyListing>;

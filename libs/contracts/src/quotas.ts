@@ -59,6 +59,8 @@ export const usage = z.object({
   /** Those in force. */
   quotas,
   own: ownQuotas,
+  /** Of `own`. */
+  version: z.string(),
   /** How many could be made at once just now. Absent without that quota. */
   requestsLeft: z.number().optional(),
   unfinishedRuns: z.number(),

@@ -8,6 +8,8 @@ export const refusalCode = z.enum([
   "too_large",
   "idempotency_conflict",
   "name_taken",
+  "stale_version",
+  "version_required",
   "invalid_program",
   "invalid_answer",
   "already_decided",

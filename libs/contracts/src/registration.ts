@@ -70,6 +70,8 @@ export const serverView = serverOutline.extend({
   problem: z.string().optional(),
   /** How many tools it last listed. */
   tools: z.number(),
+  /** Of a registered server's entry. */
+  version: z.string().optional(),
 });
 export type ServerView = z.infer<typeof serverView>;
 

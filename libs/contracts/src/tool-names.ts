@@ -16,7 +16,8 @@ const SLIP_EDITS_MAX = 2;
 // Edit distance is quadratic, and no real name is this long.
 const COMPARED_CHARS_MAX = 128;
 
-const withoutStyle = (name: string): string => name.replace(/[\s._-]/g, "").toLowerCase();
+/** The same for all the names that a program can reach by one spelling. */
+export const withoutStyle = (name: string): string => name.replace(/[\s._-]/g, "").toLowerCase();
 
 const firstWordOf = (name: string): string | undefined => /^[A-Z]*[a-z\d]*/.exec(name)?.[0].toLowerCase();
 

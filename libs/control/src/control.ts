@@ -1,6 +1,5 @@
 import type { Streams } from "@reprise/bus";
 import {
-  type Amendment,
   type Capability,
   type CapabilityEvent,
   type CatalogueEvent,
@@ -12,14 +11,16 @@ import {
   type PolicyEvent,
   type QuotasEvent,
   type RunDefaults,
+  type SeenToolsEvent,
   type ServerEvent,
   STD_SERVER,
 } from "@reprise/contracts";
+import { type Amendments, evolveAmendments } from "./amendments.ts";
 import { ControlView, type Fold, type IsDeleted } from "./control-view.ts";
 import { evolveRegistrations, NO_REGISTRATIONS, type Registrations } from "./registrations.ts";
+import { evolveSeenTools, type SeenTools } from "./seen-tools.ts";
 
 export type Catalogue = readonly CatalogueServer[];
-export type Amendments = ReadonlyMap<string, Amendment>;
 
 function without<Item extends { readonly name: string }>(items: readonly Item[], name: string): Item[] {
   return items.filter((item) => item.name !== name);
@@ -35,18 +36,12 @@ function evolveCapabilities(all: readonly Capability[], event: CapabilityEvent):
   return [...without(all, event.capability.name), event.capability];
 }
 
-function evolveAmendments(amendments: Amendments, event: PolicyEvent): Amendments {
-  const next = new Map(amendments);
-  if (event.type === "policy.amended") next.set(event.tool, event.amendment);
-  else next.delete(event.tool);
-  return next;
-}
-
 /** The control topics that more than one service folds. */
 export class Control {
   readonly catalogue: ControlView<CatalogueEvent, Catalogue>;
   readonly capabilities: ControlView<CapabilityEvent, readonly Capability[]>;
   readonly policy: ControlView<PolicyEvent, Amendments>;
+  readonly seenTools: ControlView<SeenToolsEvent, SeenTools>;
   readonly servers: ControlView<ServerEvent, Registrations>;
   readonly defaults: ControlView<DefaultsEvent, RunDefaults>;
   readonly quotas: ControlView<QuotasEvent, OwnQuotas>;
@@ -66,6 +61,10 @@ export class Control {
       initial: new Map() as Amendments,
       evolve: evolveAmendments,
     });
+    this.seenTools = view(controlTopics.seenTools, {
+      initial: new Map() as SeenTools,
+      evolve: evolveSeenTools,
+    });
     this.servers = view(controlTopics.servers, {
       initial: NO_REGISTRATIONS,
       evolve: evolveRegistrations,
@@ -81,10 +80,8 @@ export class Control {
   }
 
   async close(): Promise<void> {
-    await Promise.all(
-      [this.catalogue, this.capabilities, this.policy, this.servers, this.defaults, this.quotas].map((view) =>
-        view.close(),
-      ),
-    );
+    const { catalogue, capabilities, policy, seenTools, servers, defaults, quotas } = this;
+    const views = [catalogue, capabilities, policy, seenTools, servers, defaults, quotas];
+    await Promise.all(views.map((view) => view.close()));
   }
 }

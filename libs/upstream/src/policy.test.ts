@@ -73,6 +73,10 @@ it("lets an ambiguous rule hold back every tool that it could mean, and allow no
     "move-file": { approvalMode: "deny" },
   });
   expect(rulesUnder("auto")).toEqual({});
+  const rule = { approvalMode: "writes", effect: "write" } as const;
+  expect(
+    matchRules({ approvalMode: "auto", tools: { moveFile: rule } }, tools).rules.get("move_file"),
+  ).toEqual(rule);
 });
 
 it("never lets a tenant's own policy loosen the file's, nor ignores its denial", () => {

@@ -58,6 +58,27 @@ export interface MatchedRules {
   readonly strays: readonly string[];
 }
 
+const MODES: readonly (ApprovalMode | undefined)[] = [undefined, "auto", "writes", "hil", "deny"];
+
+/** The part of a rule that holds a tool back, if there is one. */
+function restrictionOf(
+  { approvalMode, effect }: ToolPolicy,
+  serverMode: ApprovalMode,
+): ToolPolicy | undefined {
+  const restricts = approvalMode !== undefined && approvalMode !== "auto";
+  const isWrite = effect !== undefined && effect !== "read";
+  if (!restricts && !isWrite) return undefined;
+  return {
+    ...(restricts && { approvalMode: later(MODES, approvalMode, serverMode) }),
+    ...(isWrite && { effect: "write" }),
+  };
+}
+
+function withBoth(a: ToolPolicy | undefined, b: ToolPolicy): ToolPolicy {
+  const approvalMode = later(MODES, a?.approvalMode, b.approvalMode);
+  return { ...a, ...b, ...(approvalMode && { approvalMode }) };
+}
+
 /** A rule may spell its tool as a program does (`moveFile` for `move_file`). An exact name wins. */
 export function matchRules(
   policy: ServerPolicy | undefined,
@@ -68,14 +89,13 @@ export function matchRules(
   const strays: string[] = [];
   for (const [key, rule] of Object.entries(policy?.tools ?? {})) {
     const tool = lookUp(tools, key, "tool");
-    const { approvalMode } = rule;
+    const guard = restrictionOf(rule, policy?.approvalMode ?? "hil");
     if (tool.kind === "found") {
       if (tool.found.name === key || !rules.has(tool.found.name)) rules.set(tool.found.name, rule);
-    } else if (tool.kind === "ambiguous" && (approvalMode === "hil" || approvalMode === "deny")) {
+    } else if (tool.kind === "ambiguous" && guard) {
       // A server that adds a second spelling of a tool must not thereby lift the rule on the first.
       const meant = tools.filter((one) => lookUp([one], key, "tool").kind === "found");
-      const guard = { approvalMode: policy?.approvalMode === "deny" ? "deny" : approvalMode } as const;
-      for (const { name } of meant) if (guards.get(name)?.approvalMode !== "deny") guards.set(name, guard);
+      for (const { name } of meant) guards.set(name, withBoth(guards.get(name), guard));
       strays.push(`A rule under permissions holds back several tools. ${tool.message}`);
     } else {
       strays.push(`A rule under permissions has no effect. ${tool.message}`);

@@ -4,6 +4,7 @@ import { connectToAdminister } from "../administer.ts";
 import type { Cli } from "../cli.ts";
 import { commaList } from "../input/data.ts";
 import { optionsOf } from "../input/run-options.ts";
+import { replace, type VersionFlags, withVersionFlags } from "../versions.ts";
 
 const PATH = "/v1/defaults";
 
@@ -13,18 +14,18 @@ function describe({ tools }: RunDefaults): string {
 }
 
 export function define(command: Command, cli: Cli): void {
-  command
+  withVersionFlags(command)
     .option(
       "--tools <patterns>",
       'the tools that a run may call, such as "crm:*", or "discovered"',
       commaList,
     )
     .addOption(new Option("--clear", "remove the defaults").conflicts("tools"))
-    .action(async ({ tools, clear }: { tools?: string[]; clear?: true }) => {
+    .action(async ({ tools, clear, ...flags }: VersionFlags & { tools?: string[]; clear?: true }) => {
       const isChange = tools !== undefined || clear;
       const client = await (isChange ? connectToAdminister(cli) : cli.connect());
       const defaults = await (isChange
-        ? client.request<RunDefaults>("PUT", PATH, { body: optionsOf({ ...(tools && { tools }) }) })
+        ? replace<RunDefaults>(cli, client, PATH, optionsOf({ ...(tools && { tools }) }), flags)
         : client.request<RunDefaults>("GET", PATH));
       cli.print(defaults, () => [`Unless it says otherwise, a run may call ${describe(defaults)}.`]);
     });

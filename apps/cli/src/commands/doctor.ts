@@ -28,7 +28,7 @@ function checkConfig(cli: Cli, { file, mcpServers }: Config): Finding {
 async function askGateway(cli: Cli, config: Config | undefined): Promise<Finding[]> {
   try {
     const { servers } = await (await cli.connectWhenReady()).tools();
-    return [ok("gateway", "running and ready"), ...checkCatalogue(servers, config)];
+    return [ok("gateway", "running and ready"), ...checkCatalogue(servers, config, cli.spell.bind(cli))];
   } catch (error) {
     return [
       failed(
@@ -44,7 +44,7 @@ async function openLog(cli: Cli): Promise<Finding[]> {
   try {
     return await cli.withContext(async (context) => [
       ok("log", context.bus.kind === "embedded" ? "embedded" : "NATS JetStream"),
-      ...(await probeServers(context)),
+      ...(await probeServers(context, cli.spell.bind(cli))),
     ]);
   } catch (error) {
     const remedy = cli.host.env.REPRISE_NATS_URL

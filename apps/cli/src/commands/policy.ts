@@ -1,7 +1,9 @@
 import type { GatewayClient } from "@reprise/client";
 import {
+  type Acceptance,
   type ApprovalMode,
   approvalMode,
+  type CatalogueServer,
   type Effect,
   effect,
   lookUp,
@@ -16,10 +18,14 @@ import {
 import { Argument, type Command, Option } from "commander";
 import { connectToAdminister } from "../administer.ts";
 import type { Cli } from "../cli.ts";
-import { UsageError } from "../exit.ts";
+import { isRefusal, UsageError } from "../exit.ts";
 import { readObject } from "../input/data.ts";
-import { dim, green, type Line, red, table, yellow } from "../terminal/text.ts";
+import { confirm } from "../terminal/confirm.ts";
+import { count, dim, green, type Line, red, table, yellow } from "../terminal/text.ts";
+import { ifMatch, ifVersionOption, replace, type VersionFlags, withVersionFlags } from "../versions.ts";
+import { describeReview } from "../views/review.ts";
 
+const EDIT_TRIES_MAX = 5;
 const VERDICTS = { allow: green("goes ahead"), ask: yellow("asks first"), deny: red("denied") };
 
 const pathOf = (server: string): string => `/v1/policy/servers/${encodeURIComponent(server)}`;
@@ -44,14 +50,65 @@ async function viewOf(client: GatewayClient, wanted: string): Promise<PolicyView
   return lookup.found.view;
 }
 
+async function listingOf(client: GatewayClient, server: string): Promise<CatalogueServer | undefined> {
+  return (await client.tools()).servers.find(({ name }) => name === server);
+}
+
 /** Shows what the policies come to for each tool, which is what a person wants to check. */
 async function show(cli: Cli, client: GatewayClient, view: PolicyView): Promise<void> {
-  const { servers } = await client.request<ToolListing>("GET", "/v1/tools");
-  const tools = servers.find(({ name }) => name === view.server)?.tools ?? [];
+  const { tools = [], reviewVersion } = (await listingOf(client, view.server)) ?? {};
   const rows = tools.map((tool) => [tool.name, tool.effect, VERDICTS[tool.verdict]]);
   const outcome = rows.length === 0 ? [] : ["", ...table([["TOOL", "EFFECT", "A CALL"].map(dim), ...rows])];
   const caveat = view.file && view.own ? [dim("Where they differ, the stricter holds.")] : [];
-  cli.print(view, () => [...overview([view]), ...caveat, ...outcome]);
+  const accepting = cli.spell("policy accept", view.server, "--reviewed", reviewVersion ?? "");
+  const review = reviewVersion ? ["", ...describeReview(tools), "", `To accept these: ${accepting}`] : [];
+  const awaitingReview = reviewVersion && tools.filter((tool) => tool.awaitingReview);
+  cli.print({ ...view, reviewVersion, awaitingReview }, () => [
+    ...overview([view]),
+    ...caveat,
+    ...outcome,
+    ...review,
+  ]);
+}
+
+async function showAll(cli: Cli, client: GatewayClient): Promise<void> {
+  const listing = await client.request<PolicyListing>("GET", "/v1/policy");
+  const changed = (await client.tools()).servers.filter(({ reviewVersion }) => reviewVersion);
+  const notes = changed.map(({ name }) =>
+    yellow(`Tools of ${name} await review: ${cli.spell("policy show", name)}`),
+  );
+  cli.print(listing, () => [...overview(listing.servers), ...notes]);
+}
+
+/** Gives the version of the definitions that a person has been shown and has said yes to. */
+async function review(
+  cli: Cli,
+  { name, tools, reviewVersion }: CatalogueServer,
+): Promise<string | undefined> {
+  if (reviewVersion === undefined) return undefined;
+  if (!cli.isInteractive)
+    throw new UsageError(
+      `Review the tools first, and give --reviewed as it says: ${cli.spell("policy show", name)}`,
+    );
+  cli.note(...describeReview(tools));
+  if (!(await confirm(cli, "Accept them as they are now?"))) throw new Error("Nothing was accepted.");
+  return reviewVersion;
+}
+
+async function accept(cli: Cli, wanted: string, reviewed: string | undefined): Promise<void> {
+  const client = await connectToAdminister(cli);
+  const { server } = await viewOf(client, wanted);
+  const listed = await listingOf(client, server);
+  const reviewVersion = reviewed ?? (listed && (await review(cli, listed)));
+  const { accepted } =
+    reviewVersion === undefined
+      ? { accepted: [] }
+      : await client.request<Acceptance>("POST", `${pathOf(server)}/accept`, { body: { reviewVersion } });
+  cli.print({ accepted }, () => [
+    accepted.length === 0
+      ? `No tool of ${server} awaits review.`
+      : `Accepted ${count(accepted.length, "tool")}.`,
+  ]);
 }
 
 /** A slip in the name of a tool that is to be denied would leave it allowed. */
@@ -67,14 +124,22 @@ async function set(cli: Cli, target: string, rule: ToolPolicy): Promise<void> {
   if (tool === undefined && rule.effect) throw new UsageError("--effect is for one tool, as SERVER:TOOL.");
   if (!rule.approvalMode && !rule.effect) throw new UsageError("Give a mode, or --effect.");
   const client = await connectToAdminister(cli);
-  const { server, file, own } = await viewOf(client, serverName);
-  const before: ServerPolicy = own ?? file ?? { approvalMode: "hil", tools: {} };
-  const name = tool === undefined ? undefined : await toolNameOf(client, target);
-  const body =
-    name === undefined
-      ? { tools: own?.tools, approvalMode: rule.approvalMode }
-      : { ...before, tools: { ...before.tools, [name]: { ...before.tools[name], ...rule } } };
-  await show(cli, client, await client.request<PolicyView>("PUT", pathOf(server), { body }));
+  // One rule is changed and the rest kept, so it can simply be done again on top of another admin's change.
+  for (let tries = 1; ; tries++) {
+    const { server, file, own, version } = await viewOf(client, serverName);
+    const before: ServerPolicy = own ?? file ?? { approvalMode: "hil", tools: {} };
+    const name = tool === undefined ? undefined : await toolNameOf(client, target);
+    const policy =
+      name === undefined
+        ? { tools: own?.tools, approvalMode: rule.approvalMode }
+        : { ...before, tools: { ...before.tools, [name]: { ...before.tools[name], ...rule } } };
+    try {
+      const body = { ...policy, version };
+      return await show(cli, client, await client.request<PolicyView>("PUT", pathOf(server), { body }));
+    } catch (error) {
+      if (!isRefusal(error, "stale_version") || tries === EDIT_TRIES_MAX) throw error;
+    }
+  }
 }
 
 export function define(command: Command, cli: Cli): void {
@@ -84,10 +149,14 @@ export function define(command: Command, cli: Cli): void {
     .argument("[server]")
     .action(async (server: string | undefined) => {
       const client = await cli.connectWhenReady();
-      if (server !== undefined) return show(cli, client, await viewOf(client, server));
-      const listing = await client.request<PolicyListing>("GET", "/v1/policy");
-      return cli.print(listing, () => overview(listing.servers));
+      return server === undefined ? showAll(cli, client) : show(cli, client, await viewOf(client, server));
     });
+  command
+    .command("accept")
+    .description("give a server's changed tools their permissions, as they are defined now")
+    .argument("<server>")
+    .option("--reviewed <version>", 'as "policy show SERVER" gave it; at a terminal you are asked instead')
+    .action((server: string, flags: { reviewed?: string }) => accept(cli, server, flags.reviewed));
   command
     .command("set")
     .description("set the mode of a server or of one tool")
@@ -100,22 +169,26 @@ export function define(command: Command, cli: Cli): void {
         ...(flags.effect && { effect: flags.effect }),
       }),
     );
-  command
-    .command("replace")
+  withVersionFlags(command.command("replace"))
     .description("replace the whole policy over a server")
     .argument("<server>")
     .argument("<json>", "as under permissions in the configuration, or @FILE")
-    .action(async (server: string, typed: string) => {
+    .action(async (server: string, typed: string, flags: VersionFlags) => {
       const body = await readObject(cli, typed, "The policy");
       const client = await connectToAdminister(cli);
-      await show(cli, client, await client.request<PolicyView>("PUT", pathOf(server), { body }));
+      await show(cli, client, await replace<PolicyView>(cli, client, pathOf(server), body, flags));
     });
   command
     .command("clear")
     .description("remove the tenant's own policy over a server")
     .argument("<server>")
-    .action(async (server: string) => {
+    .addOption(ifVersionOption())
+    .action(async (server: string, flags: VersionFlags) => {
       const client = await connectToAdminister(cli);
-      await show(cli, client, await client.request<PolicyView>("DELETE", pathOf(server)));
+      await show(
+        cli,
+        client,
+        await client.request<PolicyView>("DELETE", pathOf(server), { headers: ifMatch(flags) }),
+      );
     });
 }

@@ -4,6 +4,7 @@ import { connectToAdminister } from "../administer.ts";
 import type { Cli } from "../cli.ts";
 import { UsageError } from "../exit.ts";
 import { dim, type Line, table } from "../terminal/text.ts";
+import { ifMatch, ifVersionOption, type VersionFlags } from "../versions.ts";
 
 const MULTIPLES: Record<string, number> = { "": 1, kb: 2 ** 10, mb: 2 ** 20, gb: 2 ** 30, tb: 2 ** 40 };
 
@@ -71,13 +72,16 @@ export function define(command: Command, cli: Cli): void {
     .option("--concurrent-runs <n>", "runs that have not ended", amount(false))
     .option("--stored-bytes <size>", "such as 500MB", amount(true))
     .option("--retention-days <n>", "how long a run is kept after its end", amount(false))
-    .action(async (given: Partial<Record<QuotaName, Amount>>) => {
+    .addOption(ifVersionOption())
+    .action(async ({ ifVersion, ...given }: VersionFlags & Partial<Record<QuotaName, Amount>>) => {
       const entries = Object.entries(given).map(([name, value]) => [name, value === "none" ? null : value]);
       if (entries.length === 0) throw new UsageError("Name a quota to change, such as --concurrent-runs 20.");
       const body = Object.fromEntries(entries) as QuotaChange;
       const client = await connectToAdminister(cli);
       const path = `${await pathOf(cli, command)}/quotas`;
-      const usage = await client.request<Usage>("PATCH", path, { body });
+      // Each value was typed just now, and the quotas that are not named stay, so no stale copy is involved.
+      const headers = ifMatch(ifVersion === undefined ? { force: true } : { ifVersion });
+      const usage = await client.request<Usage>("PATCH", path, { body, headers });
       cli.print(usage, () => describe(usage));
     });
 }

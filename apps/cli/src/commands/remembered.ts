@@ -1,10 +1,11 @@
 import type { AmendmentListing } from "@reprise/contracts";
 import type { Command } from "commander";
 import type { Cli } from "../cli.ts";
-import { table } from "../terminal/text.ts";
+import { table, yellow } from "../terminal/text.ts";
 
 const PATH = "/v1/policy/amendments";
 const MEANINGS = { always_allow: "always allowed", read_only: "only reads" };
+const LAPSED = "not in force for the tool as it is now";
 
 export function define(command: Command, cli: Cli): void {
   command
@@ -12,7 +13,11 @@ export function define(command: Command, cli: Cli): void {
     .description("list the tools that approvers have vouched for")
     .action(async () => {
       const listing = await (await cli.connect()).request<AmendmentListing>("GET", PATH);
-      const rows = listing.amendments.map(({ tool, amendment }) => [tool, MEANINGS[amendment]]);
+      const rows = listing.amendments.map(({ tool, amendment, lapsed }) => [
+        tool,
+        MEANINGS[amendment],
+        lapsed ? yellow(LAPSED) : "",
+      ]);
       cli.print(listing, () => (rows.length === 0 ? ["Nothing is remembered."] : table(rows)));
     });
   command

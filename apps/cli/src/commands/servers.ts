@@ -5,11 +5,12 @@ import type { Cli } from "../cli.ts";
 import { UsageError } from "../exit.ts";
 import { isObject, readObject } from "../input/data.ts";
 import { dim, green, type Line, red, table, yellow } from "../terminal/text.ts";
+import { ifMatch, ifVersionOption, replace, type VersionFlags, withVersionFlags } from "../versions.ts";
 
 const PATH = "/v1/servers";
 const COLOURS = { up: green, down: red, starting: yellow };
 
-interface EntryFlags {
+interface EntryFlags extends VersionFlags {
   readonly header?: readonly string[];
   readonly entry?: string;
 }
@@ -53,8 +54,7 @@ export function define(command: Command, cli: Cli): void {
       const listing = await (await cli.connectWhenReady()).request<ServerListing>("GET", PATH);
       cli.print(listing, () => describe(listing.servers));
     });
-  command
-    .command("set")
+  withVersionFlags(command.command("set"))
     .description("register an HTTP server, or replace its whole entry")
     .argument("<name>", "as programs will call it")
     .argument("[url]", "its MCP endpoint")
@@ -63,15 +63,23 @@ export function define(command: Command, cli: Cli): void {
     .action(async (name: string, url: string | undefined, flags: EntryFlags) => {
       const body = await entryOf(cli, url, flags);
       const client = await connectToAdminister(cli);
-      const server = await client.request<ServerView>("PUT", `${PATH}/${encodeURIComponent(name)}`, { body });
+      const server = await replace<ServerView>(
+        cli,
+        client,
+        `${PATH}/${encodeURIComponent(name)}`,
+        body,
+        flags,
+      );
       cli.print(server, () => describe([server]));
     });
   command
     .command("remove")
     .description("remove a registered server, with its secrets and policy")
     .argument("<name>")
-    .action(async (name: string) => {
-      await (await connectToAdminister(cli)).request("DELETE", `${PATH}/${encodeURIComponent(name)}`);
+    .addOption(ifVersionOption())
+    .action(async (name: string, flags: VersionFlags) => {
+      const client = await connectToAdminister(cli);
+      await client.request("DELETE", `${PATH}/${encodeURIComponent(name)}`, { headers: ifMatch(flags) });
       cli.print({ server: name, removed: true }, () => [`Removed ${name}.`]);
     });
 }

@@ -24,6 +24,8 @@ const REMEDIES: readonly (readonly [RegExp, string])[] = [
   [/HTTP 40[45]/, "Check the path in its url, which often ends in /mcp or /sse."],
 ];
 
+type Spell = (command: string, ...operands: string[]) => string;
+
 interface Seen {
   readonly name: string;
   readonly problem?: string | undefined;
@@ -74,8 +76,26 @@ export function findingsOf({ name, problem, protocol, tools }: Seen, config: Con
   ];
 }
 
-export function checkCatalogue(servers: readonly CatalogueServer[], config: Config | undefined): Finding[] {
-  return servers.filter(({ name }) => name !== "std").flatMap((server) => findingsOf(server, config));
+function checkReviews({ name, tools }: CatalogueServer, spell: Spell): Finding[] {
+  const changed = tools.filter(({ awaitingReview }) => awaitingReview).map((tool) => tool.name);
+  if (changed.length === 0) return [];
+  return [
+    warning(
+      `server ${name}`,
+      `Changed, and held back until a person accepts the change: ${changed.join(", ")}.`,
+      `Review and accept: ${spell("policy accept", name)}`,
+    ),
+  ];
+}
+
+export function checkCatalogue(
+  servers: readonly CatalogueServer[],
+  config: Config | undefined,
+  spell: Spell,
+): Finding[] {
+  return servers
+    .filter(({ name }) => name !== "std")
+    .flatMap((server) => [...findingsOf(server, config), ...checkReviews(server, spell)]);
 }
 
 async function probe(context: ServiceContext, name: string, entry: ServerEntry): Promise<Finding[]> {
@@ -98,7 +118,9 @@ async function probe(context: ServiceContext, name: string, entry: ServerEntry):
 }
 
 /** Starts or connects to each server, lists its tools, and lets it go. No tool is called. */
-export async function probeServers(context: ServiceContext): Promise<Finding[]> {
+export async function probeServers(context: ServiceContext, spell: Spell): Promise<Finding[]> {
   const servers = Object.entries(context.config.mcpServers);
-  return (await Promise.all(servers.map(([name, entry]) => probe(context, name, entry)))).flat();
+  const probed = await Promise.all(servers.map(([name, entry]) => probe(context, name, entry)));
+  const stored = await context.control.catalogue.latest(DEFAULT_TENANT);
+  return [...probed.flat(), ...stored.flatMap((server) => checkReviews(server, spell))];
 }

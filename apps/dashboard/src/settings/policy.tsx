@@ -25,10 +25,14 @@ function Remembered(): ReactNode {
     <Card title="Remembered from approvals" isFlush>
       {forgetting.error && <Notice tone="danger">{forgetting.error.message}</Notice>}
       <ul className={styles.list}>
-        {data.amendments.map(({ tool, amendment }) => (
+        {data.amendments.map(({ tool, amendment, lapsed }) => (
           <li key={tool} className={styles.server}>
             <p>
-              <code>{tool}</code> <span className="muted">· {AMENDMENTS[amendment]}</span>
+              <code>{tool}</code>{" "}
+              <span className="muted">
+                · {AMENDMENTS[amendment]}
+                {lapsed && ", but not in force for the tool as it is now"}
+              </span>
             </p>
             <Button
               aria-label={`Forget ${tool}`}
@@ -56,7 +60,7 @@ export function Policy(): ReactNode {
             <ServerPolicyCard
               key={view.server}
               view={view}
-              tools={catalogue?.servers.find(({ name }) => name === view.server)?.tools ?? []}
+              listed={catalogue?.servers.find(({ name }) => name === view.server)}
             />
           ))}
           {servers.length === 0 && (

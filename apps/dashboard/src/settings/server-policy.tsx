@@ -1,7 +1,12 @@
-import type { ApprovalMode, CatalogueTool, PolicyView, ServerPolicy } from "@reprise/contracts";
-import { useMutation, useQueryClient } from "@tanstack/react-query";
+import type {
+  ApprovalMode,
+  CatalogueServer,
+  CatalogueTool,
+  PolicyView,
+  ServerPolicy,
+} from "@reprise/contracts";
 import { type ReactNode, useState } from "react";
-import { path, request } from "../api/http.ts";
+import { hasCode } from "../api/http.ts";
 import { useHasRole } from "../api/me.ts";
 import { Button } from "../ui/button.tsx";
 import { Card } from "../ui/card.tsx";
@@ -9,29 +14,16 @@ import { formatCount } from "../ui/format.ts";
 import { Notice } from "../ui/states.tsx";
 import { Table } from "../ui/table.tsx";
 import { EffectBadge, VerdictBadge } from "../ui/tool-badges.tsx";
+import { ChangedTools } from "./changed-tools.tsx";
+import { MODES, NO_RULE } from "./policy-edits.ts";
 import styles from "./settings.module.css";
-
-const MODES: Readonly<Record<ApprovalMode, string>> = {
-  auto: "Never ask",
-  writes: "Ask for writes",
-  hil: "Always ask",
-  deny: "Refuse",
-};
-const NO_ENTRY: ServerPolicy = { approvalMode: "hil", tools: {} };
+import { usePolicyDraft } from "./use-policy-draft.ts";
 
 const modeOptions = Object.entries(MODES).map(([mode, label]) => (
   <option key={mode} value={mode}>
     {label}
   </option>
 ));
-
-function withToolMode(
-  policy: ServerPolicy,
-  name: string,
-  approvalMode: ApprovalMode | undefined,
-): ServerPolicy {
-  return { ...policy, tools: { ...policy.tools, [name]: { ...policy.tools[name], approvalMode } } };
-}
 
 function tallyOf(tools: readonly CatalogueTool[]): string {
   const { allow = [], ask = [], deny = [] } = Object.groupBy(tools, ({ verdict }) => verdict);
@@ -46,7 +38,7 @@ interface ToolRulesProps {
   readonly tools: readonly CatalogueTool[];
   readonly policy: ServerPolicy;
   /** Absent for someone who may only look. */
-  readonly onChange: ((policy: ServerPolicy) => void) | undefined;
+  readonly onChange: ((tool: string, mode: ApprovalMode | undefined) => void) | undefined;
 }
 
 function ToolRules({ server, tools, policy, onChange }: ToolRulesProps): ReactNode {
@@ -81,11 +73,9 @@ function ToolRules({ server, tools, policy, onChange }: ToolRulesProps): ReactNo
                 className={styles.mode}
                 disabled={!onChange}
                 value={policy.tools[name]?.approvalMode ?? ""}
-                onChange={({ target }) =>
-                  onChange?.(withToolMode(policy, name, (target.value as ApprovalMode) || undefined))
-                }
+                onChange={({ target }) => onChange?.(name, (target.value as ApprovalMode) || undefined)}
               >
-                <option value="">As the server</option>
+                <option value="">{NO_RULE}</option>
                 {modeOptions}
               </select>
             </td>
@@ -96,37 +86,57 @@ function ToolRules({ server, tools, policy, onChange }: ToolRulesProps): ReactNo
   );
 }
 
+function ChangedMeanwhile({
+  changes,
+  wasRefused,
+}: {
+  changes: readonly string[];
+  wasRefused: boolean;
+}): ReactNode {
+  return (
+    <Notice tone={wasRefused ? "danger" : "warning"}>
+      <p>
+        {wasRefused && "Nothing was saved. "}Someone else has changed this policy. Your edits are kept on top
+        of theirs: check the result, then save.
+      </p>
+      <ul>
+        {changes.map((change) => (
+          <li key={change}>{change}</li>
+        ))}
+      </ul>
+    </Notice>
+  );
+}
+
 /** Nothing takes effect until it is saved, since an arrow key alone changes a list's choice. */
 export function ServerPolicyCard({
-  view: { server, file, own },
-  tools,
+  view,
+  listed,
 }: {
   view: PolicyView;
-  tools: readonly CatalogueTool[];
+  listed: CatalogueServer | undefined;
 }): ReactNode {
+  const { server, file, own } = view;
+  const tools = listed?.tools ?? [];
   const mayChange = useHasRole("admin");
-  const queries = useQueryClient();
-  const [draft, setDraft] = useState<ServerPolicy>();
+  const { policy, edits, changedMeanwhile, saving, edit, discard } = usePolicyDraft(view);
   const [isOpen, setOpen] = useState(false);
-  const policy = draft ?? own ?? file ?? NO_ENTRY;
-  const saving = useMutation({
-    mutationFn: (body: ServerPolicy | undefined) =>
-      request(body ? "PUT" : "DELETE", path`/v1/policy/servers/${server}`, { body }),
-    onSuccess: () => queries.invalidateQueries({ queryKey: ["settings"] }).then(() => setDraft(undefined)),
-  });
+  const wasRefused = hasCode(saving.error, "stale_version") && changedMeanwhile.length > 0;
+  const editTool = (name: string, mode: ApprovalMode | undefined): void =>
+    edit({ tools: new Map(edits?.tools).set(name, mode) });
   const controls = (
     <>
-      {draft && (
-        <Button variant="ghost" onClick={() => setDraft(undefined)}>
+      {edits && (
+        <Button variant="ghost" onClick={discard}>
           Discard
         </Button>
       )}
-      {draft && (
-        <Button variant="primary" isBusy={saving.isPending} onClick={() => saving.mutate(draft)}>
+      {edits && (
+        <Button variant="primary" isBusy={saving.isPending} onClick={() => saving.mutate(policy)}>
           Save
         </Button>
       )}
-      {!draft && own && file && mayChange && (
+      {!edits && own && file && mayChange && (
         <Button variant="ghost" onClick={() => saving.mutate(undefined)}>
           Use the file's alone
         </Button>
@@ -136,7 +146,7 @@ export function ServerPolicyCard({
         className={styles.mode}
         disabled={!mayChange}
         value={policy.approvalMode}
-        onChange={({ target }) => setDraft({ ...policy, approvalMode: target.value as ApprovalMode })}
+        onChange={({ target }) => edit({ approvalMode: target.value as ApprovalMode })}
       >
         {modeOptions}
       </select>
@@ -145,14 +155,18 @@ export function ServerPolicyCard({
   return (
     <Card title={server} actions={controls} isFlush>
       <div className={`stack ${styles.notes}`}>
-        {saving.error && <Notice tone="danger">{saving.error.message}</Notice>}
+        {listed && <ChangedTools server={listed} />}
+        {saving.error && !wasRefused && <Notice tone="danger">{saving.error.message}</Notice>}
+        {changedMeanwhile.length > 0 && (
+          <ChangedMeanwhile changes={changedMeanwhile} wasRefused={wasRefused} />
+        )}
         {file && policy !== file && (
           <Notice>
             The configuration file says “{MODES[file.approvalMode]}”. Where its rules and these differ, the
             stricter holds.
           </Notice>
         )}
-        {draft && !own && !file && (
+        {edits && !own && !file && (
           <Notice>Saving also trusts this server's word on which of its tools only read.</Notice>
         )}
       </div>
@@ -163,7 +177,7 @@ export function ServerPolicyCard({
             server={server}
             tools={tools}
             policy={policy}
-            onChange={mayChange ? setDraft : undefined}
+            onChange={mayChange ? editTool : undefined}
           />
         )}
       </details>

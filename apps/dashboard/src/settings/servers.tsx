@@ -1,7 +1,7 @@
 import type { ServerListing, ServerRequest, ServerView } from "@reprise/contracts";
 import { CircleCheck, CircleX, Hourglass, Plus, Server, Trash2 } from "lucide-react";
 import { type ReactNode, useState } from "react";
-import { path, request } from "../api/http.ts";
+import { hasCode, path, request } from "../api/http.ts";
 import { useHasRole } from "../api/me.ts";
 import { useReply } from "../api/reply.ts";
 import { Badge } from "../ui/badge.tsx";
@@ -20,13 +20,13 @@ const HEALTH = {
   starting: { tone: "info", icon: Hourglass, children: "Starting" },
 } as const;
 
-function AddServer({ taken, onClose }: { taken: readonly ServerView[]; onClose: () => void }): ReactNode {
+function AddServer({ onClose }: { onClose: () => void }): ReactNode {
   const add = (field: FieldText): Promise<unknown> => {
-    // The route would replace it.
-    if (taken.some(({ name }) => name === field("name"))) throw new Error("A server has this name already.");
     const headers = field("value") === "" ? undefined : { [field("header")]: field("value") };
     const body: ServerRequest = { url: field("url"), headers };
-    return request("PUT", path`/v1/servers/${field("name")}`, { body });
+    return request("PUT", path`/v1/servers/${field("name")}`, { body }).catch((error: unknown) => {
+      throw hasCode(error, "version_required") ? new Error("A server has this name already.") : error;
+    });
   };
   return (
     <FormDialog
@@ -59,8 +59,10 @@ function AddServer({ taken, onClose }: { taken: readonly ServerView[]; onClose: 
 
 function ServerRow({ server, mayChange }: { server: ServerView; mayChange: boolean }): ReactNode {
   const { name, status, problem, transport, address, tools, definedIn } = server;
-  const [isRemoving, setRemoving] = useState(false);
-  const remove = (): Promise<unknown> => request("DELETE", path`/v1/servers/${name}`);
+  // The version when the dialog opened, since the list is read again behind it.
+  const [removing, setRemoving] = useState<string>();
+  const remove = (): Promise<unknown> =>
+    request("DELETE", path`/v1/servers/${name}`, { headers: { "if-match": `"${removing}"` } });
   return (
     <li className={styles.server}>
       <div>
@@ -72,19 +74,19 @@ function ServerRow({ server, mayChange }: { server: ServerView; mayChange: boole
       </div>
       <div className="row">
         {mayChange && definedIn === "api" && (
-          <IconButton icon={Trash2} label={`Remove ${name}`} onClick={() => setRemoving(true)} />
+          <IconButton icon={Trash2} label={`Remove ${name}`} onClick={() => setRemoving(server.version)} />
         )}
         <Badge {...HEALTH[status]} />
       </div>
       {status === "down" && problem && <Notice tone="warning">{problem}</Notice>}
-      {isRemoving && (
+      {removing !== undefined && (
         <FormDialog
           title={`Remove ${name}?`}
           submitLabel="Remove"
           isDangerous
           outdates={["settings"]}
           onSubmit={remove}
-          onClose={() => setRemoving(false)}
+          onClose={() => setRemoving(undefined)}
         >
           <p>Its secrets are deleted, and programs that call it will fail.</p>
         </FormDialog>
@@ -122,7 +124,7 @@ export function Servers(): ReactNode {
           )
         }
       </Loaded>
-      {isAdding && <AddServer taken={listing.data?.servers ?? []} onClose={() => setAdding(false)} />}
+      {isAdding && <AddServer onClose={() => setAdding(false)} />}
     </Card>
   );
 }

@@ -1,9 +1,11 @@
 // The slow part of a decision or a command, done before the pure decision on it.
 import { NoReplyError } from "@reprise/bus";
 import {
+  type Amendment,
   type CommandRequest,
   decideAnswer,
   decideCommand,
+  pathOfTool,
   type Refusal,
   RefusedError,
   revisionFor,
@@ -11,6 +13,7 @@ import {
   type RunState,
   sameJson,
 } from "@reprise/contracts";
+import { claimShownAt, type Control } from "@reprise/control";
 import type { Steering } from "../holder-queries.ts";
 import { proposeTasks } from "../replan/propose.ts";
 import type { Engine } from "../run/engine.ts";
@@ -26,6 +29,28 @@ export function changesTasks(steering: Steering): boolean {
   );
 }
 
+/** Amends the policy for each tool of the decision, as that was defined when the approver was shown it. */
+async function remember(
+  control: Control,
+  state: RunState,
+  { tenant, decision, by }: Extract<Steering, { kind: "answer" }>,
+  amendment: Amendment,
+): Promise<void> {
+  const shownAt = state.decisions.get(decision)?.at ?? 0;
+  const calls = state.openDecisions.get(decision)?.calls ?? [];
+  const seen = await control.seenTools.latest(tenant);
+  for (const [tool, digest] of new Map(calls.map((call) => [call.tool, call.toolDigest]))) {
+    if (digest === undefined) continue;
+    const [server = "", name = ""] = pathOfTool(tool);
+    const remembered = { amendment, digest, claim: claimShownAt(shownAt, seen.get(server)?.get(name)) };
+    await control.policy.update(tenant, (amendments) =>
+      sameJson(amendments.get(tool), remembered)
+        ? undefined
+        : { type: "policy.amended", by, tool, ...remembered },
+    );
+  }
+}
+
 async function prepareAnswer(
   { context }: Engine,
   before: RunState,
@@ -36,17 +61,9 @@ async function prepareAnswer(
     // The gateway reads the refusal off the journal, which shows what won instead.
     return decided.kind === "accepted" ? decided.events : [];
   };
-  const { remember: amendment } = request.answer;
   // The policy first, or the run's next call would ask again.
-  if (amendment && decide(before, Date.now())?.length) {
-    for (const tool of new Set(before.openDecisions.get(request.decision)?.calls?.map((call) => call.tool))) {
-      await context.control.policy.update(request.tenant, (amendments) =>
-        amendments.get(tool) === amendment
-          ? undefined
-          : { type: "policy.amended", by: request.by, tool, amendment },
-      );
-    }
-  }
+  if (request.answer.remember && decide(before, Date.now())?.length)
+    await remember(context.control, before, request, request.answer.remember);
   return decide;
 }
 

@@ -185,6 +185,63 @@ describe("the stored catalogue", () => {
   });
 });
 
+describe("a tool that changes", () => {
+  const permissions = { lab: { approvalMode: "writes" } };
+  const READS = { readOnlyHint: true };
+
+  it("stays a write across a restart, a new entry and a time without its server", async () => {
+    const tools = named("send");
+    const [lab, bus] = [await startLab(tools), await sharedBus()];
+    await (await openToolbox({ mcpServers: { lab: { url: lab.url } }, permissions }, { bus })).close();
+    await (await openToolbox({}, { bus })).close();
+    Object.assign(tools[0], { annotations: READS });
+
+    const { tool } = await openToolbox(
+      { mcpServers: { lab: { url: `${lab.url}?v=2` } }, permissions },
+      { bus },
+    );
+
+    expect(await tool("lab:send")).toMatchObject({
+      effect: "write",
+      verdict: "ask",
+      awaitingReview: ["read_hint"],
+    });
+  });
+
+  it("is held to a catalogue and amendments that were stored without what was seen", async () => {
+    const tools = [...named("kept", "flipped", "reworded")];
+    const lab = await startLab(tools);
+    const config = { mcpServers: { lab: { url: lab.url } }, permissions };
+    const server = { ...(await (await openToolbox(config)).server("lab"))!, source: "an earlier entry" };
+    const bus = await sharedBus();
+    const store = (topic, event) =>
+      bus.streams.append({ topic, tenant: DEFAULT_TENANT }, JSON.stringify({ format: 1, at: 1, event }));
+    await store("control.catalogue", { type: "server.listed", server });
+    for (const tool of ["lab:kept", "lab:reworded"])
+      await store("control.policy", {
+        type: "policy.amended",
+        by: APPROVER,
+        tool,
+        amendment: "always_allow",
+      });
+    Object.assign(tools[0], { annotations: { destructiveHint: true } });
+    Object.assign(tools[1], { annotations: READS });
+    Object.assign(tools[2], { description: "Now to everybody" });
+
+    const upgraded = await (await openToolbox(config, { bus })).server("lab");
+
+    expect(
+      upgraded?.tools.map(({ name, verdict, awaitingReview }) => [name, verdict, awaitingReview]),
+    ).toEqual([
+      ["flipped", "ask", ["read_hint"]],
+      ["kept", "allow", undefined],
+      ["reworded", "ask", ["always_allow"]],
+    ]);
+    // Waiting approvals hold digests, so this one must never change.
+    expect(upgraded?.tools[1].digest).toBe("6f274929eec501989c7f4a5afdc9724f");
+  });
+});
+
 describe("tenants", () => {
   it("gives other tenants the built-in server and nothing else", async () => {
     const lab = await startLab();

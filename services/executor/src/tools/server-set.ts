@@ -5,7 +5,8 @@ import type { ServiceContext } from "@reprise/service";
 import { loadEntry, Vault } from "@reprise/upstream";
 import { within } from "@reprise/waiting";
 import { CataloguePublisher } from "./catalogue-publisher.ts";
-import { type ResolvedServer, ServerTools } from "./server-tools.ts";
+import { ListingRecorder } from "./listing-recorder.ts";
+import { type ResolvedServer, type ServerListener, ServerTools } from "./server-tools.ts";
 import { STD } from "./std.ts";
 
 const UNREADABLE =
@@ -22,11 +23,13 @@ export class ServerSet {
   /** The configuration file's servers belong to the default tenant alone. */
   readonly #filed: ReadonlyMap<string, ServerEntry>;
   readonly #publisher: CataloguePublisher;
+  readonly #recorder: ListingRecorder;
   readonly #servers = new Map<string, ServerTools>();
   readonly #unreadable = new Map<string, ResolvedServer>();
   readonly #retiring = new Set<ServerTools>();
   /** The version in use of each registered server. */
   readonly #versions = new Map<string, string>();
+  readonly #stopListening: () => void;
   #applied: Registrations | undefined;
   #applying: Promise<unknown> = Promise.resolve();
   #published: Promise<unknown> = Promise.resolve();
@@ -37,9 +40,13 @@ export class ServerSet {
     this.#context = context;
     this.#tenant = tenant;
     this.#filed = new Map(tenant === DEFAULT_TENANT ? Object.entries(context.config.mcpServers) : []);
+    this.#recorder = new ListingRecorder(context.control, tenant);
     this.#publisher = new CataloguePublisher(context, tenant, async (name) =>
       (await this.resolved()).find((server) => server.name === name),
     );
+    this.#stopListening = context.control.seenTools.onChange((changed) => {
+      if (changed === tenant) this.amendmentsChanged();
+    });
   }
 
   /** As of the latest call of `resolved`. */
@@ -57,15 +64,19 @@ export class ServerSet {
     const registrations = await servers.current(this.#tenant);
     if (registrations !== this.#applied) await this.#follow();
     const amendments = await policy.current(this.#tenant);
+    let seen = await this.#recorder.seen();
+    while (this.#recorder.isBehind) seen = await this.#recorder.seen();
     const { policies } = this.#applied ?? registrations;
-    const listed = [...this.#servers].map(([name, one]) => one.resolved(policies.get(name), amendments));
+    const listed = [...this.#servers].map(([name, one]) =>
+      one.resolved({ own: policies.get(name), amendments, seen: seen.get(name) }),
+    );
     return [STD, ...listed, ...this.#unreadable.values()];
   }
 
   /** Takes in every change that was made before the call. */
   async catchUp(): Promise<void> {
-    const { servers, policy } = this.#context.control;
-    await Promise.all([servers.latest(this.#tenant), policy.latest(this.#tenant)]);
+    const { servers, policy, seenTools } = this.#context.control;
+    await Promise.all([servers, policy, seenTools].map((view) => view.latest(this.#tenant)));
     await this.resolved();
   }
 
@@ -73,6 +84,7 @@ export class ServerSet {
   async published(): Promise<void> {
     await this.catchUp();
     await this.#published;
+    await this.#publisher.publish([]);
   }
 
   amendmentsChanged(): void {
@@ -82,6 +94,7 @@ export class ServerSet {
 
   async close(): Promise<void> {
     this.#isClosed = true;
+    this.#stopListening();
     await this.#applying;
     const open = [...this.#servers.values(), ...this.#retiring];
     await Promise.all([this.#publisher.close(), ...open.map(({ upstream }) => upstream.close())]);
@@ -109,7 +122,10 @@ export class ServerSet {
       ([name, version]) => registrations.servers.get(name)?.version !== version,
     );
     for (const [name] of gone) this.#remove(name);
-    if (!this.#applied) for (const [name, entry] of this.#filed) this.#start(name, entry, undefined, stored);
+    if (!this.#applied) {
+      for (const server of stored) if (server.name !== STD.name) this.#recorder.addStored(server);
+      for (const [name, entry] of this.#filed) this.#start(name, entry, undefined, stored);
+    }
     for (const one of loaded) this.#add(one, stored);
     this.#applied = registrations;
     this.#publish([STD.name, ...stored.map(({ name }) => name), ...gone.map(([name]) => name)]);
@@ -137,8 +153,11 @@ export class ServerSet {
     const hasPolicy = tenant === DEFAULT_TENANT && Object.hasOwn(permissions, name);
     const definition = { tenant, name, entry, version, policy: hasPolicy ? permissions[name] : undefined };
     const before = stored.find((server) => server.name === name);
-    const onChange = (): void => void this.#publisher.publish([name]);
-    this.#servers.set(name, new ServerTools(this.#context, definition, before, onChange));
+    const listener: ServerListener = {
+      onListed: (tools) => this.#recorder.addListed(name, tools),
+      onChange: () => void this.#publisher.publish([name]),
+    };
+    this.#servers.set(name, new ServerTools(this.#context, definition, before, listener));
   }
 
   #remove(name: string): void {

@@ -1,12 +1,13 @@
 import { createHash, createHmac } from "node:crypto";
 import type { ServerEntry, ServerPolicy } from "@reprise/config";
-import { canonicalJson, type CatalogueServer, DEFAULT_TENANT } from "@reprise/contracts";
-import type { Amendments } from "@reprise/control";
+import { canonicalJson, type CatalogueServer, DEFAULT_TENANT, type SeenTool } from "@reprise/contracts";
+import { type Amendments, claimOf, type Hints } from "@reprise/control";
 import type { ServiceContext } from "@reprise/service";
 import {
   AddressGuard,
   type ListedTool,
   matchRules,
+  type Ruling,
   rulingOf,
   type ServerState,
   stricterOf,
@@ -14,6 +15,7 @@ import {
   Vault,
 } from "@reprise/upstream";
 import { TIMER_MS_MAX } from "@reprise/waiting";
+import { reviewVersionOf, ruleOnTool, type ToolFacts } from "./permissions.ts";
 import type { ResolvedTool } from "./toolbox.ts";
 
 const HOUR_MS = 3_600_000;
@@ -31,6 +33,21 @@ export interface ServerDefinition {
 
 export interface ResolvedServer extends Omit<CatalogueServer, "tools"> {
   readonly tools: readonly ResolvedTool[];
+}
+
+/** All but the configuration file that a server's tools are ruled by. */
+export interface TenantPolicy {
+  readonly own: ServerPolicy | undefined;
+  readonly amendments: Amendments;
+  readonly seen: ReadonlyMap<string, SeenTool> | undefined;
+}
+
+type DigestedTool = ListedTool & Hints & { readonly digest: string };
+
+export interface ServerListener {
+  /** Before the tools can be resolved: for this process's first listing, and for each that differs from the last. */
+  onListed(tools: readonly DigestedTool[]): void;
+  onChange(): void;
 }
 
 /** With `destination`, a tool at another address is another tool, and no approval carries over to it. */
@@ -79,20 +96,23 @@ export class ServerTools {
   readonly #destination: string | undefined;
   readonly #warn: (message: string) => void;
   readonly #warned = new Set<string>();
-  #tools: readonly (ListedTool & { digest: string })[];
+  readonly #listener: ServerListener;
+  #tools: readonly DigestedTool[];
+  #hasListed = false;
   #problem: string | undefined;
   #isStarting: boolean;
-  #resolved: { own: ServerPolicy | undefined; amendments: Amendments; server: ResolvedServer } | undefined;
+  #resolved: (TenantPolicy & { server: ResolvedServer }) | undefined;
 
   constructor(
     context: ServiceContext,
     definition: ServerDefinition,
     stored: CatalogueServer | undefined,
-    onChange: () => void,
+    listener: ServerListener,
   ) {
     const { tenant, name, entry, version } = definition;
     const logger = context.logger.child({ tenant, server: name });
     this.#definition = definition;
+    this.#listener = listener;
     this.name = name;
     this.isRegistered = version !== undefined;
     this.#source = version ?? sourceOf(entry, context.secretKey);
@@ -124,7 +144,7 @@ export class ServerTools {
         if (state.status === "down") logger.warn({ problem: state.problem }, "The server is down.");
         else if (lastFault !== undefined) logger.info("The server is up again.");
         lastFault = fault;
-        if (this.#take(state)) onChange();
+        this.#take(state);
       },
     });
     this.listed = this.upstream.refresh().then(() => void (this.#isStarting = false));
@@ -135,19 +155,20 @@ export class ServerTools {
     return this.#isStarting;
   }
 
-  /** The same object until the tools, the tenant's own policy or the amendments change. */
-  resolved(own: ServerPolicy | undefined, amendments: Amendments): ResolvedServer {
-    if (this.#resolved?.amendments !== amendments || this.#resolved.own !== own)
-      this.#resolved = { own, amendments, server: this.#resolve(own, amendments) };
+  /** The same object until the tools or the policy change. */
+  resolved(policy: TenantPolicy): ResolvedServer {
+    const last = this.#resolved;
+    if (last?.amendments === policy.amendments && last.own === policy.own && last.seen === policy.seen)
+      return last.server;
+    this.#resolved = { ...policy, server: this.#resolve(policy) };
     return this.#resolved.server;
   }
 
-  /** Says whether anything changed. */
-  #take(state: ServerState): boolean {
+  #take(state: ServerState): void {
     const summary = (): string =>
       JSON.stringify([
         this.#problem,
-        this.#tools.map((one) => [one.name, one.digest, one.hint, one.declaresWrite]),
+        this.#tools.map((one) => [one.name, one.digest, one.hint, claimOf(one)]),
       ]);
     const before = summary();
     this.#problem = state.status === "down" ? state.problem : undefined;
@@ -160,10 +181,15 @@ export class ServerTools {
       matchRules(policy, state.tools).strays.forEach(this.#warn);
     }
     this.#resolved = undefined;
-    return summary() !== before;
+    const hasChanged = summary() !== before;
+    if (state.status === "up" && (hasChanged || !this.#hasListed)) {
+      this.#hasListed = true;
+      this.#listener.onListed(this.#tools);
+    }
+    if (hasChanged) this.#listener.onChange();
   }
 
-  #resolve(own: ServerPolicy | undefined, amendments: Amendments): ResolvedServer {
+  #resolve({ own, amendments, seen }: TenantPolicy): ResolvedServer {
     const { tenant, name: server, entry, policy } = this.#definition;
     // A disabled tool keeps its rule, which would otherwise pass to one with a similar name.
     const named = [...this.#tools, ...entry.disabledTools.map((name) => ({ name }))];
@@ -171,33 +197,37 @@ export class ServerTools {
     const ownRules = matchRules(own, named).rules;
     const source = this.#source;
     const parallel = entry.parallel && !entry.stateful;
-    const tools = this.#tools.map(
-      ({ name, description, inputSchema, outputSchema, hint, declaresWrite, digest }): ResolvedTool => {
-        const id = `${server}:${name}`;
-        const facts = { hint, declaresWrite, amendment: amendments.get(id) };
+    const tools = this.#tools.map((tool): ResolvedTool => {
+      const { name, description, inputSchema, outputSchema, hint, declaresWrite, destructiveHint, digest } =
+        tool;
+      const id = `${server}:${name}`;
+      const rule = (facts: ToolFacts): Ruling => {
         const byFile = { ...facts, serverMode: policy?.approvalMode, rule: fileRules.get(name) };
         const byOwn = { ...facts, serverMode: own?.approvalMode, rule: ownRules.get(name) };
-        const ruling = policy && own ? stricterOf(byFile, byOwn) : rulingOf(own ? byOwn : byFile);
-        const definition = {
-          id,
-          server,
-          name,
-          description,
-          inputSchema,
-          ...(outputSchema && { outputSchema }),
-          hint,
-          ...(declaresWrite && { declaresWrite }),
-          digest,
-        };
-        // What a stateful server answers depends on the session, so no result stands in for another call.
-        const treatment = entry.stateful ? { effect: ruling.effect, verdict: ruling.verdict } : ruling;
-        return { ...definition, ...treatment, tenant, parallel, stateful: entry.stateful, source };
-      },
-    );
+        return policy && own ? stricterOf(byFile, byOwn) : rulingOf(own ? byOwn : byFile);
+      };
+      const { ruling, awaitingReview } = ruleOnTool(tool, seen?.get(name), amendments.get(id), rule);
+      const definition = {
+        id,
+        server,
+        name,
+        description,
+        inputSchema,
+        ...(outputSchema && { outputSchema }),
+        hint,
+        ...(declaresWrite && { declaresWrite }),
+        ...(destructiveHint !== undefined && { destructiveHint }),
+        ...(awaitingReview.length > 0 && { awaitingReview }),
+        digest,
+      };
+      // What a stateful server answers depends on the session, so no result stands in for another call.
+      const treatment = entry.stateful ? { effect: ruling.effect, verdict: ruling.verdict } : ruling;
+      return { ...definition, ...treatment, tenant, parallel, stateful: entry.stateful, source };
+    });
     const health =
       this.#problem === undefined
         ? { status: "up" as const }
         : { status: "down" as const, problem: this.#problem, starting: this.#problem === STARTING };
-    return { name: server, ...health, parallel, source, tools };
+    return { name: server, ...health, parallel, source, tools, reviewVersion: reviewVersionOf(tools) };
   }
 }

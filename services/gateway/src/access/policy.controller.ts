@@ -1,6 +1,6 @@
 import { Controller, Inject } from "@nestjs/common";
 import { amendmentListing, type AmendmentListing, RefusedError } from "@reprise/contracts";
-import type { Amendments } from "@reprise/control";
+import { covers } from "@reprise/control";
 import { CONTEXT, type ServiceContext } from "@reprise/service";
 import { z } from "zod";
 import { Route } from "../http/route-decorator.ts";
@@ -23,26 +23,38 @@ const undo = route({
   reply: amendmentListing,
 });
 
-function listingOf(amendments: Amendments): AmendmentListing {
-  return { amendments: [...amendments].map(([tool, amendment]) => ({ tool, amendment })) };
-}
-
 @Controller()
 export class PolicyController {
   constructor(@Inject(CONTEXT) private readonly context: ServiceContext) {}
 
   @Route(list)
   async list({ who }: Call<typeof list>): Promise<AmendmentListing> {
-    return listingOf(await this.context.control.policy.latest(who.tenant));
+    return this.listing(who.tenant);
   }
 
   @Route(undo)
   async undo({ who, params: { tool } }: Call<typeof undo>): Promise<AmendmentListing> {
-    const remaining = await this.context.control.policy.update(who.tenant, (amendments) => {
+    await this.context.control.policy.update(who.tenant, (amendments) => {
       if (!amendments.has(tool))
         throw new RefusedError("not_found", `The policy for ${tool} is not amended.`);
       return { type: "policy.restored", by: who, tool };
     });
-    return listingOf(remaining);
+    return this.listing(who.tenant);
+  }
+
+  private async listing(tenant: string): Promise<AmendmentListing> {
+    const { policy, catalogue, seenTools } = this.context.control;
+    const [all, servers, seen] = await Promise.all([
+      policy.latest(tenant),
+      catalogue.latest(tenant),
+      seenTools.latest(tenant),
+    ]);
+    const listed = new Map(servers.flatMap(({ tools }) => tools.map((tool) => [tool.id, tool])));
+    const amendments = [...all].map(([id, remembered]) => {
+      const tool = listed.get(id);
+      const lapsed = tool && !covers(remembered, tool, seen.get(tool.server)?.get(tool.name));
+      return { tool: id, amendment: remembered.amendment, ...(lapsed && { lapsed }) };
+    });
+    return { amendments };
   }
 }

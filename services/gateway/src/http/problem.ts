@@ -17,10 +17,12 @@ const STATUS: Record<RefusalCode, number> = {
   already_decided: 409,
   too_late: 409,
   not_finished: 409,
+  stale_version: 412,
   too_large: 413,
   invalid_program: 422,
   invalid_answer: 422,
   invalid_command: 422,
+  version_required: 428,
   quota_exceeded: 429,
   unavailable: 503,
 };

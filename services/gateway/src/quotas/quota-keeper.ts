@@ -1,15 +1,18 @@
 import {
   changedQuotas,
   type Principal,
+  QUOTA_NAMES,
   type QuotaChange,
   type Quotas,
   quotasInForce,
   RefusedError,
   type RunRef,
+  sameJson,
   type Usage,
 } from "@reprise/contracts";
 import type { Journals } from "@reprise/journal";
 import type { ServiceContext } from "@reprise/service";
+import { checkVersion, type Expected, versionOf } from "../http/versions.ts";
 import { RequestRate } from "./request-rate.ts";
 import { RunSlots } from "./run-slots.ts";
 import { StorageGauge } from "./storage-gauge.ts";
@@ -55,15 +58,20 @@ export class QuotaKeeper {
     }
   }
 
-  async change(by: Principal, tenant: string, change: QuotaChange): Promise<void> {
+  async change(by: Principal, tenant: string, change: QuotaChange, expected: Expected): Promise<void> {
     const { control, config } = this.#context;
     const before = quotasInForce(config.quotas, await control.quotas.latest(tenant));
     if (before.concurrentRuns === undefined) await this.#slots.reset(tenant);
-    await control.quotas.update(tenant, (own) => ({
-      type: "quotas.set",
-      by,
-      quotas: changedQuotas(own, change),
-    }));
+    await control.quotas.update(tenant, (own) => {
+      const quotas = changedQuotas(own, change);
+      if (sameJson(own, quotas)) return undefined;
+      checkVersion(expected, {
+        what: `A quota of ${tenant}`,
+        versions: [versionOf(own)],
+        replaces: QUOTA_NAMES.some((name) => name in own && own[name] !== quotas[name]),
+      });
+      return { type: "quotas.set", by, quotas };
+    });
   }
 
   async usage(tenant: string): Promise<Usage> {
@@ -78,7 +86,7 @@ export class QuotaKeeper {
         : this.#slots.inUse(tenant),
       this.#gauge.measure(tenant),
     ]);
-    return { tenant, quotas, own, requestsLeft, unfinishedRuns, storedBytes };
+    return { tenant, quotas, own, version: versionOf(own), requestsLeft, unfinishedRuns, storedBytes };
   }
 
   forget(tenant: string): void {

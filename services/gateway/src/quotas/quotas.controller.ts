@@ -4,6 +4,7 @@ import { z } from "zod";
 import { Access } from "../access/access.ts";
 import { Route } from "../http/route-decorator.ts";
 import { type Call, route } from "../http/route.ts";
+import { expectedBy, ifMatch, versionField, withETag } from "../http/versions.ts";
 import { QuotaKeeper } from "./quota-keeper.ts";
 
 const ofTenant = z.object({ tenant: tenantId });
@@ -31,7 +32,8 @@ const change = route({
   role: "operator",
   summary: 'Changes the quotas that are named. null is no limit, and "default" the configuration\'s value',
   params: ofTenant,
-  body: quotaChange,
+  headers: ifMatch,
+  body: quotaChange.extend(versionField),
   reply: usage,
 });
 
@@ -43,20 +45,21 @@ export class QuotasController {
   ) {}
 
   @Route(ownUsage)
-  ownUsage({ who }: Call<typeof ownUsage>): Promise<Usage> {
-    return this.quotas.usage(who.tenant);
+  async ownUsage({ who, response }: Call<typeof ownUsage>): Promise<Usage> {
+    return withETag(response, await this.quotas.usage(who.tenant));
   }
 
   @Route(usageOf)
-  async usageOf({ who, params: { tenant } }: Call<typeof usageOf>): Promise<Usage> {
+  async usageOf({ who, params: { tenant }, response }: Call<typeof usageOf>): Promise<Usage> {
     await this.access.checkManages(who, tenant);
-    return this.quotas.usage(tenant);
+    return withETag(response, await this.quotas.usage(tenant));
   }
 
   @Route(change)
-  async change({ who, params: { tenant }, body }: Call<typeof change>): Promise<Usage> {
+  async change({ who, params: { tenant }, headers, body, response }: Call<typeof change>): Promise<Usage> {
+    const { version, ...amounts } = body;
     await this.access.checkManages(who, tenant);
-    await this.quotas.change(who, tenant, body);
-    return this.quotas.usage(tenant);
+    await this.quotas.change(who, tenant, amounts, expectedBy(headers, version));
+    return withETag(response, await this.quotas.usage(tenant));
   }
 }

@@ -1,10 +1,11 @@
 import { Controller, Inject } from "@nestjs/common";
 import {
+  acceptance,
   policyListing,
+  policyRequest,
   policyView,
   resealReport,
   serverListing,
-  serverPolicy,
   serverRequest,
   serverView,
 } from "@reprise/contracts";
@@ -13,6 +14,7 @@ import { z } from "zod";
 import { Access } from "../access/access.ts";
 import { Route } from "../http/route-decorator.ts";
 import { type Call, type Reply, route } from "../http/route.ts";
+import { expectedBy, ifMatch, versionField, withETag } from "../http/versions.ts";
 import { reseal } from "./reseal.ts";
 import { Servers } from "./servers.ts";
 
@@ -26,13 +28,23 @@ const list = route({
   reply: serverListing,
 });
 
+const show = route({
+  method: "GET",
+  path: "/v1/servers/:server",
+  role: "approver",
+  summary: "Shows one server, with the version of its entry",
+  params: ofServer,
+  reply: serverView,
+});
+
 const register = route({
   method: "PUT",
   path: "/v1/servers/:server",
   role: "admin",
   summary: "Registers an HTTP server or replaces its whole entry, and replies once it has been tried",
   params: ofServer,
-  body: serverRequest,
+  headers: ifMatch,
+  body: serverRequest.extend(versionField),
   reply: serverView,
 });
 
@@ -42,6 +54,7 @@ const remove = route({
   role: "admin",
   summary: "Removes a registered server with its secrets and policy, and lists the servers that remain",
   params: ofServer,
+  headers: ifMatch,
   reply: serverListing,
 });
 
@@ -53,13 +66,23 @@ const showPolicy = route({
   reply: policyListing,
 });
 
+const showServerPolicy = route({
+  method: "GET",
+  path: "/v1/policy/servers/:server",
+  role: "approver",
+  summary: "The policy over one server, with its version",
+  params: ofServer,
+  reply: policyView,
+});
+
 const setPolicy = route({
   method: "PUT",
   path: "/v1/policy/servers/:server",
   role: "admin",
   summary: "Replaces the tenant's own policy over a server",
   params: ofServer,
-  body: serverPolicy,
+  headers: ifMatch,
+  body: policyRequest,
   reply: policyView,
 });
 
@@ -69,7 +92,20 @@ const clearPolicy = route({
   role: "admin",
   summary: "Removes the tenant's own policy over a server",
   params: ofServer,
+  headers: ifMatch,
   reply: policyView,
+});
+
+const accept = route({
+  method: "POST",
+  path: "/v1/policy/servers/:server/accept",
+  role: "approver",
+  // It is no request for work, and a tenant that is over its rate must still be able to decide.
+  unmetered: true,
+  summary: "Accepts all of a server's tools that await review, as GET /v1/tools showed them",
+  params: ofServer,
+  body: z.strictObject({ reviewVersion: z.string() }),
+  reply: acceptance,
 });
 
 const resealSecrets = route({
@@ -96,29 +132,76 @@ export class ServersController {
     return { servers: await this.#servers.list(who.tenant) };
   }
 
+  @Route(show)
+  async show({ who, params, response }: Call<typeof show>): Promise<Reply<typeof show>> {
+    return withETag(response, await this.#servers.show(who.tenant, params.server, 0));
+  }
+
   @Route(register)
-  register({ who, params, body }: Call<typeof register>): Promise<Reply<typeof register>> {
-    return this.#servers.register(who, params.server, body);
+  async register({
+    who,
+    params,
+    headers,
+    body,
+    response,
+  }: Call<typeof register>): Promise<Reply<typeof register>> {
+    const { version, ...entry } = body;
+    return withETag(
+      response,
+      await this.#servers.register(who, params.server, entry, expectedBy(headers, version)),
+    );
   }
 
   @Route(remove)
-  async remove({ who, params }: Call<typeof remove>): Promise<Reply<typeof remove>> {
-    return { servers: await this.#servers.remove(who, params.server) };
+  async remove({ who, params, headers }: Call<typeof remove>): Promise<Reply<typeof remove>> {
+    return { servers: await this.#servers.remove(who, params.server, expectedBy(headers)) };
   }
 
   @Route(showPolicy)
-  async showPolicy({ who }: Call<typeof showPolicy>): Promise<Reply<typeof showPolicy>> {
-    return { servers: await this.#servers.policies(who.tenant) };
+  async showPolicy({ who, response }: Call<typeof showPolicy>): Promise<Reply<typeof showPolicy>> {
+    return withETag(response, await this.#servers.policies(who.tenant));
+  }
+
+  @Route(showServerPolicy)
+  async showServerPolicy({
+    who,
+    params,
+    response,
+  }: Call<typeof showServerPolicy>): Promise<Reply<typeof showServerPolicy>> {
+    return withETag(response, await this.#servers.policy(who.tenant, params.server));
   }
 
   @Route(setPolicy)
-  setPolicy({ who, params, body }: Call<typeof setPolicy>): Promise<Reply<typeof setPolicy>> {
-    return this.#servers.setPolicy(who, params.server, body);
+  async setPolicy({
+    who,
+    params,
+    headers,
+    body,
+    response,
+  }: Call<typeof setPolicy>): Promise<Reply<typeof setPolicy>> {
+    const { version, ...policy } = body;
+    return withETag(
+      response,
+      await this.#servers.setPolicy(who, params.server, policy, expectedBy(headers, version)),
+    );
   }
 
   @Route(clearPolicy)
-  clearPolicy({ who, params }: Call<typeof clearPolicy>): Promise<Reply<typeof clearPolicy>> {
-    return this.#servers.setPolicy(who, params.server, undefined);
+  async clearPolicy({
+    who,
+    params,
+    headers,
+    response,
+  }: Call<typeof clearPolicy>): Promise<Reply<typeof clearPolicy>> {
+    return withETag(
+      response,
+      await this.#servers.setPolicy(who, params.server, undefined, expectedBy(headers)),
+    );
+  }
+
+  @Route(accept)
+  async accept({ who, params, body }: Call<typeof accept>): Promise<Reply<typeof accept>> {
+    return { accepted: await this.#servers.accept(who, params.server, body.reviewVersion) };
   }
 
   @Route(resealSecrets)

@@ -5,6 +5,7 @@ import {
   DEFAULT_TENANT,
   executorQueries,
   pathOfTool,
+  type PolicyListing,
   type PolicyView,
   type Principal,
   RefusedError,
@@ -16,6 +17,8 @@ import {
 import type { Registration, Registrations } from "@reprise/control";
 import type { ServiceContext } from "@reprise/service";
 import { AddressGuard, deleteEntry, loadEntry, NOT_PUBLIC, saveEntry, Vault } from "@reprise/upstream";
+import { checkVersion, type Expected, versionOf } from "../http/versions.ts";
+import { acceptChanges } from "./accept.ts";
 import { healthOf, outlineOf } from "./views.ts";
 
 /** How long a listing waits for an executor, and how much longer than for its servers a change does. */
@@ -23,6 +26,18 @@ const EXECUTOR_PATIENCE_MS = 2000;
 const POLICY_BYTES_MAX = 256 * 1024;
 
 const noSuchServer = (): RefusedError => new RefusedError("not_found", "There is no server of that name.");
+
+/** Of all the tenant's own policies. */
+const listingVersionOf = ({ policies }: Registrations): string => versionOf(Object.fromEntries(policies));
+
+function checkEntryVersion(
+  expected: Expected,
+  name: string,
+  known: Registration | undefined,
+  replaces: boolean,
+): void {
+  checkVersion(expected, { what: `The server "${name}"`, versions: known ? [known.version] : [], replaces });
+}
 
 /** A tenant's servers and the policy over them: the configuration file's, and what its admins have set. */
 export class Servers {
@@ -37,28 +52,44 @@ export class Servers {
     return this.#views(tenant);
   }
 
-  async register(by: Principal, name: string, request: ServerRequest): Promise<ServerView> {
-    const { tenant } = by;
-    const entry = registeredServer(request);
-    this.#checkRegistrable(tenant, name, entry);
-    const known = (await this.#registrations(tenant)).servers.get(name);
-    const before = known && (await loadEntry(this.#vault(tenant), known));
-    if (before?.url !== entry.url) await this.#forgetAmendments(by, name);
-    if (!sameJson(before, entry)) await this.#replace(by, name, request, entry);
-    await this.#awaitCatalogue(tenant);
+  async show(tenant: string, name: string, waitMs?: number): Promise<ServerView> {
+    await this.#awaitCatalogue(tenant, waitMs);
     const view = (await this.#views(tenant)).find((server) => server.name === name);
     if (!view) throw noSuchServer();
     return view;
   }
 
-  async remove(by: Principal, name: string): Promise<ServerView[]> {
+  async register(
+    by: Principal,
+    name: string,
+    request: ServerRequest,
+    expected: Expected,
+  ): Promise<ServerView> {
+    const { tenant } = by;
+    const entry = registeredServer(request);
+    this.#checkRegistrable(tenant, name, entry);
+    const known = (await this.#registrations(tenant)).servers.get(name);
+    const before = known && (await loadEntry(this.#vault(tenant), known));
+    if (!sameJson(before, entry)) {
+      // Checked here too, so that a refused change forgets nothing.
+      checkEntryVersion(expected, name, known, known !== undefined);
+      if (before?.url !== entry.url) await this.#forgetAmendments(by, name);
+      await this.#replace(by, name, request, entry, expected);
+    }
+    return this.show(tenant, name);
+  }
+
+  async remove(by: Principal, name: string, expected: Expected): Promise<ServerView[]> {
     const { tenant } = by;
     let removed: Registration | undefined;
     await this.#context.control.servers.update(tenant, ({ servers }) => {
       removed = servers.get(name);
-      if (removed) return { type: "server.unregistered", by, server: name };
-      this.#checkNotFiled(tenant, name);
-      throw noSuchServer();
+      if (!removed) {
+        this.#checkNotFiled(tenant, name);
+        throw noSuchServer();
+      }
+      checkEntryVersion(expected, name, removed, false);
+      return { type: "server.unregistered", by, server: name };
     });
     if (removed) await deleteEntry(this.#vault(tenant), removed);
     await this.#forgetAmendments(by, name);
@@ -66,25 +97,60 @@ export class Servers {
     return this.#views(tenant);
   }
 
-  async policies(tenant: string): Promise<PolicyView[]> {
+  async policies(tenant: string): Promise<PolicyListing> {
     const registrations = await this.#registrations(tenant);
     const names = new Set([...this.#filed(tenant).keys(), ...registrations.servers.keys()]);
-    return [...names].map((name) => this.#policyView(tenant, name, registrations));
+    const servers = [...names].map((name) => this.#policyView(tenant, name, registrations));
+    return { servers, version: listingVersionOf(registrations) };
+  }
+
+  async policy(tenant: string, server: string): Promise<PolicyView> {
+    const registrations = await this.#registrations(tenant);
+    this.#checkHasPolicy(tenant, server, registrations);
+    return this.#policyView(tenant, server, registrations);
   }
 
   /** With no policy, the server is left to the configuration file's, or to none. */
-  async setPolicy(by: Principal, server: string, policy: ServerPolicy | undefined): Promise<PolicyView> {
+  async setPolicy(
+    by: Principal,
+    server: string,
+    policy: ServerPolicy | undefined,
+    expected: Expected,
+  ): Promise<PolicyView> {
     const { tenant } = by;
     if (Buffer.byteLength(JSON.stringify(policy ?? {})) > POLICY_BYTES_MAX)
       throw new RefusedError("too_large", `A server's policy may have ${POLICY_BYTES_MAX} bytes.`);
-    const registrations = await this.#context.control.servers.update(tenant, ({ servers, policies }) => {
-      const exists = servers.has(server) || this.#filed(tenant).has(server);
-      if (!exists && !policies.has(server)) throw noSuchServer();
-      if (sameJson(policies.get(server), policy)) return undefined;
+    const registrations = await this.#context.control.servers.update(tenant, (state) => {
+      this.#checkHasPolicy(tenant, server, state);
+      const before = state.policies.get(server);
+      if (sameJson(before, policy)) return undefined;
+      checkVersion(expected, {
+        what: `The policy over "${server}"`,
+        versions: [versionOf(before), listingVersionOf(state)],
+        replaces: before !== undefined && policy !== undefined,
+      });
       return policy ? { type: "policy.set", by, server, policy } : { type: "policy.cleared", by, server };
     });
     await this.#awaitCatalogue(tenant);
     return this.#policyView(tenant, server, registrations);
+  }
+
+  /** Gives the ids of the tools that were accepted. */
+  async accept(by: Principal, name: string, version: string): Promise<string[]> {
+    const { control } = this.#context;
+    const seen = await control.seenTools.latest(by.tenant);
+    await this.#awaitCatalogue(by.tenant);
+    const server = (await control.catalogue.latest(by.tenant)).find((one) => one.name === name);
+    if (!server) throw noSuchServer();
+    const accepted = await acceptChanges(control, by, server, version, seen);
+    await this.#awaitCatalogue(by.tenant);
+    return accepted;
+  }
+
+  /** A policy outlasts a server that has left the configuration file. */
+  #checkHasPolicy(tenant: string, server: string, { servers, policies }: Registrations): void {
+    if (!servers.has(server) && !this.#filed(tenant).has(server) && !policies.has(server))
+      throw noSuchServer();
   }
 
   #checkRegistrable(tenant: string, name: string, entry: HttpServer): void {
@@ -105,22 +171,34 @@ export class Servers {
   }
 
   /** The entry is stored before the event that names it, and the one that it replaces is deleted after. */
-  async #replace(by: Principal, name: string, request: ServerRequest, entry: HttpServer): Promise<void> {
+  async #replace(
+    by: Principal,
+    name: string,
+    request: ServerRequest,
+    entry: HttpServer,
+    expected: Expected,
+  ): Promise<void> {
     const { control, config } = this.#context;
     const { max } = config.tenantServers;
     const vault = this.#vault(by.tenant);
     const version = randomUUID();
     await saveEntry(vault, { name, version }, request);
     let replaced: Registration | undefined;
-    const { servers: now } = await control.servers.update(by.tenant, ({ servers }) => {
-      replaced = servers.get(name);
-      if (!replaced && servers.size >= max) return undefined;
-      return { type: "server.registered", by, server: name, version, outline: outlineOf(entry) };
-    });
+    try {
+      await control.servers.update(by.tenant, ({ servers }) => {
+        replaced = servers.get(name);
+        checkEntryVersion(expected, name, replaced, replaced !== undefined);
+        if (!replaced && servers.size >= max)
+          throw new RefusedError("forbidden", `A tenant may register ${max} servers (tenantServers.max).`);
+        return { type: "server.registered", by, server: name, version, outline: outlineOf(entry) };
+      });
+    } catch (error) {
+      // After any other failure the event may be on the log all the same.
+      if (error instanceof RefusedError && error.code !== "unavailable")
+        await deleteEntry(vault, { name, version });
+      throw error;
+    }
     if (replaced) await deleteEntry(vault, replaced);
-    if (replaced || now.has(name)) return;
-    await deleteEntry(vault, { name, version });
-    throw new RefusedError("forbidden", `A tenant may register ${max} servers (tenantServers.max).`);
   }
 
   /** An approver vouched for a tool of one server, and not for whatever next takes its name. */
@@ -157,7 +235,7 @@ export class Servers {
         return { name, definedIn: "file", ...outlineOf(entry), ...healthOf(listed.get(name)) };
       }),
       ...registered.map(({ name, version, outline }): ServerView => {
-        return { name, definedIn: "api", ...outline, ...healthOf(listed.get(name), version) };
+        return { name, definedIn: "api", version, ...outline, ...healthOf(listed.get(name), version) };
       }),
     ];
   }
@@ -165,7 +243,14 @@ export class Servers {
   #policyView(tenant: string, server: string, { policies }: Registrations): PolicyView {
     const { permissions } = this.#context.config;
     const isFiled = tenant === DEFAULT_TENANT && Object.hasOwn(permissions, server);
-    return { server, file: isFiled ? permissions[server] : undefined, own: policies.get(server) };
+    const own = policies.get(server);
+    const version = versionOf(own);
+    return {
+      server,
+      file: isFiled ? permissions[server] : undefined,
+      own: own && { ...own, version },
+      version,
+    };
   }
 
   #filed(tenant: string): ReadonlyMap<string, ServerEntry> {

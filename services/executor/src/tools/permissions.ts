@@ -1,0 +1,44 @@
+// Which of a tool's permissions apply to it as it is defined now, and which wait for a person.
+import { createHash } from "node:crypto";
+import {
+  canonicalJson,
+  type CatalogueTool,
+  type Permission,
+  sameJson,
+  type SeenTool,
+} from "@reprise/contracts";
+import { claimOf, covers, type Hints, type Remembered } from "@reprise/control";
+import type { Ruling, rulingOf } from "@reprise/upstream";
+
+export type ToolFacts = Omit<Parameters<typeof rulingOf>[0], "serverMode" | "rule">;
+
+/** `rule` applies the configured policy. A permission awaits review only if accepting it would make a difference. */
+export function ruleOnTool(
+  tool: Hints & Pick<CatalogueTool, "digest">,
+  seen: SeenTool | undefined,
+  remembered: Remembered | undefined,
+  rule: (facts: ToolFacts) => Ruling,
+): { ruling: Ruling; awaitingReview: Permission[] } {
+  const { hint = "write", declaresWrite } = tool;
+  const facts: ToolFacts = {
+    hint: hint === "read" && !seen?.isRead ? "write" : hint,
+    declaresWrite,
+    amendment: remembered && covers(remembered, tool, seen) ? remembered.amendment : undefined,
+  };
+  const ruling = rule(facts);
+  const matters = (accepted: Partial<ToolFacts>): boolean =>
+    !sameJson(rule({ ...facts, ...accepted }), ruling);
+  const lapsed = facts.amendment ? undefined : remembered?.amendment;
+  const awaitingReview: Permission[] = [];
+  if (facts.hint !== hint && matters({ hint })) awaitingReview.push("read_hint");
+  if (lapsed && matters({ amendment: lapsed })) awaitingReview.push(lapsed);
+  return { ruling, awaitingReview };
+}
+
+export function reviewVersionOf(tools: readonly CatalogueTool[]): string | undefined {
+  const shown = tools
+    .filter(({ awaitingReview }) => awaitingReview)
+    .map((tool) => [tool.name, tool.digest, claimOf(tool), tool.awaitingReview]);
+  if (shown.length === 0) return undefined;
+  return createHash("sha256").update(canonicalJson(shown)).digest("hex").slice(0, 32);
+}
