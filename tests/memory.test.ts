@@ -37,6 +37,39 @@ describe("over HTTP", () => {
     await until(async () => (await request("GET", `/v1/capabilities/${name}`)).statistics.runs === 6);
   });
 
+  test("callers' mistakes leave a capability's record alone, and its own failures degrade it", async () => {
+    const store = (value) => system.run(`await mcp.lab.set({ key: "rates", value: ${value} });`);
+    await store("{ bonus: 2 }");
+    const { id } = await system.run(`const { age } = await mcp.lab["get-user"]({ id: 1 });
+      return age * (await mcp.lab.get({ key: "rates" })).value.bonus;`);
+    await system.client.saveCapability({ run: id, name: "bonus" });
+    const call = (args, options) => system.client.submit({ capability: "bonus", args, options }, WAIT);
+    const afterRuns = (runs) =>
+      until(async () => {
+        const shown = await request("GET", "/v1/capabilities/bonus");
+        return shown.statistics.runs >= runs && shown;
+      });
+
+    system.lab.calls.length = 0;
+    expect((await call({ id: "2" })).error.message).toContain(`needs number for "id", and was given string`);
+    expect(system.lab.calls).toEqual([]);
+    const mistakes = await Promise.all([
+      ...[{ ID: 2 }, { id: 97 }, { id: 98 }, { id: 99 }, { key: "raets" }].map((args) => call(args)),
+      call({}, { permissionSet: "minimal" }),
+      system.run(`for (const n of [1, 2]) await capabilities.bonus({ id: n * n * 50 - 49 });`),
+    ]);
+    expect(new Set(mistakes.map(({ status }) => status))).toEqual(new Set(["failed"]));
+    expect((await call({ id: 2 })).result).toBe(90);
+    expect(await afterRuns(3)).toMatchObject({ status: "active", statistics: { runs: 3, successRate: 1 } });
+
+    await store("null");
+    for (const args of [{}, { id: 3 }, { id: 4 }]) await call(args);
+    expect(await afterRuns(6)).toMatchObject({
+      status: "degraded",
+      statistics: { runs: 6, successRate: 0.5 },
+    });
+  });
+
   test("an intent alone never repeats a write", async () => {
     const intent = "remove the key draft-1";
     for (let i = 0; i < 3; i++) await system.run(`await mcp.lab.delete({ key: "draft-1" });`, { intent });
@@ -105,11 +138,11 @@ describe("over HTTP", () => {
     expect((await client.trace(fork.id)).forkOf).toBe(id);
 
     await client.saveCapability({
-      run: (await system.run(`return args.n.length;`, { args: { n: "a" } })).id,
+      run: (await system.run(`return args.n[0].length;`, { args: { n: "a" } })).id,
       name: "size",
     });
     const caller = await system.run(
-      `await capabilities.size(); await capabilities.size({ n: null }).catch(() => {});`,
+      `await capabilities.size(); await capabilities.size({ n: "" }).catch(() => {});`,
     );
     expect((await client.trace(caller.id)).capabilities.map(({ outcome }) => outcome)).toEqual([
       "returned",

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { instant, runId } from "./identity.ts";
-import { json } from "./json.ts";
+import { isExactInteger, type Json, json, type JsonObject } from "./json.ts";
 
 /** A name that code can spell after `capabilities.`. */
 export const capabilityName = z
@@ -21,6 +21,29 @@ export const capabilityParameter = z.object({
   optional: z.literal(true).optional(),
 });
 export type CapabilityParameter = z.infer<typeof capabilityParameter>;
+
+/** A parameter's type, as TypeScript writes it, going by one value. */
+export function typeOfValue(value: Json): string {
+  if (value === null) return "unknown";
+  if (isExactInteger(value)) return "number";
+  if (!Array.isArray(value)) return typeof value;
+  const [type = "unknown", ...others] = new Set(value.map(typeOfValue));
+  return `${others.length > 0 ? "unknown" : type}[]`;
+}
+
+/** `type` is one that `typeOfValue` gives, or a union of them. */
+export function hasType(value: Json, type: string): boolean {
+  return type.split(" | ").some((one) => {
+    if (!one.endsWith("[]")) return one === "unknown" || one === typeOfValue(value);
+    return Array.isArray(value) && value.every((item: Json) => hasType(item, one.slice(0, -2)));
+  });
+}
+
+export function defaultsOf(parameters: readonly CapabilityParameter[]): JsonObject {
+  return Object.fromEntries(
+    parameters.flatMap((it) => (it.default === undefined ? [] : [[it.name, it.default]])),
+  );
+}
 
 export const DEFAULT_CACHE_TTL_MS = 300_000;
 
@@ -50,7 +73,7 @@ export const capability = z.object({
   uses: z.array(z.string()).default([]),
   /** Its code works out at run time what to call, so `tools` may be incomplete. */
   isOpen: z.boolean().default(false),
-  /** Of the programs that it stands for, its own first. */
+  /** Of its own program, and then of those that agreed with it when it was promoted. */
   fingerprints: z.array(z.string()).default([]),
   /** Of its tools, as they were when it last proved to work. */
   toolDigests: z.record(z.string(), z.string()).default({}),
@@ -62,7 +85,7 @@ export const capability = z.object({
 export type Capability = z.infer<typeof capability>;
 
 export const capabilityStatistics = z.object({
-  /** Calls of it, and runs of the programs that it stands for. */
+  /** Runs that called it or ran its own program, without those that a caller or a person made fail. */
   runs: z.number(),
   successRate: z.number(),
   /** Success rate times recency. */

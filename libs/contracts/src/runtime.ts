@@ -17,6 +17,8 @@ const SINCE = {
   normalResults: 2,
   /** A call takes options as its second argument. Before, that was ignored. */
   callOptions: 2,
+  /** A capability refuses an argument that does not have its parameter's type. */
+  typedParameters: 2,
 } as const;
 
 export type Behaviour = keyof typeof SINCE;

@@ -1,5 +1,6 @@
-import type { Trace, TracedCall } from "../trace.ts";
-import { countOf, type CallState, type PinnedCapability, type RunState } from "./state.ts";
+import type { RunEvent } from "../journal-events.ts";
+import type { Trace, TracedCall, TracedCapability } from "../trace.ts";
+import { countOf, type CallState, type RunState } from "./state.ts";
 import { taskListOf } from "./steering.ts";
 import { statusOf } from "./views.ts";
 
@@ -18,13 +19,14 @@ function tracedCalls(state: RunState): TracedCall[] {
   return [...state.calls.values()]
     .filter((call) => call.origin !== "undo")
     .map((call) => {
-      const { id, tool, effect, node, args, outcome, durationMs } = call;
+      const { id, tool, effect, node, within, args, outcome, durationMs } = call;
       const isInDoubt = call.wasSent && !outcome;
       const traced: TracedCall = {
         id,
         tool,
         effect,
         node,
+        within,
         args,
         durationMs,
         status: isInDoubt ? "failed" : callStatus(call),
@@ -37,13 +39,40 @@ function tracedCalls(state: RunState): TracedCall[] {
     });
 }
 
-function tracedCapability({
-  name,
-  version,
-  hasEnded,
-  hasThrown,
-}: PinnedCapability): Trace["capabilities"][number] {
-  return { name, version, ...(hasEnded && { outcome: hasThrown ? "threw" : "returned" }) };
+function tracedCapabilities(state: RunState, events: readonly RunEvent[]): TracedCapability[] {
+  const traced = new Map<string, TracedCapability>();
+  for (const [id, { name, version, within, hasEnded, hasThrown }] of state.capabilities) {
+    traced.set(id, {
+      id,
+      within,
+      name,
+      version,
+      ...(hasEnded && { outcome: hasThrown ? "threw" : "returned" }),
+    });
+  }
+  for (const event of events) {
+    const call = "call" in event ? traced.get(event.call) : undefined;
+    if (!call) continue;
+    if (event.type === "capability.requested") call.args = event.args;
+    if (event.type === "capability.pinned") call.startedAt = event.at;
+    if (event.type !== "capability.ended") continue;
+    call.durationMs = event.at - (call.startedAt ?? event.at);
+    if (event.outcome.kind === "error") call.error = event.outcome.error;
+  }
+  return [...traced.values()];
+}
+
+function tracedResult({ outcome }: RunState): Pick<Trace, "result"> {
+  const isKept = outcome?.status === "completed" && JSON.stringify(outcome.result).length <= RESULT_CHARS_MAX;
+  return isKept ? { result: outcome.result } : {};
+}
+
+function tracedAnswers({ decisions }: RunState): NonNullable<Trace["answers"]> {
+  return [...decisions.values()].flatMap((decision) => {
+    if (decision.status !== "resolved") return [];
+    const { action, value, args } = decision.answer;
+    return action === "reject" || value !== undefined || args ? [{ action, value, args }] : [];
+  });
 }
 
 /** Tasks that are added to a task list become part of its program. Those added to code do not. */
@@ -57,8 +86,10 @@ function wasSteered(state: RunState): boolean {
   });
 }
 
-export function traceOf(state: RunState): Trace {
-  const { tenant, run, at, by, intent, args, forkOf } = state.submission;
+/** With the journal's `events`, each capability call also has its arguments, error and times. */
+export function traceOf(state: RunState, events: readonly RunEvent[] = []): Trace {
+  const { tenant, run, at, by, intent, args, forkOf, options } = state.submission;
+  const answers = tracedAnswers(state);
   const plan = state.plans.at(-1);
   const nodes = (plan?.logical.nodes ?? [])
     .map((node) => ({ ...node, count: countOf(state, node.id) }))
@@ -77,12 +108,15 @@ export function traceOf(state: RunState): Trace {
     ...(wasSteered(state) && { wasSteered: true }),
     ...(forkOf && { forkOf: forkOf.run }),
     args,
+    ...((options.cpuMs ?? options.memoryMb) !== undefined && { setsLimits: true }),
+    ...tracedResult(state),
+    ...(answers.length > 0 && { answers }),
     error: state.outcome?.status === "completed" ? undefined : state.outcome?.error,
     executedPath: nodes.map((node) => node.tool),
     nodes,
     edges: (plan?.logical.edges ?? []).filter(({ from, to }) => ran.has(from) && ran.has(to)),
     calls: tracedCalls(state),
-    capabilities: [...state.capabilities.values()].map(tracedCapability),
+    capabilities: tracedCapabilities(state, events),
     tasks: [...state.tasks].map(([id, { runningSince, durationMs }]) =>
       runningSince !== undefined ? { id, status: "unfinished" } : { id, status: "finished", durationMs },
     ),

@@ -1,6 +1,9 @@
 import {
   type Capability,
+  defaultsOf,
   type EventOf,
+  hasBehaviour,
+  hasType,
   isJsonObject,
   type Json,
   type JsonObject,
@@ -8,6 +11,7 @@ import {
   type Lookup,
   lookUp,
   type RunState,
+  typeOfValue,
 } from "@reprise/contracts";
 import type { Control } from "@reprise/control";
 import type { Compiler } from "../compiler.ts";
@@ -30,7 +34,7 @@ function callersOf(state: RunState, { within }: Wanted): string[] {
 }
 
 /** Fills in the defaults. A misspelt argument is refused, since its default would silently be used instead. */
-function bindArguments({ name, parameters }: Capability, given: Json): JsonObject | string {
+function bindArguments({ name, parameters }: Capability, given: Json, runtime: number): JsonObject | string {
   const args = given ?? {};
   const expected = `It takes { ${parameters.map((it) => `${it.name}: ${it.type}`).join(", ")} }.`;
   if (!isJsonObject(args)) return `The input of the capability ${name} must be an object. ${expected}`;
@@ -40,10 +44,13 @@ function bindArguments({ name, parameters }: Capability, given: Json): JsonObjec
     (it) => it.default === undefined && !it.optional && !Object.hasOwn(args, it.name),
   );
   if (missing) return `The capability ${name} needs a value for "${missing.name}". ${expected}`;
-  const defaults = parameters.flatMap((it) =>
-    it.default === undefined ? [] : [[it.name, it.default] as const],
-  );
-  return { ...Object.fromEntries(defaults), ...args };
+  const mistyped = parameters.find((it) => Object.hasOwn(args, it.name) && !hasType(args[it.name]!, it.type));
+  if (mistyped && hasBehaviour(runtime, "typedParameters")) {
+    const value = args[mistyped.name]!;
+    const actual = value === null ? "null" : typeOfValue(value);
+    return `The capability ${name} needs ${mistyped.type} for "${mistyped.name}", and was given ${actual}. ${expected}`;
+  }
+  return { ...defaultsOf(parameters), ...args };
 }
 
 export type Binding =
@@ -81,7 +88,7 @@ export async function bindCapability(control: Control, state: RunState, wanted: 
     const error = limitError("capabilityDepth", limits.capabilityDepth, "Capabilities are nested too deeply");
     return { kind: "refused", event: { type: "run.concluded", outcome: { status: "failed", error } } };
   }
-  const args = bindArguments(capability, wanted.args);
+  const args = bindArguments(capability, wanted.args, state.runtime);
   return typeof args === "string" ? refuse(args) : { kind: "bound", capability, args };
 }
 

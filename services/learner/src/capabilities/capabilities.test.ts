@@ -96,8 +96,13 @@ describe.each(["PGlite", "PostgreSQL"])("on %s", (engine) => {
     expect(first).toEqual([]);
   });
 
-  test("different code for a like intent and the same tools is one pattern, led by its most reliable program", async () => {
-    const count = (code, intent = "count the employees") => ({ intent, code, calls: ["hr:users"] });
+  test("programs that agree, for a like intent and the same tools, promote the most reliable, with its own figures", async () => {
+    const count = (code, intent = "count the employees") => ({
+      intent,
+      code,
+      calls: ["hr:users"],
+      result: 4,
+    });
     const length = count("return (await mcp.hr.users()).length;");
     const { first, after } = await tenantWith(
       length,
@@ -106,7 +111,7 @@ describe.each(["PGlite", "PostgreSQL"])("on %s", (engine) => {
     );
     expect(first).toEqual([]);
     const other = count("const all = await mcp.hr.users(); return all.length;", "count our employees please");
-    expect(await after(other)).toMatchObject([{ code: length.code, statistics: { runs: 3 } }]);
+    expect(await after(other)).toMatchObject([{ code: length.code, statistics: { runs: 2 } }]);
   });
 
   test("other proven code makes a second capability only if it does another job", async () => {

@@ -12,10 +12,19 @@ import type { Reach } from "../programs/generalise.ts";
 import { define } from "./definition.ts";
 import { repeatErasure } from "./erasure.ts";
 import { digestsIn, missingPart, reassess } from "./health.ts";
-import { type Pattern, patternOf, qualifies, sameSequence, type Variant, variantOf } from "./patterns.ts";
+import {
+  agreeingWith,
+  parametersOf,
+  type Pattern,
+  patternsOf,
+  qualifies,
+  sameSequence,
+  type Variant,
+  variantOf,
+} from "./patterns.ts";
 import { gistOf } from "./phrasing.ts";
+import { recordOf } from "./record.ts";
 import { CAPABILITIES_MAX, jobOf, type Shelf, type ShelfView } from "./shelf.ts";
-import { runsOf } from "./statistics.ts";
 
 /** How many of the latest programs are compared with one another, since each pair costs a comparison. */
 const COMPARED_MAX = 100;
@@ -93,17 +102,17 @@ export class Curator {
 
   async #reassess(memory: Memory): Promise<void> {
     const { shelf, context } = this.#parts;
-    const { capabilities } = await shelf.latest(memory.tenant);
-    if (capabilities.length === 0) return;
+    const before = await shelf.latest(memory.tenant);
+    if (before.capabilities.length === 0) return;
     const digests = digestsIn(await context.control.catalogue.latest(memory.tenant));
-    const reassessed = (capability: Capability, all: readonly Capability[]): Capability | undefined => {
-      const runs = runsOf(memory, capability, capability.fingerprints.slice(0, 1));
-      return reassess(capability, runs, { digests, capabilities: all }, Date.now());
+    const reassessed = (capability: Capability, on: Shelf): Capability | undefined => {
+      const runs = recordOf(memory, capability, on);
+      return reassess(capability, runs, { digests, capabilities: on.capabilities }, Date.now());
     };
-    for (const { name } of capabilities.filter((each) => reassessed(each, capabilities))) {
+    for (const { name } of before.capabilities.filter((each) => reassessed(each, before))) {
       await shelf.update(memory.tenant, (latest) => {
         const current = latest.capabilities.find((each) => each.name === name);
-        const capability = current && reassessed(current, latest.capabilities);
+        const capability = current && reassessed(current, latest);
         return capability && { type: "capability.defined", capability };
       });
     }
@@ -122,20 +131,21 @@ export class Curator {
       const peers = variants.filter(
         (other) => other !== variant && described(other) && sameSequence(variant, other),
       );
-      const pattern = await this.#gather(memory, variant, peers.slice(-COMPARED_MAX));
-      if (pattern && isProven(pattern)) await this.#promote(memory, pattern);
+      const agreeing = agreeingWith(variant, peers.slice(-COMPARED_MAX));
+      const pattern = patternsOf(await this.#gather(memory, variant, agreeing)).find(isProven);
+      if (pattern) await this.#promote(memory, pattern);
     }
   }
 
   /** The variant with those peers whose intent is like its own, unless a capability already stands for one of them. */
-  async #gather(memory: Memory, variant: Variant, peers: Variant[]): Promise<Pattern | undefined> {
+  async #gather(memory: Memory, variant: Variant, peers: Variant[]): Promise<Variant[]> {
     const { shelf, indexer, embedder, context } = this.#parts;
     const all = [variant, ...peers];
     const runs = all.reduce((sum, each) => sum + each.runs.length, 0);
-    if (peers.length === 0 || runs < context.config.learning.promotion.minRuns) return undefined;
+    if (peers.length === 0 || runs < context.config.learning.promotion.minRuns) return [];
     const { capabilities } = await shelf.latest(memory.tenant);
     const claimed = new Set(capabilities.flatMap(({ fingerprints }) => fingerprints));
-    if (claimed.has(variant.program.fingerprint)) return undefined;
+    if (claimed.has(variant.program.fingerprint)) return [];
     await indexer.embedIntents(
       memory,
       all.map(({ example }) => example.intent),
@@ -147,9 +157,7 @@ export class Curator {
     const alike = peers.filter(
       (_, i) => likeness(own!, others[i]!, embedder.thresholds.pattern) !== undefined,
     );
-    return alike.some(({ program }) => claimed.has(program.fingerprint))
-      ? undefined
-      : patternOf([variant, ...alike]);
+    return alike.some(({ program }) => claimed.has(program.fingerprint)) ? [] : [variant, ...alike];
   }
 
   async #promote(memory: Memory, pattern: Pattern): Promise<void> {
@@ -160,7 +168,7 @@ export class Curator {
       capabilities.length < CAPABILITIES_MAX && !isStored(best, capabilities);
     const before = await shelf.latest(tenant);
     if (!hasRoom(before)) return;
-    const { fingerprint, parameters } = best.program;
+    const { fingerprint } = best.program;
     const stored = await database.inTenant(tenant, (db) =>
       db
         .selectFrom("programs")
@@ -174,7 +182,7 @@ export class Curator {
       reach: JSON.parse(stored.reach) as Reach,
       fingerprints: pattern.map(({ program }) => program.fingerprint),
       example: best.example,
-      parameters,
+      parameters: parametersOf(best),
     };
     await shelf.update(tenant, (latest) => {
       const { capabilities } = latest;

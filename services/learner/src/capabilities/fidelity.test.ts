@@ -1,4 +1,5 @@
 // A capability must do what the runs that it came from did.
+import { foresightQueries } from "@reprise/contracts";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { learnerLab } from "../fixtures/learner-lab.ts";
 
@@ -76,4 +77,78 @@ test("a rebuild does not fill a deleted one's place with other code for its job"
   await ask("rebuild", { everyTenant: false });
   await train();
   expect(await after()).toEqual([]);
+});
+
+const tally = (i, result, value = 1) => ({
+  intent: "tally the teams",
+  code: `const version = ${i}; return await mcp.mail.send(await mcp.hr.users());`,
+  calls: ["hr:users", { tool: "mail:send", effect: "write", args: { value } }],
+  result,
+});
+
+test.each([
+  ["differ in their results", [tally(1, { web: 2 }), tally(2, { web: 2 }), tally(3, [])]],
+  ["differ in their writes", [tally(1, "done"), tally(2, "done"), tally(3, "done", 2)]],
+  ["have results too large to compare", [tally(1), tally(2), tally(3)]],
+  ...[null, [], { rows: [], total: 0 }].map((nothing) => [
+    `agree on ${JSON.stringify(nothing)}`,
+    [1, 2, 3].map((i) => tally(i, nothing)),
+  ]),
+])("three programs that %s promote none", async (_, runs) => {
+  expect((await tenantWith(...runs)).first).toEqual([]);
+});
+
+test("of four programs, one of the three that agree is promoted", async () => {
+  const right = (i) => tally(i, { core: 1, web: 2 });
+  const { first } = await tenantWith(right(1), right(2), tally(3, { web: 2, core: 1 }), tally(4, ["other"]));
+  expect(first).toMatchObject([{ code: right(3).code, statistics: { runs: 1 } }]);
+});
+
+test("agreement does not make up for a program's own failures", async () => {
+  const mixed = (i) => [{ ...tally(i), status: "failed" }, tally(i, 7)];
+  expect((await tenantWith(...[1, 2, 3].flatMap(mixed))).first).toEqual([]);
+});
+
+test("a degraded capability's successor needs a record of its own", async () => {
+  const { after } = await tenantWith(...times(3, tally(1, 7)));
+  expect(await after(...times(3, { ...tally(1), status: "failed" }))).toMatchObject([{ status: "degraded" }]);
+  expect(await after(tally(2, 7), tally(3, null))).toMatchObject([{ code: tally(1).code }]);
+  expect((await after(...times(2, tally(2, 7))))[1]).toMatchObject({
+    code: tally(2).code,
+    statistics: { runs: 3, successRate: 1 },
+  });
+});
+
+test("a parameter takes every type that it has worked with", async () => {
+  const read = (id) => ({
+    intent: "read",
+    code: `return mcp.files.read({ id: ${id} });`,
+    calls: ["files:read"],
+  });
+  const { first } = await tenantWith(read(1), read(`"a"`), read(2));
+  expect(first[0].parameters).toEqual([{ name: "id", type: "number | string", default: 2 }]);
+});
+
+test("a 64-bit id keeps its digits in a default, the data flow and a prediction", async () => {
+  const idOf = (n) => JSON.rawJSON(`123456789012345678${n}`);
+  const listed = (n) => ({ tool: "hr:users", args: {}, result: [{ id: idOf(n) }] });
+  const run = (n) => ({
+    intent: "newest employee",
+    code: `await mcp.hr.users(); return await mcp.hr["get-user"]({ id: args.id });`,
+    args: { id: idOf(n) },
+    calls: [listed(n), { tool: "hr:get-user", args: { id: idOf(n) } }],
+  });
+  const { first, after, ask, tenant } = await tenantWith(...[1, 2, 3].map(run));
+  expect(JSON.stringify(first[0].parameters)).toBe(
+    `[{"name":"id","type":"number","default":1234567890123456783}]`,
+  );
+  expect((await ask("graph")).edges).toContainEqual(
+    expect.objectContaining({ from: "hr:users", kind: "data" }),
+  );
+  await after(...[4, 5, 6].map(run));
+  const { predictions } = await lab.context.messenger.ask(foresightQueries.predict, {
+    tenant,
+    calls: [listed(9)],
+  });
+  expect(JSON.stringify(predictions[0].args)).toBe(`{"id":1234567890123456789}`);
 });

@@ -1,6 +1,6 @@
 import type { Capability } from "@reprise/contracts";
 import type { Catalogue } from "@reprise/control";
-import type { Episode } from "../history/episode.ts";
+import type { CountedRun } from "./statistics.ts";
 
 const RECENT_RUNS = 5;
 const FAILURES_TO_DEGRADE = 3;
@@ -49,13 +49,13 @@ function changedPart({ toolDigests }: Capability, { digests }: Surroundings): st
 /** The capability with the status that it now deserves, or nothing if it already has it. `runs` are oldest first. */
 export function reassess(
   capability: Capability,
-  runs: readonly Episode[],
+  runs: readonly CountedRun[],
   surroundings: Surroundings,
   now: number,
 ): Capability | undefined {
   const { status, statusAt, degradedBy } = capability;
   if (status === "disabled") return undefined;
-  const recent = runs.filter(({ at, wasStopped }) => at >= statusAt && !wasStopped).slice(-RECENT_RUNS);
+  const recent = runs.filter(({ at }) => at >= statusAt).slice(-RECENT_RUNS);
   const missing = missingPart(capability, surroundings);
   const problem = missing ?? changedPart(capability, surroundings);
 

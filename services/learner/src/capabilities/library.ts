@@ -1,4 +1,3 @@
-import { isDeepStrictEqual } from "node:util";
 import {
   type Capability,
   type CapabilityChange,
@@ -7,6 +6,7 @@ import {
   noSuchRun,
   RefusedError,
   type RunRef,
+  sameJson,
   type Trace,
   traceOf,
 } from "@reprise/contracts";
@@ -21,8 +21,9 @@ import { define } from "./definition.ts";
 import { repeatErasure } from "./erasure.ts";
 import { activated, digestsIn, missingPart, type Surroundings } from "./health.ts";
 import { isNameTaken } from "./naming.ts";
+import { recordOf } from "./record.ts";
 import { CAPABILITIES_MAX, type ShelfView } from "./shelf.ts";
-import { runsOf, statisticsOf } from "./statistics.ts";
+import { statisticsOf } from "./statistics.ts";
 
 /** Definitions are on the log, so they are given without their latest statistics rather than not at all. */
 const STATISTICS_PATIENCE_MS = 15_000;
@@ -48,7 +49,7 @@ function claimName(name: string, others: readonly Capability[]): void {
 
 /** One program serves many jobs: with other defaults, it is another capability. */
 function isSameWork(a: Capability, b: Capability): boolean {
-  return a.fingerprints[0] === b.fingerprints[0] && isDeepStrictEqual(a.parameters, b.parameters);
+  return a.fingerprints[0] === b.fingerprints[0] && sameJson(a.parameters, b.parameters);
 }
 
 function changed(current: Capability, change: CapabilityChange, surroundings: Surroundings): Capability {
@@ -88,11 +89,11 @@ export class Library {
     const curated = await within(curator.curate(tenant), STATISTICS_PATIENCE_MS).catch(() => undefined);
     const memory = curated ?? (await memories.stale(tenant));
     const { halfLifeDays } = context.config.learning.promotion;
-    const { capabilities } = await shelf.latest(tenant);
-    return capabilities
+    const latest = await shelf.latest(tenant);
+    return latest.capabilities
       .toSorted((a, b) => (a.name < b.name ? -1 : 1))
       .map((capability) => {
-        const runs = runsOf(memory, capability, capability.fingerprints);
+        const runs = recordOf(memory, capability, latest);
         return { ...capability, statistics: statisticsOf(runs, Date.now(), halfLifeDays) };
       });
   }

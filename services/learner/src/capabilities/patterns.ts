@@ -1,4 +1,5 @@
 import type { PromotionSettings } from "@reprise/config";
+import type { CapabilityParameter } from "@reprise/contracts";
 import type { Episode, EpisodeProgram } from "../history/episode.ts";
 import { statisticsOf } from "./statistics.ts";
 
@@ -10,7 +11,7 @@ export interface Variant {
   readonly example: Episode;
 }
 
-/** Its most reliable variant comes first. */
+/** A variant, and then the others that have had one of its outcomes. */
 export type Pattern = readonly [Variant, ...Variant[]];
 
 export function variantOf(runs: readonly Episode[]): Variant | undefined {
@@ -31,18 +32,42 @@ function reliability({ runs }: Variant): number {
   return (runs.filter(({ success }) => success).length + 1) / (runs.length + 2);
 }
 
-export function patternOf(variants: Pattern): Pattern {
-  const ranked: [Variant, ...Variant[]] = [...variants];
-  return ranked.sort((a, b) => reliability(b) - reliability(a) || b.example.position - a.example.position);
+const outcomesOf = ({ runs }: Variant): Set<string> =>
+  new Set(runs.flatMap(({ program }) => program?.outcome ?? []));
+
+export function agreeingWith(variant: Variant, all: readonly Variant[]): Variant[] {
+  const outcomes = outcomesOf(variant);
+  if (outcomes.size === 0) return [];
+  return all.filter(
+    (other) => other !== variant && other.runs.some(({ program }) => outcomes.has(program?.outcome ?? "")),
+  );
 }
 
-export function qualifies(pattern: Pattern, settings: PromotionSettings, now: number): boolean {
-  const [{ example, program }] = pattern;
-  const { runs, successRate, confidence } = statisticsOf(
-    pattern.flatMap((each) => each.runs),
-    now,
-    settings.halfLifeDays,
-  );
+/** One for each variant, the most reliable first. */
+export function patternsOf(variants: readonly Variant[]): Pattern[] {
+  return variants
+    .toSorted((a, b) => reliability(b) - reliability(a) || b.example.position - a.example.position)
+    .map((variant) => [variant, ...agreeingWith(variant, variants)]);
+}
+
+/** The example's parameters, each taking every type that it has worked with. */
+export function parametersOf({ program, runs }: Variant): CapabilityParameter[] {
+  const given = runs.flatMap((run) => (run.success ? (run.program?.parameters ?? []) : []));
+  return program.parameters.map((parameter) => {
+    const own = given.filter(({ name, optional }) => name === parameter.name && !optional);
+    const types = new Set([parameter, ...own].map(({ type }) => type));
+    return { ...parameter, type: types.has("unknown") ? "unknown" : [...types].sort().join(" | ") };
+  });
+}
+
+/** Another program's run adds to the count only if it had an outcome that this one has had. The rates are its own. */
+export function qualifies([variant, ...others]: Pattern, settings: PromotionSettings, now: number): boolean {
+  const { example, program } = variant;
+  const { runs, successRate, confidence } = statisticsOf(variant.runs, now, settings.halfLifeDays);
+  const outcomes = outcomesOf(variant);
+  const agreeing = others
+    .flatMap((other) => other.runs)
+    .filter((run) => outcomes.has(run.program?.outcome ?? ""));
   // Nobody could find a calculation that has no intent, and a mere call of a capability is that capability.
   const isFindable = example.intent !== "" || program.sequence.length > 0;
   const isWrapper = !program.namesTools && example.capabilities.length === 1;
@@ -50,7 +75,7 @@ export function qualifies(pattern: Pattern, settings: PromotionSettings, now: nu
     example.success &&
     isFindable &&
     !isWrapper &&
-    runs >= settings.minRuns &&
+    runs + agreeing.length >= settings.minRuns &&
     successRate >= settings.minSuccessRate &&
     confidence >= settings.minConfidence
   );

@@ -23,6 +23,7 @@ const HISTORIES = {
 
 test.each([
   ["employee", "name of employee 2", {}, { id: 2 }],
+  ["employee", "name of employee 9007199254740993", {}, { id: JSON.rawJSON("9007199254740993") }],
   ["employee", "What is the name of employee 40?", {}, { id: 40 }],
   ["employee", "name of an employee", { id: 9 }, { id: 9 }],
   ["employee", "name of employee 8", { id: 9 }, undefined],

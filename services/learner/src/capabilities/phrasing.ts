@@ -1,7 +1,15 @@
 // Embeddings put "oldest" beside "youngest" and 3 beside 4, so they can suggest a capability but never justify running
 // it. That takes an intent which says what a known one said, word for word, apart from filler and parameter values.
-import { type CapabilityParameter, type Json, type JsonObject, sameJson } from "@reprise/contracts";
+import {
+  type CapabilityParameter,
+  isExactInteger,
+  type Json,
+  type JsonObject,
+  parseJson,
+  sameJson,
+} from "@reprise/contracts";
 import { stemmer } from "stemmer";
+import { spelling } from "../history/values.ts";
 
 const FILLER = new Set(
   `a all an are can could display every fetch find get give is kindly list look me of please retrieve return see show
@@ -34,7 +42,7 @@ function tokensOf(intent: string): string[] {
 }
 
 function shapeOf(token: string): string {
-  if (String(Number(token)) === token) return "number";
+  if (String(Number(token)) === token || /^-?[1-9]\d*$/.test(token)) return "number";
   if (/^\p{Lu}[\p{L} ]+$/u.test(token)) return "name";
   return /^[\p{L} ]+$/u.test(token) ? "word" : `code${token.replace(/[\p{L}\p{N}_-]/gu, "")}`;
 }
@@ -45,9 +53,6 @@ function isSameWord(a: string, b: string): boolean {
   const isProse = /^[A-Za-z]+$/.test(a + b);
   return a === b || (isProse && singular(a) === singular(b));
 }
-
-const spelling = (value: Json | undefined): string | undefined =>
-  typeof value === "string" || typeof value === "number" ? String(value) : undefined;
 
 const valueIn = ({ parameters }: Phrasing, name: string): Json | undefined =>
   parameters.find((parameter) => parameter.name === name)?.default;
@@ -91,11 +96,15 @@ function align(
     // Only use shows that a word in the intent and a parameter really go together.
     const isSpeltIn = (other: Phrasing): boolean =>
       tokensOf(other.intent).includes(spelling(valueIn(other, slot.name)) ?? "");
-    const hasVaried = all.some((other) => isSpeltIn(other) && valueIn(other, slot.name) !== slot.default);
+    const hasVaried = all.some(
+      (other) => isSpeltIn(other) && !sameJson(valueIn(other, slot.name), slot.default),
+    );
     const isAlike = shapeOf(token) === shapeOf(counterpart) && shapeOf(token) !== "word";
     const isUnique = slots.length === 1 && theirs.indexOf(counterpart) === theirs.lastIndexOf(counterpart);
     if (!hasVaried || !isAlike || !isUnique) return undefined;
-    values.set(slot.name, typeof slot.default === "number" ? Number(token) : token);
+    const isNumber = typeof slot.default === "number" || isExactInteger(slot.default);
+    if (isNumber && !/\d/.test(token)) return undefined;
+    values.set(slot.name, isNumber ? parseJson(token) : token);
   }
   return values;
 }
@@ -109,7 +118,7 @@ export function readIntent(
 ): Reading | undefined {
   const fits = phrasings.flatMap((known) => {
     const values = align(intent, known, phrasings, given);
-    const isExact = values && [...values].every(([name, value]) => value === valueIn(known, name));
+    const isExact = values && [...values].every(([name, value]) => sameJson(value, valueIn(known, name)));
     return values ? [{ known, values, isExact }] : [];
   });
   const exact = fits.filter(({ isExact }) => isExact);

@@ -62,7 +62,8 @@ export async function materialOf(
   return {
     history: await withLessons(history, embedder),
     tools: memory.tools.map((tool) => ({
-      ...tool,
+      // A schema may hold an exact integer, which cannot be sent to a worker. Training reads no numbers.
+      ...(JSON.parse(JSON.stringify(tool)) as typeof tool),
       text: toolText(tool),
       vector: memory.toolVector(tool.id),
     })),

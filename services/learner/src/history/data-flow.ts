@@ -1,9 +1,9 @@
 import type { Json, Trace } from "@reprise/contracts";
 import type { EpisodeCall, Link } from "./episode.ts";
+import { partsOf, spelling } from "./values.ts";
 
 /** Shorter values, such as 1 or "en", turn up in results and arguments by chance. */
 const TELLING_CHARS_MIN = 3;
-const VALUES_A_CALL_MAX = 2000;
 
 export function distinctLinks(links: readonly Link[]): Link[] {
   const byKey = new Map(links.map((link) => [JSON.stringify(link), link]));
@@ -11,17 +11,8 @@ export function distinctLinks(links: readonly Link[]): Link[] {
 }
 
 function tellingValues(value: Json | undefined): string[] {
-  const found: string[] = [];
-  const pending = [value];
-  while (pending.length > 0 && found.length < VALUES_A_CALL_MAX) {
-    const next = pending.pop();
-    if (typeof next === "object" && next !== null) {
-      for (const inner of Object.values(next).slice(0, VALUES_A_CALL_MAX)) pending.push(inner);
-    } else if (typeof next === "string" || typeof next === "number") {
-      if (String(next).length >= TELLING_CHARS_MIN) found.push(String(next));
-    }
-  }
-  return found;
+  const texts = partsOf(value).map((part) => spelling(part.value) ?? "");
+  return texts.filter(({ length }) => length >= TELLING_CHARS_MIN);
 }
 
 /** Links a call to the one whose result first brought up a value of its arguments. */

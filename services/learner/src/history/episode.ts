@@ -11,6 +11,22 @@ export interface EpisodeCall {
   readonly status: TracedCall["status"];
 }
 
+/** How a program, or one call of a capability, fared. */
+export interface Attempt {
+  /** `excused`: its caller or a person certainly kept it from working. */
+  readonly outcome: "worked" | "failed" | "excused";
+  /** Digests of what it was given or, if it failed, of those inputs that may be the cause. */
+  readonly inputs: readonly string[];
+  /** A digest of the fields and types of its last call's result. After a failure, only if that may be the cause. */
+  readonly shape?: string | undefined;
+}
+
+export interface CapabilityAttempt extends Attempt {
+  readonly name: string;
+  readonly at: number;
+  readonly durationMs: number;
+}
+
 /** What one run says about the program that it ran. */
 export interface EpisodeProgram {
   readonly fingerprint: string;
@@ -20,6 +36,9 @@ export interface EpisodeProgram {
   readonly sequence: readonly string[];
   /** Whether its code names a tool, and not only capabilities. */
   readonly namesTools: boolean;
+  readonly attempt?: Attempt;
+  /** A digest of its result and its writes, if it worked and the result holds something. */
+  readonly outcome?: string | undefined;
 }
 
 /** A run or an imported trace, reduced to what is learned from it. */
@@ -46,7 +65,8 @@ export interface Episode {
   readonly errors: readonly { readonly tool: string; readonly message: string }[];
   /** The capabilities that it called. */
   readonly capabilities: readonly string[];
-  /** Those of them that failed, whatever became of the run. */
+  readonly capabilityAttempts?: readonly CapabilityAttempt[];
+  /** Those that failed. Only episodes that were stored without `capabilityAttempts` have it. */
   readonly failedCapabilities?: readonly string[];
   readonly program?: EpisodeProgram | undefined;
 }

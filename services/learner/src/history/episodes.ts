@@ -1,8 +1,11 @@
+import { parseJson } from "@reprise/contracts";
 import type { Database } from "../database/database.ts";
 import type { DetailedEpisode, Episode, EpisodeCall } from "./episode.ts";
 
 const EPISODES_A_PAGE = 1000;
 const DETAILED_EPISODES_A_PAGE = 100;
+
+const stored = <Value>(text: string): Value => parseJson(text) as Value;
 
 /** Reads counted traces back, oldest first, a page at a time so that no query waits long behind it. */
 export class Episodes {
@@ -14,13 +17,13 @@ export class Episodes {
 
   async *summaries(tenant: string, range: { after: number }): AsyncIterable<Episode> {
     for await (const row of this.#rows(tenant, range.after, ["episode"], EPISODES_A_PAGE)) {
-      yield JSON.parse(row.episode) as Episode;
+      yield stored<Episode>(row.episode);
     }
   }
 
   async *read(tenant: string, range: { after: number }): AsyncIterable<DetailedEpisode> {
     for await (const row of this.#rows(tenant, range.after, ["episode", "calls"], DETAILED_EPISODES_A_PAGE)) {
-      yield { ...(JSON.parse(row.episode) as Episode), calls: JSON.parse(row.calls) as EpisodeCall[] };
+      yield { ...stored<Episode>(row.episode), calls: stored<EpisodeCall[]>(row.calls) };
     }
   }
 

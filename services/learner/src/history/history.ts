@@ -1,6 +1,6 @@
 // All that the learner was ever told, on the log. Postgres is only a projection of it.
 import type { Streams, Subject } from "@reprise/bus";
-import { declaredEdge, importedTrace, instant, type RunRef, trace } from "@reprise/contracts";
+import { declaredEdge, importedTrace, instant, parseJson, type RunRef, trace } from "@reprise/contracts";
 import { z } from "zod";
 
 const TOPIC = "history.learning";
@@ -41,7 +41,7 @@ export class History {
 
   async read(tenant: string, after: number, limit: number): Promise<HistoryEntry[]> {
     const messages = await this.#streams.read(subjectOf(tenant), { after, limit });
-    return messages.map(({ sequence, payload }) => ({ sequence, ...envelope.parse(JSON.parse(payload)) }));
+    return messages.map(({ sequence, payload }) => ({ sequence, ...envelope.parse(parseJson(payload)) }));
   }
 
   erase({ tenant, run }: RunRef): Promise<void> {

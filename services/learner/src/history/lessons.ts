@@ -1,9 +1,11 @@
-import { canonicalJson, type ImportedTrace, type Trace } from "@reprise/contracts";
+import { canonicalJson, defaultsOf, type ImportedTrace, type Trace } from "@reprise/contracts";
 import { digest } from "../digest.ts";
 import type { Generalised } from "../programs/generalise.ts";
 import { redactSecrets, withoutSecrets } from "../programs/secrets.ts";
+import { attemptOfProgram, attemptsOfCapabilities, hasWorked } from "./attempts.ts";
 import { distinctLinks, flowOfProgram, flowOfValues } from "./data-flow.ts";
 import type { Episode, EpisodeCall, Lesson } from "./episode.ts";
+import { contentsOf } from "./values.ts";
 
 const INTENT_CHARS_MAX = 2000;
 const ERROR_CHARS_MAX = 200;
@@ -26,6 +28,13 @@ function lastErrors(errors: readonly (readonly [tool: string, message: string])[
   }));
 }
 
+/** Programs that find nothing all agree, right or wrong, so such a run has no outcome to compare. */
+function outcomeOf({ result, calls }: Trace): string | undefined {
+  if (contentsOf(result).length === 0) return undefined;
+  const writes = calls.filter(({ effect }) => effect !== "read");
+  return digest(canonicalJson([result, writes.map(({ tool, args, status }) => [tool, args, status])]));
+}
+
 export function lessonOfRun(trace: Trace, general: Generalised): Lesson {
   const discreet = (text: string): string => withoutSecrets(text, general.secrets);
   const calls = trace.calls.map(({ tool, args, result, status }) => ({ tool, args, result, status }));
@@ -35,11 +44,7 @@ export function lessonOfRun(trace: Trace, general: Generalised): Lesson {
   const at = trace.endedAt ?? trace.startedAt;
   const tools = workingTools(calls);
   const failed = trace.calls.filter(({ status }) => status === "failed");
-  // A program that only caught its errors has not done its job.
-  const success = trace.status === "completed" && !wasStopped && (failed.length === 0 || tools.length > 0);
-  const failedCapabilities = trace.capabilities.filter(({ outcome }) =>
-    outcome ? outcome === "threw" : !success,
-  );
+  const success = hasWorked({ calls: trace.calls, hasReturned: trace.status === "completed" });
   return {
     episode: {
       id: trace.run,
@@ -60,7 +65,7 @@ export function lessonOfRun(trace: Trace, general: Generalised): Lesson {
         ]),
       ),
       capabilities: distinct(trace.capabilities.map(({ name }) => name)),
-      failedCapabilities: distinct(failedCapabilities.map(({ name }) => name)),
+      capabilityAttempts: attemptsOfCapabilities(trace),
       program:
         general.kind === "general"
           ? {
@@ -68,6 +73,8 @@ export function lessonOfRun(trace: Trace, general: Generalised): Lesson {
               parameters: general.parameters,
               sequence: distinct(calls.map(({ tool }) => tool)),
               namesTools: general.reach.paths.some(([server]) => server !== "cap"),
+              attempt: attemptOfProgram(trace, defaultsOf(general.parameters)),
+              outcome: success ? outcomeOf(trace) : undefined,
             }
           : undefined,
     },

@@ -38,7 +38,7 @@ export class Memory {
   graph = new ToolGraph();
   ranker = new Ranker([]);
   readonly errors = new RecurringErrors();
-  /** Runs, by the fingerprint of their program and by the name of each capability that they called, with its own success. */
+  /** Runs, by the fingerprint of their program and by the name of each capability that they called. */
   readonly runsOfProgram = new Map<string, Episode[]>();
   readonly runsOfCapability = new Map<string, Episode[]>();
   /** Texts that have no vector yet, by their digest. */
@@ -128,10 +128,7 @@ export class Memory {
   #learn(episode: Episode): void {
     const { intent, tools, program, capabilities } = episode;
     if (program) append(this.runsOfProgram, program.fingerprint, episode);
-    for (const name of capabilities) {
-      const success = !episode.wasStopped && !episode.failedCapabilities?.includes(name);
-      append(this.runsOfCapability, name, { ...episode, success });
-    }
+    for (const name of capabilities) append(this.runsOfCapability, name, episode);
     this.#want("intent", intent);
     if (!teaches(episode)) return;
     append(this.examplesByDigest, digest(intent), episode);

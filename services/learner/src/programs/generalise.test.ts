@@ -258,3 +258,35 @@ describe("a task list", () => {
     expect(() => codeOfTasks([{ id: "a", tool: "s:get", when: "true" }])).toThrow("when");
   });
 });
+
+describe("a 64-bit integer", () => {
+  const id = JSON.rawJSON("9007199254740993");
+  const written = (code, args) => JSON.stringify(parametersOf(code, args));
+  const EXACT = `[{"name":"id","type":"number","default":9007199254740993}]`;
+
+  test("keeps its digits as a default, from arguments, a literal or a task list", () => {
+    expect(written(`await mcp.s.get({ id: args.id });`, { id })).toBe(EXACT);
+    expect(written(`await mcp.s.get({ id: 9007199254740993n });`)).toBe(EXACT);
+    expect(written(`await mcp.s.get({ id: -9007199254740993n });`)).toBe(EXACT.replace("900", "-900"));
+    expect(written(codeOfTasks([{ id: "a", tool: "s:get", args: { id } }]))).toBe(EXACT);
+  });
+
+  test("is one parameter with its later mentions", () => {
+    const code = (value) => `return (await mcp.s.all({ id: ${value} })).find((row) => row.id === ${value});`;
+    expect(generalise(code("9007199254740993n"), {}).code).toBe(code("args.id"));
+  });
+
+  test("is no default under a secret's key", () => {
+    expect(parametersOf(`await mcp.s.pay(args);`, { cardNumber: id })).toEqual([
+      { name: "cardNumber", type: "number" },
+    ]);
+  });
+});
+
+test("a call's options stay in the code, and tell programs apart", () => {
+  const code = (id, options) => `return await mcp.s.get({ id: ${id}, raw: args.raw }${options});`;
+  expect(generalise(code(1, ", { raw: true }").replace("args.raw", "true"), {}).code).toBe(
+    code("args.id", ", { raw: true }"),
+  );
+  expect(fingerprintOf(code(1, ", { raw: true }"))).not.toBe(fingerprintOf(code(1, "")));
+});

@@ -4,6 +4,7 @@ import {
   isJsonObject,
   type Json,
   sameJson,
+  typeOfValue,
 } from "@reprise/contracts";
 import { normalise } from "@reprise/syntax";
 import { findCalls } from "./calls.ts";
@@ -33,16 +34,9 @@ export type Generalised = { readonly secrets: readonly string[] } & (
   | { readonly kind: "unfit"; readonly reason: string }
 );
 
-function typeOf(value: Json): string {
-  if (value === null) return "unknown";
-  if (!Array.isArray(value)) return typeof value;
-  const [type = "unknown", ...others] = new Set(value.map(typeOf));
-  return `${others.length > 0 ? "unknown" : type}[]`;
-}
-
 function parameterOf(name: string, value: Json, isSecret: boolean): CapabilityParameter {
   const isKept = !isSecret && JSON.stringify(value).length <= DEFAULT_CHARS_MAX;
-  return { name, type: typeOf(value), ...(isKept && { default: value }) };
+  return { name, type: typeOfValue(value), ...(isKept && { default: value }) };
 }
 
 function keysReadFrom(node: Node): (string | undefined)[] {

@@ -1,4 +1,11 @@
-import type { Json, JsonObject } from "@reprise/contracts";
+import {
+  type ExactInteger,
+  isExactInteger,
+  type Json,
+  type JsonObject,
+  parseJson,
+  sameJson,
+} from "@reprise/contracts";
 import type { CallSite } from "./calls.ts";
 import { holdsSecret, isNamedSecret, isSecretKey, secretsIn } from "./secrets.ts";
 import { initialValue, keyOf, type Node, type Syntax, textOf } from "./syntax.ts";
@@ -15,13 +22,21 @@ export interface Literal {
   readonly secrets: readonly string[];
 }
 
-function scalarOf(node: Node): string | number | boolean | undefined {
+/** A smaller BigInt stays in the code: as a parameter it would come back as a number. */
+function exactInteger(digits: string): ExactInteger | undefined {
+  const value = parseJson(digits);
+  return isExactInteger(value) ? value : undefined;
+}
+
+function scalarOf(node: Node): string | number | boolean | ExactInteger | undefined {
   if (node.type === "UnaryExpression" && node.operator === "-") {
     const inner = scalarOf(node.argument);
+    if (isExactInteger(inner)) return exactInteger(String(-BigInt(inner.rawJSON)));
     // JSON cannot carry a negative zero.
     return typeof inner === "number" && inner !== 0 ? -inner : undefined;
   }
   const value = node.type === "Literal" ? node.value : undefined;
+  if (typeof value === "bigint") return exactInteger(String(value));
   return typeof value === "boolean" || Number.isFinite(value) ? (value as number | boolean) : textOf(node);
 }
 
@@ -92,7 +107,7 @@ function echoesOf(literals: readonly Literal[], syntax: Syntax): Literal[] {
     const [key, value] = [keyBeside(syntax, node), scalarOf(node)];
     // Two booleans agree by chance too often.
     if (key === undefined || typeof value === "boolean") return [];
-    const original = byKey.get(key)?.find((literal) => literal.value === value);
+    const original = byKey.get(key)?.find((literal) => sameJson(literal.value, value));
     return original && original.node.range[0] < node.range[0] ? [{ ...original, node }] : [];
   });
 }
@@ -127,6 +142,7 @@ export function findLiterals(syntax: Syntax, sites: readonly CallSite[]): Litera
         if (element?.type === "ObjectExpression") visit(element, key, isSecret);
     }
   };
+  // A second argument holds the call's options, which decide what the code gets back and so stay in it.
   for (const { call } of sites) if (call.arguments[0]) visit(call.arguments[0], undefined, false);
   for (const echo of echoesOf([...found.values()], syntax))
     if (!found.has(echo.node)) found.set(echo.node, echo);

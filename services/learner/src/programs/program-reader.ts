@@ -1,4 +1,4 @@
-import type { Json, Program, Trace } from "@reprise/contracts";
+import { type Json, parseJson, type Program, type Trace } from "@reprise/contracts";
 import { LRUCache } from "lru-cache";
 import { digest } from "../digest.ts";
 import type { Lesson } from "../history/episode.ts";
@@ -19,7 +19,7 @@ const unfit = (reason: string): Generalised => ({ kind: "unfit", reason, secrets
 /** Generalises programs in a worker, which is started when it is needed and ends when it is idle. */
 export class ProgramReader {
   readonly #remembered = new LRUCache<string, Generalised>({ max: REMEMBERED_MAX });
-  #worker: WorkerClient<string, Generalised> | undefined;
+  #worker: WorkerClient<string, string> | undefined;
   #idle: NodeJS.Timeout | undefined;
   #isStopped = false;
 
@@ -58,17 +58,17 @@ export class ProgramReader {
     return general;
   }
 
-  #ask(request: string): Promise<Generalised> {
+  async #ask(request: string): Promise<Generalised> {
     if (this.#isStopped) throw new Error("The learner is stopping.");
     const worker = this.#worker?.isAlive
       ? this.#worker
-      : new WorkerClient<string, Generalised>("programs.js", undefined, HEAP);
+      : new WorkerClient<string, string>("programs.js", undefined, HEAP);
     this.#worker = worker;
     clearTimeout(this.#idle);
     this.#idle = setTimeout(() => {
       this.#worker = undefined;
       void worker.terminate();
     }, IDLE_MS).unref();
-    return worker.ask(request);
+    return parseJson(await worker.ask(request)) as Generalised;
   }
 }

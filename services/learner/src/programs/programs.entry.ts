@@ -1,18 +1,18 @@
 // The parser is large and slow to load, so it stays off the thread that serves runs.
-import type { Json, Program } from "@reprise/contracts";
+import { type Json, parseJson, type Program } from "@reprise/contracts";
 import { messageWithCauses } from "@reprise/errors";
 import { serveRequests } from "../workers/serve-requests.ts";
 import { generalise, type Generalised } from "./generalise.ts";
 import { codeOfTasks } from "./task-code.ts";
 
-serveRequests(
-  (request: string): Generalised => {
-    const { program, args } = JSON.parse(request) as { program: Program; args: Json };
-    try {
-      return generalise(program.kind === "code" ? program.code : codeOfTasks(program.tasks), args);
-    } catch (error) {
-      return { kind: "unfit", reason: messageWithCauses(error), secrets: [] };
-    }
-  },
-  { urgent: true },
-);
+function read(request: string): Generalised {
+  const { program, args } = parseJson(request) as { program: Program; args: Json };
+  try {
+    return generalise(program.kind === "code" ? program.code : codeOfTasks(program.tasks), args);
+  } catch (error) {
+    return { kind: "unfit", reason: messageWithCauses(error), secrets: [] };
+  }
+}
+
+// Both ways as JSON text, since a structured clone does not carry an exact integer.
+serveRequests((request: string) => JSON.stringify(read(request)), { urgent: true });

@@ -1,5 +1,5 @@
 // Errs towards caution: mistaking a value for a secret costs a default, while the reverse leaks it.
-import { isJsonObject, type Json, type JsonObject } from "@reprise/contracts";
+import { isExactInteger, isJsonObject, type Json, type JsonObject } from "@reprise/contracts";
 import { spellOut } from "../discovery/tool-text.ts";
 
 const SECRET_KEY =
@@ -65,7 +65,7 @@ export function isNamedSecret(key: string, siblings: JsonObject): boolean {
 export function secretsIn(key: string, value: Json, isUnderSecretKey = false): string[] {
   const isSecret = isUnderSecretKey || isSecretKey(key);
   if (typeof value === "string") return value !== "" && (isSecret || holdsSecret(value)) ? [value] : [];
-  if (typeof value === "number") return isSecret ? [String(value)] : [];
+  if (typeof value === "number" || isExactInteger(value)) return isSecret ? [JSON.stringify(value)] : [];
   if (typeof value !== "object" || value === null) return [];
   const siblings = isJsonObject(value) ? value : {};
   return Object.entries(value).flatMap(([name, inner]) =>

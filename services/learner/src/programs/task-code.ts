@@ -1,6 +1,7 @@
 // A capability is code, so a task list that is to become one is written out as code that does the same.
-import { DEFAULT_LIMITS, isJsonObject, type Json, type ListedTask, pathOfTool } from "@reprise/contracts";
+import { DEFAULT_LIMITS, type JsonObject, type ListedTask, pathOfTool } from "@reprise/contracts";
 import { normalise } from "@reprise/syntax";
+import { sourceOf } from "./source-text.ts";
 
 /** As in a task list, a reference that leads nowhere is an error rather than a missing argument. */
 const FOLLOW = `const follow = (value, ...path) => path.reduce((inner, key) => {
@@ -10,18 +11,9 @@ const FOLLOW = `const follow = (value, ...path) => path.reduce((inner, key) => {
 
 const quoted = (text: string): string => JSON.stringify(text);
 
-function writeValue(value: Json, ids: readonly string[], needs: Set<string>): string {
-  if (typeof value !== "object" || value === null) return JSON.stringify(value);
-  const write = (inner: Json): string => writeValue(inner, ids, needs);
-  if (!isJsonObject(value)) return `[${value.map(write).join(", ")}]`;
+function writeReference(value: JsonObject, ids: readonly string[], needs: Set<string>): string | undefined {
   const reference = Object.keys(value).length === 1 ? value["$ref"] : undefined;
-  if (typeof reference !== "string") {
-    // Only a computed "__proto__" is an ordinary key.
-    const writeKey = (key: string): string => (key === "__proto__" ? `[${quoted(key)}]` : quoted(key));
-    return `{ ${Object.entries(value)
-      .map(([key, inner]) => `${writeKey(key)}: ${write(inner)}`)
-      .join(", ")} }`;
-  }
+  if (typeof reference !== "string") return undefined;
   // An id may hold dots, so the longest that fits wins.
   const fits = ids.filter((id) => reference.startsWith(id) && /^$|^[.[]/.test(reference.slice(id.length)));
   const [id = reference] = fits.sort((a, b) => b.length - a.length);
@@ -40,7 +32,8 @@ function writeTask(
     const callee = pathOfTool(tool ?? "")
       .map((key) => `[${quoted(key)}]`)
       .join("");
-    return { id, needs, text: `await mcp${callee}(${writeValue(args, ids, needs)})` };
+    const input = sourceOf(args, (object) => writeReference(object, ids, needs));
+    return { id, needs, text: `await mcp${callee}(${input})` };
   }
   // Reading `deps.x` implies the dependency. Any mention of an id is taken for that, which at worst orders too much.
   const words = new Set(code.match(/[\w$]+/g));

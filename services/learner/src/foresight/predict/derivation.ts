@@ -1,5 +1,6 @@
 // How the arguments of a call follow from what came before it.
 import { canonicalJson, type Json, type JsonObject, type PastCall } from "@reprise/contracts";
+import { partsOf } from "../../history/values.ts";
 import { isNamedSecret, secretsIn } from "../../programs/secrets.ts";
 import { type Path, pathsTo, valueAt } from "./paths.ts";
 
@@ -110,6 +111,10 @@ export interface Derived {
   readonly position: number;
 }
 
+/** A plain number of this size may have lost digits, as in a trace that another program parsed. */
+const mayBeRounded = (args: Json): boolean =>
+  partsOf(args).some(({ value }) => Number.isInteger(value) && !Number.isSafeInteger(value));
+
 /** The arguments that the recipe gives here, or nothing if a source is absent or its list is used up. */
 export function derive({ tool, sources }: Recipe, situation: Situation): Derived | undefined {
   const walking = sources.filter(([, source]) => source.kind === "item").map(([argument]) => argument);
@@ -121,7 +126,7 @@ export function derive({ tool, sources }: Recipe, situation: Situation): Derived
     const values = sources.map(([argument, source]) => [argument, read(source, situation, position)]);
     if (values.some(([, value]) => value === undefined)) return undefined;
     const args = Object.fromEntries(values) as JsonObject;
-    if (!used.has(itemIn(args))) return { args, position };
+    if (!used.has(itemIn(args))) return mayBeRounded(args) ? undefined : { args, position };
   }
   return undefined;
 }

@@ -25,6 +25,18 @@ describe("arguments", () => {
     expect(best.confidence).toBeGreaterThan(0.7);
   });
 
+  it("keep a 64-bit id's digits, and are never a number that may have been rounded", () => {
+    const found = (id) => ({ tool: "crm:latest", args: {}, result: { id } });
+    const predicted = (idOf) => {
+      const predictor = taught(8, (n) => ({
+        calls: [found(idOf(n)), { tool: "crm:get", args: { id: idOf(n) } }],
+      }));
+      return JSON.stringify(predictor.predict({ calls: [found(idOf(9))] })[0].args);
+    };
+    expect(predicted((n) => JSON.rawJSON(`123456789012345678${n}`))).toBe(`{"id":1234567890123456789}`);
+    expect(predicted((n) => Number(`123456789012345678${n}`))).toBeUndefined();
+  });
+
   it("walk a list item by item, and stop at its end", () => {
     const predictor = taught(8, (n) => {
       const ids = [`${n}a`, `${n}b`, `${n}c`];

@@ -1,6 +1,7 @@
 // One workflow, written out as a task list and as the matching program.
 import { type Json, type ListedTask, pathOfTool, type Workflow } from "@reprise/contracts";
 import { isIdentifier } from "@reprise/signatures";
+import { sourceOf } from "../../programs/source-text.ts";
 import type { Filling } from "./arguments.ts";
 
 export interface DraftTask {
@@ -57,7 +58,7 @@ function callOf({ id, tool, args }: DraftTask, own: ReadonlySet<string>): string
   const lines = [...args].map(([name, filling]) => {
     switch (filling.kind) {
       case "value":
-        return `${key(name)}: ${JSON.stringify(filling.value)},`;
+        return `${key(name)}: ${sourceOf(filling.value)},`;
       case "reference": {
         const result = own.has(filling.task) ? filling.task : `deps${member(filling.task)}`;
         return `${key(name)}: ${result}${filling.path.map(member).join("")},`;
