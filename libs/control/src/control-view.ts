@@ -1,5 +1,5 @@
 import type { Stop, Stored, Streams, Subject } from "@reprise/bus";
-import { CONTROL_FORMAT, type ControlTopic, DEFAULT_TENANT } from "@reprise/contracts";
+import { CONTROL_FORMAT, type ControlTopic, DEFAULT_TENANT, parseJson } from "@reprise/contracts";
 import { z } from "zod";
 import { watchDeletions } from "./deletion-watch.ts";
 
@@ -123,7 +123,7 @@ export class ControlView<Event, State> {
 
   #apply(tenant: string, folded: Folded<State>, { sequence, payload }: Stored): void {
     if (sequence <= folded.sequence) return;
-    const { event } = envelope.parse(JSON.parse(payload));
+    const { event } = envelope.parse(parseJson(payload));
     folded.state = this.#fold.evolve(folded.state, this.#topic.event.parse(event));
     folded.sequence = sequence;
     for (const listener of this.#listeners) listener(tenant);

@@ -13,3 +13,8 @@ it("keeps the start of a long list, whole identifiers, and the fields after a hu
   expect(preview.ids.length).toBeGreaterThan(100);
   expect(JSON.stringify(preview).length).toBeLessThan(10_000);
 });
+
+it("a preview keeps a 64-bit id whole", () => {
+  const preview = previewOf({ rows: [{ id: JSON.rawJSON("9007199254740993") }] });
+  expect(JSON.stringify(preview)).toBe(`{"rows":[{"id":9007199254740993}]}`);
+});

@@ -2,6 +2,7 @@
 import {
   type CallState,
   type FinishedCall,
+  isExactInteger,
   isJsonObject,
   type Json,
   type RunState,
@@ -19,8 +20,8 @@ export function previewOf(root: Json): Json {
   if (typeof root === "string") return root.slice(0, PREVIEW_CHARS_MAX).toWellFormed();
   let room = PREVIEW_CHARS_MAX;
   const cut = (value: Json, depth: number): Json | undefined => {
-    if (typeof value !== "object" || value === null) {
-      const size = String(value).length + 3;
+    if (typeof value !== "object" || value === null || isExactInteger(value)) {
+      const size = String(isExactInteger(value) ? value.rawJSON : value).length + 3;
       if (size > room) return undefined;
       room -= size;
       return value;
