@@ -84,6 +84,37 @@ it("a server's elicitation is a question for a person", async () => {
   expect(done.result).toEqual({ action: "accept", content: { city: "Oslo" } });
 });
 
+it("a page that the server wants visited is shown to a person, and the write is then made", async () => {
+  const mock = await MockServer.start();
+  const data = { elicitations: [{ mode: "url", url: "https://crm.example/connect", message: "Connect" }] };
+  mock.onCall = (call) =>
+    mock.calls.length === 1
+      ? call.fail({ code: -32042, message: "Not connected", data })
+      : call.answer(said("done"));
+  await using system = await systemWith(mock, { approvalMode: "auto" });
+
+  const waiting = await system.run("return mcp.mock.work();");
+
+  expect(waiting.pending).toMatchObject([
+    { audience: "person", question: expect.stringContaining("https://crm.example/connect") },
+  ]);
+  expect(await decide(system, waiting, { action: "answer", value: true })).toMatchObject({ result: "done" });
+});
+
+it("a run can be aborted while its write waits for a busy server", async () => {
+  const mock = await MockServer.start();
+  mock.onCall = ({ response }) => response.writeHead(429, { "retry-after": "280" }).end();
+  await using system = await systemWith(mock, { approvalMode: "auto" });
+  const { client } = system;
+  const { id } = await client.request("POST", "/v1/runs", { body: { code: "await mcp.mock.work();" } });
+  await until(() => mock.calls.length === 1);
+
+  await client.request("POST", `/v1/runs/${id}/commands`, { body: { type: "abort" } });
+
+  await until(async () => (await client.run(id)).status === "aborted");
+  expect(mock.calls).toHaveLength(1);
+});
+
 it("wrong arguments fail before anyone is asked, and an approver can say that a tool only reads", async () => {
   const mock = await MockServer.start();
   mock.tools = [

@@ -46,7 +46,10 @@ function listedTool(given: Json): ListedTool | string {
 /** An empty list may be written as null, or left out. */
 function toolsOf(page: JsonObject): readonly Json[] {
   const isEmpty = page.tools === undefined && Object.values(page).every((member) => !listOf(member)?.length);
-  const tools = isEmpty ? [] : listOf(page.tools);
+  // PHP writes a list that is keyed by name as an object.
+  const keyed = Object.values(membersOf(page.tools));
+  const isKeyed = keyed.length > 0 && keyed.every((tool) => membersOf(tool).name !== undefined);
+  const tools = isEmpty ? [] : (listOf(page.tools) ?? (isKeyed ? keyed : undefined));
   if (!tools) throw new UnreadableError(unreadable("tools/list", "it holds no list of tools"));
   return tools;
 }

@@ -109,13 +109,13 @@ export class MessageReader {
   #take(message: JsonObject, own: Pending | undefined): boolean {
     const members = membersOf(message, ENVELOPE);
     const { jsonrpc, id, method, params, result, error } = members;
-    const isBare = Object.keys(members).every((name) => ENVELOPE.includes(name));
+    const isCall = typeof method === "string" && method !== "" && isBlank(result) && isBlank(error);
     const isReply = result !== undefined || error !== undefined || "result" in message;
+    if (!isCall && !isReply && (jsonrpc === undefined || id === undefined)) return false;
     if (jsonrpc !== undefined) this.#writesJsonRpc = true;
-    else if (own ? !isReply && !isBare : !isBare && (this.#writesJsonRpc || !isJsonObject(result)))
-      return false;
+    else if (!this.#isUnmarkedMessage(members, isCall, own)) return false;
 
-    if (typeof method === "string" && method !== "" && isBlank(result) && isBlank(error)) {
+    if (isCall) {
       const isRequest = id !== undefined && !method.startsWith("notifications/");
       const call = { jsonrpc: "2.0", ...(isRequest && { id }), method, params: paramsOf(method, params) };
       this.#deliver(call as JSONRPCMessage);
@@ -126,6 +126,15 @@ export class MessageReader {
     else if (own) own.problem = `it answers another request, with the id ${this.#quote(JSON.stringify(id))}`;
     else if (jsonrpc !== undefined && isReply) this.#takeStray(replyOf(message), id);
     return true;
+  }
+
+  /** Without `jsonrpc` it may be a line of a log, or a proxy's own complaint, which says nothing of the call. */
+  #isUnmarkedMessage(members: JsonObject, isCall: boolean, own: Pending | undefined): boolean {
+    const hasResult = isJsonObject(members.result);
+    if (own) return isCall || hasResult || members.id !== undefined;
+    return (
+      Object.keys(members).every((name) => ENVELOPE.includes(name)) || (hasResult && !this.#writesJsonRpc)
+    );
   }
 
   #takeStray(reply: Reply, id: Json | undefined): void {

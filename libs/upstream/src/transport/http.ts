@@ -35,7 +35,8 @@ function readingFetch(kind: "http" | "sse", server: ServerFetch, reader: Message
   let isListening = Promise.resolve(false);
   return async (url, init = {}) => {
     const { method = "GET" } = init;
-    const id = currentRequest.getStore();
+    // The older transport opens its stream in the scope of whoever connects.
+    const id = kind === "sse" && method === "GET" ? undefined : currentRequest.getStore();
     const isRequest = method === "POST" && id !== undefined;
     const isSetup = isRequest || (kind === "sse" && method === "GET");
     const purpose: Purpose = isRequest && currentFlight.getStore() ? "call" : isSetup ? "setup" : "other";
@@ -71,15 +72,18 @@ function trackRequests(transport: Transport, reader: MessageReader): void {
     reader.noteSent(message);
     if (!("method" in message && "id" in message))
       return currentFlight.exit(() => currentRequest.exit(() => send(message, options)));
-    const { id } = message;
+    const { id, method } = message;
+    const flight =
+      method === "tools/call" || method.startsWith("tasks/") ? currentFlight.getStore() : undefined;
     const forget = (): void => reader.forget(id);
     options?.requestSignal?.addEventListener("abort", forget);
     const tracked = {
       ...options,
-      requestSignal: options?.requestSignal ?? currentFlight.getStore()?.signal,
+      requestSignal: options?.requestSignal ?? flight?.signal,
       onRequestStreamEnd: () => reader.finish(id),
     };
-    const sending = currentRequest.run(id, () => send(message, tracked));
+    const sendTracked = (): Promise<void> => currentRequest.run(id, () => send(message, tracked));
+    const sending = flight ? sendTracked() : currentFlight.exit(sendTracked);
     sending.catch(forget);
     return sending;
   };

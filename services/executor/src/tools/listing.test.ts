@@ -32,6 +32,17 @@ describe("listing tools", () => {
     expect(logs.join()).toContain("repeats a cursor");
   });
 
+  it.each([
+    [{ tools: null }, []],
+    [{}, []],
+    [{ tools: { work: { name: "work" } } }, [{ name: "work" }]],
+  ])("reads %j as the list %j", async (page, tools) => {
+    const mock = await MockServer.start();
+    mock.onList = () => page;
+
+    expect(await (await open(mock.url)).server("mock")).toMatchObject({ status: "up", tools });
+  });
+
   it("keeps the good tools beside malformed ones", async () => {
     const mock = await MockServer.start();
     const deep = JSON.parse(`${'{"a":'.repeat(300)}1${"}".repeat(300)}`);

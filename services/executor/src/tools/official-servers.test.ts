@@ -42,7 +42,7 @@ describe("the official servers", () => {
     expect(await call("memory:read_graph")).toMatchObject(valueOf({ entities, relations: [] }));
   });
 
-  it("gets images, a question and only the named environment from the everything server", async () => {
+  it("gets images, a question, a task and only the named environment from the everything server", async () => {
     const { call, tool } = await openToolbox({
       mcpServers: { all: { ...officialServer("everything", "stdio"), env: { NAMED: "yes" } } },
     });
@@ -64,5 +64,9 @@ describe("the official servers", () => {
       { ask: async ({ schema }) => (schema?.properties ? { name: "Ana" } : undefined) },
     );
     expect(JSON.stringify(asked)).toContain("Ana");
+
+    const ask = async () => ({ interpretation: "snake" });
+    const report = await call("all:simulate-research-query", { topic: "python", ambiguous: true }, { ask });
+    expect(report).toMatchObject({ value: expect.stringContaining("python (snake)") });
   });
 });

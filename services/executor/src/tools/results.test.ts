@@ -54,6 +54,42 @@ describe("a call's value", () => {
     expect(await answered({})).toEqual(valueOf(""));
   });
 
+  it("is a list if each of several blocks is the text of a JSON object", async () => {
+    const { answered, call } = await setUp();
+    const blocks = (...texts: string[]) => ({ content: texts.map((text) => ({ type: "text", text })) });
+
+    for (const second of ["[2]", "two", '{"id":12345678901234567890}'])
+      expect(await answered(blocks('{"n":1}', second))).toEqual(valueOf(`{"n":1}\n${second}`));
+    expect(await answered(blocks('{"n":1}', '{"n":2}'))).toEqual(valueOf([{ n: 1 }, { n: 2 }]));
+    expect(await call("mock:work", {}, { runtime: 1 })).toEqual(valueOf('{"n":1}\n{"n":2}'));
+  });
+
+  it("is an empty object, not a list, where the output schema says so", async () => {
+    const { answered } = await setUp();
+
+    expect(await answered({ structuredContent: [] })).toEqual(valueOf({}));
+  });
+
+  it("with raw is the whole result, within the same limit, and an error is still an error", async () => {
+    const { mock, call } = await setUp({ limits: { valueBytes: 1000 } });
+    const raw = (result: object) => {
+      mock.onCall = (exchange) => exchange.answer(result);
+      return call("mock:work", {}, { raw: true });
+    };
+    const content = [
+      { type: "image", data: "aGk=", mimeType: "image/png" },
+      { type: "resource_link", uri: "file:///a", name: "a" },
+    ];
+    const whole = { content, structuredContent: { count: 1 }, _meta: { took: 3 } };
+
+    expect(await raw(whole)).toEqual(valueOf(whole));
+    expect(await raw({ ...whole, ...said("x".repeat(1000)) })).toMatchObject({ limit: "valueBytes" });
+    expect(await raw({ ...said("No"), isError: true })).toEqual({ kind: "error", message: "No" });
+    expect(await call("std:cap_list", {}, { raw: true })).toEqual(
+      valueOf({ ...said("[]"), structuredContent: [] }),
+    );
+  });
+
   it("isError from a tool with an output schema: its own message, with its details", async () => {
     const { answered } = await setUp();
 

@@ -65,3 +65,47 @@ describe("a stateful server", () => {
     expect(mock.calls).toHaveLength(1);
   });
 });
+
+describe("cookies", () => {
+  /** Gives each handshake, or each stream of the older transport, a cookie of its own. */
+  function pinSessions(mock: MockServer, opens: (method: string | undefined, body: string) => boolean): void {
+    let replica = 0;
+    mock.intercept = ({ method }, response, body) => {
+      if (opens(method, body)) {
+        const lasting = `replica=${++replica}; Path=/; Expires=Fri, 01 Jan 2100 00:00:00 GMT`;
+        response.setHeader("set-cookie", [lasting, "other=1; Path=/other", "gone=1; Max-Age=0"]);
+      }
+      return false;
+    };
+  }
+  const cookiesAt = ({ calls }: MockServer) => calls.map(({ request }) => request.headers.cookie);
+
+  it("go back within their session alone, also from another executor", async () => {
+    const [mock, bus] = [await MockServer.start(), await sharedBus()];
+    const config = { mcpServers: { mock: { url: mock.url, stateful: true } } };
+    const first = await openToolbox(config, { bus });
+    pinSessions(mock, (_method, body) => body.includes('"initialize"'));
+    mock.onCall = ({ args, response, answer }) => {
+      if (args.moves) response.setHeader("set-cookie", "replica=moved; Path=/");
+      answer(said("done"));
+    };
+    await first.call("mock:work", { moves: true }, { run: "a" });
+    await first.call("mock:work", {}, { run: "b" });
+    await first.close();
+
+    const second = await openToolbox(config, { bus });
+    for (const run of ["a", "b"]) await second.call("mock:work", {}, { run, ...LATER });
+
+    expect(cookiesAt(mock)).toEqual(["replica=1", "replica=2", "replica=moved", "replica=2"]);
+  });
+
+  it("go back over the older transport, beside those of the entry", async () => {
+    const mock = await MockServer.start("sse");
+    pinSessions(mock, (method) => method === "GET");
+    const entry = { url: mock.url, type: "sse", headers: { Cookie: "team=a; replica=0" } };
+
+    await (await openToolbox({ mcpServers: { mock: entry } })).call("mock:work");
+
+    expect(cookiesAt(mock)).toEqual(["team=a; replica=1"]);
+  });
+});
