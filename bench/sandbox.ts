@@ -1,5 +1,5 @@
 // What the sandbox costs by itself: a run, a turn, and the first use of each lazily loaded global.
-import { DEFAULT_LIMITS } from "@reprise/contracts";
+import { DEFAULT_LIMITS, RUNTIME_VERSION } from "@reprise/contracts";
 import { createLogger } from "@reprise/logging";
 import { programPlan } from "../services/executor/src/sandbox/fixtures/plans.ts";
 import { createSandbox } from "../services/executor/src/sandbox/index.ts";
@@ -11,7 +11,13 @@ function runner(body: string): () => Promise<void> {
   const start = { plan: programPlan(body), args: {}, seed: "seed", holdAtLayers: false, parallel: true };
   return async () => {
     const guest = sandbox.open("bench", DEFAULT_LIMITS);
-    let turn = await guest.step({ kind: "start", now: 0, ...start });
+    let turn = await guest.step({
+      kind: "start",
+      now: 0,
+      runtime: RUNTIME_VERSION,
+      timeZone: "UTC",
+      ...start,
+    });
     for (let id = 1; turn.requests.length > 0; id++) {
       turn = await guest.step({
         kind: "settle",

@@ -1,9 +1,9 @@
-// What the code compiled from a task list asks the sandbox for.
+// What the code compiled from a task list, or from a call with options, asks the sandbox for.
 import { DEFAULT_LIMITS, type ListedTask } from "@reprise/contracts";
 import { analyse, directoryOf } from "@reprise/services/analyzer";
 import { expect, test } from "vitest";
 import { drive } from "../../services/executor/src/sandbox/fixtures/driver.ts";
-import { planOf, SERVERS } from "./memory-lab.ts";
+import { compile, planOf, SERVERS } from "./memory-lab.ts";
 
 const driver = drive();
 const SOURCE = { id: "v1.0", code: "return { items: [{ name: 'Ana' }] };" };
@@ -22,6 +22,26 @@ test("references are followed at any depth, and all other data arrives as it was
   const { first } = await start(SOURCE, { id: "use", tool: "lab:echo", args });
   expect(first.requests).toMatchObject([{ kind: "call", path: ["lab", "echo"], node: "use" }]);
   expect(JSON.stringify(first.requests[0].args)).toBe(JSON.stringify({ literal, names: ["Ana", "Ana"] }));
+});
+
+test("a 64-bit integer keeps its digits, written out or referred to", async () => {
+  const args = { written: JSON.rawJSON("1152921504606847123"), referred: { $ref: "a.id" } };
+  const { first } = await start(
+    { id: "a", code: "return { id: 2n ** 60n + 1n };" },
+    { id: "b", tool: "lab:set", args },
+  );
+  expect(JSON.stringify(first.requests[0].args)).toBe(
+    '{"written":1152921504606847123,"referred":1152921504606846977}',
+  );
+});
+
+test("a call with options is never hinted, and is still its own node", async () => {
+  const code = `await mcp.lab.get({ key: 1 }, { raw: true }); await mcp.lab.get({ key: 2 });
+    await mcp.lab.get({ key: 3 }, { raw: true }); await mcp.lab.get({ key: 4 });`;
+  const { first, answer } = await driver.start(compile(code));
+  expect(first.requests).toMatchObject([{ kind: "call", raw: true, node: "n1" }]);
+  const hints = (await answer("1", null)).requests.filter(({ kind }) => kind === "read_ahead");
+  expect(hints.map(({ args }) => args.key)).toEqual([2, 4]);
 });
 
 test("a reference that finds nothing fails its task before the call", async () => {

@@ -12,3 +12,4 @@ export * from "./learning.ts";
 export { findServers, type FoundServer, type ImportScope, type WrittenServers } from "./client-import.ts";
 export { isClientFile } from "./dialects.ts";
 export { type Change, editConfigText } from "./edit.ts";
+export { defaultTimeZone } from "./time-zone.ts";

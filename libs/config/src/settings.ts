@@ -1,5 +1,5 @@
 // The keys of the configuration file that tune Reprise itself.
-import { limits, quotas } from "@reprise/contracts";
+import { limits, quotas, timeZone } from "@reprise/contracts";
 import { z } from "zod";
 import { learning } from "./learning.ts";
 import { oidc, tenantServers } from "./tenancy.ts";
@@ -9,6 +9,8 @@ const positive = z.number().int().positive();
 
 export const settings = z.strictObject({
   limits: limits.prefault({}),
+  /** Of the runs that name none. Without it, the machine's. */
+  timeZone: timeZone.optional(),
   /** For every tenant that has no value of its own. */
   quotas: quotas.default({}),
   learning: learning.prefault({}),

@@ -25,6 +25,25 @@ export const probe = z.object({
 });
 export type Probe = z.infer<typeof probe>;
 
+const namedSpan = z.object({ span, name: z.string() });
+
+/** Where promises come from that the sandbox cannot see being made. Each async function is in one list at most. */
+export const promiseSources = z.object({
+  /** `new Promise(...)` */
+  made: z.array(span),
+  /** What is inside the braces of an async function, or after its arrow. */
+  bodies: z.array(z.object({ span, isExpression: z.boolean() })),
+  /** The operands of those bodies' `return` statements. */
+  returned: z.array(span),
+  /** Their `return` statements without one, which in a `finally` block take an earlier one's place. */
+  bareReturns: z.array(span),
+  /** Async function expressions that are watched from outside, since their parameters can throw. */
+  functions: z.array(namedSpan),
+  /** The same for declarations. The span is that of the statements among which one stands. */
+  declared: z.array(namedSpan),
+});
+export type PromiseSources = z.infer<typeof promiseSources>;
+
 /** The body of an async function, in plain JavaScript. */
 export const script = z.object({
   text: z.string(),
@@ -38,6 +57,7 @@ export const script = z.object({
   probes: z.array(probe),
   /** The operands of its `throw` statements. */
   thrown: z.array(span),
+  promises: promiseSources.optional(),
   loops: z.array(z.object({ statement: span, body: span, reads: loopReads })),
 });
 export type Script = z.infer<typeof script>;

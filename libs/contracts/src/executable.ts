@@ -84,6 +84,14 @@ export interface PlanHooks {
   readonly early: EarlyReads;
   /** Gives its argument back. `throw x` is compiled to `throw hooks.thrown(x)`, so that a non-error has a line. */
   thrown<Value>(value: Value): Value;
+  /** An async function's body ends by throwing this. Gives it back. */
+  rejects<Reason>(reason: Reason): Reason;
+  /** An async function's body ends by returning this, which may be a promise. */
+  resolves(value: unknown): void;
+  /** Gives back the promise that `new Promise` has just made. */
+  readonly Watched: new (promise: object) => object;
+  /** Gives a stand-in for an async function whose body cannot report all its failures. `name` is the function's. */
+  watchCalls<Callee extends object>(callee: Callee, name: string): Callee;
 }
 
 export type CompiledFunction = (hooks: PlanHooks, scope: ProgramScope) => Promise<unknown>;

@@ -37,5 +37,6 @@ export * from "./schema-checker.ts";
 export { blankOf } from "./schema-outline.ts";
 export * from "./speculation.ts";
 export * from "./submission.ts";
+export * from "./time-zone.ts";
 export * from "./tool-names.ts";
 export * from "./trace.ts";

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { instant, principal, runId, runRef } from "./identity.ts";
 import { json, jsonObject } from "./json.ts";
 import { limits } from "./limits.ts";
+import { timeZone } from "./time-zone.ts";
 
 export const permissionSet = z.enum(["minimal", "readonly", "standard"]);
 export type PermissionSet = z.infer<typeof permissionSet>;
@@ -19,6 +20,7 @@ export const runOptions = z.strictObject({
   permissionSet: permissionSet.default("standard"),
   tools: z.union([z.array(z.string().min(1)), z.literal("discovered")]).optional(),
   speculation: z.boolean().default(false),
+  timeZone: timeZone.optional(),
   cpuMs: z.number().int().positive().optional(),
   memoryMb: z.number().int().min(8).optional(),
 });
@@ -70,6 +72,8 @@ export const submission = runRef.extend({
   options: runOptions,
   /** The configured limits, lowered by the run's options. Fixed here so that a resume sees the same ones. */
   limits,
+  /** The option, else the configuration's zone, else the machine's. A run that was stored without one has UTC. */
+  timeZone: z.string().optional(),
   /** Tells a repeated request from another one under the same idempotency key. */
   requestDigest: z.string(),
   /** The W3C trace context of the request, where traces are kept. It outlasts the run's waits. */

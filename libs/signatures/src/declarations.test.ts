@@ -23,6 +23,11 @@ test("a program type-checks against the declarations, by every spelling that wor
   const program = `
     const names: string[] = [(await mcp["my-cal"]["get-user"]({ id: 1 })).name, (await mcp.myCal.get_user({ id: 1 })).name];
     await mcp.my_cal.new({ id: 1 });
+    const whole = await mcp.myCal.getUser({ id: 1 }, { raw: true });
+    names.push(whole.content[0].type, whole.structuredContent!.name, (await mcp.myCal.getUser({ id: 1 }, {})).name);
+    names.push((await Promise.all([{ id: 1 }].map(mcp.myCal.getUser)))[0].name);
+    // @ts-expect-error no such option
+    await mcp.myCal.getUser({ id: 1 }, { timeout: 1 });
     await mcp.cap.greet({ who: names[0] });
     const choice: "a" | "b" = await ask.human({ question: "Which?", choices: ["a", "b"] });
     // @ts-expect-error a wrong type

@@ -15,9 +15,22 @@ export interface DescribedServer {
   readonly tools: readonly DescribedTool[];
 }
 
-const OWN_TYPES = ["Servers", "Capabilities", "Ask", "Question"];
+const OWN_TYPES = ["Servers", "Capabilities", "Ask", "Question", "WithOptions", "CallOptions", "CallValue"];
 
-const SCOPE = `interface Question {
+const SCOPE = `/** With \`raw: true\` the value is the whole MCP result. The number is the index that \`map\` passes. */
+type CallOptions<Raw> = { raw?: Raw } | number;
+
+type CallValue<Raw, Output> = Raw extends true
+  ? { content: { type: string; [field: string]: unknown }[]; structuredContent?: Output; _meta?: Record<string, unknown> }
+  : Output;
+
+type WithOptions<Server> = {
+  [Tool in keyof Server]: Server[Tool] extends (...input: infer Input) => Promise<infer Output>
+    ? <Raw extends boolean = false>(...call: [...Input, options?: CallOptions<Raw>]) => Promise<CallValue<Raw, Output>>
+    : never;
+};
+
+interface Question {
   question: string;
   choices?: readonly unknown[];
   /** A JSON Schema that the answer must fit. */
@@ -82,11 +95,10 @@ export function declarationsOf(
 ): string {
   const names = new TypeNames(OWN_TYPES);
   const named = servers.map((server) => ({ ...server, type: names.claim(`${server.name} server`) }));
-  const members = [...named, { name: "cap", type: "Capabilities" }].map(({ name, type }) => ({
-    name,
-    comment: "",
-    type: `: ${type}`,
-  }));
+  const members = [
+    ...named.map(({ name, type }) => ({ name, comment: "", type: `: WithOptions<${type}>` })),
+    { name: "cap", comment: "", type: ": Capabilities" },
+  ];
   return [
     "// Written by `reprise types`. Run it again when the tools change.",
     ...named.map(({ type, tools }) =>

@@ -5,6 +5,7 @@ import { DagBuilder, type DraftNode, type DraftUnit } from "./graph/dag-builder.
 import { lowerProgram } from "./graph/lower-program.ts";
 import { findOverlap, NO_OVERLAP, type Overlap } from "./overlap/find-overlap.ts";
 import { placeProbes } from "./probes/place-probes.ts";
+import { findPromiseSources } from "./probes/promise-sources.ts";
 import { inferSemantics, type Semantics } from "./semantics/semantics.ts";
 import type { ToolDirectory } from "./semantics/tool-directory.ts";
 
@@ -44,12 +45,13 @@ export function analyseCode(
   const redeclared = semantics.bindings
     .hoistedNames(source.root)
     .filter((name) => SCOPE_NAMES.includes(name));
+  const promises = findPromiseSources(semantics);
   const { text, copied, freePrefix } = source;
   return {
     nodes: dag.nodes.map((node) => publishNode(node, semantics)),
     edges: dag.graph.mapEdges((_key, { kind }, from, to) => ({ from, to, kind })),
     units: units.map((unit) => publishUnit(unit, overlap)),
-    script: { text, copied, freePrefix, redeclared, probes, thrown, loops: [...overlap.loops] },
+    script: { text, copied, freePrefix, redeclared, probes, thrown, promises, loops: [...overlap.loops] },
     semantics,
   };
 }

@@ -17,6 +17,7 @@ import type { HandOffDelivery, ServiceContext } from "@reprise/service";
 import { type AnalysisResult, sourceText } from "./analyse.ts";
 import { BoundedAnalyser } from "./bounded-analyser.ts";
 import { directoryOf, type ToolDirectory, UNKNOWN_NAME_ERROR } from "./semantics/tool-directory.ts";
+import { writeValue } from "./task-list/references.ts";
 
 /** How long a program that names an unknown tool waits for an executor to list the tools for the first time. */
 const CATALOGUE_PATIENCE_MS = 20_000;
@@ -125,7 +126,7 @@ export class Analyzer {
       );
       if (match.kind === "unmatched") return unmatched(match.reason, match.suggestions);
       // What the caller gave wins over what was read from the intent.
-      return await this.#callOf(tenant, match.name, `{ ...${JSON.stringify(match.args)}, ...args }`);
+      return await this.#callOf(tenant, match.name, `{ ...${writeValue(match.args)}, ...args }`);
     } catch (thrown) {
       if (!(thrown instanceof NoReplyError || thrown instanceof RefusedError)) throw thrown;
       return unmatched(

@@ -17,6 +17,15 @@ test("a worker gives what the main thread would", async () => {
   expect(await analyser.analyse("acme", given, signal)).toEqual(analyse(given));
 });
 
+test("a worker keeps the digits of a 64-bit integer in a task list", async () => {
+  const undo = { tool: "cap:c", args: { id: JSON.rawJSON("1152921504606847123") } };
+  const program = { kind: "tasks" as const, tasks: [{ id: "a", code: "1", undo }] };
+  const given = { ...request(""), program, directory: { servers: [], capabilities: [{ name: "c" }] } };
+  const analyser = new BoundedAnalyser({ ...DEFAULT_BUDGET, inlineChars: 0 });
+  const text = JSON.stringify(await analyser.analyse("acme", given, signal));
+  expect(text.match(/:1152921504606847123n?/g)).toEqual([":1152921504606847123", ":1152921504606847123n"]);
+});
+
 test("a program that makes the parser backtrack without end is refused, and the next is analysed", async () => {
   const analyser = new BoundedAnalyser({ ...DEFAULT_BUDGET, inlineMs: 50, workerMs: 1_000 });
   const result = await analyser.analyse(

@@ -4,6 +4,7 @@ import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { createContext, Script } from "node:vm";
 import { Worker } from "node:worker_threads";
+import { parseJson } from "@reprise/contracts";
 import { builtFile } from "@reprise/layout";
 import { ThreadDebts } from "@reprise/service";
 import { resetParser } from "@reprise/syntax";
@@ -98,14 +99,16 @@ export class BoundedAnalyser {
     const { workerMs, workerMsPerKb, workerHeapMb } = this.#budget;
     const cpuMs = Math.round(workerMs + (workerMsPerKb * chars) / 1024);
     const worker = new Worker(builtFile("analysis-worker.js"), {
-      workerData: request,
+      workerData: JSON.stringify(request),
       resourceLimits: { maxOldGenerationSizeMb: workerHeapMb, stackSizeMb: WORKER_STACK_MB },
     });
     const done = new AbortController();
     const signal = AbortSignal.any([done.signal, stopping]);
     try {
       return await Promise.race([
-        once(worker, "message", { signal }).then(([text]) => JSON.parse(text as string) as AnalysisResult),
+        once(worker, "message", { signal }).then(
+          ([text]) => parseJson(text as string) as unknown as AnalysisResult,
+        ),
         untilSpent(worker, cpuMs, signal).then(() => overBudget(`${cpuMs} ms`)),
       ]);
     } catch (thrown) {

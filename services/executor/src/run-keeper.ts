@@ -1,6 +1,13 @@
 import { setImmediate as nextTurnOfLoop } from "node:timers/promises";
 import { type Delivery, NoReplyError } from "@reprise/bus";
-import { handOffs, type MessageOf, type RunRef, type RunState, traceOf } from "@reprise/contracts";
+import {
+  handOffs,
+  type MessageOf,
+  type RunRef,
+  type RunState,
+  RUNTIME_VERSION,
+  traceOf,
+} from "@reprise/contracts";
 import { type Journal, unlessErased } from "@reprise/journal";
 import type { Span } from "@reprise/telemetry";
 import { LRUCache } from "lru-cache";
@@ -22,6 +29,14 @@ const keyOf = ({ tenant, run }: RunRef): string => `${tenant}.${run}`;
 /** A claim clears the entry before its own. An older one was left, or written again, by an executor that was cut off. */
 function isObsolete(dueEpoch: number, state: RunState | undefined): boolean {
   return !state || state.endedAt !== undefined || dueEpoch < state.epoch - 1;
+}
+
+/** Throws before any claim, so the journal stays as it is, and the message comes back until a newer executor has it. */
+function requireKnownRuntime({ runtime, submission }: RunState): void {
+  if (runtime <= RUNTIME_VERSION) return;
+  throw new Error(
+    `Run ${submission.run} needs runtime ${runtime}, and this executor has ${RUNTIME_VERSION}. It waits for a newer Reprise.`,
+  );
 }
 
 /** Claims runs and holds them. The unacknowledged `layer.ready` message is the lease on each. */
@@ -66,6 +81,7 @@ export class RunKeeper {
       if (state.endedAt !== undefined) return this.#afterEnd(state);
       if (state.plans.length === 0 && !state.outcome) return;
       if (await this.#isHeldAlready(state, delivery.id)) return;
+      requireKnownRuntime(state);
       if (this.#isDraining || this.find(ref)) throw new Error("This executor cannot take the run just now.");
       const start = holdSpan(state, context.tracer.current());
       if (await context.tracer.span(start, (span) => this.#hold(journal, delivery, span))) return;

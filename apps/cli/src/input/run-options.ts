@@ -39,6 +39,7 @@ export function addRunFlags(command: Command): Command {
     )
     .option("--tools <patterns>", 'the tools that it may call, such as "crm:*", or "discovered"', commaList)
     .option("--speculation", "fetch the reads that are likely to come next")
+    .option("--time-zone <name>", 'the zone of its local time, such as "Europe/Paris"')
     .option("--cpu-ms <ms>", "a lower limit on processor time", wholeNumber(1))
     .option("--memory-mb <mb>", "a lower limit on memory", wholeNumber(8));
 }

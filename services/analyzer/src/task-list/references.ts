@@ -1,5 +1,5 @@
 // Writes a task's arguments as JavaScript, with each `{ "$ref": "id.path" }` reading an earlier result.
-import { isJsonObject, type Json } from "@reprise/contracts";
+import { isExactInteger, isJsonObject, type Json } from "@reprise/contracts";
 import { tooDeep } from "@reprise/syntax";
 import { invalidTask, noSuchTask } from "./task-errors.ts";
 
@@ -23,15 +23,25 @@ const FOLLOW = `((value, keys, reference) => {
   return value;
 })`;
 
-export function writeArguments(value: Json, scope: ReferenceScope, depth = 1): string {
+/** The JavaScript for a value. `writeInner` writes what it holds. */
+export function writeValue(
+  value: Json,
+  writeInner: (inner: Json) => string = (inner) => writeValue(inner),
+): string {
+  if (isExactInteger(value)) return `${value.rawJSON}n`;
   if (typeof value !== "object" || value === null) return JSON.stringify(value);
+  if (!isJsonObject(value)) return `[${value.map((inner) => writeInner(inner)).join()}]`;
+  // Only as a computed key is "__proto__" an own property.
+  const keyOf = (key: string): string => (key === "__proto__" ? '["__proto__"]' : JSON.stringify(key));
+  const fields = Object.entries(value).map(([key, inner]) => `${keyOf(key)}:${writeInner(inner)}`);
+  return `{${fields.join()}}`;
+}
+
+export function writeArguments(value: Json, scope: ReferenceScope, depth = 1): string {
+  if (!isJsonObject(value) && !Array.isArray(value)) return writeValue(value);
   if (depth > scope.nestingDepthMax) throw tooDeep(scope.nestingDepthMax);
-  const write = (inner: Json): string => writeArguments(inner, scope, depth + 1);
-  if (!isJsonObject(value)) return `[${value.map(write).join(", ")}]`;
-  const entries = Object.entries(value);
-  if (entries.length === 1 && entries[0]![0] === "$ref") return writeReference(entries[0]![1], scope);
-  // A computed key is always an own property, even "__proto__".
-  return `{ ${entries.map(([key, inner]) => `[${JSON.stringify(key)}]: ${write(inner)}`).join(", ")} }`;
+  if (isJsonObject(value) && Object.keys(value).join() === "$ref") return writeReference(value.$ref!, scope);
+  return writeValue(value, (inner) => writeArguments(inner, scope, depth + 1));
 }
 
 function writeReference(reference: Json, scope: ReferenceScope): string {

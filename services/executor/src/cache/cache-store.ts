@@ -1,5 +1,5 @@
 import { hash } from "node:crypto";
-import type { CacheLevel, CacheStatistics } from "@reprise/contracts";
+import { type CacheLevel, type CacheStatistics, parseJson } from "@reprise/contracts";
 import type { Settings } from "@reprise/config";
 import { LRUCache } from "lru-cache";
 
@@ -53,7 +53,7 @@ export class CacheStore {
   ): Promise<Value | undefined> {
     const id = idOf(slot);
     const entry = this.#entries.get(id);
-    const value = entry && (JSON.parse(entry.text) as Value);
+    const value = entry && (parseJson(entry.text) as Value);
     const isHit = value !== undefined && (await isGood(value));
     const tally = this.#tally(slot.tenant, slot.level);
     if (isHit) tally.hits++;

@@ -71,10 +71,18 @@ export class CapabilityResults {
     const tools = cache && (await this.#allowedReads(state, wanted, capability.tools));
     if (!cache || !tools) return undefined;
 
-    const { tenant } = state.submission;
+    const { tenant, timeZone } = state.submission;
     const definition = this.#definitions.get(capability) ?? randomUUID();
     this.#definitions.set(capability, definition);
-    const key = [definition, canonicalJson(args), tools, state.messages.toArray(), state.context];
+    const key = [
+      definition,
+      canonicalJson(args),
+      tools,
+      state.messages.toArray(),
+      state.context,
+      state.runtime,
+      timeZone,
+    ];
     const slot: Slot = { tenant, level: "capabilities", key, group: name };
     const stamps = await readStamps(
       this.#records,

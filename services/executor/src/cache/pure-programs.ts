@@ -25,10 +25,10 @@ function memoisedGuest(store: CacheStore, sandbox: Sandbox, tenant: string, limi
   return {
     async step(input, upcoming) {
       if (input.kind !== "start") return guest ? run(input, upcoming) : NOTHING;
-      const { plan, args, state, holdAtLayers, parallel } = input;
+      const { plan, args, state, holdAtLayers, parallel, runtime, timeZone } = input;
       const callsOut = plan.logical.nodes.some(({ kind }) => kind === "tool" || kind === "capability");
       if (holdAtLayers || callsOut) return run(input);
-      const key = [plan.executable, plan.physical, args, state, parallel, limits];
+      const key = [plan.executable, plan.physical, args, state, parallel, limits, runtime, timeZone];
       const slot = { tenant, level: "programs", key } as const;
       const cached = await store.get<Turn>(slot, () => true);
       if (cached) return cached;

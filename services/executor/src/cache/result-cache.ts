@@ -46,7 +46,7 @@ export class ResultCache implements Shortcut {
     const slot: Slot = {
       tenant,
       level: "reads",
-      key: [tool.id, tool.digest, tool.source, canonicalJson(args)],
+      key: [tool.id, tool.digest, tool.source, canonicalJson(args), state.runtime],
     };
     const stamps = await readStamps(
       this.#context.bus.records,

@@ -1,5 +1,13 @@
 // Which journal entries a program is given, and in what order. Live runs, resumes and audits all go through here.
-import { type EventOf, type Plan, type RunEvent, type RunState, taskListOf } from "@reprise/contracts";
+import {
+  type EventOf,
+  hasBehaviour,
+  type Plan,
+  type RunEvent,
+  type RunState,
+  taskListOf,
+  UTC,
+} from "@reprise/contracts";
 import type { GuestInput, GuestState } from "../sandbox/protocol.ts";
 
 /** The run's own program. An injected task runs in another strand, named after its command. */
@@ -29,10 +37,23 @@ function start(strand: string, plan: Plan | undefined, state: RunState, now: num
   const holdAtLayers = strand === MAIN && options.mode !== "auto";
   const seed = `${state.seed}${strand}`;
   const { parallel } = options;
+  const { runtime } = state;
+  const timeZone = (hasBehaviour(runtime, "timeZones") && state.submission.timeZone) || UTC;
   return [
     {
       strand,
-      input: { kind: "start", now, plan, args, seed, holdAtLayers, parallel, state: guestState(state) },
+      input: {
+        kind: "start",
+        now,
+        plan,
+        args,
+        seed,
+        runtime,
+        timeZone,
+        holdAtLayers,
+        parallel,
+        state: guestState(state),
+      },
     },
   ];
 }

@@ -68,7 +68,7 @@ export class Program {
 
     const keepsHold = isSteering(input) && input.kind !== "proceed";
     strand.heldAt = turn.heldAt ?? (keepsHold ? strand.heldAt : undefined);
-    strand.outcome ??= turn.outcome;
+    strand.outcome = turn.outcome ?? strand.outcome;
     if (next.strand === MAIN) {
       for (const [node, count] of Object.entries(turn.counts))
         this.counts[node] = (this.counts[node] ?? 0) + count;

@@ -31,7 +31,7 @@ export class DivergenceError extends Error {
 function substanceOf(request: Identified): unknown[] {
   switch (request.kind) {
     case "call":
-      return [request.path, request.args];
+      return request.raw ? [request.path, request.args, "raw"] : [request.path, request.args];
     case "capability":
       return [request.name, request.args];
     case "question":

@@ -44,8 +44,8 @@ describe("tool calls", () => {
     [`mcp.s.t([])`, "The input of mcp.s.t must be an object, not an array."],
     [`mcp.s.t(null)`, "The input of mcp.s.t must be an object, not null."],
     [
-      `mcp.s.t({ n: 1n })`,
-      "The input of mcp.s.t cannot be written as JSON: Do not know how to serialize a BigInt",
+      `mcp.s.t({ n: [].values() })`,
+      "The input of mcp.s.t cannot be written as JSON: input.n is an iterator. Spread it into an array: [...items].",
     ],
     [`mcp.s()`, "Name a server and a tool: mcp.<server>.<tool>(input)."],
     [`capabilities()`, "Name the capability to run: capabilities.<name>(input)."],
@@ -77,9 +77,8 @@ describe("tool calls", () => {
     expect([later.logs, later.outcome]).toEqual([["late"], undefined]);
   });
 
-  test("a rejection that is handled late, or never, breaks no turn", async () => {
+  test("a rejection that is handled late breaks no turn", async () => {
     const { give, answer } = await start(`
-      Promise.reject(new Error("never"));
       const early = mcp.s.fails();
       await mcp.s.t();
       return await early.catch((error) => error.message);`);
@@ -112,7 +111,7 @@ test("questions, undos, timers and calls share one counter", async () => {
 test("the result is what JSON.stringify gives, or null", async () => {
   expect(await valueOf(``)).toBeNull();
   expect(await valueOf(`return () => {};`)).toBeNull();
-  expect(await valueOf(`return [new Map([[1, 2]]), NaN, { toJSON: () => 1 }];`)).toEqual([{}, null, 1]);
+  expect(await valueOf(`return [{ a: undefined }, NaN, { toJSON: () => 1 }];`)).toEqual([{}, null, 1]);
 });
 
 test("`state` shows the latest one given", async () => {

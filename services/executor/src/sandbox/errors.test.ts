@@ -34,7 +34,13 @@ test.each([
     `const f = (n) => f(n + 1) + 1;\nf(0);`,
     { name: "RangeError", message: "Maximum call stack size exceeded", line: 1, column: expect.any(Number) },
   ],
-  [`return 1n;`, { name: "TypeError", message: "Do not know how to serialize a BigInt" }],
+  [
+    `return [Promise.resolve()];`,
+    {
+      name: "TypeError",
+      message: "result[0] is a promise. Use await, or await Promise.all(...) for several.",
+    },
+  ],
   [`let a; let a;`, { name: "SyntaxError", message: "Identifier 'a' has already been declared" }],
 ])("%j fails with its name, message and place", async (body, error) => {
   expect((await turnOf(body)).outcome).toEqual({ kind: "error", error });

@@ -12,10 +12,14 @@ const HOG_MS = 10_000;
 const PRESENT_MS = 600_000;
 
 export interface Premises {
-  shared(): SandboxProcess;
-  /** Starts another shared process, and leaves the present one as it is. */
-  moveOut(): void;
+  /** One for each time zone in use. */
+  shared(): readonly SandboxProcess[];
+  /** Gives this one's place to another shared process, and leaves it as it is. */
+  moveOut(process: SandboxProcess): void;
 }
+
+const burningIn = (process: SandboxProcess, now: number): string[] =>
+  process.burningSince(now - LONG_TURN_MS);
 
 /**
  * A turn cannot be interrupted, and the system shares CPU time among threads, not tenants. So when one tenant's
@@ -26,7 +30,7 @@ export class HogWatch {
   readonly #premises: Premises;
   /** Two are enough to know that there is more than one. */
   readonly #present = new LRUCache<string, true>({ max: 2, ttl: PRESENT_MS });
-  readonly #hogs = new Map<string, { readonly process: SandboxProcess; burnedAt: number }>();
+  readonly #hogs = new Map<string, { readonly processes: readonly SandboxProcess[]; burnedAt: number }>();
   #timer: NodeJS.Timeout | undefined;
 
   constructor(premises: Premises) {
@@ -34,11 +38,10 @@ export class HogWatch {
   }
 
   /** Where the tenant's next guest must go, if not to the shared process. */
-  placeOf(tenant: string): SandboxProcess | undefined {
+  placeOf(tenant: string, timeZone: string): SandboxProcess | undefined {
     this.#present.set(tenant, true);
     if (this.#present.size > 1) this.#timer ??= setInterval(() => this.#look(), LOOK_EVERY_MS).unref();
-    const process = this.#hogs.get(tenant)?.process;
-    return process?.takesGuests ? process : undefined;
+    return this.#hogs.get(tenant)?.processes.find((one) => one.takesGuests && one.timeZone === timeZone);
   }
 
   stop(): void {
@@ -49,7 +52,7 @@ export class HogWatch {
   #look(): void {
     const now = performance.now();
     for (const [tenant, hog] of this.#hogs) {
-      if (hog.process.burningSince(now - LONG_TURN_MS).includes(tenant)) hog.burnedAt = now;
+      if (hog.processes.some((process) => burningIn(process, now).includes(tenant))) hog.burnedAt = now;
       if (now - hog.burnedAt > HOG_MS) this.#hogs.delete(tenant);
     }
     this.#present.purgeStale();
@@ -58,14 +61,18 @@ export class HogWatch {
   }
 
   #demoteWorst(now: number): void {
-    const process = this.#premises.shared();
-    const burning = process.burningSince(now - LONG_TURN_MS);
+    const shared = this.#premises.shared();
+    const burning = shared.flatMap((process) => burningIn(process, now));
     if (burning.length < LONG_TURNS_MIN) return;
     // The others' turns may be long only because of it.
     const [worst = ""] =
       [...Map.groupBy(burning, (tenant) => tenant).values()].sort((a, b) => b.length - a.length)[0] ?? [];
-    this.#hogs.set(worst, { process, burnedAt: now });
-    process.demote(worst);
-    this.#premises.moveOut();
+    const processes = shared.filter((process) => burningIn(process, now).includes(worst));
+    const earlier = this.#hogs.get(worst)?.processes.filter(({ takesGuests }) => takesGuests) ?? [];
+    this.#hogs.set(worst, { processes: [...earlier, ...processes], burnedAt: now });
+    for (const process of processes) {
+      process.demote(worst);
+      this.#premises.moveOut(process);
+    }
   }
 }

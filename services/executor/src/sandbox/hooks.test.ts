@@ -73,7 +73,8 @@ describe("reading ahead", () => {
     `{ a: Proxy.revocable([], { get: ran, getOwnPropertyDescriptor: ran }).proxy }`,
     `{ a: new Date(0) }`,
     `{ a: [, 1] }`,
-    `{ a: 1n }`,
+    `{ a: new Set([1]) }`,
+    `((BigInt.prototype.toJSON = ran), { a: 1n })`,
     `[]`,
     `((loop) => (loop.self = loop))({})`,
   ])("%s drops its hint and the rest of the turn's, and runs no code", async (args) => {

@@ -1,7 +1,7 @@
 import { hash } from "node:crypto";
-import type { Json, Limits, Plan } from "@reprise/contracts";
+import { hasBehaviour, type Json, type Limits, type Plan } from "@reprise/contracts";
 import type { GuestInput } from "./protocol.ts";
-import type { GuestLimit, GuestMessage, SeedWords, WirePlan } from "./wire.ts";
+import type { GuestBehaviours, GuestLimit, GuestMessage, SeedWords, WirePlan } from "./wire.ts";
 
 function wirePlan({ logical, physical, executable }: Plan): WirePlan {
   const layers = new Map(physical.layers.flatMap((ids, layer) => ids.map((id) => [id, layer] as const)));
@@ -25,11 +25,21 @@ function seedWords(seed: string): SeedWords {
   return [digest.readInt32LE(0), digest.readInt32LE(4), digest.readInt32LE(8), digest.readInt32LE(12)];
 }
 
+function behavioursOf(runtime: number): GuestBehaviours {
+  return {
+    unhandledRejections: hasBehaviour(runtime, "unhandledRejections"),
+    faithfulValues: hasBehaviour(runtime, "faithfulValues"),
+    exactIntegers: hasBehaviour(runtime, "exactIntegers"),
+    callOptions: hasBehaviour(runtime, "callOptions"),
+  };
+}
+
 function messageOf(input: GuestInput, limits: Limits): GuestMessage {
   switch (input.kind) {
     case "start":
       return {
         ...input,
+        behaviours: behavioursOf(input.runtime),
         plan: wirePlan(input.plan),
         seed: seedWords(input.seed),
         state: input.state ?? null,

@@ -1,6 +1,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
+import { DEFAULT_LIMITS } from "@reprise/contracts";
 import { builtFile } from "@reprise/layout";
 import { until } from "@reprise/testing";
 import { pino } from "pino";
@@ -11,13 +12,13 @@ import { createSandbox, SandboxLostError } from "./index.ts";
 const SPINS_AFTER_A_CALL = `await mcp.s.t(); for (;;);`;
 const PATIENT = { limits: { cpuMs: 600_000 } };
 
-function watchedSandbox() {
+function watchedSandbox(config?) {
   const pids: number[] = [];
   const write = (line: string) => {
     const { sandboxPid, isSolitary } = JSON.parse(line);
     if (isSolitary !== undefined) pids.push(sandboxPid);
   };
-  const sandbox = createSandbox({ logger: pino({ level: "debug" }, { write }) });
+  const sandbox = createSandbox({ logger: pino({ level: "debug" }, { write }), config });
   onTestFinished(() => sandbox.close());
   return { ...driverOf(sandbox), sandbox, pids };
 }
@@ -77,12 +78,36 @@ test.runIf(process.platform === "linux")("the process inherits no environment", 
   expect(readFileSync(`/proc/${pids[0]}/environ`, "utf8")).toBe("TZ=UTC\0LC_ALL=en_US.UTF-8\0");
 });
 
+test.runIf(process.platform === "linux")(
+  "what is started ahead of time has the configured zone and memory",
+  async () => {
+    const limits = { ...DEFAULT_LIMITS, memoryMb: 48 };
+    const { valueOf, pids } = watchedSandbox({ limits, timeZone: "Asia/Tokyo" });
+    expect(await valueOf(`return new Date(0).getHours();`, { limits, timeZone: "Asia/Tokyo" })).toBe(9);
+    expect(pids.map((pid) => readFileSync(`/proc/${pid}/cmdline`, "utf8").split("\0").at(-2))).toEqual([
+      "48",
+    ]);
+  },
+);
+
+test("few processes are kept for zones that no run is using", async () => {
+  const { start, valueOf, pids } = watchedSandbox();
+  const busy = await start(`return await mcp.s.t();`, { timeZone: "Asia/Tokyo" });
+  for (const hours of [1, 2, 3, 4, 5])
+    expect(await valueOf(`return new Date(0).getHours();`, { timeZone: `Etc/GMT-${hours}` })).toBe(hours);
+  await until(() => !isAlive(pids[2]!));
+  expect(pids.filter(isAlive)).toEqual(pids.toSpliced(2, 1));
+  expect((await busy.answer("1", 1)).outcome).toEqual(value(1));
+});
+
 test("the process ends when its executor's pipe closes, even in an endless loop", async () => {
   const child = spawn(process.execPath, ["--no-node-snapshot", builtFile("sandbox.js"), "128"]);
   onTestFinished(() => void child.kill("SIGKILL"));
   const plan = { kind: "program", nodes: [], tasks: [], code: { text: "() => { for (;;); }", mappings: "" } };
   child.stdin.write(`open 1 ${JSON.stringify({ tenant: "acme", cpuMs: 600_000, memoryMb: 128 })}\n`);
-  child.stdin.write(`step 1 ${JSON.stringify({ kind: "start", now: 0, plan, seed: [1, 2, 3, 4] })}\n`);
+  child.stdin.write(
+    `step 1 ${JSON.stringify({ kind: "start", now: 0, behaviours: {}, plan, seed: [1, 2, 3, 4] })}\n`,
+  );
   let notices = "";
   child.stdout.on("data", (chunk) => (notices += chunk));
   await until(() => /^alive/m.test(notices));

@@ -25,6 +25,10 @@ export type GuestInput = { readonly now: number } & (
       readonly plan: Plan;
       readonly args: Json;
       readonly seed: string;
+      /** The runtime version that the run was planned under. */
+      readonly runtime: number;
+      /** An IANA name. */
+      readonly timeZone: string;
       /** Stop before the first task of each layer, until `proceed`. */
       readonly holdAtLayers: boolean;
       /** When false, the steps of a task list run one at a time. */
@@ -98,7 +102,10 @@ export interface Turn {
   readonly elapsedMs: number;
   /** The layer before which the guest is held, in the middle of whatever it was doing. */
   readonly heldAt?: number;
-  /** Set in the one turn in which the program returned or threw. Calls that it left open can still be settled. */
+  /**
+   * Set in the turn in which the program returned or threw. Calls that it left open can still be settled. If a
+   * rejection is unhandled once they all are, that turn has it as an error, which takes the place of the value.
+   */
   readonly outcome?: CallOutcome;
   /** A limit was passed, or a timer's callback threw. The guest takes no more input. */
   readonly fatal?: RunError;

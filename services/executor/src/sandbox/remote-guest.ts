@@ -1,4 +1,4 @@
-import type { Limits } from "@reprise/contracts";
+import { type Limits, UTC } from "@reprise/contracts";
 import { encodeInput } from "./input-encoding.ts";
 import { type Guest, type GuestInput, SandboxLostError, type Settlement, type Turn } from "./protocol.ts";
 import { ReportReader, turnPassing } from "./report-reader.ts";
@@ -6,7 +6,7 @@ import type { Occupant, SandboxProcess } from "./sandbox-process.ts";
 
 /** Decides which process a run goes to. A run is known by its tenant and seed, which a resume keeps. */
 export interface Placement {
-  processFor(tenant: string, runKey: string): SandboxProcess;
+  processFor(tenant: string, runKey: string, timeZone: string): SandboxProcess;
   suspect(runKey: string): void;
 }
 
@@ -132,7 +132,11 @@ export class RemoteGuest implements Guest, Occupant {
 
   #takeSeat(first: GuestInput): Seat {
     const runKey = `${this.tenant} ${first.kind === "start" ? first.seed : ""}`;
-    const process = this.#placement.processFor(this.tenant, runKey);
+    const process = this.#placement.processFor(
+      this.tenant,
+      runKey,
+      first.kind === "start" ? first.timeZone : UTC,
+    );
     const { cpuMs, memoryMb } = this.#limits;
     return { runKey, process, guest: process.admit(this, { tenant: this.tenant, cpuMs, memoryMb }) };
   }

@@ -6,6 +6,7 @@ import {
   jsonObject,
   limitError,
   type Limits,
+  parseJson,
   permissionSet,
   nodeCounts,
   question,
@@ -39,7 +40,7 @@ const site = z.object({
 });
 
 const request = z.discriminatedUnion("kind", [
-  site.extend({ kind: z.literal("call"), id, path, args: jsonObject }),
+  site.extend({ kind: z.literal("call"), id, path, args: jsonObject, raw: z.literal(true).optional() }),
   site.extend({ kind: z.literal("capability"), id, name: z.string(), args: json }),
   site.extend({ kind: z.literal("question"), id, audience, question }),
   site.extend({ kind: z.literal("timer"), id, delayMs: z.number().int().positive() }),
@@ -85,7 +86,7 @@ export class ReportReader {
   readonly #limits: Limits;
   readonly #totals = { calls: 0, timers: 0, logBytes: 0 };
   #lastId = 0;
-  #hasOutcome = false;
+  #outcome: Turn["outcome"];
 
   constructor(limits: Limits) {
     this.#limits = limits;
@@ -96,7 +97,7 @@ export class ReportReader {
     try {
       if (nestsDeeperThan(text, this.#limits.nestingDepth + ENVELOPE_DEPTH))
         throw new Error("It is too deep.");
-      const { passed, ...turn } = report.parse(JSON.parse(text));
+      const { passed, ...turn } = report.parse(parseJson(text));
       this.#account(turn);
       return passed ? turnPassing(passed, this.#limits, turn) : turn;
     } catch (error) {
@@ -107,8 +108,9 @@ export class ReportReader {
   }
 
   #account({ requests, logs, outcome }: Turn): void {
-    if (outcome && this.#hasOutcome) throw new Error("The program had already ended.");
-    this.#hasOutcome ||= outcome !== undefined;
+    const failsAfterAll = this.#outcome?.kind === "value" && outcome?.kind === "error";
+    if (outcome && this.#outcome && !failsAfterAll) throw new Error("The program had already ended.");
+    this.#outcome = outcome ?? this.#outcome;
     for (const made of requests) {
       if (made.kind === "read_ahead" || made.kind === "clear_timer") continue;
       if (Number(made.id) <= this.#lastId) throw new Error(`Request ${made.id} is out of order.`);

@@ -1,13 +1,11 @@
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
-import { DEFAULT_LIMITS } from "@reprise/contracts";
 import { builtFile } from "@reprise/layout";
 import type { Logger } from "@reprise/logging";
 import { encodeFrame, type Frame, readFrames } from "./frames.ts";
 import { lowerPriority } from "./priority.ts";
 import type { Notice, OpenRequest, Order } from "./wire.ts";
 
-/** All that the process inherits. It pins the time zone and the locale of every program. */
-const ENVIRONMENT = { TZ: "UTC", LC_ALL: "en_US.UTF-8" };
+const LOCALE = "en_US.UTF-8";
 const STDERR_CHARS_KEPT = 2000;
 const SILENCE_CHECK_MS = 1000;
 /** Counted in checks rather than in time, so that an executor that was itself frozen does not blame its child. */
@@ -27,10 +25,19 @@ export interface Occupant {
   onProcessEnd(end: { readonly hasCrashed: boolean; readonly reason: string }): void;
 }
 
+export interface ProcessSettings {
+  readonly isSolitary: boolean;
+  /** V8 takes local time from its process, so all the guests of one share a zone. */
+  readonly timeZone: string;
+  /** The memory limit of the isolate that it makes ahead of time. */
+  readonly usualMemoryMb: number;
+}
+
 /** The executor's end of one child process that holds isolates. */
 export class SandboxProcess {
   /** It serves one guest, and ends with it. */
   readonly isSolitary: boolean;
+  readonly timeZone: string;
   readonly ended: Promise<void>;
   /** As the process last told. */
   isolates = 0;
@@ -39,6 +46,7 @@ export class SandboxProcess {
   readonly #occupants = new Map<number, Occupant>();
   readonly #silenceCheck = setInterval(() => this.#checkSilence(), SILENCE_CHECK_MS).unref();
   #lastGuest = 0;
+  #lastLeftAt = performance.now();
   #silentChecks = 0;
   #stderr = "";
   #hasOutgrown = false;
@@ -46,11 +54,14 @@ export class SandboxProcess {
   #takesGuests = true;
   #isDemoted = false;
 
-  constructor(logger: Logger, isSolitary: boolean) {
+  constructor(logger: Logger, { isSolitary, timeZone, usualMemoryMb }: ProcessSettings) {
     this.isSolitary = isSolitary;
+    this.timeZone = timeZone;
     this.#logger = logger;
-    const command = ["--no-node-snapshot", builtFile("sandbox.js"), String(DEFAULT_LIMITS.memoryMb)];
-    this.#child = spawn(process.execPath, command, { env: ENVIRONMENT, windowsHide: true });
+    const command = ["--no-node-snapshot", builtFile("sandbox.js"), String(usualMemoryMb)];
+    // It inherits nothing else.
+    const env = { TZ: timeZone, LC_ALL: LOCALE };
+    this.#child = spawn(process.execPath, command, { env, windowsHide: true });
     this.ended = new Promise((resolve) => {
       this.#child.on("close", (code, signal) => resolve(this.#onClose(code, signal)));
     });
@@ -59,11 +70,19 @@ export class SandboxProcess {
     this.#child.stdin.on("error", () => {});
     this.#child.stderr.setEncoding("utf8").on("data", (text: string) => this.#noteStderr(text));
     readFrames<Notice>(this.#child.stdout, (frame) => this.#onNotice(frame));
-    logger.debug({ sandboxPid: this.#child.pid, isSolitary }, "Started a sandbox process");
+    logger.debug(
+      { sandboxPid: this.#child.pid, isSolitary, timeZone, usualMemoryMb },
+      "Started a sandbox process",
+    );
   }
 
   get takesGuests(): boolean {
     return this.#takesGuests;
+  }
+
+  /** When its last guest left, unless it has one now. */
+  get idleSince(): number | undefined {
+    return this.#occupants.size === 0 ? this.#lastLeftAt : undefined;
   }
 
   /** Gives the number by which the process knows the guest. */
@@ -86,6 +105,7 @@ export class SandboxProcess {
 
   dismiss(guest: number): void {
     if (!this.#occupants.delete(guest)) return;
+    this.#lastLeftAt = performance.now();
     if (this.isSolitary || (this.#isDemoted && this.#occupants.size === 0)) void this.stop();
     else this.#send({ kind: "close", guest, body: "" });
   }

@@ -1,5 +1,5 @@
 // What the executor, the sandbox process and the guest runtime say to one another. Types only.
-import type { CallOutcome, CompiledCode, ExecutableStep, Json, Limits } from "@reprise/contracts";
+import type { Behaviour, CallOutcome, CompiledCode, ExecutableStep, Json, Limits } from "@reprise/contracts";
 import type { GuestState } from "./protocol.ts";
 
 export type GuestLimit = Exclude<keyof Limits, "sourceBytes" | "journalBytes" | "capabilityDepth">;
@@ -23,8 +23,16 @@ export type WirePlan = {
 
 export type SeedWords = readonly [number, number, number, number];
 
+export type GuestBehaviours = Readonly<
+  Record<
+    Extract<Behaviour, "unhandledRejections" | "faithfulValues" | "exactIntegers" | "callOptions">,
+    boolean
+  >
+>;
+
 export interface StartMessage {
   readonly kind: "start";
+  readonly behaviours: GuestBehaviours;
   readonly plan: WirePlan;
   readonly args: Json;
   readonly seed: SeedWords;

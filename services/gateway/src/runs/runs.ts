@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import type { PublishOptions } from "@reprise/bus";
+import { defaultTimeZone } from "@reprise/config";
 import {
   type Answer,
   type Command,
@@ -97,6 +98,7 @@ export class Runs {
       by,
       at: Date.now(),
       limits: this.#context.config.limits,
+      timeZone: defaultTimeZone(this.#context.config),
     });
     // The bus remembers a duplicate for minutes, the journal for good.
     const earlier = idempotencyKey === undefined ? undefined : await this.#journals.load(submission);

@@ -3,7 +3,6 @@ import {
   canonicalJson,
   limitError,
   type Limits,
-  type Principal,
   RefusedError,
   type RunOptions,
   runOptions,
@@ -63,7 +62,7 @@ export function checkSourceSize(source: Source, limits: Limits): void {
 
 export function submissionOf(
   request: ParsedRunRequest,
-  { run, by, at, limits }: { run: string; by: Principal; at: number; limits: Limits },
+  { run, by, at, limits, timeZone }: Pick<Submission, "run" | "by" | "at" | "limits" | "timeZone">,
 ): Submission {
   const { args = {}, intent, options = DEFAULT_OPTIONS } = request;
   const source = sourceOf(request);
@@ -81,6 +80,7 @@ export function submissionOf(
     intent,
     options,
     limits: lowered(limits, options),
+    timeZone: options.timeZone ?? timeZone,
     requestDigest,
     conversation: request.conversation,
   };

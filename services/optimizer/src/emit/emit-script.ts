@@ -2,6 +2,7 @@
 import type { CompiledCode, Probe, Script } from "@reprise/contracts";
 import { Rewriter } from "@reprise/source-text";
 import { groupHints, leadHints, loopHints } from "./emit-hints.ts";
+import { emitWatchers } from "./emit-watchers.ts";
 import { mappingsOf } from "./source-map.ts";
 
 export interface EmitContext {
@@ -35,6 +36,7 @@ export function emitScript(
   for (const [index, loop] of loops.entries()) emitLoop(out, loop, `${$}turn${index}`, $);
   const hasHints = loops.length > 0 || (context.readsAhead && script.probes.some(({ reads }) => reads));
   for (const span of script.thrown) out.wrap(span, ` ${$}hooks.thrown((`, "))");
+  if (script.promises) emitWatchers(out, script.promises, $);
 
   const prelude = [
     `"use strict";`,

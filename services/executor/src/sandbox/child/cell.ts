@@ -62,7 +62,7 @@ export class Cell {
     this.#isolate = new ivm.Isolate({
       memoryLimit: memoryMb,
       onCatastrophicError: () => (this.user ? this.user.onCatastrophe() : process.abort()),
-      // The program may still handle it in a later turn.
+      // The guest runtime keeps its own account, since a rejection may still be handled in a later turn.
       onUnhandledRejection: () => {},
     });
     isolates.add(new WeakRef(this.#isolate));

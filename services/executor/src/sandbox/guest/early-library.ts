@@ -14,17 +14,8 @@ import {
   SET_PROTOTYPE,
   unsure,
 } from "./early-access.ts";
-import {
-  apply,
-  bare,
-  each,
-  getPrototypeOf,
-  indexOf,
-  isArray,
-  isObject,
-  parse,
-  stringify,
-} from "./intrinsics.ts";
+import { parseReceived } from "./exact-integers.ts";
+import { apply, bare, each, getPrototypeOf, indexOf, isArray, isObject, stringify } from "./intrinsics.ts";
 import { isPlainData, isProxy } from "./plain-data.ts";
 
 type Native = (...values: never[]) => unknown;
@@ -200,7 +191,7 @@ export function callGlobal(name: string, values: unknown[], callback?: Callback)
     case "Array.from":
       return itemsFrom(first);
     case "JSON.parse":
-      return parse(primitive(first) as string);
+      return parseReceived(primitive(first));
     case "Object.fromEntries":
       return object(mapped(concat(first), (pair) => [get(pair, 0), get(pair, 1)]));
     case "Object.entries":

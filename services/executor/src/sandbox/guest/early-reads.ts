@@ -16,6 +16,7 @@ import {
 import { callGlobal, method, settled } from "./early-library.ts";
 import { apply, each, getOwnPropertyDescriptor, hasOwn, NativePromise, Notes } from "./intrinsics.ts";
 import type { Path } from "./paths.ts";
+import { peekAtValue } from "./rejections.ts";
 
 /** How many reads a loop keeps hinted beyond the turn that it is in. */
 const READS_AHEAD_MAX = 96;
@@ -26,6 +27,7 @@ const nativeSpecies = getOwnPropertyDescriptor(NativePromise, SPECIES)!.get;
 
 /** `then` asks a promise for its constructor, and that for its species. The program could have changed either. */
 function keep<Given>(promise: Given, receive: (value: unknown) => void): Given {
+  if (peekAtValue(promise, receive)) return promise;
   tryEarly(new Notes(), () => {
     const species = getOwnPropertyDescriptor(NativePromise, SPECIES);
     if (!species || !hasOwn(species, "get") || species.get !== nativeSpecies) unsure();

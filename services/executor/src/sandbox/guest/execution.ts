@@ -3,6 +3,7 @@ import type { CompiledCode } from "@reprise/contracts";
 import { describeError } from "./errors.ts";
 import { createHooks, type Observer } from "./hooks.ts";
 import { rememberBuiltInsFor } from "./libraries.ts";
+import { watch } from "./rejections.ts";
 import type { Origin } from "./requests.ts";
 import { createScope } from "./scope.ts";
 import { evaluate } from "./stacks.ts";
@@ -25,7 +26,7 @@ export function execute(
 ): Promise<unknown> {
   rememberBuiltInsFor(code.text);
   const compiled = evaluate(code, origin.within === null);
-  return compiled(createHooks(observer, origin), createScope(origin, args, deps));
+  return watch(compiled(createHooks(observer, origin), createScope(origin, args, deps)), origin.step);
 }
 
 export function failure(thrown: unknown, step?: string): Ending {

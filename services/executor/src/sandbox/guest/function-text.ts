@@ -1,8 +1,21 @@
 // A program may send a function's text to a tool, as browser tools ask. It must not show what the compiler added.
-import { apply, bare, defineHidden, indexOf, NativeProxy, slice } from "./intrinsics.ts";
+import { apply, bare, defineHidden, indexOf, NativeProxy, Notes, slice } from "./intrinsics.ts";
 
 const ADDED_START = " /*<$r*/";
 const ADDED_END = "/*$r>*/";
+
+const originals = new Notes<object>();
+
+/** A stand-in for a function, with the same name, length and text. */
+export function intercept<Callee extends object>(
+  callee: Callee,
+  call: (self: unknown, args: unknown[]) => unknown,
+): Callee {
+  const handler = bare({ apply: (_: unknown, self: unknown, args: unknown[]) => call(self, args) });
+  const standIn = new NativeProxy<Callee>(callee, handler);
+  originals.set(standIn, callee);
+  return standIn;
+}
 
 function asWritten(text: string): string {
   let written = "";
@@ -19,6 +32,6 @@ function asWritten(text: string): string {
 
 export function hideAddedCode(): void {
   const { toString } = Function.prototype;
-  const handler = bare({ apply: (_: unknown, fn: unknown) => asWritten(apply(toString, fn, [])) });
-  defineHidden(Function.prototype, "toString", new NativeProxy(toString, handler));
+  const textOf = (fn: unknown): string => asWritten(apply(toString, originals.get(fn) ?? fn, []));
+  defineHidden(Function.prototype, "toString", intercept(toString, textOf));
 }

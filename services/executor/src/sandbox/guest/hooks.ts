@@ -3,12 +3,13 @@ import type { PlanHooks } from "@reprise/contracts";
 import type { WirePlan } from "../wire.ts";
 import { createEarlyReads } from "./early-reads.ts";
 import { noteThrow } from "./errors.ts";
-import { isArray, NativeUint32Array, stringify } from "./intrinsics.ts";
+import { bare, defineProperty, isArray, NativeUint32Array, stringify } from "./intrinsics.ts";
 import { isLargerThan, nestsDeeperThan } from "./json-text.ts";
-import { limitOf } from "./limits.ts";
+import { jsonOf, limitOf } from "./limits.ts";
 import { countersFor, post, turnNumber, turnOffsetMs } from "./outbox.ts";
 import type { Path } from "./paths.ts";
 import { isPlainData } from "./plain-data.ts";
+import { noteAdoption, noteRejection, watch, watchCalls } from "./rejections.ts";
 import { type Origin, originFields } from "./requests.ts";
 import { pathJson } from "./scope.ts";
 
@@ -55,7 +56,7 @@ function isToolPath(path: Path): boolean {
 }
 
 function hintJson(args: unknown): string | undefined {
-  const json = args === undefined ? "{}" : isPlainData(args) ? stringify(args) : undefined;
+  const json = args === undefined ? "{}" : isPlainData(args) ? jsonOf(args, "input") : undefined;
   if (json?.[0] !== "{" || isLargerThan(json, HINT_BYTES_MAX)) return undefined;
   return isLargerThan(json, limitOf("valueBytes")) || nestsDeeperThan(json, limitOf("nestingDepth"))
     ? undefined
@@ -84,5 +85,17 @@ export function createHooks(observer: Observer, origin: Origin): PlanHooks {
     readAhead: (path, args) => readAhead(origin, path, args),
     early: createEarlyReads((path, args) => readAhead(origin, path, args)),
     thrown: (value) => noteThrow(value),
+    rejects(reason) {
+      noteRejection(reason, origin.step);
+      return reason;
+    },
+    resolves: (value) => noteAdoption(value, origin.step),
+    Watched: function (promise: object) {
+      return watch(promise, origin.step);
+    } as unknown as PlanHooks["Watched"],
+    watchCalls(callee, name) {
+      defineProperty(callee, "name", bare({ value: name }));
+      return watchCalls(callee, origin.step);
+    },
   };
 }

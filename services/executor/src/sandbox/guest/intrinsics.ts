@@ -25,7 +25,7 @@ export const {
   eval: evaluateGlobally,
 } = globalThis;
 
-export const { parse, stringify } = JSON;
+export const { parse, rawJSON, stringify } = JSON;
 export const { apply, construct, defineProperty, deleteProperty, getPrototypeOf, ownKeys } = Reflect;
 export const { getOwnPropertyDescriptor, hasOwn, is: isSame, setPrototypeOf } = Object;
 export const { isArray } = Array;

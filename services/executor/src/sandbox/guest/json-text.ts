@@ -44,3 +44,38 @@ export function byteLength(text: string): number {
 export function isLargerThan(text: string, bytesMax: number): boolean {
   return text.length > bytesMax || (text.length * 3 > bytesMax && byteLength(text) > bytesMax);
 }
+
+/** The fewest digits of an integer that a number could round. */
+const LONG_NUMBER_DIGITS = 16;
+
+function isDigitAt(text: string, at: number): boolean {
+  const code = charCodeAt(text, at);
+  return code >= 0x30 && code <= 0x39;
+}
+
+/** Whether that many digits stand in a row. Most of the text is skipped. */
+export function hasLongNumber(text: string): boolean {
+  for (let last = LONG_NUMBER_DIGITS - 1; last < text.length;) {
+    let digits = 0;
+    while (digits < LONG_NUMBER_DIGITS && isDigitAt(text, last - digits)) digits++;
+    if (digits === LONG_NUMBER_DIGITS) return true;
+    last += LONG_NUMBER_DIGITS - digits;
+  }
+  return false;
+}
+
+/** For the text of a JSON number. */
+export function isIntegerText(number: string): boolean {
+  for (let at = 1; at < number.length; at++) if (!isDigitAt(number, at)) return false;
+  return true;
+}
+
+/** Whether a key can follow a dot. */
+export function isName(key: string): boolean {
+  for (let at = 0; at < key.length; at++) {
+    const char = key[at]!;
+    const isLetter = (char >= "a" && char <= "z") || (char >= "A" && char <= "Z") || char === "_";
+    if (!isLetter && !(at > 0 && isDigitAt(key, at))) return false;
+  }
+  return key !== "";
+}

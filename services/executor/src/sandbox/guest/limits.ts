@@ -1,7 +1,9 @@
 import type { Limits } from "@reprise/contracts";
+import { has } from "./behaviours.ts";
 import { getOwnPropertyDescriptor, hasOwn, isObject, stringify } from "./intrinsics.ts";
 import { isLargerThan, nestsDeeperThan } from "./json-text.ts";
 import { haltAtLimit } from "./outbox.ts";
+import { outgoingJson } from "./outgoing-json.ts";
 import { isProxy } from "./plain-data.ts";
 
 type Allowance = "calls" | "undos" | "timers" | "logBytes";
@@ -38,11 +40,16 @@ export function hasMessage(error: unknown, message: string): boolean {
   return property !== undefined && hasOwn(property, "value") && property.value === message;
 }
 
-/** `JSON.stringify`, for a value that is to leave the sandbox. */
-export function serialise(value: unknown): string | undefined {
+/** `root` is what an error calls the value. */
+export function jsonOf(value: unknown, root: string): string | undefined {
+  return has("faithfulValues") ? outgoingJson(value, root) : stringify(value);
+}
+
+/** The JSON of a value that is to leave the sandbox. */
+export function serialise(value: unknown, root = "result"): string | undefined {
   let json: string | undefined;
   try {
-    json = stringify(value);
+    json = jsonOf(value, root);
   } catch (error) {
     if (hasMessage(error, "Maximum call stack size exceeded")) haltAtLimit("nestingDepth");
     if (hasMessage(error, "Invalid string length")) haltAtLimit("valueBytes");

@@ -4,6 +4,7 @@ import { byteLength } from "./json-text.ts";
 import { library } from "./libraries.ts";
 import { limitOf, spend } from "./limits.ts";
 import { post, postSafely, turnNumber } from "./outbox.ts";
+import { withPlainConstructor } from "./rejections.ts";
 
 /** These lines of a turn survive its being cut short. Each costs a message to the sandbox process. */
 const SAFE_LINES_PER_TURN = 100;
@@ -57,7 +58,7 @@ function simpleLine(args: unknown[]): string | undefined {
 
 function callFullConsole(method: string, args: unknown[]): void {
   fullConsole ??= (library("console").createConsole as CreateConsole)(print);
-  apply(fullConsole[method]!, undefined, args);
+  withPlainConstructor(() => apply(fullConsole![method]!, undefined, args));
 }
 
 export function createConsole(): ConsoleMethods {

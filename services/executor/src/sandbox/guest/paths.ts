@@ -3,7 +3,7 @@ import { apply, bare, dictionary, each, isObject, NativeProxy } from "./intrinsi
 import { noteProxy } from "./plain-data.ts";
 
 export type Path = readonly string[];
-type Invoke = (path: Path, input: unknown) => Promise<unknown>;
+type Invoke = (path: Path, input: unknown, options: unknown) => Promise<unknown>;
 
 export interface PathRoot {
   readonly name: string;
@@ -50,7 +50,9 @@ export function pathProxy(root: PathRoot, path: Path = []): unknown {
       if (method && typeof receiver === "function" && startsWithReceiver(args)) {
         return apply(method, receiver, args) as unknown;
       }
-      return root.invoke(path, args.length > 0 ? args[0] : undefined);
+      // As the callback of `map` or `forEach` it is also given a key and the collection, or just an index.
+      const options = args.length === 2 && typeof args[1] !== "number" ? args[1] : undefined;
+      return root.invoke(path, args.length > 0 ? args[0] : undefined, options);
     },
   });
   return noteProxy(new NativeProxy(() => {}, handler));

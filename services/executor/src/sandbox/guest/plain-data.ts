@@ -18,6 +18,7 @@ const VALUES_MAX = 2000;
 
 const OBJECT_PROTOTYPE = Object.prototype;
 const ARRAY_PROTOTYPE = Array.prototype;
+const BIGINT_PROTOTYPE = BigInt.prototype;
 const proxies = new Notes<true>();
 
 export function noteProxy<Made extends object>(proxy: Made): Made {
@@ -53,7 +54,9 @@ function hasPlainShape(value: object): boolean {
 export function isPlainData(root: unknown): boolean {
   let valuesLeft = VALUES_MAX;
   function isPlain(value: unknown): boolean {
-    if (--valuesLeft < 0 || typeof value === "function" || typeof value === "bigint") return false;
+    if (--valuesLeft < 0 || typeof value === "function") return false;
+    if (typeof value === "bigint")
+      return !hasOwn(BIGINT_PROTOTYPE, "toJSON") && getPrototypeOf(BIGINT_PROTOTYPE) === OBJECT_PROTOTYPE;
     if (typeof value !== "object" || value === null) return true;
     if (!hasPlainShape(value)) return false;
     const keys = isArray(value) ? undefined : ownKeys(value);

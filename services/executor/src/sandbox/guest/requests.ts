@@ -1,9 +1,10 @@
 // Requests that the program has made, and the promises that wait for their answers.
 import type { CallOutcome } from "@reprise/contracts";
 import { errorFrom } from "./errors.ts";
-import { dictionary, NativePromise, stringify } from "./intrinsics.ts";
+import { dictionary, NativePromise, ownKeys, stringify } from "./intrinsics.ts";
 import { spend } from "./limits.ts";
 import { post } from "./outbox.ts";
+import { watch } from "./rejections.ts";
 import { type Trace, traceHere } from "./stacks.ts";
 
 /** The piece of code that makes a request: the program, a step, or a capability that one of them called. */
@@ -15,9 +16,13 @@ export interface Origin {
   node: string | null;
 }
 
+/** A call is to a tool or a capability. */
+type RequestKind = "call" | "question";
+
 export interface OpenRequest {
   readonly origin: Origin;
   readonly trace: Trace;
+  readonly kind: RequestKind;
   resolve(value: unknown): void;
   reject(error: unknown): void;
 }
@@ -39,17 +44,24 @@ export function originFields({ step, within, permissionSet }: Origin): string {
 }
 
 /** `describe` gives the request's own JSON fields. What it throws rejects the promise, and nothing is asked. */
-export function request(origin: Origin, describe: () => string): Promise<unknown> {
+export function request(origin: Origin, kind: RequestKind, describe: () => string): Promise<unknown> {
   const { node } = origin;
   origin.node = null;
   const trace = traceHere();
-  return new NativePromise((resolve, reject) => {
+  const promise = new NativePromise((resolve, reject) => {
     const fields = describe() + field("node", node) + originFields(origin);
     spend("calls");
     const id = nextId();
-    open[id] = { origin, trace, resolve, reject };
+    open[id] = { origin, trace, kind, resolve, reject };
     post("requests", `{"id":"${id}",${fields}}`);
   });
+  return watch(promise, origin.step);
+}
+
+export function hasOpen(kind: RequestKind): boolean {
+  const ids = ownKeys(open) as string[];
+  for (let at = 0; at < ids.length; at++) if (open[ids[at]!]!.kind === kind) return true;
+  return false;
 }
 
 /** A request is answered once. */

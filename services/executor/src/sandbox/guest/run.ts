@@ -1,13 +1,16 @@
 // One run: its own plan, and the capabilities that it loads.
 import type { StartMessage, WirePlan } from "../wire.ts";
 import { noteThrow } from "./errors.ts";
+import { parseExactly } from "./exact-integers.ts";
 import { type Ending, execute, failure, outcomeJson, type Setting } from "./execution.ts";
 import { reportingObserver, silentObserver } from "./hooks.ts";
-import { dictionary, parse } from "./intrinsics.ts";
+import { dictionary } from "./intrinsics.ts";
 import { serialise } from "./limits.ts";
 import { post, postOutcome } from "./outbox.ts";
-import { type Origin, takeRequest } from "./requests.ts";
+import { firstUnhandled } from "./rejections.ts";
+import { hasOpen, type Origin, takeRequest } from "./requests.ts";
 import { TaskList } from "./task-list.ts";
+import { hasTimers } from "./timers.ts";
 
 type ProgramPlan = Extract<WirePlan, { kind: "program" }>;
 
@@ -31,6 +34,8 @@ export class Run {
   readonly #enteredLayers = dictionary<true>();
   #mustHoldOnce = false;
   #taskList: TaskList | undefined;
+  #ending: Ending | undefined;
+  #capabilitiesUnderWay = 0;
 
   /** `hold` blocks until the run may enter a layer. */
   constructor(start: StartMessage, hold: (layer: number) => void) {
@@ -42,7 +47,7 @@ export class Run {
     const { plan, args, holdAtLayers, parallel } = this.#start;
     const origin: Origin = { step: null, within: null, permissionSet: null, node: null };
     const enterLayer = (layer: number): void => this.#enterLayer(layer);
-    const onEnd = (ending: Ending): void => postOutcome(outcomeJson(ending));
+    const onEnd = (ending: Ending): void => this.#end(ending);
     if (plan.kind === "program") {
       void runProgram(plan, { observer: reportingObserver(plan, enterLayer), origin, args }, onEnd);
     } else {
@@ -50,6 +55,16 @@ export class Run {
       this.#taskList = new TaskList({ role: "run", caller: origin, args, parallel, beforeLayer, onEnd });
       this.#taskList.follow(plan);
     }
+  }
+
+  /** For the end of a turn. While the program can still be given anything, it may yet handle a rejection. */
+  failIfUnhandled(): void {
+    const rejection = this.#ending?.kind === "error" ? undefined : firstUnhandled();
+    if (!rejection || hasOpen("call")) return;
+    // Once it has returned, timers and questions are waited for only on a capability's behalf.
+    const waits = !this.#ending || this.#capabilitiesUnderWay > 0;
+    if (waits && (hasTimers() || hasOpen("question"))) return;
+    this.#end(failure(rejection.reason, rejection.step ?? undefined));
   }
 
   holdAtNextLayer(): void {
@@ -66,9 +81,11 @@ export class Run {
     if (!answered) return;
     const { step, permissionSet } = answered.origin;
     const origin: Origin = { step, within: id, permissionSet, node: null };
+    this.#capabilitiesUnderWay += 1;
     const onEnd = (ending: Ending): void => {
+      this.#capabilitiesUnderWay -= 1;
       post("progress", `{"kind":"capability_ended","id":"${id}","outcome":${outcomeJson(ending)}}`);
-      if (ending.kind === "value") answered.resolve(parse(ending.json));
+      if (ending.kind === "value") answered.resolve(parseExactly(ending.json));
       else answered.reject(noteThrow(ending.thrown, answered.trace));
     };
     if (plan.kind === "program") {
@@ -84,6 +101,11 @@ export class Run {
         onEnd,
       }).follow(plan);
     }
+  }
+
+  #end(ending: Ending): void {
+    this.#ending = ending;
+    postOutcome(outcomeJson(ending));
   }
 
   #enterLayer(layer: number): void {

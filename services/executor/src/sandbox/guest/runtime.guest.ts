@@ -1,14 +1,17 @@
 // The runtime that is put into every context before its program.
 import type { Context, Isolate, Reference } from "isolated-vm";
 import type { GuestMessage } from "../wire.ts";
+import { has, setBehaviours } from "./behaviours.ts";
 import { advanceClockTo } from "./clock.ts";
 import { runDetached } from "./errors.ts";
+import { keepIntegersInJson, parseExactly } from "./exact-integers.ts";
 import { installGlobals } from "./globals.ts";
 import { connect, pause } from "./host.ts";
 import { parse } from "./intrinsics.ts";
 import { setLimits } from "./limits.ts";
 import { beginTurn, report } from "./outbox.ts";
 import { seedRandom } from "./random.ts";
+import { trackRejections } from "./rejections.ts";
 import { settle } from "./requests.ts";
 import { Run } from "./run.ts";
 import { setState } from "./scope.ts";
@@ -21,10 +24,13 @@ let run: Run | undefined;
 /** Starts a turn with this input, and gives its kind. */
 function receive(text: string): GuestMessage["kind"] {
   beginTurn();
-  const message = parse(text) as GuestMessage;
+  const message = (!run || has("exactIntegers") ? parseExactly(text) : parse(text)) as GuestMessage;
   advanceClockTo(message.now);
   switch (message.kind) {
     case "start":
+      setBehaviours(message.behaviours);
+      if (has("unhandledRejections")) trackRejections();
+      if (has("exactIntegers")) keepIntegersInJson();
       setLimits(message.limits);
       seedRandom(message.seed);
       if (message.state) setState(message.state);
@@ -62,9 +68,14 @@ function hold(layer: number): void {
   while (input !== "proceed");
 }
 
+function endTurn(): string {
+  run?.failIfUnhandled();
+  return report();
+}
+
 provide((isolate: Isolate, context: Context, pause: Reference, keep: Reference, librarySource: Reference) => {
   connect({ isolate, context, pause, keep, librarySource });
   installGlobals();
   // A turn is two calls, an input and then none, because V8 drains the microtasks between them.
-  return (input?: string) => (input === undefined ? report() : runDetached(() => receive(input)));
+  return (input?: string) => (input === undefined ? endTurn() : runDetached(() => receive(input)));
 });

@@ -1,10 +1,12 @@
 // The names that a program finds in scope.
 import type { Audience, JsonObject, ProgramScope } from "@reprise/contracts";
 import type { GuestState } from "../protocol.ts";
+import { has } from "./behaviours.ts";
 import {
   bare,
   defineVisible,
   each,
+  hasOwn,
   isArray,
   isObject,
   NativeTypeError,
@@ -17,6 +19,7 @@ import { postSafely } from "./outbox.ts";
 import { joinPath, type Path, pathProxy } from "./paths.ts";
 import { nextId, type Origin, originFields, request } from "./requests.ts";
 
+const { keys } = Object;
 const state = { messages: [], context: {} };
 
 export function setState({ messages, context }: GuestState): void {
@@ -26,7 +29,7 @@ export function setState({ messages, context }: GuestState): void {
 
 function inputJson(input: unknown, callee: string): string | undefined {
   try {
-    return input === undefined ? "{}" : serialise(input);
+    return input === undefined ? "{}" : serialise(input, "input");
   } catch (cause) {
     const reason = isObject(cause) ? (cause as Error).message : cause;
     throw new NativeTypeError(`The input of ${callee} cannot be written as JSON: ${toText(reason)}`, {
@@ -53,7 +56,25 @@ export function pathJson(path: Path): string {
   return `[${parts}]`;
 }
 
-function capabilityFields(name: string, input: unknown): string {
+function wantsRaw(options: unknown, callee: string): boolean {
+  if (options === undefined || options === null || !has("callOptions")) return false;
+  const usage = `${callee}(input, { raw: true })`;
+  if (typeof options !== "object" || isArray(options)) {
+    throw new NativeTypeError(`A tool takes one input, and then options: ${usage}.`);
+  }
+  each(keys(options), (key) => {
+    if (key !== "raw")
+      throw new NativeTypeError(`A call has no option ${stringify(key)}. It has only raw: ${usage}.`);
+  });
+  const raw = hasOwn(options, "raw") ? (options as { raw: unknown }).raw : undefined;
+  if (raw === undefined || typeof raw === "boolean") return raw === true;
+  throw new NativeTypeError(`The option raw must be true or false: ${usage}.`);
+}
+
+function capabilityFields(name: string, input: unknown, options: unknown): string {
+  if (options !== undefined && options !== null && has("callOptions")) {
+    throw new NativeTypeError(`A capability takes one input and no options: capabilities.${name}(input).`);
+  }
   if (name === "") throw new NativeTypeError("Name the capability to run: capabilities.<name>(input).");
   const args = inputJson(input, `capabilities.${name}`);
   if (args === undefined)
@@ -61,10 +82,12 @@ function capabilityFields(name: string, input: unknown): string {
   return `"kind":"capability","name":${stringify(name)},"args":${args}`;
 }
 
-function callFields(path: Path, input: unknown): string {
-  if (path.length > 0 && path[0] === "cap") return capabilityFields(joinPath(path, 1), input);
+function callFields(path: Path, input: unknown, options: unknown): string {
+  if (path.length > 0 && path[0] === "cap") return capabilityFields(joinPath(path, 1), input, options);
   if (path.length < 2) throw new NativeTypeError("Name a server and a tool: mcp.<server>.<tool>(input).");
-  return `"kind":"call","path":${pathJson(path)},"args":${objectJson(input, `mcp.${joinPath(path)}`)}`;
+  const callee = `mcp.${joinPath(path)}`;
+  const raw = wantsRaw(options, callee) ? ',"raw":true' : "";
+  return `"kind":"call","path":${pathJson(path)},"args":${objectJson(input, callee)}${raw}`;
 }
 
 function questionFields(audience: Audience, callee: string, input: unknown): string {
@@ -97,16 +120,19 @@ export function createScope(origin: Origin, args: unknown, deps: unknown): Progr
     mcp: pathProxy({
       name: "mcp",
       callableDepth: 2,
-      invoke: (path, input) => request(origin, () => callFields(path, input)),
+      invoke: (path, input, options) => request(origin, "call", () => callFields(path, input, options)),
     }),
     capabilities: pathProxy({
       name: "capabilities",
       callableDepth: 1,
-      invoke: (path, input) => request(origin, () => capabilityFields(joinPath(path), input)),
+      invoke: (path, input, options) =>
+        request(origin, "call", () => capabilityFields(joinPath(path), input, options)),
     }),
     ask: {
-      human: (input: unknown) => request(origin, () => questionFields("person", "ask.human", input)),
-      agent: (input: unknown) => request(origin, () => questionFields("agent", "ask.agent", input)),
+      human: (input: unknown) =>
+        request(origin, "question", () => questionFields("person", "ask.human", input)),
+      agent: (input: unknown) =>
+        request(origin, "question", () => questionFields("agent", "ask.agent", input)),
     },
     compensate: (undo: unknown) => registerUndo(origin, undo),
     args,

@@ -1,7 +1,8 @@
 import type { WirePlan, WireStep } from "../wire.ts";
+import { parseExactly } from "./exact-integers.ts";
 import { type Ending, execute, failure, outcomeJson } from "./execution.ts";
 import { type Observer, reportingObserver, silentObserver } from "./hooks.ts";
-import { append, dictionary, each, parse, stringify } from "./intrinsics.ts";
+import { append, dictionary, each, stringify } from "./intrinsics.ts";
 import { serialise, withinLimits } from "./limits.ts";
 import { post, postSafely } from "./outbox.ts";
 import type { Origin } from "./requests.ts";
@@ -111,7 +112,7 @@ export class TaskList {
     };
     const setting = { observer: this.#observer, origin, args };
     const start = (code: WireStep["run"]): Promise<unknown> =>
-      execute(code, setting, parse(this.#valuesJson(step.dependsOn)));
+      execute(code, setting, parseExactly(this.#valuesJson(step.dependsOn)));
     this.#states[step.id] = { kind: "running" };
     this.#running += 1;
     let ending: StepEnding = SKIPPED;

@@ -1,6 +1,6 @@
 import { advanceClockTo, peekAtClock } from "./clock.ts";
 import { runDetached } from "./errors.ts";
-import { apply, dictionary, floor, min, NativeTypeError, Notes } from "./intrinsics.ts";
+import { apply, dictionary, floor, min, NativeTypeError, Notes, ownKeys } from "./intrinsics.ts";
 import { spend } from "./limits.ts";
 import { post } from "./outbox.ts";
 import { nextId } from "./requests.ts";
@@ -54,6 +54,10 @@ export function clearTimeout(timeout: unknown): void {
   if (id === undefined || !pending[id]) return;
   delete pending[id];
   post("requests", `{"kind":"clear_timer","id":"${id}"}`);
+}
+
+export function hasTimers(): boolean {
+  return ownKeys(pending).length > 0;
 }
 
 export function fire(id: string): void {
