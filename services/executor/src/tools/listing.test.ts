@@ -121,10 +121,13 @@ describe("the 2026-07-28 revision", () => {
       valueOf("Hello, Ana"),
     );
     expect(await call("mock:greet")).toEqual(valueOf("Hello, stranger"));
+    expect(await call("mock:research", {}, { ask: async () => ({ topic: "owls" }) })).toEqual(
+      valueOf("All about owls"),
+    );
   }
 
   it.each(["json", "sse"] as const)(
-    "works over HTTP with %s replies, with questions, mirrored headers and changes",
+    "works over HTTP with %s replies, with questions, tasks, mirrored headers and changes",
     async (responseMode) => {
       const extra: string[] = [];
       const handler = createMcpHandler(() => modernServer(extra), { legacy: "reject", responseMode });
