@@ -63,7 +63,9 @@ test("the command line shows, sets and clears the default", async () => {
   const printed = async (...args) =>
     (await new Invocation(project, ["defaults", ...args], { env }).ended).stdout;
   expect(await printed("--tools", "discovered")).toContain("discovered for its intent");
-  expect(JSON.parse(await printed("--json"))).toEqual({ tools: "discovered" });
-  expect(await printed("--tools", "lab:users,crm")).toContain("lab:users, crm");
-  expect(await printed("--clear")).toContain("every tool");
+  expect(JSON.parse(await printed("--json"))).toEqual({ tools: "discovered", version: expect.any(String) });
+  expect(await printed("--clear")).toBe("");
+  const { version } = JSON.parse(await printed("--json"));
+  expect(await printed("--tools", "lab:users,crm", "--if-version", version)).toContain("lab:users, crm");
+  expect(await printed("--clear", "--force")).toContain("every tool");
 });

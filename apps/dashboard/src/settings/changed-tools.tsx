@@ -73,7 +73,7 @@ export function ChangedTools({ server }: { server: CatalogueServer }): ReactNode
       {length > 0 && (
         <Notice tone="warning">
           <div className={styles.review}>
-            <p>{formatCount(length, "changed tool")} will be held back until a person accepts the change.</p>
+            <p>Held back until a person accepts the change: {formatCount(length, "tool")}.</p>
             <Button
               aria-label={`Review the changed tools of ${server.name}`}
               onClick={() => setShown(server)}
