@@ -90,6 +90,16 @@ describe("tools", () => {
     expect(written()).toEqual([1]);
   });
 
+  test("a 64-bit id keeps its digits on the way into a run and back", async () => {
+    const args = '{"code":"return args;","args":{"id":1152921504606847123}}';
+    a.script(calling("execute", args), "Echoed.");
+    await simply();
+    expect(a.requests[1]?.messages.slice(-2)).toMatchObject([
+      { tool_calls: [{ function: { arguments: args } }] },
+      { content: '{"id":1152921504606847123}' },
+    ]);
+  });
+
   test("a huge result is cut, in the prompt and in the log", async () => {
     a.script(calling("lab__big", { bytes: 2_000_000 }), "Long.");
     const { conversation } = await simply();
