@@ -250,13 +250,11 @@ test.each([
   expect([response.status, await response.json()]).toEqual([status, { jsonrpc: "2.0", id: null, error }]);
 });
 
-test("a result that a missing await or a Map has emptied comes with a hint, and no other does", async () => {
+test("a missing await in a result is an error that says so, and a Map needs no hint", async () => {
   const { execute } = await connect(system, STDIO);
-  for (const code of ["return { users: mcp.lab.users() }", "return new Map([[1, 2]])"]) {
-    expect(await execute(code)).toMatchObject({
-      status: "completed",
-      next: expect.stringContaining("await"),
-    });
-  }
-  expect(await execute("return { none: [], one: { a: 1 } }")).not.toHaveProperty("next");
+  expect(await execute("return { users: mcp.lab.users() }")).toMatchObject({
+    status: "failed",
+    error: { name: "TypeError", message: expect.stringMatching(/result\.users .*await/) },
+  });
+  expect(await execute("return new Map([[1, 2]])")).not.toHaveProperty("next");
 });

@@ -3,12 +3,14 @@ import type { LibraryName } from "../wire.ts";
 import { guardBuffers } from "./buffers.ts";
 import { installClock } from "./clock.ts";
 import { PermissionError, ToolError } from "./errors.ts";
+import { keepIntegersInJson } from "./exact-integers.ts";
 import { hideAddedCode } from "./function-text.ts";
 import { bare, defineHidden, defineProperty, deleteProperty, global } from "./intrinsics.ts";
 import { library, rememberGlobals } from "./libraries.ts";
 import { createConsole } from "./logging.ts";
 import { trackProxies } from "./plain-data.ts";
 import { random, randomUUID } from "./random.ts";
+import { trackRejections } from "./rejections.ts";
 import { installStackTraces } from "./stacks.ts";
 import { clearTimeout, queueMicrotask, setTimeout } from "./timers.ts";
 
@@ -49,6 +51,8 @@ export function installGlobals(): void {
   guardBuffers();
   trackProxies();
   hideAddedCode();
+  trackRejections();
+  keepIntegersInJson();
   defineHidden(Math, "random", random);
   const added = {
     console: createConsole(),

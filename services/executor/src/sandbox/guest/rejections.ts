@@ -150,7 +150,6 @@ function watchMethods(owner: object, names: readonly string[]): void {
   each(names, (name) => defineHidden(owner, name, watchCalls(owner[name as never] as object)));
 }
 
-/** To be called before the program starts. */
 export function trackRejections(): void {
   isTracking = true;
   defineProperty(PROMISE_PROTOTYPE, "constructor", detector);
@@ -179,6 +178,11 @@ export function trackRejections(): void {
   defineHidden(PROMISE_PROTOTYPE, "then", watchedThen);
   defineHidden(NativePromise, "resolve", resolveUnhandled);
   defineHidden(NativePromise, "withResolvers", withWatchedResolvers);
+}
+
+export function stopTrackingRejections(): void {
+  isTracking = false;
+  defineHidden(PROMISE_PROTOTYPE, "constructor", NativePromise);
 }
 
 /** Exact once the microtasks are drained. A program that replaced the detector may have handled anything. */

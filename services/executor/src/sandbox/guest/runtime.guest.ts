@@ -4,14 +4,14 @@ import type { GuestMessage } from "../wire.ts";
 import { has, setBehaviours } from "./behaviours.ts";
 import { advanceClockTo } from "./clock.ts";
 import { runDetached } from "./errors.ts";
-import { keepIntegersInJson, parseExactly } from "./exact-integers.ts";
+import { parseExactly } from "./exact-integers.ts";
 import { installGlobals } from "./globals.ts";
 import { connect, pause } from "./host.ts";
 import { parse } from "./intrinsics.ts";
 import { setLimits } from "./limits.ts";
 import { beginTurn, report } from "./outbox.ts";
 import { seedRandom } from "./random.ts";
-import { trackRejections } from "./rejections.ts";
+import { stopTrackingRejections } from "./rejections.ts";
 import { settle } from "./requests.ts";
 import { Run } from "./run.ts";
 import { setState } from "./scope.ts";
@@ -29,8 +29,7 @@ function receive(text: string): GuestMessage["kind"] {
   switch (message.kind) {
     case "start":
       setBehaviours(message.behaviours);
-      if (has("unhandledRejections")) trackRejections();
-      if (has("exactIntegers")) keepIntegersInJson();
+      if (!has("unhandledRejections")) stopTrackingRejections();
       setLimits(message.limits);
       seedRandom(message.seed);
       if (message.state) setState(message.state);
