@@ -128,7 +128,7 @@ describe("a capability", () => {
     );
     expect([done.result, (await client.trace(done.id)).capabilities]).toEqual([
       "old",
-      [{ name: "asks", version: 1, outcome: "returned" }],
+      [{ id: "1", name: "asks", version: 1, outcome: "returned" }],
     ]);
   });
 
