@@ -70,6 +70,20 @@ describe("over HTTP", () => {
     });
   });
 
+  test("a capability keeps a 64-bit id's digits and a call's options", async () => {
+    const id = (n) => `123456789012345678${n}`;
+    for (const n of [1, 2, 3]) {
+      const code = `const id = ${id(n)}n;
+        return [String(id), Object.hasOwn(await mcp.lab.echo({ value: id }, { raw: true }), "content")];`;
+      await system.run(code, { intent: `echo ticket ${id(n)}` });
+    }
+    const { name } = await promoted(/echo ticket/);
+    const resultOf = async (body) => (await system.client.submit(body, WAIT)).result;
+    expect(await resultOf({ capability: name })).toEqual([id(3), true]);
+    expect(await resultOf({ capability: name, args: { value: JSON.rawJSON(id(5)) } })).toEqual([id(5), true]);
+    expect(await resultOf({ intent: `echo ticket ${id(7)}` })).toEqual([id(7), true]);
+  });
+
   test("an intent alone never repeats a write", async () => {
     const intent = "remove the key draft-1";
     for (let i = 0; i < 3; i++) await system.run(`await mcp.lab.delete({ key: "draft-1" });`, { intent });

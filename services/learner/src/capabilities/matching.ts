@@ -1,13 +1,11 @@
 import {
   type Capability,
   type Discovered,
-  isExactInteger,
   isJsonObject,
   type Json,
   type JsonObject,
 } from "@reprise/contracts";
 import { cleanIntent } from "../history/lessons.ts";
-import { partsOf } from "../history/values.ts";
 import type { Memory } from "../memory/memory.ts";
 import { type Phrasing, type Reading, readIntent } from "./phrasing.ts";
 
@@ -104,11 +102,5 @@ export function match(
   const risk = riskOf(capability, memory);
   if (risk) return refuse(capability.name, risk);
   if (reading.kind === "doubtful") return refuse(capability.name, reading.reason);
-  // These arguments are written into a program as JSON, where JavaScript would round such an integer.
-  const long = Object.keys(reading.args).find(
-    (name) =>
-      !Object.hasOwn(given, name) && partsOf(reading.args[name]).some(({ value }) => isExactInteger(value)),
-  );
-  if (long !== undefined) return refuse(capability.name, `its parameter "${long}" is a 64-bit integer`);
   return { kind: "matched", name: capability.name, args: reading.args };
 }
