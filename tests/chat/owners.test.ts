@@ -62,6 +62,21 @@ describe("a conversation", () => {
     expect(await Promise.all(statuses)).toEqual([200, 404]);
   });
 
+  test("cannot be stopped through its run by another agent's key", async () => {
+    a.script(GATED, "Stopped.");
+    const [own, other] = [await newKey("agent"), await newKey("agent")];
+    const waiting = await own.chat({ text: "Add one" });
+    const [{ run, id }] = waiting.pending;
+    const attempts = [
+      () => other.command(run, { type: "abort" }),
+      () => other.decide(run, id, { action: "reject" }),
+      () => other.request("POST", `/v1/runs/${run}/fork`, { body: { decision: id, action: "reject" } }),
+    ];
+    for (const attempt of attempts) await expect(attempt()).rejects.toMatchObject({ code: "not_found" });
+    await own.command(run, { type: "abort" });
+    expect((await final(waiting)).text).toBe("Stopped.");
+  });
+
   test("is read and decided by an approver, and deleted by an admin", async () => {
     a.script(GATED, "Appended.");
     const [own, approver, admin] = [await newKey("agent"), await newKey("approver"), await newKey("admin")];

@@ -1,5 +1,5 @@
 // A conversation belongs to the key, or the token's subject, that started it.
-import { hasRole, type Principal, type Role } from "@reprise/contracts";
+import { hasRole, type Principal, type Role, type Submission } from "@reprise/contracts";
 
 export type ConversationUse = "read" | "change";
 
@@ -8,4 +8,9 @@ export const ROLE_FOR_OTHERS: Readonly<Record<ConversationUse, Role>> = { read: 
 
 export function mayUse(who: Principal, owner: string | undefined, use: ConversationUse): boolean {
   return who.id === owner || hasRole(who, ROLE_FOR_OTHERS[use]);
+}
+
+/** Whoever aborts a conversation's run, or answers its question, steers the conversation. */
+export function maySteer(who: Principal, { conversation, by }: Submission): boolean {
+  return conversation === undefined || mayUse(who, by.id, "read");
 }

@@ -11,6 +11,7 @@ import {
   executorQueries,
   type ForkRequest,
   handOffs,
+  noSuchRun,
   type planRequest,
   type PlanView,
   type Principal,
@@ -26,6 +27,7 @@ import {
 import type { Journal, Journals } from "@reprise/journal";
 import { type ServiceContext, ThreadDebts } from "@reprise/service";
 import type { z } from "zod";
+import { maySteer } from "../chat/permissions.ts";
 import type { QuotaKeeper } from "../quotas/quota-keeper.ts";
 import { flagChangedTools } from "./changed-tools.ts";
 import { refOf } from "./find-journal.ts";
@@ -120,7 +122,7 @@ export class Runs {
 
   async decide(by: Principal, run: string, decision: string, answer: Answer, wait: Wait): Promise<RunView> {
     const deadline = deadlineOf(wait);
-    const journal = await this.#recent.find(by.tenant, run);
+    const journal = await this.#findToSteer(by, run);
     const request = { decision, answer, by };
     // Answering is free of the request rate, and a program's schema can make each check take its whole time-out.
     const isChecked = answer.action === "answer" && journal.state.openDecisions.get(decision)?.schema;
@@ -141,7 +143,7 @@ export class Runs {
 
   async command(by: Principal, run: string, command: Command, wait: Wait): Promise<RunView> {
     const deadline = deadlineOf(wait);
-    const journal = await this.#recent.find(by.tenant, run);
+    const journal = await this.#findToSteer(by, run);
     const request = { id: randomUUID(), command, by };
     // Until a run has a plan, only the executor can tell whether a command will fit it.
     const isUnplanned = journal.state.plans.length === 0 && !hasEnded(journal.state);
@@ -163,6 +165,7 @@ export class Runs {
   async fork(by: Principal, run: string, { decision, ...answer }: ForkRequest, wait: Wait): Promise<RunView> {
     const deadline = deadlineOf(wait);
     checkValueSize(answer, this.#context.config.limits, "The answer is");
+    await this.#findToSteer(by, run);
     const request = { ...refOf(by.tenant, run), decision, answer, by, as: runIdFor(by.tenant, undefined) };
     const forked = await this.#quotas.admitRun({ tenant: by.tenant, run: request.as }, () =>
       this.#context.messenger.ask(executorQueries.fork, request, { patienceMs: STARTING_PATIENCE_MS }),
@@ -193,6 +196,12 @@ export class Runs {
 
   forget(tenant: string): void {
     this.#recent.forget(tenant);
+  }
+
+  async #findToSteer(by: Principal, run: string): Promise<Journal> {
+    const journal = await this.#recent.find(by.tenant, run);
+    if (!maySteer(by, journal.state.submission)) throw noSuchRun(run);
+    return journal;
   }
 
   /** The hand-off settles which of several requests with one key is the run, so only its sender opens the journal. */
