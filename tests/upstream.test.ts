@@ -101,17 +101,18 @@ it("a page that the server wants visited is shown to a person, and the write is 
   expect(await decide(system, waiting, { action: "answer", value: true })).toMatchObject({ result: "done" });
 });
 
-it("a run can be aborted while its write waits for a busy server", async () => {
+it("a run can be aborted while its write waits for a busy server, whether or not it has been tried", async () => {
   const mock = await MockServer.start();
   mock.onCall = ({ response }) => response.writeHead(429, { "retry-after": "280" }).end();
   await using system = await systemWith(mock, { approvalMode: "auto" });
   const { client } = system;
-  const { id } = await client.request("POST", "/v1/runs", { body: { code: "await mcp.mock.work();" } });
-  await until(() => mock.calls.length === 1);
 
-  await client.request("POST", `/v1/runs/${id}/commands`, { body: { type: "abort" } });
-
-  await until(async () => (await client.run(id)).status === "aborted");
+  for (const hasComeTo of ["call.sent", "call.requested"]) {
+    const { id } = await client.request("POST", "/v1/runs", { body: { code: "await mcp.mock.work();" } });
+    await until(async () => mock.calls[0] && JSON.stringify(await client.events(id)).includes(hasComeTo));
+    await client.request("POST", `/v1/runs/${id}/commands`, { body: { type: "abort" } });
+    await until(async () => (await client.run(id)).status === "aborted");
+  }
   expect(mock.calls).toHaveLength(1);
 });
 

@@ -226,12 +226,16 @@ export class Sender {
     if (objection) return objection;
 
     let hasIntent = false;
+    const withholdIfUnwanted = (): void => {
+      if (hasIntent) return;
+      const current = writer.state.calls.get(call);
+      if (current?.args !== args || !maySend(writer.state, current) || this.#parts.isDraining())
+        throw new Withheld();
+    };
     const beforeSend = async (): Promise<void> => {
       if (!hasIntent) {
         await this.#invalidate(tool);
-        const current = writer.state.calls.get(call);
-        if (current?.args !== args || !maySend(writer.state, current) || this.#parts.isDraining())
-          throw new Withheld();
+        withholdIfUnwanted();
         writer.record({ type: "call.sent", call });
         hasIntent = true;
       } else if (writer.state.outcome && !maySend(writer.state, flight.call)) {
@@ -240,7 +244,7 @@ export class Sender {
       await writer.flushUnderLease();
       flight.markDeparted();
     };
-    const { result, durationMs } = await this.#call(flight, tool, beforeSend);
+    const { result, durationMs } = await this.#call(flight, tool, beforeSend, withholdIfUnwanted);
     await this.#invalidate(tool);
     if (result.kind === "unknown") return { type: "call.doubted", call, reason: result.reason };
     const outcome = outcomeOf(tool.id, result);
@@ -258,6 +262,7 @@ export class Sender {
     { call, cancel }: Flight,
     tool: ResolvedTool,
     beforeSend: () => Promise<void>,
+    whileWaiting?: () => void,
   ): Promise<{ result: ToolResult; durationMs: number }> {
     const { tenant, run } = this.#parts.writer.state.submission;
     const continuesSession = tool.stateful && this.#visited.has(tool.server);
@@ -273,6 +278,7 @@ export class Sender {
       signal: cancel.signal,
       continuesSession,
       beforeSend,
+      whileWaiting,
       ask,
     };
     const startedAt = performance.now();
