@@ -94,6 +94,19 @@ describe("a server that changes its tools", () => {
     },
   );
 
+  test("ends always_allow for a declared write that turns destructive", async () => {
+    const { acme, change, status } = await notesServer();
+    const declared = (destructiveHint: boolean) => ({
+      name: "send",
+      annotations: { readOnlyHint: false, destructiveHint },
+    });
+    await change(declared(false));
+    await acme.approve(await acme.run(SEND), { remember: "always_allow" });
+    expect(await status()).toBe("completed");
+    await change(declared(true));
+    expect(await status()).toBe("waiting");
+  });
+
   test("cannot have a declared write accepted as a read", async () => {
     const { acme, change, accept, status } = await notesServer();
     await acme.approve(await acme.run(SEND), { remember: "read_only" });

@@ -10,6 +10,7 @@ export interface ListedTool {
   readonly hint: Effect;
   /** The server says outright that it changes something, rather than saying nothing. */
   readonly declaresWrite?: boolean | undefined;
+  readonly destructiveHint?: boolean | undefined;
   /** It can be called only as a task. */
   readonly needsTask?: boolean | undefined;
 }

@@ -39,6 +39,7 @@ function listedTool(given: Json): ListedTool | string {
     ...(isSet(outputSchema) && { outputSchema: normaliseSchema(outputSchema) }),
     hint: readOnlyHint === true ? "read" : changes,
     ...(declaresWrite && { declaresWrite }),
+    ...(typeof destructiveHint === "boolean" && { destructiveHint }),
     ...(needsTask && { needsTask }),
   };
 }

@@ -20,7 +20,7 @@ test("a bare name stands for a server, and a dot for itself", () => {
 
 test.each([
   [{ effect: "read" }, { effect: "write" }, /no longer counts as a read/],
-  [{ effect: "idempotent" }, { effect: "write" }, /no longer counts as idempotent/],
+  [{ effect: "idempotent", phase: "sent" }, { effect: "write" }, /no longer counts as idempotent/],
   [{ verdict: "allow" }, { verdict: "ask" }, /now needs approval/],
   [{ verdict: "ask", toolDigest: "old" }, { digest: "new" }, /definition of s:t has changed/],
 ])("a call judged as %j is judged again when its tool is %j", (call, tool, message) => {

@@ -41,7 +41,8 @@ export function judge(state: RunState, tool: ResolvedTool, stepSet?: PermissionS
 /** Says what has changed since the call was judged, if that voids its verdict or its approval. */
 export function changeSince(call: CallState, tool: ResolvedTool): string | undefined {
   if (call.effect === "read" && tool.effect !== "read") return `${tool.id} no longer counts as a read.`;
-  if (call.effect === "idempotent" && tool.effect === "write")
+  // It matters only to a call that would be sent again. A first sending keeps its approval.
+  if (call.phase === "sent" && call.effect === "idempotent" && tool.effect === "write")
     return `${tool.id} no longer counts as idempotent.`;
   if (call.verdict === "allow" && tool.verdict === "ask") return `${tool.id} now needs approval.`;
   const hasChanged = call.verdict === "ask" && call.toolDigest !== tool.digest;

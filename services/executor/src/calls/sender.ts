@@ -282,7 +282,8 @@ export class Sender {
       ask,
     };
     const startedAt = performance.now();
-    const result = await callWithRetries(this.#parts.toolbox, request, call.effect);
+    const effect = tool.effect === "write" ? tool.effect : call.effect;
+    const result = await callWithRetries(this.#parts.toolbox, request, effect);
     if (result.kind !== "unsent") this.#visited.add(tool.server);
     return { result, durationMs: Math.round((performance.now() - startedAt) * 100) / 100 };
   }
