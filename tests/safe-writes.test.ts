@@ -233,9 +233,16 @@ describe("a fork", () => {
   });
 });
 
-test("the run view says which calls an approver edited", async () => {
+test("the program and the run view say which calls an approver edited", async () => {
   const args = [{ key: "k", value: 50 }];
-  const done = await approve(await run(`await mcp.gated.set({ key: "k", value: 500 });`), { args });
+  const done = await approve(
+    await run(`await mcp.gated.set({ key: "k", value: 500 }); return state.edits;`),
+    { args },
+  );
+  expect(done.result).toEqual([
+    { tool: "gated:set", args: args[0], requestedArgs: { key: "k", value: 500 } },
+  ]);
+  expect((await client.replay(done.id)).matches).toBe(true);
   expect(done.editedCalls).toMatchObject([
     { tool: "gated:set", args: args[0], requestedArgs: { value: 500 } },
   ]);
@@ -248,6 +255,16 @@ test("a tool that declares itself a write cannot be remembered as a read", async
   const waiting = await run(`await mcp.gated.set({ key: "k" });`);
   await expect(approve(waiting, { remember: "read_only" })).rejects.toThrow("declares that it writes");
   expect([(await client.run(waiting.id)).status, lab.writes]).toEqual(["waiting", []]);
+});
+
+test("an id that would be rounded where it is written is refused before any call", async () => {
+  const set = (id) =>
+    run(`await mcp.lab.set({ key: "first" });\nawait mcp.lab.set({ key: "k", value: { ids: [${id}] } });`);
+  expect([(await set("-1152921504606847123")).error, lab.calls]).toMatchObject([
+    { name: "SyntaxError", line: 2, message: expect.stringContaining("1152921504606847123n") },
+    [],
+  ]);
+  expect((await set("1152921504606847123n, 1e30, 10000000000000000000")).status).toBe("completed");
 });
 
 test("a faulty schema is still enforced as far as it goes, and the run says so", async () => {

@@ -1,7 +1,5 @@
-import { existsSync } from "node:fs";
-import { dirname, join, resolve } from "node:path";
 import { isJsonObject } from "@reprise/contracts";
-import { CONFIG_FILES, type Environment, PERMISSIONS_FILES } from "@reprise/layout";
+import type { Environment } from "@reprise/layout";
 import { z } from "zod";
 import { ConfigError } from "./config-error.ts";
 import {
@@ -13,7 +11,7 @@ import {
   type WrittenServer,
   writtenServers,
 } from "./dialects.ts";
-import { type Document, partOf, readDocument } from "./document.ts";
+import { type Document, partOf } from "./document.ts";
 import { chat, checkRouting, models, type ModelSettings } from "./models.ts";
 import { type Permissions, permissions } from "./permissions.ts";
 import { isDisabled, parseServer, RESERVED_SERVER_NAMES, type ServerEntry } from "./servers.ts";
@@ -127,18 +125,6 @@ function readPermissions(documents: readonly Document[], servers: readonly strin
   return merged;
 }
 
-function permissionsBeside(file: string): Document[] {
-  const files = PERMISSIONS_FILES.map((name) => join(dirname(file), name)).filter((path) => existsSync(path));
-  return files.map(readDocument).map((document) => {
-    const { data } = document;
-    const isWrapped =
-      isJsonObject(data) &&
-      Object.keys(data).join() === "permissions" &&
-      !Object(data.permissions).approvalMode;
-    return isWrapped ? partOf(document, ["permissions"], data.permissions) : document;
-  });
-}
-
 /** `beside` are further documents that hold permissions. */
 export function configOf(
   source: Document,
@@ -165,17 +151,4 @@ export function configOf(
 /** Validates a configuration that is already data, and fills in the defaults. Throws a `ConfigError`. */
 export function parseConfig(data: unknown): Config {
   return configOf({ data, placeOf: (path) => ({ path }) }, { cwd: process.cwd(), env: process.env });
-}
-
-/** The absolute path of the file that `loadConfig` would read. */
-function findConfigFile({ file, cwd }: Pick<ConfigSource, "file" | "cwd">): string | undefined {
-  if (file !== undefined) return resolve(cwd, file);
-  return CONFIG_FILES.map((name) => resolve(cwd, name)).find((path) => existsSync(path));
-}
-
-/** With no file there are no servers. Throws a `ConfigError`. */
-export function loadConfig(source: ConfigSource): Config {
-  const file = findConfigFile(source);
-  if (file === undefined) return parseConfig({});
-  return configOf(readDocument(file), { ...source, file }, permissionsBeside(file));
 }

@@ -7,7 +7,7 @@ import { answer } from "./decision.ts";
 import { suggestion } from "./foresight-queries.ts";
 import { instant, role, tenantId } from "./identity.ts";
 import { runEvent } from "./journal-events.ts";
-import { json } from "./json.ts";
+import { isExactInteger, json } from "./json.ts";
 import { discovered, discoveredTool } from "./learner-queries.ts";
 import { planView } from "./plan.ts";
 import { RefusedError } from "./refusal.ts";
@@ -149,7 +149,10 @@ export function parseRequest<Schema extends z.ZodType>(
   value: unknown,
   what: string,
 ): z.output<Schema> {
-  const parsed = schema.safeParse(value);
+  const parsed = schema.safeParse(value, {
+    error: ({ input }) =>
+      isExactInteger(input) ? `${input.rawJSON} is too large, or is a number where none belongs` : undefined,
+  });
   if (parsed.success) return parsed.data;
   const faults = parsed.error.issues.slice(0, ISSUES_SHOWN_MAX).map(({ path, message }) => {
     const fault = path.length > 0 ? `${z.core.toDotPath(path)}: ${message}` : message;

@@ -89,7 +89,7 @@ const callEvents = [
     verdict,
     toolDigest: z.string(),
     declaresWrite: z.boolean().optional(),
-    reason: z.string().optional(),
+    reason: z.string(),
     changes: z.array(changedRead).optional(),
   }),
   /** These reads, which the write follows from, were made once more after a wait for a person. */

@@ -19,6 +19,8 @@ const SINCE = {
   callOptions: 2,
   /** A capability refuses an argument that does not have its parameter's type. */
   typedParameters: 2,
+  /** `state.edits` tells a program of the calls that someone edited. */
+  visibleEdits: 2,
   /** Local time is that of the submission's zone. Before, it was UTC. */
   timeZones: 2,
 } as const;

@@ -17,7 +17,7 @@ const SLIP_EDITS_MAX = 2;
 const COMPARED_CHARS_MAX = 128;
 
 /** The same for all the names that a program can reach by one spelling. */
-export const withoutStyle = (name: string): string => name.replace(/[\s._-]/g, "").toLowerCase();
+export const withoutStyle = (name: string): string => name.replace(/[\s./:_-]/g, "").toLowerCase();
 
 const firstWordOf = (name: string): string | undefined => /^[A-Z]*[a-z\d]*/.exec(name)?.[0].toLowerCase();
 

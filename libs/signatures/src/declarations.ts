@@ -51,7 +51,7 @@ declare global {
   /** Registers a call, to the tool \`server:tool\`, that undoes earlier work if the run fails or is aborted. */
   function compensate(call: { tool: string; args?: Record<string, unknown> }): void;
   const args: Record<string, unknown>;
-  const state: { messages: unknown[]; context: Record<string, unknown> };
+  const state: { messages: unknown[]; context: Record<string, unknown>; edits: { tool: string; args: Record<string, unknown>; requestedArgs: Record<string, unknown> }[] };
 }
 
 export {};

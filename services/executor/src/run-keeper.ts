@@ -78,7 +78,7 @@ export class RunKeeper {
       }
       if (!journal) return;
       const { state } = journal;
-      if (state.endedAt !== undefined) return this.#afterEnd(state);
+      if (state.endedAt !== undefined) return this.#afterEnd(journal);
       if (state.plans.length === 0 && !state.outcome) return;
       if (await this.#isHeldAlready(state, delivery.id)) return;
       requireKnownRuntime(state);
@@ -162,7 +162,7 @@ export class RunKeeper {
     await nextTurnOfLoop();
     reportHold(this.#engine.context, span, before, run.state);
     if (needsWaking) await wake(messenger, run.state);
-    if (run.state.endedAt !== undefined) await this.#afterEnd(run.state);
+    if (run.state.endedAt !== undefined) await this.#afterEnd(journal);
     // Last, since it may be all that brings the run back if this process dies before the two steps above.
     if (backstop !== undefined) await bus.dueTimes.clear(entry, backstop);
     logger.debug({ ...ref, outcome: run.state.outcome?.status }, "Let a run go.");
@@ -182,14 +182,14 @@ export class RunKeeper {
   }
 
   /** Repeated if the executor dies before it acknowledges. The learner counts a run once. */
-  async #afterEnd(state: RunState): Promise<void> {
+  async #afterEnd({ state, events }: Journal): Promise<void> {
     const { toolbox, context } = this.#engine;
     const { tenant, run, conversation } = state.submission;
     await Promise.all([
       conversation && context.messenger.handOff(handOffs.chatResumed, { tenant, conversation, run }),
       context.messenger.handOff(
         handOffs.traceEmitted,
-        { tenant, trace: traceOf(state) },
+        { tenant, trace: traceOf(state, events) },
         { dedupeId: run, isRelay: true },
       ),
       toolbox.endRun({ tenant, run }),

@@ -1,6 +1,5 @@
-import { controlTopics, type RebuildReport, type RunRef, type Trace, traceOf } from "@reprise/contracts";
+import { controlTopics, type RebuildReport, type RunRef, type Trace } from "@reprise/contracts";
 import { goneError, isGone } from "@reprise/control";
-import { Journals, unlessErased } from "@reprise/journal";
 import { announceErasure, type ServiceContext } from "@reprise/service";
 import { Background } from "./background.ts";
 import { Curator } from "./capabilities/curator.ts";
@@ -117,11 +116,7 @@ export class LearnerCore {
   }
 
   async recordRun(tenant: string, trace: Trace): Promise<void> {
-    await this.record(
-      tenant,
-      { type: "run.traced", trace: await this.#withCapabilityCalls(trace) },
-      trace.run,
-    );
+    await this.record(tenant, { type: "run.traced", trace }, trace.run);
     await repeatErasure(this.context, { tenant, run: trace.run });
   }
 
@@ -173,13 +168,6 @@ export class LearnerCore {
       this.database.close(),
     ]);
     await this.#shelf.close();
-  }
-
-  /** Only the journal's events say what a capability was given, which decides whose fault a failure is. */
-  async #withCapabilityCalls(trace: Trace): Promise<Trace> {
-    if (trace.capabilities.length === 0) return trace;
-    const journal = await new Journals(this.context.bus).load(trace).catch(unlessErased);
-    return journal ? traceOf(journal.state, journal.events) : trace;
   }
 
   async #tenants(): Promise<string[]> {

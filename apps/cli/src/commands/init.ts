@@ -18,8 +18,8 @@ import { clientFiles } from "../set-up/clients.ts";
 import { backUp, changeFile } from "../set-up/files.ts";
 import { type Imported, type ImportPlan, planImport } from "../set-up/import-plan.ts";
 import { mcpArguments } from "../set-up/own-entry.ts";
-import { Asker } from "../terminal/ask.ts";
-import { bold, count, dim, green, harmless, indent, type Line, table, yellow } from "../terminal/text.ts";
+import { confirm } from "../terminal/confirm.ts";
+import { bold, count, dim, green, indent, type Line, table, yellow } from "../terminal/text.ts";
 
 const YAML_TEMPLATE = `# Servers are written as in any MCP client:
 #   files: { command: npx, args: [-y, "@modelcontextprotocol/server-filesystem", ./data] }
@@ -93,11 +93,6 @@ function switchChanges(
     { path: [...block, name], value },
     ...removals.filter(({ path }) => path.join() !== [...block, name].join()),
   ];
-}
-
-async function confirm(cli: Cli, question: string): Promise<boolean> {
-  using asker = new Asker(cli.host, new AbortController().signal);
-  return /^y(es)?$/i.test(await asker.ask(`${harmless(question)} [y/N] `).catch(() => ""));
 }
 
 function describe({ server, outcome, problem }: Imported): Line[] {

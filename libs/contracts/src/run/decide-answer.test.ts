@@ -48,11 +48,7 @@ describe("an approval", () => {
   test("a grant is used up call by call", () => {
     const granted = after(gated, { action: "approve", grant: 2 });
     const used = evolve(granted, { ...requested("3", { granted: true }), at: NOW });
-    expect([granted.grants.get("crm:send"), used.grants.get("crm:send"), used.calls.get("3").phase]).toEqual([
-      2,
-      1,
-      "ready",
-    ]);
+    expect([granted.grants.first(), used.grants.first(), used.calls.get("3").phase]).toEqual([2, 1, "ready"]);
   });
 
   test("an agent is refused, even when a person has given the same answer", () => {

@@ -1,7 +1,7 @@
 import type { Verdict } from "../catalogue.ts";
 import type { EventOf } from "../journal-events.ts";
 import { type JsonObject, sameJson } from "../json.ts";
-import type { CallState, RunState } from "./state.ts";
+import { type CallState, grantKey, type RunState } from "./state.ts";
 
 export function changeCall(state: RunState, id: string, change: Partial<CallState>): RunState {
   const call = state.calls.get(id);
@@ -36,7 +36,7 @@ export function requestCall(state: RunState, event: EventOf<"call.requested">): 
     partlyChecked: event.partlyChecked
       ? state.partlyChecked.set(event.tool, event.partlyChecked)
       : state.partlyChecked,
-    grants: event.granted ? state.grants.update(event.tool, 1, (left) => left - 1) : state.grants,
+    grants: event.granted ? state.grants.update(grantKey(event), 1, (left) => left - 1) : state.grants,
   };
 }
 

@@ -2,7 +2,7 @@ import type { Answer, Decision, ShownCall } from "../decision.ts";
 import type { EventOf } from "../journal-events.ts";
 import type { CallOutcome, RunOutcome } from "../outcome.ts";
 import { changeCall, editCall } from "./evolve-calls.ts";
-import type { CallState, DecisionState, RunState } from "./state.ts";
+import { type CallState, type DecisionState, grantKey, type RunState } from "./state.ts";
 
 type Resolution = EventOf<"decision.resolved">;
 
@@ -86,7 +86,7 @@ function resolveApproval(state: RunState, decision: Decision, event: Resolution)
     grants:
       grant === undefined
         ? state.grants
-        : state.grants.merge(calls.map(({ tool }) => [tool, grant] as const)),
+        : state.grants.merge(calls.map((call) => [grantKey(call), grant] as const)),
   };
 }
 

@@ -128,7 +128,7 @@ export interface RunState {
   readonly announced: Set<string>;
   /** The ids of the warnings that a person has seen, and approved all the same. */
   readonly acceptedWarnings: Set<string>;
-  /** How many more calls of each tool need no approval. */
+  /** How many more calls need no approval, by `grantKey`. */
   readonly grants: Map<string, number>;
   readonly commands: OrderedMap<string, CommandState>;
   readonly injections: OrderedMap<string, Injection>;
@@ -192,6 +192,11 @@ export function initialState(submission: Submission): RunState {
     messages: List(),
     context: {},
   };
+}
+
+/** A grant covers a tool as it was defined when the person saw it. */
+export function grantKey({ tool, toolDigest = "" }: Pick<ShownCall, "tool" | "toolDigest">): string {
+  return `${toolDigest} ${tool}`;
 }
 
 /** How often a logical node has run. In a task list its id is the user's, and may be "constructor". */

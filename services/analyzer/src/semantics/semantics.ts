@@ -3,6 +3,7 @@ import { Bindings } from "./bindings.ts";
 import { type Callee, classifyCalls } from "./callees.ts";
 import { EffectFinder } from "./effects.ts";
 import { findOwnMembers, type OwnMembers } from "./own-members.ts";
+import { refuseRoundedLiterals } from "./rounded-literals.ts";
 import type { ToolDirectory } from "./tool-directory.ts";
 
 /** What is known of a program's meaning. Later passes only read it. */
@@ -18,5 +19,6 @@ export function inferSemantics(source: Normalised, directory: ToolDirectory): Se
   const bindings = new Bindings(source);
   const members = findOwnMembers(source.root, bindings);
   const callees = classifyCalls(source.root, { bindings, members, directory });
+  refuseRoundedLiterals(callees);
   return { source, bindings, members, callees, effects: new EffectFinder(bindings, callees, members) };
 }

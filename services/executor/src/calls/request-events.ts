@@ -1,4 +1,11 @@
-import type { CallState, JsonObject, Lookup, PermissionSet, RunState } from "@reprise/contracts";
+import {
+  type CallState,
+  grantKey,
+  type JsonObject,
+  type Lookup,
+  type PermissionSet,
+  type RunState,
+} from "@reprise/contracts";
 import type { Draft } from "../run/journal-writer.ts";
 import { partlyChecked } from "../tools/arguments.ts";
 import type { ResolvedTool, Toolbox } from "../tools/toolbox.ts";
@@ -49,7 +56,8 @@ export function requestEvents(
   const checked = { ...requested, partlyChecked: partlyChecked(tool, args) };
   if (verdict === "allow") return [checked];
 
-  const isGranted = origin === "program" && state.grants.get(tool.id, 0) > 0;
+  const isGranted =
+    origin === "program" && state.grants.get(grantKey({ tool: tool.id, toolDigest: tool.digest }), 0) > 0;
   return [
     {
       ...checked,

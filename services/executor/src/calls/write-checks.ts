@@ -11,6 +11,9 @@ import { diffOf } from "./result-diff.ts";
 import { outcomeOf } from "./retry.ts";
 import { warningsFor } from "./warnings.ts";
 
+const CHANGED = "What the program read has changed while it waited. Writing now may overwrite that change.";
+const HELD_BACK = "This write has been held back.";
+
 /** An error's text may differ from one time to the next. What counts is that there was nothing to read, and still is. */
 function isUnchanged(before: CallOutcome, after: CallOutcome): boolean {
   return before.kind === "value" ? sameJson(before, after) : after.kind === "error";
@@ -39,7 +42,9 @@ export class WriteChecks {
     if (changes.length === 0 && warningsFor(this.#writer.state, call).length === 0) return undefined;
     const { effect, digest: toolDigest, declaresWrite } = tool;
     const review = { call: call.id, effect, verdict: "ask", toolDigest, declaresWrite } as const;
-    return { type: "call.reviewed", ...review, ...(changes.length > 0 && { changes }) };
+    return changes.length > 0
+      ? { type: "call.reviewed", ...review, reason: CHANGED, changes }
+      : { type: "call.reviewed", ...review, reason: HELD_BACK };
   }
 
   /** The original may have gone on, or been aborted, while the fork waited. */

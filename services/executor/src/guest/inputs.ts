@@ -8,7 +8,7 @@ import {
   taskListOf,
   UTC,
 } from "@reprise/contracts";
-import type { GuestInput, GuestState } from "../sandbox/protocol.ts";
+import type { CallEdit, GuestInput, GuestState } from "../sandbox/protocol.ts";
 
 /** The run's own program. An injected task runs in another strand, named after its command. */
 export const MAIN = "";
@@ -29,6 +29,11 @@ export function splitCallId(id: string): { strand: string; request: string } {
 
 function guestState(state: RunState): GuestState {
   return { messages: state.messages.toArray(), context: state.context };
+}
+
+function editOf({ calls }: RunState, id: string): CallEdit | undefined {
+  const call = calls.get(id);
+  return call?.requestedArgs && { tool: call.tool, args: call.args, requestedArgs: call.requestedArgs };
 }
 
 function start(strand: string, plan: Plan | undefined, state: RunState, now: number): StrandInput[] {
@@ -84,7 +89,13 @@ export function inputsFor(event: RunEvent, state: RunState): StrandInput[] {
     case "run.started":
       return [...start(MAIN, state.plans.at(-1), state, now), ...holdForInjections()];
     case "call.settled":
-      return toCaller(event.call, (id) => ({ kind: "settle", now, id, outcome: event.outcome }));
+      return toCaller(event.call, (id) => ({
+        kind: "settle",
+        now,
+        id,
+        outcome: event.outcome,
+        edit: editOf(state, event.call),
+      }));
     case "timer.fired":
       return toCaller(event.call, (id) => ({ kind: "fire", now, id }));
     case "capability.pinned":

@@ -15,7 +15,6 @@ import { forkNote, listed, warningsFor } from "../calls/warnings.ts";
 import type { Draft } from "./journal-writer.ts";
 
 const RESULTS_MAX = 20;
-const CHANGED = "What the program read has changed while it waited. Writing now may overwrite that change.";
 const WHOLE_RESULT = { type: "object", properties: { content: { type: "array" } }, required: ["content"] };
 
 export type DecisionContent = Omit<Decision, "id" | "expiresAt">;
@@ -28,8 +27,7 @@ export function approval(state: RunState, calls: readonly CallState[]): Decision
   const warnings = calls.flatMap((call) => warningsFor(state, call));
   const changes = calls.flatMap((call) => call.changes ?? []);
   const reason = [
-    calls.find((call) => call.reason !== undefined)?.reason,
-    changes.length > 0 && CHANGED,
+    listed([...new Set(calls.flatMap((call) => call.reason ?? []))], " "),
     listed([...new Set(warnings.map(({ message }) => message))], " "),
     forkNote(state),
     ...new Set(calls.map((call) => call.partlyChecked)),

@@ -31,6 +31,7 @@ function behavioursOf(runtime: number): GuestBehaviours {
     faithfulValues: hasBehaviour(runtime, "faithfulValues"),
     exactIntegers: hasBehaviour(runtime, "exactIntegers"),
     callOptions: hasBehaviour(runtime, "callOptions"),
+    visibleEdits: hasBehaviour(runtime, "visibleEdits"),
   };
 }
 

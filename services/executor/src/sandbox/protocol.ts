@@ -18,6 +18,13 @@ export interface GuestState {
   readonly context: JsonObject;
 }
 
+/** What a program finds in `state.edits` once a call that someone edited has ended. */
+export interface CallEdit {
+  readonly tool: string;
+  readonly args: JsonObject;
+  readonly requestedArgs: JsonObject;
+}
+
 /** `now` is the guest's clock for the turn. */
 export type GuestInput = { readonly now: number } & (
   | {
@@ -36,7 +43,7 @@ export type GuestInput = { readonly now: number } & (
       readonly state?: GuestState;
     }
   /** Answers a `call`, a `question`, or a `capability` that needs no running. An unknown id is ignored. */
-  | { readonly kind: "settle"; readonly id: string; readonly outcome: CallOutcome }
+  | { readonly kind: "settle"; readonly id: string; readonly outcome: CallOutcome; readonly edit?: CallEdit }
   | { readonly kind: "fire"; readonly id: string }
   /** Answers a `capability`: its code runs in the caller's context, and its requests name it in `within`. */
   | { readonly kind: "load"; readonly id: string; readonly plan: Plan; readonly args: Json }

@@ -1,6 +1,6 @@
 // What the executor, the sandbox process and the guest runtime say to one another. Types only.
 import type { Behaviour, CallOutcome, CompiledCode, ExecutableStep, Json, Limits } from "@reprise/contracts";
-import type { GuestState } from "./protocol.ts";
+import type { CallEdit, GuestState } from "./protocol.ts";
 
 export type GuestLimit = Exclude<keyof Limits, "sourceBytes" | "journalBytes" | "capabilityDepth">;
 
@@ -25,7 +25,10 @@ export type SeedWords = readonly [number, number, number, number];
 
 export type GuestBehaviours = Readonly<
   Record<
-    Extract<Behaviour, "unhandledRejections" | "faithfulValues" | "exactIntegers" | "callOptions">,
+    Extract<
+      Behaviour,
+      "unhandledRejections" | "faithfulValues" | "exactIntegers" | "callOptions" | "visibleEdits"
+    >,
     boolean
   >
 >;
@@ -44,7 +47,7 @@ export interface StartMessage {
 
 export type GuestMessage = { readonly now: number } & (
   | StartMessage
-  | { readonly kind: "settle"; readonly id: string; readonly outcome: CallOutcome }
+  | { readonly kind: "settle"; readonly id: string; readonly outcome: CallOutcome; readonly edit?: CallEdit }
   | { readonly kind: "fire"; readonly id: string }
   | { readonly kind: "load"; readonly id: string; readonly plan: WirePlan; readonly args: Json }
   | { readonly kind: "proceed" | "hold" }

@@ -125,7 +125,8 @@ export class Runs {
     const journal = await this.#findToSteer(by, run);
     const request = { decision, answer, by };
     // Answering is free of the request rate, and a program's schema can make each check take its whole time-out.
-    const isChecked = answer.action === "answer" && journal.state.openDecisions.get(decision)?.schema;
+    const isChecked =
+      ["answer", "resolve"].includes(answer.action) && journal.state.openDecisions.get(decision)?.schema;
     if (isChecked && this.#debts.isOverdrawn(by.tenant, performance.now()))
       throw new QuotaError(
         "The tenant's answers have taken too long to check against their schemas.",

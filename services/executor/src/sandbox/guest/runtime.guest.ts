@@ -7,14 +7,14 @@ import { runDetached } from "./errors.ts";
 import { parseExactly } from "./exact-integers.ts";
 import { installGlobals } from "./globals.ts";
 import { connect, pause } from "./host.ts";
-import { parse } from "./intrinsics.ts";
+import { hasOwn, parse } from "./intrinsics.ts";
 import { setLimits } from "./limits.ts";
 import { beginTurn, report } from "./outbox.ts";
 import { seedRandom } from "./random.ts";
 import { stopTrackingRejections } from "./rejections.ts";
 import { settle } from "./requests.ts";
 import { Run } from "./run.ts";
-import { setState } from "./scope.ts";
+import { noteEdit, setState, trackEdits } from "./scope.ts";
 import { fire } from "./timers.ts";
 
 declare const provide: (boot: unknown) => void;
@@ -33,10 +33,12 @@ function receive(text: string): GuestMessage["kind"] {
       setLimits(message.limits);
       seedRandom(message.seed);
       if (message.state) setState(message.state);
+      if (has("visibleEdits")) trackEdits();
       run = new Run(message, hold);
       run.begin();
       break;
     case "settle":
+      if (hasOwn(message, "edit")) noteEdit(message.edit!);
       settle(message.id, message.outcome);
       break;
     case "fire":

@@ -1,9 +1,10 @@
 // The names that a program finds in scope.
 import type { Audience, JsonObject, ProgramScope } from "@reprise/contracts";
-import type { GuestState } from "../protocol.ts";
+import type { CallEdit, GuestState } from "../protocol.ts";
 import { has } from "./behaviours.ts";
 import {
   bare,
+  defineHidden,
   defineVisible,
   each,
   hasOwn,
@@ -19,12 +20,24 @@ import { postSafely } from "./outbox.ts";
 import { joinPath, type Path, pathProxy } from "./paths.ts";
 import { nextId, type Origin, originFields, request } from "./requests.ts";
 
-const { keys } = Object;
+const { isExtensible, keys } = Object;
 const state = { messages: [], context: {} };
 
 export function setState({ messages, context }: GuestState): void {
   defineVisible(state, "messages", messages);
   defineVisible(state, "context", context);
+}
+
+const edits: CallEdit[] = [];
+
+/** Not enumerable, so that a program which passes its state on sends only what commands have set. */
+export function trackEdits(): void {
+  defineHidden(state, "edits", edits);
+}
+
+export function noteEdit(edit: CallEdit): void {
+  // The program may have frozen the list.
+  if (isExtensible(edits)) defineVisible(edits, toText(edits.length), edit);
 }
 
 function inputJson(input: unknown, callee: string): string | undefined {
