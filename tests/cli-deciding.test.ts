@@ -54,7 +54,7 @@ describe("from a script", () => {
     expect(written()).toEqual([1]);
   });
 
-  test("a fork needs the same, and names the writes that stay made", async () => {
+  test("a fork needs the same, and names the original's later writes", async () => {
     const { id, pending } = await start(SET);
     const decision = pending[0].id;
     expect(await cli.json(["reject", id, "--reason", "not today"])).toMatchObject({ status: "failed" });
@@ -63,7 +63,7 @@ describe("from a script", () => {
     const forked = await cli.json(["fork", id, decision, "approve", '{"key":"k","value":2}'], asApprover);
     expect({ status: forked.status, written: written() }).toEqual({ status: "completed", written: [2] });
     const { stderr } = await cli.reprise(["fork", forked.id, decision, "reject"], asApprover);
-    expect(stderr).toMatch(/they stay made\n {2}gated:set/);
+    expect(stderr).toMatch(/these writes later\n {2}gated:set/);
   });
 
   test("an approver can edit the arguments and grant more calls", async () => {

@@ -139,24 +139,14 @@ test("reprise types writes the tools' declarations to a file or to stdout", asyn
   expect((await new Invocation(project, ["types", "-"]).ended).stdout).toBe(written);
 });
 
-test("a number that would be rounded is refused, and one that comes back the same is not", async () => {
-  const submit = (id) =>
-    fetch(`${system.client.url}/v1/runs?wait=60000`, {
+test.each(["12345678901234567891", "9007199254740991", "100000000000000000000", '"12345678901234567891"'])(
+  "the id %s comes back with its own digits",
+  async (id) => {
+    const response = await fetch(`${system.client.url}/v1/runs?wait=60000`, {
       method: "POST",
       headers: { authorization: `Bearer ${OPERATOR_KEY}` },
       body: `{"code": "return args.id;", "args": {"id": ${id}}}`,
-    }).then((response) => response.json());
-
-  expect(await submit("12345678901234567891")).toMatchObject({
-    status: 400,
-    detail: expect.stringContaining('"id"'),
-  });
-  for (const id of [
-    "9007199254740991",
-    "100000000000000000000",
-    "0.12345678901234567891",
-    '"12345678901234567891"',
-  ]) {
-    expect((await submit(id)).result).toBe(JSON.parse(id));
-  }
-});
+    });
+    expect(await response.text()).toContain(`"result":${id},`);
+  },
+);

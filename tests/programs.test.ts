@@ -14,7 +14,7 @@ async function runPlainly(code, args) {
   const toolOf =
     (_, tool) =>
     async (input = {}) => {
-      const result = resultOf(asJson(await lab.call(tool, asJson(input))), Infinity);
+      const result = resultOf(asJson(await lab.call(tool, asJson(input))), { tool: {} }, Infinity);
       if (result.kind === "value") return result.value;
       throw Object.assign(new Error(result.message), { name: "ToolError" });
     };

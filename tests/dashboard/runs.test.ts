@@ -92,7 +92,7 @@ test("a run is followed live, approved in place, explored, rewound, replayed, ex
   await page.getByRole("button", { name: "Fork", exact: true }).click();
   await page.getByRole("dialog").getByRole("button", { name: "Reject" }).click();
   await page.keyboard.press("Enter");
-  await page.getByText("The original's later writes stay made: gated:set.").waitFor();
+  await page.getByText("The original went on to make these writes: gated:set.").waitFor();
   await page.getByRole("alert").getByText("PermissionError").waitFor();
   expect(written()).toEqual([190_000]);
 });

@@ -123,7 +123,7 @@ test("training that a stopped replica left undone is finished by the next one", 
 
 test("the default model finds by meaning, and finds nothing for an unrelated intent", async (context) => {
   const client = await (await labWith({ folder: await modelOrSkip(context) })).tenant();
-  const count = (intent, code) => ({ intent, code, calls: ["hr:users"] });
+  const count = (intent, code) => ({ intent, code, calls: ["hr:users"], result: 4 });
   await client.emit(count("how many employees are there", "(await mcp.hr.users()).length"));
   await client.emit(count("count the number of employees", "const all = await mcp.hr.users(); all.length"));
   await client.emit(count("total number of employees", "mcp.hr.users().then((all) => all.length)"));
