@@ -1,13 +1,11 @@
-import { join } from "node:path";
 import { defaultExclude, defineConfig } from "vitest/config";
-
-const root = import.meta.dirname;
+import { ALIASES } from "./scripts/aliases.ts";
 
 /** These get a worker each, and start before the rest. */
 const ISOLATED = [
   // They replace modules, which a shared worker may have loaded already.
   "libs/bus/src/embedded/storage.test.ts",
-  "services/executor/src/sandbox/child/cell-pool.test.ts",
+  "libs/sandbox/src/process/cell-pool.test.ts",
   // Small files otherwise run last, and these are slow enough to leave a core idle.
   "tests/{chaos,cluster,package}.test.ts",
 ];
@@ -17,12 +15,7 @@ function atLeast(percent: number): Record<"lines" | "statements" | "functions" |
 }
 
 export default defineConfig({
-  resolve: {
-    alias: [
-      { find: /^@reprise\/services\/(.+)$/, replacement: join(root, "services/$1/src/index.ts") },
-      { find: /^@reprise\/(.+)$/, replacement: join(root, "libs/$1/src/index.ts") },
-    ],
-  },
+  resolve: { alias: ALIASES },
   oxc: { decorator: { legacy: true } },
   test: {
     projects: [
@@ -54,13 +47,13 @@ export default defineConfig({
         // V8 gives no coverage from inside an isolate. What runs only in a child process or a worker is not
         // measured either, but stays in and counts as uncovered.
         "**/*.guest.ts",
-        "services/executor/src/sandbox/guest/**",
+        "libs/sandbox/src/runtime/**",
         // React views run only in the browser, where tests/dashboard drives them.
         "**/*.tsx",
       ],
       reporter: ["text-summary", "json-summary", "html"],
       reportOnFailure: true,
-      thresholds: { ...atLeast(80), "libs/contracts/src/run/**": atLeast(90) },
+      thresholds: { ...atLeast(80), "libs/run/src/**": atLeast(90) },
     },
   },
 });

@@ -53,7 +53,7 @@ async function timeRecovery(): Promise<number> {
 
 const servers = SERVERS === 1 ? [await startNats()] : (await startNatsCluster(SERVERS)).servers;
 try {
-  const options = { url: servers.map(({ url }) => url).join(), replicas: SERVERS, patienceMs: 60_000 };
+  const options = { url: servers.map(({ url }) => url).join(), replicas: SERVERS, retryForMs: 60_000 };
   const open = (): Promise<Bus> => connectJetStream({ ...options, logger: { warn() {} } });
   const [writer, reader] = await Promise.all([open(), open()]);
   for (const { queues } of [writer, reader]) {

@@ -1,7 +1,7 @@
 // Analysis plus optimisation: the time for a program of 30 lines, and how it grows with a program's length.
 import { DEFAULT_LIMITS } from "@reprise/contracts";
-import { analyse, directoryOf } from "@reprise/services/analyzer";
-import { optimise } from "@reprise/services/optimizer";
+import { analyze, directoryOf } from "@reprise/services/analyzer";
+import { optimize } from "@reprise/services/optimizer";
 import { SERVERS } from "../tests/compiler/memory-lab.ts";
 
 const directory = directoryOf(SERVERS, []);
@@ -34,9 +34,9 @@ function medianMs(statement: (i: number) => string, statements: number, runs: nu
   const code = Array.from({ length: statements }, (_, i) => statement(i)).join("\n");
   const times = Array.from({ length: runs }, () => {
     const start = performance.now();
-    const result = analyse({ program: { kind: "code", code }, limits: DEFAULT_LIMITS, directory });
+    const result = analyze({ program: { kind: "code", code }, limits: DEFAULT_LIMITS, directory });
     if (result.kind === "refused") throw new Error(result.error.message);
-    optimise(result.analysis, { fusion: "full", maxFusionSize: 10, parallel: true });
+    optimize(result.analysis, { fusion: "full", maxFusionSize: 10, parallel: true });
     return performance.now() - start;
   });
   return times.sort((a, b) => a - b)[runs >> 1]!;

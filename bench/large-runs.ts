@@ -1,10 +1,11 @@
 // Whether a call costs more in a large run than in a small one. Ten runs of 1,000 are set against one of 10,000.
 // Usage: npm run bench -- large-runs [--only whole|engine]
 import { parseArgs } from "node:util";
-import { type Plan, type RunView, viewOf } from "@reprise/contracts";
+import type { Plan, RunView } from "@reprise/contracts";
+import { viewOf } from "@reprise/run";
 import { startNats } from "@reprise/testing";
+import { programPlan, stepsPlan } from "../libs/sandbox/src/fixtures/plans.ts";
 import { testEngine } from "../services/executor/src/run/fixtures/test-engine.ts";
-import { programPlan, stepsPlan } from "../services/executor/src/sandbox/fixtures/plans.ts";
 import { startSystem } from "../tests/support/system.ts";
 import { pick } from "./support/pick.ts";
 import { childrenCpuMs } from "./support/process-tree.ts";

@@ -1,6 +1,7 @@
 // The next call of recorded traces.    npm run bench -- prediction FOLDER [--cross-validate]
 import { parseArgs } from "node:util";
-import { type PastCall, type Prediction, sameJson } from "@reprise/contracts";
+import type { PastCall, Prediction } from "@reprise/contracts";
+import { sameJson } from "@reprise/util/json";
 import { Predictor } from "../services/learner/src/foresight/predict/predictor.ts";
 import { knowledgeOf } from "../services/learner/src/foresight/suggest/knowledge.ts";
 import { matchOf } from "../services/learner/src/foresight/suggest/reading.ts";

@@ -1,8 +1,8 @@
 // What the sandbox costs by itself: a run, a turn, and the first use of each lazily loaded global.
 import { DEFAULT_LIMITS, RUNTIME_VERSION } from "@reprise/contracts";
-import { createLogger } from "@reprise/logging";
-import { programPlan } from "../services/executor/src/sandbox/fixtures/plans.ts";
-import { createSandbox } from "../services/executor/src/sandbox/index.ts";
+import { createLogger } from "@reprise/platform/logging";
+import { programPlan } from "../libs/sandbox/src/fixtures/plans.ts";
+import { createSandbox } from "../libs/sandbox/src/index.ts";
 
 const sandbox = createSandbox({ logger: createLogger("warn") });
 

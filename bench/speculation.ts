@@ -3,14 +3,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { parseArgs } from "node:util";
 import { GatewayClient } from "@reprise/client";
-import {
-  type PastCall,
-  pathOfTool,
-  sameJson,
-  type SpeculationReport,
-  type TrainingStatus,
-} from "@reprise/contracts";
+import type { PastCall, SpeculationReport, TrainingStatus } from "@reprise/contracts";
 import { Lab, type LabArgs, type LabResult, structured, until } from "@reprise/testing";
+import { sameJson } from "@reprise/util/json";
+import { pathOfTool } from "@reprise/util/tool-names";
 import { startSystem } from "../tests/support/system.ts";
 import { loadTaskSet, rounded } from "./support/task-set.ts";
 

@@ -3,7 +3,7 @@
 import { createRequire } from "node:module";
 import { join } from "node:path";
 import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
-import { packageRoot } from "@reprise/layout";
+import { packageRoot } from "@reprise/util/package-files";
 import { OPERATOR_KEY, startSystem } from "../tests/support/system.ts";
 import { listTools } from "./support/catalogue.ts";
 import { median } from "./support/statistics.ts";

@@ -4,10 +4,11 @@ import { join } from "node:path";
 import { Client, StreamableHTTPClientTransport, type Transport } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { parseConfig } from "@reprise/config";
-import { type JsonObject, SchemaChecker } from "@reprise/contracts";
-import { packageRoot } from "@reprise/layout";
+import { SchemaChecker } from "@reprise/schema";
 import { Lab, tempFolder, testContext } from "@reprise/testing";
 import { Upstream, Vault } from "@reprise/upstream";
+import type { JsonObject } from "@reprise/util/json";
+import { packageRoot } from "@reprise/util/package-files";
 
 const CALLS = Number(process.argv[2] ?? 1000);
 const ROUNDS = 5;

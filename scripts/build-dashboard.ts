@@ -3,7 +3,12 @@ import { createHash } from "node:crypto";
 import { cpSync, existsSync, globSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { resolve } from "node:path";
 
-const INPUTS = ["apps/dashboard/**", "libs/contracts/src/**", "package-lock.json", import.meta.filename];
+const INPUTS = [
+  "apps/dashboard/**",
+  "libs/{contracts,run,schema,util}/src/**",
+  "package-lock.json",
+  import.meta.filename,
+];
 const KEPT = resolve(".nx", "dashboard");
 const STAMP = `${KEPT}.json`;
 

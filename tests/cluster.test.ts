@@ -1,6 +1,6 @@
 // Two replicas of Reprise on three real NATS servers, with three copies of every stream.
 import { setTimeout as sleep } from "node:timers/promises";
-import { isLogAnswering } from "@reprise/service";
+import { isLogAnswering } from "@reprise/platform/context";
 import { Lab, type NatsCluster, startNatsCluster, until } from "@reprise/testing";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { Attendant, persistently, WRITES_A_RUN } from "./support/attendant.ts";

@@ -1,6 +1,6 @@
 import { existsSync, globSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { packageRoot } from "@reprise/layout";
+import { packageRoot } from "@reprise/util/package-files";
 import { expect, test } from "vitest";
 
 const PAGES = globSync(["README.md", "{docs,deploy,examples}/*.md"], { cwd: packageRoot });

@@ -2,7 +2,7 @@
 import { cpSync, globSync, readFileSync, rmSync, statSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
-import { packageRoot } from "@reprise/layout";
+import { packageRoot } from "@reprise/util/package-files";
 import { expect, onTestFinished, test } from "vitest";
 import { parse } from "yaml";
 import type { ServiceName } from "../apps/cli/src/hosting/starters.ts";

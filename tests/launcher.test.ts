@@ -1,8 +1,8 @@
 import { mkdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { packageRoot } from "@reprise/layout";
 import { until } from "@reprise/testing";
+import { packageRoot } from "@reprise/util/package-files";
 import { afterEach, beforeEach, expect, test } from "vitest";
 import { Project } from "./support/product.ts";
 

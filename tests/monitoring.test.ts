@@ -2,10 +2,10 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { GatewayClient } from "@reprise/client";
-import { packageRoot } from "@reprise/layout";
-import { createLogger } from "@reprise/logging";
-import { METRICS, openTracer } from "@reprise/telemetry";
+import { createLogger } from "@reprise/platform/logging";
+import { METRICS, openTracer } from "@reprise/platform/telemetry";
 import { Collector, scrape, until } from "@reprise/testing";
+import { packageRoot } from "@reprise/util/package-files";
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
 import { Monitor } from "../apps/cli/src/hosting/monitor.ts";
 import { OPERATOR_KEY, startSystem, type System } from "./support/system.ts";

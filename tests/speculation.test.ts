@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { GatewayClient } from "@reprise/client";
-import { foresightQueries } from "@reprise/contracts";
+import { predictionQueries } from "@reprise/contracts";
 import { Lab, until } from "@reprise/testing";
 import fc from "fast-check";
 import { afterAll, beforeAll, beforeEach, describe, expect, it } from "vitest";
@@ -34,7 +34,7 @@ beforeAll(async () => {
       },
     },
   });
-  await system.context.bus.signals.respond(foresightQueries.predict.name, async (payload) => {
+  await system.context.bus.signals.respond(predictionQueries.predict.name, async (payload) => {
     const { calls } = JSON.parse(payload);
     questions.push(calls);
     const best = foresee(calls);

@@ -1,8 +1,8 @@
 import { spawnSync } from "node:child_process";
 import { cpSync, globSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { packageRoot } from "@reprise/layout";
 import { tempFolder } from "@reprise/testing";
+import { packageRoot } from "@reprise/util/package-files";
 import { expect, onTestFinished, test } from "vitest";
 
 const FORBIDDEN = [

@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import react from "@vitejs/plugin-react";
 import { defineConfig } from "vite";
+import { ALIASES } from "../../scripts/aliases.ts";
 
 const repository = join(import.meta.dirname, "../..");
 
@@ -8,7 +9,7 @@ export default defineConfig({
   root: import.meta.dirname,
   base: "/ui/",
   plugins: [react()],
-  resolve: { alias: [{ find: /^@reprise\/(.+)$/, replacement: join(repository, "libs/$1/src/index.ts") }] },
+  resolve: { alias: ALIASES },
   build: {
     outDir: join(repository, "dist/dashboard"),
     emptyOutDir: true,
@@ -20,10 +21,10 @@ export default defineConfig({
     rolldownOptions: {
       // "use client" in React libraries means nothing without a server that renders.
       onLog: (level, log, report) => void (log.code === "MODULE_LEVEL_DIRECTIVE" || report(level, log)),
-      // The contracts hold server-side checks too. What the pages do not use is dropped, with its imports.
+      // The libs hold server-side checks too. What the pages do not use is dropped, with its imports.
       external: [/^node:/],
       treeshake: {
-        moduleSideEffects: [{ test: /libs[\\/]contracts|^node:|lru-cache/, sideEffects: false }],
+        moduleSideEffects: [{ test: /libs[\\/]|^node:|lru-cache/, sideEffects: false }],
       },
     },
   },

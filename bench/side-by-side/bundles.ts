@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { packageRoot } from "@reprise/layout";
+import { packageRoot } from "@reprise/util/package-files";
 
 /** Where scripts/bench.ts puts the bundle of `NAME.entry.ts` of this folder. */
 export const bundleOf = (name: string): string =>

@@ -1,5 +1,5 @@
 // The floor: the same source in a new isolate, with no log, no policy and no analysis.
-import type { JsonObject } from "@reprise/contracts";
+import type { JsonObject } from "@reprise/util/json";
 import ivm from "isolated-vm";
 import { serve } from "./http.ts";
 import type { Submission } from "./programs.ts";

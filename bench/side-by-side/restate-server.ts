@@ -1,6 +1,6 @@
 import { join } from "node:path";
-import { packageRoot } from "@reprise/layout";
 import { freePort, until } from "@reprise/testing";
+import { packageRoot } from "@reprise/util/package-files";
 import type { Project } from "../../tests/support/product.ts";
 import { post } from "./http.ts";
 

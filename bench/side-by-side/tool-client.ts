@@ -1,7 +1,7 @@
 // The MCP client of Reprise's executor, for the other engines, so that a call costs them all the same.
-import type { JsonObject } from "@reprise/contracts";
 import { testContext } from "@reprise/testing";
 import { Upstream, Vault } from "@reprise/upstream";
+import type { JsonObject } from "@reprise/util/json";
 import { TOOL_SERVER } from "./bundles.ts";
 import type { Job } from "./workloads.ts";
 

@@ -7,7 +7,7 @@ import { childrenCpuMs, untilChildrenRest } from "../support/process-tree.ts";
 import type { Contestant, Engine } from "./contestants.ts";
 import { expectedOf, indexes, type Workload } from "./workloads.ts";
 
-const REST_PATIENCE_MS = 10_000;
+const REST_WAIT_MS = 10_000;
 /** Reprise's learner waits for a pause in the runs before it learns from them. */
 const LEARNER_DELAY_MS = 400;
 const WARM_UP: Workload = {
@@ -53,7 +53,7 @@ function runAll(contestant: Contestant, workload: Workload): Promise<number[]> {
 /** So that one engine's background work does not slow the next one. */
 async function untilRested(contestants: readonly Contestant[]): Promise<void> {
   if (contestants.some(isReprise)) await sleep(LEARNER_DELAY_MS);
-  await untilChildrenRest(REST_PATIENCE_MS);
+  await untilChildrenRest(REST_WAIT_MS);
 }
 
 async function takeTurn(contestant: Contestant, workload: Workload): Promise<Turn> {

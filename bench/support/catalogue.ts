@@ -1,5 +1,5 @@
 import { type CatalogueTool, DEFAULT_TENANT } from "@reprise/contracts";
-import type { ServiceContext } from "@reprise/service";
+import type { ServiceContext } from "@reprise/platform/context";
 import type { SetTool } from "./task-set.ts";
 
 function entryOf({

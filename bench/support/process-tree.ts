@@ -55,9 +55,9 @@ export function childrenCpuMs(): number {
   return children.reduce((sum, { cpuMs }) => sum + cpuMs, 0);
 }
 
-/** Waits until all that this process has started is nearly idle, for at most `patienceMs`. */
-export async function untilChildrenRest(patienceMs: number): Promise<void> {
-  for (let waitedMs = 0; waitedMs < patienceMs; waitedMs += WINDOW_MS) {
+/** Waits until all that this process has started is nearly idle, for at most `retryForMs`. */
+export async function untilChildrenRest(retryForMs: number): Promise<void> {
+  for (let waitedMs = 0; waitedMs < retryForMs; waitedMs += WINDOW_MS) {
     const before = childrenCpuMs();
     await sleep(WINDOW_MS);
     if (childrenCpuMs() - before <= QUIET_CPU_MS) return;

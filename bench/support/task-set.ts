@@ -1,7 +1,8 @@
 // A labelled set: a folder with tools.json, train.jsonl and dev.jsonl. docs/foresight.md describes the format.
 import { readFileSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
-import type { JsonObject, PastCall } from "@reprise/contracts";
+import type { PastCall } from "@reprise/contracts";
+import type { JsonObject } from "@reprise/util/json";
 
 export interface SetTool {
   readonly id: string;

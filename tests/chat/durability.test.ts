@@ -17,7 +17,7 @@ const send = (text: string, conversation?: string) => client.chat({ text, conver
 
 test("a restart in mid-chain repeats no tool call and no finished turn", async () => {
   a.script(append(1), "Researched.");
-  b.script(append(2), heldReply().line, "Analysed.");
+  b.script(append(2), heldReply().line, "Analyzed.");
   c.script("Reviewed.");
   const sent = await send("Why?");
   await until(() => b.requests.length === 2);

@@ -1,7 +1,7 @@
 // The public interfaces as data: as they are now, and as the snapshot has them.
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { packageRoot } from "@reprise/layout";
+import { packageRoot } from "@reprise/util/package-files";
 import { z } from "zod";
 import { topLevel } from "../../libs/config/src/config.ts";
 import { permissions } from "../../libs/config/src/permissions.ts";

@@ -1,7 +1,7 @@
 // What the recorder and the test of a stored format agree on.
 import { join } from "node:path";
-import { packageRoot } from "@reprise/layout";
 import { Lab, until } from "@reprise/testing";
+import { packageRoot } from "@reprise/util/package-files";
 
 /** Holds `data`, a data folder; `runs.jsonl`, an export of its runs; and `manifest.json`. */
 export const formatFolder = (format: number): string =>

@@ -1,6 +1,6 @@
 // What the compiler adds to a program must not show in it, not even in the wording of V8's errors.
 import { describe, expect, test } from "vitest";
-import { drive } from "../../services/executor/src/sandbox/fixtures/driver.ts";
+import { drive } from "../../libs/sandbox/src/fixtures/driver.ts";
 import { compile } from "./memory-lab.ts";
 import { runPlainly } from "./plain-node.ts";
 

@@ -1,8 +1,14 @@
 // A few tools that live in memory, for tests that run thousands of programs.
-import type { Analysis, CatalogueServer, CatalogueTool, Json, JsonObject, Plan } from "@reprise/contracts";
-import { DEFAULT_LIMITS } from "@reprise/contracts";
-import { analyse, directoryOf } from "@reprise/services/analyzer";
-import { optimise, type PlanOptions } from "@reprise/services/optimizer";
+import {
+  type Analysis,
+  type CatalogueServer,
+  type CatalogueTool,
+  DEFAULT_LIMITS,
+  type Plan,
+} from "@reprise/contracts";
+import { analyze, directoryOf } from "@reprise/services/analyzer";
+import { optimize, type PlanOptions } from "@reprise/services/optimizer";
+import type { Json, JsonObject } from "@reprise/util/json";
 
 export type Answer = { kind: "value"; value: Json } | { kind: "error"; message: string };
 
@@ -61,13 +67,13 @@ export class MemoryLab {
 const directory = directoryOf(SERVERS, []);
 
 export function analysisOf(code: string): Analysis {
-  const result = analyse({ program: { kind: "code", code }, limits: DEFAULT_LIMITS, directory });
+  const result = analyze({ program: { kind: "code", code }, limits: DEFAULT_LIMITS, directory });
   if (result.kind === "refused") throw new Error(`Refused: ${JSON.stringify(result.error)}`);
   return result.analysis;
 }
 
 export function planOf(analysis: Analysis, options: Partial<PlanOptions> = {}): Plan {
-  return optimise(analysis, { fusion: "full", maxFusionSize: 10, parallel: true, ...options });
+  return optimize(analysis, { fusion: "full", maxFusionSize: 10, parallel: true, ...options });
 }
 
 export function compile(code: string, options?: Partial<PlanOptions>): Plan {

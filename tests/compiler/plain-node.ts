@@ -1,6 +1,6 @@
 // The right answer for a program: what Node gives when it runs the text from top to bottom.
 import { createContext, runInContext } from "node:vm";
-import type { Json, JsonObject } from "@reprise/contracts";
+import type { Json, JsonObject } from "@reprise/util/json";
 import { MemoryLab } from "./memory-lab.ts";
 
 export interface Observed {

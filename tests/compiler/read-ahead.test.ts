@@ -1,7 +1,7 @@
 // Which reads go out together. The real sandbox runs each plan, and no clock is involved.
-import type { Json } from "@reprise/contracts";
+import type { Json } from "@reprise/util/json";
 import { describe, expect, test } from "vitest";
-import { drive } from "../../services/executor/src/sandbox/fixtures/driver.ts";
+import { drive } from "../../libs/sandbox/src/fixtures/driver.ts";
 import { compile, MemoryLab } from "./memory-lab.ts";
 
 const driver = drive();

@@ -5,19 +5,18 @@ import { openEmbeddedBus } from "@reprise/bus";
 import {
   DEFAULT_LIMITS,
   handOffs,
-  type Json,
   type Plan,
-  resolveTool,
   runOptions,
   type Submission,
   type Trace,
-  traceOf,
-  viewOf,
 } from "@reprise/contracts";
 import { Journals } from "@reprise/journal";
-import { createLogger } from "@reprise/logging";
+import { createLogger } from "@reprise/platform/logging";
+import { traceOf, viewOf } from "@reprise/run";
 import { type ExecutorOptions, startExecutor } from "@reprise/services/executor";
 import { testContext } from "@reprise/testing";
+import type { Json } from "@reprise/util/json";
+import { resolveTool } from "@reprise/util/tool-names";
 import { MemoryLab, SERVERS } from "./memory-lab.ts";
 import type { Observed } from "./plain-node.ts";
 

@@ -1,6 +1,5 @@
 // The analyzer and the optimizer on a real log, with this test standing in for the services around them.
 import { randomUUID } from "node:crypto";
-import { COMPILE_ATTEMPTS_MAX, compileHandOff, TenantCache } from "@reprise/compiling";
 import {
   compilerQueries,
   DEFAULT_LIMITS,
@@ -9,6 +8,7 @@ import {
   learnerQueries,
   runOptions,
 } from "@reprise/contracts";
+import { COMPILE_ATTEMPTS_MAX, compileHandOff, TenantCache } from "@reprise/platform/compiling";
 import { startAnalyzer } from "@reprise/services/analyzer";
 import { startOptimizer } from "@reprise/services/optimizer";
 import { testContext, until } from "@reprise/testing";

@@ -1,8 +1,8 @@
 // What the code compiled from a task list, or from a call with options, asks the sandbox for.
 import { DEFAULT_LIMITS, type ListedTask } from "@reprise/contracts";
-import { analyse, directoryOf } from "@reprise/services/analyzer";
+import { analyze, directoryOf } from "@reprise/services/analyzer";
 import { expect, test } from "vitest";
-import { drive } from "../../services/executor/src/sandbox/fixtures/driver.ts";
+import { drive } from "../../libs/sandbox/src/fixtures/driver.ts";
 import { compile, planOf, SERVERS } from "./memory-lab.ts";
 
 const driver = drive();
@@ -10,7 +10,7 @@ const SOURCE = { id: "v1.0", code: "return { items: [{ name: 'Ana' }] };" };
 
 function start(...tasks: ListedTask[]) {
   const directory = directoryOf(SERVERS, []);
-  const { analysis } = analyse({ program: { kind: "tasks", tasks }, limits: DEFAULT_LIMITS, directory });
+  const { analysis } = analyze({ program: { kind: "tasks", tasks }, limits: DEFAULT_LIMITS, directory });
   return driver.start(planOf(analysis));
 }
 

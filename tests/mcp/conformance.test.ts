@@ -4,7 +4,7 @@ import { once } from "node:events";
 import { createServer, request } from "node:http";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
-import { packageRoot } from "@reprise/layout";
+import { packageRoot } from "@reprise/util/package-files";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { OPERATOR_KEY, startSystem } from "../support/system.ts";
 

@@ -4,8 +4,8 @@ import { once } from "node:events";
 import { existsSync, globSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { GatewayClient } from "@reprise/client";
-import { packageRoot } from "@reprise/layout";
 import { tempFolder, until } from "@reprise/testing";
+import { packageRoot } from "@reprise/util/package-files";
 import { claimFolder } from "../../apps/cli/src/owner/claim.ts";
 import { OPERATOR_KEY, untilReady } from "./system.ts";
 

@@ -2,8 +2,8 @@
 import { connectJetStream } from "@reprise/bus";
 import { GatewayClient } from "@reprise/client";
 import type { RunRequest, RunView } from "@reprise/contracts";
-import { createLogger } from "@reprise/logging";
-import type { ServiceContext } from "@reprise/service";
+import type { ServiceContext } from "@reprise/platform/context";
+import { createLogger } from "@reprise/platform/logging";
 import { Lab, testContext, until } from "@reprise/testing";
 import type { Monitor } from "../../apps/cli/src/hosting/monitor.ts";
 import { type RunningServices, startServices } from "../../apps/cli/src/hosting/services.ts";

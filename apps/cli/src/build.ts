@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { builtFile } from "@reprise/layout";
+import { builtFile } from "@reprise/util/package-files";
 
 export interface Build {
   readonly version: string;

@@ -1,10 +1,10 @@
 import { basename, resolve } from "node:path";
 import type { GatewayClient } from "@reprise/client";
 import type { Config } from "@reprise/config";
-import type { ServiceContext } from "@reprise/service";
+import type { ServiceContext } from "@reprise/platform/context";
 import { Connection } from "./connection.ts";
-import { findPlace, type Place } from "./folder/place.ts";
 import { EXIT, type ExitCode } from "./exit.ts";
+import { findPlace, type Place } from "./folder/place.ts";
 import type { Host } from "./host.ts";
 import { Output } from "./terminal/output.ts";
 import { type Line, yellow } from "./terminal/text.ts";
@@ -75,18 +75,18 @@ export class Cli {
   }
 
   /** A command to paste, with the flags that make it reach the same runs as this invocation. */
-  spell(command: string, ...operands: readonly string[]): string {
-    return this.#spell(this.flags, command, operands);
+  formatCommand(command: string, ...operands: readonly string[]): string {
+    return this.#formatCommand(this.flags, command, operands);
   }
 
   /** The same for a terminal in any folder and with any variables, such as that of an agent's user. */
-  spellForAnywhere(command: string, ...operands: readonly string[]): string {
-    if (this.host.env.REPRISE_URL) return this.spell(command, ...operands);
+  formatPortableCommand(command: string, ...operands: readonly string[]): string {
+    if (this.host.env.REPRISE_URL) return this.formatCommand(command, ...operands);
     // The folder remembers its configuration file.
-    return this.#spell({ data: this.place.dataDir }, command, operands);
+    return this.#formatCommand({ data: this.place.dataDir }, command, operands);
   }
 
-  #spell({ config, data }: SharedFlags, command: string, operands: readonly string[]): string {
+  #formatCommand({ config, data }: SharedFlags, command: string, operands: readonly string[]): string {
     const flags = Object.entries({ config, data }).flatMap(([name, path]) =>
       path ? [`--${name}`, path] : [],
     );

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { type HandOff, parseJson, type Query, refusal, RefusedError } from "@reprise/contracts";
+import { type HandOff, type Query, refusal, RefusedError } from "@reprise/contracts";
+import { parseJson } from "@reprise/util/json";
 import { z } from "zod";
 import { type Bus, NoReplyError, type PublishOptions } from "./port.ts";
 
@@ -25,7 +26,7 @@ export type ReplyEnvelope = z.infer<typeof replyEnvelope>;
 export interface AskOptions {
   readonly timeoutMs?: number;
   /** How long to wait for a service that is still starting. */
-  readonly patienceMs?: number;
+  readonly retryForMs?: number;
 }
 
 /** Sends the typed messages of the contracts over the port. */
@@ -67,8 +68,8 @@ export class Messenger {
   }
 
   async #request(name: string, request: { tenant: string }, options: AskOptions): Promise<string> {
-    const { timeoutMs = QUERY_TIMEOUT_MS, patienceMs = 0 } = options;
-    const deadline = Date.now() + patienceMs;
+    const { timeoutMs = QUERY_TIMEOUT_MS, retryForMs = 0 } = options;
+    const deadline = Date.now() + retryForMs;
     const payload = JSON.stringify({ ...request, traceparent: this.#traceparent() });
     for (;;) {
       try {

@@ -30,7 +30,7 @@ import type {
   ToolListing,
   Trace,
 } from "@reprise/contracts";
-import { parseJson } from "@reprise/json";
+import { parseJson } from "@reprise/util/json";
 import { chunksOf, jsonOf, type RequestOptions, send } from "./transport.ts";
 
 export interface GatewayAddress {

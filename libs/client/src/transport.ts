@@ -1,7 +1,7 @@
 // `node:http` rather than `fetch`: it loads faster, and puts no time limit on a long wait or a quiet stream.
 import type { IncomingMessage } from "node:http";
 import { text } from "node:stream/consumers";
-import { parseJson } from "@reprise/json";
+import { parseJson } from "@reprise/util/json";
 
 const QUOTED_CHARS_MAX = 200;
 

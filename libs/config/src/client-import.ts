@@ -1,8 +1,8 @@
 // Moving servers from an MCP client's file into Reprise's, and putting Reprise in their place.
 import { existsSync } from "node:fs";
 import { isAbsolute, resolve } from "node:path";
-import { isJsonObject, type Json, type JsonObject } from "@reprise/contracts";
-import { type Environment, isUsersFile } from "@reprise/layout";
+import { type Environment, isUsersFile } from "@reprise/util/config-files";
+import { isJsonObject, type Json, type JsonObject } from "@reprise/util/json";
 import { type Limits, limitsOf } from "./client-rules.ts";
 import { readClientSettings, type Refusal } from "./client-settings.ts";
 import { ConfigError } from "./config-error.ts";

@@ -1,5 +1,6 @@
 // A client's deny and ask rules, as limits on a server's policy. They can only make it stricter.
-import { type ApprovalMode, approvalMode, lookUp, type ServerPolicy } from "@reprise/contracts";
+import { type ApprovalMode, approvalMode, type ServerPolicy } from "@reprise/contracts";
+import { lookUp } from "@reprise/util/tool-names";
 
 export interface ClientRule {
   readonly mode: "hil" | "deny";

@@ -1,7 +1,7 @@
 // What a user has refused in a client's settings, which are mostly kept apart from its servers.
 import { existsSync, realpathSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { type Environment, homeOf } from "@reprise/layout";
+import { type Environment, homeOf } from "@reprise/util/config-files";
 import { z } from "zod";
 import { type ClientRule, matchesGlob, normalised } from "./client-rules.ts";
 import { ConfigError } from "./config-error.ts";

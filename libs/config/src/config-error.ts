@@ -7,7 +7,7 @@ export interface Place {
   readonly path?: KeyPath | undefined;
 }
 
-function spell(path: KeyPath): string {
+function formatCommand(path: KeyPath): string {
   const steps = path.map((step) => {
     if (typeof step === "number") return `[${step}]`;
     return /^[\w$-]+$/.test(String(step)) ? `.${String(step)}` : `[${JSON.stringify(String(step))}]`;
@@ -23,7 +23,7 @@ export class ConfigError extends Error {
   readonly key: string | undefined;
 
   constructor(problem: string, { file, line, path = [] }: Place) {
-    const key = path.length > 0 ? spell(path) : undefined;
+    const key = path.length > 0 ? formatCommand(path) : undefined;
     const position = file !== undefined && line !== undefined ? `${file}:${line}` : file;
     super([position, key, problem].filter((part) => part !== undefined).join(": "));
     this.file = file;

@@ -1,5 +1,5 @@
-import { isJsonObject } from "@reprise/contracts";
-import type { Environment } from "@reprise/layout";
+import type { Environment } from "@reprise/util/config-files";
+import { isJsonObject } from "@reprise/util/json";
 import { z } from "zod";
 import { ConfigError } from "./config-error.ts";
 import {

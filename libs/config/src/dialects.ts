@@ -1,7 +1,7 @@
 // Where each MCP client keeps its servers, and what else its file may hold.
 import { basename, dirname } from "node:path";
-import { isJsonObject, type JsonObject } from "@reprise/contracts";
-import { DEFAULT_PORT, type Environment, isUsersFile } from "@reprise/layout";
+import { DEFAULT_PORT, type Environment, isUsersFile } from "@reprise/util/config-files";
+import { isJsonObject, type JsonObject } from "@reprise/util/json";
 import { ConfigError, type KeyPath } from "./config-error.ts";
 import type { Document } from "./document.ts";
 import type { Scope } from "./variables.ts";

@@ -1,6 +1,6 @@
 // A YAML, JSON or JSONC file as data, which can still say on what line each key stands.
 import { readFileSync, statSync } from "node:fs";
-import { decodeText, NotTextError } from "@reprise/decoding";
+import { decodeText, NotTextError } from "@reprise/util/decoding";
 import { type Node as JsonNode, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
 import {
   type Document as YamlDocument,

@@ -1,5 +1,5 @@
 // Changes to a file that a person also edits, so its comments and layout are kept.
-import { isJsonObject, type Json } from "@reprise/contracts";
+import { isJsonObject, type Json } from "@reprise/util/json";
 import { applyEdits, modify, parse } from "jsonc-parser";
 import { type Document, isMap, isNode, parseDocument, visit } from "yaml";
 import { valueAt } from "./dialects.ts";

@@ -1,8 +1,9 @@
 // From the files on disk to a configuration.
 import { existsSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { isJsonObject, type ServerPolicy } from "@reprise/contracts";
-import { CONFIG_FILES, PERMISSIONS_FILES } from "@reprise/layout";
+import type { ServerPolicy } from "@reprise/contracts";
+import { CONFIG_FILES, PERMISSIONS_FILES } from "@reprise/util/config-files";
+import { isJsonObject } from "@reprise/util/json";
 import { type ClientRule, deniedTools, limitsOf, tightened } from "./client-rules.ts";
 import { readClientSettings } from "./client-settings.ts";
 import { type Config, configOf, type ConfigSource, parseConfig } from "./config.ts";

@@ -1,4 +1,4 @@
-import type { Json } from "@reprise/contracts";
+import type { Json } from "@reprise/util/json";
 import fc from "fast-check";
 import { expect, it } from "vitest";
 import { stringify } from "yaml";

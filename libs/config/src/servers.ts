@@ -2,9 +2,9 @@
 import { join, resolve } from "node:path";
 import { unescape as unescapeUrl } from "node:querystring";
 import { parseEnv } from "node:util";
-import { isJsonObject } from "@reprise/contracts";
-import { homeOf } from "@reprise/layout";
-import { TIMER_MS_MAX } from "@reprise/waiting";
+import { homeOf } from "@reprise/util/config-files";
+import { isJsonObject } from "@reprise/util/json";
+import { TIMER_MS_MAX } from "@reprise/util/waiting";
 import { z } from "zod";
 import { ConfigError } from "./config-error.ts";
 import { type Document, readConfigText } from "./document.ts";

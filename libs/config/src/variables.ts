@@ -1,7 +1,7 @@
 // `${...}` as Claude Code, Cursor and VS Code each write it.
 import { basename, sep } from "node:path";
-import { isJsonObject } from "@reprise/contracts";
-import { type Environment, homeOf } from "@reprise/layout";
+import { type Environment, homeOf } from "@reprise/util/config-files";
+import { isJsonObject } from "@reprise/util/json";
 import { ConfigError, type KeyPath } from "./config-error.ts";
 import type { Document } from "./document.ts";
 

@@ -1,7 +1,5 @@
-import { isJsonObject, type Json, type JsonObject } from "@reprise/json";
+import { isJsonObject, type Json, type JsonObject } from "@reprise/util/json";
 import { z } from "zod";
-
-export * from "@reprise/json";
 
 // Values come from parseJson and pass through untouched: a copy would be slow and would drop "__proto__" keys.
 export const json = z.unknown() as z.ZodType<Json>;

@@ -1,5 +1,6 @@
 import type { Stop, Stored, Streams, Subject } from "@reprise/bus";
-import { CONTROL_FORMAT, type ControlTopic, DEFAULT_TENANT, parseJson } from "@reprise/contracts";
+import { CONTROL_FORMAT, type ControlTopic, DEFAULT_TENANT } from "@reprise/contracts";
+import { parseJson } from "@reprise/util/json";
 import { z } from "zod";
 import { watchDeletions } from "./deletion-watch.ts";
 

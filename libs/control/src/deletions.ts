@@ -10,15 +10,15 @@ import { ControlView, type IsDeleted } from "./control-view.ts";
 import { watchDeletions } from "./deletion-watch.ts";
 
 /** What became of a tenant that was once deleted. */
-export interface Fate {
+export interface TenantDeletionState {
   readonly phase: "deleting" | "deleted" | "remade";
   /** Names its latest deletion, and so tells the tenant from those that had its id before. */
   readonly deletion: string;
 }
 
-type Fates = ReadonlyMap<string, Fate>;
+type DeletionStates = ReadonlyMap<string, TenantDeletionState>;
 
-function evolve(fates: Fates, event: DeletionEvent): Fates {
+function evolve(fates: DeletionStates, event: DeletionEvent): DeletionStates {
   const deletion = "deletion" in event ? event.deletion : (fates.get(event.tenant)?.deletion ?? "");
   const phases = {
     "tenant.deleting": "deleting",
@@ -28,34 +28,37 @@ function evolve(fates: Fates, event: DeletionEvent): Fates {
   return new Map(fates).set(event.tenant, { phase: phases[event.type], deletion });
 }
 
-export function isGone(fate: Fate | undefined): boolean {
+export function isDeletedState(fate: TenantDeletionState | undefined): boolean {
   return fate !== undefined && fate.phase !== "remade";
 }
 
-export function goneError(tenant: string): RefusedError {
+export function deletedTenantError(tenant: string): RefusedError {
   return new RefusedError("not_found", `The tenant ${tenant} has been deleted.`);
 }
 
 /** The tenants that have been deleted. */
 export class Deletions {
   readonly #streams: Streams;
-  readonly #view: ControlView<DeletionEvent, Fates>;
+  readonly #view: ControlView<DeletionEvent, DeletionStates>;
 
   constructor(streams: Streams) {
     this.#streams = streams;
-    this.#view = new ControlView(streams, controlTopics.deletions, { initial: new Map() as Fates, evolve });
+    this.#view = new ControlView(streams, controlTopics.deletions, {
+      initial: new Map() as DeletionStates,
+      evolve,
+    });
   }
 
   /** From memory, except that a tenant is only called gone once the log has been asked. */
-  async fateOf(tenant: string): Promise<Fate | undefined> {
+  async deletionOf(tenant: string): Promise<TenantDeletionState | undefined> {
     if (tenant === DEFAULT_TENANT) return undefined;
     const fate = (await this.#view.current(DEFAULT_TENANT)).get(tenant);
-    return isGone(fate) ? this.latestFateOf(tenant) : fate;
+    return isDeletedState(fate) ? this.latestDeletionOf(tenant) : fate;
   }
 
-  readonly isDeleted: IsDeleted = async (tenant) => isGone(await this.fateOf(tenant));
+  readonly isDeleted: IsDeleted = async (tenant) => isDeletedState(await this.deletionOf(tenant));
 
-  async latestFateOf(tenant: string): Promise<Fate | undefined> {
+  async latestDeletionOf(tenant: string): Promise<TenantDeletionState | undefined> {
     return (await this.#view.latest(DEFAULT_TENANT)).get(tenant);
   }
 

@@ -1,6 +1,6 @@
 import type { Bus } from "@reprise/bus";
 import { DEFAULT_TENANT } from "@reprise/contracts";
-import { type Deletions, goneError, isGone } from "./deletions.ts";
+import { type Deletions, deletedTenantError, isDeletedState } from "./deletions.ts";
 
 /** The same object, with some of its methods replaced. */
 function overriding<Part extends object>(part: Part, replaced: Partial<Part>): Part {
@@ -17,14 +17,14 @@ function overriding<Part extends object>(part: Part, replaced: Partial<Part>): P
  * The log as services see it: it takes no write for a deleted tenant, and delivers none of its hand-offs. So work
  * that was under way, in whichever service, cannot bring anything back.
  */
-export function fenced(bus: Bus, deletions: Deletions): Bus {
+export function rejectingDeletedTenants(bus: Bus, deletions: Deletions): Bus {
   const { streams, queues, records, dueTimes } = bus;
 
   /** `era` is the tenant's latest deletion, if it had one. */
   function ifOpen<Result>(tenant: string, write: (era?: string) => Promise<Result>): Promise<Result> {
     if (tenant === DEFAULT_TENANT) return write();
-    return deletions.fateOf(tenant).then((fate) => {
-      if (isGone(fate)) throw goneError(tenant);
+    return deletions.deletionOf(tenant).then((fate) => {
+      if (isDeletedState(fate)) throw deletedTenantError(tenant);
       return write(fate?.deletion);
     });
   }
@@ -49,7 +49,7 @@ export function fenced(bus: Bus, deletions: Deletions): Bus {
         ifOpen(tenant, (era) => queues.publish(topic, tenant, payload, within(era, options))),
       consume: (topic, options, handle) =>
         queues.consume(topic, options, async (delivery) => {
-          if (!isGone(await deletions.fateOf(delivery.tenant))) await handle(delivery);
+          if (!isDeletedState(await deletions.deletionOf(delivery.tenant))) await handle(delivery);
         }),
     }),
     records: overriding(records, {

@@ -3,11 +3,11 @@ import {
   type CatalogueTool,
   type Claim,
   claim as claims,
-  sameJson,
   type SeenTool,
   type SeenToolsEvent,
-  withoutStyle,
 } from "@reprise/contracts";
+import { sameJson } from "@reprise/util/json";
+import { withoutStyle } from "@reprise/util/tool-names";
 
 /** Past either limit a tool is not kept, and so its `readOnlyHint` waits for a person. */
 const TOOLS_PER_SERVER_MAX = 20_000;

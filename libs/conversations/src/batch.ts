@@ -1,5 +1,6 @@
 // One append to a conversation's subject. Its head says enough to list the conversation without folding it.
-import { type ChatEvent, chatEvent, parseJson } from "@reprise/contracts";
+import { type ChatEvent, chatEvent } from "@reprise/contracts";
+import { parseJson } from "@reprise/util/json";
 import { z } from "zod";
 import { awaitedRun, type ConversationState } from "./state.ts";
 

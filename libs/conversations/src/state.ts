@@ -1,12 +1,6 @@
 // A conversation's state is the fold of its events.
-import type {
-  AntiLoopCause,
-  CallResult,
-  ChatEvent,
-  JsonObject,
-  ModelCall,
-  StageRole,
-} from "@reprise/contracts";
+import type { AntiLoopCause, CallResult, ChatEvent, ModelCall, StageRole } from "@reprise/contracts";
+import type { JsonObject } from "@reprise/util/json";
 
 export type ChatEventOf<Type extends ChatEvent["type"]> = Extract<ChatEvent, { type: Type }>;
 

@@ -1,13 +1,7 @@
 // A journal is stored as batches of events. Each names the hash of the one before, and the last one is signed.
 import { hash } from "node:crypto";
-import {
-  JOURNAL_FORMAT,
-  parseJson,
-  type RunEvent,
-  runEvent,
-  type RunStatus,
-  runStatus,
-} from "@reprise/contracts";
+import { JOURNAL_FORMAT, type RunEvent, runEvent, type RunStatus, runStatus } from "@reprise/contracts";
+import { parseJson } from "@reprise/util/json";
 import { z } from "zod";
 
 const seal = z.object({ publicKey: z.string(), signature: z.string() });

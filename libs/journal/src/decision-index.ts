@@ -1,6 +1,8 @@
 // Each tenant's decisions in the order in which they opened, so that finding the open ones needs no walk over its runs.
 import type { Streams } from "@reprise/bus";
-import { instant, parseJson, runId, type RunState } from "@reprise/contracts";
+import { instant, runId } from "@reprise/contracts";
+import type { RunState } from "@reprise/run";
+import { parseJson } from "@reprise/util/json";
 import { z } from "zod";
 import { decisionsSubject } from "./subjects.ts";
 

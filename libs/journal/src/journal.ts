@@ -1,8 +1,9 @@
 import type { Stored } from "@reprise/bus";
-import { evolve, foldRun, type RunEvent, type RunRef, type RunState } from "@reprise/contracts";
+import type { RunEvent, RunRef } from "@reprise/contracts";
+import { evolve, foldRun, type RunState } from "@reprise/run";
+import { type Folded, foldOfAppendInFlight } from "./appends-in-flight.ts";
 import { decodeBatch } from "./batch.ts";
 import { checkNotErased } from "./tombstone.ts";
-import { type Folded, foldOfLeaving } from "./leaving.ts";
 
 export interface Head {
   /** Of the latest batch on the log, for compare-and-set. */
@@ -12,7 +13,7 @@ export interface Head {
 }
 
 function read(payload: string): Omit<Folded, "state"> & { readonly state?: RunState } {
-  const folded = foldOfLeaving(payload);
+  const folded = foldOfAppendInFlight(payload);
   if (folded) return folded;
   const { hash, body } = decodeBatch(payload);
   return { hash, previous: body.previous, events: body.events };

@@ -1,17 +1,10 @@
 import type { Bus, Signals, Stop, Stored, Streams, Subject } from "@reprise/bus";
-import {
-  evolve,
-  foldRun,
-  type RunEvent,
-  type RunRef,
-  type RunState,
-  statusOf,
-  type Submission,
-} from "@reprise/contracts";
+import type { RunEvent, RunRef, Submission } from "@reprise/contracts";
+import { evolve, foldRun, type RunState, statusOf } from "@reprise/run";
+import { whileAppending } from "./appends-in-flight.ts";
 import { encodeBatch, type Seal } from "./batch.ts";
 import { indexDecisions } from "./decision-index.ts";
 import { Journal } from "./journal.ts";
-import { whileLeaving } from "./leaving.ts";
 import { announceChange } from "./run-changes.ts";
 import { indexRun, type ListRequest, listRuns, type RunPage } from "./run-index.ts";
 import { journalSubject } from "./subjects.ts";
@@ -51,7 +44,7 @@ export class Journals {
     // The index entry leaves first: one without a journal is passed over, but a journal without one is unlisted.
     const [, appended] = await Promise.all([
       indexRun(this.#streams, state.submission),
-      whileLeaving(text, { previous: null, hash, events, state }, () =>
+      whileAppending(text, { previous: null, hash, events, state }, () =>
         this.#streams.append(journalSubject(state.submission), text, { after: 0 }),
       ),
     ]);
@@ -88,7 +81,7 @@ export class Journals {
     const { text, hash } = encodeBatch({ previous: head.hash, status: statusOf(state), events, sign });
     const subject = journalSubject(journal.ref);
     if (state.openDecisions !== before.openDecisions) await indexDecisions(this.#streams, before, state);
-    const appended = await whileLeaving(text, { previous: head.hash, hash, events, state }, () =>
+    const appended = await whileAppending(text, { previous: head.hash, hash, events, state }, () =>
       this.#streams.append(subject, text, { after: head.sequence }),
     );
     const sequence =

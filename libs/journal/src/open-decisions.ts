@@ -1,5 +1,6 @@
 import type { Bus, Streams } from "@reprise/bus";
-import { type PendingDecision, pendingDecisionsOf } from "@reprise/contracts";
+import type { PendingDecision } from "@reprise/contracts";
+import { pendingDecisionsOf } from "@reprise/run";
 import pLimit from "p-limit";
 import { decodeHeader } from "./batch.ts";
 import { readDecisionIndex } from "./decision-index.ts";

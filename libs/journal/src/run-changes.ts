@@ -1,6 +1,7 @@
 // Tells whoever watches a tenant that one of its runs has changed. Nothing is stored, and no run waits for it.
 import type { Signals, Stop } from "@reprise/bus";
-import { type RunChange, runChange, type RunState, statusOf } from "@reprise/contracts";
+import { type RunChange, runChange } from "@reprise/contracts";
+import { type RunState, statusOf } from "@reprise/run";
 
 const SIGNAL = "run.changed";
 

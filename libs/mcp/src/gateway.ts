@@ -39,7 +39,7 @@ export interface McpSettings {
   /** How long a tool call may take before it gives a handle. */
   readonly waitMs: number;
   /** The terminal command with which a person decides, such as `reprise watch RUN`. */
-  readonly spell: (verb: string, run: string) => string;
+  readonly formatCommand: (verb: string, run: string) => string;
   /** Where a person's browser reaches the gateway, once that is known. */
   readonly gatewayUrl?: () => string | undefined;
 }

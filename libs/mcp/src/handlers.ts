@@ -1,6 +1,7 @@
 import type { CallToolResult, InputRequiredResult } from "@modelcontextprotocol/server";
-import { discoverRequest, type Json, parseRequest, type RunView } from "@reprise/contracts";
-import { capabilitySignature } from "@reprise/signatures";
+import { discoverRequest, parseRequest, type RunView } from "@reprise/contracts";
+import { capabilitySignature } from "@reprise/language/signatures";
+import type { Json } from "@reprise/util/json";
 import type { Session } from "./gateway.ts";
 import type { Asked, Asking, ToolCall } from "./person/asking.ts";
 import { discoveryReply } from "./replies/discovery-reply.ts";

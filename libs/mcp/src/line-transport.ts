@@ -6,8 +6,8 @@ import {
   ProtocolErrorCode,
   type Transport,
 } from "@modelcontextprotocol/server";
-import { parseJson } from "@reprise/contracts";
-import { decodeText, NotTextError } from "@reprise/decoding";
+import { decodeText, NotTextError } from "@reprise/util/decoding";
+import { parseJson } from "@reprise/util/json";
 
 /** As large as the gateway's default `http.bodyBytes`. A longer message ends the connection. */
 const MESSAGE_BYTES_MAX = 64 * 1024 * 1024;

@@ -7,9 +7,10 @@ import {
   Server,
   type ServerContext,
 } from "@modelcontextprotocol/server";
-import { canonicalJson, RefusedError } from "@reprise/contracts";
-import { messageOf } from "@reprise/errors";
-import { packageVersion } from "@reprise/layout";
+import { RefusedError } from "@reprise/contracts";
+import { messageOf } from "@reprise/util/errors";
+import { canonicalJson } from "@reprise/util/json";
+import { packageVersion } from "@reprise/util/package-files";
 import type { Session } from "./gateway.ts";
 import { Handlers, type ToolReply } from "./handlers.ts";
 import { AskByRequest } from "./person/ask-by-request.ts";

@@ -23,14 +23,14 @@ export async function serveStdio(
   options: StdioOptions = {},
 ): Promise<void> {
   const { input = process.stdin, output = process.stdout, replyChars = 20_000, waitMs = 50_000 } = options;
-  const { spell = (verb, run): string => `reprise ${verb} ${run}` } = options;
+  const { formatCommand = (verb, run): string => `reprise ${verb} ${run}` } = options;
   const gateway = new Reconnecting(connect);
   const session: Session = {
     agent: gateway.agent(),
     approver: () => gateway.approver(),
     identity: "stdio",
     secret: randomBytes(SECRET_BYTES),
-    settings: { replyChars, waitMs, spell, gatewayUrl: () => gateway.url },
+    settings: { replyChars, waitMs, formatCommand, gatewayUrl: () => gateway.url },
   };
   const transport = new LineTransport(input, output);
   serve(({ era }) => createServer(session, era), { transport });

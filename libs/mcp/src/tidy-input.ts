@@ -1,5 +1,6 @@
 // Arguments as models and clients really send them.
-import { answer as fullAnswer, isJsonObject, parseJson } from "@reprise/contracts";
+import { answer as fullAnswer } from "@reprise/contracts";
+import { isJsonObject, parseJson } from "@reprise/util/json";
 
 type Input = Readonly<Record<string, unknown>>;
 

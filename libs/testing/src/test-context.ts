@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { type Bus, openEmbeddedBus } from "@reprise/bus";
 import { parseConfig } from "@reprise/config";
-import { createLogger, type Logger } from "@reprise/logging";
-import { createContext, type OwnedContext } from "@reprise/service";
+import { createContext, type OwnedContext } from "@reprise/platform/context";
+import { createLogger, type Logger } from "@reprise/platform/logging";
 import { tempFolder } from "./temp-folder.ts";
 
 export interface TestContextOptions extends Partial<Pick<OwnedContext, "meter" | "tracer">> {

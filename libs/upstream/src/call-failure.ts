@@ -1,9 +1,9 @@
 // What a failed request proves. A write may be repeated after `unsent`, so that needs certainty; the rest is `unknown`.
 import { ProtocolError } from "@modelcontextprotocol/client";
-import type { Json } from "@reprise/contracts";
-import { messageOf } from "@reprise/errors";
-import type { Attempt } from "./call.ts";
+import { messageOf } from "@reprise/util/errors";
+import type { Json } from "@reprise/util/json";
 import { tooLarge } from "./call-value.ts";
+import type { Attempt } from "./call.ts";
 import { CredentialsError, HttpStatusError, NotSentError, TooLargeError, UnreadableError } from "./errors.ts";
 import { listOf, membersOf } from "./protocol/members.ts";
 import type { RpcError } from "./protocol/messages.ts";

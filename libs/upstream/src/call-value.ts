@@ -1,5 +1,6 @@
 // From a server's `tools/call` result to what a program sees.
-import { hasBehaviour, isJsonObject, type Json, type JsonObject, RUNTIME_VERSION } from "@reprise/contracts";
+import { hasBehaviour, RUNTIME_VERSION } from "@reprise/contracts";
+import { isJsonObject, type Json, type JsonObject } from "@reprise/util/json";
 import type { Call, CallResult } from "./call.ts";
 import { unreadable } from "./errors.ts";
 import { isBlank, isEmptyList, isTrue, kindOf, listOf, membersOf, rounded } from "./protocol/members.ts";

@@ -1,5 +1,6 @@
 // One call to an upstream tool, and the ways in which it can end.
-import type { Effect, Json, JsonObject, Question } from "@reprise/contracts";
+import type { Effect, Question } from "@reprise/contracts";
+import type { Json, JsonObject } from "@reprise/util/json";
 
 export interface ListedTool {
   readonly name: string;

@@ -7,8 +7,8 @@ import {
   type Transport,
 } from "@modelcontextprotocol/client";
 import type { ServerEntry } from "@reprise/config";
-import { causeOf, messageOf } from "@reprise/errors";
-import { TIMER_MS_MAX, unlessAborted, within } from "@reprise/waiting";
+import { causeOf, messageOf } from "@reprise/util/errors";
+import { TIMER_MS_MAX, unlessAborted, within } from "@reprise/util/waiting";
 import { CredentialsError, NotSentError, UNREADABLE_CODE } from "./errors.ts";
 import { UpstreamClient } from "./protocol/client.ts";
 import { SessionCookies } from "./transport/cookies.ts";

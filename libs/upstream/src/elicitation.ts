@@ -1,6 +1,7 @@
 // A server's request for input becomes a question for a person.
-import { isJsonObject, type Json, type JsonObject, type Question } from "@reprise/contracts";
-import { unlessAborted } from "@reprise/waiting";
+import type { Question } from "@reprise/contracts";
+import { isJsonObject, type Json, type JsonObject } from "@reprise/util/json";
+import { unlessAborted } from "@reprise/util/waiting";
 import type { Call, CallResult, NeedsVisit } from "./call.ts";
 import type { Flight } from "./flight.ts";
 import { normaliseSchema } from "./protocol/schema.ts";

@@ -1,7 +1,7 @@
 // One call from its first request to the tool's result, through any rounds of input or a task.
-import type { JsonObject } from "@reprise/contracts";
-import { pause } from "@reprise/waiting";
-import { UnansweredError, UnreadableError, unreadable } from "./errors.ts";
+import type { JsonObject } from "@reprise/util/json";
+import { pause } from "@reprise/util/waiting";
+import { UnansweredError, unreadable, UnreadableError } from "./errors.ts";
 import type { Flight } from "./flight.ts";
 import { FollowUps, pauseMsAfter, type Peer } from "./follow-ups.ts";
 import { membersOf } from "./protocol/members.ts";

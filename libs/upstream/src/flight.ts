@@ -1,5 +1,5 @@
 import { AsyncLocalStorage } from "node:async_hooks";
-import type { Json } from "@reprise/contracts";
+import type { Json } from "@reprise/util/json";
 import { CallClock, type Timeouts } from "./call-clock.ts";
 import type { Call } from "./call.ts";
 

@@ -1,7 +1,7 @@
 // The requests and questions that follow a call's first request.
 import { ProtocolError, ProtocolErrorCode, type RequestOptions } from "@modelcontextprotocol/client";
-import type { Json, JsonObject } from "@reprise/contracts";
-import { pause } from "@reprise/waiting";
+import type { Json, JsonObject } from "@reprise/util/json";
+import { pause } from "@reprise/util/waiting";
 import { elicit } from "./elicitation.ts";
 import {
   CredentialsError,

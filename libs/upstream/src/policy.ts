@@ -1,6 +1,6 @@
 // From the operator's permissions, a server's hints and what approvers have had remembered, to a tool's treatment.
-import type { ApprovalMode, ServerPolicy, ToolPolicy } from "@reprise/config";
-import { type Amendment, type Effect, lookUp, type Verdict } from "@reprise/contracts";
+import type { Amendment, ApprovalMode, Effect, ServerPolicy, ToolPolicy, Verdict } from "@reprise/contracts";
+import { lookUp } from "@reprise/util/tool-names";
 
 export interface Ruling extends Omit<ToolPolicy, "approvalMode"> {
   readonly effect: Effect;

@@ -1,4 +1,4 @@
-import { isExactInteger, type Json, parseJson } from "@reprise/contracts";
+import { isExactInteger, type Json, parseJson } from "@reprise/util/json";
 
 // Anything shorter is a flag such as "true", and hiding it would garble every message.
 const SECRET_CHARS_MIN = 6;

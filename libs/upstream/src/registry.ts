@@ -1,7 +1,8 @@
 // The entries of the servers that tenants register. The log cannot be rewritten, so its events only name an entry, and
 // the entry itself is kept in the vault, where it can be encrypted anew or deleted.
 import { type HttpServer, registeredServer } from "@reprise/config";
-import { canonicalJson, type ServerRequest } from "@reprise/contracts";
+import type { ServerRequest } from "@reprise/contracts";
+import { canonicalJson } from "@reprise/util/json";
 import { vaultNameOf } from "./oauth/credentials.ts";
 import type { Vault } from "./oauth/vault.ts";
 

@@ -6,8 +6,8 @@ import {
   SdkErrorCode,
   StreamableHTTPClientTransport,
 } from "@modelcontextprotocol/client";
-import type { JsonObject } from "@reprise/contracts";
-import { within } from "@reprise/waiting";
+import type { JsonObject } from "@reprise/util/json";
+import { within } from "@reprise/util/waiting";
 import { isSessionGone, resultOfFailure } from "./call-failure.ts";
 import { resultOf } from "./call-value.ts";
 import { type Attempt, type Call, CANCELLED_UNSENT, type ListedTool } from "./call.ts";

@@ -1,5 +1,5 @@
 // Keeps one server listed: connects, follows its changes, and comes back with back-off when it fails.
-import { messageOf } from "@reprise/errors";
+import { messageOf } from "@reprise/util/errors";
 import type { ListedTool } from "./call.ts";
 import { NoAnswerError, NotSentError } from "./errors.ts";
 import type { Session, SessionOptions } from "./session.ts";

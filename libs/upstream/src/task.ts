@@ -1,9 +1,9 @@
 // Follows a call that the server runs as a task: in 2025-11-25, or under the tasks extension of 2026-07-28.
 import { ProtocolError } from "@modelcontextprotocol/client";
-import { isJsonObject, type Json, type JsonObject } from "@reprise/contracts";
-import { messageOf } from "@reprise/errors";
-import { pause, within } from "@reprise/waiting";
-import { TooLargeError, UnansweredError, UnreadableError, unreadable } from "./errors.ts";
+import { messageOf } from "@reprise/util/errors";
+import { isJsonObject, type Json, type JsonObject } from "@reprise/util/json";
+import { pause, within } from "@reprise/util/waiting";
+import { TooLargeError, UnansweredError, unreadable, UnreadableError } from "./errors.ts";
 import { type FollowUps, pauseMsAfter } from "./follow-ups.ts";
 import { isEmptyList, kindOf, membersOf } from "./protocol/members.ts";
 import { rpcErrorOf } from "./protocol/messages.ts";

@@ -1,5 +1,5 @@
 // How many calls one server gets at once: none while it has asked for a pause, and fewer for a time afterwards.
-import { pause } from "@reprise/waiting";
+import { pause } from "@reprise/util/waiting";
 import { Slots } from "./slots.ts";
 
 /** For a server that names no time. It doubles with each refusal in a row. */

@@ -1,8 +1,8 @@
 // Reads a server's tools page by page. One bad tool or cursor costs a warning, never the whole list.
 import { ProtocolError, SdkHttpError } from "@modelcontextprotocol/client";
-import { isJsonObject, type Json, type JsonObject, nestsDeeperThan } from "@reprise/contracts";
+import { isJsonObject, type Json, type JsonObject, nestsDeeperThan } from "@reprise/util/json";
 import type { ListedTool } from "./call.ts";
-import { UnreadableError, unreadable } from "./errors.ts";
+import { unreadable, UnreadableError } from "./errors.ts";
 import { isBlank, listOf, membersOf, rounded } from "./protocol/members.ts";
 import { normaliseSchema } from "./protocol/schema.ts";
 

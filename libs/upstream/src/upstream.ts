@@ -1,7 +1,7 @@
 import { setMaxListeners } from "node:events";
 import type { ServerEntry } from "@reprise/config";
-import { messageOf } from "@reprise/errors";
-import { unlessAborted } from "@reprise/waiting";
+import { messageOf } from "@reprise/util/errors";
+import { unlessAborted } from "@reprise/util/waiting";
 import type { AddressGuard } from "./address-guard.ts";
 import { forRuntime, messageBytesFor } from "./call-value.ts";
 import { type Attempt, type Call, type CallResult, CANCELLED_UNSENT, type NeedsVisit } from "./call.ts";

@@ -1,6 +1,7 @@
 import { Controller, Inject, Module } from "@nestjs/common";
 import { handOffs, type MessageOf } from "@reprise/contracts";
-import { CONTEXT, type HandOffDelivery, OnHandOff, type ServiceContext } from "@reprise/service";
+import { CONTEXT, type ServiceContext } from "@reprise/platform/context";
+import { type HandOffDelivery, OnHandOff } from "@reprise/platform/nest";
 import { Agent } from "./agent.ts";
 
 const concurrency = ({ config }: ServiceContext): number => config.chat.slots;

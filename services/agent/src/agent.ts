@@ -8,7 +8,8 @@ import {
   RefusedError,
 } from "@reprise/contracts";
 import { type Conversation, Conversations, currentMessage } from "@reprise/conversations";
-import type { HandOffDelivery, ServiceContext } from "@reprise/service";
+import type { ServiceContext } from "@reprise/platform/context";
+import type { HandOffDelivery } from "@reprise/platform/nest";
 import { Classifier } from "./classifier.ts";
 import { decide, type Draft } from "./loop/decide.ts";
 import { Steps } from "./steps.ts";

@@ -13,7 +13,7 @@ test.each([
   ["Décris-le en détail".normalize("NFD"), "reflexive"],
   ["decris-le en\n  detail", "reflexive"],
   ["Un plan détaillé", "reflexive"],
-  ["Fais l'analyse", "reflexive"],
+  ["Fais l'analyze", "reflexive"],
   ["Évalue ceci", "reflexive"],
   ["Ouvre la base de données", "reflexive"],
   ["Exécute-le", "reflexive"],

@@ -1,4 +1,5 @@
-import { type RunningService, type ServiceContext, startMicroservice } from "@reprise/service";
+import type { RunningService, ServiceContext } from "@reprise/platform/context";
+import { startMicroservice } from "@reprise/platform/nest";
 import { AgentModule } from "./agent.module.ts";
 
 export function startAgent(context: ServiceContext): Promise<RunningService> {

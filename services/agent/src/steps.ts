@@ -1,6 +1,6 @@
 import type { ConversationRef } from "@reprise/contracts";
 import type { Conversation, MessageState } from "@reprise/conversations";
-import type { ServiceContext } from "@reprise/service";
+import type { ServiceContext } from "@reprise/platform/context";
 import type { Draft, Step } from "./loop/decide.ts";
 import { ModelNode, NodeError } from "./model/model-node.ts";
 import { readReply } from "./model/read-reply.ts";

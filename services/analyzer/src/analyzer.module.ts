@@ -1,15 +1,8 @@
 import { Controller, Inject, Module } from "@nestjs/common";
 import { compilerQueries, handOffs, type MessageOf, type RequestOf } from "@reprise/contracts";
-import {
-  CONTEXT,
-  type Forgetting,
-  type HandOffDelivery,
-  OnErasure,
-  OnHandOff,
-  OnQuery,
-  type ServiceContext,
-} from "@reprise/service";
-import type { AnalysisResult } from "./analyse.ts";
+import { CONTEXT, type ErasureNotice, type ServiceContext } from "@reprise/platform/context";
+import { type HandOffDelivery, OnErasure, OnHandOff, OnQuery } from "@reprise/platform/nest";
+import type { AnalysisResult } from "./analyze.ts";
 import { Analyzer } from "./analyzer.ts";
 
 /** Most of these only wait: for a worker, the catalogue or the learner. */
@@ -33,11 +26,11 @@ class AnalyzerController {
 
   @OnQuery(compilerQueries.analyze)
   analyze({ tenant, program, limits }: RequestOf<typeof compilerQueries.analyze>): Promise<AnalysisResult> {
-    return this.#analyzer.analyse(tenant, program, limits);
+    return this.#analyzer.analyze(tenant, program, limits);
   }
 
   @OnErasure()
-  async forget({ tenant }: Forgetting): Promise<void> {
+  async forget({ tenant }: ErasureNotice): Promise<void> {
     this.#analyzer.forget(tenant);
   }
 }

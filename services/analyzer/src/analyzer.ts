@@ -6,22 +6,23 @@ import {
   handOffs,
   learnerQueries,
   type Limits,
-  lookUp,
   type Program,
   RefusedError,
   type RunError,
   type Submission,
 } from "@reprise/contracts";
-import { compileHandOff, TenantCache } from "@reprise/compiling";
-import type { HandOffDelivery, ServiceContext } from "@reprise/service";
-import { type AnalysisResult, sourceText } from "./analyse.ts";
-import { BoundedAnalyser } from "./bounded-analyser.ts";
+import { compileHandOff, TenantCache } from "@reprise/platform/compiling";
+import type { ServiceContext } from "@reprise/platform/context";
+import type { HandOffDelivery } from "@reprise/platform/nest";
+import { lookUp } from "@reprise/util/tool-names";
+import { type AnalysisResult, sourceText } from "./analyze.ts";
+import { BoundedAnalyzer } from "./bounded-analyzer.ts";
 import { directoryOf, type ToolDirectory, UNKNOWN_NAME_ERROR } from "./semantics/tool-directory.ts";
 import { writeValue } from "./task-list/references.ts";
 
 /** How long a program that names an unknown tool waits for an executor to list the tools for the first time. */
-const CATALOGUE_PATIENCE_MS = 20_000;
-const LEARNER_PATIENCE_MS = 5_000;
+const CATALOGUE_WAIT_MS = 20_000;
+const LEARNER_WAIT_MS = 5_000;
 
 type Resolved =
   { readonly kind: "program"; readonly program: Program } | Extract<AnalysisResult, { kind: "refused" }>;
@@ -33,7 +34,7 @@ interface Digested {
 
 export class Analyzer {
   readonly #context: ServiceContext;
-  readonly #analyser = new BoundedAnalyser();
+  readonly #analyzer = new BoundedAnalyzer();
   readonly #cache = new TenantCache<AnalysisResult>();
   /** A control view gives the same object until it changes. */
   readonly #directories = new WeakMap<object, Digested & { readonly capabilities: object }>();
@@ -48,7 +49,7 @@ export class Analyzer {
       const resolved = await this.#programOf(submission);
       const result =
         resolved.kind === "program"
-          ? await this.analyse(tenant, resolved.program, limits, delivery.stopping)
+          ? await this.analyze(tenant, resolved.program, limits, delivery.stopping)
           : resolved;
       if (result.kind === "refused") return result.error;
       const message = { tenant, submission, analysis: result.analysis };
@@ -58,7 +59,7 @@ export class Analyzer {
     });
   }
 
-  async analyse(
+  async analyze(
     tenant: string,
     program: Program,
     limits: Limits,
@@ -70,18 +71,18 @@ export class Analyzer {
       const key = [digest, sourceBytes, nestingDepth, program.kind, sourceText(program)];
       const known = this.#cache.get(tenant, key);
       if (known) return known;
-      const result = await this.#analyser.analyse(
+      const result = await this.#analyzer.analyze(
         tenant,
         { program, limits: { sourceBytes, nestingDepth }, directory },
         signal,
       );
       // A time-out may have been the machine's fault.
-      if (result.kind === "analysed" || result.error.name !== "LimitError")
+      if (result.kind === "analyzed" || result.error.name !== "LimitError")
         this.#cache.set(tenant, key, result);
       return result;
     };
     const result = await attempt("current");
-    if (result.kind === "analysed" || result.error.name !== UNKNOWN_NAME_ERROR) return result;
+    if (result.kind === "analyzed" || result.error.name !== UNKNOWN_NAME_ERROR) return result;
     await this.#awaitCatalogue(tenant);
     return attempt("latest");
   }
@@ -106,7 +107,7 @@ export class Analyzer {
 
   /** With no executor to be had, the catalogue in the log is all there is to go by. */
   async #awaitCatalogue(tenant: string): Promise<void> {
-    const options = { patienceMs: CATALOGUE_PATIENCE_MS, timeoutMs: CATALOGUE_PATIENCE_MS };
+    const options = { retryForMs: CATALOGUE_WAIT_MS, timeoutMs: CATALOGUE_WAIT_MS };
     try {
       await this.#context.messenger.ask(executorQueries.catalogue, { tenant }, options);
     } catch (thrown) {
@@ -118,7 +119,7 @@ export class Analyzer {
     if (source.kind === "code" || source.kind === "tasks") return { kind: "program", program: source };
     if (source.kind === "capability") return this.#callOf(tenant, source.name, "args");
     try {
-      const options = { patienceMs: LEARNER_PATIENCE_MS };
+      const options = { retryForMs: LEARNER_WAIT_MS };
       const match = await this.#context.messenger.ask(
         learnerQueries.match,
         { tenant, intent, args },

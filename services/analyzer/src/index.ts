@@ -1,7 +1,8 @@
-import { type RunningService, type ServiceContext, startMicroservice } from "@reprise/service";
+import type { RunningService, ServiceContext } from "@reprise/platform/context";
+import { startMicroservice } from "@reprise/platform/nest";
 import { AnalyzerModule } from "./analyzer.module.ts";
 
-export { analyse, type AnalysisRequest, type AnalysisResult } from "./analyse.ts";
+export { analyze, type AnalysisRequest, type AnalysisResult } from "./analyze.ts";
 export { printAnalysis } from "./print-analysis.ts";
 export { directoryOf, type ToolDirectory } from "./semantics/tool-directory.ts";
 

@@ -16,14 +16,14 @@ export class Compiler {
   }
 
   async compile({ tenant, limits, options }: Submission, program: Program): Promise<Compiled> {
-    const patience = { patienceMs: PATIENCE_MS };
-    const analysed = await this.#messenger.ask(
+    const patience = { retryForMs: PATIENCE_MS };
+    const analyzed = await this.#messenger.ask(
       compilerQueries.analyze,
       { tenant, program, limits },
       patience,
     );
-    if (analysed.kind === "refused") return analysed;
-    const { analysis } = analysed;
+    if (analyzed.kind === "refused") return analyzed;
+    const { analysis } = analyzed;
     const plan = await this.#messenger.ask(compilerQueries.optimize, { tenant, analysis, options }, patience);
     return { kind: "compiled", plan };
   }

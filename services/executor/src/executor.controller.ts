@@ -7,7 +7,7 @@ import {
   type ReplayReport,
   type RequestOf,
 } from "@reprise/contracts";
-import { type HandOffDelivery, OnHandOff, OnQuery } from "@reprise/service";
+import { type HandOffDelivery, OnHandOff, OnQuery } from "@reprise/platform/nest";
 import { Executor } from "./executor.ts";
 import { admitPlan, admitRefusal } from "./intake.ts";
 import { Pacer } from "./pacer.ts";

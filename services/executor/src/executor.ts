@@ -2,13 +2,13 @@ import { randomUUID } from "node:crypto";
 import type { ReplyEnvelope, Stop } from "@reprise/bus";
 import {
   type executorQueries,
-  foldRun,
   noSuchRun,
-  parseJson,
   type ReplayReport,
   type RequestOf,
   type RunRef,
 } from "@reprise/contracts";
+import { foldRun } from "@reprise/run";
+import { parseJson } from "@reprise/util/json";
 import { forkEvents } from "./audit/fork.ts";
 import { replay } from "./audit/replay.ts";
 import { holderQuery } from "./holder-queries.ts";

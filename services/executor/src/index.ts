@@ -1,7 +1,9 @@
 import { randomUUID } from "node:crypto";
 import { Module } from "@nestjs/common";
 import { Journals, Signer } from "@reprise/journal";
-import { type RunningService, type ServiceContext, startMicroservice } from "@reprise/service";
+import type { RunningService, ServiceContext } from "@reprise/platform/context";
+import { startMicroservice } from "@reprise/platform/nest";
+import { createSandbox } from "@reprise/sandbox";
 import { ResultCache } from "./cache/result-cache.ts";
 import { Compiler } from "./compiler.ts";
 import { ExecutorController } from "./executor.controller.ts";
@@ -9,7 +11,6 @@ import { Executor } from "./executor.ts";
 import { observedToolbox, startCounting } from "./observe.ts";
 import { RemovalController } from "./removal/removal.controller.ts";
 import type { Engine } from "./run/engine.ts";
-import { createSandbox } from "./sandbox/index.ts";
 import { Speculator } from "./speculation/speculator.ts";
 import { createToolbox } from "./tools/index.ts";
 

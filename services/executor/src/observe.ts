@@ -1,7 +1,8 @@
 // What the executor tells the meter and the tracer.
-import { decision as decisionSchema, type RunState, statusOf } from "@reprise/contracts";
-import type { ServiceContext } from "@reprise/service";
-import { type Span, type SpanStart, stopwatch, traceIdOf } from "@reprise/telemetry";
+import { decision as decisionSchema } from "@reprise/contracts";
+import type { ServiceContext } from "@reprise/platform/context";
+import { type Span, type SpanStart, stopwatch, traceIdOf } from "@reprise/platform/telemetry";
+import { type RunState, statusOf } from "@reprise/run";
 import type { Toolbox, ToolRequest, ToolResult } from "./tools/toolbox.ts";
 
 type Observers = Pick<ServiceContext, "meter" | "tracer">;

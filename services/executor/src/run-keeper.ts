@@ -1,15 +1,9 @@
 import { setImmediate as nextTurnOfLoop } from "node:timers/promises";
 import { type Delivery, NoReplyError } from "@reprise/bus";
-import {
-  handOffs,
-  type MessageOf,
-  type RunRef,
-  type RunState,
-  RUNTIME_VERSION,
-  traceOf,
-} from "@reprise/contracts";
+import { handOffs, type MessageOf, type RunRef, RUNTIME_VERSION } from "@reprise/contracts";
 import { type Journal, unlessErased } from "@reprise/journal";
-import type { Span } from "@reprise/telemetry";
+import type { Span } from "@reprise/platform/telemetry";
+import { type RunState, traceOf } from "@reprise/run";
 import { LRUCache } from "lru-cache";
 import { holderQuery } from "./holder-queries.ts";
 import { holdSpan, reportHold } from "./observe.ts";

@@ -1,11 +1,12 @@
 // The tools that a run may call. They are fixed, and journalled, before it starts.
 import { NoReplyError } from "@reprise/bus";
-import { type Capability, learnerQueries, lookUp, type RunError, type Submission } from "@reprise/contracts";
-import type { ServiceContext } from "@reprise/service";
+import { type Capability, learnerQueries, type RunError, type Submission } from "@reprise/contracts";
+import type { ServiceContext } from "@reprise/platform/context";
+import { lookUp } from "@reprise/util/tool-names";
 
 /** As many as `discover` shows unless it is asked for more. */
 const DISCOVERED_TOOLS_MAX = 10;
-const LEARNER_WAIT = { patienceMs: 30_000, timeoutMs: 45_000 };
+const LEARNER_WAIT = { retryForMs: 30_000, timeoutMs: 45_000 };
 
 /** No patterns: every tool. */
 export type Scope = { readonly patterns: string[] | undefined } | { readonly error: RunError };

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { handOffs } from "@reprise/contracts";
-import type { ServiceContext } from "@reprise/service";
+import type { ServiceContext } from "@reprise/platform/context";
 
 const SWEEP_EVERY_MS = 500;
 /** A run is woken a little early, so that its holder can meet the deadline exactly. */

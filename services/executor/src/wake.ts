@@ -1,5 +1,6 @@
 import type { Messenger, PublishOptions } from "@reprise/bus";
-import { handOffs, type RunState } from "@reprise/contracts";
+import { handOffs } from "@reprise/contracts";
+import type { RunState } from "@reprise/run";
 
 /** Asks for an executor. Waking a run that needs none is harmless. */
 export async function wake(

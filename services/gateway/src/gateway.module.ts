@@ -1,6 +1,6 @@
 import { type DynamicModule, Module, type Type } from "@nestjs/common";
 import { Journals } from "@reprise/journal";
-import { CONTEXT, type ServiceContext } from "@reprise/service";
+import { CONTEXT, type ServiceContext } from "@reprise/platform/context";
 import { AccessController } from "./access/access.controller.ts";
 import { Access } from "./access/access.ts";
 import { ChangesController } from "./access/changes.controller.ts";
@@ -21,7 +21,7 @@ import { ROUTES, ServiceController } from "./http/service.controller.ts";
 import { CapabilitiesController } from "./learning/capabilities.controller.ts";
 import { LearningController } from "./learning/learning.controller.ts";
 import { McpController } from "./mcp/mcp.controller.ts";
-import { McpSessions, type Spell } from "./mcp/sessions.ts";
+import { McpSessions, type FormatCommand } from "./mcp/sessions.ts";
 import { QuotaKeeper } from "./quotas/quota-keeper.ts";
 import { QuotasController } from "./quotas/quotas.controller.ts";
 import { RemovalController } from "./removal/removal.controller.ts";
@@ -63,7 +63,7 @@ export class GatewayModule {
     context: ServiceContext,
     access: Access,
     sessions: BrowserSessions,
-    spell?: Spell,
+    formatCommand?: FormatCommand,
   ): DynamicModule {
     const learner = new LearnerLink(context.messenger);
     const journals = new Journals(context.bus);
@@ -86,7 +86,7 @@ export class GatewayModule {
         { provide: Runs, useValue: runs },
         {
           provide: McpSessions,
-          useValue: new McpSessions(context, { runs, journals, discoverer, learner, quotas, spell }),
+          useValue: new McpSessions(context, { runs, journals, discoverer, learner, quotas, formatCommand }),
         },
         { provide: Chats, useValue: new Chats(context, journals, quotas) },
         AgentDesk,

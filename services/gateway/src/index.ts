@@ -4,7 +4,8 @@ import type { Server } from "node:http";
 import { type AddressInfo, isIPv6 } from "node:net";
 import { NestFactory } from "@nestjs/core";
 import { ExpressAdapter, type NestExpressApplication } from "@nestjs/platform-express";
-import { nestLogger, type RunningService, type ServiceContext } from "@reprise/service";
+import type { RunningService, ServiceContext } from "@reprise/platform/context";
+import { nestLogger } from "@reprise/platform/nest";
 import type { NextFunction, Request, Response } from "express";
 import { Access } from "./access/access.ts";
 import { BrowserSessions } from "./dashboard/browser-sessions.ts";
@@ -15,7 +16,7 @@ import { observeRequests } from "./http/observe.ts";
 import { OpenRequests } from "./http/open-requests.ts";
 import { checkHostAndOrigin } from "./http/origin.ts";
 import { ProblemFilter } from "./http/problem.ts";
-import type { Spell } from "./mcp/sessions.ts";
+import type { FormatCommand } from "./mcp/sessions.ts";
 import { QuotaGuard } from "./quotas/quota-guard.ts";
 import { QuotaKeeper } from "./quotas/quota-keeper.ts";
 
@@ -30,7 +31,7 @@ export interface GatewayOptions {
   readonly port: number;
   readonly operatorKey: string;
   /** The terminal command with which a person reaches this gateway's runs, if it is more than `reprise VERB RUN`. */
-  readonly spell?: Spell | undefined;
+  readonly formatCommand?: FormatCommand | undefined;
 }
 
 export interface RunningGateway extends RunningService {
@@ -66,7 +67,7 @@ export async function startGateway(
   const sessions = new BrowserSessions(context, access);
   const requests = new OpenRequests();
   const app = await NestFactory.create<NestExpressApplication>(
-    GatewayModule.of(context, access, sessions, options.spell),
+    GatewayModule.of(context, access, sessions, options.formatCommand),
     new ExpressAdapter(),
     {
       logger: nestLogger(logger),

@@ -1,4 +1,4 @@
-import { createLogger } from "@reprise/logging";
+import { createLogger } from "@reprise/platform/logging";
 import { afterEach, expect, test, vi } from "vitest";
 import { Background } from "./background.ts";
 

@@ -1,5 +1,5 @@
-import { messageWithCauses } from "@reprise/errors";
-import type { Logger } from "@reprise/logging";
+import type { Logger } from "@reprise/platform/logging";
+import { messageWithCauses } from "@reprise/util/errors";
 import { Coalesced } from "./coalesced.ts";
 
 const RETRY_AFTER_MS = 2000;

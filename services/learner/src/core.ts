@@ -1,6 +1,6 @@
 import { controlTopics, type RebuildReport, type RunRef, type Trace } from "@reprise/contracts";
-import { goneError, isGone } from "@reprise/control";
-import { announceErasure, type ServiceContext } from "@reprise/service";
+import { deletedTenantError, isDeletedState } from "@reprise/control";
+import { announceErasure, type ServiceContext } from "@reprise/platform/context";
 import { Background } from "./background.ts";
 import { Curator } from "./capabilities/curator.ts";
 import { eraseCapabilitiesOf, repeatErasure } from "./capabilities/erasure.ts";
@@ -63,7 +63,7 @@ export class LearnerCore {
     const logger = context.logger.child({ service: "learner" });
     this.context = context;
     const checkOpen = async (tenant: string): Promise<void> => {
-      if (await this.#isGone(tenant)) throw goneError(tenant);
+      if (await this.#isGone(tenant)) throw deletedTenantError(tenant);
     };
     this.database = new Database({ url: options.databaseUrl, dataDir, logger, checkOpen });
     this.embedder = new Embedder(embeddingSettings(config), logger);
@@ -176,7 +176,7 @@ export class LearnerCore {
   }
 
   async #isGone(tenant: string): Promise<boolean> {
-    return isGone(await this.context.deletions.fateOf(tenant));
+    return isDeletedState(await this.context.deletions.deletionOf(tenant));
   }
 
   #warm(tenant: string): void {
@@ -192,7 +192,7 @@ export class LearnerCore {
 
   async #index(tenant: string): Promise<void> {
     if (await this.#isGone(tenant)) return;
-    await this.memories.analysed(tenant);
+    await this.memories.analyzed(tenant);
     if (this.#isWarm) await this.#indexer.index(tenant);
   }
 
@@ -202,7 +202,7 @@ export class LearnerCore {
     this.memories.distrust(tenant);
     await this.#indexer.index(tenant);
     await this.#curator.reconsider(await this.memories.of(tenant));
-    const memory = await this.memories.analysed(tenant);
+    const memory = await this.memories.analyzed(tenant);
     for (const extension of this.#extensions) await extension.train?.(memory);
     return this.embedder.problem;
   }

@@ -1,5 +1,6 @@
 import { DEFAULT_TENANT } from "@reprise/contracts";
-import { type RunningService, type ServiceContext, startMicroservice } from "@reprise/service";
+import type { RunningService, ServiceContext } from "@reprise/platform/context";
+import { startMicroservice } from "@reprise/platform/nest";
 import { LEARNER, LearnerCore, type LearnerOptions } from "./core.ts";
 import { LearnerModule } from "./learner.module.ts";
 

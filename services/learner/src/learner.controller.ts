@@ -7,7 +7,8 @@ import {
   type ReplyOf,
   type RequestOf,
 } from "@reprise/contracts";
-import { type Forgetting, OnErasure, OnHandOff, OnQuery } from "@reprise/service";
+import type { ErasureNotice } from "@reprise/platform/context";
+import { OnErasure, OnHandOff, OnQuery } from "@reprise/platform/nest";
 import { LEARNER, type LearnerCore } from "./core.ts";
 import { graphView } from "./graph/graph-view.ts";
 import { withIds } from "./history/lessons.ts";
@@ -41,7 +42,7 @@ export class LearnerController {
   }
 
   @OnErasure()
-  async forget({ tenant }: Forgetting): Promise<void> {
+  async forget({ tenant }: ErasureNotice): Promise<void> {
     this.#core.forget(tenant);
   }
 
@@ -74,12 +75,12 @@ export class LearnerController {
 
   @OnQuery(queries.graph)
   async graph({ tenant }: Request<"graph">): Reply<"graph"> {
-    return graphView(await this.#core.memories.analysed(tenant));
+    return graphView(await this.#core.memories.analyzed(tenant));
   }
 
   @OnQuery(queries.path)
   async path({ tenant, from, to }: Request<"path">): Reply<"path"> {
-    return { path: (await this.#core.memories.analysed(tenant)).graph.path(from, to) };
+    return { path: (await this.#core.memories.analyzed(tenant)).graph.path(from, to) };
   }
 
   @OnQuery(queries.setEdge)

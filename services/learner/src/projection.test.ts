@@ -1,6 +1,6 @@
 import { readdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { foresightQueries, handOffs } from "@reprise/contracts";
+import { predictionQueries, handOffs } from "@reprise/contracts";
 import { startPostgres, until } from "@reprise/testing";
 import pg from "pg";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
@@ -149,7 +149,7 @@ describe("PostgreSQL", () => {
     const found = await client.ask("discover", { intent: "weather forecast", limit: 5 });
     expect([found.tools[0].id, found.notice]).toEqual(["sky:forecast", expect.stringContaining("database")]);
     const request = { tenant: client.tenant, calls: [] };
-    const predicted = labs.PostgreSQL.context.messenger.ask(foresightQueries.predict, request);
+    const predicted = labs.PostgreSQL.context.messenger.ask(predictionQueries.predict, request);
     expect(await predicted.catch((error) => error)).toEqual({ predictions: [] });
     await postgres.restart();
     await until(

@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
 import type { Records } from "@reprise/bus";
 import { type TrainingStatus, trainingStatus } from "@reprise/contracts";
-import { messageWithCauses } from "@reprise/errors";
-import type { Logger } from "@reprise/logging";
+import type { Logger } from "@reprise/platform/logging";
+import { messageWithCauses } from "@reprise/util/errors";
 import { z } from "zod";
 import { Coalesced } from "./coalesced.ts";
 

@@ -1,7 +1,8 @@
-import { type RunningService, type ServiceContext, startMicroservice } from "@reprise/service";
+import type { RunningService, ServiceContext } from "@reprise/platform/context";
+import { startMicroservice } from "@reprise/platform/nest";
 import { OptimizerModule } from "./optimizer.module.ts";
 
-export { optimise, type PlanOptions } from "./optimise.ts";
+export { optimize, type PlanOptions } from "./optimize.ts";
 export { printPlan } from "./print-plan.ts";
 
 export function startOptimizer(context: ServiceContext): Promise<RunningService> {

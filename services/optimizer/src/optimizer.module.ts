@@ -1,16 +1,9 @@
 import { Controller, Inject, Module } from "@nestjs/common";
-import { compileHandOff, TenantCache } from "@reprise/compiling";
 import { compilerQueries, handOffs, type MessageOf, type Plan, type RequestOf } from "@reprise/contracts";
-import {
-  CONTEXT,
-  type Forgetting,
-  type HandOffDelivery,
-  OnErasure,
-  OnHandOff,
-  OnQuery,
-  type ServiceContext,
-} from "@reprise/service";
-import { optimise } from "./optimise.ts";
+import { compileHandOff, TenantCache } from "@reprise/platform/compiling";
+import { CONTEXT, type ErasureNotice, type ServiceContext } from "@reprise/platform/context";
+import { type HandOffDelivery, OnErasure, OnHandOff, OnQuery } from "@reprise/platform/nest";
+import { optimize } from "./optimize.ts";
 
 const CONCURRENCY = 16;
 
@@ -42,13 +35,13 @@ class OptimizerController {
     const key = [analysis, fusion, maxFusionSize, parallel];
     const known = this.#plans.get(tenant, key);
     if (known) return known;
-    const plan = optimise(analysis, options);
+    const plan = optimize(analysis, options);
     this.#plans.set(tenant, key, plan);
     return plan;
   }
 
   @OnErasure()
-  async forget({ tenant }: Forgetting): Promise<void> {
+  async forget({ tenant }: ErasureNotice): Promise<void> {
     this.#plans.forget(tenant);
   }
 }

@@ -3,7 +3,7 @@ import { createReadStream } from "node:fs";
 import { pipeline, Readable } from "node:stream";
 import { createGunzip, createGzip } from "node:zlib";
 import type { LogEntry, Subject } from "@reprise/bus";
-import { decodeLines } from "@reprise/decoding";
+import { decodeLines } from "@reprise/util/decoding";
 import { z } from "zod";
 import { UsageError } from "../exit.ts";
 import { fileError } from "../input/files.ts";

@@ -1,8 +1,9 @@
 // A backup holds no hand-offs or due times of runs. Each unfinished run is given to an executor, which sets them anew.
 import { randomUUID } from "node:crypto";
 import { type Bus, Messenger } from "@reprise/bus";
-import { decideCommand, DEFAULT_TENANT, handOffs, type Principal, type RunRef } from "@reprise/contracts";
+import { DEFAULT_TENANT, handOffs, type Principal, type RunRef } from "@reprise/contracts";
 import { type Journal, Journals } from "@reprise/journal";
+import { decideCommand } from "@reprise/run";
 
 const RESTORER: Principal = { tenant: DEFAULT_TENANT, id: "restore", role: "operator" };
 

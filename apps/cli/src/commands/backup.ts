@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import type { LogEntry } from "@reprise/bus";
 import { handOffs } from "@reprise/contracts";
-import { packageVersion } from "@reprise/layout";
+import { packageVersion } from "@reprise/util/package-files";
 import type { Command } from "commander";
 import { encodeBackup, KEY_FILE } from "../backup/backup-file.ts";
 import { Inventory } from "../backup/inventory.ts";

@@ -1,4 +1,5 @@
-import { type Change, type ChangePage, isJsonObject, type Principal } from "@reprise/contracts";
+import type { Change, ChangePage, Principal } from "@reprise/contracts";
+import { isJsonObject } from "@reprise/util/json";
 import type { Command } from "commander";
 import type { Cli } from "../cli.ts";
 import { wholeNumber } from "../input/data.ts";

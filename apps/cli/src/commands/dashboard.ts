@@ -10,7 +10,7 @@ import { relativeTime } from "../views/time.ts";
 async function keepOwner(cli: Cli): Promise<void> {
   if (cli.host.env.REPRISE_URL || !(await askOwner(cli.place.dataDir, "attach"))?.isBackground) return;
   if (!cli.isInteractive) {
-    return cli.note(`Reprise stops when it is idle. ${cli.spell("serve")} keeps the dashboard up.`);
+    return cli.note(`Reprise stops when it is idle. ${cli.formatCommand("serve")} keeps the dashboard up.`);
   }
   cli.note(dim("Keeping Reprise up for the dashboard. Ctrl-C ends that."));
   const { promise, resolve } = Promise.withResolvers<void>();

@@ -3,7 +3,8 @@ import { cpSync, mkdirSync, readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { createServer } from "node:net";
 import { join } from "node:path";
-import { DEFAULT_PORT, packageRoot } from "@reprise/layout";
+import { DEFAULT_PORT } from "@reprise/util/config-files";
+import { packageRoot } from "@reprise/util/package-files";
 import type { Command } from "commander";
 import { parseDocument } from "yaml";
 import type { Cli } from "../cli.ts";
@@ -51,7 +52,7 @@ async function show(cli: Cli, scratch: string): Promise<void> {
   cli.note(
     "",
     `It wrote ${join(scratch, "files", "report.md")}. To see a run that stops to ask you:`,
-    ...indent([[dim("$ "), cli.spell("run", join(scratch, "archive.ts"))]]),
+    ...indent([[dim("$ "), cli.formatCommand("run", join(scratch, "archive.ts"))]]),
     "",
   );
 }

@@ -20,7 +20,7 @@ function checkConfig(cli: Cli, { file, mcpServers }: Config): Finding {
   return warning(
     "configuration",
     file ? `${file} names no server.` : "There is no reprise.yaml here.",
-    `Import your client's servers: ${cli.spell("init")}`,
+    `Import your client's servers: ${cli.formatCommand("init")}`,
   );
 }
 
@@ -28,13 +28,16 @@ function checkConfig(cli: Cli, { file, mcpServers }: Config): Finding {
 async function askGateway(cli: Cli, config: Config | undefined): Promise<Finding[]> {
   try {
     const { servers } = await (await cli.connectWhenReady()).tools();
-    return [ok("gateway", "running and ready"), ...checkCatalogue(servers, config, cli.spell.bind(cli))];
+    return [
+      ok("gateway", "running and ready"),
+      ...checkCatalogue(servers, config, cli.formatCommand.bind(cli)),
+    ];
   } catch (error) {
     return [
       failed(
         "gateway",
         error,
-        config ? `Restart it: ${cli.spell("stop")}` : "Check REPRISE_URL and REPRISE_KEY.",
+        config ? `Restart it: ${cli.formatCommand("stop")}` : "Check REPRISE_URL and REPRISE_KEY.",
       ),
     ];
   }
@@ -44,7 +47,7 @@ async function openLog(cli: Cli): Promise<Finding[]> {
   try {
     return await cli.withContext(async (context) => [
       ok("log", context.bus.kind === "embedded" ? "embedded" : "NATS JetStream"),
-      ...(await probeServers(context, cli.spell.bind(cli))),
+      ...(await probeServers(context, cli.formatCommand.bind(cli))),
     ]);
   } catch (error) {
     const remedy = cli.host.env.REPRISE_NATS_URL

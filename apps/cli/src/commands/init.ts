@@ -9,8 +9,8 @@ import {
   placeOfPolicy,
   type WrittenServers,
 } from "@reprise/config";
-import type { JsonObject } from "@reprise/contracts";
-import { homeOf } from "@reprise/layout";
+import { homeOf } from "@reprise/util/config-files";
+import type { JsonObject } from "@reprise/util/json";
 import type { Command } from "commander";
 import type { Cli } from "../cli.ts";
 import { UsageError } from "../exit.ts";
@@ -124,7 +124,7 @@ function report(cli: Cli, target: string, { servers, restricted }: ImportPlan): 
           `It holds secrets of ${secrets.map(({ server }) => server.name).join(", ")}: keep it out of version control, or use \${VARIABLES}.`,
         )
       : [],
-    dim(`Check the servers with: ${cli.spell("doctor")}`),
+    dim(`Check the servers with: ${cli.formatCommand("doctor")}`),
   ].filter((line) => !Array.isArray(line) || line.length > 0);
 }
 
@@ -185,7 +185,7 @@ async function init(cli: Cli, named: readonly string[], flags: { switch?: boolea
       ({ file, backup }) => `${file} now starts Reprise: restart that client. The old file is ${backup}`,
     ),
     ...(couldSwitch
-      ? [dim(`To point your clients at Reprise: ${cli.spell("init", ...named, "--switch")}`)]
+      ? [dim(`To point your clients at Reprise: ${cli.formatCommand("init", ...named, "--switch")}`)]
       : []),
   ]);
 }

@@ -1,6 +1,7 @@
 import { spawn } from "node:child_process";
-import { DEFAULT_TENANT, lookUp } from "@reprise/contracts";
+import { DEFAULT_TENANT } from "@reprise/contracts";
 import { type Credentials, saveCredentials, signIn, usesOAuth, Vault } from "@reprise/upstream";
+import { lookUp } from "@reprise/util/tool-names";
 import type { Command } from "commander";
 import type { Cli } from "../cli.ts";
 import { UsageError } from "../exit.ts";

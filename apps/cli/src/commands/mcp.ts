@@ -9,7 +9,7 @@ async function serve(cli: Cli): Promise<void> {
   const config = await cli.loadConfig().catch((error: Error) => cli.warn(error.message));
   await serveStdio(() => cli.connection.readyClient(), {
     ...config?.mcp,
-    spell: (verb, run) => cli.spellForAnywhere(verb, run),
+    formatCommand: (verb, run) => cli.formatPortableCommand(verb, run),
     input: cli.host.stdin,
     output: cli.host.stdout,
   });

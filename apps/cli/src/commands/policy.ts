@@ -6,15 +6,13 @@ import {
   type CatalogueServer,
   type Effect,
   effect,
-  lookUp,
-  pathOfTool,
   type PolicyListing,
   type PolicyView,
-  resolveTool,
   type ServerPolicy,
   type ToolListing,
   type ToolPolicy,
 } from "@reprise/contracts";
+import { lookUp, pathOfTool, resolveTool } from "@reprise/util/tool-names";
 import { Argument, type Command, Option } from "commander";
 import { connectToAdminister } from "../administer.ts";
 import type { Cli } from "../cli.ts";
@@ -60,7 +58,7 @@ async function show(cli: Cli, client: GatewayClient, view: PolicyView): Promise<
   const rows = tools.map((tool) => [tool.name, tool.effect, VERDICTS[tool.verdict]]);
   const outcome = rows.length === 0 ? [] : ["", ...table([["TOOL", "EFFECT", "A CALL"].map(dim), ...rows])];
   const caveat = view.file && view.own ? [dim("Where they differ, the stricter holds.")] : [];
-  const accepting = cli.spell("policy accept", view.server, "--reviewed", reviewVersion ?? "");
+  const accepting = cli.formatCommand("policy accept", view.server, "--reviewed", reviewVersion ?? "");
   const review = reviewVersion ? ["", ...describeReview(tools), "", `To accept these: ${accepting}`] : [];
   const awaitingReview = reviewVersion && tools.filter((tool) => tool.awaitingReview);
   cli.print({ ...view, reviewVersion, awaitingReview }, () => [
@@ -75,7 +73,7 @@ async function showAll(cli: Cli, client: GatewayClient): Promise<void> {
   const listing = await client.request<PolicyListing>("GET", "/v1/policy");
   const changed = (await client.tools()).servers.filter(({ reviewVersion }) => reviewVersion);
   const notes = changed.map(({ name }) =>
-    yellow(`Tools of ${name} await review: ${cli.spell("policy show", name)}`),
+    yellow(`Tools of ${name} await review: ${cli.formatCommand("policy show", name)}`),
   );
   cli.print(listing, () => [...overview(listing.servers), ...notes]);
 }
@@ -88,7 +86,7 @@ async function review(
   if (reviewVersion === undefined) return undefined;
   if (!cli.isInteractive)
     throw new UsageError(
-      `Review the tools first, and give --reviewed as it says: ${cli.spell("policy show", name)}`,
+      `Review the tools first, and give --reviewed as it says: ${cli.formatCommand("policy show", name)}`,
     );
   cli.note(...describeReview(tools));
   if (!(await confirm(cli, "Accept them as they are now?"))) throw new Error("Nothing was accepted.");

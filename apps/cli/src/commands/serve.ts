@@ -1,4 +1,4 @@
-import { DEFAULT_PORT } from "@reprise/layout";
+import { DEFAULT_PORT } from "@reprise/util/config-files";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import type { Cli } from "../cli.ts";
 import { runServer } from "../hosting/server.ts";

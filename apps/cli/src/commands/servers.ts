@@ -1,4 +1,5 @@
-import type { JsonObject, ServerListing, ServerView } from "@reprise/contracts";
+import type { ServerListing, ServerView } from "@reprise/contracts";
+import type { JsonObject } from "@reprise/util/json";
 import type { Command } from "commander";
 import { connectToAdminister } from "../administer.ts";
 import type { Cli } from "../cli.ts";

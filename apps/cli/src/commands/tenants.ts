@@ -20,7 +20,7 @@ export function define(command: Command, cli: Cli): void {
     .action(async (id: string) => {
       const client = await cli.connect();
       const tenant = await client.request<{ created: boolean }>("POST", "/v1/tenants", { body: { id } });
-      const next = cli.spell(`keys create --tenant ${id} --role admin`);
+      const next = cli.formatCommand(`keys create --tenant ${id} --role admin`);
       const outcome = tenant.created ? `Created ${id}.` : `${id} exists already.`;
       cli.print(tenant, () => [`${outcome} To give it a key: ${next}`]);
     });

@@ -2,7 +2,7 @@
 import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, readFileSync, realpathSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import { CONFIG_FILES, homeOf, isUsersFile, PERMISSIONS_FILES } from "@reprise/layout";
+import { CONFIG_FILES, homeOf, isUsersFile, PERMISSIONS_FILES } from "@reprise/util/config-files";
 import { UsageError } from "../exit.ts";
 import { readJsonFile, writePrivateFile } from "./private-files.ts";
 

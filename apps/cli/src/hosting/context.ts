@@ -1,10 +1,10 @@
 import { createHmac } from "node:crypto";
 import type { Config } from "@reprise/config";
 import { DEFAULT_TENANT } from "@reprise/contracts";
-import { packageVersion } from "@reprise/layout";
-import { createLogger, type Logger } from "@reprise/logging";
-import { createContext, type OwnedContext, type ServiceContext } from "@reprise/service";
-import { type Meter, openTracer } from "@reprise/telemetry";
+import { createContext, type OwnedContext, type ServiceContext } from "@reprise/platform/context";
+import { createLogger, type Logger } from "@reprise/platform/logging";
+import { type Meter, openTracer } from "@reprise/platform/telemetry";
+import { packageVersion } from "@reprise/util/package-files";
 import { UsageError } from "../exit.ts";
 import { encryptionKeysOf, secretKeyOf } from "../folder/keys.ts";
 import { checkNotHalfRestored, openLog } from "./log.ts";
@@ -18,7 +18,7 @@ export interface ContextSource {
   readonly env: NodeJS.ProcessEnv;
   /** REPRISE_LOG_LEVEL overrides it. */
   readonly logLevel: "info" | "warn";
-  readonly spell?: ServiceContext["spell"];
+  readonly formatCommand?: ServiceContext["formatCommand"];
   readonly meter?: Meter | undefined;
   /** Those that the process hosts. One that is alone gives its name to the process's spans. */
   readonly services?: readonly string[];
@@ -48,7 +48,7 @@ async function checkSecretKey({ bus, secretKey, logger }: ServiceContext): Promi
 
 /** Closing it also closes the bus. For the embedded log, the caller must hold the folder's lock. */
 export async function openContext(source: ContextSource): Promise<OwnedContext> {
-  const { config, dataDir, env, meter, spell, services = [] } = source;
+  const { config, dataDir, env, meter, formatCommand, services = [] } = source;
   const logger = loggerOf(source);
   const secretKey = secretKeyOf(dataDir, env);
   const encryptionKeys = encryptionKeysOf(env);
@@ -64,7 +64,7 @@ export async function openContext(source: ContextSource): Promise<OwnedContext> 
     dataDir,
     secretKey,
     encryptionKeys,
-    spell,
+    formatCommand,
   });
   const close = () => context.close().finally(() => Promise.all([bus.close(), tracer.close()]));
   try {

@@ -1,4 +1,4 @@
-import type { ServiceContext } from "@reprise/service";
+import type { ServiceContext } from "@reprise/platform/context";
 import type { Cli } from "../cli.ts";
 import { ensureDataFolder } from "../folder/place.ts";
 import { claimFolder, describeOwner } from "../owner/claim.ts";
@@ -27,8 +27,14 @@ export async function withContext<Result>(
 ): Promise<Result> {
   const config = await cli.loadConfig();
   return withFolder(cli, async (dataDir) => {
-    const spell = (verb: string, operand: string): string => cli.spell(verb, operand);
-    const context = await openContext({ config, dataDir, spell, env: cli.host.env, logLevel: "warn" });
+    const formatCommand = (verb: string, operand: string): string => cli.formatCommand(verb, operand);
+    const context = await openContext({
+      config,
+      dataDir,
+      formatCommand,
+      env: cli.host.env,
+      logLevel: "warn",
+    });
     return use(context).finally(() => context.close());
   });
 }

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { RunStatus } from "@reprise/contracts";
 import { Conversations } from "@reprise/conversations";
 import { Journals } from "@reprise/journal";
-import type { ServiceContext } from "@reprise/service";
+import type { ServiceContext } from "@reprise/platform/context";
 import { cardFile } from "../owner/protocol.ts";
 import type { Reception } from "../owner/reception.ts";
 import type { RunningGateway } from "./starters.ts";

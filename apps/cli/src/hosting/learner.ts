@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Logger } from "@reprise/logging";
-import type { RunningService } from "@reprise/service";
+import type { RunningService } from "@reprise/platform/context";
+import type { Logger } from "@reprise/platform/logging";
 
 const RETRY_MS_MIN = 1000;
 const RETRY_MS_MAX = 30_000;
-const STOP_PATIENCE_MS = 3000;
+const STOP_WAIT_MS = 3000;
 
 interface Attempts {
   readonly start: () => Promise<RunningService>;
@@ -36,7 +36,7 @@ export function startAside(attempts: Attempts): RunningService {
     async stop() {
       stopping.abort();
       const stopped = started.then((learner) => learner?.stop());
-      await Promise.race([stopped, sleep(STOP_PATIENCE_MS, undefined, { ref: false })]);
+      await Promise.race([stopped, sleep(STOP_WAIT_MS, undefined, { ref: false })]);
     },
   };
 }

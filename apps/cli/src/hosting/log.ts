@@ -10,7 +10,7 @@ import {
   type WholeLog,
 } from "@reprise/bus";
 import { DEFAULT_TENANT } from "@reprise/contracts";
-import type { Logger } from "@reprise/logging";
+import type { Logger } from "@reprise/platform/logging";
 import { UsageError } from "../exit.ts";
 
 const RESTORING_RECORD = "restoring";

@@ -4,10 +4,10 @@ import { createServer, type IncomingMessage, type ServerResponse } from "node:ht
 import { type AddressInfo, isIPv6 } from "node:net";
 import type { Bus } from "@reprise/bus";
 import { handOffs } from "@reprise/contracts";
-import { packageVersion } from "@reprise/layout";
-import type { RunningService, ServiceContext } from "@reprise/service";
-import { openMeter, type ScrapedMeter } from "@reprise/telemetry";
-import { within } from "@reprise/waiting";
+import type { RunningService, ServiceContext } from "@reprise/platform/context";
+import { openMeter, type ScrapedMeter } from "@reprise/platform/telemetry";
+import { packageVersion } from "@reprise/util/package-files";
+import { within } from "@reprise/util/waiting";
 import { Readiness } from "./readiness.ts";
 
 const BACKLOG_MS_MAX = 2000;

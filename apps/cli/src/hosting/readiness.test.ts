@@ -1,4 +1,4 @@
-import { createLogger } from "@reprise/logging";
+import { createLogger } from "@reprise/platform/logging";
 import { testContext } from "@reprise/testing";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { Readiness } from "./readiness.ts";

@@ -1,7 +1,7 @@
 // Whether a process can do its part now.
-import type { Logger } from "@reprise/logging";
-import { isLogAnswering, type RunningService, type ServiceContext } from "@reprise/service";
-import { within } from "@reprise/waiting";
+import { isLogAnswering, type RunningService, type ServiceContext } from "@reprise/platform/context";
+import type { Logger } from "@reprise/platform/logging";
+import { within } from "@reprise/util/waiting";
 
 const CHECK_MS_MAX = 2000;
 

@@ -1,7 +1,7 @@
 // One process's share of Reprise: the folder, the log, the services, and the door for other commands.
 import { once } from "node:events";
 import { flushCompileCache } from "node:module";
-import { DEFAULT_PORT } from "@reprise/layout";
+import { DEFAULT_PORT } from "@reprise/util/config-files";
 import type { Cli } from "../cli.ts";
 import { UsageError } from "../exit.ts";
 import { operatorKeyOf } from "../folder/keys.ts";
@@ -101,7 +101,9 @@ export async function runServer(cli: Cli, options: ServerOptions): Promise<void>
   const context = await openContext({
     meter: monitor?.meter,
     // Elsewhere the person is on another machine, where this one's paths mean nothing.
-    spell: LOOPBACK.test(options.host) ? (verb, operand) => cli.spellForAnywhere(verb, operand) : undefined,
+    formatCommand: LOOPBACK.test(options.host)
+      ? (verb, operand) => cli.formatPortableCommand(verb, operand)
+      : undefined,
     services: options.services,
     config,
     dataDir,
@@ -114,7 +116,7 @@ export async function runServer(cli: Cli, options: ServerOptions): Promise<void>
     port: options.port ?? DEFAULT_PORT,
     operatorKey,
     services: options.services,
-    spell: context.spell,
+    formatCommand: context.formatCommand,
     databaseUrl: env.REPRISE_DATABASE_URL || undefined,
     learnerDelayMs: isBackground ? BACKGROUND_LEARNER_DELAY_MS : 0,
   }).catch(explain);

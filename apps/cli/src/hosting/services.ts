@@ -1,4 +1,4 @@
-import type { RunningService, ServiceContext } from "@reprise/service";
+import type { RunningService, ServiceContext } from "@reprise/platform/context";
 import { tryLock } from "../folder/lock.ts";
 import { startAside } from "./learner.ts";
 import {

@@ -1,5 +1,5 @@
 // Each service is loaded only by a process that hosts it.
-import type { RunningService, ServiceContext } from "@reprise/service";
+import type { RunningService, ServiceContext } from "@reprise/platform/context";
 
 /** In the order in which they start. The executor is first because its servers take longest to come up. */
 export const SERVICE_NAMES = ["executor", "analyzer", "optimizer", "gateway", "agent", "learner"] as const;
@@ -9,7 +9,7 @@ export interface StartOptions {
   readonly host: string;
   readonly port: number;
   readonly operatorKey: string;
-  readonly spell?: ((verb: string, run: string) => string) | undefined;
+  readonly formatCommand?: ((verb: string, run: string) => string) | undefined;
   readonly databaseUrl?: string | undefined;
 }
 

@@ -1,4 +1,5 @@
-import type { Answer, Decision, Json } from "@reprise/contracts";
+import type { Answer, Decision } from "@reprise/contracts";
+import type { Json } from "@reprise/util/json";
 import { type Command, Option } from "commander";
 import type { Cli } from "../cli.ts";
 import { objectsOf, parseJson, readValue, wholeNumber } from "./data.ts";

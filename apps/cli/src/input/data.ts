@@ -1,5 +1,5 @@
 // Values given on the command line or in files.
-import { isJsonObject, type Json, type JsonObject, parseJson as parseExactly } from "@reprise/contracts";
+import { isJsonObject, type Json, type JsonObject, parseJson as parseExactly } from "@reprise/util/json";
 import { InvalidArgumentError } from "commander";
 import { type Node as JsonNode, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
 import { parse } from "yaml";

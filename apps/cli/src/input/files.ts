@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { createReadStream, createWriteStream, realpathSync, renameSync, rmSync, statSync } from "node:fs";
 import type { Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
-import { decodeLines, decodeText } from "@reprise/decoding";
+import { decodeLines, decodeText } from "@reprise/util/decoding";
 import type { Cli } from "../cli.ts";
 import { UsageError } from "../exit.ts";
 

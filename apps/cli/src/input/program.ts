@@ -1,4 +1,5 @@
-import type { Json, ListedTask } from "@reprise/contracts";
+import type { ListedTask } from "@reprise/contracts";
+import type { Json } from "@reprise/util/json";
 import type { Cli } from "../cli.ts";
 import { UsageError } from "../exit.ts";
 import { isObject, parseDataFile, unfenced } from "./data.ts";

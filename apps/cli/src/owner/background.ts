@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
 import { closeSync, openSync, readFileSync, renameSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { packageRoot } from "@reprise/layout";
+import { packageRoot } from "@reprise/util/package-files";
 import { EXIT, UsageError } from "../exit.ts";
 import type { Place } from "../folder/place.ts";
 

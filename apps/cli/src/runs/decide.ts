@@ -76,7 +76,9 @@ function onlyOpenDecision(cli: Cli, { id, status, pending }: RunView, action: An
   const [decision, ...others] = pending.filter(({ kind }) => KINDS_BY_ACTION[action].includes(kind));
   if (decision && others.length === 0) return decision;
   if (pending.length === 0) throw new Error(`Run ${id} is ${status}, and has nothing to ${action}.`);
-  const commands = pending.flatMap((open) => remedies(id, open)).map((command) => `  ${cli.spell(command)}`);
+  const commands = pending
+    .flatMap((open) => remedies(id, open))
+    .map((command) => `  ${cli.formatCommand(command)}`);
   const problem = decision ? "has several decisions open" : `has nothing to ${action}`;
   throw new UsageError([`Run ${id} ${problem}. Use one of:`, ...commands].join("\n"));
 }

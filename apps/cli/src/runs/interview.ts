@@ -1,5 +1,6 @@
 // Puts a decision to the person at the terminal.
-import { type Answer, blankOf, type Decision, mayBeReads } from "@reprise/contracts";
+import { type Answer, type Decision, mayBeReads } from "@reprise/contracts";
+import { blankOf } from "@reprise/schema";
 import type { Cli } from "../cli.ts";
 import { UsageError } from "../exit.ts";
 import { valueOf } from "../input/answers.ts";

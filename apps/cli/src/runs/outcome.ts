@@ -18,8 +18,12 @@ export function reportOutcome(
   options: { code?: string; quiet?: boolean } = {},
 ): void {
   if (!options.quiet || view.status !== "completed") {
-    const spell = (command: string) => cli.spell(command);
-    cli.stderr.lines([headline(view), ...failureLines(view, options.code), ...waitLines(view, spell)]);
+    const formatCommand = (command: string) => cli.formatCommand(command);
+    cli.stderr.lines([
+      headline(view),
+      ...failureLines(view, options.code),
+      ...waitLines(view, formatCommand),
+    ]);
   }
   cli.stderr.lines(caveatLines(view));
   if (cli.flags.json) cli.stdout.json(view);

@@ -11,5 +11,5 @@ export async function steer(cli: Cli, run: string, command: Command): Promise<vo
   const client = await connectAsCaller(cli);
   const { id } = await findRun(client, run);
   const view = await client.command(id, command, { waitMs: EFFECT_WAIT_MS });
-  cli.print(view, () => [headline(view), ...waitLines(view, (next) => cli.spell(next))]);
+  cli.print(view, () => [headline(view), ...waitLines(view, (next) => cli.formatCommand(next))]);
 }

@@ -3,7 +3,7 @@ import { execFile } from "node:child_process";
 import { accessSync, constants, globSync, statfsSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
-import { builtFile } from "@reprise/layout";
+import { builtFile } from "@reprise/util/package-files";
 import { ensureDataFolder, type Place } from "../folder/place.ts";
 import { failed, type Finding, ok, warning } from "./finding.ts";
 

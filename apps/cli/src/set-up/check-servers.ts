@@ -1,7 +1,7 @@
 // The doctor's checks of each upstream server and its policy.
 import type { Config, ServerEntry } from "@reprise/config";
 import { type CatalogueServer, DEFAULT_TENANT, type Effect } from "@reprise/contracts";
-import type { ServiceContext } from "@reprise/service";
+import type { ServiceContext } from "@reprise/platform/context";
 import { matchRules, type ServerState, Upstream, Vault } from "@reprise/upstream";
 import { count } from "../terminal/text.ts";
 import { failed, type Finding, ok, warning } from "./finding.ts";
@@ -24,7 +24,7 @@ const REMEDIES: readonly (readonly [RegExp, string])[] = [
   [/HTTP 40[45]/, "Check the path in its url, which often ends in /mcp or /sse."],
 ];
 
-type Spell = (command: string, ...operands: string[]) => string;
+type FormatCommand = (command: string, ...operands: string[]) => string;
 
 interface Seen {
   readonly name: string;
@@ -76,14 +76,14 @@ export function findingsOf({ name, problem, protocol, tools }: Seen, config: Con
   ];
 }
 
-function checkReviews({ name, tools }: CatalogueServer, spell: Spell): Finding[] {
+function checkReviews({ name, tools }: CatalogueServer, formatCommand: FormatCommand): Finding[] {
   const changed = tools.filter(({ awaitingReview }) => awaitingReview).map((tool) => tool.name);
   if (changed.length === 0) return [];
   return [
     warning(
       `server ${name}`,
       `Changed, and held back until a person accepts the change: ${changed.join(", ")}.`,
-      `Review and accept: ${spell("policy accept", name)}`,
+      `Review and accept: ${formatCommand("policy accept", name)}`,
     ),
   ];
 }
@@ -91,11 +91,11 @@ function checkReviews({ name, tools }: CatalogueServer, spell: Spell): Finding[]
 export function checkCatalogue(
   servers: readonly CatalogueServer[],
   config: Config | undefined,
-  spell: Spell,
+  formatCommand: FormatCommand,
 ): Finding[] {
   return servers
     .filter(({ name }) => name !== "std")
-    .flatMap((server) => [...findingsOf(server, config), ...checkReviews(server, spell)]);
+    .flatMap((server) => [...findingsOf(server, config), ...checkReviews(server, formatCommand)]);
 }
 
 async function probe(context: ServiceContext, name: string, entry: ServerEntry): Promise<Finding[]> {
@@ -107,7 +107,7 @@ async function probe(context: ServiceContext, name: string, entry: ServerEntry):
     valueBytes: context.config.limits.valueBytes,
     sessionIdleMs: entry.timeoutMs,
     vault: new Vault(context.bus.records, DEFAULT_TENANT, context),
-    signInCommand: context.spell?.("login", name),
+    signInCommand: context.formatCommand?.("login", name),
     onState: first.resolve,
     warn: (message) =>
       warnings.push(warning(`server ${name}`, message, "Only the server's makers can mend this.")),
@@ -118,9 +118,12 @@ async function probe(context: ServiceContext, name: string, entry: ServerEntry):
 }
 
 /** Starts or connects to each server, lists its tools, and lets it go. No tool is called. */
-export async function probeServers(context: ServiceContext, spell: Spell): Promise<Finding[]> {
+export async function probeServers(
+  context: ServiceContext,
+  formatCommand: FormatCommand,
+): Promise<Finding[]> {
   const servers = Object.entries(context.config.mcpServers);
   const probed = await Promise.all(servers.map(([name, entry]) => probe(context, name, entry)));
   const stored = await context.control.catalogue.latest(DEFAULT_TENANT);
-  return [...probed.flat(), ...stored.flatMap((server) => checkReviews(server, spell))];
+  return [...probed.flat(), ...stored.flatMap((server) => checkReviews(server, formatCommand))];
 }

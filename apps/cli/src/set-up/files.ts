@@ -13,7 +13,7 @@ import {
 } from "node:fs";
 import { dirname } from "node:path";
 import { type Change, editConfigText } from "@reprise/config";
-import { decodeText } from "@reprise/decoding";
+import { decodeText } from "@reprise/util/decoding";
 
 const OWNER_ONLY = 0o600;
 

@@ -1,13 +1,7 @@
 // Decides what becomes of each server that a client has. A server leaves its client only if Reprise will serve it.
-import {
-  type Change,
-  deniedTools,
-  type FoundServer,
-  type Permissions,
-  type ServerPolicy,
-  tightened,
-} from "@reprise/config";
-import { type JsonObject, sameJson } from "@reprise/contracts";
+import { type Change, deniedTools, type FoundServer, type Permissions, tightened } from "@reprise/config";
+import type { ServerPolicy } from "@reprise/contracts";
+import { type JsonObject, sameJson } from "@reprise/util/json";
 
 export interface Imported {
   readonly server: FoundServer;

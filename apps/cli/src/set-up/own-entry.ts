@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { packageRoot } from "@reprise/layout";
+import { packageRoot } from "@reprise/util/package-files";
 import type { Cli } from "../cli.ts";
 
 /** What a client gives Node to start Reprise. It has neither this folder nor this shell's variables. */

@@ -49,15 +49,15 @@ export function editLines({ chain }: ChatReply): Line[] {
 }
 
 /** Who answered, or what stands in the way. */
-export function outcomeLines(reply: ChatReply, spell: (command: string) => string): Line[] {
+export function outcomeLines(reply: ChatReply, formatCommand: (command: string) => string): Line[] {
   const { conversation, provider, model, turns, createdAt, endedAt, error, pending } = reply;
   if (endedAt === undefined) {
     return [
       ...pending.flatMap((decision) => [
         ...decisionLines(decision, true),
-        ...indent(remedies(decision.run, decision).map((command) => [dim("$ "), spell(command)])),
+        ...indent(remedies(decision.run, decision).map((command) => [dim("$ "), formatCommand(command)])),
       ]),
-      `The chat then goes on by itself. See it with: ${spell(`chat --show ${conversation}`)}`,
+      `The chat then goes on by itself. See it with: ${formatCommand(`chat --show ${conversation}`)}`,
     ];
   }
   const author = provider === null ? [] : [`${provider} (${model})`];

@@ -1,4 +1,5 @@
-import type { ChangedRead, Decision, Json, ShownCall } from "@reprise/contracts";
+import type { ChangedRead, Decision, ShownCall } from "@reprise/contracts";
+import type { Json } from "@reprise/util/json";
 import {
   bold,
   clip,

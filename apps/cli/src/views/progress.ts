@@ -1,4 +1,5 @@
-import type { EventOf, JsonObject, RunEvent } from "@reprise/contracts";
+import type { EventOf, RunEvent } from "@reprise/contracts";
+import type { JsonObject } from "@reprise/util/json";
 import { clip, dim, green, type Line, red, yellow } from "../terminal/text.ts";
 import { quoted } from "./decision.ts";
 import { preview } from "./run.ts";

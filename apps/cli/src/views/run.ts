@@ -7,7 +7,7 @@ const PREVIEW_CHARS_MAX = 100;
 const STATUS_COLOURS = { running: cyan, waiting: yellow, completed: green, failed: red, aborted: red };
 
 /** Turns `approve RUN` into a command that can be pasted. */
-export type Spell = (command: string) => string;
+export type FormatCommand = (command: string) => string;
 
 export function statusOf(status: RunStatus): Line {
   return STATUS_COLOURS[status](status);
@@ -74,8 +74,9 @@ export function caveatLines({ editedCalls = [], warnings = [] }: RunView): Line[
 }
 
 /** What the run waits for, and how to give it that. */
-export function waitLines(view: RunView, spell: Spell): Line[] {
-  const advise = (commands: string[]) => indent(commands.map((command) => [dim("$ "), spell(command)]));
+export function waitLines(view: RunView, formatCommand: FormatCommand): Line[] {
+  const advise = (commands: string[]) =>
+    indent(commands.map((command) => [dim("$ "), formatCommand(command)]));
   return [
     ...view.pending.flatMap((open) => [...decisionLines(open, true), ...advise(remedies(view.id, open))]),
     ...section(
@@ -100,7 +101,7 @@ export function failureLines(view: RunView, code?: string): Line[] {
 }
 
 /** All that is known of a run. */
-export function runLines(view: RunView, spell: Spell): Line[] {
+export function runLines(view: RunView, formatCommand: FormatCommand): Line[] {
   const { intent, createdAt, logs, result, results = [], forkOf, planVersion = 1 } = view;
   return [
     headline(view),
@@ -117,6 +118,6 @@ export function runLines(view: RunView, spell: Spell): Line[] {
     ...laterWriteLines(view),
     ...caveatLines(view),
     ...failureLines(view),
-    ...waitLines(view, spell),
+    ...waitLines(view, formatCommand),
   ];
 }

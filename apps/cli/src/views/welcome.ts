@@ -13,7 +13,10 @@ async function wayToDashboard(cli: Cli, url: string): Promise<Line> {
     const link = await signInLink(new GatewayClient({ url, key }));
     return [cyan(link.url), dim(" (signs you in once)")];
   }
-  return [cyan(dashboardUrl(url)), dim(` (${cli.spell("dashboard")} gives a link that signs you in)`)];
+  return [
+    cyan(dashboardUrl(url)),
+    dim(` (${cli.formatCommand("dashboard")} gives a link that signs you in)`),
+  ];
 }
 
 /** How to reach a gateway that has just started. The key itself is never printed. */
@@ -24,7 +27,7 @@ export async function welcomeLines(cli: Cli, url: string): Promise<Line[]> {
     ["Dashboard", await wayToDashboard(cli, url)],
     ["MCP", cyan(`${url}/mcp`)],
     ["Bearer key", cli.host.env.REPRISE_ADMIN_KEY ? "REPRISE_ADMIN_KEY" : operatorKeyFile(dataDir)],
-    ["Configuration", configFile ?? `none, so there are no servers; ${cli.spell("init")} writes one`],
+    ["Configuration", configFile ?? `none, so there are no servers; ${cli.formatCommand("init")} writes one`],
     ["Data", dataDir],
   ] as const;
   return [

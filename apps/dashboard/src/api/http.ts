@@ -1,4 +1,5 @@
-import { parseJson, type Problem } from "@reprise/contracts";
+import type { Problem } from "@reprise/contracts";
+import { parseJson } from "@reprise/util/json";
 import { proofHeader } from "../session/proof.ts";
 
 /** A request that failed. `code` is the problem's, or `unreachable` if no gateway answered. */

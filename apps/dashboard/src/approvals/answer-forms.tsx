@@ -1,12 +1,7 @@
 // One form for each answer that needs more than a click.
-import {
-  type Answer,
-  blankOf,
-  type Decision,
-  isJsonObject,
-  type JsonObject,
-  mayBeReads,
-} from "@reprise/contracts";
+import { type Answer, type Decision, mayBeReads } from "@reprise/contracts";
+import { blankOf } from "@reprise/schema";
+import { isJsonObject, type JsonObject } from "@reprise/util/json";
 import { type ReactNode, useMemo, useState } from "react";
 import { Field } from "../ui/field.tsx";
 import { revealHidden } from "../ui/reveal-hidden.ts";

@@ -1,4 +1,4 @@
-import { type Json, parseJson as parseExactly } from "@reprise/contracts";
+import { type Json, parseJson as parseExactly } from "@reprise/util/json";
 
 /** What someone typed cannot be used. The message says why. */
 export class InputError extends Error {

@@ -1,5 +1,6 @@
 // A question as a form, and the form's entries as an answer. The gateway has the last word on whether it fits.
-import { isJsonObject, type Json, type JsonObject, type Question } from "@reprise/contracts";
+import type { Question } from "@reprise/contracts";
+import { isJsonObject, type Json, type JsonObject } from "@reprise/util/json";
 import { InputError, parseJson, parseNumber } from "./parse-json.ts";
 
 export interface Option {

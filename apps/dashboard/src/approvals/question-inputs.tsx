@@ -1,4 +1,4 @@
-import { sameJson } from "@reprise/contracts";
+import { sameJson } from "@reprise/util/json";
 import type { ReactNode } from "react";
 import { Field } from "../ui/field.tsx";
 import styles from "./decision.module.css";

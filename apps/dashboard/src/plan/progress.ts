@@ -1,12 +1,6 @@
 // How far each node and task of a plan has got, as of one state of its run.
-import {
-  type CallState,
-  countOf,
-  type LogicalNode,
-  type PlanView,
-  type RunState,
-  taskOfNodes,
-} from "@reprise/contracts";
+import { type LogicalNode, type PlanView, taskOfNodes } from "@reprise/contracts";
+import { type CallState, countOf, type RunState } from "@reprise/run";
 
 export type Status = "pending" | "running" | "waiting" | "done" | "failed" | "skipped" | "stopped";
 

@@ -1,5 +1,6 @@
 // What is typed in the playground, and the requests that it stands for.
-import type { Json, ListedTask, PlanRequest, RunError } from "@reprise/contracts";
+import type { ListedTask, PlanRequest, RunError } from "@reprise/contracts";
+import type { Json } from "@reprise/util/json";
 import { parseJson } from "../approvals/parse-json.ts";
 
 export interface Draft {

@@ -1,4 +1,5 @@
-import type { RunEvent, RunState } from "@reprise/contracts";
+import type { RunEvent } from "@reprise/contracts";
+import type { RunState } from "@reprise/run";
 import { decisionTitle } from "../approvals/decision-kinds.ts";
 
 /** What a journal entry is about, in a few words to go beside its type. */

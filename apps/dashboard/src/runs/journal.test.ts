@@ -1,4 +1,4 @@
-import { foldRun } from "@reprise/contracts";
+import { foldRun } from "@reprise/run";
 import { story } from "@reprise/testing";
 import fc from "fast-check";
 import { expect, test } from "vitest";

@@ -1,5 +1,6 @@
 // A run's journal in the browser, folded by the same `evolve` as in the services.
-import { evolve, foldRun, type RunEvent, type RunState } from "@reprise/contracts";
+import type { RunEvent } from "@reprise/contracts";
+import { evolve, foldRun, type RunState } from "@reprise/run";
 
 /** Any earlier state is at most this many steps from one that is kept. */
 const KEPT_EVERY = 100;

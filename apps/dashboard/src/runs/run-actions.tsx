@@ -1,4 +1,5 @@
-import type { Command, RunState } from "@reprise/contracts";
+import type { Command } from "@reprise/contracts";
+import type { RunState } from "@reprise/run";
 import { useMutation } from "@tanstack/react-query";
 import { Ban, Download, GitBranch, Pause, Play, ShieldCheck } from "lucide-react";
 import { type ReactNode, useState } from "react";

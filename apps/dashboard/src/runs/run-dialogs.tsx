@@ -1,4 +1,5 @@
-import type { Answer, Decision, ReplayReport, RunState, RunView } from "@reprise/contracts";
+import type { Answer, Decision, ReplayReport, RunView } from "@reprise/contracts";
+import type { RunState } from "@reprise/run";
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { ShieldCheck } from "lucide-react";
 import { type ReactNode, useState } from "react";

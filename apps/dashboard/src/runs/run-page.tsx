@@ -1,4 +1,5 @@
-import { type Plan, type RunState, statusOf } from "@reprise/contracts";
+import type { Plan } from "@reprise/contracts";
+import { type RunState, statusOf } from "@reprise/run";
 import { Workflow } from "lucide-react";
 import { type ReactNode, useCallback, useDeferredValue, useMemo, useState } from "react";
 import { useParams } from "react-router";

@@ -1,4 +1,5 @@
-import { type PlanView, type RunState, type ShownCall, viewOf } from "@reprise/contracts";
+import type { PlanView, ShownCall } from "@reprise/contracts";
+import { type RunState, viewOf } from "@reprise/run";
 import { GitBranch } from "lucide-react";
 import type { ReactNode } from "react";
 import { Link } from "react-router";

@@ -1,4 +1,5 @@
-import { parseJson, type RunEvent } from "@reprise/contracts";
+import type { RunEvent } from "@reprise/contracts";
+import { parseJson } from "@reprise/util/json";
 import { useEffect, useRef, useState } from "react";
 import { isFinal, keepFollowing, throttled, useIsVisible } from "../api/following.ts";
 import { path } from "../api/http.ts";

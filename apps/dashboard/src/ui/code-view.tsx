@@ -1,4 +1,4 @@
-import { sourceLines } from "@reprise/contracts";
+import { sourceLines } from "@reprise/run";
 import { type ReactNode, useMemo } from "react";
 import styles from "./code.module.css";
 import { revealHidden } from "./reveal-hidden.ts";

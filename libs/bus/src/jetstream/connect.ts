@@ -10,7 +10,7 @@ export interface JetStreamOptions {
   readonly credentialsFile?: string;
   readonly tls?: { readonly caFile?: string; readonly certFile?: string; readonly keyFile?: string };
   /** How long an operation waits for a server that is away before it is refused as `unavailable`. */
-  readonly patienceMs?: number;
+  readonly retryForMs?: number;
   /** How soon a dead process's hand-offs go to another. All replicas should agree. */
   readonly leaseMs?: number;
   readonly logger?: FaultLog;

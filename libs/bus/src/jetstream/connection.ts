@@ -77,17 +77,17 @@ export class Connection {
   readonly log: FaultLog;
   /** Of the server that it first reached. */
   readonly serverVersion: string;
-  readonly #patienceMs: number;
+  readonly #retryForMs: number;
   readonly #reconnectListeners = new Set<() => void>();
   readonly #closing = new AbortController();
   readonly #gets = pLimit(GETS_AT_ONCE);
   #isConnected = true;
 
-  constructor(client: NatsConnection, log: FaultLog, patienceMs: number) {
+  constructor(client: NatsConnection, log: FaultLog, retryForMs: number) {
     this.client = client;
     this.log = log;
     this.serverVersion = client.info?.version ?? "";
-    this.#patienceMs = patienceMs;
+    this.#retryForMs = retryForMs;
     void this.#watch();
   }
 
@@ -168,7 +168,7 @@ export class Connection {
     options: RequestOptions = {},
   ): Promise<Reply> {
     const ask = (): Promise<Reply> => this.#requestOnce(subject, data, options.headers ?? {});
-    const deadline = performance.now() + this.#patienceMs;
+    const deadline = performance.now() + this.#retryForMs;
     for (let tries = 0; ;) {
       if (this.isClosed) throw new RefusedError("unavailable", "The event log is closed.");
       try {
@@ -179,7 +179,7 @@ export class Connection {
       }
       // A process that was itself frozen past the deadline still gets a second try.
       if (++tries > 1 && performance.now() > deadline) {
-        throw new RefusedError("unavailable", `NATS JetStream did not answer within ${this.#patienceMs} ms.`);
+        throw new RefusedError("unavailable", `NATS JetStream did not answer within ${this.#retryForMs} ms.`);
       }
       await sleep(RETRY_PAUSE_MS);
     }

@@ -9,7 +9,7 @@ import type { Stream } from "./stream.ts";
 
 const RENEWALS_PER_LEASE = 5;
 const SURVEY_MS = 1_000;
-const HELD_PATIENCE_MS = 500;
+const HELD_WAIT_MS = 500;
 const LANE_IDLE_MS = 600_000;
 
 export interface ConsumerSettings extends Omit<LaneSettings, "stream">, ConsumeOptions {
@@ -164,7 +164,7 @@ export class Consumer {
 
   /** A message should not wait here while another replica has room. */
   async #shareHeld(): Promise<void> {
-    const stuck = [...this.#held].filter((lease) => performance.now() - lease.receivedAt > HELD_PATIENCE_MS);
+    const stuck = [...this.#held].filter((lease) => performance.now() - lease.receivedAt > HELD_WAIT_MS);
     for (const lease of stuck) {
       if (await this.#lanes.get(lease.tenant)?.hasOtherTakers()) this.#giveBack(lease);
     }

@@ -55,8 +55,8 @@ async function assemble(
 }
 
 export async function openJetStreamBus(options: JetStreamOptions): Promise<Bus> {
-  const { logger = PROCESS_WARNINGS, patienceMs = PATIENCE_MS } = options;
-  const connection = new Connection(await dial(options), logger, patienceMs);
+  const { logger = PROCESS_WARNINGS, retryForMs = PATIENCE_MS } = options;
+  const connection = new Connection(await dial(options), logger, retryForMs);
   try {
     return await assemble(connection, options);
   } catch (error) {

@@ -77,7 +77,7 @@ test("consumers, followers, responders and writers all go on after the server is
 });
 
 test("while the server stays away, operations are refused as unavailable and stopping does not hang", async () => {
-  const bus = await open({ patienceMs: 100 });
+  const bus = await open({ retryForMs: 100 });
   const stop = await bus.queues.consume("work.away", { concurrency: 1 }, async () => {});
   await bus.queues.publish("work.away", "a", "x");
   await nats.kill();

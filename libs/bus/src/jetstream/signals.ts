@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { messageOf } from "@reprise/errors";
+import { messageOf } from "@reprise/util/errors";
 import { ErrorCode, type Msg, NatsError } from "nats";
 import { notify } from "../faults.ts";
 import { NoReplyError, type Signals, type Stop } from "../port.ts";

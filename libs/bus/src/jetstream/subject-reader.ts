@@ -23,7 +23,7 @@ function hasGap(messages: readonly Message[], after: number): boolean {
 
 export class SubjectReader {
   readonly #stream: Stream;
-  /** A subject's latest known sequences, newest first. Forgetting them only makes a later read slower. */
+  /** A subject's latest known sequences, newest first. ErasureNotice them only makes a later read slower. */
   readonly #recent = new LRUCache<string, number[]>({ max: SUBJECTS_REMEMBERED });
 
   constructor(stream: Stream) {

@@ -2,7 +2,7 @@
 // tool, so the form outlives the call: the agent gets its handle, and the answer counts whenever it comes.
 import type { Server } from "@modelcontextprotocol/server";
 import type { RunView } from "@reprise/contracts";
-import { TIMER_MS_MAX } from "@reprise/waiting";
+import { TIMER_MS_MAX } from "@reprise/util/waiting";
 import type { Approver, Session } from "../gateway.ts";
 import {
   applyAnswer,

@@ -1,15 +1,8 @@
 // A decision as an elicitation form, and the form's result as an answer.
 import { type ElicitRequestFormParams, isSpecType } from "@modelcontextprotocol/server";
-import {
-  type Answer,
-  blankOf,
-  type Decision,
-  isJsonObject,
-  type Json,
-  type JsonObject,
-  mayBeReads,
-  parseJson,
-} from "@reprise/contracts";
+import { type Answer, type Decision, mayBeReads } from "@reprise/contracts";
+import { blankOf } from "@reprise/schema";
+import { isJsonObject, type Json, type JsonObject, parseJson } from "@reprise/util/json";
 import { z } from "zod";
 
 /** A person must see all that they approve, so a longer decision is left to the terminal rather than cut. */

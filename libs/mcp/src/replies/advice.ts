@@ -66,9 +66,9 @@ function forAgent(run: string, { id, kind }: Decision): string {
   return `The run waits for you: ${controlCall(run, "answer", { decision: id, answer })}.`;
 }
 
-function forPerson(run: string, { spell, gatewayUrl }: McpSettings): string {
+function forPerson(run: string, { formatCommand, gatewayUrl }: McpSettings): string {
   // Not `approve`, which would take the agent's word for it: `watch` shows the real call and then asks.
-  const command = spell("watch", run);
+  const command = formatCommand("watch", run);
   const url = gatewayUrl?.();
   const orOpen = url === undefined ? "" : ` or to open ${runPageUrl(url, run)} in a browser,`;
   return (

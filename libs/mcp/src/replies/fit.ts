@@ -1,5 +1,6 @@
 import type { CallToolResult } from "@modelcontextprotocol/server";
-import { type Json, preview } from "@reprise/contracts";
+import { preview } from "@reprise/run";
+import type { Json } from "@reprise/util/json";
 
 const PREVIEW_CHARS_MIN = 16;
 

@@ -1,5 +1,5 @@
 import type { AudioContent, ImageContent } from "@modelcontextprotocol/server";
-import { isJsonObject, type Json } from "@reprise/contracts";
+import { isJsonObject, type Json } from "@reprise/util/json";
 
 const BLOCKS_MAX = 20;
 /** Of all blocks together, in base64. A client on stdio drops the connection at 10 MiB. */

@@ -8,7 +8,7 @@ import { runReply } from "./run-reply.ts";
 
 const SEEDED = { seed: 20261225, numRuns: 100 };
 const CHARS = 4000;
-const SETTINGS = { replyChars: CHARS, waitMs: 0, spell: (verb, run) => `reprise ${verb} ${run}` };
+const SETTINGS = { replyChars: CHARS, waitMs: 0, formatCommand: (verb, run) => `reprise ${verb} ${run}` };
 
 const viewOf = (rest) => ({ id: "r", status: "completed", logs: [], pending: [], createdAt: 0, ...rest });
 const replyTo = (rest, circumstances?) => runReply(viewOf(rest), SETTINGS, circumstances);

@@ -1,5 +1,6 @@
 import type { CallToolResult } from "@modelcontextprotocol/server";
-import type { Json, RunView } from "@reprise/contracts";
+import type { RunView } from "@reprise/contracts";
+import type { Json } from "@reprise/util/json";
 import type { McpSettings } from "../gateway.ts";
 import { adviceFor, controlCall, excerptOf } from "./advice.ts";
 import { fittingPreview, fittingStart, jsonReply, sizeOf } from "./fit.ts";

@@ -1,5 +1,5 @@
 import type { HttpServer, ServerEntry } from "@reprise/config";
-import { messageOf } from "@reprise/errors";
+import { messageOf } from "@reprise/util/errors";
 import { CredentialsError, NotSentError } from "../errors.ts";
 import type { Redactor } from "../redactor.ts";
 import type { Fetch } from "../transport/http-client.ts";

@@ -4,8 +4,9 @@ import {
   ProtocolError,
   type RequestOptions,
 } from "@modelcontextprotocol/client";
-import { type JsonObject, jsonObject } from "@reprise/contracts";
-import { TIMER_MS_MAX } from "@reprise/waiting";
+import { jsonObject } from "@reprise/contracts";
+import type { JsonObject } from "@reprise/util/json";
+import { TIMER_MS_MAX } from "@reprise/util/waiting";
 import {
   LOST_CODE,
   OVERSIZE_CODE,

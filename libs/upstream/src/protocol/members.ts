@@ -1,5 +1,5 @@
 // JSON encoders differ in how they write "nothing", an empty object, a list and a member's name.
-import { isExactInteger, isJsonObject, type Json, type JsonObject } from "@reprise/contracts";
+import { isExactInteger, isJsonObject, type Json, type JsonObject } from "@reprise/util/json";
 
 const plainName = (name: string): string => name.replaceAll("_", "").toLowerCase();
 

@@ -1,8 +1,8 @@
 // The one step between what a server writes and the SDK, on every transport. The SDK's own parsing rounds long
 // integers, and drops without a word any message that is not exactly as specified.
 import type { JSONRPCMessage, RequestId } from "@modelcontextprotocol/client";
-import { isJsonObject, type Json, type JsonObject } from "@reprise/contracts";
-import { LOST_CODE, UNREADABLE_CODE, unreadable } from "../errors.ts";
+import { isJsonObject, type Json, type JsonObject } from "@reprise/util/json";
+import { LOST_CODE, unreadable, UNREADABLE_CODE } from "../errors.ts";
 import type { Redactor } from "../redactor.ts";
 import { EDGE_BYTES, replyIdIn } from "../transport/line-splitter.ts";
 import { isBlank, membersOf } from "./members.ts";

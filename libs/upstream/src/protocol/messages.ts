@@ -1,5 +1,5 @@
 // From what a server wrote to the one form of each message that the SDK accepts.
-import { isJsonObject, type Json, type JsonObject, parseJson } from "@reprise/contracts";
+import { isJsonObject, type Json, type JsonObject, parseJson } from "@reprise/util/json";
 import { isBlank, isEmptyList, isTrue, kindOf, membersOf, rounded } from "./members.ts";
 
 export const ENVELOPE: readonly string[] = ["jsonrpc", "id", "method", "params", "result", "error"];

@@ -1,5 +1,5 @@
 // The 2026 revision repeats arguments marked `x-mcp-header` as headers. The SDK leaves out an unsafe integer.
-import { isExactInteger, isJsonObject, type Json, type JsonObject } from "@reprise/contracts";
+import { isExactInteger, isJsonObject, type Json, type JsonObject } from "@reprise/util/json";
 
 const HEADER_NAME = /^[!#$%&'*+\-.^_`|~\w]+$/;
 const PRINTABLE = /^[!-~]([\t -~]*[!-~])?$/;

@@ -1,5 +1,5 @@
 // A JSON Schema as its author meant it. A well-formed one comes out equal, so that its tool's digest stays the same.
-import { isJsonObject, type Json, type JsonObject } from "@reprise/contracts";
+import { isJsonObject, type Json, type JsonObject } from "@reprise/util/json";
 import { isEmptyList, listOf } from "./members.ts";
 
 const words = (text: string): Set<string> => new Set(text.split(/\s+/));

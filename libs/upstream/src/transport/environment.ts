@@ -1,5 +1,5 @@
 import { getDefaultEnvironment } from "@modelcontextprotocol/client/stdio";
-import type { Environment } from "@reprise/layout";
+import type { Environment } from "@reprise/util/config-files";
 
 /** Paths, not secrets. Where a private authority inspects TLS, `npx` and `uvx` cannot fetch a server without them. */
 const TRUST_STORES = ["NODE_EXTRA_CA_CERTS", "SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE"];

@@ -3,7 +3,7 @@
 import { Agent as HttpAgent, type IncomingMessage, request as httpRequest } from "node:http";
 import { Agent as HttpsAgent, request as httpsRequest } from "node:https";
 import type { Socket } from "node:net";
-import { messageOf } from "@reprise/errors";
+import { messageOf } from "@reprise/util/errors";
 import { type AddressGuard, NOT_PUBLIC } from "../address-guard.ts";
 import { NotSentError, TooLargeError } from "../errors.ts";
 import { LineSplitter } from "./line-splitter.ts";

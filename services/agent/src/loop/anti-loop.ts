@@ -1,6 +1,7 @@
 // What keeps a stage from spinning.
-import { type AntiLoopCause, type ModelCall, sameJson } from "@reprise/contracts";
-import { type CallState, callsOf, type StageState } from "@reprise/conversations";
+import type { AntiLoopCause, ModelCall } from "@reprise/contracts";
+import { callsOf, type CallState, type StageState } from "@reprise/conversations";
+import { sameJson } from "@reprise/util/json";
 import { digestOf } from "../tools/digest.ts";
 
 const FAILURES_MAX = 3;

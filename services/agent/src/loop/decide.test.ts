@@ -1,12 +1,13 @@
 // Whatever models and tools do, played against the pure loop.
 import { parseConfig } from "@reprise/config";
-import { type ChatMode, type ModelCall, sameJson } from "@reprise/contracts";
+import type { ChatMode, ModelCall } from "@reprise/contracts";
 import {
   callsOf,
   type ConversationState,
   evolveConversation,
   type MessageState,
 } from "@reprise/conversations";
+import { sameJson } from "@reprise/util/json";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { lengthOf } from "../prompt/fit.ts";

@@ -1,5 +1,5 @@
 import type { ModelEntry } from "@reprise/config";
-import { isJsonObject, type Json, parseJson } from "@reprise/contracts";
+import { isJsonObject, type Json, parseJson } from "@reprise/util/json";
 import type OpenAI from "openai";
 import { z } from "zod";
 import { cut } from "../prompt/fit.ts";

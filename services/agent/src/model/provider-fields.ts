@@ -1,6 +1,6 @@
 // What a provider adds to the OpenAI format, such as `reasoning_content` or a thought signature. It is not read:
 // DeepSeek, Gemini and others refuse the next turn unless it comes back as it was.
-import type { JsonObject } from "@reprise/contracts";
+import type { JsonObject } from "@reprise/util/json";
 
 type Fields = Readonly<Record<string, unknown>>;
 

@@ -1,4 +1,4 @@
-import { parseJson } from "@reprise/contracts";
+import { parseJson } from "@reprise/util/json";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { functionName, ToolNames } from "../tools/names.ts";

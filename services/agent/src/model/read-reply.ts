@@ -1,5 +1,6 @@
 // From what a node sent to a turn: words, and calls that can be run or say why they cannot.
-import { isJsonObject, type JsonObject, type ModelCall, nestsDeeperThan } from "@reprise/contracts";
+import type { ModelCall } from "@reprise/contracts";
+import { isJsonObject, type JsonObject, nestsDeeperThan } from "@reprise/util/json";
 import { z } from "zod";
 import { cut } from "../prompt/fit.ts";
 import { CALL_EXAMPLE } from "../prompt/instructions.ts";

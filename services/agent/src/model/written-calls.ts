@@ -1,5 +1,5 @@
 // Tool calls that a model writes as JSON in its text, as small ones do.
-import { isJsonObject, type Json, type JsonObject, parseJson } from "@reprise/contracts";
+import { isJsonObject, type Json, type JsonObject, parseJson } from "@reprise/util/json";
 import type { ToolNames } from "../tools/names.ts";
 
 /** A call as it was written. `args` is an object, the JSON text of one, or something that is neither. */

@@ -1,5 +1,6 @@
-import { type CallEdit, type ModelCall, previewObject } from "@reprise/contracts";
+import type { CallEdit, ModelCall } from "@reprise/contracts";
 import type { CallState } from "@reprise/conversations";
+import { previewObject } from "@reprise/run";
 import { functionName } from "../tools/names.ts";
 import type { Passage } from "./fit.ts";
 import { EDIT_STANDS } from "./instructions.ts";

@@ -1,6 +1,7 @@
 import { parseConfig } from "@reprise/config";
-import type { CallResult, JsonObject } from "@reprise/contracts";
+import type { CallResult } from "@reprise/contracts";
 import { type ConversationState, evolveConversation } from "@reprise/conversations";
+import type { JsonObject } from "@reprise/util/json";
 import { expect, test } from "vitest";
 import type { Draft } from "../loop/decide.ts";
 import { type Prompt, promptFor } from "./prompt.ts";

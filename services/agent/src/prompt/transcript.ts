@@ -1,6 +1,8 @@
 // A node's own turns, as the messages that it is sent back.
-import { isJsonObject, type ModelCall, previewObject } from "@reprise/contracts";
+import type { ModelCall } from "@reprise/contracts";
 import type { TurnState } from "@reprise/conversations";
+import { previewObject } from "@reprise/run";
+import { isJsonObject } from "@reprise/util/json";
 import type { ChatCompletionMessageParam as Message } from "openai/resources/chat/completions";
 import { functionName } from "../tools/names.ts";
 import { callResult } from "./call-text.ts";

@@ -1,5 +1,5 @@
 import { hash } from "node:crypto";
-import { canonicalJson, type Json } from "@reprise/contracts";
+import { canonicalJson, type Json } from "@reprise/util/json";
 
 /** The same for equal values, whatever the order of their keys. */
 export function digestOf(value: Json): string {

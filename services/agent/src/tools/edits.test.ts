@@ -1,4 +1,4 @@
-import { type JsonObject, parseJson } from "@reprise/contracts";
+import { type JsonObject, parseJson } from "@reprise/util/json";
 import { expect, test } from "vitest";
 import { editOf } from "./edits.ts";
 

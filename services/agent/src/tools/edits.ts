@@ -1,5 +1,6 @@
 // Says what a person changed in a call. Only the differences are told, so that large arguments cannot hide them.
-import { type CallEdit, isJsonObject, type Json, type JsonObject, sameJson } from "@reprise/contracts";
+import type { CallEdit } from "@reprise/contracts";
+import { isJsonObject, type Json, type JsonObject, sameJson } from "@reprise/util/json";
 import { cut } from "../prompt/fit.ts";
 import { digestOf } from "./digest.ts";
 

@@ -1,6 +1,6 @@
 // Between a tool's id, `server:tool`, and a name that every model server takes.
 import { hash } from "node:crypto";
-import { nearestNames } from "@reprise/contracts";
+import { nearestNames } from "@reprise/util/tool-names";
 
 export const DISCOVER = "discover";
 export const EXECUTE = "execute";

@@ -1,6 +1,7 @@
 // The tools that a model is offered.
-import { type CatalogueTool, type JsonObject } from "@reprise/contracts";
+import type { CatalogueTool } from "@reprise/contracts";
 import { callsOf, type ConversationState, type MessageState } from "@reprise/conversations";
+import type { JsonObject } from "@reprise/util/json";
 import { cut } from "../prompt/fit.ts";
 import { DISCOVER, EXECUTE, functionName } from "./names.ts";
 import { parametersOf } from "./parameters.ts";

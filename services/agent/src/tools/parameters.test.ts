@@ -1,4 +1,4 @@
-import type { JsonObject } from "@reprise/contracts";
+import type { JsonObject } from "@reprise/util/json";
 import { Ajv2020 } from "ajv/dist/2020.js";
 import { expect, test } from "vitest";
 import { parametersOf } from "./parameters.ts";

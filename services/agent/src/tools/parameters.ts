@@ -1,7 +1,7 @@
 // A tool's input schema, in a form that model servers take: one that they refuse fails the whole request.
 // It may allow more than the real schema does, and the run checks each call against the real one.
-import { canonicalJson, isJsonObject, type Json, type JsonObject } from "@reprise/contracts";
-import { resolveReference } from "@reprise/signatures";
+import { resolveReference } from "@reprise/language/signatures";
+import { canonicalJson, isJsonObject, type Json, type JsonObject } from "@reprise/util/json";
 
 const SCHEMA_CHARS_MAX = 2500;
 const DEPTH_MAX = 16;

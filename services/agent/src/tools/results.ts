@@ -1,13 +1,7 @@
 // What a model is told of a call.
-import {
-  type CallResult,
-  type Discovery,
-  isJsonObject,
-  type Json,
-  type RunState,
-  type RunView,
-  viewOf,
-} from "@reprise/contracts";
+import type { CallResult, Discovery, RunView } from "@reprise/contracts";
+import { type RunState, viewOf } from "@reprise/run";
+import { isJsonObject, type Json } from "@reprise/util/json";
 import { cut, takeWhatFits } from "../prompt/fit.ts";
 import { digestOf } from "./digest.ts";
 import { editOf } from "./edits.ts";

@@ -8,15 +8,15 @@ import {
   gatewayQueries,
   type ModelCall,
   parseRequest,
-  pathOfTool,
   RefusedError,
-  type RunRef,
   runOptions,
+  type RunRef,
   runRequest,
 } from "@reprise/contracts";
 import { callsOf, type MessageState } from "@reprise/conversations";
 import { Journals, unlessErased } from "@reprise/journal";
-import type { ServiceContext } from "@reprise/service";
+import type { ServiceContext } from "@reprise/platform/context";
+import { pathOfTool } from "@reprise/util/tool-names";
 import { z } from "zod";
 import type { Draft } from "../loop/decide.ts";
 import { cut } from "../prompt/fit.ts";
@@ -26,7 +26,7 @@ import { discoveryResult, failure, runResult, usableTools } from "./results.ts";
 const INTENT_CHARS_MAX = 2000;
 /** A gateway may itself be waiting for a learner that is starting. */
 const GATEWAY_TIMEOUT_MS = 90_000;
-const EXECUTOR_PATIENCE_MS = 5000;
+const EXECUTOR_WAIT_MS = 5000;
 
 // Whatever else a model adds is dropped: it chooses no options, and above all no scope.
 const executeArguments = z.object({ code: z.string().min(1), args: runRequest.shape.args });
@@ -100,8 +100,8 @@ export class Toolbox {
   async #awaitFirstLoad(tenant: string): Promise<void> {
     const { messenger, config, logger } = this.#context;
     const options = {
-      timeoutMs: config.catalogue.waitMs + EXECUTOR_PATIENCE_MS,
-      patienceMs: EXECUTOR_PATIENCE_MS,
+      timeoutMs: config.catalogue.waitMs + EXECUTOR_WAIT_MS,
+      retryForMs: EXECUTOR_WAIT_MS,
     };
     await messenger
       .ask(executorQueries.ready, { tenant }, options)

@@ -1,6 +1,6 @@
 // Collects nodes in the order in which a program evaluates them, so every edge leads from an earlier to a later one.
 import type { LogicalEdge, LogicalNode } from "@reprise/contracts";
-import type { Node } from "@reprise/syntax";
+import type { Node } from "@reprise/language/syntax";
 import { DirectedGraph } from "graphology";
 
 /** Bounds the edges that one variable or one barrier can cause, which keeps the graph's size linear. */

@@ -7,7 +7,7 @@ import {
   isFunction,
   type Node,
   targetsOf,
-} from "@reprise/syntax";
+} from "@reprise/language/syntax";
 import { type Callee, isRequest } from "../semantics/callees.ts";
 import { isPure } from "../semantics/effects.ts";
 import { isFresh, rootOf } from "../semantics/freshness.ts";

@@ -1,5 +1,5 @@
 // Adds the nodes of decisions and loops.
-import { LOOP_NAMES, type LoopNode, type Node, type NodeOf } from "@reprise/syntax";
+import { LOOP_NAMES, type LoopNode, type Node, type NodeOf } from "@reprise/language/syntax";
 import { BINARY_OPERATORS } from "../semantics/built-ins.ts";
 import { isPure } from "../semantics/effects.ts";
 import { assignTo } from "./lower-calls.ts";

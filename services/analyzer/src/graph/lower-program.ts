@@ -1,5 +1,5 @@
 // Turns a program into logical nodes and edges, following the order in which JavaScript evaluates it.
-import { childrenOf, isCall, isFunction, isLoop, type Node, type NodeOf } from "@reprise/syntax";
+import { childrenOf, isCall, isFunction, isLoop, type Node, type NodeOf } from "@reprise/language/syntax";
 import { BINARY_OPERATORS, UNARY_OPERATORS } from "../semantics/built-ins.ts";
 import { rootOf } from "../semantics/freshness.ts";
 import type { Semantics } from "../semantics/semantics.ts";

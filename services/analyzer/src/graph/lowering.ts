@@ -1,6 +1,6 @@
 // The state that turning syntax into logical nodes carries along.
 import type { LogicalNode } from "@reprise/contracts";
-import type { Node } from "@reprise/syntax";
+import type { Node } from "@reprise/language/syntax";
 import type { Semantics } from "../semantics/semantics.ts";
 import { DagBuilder, type DraftNode, type DraftUnit } from "./dag-builder.ts";
 import { type Flow, VariableFlow } from "./variable-flow.ts";

@@ -7,7 +7,7 @@ import {
   isLoop,
   type Node,
   walk,
-} from "@reprise/syntax";
+} from "@reprise/language/syntax";
 import { PROMISE_METHODS } from "../semantics/built-ins.ts";
 import { type Effects, isPure } from "../semantics/effects.ts";
 import type { Semantics } from "../semantics/semantics.ts";

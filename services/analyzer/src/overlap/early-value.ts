@@ -1,6 +1,6 @@
 // Values that can be worked out before the program reaches them. Time counts the steps of one stretch of code.
 import type { EarlyHelper, EarlyValue } from "@reprise/contracts";
-import type { Node } from "@reprise/syntax";
+import type { Node } from "@reprise/language/syntax";
 
 /** Bounds the code of one hint, since variables are written out in it. */
 const TERMS_MAX = 200;

@@ -1,6 +1,6 @@
 // Decides which reads are hinted to the executor early, and from where. The program's own code never moves.
 import type { ReadGroup, Script } from "@reprise/contracts";
-import { isLoop, type LoopNode, type Node, walk } from "@reprise/syntax";
+import { isLoop, type LoopNode, type Node, walk } from "@reprise/language/syntax";
 import { withLabels } from "../probes/place-probes.ts";
 import type { Semantics } from "../semantics/semantics.ts";
 import { Concurrency, functionsOf } from "./concurrency.ts";

@@ -1,6 +1,6 @@
 // Translates an expression into one that is safe to work out early, or gives nothing.
 import { EARLY_GLOBALS, EARLY_METHODS } from "@reprise/contracts";
-import { type FunctionNode, type Node, type NodeOf, targetsOf } from "@reprise/syntax";
+import { type FunctionNode, type Node, type NodeOf, targetsOf } from "@reprise/language/syntax";
 import type { Binding } from "../semantics/bindings.ts";
 import { isFresh } from "../semantics/freshness.ts";
 import type { Semantics } from "../semantics/semantics.ts";

@@ -1,6 +1,6 @@
 // Gives each read to the earliest call from which it can be hinted.
 import type { EarlyStep } from "@reprise/contracts";
-import { lastAtMost } from "@reprise/source-text";
+import { lastAtMost } from "@reprise/language/source";
 import type { Foreseen, Vantage } from "./early-value.ts";
 import type { ComingChange } from "./variables.ts";
 

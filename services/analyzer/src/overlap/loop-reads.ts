@@ -1,6 +1,6 @@
 // Finds the reads of a loop whose arguments do not depend on earlier turns.
 import type { LoopReads } from "@reprise/contracts";
-import { type LoopNode, type Node, type NodeOf } from "@reprise/syntax";
+import type { LoopNode, Node, NodeOf } from "@reprise/language/syntax";
 import { type Barrier, isDeclaredIn, jumpTarget } from "../semantics/effects.ts";
 import { isFresh, rootOf } from "../semantics/freshness.ts";
 import { array, constant, fixed, type Foreseen, helper, type Vantage } from "./early-value.ts";

@@ -1,5 +1,5 @@
 // Code that runs once for each item of a list, seen from outside: an inner loop, or the callback of a `map`.
-import { type CallNode, type LoopNode, type Node } from "@reprise/syntax";
+import type { CallNode, LoopNode, Node } from "@reprise/language/syntax";
 import { jumpTarget } from "../semantics/effects.ts";
 import { hasVisibleEffects } from "./concurrency.ts";
 import { array, constant, type Foreseen, helper, lambda } from "./early-value.ts";

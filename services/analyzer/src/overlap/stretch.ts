@@ -10,7 +10,7 @@ import {
   isLoop,
   type Node,
   type NodeOf,
-} from "@reprise/syntax";
+} from "@reprise/language/syntax";
 import type { Callee } from "../semantics/callees.ts";
 import { assignedBy, type Barrier, type Change, type Effects, isExit } from "../semantics/effects.ts";
 import { isFresh, rootOf } from "../semantics/freshness.ts";

@@ -1,6 +1,6 @@
 // What each variable holds as a stretch of code goes on, and which objects it changes on the way.
 import type { EarlyStep } from "@reprise/contracts";
-import type { Node } from "@reprise/syntax";
+import type { Node } from "@reprise/language/syntax";
 import type { Binding } from "../semantics/bindings.ts";
 import { type Change, isDeclaredIn } from "../semantics/effects.ts";
 import { isFresh, rootOf } from "../semantics/freshness.ts";

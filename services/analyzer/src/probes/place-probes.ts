@@ -1,7 +1,15 @@
 // Finds, for each logical node, a place to note that it ran which the program and its error messages cannot see.
 import type { Probe, ReadGroup } from "@reprise/contracts";
-import type { Span } from "@reprise/source-text";
-import { childrenOf, isFunction, isLoop, type LoopNode, type Node, type NodeOf, walk } from "@reprise/syntax";
+import type { Span } from "@reprise/language/source";
+import {
+  childrenOf,
+  isFunction,
+  isLoop,
+  type LoopNode,
+  type Node,
+  type NodeOf,
+  walk,
+} from "@reprise/language/syntax";
 import type { DraftNode, DraftUnit } from "../graph/dag-builder.ts";
 import { canWrap, isChainLink, isHiddenFromOutside, isQuoted } from "./quoting.ts";
 

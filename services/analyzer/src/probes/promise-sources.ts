@@ -1,6 +1,6 @@
 // Finds where a program makes promises that only its syntax shows, so that the sandbox can tell an unhandled rejection.
 import type { PromiseSources } from "@reprise/contracts";
-import { findToken, type FunctionNode, isFunction, type Node, walk } from "@reprise/syntax";
+import { findToken, type FunctionNode, isFunction, type Node, walk } from "@reprise/language/syntax";
 import type { Semantics } from "../semantics/semantics.ts";
 
 /** What a parameter throws rejects the function's promise before its body starts. */

@@ -1,6 +1,6 @@
 // V8 words some errors by printing the expression at fault: "xs.map(...).foo is not a function", "a.b is not
 // iterable", "Cannot destructure property 'a' of 'y'". Code added to such a quoted expression would show.
-import type { Node } from "@reprise/syntax";
+import type { Node } from "@reprise/language/syntax";
 
 const isPattern = (node: Node): boolean => node.type === "ObjectPattern" || node.type === "ArrayPattern";
 

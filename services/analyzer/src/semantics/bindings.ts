@@ -10,7 +10,7 @@ import {
   type Node,
   type Parsed,
   staticKey,
-} from "@reprise/syntax";
+} from "@reprise/language/syntax";
 import {
   analyze,
   type Reference,

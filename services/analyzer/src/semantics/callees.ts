@@ -1,5 +1,4 @@
 // Says what each call in a program calls.
-import { lookUp, resolveTool } from "@reprise/contracts";
 import {
   argumentNodes,
   calleeNode,
@@ -12,7 +11,8 @@ import {
   type Node,
   ProgramError,
   walk,
-} from "@reprise/syntax";
+} from "@reprise/language/syntax";
+import { lookUp, resolveTool } from "@reprise/util/tool-names";
 import type { Bindings } from "./bindings.ts";
 import * as builtIns from "./built-ins.ts";
 import type { OwnMembers } from "./own-members.ts";

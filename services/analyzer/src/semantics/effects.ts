@@ -11,7 +11,7 @@ import {
   type Node,
   type NodeOf,
   targetsOf,
-} from "@reprise/syntax";
+} from "@reprise/language/syntax";
 import type { Binding, Bindings } from "./bindings.ts";
 import { CALLBACK_METHODS, PURE_FUNCTIONS } from "./built-ins.ts";
 import { type Callee, isRequest } from "./callees.ts";

@@ -1,5 +1,5 @@
 // Tells a value that was just made, which nothing else can hold yet, from one that may have aliases.
-import type { Node } from "@reprise/syntax";
+import type { Node } from "@reprise/language/syntax";
 import { COPYING_METHODS } from "./built-ins.ts";
 import type { Callee } from "./callees.ts";
 

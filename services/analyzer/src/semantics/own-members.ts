@@ -1,5 +1,5 @@
 // Finds the members by which a program's own code can run where it looks as if the standard library did.
-import { isFunction, type Node, walk } from "@reprise/syntax";
+import { isFunction, type Node, walk } from "@reprise/language/syntax";
 import type { Bindings } from "./bindings.ts";
 import { IMPLICIT_METHODS } from "./built-ins.ts";
 

@@ -1,5 +1,5 @@
 // A model that has seen a 64-bit id writes it as it saw it, and JavaScript would send another record's id.
-import { argumentNodes, isCall, type Node, syntaxError } from "@reprise/syntax";
+import { argumentNodes, isCall, type Node, syntaxError } from "@reprise/language/syntax";
 import { type Callee, isRequest } from "./callees.ts";
 
 function checkValue(node: Node | null | undefined): void {

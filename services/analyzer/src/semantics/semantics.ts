@@ -1,4 +1,4 @@
-import type { Node, Normalised } from "@reprise/syntax";
+import type { Node, Normalised } from "@reprise/language/syntax";
 import { Bindings } from "./bindings.ts";
 import { type Callee, classifyCalls } from "./callees.ts";
 import { EffectFinder } from "./effects.ts";

@@ -1,6 +1,6 @@
 // Writes a task's arguments as JavaScript, with each `{ "$ref": "id.path" }` reading an earlier result.
-import { isExactInteger, isJsonObject, type Json } from "@reprise/contracts";
-import { tooDeep } from "@reprise/syntax";
+import { tooDeep } from "@reprise/language/syntax";
+import { isExactInteger, isJsonObject, type Json } from "@reprise/util/json";
 import { invalidTask, noSuchTask } from "./task-errors.ts";
 
 export interface ReferenceScope {

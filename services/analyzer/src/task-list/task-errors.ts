@@ -1,5 +1,5 @@
-import { nearestNames } from "@reprise/contracts";
-import { ProgramError } from "@reprise/syntax";
+import { ProgramError } from "@reprise/language/syntax";
+import { nearestNames } from "@reprise/util/tool-names";
 
 const TASK_LIST_ERROR = "TaskListError";
 

@@ -1,12 +1,5 @@
-import {
-  type AnswerRequest,
-  decideAnswer,
-  evolve,
-  foldRun,
-  RefusedError,
-  type RunEvent,
-  type RunState,
-} from "@reprise/contracts";
+import { RefusedError, type RunEvent } from "@reprise/contracts";
+import { type AnswerRequest, decideAnswer, evolve, foldRun, type RunState } from "@reprise/run";
 import { sinceFork } from "./since-fork.ts";
 
 const ABOUT_EXECUTORS: ReadonlySet<RunEvent["type"]> = new Set([

@@ -1,21 +1,13 @@
 // Runs a journal's stored plan again on its recorded results. Nothing here can reach a server.
-import {
-  type CallOutcome,
-  foldRun,
-  type ReplayReport,
-  type RunEvent,
-  type RunState,
-  RUNTIME_VERSION,
-  sameJson,
-  stateViewOf,
-  viewOf,
-} from "@reprise/contracts";
+import { type CallOutcome, type ReplayReport, type RunEvent, RUNTIME_VERSION } from "@reprise/contracts";
 import { type Verified, verifyJournal } from "@reprise/journal";
+import { foldRun, type RunState, stateViewOf, viewOf } from "@reprise/run";
+import type { Sandbox } from "@reprise/sandbox";
+import { sameJson } from "@reprise/util/json";
 import { MAIN } from "../guest/inputs.ts";
 import type { Program } from "../guest/program.ts";
 import { DivergenceError, type News, TurnFilter } from "../guest/turn-filter.ts";
 import { programAfter } from "../run/program-runner.ts";
-import type { Sandbox } from "../sandbox/protocol.ts";
 
 type Difference = ReplayReport["difference"];
 

@@ -1,4 +1,5 @@
-import { type CallState, type EventOf, type RunEvent, type RunState, showCall } from "@reprise/contracts";
+import type { EventOf, RunEvent } from "@reprise/contracts";
+import { type CallState, type RunState, showCall } from "@reprise/run";
 
 type SinceFork = Required<Pick<EventOf<"run.forked">, "laterWrites" | "laterUndos">>;
 

@@ -1,6 +1,7 @@
 import { hash } from "node:crypto";
-import { type CacheLevel, type CacheStatistics, parseJson } from "@reprise/contracts";
 import type { Settings } from "@reprise/config";
+import type { CacheLevel, CacheStatistics } from "@reprise/contracts";
+import { parseJson } from "@reprise/util/json";
 import { LRUCache } from "lru-cache";
 
 interface Entry {

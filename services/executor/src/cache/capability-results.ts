@@ -1,17 +1,9 @@
 import { randomUUID } from "node:crypto";
 import type { Records } from "@reprise/bus";
-import {
-  canonicalJson,
-  type Capability,
-  type EventOf,
-  type Json,
-  type JsonObject,
-  pathOfTool,
-  type RunEvent,
-  type RunState,
-  sameJson,
-  type Submission,
-} from "@reprise/contracts";
+import type { Capability, EventOf, RunEvent, Submission } from "@reprise/contracts";
+import type { RunState } from "@reprise/run";
+import { canonicalJson, type Json, type JsonObject, sameJson } from "@reprise/util/json";
+import { pathOfTool } from "@reprise/util/tool-names";
 import { judge } from "../calls/judge.ts";
 import type { Draft } from "../run/journal-writer.ts";
 import type { Toolbox } from "../tools/toolbox.ts";

@@ -1,5 +1,5 @@
 import { DEFAULT_CACHE_TTL_MS, type Limits } from "@reprise/contracts";
-import type { Guest, Sandbox, Turn } from "../sandbox/protocol.ts";
+import type { Guest, Sandbox, Turn } from "@reprise/sandbox";
 import type { CacheStore } from "./cache-store.ts";
 
 const NOTHING: Turn = { requests: [], logs: [], progress: [], elapsedMs: 0, counts: {} };

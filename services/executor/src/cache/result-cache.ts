@@ -1,14 +1,9 @@
-import {
-  type CacheStatistics,
-  canonicalJson,
-  type Json,
-  type RunEvent,
-  type RunState,
-  sameJson,
-} from "@reprise/contracts";
-import type { ServiceContext } from "@reprise/service";
+import type { CacheStatistics, RunEvent } from "@reprise/contracts";
+import type { ServiceContext } from "@reprise/platform/context";
+import type { RunState } from "@reprise/run";
+import type { Sandbox } from "@reprise/sandbox";
+import { canonicalJson, type Json, sameJson } from "@reprise/util/json";
 import type { RunCall, Shortcut } from "../calls/shortcut.ts";
-import type { Sandbox } from "../sandbox/protocol.ts";
 import type { Toolbox } from "../tools/toolbox.ts";
 import { CacheStore, type Slot } from "./cache-store.ts";
 import { CapabilityResults } from "./capability-results.ts";

@@ -1,7 +1,7 @@
 // What a cached value depends on. Stamps live on the log, so that a write on one executor is seen by all.
 import { randomUUID } from "node:crypto";
 import type { Records } from "@reprise/bus";
-import { pathOfTool } from "@reprise/contracts";
+import { pathOfTool } from "@reprise/util/tool-names";
 
 /** Values by scope. A value is still good while every stamp is as it was before the value was read. */
 export type Stamped = Readonly<Record<string, string>>;

@@ -1,6 +1,6 @@
 // Which thing a call is about, as far as its arguments tell: a path, an id, a key.
 import { posix } from "node:path";
-import { isJsonObject, type Json, type JsonObject } from "@reprise/contracts";
+import { isJsonObject, type Json, type JsonObject } from "@reprise/util/json";
 
 const DEPTH_MAX = 3;
 const VALUES_MAX = 1000;

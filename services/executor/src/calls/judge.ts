@@ -1,5 +1,6 @@
 // Whether a run may make a call: the tenant's policy, narrowed by what the run itself asked to be held to.
-import type { CallOutcome, CallState, PermissionSet, RunState, Verdict } from "@reprise/contracts";
+import type { CallOutcome, PermissionSet, Verdict } from "@reprise/contracts";
+import type { CallState, RunState } from "@reprise/run";
 import type { ResolvedTool } from "../tools/toolbox.ts";
 
 export type Judgement =

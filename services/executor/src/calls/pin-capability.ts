@@ -4,16 +4,13 @@ import {
   type EventOf,
   hasBehaviour,
   hasType,
-  isJsonObject,
-  type Json,
-  type JsonObject,
   limitError,
-  type Lookup,
-  lookUp,
-  type RunState,
   typeOfValue,
 } from "@reprise/contracts";
 import type { Control } from "@reprise/control";
+import type { RunState } from "@reprise/run";
+import { isJsonObject, type Json, type JsonObject } from "@reprise/util/json";
+import { type Lookup, lookUp } from "@reprise/util/tool-names";
 import type { Compiler } from "../compiler.ts";
 import type { Draft } from "../run/journal-writer.ts";
 import { failure } from "./judge.ts";

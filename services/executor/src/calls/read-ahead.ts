@@ -1,5 +1,7 @@
 // Reads that are fetched before the program makes them. A wrong guess costs a read, never a result.
-import type { JsonObject, RunEvent, RunState } from "@reprise/contracts";
+import type { RunEvent } from "@reprise/contracts";
+import type { RunState } from "@reprise/run";
+import type { JsonObject } from "@reprise/util/json";
 import type { JournalWriter } from "../run/journal-writer.ts";
 import type { ResolvedTool, Toolbox, ToolResult } from "../tools/toolbox.ts";
 import { judge } from "./judge.ts";

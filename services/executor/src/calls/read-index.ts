@@ -1,5 +1,7 @@
 // A write follows from the run's latest read of the same thing, unless the run has itself written to that since.
-import { type CallState, pathOfTool, type RunEvent, type RunState } from "@reprise/contracts";
+import type { RunEvent } from "@reprise/contracts";
+import type { CallState, RunState } from "@reprise/run";
+import { pathOfTool } from "@reprise/util/tool-names";
 import { type Argument, argumentsOf, foldersAbove, isAbout, subjectOf } from "./identifiers.ts";
 
 /** Several tools may have read one thing, such as a file's text and its size. */

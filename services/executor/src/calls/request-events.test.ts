@@ -1,4 +1,4 @@
-import { foldRun } from "@reprise/contracts";
+import { foldRun } from "@reprise/run";
 import { APPROVER, opened, requested, story } from "@reprise/testing";
 import { expect, test } from "vitest";
 import { requestEvents } from "./request-events.ts";

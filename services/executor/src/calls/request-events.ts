@@ -1,11 +1,7 @@
-import {
-  type CallState,
-  grantKey,
-  type JsonObject,
-  type Lookup,
-  type PermissionSet,
-  type RunState,
-} from "@reprise/contracts";
+import type { PermissionSet } from "@reprise/contracts";
+import { type CallState, grantKey, type RunState } from "@reprise/run";
+import type { JsonObject } from "@reprise/util/json";
+import type { Lookup } from "@reprise/util/tool-names";
 import type { Draft } from "../run/journal-writer.ts";
 import { partlyChecked } from "../tools/arguments.ts";
 import type { ResolvedTool, Toolbox } from "../tools/toolbox.ts";
@@ -50,9 +46,12 @@ export function requestEvents(
     const outcome = failure("PermissionError", judgement.reason);
     return [requested, { type: "call.settled", call, outcome, from: "policy" }];
   }
-  const misfit = toolbox.checkArguments(tool, args);
-  if (misfit)
-    return [requested, { type: "call.settled", call, outcome: failure("ToolError", misfit), from: "unsent" }];
+  const problem = toolbox.checkArguments(tool, args);
+  if (problem)
+    return [
+      requested,
+      { type: "call.settled", call, outcome: failure("ToolError", problem), from: "unsent" },
+    ];
   const checked = { ...requested, partlyChecked: partlyChecked(tool, args) };
   if (verdict === "allow") return [checked];
 

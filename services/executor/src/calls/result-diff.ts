@@ -1,5 +1,6 @@
 // How a read's result has changed, for a person to see.
-import { type CallOutcome, isJsonObject, type Json } from "@reprise/contracts";
+import type { CallOutcome } from "@reprise/contracts";
+import { isJsonObject, type Json } from "@reprise/util/json";
 import { structuredPatch } from "diff";
 
 const DIFF_CHARS_MAX = 4000;

@@ -1,5 +1,5 @@
 import type { CallOutcome, Effect } from "@reprise/contracts";
-import { pause } from "@reprise/waiting";
+import { pause } from "@reprise/util/waiting";
 import type { Toolbox, ToolRequest, ToolResult } from "../tools/toolbox.ts";
 
 const BACK_OFF_MS = [100, 400, 1600];

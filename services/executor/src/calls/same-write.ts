@@ -1,11 +1,7 @@
 // Whether two calls are one write. A retry often carries a new time or a new request id, and is the same all the same.
-import {
-  type CallState,
-  canonicalJson,
-  type JsonObject,
-  type RunState,
-  type ShownCall,
-} from "@reprise/contracts";
+import type { ShownCall } from "@reprise/contracts";
+import type { CallState, RunState } from "@reprise/run";
+import { canonicalJson, type JsonObject } from "@reprise/util/json";
 
 const UUID = /[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}/g;
 const TIME = /\d{4}-\d\d-\d\dT[\d:.]+Z|(?<![\d-])(?:\d{13}|\d{10})(?![\d-])/g;

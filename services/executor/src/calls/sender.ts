@@ -1,14 +1,7 @@
-import {
-  type CallState,
-  type EventOf,
-  type Json,
-  limitError,
-  nestsDeeperThan,
-  pathOfTool,
-  type Question,
-  type RunState,
-  RUNTIME_VERSION,
-} from "@reprise/contracts";
+import { type EventOf, limitError, type Question, RUNTIME_VERSION } from "@reprise/contracts";
+import type { CallState, RunState } from "@reprise/run";
+import { type Json, nestsDeeperThan } from "@reprise/util/json";
+import { pathOfTool } from "@reprise/util/tool-names";
 import type { Draft, JournalWriter } from "../run/journal-writer.ts";
 import type { ResolvedTool, Toolbox, ToolResult } from "../tools/toolbox.ts";
 import { changeSince, type Failure, failure, judge } from "./judge.ts";
@@ -162,14 +155,14 @@ export class Sender {
     if (judgement.verdict === "deny") {
       return this.#unsendable(call, failure("PermissionError", judgement.reason), "policy");
     }
-    const misfit = this.#parts.toolbox.checkArguments(tool, call.args);
-    if (misfit && call.verdict === "allow")
-      return this.#unsendable(call, failure("ToolError", misfit), "unsent");
-    const reason = misfit ?? changeSince(call, tool);
+    const problem = this.#parts.toolbox.checkArguments(tool, call.args);
+    if (problem && call.verdict === "allow")
+      return this.#unsendable(call, failure("ToolError", problem), "unsent");
+    const reason = problem ?? changeSince(call, tool);
     if (reason === undefined) return undefined;
     if (call.phase === "sent") return { type: "call.doubted", call: call.id, reason };
     // Arguments that an approver's edit has spoilt go back to the approver.
-    const verdict = misfit ? "ask" : judgement.verdict;
+    const verdict = problem ? "ask" : judgement.verdict;
     return {
       type: "call.reviewed",
       call: call.id,

@@ -1,4 +1,6 @@
-import type { Json, JsonObject, RunEvent, RunState } from "@reprise/contracts";
+import type { RunEvent } from "@reprise/contracts";
+import type { RunState } from "@reprise/run";
+import type { Json, JsonObject } from "@reprise/util/json";
 import type { ResolvedTool } from "../tools/toolbox.ts";
 
 export interface RunCall {

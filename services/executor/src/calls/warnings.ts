@@ -1,5 +1,6 @@
 // What a person must have been told before a write leaves, whatever policy or a grant says of it.
-import { type CallState, preview, type RunState, type ShownCall } from "@reprise/contracts";
+import type { ShownCall } from "@reprise/contracts";
+import { type CallState, preview, type RunState } from "@reprise/run";
 import { isSameWrite } from "./same-write.ts";
 
 const ARGUMENT_CHARS_MAX = 200;

@@ -1,6 +1,9 @@
 // The last look before a write leaves: it must repeat nothing unasked, and bury nothing that changed during a wait.
-import { type CallOutcome, type CallState, type ChangedRead, pathOfTool, sameJson } from "@reprise/contracts";
+import type { CallOutcome, ChangedRead } from "@reprise/contracts";
 import { type Journals, unlessErased } from "@reprise/journal";
+import type { CallState } from "@reprise/run";
+import { sameJson } from "@reprise/util/json";
+import { pathOfTool } from "@reprise/util/tool-names";
 import { sinceFork } from "../audit/since-fork.ts";
 import type { Draft, JournalWriter } from "../run/journal-writer.ts";
 import type { ResolvedTool, Toolbox } from "../tools/toolbox.ts";

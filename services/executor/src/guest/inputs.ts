@@ -1,14 +1,7 @@
 // Which journal entries a program is given, and in what order. Live runs, resumes and audits all go through here.
-import {
-  type EventOf,
-  hasBehaviour,
-  type Plan,
-  type RunEvent,
-  type RunState,
-  taskListOf,
-  UTC,
-} from "@reprise/contracts";
-import type { CallEdit, GuestInput, GuestState } from "../sandbox/protocol.ts";
+import { type EventOf, hasBehaviour, type Plan, type RunEvent, UTC } from "@reprise/contracts";
+import { type RunState, taskListOf } from "@reprise/run";
+import type { CallEdit, GuestInput, GuestState } from "@reprise/sandbox";
 
 /** The run's own program. An injected task runs in another strand, named after its command. */
 export const MAIN = "";

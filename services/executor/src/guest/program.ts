@@ -1,5 +1,6 @@
-import type { CallOutcome, RunEvent, RunState, Submission } from "@reprise/contracts";
-import type { Guest, GuestInput, Sandbox, Settlement, Turn } from "../sandbox/protocol.ts";
+import type { CallOutcome, RunEvent, Submission } from "@reprise/contracts";
+import type { RunState } from "@reprise/run";
+import type { Guest, GuestInput, Sandbox, Settlement, Turn } from "@reprise/sandbox";
 import { inputsFor, isSteering, MAIN, type StrandInput } from "./inputs.ts";
 
 const UPCOMING_MAX = 32;

@@ -1,6 +1,6 @@
 import { hash } from "node:crypto";
-import type { RunState } from "@reprise/contracts";
-import type { GuestProgress, GuestRequest } from "../sandbox/protocol.ts";
+import type { RunState } from "@reprise/run";
+import type { GuestProgress, GuestRequest } from "@reprise/sandbox";
 import { callId, MAIN } from "./inputs.ts";
 import type { TakenTurn } from "./program.ts";
 

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Streams } from "@reprise/bus";
 import { CONTROL_FORMAT, controlTopics, type Erasure, handOffs, type MessageOf } from "@reprise/contracts";
 import { eraseJournal, standingOf, unindexRun } from "@reprise/journal";
-import { announceErasure, type ServiceContext } from "@reprise/service";
+import { announceErasure, type ServiceContext } from "@reprise/platform/context";
 
 /** Time for every process to hear of a deletion, and for the writes that were on their way to land. */
 const SETTLE_MS = 1000;
@@ -38,7 +38,7 @@ export async function finishDeletion(
   for (const pauseMs of [0, SETTLE_MS]) {
     await sleep(pauseMs);
     // A message that comes again must not touch a tenant that was made again.
-    const fate = await deletions.latestFateOf(doomed);
+    const fate = await deletions.latestDeletionOf(doomed);
     if (fate?.phase !== "deleting" || fate.deletion !== deletion) return;
     await bus.storage.removeTenant(doomed);
   }

@@ -1,6 +1,7 @@
 import { Controller, Inject, type OnModuleDestroy, type OnModuleInit } from "@nestjs/common";
 import { handOffs, type MessageOf } from "@reprise/contracts";
-import { CONTEXT, type Forgetting, OnErasure, OnHandOff, type ServiceContext } from "@reprise/service";
+import { CONTEXT, type ErasureNotice, type ServiceContext } from "@reprise/platform/context";
+import { OnErasure, OnHandOff } from "@reprise/platform/nest";
 import { Executor } from "../executor.ts";
 import { finishDeletion, finishErasure } from "./finish.ts";
 import { retainUntil } from "./retention.ts";
@@ -35,7 +36,7 @@ export class RemovalController implements OnModuleInit, OnModuleDestroy {
   }
 
   @OnErasure()
-  async forget({ tenant, isDeleted }: Forgetting): Promise<void> {
+  async forget({ tenant, isDeleted }: ErasureNotice): Promise<void> {
     const { keeper, engine } = this.executor;
     for (const shortcut of engine.shortcuts) shortcut.forget(tenant);
     if (!isDeleted) return;

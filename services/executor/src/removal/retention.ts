@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { DEFAULT_TENANT, quotasInForce } from "@reprise/contracts";
 import { Conversations } from "@reprise/conversations";
 import { expireRuns } from "@reprise/journal";
-import type { ServiceContext } from "@reprise/service";
+import type { ServiceContext } from "@reprise/platform/context";
 
 const DAY_MS = 86_400_000;
 /**

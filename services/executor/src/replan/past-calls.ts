@@ -1,12 +1,7 @@
 // A run's calls as the learner is shown them.
-import {
-  type CallState,
-  type FinishedCall,
-  isExactInteger,
-  isJsonObject,
-  type Json,
-  type RunState,
-} from "@reprise/contracts";
+import type { FinishedCall } from "@reprise/contracts";
+import type { CallState, RunState } from "@reprise/run";
+import { isExactInteger, isJsonObject, type Json } from "@reprise/util/json";
 
 const PREVIEW_CHARS_MAX = 8000;
 const CALLS_MAX = 40;

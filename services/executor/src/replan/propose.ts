@@ -1,17 +1,15 @@
 import { type Messenger, NoReplyError } from "@reprise/bus";
 import {
-  type CallState,
-  FORESEEN_INTENT_CHARS_MAX,
-  foresightQueries,
+  PREDICTION_INTENT_CHARS_MAX,
+  predictionQueries,
   RefusedError,
-  type RunState,
   type Suggestion,
-  taskListOf,
 } from "@reprise/contracts";
+import { type CallState, type RunState, taskListOf } from "@reprise/run";
 import { latestCalls, pastCallOf } from "./past-calls.ts";
 
 const SEARCH_TIMEOUT_MS = 20_000;
-const LEARNER_PATIENCE_MS = 2000;
+const LEARNER_WAIT_MS = 2000;
 
 /** Searches for the tasks that a new requirement needs, in the light of what the run has done. Changes nothing. */
 export async function proposeTasks(
@@ -19,8 +17,8 @@ export async function proposeTasks(
   state: RunState,
   requirement: string,
 ): Promise<Suggestion> {
-  if (requirement.trim() === "" || requirement.length > FORESEEN_INTENT_CHARS_MAX) {
-    const message = `A requirement is some text of at most ${FORESEEN_INTENT_CHARS_MAX} characters.`;
+  if (requirement.trim() === "" || requirement.length > PREDICTION_INTENT_CHARS_MAX) {
+    const message = `A requirement is some text of at most ${PREDICTION_INTENT_CHARS_MAX} characters.`;
     throw new RefusedError("invalid_command", message);
   }
   const tasks = taskListOf(state) ?? [];
@@ -37,8 +35,8 @@ export async function proposeTasks(
     takenIds: tasks.map(({ id }) => id),
   };
   try {
-    const patience = { timeoutMs: SEARCH_TIMEOUT_MS, patienceMs: LEARNER_PATIENCE_MS };
-    return await messenger.ask(foresightQueries.suggest, request, patience);
+    const patience = { timeoutMs: SEARCH_TIMEOUT_MS, retryForMs: LEARNER_WAIT_MS };
+    return await messenger.ask(predictionQueries.suggest, request, patience);
   } catch (error) {
     if (!(error instanceof NoReplyError)) throw error;
     throw new RefusedError(

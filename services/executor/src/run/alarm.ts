@@ -1,4 +1,4 @@
-import { TIMER_MS_MAX } from "@reprise/waiting";
+import { TIMER_MS_MAX } from "@reprise/util/waiting";
 
 /** What a run's loop sleeps on: anything that happens rings it, and so does the next deadline. */
 export class Alarm {

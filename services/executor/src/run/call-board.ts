@@ -1,12 +1,7 @@
-import {
-  type CallState,
-  type Json,
-  nextDecisionId,
-  pathOfTool,
-  type Question,
-  type RunEvent,
-  type RunState,
-} from "@reprise/contracts";
+import type { Question, RunEvent } from "@reprise/contracts";
+import { type CallState, nextDecisionId, type RunState } from "@reprise/run";
+import type { Json } from "@reprise/util/json";
+import { pathOfTool } from "@reprise/util/tool-names";
 import { Sender, type SenderParts } from "../calls/sender.ts";
 import type { JournalWriter } from "./journal-writer.ts";
 import { callMove, type Move } from "./next-move.ts";

@@ -1,4 +1,6 @@
-import { type CallState, type EventOf, handOffs, pathOfTool, type RunState } from "@reprise/contracts";
+import { type EventOf, handOffs } from "@reprise/contracts";
+import type { CallState, RunState } from "@reprise/run";
+import { pathOfTool } from "@reprise/util/tool-names";
 import { bindCapability, pinEvent } from "../calls/pin-capability.ts";
 import { requestEvents } from "../calls/request-events.ts";
 import type { Engine } from "./engine.ts";

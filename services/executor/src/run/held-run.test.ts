@@ -1,7 +1,7 @@
-import { viewOf } from "@reprise/contracts";
+import { viewOf } from "@reprise/run";
+import { programPlan, stepsPlan } from "@reprise/sandbox";
 import { AGENT, until } from "@reprise/testing";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { programPlan, stepsPlan } from "../sandbox/fixtures/plans.ts";
 import { testEngine, toolNamed } from "./fixtures/test-engine.ts";
 
 const accepted = (type) => ({ type: "command.accepted", id: type, command: { type }, by: AGENT });

@@ -1,6 +1,7 @@
 import { randomBytes } from "node:crypto";
-import { decideExpiries, limitError, nextDeadline, type RunEvent, type RunState } from "@reprise/contracts";
+import { limitError, type RunEvent } from "@reprise/contracts";
 import type { Journal } from "@reprise/journal";
+import { decideExpiries, nextDeadline, type RunState } from "@reprise/run";
 import { ReadAhead } from "../calls/read-ahead.ts";
 import { WriteChecks } from "../calls/write-checks.ts";
 import { Alarm } from "./alarm.ts";

@@ -1,5 +1,6 @@
-import { evolve, type RunEvent, type RunState } from "@reprise/contracts";
+import type { RunEvent } from "@reprise/contracts";
 import type { Journal, Journals, Signer } from "@reprise/journal";
+import { evolve, type RunState } from "@reprise/run";
 
 /** An event whose time the writer fills in. */
 export type Draft = RunEvent extends infer Event

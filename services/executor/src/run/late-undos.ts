@@ -1,10 +1,11 @@
 // A program registers an undo once it has its write's result. If the run is aborted, or fails elsewhere, while that
 // write is in flight, the write is made and the program never hears of it. So before any undo runs, the program is run
 // again and given those results too. Of what it then asks for, only the undos count.
-import { evolve, initialState, type Plan, type RunEvent, type RunState } from "@reprise/contracts";
+import type { Plan, RunEvent } from "@reprise/contracts";
+import { evolve, initialState, type RunState } from "@reprise/run";
+import type { Sandbox } from "@reprise/sandbox";
 import { Program } from "../guest/program.ts";
 import { DivergenceError, TurnFilter } from "../guest/turn-filter.ts";
-import type { Sandbox } from "../sandbox/protocol.ts";
 import type { Draft } from "./journal-writer.ts";
 import { undoEvent } from "./turn-recorder.ts";
 

@@ -1,4 +1,4 @@
-import { foldRun } from "@reprise/contracts";
+import { foldRun } from "@reprise/run";
 import { aPlan, story } from "@reprise/testing";
 import { expect, test } from "vitest";
 import { programMove } from "./next-move.ts";

@@ -1,5 +1,6 @@
 // What a run does next once its program is idle. Pure: the holder records the move and asks again.
-import type { CallOutcome, CallState, RunState } from "@reprise/contracts";
+import type { CallOutcome } from "@reprise/contracts";
+import type { CallState, RunState } from "@reprise/run";
 import { maySend } from "../calls/sender.ts";
 import { MAIN, splitCallId } from "../guest/inputs.ts";
 import type { Draft } from "./journal-writer.ts";

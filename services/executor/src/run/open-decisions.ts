@@ -1,16 +1,14 @@
 // The decisions that a run puts to people and agents.
+import type { Audience, Decision, Question } from "@reprise/contracts";
 import {
-  type Audience,
   callsAhead,
   type CallState,
-  type Decision,
-  type JsonObject,
   nextDecisionId,
   previewOutcome,
-  type Question,
   type RunState,
   showCall,
-} from "@reprise/contracts";
+} from "@reprise/run";
+import type { JsonObject } from "@reprise/util/json";
 import { forkNote, listed, warningsFor } from "../calls/warnings.ts";
 import type { Draft } from "./journal-writer.ts";
 

@@ -1,14 +1,8 @@
-import {
-  countOf,
-  evolve,
-  initialState,
-  type RunError,
-  type RunEvent,
-  type RunState,
-} from "@reprise/contracts";
+import type { RunError, RunEvent } from "@reprise/contracts";
+import { countOf, evolve, initialState, type RunState } from "@reprise/run";
+import { type Sandbox, SandboxLostError } from "@reprise/sandbox";
 import { Program } from "../guest/program.ts";
 import { DivergenceError, TurnFilter } from "../guest/turn-filter.ts";
-import { type Sandbox, SandboxLostError } from "../sandbox/protocol.ts";
 import type { JournalWriter } from "./journal-writer.ts";
 import type { TurnRecorder } from "./turn-recorder.ts";
 

@@ -1,5 +1,5 @@
 import type { Plan } from "@reprise/contracts";
-import type { GuestProgress, Turn } from "../sandbox/protocol.ts";
+import type { GuestProgress, Turn } from "@reprise/sandbox";
 import type { JournalWriter } from "./journal-writer.ts";
 
 interface PlanIndex {

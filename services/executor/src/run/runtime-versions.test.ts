@@ -1,10 +1,11 @@
 import { randomUUID } from "node:crypto";
-import { type RunEvent, RUNTIME_VERSION, viewOf } from "@reprise/contracts";
+import { type RunEvent, RUNTIME_VERSION } from "@reprise/contracts";
+import { viewOf } from "@reprise/run";
+import { programPlan } from "@reprise/sandbox";
 import { AGENT, aSubmission } from "@reprise/testing";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { replay } from "../audit/replay.ts";
 import { RunKeeper } from "../run-keeper.ts";
-import { programPlan } from "../sandbox/fixtures/plans.ts";
 import { type TestEngine, testEngine } from "./fixtures/test-engine.ts";
 
 let engine: TestEngine;

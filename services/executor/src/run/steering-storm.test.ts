@@ -1,11 +1,11 @@
 // Runs that are steered, drained and killed at random moments.
 import { setTimeout as sleep } from "node:timers/promises";
-import { decideAnswer, decideCommand, viewOf } from "@reprise/contracts";
+import { decideAnswer, decideCommand, viewOf } from "@reprise/run";
+import { programPlan, stepsPlan } from "@reprise/sandbox";
 import { AGENT, APPROVER } from "@reprise/testing";
 import fc from "fast-check";
 import { expect, test, vi } from "vitest";
 import { replay } from "../audit/replay.ts";
-import { programPlan, stepsPlan } from "../sandbox/fixtures/plans.ts";
 import { testEngine, toolNamed } from "./fixtures/test-engine.ts";
 
 const PLAN = programPlan(

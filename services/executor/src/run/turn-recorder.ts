@@ -1,4 +1,5 @@
-import { type CallState, type Lookup, type RunState, taskListOf } from "@reprise/contracts";
+import { type CallState, type RunState, taskListOf } from "@reprise/run";
+import type { Lookup } from "@reprise/util/tool-names";
 import type { ReadAhead } from "../calls/read-ahead.ts";
 import { requestEvents } from "../calls/request-events.ts";
 import { MAIN } from "../guest/inputs.ts";

@@ -1,5 +1,6 @@
 // What is left to do once a run's outcome is fixed.
-import type { EventOf, RunState } from "@reprise/contracts";
+import type { EventOf } from "@reprise/contracts";
+import type { RunState } from "@reprise/run";
 import type { Draft } from "./journal-writer.ts";
 
 export const undoCallId = (undo: EventOf<"undo.registered">): string => `undo-${undo.call}`;

@@ -1,6 +1,6 @@
 import type { Records } from "@reprise/bus";
 import { SPECULATION_RECORD, type SpeculationTotals, speculationTotals } from "@reprise/contracts";
-import type { Logger } from "@reprise/logging";
+import type { Logger } from "@reprise/platform/logging";
 
 export type Entry = Partial<SpeculationTotals>;
 

@@ -1,4 +1,5 @@
-import type { Json, JsonObject, RunRef } from "@reprise/contracts";
+import type { RunRef } from "@reprise/contracts";
+import type { Json, JsonObject } from "@reprise/util/json";
 import { readUnasked } from "../calls/read-unasked.ts";
 import type { ResolvedTool, Toolbox } from "../tools/toolbox.ts";
 

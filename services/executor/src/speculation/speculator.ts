@@ -1,18 +1,16 @@
 import { randomUUID } from "node:crypto";
 import type { Stop } from "@reprise/bus";
 import {
-  canonicalJson,
-  FORESEEN_INTENT_CHARS_MAX,
-  foresightQueries,
-  type Json,
-  type JsonObject,
+  PREDICTION_INTENT_CHARS_MAX,
+  predictionQueries,
   type PastCall,
-  pathOfTool,
   type Prediction,
   type RunEvent,
-  type RunState,
 } from "@reprise/contracts";
-import type { ServiceContext } from "@reprise/service";
+import type { ServiceContext } from "@reprise/platform/context";
+import type { RunState } from "@reprise/run";
+import { canonicalJson, type Json, type JsonObject } from "@reprise/util/json";
+import { pathOfTool } from "@reprise/util/tool-names";
 import { LRUCache } from "lru-cache";
 import { judge } from "../calls/judge.ts";
 import type { RunCall, Shortcut } from "../calls/shortcut.ts";
@@ -157,11 +155,11 @@ export class Speculator implements Shortcut {
   async #predict({ submission }: RunState, calls: PastCall[]): Promise<Prediction | undefined> {
     const request = {
       tenant: submission.tenant,
-      intent: submission.intent?.slice(0, FORESEEN_INTENT_CHARS_MAX),
+      intent: submission.intent?.slice(0, PREDICTION_INTENT_CHARS_MAX),
       calls,
     };
     const options = { timeoutMs: PREDICTION_TIMEOUT_MS };
-    return (await this.#context.messenger.ask(foresightQueries.predict, request, options)).predictions[0];
+    return (await this.#context.messenger.ask(predictionQueries.predict, request, options)).predictions[0];
   }
 
   /** The learner only advises: what may be sent is decided here, by the policy as it is now. */

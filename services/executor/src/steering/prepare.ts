@@ -1,19 +1,10 @@
 // The slow part of a decision or a command, done before the pure decision on it.
 import { NoReplyError } from "@reprise/bus";
-import {
-  type Amendment,
-  type CommandRequest,
-  decideAnswer,
-  decideCommand,
-  pathOfTool,
-  type Refusal,
-  RefusedError,
-  revisionFor,
-  type RunEvent,
-  type RunState,
-  sameJson,
-} from "@reprise/contracts";
+import { type Amendment, type Refusal, RefusedError, type RunEvent } from "@reprise/contracts";
 import { claimShownAt, type Control } from "@reprise/control";
+import { type CommandRequest, decideAnswer, decideCommand, revisionFor, type RunState } from "@reprise/run";
+import { sameJson } from "@reprise/util/json";
+import { pathOfTool } from "@reprise/util/tool-names";
 import type { Steering } from "../holder-queries.ts";
 import { proposeTasks } from "../replan/propose.ts";
 import type { Engine } from "../run/engine.ts";

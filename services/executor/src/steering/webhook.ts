@@ -1,6 +1,6 @@
 import { createHmac } from "node:crypto";
 import { type handOffs, type MessageOf, runPageUrl } from "@reprise/contracts";
-import type { ServiceContext } from "@reprise/service";
+import type { ServiceContext } from "@reprise/platform/context";
 
 const REPLY_MS_MAX = 10_000;
 const ATTEMPTS_MAX = 20;

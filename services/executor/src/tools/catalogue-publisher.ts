@@ -1,6 +1,7 @@
-import { type CatalogueEvent, catalogueServer, sameJson } from "@reprise/contracts";
+import { type CatalogueEvent, catalogueServer } from "@reprise/contracts";
 import type { Catalogue } from "@reprise/control";
-import type { ServiceContext } from "@reprise/service";
+import type { ServiceContext } from "@reprise/platform/context";
+import { sameJson } from "@reprise/util/json";
 import type { ResolvedServer } from "./server-tools.ts";
 
 const RETRY_MS = 1000;

@@ -1,5 +1,5 @@
 import { DEFAULT_TENANT } from "@reprise/contracts";
-import type { ServiceContext } from "@reprise/service";
+import type { ServiceContext } from "@reprise/platform/context";
 import { checkArguments } from "./arguments.ts";
 import { ServerSet } from "./server-set.ts";
 import { TenantTools } from "./tenant-tools.ts";

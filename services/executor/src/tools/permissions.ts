@@ -1,14 +1,9 @@
 // Which of a tool's permissions apply to it as it is defined now, and which wait for a person.
 import { createHash } from "node:crypto";
-import {
-  canonicalJson,
-  type CatalogueTool,
-  type Permission,
-  sameJson,
-  type SeenTool,
-} from "@reprise/contracts";
+import type { CatalogueTool, Permission, SeenTool } from "@reprise/contracts";
 import { claimOf, covers, type Hints, type Remembered } from "@reprise/control";
 import type { Ruling, rulingOf } from "@reprise/upstream";
+import { canonicalJson, sameJson } from "@reprise/util/json";
 
 export type ToolFacts = Omit<Parameters<typeof rulingOf>[0], "serverMode" | "rule">;
 

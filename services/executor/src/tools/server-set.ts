@@ -1,9 +1,9 @@
 import type { ServerEntry } from "@reprise/config";
 import { DEFAULT_TENANT } from "@reprise/contracts";
 import type { Catalogue, Registration, Registrations } from "@reprise/control";
-import type { ServiceContext } from "@reprise/service";
+import type { ServiceContext } from "@reprise/platform/context";
 import { loadEntry, Vault } from "@reprise/upstream";
-import { within } from "@reprise/waiting";
+import { within } from "@reprise/util/waiting";
 import { CataloguePublisher } from "./catalogue-publisher.ts";
 import { ListingRecorder } from "./listing-recorder.ts";
 import { type ResolvedServer, type ServerListener, ServerTools } from "./server-tools.ts";

@@ -1,8 +1,8 @@
 import { createHash, createHmac } from "node:crypto";
-import type { ServerEntry, ServerPolicy } from "@reprise/config";
-import { canonicalJson, type CatalogueServer, DEFAULT_TENANT, type SeenTool } from "@reprise/contracts";
+import type { ServerEntry } from "@reprise/config";
+import { type CatalogueServer, DEFAULT_TENANT, type SeenTool, type ServerPolicy } from "@reprise/contracts";
 import { type Amendments, claimOf, type Hints } from "@reprise/control";
-import type { ServiceContext } from "@reprise/service";
+import type { ServiceContext } from "@reprise/platform/context";
 import {
   AddressGuard,
   type ListedTool,
@@ -14,7 +14,8 @@ import {
   Upstream,
   Vault,
 } from "@reprise/upstream";
-import { TIMER_MS_MAX } from "@reprise/waiting";
+import { canonicalJson } from "@reprise/util/json";
+import { TIMER_MS_MAX } from "@reprise/util/waiting";
 import { reviewVersionOf, ruleOnTool, type ToolFacts } from "./permissions.ts";
 import type { ResolvedTool } from "./toolbox.ts";
 
@@ -136,7 +137,7 @@ export class ServerTools {
       sessionIdleMs: Math.min(context.config.decisions.expireAfterMs + HOUR_MS, TIMER_MS_MAX),
       vault: new Vault(context.bus.records, tenant, context),
       guard: this.isRegistered ? new AddressGuard(context.config.tenantServers.allow) : undefined,
-      signInCommand: tenant === DEFAULT_TENANT ? context.spell?.("login", name) : undefined,
+      signInCommand: tenant === DEFAULT_TENANT ? context.formatCommand?.("login", name) : undefined,
       warn: this.#warn,
       onState: (state) => {
         const fault = state.status === "down" ? gistOf(state.problem) : undefined;

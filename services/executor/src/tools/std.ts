@@ -1,6 +1,7 @@
 // The built-in server.
-import { type Json, STD_SERVER } from "@reprise/contracts";
+import { STD_SERVER } from "@reprise/contracts";
 import type { Control } from "@reprise/control";
+import type { Json } from "@reprise/util/json";
 import type { ResolvedServer } from "./server-tools.ts";
 import type { ToolResult } from "./toolbox.ts";
 

@@ -1,5 +1,5 @@
-import { type Lookup, lookUp, pathOfTool, resolveTool } from "@reprise/contracts";
 import type { Control } from "@reprise/control";
+import { type Lookup, lookUp, pathOfTool, resolveTool } from "@reprise/util/tool-names";
 import type { ServerSet } from "./server-set.ts";
 import type { ServerTools } from "./server-tools.ts";
 import { asWholeResult, listCapabilities } from "./std.ts";

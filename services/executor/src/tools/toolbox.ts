@@ -1,6 +1,8 @@
 // All that a run needs from the upstream servers and the policy over them.
-import type { CatalogueTool, Json, JsonObject, Lookup, Question, RunRef } from "@reprise/contracts";
+import type { CatalogueTool, Question, RunRef } from "@reprise/contracts";
 import type { CallResult } from "@reprise/upstream";
+import type { Json, JsonObject } from "@reprise/util/json";
+import type { Lookup } from "@reprise/util/tool-names";
 
 /** A tool under the policy as it is now. */
 export interface ResolvedTool extends CatalogueTool {

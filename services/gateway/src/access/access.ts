@@ -10,8 +10,8 @@ import {
   type Principal,
   RefusedError,
 } from "@reprise/contracts";
-import { ControlView, type Deletions, isGone } from "@reprise/control";
-import type { ServiceContext } from "@reprise/service";
+import { ControlView, type Deletions, isDeletedState } from "@reprise/control";
+import type { ServiceContext } from "@reprise/platform/context";
 import type { Issuer } from "./issuer.ts";
 import { claimOf, generateKey, hashKey, matchesHash } from "./keys.ts";
 
@@ -95,7 +95,8 @@ export class Access {
 
   async tenants(): Promise<string[]> {
     const listed = new Set([DEFAULT_TENANT, ...(await this.#streams.tenants(controlTopics.access.topic))]);
-    for (const tenant of listed) if (isGone(await this.#deletions.fateOf(tenant))) listed.delete(tenant);
+    for (const tenant of listed)
+      if (isDeletedState(await this.#deletions.deletionOf(tenant))) listed.delete(tenant);
     return [...listed].sort();
   }
 
@@ -155,8 +156,8 @@ export class Access {
 
   /** Asked before the view is, which would keep and follow every name that anyone made up. */
   async #exists(tenant: string): Promise<boolean> {
-    const fate = await this.#deletions.fateOf(tenant);
-    if (isGone(fate)) return false;
+    const fate = await this.#deletions.deletionOf(tenant);
+    if (isDeletedState(fate)) return false;
     if (this.#knownTenants.has(tenant) && this.#knownTenants.get(tenant) === fate?.deletion) return true;
     if (!(await this.#streams.last({ topic: controlTopics.access.topic, tenant }))) return false;
     this.#knownTenants.set(tenant, fate?.deletion);

@@ -1,6 +1,6 @@
 import { Controller, Inject } from "@nestjs/common";
 import { changePage, type ChangePage, tenantId } from "@reprise/contracts";
-import { CONTEXT, type ServiceContext } from "@reprise/service";
+import { CONTEXT, type ServiceContext } from "@reprise/platform/context";
 import { z } from "zod";
 import { Route } from "../http/route-decorator.ts";
 import { type Call, route } from "../http/route.ts";

@@ -1,12 +1,6 @@
 import type { Streams } from "@reprise/bus";
-import {
-  type Change,
-  controlTopics,
-  hasRole,
-  type JsonObject,
-  type Principal,
-  principal,
-} from "@reprise/contracts";
+import { type Change, controlTopics, hasRole, type Principal, principal } from "@reprise/contracts";
+import type { JsonObject } from "@reprise/util/json";
 import { z } from "zod";
 
 const { catalogue, capabilities, deletions } = controlTopics;

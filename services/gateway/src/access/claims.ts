@@ -1,6 +1,7 @@
 // From the claims of a token that has been verified, to whom it stands for.
 import type { OidcSettings } from "@reprise/config";
-import { isJsonObject, type Principal, RefusedError, tenantId } from "@reprise/contracts";
+import { type Principal, RefusedError, tenantId } from "@reprise/contracts";
+import { isJsonObject } from "@reprise/util/json";
 
 /** Highest first. The operator's role comes from the operator's key alone. */
 const TOKEN_ROLES = ["admin", "approver", "agent"] as const;

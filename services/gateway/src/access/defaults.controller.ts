@@ -1,6 +1,7 @@
 import { Controller, Inject } from "@nestjs/common";
-import { defaultsView, type DefaultsView, runDefaults, type RunDefaults, sameJson } from "@reprise/contracts";
-import { CONTEXT, type ServiceContext } from "@reprise/service";
+import { defaultsView, type DefaultsView, runDefaults, type RunDefaults } from "@reprise/contracts";
+import { CONTEXT, type ServiceContext } from "@reprise/platform/context";
+import { sameJson } from "@reprise/util/json";
 import { Route } from "../http/route-decorator.ts";
 import { type Call, route } from "../http/route.ts";
 import { checkVersion, expectedBy, ifMatch, versionField, versionOf, withETag } from "../http/versions.ts";

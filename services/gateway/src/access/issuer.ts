@@ -1,6 +1,6 @@
 import { isTamperProof, type OidcSettings } from "@reprise/config";
 import { type Principal, RefusedError } from "@reprise/contracts";
-import type { Logger } from "@reprise/logging";
+import type { Logger } from "@reprise/platform/logging";
 import { createRemoteJWKSet, customFetch, errors, jwtVerify, type JWTVerifyGetKey } from "jose";
 import { z } from "zod";
 import { principalOf } from "./claims.ts";

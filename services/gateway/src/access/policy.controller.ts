@@ -1,7 +1,7 @@
 import { Controller, Inject } from "@nestjs/common";
 import { amendmentListing, type AmendmentListing, RefusedError } from "@reprise/contracts";
 import { covers } from "@reprise/control";
-import { CONTEXT, type ServiceContext } from "@reprise/service";
+import { CONTEXT, type ServiceContext } from "@reprise/platform/context";
 import { z } from "zod";
 import { Route } from "../http/route-decorator.ts";
 import { type Call, route } from "../http/route.ts";

@@ -1,6 +1,6 @@
 import { Controller, Inject } from "@nestjs/common";
 import { RefusedError } from "@reprise/contracts";
-import { CONTEXT, type ServiceContext } from "@reprise/service";
+import { CONTEXT, type ServiceContext } from "@reprise/platform/context";
 import type { Request } from "express";
 import { z } from "zod";
 import { Route } from "../http/route-decorator.ts";

@@ -7,13 +7,8 @@ import {
   type OnModuleDestroy,
 } from "@nestjs/common";
 import { type Discovery, gatewayQueries, type ReplyOf, type RequestOf } from "@reprise/contracts";
-import {
-  CONTEXT,
-  OnQuery,
-  type RunningService,
-  type ServiceContext,
-  startMicroservice,
-} from "@reprise/service";
+import { CONTEXT, type RunningService, type ServiceContext } from "@reprise/platform/context";
+import { OnQuery, startMicroservice } from "@reprise/platform/nest";
 import { Discoverer } from "../discovery/discoverer.ts";
 import { LearnerLink } from "../discovery/learner-link.ts";
 import { withRoleAtMost } from "../http/call-guard.ts";

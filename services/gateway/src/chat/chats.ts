@@ -1,6 +1,5 @@
 import { hash } from "node:crypto";
 import {
-  canonicalJson,
   type ChatDecision,
   type ChatProgress,
   type ChatReply,
@@ -27,7 +26,8 @@ import {
   replyOf,
 } from "@reprise/conversations";
 import { type Journals, unlessErased } from "@reprise/journal";
-import type { ServiceContext } from "@reprise/service";
+import type { ServiceContext } from "@reprise/platform/context";
+import { canonicalJson } from "@reprise/util/json";
 import { withRoleAtMost } from "../http/call-guard.ts";
 import type { QuotaKeeper } from "../quotas/quota-keeper.ts";
 import { flagChangedTools } from "../runs/changed-tools.ts";

@@ -1,7 +1,8 @@
 import type { Stop } from "@reprise/bus";
-import { type ChatDecision, viewOf } from "@reprise/contracts";
+import type { ChatDecision } from "@reprise/contracts";
 import { awaitedRun, type Conversation, type Conversations } from "@reprise/conversations";
 import { type Journal, type Journals, unlessErased } from "@reprise/journal";
+import { viewOf } from "@reprise/run";
 
 interface Followed {
   readonly journal: Journal;

@@ -1,5 +1,5 @@
 import { type DashboardSession, type Principal, RefusedError, type SignInCode } from "@reprise/contracts";
-import type { ServiceContext } from "@reprise/service";
+import type { ServiceContext } from "@reprise/platform/context";
 import type { Request, Response } from "express";
 import type { Access } from "../access/access.ts";
 import { withRoleAtMost } from "../http/call-guard.ts";

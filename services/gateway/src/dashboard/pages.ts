@@ -1,7 +1,7 @@
 // Serves the built dashboard. Its files hold no data, so they need no key.
 import type { NestExpressApplication } from "@nestjs/platform-express";
 import { RefusedError } from "@reprise/contracts";
-import { builtFile } from "@reprise/layout";
+import { builtFile } from "@reprise/util/package-files";
 import type { NextFunction, Request, Response } from "express";
 
 const CONTENT_POLICY = [

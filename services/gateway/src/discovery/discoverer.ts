@@ -3,15 +3,15 @@ import {
   type CatalogueTool,
   type DiscoverRequest,
   type Discovery,
-  foresightQueries,
+  predictionQueries,
   learnerQueries,
   RefusedError,
-  STD_SERVER,
   type ReplyOf,
+  STD_SERVER,
 } from "@reprise/contracts";
 import type { Catalogue } from "@reprise/control";
-import type { ServiceContext } from "@reprise/service";
-import { capabilitySignature, toolSignature } from "@reprise/signatures";
+import { capabilitySignature, toolSignature } from "@reprise/language/signatures";
+import type { ServiceContext } from "@reprise/platform/context";
 import type { LearnerLink } from "./learner-link.ts";
 import { searchByWords } from "./word-search.ts";
 
@@ -72,7 +72,9 @@ export class Discoverer {
     }
     const [learned, suggestion] = await Promise.all([
       this.#unlessAway(this.#learner.ask(learnerQueries.discover, { tenant, intent, limit })),
-      suggest ? this.#unlessAway(this.#learner.ask(foresightQueries.suggest, { tenant, intent })) : undefined,
+      suggest
+        ? this.#unlessAway(this.#learner.ask(predictionQueries.suggest, { tenant, intent }))
+        : undefined,
     ]);
     // Read again, as the catalogue may have been loaded while the learner was starting.
     const tools = await this.#tools(tenant);

@@ -7,8 +7,8 @@ import {
   toolListing,
   type ToolListing,
 } from "@reprise/contracts";
-import { CONTEXT, type ServiceContext } from "@reprise/service";
-import { declarationsOf } from "@reprise/signatures";
+import { declarationsOf } from "@reprise/language/signatures";
+import { CONTEXT, type ServiceContext } from "@reprise/platform/context";
 import { z } from "zod";
 import { Route } from "../http/route-decorator.ts";
 import { type Call, type Reply, route } from "../http/route.ts";

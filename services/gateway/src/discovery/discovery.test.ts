@@ -1,4 +1,4 @@
-import { foresightQueries, learnerQueries } from "@reprise/contracts";
+import { predictionQueries, learnerQueries } from "@reprise/contracts";
 import { until } from "@reprise/testing";
 import { afterEach, beforeEach, expect, test } from "vitest";
 import { startTestGateway } from "../fixtures/test-gateway.ts";
@@ -87,7 +87,7 @@ test("a search that finds nothing names the servers", async () => {
 test("it adds a suggestion on request", async () => {
   const suggestion = { tasks: [], missing: [], code: "", confidence: 0, rationale: "none", alternatives: [] };
   await it.respond(learnerQueries.discover, () => RANKED);
-  await it.respond(foresightQueries.suggest, () => suggestion);
+  await it.respond(predictionQueries.suggest, () => suggestion);
   expect((await it.client.discover({ intent: "x", suggest: true })).suggestion).toEqual(suggestion);
 });
 

@@ -4,18 +4,18 @@ import type { Query } from "@reprise/contracts";
 /** How long after the gateway's own start a learner that has not yet answered is taken to be starting. */
 const STARTING_MS = 30_000;
 /** Enough for a replica to take over from another. */
-const AWAY_PATIENCE_MS = 250;
+const AWAY_WAIT_MS = 250;
 const TIMEOUT_MS = 45_000;
 
 /** Asks the learner: with patience while it may be starting, and without once it is simply away. */
 export class LearnerLink {
   readonly #messenger: Messenger;
-  readonly #awayPatienceMs: number;
+  readonly #awayRetryMs: number;
   #startingUntil: number;
 
   constructor(messenger: Messenger, startingMs: number = STARTING_MS) {
     this.#messenger = messenger;
-    this.#awayPatienceMs = Math.min(AWAY_PATIENCE_MS, startingMs);
+    this.#awayRetryMs = Math.min(AWAY_WAIT_MS, startingMs);
     this.#startingUntil = Date.now() + startingMs;
   }
 
@@ -25,10 +25,10 @@ export class LearnerLink {
     request: NoInfer<Request>,
     options: AskOptions = {},
   ): Promise<Reply> {
-    const patienceMs = Math.max(this.#awayPatienceMs, this.#startingUntil - Date.now());
+    const retryForMs = Math.max(this.#awayRetryMs, this.#startingUntil - Date.now());
     const reply = await this.#messenger.ask(query, request, {
       timeoutMs: TIMEOUT_MS,
-      patienceMs,
+      retryForMs,
       ...options,
     });
     this.#startingUntil = 0;

@@ -1,6 +1,6 @@
 import { Controller, Inject } from "@nestjs/common";
 import {
-  foresightQueries,
+  predictionQueries,
   predictRequest,
   SPECULATION_RECORD,
   speculationReport,
@@ -10,7 +10,7 @@ import {
   type Suggestion,
   suggestRequest,
 } from "@reprise/contracts";
-import { CONTEXT, type ServiceContext } from "@reprise/service";
+import { CONTEXT, type ServiceContext } from "@reprise/platform/context";
 import { LearnerLink } from "../discovery/learner-link.ts";
 import { Route } from "../http/route-decorator.ts";
 import { type Call, type Reply, route } from "../http/route.ts";
@@ -30,7 +30,7 @@ const predict = route({
   role: "agent",
   summary: "Ranks the next call, with its arguments where they follow from the earlier calls",
   body: predictRequest,
-  reply: foresightQueries.predict.reply,
+  reply: predictionQueries.predict.reply,
 });
 
 const speculation = route({
@@ -46,7 +46,7 @@ const ranker = route({
   path: "/v1/ranker",
   role: "agent",
   summary: "Whether the trained ranker is live, and how its latest training fared",
-  reply: foresightQueries.ranker.reply,
+  reply: predictionQueries.ranker.reply,
 });
 
 @Controller()
@@ -58,17 +58,17 @@ export class ForesightController {
 
   @Route(suggest)
   suggest({ who, body }: Call<typeof suggest>): Promise<Suggestion> {
-    return this.learner.ask(foresightQueries.suggest, { ...body, tenant: who.tenant });
+    return this.learner.ask(predictionQueries.suggest, { ...body, tenant: who.tenant });
   }
 
   @Route(predict)
   predict({ who, body }: Call<typeof predict>): Promise<Reply<typeof predict>> {
-    return this.learner.ask(foresightQueries.predict, { ...body, tenant: who.tenant });
+    return this.learner.ask(predictionQueries.predict, { ...body, tenant: who.tenant });
   }
 
   @Route(ranker)
   ranker({ who }: Call<typeof ranker>): Promise<Reply<typeof ranker>> {
-    return this.learner.ask(foresightQueries.ranker, { tenant: who.tenant });
+    return this.learner.ask(predictionQueries.ranker, { tenant: who.tenant });
   }
 
   @Route(speculation)

@@ -1,6 +1,7 @@
 import type { IncomingMessage } from "node:http";
-import { nestsDeeperThan, parseJson, RefusedError } from "@reprise/contracts";
-import { decodeText } from "@reprise/decoding";
+import { RefusedError } from "@reprise/contracts";
+import { decodeText } from "@reprise/util/decoding";
+import { nestsDeeperThan, parseJson } from "@reprise/util/json";
 
 /** What a request's own fields may add to the depth of a value inside it. */
 const ENVELOPE_DEPTH = 8;

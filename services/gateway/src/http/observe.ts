@@ -1,5 +1,5 @@
-import type { ServiceContext } from "@reprise/service";
-import { type Span, stopwatch } from "@reprise/telemetry";
+import type { ServiceContext } from "@reprise/platform/context";
+import { type Span, stopwatch } from "@reprise/platform/telemetry";
 import type { Request, RequestHandler, Response } from "express";
 
 /** Probes and the dashboard's files would drown the traces that matter. */

@@ -2,7 +2,7 @@ import { STATUS_CODES } from "node:http";
 import { type ArgumentsHost, Catch, type ExceptionFilter, HttpException } from "@nestjs/common";
 import { NoReplyError } from "@reprise/bus";
 import { type Problem, QuotaError, type RefusalCode, RefusedError } from "@reprise/contracts";
-import type { ServiceContext } from "@reprise/service";
+import type { ServiceContext } from "@reprise/platform/context";
 import type { Response } from "express";
 import { challengeOf } from "../access/challenge.ts";
 import { NotJsonError } from "./json-body.ts";

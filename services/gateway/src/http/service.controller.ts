@@ -1,7 +1,7 @@
 import { Controller, Inject } from "@nestjs/common";
 import { DEFAULT_TENANT, executorQueries, RefusedError } from "@reprise/contracts";
-import { packageVersion } from "@reprise/layout";
-import { CONTEXT, isLogAnswering, type ServiceContext } from "@reprise/service";
+import { CONTEXT, isLogAnswering, type ServiceContext } from "@reprise/platform/context";
+import { packageVersion } from "@reprise/util/package-files";
 import { z } from "zod";
 import { openApiDocument } from "./openapi.ts";
 import { Route } from "./route-decorator.ts";

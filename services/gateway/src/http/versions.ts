@@ -1,6 +1,7 @@
 // A write that replaces something names the version that it was made from, so that it erases nobody's later change.
 import { createHash } from "node:crypto";
-import { canonicalJson, RefusedError } from "@reprise/contracts";
+import { RefusedError } from "@reprise/contracts";
+import { canonicalJson } from "@reprise/util/json";
 import type { Response } from "express";
 import { z } from "zod";
 

@@ -1,6 +1,6 @@
 import { Controller, Inject, type OnModuleDestroy } from "@nestjs/common";
 import type { HttpEndpoint } from "@reprise/mcp";
-import { CONTEXT, type ServiceContext } from "@reprise/service";
+import { CONTEXT, type ServiceContext } from "@reprise/platform/context";
 import { z } from "zod";
 import { Route } from "../http/route-decorator.ts";
 import { type Call, route } from "../http/route.ts";

@@ -1,15 +1,9 @@
 import { createHmac } from "node:crypto";
-import {
-  DEFAULT_TENANT,
-  hasRole,
-  learnerQueries,
-  parseRequest,
-  type Principal,
-  stateViewOf,
-} from "@reprise/contracts";
+import { DEFAULT_TENANT, hasRole, learnerQueries, parseRequest, type Principal } from "@reprise/contracts";
 import type { Journals } from "@reprise/journal";
 import type { Gateway, Session } from "@reprise/mcp";
-import type { ServiceContext } from "@reprise/service";
+import type { ServiceContext } from "@reprise/platform/context";
+import { stateViewOf } from "@reprise/run";
 import type { Discoverer } from "../discovery/discoverer.ts";
 import type { LearnerLink } from "../discovery/learner-link.ts";
 import { withRoleAtMost } from "../http/call-guard.ts";
@@ -18,9 +12,9 @@ import type { QuotaKeeper } from "../quotas/quota-keeper.ts";
 import { findJournal, refOf } from "../runs/find-journal.ts";
 import type { Runs } from "../runs/runs.ts";
 
-export type Spell = Session["settings"]["spell"];
+export type FormatCommand = Session["settings"]["formatCommand"];
 
-const plainly: Spell = (verb, run) => `reprise ${verb} ${run}`;
+const plainly: FormatCommand = (verb, run) => `reprise ${verb} ${run}`;
 
 interface Parts {
   readonly runs: Runs;
@@ -28,7 +22,7 @@ interface Parts {
   readonly discoverer: Discoverer;
   readonly learner: LearnerLink;
   readonly quotas: QuotaKeeper;
-  readonly spell: Spell | undefined;
+  readonly formatCommand: FormatCommand | undefined;
 }
 
 /** Gives the MCP tools the gateway in process, as HTTP would give it to the same caller. */
@@ -46,14 +40,14 @@ export class McpSessions {
   /** `closing` ends the session's waits, so that a gateway which stops still gives each agent its handle. */
   of(who: Principal, closing: AbortSignal, reachedAt: string): Session {
     // The data folder's own key reaches the default tenant alone.
-    const spell = (who.tenant === DEFAULT_TENANT && this.#parts.spell) || plainly;
+    const formatCommand = (who.tenant === DEFAULT_TENANT && this.#parts.formatCommand) || plainly;
     const { mcp, http } = this.#context.config;
     return {
       agent: this.#gateway(withRoleAtMost(who, "agent"), closing),
       approver: async () => (hasRole(who, "approver") ? this.#gateway(who, closing) : undefined),
       identity: `${who.tenant} ${who.id}`,
       secret: this.#secret,
-      settings: { ...mcp, spell, gatewayUrl: () => http.publicUrl ?? reachedAt },
+      settings: { ...mcp, formatCommand, gatewayUrl: () => http.publicUrl ?? reachedAt },
     };
   }
 

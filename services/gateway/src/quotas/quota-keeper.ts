@@ -7,11 +7,11 @@ import {
   quotasInForce,
   RefusedError,
   type RunRef,
-  sameJson,
   type Usage,
 } from "@reprise/contracts";
 import type { Journals } from "@reprise/journal";
-import type { ServiceContext } from "@reprise/service";
+import type { ServiceContext } from "@reprise/platform/context";
+import { sameJson } from "@reprise/util/json";
 import { checkVersion, type Expected, versionOf } from "../http/versions.ts";
 import { RequestRate } from "./request-rate.ts";
 import { RunSlots } from "./run-slots.ts";

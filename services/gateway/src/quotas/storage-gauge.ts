@@ -1,6 +1,6 @@
 import type { Storage } from "@reprise/bus";
 import { QuotaError, type Usage } from "@reprise/contracts";
-import { within } from "@reprise/waiting";
+import { within } from "@reprise/util/waiting";
 import { LRUCache } from "lru-cache";
 
 const TENANTS_MAX = 1000;

@@ -1,7 +1,7 @@
 import { Controller, Inject, type OnModuleDestroy, type OnModuleInit } from "@nestjs/common";
 import type { Stop } from "@reprise/bus";
 import { erasure, type Erasure, tenantDeletion, type TenantDeletion, tenantId } from "@reprise/contracts";
-import { CONTEXT, onErasure, type ServiceContext } from "@reprise/service";
+import { CONTEXT, onErasure, type ServiceContext } from "@reprise/platform/context";
 import { z } from "zod";
 import { Route } from "../http/route-decorator.ts";
 import { type Call, route } from "../http/route.ts";

@@ -9,10 +9,10 @@ import {
   RefusedError,
   type TenantDeletion,
 } from "@reprise/contracts";
-import { isGone } from "@reprise/control";
+import { isDeletedState } from "@reprise/control";
 import { removeConversationOf } from "@reprise/conversations";
 import { eraseJournal, standingOf, unfinishedError } from "@reprise/journal";
-import { announceErasure, type ServiceContext } from "@reprise/service";
+import { announceErasure, type ServiceContext } from "@reprise/platform/context";
 import type { Access } from "../access/access.ts";
 import { refOf } from "../runs/find-journal.ts";
 import { isWholeRunId } from "../runs/submission.ts";
@@ -57,15 +57,15 @@ export class Removal {
         "The tenant default is the operator's own, and cannot be deleted.",
       );
     }
-    const before = await deletions.latestFateOf(id);
-    if (!isGone(before)) {
+    const before = await deletions.latestDeletionOf(id);
+    if (!isDeletedState(before)) {
       await this.#access.checkManages(by, id);
       const order = { doomed: id, by, deletion: randomUUID(), previous: before?.deletion };
       await messenger.handOff(handOffs.tenantDeleting, { tenant: DEFAULT_TENANT, ...order });
       await deletions.begin(by, id, order.deletion, order.previous);
     }
     const deadline = Date.now() + DELETION_WAIT_MS;
-    while ((await deletions.latestFateOf(id))?.phase === "deleting") {
+    while ((await deletions.latestDeletionOf(id))?.phase === "deleting") {
       if (signal.aborted || Date.now() > deadline) return { id, status: "deleting" };
       await sleep(DELETION_POLL_MS);
     }

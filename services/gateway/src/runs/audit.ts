@@ -14,7 +14,7 @@ import { refOf } from "./find-journal.ts";
 const SCAN_PAGE = 200;
 /** Runs are indexed in order of arrival, and stamped by the clocks of different replicas. */
 const CLOCK_SKEW_MS = 600_000;
-const REPLAY = { timeoutMs: 120_000, patienceMs: 10_000 };
+const REPLAY = { timeoutMs: 120_000, retryForMs: 10_000 };
 
 export interface Period {
   readonly from?: number | undefined;

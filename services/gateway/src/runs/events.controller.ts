@@ -6,12 +6,11 @@ import {
   type PlanVersions,
   stateView,
   type StateView,
-  stateViewOf,
   trace,
   type Trace,
-  traceOf,
 } from "@reprise/contracts";
 import { Journals } from "@reprise/journal";
+import { stateViewOf, traceOf } from "@reprise/run";
 import { z } from "zod";
 import { Route } from "../http/route-decorator.ts";
 import { type Call, route } from "../http/route.ts";

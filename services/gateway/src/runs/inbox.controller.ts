@@ -1,8 +1,9 @@
 import { Controller, Inject, type OnModuleDestroy, type OnModuleInit } from "@nestjs/common";
 import type { Stop } from "@reprise/bus";
-import { inbox, type Inbox, type PendingDecision, pendingDecisionsOf } from "@reprise/contracts";
+import { inbox, type Inbox, type PendingDecision } from "@reprise/contracts";
 import { Journals, OpenDecisions } from "@reprise/journal";
-import { CONTEXT, onErasure, type ServiceContext } from "@reprise/service";
+import { CONTEXT, onErasure, type ServiceContext } from "@reprise/platform/context";
+import { pendingDecisionsOf } from "@reprise/run";
 import { LRUCache } from "lru-cache";
 import { z } from "zod";
 import { Route } from "../http/route-decorator.ts";

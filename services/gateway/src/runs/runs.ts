@@ -5,9 +5,6 @@ import {
   type Answer,
   type Command,
   compilerQueries,
-  decideAnswer,
-  decideCommand,
-  type Decided,
   executorQueries,
   type ForkRequest,
   handOffs,
@@ -18,14 +15,13 @@ import {
   type Program,
   QuotaError,
   RefusedError,
-  type RunState,
   type RunView,
-  statusOf,
   type Submission,
-  viewOf,
 } from "@reprise/contracts";
 import type { Journal, Journals } from "@reprise/journal";
-import { type ServiceContext, ThreadDebts } from "@reprise/service";
+import type { ServiceContext } from "@reprise/platform/context";
+import { MainThreadBudget } from "@reprise/platform/main-thread-budget";
+import { decideAnswer, decideCommand, type Decided, type RunState, statusOf, viewOf } from "@reprise/run";
 import type { z } from "zod";
 import { maySteer } from "../chat/permissions.ts";
 import type { QuotaKeeper } from "../quotas/quota-keeper.ts";
@@ -47,7 +43,7 @@ const TAKE_UP_MS = 30_000;
 const ABORT_GRACE_MS = 1000;
 /** While the caller waits anyway, an executor has this long to open the journal, in one append with the plan. */
 const OPENING_MS = 500;
-const STARTING_PATIENCE_MS = 10_000;
+const STARTING_WAIT_MS = 10_000;
 const SLOW_SCHEMA_PAUSE_MS = 15_000;
 
 export interface Wait {
@@ -79,7 +75,7 @@ export class Runs {
   readonly #journals: Journals;
   readonly #quotas: QuotaKeeper;
   readonly #recent: RecentJournals;
-  readonly #debts = new ThreadDebts();
+  readonly #budget = new MainThreadBudget();
 
   constructor(context: ServiceContext, journals: Journals, quotas: QuotaKeeper) {
     this.#context = context;
@@ -127,12 +123,12 @@ export class Runs {
     // Answering is free of the request rate, and a program's schema can make each check take its whole time-out.
     const isChecked =
       ["answer", "resolve"].includes(answer.action) && journal.state.openDecisions.get(decision)?.schema;
-    if (isChecked && this.#debts.isOverdrawn(by.tenant, performance.now()))
+    if (isChecked && this.#budget.isExhausted(by.tenant, performance.now()))
       throw new QuotaError(
         "The tenant's answers have taken too long to check against their schemas.",
         SLOW_SCHEMA_PAUSE_MS,
       );
-    if (isNews(this.#debts.spend(by.tenant, () => decideAnswer(journal.state, request, Date.now())))) {
+    if (isNews(this.#budget.spend(by.tenant, () => decideAnswer(journal.state, request, Date.now())))) {
       checkValueSize(answer, journal.state.submission.limits, "The answer is");
       await this.#context.messenger.handOff(handOffs.hilDecision, { ...journal.ref, ...request });
       await this.#takenUp(journal, (state) => !state.openDecisions.has(decision), "answer", wait);
@@ -169,7 +165,7 @@ export class Runs {
     await this.#findToSteer(by, run);
     const request = { ...refOf(by.tenant, run), decision, answer, by, as: runIdFor(by.tenant, undefined) };
     const forked = await this.#quotas.admitRun({ tenant: by.tenant, run: request.as }, () =>
-      this.#context.messenger.ask(executorQueries.fork, request, { patienceMs: STARTING_PATIENCE_MS }),
+      this.#context.messenger.ask(executorQueries.fork, request, { retryForMs: STARTING_WAIT_MS }),
     );
     return this.#viewAfter(await this.#recent.find(by.tenant, forked.run), deadline);
   }
@@ -179,18 +175,18 @@ export class Runs {
     const { code = "", tasks, options = DEFAULT_OPTIONS } = request;
     const program: Program = tasks ? { kind: "tasks", tasks } : { kind: "code", code };
     checkSourceSize(program, config.limits);
-    const patience = { patienceMs: STARTING_PATIENCE_MS };
-    const analysed = await messenger.ask(
+    const patience = { retryForMs: STARTING_WAIT_MS };
+    const analyzed = await messenger.ask(
       compilerQueries.analyze,
       { tenant, program, limits: config.limits },
       patience,
     );
-    if (analysed.kind === "refused") {
-      const { name, message, line, column } = analysed.error;
+    if (analyzed.kind === "refused") {
+      const { name, message, line, column } = analyzed.error;
       const place = line === undefined ? "" : ` at line ${line}, column ${column ?? 1}`;
       throw new RefusedError("invalid_program", `${name}${place}: ${message}`);
     }
-    const { analysis } = analysed;
+    const { analysis } = analyzed;
     const plan = await messenger.ask(compilerQueries.optimize, { tenant, analysis, options }, patience);
     return { logical: plan.logical, physical: plan.physical, fusionRate: plan.fusionRate };
   }

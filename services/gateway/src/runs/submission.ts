@@ -1,6 +1,5 @@
 import { createHash, randomBytes } from "node:crypto";
 import {
-  canonicalJson,
   limitError,
   type Limits,
   RefusedError,
@@ -10,6 +9,7 @@ import {
   type Source,
   type Submission,
 } from "@reprise/contracts";
+import { canonicalJson } from "@reprise/util/json";
 import type { z } from "zod";
 
 const RUN_ID_BYTES = 12;

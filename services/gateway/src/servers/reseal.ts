@@ -1,5 +1,5 @@
 import { DEFAULT_TENANT, type ResealReport } from "@reprise/contracts";
-import type { ServiceContext } from "@reprise/service";
+import type { ServiceContext } from "@reprise/platform/context";
 import { entryNameOf, loadEntry, usesOAuth, Vault, vaultNameOf } from "@reprise/upstream";
 
 interface Secret {

@@ -9,7 +9,7 @@ import {
   serverRequest,
   serverView,
 } from "@reprise/contracts";
-import { CONTEXT, type ServiceContext } from "@reprise/service";
+import { CONTEXT, type ServiceContext } from "@reprise/platform/context";
 import { z } from "zod";
 import { Access } from "../access/access.ts";
 import { Route } from "../http/route-decorator.ts";

@@ -4,25 +4,25 @@ import { type HttpServer, registeredServer, type ServerEntry, serverNameProblem 
 import {
   DEFAULT_TENANT,
   executorQueries,
-  pathOfTool,
   type PolicyListing,
   type PolicyView,
   type Principal,
   RefusedError,
-  sameJson,
   type ServerPolicy,
   type ServerRequest,
   type ServerView,
 } from "@reprise/contracts";
 import type { Registration, Registrations } from "@reprise/control";
-import type { ServiceContext } from "@reprise/service";
+import type { ServiceContext } from "@reprise/platform/context";
 import { AddressGuard, deleteEntry, loadEntry, NOT_PUBLIC, saveEntry, Vault } from "@reprise/upstream";
+import { sameJson } from "@reprise/util/json";
+import { pathOfTool } from "@reprise/util/tool-names";
 import { checkVersion, type Expected, versionOf } from "../http/versions.ts";
 import { acceptChanges } from "./accept.ts";
 import { healthOf, outlineOf } from "./views.ts";
 
 /** How long a listing waits for an executor, and how much longer than for its servers a change does. */
-const EXECUTOR_PATIENCE_MS = 2000;
+const EXECUTOR_WAIT_MS = 2000;
 const POLICY_BYTES_MAX = 256 * 1024;
 
 const noSuchServer = (): RefusedError => new RefusedError("not_found", "There is no server of that name.");
@@ -214,7 +214,7 @@ export class Servers {
 
   /** With no executor to be had, the change stands all the same, and the catalogue follows later. */
   async #awaitCatalogue(tenant: string, waitMs = this.#context.config.catalogue.waitMs): Promise<void> {
-    const timeoutMs = waitMs + EXECUTOR_PATIENCE_MS;
+    const timeoutMs = waitMs + EXECUTOR_WAIT_MS;
     try {
       await this.#context.messenger.ask(executorQueries.catalogue, { tenant }, { timeoutMs });
     } catch (error) {

@@ -1,6 +1,6 @@
 import { Controller, Inject } from "@nestjs/common";
 import { learnerQueries as queries } from "@reprise/contracts";
-import { OnQuery } from "@reprise/service";
+import { OnQuery } from "@reprise/platform/nest";
 import { LEARNER, type LearnerCore } from "../core.ts";
 import type { Reply, Request } from "../learner.controller.ts";
 import { match } from "./matching.ts";

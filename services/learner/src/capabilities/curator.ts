@@ -1,5 +1,5 @@
 import type { Capability } from "@reprise/contracts";
-import type { ServiceContext } from "@reprise/service";
+import type { ServiceContext } from "@reprise/platform/context";
 import { Coalesced } from "../coalesced.ts";
 import type { Database } from "../database/database.ts";
 import { fromStored } from "../database/stored-text.ts";

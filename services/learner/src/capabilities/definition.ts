@@ -1,5 +1,6 @@
-import { type Capability, type CapabilityParameter, lookUp, resolveTool } from "@reprise/contracts";
+import type { Capability, CapabilityParameter } from "@reprise/contracts";
 import type { Catalogue } from "@reprise/control";
+import { lookUp, resolveTool } from "@reprise/util/tool-names";
 import type { Episode } from "../history/episode.ts";
 import type { Reach } from "../programs/generalise.ts";
 import { activated, digestsIn } from "./health.ts";

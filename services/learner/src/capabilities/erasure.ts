@@ -1,7 +1,7 @@
 import type { Streams } from "@reprise/bus";
 import { controlTopics, handOffs, type RunRef } from "@reprise/contracts";
 import { erasureOf } from "@reprise/journal";
-import type { ServiceContext } from "@reprise/service";
+import type { ServiceContext } from "@reprise/platform/context";
 import { z } from "zod";
 import type { ShelfView } from "./shelf.ts";
 

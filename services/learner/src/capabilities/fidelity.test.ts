@@ -1,5 +1,5 @@
 // A capability must do what the runs that it came from did.
-import { foresightQueries } from "@reprise/contracts";
+import { predictionQueries } from "@reprise/contracts";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { learnerLab } from "../fixtures/learner-lab.ts";
 
@@ -146,7 +146,7 @@ test("a 64-bit id keeps its digits in a default, the data flow and a prediction"
     expect.objectContaining({ from: "hr:users", kind: "data" }),
   );
   await after(...[4, 5, 6].map(run));
-  const { predictions } = await lab.context.messenger.ask(foresightQueries.predict, {
+  const { predictions } = await lab.context.messenger.ask(predictionQueries.predict, {
     tenant,
     calls: [listed(9)],
   });

@@ -2,17 +2,17 @@ import {
   type Capability,
   type CapabilityChange,
   type CapabilityView,
-  lookUp,
   noSuchRun,
   RefusedError,
   type RunRef,
-  sameJson,
   type Trace,
-  traceOf,
 } from "@reprise/contracts";
 import { Journals } from "@reprise/journal";
-import type { ServiceContext } from "@reprise/service";
-import { within } from "@reprise/waiting";
+import type { ServiceContext } from "@reprise/platform/context";
+import { traceOf } from "@reprise/run";
+import { sameJson } from "@reprise/util/json";
+import { lookUp } from "@reprise/util/tool-names";
+import { within } from "@reprise/util/waiting";
 import { cleanIntent, lessonOfRun } from "../history/lessons.ts";
 import type { Memories } from "../memory/memories.ts";
 import type { ProgramReader } from "../programs/program-reader.ts";
@@ -26,7 +26,7 @@ import { CAPABILITIES_MAX, type ShelfView } from "./shelf.ts";
 import { statisticsOf } from "./statistics.ts";
 
 /** Definitions are on the log, so they are given without their latest statistics rather than not at all. */
-const STATISTICS_PATIENCE_MS = 15_000;
+const STATISTICS_WAIT_MS = 15_000;
 
 interface Parts {
   readonly context: ServiceContext;
@@ -86,7 +86,7 @@ export class Library {
 
   async list(tenant: string): Promise<CapabilityView[]> {
     const { curator, memories, shelf, context } = this.#parts;
-    const curated = await within(curator.curate(tenant), STATISTICS_PATIENCE_MS).catch(() => undefined);
+    const curated = await within(curator.curate(tenant), STATISTICS_WAIT_MS).catch(() => undefined);
     const memory = curated ?? (await memories.stale(tenant));
     const { halfLifeDays } = context.config.learning.promotion;
     const latest = await shelf.latest(tenant);

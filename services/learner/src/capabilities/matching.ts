@@ -1,10 +1,5 @@
-import {
-  type Capability,
-  type Discovered,
-  isJsonObject,
-  type Json,
-  type JsonObject,
-} from "@reprise/contracts";
+import type { Capability, Discovered } from "@reprise/contracts";
+import { isJsonObject, type Json, type JsonObject } from "@reprise/util/json";
 import { cleanIntent } from "../history/lessons.ts";
 import type { Memory } from "../memory/memory.ts";
 import { type Phrasing, type Reading, readIntent } from "./phrasing.ts";

@@ -1,4 +1,5 @@
-import { type Capability, capabilityName, type CapabilityParameter, pathOfTool } from "@reprise/contracts";
+import { type Capability, capabilityName, type CapabilityParameter } from "@reprise/contracts";
+import { pathOfTool } from "@reprise/util/tool-names";
 import { spellOut } from "../discovery/tool-text.ts";
 import { termsOf } from "../discovery/words.ts";
 

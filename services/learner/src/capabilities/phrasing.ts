@@ -1,13 +1,7 @@
 // Embeddings put "oldest" beside "youngest" and 3 beside 4, so they can suggest a capability but never justify running
 // it. That takes an intent which says what a known one said, word for word, apart from filler and parameter values.
-import {
-  type CapabilityParameter,
-  isExactInteger,
-  type Json,
-  type JsonObject,
-  parseJson,
-  sameJson,
-} from "@reprise/contracts";
+import type { CapabilityParameter } from "@reprise/contracts";
+import { isExactInteger, type Json, type JsonObject, parseJson, sameJson } from "@reprise/util/json";
 import { stemmer } from "stemmer";
 import { spelling } from "../history/values.ts";
 

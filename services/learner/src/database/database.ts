@@ -1,6 +1,6 @@
 import { join } from "node:path";
-import { codeOf, messageWithCauses } from "@reprise/errors";
-import type { Logger } from "@reprise/logging";
+import type { Logger } from "@reprise/platform/logging";
+import { codeOf, messageWithCauses } from "@reprise/util/errors";
 import { Kysely, sql } from "kysely";
 import type { Engine } from "./engine.ts";
 import { migrate } from "./migrations.ts";

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { codeOf } from "@reprise/errors";
+import { codeOf } from "@reprise/util/errors";
 import type { Dialect } from "kysely";
 import { WorkerClient } from "../workers/worker-client.ts";
 import type { Engine } from "./engine.ts";

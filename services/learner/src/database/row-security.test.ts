@@ -1,5 +1,5 @@
 // With no tenant filter in any query, so that only the database keeps tenants apart.
-import { createLogger } from "@reprise/logging";
+import { createLogger } from "@reprise/platform/logging";
 import { startPostgres } from "@reprise/testing";
 import { sql } from "kysely";
 import pg from "pg";

@@ -1,5 +1,5 @@
 // Row-level security never binds a superuser, and an owner can switch it off. So queries run as a role that is neither.
-import { codeOf } from "@reprise/errors";
+import { codeOf } from "@reprise/util/errors";
 import { type Kysely, sql } from "kysely";
 import { type Tables, TENANT_TABLES } from "./schema.ts";
 

@@ -1,7 +1,7 @@
 import type { Discovered, DiscoveredTool } from "@reprise/contracts";
-import { messageWithCauses } from "@reprise/errors";
-import type { Logger } from "@reprise/logging";
-import { within } from "@reprise/waiting";
+import type { Logger } from "@reprise/platform/logging";
+import { messageWithCauses } from "@reprise/util/errors";
+import { within } from "@reprise/util/waiting";
 import type { Embedder } from "../embedding/embedder.ts";
 import { EXACT_SEARCH_ROWS_MAX, type VectorStore } from "../embedding/vector-store.ts";
 import type { Extension } from "../extension.ts";
@@ -16,8 +16,8 @@ import { counted, reasonsFor } from "./reasons.ts";
 import { keepRelevant, type Scored } from "./relevance.ts";
 
 /** How long a search waits for the tables to catch up and for the model: when they are starting, and after that. */
-const START_PATIENCE_MS = 10_000;
-const CATCH_UP_PATIENCE_MS = 2000;
+const START_WAIT_MS = 10_000;
+const CATCH_UP_WAIT_MS = 2000;
 const NEAREST_TOOLS = 64;
 const NEAREST_INTENTS = 32;
 const RELATED_MAX = 3;
@@ -81,12 +81,12 @@ export class Discovery {
   async search(tenant: string, rawIntent: string): Promise<Search> {
     const { embedder, memories, indexer, onSearch } = this.#parts;
     const intent = cleanIntent(rawIntent);
-    const embedding = within(embedder.embed([intent], "query"), 2 * START_PATIENCE_MS);
-    const patienceMs = memories.has(tenant) ? CATCH_UP_PATIENCE_MS : START_PATIENCE_MS;
-    const loading = memories.has(tenant) ? memories.of(tenant) : memories.analysed(tenant);
-    const fresh = await this.#orNothing(within(loading, patienceMs));
+    const embedding = within(embedder.embed([intent], "query"), 2 * START_WAIT_MS);
+    const retryForMs = memories.has(tenant) ? CATCH_UP_WAIT_MS : START_WAIT_MS;
+    const loading = memories.has(tenant) ? memories.of(tenant) : memories.analyzed(tenant);
+    const fresh = await this.#orNothing(within(loading, retryForMs));
     const memory = fresh ?? (await memories.stale(tenant));
-    if (fresh) await this.#orNothing(within(indexer.prepare(memory), 1.5 * START_PATIENCE_MS));
+    if (fresh) await this.#orNothing(within(indexer.prepare(memory), 1.5 * START_WAIT_MS));
     onSearch(memory);
 
     const [embedded] = (await embedding) ?? [];
@@ -110,7 +110,7 @@ export class Discovery {
       { kind: "tool", vector, limit: wanted, among: memory.toolsByDigest.size },
       { kind: "intent", vector, limit: NEAREST_INTENTS, among: memory.examplesByDigest.size },
     ]);
-    const [tools = [], intents = []] = (await this.#orNothing(within(nearest, CATCH_UP_PATIENCE_MS))) ?? [];
+    const [tools = [], intents = []] = (await this.#orNothing(within(nearest, CATCH_UP_WAIT_MS))) ?? [];
     // The table is down, or is being rebuilt: every tool is a candidate.
     if (tools.length < wanted) return undefined;
     return new Set([

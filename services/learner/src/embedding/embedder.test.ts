@@ -1,5 +1,5 @@
 import { parseConfig } from "@reprise/config";
-import { createLogger } from "@reprise/logging";
+import { createLogger } from "@reprise/platform/logging";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { modelOrSkip } from "../fixtures/real-model.ts";
 import { Embedder } from "./embedder.ts";

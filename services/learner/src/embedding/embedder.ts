@@ -1,6 +1,6 @@
 import type { EmbeddingSettings } from "@reprise/config";
-import { messageWithCauses } from "@reprise/errors";
-import type { Logger } from "@reprise/logging";
+import type { Logger } from "@reprise/platform/logging";
+import { messageWithCauses } from "@reprise/util/errors";
 import { WorkerClient } from "../workers/worker-client.ts";
 import type { Encoder } from "./encoder.ts";
 import { endpointEncoder } from "./endpoint-encoder.ts";

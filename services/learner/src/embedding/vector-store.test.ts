@@ -1,4 +1,4 @@
-import { createLogger } from "@reprise/logging";
+import { createLogger } from "@reprise/platform/logging";
 import { startPostgres, tempFolder } from "@reprise/testing";
 import { sql } from "kysely";
 import { expect, onTestFinished, test } from "vitest";

@@ -1,12 +1,12 @@
 import { Controller, Inject } from "@nestjs/common";
 import {
-  foresightQueries as queries,
+  predictionQueries as queries,
   type Prediction,
   type RankerReport,
   type RequestOf,
   type Suggestion,
 } from "@reprise/contracts";
-import { OnQuery } from "@reprise/service";
+import { OnQuery } from "@reprise/platform/nest";
 import { LEARNER, type LearnerCore } from "../core.ts";
 import { Foresight } from "./foresight.ts";
 

@@ -1,7 +1,7 @@
 import { createServer } from "node:http";
 import { json } from "node:stream/consumers";
 import { crc32 } from "node:zlib";
-import { foresightQueries } from "@reprise/contracts";
+import { predictionQueries } from "@reprise/contracts";
 import { freePort, until } from "@reprise/testing";
 import { afterAll, beforeAll, expect, it } from "vitest";
 import { learnerLab, tool } from "../fixtures/learner-lab.ts";
@@ -36,7 +36,7 @@ afterAll(async () => {
 });
 
 const ask = (name, { tenant }, request) =>
-  lab.context.messenger.ask(foresightQueries[name], { tenant, ...request });
+  lab.context.messenger.ask(predictionQueries[name], { tenant, ...request });
 
 it(
   "predicts from one tenant's runs as they come, also across an agent's runs",

@@ -1,4 +1,4 @@
-import type { foresightQueries, Prediction, RankerReport, RequestOf, Suggestion } from "@reprise/contracts";
+import type { predictionQueries, Prediction, RankerReport, RequestOf, Suggestion } from "@reprise/contracts";
 import { settledArguments } from "../capabilities/matching.ts";
 import type { LearnerCore } from "../core.ts";
 import { findCapabilities } from "../discovery/capability-search.ts";
@@ -19,7 +19,7 @@ import { suggest } from "./suggest/suggest.ts";
 import { factsOf } from "./suggest/tool-facts.ts";
 import { PRECEDENTS_MAX } from "./training-job.ts";
 
-type Request<Name extends keyof typeof foresightQueries> = RequestOf<(typeof foresightQueries)[Name]>;
+type Request<Name extends keyof typeof predictionQueries> = RequestOf<(typeof predictionQueries)[Name]>;
 
 /** Joins prediction, suggestion and the trained ranker to the learner. */
 export class Foresight implements Extension {
@@ -58,7 +58,7 @@ export class Foresight implements Extension {
       this.#predictors.of(memory),
       this.#models.live(memory),
       // Without the database there may be no declared edges, but still a suggestion.
-      memories.analysed(tenant).catch(() => undefined),
+      memories.analyzed(tenant).catch(() => undefined),
     ]);
     const evidence = [search, ...clauses].map((phrase) => memory.ranker.explain(phrase));
     const capabilities = findCapabilities(memory, search, embedder.thresholds.capability).map(

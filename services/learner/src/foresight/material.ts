@@ -1,5 +1,5 @@
 // From the learner's memory to the plain data that foresight works on.
-import { pathOfTool } from "@reprise/contracts";
+import { pathOfTool } from "@reprise/util/tool-names";
 import { spellOut, toolText } from "../discovery/tool-text.ts";
 import type { Embedder, Priority } from "../embedding/embedder.ts";
 import type { Memory } from "../memory/memory.ts";

@@ -1,6 +1,6 @@
-import { messageWithCauses } from "@reprise/errors";
-import type { Logger } from "@reprise/logging";
-import { within } from "@reprise/waiting";
+import type { Logger } from "@reprise/platform/logging";
+import { messageWithCauses } from "@reprise/util/errors";
+import { within } from "@reprise/util/waiting";
 import pLimit from "p-limit";
 import type { LearnerCore } from "../core.ts";
 import type { Memory } from "../memory/memory.ts";
@@ -12,7 +12,7 @@ import { LESSONS_MIN, type Trained, type TrainingJob } from "./training-job.ts";
 const TRAINING_BUDGET_MS = 45_000;
 /** How soon a model that another replica trained is noticed. */
 const RELOAD_AFTER_MS = 10_000;
-const LOAD_PATIENCE_MS = 1000;
+const LOAD_WAIT_MS = 1000;
 /** Training starts by itself once the history has grown by this share, and by at least this many traces. */
 const RETRAIN_GROWTH = { share: 0.25, traces: 100 };
 
@@ -46,7 +46,7 @@ export class Models {
     if (memory.position === 0) return undefined;
     const held = this.#heldFor(memory);
     if (Date.now() - held.loadedAt > RELOAD_AFTER_MS) this.#reload(memory, held);
-    if (!held.version) await within(held.loading, LOAD_PATIENCE_MS);
+    if (!held.version) await within(held.loading, LOAD_WAIT_MS);
     void held.loading.then(() => this.#trainIfBehind(memory, held));
     return held.version;
   }

@@ -1,6 +1,6 @@
 import { setImmediate } from "node:timers/promises";
 import type { PastCall } from "@reprise/contracts";
-import type { Logger } from "@reprise/logging";
+import type { Logger } from "@reprise/platform/logging";
 import { LRUCache } from "lru-cache";
 import type { DetailedEpisode } from "../history/episode.ts";
 import type { Episodes } from "../history/episodes.ts";

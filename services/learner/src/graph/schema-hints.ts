@@ -1,4 +1,5 @@
-import { type CatalogueTool, isJsonObject, type Json } from "@reprise/contracts";
+import type { CatalogueTool } from "@reprise/contracts";
+import { isJsonObject, type Json } from "@reprise/util/json";
 import { spellOut } from "../discovery/tool-text.ts";
 import type { Link } from "../history/episode.ts";
 

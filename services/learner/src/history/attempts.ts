@@ -1,13 +1,12 @@
 // How a piece of code fared in one run and, if it failed, whether what it was given could be the cause.
 import {
-  isJsonObject,
-  type Json,
   type RunError,
   type Trace,
   type TracedCall,
   type TracedCapability,
   typeOfValue,
 } from "@reprise/contracts";
+import { isJsonObject, type Json } from "@reprise/util/json";
 import { digest } from "../digest.ts";
 import type { Attempt, CapabilityAttempt } from "./episode.ts";
 import { contentsOf, isLeaf, partsOf, spelling } from "./values.ts";

@@ -1,4 +1,5 @@
-import type { Json, Trace } from "@reprise/contracts";
+import type { Trace } from "@reprise/contracts";
+import type { Json } from "@reprise/util/json";
 import type { EpisodeCall, Link } from "./episode.ts";
 import { partsOf, spelling } from "./values.ts";
 

@@ -1,4 +1,5 @@
-import type { CapabilityParameter, Json, JsonObject, TracedCall } from "@reprise/contracts";
+import type { CapabilityParameter, TracedCall } from "@reprise/contracts";
+import type { Json, JsonObject } from "@reprise/util/json";
 import type { Reach } from "../programs/generalise.ts";
 
 export type Link = readonly [from: string, to: string];

@@ -1,4 +1,4 @@
-import { parseJson } from "@reprise/contracts";
+import { parseJson } from "@reprise/util/json";
 import type { Database } from "../database/database.ts";
 import type { DetailedEpisode, Episode, EpisodeCall } from "./episode.ts";
 

@@ -1,6 +1,7 @@
 // All that the learner was ever told, on the log. Postgres is only a projection of it.
 import type { Streams, Subject } from "@reprise/bus";
-import { declaredEdge, importedTrace, instant, parseJson, type RunRef, trace } from "@reprise/contracts";
+import { declaredEdge, importedTrace, instant, type RunRef, trace } from "@reprise/contracts";
+import { parseJson } from "@reprise/util/json";
 import { z } from "zod";
 
 const TOPIC = "history.learning";

@@ -1,4 +1,5 @@
-import { canonicalJson, defaultsOf, type ImportedTrace, type Trace } from "@reprise/contracts";
+import { defaultsOf, type ImportedTrace, type Trace } from "@reprise/contracts";
+import { canonicalJson } from "@reprise/util/json";
 import { digest } from "../digest.ts";
 import type { Generalised } from "../programs/generalise.ts";
 import { redactSecrets, withoutSecrets } from "../programs/secrets.ts";

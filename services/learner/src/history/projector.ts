@@ -136,7 +136,7 @@ export class Projector {
     tenant: string,
     work: (db: TenantTransaction, cursor: Cursor) => Promise<Result>,
   ): Promise<Result> {
-    const era = (await this.#deletions.fateOf(tenant))?.deletion ?? "";
+    const era = (await this.#deletions.deletionOf(tenant))?.deletion ?? "";
     return this.#database.inTenant(tenant, async (db) => work(db, await lockCursor(db, tenant, era)));
   }
 

@@ -1,5 +1,5 @@
 // What the learner reads from the values of a run.
-import { isExactInteger, isJsonObject, type Json } from "@reprise/contracts";
+import { isExactInteger, isJsonObject, type Json } from "@reprise/util/json";
 
 export interface Part {
   /** The nearest key above it. */

@@ -1,4 +1,4 @@
-import { within } from "@reprise/waiting";
+import { within } from "@reprise/util/waiting";
 import { Coalesced } from "../coalesced.ts";
 import { digest } from "../digest.ts";
 import type { Embedder } from "../embedding/embedder.ts";
@@ -10,7 +10,7 @@ const LOADED_AT_ONCE = 500;
 /** Few enough that a query never waits long behind their insertion into the index. */
 const EMBEDDED_AT_ONCE = 16;
 /** How long after a tenant's tools began to be embedded a search still waits for them. */
-const TOOLS_PATIENCE_MS = 15_000;
+const TOOLS_WAIT_MS = 15_000;
 
 /** Gives a memory the vectors that it lacks: from the table where they are stored, else from the model. */
 export class Indexer {
@@ -41,7 +41,7 @@ export class Indexer {
     const { tenant, unembedded, capabilities } = memory;
     if (unembedded.tool.size > 0) {
       const waitedMs = Date.now() - (this.#toolsBegunAt.get(tenant) ?? Date.now());
-      await within(this.#jobs.tool.run(tenant), TOOLS_PATIENCE_MS - waitedMs);
+      await within(this.#jobs.tool.run(tenant), TOOLS_WAIT_MS - waitedMs);
     }
     const intents = capabilities.map(({ intent }) => intent);
     await this.embedIntents(memory, intents);

@@ -34,7 +34,7 @@ export class Memories {
   readonly #parts: Parts;
   readonly #held = new LRUCache<string, Held>({ max: TENANTS_IN_MEMORY_MAX });
   readonly #refresh = new Coalesced((tenant) => this.#catchUp(tenant));
-  readonly #analysis = new Coalesced((tenant) => this.#analyse(tenant));
+  readonly #analysis = new Coalesced((tenant) => this.#analyze(tenant));
 
   constructor(parts: Parts) {
     this.#parts = parts;
@@ -46,7 +46,7 @@ export class Memories {
   }
 
   /** The same, with its graph brought up to date as well. */
-  analysed(tenant: string): Promise<Memory> {
+  analyzed(tenant: string): Promise<Memory> {
     return this.#analysis.run(tenant);
   }
 
@@ -100,7 +100,7 @@ export class Memories {
     );
   }
 
-  async #analyse(tenant: string): Promise<Memory> {
+  async #analyze(tenant: string): Promise<Memory> {
     const held = await this.#refresh.run(tenant);
     const { memory, sequence } = held;
     const { tools } = memory;

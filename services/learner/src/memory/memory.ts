@@ -10,7 +10,7 @@ import { RecurringErrors } from "./recurring-errors.ts";
 
 /** Older traces still count in the tool graph, but no longer in ranking or promotion. */
 export const EPISODES_MAX = 20_000;
-/** Forgetting means learning the rest again, so it is done this many at a time. */
+/** ErasureNotice means learning the rest again, so it is done this many at a time. */
 const FORGOTTEN_AT_ONCE = 2000;
 
 const teaches = ({ success, intent, tools }: Episode): boolean =>

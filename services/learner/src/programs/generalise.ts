@@ -1,12 +1,6 @@
-import {
-  type CapabilityParameter,
-  DEFAULT_LIMITS,
-  isJsonObject,
-  type Json,
-  sameJson,
-  typeOfValue,
-} from "@reprise/contracts";
-import { normalise } from "@reprise/syntax";
+import { type CapabilityParameter, DEFAULT_LIMITS, typeOfValue } from "@reprise/contracts";
+import { normalise } from "@reprise/language/syntax";
+import { isJsonObject, type Json, sameJson } from "@reprise/util/json";
 import { findCalls } from "./calls.ts";
 import { fingerprint } from "./fingerprint.ts";
 import { DEFAULT_CHARS_MAX, findLiterals, type Literal } from "./literals.ts";

@@ -5,7 +5,7 @@ import {
   type JsonObject,
   parseJson,
   sameJson,
-} from "@reprise/contracts";
+} from "@reprise/util/json";
 import type { CallSite } from "./calls.ts";
 import { holdsSecret, isNamedSecret, isSecretKey, secretsIn } from "./secrets.ts";
 import { initialValue, keyOf, type Node, type Syntax, textOf } from "./syntax.ts";

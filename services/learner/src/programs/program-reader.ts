@@ -1,4 +1,5 @@
-import { type Json, parseJson, type Program, type Trace } from "@reprise/contracts";
+import type { Program, Trace } from "@reprise/contracts";
+import { type Json, parseJson } from "@reprise/util/json";
 import { LRUCache } from "lru-cache";
 import { digest } from "../digest.ts";
 import type { Lesson } from "../history/episode.ts";

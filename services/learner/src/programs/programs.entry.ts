@@ -1,6 +1,7 @@
 // The parser is large and slow to load, so it stays off the thread that serves runs.
-import { type Json, parseJson, type Program } from "@reprise/contracts";
-import { messageWithCauses } from "@reprise/errors";
+import type { Program } from "@reprise/contracts";
+import { messageWithCauses } from "@reprise/util/errors";
+import { type Json, parseJson } from "@reprise/util/json";
 import { serveRequests } from "../workers/serve-requests.ts";
 import { generalise, type Generalised } from "./generalise.ts";
 import { codeOfTasks } from "./task-code.ts";

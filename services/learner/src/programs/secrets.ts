@@ -1,5 +1,5 @@
 // Errs towards caution: mistaking a value for a secret costs a default, while the reverse leaks it.
-import { isExactInteger, isJsonObject, type Json, type JsonObject } from "@reprise/contracts";
+import { isExactInteger, isJsonObject, type Json, type JsonObject } from "@reprise/util/json";
 import { spellOut } from "../discovery/tool-text.ts";
 
 const SECRET_KEY =

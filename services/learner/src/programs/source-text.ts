@@ -1,4 +1,4 @@
-import { isExactInteger, isJsonObject, type Json, type JsonObject } from "@reprise/contracts";
+import { isExactInteger, isJsonObject, type Json, type JsonObject } from "@reprise/util/json";
 
 /** Code that gives this value. `special` may supply the code for an object. */
 export function sourceOf(value: Json, special?: (object: JsonObject) => string | undefined): string {

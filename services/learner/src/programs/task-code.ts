@@ -1,6 +1,8 @@
 // A capability is code, so a task list that is to become one is written out as code that does the same.
-import { DEFAULT_LIMITS, type JsonObject, type ListedTask, pathOfTool } from "@reprise/contracts";
-import { normalise } from "@reprise/syntax";
+import { DEFAULT_LIMITS, type ListedTask } from "@reprise/contracts";
+import { normalise } from "@reprise/language/syntax";
+import type { JsonObject } from "@reprise/util/json";
+import { pathOfTool } from "@reprise/util/tool-names";
 import { sourceOf } from "./source-text.ts";
 
 /** As in a task list, a reference that leads nowhere is an error rather than a missing argument. */

@@ -1,6 +1,6 @@
 import { getPriority, setPriority } from "node:os";
 import { parentPort } from "node:worker_threads";
-import { codeOf, messageWithCauses } from "@reprise/errors";
+import { codeOf, messageWithCauses } from "@reprise/util/errors";
 import type { WorkerReply } from "./worker-client.ts";
 
 /** A third of the share of an ordinary thread. */

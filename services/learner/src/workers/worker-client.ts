@@ -1,5 +1,5 @@
 import { type ResourceLimits, Worker } from "node:worker_threads";
-import { builtFile } from "@reprise/layout";
+import { builtFile } from "@reprise/util/package-files";
 
 export type WorkerReply<Reply> =
   | { readonly id: number; readonly reply: Reply }

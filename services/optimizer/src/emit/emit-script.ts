@@ -1,6 +1,6 @@
 // Writes a script as a `CompiledFunction`: the program's own text, in one scope, with the hooks added at its probes.
 import type { CompiledCode, Probe, Script } from "@reprise/contracts";
-import { Rewriter } from "@reprise/source-text";
+import { Rewriter } from "@reprise/language/source";
 import { groupHints, leadHints, loopHints } from "./emit-hints.ts";
 import { emitWatchers } from "./emit-watchers.ts";
 import { mappingsOf } from "./source-map.ts";

@@ -1,6 +1,6 @@
 // Adds the hooks that tell the sandbox of rejections which it could not otherwise see.
 import type { PromiseSources } from "@reprise/contracts";
-import type { Rewriter } from "@reprise/source-text";
+import type { Rewriter } from "@reprise/language/source";
 
 /** Call it last: a function's body must enclose whatever else is added to it. */
 export function emitWatchers(out: Rewriter, sources: PromiseSources, $: string): void {

@@ -1,6 +1,6 @@
 import { encode, type SourceMapSegment } from "@jridgewell/sourcemap-codec";
 import type { CopiedSpan } from "@reprise/contracts";
-import { Lines, originalOffset, type Rewritten } from "@reprise/source-text";
+import { Lines, originalOffset, type Rewritten } from "@reprise/language/source";
 
 const TOKEN = /[\w$]+|\S/g;
 

@@ -1,5 +1,6 @@
 // The tabs that list what has happened to a run.
-import type { DecisionState, Plan, RunState } from "@reprise/contracts";
+import type { Plan } from "@reprise/contracts";
+import type { DecisionState, RunState } from "@reprise/run";
 import { Inbox, ScrollText } from "lucide-react";
 import type { ReactNode } from "react";
 import { ACTION_WORDS, DECISION_KINDS, decisionTitle } from "../../approvals/decision-kinds.ts";

@@ -1,4 +1,4 @@
-import { type RunState, stateViewOf, viewOf } from "@reprise/contracts";
+import { type RunState, stateViewOf, viewOf } from "@reprise/run";
 import type { ReactNode } from "react";
 import { Sheet, Value } from "./section.tsx";
 

@@ -1,4 +1,5 @@
-import type { CallState, LogicalNode, RunState } from "@reprise/contracts";
+import type { LogicalNode } from "@reprise/contracts";
+import type { CallState, RunState } from "@reprise/run";
 import { MousePointerClick } from "lucide-react";
 import type { ReactNode } from "react";
 import { lookOfFused, lookOfNode } from "../../plan/looks.ts";

@@ -1,5 +1,6 @@
 // A journal as the rows of a timeline.
-import type { EventOf, JsonObject, RunEvent } from "@reprise/contracts";
+import type { EventOf, RunEvent } from "@reprise/contracts";
+import type { JsonObject } from "@reprise/util/json";
 import type { Status } from "../../plan/progress.ts";
 import type { Interval } from "./lanes.ts";
 

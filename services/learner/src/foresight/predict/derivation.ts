@@ -1,5 +1,6 @@
 // How the arguments of a call follow from what came before it.
-import { canonicalJson, type Json, type JsonObject, type PastCall } from "@reprise/contracts";
+import type { PastCall } from "@reprise/contracts";
+import { canonicalJson, type Json, type JsonObject } from "@reprise/util/json";
 import { partsOf } from "../../history/values.ts";
 import { isNamedSecret, secretsIn } from "../../programs/secrets.ts";
 import { type Path, pathsTo, valueAt } from "./paths.ts";

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { isJsonObject, type Json } from "@reprise/contracts";
+import { isJsonObject, type Json } from "@reprise/util/json";
 
 /** Keys and list positions. Position -1 is the last item. */
 export type Path = readonly (string | number)[];

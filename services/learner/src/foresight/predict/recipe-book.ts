@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
-import { canonicalJson, type JsonObject, type PastCall } from "@reprise/contracts";
+import type { PastCall } from "@reprise/contracts";
+import { canonicalJson, type JsonObject } from "@reprise/util/json";
 import { LRUCache } from "lru-cache";
 import {
   derive,

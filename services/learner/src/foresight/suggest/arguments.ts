@@ -1,5 +1,6 @@
 // Fills an argument only from an earlier task's result or from the intent's own words.
-import type { Json, JsonObject, MissingArgument } from "@reprise/contracts";
+import type { MissingArgument } from "@reprise/contracts";
+import type { Json, JsonObject } from "@reprise/util/json";
 import { derive, type Recipe } from "../predict/derivation.ts";
 import type { Path } from "../predict/paths.ts";
 import { overlap, wordsOf } from "../words.ts";

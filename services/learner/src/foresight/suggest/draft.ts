@@ -1,6 +1,8 @@
 // One workflow, written out as a task list and as the matching program.
-import { type Json, type ListedTask, pathOfTool, type Workflow } from "@reprise/contracts";
-import { isIdentifier } from "@reprise/signatures";
+import type { ListedTask, Workflow } from "@reprise/contracts";
+import { isIdentifier } from "@reprise/language/signatures";
+import type { Json } from "@reprise/util/json";
+import { pathOfTool } from "@reprise/util/tool-names";
 import { sourceOf } from "../../programs/source-text.ts";
 import type { Filling } from "./arguments.ts";
 

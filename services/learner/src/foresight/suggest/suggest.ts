@@ -1,4 +1,5 @@
-import type { Capability, JsonObject, Suggestion, Workflow } from "@reprise/contracts";
+import type { Capability, Suggestion, Workflow } from "@reprise/contracts";
+import type { JsonObject } from "@reprise/util/json";
 import type { Recipe } from "../predict/derivation.ts";
 import { fillArguments, type Filling, type Step } from "./arguments.ts";
 import {

@@ -1,5 +1,6 @@
 // What a tool's schemas say about how it fits with others.
-import { type CatalogueTool, isJsonObject, type Json, type JsonObject } from "@reprise/contracts";
+import type { CatalogueTool } from "@reprise/contracts";
+import { isJsonObject, type Json, type JsonObject } from "@reprise/util/json";
 import { overlap, wordsOf } from "../words.ts";
 
 export type DescribedTool = Pick<CatalogueTool, "id" | "server" | "name" | "inputSchema" | "outputSchema">;

@@ -1,0 +1,110 @@
+import { z } from "zod";
+import { isExactInteger, type Json, type JsonObject } from "@reprise/util/json";
+import { instant, runId } from "../identity.ts";
+import { json } from "../json.ts";
+
+/** A name that code can spell after `capabilities.`. */
+export const capabilityName = z
+  .string()
+  .regex(
+    /^[A-Za-z_][A-Za-z0-9_]{0,63}$/,
+    "A name has up to 64 letters, digits and underscores, no digit first",
+  )
+  // Awaiting or printing the `capabilities` object reads these.
+  .refine((name) => !["then", "toJSON"].includes(name) && !(name in {}), "JavaScript reserves this name");
+
+export const capabilityParameter = z.object({
+  name: z.string(),
+  type: z.string(),
+  /** Absent when the caller must give a value, unless it is optional. */
+  default: json.optional(),
+  /** The code copes without it. */
+  optional: z.literal(true).optional(),
+});
+export type CapabilityParameter = z.infer<typeof capabilityParameter>;
+
+/** A parameter's type, as TypeScript writes it, going by one value. */
+export function typeOfValue(value: Json): string {
+  if (value === null) return "unknown";
+  if (isExactInteger(value)) return "number";
+  if (!Array.isArray(value)) return typeof value;
+  const [type = "unknown", ...others] = new Set(value.map(typeOfValue));
+  return `${others.length > 0 ? "unknown" : type}[]`;
+}
+
+/** `type` is one that `typeOfValue` gives, or a union of them. */
+export function hasType(value: Json, type: string): boolean {
+  return type.split(" | ").some((one) => {
+    if (!one.endsWith("[]")) return one === "unknown" || one === typeOfValue(value);
+    return Array.isArray(value) && value.every((item: Json) => hasType(item, one.slice(0, -2)));
+  });
+}
+
+export function defaultsOf(parameters: readonly CapabilityParameter[]): JsonObject {
+  return Object.fromEntries(
+    parameters.flatMap((it) => (it.default === undefined ? [] : [[it.name, it.default]])),
+  );
+}
+
+export const DEFAULT_CACHE_TTL_MS = 300_000;
+
+export const capabilityCache = z.strictObject({
+  ttlMs: z.number().int().positive().default(DEFAULT_CACHE_TTL_MS),
+  /** Tools whose calls also discard the results, beyond writes to the servers that it read. */
+  invalidationTriggers: z.array(z.string().min(1)).default([]),
+});
+
+/** A stored program. Its code reads each parameter from `args`. */
+export const capability = z.object({
+  name: z.string(),
+  version: z.number().int().positive(),
+  intent: z.string(),
+  code: z.string(),
+  tools: z.array(z.string()),
+  parameters: z.array(capabilityParameter),
+  /** Only an active one is matched to an intent; a disabled one cannot be called either. */
+  status: z.enum(["active", "degraded", "disabled"]),
+  /** Why it is degraded. */
+  problem: z.string().optional(),
+  degradedBy: z.enum(["failures", "tools"]).optional(),
+  /** Absent: its results are not cached. */
+  cache: capabilityCache.optional(),
+  fromRun: runId,
+  /** The capabilities that its code calls. */
+  uses: z.array(z.string()).default([]),
+  /** Its code works out at run time what to call, so `tools` may be incomplete. */
+  isOpen: z.boolean().default(false),
+  /** Of its own program, and then of those that agreed with it when it was promoted. */
+  fingerprints: z.array(z.string()).default([]),
+  /** Of its tools, as they were when it last proved to work. */
+  toolDigests: z.record(z.string(), z.string()).default({}),
+  formerNames: z.array(z.string()).default([]),
+  createdAt: instant.default(0),
+  /** When the status was last set. Only later runs can change it. */
+  statusAt: instant.default(0),
+});
+export type Capability = z.infer<typeof capability>;
+
+export const capabilityStatistics = z.object({
+  /** Runs that called it or ran its own program, without those that a caller or a person made fail. */
+  runs: z.number(),
+  successRate: z.number(),
+  /** Success rate times recency. */
+  confidence: z.number(),
+  meanDurationMs: z.number(),
+  lastUsedAt: instant.optional(),
+});
+export type CapabilityStatistics = z.infer<typeof capabilityStatistics>;
+
+export const capabilityView = capability.extend({ statistics: capabilityStatistics });
+export type CapabilityView = z.infer<typeof capabilityView>;
+
+export const capabilityChange = z.strictObject({
+  name: capabilityName.optional(),
+  intent: z.string().min(1).max(2000).optional(),
+  /** `active` also accepts its tools as they are now. */
+  status: z.enum(["active", "disabled"]).optional(),
+  /** `null` turns caching off. */
+  cache: capabilityCache.nullable().optional(),
+});
+export type CapabilityChange = z.infer<typeof capabilityChange>;

@@ -1,0 +1,99 @@
+import { z } from "zod";
+import { jsonObject } from "../json.ts";
+
+export const effect = z.enum(["read", "idempotent", "write"]);
+export type Effect = z.infer<typeof effect>;
+
+/** What policy says about a call: send it, ask a person first, or refuse it. */
+export const verdict = z.enum(["allow", "ask", "deny"]);
+export type Verdict = z.infer<typeof verdict>;
+
+/** What a tool's hints say that it does, from the mildest to the most dangerous. */
+export const claim = z.enum(["reads", "adds", "nothing", "writes", "destroys"]);
+export type Claim = z.infer<typeof claim>;
+
+/** A permission that rests on a tool's definition: its server's `readOnlyHint`, or what an approver had remembered. */
+export const permission = z.enum(["read_hint", "always_allow", "read_only"]);
+export type Permission = z.infer<typeof permission>;
+
+/** A tool as other services see it. `effect` and `verdict` are previews: the executor decides again at each call. */
+export const catalogueTool = z.object({
+  /** `server:name` */
+  id: z.string(),
+  server: z.string(),
+  name: z.string(),
+  description: z.string(),
+  inputSchema: jsonObject,
+  outputSchema: jsonObject.optional(),
+  effect,
+  verdict,
+  /** The effect that the server claims, kept so that a new policy can be applied without asking the server again. */
+  hint: effect.optional(),
+  /** Its server says outright that it changes something, rather than saying nothing. */
+  declaresWrite: z.boolean().optional(),
+  /** As its server gives it. */
+  destructiveHint: z.boolean().optional(),
+  /** The permissions that do not apply, because the tool has changed, until a person accepts it as it is now. */
+  awaitingReview: z.array(permission).optional(),
+  /** Of the description and schemas, so that a change is noticed. */
+  digest: z.string(),
+});
+export type CatalogueTool = z.infer<typeof catalogueTool>;
+
+export const catalogueServer = z.object({
+  name: z.string(),
+  /** A server that is down keeps the tools that it last listed. */
+  status: z.enum(["up", "down"]),
+  problem: z.string().optional(),
+  /** It is down only because its first listing has not ended, so any tool may yet turn out to exist. */
+  starting: z.boolean().optional(),
+  /** Whether its reads may be fetched early. */
+  parallel: z.boolean(),
+  /** A keyed digest of the entry that was listed, so that a changed entry is never served another's tools. */
+  source: z.string().optional(),
+  tools: z.array(catalogueTool),
+  /** Names the tools that await review, as they are defined now. Accepting them takes it. */
+  reviewVersion: z.string().optional(),
+});
+export type CatalogueServer = z.infer<typeof catalogueServer>;
+
+/** The built-in server, which every tenant has. */
+export const STD_SERVER: CatalogueServer = {
+  name: "std",
+  status: "up",
+  parallel: true,
+  tools: [
+    {
+      id: "std:cap_list",
+      server: "std",
+      name: "cap_list",
+      description: "List the stored capabilities, with the intent and parameters of each.",
+      inputSchema: { type: "object", properties: {} },
+      outputSchema: {
+        type: "array",
+        items: {
+          type: "object",
+          properties: {
+            name: { type: "string" },
+            version: { type: "integer" },
+            intent: { type: "string" },
+            status: { enum: ["active", "degraded"] },
+            tools: { type: "array", items: { type: "string" } },
+            parameters: {
+              type: "array",
+              items: {
+                type: "object",
+                properties: { name: { type: "string" }, type: { type: "string" }, default: {} },
+                required: ["name", "type"],
+              },
+            },
+          },
+          required: ["name", "version", "intent", "status", "tools", "parameters"],
+        },
+      },
+      effect: "read",
+      verdict: "allow",
+      digest: "std:cap_list@1",
+    },
+  ],
+};

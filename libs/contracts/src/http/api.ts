@@ -1,0 +1,163 @@
+// The bodies of the gateway's requests and replies, shared with its clients.
+import { z } from "zod";
+import { isExactInteger } from "@reprise/util/json";
+import { capability } from "../control/capability.ts";
+import { catalogueServer, effect, verdict } from "../control/catalogue.ts";
+import { amendment } from "../control/events.ts";
+import { instant, role, tenantId } from "../identity.ts";
+import { json } from "../json.ts";
+import { answer } from "../messages/decision.ts";
+import { runEvent } from "../messages/journal-events.ts";
+import { discovered, discoveredTool } from "../messages/learner-queries.ts";
+import { suggestion } from "../messages/prediction-queries.ts";
+import { listedTask, program, runDefaults, runOptions } from "../messages/submission.ts";
+import { planView } from "../plan/plan.ts";
+import { RefusedError } from "../refusal.ts";
+import { runSummary } from "./run-view.ts";
+
+/** People paste whole documents into a request. */
+const INTENT_CHARS_MAX = 100_000;
+const DISCOVER_LIMIT_MAX = 1000;
+const ISSUES_SHOWN_MAX = 5;
+const ISSUE_CHARS_MAX = 300;
+
+const intent = z.string().max(INTENT_CHARS_MAX);
+const countGiven = (...values: unknown[]): number => values.filter((value) => value !== undefined).length;
+
+const programFields = {
+  code: z.string().optional(),
+  tasks: z.array(listedTask).optional(),
+  options: runOptions.optional(),
+};
+
+export const runRequest = z
+  .strictObject({
+    ...programFields,
+    capability: z.string().min(1).optional(),
+    args: json.optional(),
+    intent: intent.optional(),
+  })
+  .refine(
+    (request) => countGiven(request.code, request.tasks, request.capability) <= 1,
+    "Give only one of code, tasks and capability",
+  )
+  .refine(
+    (request) => countGiven(request.code, request.tasks, request.capability, request.intent || undefined) > 0,
+    "Give code, tasks, a capability or an intent",
+  );
+export type RunRequest = z.input<typeof runRequest>;
+
+export const planRequest = z
+  .strictObject(programFields)
+  .refine((request) => countGiven(request.code, request.tasks) === 1, "Give either code or tasks");
+export type PlanRequest = z.input<typeof planRequest>;
+
+export const forkRequest = answer.extend({ decision: z.string() });
+export type ForkRequest = z.infer<typeof forkRequest>;
+
+/** `next` is the cursor of the following page, and is absent from the last one. */
+export const runPage = z.object({ runs: z.array(runSummary), next: z.string().optional() });
+export type RunPage = z.infer<typeof runPage>;
+
+/** `next` is the `after` of the following page, and is absent from the last one. */
+export const eventPage = z.object({
+  events: z.array(runEvent.and(z.object({ index: z.number() }))),
+  next: z.number().optional(),
+});
+export type EventPage = z.infer<typeof eventPage>;
+
+export const planVersions = z.object({ plans: z.array(planView.extend({ version: z.number(), program })) });
+export type PlanVersions = z.infer<typeof planVersions>;
+
+export const discoverRequest = z.strictObject({
+  intent: intent.min(1),
+  limit: z.number().int().positive().max(DISCOVER_LIMIT_MAX).optional(),
+  /** Also proposes a workflow for the intent. */
+  suggest: z.boolean().optional(),
+});
+export type DiscoverRequest = z.infer<typeof discoverRequest>;
+
+const signedTool = z.looseObject({
+  ...discoveredTool.shape,
+  signature: z.string(),
+  /** The signature leaves detail out. Giving the tool's id as the intent shows more. */
+  shortened: z.boolean().optional(),
+  effect,
+  verdict,
+});
+
+export const discovery = z.looseObject({
+  tools: z.array(signedTool),
+  capabilities: z.array(capability.extend({ score: z.number(), signature: z.string() }).loose()),
+  mode: discovered.shape.mode,
+  suggestion: suggestion.optional(),
+  /** Says what is amiss: the learner is away, say, and the tools were ranked by their words alone. */
+  notice: z.string().optional(),
+});
+export type Discovery = z.infer<typeof discovery>;
+
+export const toolListing = z.object({ servers: z.array(catalogueServer) });
+export type ToolListing = z.infer<typeof toolListing>;
+
+export const amendmentListing = z.object({
+  amendments: z.array(
+    z.object({
+      tool: z.string(),
+      amendment,
+      /** It does not apply to the tool as that is defined now. */
+      lapsed: z.boolean().optional(),
+    }),
+  ),
+});
+export type AmendmentListing = z.infer<typeof amendmentListing>;
+
+/** The ids of the tools that were accepted. */
+export const acceptance = z.object({ accepted: z.array(z.string()) });
+export type Acceptance = z.infer<typeof acceptance>;
+
+export const defaultsView = runDefaults.extend({ version: z.string() });
+export type DefaultsView = z.infer<typeof defaultsView>;
+
+export const keyRequest = z.strictObject({ role: role.exclude(["operator"]), expiresAt: instant.optional() });
+export type KeyRequest = z.infer<typeof keyRequest>;
+
+export const keySummary = z.object({
+  id: z.string(),
+  tenant: tenantId,
+  role,
+  expiresAt: instant.optional(),
+  revoked: z.boolean(),
+});
+export type KeySummary = z.infer<typeof keySummary>;
+
+/** The only time that the key itself is shown. */
+export const issuedKey = keySummary.extend({ key: z.string() });
+export type IssuedKey = z.infer<typeof issuedKey>;
+
+/** RFC 9457. `code` is a `RefusalCode`, or `internal` for a fault of Reprise's own. */
+export const problem = z.object({
+  type: z.string(),
+  title: z.string(),
+  status: z.number(),
+  code: z.string(),
+  detail: z.string(),
+});
+export type Problem = z.infer<typeof problem>;
+
+/** Validates what a caller sent, or refuses it with the place and cause of each fault. */
+export function parseRequest<Schema extends z.ZodType>(
+  schema: Schema,
+  value: unknown,
+  what: string,
+): z.output<Schema> {
+  const parsed = schema.safeParse(value, {
+    error: ({ input }) =>
+      isExactInteger(input) ? `${input.rawJSON} is too large, or is a number where none belongs` : undefined,
+  });
+  if (parsed.success) return parsed.data;
+  const faults = parsed.error.issues.slice(0, ISSUES_SHOWN_MAX).map(({ path, message }) => {
+    const fault = path.length > 0 ? `${z.core.toDotPath(path)}: ${message}` : message;
+    return fault.slice(0, ISSUE_CHARS_MAX).toWellFormed();
+  });
+  throw new RefusedError("invalid_request", `Invalid ${what}. ${faults.join("; ")}.`);
+}

@@ -1,0 +1,66 @@
+import { z } from "zod";
+import { instant, runId } from "../identity.ts";
+import { json, jsonObject } from "../json.ts";
+import { decision, shownCall } from "../messages/decision.ts";
+import { runError } from "../outcome.ts";
+
+export const runStatus = z.enum(["running", "waiting", "completed", "failed", "aborted"]);
+export type RunStatus = z.infer<typeof runStatus>;
+
+export const runView = z.object({
+  id: runId,
+  status: runStatus,
+  /** For a task list that did not complete, the values of the tasks that did. */
+  result: json.optional(),
+  error: runError.optional(),
+  logs: z.array(z.string()),
+  pending: z.array(decision),
+  intent: z.string().optional(),
+  createdAt: instant,
+  endedAt: instant.optional(),
+  paused: z.boolean().optional(),
+  planVersion: z.number().optional(),
+  /** For a run that failed or was aborted: previews of its latest calls' results. */
+  results: z.array(z.object({ call: z.string(), tool: z.string(), value: json })).optional(),
+  /** Writes that the program asked for and that were never sent. */
+  unsentWrites: z.array(shownCall).optional(),
+  /** Writes that were sent and whose outcome nobody knows. */
+  doubtfulWrites: z.array(shownCall).optional(),
+  /** The undos that ran, in order. */
+  undos: z.array(shownCall.extend({ error: runError.optional() })).optional(),
+  /** The calls whose arguments someone changed. `args` replaced the program's `requestedArgs`. */
+  editedCalls: z.array(shownCall.required({ requestedArgs: true })).optional(),
+  /** Checks that could not be made in full. */
+  warnings: z.array(z.string()).optional(),
+  /** What the learner proposed for the latest `replan`, until the caller accepts it. */
+  proposal: json.optional(),
+  /** For a fork: the writes that the original made after the decision, and the undos that it ran. */
+  forkOf: z
+    .object({
+      run: runId,
+      decision: z.string(),
+      laterWrites: z.array(shownCall),
+      laterUndos: z.array(shownCall).optional(),
+    })
+    .optional(),
+});
+export type RunView = z.infer<typeof runView>;
+
+/** The latest part of a run's state, with long values cut. */
+export const stateView = z.object({
+  messages: z.array(json),
+  tasks: z.array(json),
+  decisions: z.array(json),
+  context: jsonObject,
+});
+export type StateView = z.infer<typeof stateView>;
+
+/** One row of a list of runs. */
+export const runSummary = z.object({
+  id: runId,
+  status: runStatus,
+  intent: z.string().optional(),
+  createdAt: instant,
+  updatedAt: instant,
+});
+export type RunSummary = z.infer<typeof runSummary>;

@@ -1,0 +1,23 @@
+import { z } from "zod";
+import { tenantId } from "../identity.ts";
+import { limits } from "../limits.ts";
+import { runError } from "../outcome.ts";
+import { analysis } from "../plan/analysis.ts";
+import { plan } from "../plan/plan.ts";
+import { program, runOptions } from "./submission.ts";
+
+const refused = z.object({ kind: z.literal("refused"), error: runError });
+
+/** Compiles without running: for plan views, capabilities and new plan versions. */
+export const compilerQueries = {
+  analyze: {
+    name: "analyzer.analyze",
+    request: z.object({ tenant: tenantId, program, limits }),
+    reply: z.discriminatedUnion("kind", [z.object({ kind: z.literal("analyzed"), analysis }), refused]),
+  },
+  optimize: {
+    name: "optimizer.optimize",
+    request: z.object({ tenant: tenantId, analysis, options: runOptions }),
+    reply: plan,
+  },
+} as const;

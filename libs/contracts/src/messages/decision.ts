@@ -1,0 +1,76 @@
+import { z } from "zod";
+import { amendment } from "../control/events.ts";
+import { instant } from "../identity.ts";
+import { json, jsonObject } from "../json.ts";
+
+export const audience = z.enum(["person", "agent"]);
+export type Audience = z.infer<typeof audience>;
+
+/** With neither choices nor a schema any text fits. A confirmation is the schema `{ type: "boolean" }`. */
+export const question = z.object({
+  question: z.string().min(1),
+  choices: z.array(json).min(1).optional(),
+  schema: jsonObject.optional(),
+});
+export type Question = z.infer<typeof question>;
+
+export const shownCall = z.object({
+  id: z.string(),
+  tool: z.string(),
+  args: jsonObject,
+  line: z.number().optional(),
+  /** The tool's `digest` when the call was shown. If the catalogue now has another, the tool has changed. */
+  toolDigest: z.string().optional(),
+  /** Its server says that it writes, so nobody can have it remembered as a read. */
+  declaresWrite: z.boolean().optional(),
+  /** What the program asked for, if someone has edited the call since. */
+  requestedArgs: jsonObject.optional(),
+});
+export type ShownCall = z.infer<typeof shownCall>;
+
+/** A read that a write follows from, and that no longer gives what the program was given. */
+export const changedRead = z.object({ tool: z.string(), args: jsonObject, diff: z.string() });
+export type ChangedRead = z.infer<typeof changedRead>;
+
+export const decision = z.object({
+  id: z.string(),
+  kind: z.enum(["approval", "checkpoint", "question", "in_doubt"]),
+  audience,
+  expiresAt: instant,
+  calls: z.array(shownCall).optional(),
+  /** Gated calls that the plan shows are still to come. */
+  upcoming: z.array(z.object({ tool: z.string(), line: z.number().optional() })).optional(),
+  /** For a write in doubt, `schema` is what its result must fit. */
+  ...question.partial().shape,
+  /** The id of the call that a question belongs to. */
+  askedBy: z.string().optional(),
+  /** At a checkpoint: the layer about to start, and bounded previews of what has finished since the last one. */
+  layer: z.object({ index: z.number(), tasks: z.array(z.string()), results: jsonObject }).optional(),
+  /** Why a write is in doubt, why a checkpoint was passed to a person, or what an approver must know. */
+  reason: z.string().optional(),
+  /** The ids of the warnings that `reason` gives. Approving accepts them. */
+  warnings: z.array(z.string()).optional(),
+  /** What has changed since the program read it. */
+  changes: z.array(changedRead).optional(),
+});
+export type Decision = z.infer<typeof decision>;
+
+/** Whether an approver may say of these calls that they only read. */
+export function mayBeReads({ calls = [] }: Decision): boolean {
+  return !calls.some(({ declaresWrite }) => declaresWrite);
+}
+
+export const answer = z.strictObject({
+  action: z.enum(["approve", "reject", "answer", "retry", "resolve"]),
+  value: json.optional(),
+  reason: z.string().max(2000).optional(),
+  /** With `approve`: the arguments to send instead, one object for each call of the decision. */
+  args: z.array(jsonObject).optional(),
+  /** With `approve`: how many more calls of each of these tools the run may make unasked. */
+  grant: z.number().int().positive().optional(),
+  /** With `approve`: changes the policy for these tools. */
+  remember: amendment.optional(),
+  /** From an agent at a checkpoint. */
+  confidence: z.number().min(0).max(1).optional(),
+});
+export type Answer = z.infer<typeof answer>;

@@ -1,0 +1,55 @@
+import { z } from "zod";
+import { runStatus, stateView } from "../http/run-view.ts";
+import { principal, runId, runRef, tenantId } from "../identity.ts";
+import { json } from "../json.ts";
+import { runError } from "../outcome.ts";
+import { answer } from "./decision.ts";
+
+export const replayReport = z.object({
+  run: runId,
+  /** Whether the chain and signature hold and the program did again exactly what the journal says. */
+  matches: z.boolean(),
+  status: runStatus,
+  result: json.optional(),
+  error: runError.optional(),
+  /** `foreign`: valid, under a key that is not this installation's. `none`: the run has not ended. */
+  signature: z.enum(["own", "foreign", "invalid", "none"]),
+  /** The fingerprint of the key that signed. */
+  signedBy: z.string().optional(),
+  /** The first thing that differs, and the index of the entry at which it does. */
+  difference: z.object({ index: z.number(), message: z.string() }).optional(),
+  /** With `until`: the state after that entry. */
+  state: stateView.optional(),
+});
+export type ReplayReport = z.infer<typeof replayReport>;
+
+const tally = z.object({ hits: z.number(), misses: z.number(), entries: z.number() });
+
+/** Of one executor, since it started. */
+export const cacheStatistics = z.object({ reads: tally, capabilities: tally, programs: tally });
+export type CacheStatistics = z.infer<typeof cacheStatistics>;
+export type CacheLevel = keyof CacheStatistics;
+
+export const executorQueries = {
+  cache: { name: "executor.cache", request: z.object({ tenant: tenantId }), reply: cacheStatistics },
+  /** Answered once the first catalogue load has been tried and runs are taken. */
+  ready: { name: "executor.ready", request: z.object({ tenant: tenantId }), reply: z.object({}) },
+  /** Answered once the tenant's catalogue shows its servers and policy as they were when it was asked. */
+  catalogue: { name: "executor.catalogue", request: z.object({ tenant: tenantId }), reply: z.object({}) },
+  replay: {
+    name: "executor.replay",
+    request: z.object({
+      tenant: tenantId,
+      /** A stored run, or the batches of an exported one. */
+      journal: z.union([z.object({ run: runId }), z.object({ batches: z.array(z.string()) })]),
+      until: z.number().int().nonnegative().optional(),
+    }),
+    reply: replayReport,
+  },
+  fork: {
+    name: "executor.fork",
+    /** `as` is the id for the new run. */
+    request: runRef.extend({ decision: z.string(), answer, by: principal, as: runId.optional() }),
+    reply: z.object({ run: runId }),
+  },
+} as const;

@@ -1,0 +1,24 @@
+// What the agent asks of the gateway, so that a model's searches and runs take the same way as any caller's.
+import { z } from "zod";
+import { discoverRequest, discovery, runRequest } from "../http/api.ts";
+import { principal, runId, tenantId } from "../identity.ts";
+import { conversationId } from "./chat.ts";
+
+export const gatewayQueries = {
+  discover: {
+    name: "gateway.discover",
+    request: z.object({ tenant: tenantId, request: discoverRequest }),
+    reply: discovery,
+  },
+  submit: {
+    name: "gateway.submit",
+    request: z.object({
+      tenant: tenantId,
+      conversation: conversationId,
+      by: principal,
+      idempotencyKey: z.string(),
+      request: runRequest,
+    }),
+    reply: z.object({ run: runId }),
+  },
+} as const;

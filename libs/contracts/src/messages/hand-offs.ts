@@ -1,0 +1,67 @@
+// Durable messages that pass work from one service to the next, on `<topic>.<tenant>`.
+import { z } from "zod";
+import { principal, runId, runRef, tenantId } from "../identity.ts";
+import { runError } from "../outcome.ts";
+import { analysis } from "../plan/analysis.ts";
+import { plan } from "../plan/plan.ts";
+import { chatMessage, conversationRef } from "./chat.ts";
+import { command } from "./command.ts";
+import { answer, decision } from "./decision.ts";
+import { submission } from "./submission.ts";
+import { trace } from "./trace.ts";
+
+export interface HandOff<Message extends { readonly tenant: string }> {
+  readonly topic: string;
+  /** Travels with each message. A consumer leaves a newer version for a newer replica. */
+  readonly version: number;
+  readonly message: z.ZodType<Message>;
+}
+
+export type MessageOf<H> = H extends HandOff<infer Message> ? Message : never;
+
+const submitted = z.object({ tenant: tenantId, submission });
+const doomed = z.object({ tenant: tenantId, doomed: tenantId });
+
+export const handOffs = {
+  codeSubmitted: { topic: "code.submitted", version: 1, message: submitted },
+  dagBuilt: { topic: "dag.built", version: 1, message: submitted.extend({ analysis }) },
+  dagOptimized: { topic: "dag.optimized", version: 1, message: submitted.extend({ plan }) },
+  /** The program cannot run. Only executors end runs, because only they sign journals. */
+  codeRefused: { topic: "code.refused", version: 1, message: submitted.extend({ error: runError }) },
+  /** `layer` is the first that has not finished. A sweep for due runs names its index entry instead. */
+  layerReady: {
+    topic: "layer.ready",
+    version: 1,
+    message: runRef.extend({ layer: z.number().optional(), dueEpoch: z.number().optional() }),
+  },
+  hilDecision: {
+    topic: "hil.decision",
+    version: 1,
+    message: runRef.extend({ decision: z.string(), answer, by: principal }),
+  },
+  runCommand: {
+    topic: "run.command",
+    version: 1,
+    message: runRef.extend({ id: z.string(), command, by: principal }),
+  },
+  /** For the webhook, where one is configured. */
+  decisionOpened: { topic: "hil.opened", version: 1, message: runRef.extend({ decision }) },
+  traceEmitted: { topic: "trace.emitted", version: 1, message: z.object({ tenant: tenantId, trace }) },
+  /** Sees an erasure through, whatever becomes of the gateway that began it. */
+  runErased: { topic: "run.erased", version: 1, message: runRef.extend({ by: principal }) },
+  traceErased: { topic: "trace.erased", version: 1, message: runRef },
+  /** These two travel as the default tenant's, since the queues of `doomed` are among what is removed. */
+  tenantDeleting: {
+    topic: "tenant.deleting",
+    version: 1,
+    message: doomed.extend({ by: principal, deletion: z.string(), previous: z.string().optional() }),
+  },
+  tenantDeleted: { topic: "tenant.deleted", version: 1, message: doomed },
+  chatAsked: { topic: "chat.asked", version: 1, message: conversationRef.extend({ message: chatMessage }) },
+  /** A chat can go on: it has a new message, `run` has ended, or a restore has left it without a hand-off. */
+  chatResumed: {
+    topic: "chat.resumed",
+    version: 1,
+    message: conversationRef.extend({ run: runId.optional(), isOrphaned: z.boolean().optional() }),
+  },
+} as const satisfies Record<string, HandOff<{ tenant: string }>>;

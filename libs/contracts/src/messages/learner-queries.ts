@@ -1,0 +1,164 @@
+import { z } from "zod";
+import { capability, capabilityChange, capabilityName, capabilityView } from "../control/capability.ts";
+import { instant, runRef, tenantId } from "../identity.ts";
+import { json, jsonObject } from "../json.ts";
+
+export const TOOL_ID_CHARS_MAX = 200;
+const IMPORTED_TRACES_MAX = 1000;
+const IMPORTED_CALLS_MAX = 10_000;
+
+const ofTenant = z.object({ tenant: tenantId });
+const byIntent = ofTenant.extend({ intent: z.string() });
+const byName = ofTenant.extend({ name: z.string() });
+const toolId = z.string().min(1).max(TOOL_ID_CHARS_MAX);
+
+/** What an agent did somewhere else. */
+export const importedTrace = z.object({
+  /** A trace counts once for each id. Without one, its content is its id. */
+  id: z.string().min(1).max(200).optional(),
+  at: instant.nonnegative().optional(),
+  intent: z.string().default(""),
+  success: z.boolean(),
+  calls: z
+    .array(
+      z.object({
+        tool: toolId,
+        args: jsonObject.optional(),
+        result: json.optional(),
+        /** The call failed, with this message if it is text. */
+        error: z.union([z.boolean(), z.string()]).optional(),
+      }),
+    )
+    .max(IMPORTED_CALLS_MAX),
+  /** Which tool's result fed which tool. Without it, data flow is inferred from results and arguments. */
+  links: z
+    .array(z.tuple([toolId, toolId]))
+    .max(IMPORTED_CALLS_MAX)
+    .optional(),
+});
+export type ImportedTrace = z.infer<typeof importedTrace>;
+
+export const traceImport = z.object({ traces: z.array(importedTrace).max(IMPORTED_TRACES_MAX) });
+export const declaredEdge = z.object({ from: toolId, to: toolId });
+
+export const discoveredTool = z.object({
+  id: z.string(),
+  score: z.number(),
+  /** Why it ranked. */
+  reasons: z.array(z.string()),
+  /** Errors that keep recurring when it is called. */
+  warnings: z.array(z.string()).optional(),
+  /** Tools that it is often used with. */
+  related: z.array(z.string()).optional(),
+});
+export type DiscoveredTool = z.infer<typeof discoveredTool>;
+
+export const discovered = z.object({
+  tools: z.array(discoveredTool),
+  capabilities: z.array(capability.extend({ score: z.number(), reasons: z.array(z.string()) })),
+  mode: z.enum(["semantic", "lexical"]),
+  /** Why the search was lexical, or incomplete. */
+  notice: z.string().optional(),
+});
+export type Discovered = z.infer<typeof discovered>;
+
+export const graphNode = z.object({
+  id: z.string(),
+  kind: z.enum(["tool", "operation"]),
+  /** Each of these four counts runs, however often a run repeats the call. */
+  uses: z.number(),
+  failures: z.number(),
+  rejections: z.number(),
+  skips: z.number(),
+  /** PageRank, lowered by failures, rejections and skips. */
+  rank: z.number(),
+  community: z.number().optional(),
+});
+export type GraphNode = z.infer<typeof graphNode>;
+
+export const graphEdge = z.object({
+  from: z.string(),
+  to: z.string(),
+  /** `data`: one's result fed the other. `sequence`: one was called right after the other. */
+  kind: z.enum(["data", "sequence"]),
+  source: z.enum(["learned", "user", "hint"]),
+  count: z.number(),
+  confidence: z.number(),
+  lastSeenAt: instant.optional(),
+});
+export type GraphEdge = z.infer<typeof graphEdge>;
+
+export const graphView = z.object({
+  nodes: z.array(graphNode),
+  edges: z.array(graphEdge),
+  /** Communities of tools that work together and that no capability covers yet. */
+  candidates: z.array(z.object({ community: z.number(), tools: z.array(z.string()) })),
+});
+export type GraphView = z.infer<typeof graphView>;
+
+export const trainingStatus = z.object({
+  status: z.enum(["training", "idle"]),
+  /** What went wrong, or was left out, the last time. */
+  problem: z.string().optional(),
+});
+export type TrainingStatus = z.infer<typeof trainingStatus>;
+
+export const rebuildReport = z.object({ tenants: z.array(z.object({ id: tenantId, traces: z.number() })) });
+export type RebuildReport = z.infer<typeof rebuildReport>;
+
+export const learnerQueries = {
+  discover: {
+    name: "learner.discover",
+    request: byIntent.extend({ limit: z.number().int().positive() }),
+    reply: discovered,
+  },
+  /** For a run that gives only an intent. The reply's `args` include the caller's own. */
+  match: {
+    name: "learner.match",
+    request: byIntent.extend({ args: json.optional() }),
+    reply: z.discriminatedUnion("kind", [
+      z.object({ kind: z.literal("matched"), name: z.string(), args: jsonObject }),
+      z.object({ kind: z.literal("unmatched"), reason: z.string(), suggestions: json }),
+    ]),
+  },
+  importTraces: {
+    name: "learner.import",
+    request: ofTenant.extend(traceImport.shape),
+    reply: z.object({ accepted: z.number() }),
+  },
+  train: { name: "learner.train", request: ofTenant, reply: trainingStatus },
+  trainingStatus: { name: "learner.training", request: ofTenant, reply: trainingStatus },
+  rebuild: {
+    name: "learner.rebuild",
+    request: ofTenant.extend({ everyTenant: z.boolean() }),
+    reply: rebuildReport,
+  },
+  graph: { name: "learner.graph", request: ofTenant, reply: graphView },
+  path: {
+    name: "learner.path",
+    request: ofTenant.extend(declaredEdge.shape),
+    reply: z.object({ path: z.array(z.string()) }),
+  },
+  setEdge: {
+    name: "learner.edge",
+    request: ofTenant.extend({ ...declaredEdge.shape, present: z.boolean() }),
+    reply: z.object({}),
+  },
+  capabilities: {
+    name: "learner.capabilities",
+    request: ofTenant,
+    reply: z.object({ capabilities: z.array(capabilityView) }),
+  },
+  capability: { name: "learner.capability", request: byName, reply: capabilityView },
+  saveCapability: {
+    name: "learner.save",
+    request: runRef.extend({ name: capabilityName.optional(), intent: capabilityChange.shape.intent }),
+    reply: capabilityView,
+  },
+  changeCapability: {
+    name: "learner.change",
+    request: byName.extend({ change: capabilityChange }),
+    reply: capabilityView,
+  },
+  removeCapability: { name: "learner.remove", request: byName, reply: z.object({}) },
+} as const;

@@ -1,0 +1,104 @@
+import type { Capability, CatalogueTool } from "@reprise/contracts";
+import type { JsonObject } from "@reprise/util/json";
+import { TypeNames } from "./references.ts";
+import { type Detail, typeOfSchema } from "./schema-types.ts";
+import { access, comment, literal, propertyKey } from "./syntax.ts";
+
+export type DescribedTool = Pick<
+  CatalogueTool,
+  "server" | "name" | "description" | "inputSchema" | "outputSchema"
+>;
+export type DescribedCapability = Pick<Capability, "name" | "intent" | "parameters">;
+
+export const FULL_DETAIL: Detail = { depth: 32, commentChars: 2000, enumValues: 1000 };
+const LESSER_DETAILS: readonly Detail[] = [
+  { depth: 8, commentChars: 200, enumValues: 100 },
+  { depth: 4, commentChars: 80, enumValues: 30 },
+  { depth: 3, commentChars: 0, enumValues: 30 },
+  { depth: 1, commentChars: 0, enumValues: 10 },
+  { depth: 0, commentChars: 0, enumValues: 0 },
+];
+const DESCRIPTION_CHARS_MIN = 200;
+const INTENT_CHARS_MAX = 300;
+const PLAIN_TYPES = new Set(["string", "number", "boolean", "null"]);
+
+export interface Callable {
+  readonly comment: string;
+  /** `(input: ...): Promise<...>` */
+  readonly type: string;
+  readonly definitions: readonly string[];
+}
+
+function takesNothing(schema: JsonObject): boolean {
+  const demands = [schema.required, schema.allOf, schema.anyOf, schema.oneOf];
+  return schema.$ref === undefined && !demands.some((list) => Array.isArray(list) && list.length > 0);
+}
+
+export function callableOfTool(tool: DescribedTool, names: TypeNames, detail: Detail): Callable {
+  const input = typeOfSchema(tool.inputSchema, `${tool.name} input`, names, detail);
+  // Without an output schema a program gets parsed JSON, text or content blocks, as each reply turns out.
+  const output = typeOfSchema(tool.outputSchema ?? true, `${tool.name} output`, names, detail);
+  return {
+    comment: comment(tool.description, Math.max(DESCRIPTION_CHARS_MIN, 3 * detail.commentChars)),
+    type: `(input${takesNothing(tool.inputSchema) ? "?" : ""}: ${input.text}): Promise<${output.text}>`,
+    definitions: [...input.definitions, ...output.definitions],
+  };
+}
+
+function parameterType(type: string): string {
+  if (type === "array") return "unknown[]";
+  if (type === "object") return "Record<string, unknown>";
+  return PLAIN_TYPES.has(type.replace(/\[\]$/, "")) ? type : "unknown";
+}
+
+export function callableOfCapability({ intent, parameters }: DescribedCapability): Callable {
+  const members = parameters.map(({ name, type, default: fallback, optional }) => {
+    if (fallback === undefined) return `${propertyKey(name)}${optional ? "?" : ""}: ${parameterType(type)}`;
+    const note = comment(`default ${literal(fallback)}`, DESCRIPTION_CHARS_MIN);
+    return `${note} ${propertyKey(name)}?: ${parameterType(type)}`;
+  });
+  const isOptional = parameters.every((parameter) => parameter.optional || parameter.default !== undefined);
+  const input = members.length > 0 ? `{ ${members.join("; ")} }` : "{}";
+  return {
+    comment: comment(intent, INTENT_CHARS_MAX),
+    type: `(input${isOptional ? "?" : ""}: ${input}): Promise<unknown>`,
+    definitions: [],
+  };
+}
+
+function print(callee: string, callable: Callable): string {
+  return [callable.comment, callee + callable.type, ...callable.definitions].filter(Boolean).join("\n");
+}
+
+export interface Signature {
+  readonly text: string;
+  /** Whether comments or nested types were left out to make it fit. */
+  readonly shortened: boolean;
+}
+
+/** How a program calls the tool, in as much detail as fits. The tool's name is never cut. */
+export function toolSignature(tool: DescribedTool, charsMax: number): Signature {
+  const callee = `mcp${access(tool.server)}${access(tool.name)}`;
+  for (const detail of [FULL_DETAIL, ...LESSER_DETAILS]) {
+    const text = print(callee, callableOfTool(tool, new TypeNames(), detail));
+    if (text.length <= charsMax) return { text, shortened: detail !== FULL_DETAIL };
+  }
+  return { text: `${callee}(input?: Record<string, unknown>): Promise<unknown>`, shortened: true };
+}
+
+/** The type of a tool's input on one line, without comments, in as much detail as fits. */
+export function inputType(schema: JsonObject, charsMax: number): string {
+  for (const detail of LESSER_DETAILS) {
+    const { text, definitions } = typeOfSchema(schema, "input", new TypeNames(), {
+      ...detail,
+      commentChars: 0,
+    });
+    const whole = definitions.length > 0 ? `${text}, where ${definitions.join(" ")}` : text;
+    if (whole.length <= charsMax) return whole;
+  }
+  return "Record<string, unknown>";
+}
+
+export function capabilitySignature(capability: DescribedCapability): string {
+  return print(`capabilities${access(capability.name)}`, callableOfCapability(capability));
+}

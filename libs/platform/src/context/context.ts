@@ -1,0 +1,35 @@
+import type { Bus, Messenger } from "@reprise/bus";
+import type { Config } from "@reprise/config";
+import type { Control, Deletions } from "@reprise/control";
+import type { Logger } from "../logging.ts";
+import type { Meter } from "../telemetry/meter.ts";
+import type { Tracer } from "../telemetry/tracer.ts";
+
+/** What a process gives each service that it hosts. */
+export interface ServiceContext {
+  readonly config: Config;
+  readonly logger: Logger;
+  readonly meter: Meter;
+  readonly tracer: Tracer;
+  readonly bus: Bus;
+  readonly messenger: Messenger;
+  readonly control: Control;
+  readonly deletions: Deletions;
+  readonly dataDir: string;
+  /** Shared by every replica. Keys for signing and encryption are derived from it. */
+  readonly secretKey: Buffer;
+  /** For upstream secrets, in place of `secretKey`, so that they can be rotated. The first encrypts. */
+  readonly encryptionKeys?: readonly Buffer[] | undefined;
+  /** A `reprise` command that reaches this data folder. Absent where people are on other machines. */
+  readonly formatCommand?: ((verb: string, operand: string) => string) | undefined;
+}
+
+/** The injection token of the `ServiceContext`. */
+export const CONTEXT: unique symbol = Symbol("ServiceContext");
+
+export interface RunningService {
+  /** Stops taking work, finishes or hands back what it has, and frees what it holds. */
+  stop(): Promise<void>;
+  /** Rejects with the reason while it lacks something, other than the log, that it needs for its work. */
+  checkReady?(): Promise<void>;
+}

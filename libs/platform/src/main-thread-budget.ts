@@ -1,0 +1,39 @@
+import { DEFAULT_TENANT } from "@reprise/contracts";
+import { LRUCache } from "lru-cache";
+
+const TENANTS_MAX = 1000;
+/** Work shorter than this holds nobody up for long, and is free. */
+const FREE_MS = 50;
+const DEBT_MS_MAX = 900;
+/** The share of the main thread that one tenant's slow work may have in the long run. */
+const REPAID_PER_MS = 0.02;
+
+/** How much each tenant's slow programs or schemas have lately blocked the main thread, which all tenants share. */
+export class MainThreadBudget {
+  readonly #budget = new LRUCache<string, { readonly ms: number; readonly at: number }>({ max: TENANTS_MAX });
+
+  /** The operator's own tenant never is: on a laptop there is no other, and sparing the thread would only cost it. */
+  isExhausted(tenant: string, now: number): boolean {
+    return tenant !== DEFAULT_TENANT && this.#owed(tenant, now) > DEBT_MS_MAX;
+  }
+
+  charge(tenant: string, cpuMs: number, now: number): void {
+    if (cpuMs > FREE_MS) this.#budget.set(tenant, { ms: this.#owed(tenant, now) + cpuMs, at: now });
+  }
+
+  /** Does synchronous work at the tenant's expense. */
+  spend<Result>(tenant: string, work: () => Result): Result {
+    const before = process.threadCpuUsage();
+    try {
+      return work();
+    } finally {
+      const { user, system } = process.threadCpuUsage(before);
+      this.charge(tenant, (user + system) / 1000, performance.now());
+    }
+  }
+
+  #owed(tenant: string, now: number): number {
+    const { ms = 0, at = now } = this.#budget.get(tenant) ?? {};
+    return Math.max(ms - (now - at) * REPAID_PER_MS, 0);
+  }
+}

@@ -1,0 +1,52 @@
+import { type DynamicModule, type InjectionToken, Module, type Provider, type Type } from "@nestjs/common";
+import { NestFactory } from "@nestjs/core";
+import type { MicroserviceOptions } from "@nestjs/microservices";
+import { throwError } from "rxjs";
+import { CONTEXT, type RunningService, type ServiceContext } from "../context/context.ts";
+import { BusTransport } from "./bus-transport.ts";
+import { nestLogger } from "./nest-logger.ts";
+
+export interface Microservice extends RunningService {
+  get<Provided>(token: InjectionToken<Provided>): Provided;
+}
+
+@Module({})
+class HostModule {}
+
+/** Wraps a service's module so that `CONTEXT`, and the providers given, can be injected anywhere in it. */
+function hostModule(
+  service: Type | DynamicModule,
+  context: ServiceContext,
+  providers: readonly Provider[] = [],
+): DynamicModule {
+  const shared = [{ provide: CONTEXT, useValue: context }, ...providers];
+  return { module: HostModule, global: true, imports: [service], providers: shared, exports: shared };
+}
+
+/**
+ * Messages flow once the `onModuleInit` and `onApplicationBootstrap` hooks have finished. Stopping takes no more,
+ * aborts `delivery.stopping`, waits for the handlers, and then calls the `onModuleDestroy` hooks.
+ */
+export async function startMicroservice(
+  service: Type | DynamicModule,
+  context: ServiceContext,
+  options: { providers?: readonly Provider[] } = {},
+): Promise<Microservice> {
+  const app = await NestFactory.createMicroservice<MicroserviceOptions>(
+    hostModule(service, context, options.providers),
+    { strategy: new BusTransport(context), logger: nestLogger(context.logger), abortOnError: false },
+  );
+  // Nest would otherwise replace every error with "Internal server error" before the transport saw it.
+  app.useGlobalFilters({ catch: (error: unknown) => throwError(() => error) });
+  try {
+    await app.listen();
+  } catch (error) {
+    await app.close();
+    throw error;
+  }
+  let stopped: Promise<void> | undefined;
+  return {
+    get: (token) => app.get(token, { strict: false }),
+    stop: () => (stopped ??= app.close()),
+  };
+}

@@ -1,0 +1,87 @@
+import type { EventOf, ListedTask } from "@reprise/contracts";
+import type { List } from "immutable";
+import { isJsonObject, type JsonObject } from "@reprise/util/json";
+import { changeCall, editCall } from "./evolve-calls.ts";
+import { conclude } from "./evolve-decisions.ts";
+import type { RunState } from "./state.ts";
+import { heldCall, taskListOf } from "./steering.ts";
+
+/** Objects merge key by key; anything else replaces what was there. */
+export function mergeDeeply(base: JsonObject, patch: JsonObject): JsonObject {
+  const merged = new Map(Object.entries(base));
+  for (const [key, value] of Object.entries(patch)) {
+    const old = merged.get(key);
+    merged.set(key, isJsonObject(old) && isJsonObject(value) ? mergeDeeply(old, value) : value);
+  }
+  return Object.fromEntries(merged);
+}
+
+function addMessage(messages: List<JsonObject>, message: JsonObject): List<JsonObject> {
+  const index = message.id === undefined ? -1 : messages.findIndex(({ id }) => id === message.id);
+  return index < 0 ? messages.push(message) : messages.set(index, message);
+}
+
+function markInjected(state: RunState, tasks: readonly ListedTask[]): RunState {
+  return {
+    ...state,
+    alteredSteps: tasks.reduce((steps, { id }) => steps.set(id, "injected"), state.alteredSteps),
+  };
+}
+
+function modifyArgs(state: RunState, target: string, args: JsonObject): RunState {
+  const call = heldCall(state, target);
+  if (!call) return { ...state, alteredSteps: state.alteredSteps.set(target, "modified") };
+  const phase = call.verdict === "allow" ? "ready" : "gated";
+  return changeCall(editCall(state, call.id, args), call.id, { phase, origin: "modified", granted: false });
+}
+
+export function acceptCommand(before: RunState, event: EventOf<"command.accepted">): RunState {
+  const { id, command, plan } = event;
+  const isTaskList = taskListOf(before) !== undefined;
+  const state: RunState = {
+    ...before,
+    commands: before.commands.set(id, { command }),
+    plans: plan && isTaskList ? [...before.plans, plan] : before.plans,
+  };
+  switch (command.type) {
+    case "abort": {
+      const message = command.reason ?? "The run was aborted.";
+      return conclude(state, { status: "aborted", error: { name: "AbortError", message } });
+    }
+    case "pause":
+    case "resume":
+      return { ...state, isPaused: command.type === "pause" };
+    case "update_state":
+      return {
+        ...state,
+        messages: (command.messages ?? []).reduce(addMessage, state.messages),
+        context: mergeDeeply(state.context, command.context ?? {}),
+      };
+    case "modify_args":
+      return modifyArgs(state, command.task, command.args);
+    case "inject_task":
+    case "replan": {
+      const tasks = command.type === "replan" ? (command.tasks ?? []) : [command.task];
+      const next = command.type === "replan" ? { ...state, proposal: event.proposal } : state;
+      if (isTaskList || !plan) return markInjected(next, tasks);
+      return { ...next, injections: next.injections.set(id, { plan, isStarted: false }) };
+    }
+    case "skip_layer":
+    case "skip_task":
+      return state;
+  }
+}
+
+/** The injected tasks' values go to `state.context`, each under its id; a failure goes there as `{ error }`. */
+export function endInjection(state: RunState, { id, outcome }: EventOf<"injection.ended">): RunState {
+  const program = state.injections.get(id)?.plan.program;
+  const ids = program?.kind === "tasks" ? program.tasks.map((task) => task.id) : [];
+  const failure = (error: { name: string; message: string }): JsonObject =>
+    Object.fromEntries(ids.map((task) => [task, { error: { name: error.name, message: error.message } }]));
+  const values = outcome.kind === "error" ? failure(outcome.error) : outcome.value;
+  return {
+    ...state,
+    injections: state.injections.delete(id),
+    context: isJsonObject(values) ? { ...state.context, ...values } : state.context,
+  };
+}

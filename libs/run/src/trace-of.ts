@@ -1,0 +1,125 @@
+import type { RunEvent, Trace, TracedCall, TracedCapability } from "@reprise/contracts";
+import { type CallState, countOf, type RunState } from "./state.ts";
+import { taskListOf } from "./steering.ts";
+import { statusOf } from "./views.ts";
+
+const RESULT_CHARS_MAX = 32_000;
+const ALL_RESULTS_CHARS_MAX = 512_000;
+
+function callStatus({ outcome, from }: CallState): TracedCall["status"] {
+  if (from === "rejection") return "rejected";
+  if (from === "policy") return "denied";
+  if (!outcome || from === "unsent") return "unsent";
+  return outcome.kind === "value" ? "succeeded" : "failed";
+}
+
+function tracedCalls(state: RunState): TracedCall[] {
+  let charsLeft = ALL_RESULTS_CHARS_MAX;
+  return [...state.calls.values()]
+    .filter((call) => call.origin !== "undo")
+    .map((call) => {
+      const { id, tool, effect, node, within, args, outcome, durationMs } = call;
+      const isInDoubt = call.wasSent && !outcome;
+      const traced: TracedCall = {
+        id,
+        tool,
+        effect,
+        node,
+        within,
+        args,
+        durationMs,
+        status: isInDoubt ? "failed" : callStatus(call),
+      };
+      if (outcome?.kind === "error") return { ...traced, error: outcome.error };
+      if (!outcome || charsLeft <= 0) return traced;
+      const chars = JSON.stringify(outcome.value).length;
+      charsLeft -= Math.min(chars, RESULT_CHARS_MAX);
+      return chars > RESULT_CHARS_MAX ? traced : { ...traced, result: outcome.value };
+    });
+}
+
+function tracedCapabilities(state: RunState, events: readonly RunEvent[]): TracedCapability[] {
+  const traced = new Map<string, TracedCapability>();
+  for (const [id, { name, version, within, hasEnded, hasThrown }] of state.capabilities) {
+    traced.set(id, {
+      id,
+      within,
+      name,
+      version,
+      ...(hasEnded && { outcome: hasThrown ? "threw" : "returned" }),
+    });
+  }
+  for (const event of events) {
+    const call = "call" in event ? traced.get(event.call) : undefined;
+    if (!call) continue;
+    if (event.type === "capability.requested") call.args = event.args;
+    if (event.type === "capability.pinned") call.startedAt = event.at;
+    if (event.type !== "capability.ended") continue;
+    call.durationMs = event.at - (call.startedAt ?? event.at);
+    if (event.outcome.kind === "error") call.error = event.outcome.error;
+  }
+  return [...traced.values()];
+}
+
+function tracedResult({ outcome }: RunState): Pick<Trace, "result"> {
+  const isKept = outcome?.status === "completed" && JSON.stringify(outcome.result).length <= RESULT_CHARS_MAX;
+  return isKept ? { result: outcome.result } : {};
+}
+
+function tracedAnswers({ decisions }: RunState): NonNullable<Trace["answers"]> {
+  return [...decisions.values()].flatMap((decision) => {
+    if (decision.status !== "resolved") return [];
+    const { action, value, args } = decision.answer;
+    return action === "reject" || value !== undefined || args ? [{ action, value, args }] : [];
+  });
+}
+
+/** Tasks that are added to a task list become part of its program. Those added to code do not. */
+function wasSteered(state: RunState): boolean {
+  const isCode = taskListOf(state) === undefined;
+  return state.commands.some(({ command, refusal }) => {
+    const addsTasks = command.type === "inject_task" || (command.type === "replan" && !!command.tasks);
+    return (
+      !refusal && (addsTasks ? isCode : ["skip_task", "skip_layer", "modify_args"].includes(command.type))
+    );
+  });
+}
+
+/** With the journal's `events`, each capability call also has its arguments, error and times. */
+export function traceOf(state: RunState, events: readonly RunEvent[] = []): Trace {
+  const { tenant, run, at, by, intent, args, forkOf, options } = state.submission;
+  const answers = tracedAnswers(state);
+  const plan = state.plans.at(-1);
+  const nodes = (plan?.logical.nodes ?? [])
+    .map((node) => ({ ...node, count: countOf(state, node.id) }))
+    .filter((node) => node.count > 0);
+  const ran = new Set(nodes.map((node) => node.id));
+  const skipped = (taskListOf(state) ?? []).filter(({ id }) => state.steps.get(id)?.kind === "skipped");
+  return {
+    tenant,
+    run,
+    status: statusOf(state),
+    by: by.id,
+    startedAt: at,
+    endedAt: state.endedAt,
+    intent,
+    program: plan?.program,
+    ...(wasSteered(state) && { wasSteered: true }),
+    ...(forkOf && { forkOf: forkOf.run }),
+    args,
+    ...((options.cpuMs ?? options.memoryMb) !== undefined && { setsLimits: true }),
+    ...tracedResult(state),
+    ...(answers.length > 0 && { answers }),
+    error: state.outcome?.status === "completed" ? undefined : state.outcome?.error,
+    executedPath: nodes.map((node) => node.tool),
+    nodes,
+    edges: (plan?.logical.edges ?? []).filter(({ from, to }) => ran.has(from) && ran.has(to)),
+    calls: tracedCalls(state),
+    capabilities: tracedCapabilities(state, events),
+    tasks: [...state.tasks].map(([id, { runningSince, durationMs }]) =>
+      runningSince !== undefined ? { id, status: "unfinished" } : { id, status: "finished", durationMs },
+    ),
+    skipped: skipped.flatMap((task) => task.tool ?? []),
+    unusedReads: state.unusedReads.toArray(),
+  };
+}

@@ -1,0 +1,123 @@
+import type { RunStatus, RunView, ShownCall, StateView } from "@reprise/contracts";
+import type { Json, JsonObject } from "@reprise/util/json";
+import { preview, previewObject, previewOutcome } from "./preview.ts";
+import type { CallState, DecisionState, RunState } from "./state.ts";
+import { taskListOf } from "./steering.ts";
+
+const ITEMS_SHOWN_MAX = 50;
+const CONTEXT_CHARS_MAX = 20_000;
+
+export function statusOf(state: RunState): RunStatus {
+  if (state.endedAt !== undefined && state.outcome) return state.outcome.status;
+  return state.isWaiting ? "waiting" : "running";
+}
+
+export function showCall(call: CallState): ShownCall {
+  const { id, tool, args, line, toolDigest, declaresWrite, requestedArgs } = call;
+  return { id, tool, args, line, toolDigest, declaresWrite, requestedArgs };
+}
+
+export function editedCallsOf({ editedCalls, calls }: RunState): NonNullable<RunView["editedCalls"]> {
+  return [...editedCalls].flatMap((id) => {
+    const call = calls.get(id);
+    return call?.requestedArgs ? [{ ...showCall(call), requestedArgs: call.requestedArgs }] : [];
+  });
+}
+
+const unlessEmpty = <Item>(items: Item[]): Item[] | undefined => (items.length > 0 ? items : undefined);
+
+function stepValues(state: RunState): JsonObject {
+  return Object.fromEntries(
+    [...state.steps].flatMap(([id, step]) => (step.kind === "value" ? [[id, step.value] as const] : [])),
+  );
+}
+
+function looseEnds(state: RunState): Partial<RunView> {
+  const writes = [...state.openWrites].flatMap((id) => state.calls.get(id) ?? []);
+  return {
+    unsentWrites: unlessEmpty(writes.filter((call) => !call.wasSent).map(showCall)),
+    doubtfulWrites: unlessEmpty(writes.filter((call) => call.wasSent).map(showCall)),
+  };
+}
+
+/** What a run that did not complete still has to show. */
+function remains(state: RunState): Partial<RunView> {
+  const calls = [...state.calls.values()];
+  const results = calls.flatMap(({ id, tool, origin, outcome }) =>
+    outcome?.kind === "value" && origin !== "undo" ? [{ call: id, tool, value: outcome.value }] : [],
+  );
+  const undos = calls
+    .filter((call) => call.origin === "undo")
+    .map((call) => ({
+      ...showCall(call),
+      error: call.outcome?.kind === "error" ? call.outcome.error : undefined,
+    }));
+  return {
+    result: taskListOf(state) && state.plans.length > 0 ? stepValues(state) : undefined,
+    results: unlessEmpty(results.slice(-ITEMS_SHOWN_MAX).map((it) => ({ ...it, value: preview(it.value) }))),
+    undos: unlessEmpty(undos),
+  };
+}
+
+function ending(state: RunState): Partial<RunView> {
+  const { outcome, endedAt } = state;
+  if (!outcome || endedAt === undefined) return {};
+  const rest =
+    outcome.status === "completed" ? { result: outcome.result } : { error: outcome.error, ...remains(state) };
+  return { ...rest, ...looseEnds(state), endedAt };
+}
+
+export function viewOf(state: RunState): RunView {
+  const { run, at, intent, forkOf } = state.submission;
+  return {
+    id: run,
+    status: statusOf(state),
+    ...ending(state),
+    logs: state.logs.toArray(),
+    pending: [...state.openDecisions.values()],
+    intent,
+    createdAt: at,
+    paused: state.isPaused || undefined,
+    planVersion: state.plans.length || undefined,
+    editedCalls: unlessEmpty(editedCallsOf(state)),
+    warnings: unlessEmpty([...state.partlyChecked.values()]),
+    proposal: state.proposal,
+    forkOf: forkOf && {
+      ...forkOf,
+      laterWrites: [...(state.laterWrites ?? [])],
+      laterUndos: unlessEmpty([...(state.laterUndos ?? [])]),
+    },
+  };
+}
+
+function showDecision(known: DecisionState): Json {
+  const { id, kind, audience } = known.decision;
+  const shown = { id, kind, audience, status: known.status };
+  if (known.status === "open") return shown;
+  if (known.status === "withdrawn") return { ...shown, reason: known.reason };
+  const { action, value = null, reason = null } = known.answer;
+  return { ...shown, action, value: preview(value), reason, by: known.by?.id ?? null, at: known.at };
+}
+
+function showTasks(state: RunState): Json[] {
+  if (!taskListOf(state)) {
+    return [...state.tasks.takeLast(ITEMS_SHOWN_MAX)].map(([id, { runningSince, durationMs }]) => ({
+      id,
+      status: runningSince === undefined ? "finished" : "running",
+      durationMs,
+    }));
+  }
+  return [...state.steps.takeLast(ITEMS_SHOWN_MAX)].map(([id, step]): Json => {
+    if (step.kind === "running" || step.kind === "skipped") return { id, status: step.kind };
+    return { id, status: step.kind === "value" ? "finished" : "failed", result: previewOutcome(step) };
+  });
+}
+
+export function stateViewOf(state: RunState): StateView {
+  return {
+    messages: [...state.messages.takeLast(ITEMS_SHOWN_MAX)].map((message) => preview(message)),
+    tasks: showTasks(state),
+    decisions: [...state.decisions.takeLast(ITEMS_SHOWN_MAX).values()].map(showDecision),
+    context: previewObject(state.context, CONTEXT_CHARS_MAX),
+  };
+}

@@ -1,0 +1,2 @@
+export * from "./protocol.ts";
+export { createSandbox } from "./host/sandbox.ts";

@@ -1,0 +1,2 @@
+export * from "./schema-checker.ts";
+export { blankOf } from "./schema-outline.ts";

@@ -1,0 +1,63 @@
+import { Script } from "node:vm";
+import { DEFAULT_LIMITS } from "@reprise/contracts";
+import { expect, test, vi } from "vitest";
+import { analyze } from "./analyze.ts";
+import { BoundedAnalyzer, DEFAULT_BUDGET } from "./bounded-analyzer.ts";
+
+const request = (code: string) => ({
+  program: { kind: "code" as const, code },
+  limits: DEFAULT_LIMITS,
+  directory: { servers: [], capabilities: [] },
+});
+const { signal } = new AbortController();
+
+test("a worker gives what the main thread would", async () => {
+  const given = request("return [1, 2].map((n: number) => n * 2);");
+  const analyzer = new BoundedAnalyzer({ ...DEFAULT_BUDGET, inlineChars: 0 });
+  expect(await analyzer.analyze("acme", given, signal)).toEqual(analyze(given));
+});
+
+test("a worker keeps the digits of a 64-bit integer in a task list", async () => {
+  const undo = { tool: "cap:c", args: { id: JSON.rawJSON("1152921504606847123") } };
+  const program = { kind: "tasks" as const, tasks: [{ id: "a", code: "1", undo }] };
+  const given = { ...request(""), program, directory: { servers: [], capabilities: [{ name: "c" }] } };
+  const analyzer = new BoundedAnalyzer({ ...DEFAULT_BUDGET, inlineChars: 0 });
+  const text = JSON.stringify(await analyzer.analyze("acme", given, signal));
+  expect(text.match(/:1152921504606847123n?/g)).toEqual([":1152921504606847123", ":1152921504606847123n"]);
+});
+
+test("a program that makes the parser backtrack without end is refused, and the next is analyzed", async () => {
+  const analyzer = new BoundedAnalyzer({ ...DEFAULT_BUDGET, inlineMs: 50, workerMs: 1_000 });
+  const result = await analyzer.analyze(
+    "acme",
+    request(`${"f < (a = ".repeat(60)}1${")".repeat(60)}`),
+    signal,
+  );
+  expect(result).toMatchObject({
+    error: { name: "LimitError", message: expect.stringContaining("takes more than") },
+  });
+  expect(analyze(request("const f = (a = (b) => b) => a; return f()(1);")).kind).toBe("analyzed");
+});
+
+test("the size limit counts bytes, and is checked before parsing", async () => {
+  const result = await new BoundedAnalyzer().analyze("acme", request("é(".repeat(400_000)), signal);
+  expect(result).toMatchObject({
+    error: { name: "LimitError", message: expect.stringContaining("limits.sourceBytes") },
+  });
+});
+
+test("a tenant's slow programs soon leave the main thread, and leave a worker to others", async () => {
+  const analyzer = new BoundedAnalyzer({ ...DEFAULT_BUDGET, inlineChars: 1000, workerMs: 600_000 });
+  const stopping = new AbortController();
+  const endless = request(`${"f < (a = ".repeat(60)}1${")".repeat(60)}`);
+  const inline = vi.spyOn(Script.prototype, "runInContext");
+  const flood = Array.from({ length: 20 }, () =>
+    analyzer.analyze("flood", endless, stopping.signal).catch(() => {}),
+  );
+  expect(inline.mock.calls.length).toBeLessThan(20);
+
+  const long = request(`return "${"x".repeat(1000)}";`);
+  expect((await analyzer.analyze("quiet", long, signal)).kind).toBe("analyzed");
+  stopping.abort();
+  await Promise.all(flood);
+});

@@ -1,2 +1,0 @@
-export * from "./protocol.ts";
-export { createSandbox } from "./sandbox.ts";
