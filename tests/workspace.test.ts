@@ -1,8 +1,11 @@
 import { spawnSync } from "node:child_process";
 import { cpSync, globSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import * as contracts from "@reprise/contracts";
 import { tempFolder } from "@reprise/testing";
 import { packageRoot } from "@reprise/util/package-files";
+import { DirectedGraph } from "graphology";
+import { hasCycle } from "graphology-dag";
 import { expect, onTestFinished, test } from "vitest";
 
 const FORBIDDEN = [
@@ -51,4 +54,30 @@ test("every app, lib and service is an Nx project, tagged with its kind", () => 
     const project = JSON.parse(readFileSync(join(packageRoot, folder, "project.json"), "utf8"));
     expect(project).toMatchObject({ name: basename(folder), tags: [`type:${dirname(folder).slice(0, -1)}`] });
   }
+});
+
+test("services ask one another only what is declared, which has no cycle", () => {
+  const queries = Object.entries(contracts).filter(([name]) => name.endsWith("Queries"));
+  const answerersIn = (file) => {
+    const source = readFileSync(join(packageRoot, file), "utf8");
+    const named = queries.flatMap(([group, all]) =>
+      Object.entries(all).flatMap(([key, { name }]) =>
+        source.includes(`${group}.${key}`) ? name.split(".")[0] : [],
+      ),
+    );
+    return source.includes("new Compiler(") || source.includes("provide(Compiler")
+      ? [...named, "analyzer", "optimizer", "executor"]
+      : named;
+  };
+  const graph = new DirectedGraph();
+  for (const [service, declared] of Object.entries(contracts.QUERY_EDGES)) {
+    const files = globSync(`services/${service}/src/**/*.ts`, {
+      cwd: packageRoot,
+      exclude: ["**/*.test.ts", "**/fixtures/**"],
+    });
+    const asked = new Set(files.flatMap(answerersIn)).difference(new Set([service]));
+    expect([...asked].sort(), service).toEqual(declared);
+    for (const other of declared) graph.mergeEdge(service, other);
+  }
+  expect(hasCycle(graph)).toBe(false);
 });

@@ -8,7 +8,7 @@ import {
   learnerQueries,
   runOptions,
 } from "@reprise/contracts";
-import { COMPILE_ATTEMPTS_MAX, compileHandOff, TenantCache } from "@reprise/platform/compiling";
+import { COMPILE_ATTEMPTS_MAX, compileHandOff, Compiler, TenantCache } from "@reprise/platform/compiling";
 import { startAnalyzer } from "@reprise/services/analyzer";
 import { startOptimizer } from "@reprise/services/optimizer";
 import { testContext, until } from "@reprise/testing";
@@ -88,12 +88,11 @@ test("a submission becomes a plan, or a refusal", async () => {
 });
 
 test("a tool is unknown only once the executor has listed its servers", async () => {
+  const compile = (code) => new Compiler(context).compile(submissionOf(), { kind: "code", code });
   whenAskedIfReady = () => list({ ...SERVERS[0], name: "late" });
-  expect((await submit({ kind: "code", code: "return mcp.late.users();" })).error).toBeUndefined();
+  expect((await compile("return mcp.late.users();")).error).toBeUndefined();
   whenAskedIfReady = async () => {};
-  expect((await submit({ kind: "code", code: "return mcp.late.usres();" })).error.message).toMatch(
-    /Nearest: .*users/,
-  );
+  expect((await compile("return mcp.late.usres();")).error.message).toMatch(/Nearest: .*users/);
 });
 
 test("the tools of a server that is still starting are left to the executor", async () => {

@@ -2,7 +2,6 @@
 import { createHash } from "node:crypto";
 import { NoReplyError } from "@reprise/bus";
 import {
-  executorQueries,
   handOffs,
   learnerQueries,
   type Limits,
@@ -10,6 +9,7 @@ import {
   RefusedError,
   type RunError,
   type Submission,
+  UNKNOWN_NAME_ERROR,
 } from "@reprise/contracts";
 import { compileHandOff, TenantCache } from "@reprise/platform/compiling";
 import type { ServiceContext } from "@reprise/platform/context";
@@ -17,11 +17,9 @@ import type { HandOffDelivery } from "@reprise/platform/nest";
 import { lookUp } from "@reprise/util/tool-names";
 import { type AnalysisResult, sourceText } from "./analyze.ts";
 import { BoundedAnalyzer } from "./bounded-analyzer.ts";
-import { directoryOf, type ToolDirectory, UNKNOWN_NAME_ERROR } from "./semantics/tool-directory.ts";
+import { directoryOf, type ToolDirectory } from "./semantics/tool-directory.ts";
 import { writeValue } from "./task-list/references.ts";
 
-/** How long a program that names an unknown tool waits for an executor to list the tools for the first time. */
-const CATALOGUE_WAIT_MS = 20_000;
 const LEARNER_WAIT_MS = 5_000;
 
 type Resolved =
@@ -83,7 +81,6 @@ export class Analyzer {
     };
     const result = await attempt("current");
     if (result.kind === "analyzed" || result.error.name !== UNKNOWN_NAME_ERROR) return result;
-    await this.#awaitCatalogue(tenant);
     return attempt("latest");
   }
 
@@ -103,16 +100,6 @@ export class Analyzer {
     const digest = createHash("sha256").update(JSON.stringify(directory)).digest("hex");
     this.#directories.set(servers, { directory, digest, capabilities });
     return { directory, digest };
-  }
-
-  /** With no executor to be had, the catalogue in the log is all there is to go by. */
-  async #awaitCatalogue(tenant: string): Promise<void> {
-    const options = { retryForMs: CATALOGUE_WAIT_MS, timeoutMs: CATALOGUE_WAIT_MS };
-    try {
-      await this.#context.messenger.ask(executorQueries.catalogue, { tenant }, options);
-    } catch (thrown) {
-      if (!(thrown instanceof NoReplyError)) throw thrown;
-    }
   }
 
   async #programOf({ tenant, source, args, intent = "" }: Submission): Promise<Resolved> {

@@ -27,9 +27,12 @@ export class ExecutorController {
     return admitPlan(this.executor, submission, plan, attempt);
   }
 
-  @OnHandOff(handOffs.codeRefused)
-  refuse({ submission, error }: MessageOf<typeof handOffs.codeRefused>): Promise<void> {
-    return admitRefusal(this.executor, submission, error);
+  @OnHandOff(handOffs.codeRefused, { concurrency: 32 })
+  refuse(
+    { submission, error }: MessageOf<typeof handOffs.codeRefused>,
+    { attempt }: HandOffDelivery,
+  ): Promise<void> {
+    return admitRefusal(this.executor, submission, error, attempt);
   }
 
   @OnHandOff(handOffs.layerReady, { concurrency: ({ config }) => config.executor.slots })

@@ -1,11 +1,11 @@
 import { randomUUID } from "node:crypto";
 import { Module } from "@nestjs/common";
 import { Journals, Signer } from "@reprise/journal";
+import { Compiler } from "@reprise/platform/compiling";
 import type { RunningService, ServiceContext } from "@reprise/platform/context";
 import { startMicroservice } from "@reprise/platform/nest";
 import { createSandbox } from "@reprise/sandbox";
 import { ResultCache } from "./cache/result-cache.ts";
-import { Compiler } from "./compiler.ts";
 import { ExecutorController } from "./executor.controller.ts";
 import { Executor } from "./executor.ts";
 import { observedToolbox, startCounting } from "./observe.ts";
@@ -29,7 +29,7 @@ async function createEngine(context: ServiceContext, options: ExecutorOptions): 
     signer: new Signer(context.secretKey),
     sandbox: options.sandbox ?? createSandbox(context),
     toolbox,
-    compiler: new Compiler(context.messenger),
+    compiler: new Compiler(context),
     cache,
     shortcuts: [cache, await Speculator.start(context, toolbox)],
     forcesResume: options.forcesResume ?? process.env.REPRISE_FORCE_RESUME === "1",

@@ -5,6 +5,7 @@ import {
   type RunEvent,
   RUNTIME_VERSION,
   type Submission,
+  UNKNOWN_NAME_ERROR,
 } from "@reprise/contracts";
 import type { Engine } from "./run/engine.ts";
 import type { RunKeeper } from "./run-keeper.ts";
@@ -57,10 +58,24 @@ export async function admitPlan(
   } catch (error) {
     if (attempt < ATTEMPTS_MAX) throw error;
     const message = `The run could not be started in ${attempt} tries. ${String(error)}`;
-    await admitRefusal(taker, submission, { name: "Error", message });
+    await admit(taker, submission, async () => refusal({ name: "Error", message }));
   }
 }
 
-export function admitRefusal(taker: Taker, submission: Submission, error: RunError): Promise<void> {
-  return admit(taker, submission, async () => refusal(error));
+/** The analyzer cannot know of a server that is still being listed, so an unknown name is looked up once more. */
+export function admitRefusal(
+  taker: Taker,
+  submission: Submission,
+  error: RunError,
+  attempt: number,
+): Promise<void> {
+  const { source } = submission;
+  const mayBeKnownNow = error.name === UNKNOWN_NAME_ERROR && attempt < ATTEMPTS_MAX;
+  return admit(taker, submission, async () => {
+    if (!mayBeKnownNow || (source.kind !== "code" && source.kind !== "tasks")) return refusal(error);
+    const compiled = await taker.engine.compiler.compile(submission, source);
+    return compiled.kind === "compiled"
+      ? planned(taker.engine, submission, compiled.plan)
+      : refusal(compiled.error);
+  });
 }

@@ -1,6 +1,6 @@
 // The bodies of the gateway's requests and replies, shared with its clients.
-import { z } from "zod";
 import { isExactInteger } from "@reprise/util/json";
+import { z } from "zod";
 import { capability } from "../control/capability.ts";
 import { catalogueServer, effect, verdict } from "../control/catalogue.ts";
 import { amendment } from "../control/events.ts";
@@ -8,8 +8,8 @@ import { instant, role, tenantId } from "../identity.ts";
 import { json } from "../json.ts";
 import { answer } from "../messages/decision.ts";
 import { runEvent } from "../messages/journal-events.ts";
-import { discovered, discoveredTool } from "../messages/learner-queries.ts";
-import { suggestion } from "../messages/prediction-queries.ts";
+import { discovered, discoveredTool } from "../messages/queries/learner.ts";
+import { suggestion } from "../messages/queries/prediction.ts";
 import { listedTask, program, runDefaults, runOptions } from "../messages/submission.ts";
 import { planView } from "../plan/plan.ts";
 import { RefusedError } from "../refusal.ts";

@@ -5,6 +5,7 @@ import { throwError } from "rxjs";
 import { CONTEXT, type RunningService, type ServiceContext } from "../context/context.ts";
 import { BusTransport } from "./bus-transport.ts";
 import { nestLogger } from "./nest-logger.ts";
+import { contextProviders } from "./providers.ts";
 
 export interface Microservice extends RunningService {
   get<Provided>(token: InjectionToken<Provided>): Provided;
@@ -13,13 +14,13 @@ export interface Microservice extends RunningService {
 @Module({})
 class HostModule {}
 
-/** Wraps a service's module so that `CONTEXT`, and the providers given, can be injected anywhere in it. */
-function hostModule(
+/** Wraps a service's module so that what the process shares, and the providers given, can be injected anywhere in it. */
+export function hostModule(
   service: Type | DynamicModule,
   context: ServiceContext,
   providers: readonly Provider[] = [],
 ): DynamicModule {
-  const shared = [{ provide: CONTEXT, useValue: context }, ...providers];
+  const shared = [{ provide: CONTEXT, useValue: context }, ...contextProviders(context), ...providers];
   return { module: HostModule, global: true, imports: [service], providers: shared, exports: shared };
 }
 

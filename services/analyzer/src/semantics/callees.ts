@@ -1,4 +1,5 @@
 // Says what each call in a program calls.
+import { UNKNOWN_NAME_ERROR } from "@reprise/contracts";
 import {
   argumentNodes,
   calleeNode,
@@ -16,7 +17,7 @@ import { lookUp, resolveTool } from "@reprise/util/tool-names";
 import type { Bindings } from "./bindings.ts";
 import * as builtIns from "./built-ins.ts";
 import type { OwnMembers } from "./own-members.ts";
-import { type ToolDirectory, type ToolFacts, UNKNOWN_NAME_ERROR } from "./tool-directory.ts";
+import { type ToolDirectory, type ToolFacts } from "./tool-directory.ts";
 
 export type Callee =
   /** `known` is absent when the name is computed. */

@@ -38,9 +38,6 @@ export function directoryOf(
   };
 }
 
-/** The name of the error that refuses a tool or a capability which is not in the directory. */
-export const UNKNOWN_NAME_ERROR = "ReferenceError";
-
 /** Why a call to this tool cannot be sent early, or be passed by one that is. */
 export function whyNotEarly({ effect, verdict, parallel }: ToolFacts): string | undefined {
   if (effect !== "read") return "it is a write";

@@ -1,10 +1,18 @@
 // Analyses one entry of a task list. Whatever its code does, it is one logical node and one unit.
-import type { AnalyzedStep, ListedTask, LogicalEdge, LogicalNode, Script, Unit } from "@reprise/contracts";
+import {
+  type AnalyzedStep,
+  type ListedTask,
+  type LogicalEdge,
+  type LogicalNode,
+  type Script,
+  type Unit,
+  UNKNOWN_NAME_ERROR,
+} from "@reprise/contracts";
 import { ProgramError, staticKey, walk } from "@reprise/language/syntax";
 import { lookUp, pathOfTool, resolveTool } from "@reprise/util/tool-names";
 import { analyzeCode, type AnalyzedCode, isRequestNode } from "../analyze-code.ts";
 import { isPure } from "../semantics/effects.ts";
-import { type ToolDirectory, UNKNOWN_NAME_ERROR } from "../semantics/tool-directory.ts";
+import { type ToolDirectory } from "../semantics/tool-directory.ts";
 import { type ReferenceScope, writeArguments } from "./references.ts";
 import { invalidTask, noSuchTask } from "./task-errors.ts";
 

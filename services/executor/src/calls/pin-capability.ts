@@ -8,10 +8,10 @@ import {
   typeOfValue,
 } from "@reprise/contracts";
 import type { Control } from "@reprise/control";
+import type { Compiler } from "@reprise/platform/compiling";
 import type { RunState } from "@reprise/run";
 import { isJsonObject, type Json, type JsonObject } from "@reprise/util/json";
 import { type Lookup, lookUp } from "@reprise/util/tool-names";
-import type { Compiler } from "../compiler.ts";
 import type { Draft } from "../run/journal-writer.ts";
 import { failure } from "./judge.ts";
 

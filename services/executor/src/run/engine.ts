@@ -1,9 +1,9 @@
 import type { Journals, Signer } from "@reprise/journal";
+import type { Compiler } from "@reprise/platform/compiling";
 import type { ServiceContext } from "@reprise/platform/context";
 import type { Sandbox } from "@reprise/sandbox";
 import type { ResultCache } from "../cache/result-cache.ts";
 import type { Shortcut } from "../calls/shortcut.ts";
-import type { Compiler } from "../compiler.ts";
 import type { Toolbox } from "../tools/toolbox.ts";
 
 /** What all the runs of one executor share. */

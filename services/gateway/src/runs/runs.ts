@@ -4,7 +4,6 @@ import { defaultTimeZone } from "@reprise/config";
 import {
   type Answer,
   type Command,
-  compilerQueries,
   executorQueries,
   type ForkRequest,
   handOffs,
@@ -19,6 +18,7 @@ import {
   type Submission,
 } from "@reprise/contracts";
 import type { Journal, Journals } from "@reprise/journal";
+import { Compiler } from "@reprise/platform/compiling";
 import type { ServiceContext } from "@reprise/platform/context";
 import { MainThreadBudget } from "@reprise/platform/main-thread-budget";
 import { decideAnswer, decideCommand, type Decided, type RunState, statusOf, viewOf } from "@reprise/run";
@@ -175,19 +175,16 @@ export class Runs {
     const { code = "", tasks, options = DEFAULT_OPTIONS } = request;
     const program: Program = tasks ? { kind: "tasks", tasks } : { kind: "code", code };
     checkSourceSize(program, config.limits);
-    const patience = { retryForMs: STARTING_WAIT_MS };
-    const analyzed = await messenger.ask(
-      compilerQueries.analyze,
-      { tenant, program, limits: config.limits },
-      patience,
+    const compiled = await new Compiler({ messenger }).compile(
+      { tenant, limits: config.limits, options },
+      program,
     );
-    if (analyzed.kind === "refused") {
-      const { name, message, line, column } = analyzed.error;
+    if (compiled.kind === "refused") {
+      const { name, message, line, column } = compiled.error;
       const place = line === undefined ? "" : ` at line ${line}, column ${column ?? 1}`;
       throw new RefusedError("invalid_program", `${name}${place}: ${message}`);
     }
-    const { analysis } = analyzed;
-    const plan = await messenger.ask(compilerQueries.optimize, { tenant, analysis, options }, patience);
+    const { plan } = compiled;
     return { logical: plan.logical, physical: plan.physical, fusionRate: plan.fusionRate };
   }
 

@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { tenantId } from "../identity.ts";
-import { json, jsonObject } from "../json.ts";
-import { listedTask } from "./submission.ts";
+import { tenantId } from "../../identity.ts";
+import { json, jsonObject } from "../../json.ts";
+import { listedTask } from "../submission.ts";
 
 export const PAST_CALLS_MAX = 1000;
 export const PREDICTION_INTENT_CHARS_MAX = 100_000;

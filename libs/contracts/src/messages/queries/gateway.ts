@@ -1,8 +1,8 @@
 // What the agent asks of the gateway, so that a model's searches and runs take the same way as any caller's.
 import { z } from "zod";
-import { discoverRequest, discovery, runRequest } from "../http/api.ts";
-import { principal, runId, tenantId } from "../identity.ts";
-import { conversationId } from "./chat.ts";
+import { discoverRequest, discovery, runRequest } from "../../http/api.ts";
+import { principal, runId, tenantId } from "../../identity.ts";
+import { conversationId } from "../chat.ts";
 
 export const gatewayQueries = {
   discover: {

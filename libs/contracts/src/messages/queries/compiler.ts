@@ -1,10 +1,13 @@
 import { z } from "zod";
-import { tenantId } from "../identity.ts";
-import { limits } from "../limits.ts";
-import { runError } from "../outcome.ts";
-import { analysis } from "../plan/analysis.ts";
-import { plan } from "../plan/plan.ts";
-import { program, runOptions } from "./submission.ts";
+import { tenantId } from "../../identity.ts";
+import { limits } from "../../limits.ts";
+import { runError } from "../../outcome.ts";
+import { analysis } from "../../plan/analysis.ts";
+import { plan } from "../../plan/plan.ts";
+import { program, runOptions } from "../submission.ts";
+
+/** The name of the error with which a program is refused for naming a tool or capability that is not known. */
+export const UNKNOWN_NAME_ERROR = "ReferenceError";
 
 const refused = z.object({ kind: z.literal("refused"), error: runError });
 

@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { capability, capabilityChange, capabilityName, capabilityView } from "../control/capability.ts";
-import { instant, runRef, tenantId } from "../identity.ts";
-import { json, jsonObject } from "../json.ts";
+import { capability, capabilityChange, capabilityName, capabilityView } from "../../control/capability.ts";
+import { instant, runRef, tenantId } from "../../identity.ts";
+import { json, jsonObject } from "../../json.ts";
 
 export const TOOL_ID_CHARS_MAX = 200;
 const IMPORTED_TRACES_MAX = 1000;

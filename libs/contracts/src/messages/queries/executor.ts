@@ -1,9 +1,9 @@
 import { z } from "zod";
-import { runStatus, stateView } from "../http/run-view.ts";
-import { principal, runId, runRef, tenantId } from "../identity.ts";
-import { json } from "../json.ts";
-import { runError } from "../outcome.ts";
-import { answer } from "./decision.ts";
+import { runStatus, stateView } from "../../http/run-view.ts";
+import { principal, runId, runRef, tenantId } from "../../identity.ts";
+import { json } from "../../json.ts";
+import { runError } from "../../outcome.ts";
+import { answer } from "../decision.ts";
 
 export const replayReport = z.object({
   run: runId,
