@@ -3,8 +3,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { parseArgs } from "node:util";
 import type { GatewayClient } from "@reprise/client";
+import { SERVICE_NAMES } from "@reprise/server";
 import { Lab, startNats, startPostgres } from "@reprise/testing";
-import { SERVICE_NAMES } from "../apps/cli/src/hosting/starters.ts";
 import { Project, type Served } from "../tests/support/product.ts";
 import { labConfig, untilReady } from "../tests/support/system.ts";
 import { pick } from "./support/pick.ts";

@@ -2,10 +2,9 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { loadConfig } from "@reprise/config";
+import { sectionsUnusedBy, SERVICE_NAMES } from "@reprise/server";
 import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
-import { sectionsUnusedBy } from "../apps/cli/src/hosting/sections.ts";
-import { SERVICE_NAMES } from "../apps/cli/src/hosting/starters.ts";
 import { DEPLOY, environmentOf, newSecrets, render, workloadsIn } from "../deploy/check/manifests.ts";
 import { Project } from "./support/product.ts";
 

@@ -2,10 +2,10 @@
 import { cpSync, globSync, readFileSync, rmSync, statSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
+import type { ServiceName } from "@reprise/server";
 import { packageRoot } from "@reprise/util/package-files";
 import { expect, onTestFinished, test } from "vitest";
 import { parse } from "yaml";
-import type { ServiceName } from "../apps/cli/src/hosting/starters.ts";
 import { connect, WAYS } from "./mcp/clients.ts";
 import { Project } from "./support/product.ts";
 import { startSystem } from "./support/system.ts";

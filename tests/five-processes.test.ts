@@ -3,6 +3,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
 import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
+import type { ServiceName } from "@reprise/server";
 import {
   Collector,
   Lab,
@@ -16,7 +17,6 @@ import {
 import { connect, type NatsConnection } from "nats";
 import pg from "pg";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import type { ServiceName } from "../apps/cli/src/hosting/starters.ts";
 import { Project, type Served } from "./support/product.ts";
 import { OPERATOR_KEY, untilReady } from "./support/system.ts";
 

@@ -1,7 +1,7 @@
 // Learning as a user meets it: real runs, then the HTTP routes and the commands.
+import { SERVICE_NAMES } from "@reprise/server";
 import { Lab, until } from "@reprise/testing";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { SERVICE_NAMES } from "../apps/cli/src/hosting/starters.ts";
 import { Invocation } from "./support/invocation.ts";
 import { Project } from "./support/product.ts";
 import { labConfig, startSystem } from "./support/system.ts";

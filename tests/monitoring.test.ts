@@ -4,10 +4,10 @@ import { join } from "node:path";
 import { GatewayClient } from "@reprise/client";
 import { createLogger } from "@reprise/platform/logging";
 import { METRICS, openTracer } from "@reprise/platform/telemetry";
+import { Monitor } from "@reprise/server";
 import { Collector, scrape, until } from "@reprise/testing";
 import { packageRoot } from "@reprise/util/package-files";
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
-import { Monitor } from "../apps/cli/src/hosting/monitor.ts";
 import { OPERATOR_KEY, startSystem, type System } from "./support/system.ts";
 
 const SLOTS = 2;

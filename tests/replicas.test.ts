@@ -1,10 +1,9 @@
 // Two replicas of every service, which share only NATS and PostgreSQL.
 import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
 import { GatewayClient } from "@reprise/client";
+import { Monitor, SERVICE_NAMES } from "@reprise/server";
 import { Lab, scrape, startNats, startPostgres, type TestServer, until } from "@reprise/testing";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { Monitor } from "../apps/cli/src/hosting/monitor.ts";
-import { SERVICE_NAMES } from "../apps/cli/src/hosting/starters.ts";
 import { OPERATOR_KEY, startSystem, type System } from "./support/system.ts";
 
 const WAIT = { waitMs: 60_000 };

@@ -1,6 +1,6 @@
 // The `tools` option and a tenant's default for it, through real runs.
+import { SERVICE_NAMES } from "@reprise/server";
 import { afterAll, afterEach, beforeAll, expect, test } from "vitest";
-import { SERVICE_NAMES } from "../apps/cli/src/hosting/starters.ts";
 import { Invocation } from "./support/invocation.ts";
 import { Project } from "./support/product.ts";
 import { OPERATOR_KEY, startSystem } from "./support/system.ts";

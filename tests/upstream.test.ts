@@ -1,8 +1,8 @@
 // What upstream servers do, as a run sees it.
 import type { Answer, RunView } from "@reprise/contracts";
+import { SERVICE_NAMES } from "@reprise/server";
 import { until } from "@reprise/testing";
 import { expect, it } from "vitest";
-import { SERVICE_NAMES } from "../apps/cli/src/hosting/starters.ts";
 import { MockServer, said, toolsNamed } from "../services/executor/src/tools/fixtures/mock-server.ts";
 import { startSystem, type System } from "./support/system.ts";
 

@@ -16,6 +16,8 @@ const FORBIDDEN = [
   ["services/a/src", 'export const b = await import("@reprise/services/b");'],
   ["services/a/src", 'export { x } from "../../../apps/cli/src/main.ts";'],
   ["libs/a/src", 'export { x } from "@reprise/services/b";'],
+  ["libs/a/src", 'export { x } from "@reprise/server";'],
+  ["apps/server/src", 'export { x } from "../../cli/src/main.ts";'],
   ["apps/dashboard/src", 'export { x } from "@reprise/services/b";'],
   ["apps/dashboard/src", 'export { x } from "@reprise/bus";'],
   ["apps/dashboard/src", 'export { x } from "../../cli/src/main.ts";'],
@@ -24,7 +26,7 @@ const ALLOWED = [
   ["apps/dashboard/src", 'export { x } from "@reprise/contracts";'],
   ["services/a/src", 'export { x } from "@reprise/bus";'],
   ["services/a/src/deep/er", 'export { x } from "../../own.ts";'],
-  ["apps/cli/src", 'export { x } from "@reprise/services/b";'],
+  ["apps/server/src", 'export { x } from "@reprise/services/b";'],
 ];
 
 test("the linter lets no service or lib import a service, and the dashboard only the contracts", () => {

@@ -1,9 +1,9 @@
 import { Conversations } from "@reprise/conversations";
+import { isIdle } from "@reprise/server";
 import { startAgent } from "@reprise/services/agent";
 import { calling, Lab, replying, startNats, until } from "@reprise/testing";
 import { afterAll, afterEach, expect, onTestFinished, test, vi } from "vitest";
-import { reviveChats } from "../../apps/cli/src/backup/revive-chats.ts";
-import { isQuiet } from "../../apps/cli/src/hosting/idleness.ts";
+import { recoverChats } from "../../apps/cli/src/backup/recover-chats.ts";
 import { startSystem } from "../support/system.ts";
 import { CHAT_SERVICES, chatSystem, entryOf, heldReply } from "./rig.ts";
 
@@ -83,9 +83,9 @@ test("messages sent at once, to two agents, are answered in turn and once each",
 test.each([
   [true, { status: "completed", text: "Back." }],
   [false, { status: "failed", error: expect.stringContaining("backup") }],
-])("after a restore, an open chat goes on only if runs may (%s)", async (mayGoOn, reply) => {
+])("after a restore, an open chat goes on only if runs may (%s)", async (mayResume, reply) => {
   const conversations = new Conversations(context.bus);
-  const ref = { tenant: "default", conversation: `restored-${mayGoOn}` };
+  const ref = { tenant: "default", conversation: `restored-${mayResume}` };
   const asked = {
     at: 1,
     message: "m",
@@ -98,10 +98,10 @@ test.each([
   await conversations.append(await conversations.load(ref), [{ type: "message.received", ...asked }], "gone");
   a.script("Back.");
   const gateway = { url: client.url, activeRequests: () => 0, stop: async () => {} };
-  expect(await isQuiet(context, gateway)).toBe(false);
-  await reviveChats(context.bus, mayGoOn);
+  expect(await isIdle(context, gateway)).toBe(false);
+  await recoverChats(context.bus, mayResume);
   expect((await Array.fromAsync(client.followChat(ref.conversation))).at(-1)).toMatchObject({ reply });
-  expect(await isQuiet(context, gateway)).toBe(true);
+  expect(await isIdle(context, gateway)).toBe(true);
 });
 
 test("a decision that expires lets the chat go on, and after a write in doubt it may only read", async () => {

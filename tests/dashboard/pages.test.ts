@@ -1,10 +1,10 @@
 // Memory, the playground, chat and settings, in Chromium against every service.
 import { GatewayClient } from "@reprise/client";
 import type { CapabilityView } from "@reprise/contracts";
+import { SERVICE_NAMES } from "@reprise/server";
 import { calling, Lab, ScriptedModel, until } from "@reprise/testing";
 import type { Page } from "playwright-core";
 import { afterAll, describe, expect, onTestFinished, test } from "vitest";
-import { SERVICE_NAMES } from "../../apps/cli/src/hosting/starters.ts";
 import { checkPage, dashboardRig, PATIENCE } from "./rig.ts";
 
 const MARKUP = '<img src="x" onerror="alert(1)"><b>bold</b>';

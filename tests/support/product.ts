@@ -4,9 +4,9 @@ import { once } from "node:events";
 import { existsSync, globSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { GatewayClient } from "@reprise/client";
+import { claimFolder } from "@reprise/data-folder";
 import { tempFolder, until } from "@reprise/testing";
 import { packageRoot } from "@reprise/util/package-files";
-import { claimFolder } from "../../apps/cli/src/owner/claim.ts";
 import { OPERATOR_KEY, untilReady } from "./system.ts";
 
 export const LAUNCHER = join(packageRoot, "bin", "reprise.js");

@@ -4,10 +4,8 @@ import { GatewayClient } from "@reprise/client";
 import type { RunRequest, RunView } from "@reprise/contracts";
 import type { ServiceContext } from "@reprise/platform/context";
 import { createLogger } from "@reprise/platform/logging";
+import { type Monitor, type RunningServices, type ServiceName, startServices } from "@reprise/server";
 import { Lab, testContext, until } from "@reprise/testing";
-import type { Monitor } from "../../apps/cli/src/hosting/monitor.ts";
-import { type RunningServices, startServices } from "../../apps/cli/src/hosting/services.ts";
-import type { ServiceName } from "../../apps/cli/src/hosting/starters.ts";
 
 export const OPERATOR_KEY = "operator-key-for-tests";
 const CORE_SERVICES: readonly ServiceName[] = ["gateway", "analyzer", "optimizer", "executor"];

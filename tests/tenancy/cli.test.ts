@@ -1,6 +1,6 @@
+import { encryptionKeysOf, secretKeyOf } from "@reprise/data-folder";
 import { Lab } from "@reprise/testing";
 import { afterAll, expect, onTestFinished, test } from "vitest";
-import { encryptionKeysOf, secretKeyOf } from "../../apps/cli/src/folder/keys.ts";
 import { serveInProcess } from "../support/invocation.ts";
 import { Project } from "../support/product.ts";
 

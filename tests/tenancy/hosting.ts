@@ -2,9 +2,9 @@
 import { randomUUID } from "node:crypto";
 import { GatewayClient } from "@reprise/client";
 import type { IssuedKey, RunView } from "@reprise/contracts";
+import { startServices } from "@reprise/server";
 import { testContext } from "@reprise/testing";
 import { pino } from "pino";
-import { startServices } from "../../apps/cli/src/hosting/services.ts";
 import { OPERATOR_KEY, untilReady } from "../support/system.ts";
 
 const SERVICES = ["gateway", "analyzer", "optimizer", "executor"] as const;

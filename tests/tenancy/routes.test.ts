@@ -1,8 +1,8 @@
 // Walks every route of the OpenAPI document, so that a new one is checked without being listed here.
 import type { Role, RunView } from "@reprise/contracts";
+import { SERVICE_NAMES } from "@reprise/server";
 import { Lab, ScriptedModel } from "@reprise/testing";
 import { afterAll, describe, expect, test } from "vitest";
-import { SERVICE_NAMES } from "../../apps/cli/src/hosting/starters.ts";
 import { OPERATOR_KEY, startSystem } from "../support/system.ts";
 
 const ROLES: readonly Role[] = ["agent", "approver", "admin", "operator"];

@@ -1,10 +1,9 @@
 import { basename, resolve } from "node:path";
 import type { GatewayClient } from "@reprise/client";
 import type { Config } from "@reprise/config";
-import type { ServiceContext } from "@reprise/platform/context";
+import { type ProjectPaths, resolvePaths } from "@reprise/data-folder";
 import { Connection } from "./connection.ts";
 import { EXIT, type ExitCode } from "./exit.ts";
-import { findPlace, type Place } from "./folder/place.ts";
 import type { Host } from "./host.ts";
 import { Output } from "./terminal/output.ts";
 import { type Line, yellow } from "./terminal/text.ts";
@@ -44,18 +43,18 @@ export class Cli {
     this.stderr = new Output(host.stderr, host.env);
     this.connection = new Connection({
       env: host.env,
-      place: () => this.place,
+      paths: () => this.paths,
       warn: (message) => this.warn(message),
     });
   }
 
-  get place(): Place {
-    return findPlace(this.flags, this.host.cwd(), this.host.env);
+  get paths(): ProjectPaths {
+    return resolvePaths(this.flags, this.host.cwd(), this.host.env);
   }
 
   async loadConfig(unused?: readonly string[]): Promise<Config> {
     const { loadConfig } = await import("@reprise/config");
-    const { configFile, project } = this.place;
+    const { configFile, project } = this.paths;
     return loadConfig({ file: configFile, cwd: project ?? this.host.cwd(), env: this.host.env, unused });
   }
 
@@ -69,11 +68,6 @@ export class Cli {
     return await this.connection.readyClient();
   }
 
-  /** For work on the log itself, with no service running. */
-  async withContext<Result>(use: (context: ServiceContext) => Promise<Result>): Promise<Result> {
-    return (await import("./hosting/exclusive.ts")).withContext(this, use);
-  }
-
   /** A command to paste, with the flags that make it reach the same runs as this invocation. */
   formatCommand(command: string, ...operands: readonly string[]): string {
     return this.#formatCommand(this.flags, command, operands);
@@ -83,7 +77,7 @@ export class Cli {
   formatPortableCommand(command: string, ...operands: readonly string[]): string {
     if (this.host.env.REPRISE_URL) return this.formatCommand(command, ...operands);
     // The folder remembers its configuration file.
-    return this.#formatCommand({ data: this.place.dataDir }, command, operands);
+    return this.#formatCommand({ data: this.paths.dataDir }, command, operands);
   }
 
   #formatCommand({ config, data }: SharedFlags, command: string, operands: readonly string[]): string {

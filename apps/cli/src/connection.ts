@@ -1,16 +1,16 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { GatewayClient } from "@reprise/client";
-import { isRefusal, UsageError } from "./exit.ts";
-import type { Place } from "./folder/place.ts";
+import type { OwnerConnection, ProjectPaths } from "@reprise/data-folder";
+import { UsageError } from "@reprise/util/usage-error";
+import { isRefusal } from "./exit.ts";
 import { attach } from "./owner/attach.ts";
-import type { Attachment } from "./owner/call.ts";
 
 const READY_POLL_MS = 20;
 const READY_TIMEOUT_MS = 120_000;
 
-interface Surroundings {
+interface ConnectionOptions {
   readonly env: NodeJS.ProcessEnv;
-  place(): Place;
+  paths(): ProjectPaths;
   warn(message: string): void;
 }
 
@@ -29,17 +29,17 @@ function remoteClient(url: string, key: string | undefined): GatewayClient {
 
 /** The way to a gateway: the one that REPRISE_URL names, or else the owner of the data folder. */
 export class Connection {
-  readonly #surroundings: Surroundings;
-  #attachment: Attachment | undefined;
-  #attaching: Promise<Attachment> | undefined;
+  readonly #options: ConnectionOptions;
+  #attachment: OwnerConnection | undefined;
+  #attaching: Promise<OwnerConnection> | undefined;
 
-  constructor(surroundings: Surroundings) {
-    this.#surroundings = surroundings;
+  constructor(options: ConnectionOptions) {
+    this.#options = options;
   }
 
   /** Ask again after losing the gateway: an owner that has gone is replaced. */
   async client(): Promise<GatewayClient> {
-    const { env } = this.#surroundings;
+    const { env } = this.#options;
     if (env.REPRISE_URL) return remoteClient(env.REPRISE_URL.trim(), explicitKey(env));
     if (this.#attachment?.socket.destroyed !== false) {
       this.#attaching ??= this.#attach().finally(() => (this.#attaching = undefined));
@@ -66,8 +66,8 @@ export class Connection {
     this.#attachment?.socket.destroy();
   }
 
-  #attach(): Promise<Attachment> {
-    const { env, place, warn } = this.#surroundings;
-    return attach(place(), { env, warn, mayReplace: this.#attachment === undefined });
+  #attach(): Promise<OwnerConnection> {
+    const { env, paths, warn } = this.#options;
+    return attach(paths(), { env, warn, mayReplace: this.#attachment === undefined });
   }
 }

@@ -1,8 +1,9 @@
+import { readBuild } from "@reprise/data-folder";
+import { UsageError } from "@reprise/util/usage-error";
 import { Command, CommanderError } from "commander";
-import { readBuild } from "./build.ts";
 import { Cli } from "./cli.ts";
 import { COMMANDS } from "./commands/index.ts";
-import { EXIT, type ExitCode, isRefusal, UsageError } from "./exit.ts";
+import { EXIT, type ExitCode, isRefusal } from "./exit.ts";
 import type { Host } from "./host.ts";
 import { linesOf, red } from "./terminal/text.ts";
 

@@ -4,7 +4,7 @@ import type { Cli } from "./cli.ts";
 import { isRefusal } from "./exit.ts";
 
 const PAUSE_MS = 250;
-const PATIENCE_MS = 30_000;
+const RECONNECT_TIMEOUT_MS = 30_000;
 
 /** `what` is durable, so losing the gateway only means finding it again. */
 export async function reconnecting<Result>(
@@ -19,8 +19,8 @@ export async function reconnecting<Result>(
       return await attempt(await cli.connect());
     } catch (error) {
       if (!(error instanceof UnreachableError || isRefusal(error, "unavailable"))) throw error;
-      const hadWorked = deadline === Infinity || Date.now() - startedAt > PATIENCE_MS;
-      if (hadWorked) deadline = Date.now() + PATIENCE_MS;
+      const hadWorked = deadline === Infinity || Date.now() - startedAt > RECONNECT_TIMEOUT_MS;
+      if (hadWorked) deadline = Date.now() + RECONNECT_TIMEOUT_MS;
       if (Date.now() > deadline) throw new Error(`${error.message} ${what} is not lost.`);
       await sleep(PAUSE_MS);
     }

@@ -1,5 +1,7 @@
 import type { Host } from "./host.ts";
 
+export const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+
 /** A launcher passes on the Ctrl-C that the terminal has also sent here, so one key press can arrive twice. */
 const ECHO_MS = 1000;
 

@@ -4,8 +4,8 @@ import { pipeline, Readable } from "node:stream";
 import { createGunzip, createGzip } from "node:zlib";
 import type { LogEntry, Subject } from "@reprise/bus";
 import { decodeLines } from "@reprise/util/decoding";
+import { UsageError } from "@reprise/util/usage-error";
 import { z } from "zod";
-import { UsageError } from "../exit.ts";
 import { fileError } from "../input/files.ts";
 
 const BACKUP_FORMAT = 1;

@@ -2,12 +2,12 @@ import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { type Bus, fillLog, Messenger, NoReplyError } from "@reprise/bus";
 import { DEFAULT_TENANT, executorQueries } from "@reprise/contracts";
-import { writePrivateFile } from "../folder/private-files.ts";
-import { type LogPlace, openLog, whileRestoring, wholeLog } from "../hosting/log.ts";
+import { writePrivateFile } from "@reprise/data-folder";
+import { type LogLocation, openLog, whileRestoring, wholeLog } from "@reprise/server";
 import { type BackupHeader, openBackup } from "./backup-file.ts";
 import { Inventory } from "./inventory.ts";
-import { reviveChats } from "./revive-chats.ts";
-import { type RevivedRun, reviveRuns } from "./revive.ts";
+import { recoverChats } from "./recover-chats.ts";
+import { type RecoveredRun, recoverRuns } from "./recover-runs.ts";
 
 const EXECUTOR_REPLY_MS = 2000;
 
@@ -29,8 +29,8 @@ export async function checkBackup(file: string): Promise<CheckedBackup> {
   return { ...header, file, inventory };
 }
 
-async function withLog<Result>(place: LogPlace, use: (bus: Bus) => Promise<Result>): Promise<Result> {
-  const bus = await openLog(place);
+async function withLog<Result>(location: LogLocation, use: (bus: Bus) => Promise<Result>): Promise<Result> {
+  const bus = await openLog(location);
   return use(bus).finally(() => bus.close());
 }
 
@@ -47,8 +47,8 @@ async function checkNoExecutor(bus: Bus): Promise<void> {
   throw new Error("An executor is using this log. Stop every Reprise service first.");
 }
 
-async function isEmpty(place: LogPlace): Promise<boolean> {
-  const entries = wholeLog(place).read([]);
+async function isEmpty(location: LogLocation): Promise<boolean> {
+  const entries = wholeLog(location).read([]);
   const { done = false } = await entries.next();
   await entries.return(undefined);
   return done;
@@ -66,32 +66,32 @@ async function checkKeysAreSpare(dataDir: string, keys: BackupHeader["keys"]): P
   );
 }
 
-async function checkEmpty(place: LogPlace): Promise<void> {
-  if (await isEmpty(place)) return;
-  const where = place.env.REPRISE_NATS_URL ? "The log on JetStream" : `The log in ${place.dataDir}`;
+async function checkEmpty(location: LogLocation): Promise<void> {
+  if (await isEmpty(location)) return;
+  const where = location.env.REPRISE_NATS_URL ? "The log on JetStream" : `The log in ${location.dataDir}`;
   throw new Error(`${where} is not empty. Restore elsewhere, or discard all that it holds with --replace.`);
 }
 
 /** For the embedded log, the caller must hold the folder's lock. */
 export async function restoreBackup(
   { file, keys, inventory }: CheckedBackup,
-  place: LogPlace,
+  location: LogLocation,
   { replace = false, resume = false }: RestoreOptions,
-): Promise<RevivedRun[]> {
-  if (place.env.REPRISE_NATS_URL) {
-    await checkKeysAreSpare(place.dataDir, keys);
-    await withLog(place, checkNoExecutor);
+): Promise<RecoveredRun[]> {
+  if (location.env.REPRISE_NATS_URL) {
+    await checkKeysAreSpare(location.dataDir, keys);
+    await withLog(location, checkNoExecutor);
   }
-  if (!replace) await checkEmpty(place);
-  await wholeLog(place).empty();
+  if (!replace) await checkEmpty(location);
+  await wholeLog(location).empty();
   // The embedded database remembers how far it has read the log that was here.
-  rmSync(join(place.dataDir, "postgres"), { recursive: true, force: true });
-  for (const [name, text] of Object.entries(keys)) writePrivateFile(join(place.dataDir, name), text);
-  return withLog(place, (bus) =>
+  rmSync(join(location.dataDir, "postgres"), { recursive: true, force: true });
+  for (const [name, text] of Object.entries(keys)) writePrivateFile(join(location.dataDir, name), text);
+  return withLog(location, (bus) =>
     whileRestoring(bus, async () => {
       await fillLog(bus, (await openBackup(file)).entries);
-      await reviveChats(bus, resume);
-      return reviveRuns(bus, inventory.unfinished, resume);
+      await recoverChats(bus, resume);
+      return recoverRuns(bus, inventory.unfinished, resume);
     }),
   );
 }

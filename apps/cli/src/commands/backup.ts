@@ -3,13 +3,13 @@ import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import type { LogEntry } from "@reprise/bus";
 import { handOffs } from "@reprise/contracts";
+import { type LogLocation, wholeLog } from "@reprise/server";
 import { packageVersion } from "@reprise/util/package-files";
+import { UsageError } from "@reprise/util/usage-error";
 import type { Command } from "commander";
 import { encodeBackup, KEY_FILE } from "../backup/backup-file.ts";
 import { Inventory } from "../backup/inventory.ts";
 import type { Cli } from "../cli.ts";
-import { UsageError } from "../exit.ts";
-import { type LogPlace, wholeLog } from "../hosting/log.ts";
 import { saveStream } from "../input/files.ts";
 import { count } from "../terminal/text.ts";
 
@@ -27,11 +27,11 @@ function keysIn(dataDir: string): Record<string, string> {
   return Object.fromEntries(names.map((name) => [name, readFileSync(join(dataDir, name), "utf8")]));
 }
 
-async function* entriesOf(place: LogPlace, inventory: Inventory): AsyncGenerator<LogEntry> {
-  yield* inventory.watch(wholeLog(place).read(KEPT_HAND_OFFS.map(({ topic }) => topic)));
+async function* entriesOf(location: LogLocation, inventory: Inventory): AsyncGenerator<LogEntry> {
+  yield* inventory.watch(wholeLog(location).read(KEPT_HAND_OFFS.map(({ topic }) => topic)));
   if (inventory.entries > 0) return;
   // The wrong folder or server would otherwise give good-looking backups of nothing.
-  const where = place.env.REPRISE_NATS_URL ? "on this NATS server" : `in ${place.dataDir}`;
+  const where = location.env.REPRISE_NATS_URL ? "on this NATS server" : `in ${location.dataDir}`;
   throw new Error(`There is no log ${where}. Check --config, --data and REPRISE_NATS_URL.`);
 }
 
@@ -40,7 +40,7 @@ async function backUp(cli: Cli, file: string, flags: { readonly keys: boolean })
   if (env.REPRISE_URL)
     throw new UsageError("A backup reads the log itself, not a gateway. Unset REPRISE_URL.");
   if (file === "-" && stdout.isTTY) throw new UsageError("A backup is not for a terminal. Name a file.");
-  const { dataDir } = cli.place;
+  const { dataDir } = cli.paths;
   const keys = flags.keys ? keysIn(dataDir) : {};
   const takenAt = new Date().toISOString();
   const inventory = new Inventory();

@@ -1,7 +1,7 @@
+import { UsageError } from "@reprise/util/usage-error";
 import { type Command, Option } from "commander";
 import { Talk, type TalkOptions } from "../chat/talk.ts";
 import type { Cli } from "../cli.ts";
-import { UsageError } from "../exit.ts";
 import { readInput } from "../input/files.ts";
 import { conversationLines } from "../views/chat.ts";
 

@@ -1,20 +1,20 @@
+import { askOwner } from "@reprise/data-folder";
 import type { Command } from "commander";
 import type { Cli } from "../cli.ts";
-import { askOwner } from "../owner/call.ts";
 import { signInLink } from "../sign-in-link.ts";
-import { onFirstSignal } from "../signals.ts";
+import { onFirstSignal, STOP_SIGNALS } from "../signals.ts";
 import { cyan, dim } from "../terminal/text.ts";
 import { relativeTime } from "../views/time.ts";
 
 /** A background owner leaves when no command is attached, and would take the dashboard with it. */
 async function keepOwner(cli: Cli): Promise<void> {
-  if (cli.host.env.REPRISE_URL || !(await askOwner(cli.place.dataDir, "attach"))?.isBackground) return;
+  if (cli.host.env.REPRISE_URL || !(await askOwner(cli.paths.dataDir, "attach"))?.isBackground) return;
   if (!cli.isInteractive) {
     return cli.note(`Reprise stops when it is idle. ${cli.formatCommand("serve")} keeps the dashboard up.`);
   }
   cli.note(dim("Keeping Reprise up for the dashboard. Ctrl-C ends that."));
   const { promise, resolve } = Promise.withResolvers<void>();
-  using _listening = onFirstSignal(cli.host, ["SIGINT", "SIGTERM", "SIGHUP"], resolve);
+  using _listening = onFirstSignal(cli.host, STOP_SIGNALS, resolve);
   await promise;
 }
 

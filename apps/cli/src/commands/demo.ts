@@ -3,17 +3,16 @@ import { cpSync, mkdirSync, readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { createServer } from "node:net";
 import { join } from "node:path";
+import { askOwner, stateFolder, writePrivateFile } from "@reprise/data-folder";
+import { SERVICE_NAMES } from "@reprise/server";
 import { DEFAULT_PORT } from "@reprise/util/config-files";
 import { packageRoot } from "@reprise/util/package-files";
+import { UsageError } from "@reprise/util/usage-error";
 import type { Command } from "commander";
 import { parseDocument } from "yaml";
 import type { Cli } from "../cli.ts";
-import { UsageError } from "../exit.ts";
-import { stateFolder } from "../folder/place.ts";
-import { writePrivateFile } from "../folder/private-files.ts";
-import { runServer } from "../hosting/server.ts";
-import { SERVICE_NAMES } from "../hosting/starters.ts";
-import { askOwner } from "../owner/call.ts";
+import { textLogger } from "../hosting/logger.ts";
+import { serveInProcess } from "../hosting/serve.ts";
 import { submit } from "../runs/submit.ts";
 import { bold, dim, indent } from "../terminal/text.ts";
 import { quoted } from "../views/decision.ts";
@@ -75,7 +74,7 @@ async function demo(cli: Cli, { serve }: { serve?: boolean }): Promise<void> {
   const scratch = join(stateFolder(cli.host.env), "demo");
   cli.flags = { ...cli.flags, config: layOut(scratch) };
   if (!serve) return show(cli, scratch);
-  const owner = await askOwner(cli.place.dataDir, "attach");
+  const owner = await askOwner(cli.paths.dataDir, "attach");
   if (owner?.isBackground === false) {
     await show(cli, scratch);
     return cli.note(`Process ${owner.pid} is already serving at ${owner.url}.`);
@@ -85,7 +84,13 @@ async function demo(cli: Cli, { serve }: { serve?: boolean }): Promise<void> {
     if (!cli.flags.json) cli.stdout.lines(await welcomeLines(cli, url));
   };
   const port = (await isFree(DEFAULT_PORT)) ? DEFAULT_PORT : 0;
-  await runServer(cli, { services: SERVICE_NAMES, host: HOST, port, isBackground: false, onStarted });
+  await serveInProcess(cli, textLogger(cli), {
+    services: SERVICE_NAMES,
+    host: HOST,
+    port,
+    isBackground: false,
+    onStarted,
+  });
 }
 
 export function define(command: Command, cli: Cli): void {

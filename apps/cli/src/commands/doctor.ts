@@ -1,8 +1,8 @@
 import type { Config } from "@reprise/config";
+import { isLocked } from "@reprise/data-folder";
 import type { Command } from "commander";
 import type { Cli } from "../cli.ts";
 import { EXIT } from "../exit.ts";
-import { isLocked } from "../folder/lock.ts";
 import { checkDatabase, checkDataFolder, checkRuntime } from "../set-up/check-machine.ts";
 import { checkCatalogue, probeServers } from "../set-up/check-servers.ts";
 import { failed, type Finding, ok, warning } from "../set-up/finding.ts";
@@ -45,7 +45,8 @@ async function askGateway(cli: Cli, config: Config | undefined): Promise<Finding
 
 async function openLog(cli: Cli): Promise<Finding[]> {
   try {
-    return await cli.withContext(async (context) => [
+    const { withContext } = await import("../hosting/exclusive.ts");
+    return await withContext(cli, async (context) => [
       ok("log", context.bus.kind === "embedded" ? "embedded" : "NATS JetStream"),
       ...(await probeServers(context, cli.formatCommand.bind(cli))),
     ]);
@@ -60,7 +61,7 @@ async function openLog(cli: Cli): Promise<Finding[]> {
 async function examine(cli: Cli): Promise<Finding[]> {
   const { env } = cli.host;
   if (env.REPRISE_URL) return askGateway(cli, undefined);
-  const data = checkDataFolder(cli.place);
+  const data = checkDataFolder(cli.paths);
   const machine = await Promise.all([checkRuntime(), data, checkDatabase(env.REPRISE_DATABASE_URL)]);
   let config: Config;
   try {
@@ -72,7 +73,7 @@ async function examine(cli: Cli): Promise<Finding[]> {
   if (data.status === "failed") return findings;
   return [
     ...findings,
-    ...(await (isLocked(cli.place.dataDir, "owner") ? askGateway(cli, config) : openLog(cli))),
+    ...(await (isLocked(cli.paths.dataDir, "owner") ? askGateway(cli, config) : openLog(cli))),
   ];
 }
 

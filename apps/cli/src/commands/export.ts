@@ -1,7 +1,7 @@
 import { pipeline } from "node:stream/promises";
+import { UsageError } from "@reprise/util/usage-error";
 import type { Command } from "commander";
 import type { Cli } from "../cli.ts";
-import { UsageError } from "../exit.ts";
 import { saveStream } from "../input/files.ts";
 import { findRun, RUN_ARGUMENT } from "../runs/find.ts";
 

@@ -1,7 +1,7 @@
 import type { Answer, Decision } from "@reprise/contracts";
+import { UsageError } from "@reprise/util/usage-error";
 import { Argument, type Command } from "commander";
 import type { Cli } from "../cli.ts";
-import { UsageError } from "../exit.ts";
 import { valueOf } from "../input/answers.ts";
 import { objectsOf, readValue } from "../input/data.ts";
 import {

@@ -11,9 +11,9 @@ import {
 } from "@reprise/config";
 import { homeOf } from "@reprise/util/config-files";
 import type { JsonObject } from "@reprise/util/json";
+import { UsageError } from "@reprise/util/usage-error";
 import type { Command } from "commander";
 import type { Cli } from "../cli.ts";
-import { UsageError } from "../exit.ts";
 import { clientFiles } from "../set-up/clients.ts";
 import { backUp, changeFile } from "../set-up/files.ts";
 import { type Imported, type ImportPlan, planImport } from "../set-up/import-plan.ts";
@@ -141,7 +141,7 @@ function save({ entries, policies }: ImportPlan, target: string): void {
 }
 
 async function init(cli: Cli, named: readonly string[], flags: { switch?: boolean }): Promise<void> {
-  const target = cli.place.configFile ?? cli.path("reprise.yaml");
+  const target = cli.paths.configFile ?? cli.path("reprise.yaml");
   if (isClientFile(target))
     throw new UsageError(`--config names the file to write. To import this one: reprise init ${target}`);
   const scope = { cwd: cli.host.cwd(), env: cli.host.env, target };

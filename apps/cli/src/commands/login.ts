@@ -2,9 +2,10 @@ import { spawn } from "node:child_process";
 import { DEFAULT_TENANT } from "@reprise/contracts";
 import { type Credentials, saveCredentials, signIn, usesOAuth, Vault } from "@reprise/upstream";
 import { lookUp } from "@reprise/util/tool-names";
+import { UsageError } from "@reprise/util/usage-error";
 import type { Command } from "commander";
 import type { Cli } from "../cli.ts";
-import { UsageError } from "../exit.ts";
+import { withContext } from "../hosting/exclusive.ts";
 import { cyan } from "../terminal/text.ts";
 
 const OPENERS: Partial<Record<NodeJS.Platform, readonly string[]>> = {
@@ -36,7 +37,7 @@ async function login(cli: Cli, wanted: string, flags: { browser: boolean; forget
   if (!usesOAuth(entry))
     throw new UsageError(`"${name}" takes no sign-in: it is a command, or has an Authorization header.`);
   const save = (credentials: Credentials): Promise<void> =>
-    cli.withContext((context) =>
+    withContext(cli, (context) =>
       saveCredentials(
         { name, entry, vault: new Vault(context.bus.records, DEFAULT_TENANT, context) },
         credentials,
@@ -48,7 +49,7 @@ async function login(cli: Cli, wanted: string, flags: { browser: boolean; forget
     return cli.print({ server: name, signedIn: false }, () => [`The tokens for ${name} are forgotten.`]);
   }
   // If the log cannot be opened, say so before a person takes the trouble. It is not held while they do.
-  await cli.withContext(async () => {});
+  await withContext(cli, async () => {});
   const credentials = await signIn(entry, (url) => {
     cli.note(`To sign in to ${name}, open:`, cyan(url.href));
     if (flags.browser && cli.isInteractive) openBrowser(url);

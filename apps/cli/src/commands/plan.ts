@@ -1,6 +1,6 @@
+import { UsageError } from "@reprise/util/usage-error";
 import type { Command } from "commander";
 import type { Cli } from "../cli.ts";
-import { UsageError } from "../exit.ts";
 import { readProgram } from "../input/program.ts";
 import { addPlanFlags, type OptionFlags, optionsOf } from "../input/run-options.ts";
 import { planMermaid } from "../views/plan-mermaid.ts";

@@ -13,10 +13,11 @@ import {
   type ToolPolicy,
 } from "@reprise/contracts";
 import { lookUp, pathOfTool, resolveTool } from "@reprise/util/tool-names";
+import { UsageError } from "@reprise/util/usage-error";
 import { Argument, type Command, Option } from "commander";
 import { connectToAdminister } from "../administer.ts";
 import type { Cli } from "../cli.ts";
-import { isRefusal, UsageError } from "../exit.ts";
+import { isRefusal } from "../exit.ts";
 import { readObject } from "../input/data.ts";
 import { confirm } from "../terminal/confirm.ts";
 import { count, dim, green, type Line, red, table, yellow } from "../terminal/text.ts";

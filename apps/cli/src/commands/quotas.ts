@@ -1,8 +1,8 @@
 import type { Principal, QuotaChange, QuotaName, Usage } from "@reprise/contracts";
+import { UsageError } from "@reprise/util/usage-error";
 import { type Command, InvalidArgumentError } from "commander";
 import { connectToAdminister } from "../administer.ts";
 import type { Cli } from "../cli.ts";
-import { UsageError } from "../exit.ts";
 import { dim, type Line, table } from "../terminal/text.ts";
 import { ifMatch, ifVersionOption, type VersionFlags } from "../versions.ts";
 

@@ -1,9 +1,9 @@
 import { statSync } from "node:fs";
+import { UsageError } from "@reprise/util/usage-error";
 import type { Command } from "commander";
-import { type CheckedBackup, checkBackup, restoreBackup, type RestoreOptions } from "../backup/restore.ts";
-import type { RevivedRun } from "../backup/revive.ts";
+import type { RecoveredRun } from "../backup/recover-runs.ts";
+import { checkBackup, type CheckedBackup, restoreBackup, type RestoreOptions } from "../backup/restore.ts";
 import type { Cli } from "../cli.ts";
-import { UsageError } from "../exit.ts";
 import { withFolder } from "../hosting/exclusive.ts";
 import { count, indent, type Line, table } from "../terminal/text.ts";
 
@@ -19,28 +19,28 @@ function contentsOf({ takenAt, inventory }: CheckedBackup): string {
   return `${count(inventory.runs, "run")} of ${count(inventory.tenants, "tenant")}, as of ${takenAt}`;
 }
 
-function listOf(revived: readonly RevivedRun[], state: RevivedRun["state"], heading: string): Line[] {
-  const rows = revived.filter((run) => run.state === state).map(({ tenant, run }) => [tenant, run]);
+function listOf(recovered: readonly RecoveredRun[], state: RecoveredRun["state"], heading: string): Line[] {
+  const rows = recovered.filter((run) => run.state === state).map(({ tenant, run }) => [tenant, run]);
   return rows.length === 0 ? [] : ["", heading, ...indent(table(rows))];
 }
 
-function adviceFor(cli: Cli, { keys }: CheckedBackup, revived: readonly RevivedRun[]): Line[] {
+function adviceFor(cli: Cli, { keys }: CheckedBackup, recovered: readonly RecoveredRun[]): Line[] {
   const { env } = cli.host;
   return [
     "secret.key" in keys
-      ? `Its keys are in ${cli.place.dataDir}.`
+      ? `Its keys are in ${cli.paths.dataDir}.`
       : "It holds no keys: give Reprise the secret key that it had then.",
     ...(env.REPRISE_NATS_URL || env.REPRISE_DATABASE_URL
       ? ["Unless PostgreSQL is empty, run `reprise rebuild` once Reprise has started."]
       : []),
     ...listOf(
-      revived,
+      recovered,
       "paused",
       "These runs are paused, as they may have sent writes since. Check each, then `reprise resume` or `abort` it:",
     ),
-    ...listOf(revived, "going_on", "These runs go on when Reprise starts:"),
+    ...listOf(recovered, "going_on", "These runs go on when Reprise starts:"),
     ...listOf(
-      revived,
+      recovered,
       "ending",
       "These runs were ending, and may send an undo or a last write a second time:",
     ),

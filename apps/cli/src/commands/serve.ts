@@ -1,8 +1,9 @@
+import { SERVICE_NAMES, type ServiceName } from "@reprise/server";
 import { DEFAULT_PORT } from "@reprise/util/config-files";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import type { Cli } from "../cli.ts";
-import { runServer } from "../hosting/server.ts";
-import { SERVICE_NAMES, type ServiceName } from "../hosting/starters.ts";
+import { jsonLogger, textLogger } from "../hosting/logger.ts";
+import { serveInProcess } from "../hosting/serve.ts";
 import { commaList, wholeNumber } from "../input/data.ts";
 import { welcomeLines } from "../views/welcome.ts";
 
@@ -39,11 +40,19 @@ async function serve(
   }
   const onStarted = async (url: string | undefined, monitorUrl: string | undefined) => {
     if (background) return;
-    const started = { url, monitorUrl, services: only, dataDir: cli.place.dataDir };
+    const started = { url, monitorUrl, services: only, dataDir: cli.paths.dataDir };
     const lines = url ? await welcomeLines(cli, url) : [`Reprise is running ${only.join(", ")}.`];
     cli.print(started, () => lines);
   };
-  await runServer(cli, { services: only, host, port, monitorPort, isBackground: background, onStarted });
+  const logger = cli.host.stderr.isTTY ? textLogger(cli) : jsonLogger(cli);
+  await serveInProcess(cli, logger, {
+    services: only,
+    host,
+    port,
+    monitorPort,
+    isBackground: background,
+    onStarted,
+  });
 }
 
 export function define(command: Command, cli: Cli): void {

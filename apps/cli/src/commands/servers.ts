@@ -1,9 +1,9 @@
 import type { ServerListing, ServerView } from "@reprise/contracts";
 import type { JsonObject } from "@reprise/util/json";
+import { UsageError } from "@reprise/util/usage-error";
 import type { Command } from "commander";
 import { connectToAdminister } from "../administer.ts";
 import type { Cli } from "../cli.ts";
-import { UsageError } from "../exit.ts";
 import { isObject, readObject } from "../input/data.ts";
 import { dim, green, type Line, red, table, yellow } from "../terminal/text.ts";
 import { ifMatch, ifVersionOption, replace, type VersionFlags, withVersionFlags } from "../versions.ts";

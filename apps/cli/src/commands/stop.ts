@@ -1,12 +1,11 @@
 import { existsSync } from "node:fs";
+import { claimFolder, describeOwner, isLocked } from "@reprise/data-folder";
 import type { Command } from "commander";
 import type { Cli } from "../cli.ts";
-import { isLocked } from "../folder/lock.ts";
-import { claimFolder, describeOwner } from "../owner/claim.ts";
 
 export function define(command: Command, cli: Cli): void {
   command.action(async () => {
-    const { dataDir } = cli.place;
+    const { dataDir } = cli.paths;
     if (!existsSync(dataDir) || !isLocked(dataDir, "owner")) {
       return cli.print({ stopped: false }, () => [`Nothing serves ${dataDir}.`]);
     }

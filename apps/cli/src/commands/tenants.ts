@@ -1,8 +1,8 @@
 import type { TenantDeletion } from "@reprise/contracts";
+import { UsageError } from "@reprise/util/usage-error";
 import type { Command } from "commander";
 import { connectToAdminister } from "../administer.ts";
 import type { Cli } from "../cli.ts";
-import { UsageError } from "../exit.ts";
 
 export function define(command: Command, cli: Cli): void {
   command

@@ -1,6 +1,6 @@
+import { UsageError } from "@reprise/util/usage-error";
 import type { Command } from "commander";
 import type { Cli } from "../cli.ts";
-import { UsageError } from "../exit.ts";
 import { objectsOf, readObject, readValue } from "../input/data.ts";
 import { RUN_ARGUMENT } from "../runs/find.ts";
 import { steer } from "../runs/steer.ts";

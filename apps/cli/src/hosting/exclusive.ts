@@ -1,23 +1,23 @@
+import { claimFolder, describeOwner, ensureDataFolder } from "@reprise/data-folder";
 import type { ServiceContext } from "@reprise/platform/context";
+import { openContext } from "@reprise/server";
 import type { Cli } from "../cli.ts";
-import { ensureDataFolder } from "../folder/place.ts";
-import { claimFolder, describeOwner } from "../owner/claim.ts";
-import { openContext } from "./context.ts";
+import { textLogger } from "./logger.ts";
 
 /** Keeps other processes off the embedded log. It is taken from a background owner that has nothing to do. */
 export async function withFolder<Result>(
   cli: Cli,
   use: (dataDir: string) => Promise<Result>,
 ): Promise<Result> {
-  const { place, host } = cli;
-  ensureDataFolder(place);
-  if (host.env.REPRISE_NATS_URL) return use(place.dataDir);
-  const claim = await claimFolder(place.dataDir, "leave_if_quiet");
+  const { paths, host } = cli;
+  ensureDataFolder(paths);
+  if (host.env.REPRISE_NATS_URL) return use(paths.dataDir);
+  const claim = await claimFolder(paths.dataDir, "leave_if_quiet");
   if (claim.kind === "taken") {
-    const remedy = claim.owner.isBackground ? "Try again when its runs are done." : "Stop it first.";
-    throw new Error(`${describeOwner(place.dataDir, claim.owner)} ${remedy}`);
+    const advice = claim.owner.isBackground ? "Try again when its runs are done." : "Stop it first.";
+    throw new Error(`${describeOwner(paths.dataDir, claim.owner)} ${advice}`);
   }
-  return use(place.dataDir).finally(() => claim.lock.release());
+  return use(paths.dataDir).finally(() => claim.lock.release());
 }
 
 /** Opens the log with no services. */
@@ -33,7 +33,7 @@ export async function withContext<Result>(
       dataDir,
       formatCommand,
       env: cli.host.env,
-      logLevel: "warn",
+      logger: textLogger(cli),
     });
     return use(context).finally(() => context.close());
   });

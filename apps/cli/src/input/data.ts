@@ -1,10 +1,10 @@
 // Values given on the command line or in files.
 import { isJsonObject, type Json, type JsonObject, parseJson as parseExactly } from "@reprise/util/json";
+import { UsageError } from "@reprise/util/usage-error";
 import { InvalidArgumentError } from "commander";
 import { type Node as JsonNode, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
 import { parse } from "yaml";
 import type { Cli } from "../cli.ts";
-import { UsageError } from "../exit.ts";
 import { nameOf, readInput } from "./files.ts";
 
 export { isJsonObject as isObject };

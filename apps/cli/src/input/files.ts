@@ -3,8 +3,8 @@ import { createReadStream, createWriteStream, realpathSync, renameSync, rmSync, 
 import type { Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import { decodeLines, decodeText } from "@reprise/util/decoding";
+import { UsageError } from "@reprise/util/usage-error";
 import type { Cli } from "../cli.ts";
-import { UsageError } from "../exit.ts";
 
 const INPUT_MB_MAX = 64;
 const REASONS: Record<string, string> = {

@@ -1,7 +1,7 @@
 import type { ListedTask } from "@reprise/contracts";
 import type { Json } from "@reprise/util/json";
+import { UsageError } from "@reprise/util/usage-error";
 import type { Cli } from "../cli.ts";
-import { UsageError } from "../exit.ts";
 import { isObject, parseDataFile, unfenced } from "./data.ts";
 import { nameOf, readInput } from "./files.ts";
 

@@ -1,14 +1,15 @@
 import { spawn } from "node:child_process";
 import { closeSync, openSync, readFileSync, renameSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
+import type { ProjectPaths } from "@reprise/data-folder";
 import { packageRoot } from "@reprise/util/package-files";
-import { EXIT, UsageError } from "../exit.ts";
-import type { Place } from "../folder/place.ts";
+import { UsageError } from "@reprise/util/usage-error";
+import { EXIT } from "../exit.ts";
 
 const LOG_BYTES_MAX = 5 * 1024 * 1024;
 const QUOTED_LINES_MAX = 12;
 
-export interface Starting {
+export interface BackgroundOwner {
   /** Throws what the process said, if it has failed. */
   isAlive(): boolean;
 }
@@ -31,9 +32,9 @@ function failureOf(logFile: string, offset: number, end: number | string): Error
 
 /** Starts an owner in a session of its own, so that it outlives this command and its terminal. */
 export function startBackgroundOwner(
-  { dataDir, configFile, project }: Place,
+  { dataDir, configFile, project }: ProjectPaths,
   env: NodeJS.ProcessEnv,
-): Starting {
+): BackgroundOwner {
   const logFile = join(dataDir, "owner.log");
   const offset = rotate(logFile);
   const log = openSync(logFile, "a", 0o600);

@@ -1,10 +1,10 @@
 // What the commands that answer a decision have in common.
 import type { GatewayClient } from "@reprise/client";
 import type { Answer, Decision, RunView } from "@reprise/contracts";
+import { UsageError } from "@reprise/util/usage-error";
 import type { Command } from "commander";
 import type { Cli } from "../cli.ts";
 import { explicitKey } from "../connection.ts";
-import { UsageError } from "../exit.ts";
 import { remedies } from "../views/decision.ts";
 import { findRun } from "./find.ts";
 import { reportOutcome } from "./outcome.ts";

@@ -1,8 +1,8 @@
 // Puts a decision to the person at the terminal.
 import { type Answer, type Decision, mayBeReads } from "@reprise/contracts";
 import { blankOf } from "@reprise/schema";
+import { UsageError } from "@reprise/util/usage-error";
 import type { Cli } from "../cli.ts";
-import { UsageError } from "../exit.ts";
 import { valueOf } from "../input/answers.ts";
 import { objectsOf, parseJson } from "../input/data.ts";
 import { type Asker, Dismissed } from "../terminal/ask.ts";

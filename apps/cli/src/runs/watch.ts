@@ -1,7 +1,8 @@
 import type { GatewayClient } from "@reprise/client";
 import type { Decision, NumberedEvent, RunView } from "@reprise/contracts";
+import { UsageError } from "@reprise/util/usage-error";
 import type { Cli } from "../cli.ts";
-import { isRefusal, UsageError } from "../exit.ts";
+import { isRefusal } from "../exit.ts";
 import { reconnecting } from "../reconnecting.ts";
 import { Asker, Dismissed } from "../terminal/ask.ts";
 import { red } from "../terminal/text.ts";

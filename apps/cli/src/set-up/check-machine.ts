@@ -3,8 +3,8 @@ import { execFile } from "node:child_process";
 import { accessSync, constants, globSync, statfsSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
+import { ensureDataFolder, type ProjectPaths } from "@reprise/data-folder";
 import { builtFile } from "@reprise/util/package-files";
-import { ensureDataFolder, type Place } from "../folder/place.ts";
 import { failed, type Finding, ok, warning } from "./finding.ts";
 
 const MB = 1024 * 1024;
@@ -30,15 +30,15 @@ export async function checkRuntime(): Promise<Finding> {
   return failed("runtime", `The sandbox does not start under ${runtime}.`, remedy);
 }
 
-export function checkDataFolder(place: Place): Finding {
+export function checkDataFolder(paths: ProjectPaths): Finding {
   try {
-    ensureDataFolder(place);
-    accessSync(place.dataDir, constants.W_OK);
-    const { bavail, bsize } = statfsSync(place.dataDir);
-    if (bavail * bsize >= FREE_BYTES_MIN) return ok("data", place.dataDir);
+    ensureDataFolder(paths);
+    accessSync(paths.dataDir, constants.W_OK);
+    const { bavail, bsize } = statfsSync(paths.dataDir);
+    if (bavail * bsize >= FREE_BYTES_MIN) return ok("data", paths.dataDir);
     return warning(
       "data",
-      `${place.dataDir} has ${Math.floor((bavail * bsize) / MB)} MB free`,
+      `${paths.dataDir} has ${Math.floor((bavail * bsize) / MB)} MB free`,
       "Free some space: runs stop when the disk is full.",
     );
   } catch (error) {

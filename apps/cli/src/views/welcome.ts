@@ -1,7 +1,7 @@
 import { GatewayClient } from "@reprise/client";
 import { dashboardUrl } from "@reprise/contracts";
+import { operatorKeyFile, operatorKeyOf } from "@reprise/data-folder";
 import type { Cli } from "../cli.ts";
-import { operatorKeyFile, operatorKeyOf } from "../folder/keys.ts";
 import { mcpArguments } from "../set-up/own-entry.ts";
 import { signInLink } from "../sign-in-link.ts";
 import { bold, cyan, dim, indent, type Line, table } from "../terminal/text.ts";
@@ -9,7 +9,7 @@ import { bold, cyan, dim, indent, type Line, table } from "../terminal/text.ts";
 /** Output that is no terminal may be collected as a log, where a link that signs in must not end up. */
 async function wayToDashboard(cli: Cli, url: string): Promise<Line> {
   if (cli.host.stdout.isTTY && !cli.flags.json) {
-    const key = operatorKeyOf(cli.place.dataDir, cli.host.env);
+    const key = operatorKeyOf(cli.paths.dataDir, cli.host.env);
     const link = await signInLink(new GatewayClient({ url, key }));
     return [cyan(link.url), dim(" (signs you in once)")];
   }
@@ -21,7 +21,7 @@ async function wayToDashboard(cli: Cli, url: string): Promise<Line> {
 
 /** How to reach a gateway that has just started. The key itself is never printed. */
 export async function welcomeLines(cli: Cli, url: string): Promise<Line[]> {
-  const { configFile, dataDir } = cli.place;
+  const { configFile, dataDir } = cli.paths;
   const args = mcpArguments(cli, configFile);
   const facts = [
     ["Dashboard", await wayToDashboard(cli, url)],

@@ -1,11 +1,11 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { type TempFolder, tempFolder, until } from "@reprise/testing";
 import { afterEach, beforeEach, expect, test } from "vitest";
-import { askOwner, callOwner } from "./call.ts";
-import { cardFile, differenceOf, type Setup } from "./protocol.ts";
-import { type Owner, Reception } from "./reception.ts";
+import { askOwner, connectToOwner } from "./client.ts";
+import { differenceOf, ownerFilePath, type OwnerSettings } from "./protocol.ts";
+import { type Owner, OwnerServer } from "./server.ts";
 
-const setup: Setup = {
+const setup: OwnerSettings = {
   build: { version: "1.0.0", digest: "a" },
   configFile: "/shop/reprise.yaml",
   configDigest: "b",
@@ -13,10 +13,10 @@ const setup: Setup = {
 };
 
 let folder: TempFolder;
-let reception: Reception | undefined;
+let server: OwnerServer | undefined;
 beforeEach(() => void (folder = tempFolder()));
 afterEach(() => {
-  reception?.close();
+  server?.close();
   folder.remove();
 });
 
@@ -28,26 +28,26 @@ async function open(traits: Partial<Owner> = {}): Promise<Owner> {
     isBackground: true,
     setup,
     leaving,
-    isQuiet: async () => true,
+    isIdle: async () => true,
     ...traits,
   };
-  reception = await Reception.open(folder.path, owner);
+  server = await OwnerServer.open(folder.path, owner);
   return owner;
 }
 
 test("an attached caller counts until it lets go", async () => {
   await open();
-  const attachment = await callOwner(folder.path, "attach");
+  const attachment = await connectToOwner(folder.path, "attach");
   expect(attachment?.owner).toMatchObject({ operatorKey: "k", isLeaving: false });
-  expect(reception?.emptyForMs).toBe(0);
+  expect(server?.unusedForMs).toBe(0);
   attachment?.socket.destroy();
-  await until(() => reception?.emptyForMs);
+  await until(() => server?.unusedForMs);
 });
 
-test.each(["token", "proof"])("a card with another %s leads nowhere", async (secret) => {
+test.each(["token", "proof"])("an owner file with another %s leads nowhere", async (secret) => {
   await open();
-  const card = JSON.parse(readFileSync(cardFile(folder.path), "utf8"));
-  writeFileSync(cardFile(folder.path), JSON.stringify({ ...card, [secret]: "stale" }));
+  const file = JSON.parse(readFileSync(ownerFilePath(folder.path), "utf8"));
+  writeFileSync(ownerFilePath(folder.path), JSON.stringify({ ...file, [secret]: "stale" }));
   expect(await askOwner(folder.path, "attach")).toBeUndefined();
 });
 
@@ -59,7 +59,7 @@ test.each([
 ] as const)(
   "asked to %s (background %s, quiet %s), it leaves: %s",
   async (wish, isBackground, quiet, leaves) => {
-    const { leaving } = await open({ isBackground, isQuiet: async () => quiet });
+    const { leaving } = await open({ isBackground, isIdle: async () => quiet });
     expect((await askOwner(folder.path, wish))?.isLeaving).toBe(leaves);
     expect(leaving.signal.aborted).toBe(leaves);
   },

@@ -3,13 +3,13 @@ import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, readFileSync, realpathSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { CONFIG_FILES, homeOf, isUsersFile, PERMISSIONS_FILES } from "@reprise/util/config-files";
-import { UsageError } from "../exit.ts";
+import { UsageError } from "@reprise/util/usage-error";
 import { readJsonFile, writePrivateFile } from "./private-files.ts";
 
 const FOLDER_FORMAT = 1;
 const DIGEST_CHARS = 12;
 
-export interface Place {
+export interface ProjectPaths {
   readonly configFile: string | undefined;
   readonly dataDir: string;
   /** The folder that the file is read for, if it is a user's file that means something else in each. */
@@ -28,7 +28,10 @@ export function stateFolder(env: NodeJS.ProcessEnv): string {
   return join(homeOf(env), ".local", "state", "reprise");
 }
 
-function defaultDataDir({ configFile, project }: Omit<Place, "dataDir">, env: NodeJS.ProcessEnv): string {
+function defaultDataDir(
+  { configFile, project }: Omit<ProjectPaths, "dataDir">,
+  env: NodeJS.ProcessEnv,
+): string {
   if (configFile === undefined) return join(stateFolder(env), "unconfigured");
   const identity = project === undefined ? configFile : `${configFile}\0${project}`;
   const digest = createHash("sha256").update(identity).digest("hex").slice(0, DIGEST_CHARS);
@@ -45,11 +48,11 @@ function labelOf(dataDir: string): FolderLabel | undefined {
   return readJsonFile<FolderLabel>(join(dataDir, "folder.json"));
 }
 
-export function findPlace(
+export function resolvePaths(
   flags: { readonly config?: string; readonly data?: string },
   cwd: string,
   env: NodeJS.ProcessEnv,
-): Place {
+): ProjectPaths {
   if (flags.config === "" || flags.data === "") throw new UsageError("--config and --data need a path.");
   const named = flags.config ?? CONFIG_FILES.find((name) => existsSync(resolve(cwd, name)));
   const configFile = named === undefined ? undefined : canonical(resolve(cwd, named));
@@ -68,7 +71,7 @@ export function findPlace(
 }
 
 /** Makes the folder if it is new, and refuses one that a later Reprise has written. */
-export function ensureDataFolder({ dataDir }: Place): void {
+export function ensureDataFolder({ dataDir }: ProjectPaths): void {
   try {
     mkdirSync(dataDir, { recursive: true, mode: 0o700 });
   } catch (error) {
@@ -80,7 +83,7 @@ export function ensureDataFolder({ dataDir }: Place): void {
   }
 }
 
-export function labelDataFolder({ dataDir, configFile, project }: Place): void {
+export function labelDataFolder({ dataDir, configFile, project }: ProjectPaths): void {
   const label: FolderLabel = { format: FOLDER_FORMAT, configFile, project };
   writePrivateFile(join(dataDir, "folder.json"), JSON.stringify(label));
 }

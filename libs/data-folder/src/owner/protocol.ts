@@ -1,15 +1,15 @@
 // How a command finds the process that owns a data folder. Different versions meet here: only ever add fields.
 //
-// The owner listens on a loopback port, named on a card that only its user can read. A caller sends one line and
+// The owner listens on a loopback port, named in a file that only its user can read. A caller sends one line and
 // gets one back. It is attached, and keeps a background owner alive, for as long as it holds the connection.
 import { createHash } from "node:crypto";
 import type { Socket } from "node:net";
 import { join } from "node:path";
-import { type Build, readBuild } from "../build.ts";
-import { configDigest, type Place } from "../folder/place.ts";
+import { configDigest, type ProjectPaths } from "../folder/paths.ts";
+import { type Build, readBuild } from "./build.ts";
 
 const LINE_CHARS_MAX = 65_536;
-const SHAPING_VARIABLES = [
+const SERVER_VARIABLES = [
   "REPRISE_NATS_URL",
   "REPRISE_DATABASE_URL",
   "REPRISE_ADMIN_KEY",
@@ -17,22 +17,22 @@ const SHAPING_VARIABLES = [
   "REPRISE_ENCRYPTION_KEYS",
 ];
 
-/** A card can outlive its owner and the port pass to a stranger, so each side shows the other a secret. */
-export interface Card {
+/** An owner file can outlive its owner and the port pass to a stranger, so each side shows the other a secret. */
+export interface OwnerFile {
   readonly pid: number;
   readonly port: number;
   readonly token: string;
   readonly proof: string;
 }
 
-export interface Call {
+export interface OwnerRequest {
   readonly token: string;
   /** Only a background owner leaves when asked. */
   readonly wish: "attach" | "leave_if_quiet" | "leave";
 }
 
 /** What a process was started with. */
-export interface Setup {
+export interface OwnerSettings {
   readonly build: Build;
   readonly configFile?: string | undefined;
   readonly configDigest: string;
@@ -40,33 +40,33 @@ export interface Setup {
   readonly variables: Readonly<Record<string, string>>;
 }
 
-export interface Greeting {
+export interface OwnerInfo {
   readonly proof: string;
   readonly pid: number;
   readonly url: string;
   readonly operatorKey: string;
   readonly isBackground: boolean;
   readonly isLeaving: boolean;
-  readonly setup: Setup;
+  readonly setup: OwnerSettings;
 }
 
-export function cardFile(dataDir: string): string {
+export function ownerFilePath(dataDir: string): string {
   return join(dataDir, "owner.json");
 }
 
-export function setupOf({ configFile }: Place, env: NodeJS.ProcessEnv): Setup {
+export function settingsOf({ configFile }: ProjectPaths, env: NodeJS.ProcessEnv): OwnerSettings {
   const digestOf = (name: string) => createHash("sha256").update(`${env[name]}`).digest("hex");
-  const variables = SHAPING_VARIABLES.filter((name) => env[name]).map((name) => [name, digestOf(name)]);
+  const variables = SERVER_VARIABLES.filter((name) => env[name]).map((name) => [name, digestOf(name)]);
   return {
     build: readBuild(),
     configFile,
     configDigest: configDigest(configFile),
-    variables: Object.fromEntries(variables) as Setup["variables"],
+    variables: Object.fromEntries(variables) as OwnerSettings["variables"],
   };
 }
 
 /** Completes "The owner ...", if it is not what the caller would have started. What the caller left out fits. */
-export function differenceOf(owner: Setup, wanted: Setup): string | undefined {
+export function differenceOf(owner: OwnerSettings, wanted: OwnerSettings): string | undefined {
   if (owner.build.version !== wanted.build.version) return `is version ${owner.build.version}`;
   if (owner.build.digest !== wanted.build.digest) return "is an earlier or later build";
   if (wanted.configFile !== undefined && owner.configFile !== wanted.configFile) {
@@ -79,7 +79,7 @@ export function differenceOf(owner: Setup, wanted: Setup): string | undefined {
   return name && `was not started with this ${name}`;
 }
 
-export function sendLine(socket: Socket, message: Call | Greeting): void {
+export function sendLine(socket: Socket, message: OwnerRequest | OwnerInfo): void {
   socket.write(`${JSON.stringify(message)}\n`);
 }
 

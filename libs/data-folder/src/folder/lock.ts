@@ -7,7 +7,7 @@ export interface Lock {
   release(): void;
 }
 
-/** `owner` guards the embedded log and the owner's card; `learner` guards the embedded database. */
+/** `owner` guards the embedded log and `owner.json`; `learner` guards the embedded database. */
 type LockName = "owner" | "learner";
 
 /** SQLite is used for its file lock, which is portable and which the system frees however the process ends. */

@@ -4,7 +4,7 @@ import { type TempFolder, tempFolder } from "@reprise/testing";
 import { afterEach, beforeEach, expect, test } from "vitest";
 import { operatorKeyOf, secretKeyOf } from "./keys.ts";
 import { isLocked, tryLock } from "./lock.ts";
-import { ensureDataFolder, findPlace, labelDataFolder } from "./place.ts";
+import { ensureDataFolder, labelDataFolder, resolvePaths } from "./paths.ts";
 
 let folder: TempFolder;
 beforeEach(() => void (folder = tempFolder()));
@@ -14,12 +14,12 @@ test("a user's own file has a data folder for each project, which remembers that
   const env = { XDG_STATE_HOME: folder.path };
   const config = join(folder.path, ".claude.json");
   writeFileSync(config, "{}");
-  const place = findPlace({ config }, folder.path, env);
+  const place = resolvePaths({ config }, folder.path, env);
   ensureDataFolder(place);
   labelDataFolder(place);
-  expect(findPlace({ config }, "/elsewhere", env).dataDir).not.toBe(place.dataDir);
+  expect(resolvePaths({ config }, "/elsewhere", env).dataDir).not.toBe(place.dataDir);
   for (const flags of [{}, { config }]) {
-    expect(findPlace({ ...flags, data: place.dataDir }, "/", env)).toEqual({
+    expect(resolvePaths({ ...flags, data: place.dataDir }, "/", env)).toEqual({
       ...place,
       project: folder.path,
     });
@@ -32,11 +32,11 @@ test("each configuration file has one data folder, however it is reached", () =>
   mkdirSync(project);
   symlinkSync(project, join(folder.path, "link"));
   writeFileSync(join(project, "reprise.yaml"), "");
-  const { dataDir } = findPlace({}, project, env);
+  const { dataDir } = resolvePaths({}, project, env);
   expect(dataDir).toMatch(/^\/state\/reprise\/shop-[0-9a-f]{12}$/);
-  expect(findPlace({ config: "link/reprise.yaml" }, folder.path, env).dataDir).toBe(dataDir);
-  expect(findPlace({ config: "other.yaml" }, project, env).dataDir).not.toBe(dataDir);
-  expect(findPlace({}, folder.path, env)).toEqual({ dataDir: "/state/reprise/unconfigured" });
+  expect(resolvePaths({ config: "link/reprise.yaml" }, folder.path, env).dataDir).toBe(dataDir);
+  expect(resolvePaths({ config: "other.yaml" }, project, env).dataDir).not.toBe(dataDir);
+  expect(resolvePaths({}, folder.path, env)).toEqual({ dataDir: "/state/reprise/unconfigured" });
 });
 
 test("a folder of a later format is refused", () => {

@@ -7,11 +7,11 @@ const RESTORED =
   "The conversation was restored from a backup. Check what its tools did since, and ask again.";
 
 /** Unless they may go on they are ended, since their models may have made their writes after the backup. */
-export async function reviveChats(bus: Bus, mayGoOn: boolean): Promise<void> {
+export async function recoverChats(bus: Bus, mayResume: boolean): Promise<void> {
   const [conversations, messenger] = [new Conversations(bus), new Messenger(bus)];
   for await (const { tenant, conversation: id } of conversations.unfinished()) {
     const conversation = await conversations.load({ tenant, conversation: id });
-    if (mayGoOn) {
+    if (mayResume) {
       await messenger.handOff(handOffs.chatResumed, { ...conversation.ref, isOrphaned: true });
       continue;
     }

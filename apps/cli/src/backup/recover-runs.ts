@@ -8,7 +8,7 @@ import { decideCommand } from "@reprise/run";
 const RESTORER: Principal = { tenant: DEFAULT_TENANT, id: "restore", role: "operator" };
 
 /** `ending`: its outcome was fixed, so it cannot be paused, and it sends the undos and writes that it still owed. */
-export type RevivedRun = RunRef & { readonly state: "paused" | "going_on" | "ending" };
+export type RecoveredRun = RunRef & { readonly state: "paused" | "going_on" | "ending" };
 
 async function pause(journals: Journals, journal: Journal): Promise<void> {
   const { state } = journal;
@@ -19,17 +19,21 @@ async function pause(journals: Journals, journal: Journal): Promise<void> {
     throw new Error("Something else is writing to the log.");
 }
 
-export async function reviveRuns(bus: Bus, runs: readonly RunRef[], mayGoOn: boolean): Promise<RevivedRun[]> {
+export async function recoverRuns(
+  bus: Bus,
+  runs: readonly RunRef[],
+  mayResume: boolean,
+): Promise<RecoveredRun[]> {
   const [journals, messenger] = [new Journals(bus), new Messenger(bus)];
-  const revived: RevivedRun[] = [];
+  const recovered: RecoveredRun[] = [];
   for (const ref of runs) {
     const journal = await journals.load(ref);
     if (!journal) throw new Error(`The journal of run ${ref.run} vanished while it was restored.`);
-    if (!mayGoOn && !journal.state.isPaused) await pause(journals, journal);
+    if (!mayResume && !journal.state.isPaused) await pause(journals, journal);
     const { submission, plans, outcome, isPaused } = journal.state;
     if (plans.length > 0 || outcome) await messenger.handOff(handOffs.layerReady, ref);
     else await messenger.handOff(handOffs.codeSubmitted, { tenant: ref.tenant, submission });
-    revived.push({ ...ref, state: outcome ? "ending" : isPaused ? "paused" : "going_on" });
+    recovered.push({ ...ref, state: outcome ? "ending" : isPaused ? "paused" : "going_on" });
   }
-  return revived;
+  return recovered;
 }

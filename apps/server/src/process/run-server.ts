@@ -1,30 +1,35 @@
-// One process's share of Reprise: the folder, the log, the services, and the door for other commands.
+// One process's share of Reprise: the folder, the log, the services, and the port at which other commands find it.
 import { once } from "node:events";
 import { flushCompileCache } from "node:module";
+import type { Config } from "@reprise/config";
+import {
+  claimFolder,
+  describeOwner,
+  ensureDataFolder,
+  labelDataFolder,
+  type Lock,
+  operatorKeyOf,
+  OwnerServer,
+  type ProjectPaths,
+  settingsOf,
+  tryLock,
+} from "@reprise/data-folder";
+import type { ServiceContext } from "@reprise/platform/context";
+import type { Logger } from "@reprise/platform/logging";
 import { DEFAULT_PORT } from "@reprise/util/config-files";
-import type { Cli } from "../cli.ts";
-import { UsageError } from "../exit.ts";
-import { operatorKeyOf } from "../folder/keys.ts";
-import { type Lock, tryLock } from "../folder/lock.ts";
-import { ensureDataFolder, labelDataFolder } from "../folder/place.ts";
-import { claimFolder, describeOwner } from "../owner/claim.ts";
-import { setupOf } from "../owner/protocol.ts";
-import { Reception } from "../owner/reception.ts";
-import { onFirstSignal } from "../signals.ts";
+import { UsageError } from "@reprise/util/usage-error";
+import { sectionsUnusedBy } from "../composition/config-sections.ts";
+import { startServices } from "../composition/start-services.ts";
+import type { ServiceName } from "../composition/starters.ts";
+import { Monitor } from "../monitoring/monitor.ts";
 import { openContext } from "./context.ts";
-import { isQuiet, untilIdle } from "./idleness.ts";
-import { Monitor } from "./monitor.ts";
-import { sectionsUnusedBy } from "./sections.ts";
-import { startServices } from "./services.ts";
-import type { ServiceName } from "./starters.ts";
+import { isIdle, untilIdle } from "./idleness.ts";
 
 const DEFAULT_IDLE_MS = 30_000;
 const BACKGROUND_LEARNER_DELAY_MS = 750;
 const SETTLED_MS = 3000;
-const LOOPBACK = /^(localhost|127\.[\d.]+|::1)$/;
-const STOP_SIGNALS = ["SIGTERM", "SIGINT", "SIGHUP"] as const;
 
-export interface ServerOptions {
+export interface ServeOptions {
   readonly services: readonly ServiceName[];
   readonly host: string;
   readonly port: number | undefined;
@@ -36,6 +41,16 @@ export interface ServerOptions {
   onStarted?(url: string | undefined, monitorUrl: string | undefined): void | Promise<void>;
 }
 
+/** What the server needs of the process that runs it. */
+interface ServerHost {
+  readonly paths: ProjectPaths;
+  readonly env: NodeJS.ProcessEnv;
+  readonly logger: Logger;
+  readonly formatCommand: ServiceContext["formatCommand"];
+  loadConfig(unusedSections: readonly string[]): Promise<Config>;
+  onStopSignal(stop: () => void): Disposable;
+}
+
 function idleMsOf({ REPRISE_IDLE_MS: typed }: NodeJS.ProcessEnv): number {
   if (!typed) return DEFAULT_IDLE_MS;
   if (/^[1-9]\d*$/.test(typed)) return Number(typed);
@@ -43,9 +58,12 @@ function idleMsOf({ REPRISE_IDLE_MS: typed }: NodeJS.ProcessEnv): number {
 }
 
 /** On JetStream the lock only says which gateway other commands use, so any number of processes can go without. */
-async function lockFolder(cli: Cli, dataDir: string, options: ServerOptions): Promise<Lock | undefined> {
+async function lockFolder(
+  { paths: { dataDir }, env }: ServerHost,
+  options: ServeOptions,
+): Promise<Lock | undefined> {
   if (options.isBackground) return tryLock(dataDir, "owner");
-  const isEmbedded = !cli.host.env.REPRISE_NATS_URL;
+  const isEmbedded = !env.REPRISE_NATS_URL;
   if (!isEmbedded && !options.services.includes("gateway")) return undefined;
   const claim = await claimFolder(dataDir, "leave");
   if (claim.kind === "owned") return claim.lock;
@@ -55,7 +73,7 @@ async function lockFolder(cli: Cli, dataDir: string, options: ServerOptions): Pr
   );
 }
 
-function explain(error: unknown, flag = "--port"): never {
+function explainPortInUse(error: unknown, flag = "--port"): never {
   const { code, address, port } = error as NodeJS.ErrnoException & { address?: string; port?: number };
   if (code !== "EADDRINUSE") throw error;
   throw new Error(`Port ${port} of ${address} is in use. Give another with ${flag}.`);
@@ -66,26 +84,27 @@ async function openMonitor({
   host,
   port,
   monitorPort,
-}: ServerOptions): Promise<Monitor | undefined> {
+}: ServeOptions): Promise<Monitor | undefined> {
   if (monitorPort !== undefined) {
-    return Monitor.open(host, monitorPort).catch((error: unknown) => explain(error, "--monitor-port"));
+    return Monitor.open(host, monitorPort).catch((error: unknown) =>
+      explainPortInUse(error, "--monitor-port"),
+    );
   }
   return port === undefined || services.includes("gateway")
     ? undefined
-    : Monitor.open(host, port).catch(explain);
+    : Monitor.open(host, port).catch(explainPortInUse);
 }
 
 /** Serves until a signal, or idleness, says to stop, and then drains. */
-export async function runServer(cli: Cli, options: ServerOptions): Promise<void> {
-  const { place, host } = cli;
-  const { dataDir } = place;
-  const { env } = host;
+export async function runServer(host: ServerHost, options: ServeOptions): Promise<void> {
+  const { paths, env, logger, formatCommand } = host;
+  const { dataDir } = paths;
   const { isBackground } = options;
   const idleMs = idleMsOf(env);
-  const setup = setupOf(place, env);
-  const config = await cli.loadConfig(sectionsUnusedBy(options.services));
-  ensureDataFolder(place);
-  const lock = await lockFolder(cli, dataDir, options);
+  const setup = settingsOf(paths, env);
+  const config = await host.loadConfig(sectionsUnusedBy(options.services));
+  ensureDataFolder(paths);
+  const lock = await lockFolder(host, options);
   if (isBackground && !lock) return;
 
   const leaving = new AbortController();
@@ -93,22 +112,19 @@ export async function runServer(cli: Cli, options: ServerOptions): Promise<void>
   // Undone in reverse: the lock is the last thing to go.
   await using held = new AsyncDisposableStack();
   held.defer(() => lock?.release());
-  held.use(onFirstSignal(host, STOP_SIGNALS, () => leaving.abort()));
-  if (lock) labelDataFolder(place);
+  held.use(host.onStopSignal(() => leaving.abort()));
+  if (lock) labelDataFolder(paths);
   const operatorKey = operatorKeyOf(dataDir, env);
   const monitor = await openMonitor(options);
   held.defer(() => monitor?.close());
   const context = await openContext({
     meter: monitor?.meter,
-    // Elsewhere the person is on another machine, where this one's paths mean nothing.
-    formatCommand: LOOPBACK.test(options.host)
-      ? (verb, operand) => cli.formatPortableCommand(verb, operand)
-      : undefined,
+    formatCommand,
     services: options.services,
     config,
     dataDir,
     env,
-    logLevel: host.stderr.isTTY ? "warn" : "info",
+    logger,
   });
   held.defer(() => context.close());
   const { gateway, byName, stop } = await startServices(context, {
@@ -116,25 +132,25 @@ export async function runServer(cli: Cli, options: ServerOptions): Promise<void>
     port: options.port ?? DEFAULT_PORT,
     operatorKey,
     services: options.services,
-    formatCommand: context.formatCommand,
+    formatCommand,
     databaseUrl: env.REPRISE_DATABASE_URL || undefined,
     learnerDelayMs: isBackground ? BACKGROUND_LEARNER_DELAY_MS : 0,
-  }).catch(explain);
+  }).catch(explainPortInUse);
   held.defer(stop);
   monitor?.watch(context, byName);
   if (gateway && lock) {
     const owner = { url: gateway.url, operatorKey, isBackground, setup, leaving };
-    const reception = await Reception.open(dataDir, { ...owner, isQuiet: () => isQuiet(context, gateway) });
-    held.defer(() => reception.close());
-    const idling = { context, gateway, reception, idleMs, signal: leaving.signal };
+    const ownerServer = await OwnerServer.open(dataDir, { ...owner, isIdle: () => isIdle(context, gateway) });
+    held.defer(() => ownerServer.close());
+    const idling = { context, gateway, ownerServer, idleMs, signal: leaving.signal };
     if (isBackground) void untilIdle(idling).then(() => leaving.abort());
   }
-  context.logger.info({ services: options.services, url: gateway?.url, dataDir }, "Reprise has started.");
+  logger.info({ services: options.services, url: gateway?.url, dataDir }, "Reprise has started.");
   await options.onStarted?.(gateway?.url, monitor?.url);
   // Node writes the cache at a clean exit, which a server may never have.
   const flush = setTimeout(flushCompileCache, SETTLED_MS);
   await left;
   monitor?.drain();
   clearTimeout(flush);
-  context.logger.info("Reprise is stopping.");
+  logger.info("Reprise is stopping.");
 }

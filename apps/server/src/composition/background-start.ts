@@ -6,13 +6,13 @@ const RETRY_MS_MIN = 1000;
 const RETRY_MS_MAX = 30_000;
 const STOP_WAIT_MS = 3000;
 
-interface Attempts {
+interface RetryOptions {
   readonly start: () => Promise<RunningService>;
   readonly delayMs: number;
   readonly logger: Logger;
 }
 
-async function keepTrying({ start, delayMs, logger }: Attempts, signal: AbortSignal) {
+async function keepTrying({ start, delayMs, logger }: RetryOptions, signal: AbortSignal) {
   for (let pauseMs = delayMs; ; pauseMs = Math.min(Math.max(2 * pauseMs, RETRY_MS_MIN), RETRY_MS_MAX)) {
     await sleep(pauseMs, undefined, { signal }).catch(() => {});
     if (signal.aborted) return undefined;
@@ -28,9 +28,9 @@ async function keepTrying({ start, delayMs, logger }: Attempts, signal: AbortSig
 }
 
 /** The learner only ever helps, so neither its start nor its end is waited for long. Its traces stay on the log. */
-export function startAside(attempts: Attempts): RunningService {
+export function startInBackground(options: RetryOptions): RunningService {
   const stopping = new AbortController();
-  const started = keepTrying(attempts, stopping.signal);
+  const started = keepTrying(options, stopping.signal);
   return {
     checkReady: async () => (await started)?.checkReady?.(),
     async stop() {

@@ -11,11 +11,11 @@ import {
 } from "@reprise/bus";
 import { DEFAULT_TENANT } from "@reprise/contracts";
 import type { Logger } from "@reprise/platform/logging";
-import { UsageError } from "../exit.ts";
+import { UsageError } from "@reprise/util/usage-error";
 
 const RESTORING_RECORD = "restoring";
 
-export interface LogPlace {
+export interface LogLocation {
   readonly dataDir: string;
   readonly env: NodeJS.ProcessEnv;
 }
@@ -36,14 +36,14 @@ function jetStreamOptionsOf(env: NodeJS.ProcessEnv): JetStreamOptions | undefine
   };
 }
 
-export async function openLog({ env, dataDir }: LogPlace, logger?: Logger): Promise<Bus> {
+export async function openLog({ env, dataDir }: LogLocation, logger?: Logger): Promise<Bus> {
   const options = jetStreamOptionsOf(env);
   return options
     ? connectJetStream({ ...options, logger })
     : openEmbeddedBus(embeddedFile(dataDir), { logger });
 }
 
-export function wholeLog({ env, dataDir }: LogPlace): WholeLog {
+export function wholeLog({ env, dataDir }: LogLocation): WholeLog {
   const options = jetStreamOptionsOf(env);
   return options ? wholeJetStreamLog(options) : wholeEmbeddedLog(embeddedFile(dataDir));
 }

@@ -1,6 +1,6 @@
+import { tryLock } from "@reprise/data-folder";
 import type { RunningService, ServiceContext } from "@reprise/platform/context";
-import { tryLock } from "../folder/lock.ts";
-import { startAside } from "./learner.ts";
+import { startInBackground } from "./background-start.ts";
 import {
   type RunningGateway,
   SERVICE_NAMES,
@@ -57,7 +57,7 @@ export async function startServices(
     for (const name of SERVICE_NAMES.filter((known) => options.services.includes(known))) {
       const service =
         name === "learner"
-          ? startAside({
+          ? startInBackground({
               start: () => startLearner(context, options),
               delayMs: options.learnerDelayMs ?? 0,
               logger,

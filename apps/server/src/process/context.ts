@@ -1,33 +1,24 @@
 import { createHmac } from "node:crypto";
 import type { Config } from "@reprise/config";
 import { DEFAULT_TENANT } from "@reprise/contracts";
+import { encryptionKeysOf, secretKeyOf } from "@reprise/data-folder";
 import { createContext, type OwnedContext, type ServiceContext } from "@reprise/platform/context";
-import { createLogger, type Logger } from "@reprise/platform/logging";
+import type { Logger } from "@reprise/platform/logging";
 import { type Meter, openTracer } from "@reprise/platform/telemetry";
 import { packageVersion } from "@reprise/util/package-files";
-import { UsageError } from "../exit.ts";
-import { encryptionKeysOf, secretKeyOf } from "../folder/keys.ts";
 import { checkNotHalfRestored, openLog } from "./log.ts";
 
-const LOG_LEVELS = ["trace", "debug", "info", "warn", "error", "fatal", "silent"];
 const FINGERPRINT_RECORD = "secret-key-fingerprint";
 
-export interface ContextSource {
+interface ContextOptions {
   readonly config: Config;
   readonly dataDir: string;
   readonly env: NodeJS.ProcessEnv;
-  /** REPRISE_LOG_LEVEL overrides it. */
-  readonly logLevel: "info" | "warn";
+  readonly logger: Logger;
   readonly formatCommand?: ServiceContext["formatCommand"];
   readonly meter?: Meter | undefined;
   /** Those that the process hosts. One that is alone gives its name to the process's spans. */
   readonly services?: readonly string[];
-}
-
-function loggerOf({ env, logLevel }: ContextSource): Logger {
-  const level = env.REPRISE_LOG_LEVEL || logLevel;
-  if (LOG_LEVELS.includes(level)) return createLogger(level);
-  throw new UsageError(`REPRISE_LOG_LEVEL must be one of ${LOG_LEVELS.join(", ")}.`);
 }
 
 /** Services that sign and decrypt nothing need not be given the secret key. */
@@ -47,14 +38,13 @@ async function checkSecretKey({ bus, secretKey, logger }: ServiceContext): Promi
 }
 
 /** Closing it also closes the bus. For the embedded log, the caller must hold the folder's lock. */
-export async function openContext(source: ContextSource): Promise<OwnedContext> {
-  const { config, dataDir, env, meter, formatCommand, services = [] } = source;
-  const logger = loggerOf(source);
+export async function openContext(options: ContextOptions): Promise<OwnedContext> {
+  const { config, dataDir, env, logger, meter, formatCommand, services = [] } = options;
   const secretKey = secretKeyOf(dataDir, env);
   const encryptionKeys = encryptionKeysOf(env);
   const serviceName = services.length === 1 ? `reprise-${services.join()}` : "reprise";
   const tracer = await openTracer({ serviceName, version: packageVersion(), logger });
-  const bus = await openLog(source, logger);
+  const bus = await openLog(options, logger);
   const context = createContext({
     config,
     logger,

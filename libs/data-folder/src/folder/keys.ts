@@ -1,6 +1,6 @@
 import { createHash, randomBytes } from "node:crypto";
 import { join } from "node:path";
-import { UsageError } from "../exit.ts";
+import { UsageError } from "@reprise/util/usage-error";
 import { readOrCreatePrivateFile } from "./private-files.ts";
 
 const KEY_BYTES = 32;

@@ -3,11 +3,10 @@ import { existsSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { RunStatus } from "@reprise/contracts";
 import { Conversations } from "@reprise/conversations";
+import { ownerFilePath, type OwnerServer } from "@reprise/data-folder";
 import { Journals } from "@reprise/journal";
 import type { ServiceContext } from "@reprise/platform/context";
-import { cardFile } from "../owner/protocol.ts";
-import type { Reception } from "../owner/reception.ts";
-import type { RunningGateway } from "./starters.ts";
+import type { RunningGateway } from "../composition/starters.ts";
 
 const CHECK_MS_MAX = 1000;
 
@@ -33,29 +32,35 @@ async function isAnsweringChat({ bus, config }: ServiceContext): Promise<boolean
 }
 
 /** Whether stopping now would cost nobody anything. A waiting run needs no process, unless it may hold a session. */
-export async function isQuiet(context: ServiceContext, gateway: RunningGateway): Promise<boolean> {
+export async function isIdle(context: ServiceContext, gateway: RunningGateway): Promise<boolean> {
   const keepsSessions = Object.values(context.config.mcpServers).some((server) => server.stateful);
   if (gateway.activeRequests() > 0 || (await hasRunThatIs("running", context))) return false;
   if (await isAnsweringChat(context)) return false;
   return !(keepsSessions && (await hasRunThatIs("waiting", context))) && gateway.activeRequests() === 0;
 }
 
-interface Idling {
+interface IdleOptions {
   readonly context: ServiceContext;
   readonly gateway: RunningGateway;
-  readonly reception: Reception;
+  readonly ownerServer: OwnerServer;
   readonly idleMs: number;
   readonly signal: AbortSignal;
 }
 
 /** Resolves when nobody has been attached for `idleMs` and all is quiet, or when the folder has been deleted. */
-export async function untilIdle({ context, gateway, reception, idleMs, signal }: Idling): Promise<void> {
+export async function untilIdle({
+  context,
+  gateway,
+  ownerServer,
+  idleMs,
+  signal,
+}: IdleOptions): Promise<void> {
   // Searching the runs is costly, so a busy owner looks again only after another whole period.
   let lookAt = 0;
-  while (!signal.aborted && existsSync(cardFile(context.dataDir))) {
-    if (reception.emptyForMs >= idleMs && Date.now() >= lookAt) {
-      const quiet = await isQuiet(context, gateway).catch(() => !context.bus.isHealthy());
-      if (quiet && reception.emptyForMs >= idleMs) return;
+  while (!signal.aborted && existsSync(ownerFilePath(context.dataDir))) {
+    if (ownerServer.unusedForMs >= idleMs && Date.now() >= lookAt) {
+      const quiet = await isIdle(context, gateway).catch(() => !context.bus.isHealthy());
+      if (quiet && ownerServer.unusedForMs >= idleMs) return;
       lookAt = Date.now() + idleMs;
     }
     await sleep(Math.min(idleMs, CHECK_MS_MAX), undefined, { signal }).catch(() => {});
