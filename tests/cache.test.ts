@@ -65,20 +65,6 @@ describe("reads", () => {
   });
 });
 
-test("a pure program is not run twice, and one that reads the clock or randomness is", async () => {
-  const twice = async (code, args) => {
-    await run(code, { args: { n: 1 } });
-    const again = await run(code, { args });
-    return [again.result, again.logs, (await typesOf(again)).includes("run.cached")];
-  };
-  const pure = `console.log("hi"); return args.n * 2;`;
-  expect(await twice(pure, { n: 1 })).toEqual([2, ["hi"], true]);
-  expect(await twice(pure, { n: 2 })).toEqual([4, ["hi"], false]);
-  for (const source of ["Math.random()", "Date.now()", "crypto.randomUUID()"]) {
-    expect(await twice(`return typeof ${source} !== "undefined";`, { n: 1 })).toEqual([true, [], false]);
-  }
-});
-
 describe("a capability", () => {
   const id = { name: "id", type: "number", default: 1 };
   const NAME = `return (await mcp.lab["get-user"]({ id: args.id })).name;`;

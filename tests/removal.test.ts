@@ -165,9 +165,15 @@ describe.each(["embedded", "jetstream"])("on the %s log", async (log) => {
     expect(before.map((part) => (part.edges ?? part.tools).length > 0)).toEqual([true, true]);
 
     await setRetention(7);
-    await sweepExpired(system.workerContext, Date.now() + 6 * DAY_MS);
+    await sweepExpired(
+      { ...system.workerContext, quotas: system.workerContext.config.quotas },
+      Date.now() + 6 * DAY_MS,
+    );
     expect((await operator.runs()).runs.map(({ id }) => id)).toContain(old.id);
-    await sweepExpired(system.workerContext, Date.now() + 8 * DAY_MS);
+    await sweepExpired(
+      { ...system.workerContext, quotas: system.workerContext.config.quotas },
+      Date.now() + 8 * DAY_MS,
+    );
     await setRetention("default");
     expect((await operator.runs()).runs.map(({ id }) => id)).toEqual([waiting.id]);
     expect(await system.context.bus.streams.read({ topic: "run.index", tenant: "default" })).toHaveLength(1);

@@ -131,7 +131,7 @@ describe("speculation", { timeout: 60_000 }, () => {
   it("discards a read when another executor writes", async () => {
     await first();
     await until(() => callsTo("get").length === 1);
-    const elsewhere = await Speculator.start(system.context, {});
+    const elsewhere = await Speculator.start(system.context);
     await elsewhere.invalidate("default");
     await elsewhere.stop();
     await untilCounted("wasted", 1);

@@ -266,7 +266,7 @@ describe("a conversation goes", () => {
     await doomed.client.chat({ text: "Hello" });
     const open = await brief.client.chat({ text: "Hello" }, { waitMs: 0 });
     const countsAfterSweep = async () => {
-      await sweepExpired(context, Date.now() + 2 * 86_400_000);
+      await sweepExpired({ ...context, quotas: context.config.quotas }, Date.now() + 2 * 86_400_000);
       const pages = await Promise.all([brief, doomed].map((tenant) => tenant.client.conversations()));
       return pages.map(({ conversations }) => conversations.length);
     };

@@ -41,7 +41,7 @@ const lifeEvents = [
   /** Proves that the claim still stands, before a write whose intent took long to append. */
   event("run.renewed", {}),
   event("run.started", { seed: z.string() }),
-  /** The program is pure, and its result came from the cache. */
+  /** Only in format 1: the program was pure, and its result came from a cache. */
   event("run.cached", {}),
   /** Nothing more can happen until someone decides or resumes. */
   event("run.waiting", {}),

@@ -10,7 +10,7 @@ export interface ErasureNotice {
   readonly isDeleted: boolean;
 }
 
-export function announceErasure({ bus }: ServiceContext, tenant: string): void {
+export function announceErasure({ bus }: Pick<ServiceContext, "bus">, tenant: string): void {
   bus.signals.broadcast(RUN_ERASED, tenant, "");
 }
 

@@ -1,6 +1,6 @@
 import { RefusedError, type RunEvent } from "@reprise/contracts";
 import { type AnswerRequest, decideAnswer, evolve, foldRun, type RunState } from "@reprise/run";
-import { sinceFork } from "./since-fork.ts";
+import { sinceFork } from "../journal/since-fork.ts";
 
 const ABOUT_EXECUTORS: ReadonlySet<RunEvent["type"]> = new Set([
   "run.claimed",

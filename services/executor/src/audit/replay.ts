@@ -4,10 +4,10 @@ import { type Verified, verifyJournal } from "@reprise/journal";
 import { foldRun, type RunState, stateViewOf, viewOf } from "@reprise/run";
 import type { Sandbox } from "@reprise/sandbox";
 import { sameJson } from "@reprise/util/json";
-import { MAIN } from "../guest/inputs.ts";
-import type { Program } from "../guest/program.ts";
-import { DivergenceError, type News, TurnFilter } from "../guest/turn-filter.ts";
-import { programAfter } from "../run/program-runner.ts";
+import { MAIN } from "../program/inputs.ts";
+import { programAfter } from "../program/program-runner.ts";
+import type { Program } from "../program/program.ts";
+import { DivergenceError, type NewActivity, TurnFilter } from "../program/turn-filter.ts";
 
 type Difference = ReplayReport["difference"];
 
@@ -17,7 +17,7 @@ function recordedOutcome({ outcome, finishesWrites }: RunState): CallOutcome | u
   return outcome && finishesWrites ? { kind: "error", error: outcome.error } : undefined;
 }
 
-function assertNothingNew({ requests, logs }: News): void {
+function assertNothingNew({ requests, logs }: NewActivity): void {
   const extra = requests.find((request) => "signature" in request);
   if (extra)
     throw new DivergenceError(`The program made request ${extra.id}, which the journal does not hold.`);
@@ -29,9 +29,9 @@ async function rerun(program: Program, state: RunState): Promise<void> {
   const filter = new TurnFilter();
   const recorded = recordedOutcome(state);
   while (program.hasInput && program.outcomeOf(MAIN)?.kind !== "error") {
-    const news = filter.sift(await program.step(), state);
+    const activity = filter.newActivityOf(await program.step(), state);
     // A run that was stopped from outside may have had an input whose turn was never recorded.
-    if (recorded) assertNothingNew(news);
+    if (recorded) assertNothingNew(activity);
   }
   filter.assertCaughtUp(state);
   if (recorded && !sameJson(recorded, program.outcomeOf(MAIN) ?? null)) {

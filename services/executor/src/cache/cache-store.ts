@@ -85,6 +85,7 @@ export class CacheStore {
       ...this.#tally(tenant, level),
       entries: ids.filter((id) => id.startsWith(`${tenant}/${level}/`)).length,
     });
+    // No program's result is kept. The count stays because the route has promised it.
     return { reads: of("reads"), capabilities: of("capabilities"), programs: of("programs") };
   }
 

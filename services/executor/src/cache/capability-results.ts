@@ -4,8 +4,8 @@ import type { Capability, EventOf, RunEvent, Submission } from "@reprise/contrac
 import type { RunState } from "@reprise/run";
 import { canonicalJson, type Json, type JsonObject, sameJson } from "@reprise/util/json";
 import { pathOfTool } from "@reprise/util/tool-names";
-import { judge } from "../calls/judge.ts";
-import type { Draft } from "../run/journal-writer.ts";
+import { checkPolicy } from "../calls/policy-check.ts";
+import type { NewEvent } from "../journal/journal-writer.ts";
 import type { Toolbox } from "../tools/toolbox.ts";
 import type { CacheStore, Slot } from "./cache-store.ts";
 import { readStamps, scopesOf, type Stamped } from "./stamps.ts";
@@ -30,7 +30,7 @@ function isInside(state: RunState, within: string | undefined, call: string): bo
 }
 
 /** Whether the result would stand for more than allowed, successful reads of the capability's known tools. */
-function spoils(event: RunEvent, state: RunState, id: string, { tools }: Watched): boolean {
+function isUncacheable(event: RunEvent, state: RunState, id: string, { tools }: Watched): boolean {
   if (event.type === "question.asked" || event.type === "undo.registered") return true;
   if (event.type !== "call.requested" && event.type !== "call.settled") return false;
   const call = state.calls.get(event.call);
@@ -58,7 +58,7 @@ export class CapabilityResults {
     state: RunState,
     wanted: EventOf<"capability.requested">,
     { capability, args }: { capability: Capability; args: JsonObject },
-  ): Promise<Draft | undefined> {
+  ): Promise<NewEvent | undefined> {
     const { cache, name } = capability;
     const tools = cache && (await this.#allowedReads(state, wanted, capability.tools));
     if (!cache || !tools) return undefined;
@@ -106,7 +106,7 @@ export class CapabilityResults {
         const cached: Cached = { value: event.outcome.value, stamps: call.stamps, tools: call.tools };
         this.#store.set(call.slot, cached, call.ttlMs);
       }
-      if (hasEnded || spoils(event, state, id, call)) watched?.delete(id);
+      if (hasEnded || isUncacheable(event, state, id, call)) watched?.delete(id);
     }
   }
 
@@ -121,7 +121,11 @@ export class CapabilityResults {
       const lookup = await this.#toolbox.resolve(state.submission.tenant, pathOfTool(id));
       if (lookup.kind !== "found") return undefined;
       const tool = lookup.found;
-      if (tool.effect !== "read" || tool.stateful || judge(state, tool, permissionSet).verdict !== "allow")
+      if (
+        tool.effect !== "read" ||
+        tool.stateful ||
+        checkPolicy(state, tool, permissionSet).verdict !== "allow"
+      )
         return undefined;
       digests.push([id, `${tool.digest} ${tool.source}`]);
     }

@@ -1,50 +1,51 @@
+import type { Bus } from "@reprise/bus";
+import type { Config } from "@reprise/config";
 import type { CacheStatistics, RunEvent } from "@reprise/contracts";
-import type { ServiceContext } from "@reprise/platform/context";
+import type { Control } from "@reprise/control";
 import type { RunState } from "@reprise/run";
-import type { Sandbox } from "@reprise/sandbox";
 import { canonicalJson, type Json, sameJson } from "@reprise/util/json";
-import type { RunCall, Shortcut } from "../calls/shortcut.ts";
+import type { CachedCall, ReadCache } from "../calls/read-cache.ts";
 import type { Toolbox } from "../tools/toolbox.ts";
 import { CacheStore, type Slot } from "./cache-store.ts";
 import { CapabilityResults } from "./capability-results.ts";
-import { memoising } from "./pure-programs.ts";
 import { readStamps, renewStamps, scopesHitBy, scopesOf, type Stamped } from "./stamps.ts";
+
+interface Dependencies {
+  readonly bus: Pick<Bus, "records">;
+  readonly control: Control;
+  readonly settings: Config["cache"];
+  readonly toolbox: Toolbox;
+}
 
 interface CachedRead {
   readonly value: Json;
   readonly stamps: Stamped;
 }
 
-/** Keeps reads and capabilities' results where that is configured, and the results of provably pure programs. */
-export class ResultCache implements Shortcut {
+/** Keeps reads and capabilities' results where that is configured. */
+export class ResultCache implements ReadCache {
   readonly name = "cache";
   readonly capabilities: CapabilityResults;
-  readonly #context: ServiceContext;
-  readonly #toolbox: Toolbox;
+  readonly #dependencies: Dependencies;
   readonly #store: CacheStore;
 
-  constructor(context: ServiceContext, toolbox: Toolbox) {
-    this.#context = context;
-    this.#toolbox = toolbox;
-    this.#store = new CacheStore(context.config.cache);
-    this.capabilities = new CapabilityResults(this.#store, context.bus.records, toolbox);
+  constructor(dependencies: Dependencies) {
+    this.#dependencies = dependencies;
+    this.#store = new CacheStore(dependencies.settings);
+    this.capabilities = new CapabilityResults(this.#store, dependencies.bus.records, dependencies.toolbox);
   }
 
-  around(sandbox: Sandbox): Pick<Sandbox, "open"> {
-    return memoising(this.#store, sandbox);
-  }
-
-  async lookUp({ state, tool, args }: RunCall): ReturnType<Shortcut["lookUp"]> {
+  async lookUp({ state, tool, args }: CachedCall): ReturnType<ReadCache["lookUp"]> {
     const { cacheTtlMs } = tool;
     if (cacheTtlMs === undefined || tool.stateful) return {};
     const { tenant } = state.submission;
     const slot: Slot = {
       tenant,
       level: "reads",
-      key: [tool.id, tool.digest, tool.source, canonicalJson(args), state.runtime],
+      key: [tool.id, tool.digest, tool.source, canonicalJson(args)],
     };
     const stamps = await readStamps(
-      this.#context.bus.records,
+      this.#dependencies.bus.records,
       tenant,
       scopesOf([tool.id], tool.invalidationTriggers),
     );
@@ -54,9 +55,9 @@ export class ResultCache implements Shortcut {
 
   /** A write that nothing cached depends on costs no trip to the log. */
   async invalidate(tenant: string, tool: string): Promise<void> {
-    const { bus, control } = this.#context;
+    const { bus, control, toolbox } = this.#dependencies;
     const [reads, capabilities] = await Promise.all([
-      this.#toolbox.cachedTools(tenant),
+      toolbox.cachedTools(tenant),
       control.capabilities.current(tenant),
     ]);
     const watched = new Set([

@@ -12,8 +12,8 @@ import type { Compiler } from "@reprise/platform/compiling";
 import type { RunState } from "@reprise/run";
 import { isJsonObject, type Json, type JsonObject } from "@reprise/util/json";
 import { type Lookup, lookUp } from "@reprise/util/tool-names";
-import type { Draft } from "../run/journal-writer.ts";
-import { failure } from "./judge.ts";
+import type { NewEvent } from "../journal/journal-writer.ts";
+import { failure } from "./policy-check.ts";
 
 type Wanted = EventOf<"capability.requested">;
 
@@ -52,9 +52,9 @@ function bindArguments({ name, parameters }: Capability, given: Json, runtime: n
 
 export type Binding =
   | { readonly kind: "bound"; readonly capability: Capability; readonly args: JsonObject }
-  | { readonly kind: "refused"; readonly event: Draft };
+  | { readonly kind: "refused"; readonly event: NewEvent };
 
-function refusal(call: string, message: string): Draft {
+function refusal(call: string, message: string): NewEvent {
   return { type: "call.settled", call, outcome: failure("ToolError", message), from: "unsent" };
 }
 
@@ -95,7 +95,7 @@ export async function pinEvent(
   state: RunState,
   call: string,
   { capability, args }: Extract<Binding, { kind: "bound" }>,
-): Promise<Draft> {
+): Promise<NewEvent> {
   const { name, version, code } = capability;
   const compiled = await compiler.compile(state.submission, { kind: "code", code });
   if (compiled.kind === "refused")

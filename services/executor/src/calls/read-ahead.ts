@@ -2,10 +2,10 @@
 import type { RunEvent } from "@reprise/contracts";
 import type { RunState } from "@reprise/run";
 import type { JsonObject } from "@reprise/util/json";
-import type { JournalWriter } from "../run/journal-writer.ts";
+import type { JournalWriter } from "../journal/journal-writer.ts";
 import type { ResolvedTool, Toolbox, ToolResult } from "../tools/toolbox.ts";
-import { judge } from "./judge.ts";
-import { readUnasked } from "./read-unasked.ts";
+import { readInBackground } from "./background-read.ts";
+import { checkPolicy } from "./policy-check.ts";
 
 /** Bounds the results that wait in memory, and the reads that an early `return` or error wastes. */
 const PARKED_MAX = 128;
@@ -36,7 +36,7 @@ function isBarrier(event: RunEvent): boolean {
   return ["timer.set", "question.asked", "decision.opened", "run.concluded"].includes(event.type);
 }
 
-function isCalm(state: RunState): boolean {
+function mayReadAhead(state: RunState): boolean {
   const { parallel, mode } = state.submission.options;
   const isQuiet = [state.openWrites, state.timers.pending, state.questions, state.openDecisions].every(
     (open) => open.isEmpty(),
@@ -60,8 +60,9 @@ export class ReadAhead {
   /** Gives false if the read may not go early, in which case no later hint of the turn may either. */
   hint(tool: ResolvedTool, args: JsonObject): boolean {
     const { state } = this.#writer;
-    const isPlainRead = tool.effect === "read" && tool.parallel && judge(state, tool).verdict === "allow";
-    if (!isPlainRead || !isCalm(state) || this.#toolbox.checkArguments(tool, args)) return false;
+    const isPlainRead =
+      tool.effect === "read" && tool.parallel && checkPolicy(state, tool).verdict === "allow";
+    if (!isPlainRead || !mayReadAhead(state) || this.#toolbox.checkArguments(tool, args)) return false;
     if (this.#everHinted.size >= state.submission.limits.calls) return false;
     const key = keyOf(tool.id, args);
     // A cached read is quick already, and its hit must be judged when the program makes the call.
@@ -79,7 +80,7 @@ export class ReadAhead {
       const { runtime, submission } = this.#writer.state;
       const { tenant, run } = submission;
       const from = this.#writer.now();
-      const read = readUnasked(this.#toolbox, { tenant, run, runtime, ...hint, signal: cancel.signal });
+      const read = readInBackground(this.#toolbox, { tenant, run, runtime, ...hint, signal: cancel.signal });
       // Nobody may ever await it. If the fault lasts, the real call meets it too.
       const fetched = read
         .then((result) => result && { result, from, to: this.#writer.now() })

@@ -2,10 +2,10 @@ import type { PermissionSet } from "@reprise/contracts";
 import { type CallState, grantKey, type RunState } from "@reprise/run";
 import type { JsonObject } from "@reprise/util/json";
 import type { Lookup } from "@reprise/util/tool-names";
-import type { Draft } from "../run/journal-writer.ts";
+import type { NewEvent } from "../journal/journal-writer.ts";
 import { partlyChecked } from "../tools/arguments.ts";
 import type { ResolvedTool, Toolbox } from "../tools/toolbox.ts";
-import { failure, judge } from "./judge.ts";
+import { failure, checkPolicy } from "./policy-check.ts";
 
 export interface WantedCall extends Pick<CallState, "origin" | "raw" | "node" | "line" | "step" | "within"> {
   readonly call: string;
@@ -20,7 +20,7 @@ export function requestEvents(
   { path, ...wanted }: WantedCall,
   lookup: Lookup<ResolvedTool>,
   { toolbox, stepSet }: { toolbox: Pick<Toolbox, "checkArguments">; stepSet?: PermissionSet | undefined },
-): Draft[] {
+): NewEvent[] {
   const { call, args, origin } = wanted;
   if (lookup.kind !== "found") {
     const tool = `${path[0] ?? ""}:${path.slice(1).join(".")}`;
@@ -31,8 +31,8 @@ export function requestEvents(
   }
 
   const tool = lookup.found;
-  const judgement = judge(state, tool, stepSet);
-  const { verdict } = judgement;
+  const check = checkPolicy(state, tool, stepSet);
+  const { verdict } = check;
   const requested = {
     type: "call.requested",
     ...wanted,
@@ -42,8 +42,8 @@ export function requestEvents(
     stateful: tool.stateful || undefined,
     verdict,
   } as const;
-  if (judgement.verdict === "deny") {
-    const outcome = failure("PermissionError", judgement.reason);
+  if (check.verdict === "deny") {
+    const outcome = failure("PermissionError", check.reason);
     return [requested, { type: "call.settled", call, outcome, from: "policy" }];
   }
   const problem = toolbox.checkArguments(tool, args);

@@ -1,8 +1,11 @@
-import { setTimeout as sleep } from "node:timers/promises";
+import type { Bus, Stop } from "@reprise/bus";
+import type { Config } from "@reprise/config";
 import { DEFAULT_TENANT, quotasInForce } from "@reprise/contracts";
+import type { Control } from "@reprise/control";
 import { Conversations } from "@reprise/conversations";
 import { expireRuns } from "@reprise/journal";
-import type { ServiceContext } from "@reprise/platform/context";
+import type { Logger } from "@reprise/platform/logging";
+import { repeat } from "../lifecycle/repeat.ts";
 
 const DAY_MS = 86_400_000;
 /**
@@ -15,18 +18,25 @@ const SWEEP_EVERY_MS = 600_000;
 const ORPHAN_AGE_MS = 3_600_000;
 const TURN_RECORD = "retention.sweptAt";
 
+interface Dependencies {
+  readonly bus: Bus;
+  readonly control: Control;
+  readonly logger: Logger;
+  readonly quotas: Config["quotas"];
+}
+
 /** Removes what has outlived its tenant's retention. What the learner was told stays. */
 export async function sweepExpired(
-  context: ServiceContext,
+  dependencies: Dependencies,
   now: number,
   stopping?: AbortSignal,
 ): Promise<void> {
-  const { bus, control, config, logger } = context;
+  const { bus, control, quotas, logger } = dependencies;
   const tenants = await Promise.all([bus.streams.tenants("run.index"), bus.streams.tenants("history.chats")]);
   for (const tenant of new Set(tenants.flat())) {
     if (stopping?.aborted) return;
     try {
-      const { retentionDays } = quotasInForce(config.quotas, await control.quotas.latest(tenant));
+      const { retentionDays } = quotasInForce(quotas, await control.quotas.latest(tenant));
       if (retentionDays === undefined) continue;
       const cutOff = now - retentionDays * DAY_MS;
       const runs = await expireRuns(bus.streams, tenant, cutOff, stopping);
@@ -39,20 +49,21 @@ export async function sweepExpired(
 }
 
 /** Spares the other executors the same work. Two that sweep together do no harm. */
-async function takeTurn({ bus: { records } }: ServiceContext, now: number): Promise<boolean> {
+async function takeTurn({ bus: { records } }: Dependencies, now: number): Promise<boolean> {
   const last = await records.get(DEFAULT_TENANT, TURN_RECORD);
   if (last && Math.abs(now - Number(last.value)) < SWEEP_EVERY_MS) return false;
   return (await records.put(DEFAULT_TENANT, TURN_RECORD, String(now), last?.revision ?? 0)) !== undefined;
 }
 
-export async function retainUntil(stopping: AbortSignal, context: ServiceContext): Promise<void> {
-  while (await sleep(LOOK_EVERY_MS, true, { signal: stopping }).catch(() => false)) {
+export function startRetention(dependencies: Dependencies): Stop {
+  const sweep = async (stopping: AbortSignal): Promise<void> => {
     try {
-      if (!(await takeTurn(context, Date.now()))) continue;
-      await sweepExpired(context, Date.now(), stopping);
-      await context.bus.storage.removeOrphans(Date.now() - ORPHAN_AGE_MS);
+      if (!(await takeTurn(dependencies, Date.now()))) return;
+      await sweepExpired(dependencies, Date.now(), stopping);
+      await dependencies.bus.storage.removeOrphans(Date.now() - ORPHAN_AGE_MS);
     } catch (error) {
-      context.logger.warn({ err: error }, "A sweep for expired runs failed.");
+      dependencies.logger.warn({ err: error }, "A sweep for expired runs failed.");
     }
-  }
+  };
+  return repeat(sweep, LOOK_EVERY_MS, LOOK_EVERY_MS);
 }

@@ -5,7 +5,7 @@ import { programPlan } from "@reprise/sandbox";
 import { AGENT, aSubmission } from "@reprise/testing";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { replay } from "../audit/replay.ts";
-import { RunKeeper } from "../run-keeper.ts";
+import { RunWorker } from "../lifecycle/run-worker.ts";
 import { type TestEngine, testEngine } from "./fixtures/test-engine.ts";
 
 let engine: TestEngine;
@@ -80,7 +80,7 @@ test("a pure program's result is not reused in another zone", async () => {
 
 test("a run of a newer runtime is left untouched for a newer executor, however often it comes", async () => {
   const { ref } = await stored("return 1;", RUNTIME_VERSION + 1);
-  const taking = new RunKeeper(engine).take({ ...ref, layer: 0 }, { id: "lease", attempt: 100 });
+  const taking = new RunWorker(engine).take({ ...ref, layer: 0 }, { id: "lease", attempt: 100 });
   await expect(taking).rejects.toThrow(`needs runtime ${RUNTIME_VERSION + 1}`);
   expect((await engine.journals.load(ref))!.events).toHaveLength(2);
 });

@@ -115,9 +115,9 @@ test("no write is made twice or unapproved, an abort undoes each, and every run 
   const property = fc.asyncProperty(storm, async (actions) => {
     const planned = await engine.planned({ ...PLAN, program: { kind: "code", code: "compensate" } });
     const names = sent.set(planned.ref.run, []).get(planned.ref.run);
-    const keeper = keep(engine, planned);
-    for (const [delayMs, next] of actions) await sleep(delayMs).then(() => keeper.act(next));
-    const { state, events, ref } = await keeper.finish();
+    const worker = keep(engine, planned);
+    for (const [delayMs, next] of actions) await sleep(delayMs).then(() => worker.act(next));
+    const { state, events, ref } = await worker.finish();
 
     const calls = [...state.calls.values()].filter(({ effect }) => effect !== "read");
     const made = calls.filter((call) => call.outcome?.kind === "value").map(({ args }) => args.name);

@@ -1,12 +1,12 @@
 // What is left to do once a run's outcome is fixed.
 import type { EventOf } from "@reprise/contracts";
 import type { RunState } from "@reprise/run";
-import type { Draft } from "./journal-writer.ts";
+import type { NewEvent } from "../journal/journal-writer.ts";
 
 export const undoCallId = (undo: EventOf<"undo.registered">): string => `undo-${undo.call}`;
 
 /** Only an undo may still ask for anything. */
-export function withdrawals(state: RunState): Draft[] {
+export function withdrawals(state: RunState): NewEvent[] {
   const isForUndo = (id: string | undefined): boolean => state.calls.get(id ?? "")?.origin === "undo";
   return [...state.openDecisions.values()]
     .filter(({ calls, askedBy }) => !isForUndo(askedBy ?? calls?.[0]?.id))

@@ -1,14 +1,14 @@
 import type { RunRef } from "@reprise/contracts";
 import type { Json, JsonObject } from "@reprise/util/json";
-import { readUnasked } from "../calls/read-unasked.ts";
+import { readInBackground } from "../calls/background-read.ts";
 import type { ResolvedTool, Toolbox } from "../tools/toolbox.ts";
 
-export type Fate = { readonly isHit: true; readonly savedMs: number } | { readonly isHit: false };
+export type ReadUsage = { readonly isHit: true; readonly savedMs: number } | { readonly isHit: false };
 
 /** However much staleness a tool tolerates, memory is not held for longer. */
 const PARKED_MS_MAX = 10 * 60_000;
 
-/** A read that was sent on a prediction. It meets exactly one fate: used once, or wasted. */
+/** A read that was sent on a prediction. It is either used once, or wasted. */
 export class ParkedRead {
   /** Nothing if the read failed: the run's own call then finds out why. */
   readonly value: Promise<Json | undefined>;
@@ -16,7 +16,7 @@ export class ParkedRead {
   readonly #sentAt = Date.now();
   readonly #cancellation = new AbortController();
   readonly #expiry: NodeJS.Timeout;
-  #onFate: ((fate: Fate) => void) | undefined;
+  #onUsage: ((usage: ReadUsage) => void) | undefined;
   #answeredAt = Infinity;
   #isClaimed = false;
 
@@ -25,10 +25,10 @@ export class ParkedRead {
     run: RunRef,
     tool: ResolvedTool,
     args: JsonObject,
-    onFate: (fate: Fate) => void,
+    onUsage: (usage: ReadUsage) => void,
   ) {
     this.#tool = tool;
-    this.#onFate = onFate;
+    this.#onUsage = onUsage;
     this.#expiry = setTimeout(() => this.discard(), Math.min(tool.staleOkMs ?? 0, PARKED_MS_MAX)).unref();
     this.value = this.#fetch(toolbox, run, tool, args);
   }
@@ -41,8 +41,8 @@ export class ParkedRead {
     const hasChanged = tool.digest !== this.#tool.digest || tool.source !== this.#tool.source;
     if (hasChanged || askedAt - this.#sentAt > (tool.staleOkMs ?? 0)) this.discard();
     clearTimeout(this.#expiry);
-    const value = this.#onFate && (await this.value);
-    if (!this.#onFate) return undefined;
+    const value = this.#onUsage && (await this.value);
+    if (!this.#onUsage) return undefined;
     this.#end({ isHit: true, savedMs: Math.min(askedAt, this.#answeredAt) - this.#sentAt });
     return value;
   }
@@ -54,17 +54,19 @@ export class ParkedRead {
 
   async #fetch(toolbox: Toolbox, { tenant, run }: RunRef, tool: ResolvedTool, args: JsonObject) {
     const { signal } = this.#cancellation;
-    const result = await readUnasked(toolbox, { tenant, run, tool, args, signal }).catch(() => undefined);
+    const result = await readInBackground(toolbox, { tenant, run, tool, args, signal }).catch(
+      () => undefined,
+    );
     this.#answeredAt = Date.now();
     if (result?.kind === "value" && !signal.aborted) return result.value;
     this.discard();
     return undefined;
   }
 
-  #end(fate: Fate): void {
+  #end(usage: ReadUsage): void {
     clearTimeout(this.#expiry);
-    const onFate = this.#onFate;
-    this.#onFate = undefined;
-    onFate?.(fate);
+    const onUsage = this.#onUsage;
+    this.#onUsage = undefined;
+    onUsage?.(usage);
   }
 }

@@ -1,10 +1,15 @@
 import { type CatalogueEvent, catalogueServer } from "@reprise/contracts";
-import type { Catalogue } from "@reprise/control";
-import type { ServiceContext } from "@reprise/platform/context";
+import type { Catalogue, Control } from "@reprise/control";
+import type { Logger } from "@reprise/platform/logging";
 import { sameJson } from "@reprise/util/json";
 import type { ResolvedServer } from "./server-tools.ts";
 
 const RETRY_MS = 1000;
+
+interface Dependencies {
+  readonly control: Control;
+  readonly logger: Logger;
+}
 
 /** The event that brings the catalogue's entry for `name` in line, if it is not already. */
 function catalogueChange(
@@ -31,7 +36,7 @@ function catalogueChange(
  * answer to another's entry, so replicas that disagree do not fight.
  */
 export class CataloguePublisher {
-  readonly #context: ServiceContext;
+  readonly #dependencies: Dependencies;
   readonly #tenant: string;
   readonly #viewOf: (name: string) => Promise<ResolvedServer | undefined>;
   readonly #changed = new Set<string>();
@@ -40,11 +45,11 @@ export class CataloguePublisher {
   #isClosed = false;
 
   constructor(
-    context: ServiceContext,
+    dependencies: Dependencies,
     tenant: string,
     viewOf: (name: string) => Promise<ResolvedServer | undefined>,
   ) {
-    this.#context = context;
+    this.#dependencies = dependencies;
     this.#tenant = tenant;
     this.#viewOf = viewOf;
   }
@@ -67,11 +72,11 @@ export class CataloguePublisher {
       this.#changed.delete(name);
       try {
         const ours = await this.#viewOf(name);
-        await this.#context.control.catalogue.update(this.#tenant, (catalogue) =>
+        await this.#dependencies.control.catalogue.update(this.#tenant, (catalogue) =>
           catalogueChange(catalogue, name, ours),
         );
       } catch (error) {
-        this.#context.logger.warn(
+        this.#dependencies.logger.warn(
           { tenant: this.#tenant, server: name, err: error },
           "The catalogue could not be written.",
         );

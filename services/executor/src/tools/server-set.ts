@@ -1,16 +1,23 @@
-import type { ServerEntry } from "@reprise/config";
+import type { Config, ServerEntry } from "@reprise/config";
 import { DEFAULT_TENANT } from "@reprise/contracts";
-import type { Catalogue, Registration, Registrations } from "@reprise/control";
-import type { ServiceContext } from "@reprise/platform/context";
-import { loadEntry, Vault } from "@reprise/upstream";
+import type { Catalogue, Control, Registration, Registrations } from "@reprise/control";
+import type { Logger } from "@reprise/platform/logging";
+import { loadEntry } from "@reprise/upstream";
 import { within } from "@reprise/util/waiting";
 import { CataloguePublisher } from "./catalogue-publisher.ts";
 import { ListingRecorder } from "./listing-recorder.ts";
 import { type ResolvedServer, type ServerListener, ServerTools } from "./server-tools.ts";
 import { STD } from "./std.ts";
+import type { UpstreamFactory } from "./upstream-factory.ts";
 
 const UNREADABLE =
   "Its entry cannot be decrypted. The operator must restore the key to REPRISE_ENCRYPTION_KEYS, or an admin register it again.";
+
+export interface ServerSetDependencies extends Pick<Config, "mcpServers" | "permissions" | "catalogue"> {
+  readonly control: Control;
+  readonly logger: Logger;
+  readonly upstreams: UpstreamFactory;
+}
 
 interface Loaded extends Registration {
   readonly entry: ServerEntry | undefined;
@@ -18,7 +25,7 @@ interface Loaded extends Registration {
 
 /** A tenant's servers, kept in line with its registrations, and the catalogue kept in line with them. */
 export class ServerSet {
-  readonly #context: ServiceContext;
+  readonly #dependencies: ServerSetDependencies;
   readonly #tenant: string;
   /** The configuration file's servers belong to the default tenant alone. */
   readonly #filed: ReadonlyMap<string, ServerEntry>;
@@ -36,15 +43,15 @@ export class ServerSet {
   #isClosed = false;
 
   /** Connects to nothing until it is first asked. */
-  constructor(context: ServiceContext, tenant: string) {
-    this.#context = context;
+  constructor(dependencies: ServerSetDependencies, tenant: string) {
+    this.#dependencies = dependencies;
     this.#tenant = tenant;
-    this.#filed = new Map(tenant === DEFAULT_TENANT ? Object.entries(context.config.mcpServers) : []);
-    this.#recorder = new ListingRecorder(context.control, tenant);
-    this.#publisher = new CataloguePublisher(context, tenant, async (name) =>
+    this.#filed = new Map(tenant === DEFAULT_TENANT ? Object.entries(dependencies.mcpServers) : []);
+    this.#recorder = new ListingRecorder(dependencies.control, tenant);
+    this.#publisher = new CataloguePublisher(dependencies, tenant, async (name) =>
       (await this.resolved()).find((server) => server.name === name),
     );
-    this.#stopListening = context.control.seenTools.onChange((changed) => {
+    this.#stopListening = dependencies.control.seenTools.onChange((changed) => {
       if (changed === tenant) this.amendmentsChanged();
     });
   }
@@ -60,7 +67,7 @@ export class ServerSet {
 
   /** Every server under the policy, as far as this process has heard of both. */
   async resolved(): Promise<ResolvedServer[]> {
-    const { servers, policy } = this.#context.control;
+    const { servers, policy } = this.#dependencies.control;
     const registrations = await servers.current(this.#tenant);
     if (registrations !== this.#applied) await this.#follow();
     const amendments = await policy.current(this.#tenant);
@@ -75,7 +82,7 @@ export class ServerSet {
 
   /** Takes in every change that was made before the call. */
   async catchUp(): Promise<void> {
-    const { servers, policy, seenTools } = this.#context.control;
+    const { servers, policy, seenTools } = this.#dependencies.control;
     await Promise.all([servers, policy, seenTools].map((view) => view.latest(this.#tenant)));
     await this.resolved();
   }
@@ -107,7 +114,7 @@ export class ServerSet {
   }
 
   async #apply(): Promise<void> {
-    const { control } = this.#context;
+    const { control } = this.#dependencies;
     const registrations = await control.servers.current(this.#tenant);
     if (registrations === this.#applied || this.#isClosed) return;
     const [stored, loaded] = await Promise.all([
@@ -135,21 +142,21 @@ export class ServerSet {
     const changed = [...servers.values()].filter(
       ({ name, version }) => !this.#filed.has(name) && this.#versions.get(name) !== version,
     );
-    const vault = new Vault(this.#context.bus.records, this.#tenant, this.#context);
+    const vault = this.#dependencies.upstreams.vaultOf(this.#tenant);
     return Promise.all(changed.map(async (one) => ({ ...one, entry: await loadEntry(vault, one) })));
   }
 
   #add({ name, version, entry }: Loaded, stored: Catalogue): void {
     this.#versions.set(name, version);
     if (entry) return this.#start(name, entry, version, stored);
-    this.#context.logger.error({ tenant: this.#tenant, server: name }, UNREADABLE);
+    this.#dependencies.logger.error({ tenant: this.#tenant, server: name }, UNREADABLE);
     const down = { status: "down", problem: UNREADABLE, parallel: false, tools: [] } as const;
     this.#unreadable.set(name, { name, ...down });
   }
 
   #start(name: string, entry: ServerEntry, version: string | undefined, stored: Catalogue): void {
     const tenant = this.#tenant;
-    const { permissions } = this.#context.config;
+    const { permissions } = this.#dependencies;
     const hasPolicy = tenant === DEFAULT_TENANT && Object.hasOwn(permissions, name);
     const definition = { tenant, name, entry, version, policy: hasPolicy ? permissions[name] : undefined };
     const before = stored.find((server) => server.name === name);
@@ -157,7 +164,7 @@ export class ServerSet {
       onListed: (tools) => this.#recorder.addListed(name, tools),
       onChange: () => void this.#publisher.publish([name]),
     };
-    this.#servers.set(name, new ServerTools(this.#context, definition, before, listener));
+    this.#servers.set(name, new ServerTools(this.#dependencies, definition, before, listener));
   }
 
   #remove(name: string): void {
@@ -174,7 +181,7 @@ export class ServerSet {
   #publish(names: readonly string[]): void {
     const starting = this.all().filter(({ isStarting }) => isStarting);
     const listed = Promise.all(starting.map((server) => server.listed));
-    this.#published = within(listed, this.#context.config.catalogue.waitMs).then(() =>
+    this.#published = within(listed, this.#dependencies.catalogue.waitMs).then(() =>
       this.#publisher.publish([...names, ...this.#servers.keys(), ...this.#unreadable.keys()]),
     );
   }

@@ -1,25 +1,22 @@
-import { createHash, createHmac } from "node:crypto";
+import { createHash } from "node:crypto";
 import type { ServerEntry } from "@reprise/config";
-import { type CatalogueServer, DEFAULT_TENANT, type SeenTool, type ServerPolicy } from "@reprise/contracts";
+import { type CatalogueServer, type SeenTool, type ServerPolicy } from "@reprise/contracts";
 import { type Amendments, claimOf, type Hints } from "@reprise/control";
-import type { ServiceContext } from "@reprise/platform/context";
+import type { Logger } from "@reprise/platform/logging";
 import {
-  AddressGuard,
   type ListedTool,
   matchRules,
   type Ruling,
   rulingOf,
   type ServerState,
   stricterOf,
-  Upstream,
-  Vault,
+  type Upstream,
 } from "@reprise/upstream";
 import { canonicalJson } from "@reprise/util/json";
-import { TIMER_MS_MAX } from "@reprise/util/waiting";
 import { reviewVersionOf, ruleOnTool, type ToolFacts } from "./permissions.ts";
 import type { ResolvedTool } from "./toolbox.ts";
+import type { UpstreamFactory } from "./upstream-factory.ts";
 
-const HOUR_MS = 3_600_000;
 const STARTING = "It is still starting.";
 
 export interface ServerDefinition {
@@ -62,24 +59,6 @@ function digestOf(
     .slice(0, 32);
 }
 
-/** Keyed, because an entry holds secrets. Time-outs and the like do not change which tools a server has. */
-function sourceOf(entry: ServerEntry, secretKey: Buffer): string {
-  const { disabledTools } = entry;
-  const identity =
-    entry.transport === "stdio"
-      ? [entry.command, entry.args, entry.env, entry.cwd]
-      : [entry.url, entry.headers, entry.oauth];
-  return createHmac("sha256", secretKey)
-    .update(canonicalJson(["catalogue source", identity, disabledTools]))
-    .digest("hex")
-    .slice(0, 32);
-}
-
-function destinationOf(entry: ServerEntry, secretKey: Buffer): string | undefined {
-  if (entry.transport === "stdio" || !entry.registered) return undefined;
-  return createHmac("sha256", secretKey).update(`destination ${entry.url}`).digest("hex");
-}
-
 /** A server that stays down words each failure a little differently after the first sentence, and that is no news. */
 function gistOf(problem: string): string {
   return problem.split(/[.:]\s/, 1).join();
@@ -105,19 +84,19 @@ export class ServerTools {
   #resolved: (TenantPolicy & { server: ResolvedServer }) | undefined;
 
   constructor(
-    context: ServiceContext,
+    { upstreams, logger: parent }: { readonly upstreams: UpstreamFactory; readonly logger: Logger },
     definition: ServerDefinition,
     stored: CatalogueServer | undefined,
     listener: ServerListener,
   ) {
     const { tenant, name, entry, version } = definition;
-    const logger = context.logger.child({ tenant, server: name });
+    const logger = parent.child({ tenant, server: name });
     this.#definition = definition;
     this.#listener = listener;
     this.name = name;
     this.isRegistered = version !== undefined;
-    this.#source = version ?? sourceOf(entry, context.secretKey);
-    this.#destination = destinationOf(entry, context.secretKey);
+    this.#source = version ?? upstreams.sourceOf(entry);
+    this.#destination = upstreams.destinationOf(entry);
     this.#warn = (message) => {
       if (!this.#warned.has(message)) logger.warn(message);
       this.#warned.add(message);
@@ -130,14 +109,9 @@ export class ServerTools {
     this.#tools = known?.tools.map((tool) => ({ ...tool, hint: tool.hint ?? "write" })) ?? [];
     this.#problem = known ? known.problem : STARTING;
     let lastFault: string | undefined;
-    this.upstream = new Upstream({
+    this.upstream = upstreams.open(tenant, this.isRegistered, {
       name,
       entry,
-      valueBytes: context.config.limits.valueBytes,
-      sessionIdleMs: Math.min(context.config.decisions.expireAfterMs + HOUR_MS, TIMER_MS_MAX),
-      vault: new Vault(context.bus.records, tenant, context),
-      guard: this.isRegistered ? new AddressGuard(context.config.tenantServers.allow) : undefined,
-      signInCommand: tenant === DEFAULT_TENANT ? context.formatCommand?.("login", name) : undefined,
       warn: this.#warn,
       onState: (state) => {
         const fault = state.status === "down" ? gistOf(state.problem) : undefined;

@@ -1,0 +1,68 @@
+import { Inject, Module, type OnModuleDestroy } from "@nestjs/common";
+import type { Bus } from "@reprise/bus";
+import type { Config } from "@reprise/config";
+import { Journals, Signer } from "@reprise/journal";
+import { Compiler } from "@reprise/platform/compiling";
+import type { Logger } from "@reprise/platform/logging";
+import { provide, provideFactory, setting, shared, type Token, token } from "@reprise/platform/nest";
+import type { Meter } from "@reprise/platform/telemetry";
+import { createSandbox, type Sandbox } from "@reprise/sandbox";
+import { CacheModule, READ_CACHES } from "../cache/cache.module.ts";
+import { ResultCache } from "../cache/result-cache.ts";
+import { TOOLBOX, ToolsModule } from "../tools/tools.module.ts";
+import { LifecycleController } from "./lifecycle.controller.ts";
+import { RunWorker, type WorkerDependencies } from "./run-worker.ts";
+
+export const SANDBOX: Token<Sandbox> = token("sandbox");
+
+type SandboxDependencies = Pick<Config, "limits" | "timeZone"> & { logger: Logger; meter: Meter };
+
+/** Claims runs, holds them, and wakes those that are due. */
+@Module({
+  imports: [ToolsModule, CacheModule],
+  controllers: [LifecycleController],
+  providers: [
+    { provide: Journals, inject: [shared("bus")], useFactory: (bus: Bus) => new Journals(bus) },
+    { provide: Signer, inject: [shared("secretKey")], useFactory: (key: Buffer) => new Signer(key) },
+    provide(Compiler, { messenger: shared("messenger") }),
+    provideFactory(
+      SANDBOX,
+      {
+        logger: shared("logger"),
+        meter: shared("meter"),
+        limits: setting("limits"),
+        timeZone: setting("timeZone"),
+      },
+      ({ logger, meter, ...config }: SandboxDependencies) => createSandbox({ logger, meter, config }),
+    ),
+    provideFactory(
+      RunWorker,
+      {
+        bus: shared("bus"),
+        messenger: shared("messenger"),
+        control: shared("control"),
+        logger: shared("logger"),
+        meter: shared("meter"),
+        tracer: shared("tracer"),
+        decisions: setting("decisions"),
+        journals: Journals,
+        signer: Signer,
+        sandbox: SANDBOX,
+        toolbox: TOOLBOX,
+        compiler: Compiler,
+        cache: ResultCache,
+        readCaches: READ_CACHES,
+      },
+      (dependencies: Omit<WorkerDependencies, "forcesResume">) =>
+        new RunWorker({ ...dependencies, forcesResume: process.env.REPRISE_FORCE_RESUME === "1" }),
+    ),
+  ],
+  exports: [RunWorker, Journals, Signer, Compiler, SANDBOX],
+})
+export class LifecycleModule implements OnModuleDestroy {
+  constructor(@Inject(SANDBOX) private readonly sandbox: Sandbox) {}
+
+  onModuleDestroy(): Promise<void> {
+    return this.sandbox.close();
+  }
+}

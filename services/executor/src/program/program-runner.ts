@@ -1,0 +1,105 @@
+import type { RunError, RunEvent } from "@reprise/contracts";
+import { countOf, evolve, initialState, type RunState } from "@reprise/run";
+import { type Sandbox, SandboxLostError } from "@reprise/sandbox";
+import type { JournalWriter } from "../journal/journal-writer.ts";
+import { Program } from "./program.ts";
+import { DivergenceError, TurnFilter } from "./turn-filter.ts";
+import type { TurnRecorder } from "./turn-recorder.ts";
+
+const SANDBOX_LOSSES_MAX = 8;
+
+/** A program that has been told all of these events, and has not yet taken a step. */
+export function programAfter(
+  sandbox: Pick<Sandbox, "open">,
+  events: readonly RunEvent[],
+  { submission }: RunState,
+): Program {
+  const program = new Program(sandbox, submission);
+  let state = initialState(submission);
+  for (const event of events) {
+    state = evolve(state, event);
+    program.observe(event, state);
+  }
+  return program;
+}
+
+/** Runs a program as far as its journal lets it. Resuming is no special case: it is running from the first entry. */
+export class ProgramRunner {
+  readonly #sandbox: Pick<Sandbox, "open">;
+  readonly #writer: JournalWriter;
+  readonly #recorder: TurnRecorder;
+  #program: Program;
+  #filter = new TurnFilter();
+  #isCaughtUp = false;
+  #losses = 0;
+
+  constructor(sandbox: Pick<Sandbox, "open">, writer: JournalWriter, recorder: TurnRecorder) {
+    this.#sandbox = sandbox;
+    this.#writer = writer;
+    this.#recorder = recorder;
+    this.#program = programAfter(sandbox, writer.history, writer.state);
+  }
+
+  get program(): Program {
+    return this.#program;
+  }
+
+  /** A run that is ended from outside is not replayed first, so the journal may know more than the program. */
+  get counts(): Record<string, number> {
+    const journalled = this.#writer.state.counts;
+    const counted = Object.entries(this.#program.counts).map(([node, n]) => [
+      node,
+      Math.max(n, countOf(this.#writer.state, node)),
+    ]);
+    return { ...journalled, ...Object.fromEntries(counted) };
+  }
+
+  observe(event: RunEvent, state: RunState): void {
+    if (state.outcome) this.#program.close();
+    else this.#program.observe(event, state);
+  }
+
+  /** Gives the program its inputs until it has had them all. */
+  async drain(): Promise<void> {
+    while (!this.#writer.state.outcome) {
+      try {
+        return await this.#feed();
+      } catch (error) {
+        this.#recover(error);
+      }
+    }
+  }
+
+  async #feed(): Promise<void> {
+    while (this.#program.hasInput) {
+      const taken = await this.#program.step();
+      const activity = this.#filter.newActivityOf(taken, this.#writer.state);
+      await this.#recorder.record(taken, activity, !this.#isCaughtUp && this.#program.hasInput);
+    }
+    if (!this.#isCaughtUp && !this.#writer.state.outcome) this.#filter.assertCaughtUp(this.#writer.state);
+    this.#isCaughtUp = true;
+  }
+
+  #recover(error: unknown): void {
+    // An abort closes the guest in mid-turn.
+    if (this.#writer.state.outcome) return;
+    if (error instanceof DivergenceError) {
+      return this.#fail({ name: error.name, message: `The run cannot be resumed. ${error.message}` });
+    }
+    if (!(error instanceof SandboxLostError)) throw error;
+    if (++this.#losses >= SANDBOX_LOSSES_MAX) {
+      return this.#fail({
+        name: "Error",
+        message: `The sandbox was lost ${this.#losses} times. ${error.message}`,
+      });
+    }
+    this.#program.close();
+    this.#program = programAfter(this.#sandbox, this.#writer.history, this.#writer.state);
+    this.#filter = new TurnFilter();
+    this.#isCaughtUp = false;
+  }
+
+  #fail(error: RunError): void {
+    this.#writer.record({ type: "run.concluded", outcome: { status: "failed", error } });
+  }
+}

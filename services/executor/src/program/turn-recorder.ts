@@ -1,0 +1,136 @@
+import { type CallState, type RunState, taskListOf } from "@reprise/run";
+import type { Lookup } from "@reprise/util/tool-names";
+import type { ReadAhead } from "../calls/read-ahead.ts";
+import { requestEvents } from "../calls/request-events.ts";
+import type { NewEvent, JournalWriter } from "../journal/journal-writer.ts";
+import type { ResolvedTool, Toolbox } from "../tools/toolbox.ts";
+import { MAIN } from "./inputs.ts";
+import type { TakenTurn } from "./program.ts";
+import { ProgressRecorder } from "./progress-recorder.ts";
+import type { NewRequest, NewActivity } from "./turn-filter.ts";
+
+type CallRequest = Extract<NewRequest, { kind: "call" }>;
+type OtherRequest = Exclude<NewRequest, { path: unknown }>;
+
+function originOf(state: RunState, instanceId: string, { step }: CallRequest): CallState["origin"] {
+  if (instanceId !== MAIN) return "injected";
+  return step === undefined ? "program" : state.alteredSteps.get(step, "program");
+}
+
+export function undoEvent(request: Extract<NewRequest, { kind: "undo" }>): NewEvent {
+  const { id: call, signature, tool, args, permissionSet } = request;
+  return { type: "undo.registered", call, signature, tool, args, permissionSet };
+}
+
+function otherEvents(request: OtherRequest, state: RunState, now: number): NewEvent[] {
+  if (request.kind === "clear_timer") {
+    return state.timers.pending.has(request.id) ? [{ type: "timer.cleared", call: request.id }] : [];
+  }
+  const { id: call, signature } = request;
+  switch (request.kind) {
+    case "timer":
+      return [{ type: "timer.set", call, signature, dueAt: now + request.delayMs }];
+    case "question":
+      return [
+        { type: "question.asked", call, signature, audience: request.audience, question: request.question },
+      ];
+    case "undo":
+      return [undoEvent(request)];
+    case "capability": {
+      const { name, args, within, permissionSet } = request;
+      return [{ type: "capability.requested", call, signature, name, args, within, permissionSet }];
+    }
+  }
+}
+
+/** Journals what a program did in a turn. */
+export class TurnRecorder {
+  readonly #writer: JournalWriter;
+  readonly #toolbox: Toolbox;
+  readonly #readAhead: ReadAhead;
+  readonly #progress: ProgressRecorder;
+  #lines: ReadonlyMap<string, number | undefined> | undefined;
+
+  constructor(writer: JournalWriter, toolbox: Toolbox, readAhead: ReadAhead) {
+    this.#writer = writer;
+    this.#toolbox = toolbox;
+    this.#readAhead = readAhead;
+    this.#progress = new ProgressRecorder(writer);
+  }
+
+  /** With `isBehind`, the journal already holds later results, so the turn's hints are about the past. */
+  async record({ instanceId, turn }: TakenTurn, activity: NewActivity, isBehind: boolean): Promise<void> {
+    const { tenant } = this.#writer.state.submission;
+    // Of a turn that passed a limit only the undos matter, for none of its calls will be sent.
+    const requests = activity.requests.filter(({ kind }) =>
+      turn.fatal ? kind === "undo" : !isBehind || kind !== "read_ahead",
+    );
+    const lookups = await Promise.all(
+      requests.map((request) =>
+        "path" in request ? this.#toolbox.resolve(tenant, request.path) : undefined,
+      ),
+    );
+    // No await from here on: a turn's entries must land in one batch.
+    if (this.#writer.state.outcome) return;
+    this.#progress.record(activity.progress, turn);
+    if (activity.logs.length > 0) this.#writer.record({ type: "log.written", lines: [...activity.logs] });
+    this.#recordRequests(instanceId, requests, lookups);
+    if (turn.fatal)
+      return this.#writer.record({ type: "run.concluded", outcome: { status: "failed", error: turn.fatal } });
+    if (instanceId !== MAIN) return;
+
+    const hasStopped = turn.heldAt !== undefined || turn.outcome?.kind === "value";
+    if (hasStopped && !isBehind && !taskListOf(this.#writer.state)) this.#progress.finishAll();
+    if (turn.outcome?.kind === "error") {
+      const outcome = { status: "failed", error: turn.outcome.error } as const;
+      this.#writer.record({ type: "run.concluded", outcome, finishesWrites: true });
+    }
+  }
+
+  #recordRequests(
+    instanceId: string,
+    requests: readonly NewRequest[],
+    lookups: readonly (Lookup<ResolvedTool> | undefined)[],
+  ): void {
+    const now = this.#writer.now();
+    let mayReadAhead = true;
+    for (const [index, request] of requests.entries()) {
+      const lookup = lookups[index];
+      if (request.kind === "read_ahead") {
+        const isOpen = request.permissionSet !== "minimal" && lookup?.kind === "found";
+        mayReadAhead &&= isOpen && this.#readAhead.hint(lookup.found, request.args);
+      } else if (request.kind !== "call") {
+        for (const event of otherEvents(request, this.#writer.state, now)) this.#writer.record(event);
+      } else if (lookup) {
+        for (const event of this.#callEvents(instanceId, request, lookup)) this.#writer.record(event);
+      }
+    }
+  }
+
+  #callEvents(instanceId: string, request: CallRequest, lookup: Lookup<ResolvedTool>): NewEvent[] {
+    const { state } = this.#writer;
+    const { id: call, signature, path, args, raw, within } = request;
+    const { node, step } = instanceId === MAIN ? request : { node: undefined, step: undefined };
+    const line = step === undefined ? this.#lineOf(node) : undefined;
+    const wanted = {
+      call,
+      signature,
+      path,
+      args,
+      raw,
+      node,
+      line,
+      step,
+      within,
+      origin: originOf(state, instanceId, request),
+    };
+    return requestEvents(state, wanted, lookup, { toolbox: this.#toolbox, stepSet: request.permissionSet });
+  }
+
+  #lineOf(node: string | undefined): number | undefined {
+    this.#lines ??= new Map(
+      this.#writer.state.plans[0]?.logical.nodes.map(({ id, range }) => [id, range?.start.line]),
+    );
+    return node === undefined ? undefined : this.#lines.get(node);
+  }
+}

@@ -1,0 +1,241 @@
+import { randomBytes } from "node:crypto";
+import { limitError, type RunEvent } from "@reprise/contracts";
+import type { Journal } from "@reprise/journal";
+import { decideExpiries, nextDeadline, type RunState } from "@reprise/run";
+import { ReadAhead } from "../calls/read-ahead.ts";
+import { type NewEvent, JournalWriter } from "../journal/journal-writer.ts";
+import { ProgramRunner } from "../program/program-runner.ts";
+import { TurnRecorder } from "../program/turn-recorder.ts";
+import { WriteChecks } from "../writes/write-checks.ts";
+import { BackgroundWork } from "./background-work.ts";
+import { CallScheduler } from "./call-scheduler.ts";
+import { opening } from "./decisions.ts";
+import type { RunDependencies } from "./dependencies.ts";
+import { type Action, programAction, questionActions } from "./next-action.ts";
+import { WakeSignal } from "./wake-signal.ts";
+import { nextUndo, withdrawals } from "./wind-down.ts";
+
+/** A deadline further off than this is left to the due-time index. It must exceed the sweep's look-ahead. */
+const HOLD_MS_MAX = 3000;
+
+/** A run in the hands of this executor, from its claim until it ends or is let go. */
+export class ActiveRun {
+  readonly #dependencies: RunDependencies;
+  readonly #writer: JournalWriter;
+  readonly #readAhead: ReadAhead;
+  readonly #runner: ProgramRunner;
+  readonly #scheduler: CallScheduler;
+  readonly #wakeSignal = new WakeSignal();
+  readonly #background: BackgroundWork;
+  readonly #whenIdle: (() => void)[] = [];
+  #isOpen = true;
+  #isDraining = false;
+  #mustResume = false;
+
+  constructor(dependencies: RunDependencies, journal: Journal) {
+    const { toolbox, readCaches } = dependencies;
+    const onFault = (error: unknown): void => this.interrupt(error);
+    const onEvent = (event: RunEvent, state: RunState): void => this.#observe(event, state);
+    const writer = new JournalWriter(journal, dependencies.journals, dependencies.signer, {
+      onEvent,
+      onFault,
+    });
+    const readAhead = new ReadAhead(writer, toolbox);
+    const inherited = journal.state.openCalls;
+    this.#dependencies = dependencies;
+    this.#writer = writer;
+    this.#readAhead = readAhead;
+    this.#background = new BackgroundWork(dependencies, writer, {
+      onFault,
+      onDone: () => this.#wakeSignal.notify(),
+    });
+    this.#runner = new ProgramRunner(
+      dependencies.sandbox,
+      writer,
+      new TurnRecorder(writer, toolbox, readAhead),
+    );
+    this.#scheduler = new CallScheduler({
+      writer,
+      toolbox,
+      readAhead,
+      writeChecks: new WriteChecks(writer, toolbox, dependencies.journals),
+      readCaches,
+      onFault,
+      isDraining: () => this.#isDraining,
+      mayStart: ({ id }) => {
+        const needsResume = dependencies.forcesResume && !inherited.has(id);
+        this.#mustResume ||= needsResume;
+        return !this.#isDraining && !needsResume;
+      },
+      openDoubt: (call) => this.#background.openDoubt(call),
+      perform: (action) => this.#perform(action),
+      onChange: () => this.#wakeSignal.notify(),
+    });
+  }
+
+  get state(): RunState {
+    return this.#writer.state;
+  }
+
+  /** Records what `decide` gives and flushes it. Gives false if the run was let go first. */
+  async steer(
+    decide: (state: RunState, now: number) => readonly NewEvent[],
+    needsIdle: boolean,
+  ): Promise<boolean> {
+    const apply = (): boolean => {
+      if (this.#isOpen)
+        for (const event of decide(this.state, this.#writer.now())) this.#writer.record(event);
+      return this.#isOpen;
+    };
+    const isApplied = await new Promise<boolean>((resolve) => {
+      if (!needsIdle || !this.#isOpen) return resolve(apply());
+      this.#whenIdle.push(() => resolve(apply()));
+      this.#wakeSignal.notify();
+    });
+    if (isApplied) await this.#writer.flush();
+    return isApplied;
+  }
+
+  /** Sends nothing new, and lets go once the writes in flight have their outcomes. */
+  drain(): void {
+    this.#isDraining = true;
+    this.#wakeSignal.notify();
+  }
+
+  /** Stops at once. `hold` then rejects, and the lease comes back. */
+  interrupt(error: unknown): void {
+    this.#isDraining = true;
+    this.#wakeSignal.fail(error);
+    this.#runner.program.close();
+  }
+
+  /** `first` begins with the claim. `needsWaking` means that the run was let go although it could go on. */
+  async hold(first: readonly NewEvent[], onClaimed: () => Promise<void>): Promise<{ needsWaking: boolean }> {
+    try {
+      for (const event of first) this.#writer.record(event);
+      const isNew = this.#startIfNew();
+      // A new program may start meanwhile, but nothing is sent until the claim is known to stand.
+      await Promise.all([
+        this.#writer.flush().then(onClaimed),
+        this.#scheduler.takeOver(),
+        isNew && this.#feedProgram(),
+      ]);
+      await this.#loop();
+      return await this.#letGo();
+    } finally {
+      this.#close();
+      this.#writer.close();
+    }
+  }
+
+  #startIfNew(): boolean {
+    const { seed, isPaused, outcome } = this.state;
+    if (seed !== undefined || isPaused || outcome) return false;
+    this.#writer.record({ type: "run.started", seed: randomBytes(16).toString("hex") });
+    return true;
+  }
+
+  /** An interruption also breaks off the program's turn. The signal keeps the first error, which is the cause. */
+  #feedProgram(): Promise<void> {
+    return this.#runner.drain().catch((error: unknown) => this.#wakeSignal.fail(error));
+  }
+
+  /** Steering can come at any `await`, so there is none between the last look at the state and closing to it. */
+  async #loop(): Promise<void> {
+    for (;;) {
+      this.#wakeSignal.reset();
+      await this.#feedProgram();
+      this.#wakeSignal.throwIfFailed();
+      this.#startIfNew();
+      if (!this.#runner.program.hasInput) this.#whenIdle.shift()?.();
+      if (!this.#runner.program.hasInput) this.#advance();
+      if (this.state.endedAt !== undefined) return this.#close();
+      if (this.#runner.program.hasInput || this.#wakeSignal.isNotified || this.#whenIdle.length > 0) continue;
+      if (this.#rest()) return this.#close();
+      await this.#wakeSignal.wait(nextDeadline(this.state));
+    }
+  }
+
+  #observe(event: RunEvent, state: RunState): void {
+    this.#runner.observe(event, state);
+    this.#scheduler.observe(event, state);
+    for (const readCache of this.#dependencies.readCaches) readCache.observe?.(event, state);
+    this.#readAhead.observe(event);
+    this.#wakeSignal.notify();
+  }
+
+  #perform(action: Action): void {
+    if (action.kind === "record") return this.#writer.record(action.event);
+    const { expireAfterMs } = this.#dependencies.decisions;
+    this.#writer.record(opening(this.state, action.content, this.#writer.now() + expireAfterMs));
+  }
+
+  #advance(): void {
+    const writer = this.#writer;
+    for (const event of decideExpiries(this.state, writer.now())) writer.record(event);
+    const { journalBytes } = this.state.submission.limits;
+    if (!this.state.outcome && writer.storedBytes > journalBytes) {
+      const error = limitError("journalBytes", journalBytes, "The run's journal grew too large");
+      writer.record({ type: "run.concluded", outcome: { status: "failed", error } });
+    }
+    this.#scheduler.advance();
+    this.#background.announceDecisions();
+    if (this.state.outcome) return this.#windDown();
+
+    this.#readAhead.fetch();
+    for (const action of questionActions(this.state)) this.#perform(action);
+    this.#background.pinCapabilities();
+    if (this.#runner.program.hasInput) return;
+    const action = programAction(this.state, this.#runner.program, writer.now());
+    if (action) this.#perform(action);
+  }
+
+  #windDown(): void {
+    const { sender } = this.#scheduler;
+    this.#readAhead.discard();
+    for (const event of withdrawals(this.state)) this.#writer.record(event);
+    sender.dropReads((call) => call.origin === "undo");
+    if (!sender.isIdle || this.#mustResume || this.#isDraining || !this.#background.gatherUndos()) return;
+    const undo = nextUndo(this.state);
+    if (undo === undefined) this.#writer.record({ type: "run.ended", counts: this.#runner.counts });
+    else if (undo !== "running") this.#background.requestUndo(undo);
+  }
+
+  /** Marks a run that can only wait, and says whether to let it go. */
+  #rest(): boolean {
+    const { state } = this;
+    if (!this.#background.isIdle || this.#scheduler.isWriting) return false;
+    if (this.#isDraining) return this.#scheduler.sender.writesInFlight.size === 0;
+    if (this.#mustResume) return this.#scheduler.sender.isIdle;
+    if (!state.isWaiting && (state.isPaused || !state.openDecisions.isEmpty())) {
+      this.#writer.record({ type: "run.waiting" });
+      this.#writer.flushInBackground();
+    }
+    const deadline = nextDeadline(state) ?? Infinity;
+    return this.#scheduler.sender.isIdle && deadline - Date.now() > HOLD_MS_MAX;
+  }
+
+  async #letGo(): Promise<{ needsWaking: boolean }> {
+    const { dueTimes } = this.#dependencies.bus;
+    if (this.state.endedAt !== undefined) {
+      await this.#writer.flush();
+      return { needsWaking: false };
+    }
+    this.#readAhead.discard();
+    const { tenant, run } = this.state.submission;
+    const dueAt = nextDeadline(this.state);
+    // The index first: once released, nothing else would ever wake the run.
+    if (dueAt !== undefined) await dueTimes.set({ tenant, run, epoch: this.state.epoch, dueAt });
+    this.#writer.record({ type: "run.released", counts: this.#runner.counts });
+    await this.#writer.flush();
+    return { needsWaking: this.#isDraining || this.#mustResume };
+  }
+
+  #close(): void {
+    this.#isOpen = false;
+    this.#background.close();
+    this.#scheduler.sender.dropReads();
+    this.#runner.program.close();
+    for (const notify of this.#whenIdle.splice(0)) notify();
+  }
+}

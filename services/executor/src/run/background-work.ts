@@ -1,0 +1,129 @@
+import { type EventOf, handOffs } from "@reprise/contracts";
+import type { CallState, RunState } from "@reprise/run";
+import { pathOfTool } from "@reprise/util/tool-names";
+import { bindCapability, pinEvent } from "../calls/pin-capability.ts";
+import { requestEvents } from "../calls/request-events.ts";
+import type { NewEvent, JournalWriter } from "../journal/journal-writer.ts";
+import { lateUndos, mayHaveLateUndos } from "../program/late-undos.ts";
+import { doubt, opening } from "./decisions.ts";
+import type { RunDependencies } from "./dependencies.ts";
+import { callAction } from "./next-action.ts";
+import { undoCallId } from "./wind-down.ts";
+
+export interface BackgroundListener {
+  onDone(): void;
+  onFault(error: unknown): void;
+}
+
+/** A function, where the entries depend on the state at the very moment that they are recorded. */
+type Entries = readonly NewEvent[] | ((state: RunState) => readonly NewEvent[]);
+
+const LATE_UNDOS = "late undos";
+
+/** Work that a run has done elsewhere, each piece of which ends in journal entries. Asking twice starts it once. */
+export class BackgroundWork {
+  readonly #dependencies: RunDependencies;
+  readonly #writer: JournalWriter;
+  readonly #listener: BackgroundListener;
+  readonly #underWay = new Set<string>();
+  #hasSoughtUndos = false;
+  #isClosed = false;
+
+  constructor(dependencies: RunDependencies, writer: JournalWriter, listener: BackgroundListener) {
+    this.#dependencies = dependencies;
+    this.#writer = writer;
+    this.#listener = listener;
+  }
+
+  get isIdle(): boolean {
+    return this.#underWay.size === 0;
+  }
+
+  /** One at a time, so that capabilities start in the order in which they were called. */
+  pinCapabilities(): void {
+    const wanted = this.#writer.state.wantedCapabilities.first();
+    if (!wanted) return;
+    this.#start("capability", async () => {
+      const { state } = this.#writer;
+      const binding = await bindCapability(this.#dependencies.control, state, wanted);
+      if (binding.kind === "refused") return [binding.event];
+      const cached = await this.#dependencies.cache.capabilities.lookUp(state, wanted, binding);
+      return [cached ?? (await pinEvent(this.#dependencies.compiler, state, wanted.call, binding))];
+    });
+  }
+
+  /** For a run that has its outcome and no write in flight. Gives true once all its undos are in the journal. */
+  gatherUndos(): boolean {
+    const { state, history } = this.#writer;
+    if (!this.#hasSoughtUndos && mayHaveLateUndos(state, history)) {
+      this.#start(LATE_UNDOS, () => lateUndos(this.#dependencies.sandbox, state, history));
+    }
+    this.#hasSoughtUndos = true;
+    return !this.#underWay.has(LATE_UNDOS);
+  }
+
+  requestUndo(undo: EventOf<"undo.registered">): void {
+    const { toolbox } = this.#dependencies;
+    const { signature, args, permissionSet: stepSet } = undo;
+    const wanted = {
+      call: undoCallId(undo),
+      signature,
+      path: pathOfTool(undo.tool),
+      args,
+      origin: "undo",
+    } as const;
+    this.#start(wanted.call, async () => {
+      const lookup = await toolbox.resolve(this.#writer.state.submission.tenant, wanted.path);
+      return requestEvents(this.#writer.state, wanted, lookup, { toolbox, stepSet });
+    });
+  }
+
+  /** The decision holds the tool's output schema, so that a result that a person gives can be checked. */
+  openDoubt({ id, tool }: CallState): void {
+    const { toolbox, decisions } = this.#dependencies;
+    this.#start(`doubt ${id}`, async () => {
+      const lookup = await toolbox.resolve(this.#writer.state.submission.tenant, pathOfTool(tool));
+      const outputSchema = lookup.kind === "found" ? lookup.found.outputSchema : undefined;
+      return (state) => {
+        const call = state.calls.get(id);
+        if (!call || callAction(state, call)?.kind !== "doubt") return [];
+        const expiresAt = this.#writer.now() + decisions.expireAfterMs;
+        return [opening(state, doubt(call, outputSchema), expiresAt)];
+      };
+    });
+  }
+
+  announceDecisions(): void {
+    const { decisions, messenger } = this.#dependencies;
+    if (!decisions.webhook) return;
+    const { openDecisions, announced, submission } = this.#writer.state;
+    const { tenant, run } = submission;
+    for (const decision of openDecisions.filter(({ id }) => !announced.has(id)).values()) {
+      this.#start(decision.id, async () => {
+        await this.#writer.flush();
+        const dedupeId = `${run}.${decision.id}`;
+        await messenger.handOff(handOffs.decisionOpened, { tenant, run, decision }, { dedupeId });
+        return [{ type: "decision.announced", decision: decision.id }];
+      });
+    }
+  }
+
+  close(): void {
+    this.#isClosed = true;
+  }
+
+  #start(id: string, work: () => Promise<Entries>): void {
+    if (this.#underWay.has(id)) return;
+    this.#underWay.add(id);
+    const finish = (entries: Entries): void => {
+      this.#underWay.delete(id);
+      if (this.#isClosed || this.#writer.state.endedAt !== undefined) return;
+      const events = typeof entries === "function" ? entries(this.#writer.state) : entries;
+      for (const event of events) this.#writer.record(event);
+      this.#listener.onDone();
+    };
+    work()
+      .then(finish)
+      .catch((error: unknown) => this.#listener.onFault(error));
+  }
+}

@@ -1,0 +1,64 @@
+// The decisions that a run puts to people and agents.
+import type { Audience, Decision, Question } from "@reprise/contracts";
+import {
+  callsAhead,
+  type CallState,
+  nextDecisionId,
+  previewOutcome,
+  type RunState,
+  showCall,
+} from "@reprise/run";
+import type { JsonObject } from "@reprise/util/json";
+import type { NewEvent } from "../journal/journal-writer.ts";
+import { forkNote, listed, warningsFor } from "../writes/warnings.ts";
+
+const RESULTS_MAX = 20;
+const WHOLE_RESULT = { type: "object", properties: { content: { type: "array" } }, required: ["content"] };
+
+export type DecisionContent = Omit<Decision, "id" | "expiresAt">;
+
+export function opening(state: RunState, content: DecisionContent, expiresAt: number): NewEvent {
+  return { type: "decision.opened", decision: { id: nextDecisionId(state), ...content, expiresAt } };
+}
+
+export function approval(state: RunState, calls: readonly CallState[]): DecisionContent {
+  const warnings = calls.flatMap((call) => warningsFor(state, call));
+  const changes = calls.flatMap((call) => call.changes ?? []);
+  const reason = [
+    listed([...new Set(calls.flatMap((call) => call.reason ?? []))], " "),
+    listed([...new Set(warnings.map(({ message }) => message))], " "),
+    forkNote(state),
+    ...new Set(calls.map((call) => call.partlyChecked)),
+  ];
+  return {
+    kind: "approval",
+    audience: "person",
+    calls: calls.map(showCall),
+    upcoming: callsAhead(state, ({ verdict }) => verdict === "ask"),
+    reason: reason.filter(Boolean).join(" ") || undefined,
+    ...(warnings.length > 0 && { warnings: [...new Set(warnings.map(({ id }) => id))] }),
+    ...(changes.length > 0 && { changes }),
+  };
+}
+
+export function doubt(call: CallState, outputSchema: JsonObject | undefined): DecisionContent {
+  const schema = call.raw ? WHOLE_RESULT : outputSchema;
+  return { kind: "in_doubt", audience: "person", calls: [showCall(call)], reason: call.reason, schema };
+}
+
+export function questionFrom(call: string, audience: Audience, question: Question): DecisionContent {
+  return { kind: "question", audience, ...question, askedBy: call };
+}
+
+/** Nothing, if the run's mode asks nobody before this layer. A guiding agent has nothing to see before the first. */
+export function checkpoint(state: RunState, index: number): DecisionContent | undefined {
+  const { mode } = state.submission.options;
+  if (mode === "auto" || (mode === "guided" && index === 0)) return undefined;
+  const tasks = state.plans.at(-1)?.physical.layers[index] ?? [];
+  const results = Object.fromEntries(state.recentOutcomes.takeLast(RESULTS_MAX).map(previewOutcome));
+  return {
+    kind: "checkpoint",
+    audience: mode === "guided" ? "agent" : "person",
+    layer: { index, tasks, results },
+  };
+}

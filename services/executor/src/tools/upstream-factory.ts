@@ -1,0 +1,65 @@
+import { createHmac } from "node:crypto";
+import type { Bus } from "@reprise/bus";
+import type { Config, ServerEntry } from "@reprise/config";
+import { DEFAULT_TENANT } from "@reprise/contracts";
+import { AddressGuard, Upstream, type UpstreamOptions, Vault } from "@reprise/upstream";
+import { canonicalJson } from "@reprise/util/json";
+import { TIMER_MS_MAX } from "@reprise/util/waiting";
+
+const HOUR_MS = 3_600_000;
+
+interface Dependencies extends Pick<Config, "limits" | "decisions" | "tenantServers"> {
+  readonly bus: Pick<Bus, "records">;
+  readonly secretKey: Buffer;
+  readonly encryptionKeys?: readonly Buffer[] | undefined;
+  readonly formatCommand?: ((verb: string, operand: string) => string) | undefined;
+}
+
+/** Opens connections to servers. It alone among the tools' classes holds the installation's keys. */
+export class UpstreamFactory {
+  readonly #dependencies: Dependencies;
+
+  constructor(dependencies: Dependencies) {
+    this.#dependencies = dependencies;
+  }
+
+  vaultOf(tenant: string): Vault {
+    return new Vault(this.#dependencies.bus.records, tenant, this.#dependencies);
+  }
+
+  open(
+    tenant: string,
+    isRegistered: boolean,
+    server: Pick<UpstreamOptions, "name" | "entry" | "warn" | "onState">,
+  ): Upstream {
+    const { limits, decisions, tenantServers, formatCommand } = this.#dependencies;
+    return new Upstream({
+      ...server,
+      valueBytes: limits.valueBytes,
+      sessionIdleMs: Math.min(decisions.expireAfterMs + HOUR_MS, TIMER_MS_MAX),
+      vault: this.vaultOf(tenant),
+      guard: isRegistered ? new AddressGuard(tenantServers.allow) : undefined,
+      signInCommand: tenant === DEFAULT_TENANT ? formatCommand?.("login", server.name) : undefined,
+    });
+  }
+
+  /** Keyed, because an entry holds secrets. Time-outs and the like do not change which tools a server has. */
+  sourceOf(entry: ServerEntry): string {
+    const identity =
+      entry.transport === "stdio"
+        ? [entry.command, entry.args, entry.env, entry.cwd]
+        : [entry.url, entry.headers, entry.oauth];
+    return this.#digest(canonicalJson(["catalogue source", identity, entry.disabledTools])).slice(0, 32);
+  }
+
+  /** Stands for a registered server's address. */
+  destinationOf(entry: ServerEntry): string | undefined {
+    return entry.transport !== "stdio" && entry.registered
+      ? this.#digest(`destination ${entry.url}`)
+      : undefined;
+  }
+
+  #digest(text: string): string {
+    return createHmac("sha256", this.#dependencies.secretKey).update(text).digest("hex");
+  }
+}

@@ -1,0 +1,97 @@
+// The last look before a write leaves: it must repeat nothing unasked, and bury nothing that changed during a wait.
+import type { CallOutcome, ChangedRead } from "@reprise/contracts";
+import { type Journals, unlessErased } from "@reprise/journal";
+import type { CallState } from "@reprise/run";
+import { sameJson } from "@reprise/util/json";
+import { pathOfTool } from "@reprise/util/tool-names";
+import { readInBackground } from "../calls/background-read.ts";
+import { checkPolicy } from "../calls/policy-check.ts";
+import { outcomeOf } from "../calls/retry.ts";
+import type { NewEvent, JournalWriter } from "../journal/journal-writer.ts";
+import { sinceFork } from "../journal/since-fork.ts";
+import type { ResolvedTool, Toolbox } from "../tools/toolbox.ts";
+import { ReadIndex } from "./read-index.ts";
+import { diffOf } from "./result-diff.ts";
+import { warningsFor } from "./warnings.ts";
+
+const CHANGED = "What the program read has changed while it waited. Writing now may overwrite that change.";
+const HELD_BACK = "This write has been held back.";
+
+/** An error's text may differ from one time to the next. What counts is that there was nothing to read, and still is. */
+function isUnchanged(before: CallOutcome, after: CallOutcome): boolean {
+  return before.kind === "value" ? sameJson(before, after) : after.kind === "error";
+}
+
+export class WriteChecks {
+  readonly #writer: JournalWriter;
+  readonly #toolbox: Toolbox;
+  readonly #journals: Journals;
+  readonly #reads = new ReadIndex();
+  #updatingFork: Promise<void> | undefined;
+
+  constructor(writer: JournalWriter, toolbox: Toolbox, journals: Journals) {
+    this.#writer = writer;
+    this.#toolbox = toolbox;
+    this.#journals = journals;
+  }
+
+  /** Gives the entry that puts the write to a person, or nothing if it may go. */
+  async heldBack(call: CallState, tool: ResolvedTool, signal: AbortSignal): Promise<NewEvent | undefined> {
+    if (call.phase === "sent") return undefined;
+    if (this.#writer.state.submission.forkOf) {
+      await (this.#updatingFork ??= this.#updateFork().finally(() => (this.#updatingFork = undefined)));
+    }
+    const changes = call.wasSent || call.changes ? [] : await this.#changesUnder(call, signal);
+    if (changes.length === 0 && warningsFor(this.#writer.state, call).length === 0) return undefined;
+    const { effect, digest: toolDigest, declaresWrite } = tool;
+    const review = { call: call.id, effect, verdict: "ask", toolDigest, declaresWrite } as const;
+    return changes.length > 0
+      ? { type: "call.reviewed", ...review, reason: CHANGED, changes }
+      : { type: "call.reviewed", ...review, reason: HELD_BACK };
+  }
+
+  /** The original may have gone on, or been aborted, while the fork waited. */
+  async #updateFork(): Promise<void> {
+    const { tenant, forkOf } = this.#writer.state.submission;
+    const original = forkOf && (await this.#journals.load({ tenant, run: forkOf.run }).catch(unlessErased));
+    if (!original) return;
+    const { state, history } = this.#writer;
+    const since = sinceFork(original, history);
+    const { laterWrites, laterUndos = [] } = state;
+    if (!sameJson(since, { laterWrites, laterUndos }))
+      this.#writer.record({ type: "fork.updated", ...since });
+  }
+
+  async #changesUnder(write: CallState, signal: AbortSignal): Promise<ChangedRead[]> {
+    const staleReads = (): CallState[] =>
+      this.#reads.staleReads(write, this.#writer.history, this.#writer.state);
+    const answers = new Map<string, CallOutcome>();
+    for (const read of staleReads()) {
+      const outcome = await this.#readAgain(read, signal);
+      if (outcome) answers.set(read.id, outcome);
+    }
+    if (answers.size === 0) return [];
+    this.#writer.record({ type: "call.rechecked", call: write.id, reads: [...answers.keys()] });
+    // Asked again, since a write of the run's own may have left meanwhile, and that is nobody else's change.
+    return staleReads().flatMap(({ id, tool, args, outcome: before }) => {
+      const after = answers.get(id);
+      return before && after && !isUnchanged(before, after)
+        ? [{ tool, args, diff: diffOf(before, after) }]
+        : [];
+    });
+  }
+
+  /** Nothing for a read that would itself need a person: an approval works once. */
+  async #readAgain(read: CallState, signal: AbortSignal): Promise<CallOutcome | undefined> {
+    const { state } = this.#writer;
+    const { tenant, run } = state.submission;
+    const lookup = await this.#toolbox.resolve(tenant, pathOfTool(read.tool));
+    if (lookup.kind !== "found") return undefined;
+    const tool = lookup.found;
+    if (tool.effect !== "read" || checkPolicy(state, tool, read.permissionSet).verdict !== "allow")
+      return undefined;
+    const request = { tenant, run, tool, args: read.args, raw: read.raw, runtime: state.runtime, signal };
+    const result = await readInBackground(this.#toolbox, request);
+    return result && outcomeOf(tool.id, result);
+  }
+}
