@@ -11,6 +11,7 @@ const SOURCES = [
   "services",
   "scripts/build.ts",
   "scripts/build-dashboard.ts",
+  "scripts/build-pglite-template.ts",
   "package.json",
   "package-lock.json",
 ];

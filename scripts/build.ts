@@ -4,6 +4,7 @@ import { cpSync, globSync, readdirSync, readFileSync, rmSync, writeFileSync } fr
 import { basename, join, resolve } from "node:path";
 import { build } from "esbuild";
 import { buildDashboard } from "./build-dashboard.ts";
+import { buildPgliteTemplate } from "./build-pglite-template.ts";
 
 /**
  * Every start loads these, and finding their thousands of files is slow. Import them statically: once inlined,
@@ -116,6 +117,8 @@ writeFileSync("dist/THIRD-PARTY-LICENSES.txt", notices(inputs));
 for (const part of ["prebuilds", "LICENSE"]) {
   cpSync(`node_modules/isolated-vm/${part}`, `dist/isolated-vm/${part}`, { recursive: true });
 }
+
+await buildPgliteTemplate();
 
 // Written last: it marks the build as whole, and tells a command whether a running process is of the same one.
 writeFileSync("dist/build.json", JSON.stringify({ version, digest: digestOfBundles() }));
