@@ -1,4 +1,4 @@
-# Each service in a container of its own, on one machine. See docs/deployment.md.
+# Each service in a container of its own, on one machine. See docs/guide/deployment.md.
 #   sh deploy/new-secrets.sh > deploy/.env
 #   docker compose --file deploy/compose.yaml up --build --wait
 name: reprise

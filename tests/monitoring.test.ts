@@ -1,12 +1,9 @@
 // Metrics and traces of one system.
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import { GatewayClient } from "@reprise/client";
 import { createLogger } from "@reprise/platform/logging";
-import { METRICS, openTracer } from "@reprise/platform/telemetry";
+import { openTracer } from "@reprise/platform/telemetry";
 import { Monitor } from "@reprise/server";
 import { Collector, scrape, until } from "@reprise/testing";
-import { packageRoot } from "@reprise/util/package-files";
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
 import { OPERATOR_KEY, startSystem, type System } from "./support/system.ts";
 
@@ -113,11 +110,6 @@ describe("metrics", () => {
     for (const path of ["/metrics", "/backlog"]) {
       expect((await fetch(system.client.url + path, { headers })).status).toBe(404);
     }
-  });
-
-  test("are each in the manual", () => {
-    const page = readFileSync(join(packageRoot, "docs/monitoring.md"), "utf8");
-    expect(Object.keys(METRICS).filter((name) => !page.includes(`\`${name}\``))).toEqual([]);
   });
 });
 

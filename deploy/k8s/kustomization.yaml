@@ -1,4 +1,4 @@
-# kubectl apply --kustomize deploy/k8s. See docs/deployment.md.
+# kubectl apply --kustomize deploy/k8s. See docs/guide/deployment.md.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 namespace: reprise

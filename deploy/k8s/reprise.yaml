@@ -1,4 +1,4 @@
-# Every service reads this. See docs/configuration.md.
+# Every service reads this. See docs/reference/configuration.md.
 mcpServers: {}
 
 http:

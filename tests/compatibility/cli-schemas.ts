@@ -41,7 +41,8 @@ function withSubcommands(command: Command, words: readonly string[]): [string, S
   ]);
 }
 
-export async function cliSchemas(): Promise<Record<string, Schema>> {
+/** The `reprise` command with every subcommand loaded. */
+export function wholeProgram(): Promise<Command> {
   const signals = new EventEmitter();
   const { stdin, stdout, stderr } = process;
   const host = {
@@ -53,5 +54,9 @@ export async function cliSchemas(): Promise<Record<string, Schema>> {
     on: signals.on.bind(signals),
     off: signals.off.bind(signals),
   };
-  return Object.fromEntries(withSubcommands(await createProgram(new Cli(host), () => true), []));
+  return createProgram(new Cli(host), () => true);
+}
+
+export async function cliSchemas(): Promise<Record<string, Schema>> {
+  return Object.fromEntries(withSubcommands(await wholeProgram(), []));
 }

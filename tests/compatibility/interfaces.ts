@@ -18,6 +18,7 @@ export interface Content {
 }
 
 export interface Operation {
+  readonly summary: string;
   readonly "x-role": string;
   readonly parameters: readonly { name: string; in: string; required: boolean; schema: Schema }[];
   readonly requestBody?: Content;
