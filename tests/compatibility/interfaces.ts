@@ -6,7 +6,7 @@ import { z } from "zod";
 import { topLevel } from "../../libs/config/src/config.ts";
 import { permissions } from "../../libs/config/src/permissions.ts";
 import { writtenEntry } from "../../libs/config/src/servers.ts";
-import { controlInput, executeInput, TOOLS } from "../../libs/mcp/src/tools.ts";
+import { controlInput, executeInput, TOOLS } from "../../libs/mcp/src/server/tools.ts";
 import { startSystem } from "../support/system.ts";
 import { cliSchemas } from "./cli-schemas.ts";
 import type { Schema } from "./schema-breaks.ts";

@@ -14,6 +14,7 @@ import type {
   EventPage,
   ExportedRun,
   ForkRequest,
+  learnerQueries,
   ModelListing,
   NumberedEvent,
   PlanRequest,
@@ -21,6 +22,7 @@ import type {
   PlanView,
   Principal,
   ReplayReport,
+  RequestOf,
   Role,
   RunPage,
   RunRequest,
@@ -33,27 +35,31 @@ import type {
 import { parseJson } from "@reprise/util/json";
 import { chunksOf, jsonOf, type RequestOptions, send } from "./transport.ts";
 
-export interface GatewayAddress {
+interface GatewayAddress {
   readonly url: string;
   readonly key: string;
   /** Acts with no more than this role, whatever the key has. */
   readonly role?: Role;
 }
 
-export interface Waiting {
+export interface WaitOptions {
   /** Holds the reply until the run is no longer running, for at most this long. */
   readonly waitMs?: number | undefined;
   readonly signal?: AbortSignal | undefined;
 }
 
-export interface RunWaiting extends Waiting {
+export interface SubmitOptions extends WaitOptions {
+  readonly idempotencyKey?: string | undefined;
+}
+
+export interface RunWaitOptions extends WaitOptions {
   /** `ended` also waits through decisions and pauses. */
   readonly until?: "idle" | "ended" | undefined;
   /** Also waits for as long as this decision is open. */
   readonly past?: string | undefined;
 }
 
-export interface Following {
+interface FollowOptions {
   /** The index of the last event that the caller has. */
   readonly after?: number | undefined;
   readonly signal?: AbortSignal | undefined;
@@ -66,7 +72,7 @@ function idempotencyHeader(key: string | undefined): RequestOptions["headers"] {
 
 const chatPath = (conversation: string): string => `/v1/chat/${encodeURIComponent(conversation)}`;
 const runPath = (run: string): string => `/v1/runs/${encodeURIComponent(run)}`;
-const waiting = ({ waitMs, signal }: Waiting): RequestOptions => ({ query: { wait: waitMs }, signal });
+const waiting = ({ waitMs, signal }: WaitOptions): RequestOptions => ({ query: { wait: waitMs }, signal });
 
 /** The gateway's HTTP interface. A refusal is thrown as `RefusedError`, and no answer as `UnreachableError`. */
 export class GatewayClient {
@@ -87,15 +93,12 @@ export class GatewayClient {
     return (await jsonOf(await this.#send(method, path, options), this.url, options.signal)) as Reply;
   }
 
-  submit(
-    body: RunRequest,
-    options: Waiting & { idempotencyKey?: string | undefined } = {},
-  ): Promise<RunView> {
+  submit(body: RunRequest, options: SubmitOptions = {}): Promise<RunView> {
     const headers = idempotencyHeader(options.idempotencyKey);
     return this.request("POST", "/v1/runs", { ...waiting(options), headers, body });
   }
 
-  run(run: string, { waitMs, until, past, signal }: RunWaiting = {}): Promise<RunView> {
+  run(run: string, { waitMs, until, past, signal }: RunWaitOptions = {}): Promise<RunView> {
     return this.request("GET", runPath(run), { query: { wait: waitMs, until, past }, signal });
   }
 
@@ -104,16 +107,16 @@ export class GatewayClient {
     return this.request("GET", "/v1/runs", { query });
   }
 
-  decide(run: string, decision: string, body: Answer, options: Waiting = {}): Promise<RunView> {
+  decide(run: string, decision: string, body: Answer, options: WaitOptions = {}): Promise<RunView> {
     const path = `${runPath(run)}/decisions/${encodeURIComponent(decision)}`;
     return this.request("POST", path, { ...waiting(options), body });
   }
 
-  command(run: string, body: Command, options: Waiting = {}): Promise<RunView> {
+  command(run: string, body: Command, options: WaitOptions = {}): Promise<RunView> {
     return this.request("POST", `${runPath(run)}/commands`, { ...waiting(options), body });
   }
 
-  fork(run: string, body: ForkRequest, options: Waiting = {}): Promise<RunView> {
+  fork(run: string, body: ForkRequest, options: WaitOptions = {}): Promise<RunView> {
     return this.request("POST", `${runPath(run)}/fork`, { ...waiting(options), body });
   }
 
@@ -125,7 +128,7 @@ export class GatewayClient {
    * The run's events after the index `after`, as they happen. It finishes when the run ends, or when the gateway
    * stops: without a `run.ended` event, follow again from the last index.
    */
-  follow(run: string, options: Following = {}): AsyncGenerator<NumberedEvent> {
+  follow(run: string, options: FollowOptions = {}): AsyncGenerator<NumberedEvent> {
     return this.#stream(`${runPath(run)}/events`, options);
   }
 
@@ -169,11 +172,7 @@ export class GatewayClient {
     return this.request("POST", "/v1/discover", { body });
   }
 
-  saveCapability(body: {
-    run: string;
-    name?: string | undefined;
-    intent?: string | undefined;
-  }): Promise<Capability> {
+  saveCapability(body: Omit<RequestOf<typeof learnerQueries.saveCapability>, "tenant">): Promise<Capability> {
     return this.request("POST", "/v1/capabilities", { body });
   }
 
@@ -182,24 +181,21 @@ export class GatewayClient {
   }
 
   /** Without `waitMs`, it waits until the reply is final or needs a decision. */
-  chat(
-    body: ChatRequest,
-    options: Waiting & { idempotencyKey?: string | undefined } = {},
-  ): Promise<ChatReply> {
+  chat(body: ChatRequest, options: SubmitOptions = {}): Promise<ChatReply> {
     const headers = idempotencyHeader(options.idempotencyKey);
     return this.request("POST", "/v1/chat", { ...waiting(options), headers, body });
   }
 
   chatReply(
     { conversation, message }: Pick<ChatReply, "conversation" | "message">,
-    { waitMs, until, signal }: Omit<RunWaiting, "past"> = {},
+    { waitMs, until, signal }: Omit<RunWaitOptions, "past"> = {},
   ): Promise<ChatReply> {
     const path = `${chatPath(conversation)}/messages/${encodeURIComponent(message)}`;
     return this.request("GET", path, { query: { wait: waitMs, until }, signal });
   }
 
   /** It finishes when every message has its reply, or when the gateway stops. */
-  followChat(conversation: string, options: Following = {}): AsyncGenerator<ChatProgress> {
+  followChat(conversation: string, options: FollowOptions = {}): AsyncGenerator<ChatProgress> {
     return this.#stream(`${chatPath(conversation)}/events`, options);
   }
 
@@ -225,7 +221,7 @@ export class GatewayClient {
     return this.request("GET", "/v1/tools");
   }
 
-  async *#stream<Item>(path: string, { after, signal }: Following): AsyncGenerator<Item> {
+  async *#stream<Item>(path: string, { after, signal }: FollowOptions): AsyncGenerator<Item> {
     const { createParser } = await import("eventsource-parser");
     const headers = { accept: "text/event-stream" };
     const response = await this.#send("GET", path, { query: { after }, headers, signal });

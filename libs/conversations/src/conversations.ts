@@ -68,7 +68,7 @@ export class Conversations {
       const range = { before, limit: SCAN_CHUNK };
       entries = await this.#streams.readBackwards({ topic: INDEX_TOPIC, tenant }, range);
       before = entries.at(-1)?.sequence;
-      for (const listed of await Promise.all(entries.map((entry) => this.#summarise(tenant, entry)))) {
+      for (const listed of await Promise.all(entries.map((entry) => this.#summarize(tenant, entry)))) {
         if (!listed || seen.has(listed.id)) continue;
         seen.add(listed.id);
         yield listed;
@@ -105,7 +105,7 @@ export class Conversations {
     return removed;
   }
 
-  async #summarise(tenant: string, entry: Stored): Promise<ListedConversation | undefined> {
+  async #summarize(tenant: string, entry: Stored): Promise<ListedConversation | undefined> {
     const subject = subjectOf({ tenant, conversation: entry.payload });
     const [[first], last] = await Promise.all([
       this.#streams.read(subject, { limit: 1 }),

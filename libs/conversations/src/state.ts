@@ -4,6 +4,11 @@ import type { JsonObject } from "@reprise/util/json";
 
 export type ChatEventOf<Type extends ChatEvent["type"]> = Extract<ChatEvent, { type: Type }>;
 
+type WithoutEnvelope<Event> = Event extends ChatEvent ? Omit<Event, "at" | "message"> : never;
+
+/** An event of the current message, before it has a time. */
+export type EventDraft = WithoutEnvelope<ChatEvent>;
+
 export interface CallState extends ModelCall {
   readonly run?: string;
   readonly result?: CallResult;

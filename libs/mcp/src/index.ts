@@ -1,3 +1,3 @@
-export type { Gateway, Session } from "./gateway.ts";
-export * from "./http.ts";
-export * from "./stdio.ts";
+export type { GatewayApi, McpSession } from "./session/session.ts";
+export * from "./transports/http.ts";
+export * from "./transports/stdio.ts";

@@ -1,32 +1,24 @@
-import { Controller, Inject, Module } from "@nestjs/common";
-import { handOffs, type MessageOf } from "@reprise/contracts";
-import { CONTEXT, type ServiceContext } from "@reprise/platform/context";
-import { type HandOffDelivery, OnHandOff } from "@reprise/platform/nest";
-import { Agent } from "./agent.ts";
+import { Module } from "@nestjs/common";
+import { provide, setting, shared } from "@reprise/platform/nest";
+import { AgentController } from "./loop/agent.controller.ts";
+import { Agent } from "./loop/agent.ts";
+import { StepRunner } from "./loop/step-runner.ts";
+import { ToolCaller } from "./tools/tool-caller.ts";
+import { ToolsModule } from "./tools/tools.module.ts";
 
-const concurrency = ({ config }: ServiceContext): number => config.chat.slots;
-
-@Controller()
-class AgentController {
-  readonly #agent: Agent;
-
-  constructor(@Inject(CONTEXT) context: ServiceContext) {
-    this.#agent = new Agent(context);
-  }
-
-  @OnHandOff(handOffs.chatAsked)
-  asked({ message, ...ref }: MessageOf<typeof handOffs.chatAsked>): Promise<void> {
-    return this.#agent.receive(ref, message);
-  }
-
-  @OnHandOff(handOffs.chatResumed, { concurrency })
-  resumed(
-    { tenant, conversation, isOrphaned = false }: MessageOf<typeof handOffs.chatResumed>,
-    delivery: HandOffDelivery,
-  ): Promise<void> {
-    return this.#agent.resume({ tenant, conversation }, delivery, isOrphaned);
-  }
-}
-
-@Module({ controllers: [AgentController] })
+@Module({
+  imports: [ToolsModule],
+  controllers: [AgentController],
+  providers: [
+    provide(StepRunner, { logger: shared("logger"), models: setting("models"), tools: ToolCaller }),
+    provide(Agent, {
+      bus: shared("bus"),
+      messenger: shared("messenger"),
+      logger: shared("logger"),
+      models: setting("models"),
+      chat: setting("chat"),
+      steps: StepRunner,
+    }),
+  ],
+})
 export class AgentModule {}

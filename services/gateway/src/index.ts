@@ -2,23 +2,21 @@ import "reflect-metadata";
 import { once } from "node:events";
 import type { Server } from "node:http";
 import { type AddressInfo, isIPv6 } from "node:net";
+import type { DynamicModule } from "@nestjs/common";
 import { NestFactory } from "@nestjs/core";
 import { ExpressAdapter, type NestExpressApplication } from "@nestjs/platform-express";
+import { Journals } from "@reprise/journal";
 import type { RunningService, ServiceContext } from "@reprise/platform/context";
-import { nestLogger } from "@reprise/platform/nest";
-import type { NextFunction, Request, Response } from "express";
-import { Access } from "./access/access.ts";
-import { BrowserSessions } from "./dashboard/browser-sessions.ts";
+import { connectBus, hostModule, nestLogger } from "@reprise/platform/nest";
+import { OPERATOR_KEY } from "./access/access.module.ts";
+import { AgentQueriesModule } from "./chat/chat.module.ts";
 import { serveDashboard } from "./dashboard/pages.ts";
 import { GatewayModule } from "./gateway.module.ts";
-import { CallGuard } from "./http/call-guard.ts";
 import { observeRequests } from "./http/observe.ts";
 import { OpenRequests } from "./http/open-requests.ts";
-import { checkHostAndOrigin } from "./http/origin.ts";
-import { ProblemFilter } from "./http/problem.ts";
-import type { FormatCommand } from "./mcp/sessions.ts";
-import { QuotaGuard } from "./quotas/quota-guard.ts";
-import { QuotaKeeper } from "./quotas/quota-keeper.ts";
+import { guardBrowsers } from "./http/origin.ts";
+import { FORMAT_COMMAND } from "./mcp/mcp.module.ts";
+import { type FormatCommand, plainCommand } from "./mcp/sessions.ts";
 
 const DRAIN_MS = 3000;
 /** Longer than clients and load balancers keep an idle connection, so that none reuses one as it is closed. */
@@ -40,61 +38,55 @@ export interface RunningGateway extends RunningService {
   activeRequests(): number;
 }
 
-function guardBrowsers(app: NestExpressApplication, { config }: ServiceContext, host: string): void {
-  const origins = config.http.allowedOrigins.map((origin) => new URL(origin).origin);
-  const publicHost = config.http.publicUrl ? [new URL(config.http.publicUrl).hostname] : [];
-  const allowed = { hosts: [host, ...publicHost, ...config.http.allowedHosts], origins };
-  app.use((request: Request, response: Response, next: NextFunction) => {
-    response.setHeader("cache-control", "no-store").setHeader("x-content-type-options", "nosniff");
-    checkHostAndOrigin(request.headers, allowed);
-    next();
-  });
-  if (origins.length > 0) app.enableCors({ origin: origins });
-}
-
 function urlOf(server: Server): string {
   const { address, port } = server.address() as AddressInfo;
   const host = LOOPBACK_OF_WILDCARD[address] ?? address;
   return `http://${isIPv6(host) ? `[${host}]` : host}:${port}`;
 }
 
+function rootModule(context: ServiceContext, options: GatewayOptions): DynamicModule {
+  const hasModels = Object.keys(context.config.models).length > 0;
+  return hostModule({ module: GatewayModule, imports: hasModels ? [AgentQueriesModule] : [] }, context, [
+    { provide: OPERATOR_KEY, useValue: options.operatorKey },
+    { provide: FORMAT_COMMAND, useValue: options.formatCommand ?? plainCommand },
+    { provide: Journals, useValue: new Journals(context.bus) },
+  ]);
+}
+
 export async function startGateway(
   context: ServiceContext,
   options: GatewayOptions,
 ): Promise<RunningGateway> {
-  const { config, logger } = context;
-  const access = new Access(context, options.operatorKey);
-  const sessions = new BrowserSessions(context, access);
-  const requests = new OpenRequests();
   const app = await NestFactory.create<NestExpressApplication>(
-    GatewayModule.of(context, access, sessions, options.formatCommand),
+    rootModule(context, options),
     new ExpressAdapter(),
     {
-      logger: nestLogger(logger),
+      logger: nestLogger(context.logger),
       bodyParser: false,
       abortOnError: false,
       forceCloseConnections: true,
     },
   );
   app.disable("x-powered-by").disable("etag");
-  app.use(observeRequests(context));
-  guardBrowsers(app, context, options.host);
+  app.use(observeRequests(context.meter, context.tracer));
+  guardBrowsers(app, context.config.http, options.host);
   serveDashboard(app);
-  app.useGlobalGuards(new CallGuard(access, sessions, requests, { ...config.limits, ...config.http }));
-  app.useGlobalGuards(new QuotaGuard(app.get(QuotaKeeper)));
-  app.useGlobalFilters(new ProblemFilter(context));
-  await app.init();
-
   const server = app.getHttpServer();
   server.keepAliveTimeout = KEEP_ALIVE_MS;
-  await once(server.listen(options.port, options.host), "listening");
+  try {
+    await connectBus(await app.init(), context);
+    await once(server.listen(options.port, options.host), "listening");
+  } catch (error) {
+    await app.close();
+    throw error;
+  }
+  const requests = app.get(OpenRequests);
   return {
     url: urlOf(server),
     activeRequests: () => requests.count,
     async stop() {
       await requests.drain(DRAIN_MS);
       await app.close();
-      await access.close();
     },
   };
 }

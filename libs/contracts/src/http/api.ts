@@ -91,7 +91,7 @@ export const discovery = z.looseObject({
   capabilities: z.array(capability.extend({ score: z.number(), signature: z.string() }).loose()),
   mode: discovered.shape.mode,
   suggestion: suggestion.optional(),
-  /** Says what is amiss: the learner is away, say, and the tools were ranked by their words alone. */
+  /** Says what is wrong: the learner is away, say, and the tools were ranked by their words alone. */
   notice: z.string().optional(),
 });
 export type Discovery = z.infer<typeof discovery>;

@@ -4,7 +4,7 @@ import { instant, runId, tenantId } from "../identity.ts";
 
 export const EXPORT_FORMAT = 1;
 
-export const exportHeader = z.object({
+const exportHeader = z.object({
   kind: z.literal("reprise.export"),
   format: z.number(),
   tenant: tenantId,
@@ -18,7 +18,7 @@ export const exportHeader = z.object({
 export const exportedRun = z.object({ kind: z.literal("run"), run: runId, batches: z.array(z.string()) });
 export type ExportedRun = z.infer<typeof exportedRun>;
 
-export const exportTrailer = z.object({ kind: z.literal("end"), runs: z.number() });
+const exportTrailer = z.object({ kind: z.literal("end"), runs: z.number() });
 
 export const exportLine = z.discriminatedUnion("kind", [exportHeader, exportedRun, exportTrailer]);
 export type ExportLine = z.infer<typeof exportLine>;

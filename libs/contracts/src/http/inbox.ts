@@ -5,7 +5,7 @@ import { decision } from "../messages/decision.ts";
 import { runStatus } from "./run-view.ts";
 
 /** Where a call comes from. `lines` are the source around the call's line, from the line `firstLine` on. */
-export const callSite = z.object({
+const callSite = z.object({
   call: z.string(),
   task: z.string().optional(),
   capability: z.string().optional(),
@@ -16,7 +16,7 @@ export type CallSite = z.infer<typeof callSite>;
 const plannedStep = z.object({ tool: z.string(), line: z.number().optional() });
 export type PlannedStep = z.infer<typeof plannedStep>;
 
-export const pendingDecision = z.object({
+const pendingDecision = z.object({
   run: runId,
   intent: z.string().optional(),
   openedAt: instant,

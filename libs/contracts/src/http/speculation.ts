@@ -18,7 +18,7 @@ export const speculationTotals = z.object({
 export type SpeculationTotals = z.infer<typeof speculationTotals>;
 
 export const speculationReport = speculationTotals.extend({
-  /** Of the reads whose fate is known. Null before the first. */
+  /** Of the reads whose outcome is known. Null before the first. */
   hitRate: z.number().nullable(),
 });
 export type SpeculationReport = z.infer<typeof speculationReport>;

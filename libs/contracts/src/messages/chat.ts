@@ -13,14 +13,14 @@ export const conversationId = runId;
 export const conversationRef = z.object({ tenant: tenantId, conversation: conversationId });
 export type ConversationRef = z.infer<typeof conversationRef>;
 
-export const chatMode = z.enum(["simple", "reflexive"]);
+const chatMode = z.enum(["simple", "reflexive"]);
 export type ChatMode = z.infer<typeof chatMode>;
 
 /** Simple mode has the one stage `answer`, and reflexive mode the other three. */
-export const stageRole = z.enum(["answer", "research", "analysis", "review"]);
+const stageRole = z.enum(["answer", "research", "analysis", "review"]);
 export type StageRole = z.infer<typeof stageRole>;
 
-export const antiLoopCause = z.enum(["repeated_call", "tool_failures", "no_progress", "turn_budget"]);
+const antiLoopCause = z.enum(["repeated_call", "tool_failures", "no_progress", "turn_budget"]);
 export type AntiLoopCause = z.infer<typeof antiLoopCause>;
 
 export const chatRequest = z.strictObject({
@@ -34,13 +34,13 @@ export const chatRequest = z.strictObject({
 export type ChatRequest = z.infer<typeof chatRequest>;
 
 /** A decision of one of the chat's runs, answered at `POST /v1/runs/:run/decisions/:id`. */
-export const chatDecision = decision.extend({ run: runId });
+const chatDecision = decision.extend({ run: runId });
 export type ChatDecision = z.infer<typeof chatDecision>;
 
 /** `repeat` was not run and stopped the loop. `reused` is a write of an earlier stage, not made again. */
 const callOutcome = z.enum(["value", "error", "repeat", "reused"]);
 
-export const chatStage = z.object({
+const chatStage = z.object({
   role: stageRole,
   status: z.enum(["running", "completed", "failed"]),
   /** The node that answered last, and its model. Null until one has. */
@@ -70,7 +70,7 @@ export const chatStage = z.object({
 export type ChatStage = z.infer<typeof chatStage>;
 
 /** `queued` waits for an earlier message of its conversation. */
-export const chatStatus = z.enum(["queued", "running", "needs_confirm", "completed", "failed"]);
+const chatStatus = z.enum(["queued", "running", "needs_confirm", "completed", "failed"]);
 export type ChatStatus = z.infer<typeof chatStatus>;
 
 /** One message, and the reply to it as far as there is one. */
@@ -102,7 +102,7 @@ export const chatReply = z.object({
 });
 export type ChatReply = z.infer<typeof chatReply>;
 
-export const conversationSummary = z.object({
+const conversationSummary = z.object({
   id: conversationId,
   /** The start of its first message. */
   title: z.string(),
@@ -142,7 +142,7 @@ export type ModelListing = z.infer<typeof modelListing>;
 const providerFields = jsonObject.optional();
 
 /** `tool` is a tool's id, `discover` or `execute`. A call with a `fault` could not be read, and is not run. */
-export const modelCall = z.object({
+const modelCall = z.object({
   tool: z.string(),
   args: jsonObject,
   fault: z.string().optional(),

@@ -1,6 +1,6 @@
 // What a model should do next, in the words of the three tools.
 import { type Decision, type RunError, runPageUrl, type RunView } from "@reprise/contracts";
-import type { McpSettings } from "../gateway.ts";
+import type { McpSettings } from "../session/session.ts";
 import { startOf } from "./fit.ts";
 
 const EXCERPT_CHARS_MAX = 160;

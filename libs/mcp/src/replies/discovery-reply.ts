@@ -47,9 +47,9 @@ function select(found: Discovery, charsMax: number) {
 
 function printTool(tool: Discovery["tools"][number]): string {
   const { id, effect, verdict, shortened, warnings = [], related = [], signature } = tool;
-  const company = related.length > 0 ? [`Often used with ${related.join(", ")}`] : [];
+  const relatedNote = related.length > 0 ? [`Often used with ${related.join(", ")}`] : [];
   const heading = `${id} (${effect}${VERDICTS[verdict]}${shortened ? ", shortened" : ""})`;
-  return [...[heading, ...warnings, ...company].map(asComment), signature].join("\n");
+  return [...[heading, ...warnings, ...relatedNote].map(asComment), signature].join("\n");
 }
 
 /** The text is TypeScript rather than JSON, which a model reads better and for fewer tokens. */

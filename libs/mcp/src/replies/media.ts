@@ -6,7 +6,7 @@ const BLOCKS_MAX = 20;
 const DATA_CHARS_MAX = 8 * 1024 * 1024;
 const MIME_TYPE = /^(image|audio)\/[\w.+-]{1,64}$/;
 
-export type MediaBlock = ImageContent | AudioContent;
+type MediaBlock = ImageContent | AudioContent;
 
 function asMedia(value: Json): MediaBlock | undefined {
   if (!isJsonObject(value) || typeof value.data !== "string" || typeof value.mimeType !== "string")

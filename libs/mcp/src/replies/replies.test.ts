@@ -1,7 +1,7 @@
 import { runView } from "@reprise/contracts";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { TOOLS } from "../tools.ts";
+import { TOOLS } from "../server/tools.ts";
 import { discoveryReply } from "./discovery-reply.ts";
 import { pageReply } from "./page-reply.ts";
 import { runReply } from "./run-reply.ts";

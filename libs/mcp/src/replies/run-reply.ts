@@ -1,7 +1,7 @@
 import type { CallToolResult } from "@modelcontextprotocol/server";
 import type { RunView } from "@reprise/contracts";
 import type { Json } from "@reprise/util/json";
-import type { McpSettings } from "../gateway.ts";
+import type { McpSettings } from "../session/session.ts";
 import { adviceFor, controlCall, excerptOf } from "./advice.ts";
 import { fittingPreview, fittingStart, jsonReply, sizeOf } from "./fit.ts";
 import { liftMedia } from "./media.ts";
@@ -10,16 +10,16 @@ import { liftMedia } from "./media.ts";
 const KEPT_FIELDS = new Set(["id", "status", "next", "createdAt", "endedAt", "paused", "planVersion"]);
 /** The shares of a reply that one preview, and what stands in for one cut field, may take. */
 const PREVIEW_SHARE = 0.25;
-const STAND_IN_SHARE = 0.15;
+const PLACEHOLDER_SHARE = 0.15;
 const CUT_ENTRY_CHARS = 80;
-const DECISION_STAND_IN_CHARS = 100;
+const DECISION_PLACEHOLDER_CHARS = 100;
 const NOTE_CHARS_MAX = 500;
 
 /** Keeps a run view's required fields valid when they are cut. */
-function standIn(view: RunView, field: string, charsMax: number): unknown {
+function placeholder(view: RunView, field: string, charsMax: number): unknown {
   if (field === "logs") return [];
   if (field === "pending") {
-    const first = view.pending.slice(0, Math.floor(charsMax / DECISION_STAND_IN_CHARS));
+    const first = view.pending.slice(0, Math.floor(charsMax / DECISION_PLACEHOLDER_CHARS));
     return first.map(({ id, kind, audience, expiresAt }) => ({ id, kind, audience, expiresAt }));
   }
   if (field !== "error" || !view.error) return undefined;
@@ -45,7 +45,7 @@ function boundView(view: RunView & { next?: string | undefined }, charsMax: numb
   const cut: typeof largestFirst = [];
   const room = (): number => charsMax - sizeOf(shown) - (cut.length + 1) * CUT_ENTRY_CHARS;
   for (const entry of largestFirst) {
-    shown[entry.field] = standIn(view, entry.field, Math.floor(charsMax * STAND_IN_SHARE));
+    shown[entry.field] = placeholder(view, entry.field, Math.floor(charsMax * PLACEHOLDER_SHARE));
     cut.push(entry);
     if (room() > 0) break;
   }
@@ -60,7 +60,7 @@ function boundView(view: RunView & { next?: string | undefined }, charsMax: numb
   };
 }
 
-export interface Circumstances {
+interface RunReplyOptions {
   /** The program, to quote the line at which it failed. */
   readonly code?: string | undefined;
   /** What became of asking the person. */
@@ -70,7 +70,7 @@ export interface Circumstances {
 export function runReply(
   view: RunView,
   settings: McpSettings,
-  { code, note }: Circumstances = {},
+  { code, note }: RunReplyOptions = {},
 ): CallToolResult {
   const { rest, blocks } = liftMedia(view.result ?? null);
   const excerpt = code !== undefined && view.error && excerptOf(code, view.error);

@@ -16,17 +16,15 @@ import { z } from "zod";
 import type { ServiceContext } from "../context/context.ts";
 import { onErasure } from "../context/erasures.ts";
 import { stopwatch } from "../telemetry/meter.ts";
-import type { HandOffDelivery, Route } from "./decorators.ts";
+import type { HandOffDelivery, Route, TenantMessage } from "./decorators.ts";
 import { handOffSpan, querySpan } from "./spans.ts";
 
 const DEFAULT_CONCURRENCY = 16;
 /** Of a handler's slots: how many more are lent to other tenants when one has taken them all. */
 const RESERVE_SHARE = 0.5;
 
-type Tenanted = { readonly tenant: string };
-
-type Opened =
-  | { readonly kind: "valid"; readonly message: Tenanted; readonly traceparent: string | undefined }
+type Decoded =
+  | { readonly kind: "valid"; readonly message: TenantMessage; readonly traceparent: string | undefined }
   | { readonly kind: "newer"; readonly version: number }
   | { readonly kind: "invalid"; readonly reason: string };
 
@@ -34,7 +32,7 @@ function reasonOf(error: unknown): string {
   return error instanceof z.ZodError ? z.prettifyError(error) : messageOf(error);
 }
 
-function open(handOff: HandOff<Tenanted>, { payload, tenant }: Delivery): Opened {
+function decode(handOff: HandOff<TenantMessage>, { payload, tenant }: Delivery): Decoded {
   try {
     const envelope = handOffEnvelope.parse(parseJson(payload));
     if (envelope.version > handOff.version) return { kind: "newer", version: envelope.version };
@@ -47,9 +45,9 @@ function open(handOff: HandOff<Tenanted>, { payload, tenant }: Delivery): Opened
 }
 
 function parseRequest(
-  query: Query<Tenanted, unknown>,
+  query: Query<TenantMessage, unknown>,
   payload: string,
-): { request: Tenanted; traceparent: string | undefined } {
+): { request: TenantMessage; traceparent: string | undefined } {
   try {
     const { traceparent, ...request } = requestEnvelope.parse(parseJson(payload));
     return { request: query.request.parse(request), traceparent };
@@ -108,9 +106,9 @@ export class BusTransport extends Server implements CustomTransportStrategy {
   }
 
   #listenForErasures(handler: MessageHandler): Promise<Stop> {
-    return onErasure(this.#context, (forgetting) => {
-      invoke(handler, forgetting).catch((err: unknown) =>
-        this.#context.logger.error({ ...forgetting, err }, "Erased data could not be dropped from memory."),
+    return onErasure(this.#context, (notice) => {
+      invoke(handler, notice).catch((err: unknown) =>
+        this.#context.logger.error({ ...notice, err }, "Erased data could not be dropped from memory."),
       );
     });
   }
@@ -141,37 +139,37 @@ export class BusTransport extends Server implements CustomTransportStrategy {
   }
 
   async #take(
-    handOff: HandOff<Tenanted>,
+    handOff: HandOff<TenantMessage>,
     handler: MessageHandler,
     delivery: Delivery,
   ): Promise<"handled" | "dropped"> {
     const { logger, tracer } = this.#context;
     const where = { topic: handOff.topic, tenant: delivery.tenant, attempt: delivery.attempt };
-    const opened = open(handOff, delivery);
-    if (opened.kind === "invalid") {
-      logger.error({ ...where, reason: opened.reason }, "Dropped a message that is not valid.");
+    const decoded = decode(handOff, delivery);
+    if (decoded.kind === "invalid") {
+      logger.error({ ...where, reason: decoded.reason }, "Dropped a message that is not valid.");
       return "dropped";
     }
-    if (opened.kind === "newer") {
-      logger.warn({ ...where, version: opened.version }, "Left a message for a newer replica.");
-      throw new Error(`Version ${opened.version} of ${handOff.topic} needs a newer Reprise.`);
+    if (decoded.kind === "newer") {
+      logger.warn({ ...where, version: decoded.version }, "Left a message for a newer replica.");
+      throw new Error(`Version ${decoded.version} of ${handOff.topic} needs a newer Reprise.`);
     }
     const stopping = this.#stopping.signal;
     try {
-      await tracer.span(handOffSpan(where, opened.traceparent), () =>
-        invoke(handler, opened.message, { ...delivery, stopping }),
+      await tracer.span(handOffSpan(where, decoded.traceparent), () =>
+        invoke(handler, decoded.message, { ...delivery, stopping }),
       );
       return "handled";
     } catch (error) {
       if (error instanceof ErasedRunError) return "dropped";
-      const run = "run" in opened.message ? opened.message.run : undefined;
+      const run = "run" in decoded.message ? decoded.message.run : undefined;
       const level = stopping.aborted ? "debug" : "warn";
       logger[level]({ ...where, run, err: error }, "A handler failed; its message will come again.");
       throw error;
     }
   }
 
-  #respond(query: Query<Tenanted, unknown>, handler: MessageHandler): Promise<Stop> {
+  #respond(query: Query<TenantMessage, unknown>, handler: MessageHandler): Promise<Stop> {
     const { bus, meter } = this.#context;
     return bus.signals.respond(query.name, async (payload) => {
       const elapsed = stopwatch();
@@ -182,7 +180,7 @@ export class BusTransport extends Server implements CustomTransportStrategy {
   }
 
   async #answer(
-    query: Query<Tenanted, unknown>,
+    query: Query<TenantMessage, unknown>,
     handler: MessageHandler,
     payload: string,
   ): Promise<ReplyEnvelope> {

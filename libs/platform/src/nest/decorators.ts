@@ -13,16 +13,16 @@ export interface HandOffOptions {
   readonly concurrency?: number | ((context: ServiceContext) => number);
 }
 
-type Tenanted = { readonly tenant: string };
+export type TenantMessage = { readonly tenant: string };
 
 /** What a decorator tells the transport about its method. */
 export type Route =
-  | ({ readonly kind: "hand-off"; readonly handOff: HandOff<Tenanted> } & HandOffOptions)
-  | { readonly kind: "query"; readonly query: Query<Tenanted, unknown> }
+  | ({ readonly kind: "hand-off"; readonly handOff: HandOff<TenantMessage> } & HandOffOptions)
+  | { readonly kind: "query"; readonly query: Query<TenantMessage, unknown> }
   | { readonly kind: "erasure" };
 
 /** The method is `(message, delivery) => Promise<void>`. If it rejects, the message comes again. */
-export function OnHandOff(handOff: HandOff<Tenanted>, options: HandOffOptions = {}): MethodDecorator {
+export function OnHandOff(handOff: HandOff<TenantMessage>, options: HandOffOptions = {}): MethodDecorator {
   const route: Route = { kind: "hand-off", handOff, ...options };
   return (target, key, descriptor) => {
     Payload()(target, key, 0);
@@ -32,12 +32,12 @@ export function OnHandOff(handOff: HandOff<Tenanted>, options: HandOffOptions = 
 }
 
 /** The method is `(request) => Promise<reply>`. A `RefusedError` that it throws reaches the asker. */
-export function OnQuery(query: Query<Tenanted, unknown>): MethodDecorator {
+export function OnQuery(query: Query<TenantMessage, unknown>): MethodDecorator {
   const route: Route = { kind: "query", query };
   return MessagePattern<string>(query.name, { route });
 }
 
-/** The method is `(forgetting: ErasureNotice) => Promise<void>`, and is called in every replica. One for each service. */
+/** The method is `(notice: ErasureNotice) => Promise<void>`, and is called in every replica. One for each service. */
 export function OnErasure(): MethodDecorator {
   const route: Route = { kind: "erasure" };
   return EventPattern<string>("erasure", { route });

@@ -6,8 +6,7 @@ import { testContext, until } from "@reprise/testing";
 import { pino } from "pino";
 import { afterEach, beforeEach, expect, test } from "vitest";
 import { z } from "zod";
-import { CONTEXT } from "../context/context.ts";
-import { OnHandOff, OnQuery, startMicroservice } from "./index.ts";
+import { OnHandOff, OnQuery, shared, startMicroservice } from "./index.ts";
 
 const job = { topic: "job.queued", version: 2, message: z.object({ tenant: z.string(), job: z.string() }) };
 const halve = {
@@ -20,7 +19,7 @@ const SEEN = Symbol("seen");
 @Controller()
 class Jobs {
   constructor(
-    @Inject(CONTEXT) private readonly context,
+    @Inject(shared("dataDir")) private readonly dataDir,
     @Inject(SEEN) private readonly seen,
   ) {}
 
@@ -37,7 +36,7 @@ class Jobs {
   async halve({ n }) {
     if (n < 0) throw new Error("a bug");
     if (n % 2) throw new RefusedError("not_found", `${n} has no half.`);
-    return { half: n / 2, dataDir: this.context.dataDir };
+    return { half: n / 2, dataDir: this.dataDir };
   }
 
   onModuleDestroy() {

@@ -1,4 +1,12 @@
-import { type DynamicModule, type InjectionToken, Module, type Provider, type Type } from "@nestjs/common";
+import {
+  type DynamicModule,
+  type ExceptionFilter,
+  type INestApplication,
+  type InjectionToken,
+  Module,
+  type Provider,
+  type Type,
+} from "@nestjs/common";
 import { NestFactory } from "@nestjs/core";
 import type { MicroserviceOptions } from "@nestjs/microservices";
 import { throwError } from "rxjs";
@@ -10,6 +18,9 @@ import { contextProviders } from "./providers.ts";
 export interface Microservice extends RunningService {
   get<Provided>(token: InjectionToken<Provided>): Provided;
 }
+
+/** Nest would otherwise replace every error with "Internal server error" before the transport saw it. */
+const RETHROW: ExceptionFilter = { catch: (error: unknown) => throwError(() => error) };
 
 @Module({})
 class HostModule {}
@@ -37,8 +48,7 @@ export async function startMicroservice(
     hostModule(service, context, options.providers),
     { strategy: new BusTransport(context), logger: nestLogger(context.logger), abortOnError: false },
   );
-  // Nest would otherwise replace every error with "Internal server error" before the transport saw it.
-  app.useGlobalFilters({ catch: (error: unknown) => throwError(() => error) });
+  app.useGlobalFilters(RETHROW);
   try {
     await app.listen();
   } catch (error) {
@@ -50,4 +60,12 @@ export async function startMicroservice(
     get: (token) => app.get(token, { strict: false }),
     stop: () => (stopped ??= app.close()),
   };
+}
+
+/** Gives an HTTP application's controllers their messages until it is closed. Its guards and filters do not apply. */
+export async function connectBus(app: INestApplication, context: ServiceContext): Promise<void> {
+  const strategy = new BusTransport(context);
+  // Deferred, or the handlers would be bound before the filter is set.
+  const service = app.connectMicroservice<MicroserviceOptions>({ strategy }, { deferInitialization: true });
+  await service.useGlobalFilters(RETHROW).listen();
 }

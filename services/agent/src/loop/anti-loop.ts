@@ -2,7 +2,7 @@
 import type { AntiLoopCause, ModelCall } from "@reprise/contracts";
 import { callsOf, type CallState, type StageState } from "@reprise/conversations";
 import { sameJson } from "@reprise/util/json";
-import { digestOf } from "../tools/digest.ts";
+import { digestOf } from "../text/digest.ts";
 
 const FAILURES_MAX = 3;
 const STALE_TURNS_MAX = 2;

@@ -4,15 +4,16 @@ import type { ChatMode, ModelCall } from "@reprise/contracts";
 import {
   callsOf,
   type ConversationState,
+  type EventDraft,
   evolveConversation,
   type MessageState,
 } from "@reprise/conversations";
 import { sameJson } from "@reprise/util/json";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { lengthOf } from "../prompt/fit.ts";
 import { promptFor } from "../prompt/prompt.ts";
-import { decide, type Draft, type Step } from "./decide.ts";
+import { lengthOf } from "../text/fit.ts";
+import { decide, type Step } from "./decide.ts";
 
 const STEPS_MAX = 500;
 const node = { url: "http://127.0.0.1/v1", model: "m", contextChars: 6000 };
@@ -35,7 +36,7 @@ const move = fc.record({
 });
 type Move = typeof move extends fc.Arbitrary<infer Value> ? Value : never;
 
-function outcomeOf(step: Step, message: MessageState, { isDown, calls, outcome, chars }: Move): Draft {
+function outcomeOf(step: Step, message: MessageState, { isDown, calls, outcome, chars }: Move): EventDraft {
   const text = "x".repeat(chars);
   switch (step.kind) {
     case "record":
@@ -76,8 +77,8 @@ function play(before: ConversationState, mode: ChatMode, moves: readonly Move[])
     if (!step) break;
     const message = state.at(-1)!;
     if (step.kind === "ask") {
-      const situation = { state, message, stage: message.stages.at(-1)!, node: step.node, tools: TOOLS };
-      const { messages, tools } = promptFor(situation, config.models[step.node]!)!;
+      const input = { state, message, stage: message.stages.at(-1)!, node: step.node, tools: TOOLS };
+      const { messages, tools } = promptFor(input, config.models[step.node]!)!;
       promptChars.push(
         lengthOf([
           ...messages.map(({ content }) => String(content ?? "")),

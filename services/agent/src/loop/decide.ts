@@ -1,12 +1,13 @@
 // The model loop, as a pure choice of the next step from a conversation's state.
 import type { ModelSettings } from "@reprise/config";
-import type { CallResult, ChatEvent, ChatMode, StageRole } from "@reprise/contracts";
+import type { CallResult, ChatMode, StageRole } from "@reprise/contracts";
 import {
   answerOf,
-  type CallState,
   callsOf,
+  type CallState,
   type ConversationState,
   currentMessage,
+  type EventDraft,
   type MessageState,
   openCall,
   type StageState,
@@ -23,13 +24,8 @@ const ROLES: Record<ChatMode, readonly StageRole[]> = {
 
 const CUT = "The answer is cut short: the model reached its limit of tokens.";
 
-type WithoutPlace<Event> = Event extends ChatEvent ? Omit<Event, "at" | "message"> : never;
-
-/** An event of the current message, before it has a time. */
-export type Draft = WithoutPlace<ChatEvent>;
-
 export type Step =
-  | { readonly kind: "record"; readonly event: Draft }
+  | { readonly kind: "record"; readonly event: EventDraft }
   | { readonly kind: "find_tools" }
   /** `isLast` says that no other node is left to ask for this turn. */
   | { readonly kind: "ask"; readonly node: string; readonly isLast: boolean }
@@ -37,10 +33,10 @@ export type Step =
   | { readonly kind: "call"; readonly call: CallState; readonly position: number }
   | { readonly kind: "await"; readonly tool: string; readonly run: string };
 
-const record = (event: Draft): Step => ({ kind: "record", event });
+const record = (event: EventDraft): Step => ({ kind: "record", event });
 
 /** The result of a call that is not to be run. */
-function resultUnrun(message: MessageState, stage: StageState, call: CallState): CallResult | undefined {
+function skippedResult(message: MessageState, stage: StageState, call: CallState): CallResult | undefined {
   if (call.fault !== undefined) return failure(call.fault);
   if (isRepeat(stage, call)) return note("repeat", "Not run: you have made this very call already.");
   if (hasFailedTooOften(stage, call)) return failure("Not run: this tool has failed too often.");
@@ -53,7 +49,7 @@ function resultUnrun(message: MessageState, stage: StageState, call: CallState):
 function decideCall(message: MessageState, stage: StageState, call: CallState): Step {
   const { tool, run } = call;
   if (run !== undefined) return { kind: "await", tool, run };
-  const result = resultUnrun(message, stage, call);
+  const result = skippedResult(message, stage, call);
   if (result) return record({ type: "call.ended", tool, result });
   return { kind: "call", call, position: message.stages.flatMap(callsOf).indexOf(call) };
 }

@@ -1,17 +1,9 @@
 // What is kept of stages that a model did not bring to an answer.
-import { callsOf, type ChatEventOf, lastAnswerOf, type StageState } from "@reprise/conversations";
-import { callNote } from "../prompt/call-text.ts";
-import { fitPassages, type Passage } from "../prompt/fit.ts";
+import { type ChatEventOf, lastAnswerOf, type StageState } from "@reprise/conversations";
+import { resultsOf } from "../prompt/call-text.ts";
+import { fitPassages } from "../text/fit.ts";
 
 const FINDINGS_CHARS_MAX = 8000;
-
-/** The calls that the stages made, each with its result. */
-export function resultsOf(stages: readonly StageState[]): Passage[] {
-  return stages
-    .flatMap(callsOf)
-    .filter(({ run, result }) => run !== undefined && result)
-    .map(callNote);
-}
 
 export function findingsOf(stages: readonly StageState[]): string {
   return fitPassages(resultsOf(stages), FINDINGS_CHARS_MAX).join("\n");

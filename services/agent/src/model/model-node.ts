@@ -2,9 +2,9 @@ import type { ModelEntry } from "@reprise/config";
 import { isJsonObject, type Json, parseJson } from "@reprise/util/json";
 import type OpenAI from "openai";
 import { z } from "zod";
-import { cut } from "../prompt/fit.ts";
 import type { Prompt } from "../prompt/prompt.ts";
 import { RAISE_CONTEXT, wasCut } from "../prompt/tokens.ts";
+import { cut } from "../text/fit.ts";
 
 const REPLY_BYTES_MAX = 1024 * 1024;
 const REASON_CHARS_MAX = 300;
@@ -40,7 +40,7 @@ function rootCause(error: unknown): unknown {
   return error instanceof Error && error.cause !== undefined ? rootCause(error.cause) : error;
 }
 
-function blanked(text: string, secrets: readonly string[]): string {
+function redacted(text: string, secrets: readonly string[]): string {
   return secrets.reduce((left, secret) => left.replaceAll(secret, "[secret]"), text);
 }
 
@@ -157,7 +157,7 @@ export class ModelNode {
     }
     // Servers quote keys back, above all when they refuse them.
     const distinctive = this.#secrets.filter((secret) => !COULD_BE_A_WORD.test(secret));
-    const body = blanked(Buffer.concat(chunks).toString(), distinctive);
+    const body = redacted(Buffer.concat(chunks).toString(), distinctive);
     return new Response(body || null, {
       status: response.status,
       headers: { "content-type": "application/json" },
@@ -171,7 +171,7 @@ export class ModelNode {
     // The address of a node is the operator's business, so only the code of a network fault is told.
     if (cause.status === undefined)
       return `It could not be reached (${String(cause.code ?? cause.message)}).`;
-    const said = withoutMarkup(blanked(cause.message, this.#secrets)).replace(/\s+/g, " ").trim();
+    const said = withoutMarkup(redacted(cause.message, this.#secrets)).replace(/\s+/g, " ").trim();
     return `It answered ${cut(said, REASON_CHARS_MAX).replace(/\.$/, "")}.${remedyFor(said, hadTools)}`;
   }
 }

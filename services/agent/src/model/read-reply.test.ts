@@ -108,7 +108,7 @@ test.each([
   const reason = `Its reply ended with ${Object.values(ending).at(-1)}.`;
   for (const message of [{ content: "It is" }, { content: GET }, undefined])
     expect(readReply({ choices: [{ message, ...ending }] }, names, true)).toEqual({
-      kind: "nonsense",
+      kind: "unusable",
       reason,
     });
 });
@@ -121,7 +121,7 @@ test.each(["stop", "tool_calls", "end_turn", "eos", "STOP", "", null])("%j is an
 test.each(['{"name": "lab__se', '```json\n{"name": "lab__set", "argu'])(
   "the stub %j is no answer",
   (content) => {
-    expect(readCut({ content }).kind).toBe("nonsense");
+    expect(readCut({ content }).kind).toBe("unusable");
   },
 );
 
@@ -138,13 +138,13 @@ test("a reply that reached its limit of tokens runs nothing, and is known to be 
 
 test("with no tools on offer, a call is never made", () => {
   expect(read({ content: `It is 3. ${GET}` }, false)).toEqual({ kind: "turn", text: "It is 3.", calls: [] });
-  expect(read({ content: GET }, false).kind).toBe("nonsense");
+  expect(read({ content: GET }, false).kind).toBe("unusable");
 });
 
 test.each([{ content: " " }, { content: "<think>and so on" }, { content: 7 }])(
-  "%j is nonsense",
+  "%j is unusable",
   (message) => {
-    expect(read(message).kind).toBe("nonsense");
+    expect(read(message).kind).toBe("unusable");
   },
 );
 

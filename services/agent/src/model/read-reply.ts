@@ -2,10 +2,10 @@
 import type { ModelCall } from "@reprise/contracts";
 import { isJsonObject, type JsonObject, nestsDeeperThan } from "@reprise/util/json";
 import { z } from "zod";
-import { cut } from "../prompt/fit.ts";
 import { CALL_EXAMPLE } from "../prompt/instructions.ts";
+import { fieldsOfCall, fieldsOfMessage } from "../prompt/provider-fields.ts";
+import { cut } from "../text/fit.ts";
 import type { ToolNames } from "../tools/names.ts";
-import { fieldsOfCall, fieldsOfMessage } from "./provider-fields.ts";
 import { beginsAsCall, splitCalls, tryParse, type WrittenCall } from "./written-calls.ts";
 
 const CALLS_PER_TURN_MAX = 16;
@@ -14,7 +14,7 @@ const REPLY_DEPTH_MAX = 128;
 const NAME_CHARS_MAX = 64;
 
 const UNREADABLE = "The arguments are not a valid JSON object. Write them again.";
-const MISSHAPEN = `The call cannot be read. Write it as JSON, as in ${CALL_EXAMPLE}.`;
+const MALFORMED = `The call cannot be read. Write it as JSON, as in ${CALL_EXAMPLE}.`;
 const TOO_MANY = `None was run: make at most ${CALLS_PER_TURN_MAX} calls at once, or loop in execute.`;
 const CUT_OFF = "Nothing was run: your reply was cut off for its length. Write a shorter one.";
 
@@ -52,10 +52,10 @@ export interface Turn {
   readonly providerFields?: JsonObject | undefined;
 }
 
-export type Reading =
-  ({ readonly kind: "turn" } & Turn) | { readonly kind: "nonsense"; readonly reason: string };
+export type ParsedReply =
+  ({ readonly kind: "turn" } & Turn) | { readonly kind: "unusable"; readonly reason: string };
 
-const NO_COMPLETION: Reading = { kind: "nonsense", reason: "Its reply is not a chat completion." };
+const NO_COMPLETION: ParsedReply = { kind: "unusable", reason: "Its reply is not a chat completion." };
 
 /** Reasoning is neither the answer nor a call. It comes first: a later tag is part of what is said. */
 function withoutThinking(text: string): string {
@@ -71,10 +71,10 @@ function withoutThinking(text: string): string {
 }
 
 /** Broken JSON is never mended: a write would go ahead on a guess. */
-function callOf({ name, args: written, isMisshapen }: WrittenCall, names: ToolNames): ModelCall {
+function callOf({ name, args: written, isMalformed }: WrittenCall, names: ToolNames): ModelCall {
   const tool = names.resolve(name);
   const faulty = (fault: string): ModelCall => ({ tool: tool ?? cut(name, NAME_CHARS_MAX), args: {}, fault });
-  if (isMisshapen) return faulty(MISSHAPEN);
+  if (isMalformed) return faulty(MALFORMED);
   if (tool === undefined) return faulty(`There is no such tool. Nearest: ${names.nearest(name).join(", ")}.`);
   const isText = typeof written === "string";
   const parsed = isText ? tryParse(written.trim() || "{}") : (written ?? null);
@@ -93,7 +93,7 @@ function callsOf(asked: readonly WrittenCall[], names: ToolNames, isCut: boolean
   return asked.slice(0, 1).map((call) => ({ ...read(call), fault: isCut ? CUT_OFF : TOO_MANY }));
 }
 
-function readMessage(given: unknown, names: ToolNames, mayCall: boolean, isCut: boolean): Reading {
+function readMessage(given: unknown, names: ToolNames, mayCall: boolean, isCut: boolean): ParsedReply {
   const { data: message } = assistantMessage.safeParse(given);
   if (!message) return NO_COMPLETION;
   const { content, refusal, tool_calls: native } = message;
@@ -110,17 +110,17 @@ function readMessage(given: unknown, names: ToolNames, mayCall: boolean, isCut: 
   const calls = mayCall ? callsOf(asked, names, isCut) : [];
   if (text !== "" || calls.length > 0)
     return { kind: "turn", text, calls, ...(isCut && { isCut }), providerFields: fieldsOfMessage(message) };
-  if (asked.length > 0) return { kind: "nonsense", reason: "It called a tool instead of answering." };
+  if (asked.length > 0) return { kind: "unusable", reason: "It called a tool instead of answering." };
   const reason = isCut ? "It reached its limit of tokens before it said anything." : "Its reply is empty.";
-  return { kind: "nonsense", reason };
+  return { kind: "unusable", reason };
 }
 
-export function readReply(body: unknown, names: ToolNames, mayCall: boolean): Reading {
+export function readReply(body: unknown, names: ToolNames, mayCall: boolean): ParsedReply {
   const [first] = completion.safeParse(body).data?.choices ?? [];
   if (!first || nestsDeeperThan(body, REPLY_DEPTH_MAX)) return NO_COMPLETION;
   const endings = [first.finish_reason, first.native_finish_reason].filter((one) => typeof one === "string");
   const fault = endings.find((ending) => ENDED_BY_FAULT.test(ending));
-  if (fault) return { kind: "nonsense", reason: `Its reply ended with ${cut(fault, NAME_CHARS_MAX)}.` };
+  if (fault) return { kind: "unusable", reason: `Its reply ended with ${cut(fault, NAME_CHARS_MAX)}.` };
   return readMessage(
     first.message,
     names,

@@ -7,11 +7,11 @@ export interface WrittenCall {
   readonly name: string;
   readonly args: unknown;
   /** It is meant as a call, but is in a form that is not read. */
-  readonly isMisshapen?: boolean;
+  readonly isMalformed?: boolean;
   readonly providerFields?: JsonObject | undefined;
 }
 
-export interface SplitText {
+interface SplitText {
   readonly calls: WrittenCall[];
   readonly words: string;
 }
@@ -91,7 +91,7 @@ function bareCall(text: string, names: ToolNames): WrittenCall | undefined {
   const object = tryParse(bare);
   if (!isJsonObject(object) || "description" in object) return undefined;
   const name = nameIn(object) ?? "";
-  return names.has(name) ? { name, args: {}, isMisshapen: Object.keys(object).length > 1 } : undefined;
+  return names.has(name) ? { name, args: {}, isMalformed: Object.keys(object).length > 1 } : undefined;
 }
 
 /** What is left of a call that cannot be read must not pass for the answer. */
@@ -104,7 +104,7 @@ function splitOddCall(text: string, names: ToolNames): SplitText {
   if (start < 0 || isQuoted) return { calls: [], words: text };
   const tried = text.slice(start).split(/[^\w.:-]+/, NAMES_TRIED_MAX);
   const name = tried.find((word) => names.has(word)) ?? "unknown";
-  return { calls: [{ name, args: {}, isMisshapen: true }], words: before.trim() };
+  return { calls: [{ name, args: {}, isMalformed: true }], words: before.trim() };
 }
 
 /** Whether a text that was cut off had begun as a call, and got no further than the tool's name. */

@@ -1,8 +1,8 @@
 import type { CallEdit, ModelCall } from "@reprise/contracts";
-import type { CallState } from "@reprise/conversations";
+import { callsOf, type CallState, type StageState } from "@reprise/conversations";
 import { previewObject } from "@reprise/run";
+import type { Passage } from "../text/fit.ts";
 import { functionName } from "../tools/names.ts";
-import type { Passage } from "./fit.ts";
 import { EDIT_STANDS } from "./instructions.ts";
 
 const ARGUMENT_CHARS = 300;
@@ -28,4 +28,12 @@ export function callResult({ result }: CallState): Passage {
 
 export function callNote(call: CallState): Passage {
   return withEdits(call.result?.edits, `${callLine(call)} gave: ${call.result?.text}`);
+}
+
+/** The calls that the stages made, each with its result. */
+export function resultsOf(stages: readonly StageState[]): Passage[] {
+  return stages
+    .flatMap(callsOf)
+    .filter(({ run, result }) => run !== undefined && result)
+    .map(callNote);
 }

@@ -1,9 +1,8 @@
 import { parseConfig } from "@reprise/config";
 import type { CallResult } from "@reprise/contracts";
-import { type ConversationState, evolveConversation } from "@reprise/conversations";
+import { type ConversationState, type EventDraft, evolveConversation } from "@reprise/conversations";
 import type { JsonObject } from "@reprise/util/json";
 import { expect, test } from "vitest";
-import type { Draft } from "../loop/decide.ts";
 import { type Prompt, promptFor } from "./prompt.ts";
 
 const SELF_HOSTED = { url: "http://127.0.0.1:11434/v1" };
@@ -11,12 +10,12 @@ const HOSTED = { url: "https://api.example.com/v1" };
 const QUESTION = "Which region sold most?";
 const by = { tenant: "t", id: "k", role: "agent" } as const;
 
-const asked = (text = QUESTION): Draft[] => [
+const asked = (text = QUESTION): EventDraft[] => [
   { type: "message.received", text, mode: "simple", reason: "", by, digest: "" },
   { type: "stage.started", role: "answer", budget: 8 },
 ];
 
-const called = (result: Partial<CallResult>, providerFields?: JsonObject): Draft[] => [
+const called = (result: Partial<CallResult>, providerFields?: JsonObject): EventDraft[] => [
   {
     type: "model.replied",
     node: "a",
@@ -33,12 +32,12 @@ const called = (result: Partial<CallResult>, providerFields?: JsonObject): Draft
   },
 ];
 
-const answered = (text: string, providerFields?: JsonObject): Draft[] => [
+const answered = (text: string, providerFields?: JsonObject): EventDraft[] => [
   { type: "model.replied", node: "a", model: "m", text, calls: [], providerFields },
   { type: "message.ended", status: "completed", text },
 ];
 
-function promptOf(drafts: readonly Draft[], settings: object, node = "a"): Prompt | undefined {
+function promptOf(drafts: readonly EventDraft[], settings: object, node = "a"): Prompt | undefined {
   let state: ConversationState = [];
   for (const draft of drafts) {
     const message = `m${state.length + (draft.type === "message.received" ? 1 : 0)}`;
@@ -51,7 +50,7 @@ function promptOf(drafts: readonly Draft[], settings: object, node = "a"): Promp
 
 const textOf = (prompt: Prompt | undefined): string =>
   prompt!.messages.map(({ content }) => content).join("\n");
-const fourResults = (unit: string): Draft[] =>
+const fourResults = (unit: string): EventDraft[] =>
   [1, 2, 3, 4].flatMap(() => called({ text: "".padEnd(6000, unit) }));
 
 test.each([
@@ -103,7 +102,7 @@ test("an answer's fields go back with the next message, to the same node and mod
   expect(promptOf(drafts, { ...HOSTED, model: "other" })?.messages[2]).toEqual(plain);
 });
 
-test.each<[string, Draft[]]>([
+test.each<[string, EventDraft[]]>([
   ["in its result", []],
   ["after a stop", [{ type: "loop.stopped", cause: "turn_budget" }]],
   ["in a later stage", [{ type: "stage.started", role: "review", budget: 2 }]],

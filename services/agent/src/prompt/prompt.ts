@@ -10,12 +10,11 @@ import {
   type TurnState,
 } from "@reprise/conversations";
 import type { ChatCompletionMessageParam as Message } from "openai/resources/chat/completions";
-import { resultsOf } from "../loop/findings.ts";
-import { reasoningIn } from "../model/provider-fields.ts";
+import { fitPassages, lengthOf, type Passage, takeWhatFits } from "../text/fit.ts";
 import type { ToolDefinition } from "../tools/offer.ts";
-import { callNote, withEdits } from "./call-text.ts";
-import { fitPassages, lengthOf, type Passage, takeWhatFits } from "./fit.ts";
+import { callNote, resultsOf, withEdits } from "./call-text.ts";
 import { ALWAYS, BY_ROLE, CLOSING, TOOLS_IN_TEXT, UNANSWERED, WITH_TOOLS } from "./instructions.ts";
+import { reasoningIn } from "./provider-fields.ts";
 import { estimateTokens, promptTokensMax } from "./tokens.ts";
 import { passagesOf, thoughtOf, transcriptOf } from "./transcript.ts";
 
@@ -38,7 +37,7 @@ export interface Prompt {
   readonly tools: readonly ToolDefinition[];
 }
 
-export interface Situation {
+export interface PromptInput {
   readonly state: ConversationState;
   readonly message: MessageState;
   readonly stage: StageState;
@@ -60,7 +59,7 @@ const reasoningChars = (turns: readonly TurnState[]): number =>
  * The latest exchanges that fit. The very last is cut if need be, since a follow-up is usually about it. Their
  * reasoning takes no room: servers want it back, but leave it out of the context once the user has spoken again.
  */
-function historyOf({ state, message }: Situation, room: number, isOwn: IsOwn): Message[] {
+function historyOf({ state, message }: PromptInput, room: number, isOwn: IsOwn): Message[] {
   const messages: Message[] = [];
   let left = room;
   for (const { received, stages, ended } of state.slice(0, state.indexOf(message)).toReversed()) {
@@ -79,7 +78,7 @@ function historyOf({ state, message }: Situation, room: number, isOwn: IsOwn): M
 }
 
 /** What the earlier stages wrote, and what their tools gave, which a summary may have got wrong. */
-function earlierNotes({ message, stage }: Situation): Passage[] {
+function earlierNotes({ message, stage }: PromptInput): Passage[] {
   return message.stages.slice(0, message.stages.indexOf(stage)).flatMap((earlier) => {
     const answer = answerOf(earlier);
     return [
@@ -110,17 +109,17 @@ function instructionsFor({ role, stopped }: StageState, toolsInText: readonly To
 }
 
 /** `roomChars` is for all but the message itself. */
-function promptWithin(situation: Situation, entry: ModelEntry, roomChars: number): Prompt {
-  const { message, stage, node } = situation;
+function promptWithin(input: PromptInput, entry: ModelEntry, roomChars: number): Prompt {
+  const { message, stage, node } = input;
   const isOwn: IsOwn = (turn) => turn.node === node && turn.model === entry.model;
   const isNative = entry.toolCalls === "native";
-  const offered = stage.stopped ? [] : situation.tools;
+  const offered = stage.stopped ? [] : input.tools;
   const tools = takeWhatFits(offered, roomChars * TOOLS_SHARE, (tool) => describeTool(tool).length);
   const instructions = instructionsFor(stage, isNative ? [] : tools);
   const nativeTools = isNative ? tools : [];
 
   const room = roomChars - lengthOf([instructions, CLOSING, ...nativeTools.map(describeTool)]);
-  const history = historyOf(situation, room * HISTORY_SHARE, isOwn);
+  const history = historyOf(input, room * HISTORY_SHARE, isOwn);
   const reasoningRoom = room * REASONING_SHARE;
   // Only a context that is known to be too small keeps the latest turn's reasoning from going back.
   const isUnbounded = promptTokensMax(entry) === Infinity;
@@ -131,7 +130,7 @@ function promptWithin(situation: Situation, entry: ModelEntry, roomChars: number
     .filter((turn) => !returned.includes(turn))
     .flatMap(({ calls }) => calls)
     .filter(({ result }) => result?.outcome !== "repeat");
-  const notes = [...earlierNotes(situation), ...noted.map(callNote)];
+  const notes = [...earlierNotes(input), ...noted.map(callNote)];
   const passages = [...notes, ...passagesOf(returned)];
   const taken =
     lengthOf([...history.map(({ content }) => String(content)), ...returned.map(thoughtOf)]) +
@@ -156,13 +155,13 @@ function promptWithin(situation: Situation, entry: ModelEntry, roomChars: number
 }
 
 /** Nothing if the node's context has no room for the message. */
-export function promptFor(situation: Situation, entry: ModelEntry): Prompt | undefined {
+export function promptFor(input: PromptInput, entry: ModelEntry): Prompt | undefined {
   const { contextChars } = entry;
   const tokensMax = promptTokensMax(entry);
-  const afterQuestion = contextChars - situation.message.received.text.length;
+  const afterQuestion = contextChars - input.message.received.text.length;
   const roomMax = Math.max(afterQuestion, contextChars * ROOM_SHARE_MIN);
   for (let room = roomMax; room >= ROOM_CHARS_MIN; room *= SHRINK_FACTOR) {
-    const prompt = promptWithin(situation, entry, room);
+    const prompt = promptWithin(input, entry, room);
     if (estimateTokens(prompt.messages, prompt.tools) <= tokensMax) return prompt;
   }
   return undefined;

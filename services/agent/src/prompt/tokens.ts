@@ -1,7 +1,7 @@
 // A prompt's size in tokens, without the model's tokenizer: a high estimate to fit it, and a low one to notice a cut.
 import type { ModelEntry } from "@reprise/config";
 import type { ChatCompletionMessageParam as Message } from "openai/resources/chat/completions";
-import { reasoningIn } from "../model/provider-fields.ts";
+import { reasoningIn } from "./provider-fields.ts";
 
 /** What Ollama gives a model unless it is told otherwise. */
 const SELF_HOSTED_CONTEXT_TOKENS = 4096;

@@ -4,9 +4,9 @@ import type { TurnState } from "@reprise/conversations";
 import { previewObject } from "@reprise/run";
 import { isJsonObject } from "@reprise/util/json";
 import type { ChatCompletionMessageParam as Message } from "openai/resources/chat/completions";
+import { cut, type Passage } from "../text/fit.ts";
 import { functionName } from "../tools/names.ts";
 import { callResult } from "./call-text.ts";
-import { cut, type Passage } from "./fit.ts";
 
 const THOUGHT_CHARS_MAX = 200;
 

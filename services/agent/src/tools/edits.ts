@@ -1,8 +1,8 @@
 // Says what a person changed in a call. Only the differences are told, so that large arguments cannot hide them.
 import type { CallEdit } from "@reprise/contracts";
 import { isJsonObject, type Json, type JsonObject, sameJson } from "@reprise/util/json";
-import { cut } from "../prompt/fit.ts";
-import { digestOf } from "./digest.ts";
+import { digestOf } from "../text/digest.ts";
+import { cut } from "../text/fit.ts";
 
 const CHANGES_MAX = 8;
 const VALUE_CHARS_MAX = 80;

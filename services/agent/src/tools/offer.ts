@@ -2,7 +2,7 @@
 import type { CatalogueTool } from "@reprise/contracts";
 import { callsOf, type ConversationState, type MessageState } from "@reprise/conversations";
 import type { JsonObject } from "@reprise/util/json";
-import { cut } from "../prompt/fit.ts";
+import { cut } from "../text/fit.ts";
 import { DISCOVER, EXECUTE, functionName } from "./names.ts";
 import { parametersOf } from "./parameters.ts";
 

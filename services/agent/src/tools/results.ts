@@ -2,8 +2,8 @@
 import type { CallResult, Discovery, RunView } from "@reprise/contracts";
 import { type RunState, viewOf } from "@reprise/run";
 import { isJsonObject, type Json } from "@reprise/util/json";
-import { cut, takeWhatFits } from "../prompt/fit.ts";
-import { digestOf } from "./digest.ts";
+import { digestOf } from "../text/digest.ts";
+import { cut, takeWhatFits } from "../text/fit.ts";
 import { editOf } from "./edits.ts";
 import { functionName } from "./names.ts";
 

@@ -1,11 +1,10 @@
 import { Controller, Inject } from "@nestjs/common";
 import { issuedKey, keyRequest, keySummary, principal, tenantId } from "@reprise/contracts";
 import { z } from "zod";
-import { Route } from "../http/route-decorator.ts";
-import { type Call, type Reply, route } from "../http/route.ts";
+import { ofTenant } from "../routing/parameters.ts";
+import { Route } from "../routing/route-decorator.ts";
+import { type Call, type Reply, route } from "../routing/route.ts";
 import { Access } from "./access.ts";
-
-const ofTenant = z.object({ tenant: tenantId });
 
 const me = route({
   method: "GET",

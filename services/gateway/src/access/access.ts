@@ -1,4 +1,5 @@
-import type { Streams } from "@reprise/bus";
+import type { Bus, Streams } from "@reprise/bus";
+import type { Config } from "@reprise/config";
 import {
   type AccessEvent,
   controlTopics,
@@ -11,7 +12,7 @@ import {
   RefusedError,
 } from "@reprise/contracts";
 import { ControlView, type Deletions, isDeletedState } from "@reprise/control";
-import type { ServiceContext } from "@reprise/platform/context";
+import type { Logger } from "@reprise/platform/logging";
 import type { Issuer } from "./issuer.ts";
 import { claimOf, generateKey, hashKey, matchesHash } from "./keys.ts";
 
@@ -44,6 +45,13 @@ function summaryOf(tenant: string, { hash: _hash, ...key }: StoredKey): KeySumma
   return { ...key, tenant };
 }
 
+interface Dependencies extends Pick<Config, "oidc"> {
+  readonly bus: Bus;
+  readonly deletions: Deletions;
+  readonly logger: Logger;
+  readonly operatorKey: string;
+}
+
 /** Tenants, their keys, and the tokens of an issuer. */
 export class Access {
   readonly #streams: Streams;
@@ -54,10 +62,7 @@ export class Access {
   /** Each with its latest deletion, if any, as it was when the tenant was seen to exist. */
   readonly #knownTenants = new Map<string, string | undefined>([[DEFAULT_TENANT, undefined]]);
 
-  constructor(
-    { bus: { streams }, deletions, config: { oidc }, logger }: ServiceContext,
-    operatorKey: string,
-  ) {
+  constructor({ bus: { streams }, deletions, oidc, logger, operatorKey }: Dependencies) {
     this.#deletions = deletions;
     this.#streams = streams;
     const initial: TenantAccess = { created: false, keys: new Map() };
@@ -69,7 +74,7 @@ export class Access {
 
   async authenticate(key: string): Promise<Principal> {
     if (matchesHash(key, this.#operatorHash)) return OPERATOR;
-    if (this.#issuer && JWT.test(key)) return this.#admitted(await (await this.#issuer).verify(key));
+    if (this.#issuer && JWT.test(key)) return this.#withKnownTenant(await (await this.#issuer).verify(key));
     const claim = claimOf(key);
     const stored = claim && (await this.#storedKey(claim.tenant, claim.id));
     if (!claim || !stored || !matchesHash(key, stored.hash)) {
@@ -143,7 +148,7 @@ export class Access {
   }
 
   /** An issuer cannot make tenants. */
-  async #admitted(who: Principal): Promise<Principal> {
+  async #withKnownTenant(who: Principal): Promise<Principal> {
     if (await this.#exists(who.tenant)) return who;
     throw new RefusedError("unauthenticated", `The token is valid, but there is no tenant ${who.tenant}.`);
   }
@@ -156,11 +161,11 @@ export class Access {
 
   /** Asked before the view is, which would keep and follow every name that anyone made up. */
   async #exists(tenant: string): Promise<boolean> {
-    const fate = await this.#deletions.deletionOf(tenant);
-    if (isDeletedState(fate)) return false;
-    if (this.#knownTenants.has(tenant) && this.#knownTenants.get(tenant) === fate?.deletion) return true;
+    const latest = await this.#deletions.deletionOf(tenant);
+    if (isDeletedState(latest)) return false;
+    if (this.#knownTenants.has(tenant) && this.#knownTenants.get(tenant) === latest?.deletion) return true;
     if (!(await this.#streams.last({ topic: controlTopics.access.topic, tenant }))) return false;
-    this.#knownTenants.set(tenant, fate?.deletion);
+    this.#knownTenants.set(tenant, latest?.deletion);
     return true;
   }
 

@@ -9,7 +9,7 @@ const ISSUER_TIMEOUT_MS = 5000;
 /** Made-up tokens must not turn the gateway into a flood against the issuer. */
 const REFETCH_AFTER_MS = 5000;
 /** How long a key that the issuer has withdrawn can still be believed. */
-const KEYS_LAST_MS = 10 * 60_000;
+const KEYS_TTL_MS = 10 * 60_000;
 const CLOCK_SKEW_SECONDS = 5;
 
 const discovery = z.object({ issuer: z.string(), jwks_uri: z.string().refine(isTamperProof) });
@@ -73,7 +73,7 @@ export class Issuer {
       }));
     return createRemoteJWKSet(new URL(address), {
       cooldownDuration: REFETCH_AFTER_MS,
-      cacheMaxAge: KEYS_LAST_MS,
+      cacheMaxAge: KEYS_TTL_MS,
       [customFetch]: (url) => this.#ask(url, (keys) => Response.json(keySet.parse(keys))),
     });
   }

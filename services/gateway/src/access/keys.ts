@@ -1,4 +1,5 @@
 import { createHash, randomBytes, timingSafeEqual } from "node:crypto";
+import type { IncomingHttpHeaders } from "node:http";
 
 const ID_BYTES = 6;
 const SECRET_BYTES = 32;
@@ -23,4 +24,8 @@ export function generateKey(tenant: string): { id: string; key: string } {
 export function claimOf(key: string): { tenant: string; id: string } | undefined {
   const [, tenant, id] = KEY_PATTERN.exec(key) ?? [];
   return tenant === undefined || id === undefined ? undefined : { tenant, id };
+}
+
+export function bearerOf({ authorization = "" }: IncomingHttpHeaders): string | undefined {
+  return /^Bearer +(\S.*)$/i.exec(authorization)?.[1];
 }

@@ -12,17 +12,23 @@ import {
 } from "@reprise/contracts";
 import { currentMessage } from "@reprise/conversations";
 import { z } from "zod";
-import { Route } from "../http/route-decorator.ts";
-import { type Call, type Reply, route } from "../http/route.ts";
-import { sendStream } from "../http/send-stream.ts";
-import { idempotency, pageSize, waiting, wholeNumber } from "../runs/parameters.ts";
+import {
+  afterIndex,
+  idempotency,
+  lastEventId,
+  pageSize,
+  waiting,
+  wholeNumber,
+} from "../routing/parameters.ts";
+import { Route } from "../routing/route-decorator.ts";
+import { type Call, type Reply, route } from "../routing/route.ts";
+import { EVENT_STREAM, sendStream } from "../routing/streams.ts";
 import { Chats } from "./chats.ts";
 import { progressOfMessage, serverSentEvents } from "./progress-stream.ts";
 
 const SEND_WAIT_MS = 3_600_000;
 const CONVERSATIONS_PER_PAGE = 50;
 const CONVERSATIONS_PER_PAGE_MAX = 200;
-const EVENT_STREAM = "text/event-stream";
 
 const ofConversation = z.object({ conversation: z.string().max(256) });
 const chatWaiting = z.object({
@@ -88,8 +94,8 @@ const events = route({
   role: "agent",
   summary: "A conversation's events as they happen, until every message has its reply",
   params: ofConversation,
-  query: z.object({ after: z.literal("-1").transform(Number).or(wholeNumber).default(-1) }),
-  headers: z.object({ "last-event-id": wholeNumber.optional() }),
+  query: z.object({ after: afterIndex }),
+  headers: lastEventId,
   streams: EVENT_STREAM,
 });
 

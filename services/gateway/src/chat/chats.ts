@@ -1,4 +1,6 @@
 import { hash } from "node:crypto";
+import type { Bus, Messenger } from "@reprise/bus";
+import type { Config } from "@reprise/config";
 import {
   type ChatDecision,
   type ChatProgress,
@@ -13,6 +15,7 @@ import {
   type Principal,
   RefusedError,
 } from "@reprise/contracts";
+import type { Control } from "@reprise/control";
 import {
   awaitedRun,
   type Conversation,
@@ -26,19 +29,16 @@ import {
   replyOf,
 } from "@reprise/conversations";
 import { type Journals, unlessErased } from "@reprise/journal";
-import type { ServiceContext } from "@reprise/platform/context";
 import { canonicalJson } from "@reprise/util/json";
-import { withRoleAtMost } from "../http/call-guard.ts";
-import type { QuotaKeeper } from "../quotas/quota-keeper.ts";
+import { type ConversationUse, mayUse, ROLE_FOR_OTHERS, withRoleAtMost } from "../access/permissions.ts";
+import type { QuotaEnforcer } from "../quotas/quota-enforcer.ts";
+import { HEARTBEAT_MS } from "../routing/streams.ts";
 import { flagChangedTools } from "../runs/changed-tools.ts";
 import { runIdFor } from "../runs/submission.ts";
 import { decisionsOf, LiveConversation } from "./live-conversation.ts";
-import { type ConversationUse, mayUse, ROLE_FOR_OTHERS } from "./permissions.ts";
 
 /** How long a hand-off may take to show in its conversation. */
-const TAKE_UP_MS = 30_000;
-/** Shorter than the time after which proxies drop a quiet connection. */
-const HEARTBEAT_MS = 15_000;
+const HAND_OFF_WAIT_MS = 30_000;
 const MESSAGES_MAX = 200;
 const UNANSWERED_MAX = 8;
 
@@ -46,7 +46,7 @@ const NO_MODEL =
   "No model is configured. Add one to the configuration file, such as " +
   'models: { local: { url: "http://127.0.0.1:11434/v1", model: "qwen3" } }, and start Reprise again.';
 
-export interface ChatWait {
+interface ChatWait {
   readonly waitMs: number;
   readonly signal: AbortSignal;
   /** `ended` also waits through decisions. */
@@ -54,7 +54,7 @@ export interface ChatWait {
 }
 
 /** A message, and a copy of its conversation that may not show it yet. */
-export interface Sent {
+export interface SentMessage {
   readonly conversation: Conversation;
   readonly message: string;
 }
@@ -83,22 +83,24 @@ function checkSameRequest(known: MessageState | undefined, digest: string): void
   );
 }
 
+interface Dependencies extends Pick<Config, "models" | "chat"> {
+  readonly bus: Bus;
+  readonly messenger: Messenger;
+  readonly control: Control;
+  readonly journals: Journals;
+  readonly quotas: QuotaEnforcer;
+}
+
 /** Sends messages and reads conversations. The agent alone appends to them. */
 export class Chats {
-  readonly #context: ServiceContext;
-  readonly #journals: Journals;
-  readonly #quotas: QuotaKeeper;
   readonly #conversations: Conversations;
 
-  constructor(context: ServiceContext, journals: Journals, quotas: QuotaKeeper) {
-    this.#context = context;
-    this.#journals = journals;
-    this.#quotas = quotas;
-    this.#conversations = new Conversations(context.bus);
+  constructor(private readonly deps: Dependencies) {
+    this.#conversations = new Conversations(deps.bus);
   }
 
   models(): ModelListing {
-    const { models, chat } = this.#context.config;
+    const { models, chat } = this.deps;
     const { reflexiveCategories, simpleCategories } = chat.classifier;
     const listed = Object.entries(models).map(([name, { model }]) => ({ name, model }));
     return {
@@ -114,7 +116,7 @@ export class Chats {
     request: ChatRequest,
     key: string | undefined,
     signal: AbortSignal,
-  ): Promise<Sent> {
+  ): Promise<SentMessage> {
     const { notice } = this.models();
     if (notice) throw new RefusedError("unavailable", notice);
     const { tenant } = who;
@@ -126,10 +128,10 @@ export class Chats {
     const digest = hash("sha256", canonicalJson(asked));
     if (!findMessage(conversation, id)) {
       checkRoom(conversation);
-      await this.#quotas.admitData(tenant);
+      await this.deps.quotas.admitData(tenant);
       const message = { ...asked, id, at: Date.now(), by: withRoleAtMost(who, "agent"), digest };
-      await this.#context.messenger.handOff(handOffs.chatAsked, { ...conversation.ref, message });
-      await this.#takenUp({ conversation, message: id }, signal);
+      await this.deps.messenger.handOff(handOffs.chatAsked, { ...conversation.ref, message });
+      await this.#awaitApplied({ conversation, message: id }, signal);
     }
     checkSameRequest(findMessage(conversation, id), digest);
     return { conversation, message: id };
@@ -151,11 +153,14 @@ export class Chats {
     );
   }
 
-  async reply({ conversation, message: id }: Sent, { waitMs, signal, until }: ChatWait): Promise<ChatReply> {
+  async reply(
+    { conversation, message: id }: SentMessage,
+    { waitMs, signal, until }: ChatWait,
+  ): Promise<ChatReply> {
     const endsAt = Date.now() + waitMs;
     await using live = this.#follow(conversation);
     for (;;) {
-      const decisions = await this.#flagged(conversation, await live.look());
+      const decisions = await this.#flagged(conversation, await live.refresh());
       const message = findMessage(conversation, id);
       if (!message)
         throw new RefusedError("not_found", `The conversation has no message ${JSON.stringify(id)}.`);
@@ -175,7 +180,7 @@ export class Chats {
     let index = from;
     let told = "";
     while (!signal.aborted) {
-      const decisions = await this.#flagged(conversation, await live.look());
+      const decisions = await this.#flagged(conversation, await live.refresh());
       for (let event = conversation.events[index]; event; event = conversation.events[(index += 1)]) {
         yield { index, ...eventViewOf(event) };
         const ended = event.type === "message.ended" && findMessage(conversation, event.message);
@@ -228,14 +233,14 @@ export class Chats {
   }
 
   #follow(conversation: Conversation): LiveConversation {
-    return new LiveConversation(conversation, this.#conversations, this.#journals);
+    return new LiveConversation(conversation, this.#conversations, this.deps.journals);
   }
 
-  async #takenUp({ conversation, message }: Sent, signal: AbortSignal): Promise<void> {
-    const endsAt = Date.now() + TAKE_UP_MS;
+  async #awaitApplied({ conversation, message }: SentMessage, signal: AbortSignal): Promise<void> {
+    const endsAt = Date.now() + HAND_OFF_WAIT_MS;
     await using live = this.#follow(conversation);
     do {
-      await live.look();
+      await live.refresh();
       if (findMessage(conversation, message)) return;
     } while (await live.untilChanged(endsAt - Date.now(), signal));
     throw new RefusedError(
@@ -252,12 +257,12 @@ export class Chats {
 
   async #decisionsOf(tenant: string, run: string | undefined): Promise<ChatDecision[]> {
     if (run === undefined) return [];
-    return decisionsOf(await this.#journals.load({ tenant, run }).catch(unlessErased));
+    return decisionsOf(await this.deps.journals.load({ tenant, run }).catch(unlessErased));
   }
 
   async #flagged({ ref }: Conversation, decisions: ChatDecision[]): Promise<ChatDecision[]> {
     if (decisions.length === 0) return decisions;
-    const catalogue = await this.#context.control.catalogue.current(ref.tenant);
+    const catalogue = await this.deps.control.catalogue.current(ref.tenant);
     return decisions.map((decision) => ({ ...flagChangedTools(decision, catalogue), run: decision.run }));
   }
 }

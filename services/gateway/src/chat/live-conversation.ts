@@ -30,7 +30,7 @@ export class LiveConversation implements AsyncDisposable {
   }
 
   /** The open decisions. Whatever happens from the start of this call on ends the next `untilChanged`. */
-  async look(): Promise<ChatDecision[]> {
+  async refresh(): Promise<ChatDecision[]> {
     if (this.#fault !== undefined) throw this.#fault;
     this.#change = Promise.withResolvers();
     const { ref, state } = this.conversation;

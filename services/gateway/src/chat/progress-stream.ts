@@ -1,18 +1,17 @@
 import type { ChatProgress, ChatReply } from "@reprise/contracts";
-import type { Chats, Sent } from "./chats.ts";
+import { HEARTBEAT, serverSentEvent } from "../routing/streams.ts";
+import type { Chats, SentMessage } from "./chats.ts";
 
 type Progress = AsyncIterable<ChatProgress | undefined>;
 
-/** Only events of the log have an id, so only they move a client's `Last-Event-ID`. */
 export async function* serverSentEvents(progress: Progress): AsyncGenerator<string> {
   for await (const item of progress) {
-    const id = item && "index" in item ? `id: ${item.index}\n` : "";
-    yield item ? `${id}event: ${item.type}\ndata: ${JSON.stringify(item)}\n\n` : ": waiting\n\n";
+    yield item ? serverSentEvent(item.type, item, "index" in item ? item.index : undefined) : HEARTBEAT;
   }
 }
 
 /** One message's events, and then the reply that a caller without a stream would have had. */
-export async function* progressOfMessage(chats: Chats, sent: Sent, signal: AbortSignal): Progress {
+export async function* progressOfMessage(chats: Chats, sent: SentMessage, signal: AbortSignal): Progress {
   const { conversation, message } = sent;
   const isDue = (reply: ChatReply): boolean =>
     reply.pending.length > 0 || (reply.message === message && reply.endedAt !== undefined);

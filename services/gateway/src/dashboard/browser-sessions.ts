@@ -1,16 +1,22 @@
+import type { Bus } from "@reprise/bus";
 import { type DashboardSession, type Principal, RefusedError, type SignInCode } from "@reprise/contracts";
-import type { ServiceContext } from "@reprise/platform/context";
 import type { Request, Response } from "express";
 import type { Access } from "../access/access.ts";
-import { withRoleAtMost } from "../http/call-guard.ts";
-import { type Contents, Passes, type Presented, randomSecret } from "./passes.ts";
+import { withRoleAtMost } from "../access/permissions.ts";
 import { SessionCookie } from "./session-cookie.ts";
+import { type PresentedTicket, randomSecret, type TicketContents, TicketStore } from "./ticket-store.ts";
 
-export const CODE_LASTS_MS = 10 * 60_000;
-export const SESSION_LASTS_MS = 12 * 3_600_000;
+export const CODE_TTL_MS = 10 * 60_000;
+export const SESSION_TTL_MS = 12 * 3_600_000;
 
 const PROOF_HEADER = "reprise-session";
 const NO_PROOF = "";
+
+interface Dependencies {
+  readonly bus: Bus;
+  readonly secretKey: Buffer;
+  readonly access: Access;
+}
 
 /**
  * A session is a cookie, which scripts cannot read, and a proof, which the page keeps and sends as a header. The
@@ -18,19 +24,19 @@ const NO_PROOF = "";
  */
 export class BrowserSessions {
   readonly #access: Access;
-  readonly #codes: Passes;
-  readonly #sessions: Passes;
+  readonly #codes: TicketStore;
+  readonly #sessions: TicketStore;
   readonly #cookie: SessionCookie;
 
-  constructor({ bus, secretKey }: ServiceContext, access: Access) {
+  constructor({ bus, secretKey, access }: Dependencies) {
     this.#access = access;
-    this.#codes = new Passes("code", bus.records, secretKey);
-    this.#sessions = new Passes("session", bus.records, secretKey);
+    this.#codes = new TicketStore("code", bus.records, secretKey);
+    this.#sessions = new TicketStore("session", bus.records, secretKey);
     this.#cookie = new SessionCookie(secretKey);
   }
 
   async issueCode(who: Principal, credential: string): Promise<SignInCode> {
-    const expiresAt = Date.now() + CODE_LASTS_MS;
+    const expiresAt = Date.now() + CODE_TTL_MS;
     return { code: await this.#codes.issue(who, credential, NO_PROOF, expiresAt), expiresAt };
   }
 
@@ -44,9 +50,9 @@ export class BrowserSessions {
 
   async begin(who: Principal, credential: string, response: Response): Promise<DashboardSession> {
     const proof = randomSecret();
-    const expiresAt = Date.now() + SESSION_LASTS_MS;
+    const expiresAt = Date.now() + SESSION_TTL_MS;
     const ticket = await this.#sessions.issue(who, credential, proof, expiresAt);
-    this.#cookie.set(response, ticket, SESSION_LASTS_MS);
+    this.#cookie.set(response, ticket, SESSION_TTL_MS);
     return { proof, who, expiresAt };
   }
 
@@ -63,12 +69,12 @@ export class BrowserSessions {
     this.#cookie.clear(response);
   }
 
-  #presentedBy(request: Request): Presented {
+  #presentedBy(request: Request): PresentedTicket {
     return { ticket: this.#cookie.read(request), proof: request.get(PROOF_HEADER) ?? NO_PROOF };
   }
 
   /** The credential is checked every time, so whatever ends it ends its sessions too. */
-  async #holderOf({ credential, role }: Contents): Promise<Principal> {
+  async #holderOf({ credential, role }: TicketContents): Promise<Principal> {
     return withRoleAtMost(await this.#access.authenticate(credential), role);
   }
 }

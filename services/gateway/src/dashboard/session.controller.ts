@@ -2,9 +2,9 @@ import { Controller, Inject } from "@nestjs/common";
 import { dashboardSession, RefusedError, signInCode } from "@reprise/contracts";
 import type { Request } from "express";
 import { z } from "zod";
-import { bearerOf } from "../http/call-guard.ts";
-import { Route } from "../http/route-decorator.ts";
-import { type Call, type Reply, route } from "../http/route.ts";
+import { bearerOf } from "../access/keys.ts";
+import { Route } from "../routing/route-decorator.ts";
+import { type Call, type Reply, route } from "../routing/route.ts";
 import { BrowserSessions } from "./browser-sessions.ts";
 
 const issueCode = route({

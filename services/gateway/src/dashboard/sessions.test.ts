@@ -1,8 +1,8 @@
 import { afterAll, afterEach, expect, test, vi } from "vitest";
 import { OPERATOR_KEY, startTestGateway } from "../fixtures/test-gateway.ts";
 import { startGateway } from "../index.ts";
-import { CODE_LASTS_MS, SESSION_LASTS_MS } from "./browser-sessions.ts";
-import { PASSES_MAX } from "./passes.ts";
+import { CODE_TTL_MS, SESSION_TTL_MS } from "./browser-sessions.ts";
+import { TICKETS_MAX } from "./ticket-store.ts";
 
 const { send, keyFor, context, stop } = await startTestGateway();
 afterAll(stop);
@@ -17,7 +17,7 @@ const asBrowser = ({ headers, body }) => ({
 });
 const signIn = async (options = {}) => asBrowser(await send("POST", "/v1/session", options));
 const statusOf = async (browser) => (await send("GET", "/v1/me", browser)).status;
-const pass = (ms) => vi.useFakeTimers({ toFake: ["Date"], now: Date.now() + ms });
+const storedTicket = (ms) => vi.useFakeTimers({ toFake: ["Date"], now: Date.now() + ms });
 
 test("a code signs in one of several who try at once", async () => {
   const code = await newCode();
@@ -35,10 +35,10 @@ test("the cookie is Secure for a page on HTTPS", async () => {
 
 test("codes and sessions expire", async () => {
   const [code, browser] = [await newCode(), await signIn()];
-  pass(CODE_LASTS_MS);
+  storedTicket(CODE_TTL_MS);
   expect((await redeem(code)).body.detail).toMatch(/used, or has expired/);
   expect(await statusOf(browser)).toBe(200);
-  pass(SESSION_LASTS_MS);
+  storedTicket(SESSION_TTL_MS);
   expect(await statusOf(browser)).toBe(401);
 });
 
@@ -88,7 +88,7 @@ test("a lowered role stays lowered, and cannot crowd out the key's other session
   const agent = asBrowser(await redeem(await newCode(lowered)));
   const raising = { key: null, headers: { ...agent.headers, "reprise-role": "operator" } };
   expect((await send("GET", "/v1/me", raising)).body.role).toBe("agent");
-  for (let count = 0; count < PASSES_MAX; count++) await signIn(lowered);
+  for (let count = 0; count < TICKETS_MAX; count++) await signIn(lowered);
   expect([await statusOf(agent), await statusOf(person)]).toEqual([401, 200]);
 });
 

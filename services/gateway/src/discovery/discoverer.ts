@@ -1,18 +1,19 @@
 import { NoReplyError } from "@reprise/bus";
+import type { Config } from "@reprise/config";
 import {
   type CatalogueTool,
   type DiscoverRequest,
   type Discovery,
-  predictionQueries,
   learnerQueries,
+  predictionQueries,
   RefusedError,
   type ReplyOf,
   STD_SERVER,
 } from "@reprise/contracts";
-import type { Catalogue } from "@reprise/control";
+import type { Catalogue, Control } from "@reprise/control";
 import { capabilitySignature, toolSignature } from "@reprise/language/signatures";
-import type { ServiceContext } from "@reprise/platform/context";
-import type { LearnerLink } from "./learner-link.ts";
+import type { Logger } from "@reprise/platform/logging";
+import type { LearnerClient } from "../learning/learner-client.ts";
 import { searchByWords } from "./word-search.ts";
 
 const DEFAULT_LIMIT = 10;
@@ -44,21 +45,21 @@ function outages(catalogue: Catalogue): string[] {
 }
 
 /** A search that finds nothing should not be a dead end. */
-function whatThereIs(catalogue: Catalogue): string {
+function serverHint(catalogue: Catalogue): string {
   const names = catalogue.map(({ name }) => name).filter((name) => name !== STD_SERVER.name);
   if (names.length === 0) return "No server is configured.";
   return `A server's name also finds its tools: ${names.toSorted().join(", ")}.`;
 }
 
+interface Dependencies extends Pick<Config, "mcp"> {
+  readonly control: Control;
+  readonly logger: Logger;
+  readonly learner: LearnerClient;
+}
+
 /** Finds the tools and capabilities for an intent, and says how a program calls each. */
 export class Discoverer {
-  readonly #context: ServiceContext;
-  readonly #learner: LearnerLink;
-
-  constructor(context: ServiceContext, learner: LearnerLink) {
-    this.#context = context;
-    this.#learner = learner;
-  }
+  constructor(private readonly deps: Dependencies) {}
 
   async discover(
     tenant: string,
@@ -66,14 +67,14 @@ export class Discoverer {
   ): Promise<Discovery> {
     const named = (await this.#tools(tenant)).get(intent.trim());
     if (named) {
-      const charsMax = this.#context.config.mcp.replyChars * SOLE_SIGNATURE_SHARE;
+      const charsMax = this.deps.mcp.replyChars * SOLE_SIGNATURE_SHARE;
       const tool = { id: named.id, score: 1, reasons: ["named by its id"], ...describe(named, charsMax) };
       return { tools: [tool], capabilities: [], mode: "lexical" };
     }
     const [learned, suggestion] = await Promise.all([
-      this.#unlessAway(this.#learner.ask(learnerQueries.discover, { tenant, intent, limit })),
+      this.#unlessAway(this.deps.learner.ask(learnerQueries.discover, { tenant, intent, limit })),
       suggest
-        ? this.#unlessAway(this.#learner.ask(predictionQueries.suggest, { tenant, intent }))
+        ? this.#unlessAway(this.deps.learner.ask(predictionQueries.suggest, { tenant, intent }))
         : undefined,
     ]);
     // Read again, as the catalogue may have been loaded while the learner was starting.
@@ -81,7 +82,7 @@ export class Discoverer {
     const ranking = learned ?? (await this.#rankByWords(tenant, intent, [...tools.values()], limit));
     const catalogue = await this.#catalogue(tenant);
     const isEmpty = ranking.tools.length + ranking.capabilities.length === 0;
-    const notices = [ranking.notice ?? [], outages(catalogue), isEmpty ? whatThereIs(catalogue) : []].flat();
+    const notices = [ranking.notice ?? [], outages(catalogue), isEmpty ? serverHint(catalogue) : []].flat();
     return {
       ...ranking,
       tools: ranking.tools.flatMap((ranked) => {
@@ -95,7 +96,7 @@ export class Discoverer {
   }
 
   #catalogue(tenant: string): Promise<Catalogue> {
-    return this.#context.control.catalogue.current(tenant);
+    return this.deps.control.catalogue.current(tenant);
   }
 
   async #tools(tenant: string): Promise<Map<string, CatalogueTool>> {
@@ -109,7 +110,7 @@ export class Discoverer {
       return await reply;
     } catch (error) {
       if (error instanceof RefusedError && error.code !== "unavailable") throw error;
-      if (!(error instanceof NoReplyError)) this.#context.logger.warn({ err: error }, "The learner failed");
+      if (!(error instanceof NoReplyError)) this.deps.logger.warn({ err: error }, "The learner failed");
       return undefined;
     }
   }
@@ -121,7 +122,7 @@ export class Discoverer {
     limit: number,
   ): Promise<Ranking> {
     const usable = tools.filter(({ verdict }) => verdict !== "deny");
-    const stored = await this.#context.control.capabilities.current(tenant);
+    const stored = await this.deps.control.capabilities.current(tenant);
     const active = stored.filter(({ status }) => status === "active");
     const reasons = ["shares words with the intent"];
     return {

@@ -1,4 +1,5 @@
 import { Controller, Inject } from "@nestjs/common";
+import type { Messenger } from "@reprise/bus";
 import {
   discoverRequest,
   discovery,
@@ -7,11 +8,12 @@ import {
   toolListing,
   type ToolListing,
 } from "@reprise/contracts";
+import type { Control } from "@reprise/control";
 import { declarationsOf } from "@reprise/language/signatures";
-import { CONTEXT, type ServiceContext } from "@reprise/platform/context";
+import { shared } from "@reprise/platform/nest";
 import { z } from "zod";
-import { Route } from "../http/route-decorator.ts";
-import { type Call, type Reply, route } from "../http/route.ts";
+import { Route } from "../routing/route-decorator.ts";
+import { type Call, type Reply, route } from "../routing/route.ts";
 import { Discoverer } from "./discoverer.ts";
 
 const discover = route({
@@ -50,7 +52,8 @@ const cache = route({
 @Controller()
 export class DiscoveryController {
   constructor(
-    @Inject(CONTEXT) private readonly context: ServiceContext,
+    @Inject(shared("control")) private readonly control: Control,
+    @Inject(shared("messenger")) private readonly messenger: Messenger,
     @Inject(Discoverer) private readonly discoverer: Discoverer,
   ) {}
 
@@ -67,18 +70,18 @@ export class DiscoveryController {
   @Route(types)
   async types({ who }: Call<typeof types>): Promise<Reply<typeof types>> {
     const servers = await this.servers(who.tenant);
-    const capabilities = await this.context.control.capabilities.latest(who.tenant);
+    const capabilities = await this.control.capabilities.latest(who.tenant);
     const callable = capabilities.filter(({ status }) => status !== "disabled");
     return { declarations: declarationsOf(servers, callable) };
   }
 
   @Route(cache)
   cache({ who }: Call<typeof cache>): Promise<Reply<typeof cache>> {
-    return this.context.messenger.ask(executorQueries.cache, { tenant: who.tenant });
+    return this.messenger.ask(executorQueries.cache, { tenant: who.tenant });
   }
 
   private async servers(tenant: string): Promise<ToolListing["servers"]> {
-    const servers = await this.context.control.catalogue.latest(tenant);
+    const servers = await this.control.catalogue.latest(tenant);
     return servers.toSorted((a, b) => (a.name < b.name ? -1 : 1));
   }
 }

@@ -5,7 +5,7 @@ const WORD =
   /(?=([\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}]{2}))|[[\p{L}\p{N}]--[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}]]+/gv;
 const NAME_WEIGHT = 2;
 
-export interface Searchable {
+interface Searchable {
   readonly name: string;
   readonly text: string;
 }

@@ -1,38 +1,29 @@
-import type { IncomingHttpHeaders } from "node:http";
-import type { CanActivate, ExecutionContext } from "@nestjs/common";
+import { type CanActivate, type ExecutionContext, Inject, Injectable } from "@nestjs/common";
 import { hasRole, parseRequest, type Principal, RefusedError, role, type Role } from "@reprise/contracts";
+import { token } from "@reprise/platform/nest";
 import type { Request, Response } from "express";
 import { z } from "zod";
-import type { Access } from "../access/access.ts";
-import type { BrowserSessions } from "../dashboard/browser-sessions.ts";
-import { type BodyLimits, readJsonBody } from "./json-body.ts";
-import type { OpenRequests } from "./open-requests.ts";
-import { routeOf } from "./route-decorator.ts";
+import { Access } from "../access/access.ts";
+import { bearerOf } from "../access/keys.ts";
+import { withRoleAtMost } from "../access/permissions.ts";
+import { BrowserSessions } from "../dashboard/browser-sessions.ts";
+import { type BodyLimits, readJsonBody } from "../routing/json-body.ts";
+import { routeOf } from "../routing/route-decorator.ts";
+import { OpenRequests } from "./open-requests.ts";
+
+export const BODY_LIMITS = token<BodyLimits>("bodyLimits");
 
 const roleHeader = z.object({ "reprise-role": role.optional() });
 
-/** Never more than the principal already has. */
-export function withRoleAtMost(who: Principal, ceiling: Role | undefined): Principal {
-  return ceiling !== undefined && hasRole(who, ceiling) ? { ...who, role: ceiling } : who;
-}
-
-export function bearerOf({ authorization = "" }: IncomingHttpHeaders): string | undefined {
-  return /^Bearer +(\S.*)$/i.exec(authorization)?.[1];
-}
-
 /** Turns a request into the `Call` that its route declares. No body is read for a caller who may not call. */
+@Injectable()
 export class CallGuard implements CanActivate {
-  readonly #access: Access;
-  readonly #sessions: BrowserSessions;
-  readonly #requests: OpenRequests;
-  readonly #limits: BodyLimits;
-
-  constructor(access: Access, sessions: BrowserSessions, requests: OpenRequests, limits: BodyLimits) {
-    this.#access = access;
-    this.#sessions = sessions;
-    this.#requests = requests;
-    this.#limits = limits;
-  }
+  constructor(
+    @Inject(Access) private readonly access: Access,
+    @Inject(BrowserSessions) private readonly sessions: BrowserSessions,
+    @Inject(OpenRequests) private readonly requests: OpenRequests,
+    @Inject(BODY_LIMITS) private readonly limits: BodyLimits,
+  ) {}
 
   async canActivate(context: ExecutionContext): Promise<boolean> {
     const spec = routeOf(context.getHandler());
@@ -40,15 +31,15 @@ export class CallGuard implements CanActivate {
     const response = context.switchToHttp().getResponse<Response>();
     const request = response.req;
     const { role: needed } = spec;
-    const authorise = needed === "public" ? undefined : () => this.#authorise(request, needed);
-    const who = await authorise?.();
-    const signal = this.#requests.track(response, authorise);
+    const authorize = needed === "public" ? undefined : () => this.#authorize(request, needed);
+    const who = await authorize?.();
+    const signal = this.requests.track(response, authorize);
     response.locals.call = {
       who,
       params: spec.params && parseRequest(spec.params, request.params, "path"),
       query: spec.query && parseRequest(spec.query, request.query, "query"),
       headers: spec.headers ? parseRequest(spec.headers, request.headers, "header") : request.headers,
-      body: spec.body && parseRequest(spec.body, await readJsonBody(request, this.#limits), "body"),
+      body: spec.body && parseRequest(spec.body, await readJsonBody(request, this.limits), "body"),
       signal,
       request,
       response,
@@ -56,12 +47,12 @@ export class CallGuard implements CanActivate {
     return true;
   }
 
-  async #authorise(request: Request, needed: Role): Promise<Principal> {
+  async #authorize(request: Request, needed: Role): Promise<Principal> {
     const { headers } = request;
     const key = bearerOf(headers);
     const holder = await (key === undefined
-      ? this.#sessions.authenticate(request)
-      : this.#access.authenticate(key));
+      ? this.sessions.authenticate(request)
+      : this.access.authenticate(key));
     if (holder === undefined) {
       throw new RefusedError("unauthenticated", "Send a key in the header Authorization: Bearer KEY.");
     }

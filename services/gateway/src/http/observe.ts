@@ -1,5 +1,4 @@
-import type { ServiceContext } from "@reprise/platform/context";
-import { type Span, stopwatch } from "@reprise/platform/telemetry";
+import { type Meter, type Span, stopwatch, type Tracer } from "@reprise/platform/telemetry";
 import type { Request, RequestHandler, Response } from "express";
 
 /** Probes and the dashboard's files would drown the traces that matter. */
@@ -29,7 +28,7 @@ function describe(span: Span, { method, route, status }: Exchange): void {
 }
 
 /** Times every request, and gives each call to the API a span, in the caller's trace if it names one. */
-export function observeRequests({ meter, tracer }: ServiceContext): RequestHandler {
+export function observeRequests(meter: Meter, tracer: Tracer): RequestHandler {
   return (request, response, next) => {
     const elapsed = stopwatch();
     const exchanged = new Promise<Exchange>((resolve) => {

@@ -1,5 +1,28 @@
 import type { ServerResponse } from "node:http";
-import { watchStanding } from "./standing.ts";
+import { RefusedError } from "@reprise/contracts";
+
+const RECHECK_MS = 1000;
+
+/** An issuer or a log that cannot be reached says nothing against the caller. */
+function isDenial(error: unknown): boolean {
+  return error instanceof RefusedError && error.code !== "unavailable";
+}
+
+/**
+ * Checks the caller of a request again while it stays open, so that a credential which is revoked or expires takes
+ * its streams and waits with it. They are first asked to end, as when the gateway stops, and then cut off.
+ */
+function reauthorize(response: ServerResponse, check: () => Promise<unknown>, end: () => void): void {
+  let isDenied = false;
+  const timer = setInterval(() => {
+    if (isDenied) return void response.destroy();
+    check().catch((error: unknown) => {
+      isDenied ||= isDenial(error);
+      if (isDenied) end();
+    });
+  }, RECHECK_MS);
+  response.once("close", () => clearInterval(timer));
+}
 
 /** The requests that are being answered, so that a stop can cut their waits short and let them finish. */
 export class OpenRequests {
@@ -10,13 +33,13 @@ export class OpenRequests {
     return this.#open.size;
   }
 
-  /** The signal aborts when the caller goes away, `authorise` begins to refuse them, or the gateway stops. */
-  track(response: ServerResponse, authorise?: () => Promise<unknown>): AbortSignal {
+  /** The signal aborts when the caller goes away, `authorize` begins to refuse them, or the gateway stops. */
+  track(response: ServerResponse, authorize?: () => Promise<unknown>): AbortSignal {
     if (response.closed) return AbortSignal.abort();
     const controller = new AbortController();
     this.#open.add(controller);
     if (this.#drained) controller.abort();
-    if (authorise) watchStanding(response, authorise, () => controller.abort());
+    if (authorize) reauthorize(response, authorize, () => controller.abort());
     response.once("close", () => {
       if (!response.writableFinished) controller.abort();
       this.#open.delete(controller);

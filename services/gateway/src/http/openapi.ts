@@ -1,6 +1,6 @@
 import { problem } from "@reprise/contracts";
 import { z } from "zod";
-import type { RouteSpec } from "./route.ts";
+import type { RouteSpec } from "../routing/route.ts";
 
 type Schema = z.core.JSONSchema.BaseSchema;
 

@@ -1,9 +1,9 @@
 import { Controller, Inject } from "@nestjs/common";
 import { capabilityChange, type CapabilityView, capabilityView, learnerQueries } from "@reprise/contracts";
 import { z } from "zod";
-import { LearnerLink } from "../discovery/learner-link.ts";
-import { Route } from "../http/route-decorator.ts";
-import { type Call, type Reply, route } from "../http/route.ts";
+import { Route } from "../routing/route-decorator.ts";
+import { type Call, type Reply, route } from "../routing/route.ts";
+import { LearnerClient } from "./learner-client.ts";
 
 const params = z.object({ name: z.string() });
 
@@ -55,7 +55,7 @@ const remove = route({
 
 @Controller()
 export class CapabilitiesController {
-  constructor(@Inject(LearnerLink) private readonly learner: LearnerLink) {}
+  constructor(@Inject(LearnerClient) private readonly learner: LearnerClient) {}
 
   @Route(list)
   list({ who: { tenant } }: Call<typeof list>): Promise<Reply<typeof list>> {

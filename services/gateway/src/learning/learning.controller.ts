@@ -11,9 +11,9 @@ import {
   trainingStatus,
   type TrainingStatus,
 } from "@reprise/contracts";
-import { LearnerLink } from "../discovery/learner-link.ts";
-import { Route } from "../http/route-decorator.ts";
-import { type Call, type Reply, route } from "../http/route.ts";
+import { Route } from "../routing/route-decorator.ts";
+import { type Call, type Reply, route } from "../routing/route.ts";
+import { LearnerClient } from "./learner-client.ts";
 
 const REBUILD_TIMEOUT_MS = 3_600_000;
 
@@ -89,7 +89,7 @@ const withdraw = route({
 
 @Controller()
 export class LearningController {
-  constructor(@Inject(LearnerLink) private readonly learner: LearnerLink) {}
+  constructor(@Inject(LearnerClient) private readonly learner: LearnerClient) {}
 
   @Route(importTraces)
   importTraces({ who: { tenant }, body }: Call<typeof importTraces>): Promise<Reply<typeof importTraces>> {

@@ -1,9 +1,11 @@
 import { Controller, Inject, type OnModuleDestroy } from "@nestjs/common";
 import type { HttpEndpoint } from "@reprise/mcp";
-import { CONTEXT, type ServiceContext } from "@reprise/platform/context";
+import type { Logger } from "@reprise/platform/logging";
+import { shared } from "@reprise/platform/nest";
 import { z } from "zod";
-import { Route } from "../http/route-decorator.ts";
-import { type Call, route } from "../http/route.ts";
+import { Route } from "../routing/route-decorator.ts";
+import { type Call, route } from "../routing/route.ts";
+import { EVENT_STREAM } from "../routing/streams.ts";
 import { McpSessions } from "./sessions.ts";
 
 const message = route({
@@ -14,7 +16,7 @@ const message = route({
   unmetered: true,
   summary: "The MCP server, on Streamable HTTP",
   body: z.unknown().describe("A JSON-RPC message"),
-  streams: "text/event-stream",
+  streams: EVENT_STREAM,
 });
 
 const noSession = {
@@ -30,7 +32,7 @@ export class McpController implements OnModuleDestroy {
   #endpoint: Promise<HttpEndpoint> | undefined;
 
   constructor(
-    @Inject(CONTEXT) private readonly context: ServiceContext,
+    @Inject(shared("logger")) private readonly logger: Logger,
     @Inject(McpSessions) private readonly sessions: McpSessions,
   ) {}
 
@@ -59,7 +61,7 @@ export class McpController implements OnModuleDestroy {
   ): Promise<void> {
     // The SDK is loaded by the first request, as a gateway behind `reprise mcp` or `reprise run` never needs it.
     this.#endpoint ??= import("@reprise/mcp").then(({ createHttpEndpoint }) =>
-      createHttpEndpoint((err) => this.context.logger.debug({ err }, "An MCP request was refused")),
+      createHttpEndpoint((err) => this.logger.debug({ err }, "An MCP request was refused")),
     );
     const session = this.sessions.of(who, signal, `http://${request.headers.host}`);
     await (await this.#endpoint).handle(session, request, response, body);

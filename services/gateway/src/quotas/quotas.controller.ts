@@ -1,13 +1,11 @@
 import { Controller, Inject } from "@nestjs/common";
-import { quotaChange, tenantId, usage, type Usage } from "@reprise/contracts";
-import { z } from "zod";
+import { quotaChange, usage, type Usage } from "@reprise/contracts";
 import { Access } from "../access/access.ts";
-import { Route } from "../http/route-decorator.ts";
-import { type Call, route } from "../http/route.ts";
-import { expectedBy, ifMatch, versionField, withETag } from "../http/versions.ts";
-import { QuotaKeeper } from "./quota-keeper.ts";
-
-const ofTenant = z.object({ tenant: tenantId });
+import { ofTenant } from "../routing/parameters.ts";
+import { Route } from "../routing/route-decorator.ts";
+import { type Call, route } from "../routing/route.ts";
+import { expectedBy, ifMatch, versionField } from "../routing/versions.ts";
+import { QuotaEnforcer } from "./quota-enforcer.ts";
 
 const ownUsage = route({
   method: "GET",
@@ -15,6 +13,7 @@ const ownUsage = route({
   role: "agent",
   summary: "The tenant's quotas, and how much of each it uses",
   reply: usage,
+  etag: true,
 });
 
 const usageOf = route({
@@ -24,6 +23,7 @@ const usageOf = route({
   summary: "A tenant's quotas, and how much of each it uses",
   params: ofTenant,
   reply: usage,
+  etag: true,
 });
 
 const change = route({
@@ -35,31 +35,32 @@ const change = route({
   headers: ifMatch,
   body: quotaChange.extend(versionField),
   reply: usage,
+  etag: true,
 });
 
 @Controller()
 export class QuotasController {
   constructor(
     @Inject(Access) private readonly access: Access,
-    @Inject(QuotaKeeper) private readonly quotas: QuotaKeeper,
+    @Inject(QuotaEnforcer) private readonly quotas: QuotaEnforcer,
   ) {}
 
   @Route(ownUsage)
-  async ownUsage({ who, response }: Call<typeof ownUsage>): Promise<Usage> {
-    return withETag(response, await this.quotas.usage(who.tenant));
+  ownUsage({ who }: Call<typeof ownUsage>): Promise<Usage> {
+    return this.quotas.usage(who.tenant);
   }
 
   @Route(usageOf)
-  async usageOf({ who, params: { tenant }, response }: Call<typeof usageOf>): Promise<Usage> {
+  async usageOf({ who, params: { tenant } }: Call<typeof usageOf>): Promise<Usage> {
     await this.access.checkManages(who, tenant);
-    return withETag(response, await this.quotas.usage(tenant));
+    return this.quotas.usage(tenant);
   }
 
   @Route(change)
-  async change({ who, params: { tenant }, headers, body, response }: Call<typeof change>): Promise<Usage> {
+  async change({ who, params: { tenant }, headers, body }: Call<typeof change>): Promise<Usage> {
     const { version, ...amounts } = body;
     await this.access.checkManages(who, tenant);
     await this.quotas.change(who, tenant, amounts, expectedBy(headers, version));
-    return withETag(response, await this.quotas.usage(tenant));
+    return this.quotas.usage(tenant);
   }
 }

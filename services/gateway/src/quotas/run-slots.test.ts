@@ -13,7 +13,7 @@ const END = [
   { type: "run.ended", at: 2, counts: {} },
 ];
 
-test("a record that is far from its limit is weeded at 256 slots, of all but the runs that may go on", async () => {
+test("a record that is far from its limit is pruned at 256 slots, of all but the runs that may go on", async () => {
   const tenant = "default";
   const take = (run) => slots.take({ tenant, run }, 10_000);
   const listed = async () =>

@@ -4,7 +4,7 @@ import { QuotaError, type RunRef } from "@reprise/contracts";
 import { type Journals, standingOf } from "@reprise/journal";
 import pLimit from "p-limit";
 import { z } from "zod";
-import { Batches } from "./batches.ts";
+import { TenantBatcher } from "./tenant-batcher.ts";
 
 const KEY = "quota.runs";
 /** A slot whose run has no journal by then was taken by a gateway that died. */
@@ -13,8 +13,8 @@ const CHECKS_AT_ONCE = 32;
 /** Keeps a full tenant that goes on asking from having its journals read without a break. */
 const PAUSE_MS_PER_SLOT = 1;
 const RETRY_AFTER_MS = 1000;
-/** The record is written at each start, so it is also weeded whenever it has grown by this much. */
-const WEEDING_STEP = 256;
+/** The record is written at each start, so it is also pruned whenever it has grown by this much. */
+const PRUNING_STEP = 256;
 const LISTED_MAX = 2000;
 
 const stored = z.object({ format: z.literal(1), slots: z.array(z.tuple([z.string(), z.number()])) });
@@ -22,7 +22,7 @@ const stored = z.object({ format: z.literal(1), slots: z.array(z.tuple([z.string
 /** When each was taken, by run. */
 type Slots = Map<string, number>;
 
-interface Wish {
+interface SlotRequest {
   readonly run: string;
   readonly limit: number;
 }
@@ -34,7 +34,7 @@ interface Wish {
 export class RunSlots {
   readonly #bus: Bus;
   readonly #journals: Journals;
-  readonly #batches = new Batches((tenant, wishes: Wish[]) => this.#grant(tenant, wishes));
+  readonly #batches = new TenantBatcher((tenant, requests: SlotRequest[]) => this.#grant(tenant, requests));
 
   constructor(bus: Bus, journals: Journals) {
     this.#bus = bus;
@@ -49,7 +49,7 @@ export class RunSlots {
   }
 
   /** For a run that was refused after all. */
-  async giveBack({ tenant, run }: RunRef): Promise<void> {
+  async release({ tenant, run }: RunRef): Promise<void> {
     for (;;) {
       const { slots, revision } = await this.#read(tenant);
       if (!slots.delete(run) || (await this.#write(tenant, slots, revision))) return;
@@ -71,13 +71,13 @@ export class RunSlots {
     return runs.filter(({ status }) => status === "running" || status === "waiting").map(({ id }) => id);
   }
 
-  async #grant(tenant: string, wishes: readonly Wish[]): Promise<boolean[]> {
+  async #grant(tenant: string, requests: readonly SlotRequest[]): Promise<boolean[]> {
     for (;;) {
       const { slots: listed, revision } = await this.#read(tenant);
-      const isTight = wishes.some(({ limit }) => listed.size + wishes.length > limit);
-      const isOvergrown = (listed.size % WEEDING_STEP) + wishes.length >= WEEDING_STEP;
-      const slots = isTight || isOvergrown ? await this.#stillInUse(tenant, listed) : listed;
-      const granted = wishes.map(({ run, limit }) => {
+      const isTight = requests.some(({ limit }) => listed.size + requests.length > limit);
+      const isPruningDue = (listed.size % PRUNING_STEP) + requests.length >= PRUNING_STEP;
+      const slots = isTight || isPruningDue ? await this.#stillInUse(tenant, listed) : listed;
+      const granted = requests.map(({ run, limit }) => {
         if (slots.size < limit) slots.set(run, Date.now());
         return slots.has(run);
       });
@@ -90,9 +90,9 @@ export class RunSlots {
   async #stillInUse(tenant: string, slots: Slots): Promise<Slots> {
     const kept = await pLimit(CHECKS_AT_ONCE).map(slots, async (slot) => {
       const [run, takenAt] = slot;
-      const standing = await standingOf(this.#bus.streams, { tenant, run });
-      const isOpening = standing === "absent" && Date.now() - takenAt < OPENING_MS_MAX;
-      return standing === "unfinished" || isOpening ? [slot] : [];
+      const status = await standingOf(this.#bus.streams, { tenant, run });
+      const isOpening = status === "absent" && Date.now() - takenAt < OPENING_MS_MAX;
+      return status === "unfinished" || isOpening ? [slot] : [];
     });
     return new Map(kept.flat());
   }

@@ -1,9 +1,8 @@
 import type { Signals } from "@reprise/bus";
 import type { RunChange } from "@reprise/contracts";
 import { listenForChanges } from "@reprise/journal";
+import { HEARTBEAT, HEARTBEAT_MS, serverSentEvent } from "../routing/streams.ts";
 
-/** Shorter than the time after which proxies drop a quiet connection. */
-const HEARTBEAT_MS = 15_000;
 /** A client that is this far behind is cut off. It reads the lists afresh when it comes back. */
 const UNSENT_RUNS_MAX = 10_000;
 
@@ -26,15 +25,13 @@ export async function* activityStream(
   signal.addEventListener("abort", wake);
   const heartbeat = setInterval(wake, HEARTBEAT_MS);
   try {
-    yield "event: ready\ndata: {}\n\n";
+    yield serverSentEvent("ready", {});
     while (!signal.aborted && !isOverrun) {
       await news.promise;
       news = Promise.withResolvers();
-      const events = [...unsent.values()].map(
-        (change) => `event: run.changed\ndata: ${JSON.stringify(change)}\n\n`,
-      );
+      const events = [...unsent.values()].map((change) => serverSentEvent("run.changed", change));
       unsent.clear();
-      yield events.join("") || ": waiting\n\n";
+      yield events.join("") || HEARTBEAT;
     }
   } finally {
     clearInterval(heartbeat);

@@ -1,7 +1,5 @@
 import type { Journal, Journals } from "@reprise/journal";
-
-/** Shorter than the time after which proxies drop a quiet connection. */
-const HEARTBEAT_MS = 15_000;
+import { HEARTBEAT, HEARTBEAT_MS, serverSentEvent } from "../routing/streams.ts";
 
 /** A run's events from the index `from` as server-sent events, until the run ends or the signal aborts. */
 export async function* eventStream(
@@ -25,12 +23,12 @@ export async function* eventStream(
       if (fault !== undefined) throw fault;
       const event = journal.events[index];
       if (event) {
-        yield `id: ${index}\nevent: ${event.type}\ndata: ${JSON.stringify({ index, ...event })}\n\n`;
+        yield serverSentEvent(event.type, { index, ...event }, index);
         index += 1;
       } else if (journal.state.endedAt === undefined) {
         change = Promise.withResolvers();
         await change.promise;
-        if (index >= journal.events.length) yield ": waiting\n\n";
+        if (index >= journal.events.length) yield HEARTBEAT;
       } else {
         return;
       }

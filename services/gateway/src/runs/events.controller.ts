@@ -12,12 +12,12 @@ import {
 import { Journals } from "@reprise/journal";
 import { stateViewOf, traceOf } from "@reprise/run";
 import { z } from "zod";
-import { Route } from "../http/route-decorator.ts";
-import { type Call, route } from "../http/route.ts";
-import { sendStream } from "../http/send-stream.ts";
+import { afterIndex, lastEventId, ofRun, pageSize } from "../routing/parameters.ts";
+import { Route } from "../routing/route-decorator.ts";
+import { type Call, route } from "../routing/route.ts";
+import { EVENT_STREAM, sendStream } from "../routing/streams.ts";
 import { eventStream } from "./event-stream.ts";
 import { findJournal } from "./find-journal.ts";
-import { ofRun, pageSize, wholeNumber } from "./parameters.ts";
 
 const EVENTS_PER_PAGE = 1000;
 const EVENTS_PER_PAGE_MAX = 10_000;
@@ -29,12 +29,12 @@ const events = route({
   path: "/v1/runs/:run/events",
   summary: "A page of a run's events or, for Accept: text/event-stream, all of them as they happen",
   query: z.object({
-    after: z.literal("-1").transform(Number).or(wholeNumber).default(-1),
+    after: afterIndex,
     limit: pageSize(EVENTS_PER_PAGE, EVENTS_PER_PAGE_MAX),
   }),
-  headers: z.object({ "last-event-id": wholeNumber.optional() }),
+  headers: lastEventId,
   reply: eventPage,
-  streams: "text/event-stream",
+  streams: EVENT_STREAM,
 });
 
 const state = route({
@@ -64,15 +64,8 @@ export class EventsController {
   constructor(@Inject(Journals) private readonly journals: Journals) {}
 
   @Route(events)
-  async events({
-    who,
-    params,
-    query,
-    headers,
-    signal,
-    request,
-    response,
-  }: Call<typeof events>): Promise<void> {
+  async events(call: Call<typeof events>): Promise<void> {
+    const { who, params, query, headers, signal, request, response } = call;
     const journal = await findJournal(this.journals, who.tenant, params.run);
     const from = (headers["last-event-id"] ?? query.after) + 1;
     if (request.accepts("application/json", events.streams) !== events.streams) {

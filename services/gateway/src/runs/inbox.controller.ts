@@ -1,23 +1,17 @@
-import { Controller, Inject, type OnModuleDestroy, type OnModuleInit } from "@nestjs/common";
-import type { Stop } from "@reprise/bus";
-import { inbox, type Inbox, type PendingDecision } from "@reprise/contracts";
-import { Journals, OpenDecisions } from "@reprise/journal";
-import { CONTEXT, onErasure, type ServiceContext } from "@reprise/platform/context";
-import { pendingDecisionsOf } from "@reprise/run";
-import { LRUCache } from "lru-cache";
+import { Controller, Inject } from "@nestjs/common";
+import type { Bus } from "@reprise/bus";
+import { inbox, type Inbox } from "@reprise/contracts";
+import { shared } from "@reprise/platform/nest";
 import { z } from "zod";
-import { Route } from "../http/route-decorator.ts";
-import { type Call, route } from "../http/route.ts";
-import { sendStream } from "../http/send-stream.ts";
+import { ofRun, pageSize } from "../routing/parameters.ts";
+import { Route } from "../routing/route-decorator.ts";
+import { type Call, route } from "../routing/route.ts";
+import { EVENT_STREAM, sendStream } from "../routing/streams.ts";
 import { activityStream } from "./activity-stream.ts";
-import { flagChangedTools } from "./changed-tools.ts";
-import { findJournal } from "./find-journal.ts";
-import { ofRun, pageSize } from "./parameters.ts";
+import { DecisionInbox } from "./inbox.ts";
 
 const DECISIONS_SHOWN = 50;
 const DECISIONS_SHOWN_MAX = 1000;
-const TENANTS_KEPT_MAX = 100;
-const KEPT_MS = 10 * 60_000;
 
 const decisions = route({
   method: "GET",
@@ -33,57 +27,24 @@ const activity = route({
   path: "/v1/activity",
   role: "agent",
   summary: "Tells of each run that begins, changes its status, or opens or closes a decision",
-  streams: "text/event-stream",
+  streams: EVENT_STREAM,
 });
 
 /** What goes on across a tenant's runs. */
 @Controller()
-export class InboxController implements OnModuleInit, OnModuleDestroy {
-  #stopListening: Stop | undefined;
-  readonly #open = new LRUCache<string, OpenDecisions>({
-    max: TENANTS_KEPT_MAX,
-    ttl: KEPT_MS,
-    ttlAutopurge: true,
-    updateAgeOnGet: true,
-    memoMethod: (tenant) => new OpenDecisions(this.context.bus, tenant),
-  });
-
+export class InboxController {
   constructor(
-    @Inject(CONTEXT) private readonly context: ServiceContext,
-    @Inject(Journals) private readonly journals: Journals,
+    @Inject(shared("bus")) private readonly bus: Bus,
+    @Inject(DecisionInbox) private readonly inbox: DecisionInbox,
   ) {}
 
-  async onModuleInit(): Promise<void> {
-    this.#stopListening = await onErasure(this.context, ({ tenant }) => this.#open.delete(tenant));
-  }
-
-  async onModuleDestroy(): Promise<void> {
-    await this.#stopListening?.();
-  }
-
   @Route(decisions)
-  async decisions({ who, query }: Call<typeof decisions>): Promise<Inbox> {
-    const pending = await this.#pending(who.tenant, query.run);
-    const catalogue = await this.context.control.catalogue.current(who.tenant);
-    return {
-      decisions: pending
-        .slice(0, query.limit)
-        .map((item) => ({ ...item, decision: flagChangedTools(item.decision, catalogue) })),
-      total: pending.length,
-    };
+  decisions({ who, query }: Call<typeof decisions>): Promise<Inbox> {
+    return this.inbox.list(who.tenant, query.run, query.limit);
   }
 
   @Route(activity)
   activity({ who, signal, response }: Call<typeof activity>): Promise<void> {
-    return sendStream(
-      response,
-      activity.streams,
-      activityStream(this.context.bus.signals, who.tenant, signal),
-    );
-  }
-
-  async #pending(tenant: string, run: string | undefined): Promise<PendingDecision[]> {
-    if (run === undefined) return this.#open.memo(tenant).list(Date.now());
-    return pendingDecisionsOf((await findJournal(this.journals, tenant, run)).state);
+    return sendStream(response, EVENT_STREAM, activityStream(this.bus.signals, who.tenant, signal));
   }
 }

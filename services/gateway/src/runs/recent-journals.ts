@@ -16,7 +16,7 @@ export class RecentJournals {
     ttlAutopurge: true,
   });
 
-  constructor(journals: Journals) {
+  constructor({ journals }: { readonly journals: Journals }) {
     this.#journals = journals;
   }
 

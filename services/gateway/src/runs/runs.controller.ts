@@ -15,9 +15,9 @@ import {
 } from "@reprise/contracts";
 import { Journals } from "@reprise/journal";
 import { z } from "zod";
-import { Route } from "../http/route-decorator.ts";
-import { type Call, route } from "../http/route.ts";
-import { idempotency, ofRun, pageSize, waiting } from "./parameters.ts";
+import { idempotency, ofRun, pageSize, waiting } from "../routing/parameters.ts";
+import { Route } from "../routing/route-decorator.ts";
+import { type Call, route } from "../routing/route.ts";
 import { Runs } from "./runs.ts";
 
 const RUNS_PER_PAGE = 50;

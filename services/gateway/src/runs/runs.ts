@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
-import type { PublishOptions } from "@reprise/bus";
-import { defaultTimeZone } from "@reprise/config";
+import type { Messenger, PublishOptions } from "@reprise/bus";
+import { type Config, defaultTimeZone } from "@reprise/config";
 import {
   type Answer,
   type Command,
@@ -17,17 +17,18 @@ import {
   type RunView,
   type Submission,
 } from "@reprise/contracts";
+import type { Control } from "@reprise/control";
 import type { Journal, Journals } from "@reprise/journal";
-import { Compiler } from "@reprise/platform/compiling";
-import type { ServiceContext } from "@reprise/platform/context";
+import type { Compiler } from "@reprise/platform/compiling";
 import { MainThreadBudget } from "@reprise/platform/main-thread-budget";
+import type { Tracer } from "@reprise/platform/telemetry";
 import { decideAnswer, decideCommand, type Decided, type RunState, statusOf, viewOf } from "@reprise/run";
 import type { z } from "zod";
-import { maySteer } from "../chat/permissions.ts";
-import type { QuotaKeeper } from "../quotas/quota-keeper.ts";
+import { maySteer } from "../access/permissions.ts";
+import type { QuotaEnforcer } from "../quotas/quota-enforcer.ts";
 import { flagChangedTools } from "./changed-tools.ts";
 import { refOf } from "./find-journal.ts";
-import { RecentJournals } from "./recent-journals.ts";
+import type { RecentJournals } from "./recent-journals.ts";
 import {
   checkSourceSize,
   checkValueSize,
@@ -38,7 +39,7 @@ import {
 } from "./submission.ts";
 
 /** How long a hand-off may take to show in the journal. It covers taking over from an executor that died. */
-const TAKE_UP_MS = 30_000;
+const HAND_OFF_WAIT_MS = 30_000;
 /** An abort usually ends its run at once, and its reply should say so. */
 const ABORT_GRACE_MS = 1000;
 /** While the caller waits anyway, an executor has this long to open the journal, in one append with the plan. */
@@ -46,7 +47,7 @@ const OPENING_MS = 500;
 const STARTING_WAIT_MS = 10_000;
 const SLOW_SCHEMA_PAUSE_MS = 15_000;
 
-export interface Wait {
+interface Wait {
   readonly waitMs?: number | undefined;
   readonly signal?: AbortSignal | undefined;
   readonly until?: "idle" | "ended" | undefined;
@@ -64,25 +65,26 @@ function deadlineOf({ waitMs = 0, ...rest }: Wait): Deadline {
 const hasEnded = (state: RunState): boolean => state.endedAt !== undefined;
 
 /** Whether it changes anything. Throws if it was refused. */
-function isNews(decided: Decided): boolean {
+function hasEffect(decided: Decided): boolean {
   if (decided.kind === "refused") throw new RefusedError(decided.refusal.code, decided.refusal.message);
   return decided.events.length > 0;
 }
 
+interface Dependencies extends Pick<Config, "limits" | "timeZone"> {
+  readonly messenger: Messenger;
+  readonly control: Control;
+  readonly tracer: Tracer;
+  readonly compiler: Compiler;
+  readonly journals: Journals;
+  readonly recent: RecentJournals;
+  readonly quotas: QuotaEnforcer;
+}
+
 /** Starts, reads and steers runs. Whatever it changes, it changes by a hand-off, and then reads from the journal. */
 export class Runs {
-  readonly #context: ServiceContext;
-  readonly #journals: Journals;
-  readonly #quotas: QuotaKeeper;
-  readonly #recent: RecentJournals;
   readonly #budget = new MainThreadBudget();
 
-  constructor(context: ServiceContext, journals: Journals, quotas: QuotaKeeper) {
-    this.#context = context;
-    this.#journals = journals;
-    this.#quotas = quotas;
-    this.#recent = new RecentJournals(journals);
-  }
+  constructor(private readonly deps: Dependencies) {}
 
   async submit(
     by: Principal,
@@ -95,16 +97,16 @@ export class Runs {
       run,
       by,
       at: Date.now(),
-      limits: this.#context.config.limits,
-      timeZone: defaultTimeZone(this.#context.config),
+      limits: this.deps.limits,
+      timeZone: defaultTimeZone(this.deps),
     });
     // The bus remembers a duplicate for minutes, the journal for good.
-    const earlier = idempotencyKey === undefined ? undefined : await this.#journals.load(submission);
-    const traceparent = this.#context.tracer.current();
+    const earlier = idempotencyKey === undefined ? undefined : await this.deps.journals.load(submission);
+    const traceparent = this.deps.tracer.current();
     // Without a key no other request can name this run, and nobody hears of it until its journal is stored.
     const publishing = { dedupeId: run, isRelay: idempotencyKey === undefined };
     const start = (): Promise<Journal> => this.#start({ ...submission, traceparent }, publishing, deadline);
-    const journal = earlier ?? (await this.#quotas.admitRun(submission, start));
+    const journal = earlier ?? (await this.deps.quotas.admitRun(submission, start));
     if (journal.state.submission.requestDigest !== submission.requestDigest) {
       const message = `The idempotency key belongs to run ${run}, whose request was different. Use a new key.`;
       throw new RefusedError("idempotency_conflict", message);
@@ -113,7 +115,7 @@ export class Runs {
   }
 
   async view({ tenant }: Principal, run: string, wait: Wait): Promise<RunView> {
-    return this.#viewAfter(await this.#recent.find(tenant, run), deadlineOf(wait));
+    return this.#viewAfter(await this.deps.recent.find(tenant, run), deadlineOf(wait));
   }
 
   async decide(by: Principal, run: string, decision: string, answer: Answer, wait: Wait): Promise<RunView> {
@@ -128,12 +130,12 @@ export class Runs {
         "The tenant's answers have taken too long to check against their schemas.",
         SLOW_SCHEMA_PAUSE_MS,
       );
-    if (isNews(this.#budget.spend(by.tenant, () => decideAnswer(journal.state, request, Date.now())))) {
+    if (hasEffect(this.#budget.spend(by.tenant, () => decideAnswer(journal.state, request, Date.now())))) {
       checkValueSize(answer, journal.state.submission.limits, "The answer is");
-      await this.#context.messenger.handOff(handOffs.hilDecision, { ...journal.ref, ...request });
-      await this.#takenUp(journal, (state) => !state.openDecisions.has(decision), "answer", wait);
+      await this.deps.messenger.handOff(handOffs.hilDecision, { ...journal.ref, ...request });
+      await this.#awaitApplied(journal, (state) => !state.openDecisions.has(decision), "answer", wait);
       // Another answer may have come first.
-      isNews(decideAnswer(journal.state, request, Date.now()));
+      hasEffect(decideAnswer(journal.state, request, Date.now()));
     }
     return this.#viewAfter(journal, deadline);
   }
@@ -144,16 +146,16 @@ export class Runs {
     const request = { id: randomUUID(), command, by };
     // Until a run has a plan, only the executor can tell whether a command will fit it.
     const isUnplanned = journal.state.plans.length === 0 && !hasEnded(journal.state);
-    if (isUnplanned || isNews(decideCommand(journal.state, request, Date.now()))) {
+    if (isUnplanned || hasEffect(decideCommand(journal.state, request, Date.now()))) {
       checkValueSize(command, journal.state.submission.limits, "The command is");
-      await this.#context.messenger.handOff(handOffs.runCommand, { ...journal.ref, ...request });
-      await this.#takenUp(
+      await this.deps.messenger.handOff(handOffs.runCommand, { ...journal.ref, ...request });
+      await this.#awaitApplied(
         journal,
         (state) => state.commands.has(request.id) || hasEnded(state),
         "command",
         wait,
       );
-      isNews(decideCommand(journal.state, request, Date.now()));
+      hasEffect(decideCommand(journal.state, request, Date.now()));
     }
     const graceEndsAt = command.type === "abort" ? Date.now() + ABORT_GRACE_MS : 0;
     return this.#viewAfter(journal, { ...deadline, endsAt: Math.max(deadline.endsAt, graceEndsAt) });
@@ -161,24 +163,21 @@ export class Runs {
 
   async fork(by: Principal, run: string, { decision, ...answer }: ForkRequest, wait: Wait): Promise<RunView> {
     const deadline = deadlineOf(wait);
-    checkValueSize(answer, this.#context.config.limits, "The answer is");
+    checkValueSize(answer, this.deps.limits, "The answer is");
     await this.#findToSteer(by, run);
     const request = { ...refOf(by.tenant, run), decision, answer, by, as: runIdFor(by.tenant, undefined) };
-    const forked = await this.#quotas.admitRun({ tenant: by.tenant, run: request.as }, () =>
-      this.#context.messenger.ask(executorQueries.fork, request, { retryForMs: STARTING_WAIT_MS }),
+    const forked = await this.deps.quotas.admitRun({ tenant: by.tenant, run: request.as }, () =>
+      this.deps.messenger.ask(executorQueries.fork, request, { retryForMs: STARTING_WAIT_MS }),
     );
-    return this.#viewAfter(await this.#recent.find(by.tenant, forked.run), deadline);
+    return this.#viewAfter(await this.deps.recent.find(by.tenant, forked.run), deadline);
   }
 
   async plan({ tenant }: Principal, request: z.output<typeof planRequest>): Promise<PlanView> {
-    const { messenger, config } = this.#context;
+    const { compiler, limits } = this.deps;
     const { code = "", tasks, options = DEFAULT_OPTIONS } = request;
     const program: Program = tasks ? { kind: "tasks", tasks } : { kind: "code", code };
-    checkSourceSize(program, config.limits);
-    const compiled = await new Compiler({ messenger }).compile(
-      { tenant, limits: config.limits, options },
-      program,
-    );
+    checkSourceSize(program, limits);
+    const compiled = await compiler.compile({ tenant, limits, options }, program);
     if (compiled.kind === "refused") {
       const { name, message, line, column } = compiled.error;
       const place = line === undefined ? "" : ` at line ${line}, column ${column ?? 1}`;
@@ -188,12 +187,8 @@ export class Runs {
     return { logical: plan.logical, physical: plan.physical, fusionRate: plan.fusionRate };
   }
 
-  forget(tenant: string): void {
-    this.#recent.forget(tenant);
-  }
-
   async #findToSteer(by: Principal, run: string): Promise<Journal> {
-    const journal = await this.#recent.find(by.tenant, run);
+    const journal = await this.deps.recent.find(by.tenant, run);
     if (!maySteer(by, journal.state.submission)) throw noSuchRun(run);
     return journal;
   }
@@ -205,16 +200,16 @@ export class Runs {
     { endsAt, signal }: Deadline,
   ): Promise<Journal> {
     const { tenant, run } = submission;
-    const { messenger } = this.#context;
+    const { messenger } = this.deps;
     const { duplicate } = await messenger.handOff(handOffs.codeSubmitted, { tenant, submission }, publishing);
     if (!duplicate) {
       const timeoutMs = Math.min(endsAt - Date.now(), OPENING_MS);
       const hasStopped = (state: RunState): boolean => statusOf(state) !== "running";
-      const opened = await this.#journals.watch({ tenant, run }, hasStopped, { timeoutMs, signal });
-      return opened ?? this.#journals.open(submission);
+      const opened = await this.deps.journals.watch({ tenant, run }, hasStopped, { timeoutMs, signal });
+      return opened ?? this.deps.journals.open(submission);
     }
-    const journal = await this.#journals.waitFor({ tenant, run }, () => true, {
-      timeoutMs: TAKE_UP_MS,
+    const journal = await this.deps.journals.waitFor({ tenant, run }, () => true, {
+      timeoutMs: HAND_OFF_WAIT_MS,
       signal,
     });
     if (journal) return journal;
@@ -224,13 +219,13 @@ export class Runs {
     );
   }
 
-  async #takenUp(
+  async #awaitApplied(
     journal: Journal,
     isShown: (state: RunState) => boolean,
     what: string,
     { signal }: Wait,
   ): Promise<void> {
-    await this.#journals.waitFor(journal, isShown, { timeoutMs: TAKE_UP_MS, signal });
+    await this.deps.journals.waitFor(journal, isShown, { timeoutMs: HAND_OFF_WAIT_MS, signal });
     if (isShown(journal.state)) return;
     throw new RefusedError(
       "unavailable",
@@ -242,10 +237,10 @@ export class Runs {
     const isIdle = (state: RunState): boolean =>
       statusOf(state) === "waiting" && (past === undefined || !state.openDecisions.has(past));
     const isDone = (state: RunState): boolean => hasEnded(state) || (until !== "ended" && isIdle(state));
-    await this.#journals.waitFor(journal, isDone, { timeoutMs: endsAt - Date.now(), signal });
+    await this.deps.journals.waitFor(journal, isDone, { timeoutMs: endsAt - Date.now(), signal });
     const view = viewOf(journal.state);
     if (view.pending.length === 0) return view;
-    const catalogue = await this.#context.control.catalogue.current(journal.ref.tenant);
+    const catalogue = await this.deps.control.catalogue.current(journal.ref.tenant);
     return { ...view, pending: view.pending.map((decision) => flagChangedTools(decision, catalogue)) };
   }
 }

@@ -9,13 +9,11 @@ import {
   serverRequest,
   serverView,
 } from "@reprise/contracts";
-import { CONTEXT, type ServiceContext } from "@reprise/platform/context";
 import { z } from "zod";
 import { Access } from "../access/access.ts";
-import { Route } from "../http/route-decorator.ts";
-import { type Call, type Reply, route } from "../http/route.ts";
-import { expectedBy, ifMatch, versionField, withETag } from "../http/versions.ts";
-import { reseal } from "./reseal.ts";
+import { Route } from "../routing/route-decorator.ts";
+import { type Call, type Reply, route } from "../routing/route.ts";
+import { expectedBy, ifMatch, versionField } from "../routing/versions.ts";
 import { Servers } from "./servers.ts";
 
 const ofServer = z.object({ server: z.string() });
@@ -35,6 +33,7 @@ const show = route({
   summary: "Shows one server, with the version of its entry",
   params: ofServer,
   reply: serverView,
+  etag: true,
 });
 
 const register = route({
@@ -46,6 +45,7 @@ const register = route({
   headers: ifMatch,
   body: serverRequest.extend(versionField),
   reply: serverView,
+  etag: true,
 });
 
 const remove = route({
@@ -64,6 +64,7 @@ const showPolicy = route({
   role: "approver",
   summary: "The policy over each server: the configuration file's, and the tenant's own",
   reply: policyListing,
+  etag: true,
 });
 
 const showServerPolicy = route({
@@ -73,6 +74,7 @@ const showServerPolicy = route({
   summary: "The policy over one server, with its version",
   params: ofServer,
   reply: policyView,
+  etag: true,
 });
 
 const setPolicy = route({
@@ -84,6 +86,7 @@ const setPolicy = route({
   headers: ifMatch,
   body: policyRequest,
   reply: policyView,
+  etag: true,
 });
 
 const clearPolicy = route({
@@ -94,6 +97,7 @@ const clearPolicy = route({
   params: ofServer,
   headers: ifMatch,
   reply: policyView,
+  etag: true,
 });
 
 const accept = route({
@@ -118,95 +122,61 @@ const resealSecrets = route({
 
 @Controller()
 export class ServersController {
-  readonly #servers: Servers;
-
   constructor(
-    @Inject(CONTEXT) private readonly context: ServiceContext,
+    @Inject(Servers) private readonly servers: Servers,
     @Inject(Access) private readonly access: Access,
-  ) {
-    this.#servers = new Servers(context);
-  }
+  ) {}
 
   @Route(list)
   async list({ who }: Call<typeof list>): Promise<Reply<typeof list>> {
-    return { servers: await this.#servers.list(who.tenant) };
+    return { servers: await this.servers.list(who.tenant) };
   }
 
   @Route(show)
-  async show({ who, params, response }: Call<typeof show>): Promise<Reply<typeof show>> {
-    return withETag(response, await this.#servers.show(who.tenant, params.server, 0));
+  show({ who, params }: Call<typeof show>): Promise<Reply<typeof show>> {
+    return this.servers.show(who.tenant, params.server, 0);
   }
 
   @Route(register)
-  async register({
-    who,
-    params,
-    headers,
-    body,
-    response,
-  }: Call<typeof register>): Promise<Reply<typeof register>> {
+  register({ who, params, headers, body }: Call<typeof register>): Promise<Reply<typeof register>> {
     const { version, ...entry } = body;
-    return withETag(
-      response,
-      await this.#servers.register(who, params.server, entry, expectedBy(headers, version)),
-    );
+    return this.servers.register(who, params.server, entry, expectedBy(headers, version));
   }
 
   @Route(remove)
   async remove({ who, params, headers }: Call<typeof remove>): Promise<Reply<typeof remove>> {
-    return { servers: await this.#servers.remove(who, params.server, expectedBy(headers)) };
+    return { servers: await this.servers.remove(who, params.server, expectedBy(headers)) };
   }
 
   @Route(showPolicy)
-  async showPolicy({ who, response }: Call<typeof showPolicy>): Promise<Reply<typeof showPolicy>> {
-    return withETag(response, await this.#servers.policies(who.tenant));
+  showPolicy({ who }: Call<typeof showPolicy>): Promise<Reply<typeof showPolicy>> {
+    return this.servers.policies(who.tenant);
   }
 
   @Route(showServerPolicy)
-  async showServerPolicy({
-    who,
-    params,
-    response,
-  }: Call<typeof showServerPolicy>): Promise<Reply<typeof showServerPolicy>> {
-    return withETag(response, await this.#servers.policy(who.tenant, params.server));
+  showServerPolicy({ who, params }: Call<typeof showServerPolicy>): Promise<Reply<typeof showServerPolicy>> {
+    return this.servers.policy(who.tenant, params.server);
   }
 
   @Route(setPolicy)
-  async setPolicy({
-    who,
-    params,
-    headers,
-    body,
-    response,
-  }: Call<typeof setPolicy>): Promise<Reply<typeof setPolicy>> {
+  setPolicy({ who, params, headers, body }: Call<typeof setPolicy>): Promise<Reply<typeof setPolicy>> {
     const { version, ...policy } = body;
-    return withETag(
-      response,
-      await this.#servers.setPolicy(who, params.server, policy, expectedBy(headers, version)),
-    );
+    return this.servers.setPolicy(who, params.server, policy, expectedBy(headers, version));
   }
 
   @Route(clearPolicy)
-  async clearPolicy({
-    who,
-    params,
-    headers,
-    response,
-  }: Call<typeof clearPolicy>): Promise<Reply<typeof clearPolicy>> {
-    return withETag(
-      response,
-      await this.#servers.setPolicy(who, params.server, undefined, expectedBy(headers)),
-    );
+  clearPolicy({ who, params, headers }: Call<typeof clearPolicy>): Promise<Reply<typeof clearPolicy>> {
+    return this.servers.setPolicy(who, params.server, undefined, expectedBy(headers));
   }
 
   @Route(accept)
   async accept({ who, params, body }: Call<typeof accept>): Promise<Reply<typeof accept>> {
-    return { accepted: await this.#servers.accept(who, params.server, body.reviewVersion) };
+    return { accepted: await this.servers.accept(who, params.server, body.reviewVersion) };
   }
 
   @Route(resealSecrets)
   async resealSecrets({ who }: Call<typeof resealSecrets>): Promise<Reply<typeof resealSecrets>> {
-    const report = await reseal(this.context, await this.access.tenants());
+    const report = await this.servers.reseal(await this.access.tenants());
     await this.access.noteResealed(who, report.resealed);
     return report;
   }

@@ -1,6 +1,12 @@
 import { randomUUID } from "node:crypto";
-import { NoReplyError } from "@reprise/bus";
-import { type HttpServer, registeredServer, type ServerEntry, serverNameProblem } from "@reprise/config";
+import { type Bus, type Messenger, NoReplyError } from "@reprise/bus";
+import {
+  type Config,
+  type HttpServer,
+  registeredServer,
+  type ServerEntry,
+  serverNameProblem,
+} from "@reprise/config";
 import {
   DEFAULT_TENANT,
   executorQueries,
@@ -8,17 +14,18 @@ import {
   type PolicyView,
   type Principal,
   RefusedError,
+  type ResealReport,
   type ServerPolicy,
   type ServerRequest,
   type ServerView,
 } from "@reprise/contracts";
-import type { Registration, Registrations } from "@reprise/control";
-import type { ServiceContext } from "@reprise/platform/context";
+import type { Control, Registration, Registrations } from "@reprise/control";
 import { AddressGuard, deleteEntry, loadEntry, NOT_PUBLIC, saveEntry, Vault } from "@reprise/upstream";
 import { sameJson } from "@reprise/util/json";
 import { pathOfTool } from "@reprise/util/tool-names";
-import { checkVersion, type Expected, versionOf } from "../http/versions.ts";
+import { checkVersion, type ExpectedVersions, versionOf } from "../routing/versions.ts";
 import { acceptChanges } from "./accept.ts";
+import { secretsOf } from "./secrets.ts";
 import { healthOf, outlineOf } from "./views.ts";
 
 /** How long a listing waits for an executor, and how much longer than for its servers a change does. */
@@ -31,7 +38,7 @@ const noSuchServer = (): RefusedError => new RefusedError("not_found", "There is
 const listingVersionOf = ({ policies }: Registrations): string => versionOf(Object.fromEntries(policies));
 
 function checkEntryVersion(
-  expected: Expected,
+  expected: ExpectedVersions,
   name: string,
   known: Registration | undefined,
   replaces: boolean,
@@ -39,13 +46,17 @@ function checkEntryVersion(
   checkVersion(expected, { what: `The server "${name}"`, versions: known ? [known.version] : [], replaces });
 }
 
+interface Dependencies extends Pick<Config, "mcpServers" | "tenantServers" | "permissions" | "catalogue"> {
+  readonly secretKey: Buffer;
+  readonly encryptionKeys: readonly Buffer[] | undefined;
+  readonly bus: Bus;
+  readonly messenger: Messenger;
+  readonly control: Control;
+}
+
 /** A tenant's servers and the policy over them: the configuration file's, and what its admins have set. */
 export class Servers {
-  readonly #context: ServiceContext;
-
-  constructor(context: ServiceContext) {
-    this.#context = context;
-  }
+  constructor(private readonly deps: Dependencies) {}
 
   async list(tenant: string): Promise<ServerView[]> {
     await this.#awaitCatalogue(tenant, 0);
@@ -63,7 +74,7 @@ export class Servers {
     by: Principal,
     name: string,
     request: ServerRequest,
-    expected: Expected,
+    expected: ExpectedVersions,
   ): Promise<ServerView> {
     const { tenant } = by;
     const entry = registeredServer(request);
@@ -79,13 +90,13 @@ export class Servers {
     return this.show(tenant, name);
   }
 
-  async remove(by: Principal, name: string, expected: Expected): Promise<ServerView[]> {
+  async remove(by: Principal, name: string, expected: ExpectedVersions): Promise<ServerView[]> {
     const { tenant } = by;
     let removed: Registration | undefined;
-    await this.#context.control.servers.update(tenant, ({ servers }) => {
+    await this.deps.control.servers.update(tenant, ({ servers }) => {
       removed = servers.get(name);
       if (!removed) {
-        this.#checkNotFiled(tenant, name);
+        this.#checkNotInConfigFile(tenant, name);
         throw noSuchServer();
       }
       checkEntryVersion(expected, name, removed, false);
@@ -99,7 +110,7 @@ export class Servers {
 
   async policies(tenant: string): Promise<PolicyListing> {
     const registrations = await this.#registrations(tenant);
-    const names = new Set([...this.#filed(tenant).keys(), ...registrations.servers.keys()]);
+    const names = new Set([...this.#configured(tenant).keys(), ...registrations.servers.keys()]);
     const servers = [...names].map((name) => this.#policyView(tenant, name, registrations));
     return { servers, version: listingVersionOf(registrations) };
   }
@@ -115,12 +126,12 @@ export class Servers {
     by: Principal,
     server: string,
     policy: ServerPolicy | undefined,
-    expected: Expected,
+    expected: ExpectedVersions,
   ): Promise<PolicyView> {
     const { tenant } = by;
     if (Buffer.byteLength(JSON.stringify(policy ?? {})) > POLICY_BYTES_MAX)
       throw new RefusedError("too_large", `A server's policy may have ${POLICY_BYTES_MAX} bytes.`);
-    const registrations = await this.#context.control.servers.update(tenant, (state) => {
+    const registrations = await this.deps.control.servers.update(tenant, (state) => {
       this.#checkHasPolicy(tenant, server, state);
       const before = state.policies.get(server);
       if (sameJson(before, policy)) return undefined;
@@ -137,7 +148,7 @@ export class Servers {
 
   /** Gives the ids of the tools that were accepted. */
   async accept(by: Principal, name: string, version: string): Promise<string[]> {
-    const { control } = this.#context;
+    const { control } = this.deps;
     const seen = await control.seenTools.latest(by.tenant);
     await this.#awaitCatalogue(by.tenant);
     const server = (await control.catalogue.latest(by.tenant)).find((one) => one.name === name);
@@ -147,23 +158,38 @@ export class Servers {
     return accepted;
   }
 
+  /** Encrypts every stored secret under the first key, so that the other keys can be dropped. */
+  async reseal(tenants: readonly string[]): Promise<ResealReport> {
+    const report: ResealReport = { resealed: 0, current: 0, unreadable: [] };
+    for (const tenant of tenants) {
+      const vault = this.#vault(tenant);
+      const secrets = await secretsOf(vault, this.#configured(tenant), await this.#registrations(tenant));
+      for (const { server, name } of secrets) {
+        const outcome = await vault.reseal(name);
+        if (outcome === "unreadable") report.unreadable.push({ tenant, server });
+        else if (outcome !== "absent") report[outcome]++;
+      }
+    }
+    return report;
+  }
+
   /** A policy outlasts a server that has left the configuration file. */
   #checkHasPolicy(tenant: string, server: string, { servers, policies }: Registrations): void {
-    if (!servers.has(server) && !this.#filed(tenant).has(server) && !policies.has(server))
+    if (!servers.has(server) && !this.#configured(tenant).has(server) && !policies.has(server))
       throw noSuchServer();
   }
 
   #checkRegistrable(tenant: string, name: string, entry: HttpServer): void {
     const problem = serverNameProblem(name);
     if (problem) throw new RefusedError("invalid_request", problem);
-    this.#checkNotFiled(tenant, name);
+    this.#checkNotInConfigFile(tenant, name);
     // Only to say so early. The executor judges each connection.
-    if (new AddressGuard(this.#context.config.tenantServers.allow).refuses(new URL(entry.url)))
+    if (new AddressGuard(this.deps.tenantServers.allow).refuses(new URL(entry.url)))
       throw new RefusedError("invalid_request", `The server cannot be registered: ${NOT_PUBLIC}.`);
   }
 
-  #checkNotFiled(tenant: string, name: string): void {
-    if (!this.#filed(tenant).has(name)) return;
+  #checkNotInConfigFile(tenant: string, name: string): void {
+    if (!this.#configured(tenant).has(name)) return;
     throw new RefusedError(
       "name_taken",
       `The server "${name}" is in the configuration file. Change it there.`,
@@ -176,10 +202,10 @@ export class Servers {
     name: string,
     request: ServerRequest,
     entry: HttpServer,
-    expected: Expected,
+    expected: ExpectedVersions,
   ): Promise<void> {
-    const { control, config } = this.#context;
-    const { max } = config.tenantServers;
+    const { control, tenantServers } = this.deps;
+    const { max } = tenantServers;
     const vault = this.#vault(by.tenant);
     const version = randomUUID();
     await saveEntry(vault, { name, version }, request);
@@ -203,7 +229,7 @@ export class Servers {
 
   /** An approver vouched for a tool of one server, and not for whatever next takes its name. */
   async #forgetAmendments(by: Principal, server: string): Promise<void> {
-    const { policy } = this.#context.control;
+    const { policy } = this.deps.control;
     const tools = [...(await policy.latest(by.tenant)).keys()].filter((id) => pathOfTool(id)[0] === server);
     for (const tool of tools) {
       await policy.update(by.tenant, (amendments) =>
@@ -213,10 +239,10 @@ export class Servers {
   }
 
   /** With no executor to be had, the change stands all the same, and the catalogue follows later. */
-  async #awaitCatalogue(tenant: string, waitMs = this.#context.config.catalogue.waitMs): Promise<void> {
+  async #awaitCatalogue(tenant: string, waitMs = this.deps.catalogue.waitMs): Promise<void> {
     const timeoutMs = waitMs + EXECUTOR_WAIT_MS;
     try {
-      await this.#context.messenger.ask(executorQueries.catalogue, { tenant }, { timeoutMs });
+      await this.deps.messenger.ask(executorQueries.catalogue, { tenant }, { timeoutMs });
     } catch (error) {
       if (!(error instanceof NoReplyError)) throw error;
     }
@@ -225,13 +251,13 @@ export class Servers {
   async #views(tenant: string): Promise<ServerView[]> {
     const [{ servers }, catalogue] = await Promise.all([
       this.#registrations(tenant),
-      this.#context.control.catalogue.latest(tenant),
+      this.deps.control.catalogue.latest(tenant),
     ]);
     const listed = new Map(catalogue.map((server) => [server.name, server]));
-    const filed = this.#filed(tenant);
-    const registered = [...servers.values()].filter(({ name }) => !filed.has(name));
+    const configured = this.#configured(tenant);
+    const registered = [...servers.values()].filter(({ name }) => !configured.has(name));
     return [
-      ...[...filed].map(([name, entry]): ServerView => {
+      ...[...configured].map(([name, entry]): ServerView => {
         return { name, definedIn: "file", ...outlineOf(entry), ...healthOf(listed.get(name)) };
       }),
       ...registered.map(({ name, version, outline }): ServerView => {
@@ -241,27 +267,27 @@ export class Servers {
   }
 
   #policyView(tenant: string, server: string, { policies }: Registrations): PolicyView {
-    const { permissions } = this.#context.config;
-    const isFiled = tenant === DEFAULT_TENANT && Object.hasOwn(permissions, server);
+    const { permissions } = this.deps;
+    const isInConfigFile = tenant === DEFAULT_TENANT && Object.hasOwn(permissions, server);
     const own = policies.get(server);
     const version = versionOf(own);
     return {
       server,
-      file: isFiled ? permissions[server] : undefined,
+      file: isInConfigFile ? permissions[server] : undefined,
       own: own && { ...own, version },
       version,
     };
   }
 
-  #filed(tenant: string): ReadonlyMap<string, ServerEntry> {
-    return new Map(tenant === DEFAULT_TENANT ? Object.entries(this.#context.config.mcpServers) : []);
+  #configured(tenant: string): ReadonlyMap<string, ServerEntry> {
+    return new Map(tenant === DEFAULT_TENANT ? Object.entries(this.deps.mcpServers) : []);
   }
 
   #registrations(tenant: string): Promise<Registrations> {
-    return this.#context.control.servers.latest(tenant);
+    return this.deps.control.servers.latest(tenant);
   }
 
   #vault(tenant: string): Vault {
-    return new Vault(this.#context.bus.records, tenant, this.#context);
+    return new Vault(this.deps.bus.records, tenant, this.deps);
   }
 }

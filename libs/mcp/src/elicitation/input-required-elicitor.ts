@@ -1,0 +1,85 @@
+// Revision 2026-07-28: the call ends with `input_required`, and the client sends it again with the person's answer.
+// The run's id travels in signed state, so the second `execute` goes on with the run instead of starting another.
+import {
+  CLIENT_CAPABILITIES_META_KEY,
+  type ClientCapabilities,
+  createRequestStateCodec,
+  inputRequired,
+  inputResponse,
+  ProtocolError,
+  ProtocolErrorCode,
+  type RequestStateCodec,
+} from "@modelcontextprotocol/server";
+import type { RunView } from "@reprise/contracts";
+import type { McpSession } from "../session/session.ts";
+import {
+  applyAnswer,
+  type Elicited,
+  type Elicitor,
+  questionsOf,
+  showsForms,
+  type ToolCall,
+} from "./elicitor.ts";
+
+const STATE_TTL_SECONDS = 24 * 3600;
+/** Clients give up on a call after some rounds, and the agent would then lose its handle. */
+const ROUNDS_MAX = 5;
+const MORE_TO_ASK = "The user is asked the next decision when you wait.";
+const FORM = "decision";
+
+interface State {
+  readonly run: string;
+  readonly decision: string;
+  /** The digest of the call that the state was given to. */
+  readonly call: string;
+  readonly round: number;
+}
+
+export class InputRequiredElicitor implements Elicitor {
+  readonly codec: RequestStateCodec<State>;
+  readonly #session: McpSession;
+
+  constructor(session: McpSession) {
+    this.#session = session;
+    const bind = (): string => session.identity;
+    this.codec = createRequestStateCodec({ key: session.secret, ttlSeconds: STATE_TTL_SECONDS, bind });
+  }
+
+  /** State is good for one effect, because a decision is made only once. */
+  async resume(call: ToolCall): Promise<Elicited | undefined> {
+    const { mcpReq } = call.context;
+    const state = mcpReq.requestState<State>();
+    if (state === undefined) return undefined;
+    if (state.call !== call.digest()) {
+      throw new ProtocolError(
+        ProtocolErrorCode.InvalidParams,
+        "The requestState belongs to another request.",
+      );
+    }
+    const { agent } = this.#session;
+    const before = await agent.run(state.run, {});
+    const question = questionsOf(before).find(({ decision }) => decision === state.decision);
+    const response = inputResponse(mcpReq.inputResponses, FORM);
+    const approver = await this.#session.approver();
+    if (question && approver && response.kind === "elicit") {
+      const note = await applyAnswer(approver, state.run, question, response);
+      if (note !== undefined)
+        return { kind: "run", view: await agent.run(state.run, {}), note, isUnanswered: true };
+    }
+    return this.ask(await agent.run(state.run, call.waiting()), call, state.round + 1);
+  }
+
+  async ask(view: RunView, call: ToolCall, round = 1): Promise<Elicited> {
+    const envelope: Record<string, unknown> = call.context.mcpReq.envelope ?? {};
+    const capabilities = envelope[CLIENT_CAPABILITIES_META_KEY] as ClientCapabilities | undefined;
+    const [question] = showsForms(capabilities) ? questionsOf(view) : [];
+    if (!question || !(await this.#session.approver())) return { kind: "run", view };
+    if (round > ROUNDS_MAX) return { kind: "run", view, note: MORE_TO_ASK };
+    const state = { run: view.id, decision: question.decision, call: call.digest(), round };
+    const result = inputRequired({
+      inputRequests: { [FORM]: inputRequired.elicit(question.form.request) },
+      requestState: await this.codec.mint(state, call.context),
+    });
+    return { kind: "input", result };
+  }
+}

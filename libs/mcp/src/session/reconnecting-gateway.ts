@@ -1,0 +1,85 @@
+import { randomUUID } from "node:crypto";
+import { type GatewayClient, UnreachableError, type WaitOptions } from "@reprise/client";
+import { hasRole } from "@reprise/contracts";
+import type { Approver, GatewayApi } from "./session.ts";
+
+/** Shortens a wait by the time that connecting took. */
+type Remaining = <Options extends WaitOptions>(options: Options) => Options;
+type Use<Reply> = (client: GatewayClient, remaining: Remaining) => Promise<Reply>;
+
+const neverArrived = ({ cause }: UnreachableError): boolean =>
+  (cause as NodeJS.ErrnoException).code === "ECONNREFUSED";
+
+/** A gateway in another process, which may exit when it is idle, or crash, and be started again. */
+export class ReconnectingGateway {
+  readonly #connect: () => Promise<GatewayClient>;
+  #client: Promise<GatewayClient> | undefined;
+  #url: string | undefined;
+
+  constructor(connect: () => Promise<GatewayClient>) {
+    this.#connect = connect;
+  }
+
+  /** Of the gateway that was used last. */
+  get url(): string | undefined {
+    return this.#url;
+  }
+
+  /** A failure is not kept, so the next call tries again. */
+  connected(): Promise<GatewayClient> {
+    this.#client ??= this.#connect().then(
+      (client) => {
+        this.#url = client.url;
+        return client;
+      },
+      (error: unknown) => {
+        this.#client = undefined;
+        throw error;
+      },
+    );
+    return this.#client;
+  }
+
+  agent(): GatewayApi {
+    const asAgent = <Reply>(isRepeatable: boolean, use: Use<Reply>): Promise<Reply> =>
+      this.#use(isRepeatable, (client, remaining) => use(client.withRole("agent"), remaining));
+    return {
+      discover: (request) => asAgent(true, (client) => client.discover(request)),
+      // A key makes it safe to send a submission again when its reply was lost.
+      submit: (request, { idempotencyKey = randomUUID(), ...wait }) =>
+        asAgent(true, (client, remaining) => client.submit(request, { ...remaining(wait), idempotencyKey })),
+      run: (run, wait) => asAgent(true, (client, remaining) => client.run(run, remaining(wait))),
+      state: (run) => asAgent(true, (client) => client.state(run)),
+      decide: (run, decision, answer, wait) =>
+        asAgent(true, (client, remaining) => client.decide(run, decision, answer, remaining(wait))),
+      command: (run, command, wait) =>
+        asAgent(false, (client, remaining) => client.command(run, command, remaining(wait))),
+      fork: (run, request, wait) =>
+        asAgent(false, (client, remaining) => client.fork(run, request, remaining(wait))),
+      saveCapability: (request) => asAgent(false, (client) => client.saveCapability(request)),
+    };
+  }
+
+  /** Nothing if the key is an agent's, so that no person fills in a form whose answer would be refused. */
+  async approver(): Promise<Approver | undefined> {
+    if (!hasRole(await this.#use(true, (client) => client.me()), "approver")) return undefined;
+    return { decide: (...request) => this.#use(true, (client) => client.decide(...request)) };
+  }
+
+  async #use<Reply>(isRepeatable: boolean, use: Use<Reply>): Promise<Reply> {
+    const startedAt = Date.now();
+    const remaining: Remaining = (options) => ({
+      ...options,
+      waitMs: options.waitMs && Math.max(0, options.waitMs - (Date.now() - startedAt)),
+    });
+    const connection = this.connected();
+    try {
+      return await use(await connection, remaining);
+    } catch (error) {
+      if (!(error instanceof UnreachableError)) throw error;
+      if (this.#client === connection) this.#client = undefined;
+      if (!isRepeatable && !neverArrived(error)) throw error;
+      return use(await this.connected(), remaining);
+    }
+  }
+}

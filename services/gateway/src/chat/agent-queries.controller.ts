@@ -1,0 +1,30 @@
+// Serves the agent over the bus, so that a model's searches and runs take the same way as any caller's.
+import { Controller, Inject } from "@nestjs/common";
+import { type Discovery, gatewayQueries, type ReplyOf, type RequestOf } from "@reprise/contracts";
+import { OnQuery } from "@reprise/platform/nest";
+import { withRoleAtMost } from "../access/permissions.ts";
+import { Discoverer } from "../discovery/discoverer.ts";
+import { Runs } from "../runs/runs.ts";
+
+const { discover, submit } = gatewayQueries;
+
+@Controller()
+export class AgentQueriesController {
+  constructor(
+    @Inject(Runs) private readonly runs: Runs,
+    @Inject(Discoverer) private readonly discoverer: Discoverer,
+  ) {}
+
+  @OnQuery(discover)
+  discover({ tenant, request }: RequestOf<typeof discover>): Promise<Discovery> {
+    return this.discoverer.discover(tenant, request);
+  }
+
+  @OnQuery(submit)
+  async submit(asked: RequestOf<typeof submit>): Promise<ReplyOf<typeof submit>> {
+    const { tenant, by, conversation, request, idempotencyKey } = asked;
+    const model = withRoleAtMost({ ...by, tenant }, "agent");
+    const { id } = await this.runs.submit(model, { ...request, conversation }, { idempotencyKey });
+    return { run: id };
+  }
+}

@@ -1,0 +1,35 @@
+import { Module } from "@nestjs/common";
+import { Journals } from "@reprise/journal";
+import { provide, setting, shared, token } from "@reprise/platform/nest";
+import { Discoverer } from "../discovery/discoverer.ts";
+import { DiscoveryModule } from "../discovery/discovery.module.ts";
+import { LearnerClient } from "../learning/learner-client.ts";
+import { LearningModule } from "../learning/learning.module.ts";
+import { QuotaEnforcer } from "../quotas/quota-enforcer.ts";
+import { QuotasModule } from "../quotas/quotas.module.ts";
+import { RunsModule } from "../runs/runs.module.ts";
+import { Runs } from "../runs/runs.ts";
+import { McpController } from "./mcp.controller.ts";
+import { type FormatCommand, McpSessions } from "./sessions.ts";
+
+export const FORMAT_COMMAND = token<FormatCommand>("formatCommand");
+
+@Module({
+  imports: [DiscoveryModule, LearningModule, QuotasModule, RunsModule],
+  controllers: [McpController],
+  providers: [
+    provide(McpSessions, {
+      logger: shared("logger"),
+      secretKey: shared("secretKey"),
+      mcp: setting("mcp"),
+      http: setting("http"),
+      runs: Runs,
+      journals: Journals,
+      discoverer: Discoverer,
+      learner: LearnerClient,
+      quotas: QuotaEnforcer,
+      formatCommand: FORMAT_COMMAND,
+    }),
+  ],
+})
+export class McpModule {}

@@ -1,0 +1,21 @@
+import { Module } from "@nestjs/common";
+import { Journals } from "@reprise/journal";
+import { provide, setting, shared } from "@reprise/platform/nest";
+import { AccessModule } from "../access/access.module.ts";
+import { QuotaEnforcer } from "./quota-enforcer.ts";
+import { QuotasController } from "./quotas.controller.ts";
+
+@Module({
+  imports: [AccessModule],
+  controllers: [QuotasController],
+  providers: [
+    provide(QuotaEnforcer, {
+      bus: shared("bus"),
+      control: shared("control"),
+      quotas: setting("quotas"),
+      journals: Journals,
+    }),
+  ],
+  exports: [QuotaEnforcer],
+})
+export class QuotasModule {}

@@ -1,0 +1,18 @@
+import { HttpException } from "@nestjs/common";
+import { NoReplyError } from "@reprise/bus";
+import { RefusedError } from "@reprise/contracts";
+
+/** All that a caller is told of a fault. */
+export const INTERNAL_ERROR = "Reprise failed. Its log has the cause.";
+
+/** Nothing for a fault of Reprise's own. */
+export function asRefusal(error: unknown): RefusedError | undefined {
+  if (error instanceof RefusedError) return error;
+  if (error instanceof NoReplyError) {
+    return new RefusedError("unavailable", `${error.message} That service is starting, busy or down.`);
+  }
+  if (error instanceof HttpException && error.getStatus() < 500) {
+    return new RefusedError(error.getStatus() === 404 ? "not_found" : "invalid_request", `${error.message}.`);
+  }
+  return undefined;
+}

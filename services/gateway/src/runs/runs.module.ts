@@ -1,0 +1,35 @@
+import { Module } from "@nestjs/common";
+import { Journals } from "@reprise/journal";
+import { Compiler } from "@reprise/platform/compiling";
+import { provide, setting, shared } from "@reprise/platform/nest";
+import { QuotaEnforcer } from "../quotas/quota-enforcer.ts";
+import { QuotasModule } from "../quotas/quotas.module.ts";
+import { EventsController } from "./events.controller.ts";
+import { InboxController } from "./inbox.controller.ts";
+import { DecisionInbox } from "./inbox.ts";
+import { RecentJournals } from "./recent-journals.ts";
+import { RunsController } from "./runs.controller.ts";
+import { Runs } from "./runs.ts";
+
+@Module({
+  imports: [QuotasModule],
+  controllers: [RunsController, EventsController, InboxController],
+  providers: [
+    provide(Compiler, { messenger: shared("messenger") }),
+    provide(RecentJournals, { journals: Journals }),
+    provide(DecisionInbox, { bus: shared("bus"), control: shared("control"), journals: Journals }),
+    provide(Runs, {
+      messenger: shared("messenger"),
+      control: shared("control"),
+      tracer: shared("tracer"),
+      limits: setting("limits"),
+      timeZone: setting("timeZone"),
+      compiler: Compiler,
+      journals: Journals,
+      recent: RecentJournals,
+      quotas: QuotaEnforcer,
+    }),
+  ],
+  exports: [Runs, RecentJournals, DecisionInbox],
+})
+export class RunsModule {}

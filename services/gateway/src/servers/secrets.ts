@@ -1,0 +1,28 @@
+import type { ServerEntry } from "@reprise/config";
+import type { Registrations } from "@reprise/control";
+import { entryNameOf, loadEntry, usesOAuth, type Vault, vaultNameOf } from "@reprise/upstream";
+
+interface Secret {
+  readonly server: string;
+  /** Its name in the vault. */
+  readonly name: string;
+}
+
+/** The entries of a tenant's registered servers, and the OAuth tokens of any of its servers. */
+export async function secretsOf(
+  vault: Vault,
+  configured: ReadonlyMap<string, ServerEntry>,
+  { servers }: Registrations,
+): Promise<Secret[]> {
+  const entries = [...configured];
+  const secrets: Secret[] = [];
+  for (const registration of servers.values()) {
+    secrets.push({ server: registration.name, name: entryNameOf(registration) });
+    const entry = await loadEntry(vault, registration);
+    if (entry) entries.push([registration.name, entry]);
+  }
+  for (const [name, entry] of entries) {
+    if (usesOAuth(entry)) secrets.push({ server: name, name: vaultNameOf({ name, entry }) });
+  }
+  return secrets;
+}

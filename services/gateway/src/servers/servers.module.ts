@@ -1,0 +1,25 @@
+import { Module } from "@nestjs/common";
+import { provide, setting, shared } from "@reprise/platform/nest";
+import { AccessModule } from "../access/access.module.ts";
+import { AmendmentsController } from "./amendments.controller.ts";
+import { ServersController } from "./servers.controller.ts";
+import { Servers } from "./servers.ts";
+
+@Module({
+  imports: [AccessModule],
+  controllers: [ServersController, AmendmentsController],
+  providers: [
+    provide(Servers, {
+      bus: shared("bus"),
+      messenger: shared("messenger"),
+      control: shared("control"),
+      secretKey: shared("secretKey"),
+      encryptionKeys: shared("encryptionKeys"),
+      mcpServers: setting("mcpServers"),
+      tenantServers: setting("tenantServers"),
+      permissions: setting("permissions"),
+      catalogue: setting("catalogue"),
+    }),
+  ],
+})
+export class ServersModule {}
