@@ -4,8 +4,8 @@ import { Lab, until } from "@reprise/testing";
 import fc from "fast-check";
 import pg from "pg";
 import { expect, test } from "vitest";
-import { Attendant, persistently, WRITES_A_RUN } from "./support/attendant.ts";
 import { startDeployment } from "./support/chaos.ts";
+import { persistently, RunDriver, WRITES_A_RUN } from "./support/run-driver.ts";
 
 const FAULTS = Number(process.env.CHAOS_FAULTS ?? 11);
 const RUNS = Number(process.env.CHAOS_RUNS ?? 44);
@@ -38,22 +38,22 @@ test(
     await using deployment = await startDeployment(lab);
     const { client, faults } = deployment;
     const moments = fc.sample(fc.nat(400), { seed: SEED, numRuns: FAULTS });
-    const attendant = new Attendant(client, lab);
+    const driver = new RunDriver(client, lab);
 
     for (const [index, fault] of schedule(Object.keys(faults)).entries()) {
       const writesBefore = lab.writes.length;
-      while (attendant.started < ((index + 1) * RUNS) / FAULTS) attendant.start();
+      while (driver.started < ((index + 1) * RUNS) / FAULTS) driver.start();
       await until(() => lab.writes.length > writesBefore, { what: `a write before "${fault}"` });
       await sleep(moments[index]);
       await faults[fault]();
     }
-    const runs = await attendant.ended();
+    const runs = await driver.ended();
 
     expect(deployment.casualties()).toEqual([]);
     expect(runs.map((run) => run.error ?? run.result.slice(0, 2))).toEqual(
       runs.map((_, i) => [`run${i}`, "number"]),
     );
-    expect(attendant.writes()).toEqual({ arrived: RUNS * WRITES_A_RUN, repeatedUnasked: [] });
+    expect(driver.writes()).toEqual({ arrived: RUNS * WRITES_A_RUN, repeatedUnasked: [] });
     let doubts = 0;
     for (const { id, result } of runs) {
       expect(await persistently(() => client.replay(id))).toMatchObject({
@@ -67,7 +67,7 @@ test(
       what: "every trace to be stored",
     });
     console.info(
-      `${doubts} writes were in doubt, ${attendant.retried.length} were retried, ${lab.writes.length} arrived.`,
+      `${doubts} writes were in doubt, ${driver.retried.length} were retried, ${lab.writes.length} arrived.`,
     );
     await lab.close();
   },

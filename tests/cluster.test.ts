@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { isLogAnswering } from "@reprise/platform/context";
 import { Lab, type NatsCluster, startNatsCluster, until } from "@reprise/testing";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { Attendant, persistently, WRITES_A_RUN } from "./support/attendant.ts";
+import { persistently, RunDriver, WRITES_A_RUN } from "./support/run-driver.ts";
 import { startSystem, type System } from "./support/system.ts";
 
 /** CLUSTER_KILLS makes it longer: the leaders of these streams are then killed in turn. */
@@ -29,9 +29,9 @@ test(
   "killing a stream's leader under load loses no accepted run, and repeats no write unasked",
   { timeout: 120_000 + KILLS * 60_000 },
   async () => {
-    const attendant = new Attendant(replicas[0].client, lab);
+    const driver = new RunDriver(replicas[0].client, lab);
     const load = async () => {
-      for (let run = 0; run < RUNS_AROUND_A_KILL; run++, await sleep(BETWEEN_RUNS_MS)) attendant.start();
+      for (let run = 0; run < RUNS_AROUND_A_KILL; run++, await sleep(BETWEEN_RUNS_MS)) driver.start();
     };
     let dead;
     for (let kill = 0; kill < KILLS; kill++) {
@@ -44,13 +44,13 @@ test(
       await until(() => lab.writes.length > writesBefore);
       await dead.kill();
       await load();
-      await attendant.ended();
+      await driver.ended();
       expect(await cluster.leaderOf(stream)).not.toBe(dead);
     }
 
-    const runs = await attendant.ended();
+    const runs = await driver.ended();
     expect(runs.map((run) => run.error ?? run.result[0])).toEqual(runs.map((_, index) => `run${index}`));
-    expect(attendant.writes()).toEqual({ arrived: runs.length * WRITES_A_RUN, repeatedUnasked: [] });
+    expect(driver.writes()).toEqual({ arrived: runs.length * WRITES_A_RUN, repeatedUnasked: [] });
     const { client } = replicas[1];
     for (const { id, result } of runs) {
       expect(await persistently(() => client.replay(id))).toMatchObject({ matches: true, result });

@@ -1,4 +1,4 @@
-// Three reads, written one after another. Reprise sees that they are independent and starts them together.
+// These three reads are independent, so Reprise starts them together.
 const north = await mcp.filesystem.read_text_file({ path: "north.json" });
 const south = await mcp.filesystem.read_text_file({ path: "south.json" });
 const west = await mcp.filesystem.read_text_file({ path: "west.json" });

@@ -1,7 +1,7 @@
 // Each command as a JSON Schema of its flags and arguments, so that one comparison serves every interface.
 import { EventEmitter } from "node:events";
 import type { Argument, Command, Option } from "commander";
-import { Cli } from "../../apps/cli/src/cli.ts";
+import { Cli } from "../../apps/cli/src/core/cli.ts";
 import { createProgram } from "../../apps/cli/src/main.ts";
 import type { Schema } from "./schema-breaks.ts";
 

@@ -1,7 +1,7 @@
 import { until } from "@reprise/testing";
 import type { Locator, Page } from "playwright-core";
 import { afterEach, expect, test } from "vitest";
-import { checkPage, dashboardRig, PATIENCE, PHONE } from "./rig.ts";
+import { checkPage, dashboardRig, LONG_WAIT, PHONE } from "./rig.ts";
 
 const { open, client, run, ended, steer, written, lab, restart } = await dashboardRig();
 
@@ -81,7 +81,7 @@ test("a question is a form, a write in doubt explains itself, and every kind of 
   await lab.close();
   release();
   await lab.listen();
-  await client.run(doubted.id, { waitMs: PATIENCE.timeout });
+  await client.run(doubted.id, { waitMs: LONG_WAIT.timeout });
 
   const properties = {
     to: { enum: ["Card", "Bank"] },

@@ -1,6 +1,6 @@
 import type { GatewayClient } from "@reprise/client";
 import { type Browser, type BrowserContextOptions, chromium, type Page } from "playwright-core";
-import { signInLink } from "../../apps/cli/src/sign-in-link.ts";
+import { signInLink } from "../../apps/cli/src/gateway/sign-in-link.ts";
 import { obtainChromium } from "../../libs/testing/src/chromium.ts";
 
 export const DESKTOP = { width: 1440, height: 900 };

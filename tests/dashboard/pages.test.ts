@@ -5,7 +5,7 @@ import { SERVICE_NAMES } from "@reprise/server";
 import { calling, Lab, ScriptedModel, until } from "@reprise/testing";
 import type { Page } from "playwright-core";
 import { afterAll, describe, expect, onTestFinished, test } from "vitest";
-import { checkPage, dashboardRig, PATIENCE } from "./rig.ts";
+import { checkPage, dashboardRig, LONG_WAIT } from "./rig.ts";
 
 const MARKUP = '<img src="x" onerror="alert(1)"><b>bold</b>';
 
@@ -124,7 +124,7 @@ test("the playground marks an error at its line, completes tools, plans, and run
   await retype("const a = null;\n\nreturn a.b;");
   await editor.press("ControlOrMeta+Enter");
   await page.getByText("TypeError at line 3").waitFor();
-  await expect.poll(() => faultyLine.textContent(), PATIENCE).toBe("return a.b;");
+  await expect.poll(() => faultyLine.textContent(), LONG_WAIT).toBe("return a.b;");
 
   await retype("mcp.lab.");
   await editor.pressSequentially("get_u");
@@ -260,7 +260,7 @@ describe("settings", () => {
     await page.getByRole("tab", { name: "Servers" }).click();
     await button(page, "Remove crm").click();
     await inDialog(page, "Remove").click();
-    await expect.poll(() => verdictOf("crm:users"), PATIENCE).toBeUndefined();
+    await expect.poll(() => verdictOf("crm:users"), LONG_WAIT).toBeUndefined();
     await page.getByRole("tab", { name: "Changes" }).click();
     await page.getByText(/server unregistered.*crm.*by operator/).waitFor();
     await checkPage(page, "settings-changes");

@@ -4,14 +4,14 @@ import { AxeBuilder } from "@axe-core/playwright";
 import { GatewayClient } from "@reprise/client";
 import type { BrowserContext, Page } from "playwright-core";
 import { afterAll, expect, onTestFinished } from "vitest";
-import { signInLink } from "../../apps/cli/src/sign-in-link.ts";
+import { signInLink } from "../../apps/cli/src/gateway/sign-in-link.ts";
 import { sharedSystem } from "../support/shared-system.ts";
 import { OPERATOR_KEY, type SystemOptions } from "../support/system.ts";
 import { DESKTOP, launchBrowser, PROFILE } from "./browser.ts";
 
 export const PHONE = { width: 390, height: 844 };
-/** For `expect.poll`, whose own patience is too short for a busy machine. */
-export const PATIENCE = { timeout: 45_000 };
+/** For `expect.poll`, whose own timeout is too short for a busy machine. */
+export const LONG_WAIT = { timeout: 45_000 };
 
 interface OpenOptions {
   /** The operator's unless given. With null, nobody is signed in. */
@@ -44,7 +44,7 @@ export async function dashboardRig(options?: SystemOptions) {
     { key = OPERATOR_KEY, viewport = DESKTOP }: OpenOptions = {},
   ): Promise<Page> {
     const context = await browser.newContext({ ...PROFILE, viewport, baseURL: url });
-    context.setDefaultTimeout(PATIENCE.timeout);
+    context.setDefaultTimeout(LONG_WAIT.timeout);
     const faults = await watchForFaults(context, url);
     onTestFinished(async () => {
       await context.close();
@@ -68,7 +68,7 @@ async function accessibilityFaults(page: Page): Promise<string[]> {
 }
 
 /** With REPRISE_SCREENSHOTS=FOLDER, saves the page as NAME.png there. */
-async function photograph(page: Page, name: string): Promise<void> {
+async function saveScreenshot(page: Page, name: string): Promise<void> {
   const folder = process.env.REPRISE_SCREENSHOTS;
   if (folder) await page.screenshot({ path: join(folder, `${name}.png`), fullPage: true });
 }
@@ -85,7 +85,7 @@ export async function checkPage(page: Page, name: string): Promise<void> {
     expect.soft(await accessibilityFaults(page), `${name}, ${look}`).toEqual([]);
     const width = await page.evaluate("document.documentElement.scrollWidth");
     expect.soft(width, `the width of ${name}, ${look}`).toBeLessThanOrEqual(size.width);
-    await photograph(page, `${name}-${look}`);
+    await saveScreenshot(page, `${name}-${look}`);
   }
   await page.setViewportSize(viewport);
   await page.emulateMedia({ colorScheme: "light" });

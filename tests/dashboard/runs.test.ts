@@ -2,7 +2,7 @@ import { readFile } from "node:fs/promises";
 import type { Locator, Page } from "playwright-core";
 import { expect, test } from "vitest";
 import { DESKTOP } from "./browser.ts";
-import { checkPage, dashboardRig, PATIENCE } from "./rig.ts";
+import { checkPage, dashboardRig, LONG_WAIT } from "./rig.ts";
 
 const { open, client, run, steer, ended, written, lab } = await dashboardRig();
 
@@ -23,7 +23,7 @@ const untilStatus = (page: Page, status: string) =>
   page.getByLabel("Status of the run").getByText(status).waitFor();
 const untilTexts = (found: Locator, ...parts: string[]) =>
   expect
-    .poll(() => found.allTextContents(), PATIENCE)
+    .poll(() => found.allTextContents(), LONG_WAIT)
     .toEqual(parts.map((part) => expect.stringContaining(part)));
 
 test("a run is followed live, approved in place, explored, rewound, replayed, exported and forked", async () => {
@@ -120,7 +120,7 @@ throw new Error(text);`;
 
 test("a task list shows each version of its plan, and can be paused and aborted", async () => {
   const tasks = [{ id: "store", tool: "gated:set", args: { key: "a", value: 1 } }];
-  const waiting = await client.submit({ tasks }, { waitMs: PATIENCE.timeout });
+  const waiting = await client.submit({ tasks }, { waitMs: LONG_WAIT.timeout });
   const page = await open(`/runs/${waiting.id}`);
   await planOf(page)
     .getByRole("button", { name: /store.*Waiting/ })
@@ -161,7 +161,7 @@ test("the list is live, filtered and paged, and an unknown run says so", async (
   await page.getByRole("button", { name: "Older" }).click();
   await untilTexts(rows, "the first");
   await page.getByRole("button", { name: "Newer" }).click();
-  await expect.poll(() => rows.count(), PATIENCE).toBe(25);
+  await expect.poll(() => rows.count(), LONG_WAIT).toBe(25);
   await page.getByRole("button", { name: "Failed" }).click();
   await untilTexts(rows, "the first");
   await rows.getByRole("link").click();
@@ -170,7 +170,7 @@ test("the list is live, filtered and paged, and an unknown run says so", async (
   await untilTexts(rows, "the first");
   expect(await page.getByLabel("Search runs").inputValue()).toBe("batch");
   await page.getByRole("navigation").getByRole("link", { name: "Runs" }).click();
-  await expect.poll(() => page.getByLabel("Search runs").inputValue(), PATIENCE).toBe("");
+  await expect.poll(() => page.getByLabel("Search runs").inputValue(), LONG_WAIT).toBe("");
 
   await page.goto("/ui/runs/nothing");
   await page.getByText('There is no run "nothing".').waitFor();

@@ -1,6 +1,6 @@
 import type { IssuedKey } from "@reprise/contracts";
 import { expect, test } from "vitest";
-import { signInLink } from "../../apps/cli/src/sign-in-link.ts";
+import { signInLink } from "../../apps/cli/src/gateway/sign-in-link.ts";
 import { checkPage, dashboardRig } from "./rig.ts";
 
 const { open, client } = await dashboardRig({ services: ["gateway"] });

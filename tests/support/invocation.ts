@@ -11,7 +11,7 @@ export interface InvocationOptions {
   readonly terminal?: boolean;
 }
 
-export interface Outcome {
+interface Outcome {
   readonly code: number;
   readonly stdout: string;
   readonly stderr: string;

@@ -11,7 +11,7 @@ import { OPERATOR_KEY, untilReady } from "./system.ts";
 
 export const LAUNCHER = join(packageRoot, "bin", "reprise.js");
 
-export interface Ended {
+interface Ended {
   readonly code: number | null;
   readonly signal: NodeJS.Signals | null;
   readonly stdout: string;

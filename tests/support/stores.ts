@@ -5,42 +5,42 @@ import { connect } from "nats";
 import pg from "pg";
 
 /** Each thing that is stored as text, with where it is. */
-export type Holdings = (readonly [place: string, text: string])[];
+type StoredData = (readonly [place: string, text: string])[];
 
 /** The bytes of the files, so that what SQLite has only marked as free counts too. */
-export function inLogFiles(dataDir: string): Holdings {
+export function inLogFiles(dataDir: string): StoredData {
   const files = ["log.sqlite", "log.sqlite-wal"].filter((name) => existsSync(join(dataDir, name)));
   return files.map((name) => [name, readFileSync(join(dataDir, name), "latin1")]);
 }
 
 /** Every message and consumer of every stream. */
-export async function inJetStream(url: string): Promise<Holdings> {
+export async function inJetStream(url: string): Promise<StoredData> {
   const connection = await connect({ servers: url });
   const manager = await connection.jetstreamManager();
-  const holdings: Holdings = [];
+  const stored: StoredData = [];
   for await (const { config, state } of manager.streams.list()) {
     for (let seq = state.first_seq; state.messages > 0 && seq <= state.last_seq; seq++) {
       const message = await manager.streams.getMessage(config.name, { seq }).catch(() => undefined);
-      if (message) holdings.push([message.subject, `${message.subject} ${message.string()}`]);
+      if (message) stored.push([message.subject, `${message.subject} ${message.string()}`]);
     }
-    for await (const { name } of manager.consumers.list(config.name)) holdings.push([config.name, name]);
+    for await (const { name } of manager.consumers.list(config.name)) stored.push([config.name, name]);
   }
   await connection.close();
-  return holdings;
+  return stored;
 }
 
 /** Every row of every table. The URL must be a superuser's. */
-export async function inPostgres(url: string): Promise<Holdings> {
+export async function inPostgres(url: string): Promise<StoredData> {
   const client = new pg.Client(url);
   await client.connect();
   const tables = await client.query<{ name: string }>(
     "select tablename as name from pg_tables where schemaname = 'public'",
   );
-  const holdings: Holdings = [];
+  const stored: StoredData = [];
   for (const { name } of tables.rows) {
     const { rows } = await client.query<{ text: string }>(`select each::text as text from "${name}" as each`);
-    holdings.push(...rows.map(({ text }) => [name, text] as const));
+    stored.push(...rows.map(({ text }) => [name, text] as const));
   }
   await client.end();
-  return holdings;
+  return stored;
 }

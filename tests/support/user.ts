@@ -4,8 +4,8 @@ import { PassThrough } from "node:stream";
 import { type Config, loadConfig } from "@reprise/config";
 import { tempFolder } from "@reprise/testing";
 import { onTestFinished } from "vitest";
+import { clientFiles } from "../../apps/cli/src/commands/set-up/clients.ts";
 import { main } from "../../apps/cli/src/main.ts";
-import { clientFiles } from "../../apps/cli/src/set-up/clients.ts";
 
 interface Printed {
   stdout: string;
@@ -13,7 +13,7 @@ interface Printed {
 }
 type Ended = Promise<Printed & { code: number }>;
 
-export interface User {
+interface User {
   readonly cwd: string;
   readonly env: NodeJS.ProcessEnv;
   /** Claude Desktop's file. */

@@ -103,7 +103,7 @@ test("only the operator reseals", async () => {
   await asAdmin(`servers set kept ${lab.url}`);
   expect((await asAdmin("secrets reseal")).stderr).toContain("needs the role operator");
   expect((await cli.reprise(["secrets", "reseal"])).stdout).toBe(
-    "Encrypted anew: 0. Already under the first key: 1.\n",
+    "Encrypted again: 0. Already under the first key: 1.\n",
   );
 });
 

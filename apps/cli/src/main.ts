@@ -1,10 +1,10 @@
 import { readBuild } from "@reprise/data-folder";
 import { UsageError } from "@reprise/util/usage-error";
 import { Command, CommanderError } from "commander";
-import { Cli } from "./cli.ts";
 import { COMMANDS } from "./commands/index.ts";
-import { EXIT, type ExitCode, isRefusal } from "./exit.ts";
-import type { Host } from "./host.ts";
+import { Cli } from "./core/cli.ts";
+import { EXIT, type ExitCode, isRefusal } from "./core/exit.ts";
+import type { Host } from "./core/host.ts";
 import { linesOf, red } from "./terminal/text.ts";
 
 export async function createProgram(cli: Cli, isNamed: (command: string) => boolean): Promise<Command> {

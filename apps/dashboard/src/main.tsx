@@ -1,4 +1,4 @@
-import "./no-eval.ts";
+import "./shell/no-eval.ts";
 import "./styles/tokens.css";
 import "./styles/base.css";
 import { QueryClientProvider } from "@tanstack/react-query";

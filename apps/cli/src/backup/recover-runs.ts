@@ -28,7 +28,7 @@ export async function recoverRuns(
   const recovered: RecoveredRun[] = [];
   for (const ref of runs) {
     const journal = await journals.load(ref);
-    if (!journal) throw new Error(`The journal of run ${ref.run} vanished while it was restored.`);
+    if (!journal) throw new Error(`The journal of run ${ref.run} disappeared while it was restored.`);
     if (!mayResume && !journal.state.isPaused) await pause(journals, journal);
     const { submission, plans, outcome, isPaused } = journal.state;
     if (plans.length > 0 || outcome) await messenger.handOff(handOffs.layerReady, ref);

@@ -1,7 +1,7 @@
 import { claimFolder, describeOwner, ensureDataFolder } from "@reprise/data-folder";
 import type { ServiceContext } from "@reprise/platform/context";
 import { openContext } from "@reprise/server";
-import type { Cli } from "../cli.ts";
+import type { Cli } from "../core/cli.ts";
 import { textLogger } from "./logger.ts";
 
 /** Keeps other processes off the embedded log. It is taken from a background owner that has nothing to do. */

@@ -2,8 +2,8 @@
 import { createLogger, type Logger } from "@reprise/platform/logging";
 import { UsageError } from "@reprise/util/usage-error";
 import { pino } from "pino";
-import type { Cli } from "../cli.ts";
-import { type LogRecord, logLines } from "../views/log.ts";
+import type { Cli } from "../core/cli.ts";
+import { logLines, type LogRecord } from "../views/log.ts";
 
 const LOG_LEVELS = ["trace", "debug", "info", "warn", "error", "fatal", "silent"];
 

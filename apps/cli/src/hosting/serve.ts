@@ -1,7 +1,7 @@
 import type { Logger } from "@reprise/platform/logging";
 import { runServer, type ServeOptions } from "@reprise/server";
-import type { Cli } from "../cli.ts";
-import { onFirstSignal, STOP_SIGNALS } from "../signals.ts";
+import type { Cli } from "../core/cli.ts";
+import { onFirstSignal, STOP_SIGNALS } from "../core/signals.ts";
 
 const LOOPBACK = /^(localhost|127\.[\d.]+|::1)$/;
 

@@ -1,7 +1,7 @@
 import type { Answer, Decision } from "@reprise/contracts";
 import type { Json } from "@reprise/util/json";
 import { type Command, Option } from "commander";
-import type { Cli } from "../cli.ts";
+import type { Cli } from "../core/cli.ts";
 import { objectsOf, parseJson, readValue, wholeNumber } from "./data.ts";
 
 const YES_OR_NO: Record<string, boolean> = { y: true, yes: true, n: false, no: false };

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { harmlessJson } from "../terminal/text.ts";
+import { sanitizedJson } from "../terminal/text.ts";
 import { valueOf } from "./answers.ts";
 import { objectsOf, parseDataFile, parseJson } from "./data.ts";
 
@@ -14,7 +14,7 @@ test.each([
   ],
   ["an answer", () => valueOf(TEXT, { schema: { type: "object" } })],
 ])("a long integer in %s keeps its digits, also in print", (_where, read) => {
-  expect(harmlessJson(read()).replace(/\s/g, "")).toBe(TEXT);
+  expect(sanitizedJson(read()).replace(/\s/g, "")).toBe(TEXT);
 });
 
 test("a long integer is no object", () => {

@@ -4,10 +4,8 @@ import { UsageError } from "@reprise/util/usage-error";
 import { InvalidArgumentError } from "commander";
 import { type Node as JsonNode, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
 import { parse } from "yaml";
-import type { Cli } from "../cli.ts";
+import type { Cli } from "../core/cli.ts";
 import { nameOf, readInput } from "./files.ts";
-
-export { isJsonObject as isObject };
 
 /** JSON would turn 1e999, and YAML's .inf and .nan, into null without a word. */
 function asJson(value: unknown, where: string): Json {

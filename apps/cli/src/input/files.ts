@@ -4,7 +4,7 @@ import type { Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import { decodeLines, decodeText } from "@reprise/util/decoding";
 import { UsageError } from "@reprise/util/usage-error";
-import type { Cli } from "../cli.ts";
+import type { Cli } from "../core/cli.ts";
 
 const INPUT_MB_MAX = 64;
 const REASONS: Record<string, string> = {

@@ -1,8 +1,8 @@
 import type { ListedTask } from "@reprise/contracts";
-import type { Json } from "@reprise/util/json";
+import { isJsonObject, type Json } from "@reprise/util/json";
 import { UsageError } from "@reprise/util/usage-error";
-import type { Cli } from "../cli.ts";
-import { isObject, parseDataFile, unfenced } from "./data.ts";
+import type { Cli } from "../core/cli.ts";
+import { parseDataFile, unfenced } from "./data.ts";
 import { nameOf, readInput } from "./files.ts";
 
 const DATA_FILE = /\.(jsonc?|ya?ml)$/i;
@@ -10,11 +10,11 @@ const CODE_FILE = /\.[cm]?[jt]s$/i;
 /** Starts as no program does: a list of maps in JSON or YAML, or a map of `tasks`. */
 const TASK_LIST_START = /^(\[\s*\{\s*"\w+"\s*:|\{\s*"tasks"\s*:|-\s+(\w+:\s|\{)|tasks:\s|---)/;
 
-export type ProgramBody = { readonly code: string } | { readonly tasks: ListedTask[] };
+type ProgramBody = { readonly code: string } | { readonly tasks: ListedTask[] };
 
 /** The gateway checks each task, and names what is wrong with it. */
 export function tasksOf(data: Json, where: string): ListedTask[] {
-  const tasks = isObject(data) && Object.keys(data).join() === "tasks" ? data.tasks : data;
+  const tasks = isJsonObject(data) && Object.keys(data).join() === "tasks" ? data.tasks : data;
   if (Array.isArray(tasks)) return tasks as ListedTask[];
   throw new UsageError(`${where} must hold a list of tasks, such as [{ "id": "a", "tool": "server:tool" }].`);
 }
@@ -32,7 +32,7 @@ function sniffTasks(text: string, file: string): ListedTask[] | undefined {
   } catch {
     return undefined;
   }
-  const isTask = (item: unknown) => isObject(item) && "id" in item && ("tool" in item || "code" in item);
+  const isTask = (item: unknown) => isJsonObject(item) && "id" in item && ("tool" in item || "code" in item);
   return Array.isArray(data) && data.some(isTask) ? (data as ListedTask[]) : undefined;
 }
 

@@ -3,12 +3,11 @@ import type { GatewayClient } from "@reprise/client";
 import type { Answer, Decision, RunView } from "@reprise/contracts";
 import { UsageError } from "@reprise/util/usage-error";
 import type { Command } from "commander";
-import type { Cli } from "../cli.ts";
-import { explicitKey } from "../connection.ts";
-import { remedies } from "../views/decision.ts";
+import type { Cli } from "../core/cli.ts";
+import { answerCommands } from "../views/decision.ts";
 import { findRun } from "./find.ts";
 import { reportOutcome } from "./outcome.ts";
-import { eventsOf, Watch } from "./watch.ts";
+import { eventsOf, RunWatcher } from "./run-watcher.ts";
 
 export const DECISION_ARGUMENT = "the decision's id, if the run has several open";
 
@@ -31,14 +30,10 @@ export function addDecisionFlags(command: Command): Command {
     .option("--detach", "do not stay to see how the run goes on");
 }
 
-function speaksForPerson(cli: Cli): boolean {
-  return cli.isInteractive || explicitKey(cli.host.env) !== undefined;
-}
-
-/** With no terminal and no key the caller may be an agent with a shell, so the gateway is told that it is one. */
+/** The gateway is told that a caller who may be an agent is one. */
 export async function connectAsCaller(cli: Cli): Promise<GatewayClient> {
   const client = await cli.connect();
-  return speaksForPerson(cli) ? client : client.withRole("agent");
+  return cli.actsForPerson ? client : client.withRole("agent");
 }
 
 /** Anyone who could abort a run may also say no to it. */
@@ -48,7 +43,7 @@ export function connectToAnswer(
   action: Answer["action"],
 ): Promise<GatewayClient> {
   if (action === "reject") return cli.connect();
-  if (audience === "person" && !speaksForPerson(cli)) {
+  if (audience === "person" && !cli.actsForPerson) {
     throw new Error(
       "This decision is for a person. Run the command at a terminal, or set REPRISE_KEY to an approver's key.",
     );
@@ -77,13 +72,13 @@ function onlyOpenDecision(cli: Cli, { id, status, pending }: RunView, action: An
   if (decision && others.length === 0) return decision;
   if (pending.length === 0) throw new Error(`Run ${id} is ${status}, and has nothing to ${action}.`);
   const commands = pending
-    .flatMap((open) => remedies(id, open))
+    .flatMap((open) => answerCommands(id, open))
     .map((command) => `  ${cli.formatCommand(command)}`);
   const problem = decision ? "has several decisions open" : `has nothing to ${action}`;
   throw new UsageError([`Run ${id} ${problem}. Use one of:`, ...commands].join("\n"));
 }
 
-export interface Deciding extends DecisionFlags {
+interface DecideOptions extends DecisionFlags {
   readonly run: string;
   readonly decision?: string | undefined;
   readonly action: Answer["action"];
@@ -91,19 +86,19 @@ export interface Deciding extends DecisionFlags {
 }
 
 /** Answers, then stays with the run. The exit code says whether the answer was taken, not how the run ended. */
-export async function decide(cli: Cli, deciding: Deciding): Promise<void> {
-  const { action, reason, decision: id } = deciding;
+export async function decide(cli: Cli, options: DecideOptions): Promise<void> {
+  const { action, reason, decision: id } = options;
   const reader = await cli.connect();
-  const view = await findRun(reader, deciding.run);
+  const view = await findRun(reader, options.run);
   const decision =
     id === undefined
       ? onlyOpenDecision(cli, view, action)
       : (view.pending.find((open) => open.id === id) ?? pickDecision(await decisionsOf(reader, view.id), id));
   const client = await connectToAnswer(cli, decision, action);
-  const watch = deciding.detach ? undefined : new Watch(cli, view.id);
-  await watch?.skipThePast();
+  const watch = options.detach ? undefined : new RunWatcher(cli, view.id);
+  await watch?.skipHistory();
   const answered = await client.decide(view.id, decision.id, {
-    ...deciding.details?.(decision),
+    ...options.details?.(decision),
     action,
     reason,
   });

@@ -1,7 +1,7 @@
 import type { GatewayClient } from "@reprise/client";
 import type { RunView } from "@reprise/contracts";
 import { UsageError } from "@reprise/util/usage-error";
-import { isRefusal } from "../exit.ts";
+import { isRefusal } from "../core/exit.ts";
 
 const SEARCHED_RUNS_MAX = 100;
 const PREFIX_CHARS_MIN = 4;

@@ -1,6 +1,6 @@
 import type { RunStatus, RunView } from "@reprise/contracts";
-import type { Cli } from "../cli.ts";
-import { EXIT, type ExitCode } from "../exit.ts";
+import type { Cli } from "../core/cli.ts";
+import { EXIT, type ExitCode } from "../core/exit.ts";
 import { caveatLines, failureLines, headline, waitLines } from "../views/run.ts";
 
 export const EXIT_BY_STATUS: Record<RunStatus, ExitCode> = {

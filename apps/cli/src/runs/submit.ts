@@ -1,12 +1,12 @@
 import { randomUUID } from "node:crypto";
-import { UnreachableError } from "@reprise/client";
 import type { RunRequest, RunView } from "@reprise/contracts";
-import type { Cli } from "../cli.ts";
-import { onFirstSignal } from "../signals.ts";
+import type { Cli } from "../core/cli.ts";
+import { onFirstSignal } from "../core/signals.ts";
+import { sendWithRetry } from "../gateway/reconnecting.ts";
 import { dim } from "../terminal/text.ts";
 import { headline } from "../views/run.ts";
 import { EXIT_BY_STATUS, reportOutcome } from "./outcome.ts";
-import { Watch } from "./watch.ts";
+import { RunWatcher } from "./run-watcher.ts";
 
 export interface SubmitOptions {
   readonly idempotencyKey?: string | undefined;
@@ -23,24 +23,12 @@ async function watchOwnRun(cli: Cli, run: string, quiet: boolean): Promise<RunVi
       .then((client) => client.command(run, { type: "abort", reason: "Interrupted with Ctrl-C." }))
       .catch((error: Error) => cli.warn(error.message));
   });
-  return await new Watch(cli, run, { quiet }).untilSettled();
-}
-
-/** An owner can go just as it is asked. With a key, asking its successor cannot start a second run. */
-async function send(cli: Cli, request: RunRequest, idempotencyKey: string): Promise<RunView> {
-  const attempt = async () => (await cli.connectWhenReady()).submit(request, { idempotencyKey });
-  try {
-    return await attempt();
-  } catch (error) {
-    if (!(error instanceof UnreachableError)) throw error;
-    cli.connection.close();
-    return attempt();
-  }
+  return await new RunWatcher(cli, run, { quiet }).untilSettled();
 }
 
 export async function submit(cli: Cli, request: RunRequest, options: SubmitOptions = {}): Promise<RunView> {
   const { idempotencyKey = randomUUID(), detach, quiet = false } = options;
-  const accepted = await send(cli, request, idempotencyKey);
+  const accepted = await sendWithRetry(cli, (client) => client.submit(request, { idempotencyKey }));
   if (detach) {
     cli.print(accepted, () => [accepted.id]);
     if (!quiet) cli.note(headline(accepted));

@@ -1,5 +1,5 @@
 import type { Writable } from "node:stream";
-import { clip, dim, harmless, harmlessJson, type Line, render } from "./text.ts";
+import { clip, dim, sanitize, sanitizedJson, type Line, render } from "./text.ts";
 
 const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
 const SPINNER_FRAME_MS = 100;
@@ -11,17 +11,17 @@ export type OutputStream = Writable & { readonly isTTY?: boolean; readonly colum
 export class Output {
   readonly #stream: OutputStream;
   readonly #canRedraw: boolean;
-  readonly #colour: boolean;
+  readonly #color: boolean;
   #showsSpinner = false;
 
   constructor(stream: OutputStream, env: NodeJS.ProcessEnv) {
     this.#stream = stream;
     this.#canRedraw = stream.isTTY === true && env.TERM !== "dumb";
-    this.#colour = this.#canRedraw && !env.NO_COLOR;
+    this.#color = this.#canRedraw && !env.NO_COLOR;
   }
 
   render(line: Line): string {
-    return render(line, this.#colour);
+    return render(line, this.#color);
   }
 
   lines(lines: readonly Line[]): void {
@@ -31,14 +31,14 @@ export class Output {
   }
 
   json(value: unknown): void {
-    this.#stream.write(`${harmlessJson(value)}\n`);
+    this.#stream.write(`${sanitizedJson(value)}\n`);
   }
 
   /** At a terminal, keeps the last line saying what is going on, until the result is disposed of. */
   spin(describe: () => string): Disposable {
     let frame = 0;
     const draw = () => {
-      const text = `${SPINNER[frame++ % SPINNER.length]} ${harmless(describe())}`;
+      const text = `${SPINNER[frame++ % SPINNER.length]} ${sanitize(describe())}`;
       this.#stream.write(ERASE_LINE + this.render(dim(clip(text, (this.#stream.columns || 80) - 1))));
       this.#showsSpinner = true;
     };

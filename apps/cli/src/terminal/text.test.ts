@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { bold, clip, harmlessJson, red, render, table } from "./text.ts";
+import { bold, clip, sanitizedJson, red, render, table } from "./text.ts";
 
 const SEED = { seed: 1 };
 const anyText = fc.string({
@@ -19,7 +19,7 @@ test("no text can act on the terminal, styled or not", () => {
 test("harmless JSON parses to the same value", () => {
   fc.assert(
     fc.property(anyText, (text) => {
-      const printed = harmlessJson({ [text]: [text] });
+      const printed = sanitizedJson({ [text]: [text] });
       expect(printed.replaceAll("\n", "")).not.toMatch(ACTS_ON_TERMINAL);
       expect(JSON.parse(printed)).toEqual({ [text]: [text] });
     }),

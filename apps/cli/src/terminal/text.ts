@@ -1,10 +1,10 @@
 // Programs and servers choose much of what is printed. Style therefore travels beside the text, never inside it,
-// and every piece of text is made harmless in one place, on its way out.
+// and every piece of text is sanitized in one place, on its way out.
 import { styleText } from "node:util";
 
 type Style = "bold" | "dim" | "red" | "green" | "yellow" | "cyan";
 
-export interface Span {
+interface Span {
   readonly style: Style;
   readonly text: string;
 }
@@ -30,19 +30,19 @@ function escaped(character: string): string {
     .join("");
 }
 
-export function harmless(text: string): string {
+export function sanitize(text: string): string {
   return text.replace(UNSAFE, escaped);
 }
 
 /** Indented JSON that parses to the same value, and that a terminal will only display. */
-export function harmlessJson(value: unknown): string {
-  return (JSON.stringify(value, null, 2) ?? "null").split("\n").map(harmless).join("\n");
+export function sanitizedJson(value: unknown): string {
+  return (JSON.stringify(value, null, 2) ?? "null").split("\n").map(sanitize).join("\n");
 }
 
-export function render(line: Line, colour: boolean): string {
-  if (typeof line === "string") return harmless(line);
-  if (!("style" in line)) return line.map((part) => render(part, colour)).join("");
-  return colour ? styleText(line.style, harmless(line.text), { validateStream: false }) : harmless(line.text);
+export function render(line: Line, color: boolean): string {
+  if (typeof line === "string") return sanitize(line);
+  if (!("style" in line)) return line.map((part) => render(part, color)).join("");
+  return color ? styleText(line.style, sanitize(line.text), { validateStream: false }) : sanitize(line.text);
 }
 
 export function linesOf(text: string): string[] {

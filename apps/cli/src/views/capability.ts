@@ -16,7 +16,7 @@ import {
 import { relativeTime } from "./time.ts";
 
 const CELL_CHARS_MAX = 60;
-const COLOURS = { active: green, degraded: yellow, disabled: red };
+const COLORS = { active: green, degraded: yellow, disabled: red };
 
 function parameterText({ name, type, default: value, optional }: CapabilityParameter): string {
   const fallback = value === undefined ? "" : ` = ${clip(JSON.stringify(value), CELL_CHARS_MAX)}`;
@@ -31,7 +31,7 @@ function recordText({ runs, successRate, lastUsedAt }: CapabilityStatistics): st
 export function listCapabilities(capabilities: readonly CapabilityView[]): Line[] {
   const rows = capabilities.map(({ name, status, statistics, intent }) => [
     name,
-    COLOURS[status](status),
+    COLORS[status](status),
     String(statistics.runs),
     percent(statistics.successRate),
     clip(intent, CELL_CHARS_MAX),
@@ -53,7 +53,7 @@ export function describeCapability(capability: CapabilityView): Line[] {
     "From run": capability.fromRun,
   };
   return [
-    [bold(name), dim(` version ${version}  `), COLOURS[status](status)],
+    [bold(name), dim(` version ${version}  `), COLORS[status](status)],
     ...table(Object.entries(facts).flatMap(([label, text]) => (text ? [[dim(label), text]] : []))),
     "",
     ...indent(linesOf(capability.code)),

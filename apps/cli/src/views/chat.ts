@@ -12,7 +12,7 @@ import {
   table,
   yellow,
 } from "../terminal/text.ts";
-import { decisionLines, remedies } from "./decision.ts";
+import { decisionLines, answerCommands } from "./decision.ts";
 import { duration, relativeTime } from "./time.ts";
 
 const DETAIL_CHARS = 100;
@@ -55,7 +55,9 @@ export function outcomeLines(reply: ChatReply, formatCommand: (command: string) 
     return [
       ...pending.flatMap((decision) => [
         ...decisionLines(decision, true),
-        ...indent(remedies(decision.run, decision).map((command) => [dim("$ "), formatCommand(command)])),
+        ...indent(
+          answerCommands(decision.run, decision).map((command) => [dim("$ "), formatCommand(command)]),
+        ),
       ]),
       `The chat then goes on by itself. See it with: ${formatCommand(`chat --show ${conversation}`)}`,
     ];

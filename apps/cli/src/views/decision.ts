@@ -102,7 +102,7 @@ export function decisionLines(decision: Decision, inFull: boolean): Line[] {
 }
 
 /** The commands that answer it. */
-export function remedies(run: string, { id, kind }: Decision): string[] {
+export function answerCommands(run: string, { id, kind }: Decision): string[] {
   if (kind === "question") return [`answer ${run} VALUE --decision ${id}`];
   const accepting =
     kind === "in_doubt"

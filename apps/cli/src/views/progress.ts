@@ -36,7 +36,7 @@ export class Progress {
     return tools.size === 0 ? "running" : [...tools].join(", ");
   }
 
-  tell(event: RunEvent): Line[] {
+  linesFor(event: RunEvent): Line[] {
     switch (event.type) {
       case "call.requested":
         this.#openCalls.set(event.call, { tool: event.tool, args: preview(event.args) });

@@ -1,16 +1,16 @@
 import type { RunError, RunStatus, RunView, ShownCall } from "@reprise/contracts";
 import { bold, clip, cyan, dim, green, indent, type Line, linesOf, red, yellow } from "../terminal/text.ts";
-import { decisionLines, quoted, remedies } from "./decision.ts";
+import { decisionLines, quoted, answerCommands } from "./decision.ts";
 import { duration, relativeTime } from "./time.ts";
 
 const PREVIEW_CHARS_MAX = 100;
-const STATUS_COLOURS = { running: cyan, waiting: yellow, completed: green, failed: red, aborted: red };
+const STATUS_COLORS = { running: cyan, waiting: yellow, completed: green, failed: red, aborted: red };
 
 /** Turns `approve RUN` into a command that can be pasted. */
-export type FormatCommand = (command: string) => string;
+type FormatCommand = (command: string) => string;
 
 export function statusOf(status: RunStatus): Line {
-  return STATUS_COLOURS[status](status);
+  return STATUS_COLORS[status](status);
 }
 
 export function preview(value: unknown): string {
@@ -78,7 +78,10 @@ export function waitLines(view: RunView, formatCommand: FormatCommand): Line[] {
   const advise = (commands: string[]) =>
     indent(commands.map((command) => [dim("$ "), formatCommand(command)]));
   return [
-    ...view.pending.flatMap((open) => [...decisionLines(open, true), ...advise(remedies(view.id, open))]),
+    ...view.pending.flatMap((open) => [
+      ...decisionLines(open, true),
+      ...advise(answerCommands(view.id, open)),
+    ]),
     ...section(
       "Proposed; accept it with replan --tasks",
       view.proposal === undefined ? [] : jsonLines(view.proposal),

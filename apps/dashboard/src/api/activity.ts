@@ -9,14 +9,14 @@ import { serverEvents } from "./server-events.ts";
 export const RUNS = "runs";
 export const DECISIONS = "decisions";
 /** The gateway's signals are not stored, so one can be lost. */
-export const BACKSTOP_MS = 30_000;
+export const FALLBACK_POLL_MS = 30_000;
 
 const refresher = (key: string, gapMs: number): (() => void) =>
   throttled(() => queryClient.invalidateQueries({ queryKey: [key] }), gapMs);
 const refreshRuns = refresher(RUNS, 1000);
 const refreshDecisions = refresher(DECISIONS, 400);
 
-export type Connection = "connecting" | "live" | "lost";
+type Connection = "connecting" | "live" | "lost";
 
 /** Keeps the lists of runs and decisions up to date. The shell alone calls it. */
 export function useActivity(): Connection {
@@ -48,6 +48,6 @@ export function useInbox(query: { limit?: number; run?: string }): UseQueryResul
     queryKey: [DECISIONS, query],
     queryFn: () => get<Inbox>("/v1/decisions", { query }),
     placeholderData: query.run === undefined ? keepPreviousData : undefined,
-    refetchInterval: BACKSTOP_MS,
+    refetchInterval: FALLBACK_POLL_MS,
   });
 }

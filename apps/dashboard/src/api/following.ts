@@ -6,7 +6,7 @@ import { noticeSignOut } from "./query-client.ts";
 const RETRY_MS_MIN = 500;
 const RETRY_MS_MAX = 5000;
 
-export const pause = (ms: number): Promise<void> => new Promise((resolve) => setTimeout(resolve, ms));
+const pause = (ms: number): Promise<void> => new Promise((resolve) => setTimeout(resolve, ms));
 
 /** Trying again would be refused again. */
 export const isFinal = (error: unknown): error is ApiError =>

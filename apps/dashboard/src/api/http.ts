@@ -1,6 +1,6 @@
 import type { Problem } from "@reprise/contracts";
 import { parseJson } from "@reprise/util/json";
-import { proofHeader } from "../session/proof.ts";
+import { proofHeader } from "./session-proof.ts";
 
 /** A request that failed. `code` is the problem's, or `unreachable` if no gateway answered. */
 export class ApiError extends Error {

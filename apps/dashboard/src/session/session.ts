@@ -1,13 +1,13 @@
 import type { DashboardSession } from "@reprise/contracts";
 import { request } from "../api/http.ts";
-import { dropProof, keepProof, onProofChange } from "./proof.ts";
+import { dropProof, keepProof, onProofChange } from "../api/session-proof.ts";
 
 const HEADER_TEXT = /^[\x20-\x7e]+$/;
 
 let linkProblem: string | undefined;
 
 /** Whoever is signed in next must see nothing that was loaded for the last, or typed by them. */
-function startAfresh(): void {
+function resetAndReload(): void {
   sessionStorage.clear();
   location.reload();
 }
@@ -20,9 +20,9 @@ async function begin(target: string, headers: Record<string, string>): Promise<v
 
 /** Redeems the code of a sign-in link, if the page was opened through one. Call it before anything is drawn. */
 export async function resumeSession(): Promise<void> {
-  onProofChange(startAfresh);
+  onProofChange(resetAndReload);
   addEventListener("hashchange", () => {
-    if (codeInAddress() !== null) startAfresh();
+    if (codeInAddress() !== null) resetAndReload();
   });
   const code = codeInAddress();
   if (code === null) return;
@@ -39,12 +39,12 @@ export function problemWithLink(): string | undefined {
 export async function signIn(key: string): Promise<void> {
   if (!HEADER_TEXT.test(key)) throw new Error("A key has only ASCII characters. Copy it again.");
   await begin("/v1/session", { authorization: `Bearer ${key}` });
-  startAfresh();
+  resetAndReload();
 }
 
 export async function signOut(): Promise<void> {
   // Without its proof the session cannot be used, even if the gateway could not be told.
   await request("DELETE", "/v1/session").catch(() => {});
   dropProof();
-  startAfresh();
+  resetAndReload();
 }

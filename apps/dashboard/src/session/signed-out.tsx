@@ -1,7 +1,7 @@
 import { type ReactNode, startTransition, useActionState, useState } from "react";
-import { Button, CopyButton } from "../ui/button.tsx";
-import { Field } from "../ui/field.tsx";
-import { Notice } from "../ui/states.tsx";
+import { Button, CopyButton } from "../ui/controls/button.tsx";
+import { Field } from "../ui/controls/field.tsx";
+import { Notice } from "../ui/feedback/states.tsx";
 import { problemWithLink, signIn } from "./session.ts";
 import styles from "./signed-out.module.css";
 

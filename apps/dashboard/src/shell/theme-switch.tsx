@@ -1,6 +1,6 @@
 import { Monitor, Moon, Sun } from "lucide-react";
 import { type ReactNode, useState } from "react";
-import { IconButton } from "../ui/button.tsx";
+import { IconButton } from "../ui/controls/button.tsx";
 import { applyTheme, savedTheme } from "./theme.ts";
 
 const THEMES = {

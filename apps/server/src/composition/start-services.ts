@@ -9,7 +9,7 @@ import {
   type StartOptions,
 } from "./starters.ts";
 
-export interface HostingOptions extends StartOptions {
+interface ServicesOptions extends StartOptions {
   readonly services: readonly ServiceName[];
   /** Leaves the processor to the first run for this long. */
   readonly learnerDelayMs?: number;
@@ -38,7 +38,7 @@ async function startLearner(context: ServiceContext, options: StartOptions): Pro
 /** Resolves once all but the learner have started. If one fails, those before it are stopped. */
 export async function startServices(
   context: ServiceContext,
-  options: HostingOptions,
+  options: ServicesOptions,
 ): Promise<RunningServices> {
   const { logger } = context;
   const running = new Map<ServiceName, RunningService>();

@@ -102,7 +102,7 @@ export class Monitor {
   async #readiness(): Promise<Reply> {
     if (this.#isDraining) return json(503, { status: "draining" });
     if (!this.#watched) return json(503, { status: "starting" });
-    const { isReady, checks } = await this.#watched.readiness.verdict();
+    const { isReady, checks } = await this.#watched.readiness.report();
     return isReady ? json(200, { status: "ok", checks }) : json(503, { status: "unavailable", checks });
   }
 

@@ -21,5 +21,5 @@ test("a check that gets no answer fails, says why, and is asked afresh the next 
   expect(warn.mock.calls).toEqual([
     [{ reason: "Error: No answer came in 2000 ms." }, "A readiness check fails."],
   ]);
-  expect(await readiness.verdict()).toEqual({ isReady: true, checks: { log: true, learner: true } });
+  expect(await readiness.report()).toEqual({ isReady: true, checks: { log: true, learner: true } });
 });

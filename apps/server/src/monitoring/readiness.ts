@@ -5,7 +5,7 @@ import { within } from "@reprise/util/waiting";
 
 const CHECK_MS_MAX = 2000;
 
-export interface Verdict {
+interface ReadinessReport {
   readonly isReady: boolean;
   readonly checks: Record<string, boolean>;
 }
@@ -61,7 +61,7 @@ export class Readiness {
     this.#isAlone = services.size === 1;
   }
 
-  async verdict(): Promise<Verdict> {
+  async report(): Promise<ReadinessReport> {
     const answers = await Promise.all(
       [...this.checks].map(async ([name, check]) => [name, await check.passes()] as const),
     );

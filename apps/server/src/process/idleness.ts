@@ -56,12 +56,12 @@ export async function untilIdle({
   signal,
 }: IdleOptions): Promise<void> {
   // Searching the runs is costly, so a busy owner looks again only after another whole period.
-  let lookAt = 0;
+  let nextCheckAt = 0;
   while (!signal.aborted && existsSync(ownerFilePath(context.dataDir))) {
-    if (ownerServer.unusedForMs >= idleMs && Date.now() >= lookAt) {
+    if (ownerServer.unusedForMs >= idleMs && Date.now() >= nextCheckAt) {
       const quiet = await isIdle(context, gateway).catch(() => !context.bus.isHealthy());
       if (quiet && ownerServer.unusedForMs >= idleMs) return;
-      lookAt = Date.now() + idleMs;
+      nextCheckAt = Date.now() + idleMs;
     }
     await sleep(Math.min(idleMs, CHECK_MS_MAX), undefined, { signal }).catch(() => {});
   }

@@ -107,16 +107,16 @@ export async function runServer(host: ServerHost, options: ServeOptions): Promis
   const lock = await lockFolder(host, options);
   if (isBackground && !lock) return;
 
-  const leaving = new AbortController();
-  const left = once(leaving.signal, "abort");
+  const stopping = new AbortController();
+  const stopped = once(stopping.signal, "abort");
   // Undone in reverse: the lock is the last thing to go.
-  await using held = new AsyncDisposableStack();
-  held.defer(() => lock?.release());
-  held.use(host.onStopSignal(() => leaving.abort()));
+  await using resources = new AsyncDisposableStack();
+  resources.defer(() => lock?.release());
+  resources.use(host.onStopSignal(() => stopping.abort()));
   if (lock) labelDataFolder(paths);
   const operatorKey = operatorKeyOf(dataDir, env);
   const monitor = await openMonitor(options);
-  held.defer(() => monitor?.close());
+  resources.defer(() => monitor?.close());
   const context = await openContext({
     meter: monitor?.meter,
     formatCommand,
@@ -126,7 +126,7 @@ export async function runServer(host: ServerHost, options: ServeOptions): Promis
     env,
     logger,
   });
-  held.defer(() => context.close());
+  resources.defer(() => context.close());
   const { gateway, byName, stop } = await startServices(context, {
     host: options.host,
     port: options.port ?? DEFAULT_PORT,
@@ -136,20 +136,20 @@ export async function runServer(host: ServerHost, options: ServeOptions): Promis
     databaseUrl: env.REPRISE_DATABASE_URL || undefined,
     learnerDelayMs: isBackground ? BACKGROUND_LEARNER_DELAY_MS : 0,
   }).catch(explainPortInUse);
-  held.defer(stop);
+  resources.defer(stop);
   monitor?.watch(context, byName);
   if (gateway && lock) {
-    const owner = { url: gateway.url, operatorKey, isBackground, setup, leaving };
+    const owner = { url: gateway.url, operatorKey, isBackground, setup, stopping };
     const ownerServer = await OwnerServer.open(dataDir, { ...owner, isIdle: () => isIdle(context, gateway) });
-    held.defer(() => ownerServer.close());
-    const idling = { context, gateway, ownerServer, idleMs, signal: leaving.signal };
-    if (isBackground) void untilIdle(idling).then(() => leaving.abort());
+    resources.defer(() => ownerServer.close());
+    const idling = { context, gateway, ownerServer, idleMs, signal: stopping.signal };
+    if (isBackground) void untilIdle(idling).then(() => stopping.abort());
   }
   logger.info({ services: options.services, url: gateway?.url, dataDir }, "Reprise has started.");
   await options.onStarted?.(gateway?.url, monitor?.url);
   // Node writes the cache at a clean exit, which a server may never have.
   const flush = setTimeout(flushCompileCache, SETTLED_MS);
-  await left;
+  await stopped;
   monitor?.drain();
   clearTimeout(flush);
   logger.info("Reprise is stopping.");

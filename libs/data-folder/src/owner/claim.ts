@@ -6,7 +6,7 @@ import type { OwnerInfo } from "./protocol.ts";
 const POLL_MS = 25;
 const CLAIM_TIMEOUT_MS = 120_000;
 
-export type Claim =
+type Claim =
   { readonly kind: "owned"; readonly lock: Lock } | { readonly kind: "taken"; readonly owner: OwnerInfo };
 
 /** Takes the folder, from a background owner if need be. Its runs go on from their journals. */

@@ -21,13 +21,13 @@ afterEach(() => {
 });
 
 async function open(traits: Partial<Owner> = {}): Promise<Owner> {
-  const leaving = new AbortController();
+  const stopping = new AbortController();
   const owner = {
     url: "u",
     operatorKey: "k",
     isBackground: true,
     setup,
-    leaving,
+    stopping,
     isIdle: async () => true,
     ...traits,
   };
@@ -59,9 +59,9 @@ test.each([
 ] as const)(
   "asked to %s (background %s, quiet %s), it leaves: %s",
   async (wish, isBackground, quiet, leaves) => {
-    const { leaving } = await open({ isBackground, isIdle: async () => quiet });
+    const { stopping } = await open({ isBackground, isIdle: async () => quiet });
     expect((await askOwner(folder.path, wish))?.isLeaving).toBe(leaves);
-    expect(leaving.signal.aborted).toBe(leaves);
+    expect(stopping.signal.aborted).toBe(leaves);
   },
 );
 

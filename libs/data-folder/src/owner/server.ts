@@ -17,7 +17,7 @@ const REQUEST_TIMEOUT_MS = 10_000;
 export interface Owner extends Pick<OwnerInfo, "url" | "operatorKey" | "isBackground" | "setup"> {
   /** Whether no run is running and no request is being answered. */
   isIdle(): Promise<boolean>;
-  readonly leaving: AbortController;
+  readonly stopping: AbortController;
 }
 
 /** The owner's side of the protocol. */
@@ -56,14 +56,14 @@ export class OwnerServer {
     });
     const call = await receiveLine<OwnerRequest>(socket, REQUEST_TIMEOUT_MS);
     if (call?.token !== this.#secrets.token) return void socket.destroy();
-    const { url, operatorKey, isBackground, setup, leaving } = this.#owner;
+    const { url, operatorKey, isBackground, setup, stopping } = this.#owner;
     const leaves =
       isBackground &&
       (call.wish === "leave" || (call.wish === "leave_if_quiet" && (await this.#owner.isIdle())));
-    const isLeaving = leaves || leaving.signal.aborted;
+    const isLeaving = leaves || stopping.signal.aborted;
     const { proof } = this.#secrets;
     sendLine(socket, { proof, pid: process.pid, url, operatorKey, isBackground, isLeaving, setup });
-    if (leaves) leaving.abort();
+    if (leaves) stopping.abort();
   }
 
   close(): void {

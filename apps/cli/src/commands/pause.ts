@@ -1,8 +1,0 @@
-import type { Command } from "commander";
-import type { Cli } from "../cli.ts";
-import { RUN_ARGUMENT } from "../runs/find.ts";
-import { steer } from "../runs/steer.ts";
-
-export function define(command: Command, cli: Cli): void {
-  command.argument("<run>", RUN_ARGUMENT).action((run: string) => steer(cli, run, { type: "pause" }));
-}

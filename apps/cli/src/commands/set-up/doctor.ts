@@ -1,0 +1,96 @@
+import type { Config } from "@reprise/config";
+import { isLocked } from "@reprise/data-folder";
+import type { Command } from "commander";
+import type { Cli } from "../../core/cli.ts";
+import { EXIT } from "../../core/exit.ts";
+import { count, dim, green, type Line, linesOf, red, table, yellow } from "../../terminal/text.ts";
+import { checkDatabase, checkDataFolder, checkRuntime } from "./check-machine.ts";
+import { checkCatalog, probeServers } from "./check-servers.ts";
+import { failed, type Finding, ok, warning } from "./finding.ts";
+
+const MARKS: Record<Finding["status"], Line> = {
+  ok: green("ok"),
+  warning: yellow("warning"),
+  failed: red("failed"),
+};
+
+function checkConfig(cli: Cli, { file, mcpServers }: Config): Finding {
+  const servers = Object.keys(mcpServers).length;
+  if (file !== undefined && servers > 0) return ok("configuration", `${file}: ${count(servers, "server")}`);
+  return warning(
+    "configuration",
+    file ? `${file} names no server.` : "There is no reprise.yaml here.",
+    `Import your client's servers: ${cli.formatCommand("init")}`,
+  );
+}
+
+/** A gateway that is running holds the log, and its view of the servers is the one that counts. */
+async function askGateway(cli: Cli, config: Config | undefined): Promise<Finding[]> {
+  try {
+    const { servers } = await (await cli.connectWhenReady()).tools();
+    return [
+      ok("gateway", "running and ready"),
+      ...checkCatalog(servers, config, cli.formatCommand.bind(cli)),
+    ];
+  } catch (error) {
+    return [
+      failed(
+        "gateway",
+        error,
+        config ? `Restart it: ${cli.formatCommand("stop")}` : "Check REPRISE_URL and REPRISE_KEY.",
+      ),
+    ];
+  }
+}
+
+async function openLog(cli: Cli): Promise<Finding[]> {
+  try {
+    const { withContext } = await import("../../hosting/exclusive.ts");
+    return await withContext(cli, async (context) => [
+      ok("log", context.bus.kind === "embedded" ? "embedded" : "NATS JetStream"),
+      ...(await probeServers(context, cli.formatCommand.bind(cli))),
+    ]);
+  } catch (error) {
+    const remedy = cli.host.env.REPRISE_NATS_URL
+      ? "Check REPRISE_NATS_URL, and that the server has JetStream on (-js)."
+      : "Restore the data folder, or name another with --data.";
+    return [failed("log", error, remedy)];
+  }
+}
+
+async function runChecks(cli: Cli): Promise<Finding[]> {
+  const { env } = cli.host;
+  if (env.REPRISE_URL) return askGateway(cli, undefined);
+  const data = checkDataFolder(cli.paths);
+  const machine = await Promise.all([checkRuntime(), data, checkDatabase(env.REPRISE_DATABASE_URL)]);
+  let config: Config;
+  try {
+    config = await cli.loadConfig();
+  } catch (error) {
+    return [...machine, failed("configuration", error, "Fix it, and the servers will be checked too.")];
+  }
+  const findings = [...machine, checkConfig(cli, config)];
+  if (data.status === "failed") return findings;
+  return [
+    ...findings,
+    ...(await (isLocked(cli.paths.dataDir, "owner") ? askGateway(cli, config) : openLog(cli))),
+  ];
+}
+
+function rowsOf({ status, subject, detail, remedy }: Finding): Line[][] {
+  const [first = "", ...rest] = linesOf(detail);
+  return [
+    [MARKS[status], subject, first],
+    ...[...rest, ...(remedy ? [dim(remedy)] : [])].map((line) => ["", "", line]),
+  ];
+}
+
+export function define(command: Command, cli: Cli): void {
+  command.action(async () => {
+    const spinner = cli.stderr.spin(() => "checking");
+    const findings = await runChecks(cli).finally(() => spinner[Symbol.dispose]());
+    const isHealthy = findings.every(({ status }) => status !== "failed");
+    cli.print({ healthy: isHealthy, findings }, () => table(findings.flatMap(rowsOf)));
+    if (!isHealthy) cli.exitCode = EXIT.failed;
+  });
+}

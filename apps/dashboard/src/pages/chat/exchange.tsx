@@ -1,0 +1,56 @@
+import type { ChatReply } from "@reprise/contracts";
+import { Layers, Zap } from "lucide-react";
+import type { ReactNode } from "react";
+import { DecisionCard } from "../../features/decisions/decision-card.tsx";
+import { CodeView } from "../../ui/code/code-view.tsx";
+import { Badge } from "../../ui/feedback/badge.tsx";
+import { Notice } from "../../ui/feedback/states.tsx";
+import { AntiLoopNotice, Chain, EditNotices, ToolBadges } from "./chain.tsx";
+import styles from "./chat.module.css";
+import { passagesOf } from "./passages.ts";
+
+const MODES = {
+  simple: { tone: "neutral", icon: Zap, children: "Simple" },
+  reflexive: { tone: "accent", icon: Layers, children: "Reflexive" },
+} as const;
+
+const PROGRESS: Partial<Record<ChatReply["status"], string>> = {
+  queued: "Waiting for the message before it…",
+  running: "Working…",
+  needs_confirm: "It goes on once a person has decided.",
+};
+
+/** A message, and the reply as far as there is one. */
+export function Exchange({ reply }: { reply: ChatReply }): ReactNode {
+  const { question, status, mode, reason, chain, anti_loop, pending, text, error, tools_used } = reply;
+  return (
+    <article className="stack">
+      <p className={`${styles.prose} ${styles.question}`}>{question}</p>
+      <div className="row">
+        <Badge {...MODES[mode]} />
+        <span className={`muted ${styles.reason}`}>{reason}</span>
+      </div>
+      <Chain stages={chain} isWaiting={status === "needs_confirm"} />
+      <EditNotices stages={chain} />
+      {anti_loop && <AntiLoopNotice cause={anti_loop} />}
+      {status === "needs_confirm" &&
+        pending.map((decision) => (
+          <DecisionCard key={decision.run + decision.id} run={decision.run} decision={decision} />
+        ))}
+      <div className="stack" aria-live="polite">
+        {PROGRESS[status] && <p className="muted">{PROGRESS[status]}</p>}
+        {passagesOf(text).map((passage, index) =>
+          passage.kind === "code" ? (
+            <CodeView key={index} code={passage.text} label="Code in the reply" />
+          ) : (
+            <p key={index} className={styles.prose}>
+              {passage.text}
+            </p>
+          ),
+        )}
+        {error && <Notice tone={status === "failed" ? "danger" : "warning"}>{error}</Notice>}
+      </div>
+      <ToolBadges tools={tools_used} />
+    </article>
+  );
+}

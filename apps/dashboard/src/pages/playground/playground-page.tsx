@@ -1,0 +1,181 @@
+import type { Fusion, PlanView, ToolListing } from "@reprise/contracts";
+import { keepPreviousData, useQuery, type UseQueryResult } from "@tanstack/react-query";
+import { FileWarning, Play } from "lucide-react";
+import { type ReactNode, useRef, useState } from "react";
+import { hasCode, post } from "../../api/http.ts";
+import { useGet } from "../../api/use-get.ts";
+import { PlanGraph } from "../../features/plan/plan-graph.tsx";
+import {
+  argumentsOf,
+  type Diagnostic,
+  diagnosticOfRefusal,
+  type Draft,
+  programOf,
+} from "../../features/runs/draft.ts";
+import { Button } from "../../ui/controls/button.tsx";
+import { Field } from "../../ui/controls/field.tsx";
+import { Tabs } from "../../ui/controls/tabs.tsx";
+import { useDebounced } from "../../ui/controls/use-debounced.ts";
+import { Empty, Loaded, Loading, Notice } from "../../ui/feedback/states.tsx";
+import { Card } from "../../ui/layout/card.tsx";
+import { Page } from "../../ui/layout/page.tsx";
+import { Editor } from "./editor.tsx";
+import { Outcome } from "./outcome.tsx";
+import styles from "./playground.module.css";
+import { useDraft } from "./use-draft.ts";
+import { usePlaygroundRun } from "./use-playground-run.ts";
+
+const TYPING_PAUSE_MS = 500;
+const PANES = [
+  { id: "plan", label: "Plan" },
+  { id: "result", label: "Result" },
+] as const;
+
+/** Planned whenever the typing pauses. `fault` is absent while it would be about older text. */
+function usePlan(
+  typed: string,
+  fusion: Fusion,
+): { query: UseQueryResult<PlanView>; fault: Diagnostic | undefined } {
+  const code = useDebounced(typed, TYPING_PAUSE_MS);
+  const query = useQuery({
+    queryKey: ["playground", "plan", code, fusion],
+    queryFn: async ({ signal }) =>
+      post<PlanView>("/v1/plans", { ...programOf(code), options: { fusion } }, { signal }),
+    placeholderData: keepPreviousData,
+    gcTime: 0,
+  });
+  return { query, fault: query.error && code === typed ? diagnosticOfRefusal(query.error) : undefined };
+}
+
+function PlanPane({ query }: { query: UseQueryResult<PlanView> }): ReactNode {
+  if (hasCode(query.error, "invalid_program")) {
+    return (
+      <Empty icon={FileWarning} title="No plan yet">
+        Mend the error in the program to see how it would run.
+      </Empty>
+    );
+  }
+  return <Loaded query={query}>{(plan) => <PlanGraph plan={plan} />}</Loaded>;
+}
+
+function ResultPane({
+  latest: { view, error, isStarting },
+}: {
+  latest: ReturnType<typeof usePlaygroundRun>;
+}): ReactNode {
+  if (isStarting) return <Loading label="Running" />;
+  if (!view && !error) {
+    return (
+      <Empty icon={Play} title="Not run yet">
+        Press Run, or Ctrl+Enter in the editor. The tools are really called, under your policy.
+      </Empty>
+    );
+  }
+  return (
+    <div className={`stack ${styles.outcome}`}>
+      {error && <Notice tone="danger">{error.message}</Notice>}
+      {view && <Outcome run={view} />}
+    </div>
+  );
+}
+
+function Inputs({
+  draft,
+  onChange,
+}: {
+  draft: Draft;
+  onChange: (change: Partial<Draft>) => void;
+}): ReactNode {
+  return (
+    <div className={styles.inputs}>
+      <Field label="Arguments, as JSON">
+        <textarea
+          rows={2}
+          spellCheck={false}
+          placeholder='{ "id": 1 }'
+          value={draft.args}
+          onChange={({ target }) => onChange({ args: target.value })}
+        />
+      </Field>
+      <Field label="Intent">
+        <textarea
+          rows={2}
+          placeholder="What the run is for"
+          value={draft.intent}
+          onChange={({ target }) => onChange({ intent: target.value })}
+        />
+      </Field>
+    </div>
+  );
+}
+
+export function PlaygroundPage(): ReactNode {
+  const [draft, changeDraft] = useDraft();
+  const [fusion, setFusion] = useState<Fusion>("full");
+  const [pane, setPane] = useState<"plan" | "result">("plan");
+  const { data: listing } = useGet<ToolListing>("settings", "/v1/tools");
+  const plan = usePlan(draft.code, fusion);
+  const latest = usePlaygroundRun();
+  const bench = useRef<HTMLDivElement>(null);
+  const run = (): void => {
+    if (latest.isStarting) return;
+    const { code, args, intent } = draft;
+    latest.start(code, () => ({
+      ...programOf(code),
+      args: argumentsOf(args),
+      intent: intent.trim() || undefined,
+      options: { fusion },
+    }));
+    setPane("result");
+    // On a phone the result lies below the editor.
+    bench.current?.lastElementChild?.scrollIntoView({ block: "nearest" });
+  };
+  const runFault = latest.code === draft.code ? latest.view?.error : undefined;
+  const controls = (
+    <>
+      <select
+        aria-label="Fusion"
+        className={styles.fusion}
+        value={fusion}
+        onChange={({ target }) => setFusion(target.value as Fusion)}
+      >
+        <option value="full">Full fusion</option>
+        <option value="sequential">Chains only</option>
+        <option value="none">No fusion</option>
+      </select>
+      <Button variant="primary" icon={Play} isBusy={latest.isStarting} onClick={run}>
+        Run
+      </Button>
+    </>
+  );
+  return (
+    <Page
+      title="Playground"
+      description="Write a program, see its plan as you type, and run it."
+      width="full"
+    >
+      <div ref={bench} className={styles.bench}>
+        <Card title="Program" actions={controls} isFlush>
+          <Editor
+            initial={draft.code}
+            fault={plan.fault ?? runFault}
+            servers={listing?.servers ?? []}
+            onChange={(code) => changeDraft({ code })}
+            onRun={run}
+          />
+          {hasCode(plan.query.error, "invalid_program") && (
+            <div className={styles.fault}>
+              <Notice tone="warning">{plan.query.error?.message}</Notice>
+            </div>
+          )}
+          <Inputs draft={draft} onChange={changeDraft} />
+        </Card>
+        <Card isFlush>
+          <Tabs label="Plan and result" choices={PANES} value={pane} onChange={setPane}>
+            {pane === "plan" ? <PlanPane query={plan.query} /> : <ResultPane latest={latest} />}
+          </Tabs>
+        </Card>
+      </div>
+    </Page>
+  );
+}

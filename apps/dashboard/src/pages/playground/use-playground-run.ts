@@ -1,0 +1,37 @@
+import type { RunRequest, RunView } from "@reprise/contracts";
+import { useMutation, useQuery } from "@tanstack/react-query";
+import { get, path, post } from "../../api/http.ts";
+
+const POLL_MS = 500;
+
+interface PlaygroundRun {
+  readonly view: RunView | undefined;
+  /** The text that was run. */
+  readonly code: string | undefined;
+  readonly error: Error | null;
+  readonly isStarting: boolean;
+  /** A fault in building the request is reported like a refusal. */
+  readonly start: (code: string, request: () => RunRequest) => void;
+}
+
+/** The playground's latest run, followed until it ends. */
+export function usePlaygroundRun(): PlaygroundRun {
+  const starting = useMutation({
+    mutationFn: async ({ request }: { code: string; request: () => RunRequest }) =>
+      post<RunView>("/v1/runs", request(), { query: { wait: POLL_MS } }),
+  });
+  const started = starting.data;
+  const following = useQuery({
+    queryKey: ["playground", "run", started?.id],
+    queryFn: ({ signal }) => get<RunView>(path`/v1/runs/${started?.id ?? ""}`, { signal }),
+    enabled: started !== undefined && started.endedAt === undefined,
+    refetchInterval: ({ state }) => state.data?.endedAt === undefined && POLL_MS,
+  });
+  return {
+    view: following.data ?? started,
+    code: starting.variables?.code,
+    error: starting.error ?? following.error,
+    isStarting: starting.isPending,
+    start: (code, request) => starting.mutate({ code, request }),
+  };
+}

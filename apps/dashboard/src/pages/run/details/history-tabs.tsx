@@ -1,0 +1,162 @@
+// The tabs that list what has happened to a run.
+import type { Plan } from "@reprise/contracts";
+import type { DecisionState, RunState } from "@reprise/run";
+import { Inbox, ScrollText } from "lucide-react";
+import type { ReactNode } from "react";
+import { ACTION_WORDS, DECISION_KINDS, decisionTitle } from "../../../features/decisions/decision-kinds.ts";
+import { JsonView } from "../../../ui/code/json-view.tsx";
+import { Badge } from "../../../ui/feedback/badge.tsx";
+import { Empty } from "../../../ui/feedback/states.tsx";
+import { VirtualList } from "../../../ui/layout/virtual-list.tsx";
+import { formatCount, formatDuration, formatInstant, formatPercent } from "../../../ui/text/format.ts";
+import { describeEntry } from "../state/describe-entry.ts";
+import type { Journal } from "../state/journal.ts";
+import styles from "./details.module.css";
+import { TabBody, Value } from "./section.tsx";
+
+export function Logs({ state: { logs } }: { state: RunState }): ReactNode {
+  if (logs.isEmpty()) {
+    return (
+      <Empty icon={ScrollText} title="No log lines">
+        What the program prints with <code>console.log</code> appears here.
+      </Empty>
+    );
+  }
+  return (
+    <VirtualList label="Log lines" count={logs.size} rowHeight={22}>
+      {(index) => <pre className={styles.log}>{logs.get(index)}</pre>}
+    </VirtualList>
+  );
+}
+
+function Verdict({ known }: { known: DecisionState }): ReactNode {
+  if (known.status === "open") return <Badge tone="warning">Open</Badge>;
+  if (known.status === "withdrawn") return <Badge>Withdrawn</Badge>;
+  if (!known.by) return <Badge tone="danger">Expired</Badge>;
+  const { action } = known.answer;
+  return <Badge tone={action === "reject" ? "danger" : "success"}>{ACTION_WORDS[action]}</Badge>;
+}
+
+const nameOf = ({ id, role }: { id: string; role: string }): string => (id === role ? id : `${id} (${role})`);
+const soleOrAll = (values: readonly unknown[]): unknown => (values.length === 1 ? values[0] : values);
+
+function DecisionRecord({ known }: { known: DecisionState }): ReactNode {
+  const { decision, at } = known;
+  const { answer, by } = known.status === "resolved" ? known : {};
+  const reason = known.status === "withdrawn" ? known.reason : answer?.reason;
+  return (
+    <li className={styles.record}>
+      <div className="row">
+        <Verdict known={known} />
+        <strong>{decisionTitle(decision)}</strong>
+      </div>
+      <p className="muted">
+        {DECISION_KINDS[decision.kind].label} {decision.id} · {by && `${nameOf(by)} · `}
+        {formatInstant(at)}
+      </p>
+      {reason && <blockquote>{reason}</blockquote>}
+      {answer?.grant && <p>Granted {formatCount(answer.grant, "more call")} of each tool.</p>}
+      {answer?.remember && <p>Changed the policy to {answer.remember}.</p>}
+      {decision.calls && (
+        <details>
+          <summary>Arguments that were shown</summary>
+          <JsonView
+            value={soleOrAll(decision.calls.map(({ args }) => args))}
+            label="Arguments that were shown"
+          />
+        </details>
+      )}
+      {answer?.args && <Value value={soleOrAll(answer.args)} label="Arguments as edited" />}
+      {answer?.value !== undefined && <Value value={answer.value} label="The answer" />}
+    </li>
+  );
+}
+
+export function Decisions({ state: { decisions } }: { state: RunState }): ReactNode {
+  if (decisions.isEmpty()) {
+    return (
+      <Empty icon={Inbox} title="No decisions">
+        Approvals, questions and checkpoints are listed here, with who answered and why.
+      </Empty>
+    );
+  }
+  return (
+    <TabBody>
+      <ol className={styles.records}>
+        {[...decisions].map(([id, known]) => (
+          <DecisionRecord key={id} known={known} />
+        ))}
+      </ol>
+    </TabBody>
+  );
+}
+
+interface PlanVersionsProps {
+  readonly journal: Journal;
+  readonly shown: Plan | undefined;
+  /** Without a plan, the latest is shown. */
+  readonly onShow: (plan: Plan | undefined) => void;
+}
+
+export function PlanVersions({ journal: { events, state }, shown, onShow }: PlanVersionsProps): ReactNode {
+  const causeOf = (plan: Plan): string => {
+    const cause = events.find((event) => event.type === "command.accepted" && event.plan === plan);
+    return cause ? describeEntry(cause, state) : "as submitted";
+  };
+  return (
+    <TabBody>
+      <p className="muted">
+        Each change to a task list makes a new version. Pick one to see its graph and source.
+      </p>
+      <div className={styles.items}>
+        {state.plans.map((plan, index) => (
+          <button
+            key={index}
+            type="button"
+            className={styles.item}
+            aria-pressed={plan === shown}
+            onClick={() => onShow(plan === state.plans.at(-1) ? undefined : plan)}
+          >
+            <strong>Version {index + 1}</strong>
+            <span className="truncate muted">{causeOf(plan)}</span>
+            <span className="muted">
+              {formatCount(plan.physical.tasks.length, "task")}, {formatPercent(plan.fusionRate)} fused
+            </span>
+          </button>
+        ))}
+      </div>
+    </TabBody>
+  );
+}
+
+interface EntriesProps {
+  readonly journal: Journal;
+  readonly entry: number;
+  readonly onRewind: (entry: number) => void;
+}
+
+export function Entries({ journal: { events, state }, entry, onRewind }: EntriesProps): ReactNode {
+  const origin = Math.min(state.submission.at, events[1]?.at ?? Infinity);
+  return (
+    <>
+      <VirtualList
+        label="Journal"
+        count={events.length}
+        rowHeight={26}
+        picking={{ active: entry, isPicked: (index) => index === entry, onPick: onRewind }}
+      >
+        {(index) => (
+          <div className={styles.entry}>
+            <span className="muted">{index}</span>
+            <code>{events[index]!.type}</code>
+            <span className="truncate muted">{describeEntry(events[index]!, state)}</span>
+            <span className="muted">{formatDuration(events[index]!.at - origin)}</span>
+          </div>
+        )}
+      </VirtualList>
+      <TabBody>
+        <Value key={entry} label={`Entry ${entry}`} value={events[entry]} />
+      </TabBody>
+    </>
+  );
+}

@@ -1,0 +1,160 @@
+import type { Answer, Decision, ReplayReport, RunView } from "@reprise/contracts";
+import type { RunState } from "@reprise/run";
+import { useMutation, useQuery } from "@tanstack/react-query";
+import { ShieldCheck } from "lucide-react";
+import { type ReactNode, useState } from "react";
+import { useNavigate } from "react-router";
+import { path, post } from "../../api/http.ts";
+import { AnswerControls } from "../../features/decisions/answer-controls.tsx";
+import { DecisionDetails } from "../../features/decisions/decision-details.tsx";
+import { decisionTitle } from "../../features/decisions/decision-kinds.ts";
+import { JsonView } from "../../ui/code/json-view.tsx";
+import { Button } from "../../ui/controls/button.tsx";
+import { Field } from "../../ui/controls/field.tsx";
+import { Dialog, DialogActions } from "../../ui/dialogs/dialog.tsx";
+import { Loaded, Notice } from "../../ui/feedback/states.tsx";
+import { Fact, Facts } from "../../ui/layout/card.tsx";
+
+const REASON_CHARS_MAX = 2000;
+
+interface RunDialogProps {
+  readonly run: string;
+  readonly onClose: () => void;
+}
+
+export function AbortDialog({ run, onClose }: RunDialogProps): ReactNode {
+  const [reason, setReason] = useState("");
+  const aborting = useMutation({
+    mutationFn: () =>
+      post(path`/v1/runs/${run}/commands`, { type: "abort", reason: reason.trim() || undefined }),
+    onSuccess: onClose,
+  });
+  return (
+    <Dialog title="Abort this run?" onClose={onClose}>
+      <form className="stack" action={() => aborting.mutate()}>
+        <p className="muted">
+          The program stops at once. Writes in flight are awaited, and then its undos are run.
+        </p>
+        <Field label="Reason (optional)">
+          <input
+            maxLength={REASON_CHARS_MAX}
+            value={reason}
+            onChange={({ target }) => setReason(target.value)}
+          />
+        </Field>
+        {aborting.error && <Notice tone="danger">{aborting.error.message}</Notice>}
+        <DialogActions>
+          <Button onClick={onClose}>Keep it running</Button>
+          <Button type="submit" variant="danger" isBusy={aborting.isPending}>
+            Abort the run
+          </Button>
+        </DialogActions>
+      </form>
+    </Dialog>
+  );
+}
+
+const SIGNATURES: Readonly<Record<ReplayReport["signature"], string>> = {
+  own: "Valid, by this installation",
+  foreign: "Valid, by another installation",
+  invalid: "Invalid",
+  none: "None: the run has not ended",
+};
+
+function Report({
+  report: { matches, difference, signature, signedBy, result },
+}: {
+  report: ReplayReport;
+}): ReactNode {
+  return (
+    <>
+      {matches ? (
+        <Notice tone="success" icon={ShieldCheck}>
+          <strong>The replay matches.</strong> The hash chain holds, and the program did again what the
+          journal says.
+        </Notice>
+      ) : (
+        <Notice tone="danger">
+          <strong>The replay does not match.</strong>{" "}
+          {difference && `At entry ${difference.index}: ${difference.message}`}
+        </Notice>
+      )}
+      <Facts>
+        <Fact label="Signature">{SIGNATURES[signature]}</Fact>
+        {signedBy && (
+          <Fact label="Key fingerprint">
+            <code>{signedBy}</code>
+          </Fact>
+        )}
+      </Facts>
+      {result !== undefined && <JsonView value={result} label="Result of the replay" />}
+    </>
+  );
+}
+
+export function ReplayDialog({ run, onClose }: RunDialogProps): ReactNode {
+  const replay = useQuery({
+    queryKey: ["replay", run],
+    queryFn: () => post<ReplayReport>(path`/v1/runs/${run}/replay`, {}),
+    gcTime: 0,
+    staleTime: Infinity,
+  });
+  return (
+    <Dialog title="Replay" onClose={onClose}>
+      <p className="muted">The stored plan runs again on the recorded results. Nothing is called.</p>
+      <Loaded query={replay}>{(report) => <Report report={report} />}</Loaded>
+    </Dialog>
+  );
+}
+
+/** The closed decisions, but for those that a server asked in mid-call and those of undos. */
+export function forkPoints({ decisions, calls }: RunState): Decision[] {
+  return [...decisions.values()]
+    .filter(({ status }) => status !== "open")
+    .map(({ decision }) => decision)
+    .filter(
+      ({ askedBy = "", calls: shown }) =>
+        !calls.has(askedBy) && !shown?.some(({ id }) => calls.get(id)?.origin === "undo"),
+    );
+}
+
+export function ForkDialog({ state, onClose }: { state: RunState; onClose: () => void }): ReactNode {
+  const points = forkPoints(state);
+  const [chosen, setChosen] = useState(points.at(-1)?.id);
+  const decision = points.find(({ id }) => id === chosen);
+  const navigate = useNavigate();
+  const forking = useMutation({
+    mutationFn: (answer: Answer) =>
+      post<RunView>(path`/v1/runs/${state.submission.run}/fork`, { ...answer, decision: chosen }),
+    onSuccess: ({ id }) => navigate(path`/runs/${id}`),
+  });
+  return (
+    <Dialog title="Fork this run" onClose={onClose}>
+      <p className="muted">
+        A new run shares this one's work up to a decision, and goes on with the answer that you give here. It
+        makes real calls. It asks before it repeats one of this run's later writes, or builds on work that
+        this run has undone.
+      </p>
+      <Field label="Decision">
+        <select value={chosen} onChange={({ target }) => setChosen(target.value)}>
+          {points.map((point) => (
+            <option key={point.id} value={point.id}>
+              {point.id}: {decisionTitle(point)}
+            </option>
+          ))}
+        </select>
+      </Field>
+      {decision && <DecisionDetails decision={decision} />}
+      {forking.error && <Notice tone="danger">{forking.error.message}</Notice>}
+      {decision && (
+        <AnswerControls
+          key={decision.id}
+          decision={decision}
+          isFork
+          isBusy={forking.isPending}
+          onAnswer={forking.mutate}
+        />
+      )}
+    </Dialog>
+  );
+}

@@ -1,0 +1,93 @@
+import type { PlanView, ShownCall } from "@reprise/contracts";
+import { type RunState, viewOf } from "@reprise/run";
+import { GitBranch } from "lucide-react";
+import type { ReactNode } from "react";
+import { Link } from "react-router";
+import { path } from "../../api/http.ts";
+import { shortId } from "../../features/runs/run-name.ts";
+import { Notice } from "../../ui/feedback/states.tsx";
+import { Fact, Facts } from "../../ui/layout/card.tsx";
+import { formatCount, formatDuration, formatInstant, formatPercent } from "../../ui/text/format.ts";
+import { useNow } from "../../ui/text/time.tsx";
+
+interface RunFactsProps {
+  readonly state: RunState;
+  readonly plan: PlanView | undefined;
+  readonly isLive: boolean;
+}
+
+export function RunFacts({ state, plan, isLive }: RunFactsProps): ReactNode {
+  const { at, by, options, source } = state.submission;
+  const now = useNow(isLive ? 1000 : undefined);
+  const writes = state.calls.count(({ effect }) => effect !== "read");
+  return (
+    <Facts isInline>
+      <Fact label="Started">{formatInstant(at)}</Fact>
+      <Fact label="Duration">{formatDuration(Math.max(0, (isLive ? now : state.updatedAt) - at))}</Fact>
+      <Fact label="Calls">
+        {formatCount(state.calls.size - writes, "read")}, {formatCount(writes, "write")}
+      </Fact>
+      {plan && <Fact label="Fusion rate">{formatPercent(plan.fusionRate)}</Fact>}
+      {source.kind === "capability" && <Fact label="Capability">{source.name}</Fact>}
+      {options.mode !== "auto" && <Fact label="Mode">{options.mode}</Fact>}
+      <Fact label="By">{by.id}</Fact>
+    </Facts>
+  );
+}
+
+function listTools(calls: readonly ShownCall[]): string {
+  return [...Map.groupBy(calls, ({ tool }) => tool)]
+    .map(([tool, { length }]) => (length > 1 ? `${tool} (${length} times)` : tool))
+    .join(", ");
+}
+
+/** What nobody who opens the run should miss. */
+export function RunNotices({ state }: { state: RunState }): ReactNode {
+  const { status, error, forkOf, paused, doubtfulWrites, unsentWrites, editedCalls, warnings } =
+    viewOf(state);
+  return (
+    <>
+      {error && (
+        <Notice tone={status === "aborted" ? "neutral" : "danger"}>
+          <strong>
+            {error.name}
+            {error.task !== undefined && ` in the task ${error.task}`}
+            {error.line !== undefined && ` at line ${error.line}`}:
+          </strong>{" "}
+          {error.message}
+        </Notice>
+      )}
+      {doubtfulWrites && (
+        <Notice tone="warning">
+          These writes were sent, and nobody knows whether they took effect: {listTools(doubtfulWrites)}.
+          Check in the other system.
+        </Notice>
+      )}
+      {unsentWrites && (
+        <Notice tone="neutral">These writes were never sent: {listTools(unsentWrites)}.</Notice>
+      )}
+      {editedCalls && (
+        <Notice tone="neutral">
+          These calls were edited after the program made them: {listTools(editedCalls)}.
+        </Notice>
+      )}
+      {warnings?.map((warning) => (
+        <Notice key={warning} tone="warning">
+          {warning}
+        </Notice>
+      ))}
+      {paused && (
+        <Notice tone="warning">This run is paused. It sends nothing new until it is resumed.</Notice>
+      )}
+      {forkOf && (
+        <Notice icon={GitBranch}>
+          A fork of <Link to={path`/runs/${forkOf.run}`}>run {shortId(forkOf.run)}</Link> at decision{" "}
+          {forkOf.decision}.{" "}
+          {forkOf.laterWrites.length > 0 &&
+            `The original went on to make these writes: ${listTools(forkOf.laterWrites)}. `}
+          {forkOf.laterUndos && `It has undone its work with ${listTools(forkOf.laterUndos)}.`}
+        </Notice>
+      )}
+    </>
+  );
+}

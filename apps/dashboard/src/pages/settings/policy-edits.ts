@@ -1,0 +1,46 @@
+// An edit of a policy is kept as the modes that were chosen, so that it can be laid over another admin's change.
+import type { ApprovalMode, ServerPolicy, ToolPolicy } from "@reprise/contracts";
+
+export const MODES: Readonly<Record<ApprovalMode, string>> = {
+  auto: "Never ask",
+  writes: "Ask for writes",
+  hil: "Always ask",
+  deny: "Refuse",
+};
+export const NO_RULE = "As the server";
+
+export interface Edits {
+  readonly approvalMode?: ApprovalMode;
+  /** A tool with no mode follows its server. */
+  readonly tools?: ReadonlyMap<string, ApprovalMode | undefined>;
+}
+
+export function withEdits(policy: ServerPolicy, edits: Edits): ServerPolicy {
+  const rules = [...(edits.tools ?? [])].map(([name, approvalMode]) => [
+    name,
+    { ...policy.tools[name], approvalMode },
+  ]);
+  return {
+    approvalMode: edits.approvalMode ?? policy.approvalMode,
+    tools: { ...policy.tools, ...Object.fromEntries(rules) },
+  };
+}
+
+function describePolicy({ approvalMode, ...rest }: ToolPolicy = {}): string {
+  const others = Object.entries(rest).map(([key, value]) => `${key}: ${String(value)}`);
+  return [approvalMode ? MODES[approvalMode] : NO_RULE, ...others].join(", ");
+}
+
+/** A sentence for each rule that differs. */
+export function differences(before: ServerPolicy, after: ServerPolicy): string[] {
+  const names = new Set([...Object.keys(before.tools), ...Object.keys(after.tools)]);
+  const rules = [
+    ["The server", MODES[before.approvalMode], MODES[after.approvalMode]],
+    ...names
+      .values()
+      .map((name) => [name, describePolicy(before.tools[name]), describePolicy(after.tools[name])]),
+  ];
+  return rules
+    .filter(([, was, is]) => was !== is)
+    .map(([name, was, is]) => `${name} was “${was}” and is now “${is}”.`);
+}

@@ -1,0 +1,186 @@
+import type {
+  ApprovalMode,
+  CatalogueServer,
+  CatalogueTool,
+  PolicyView,
+  ServerPolicy,
+} from "@reprise/contracts";
+import { type ReactNode, useState } from "react";
+import { hasCode } from "../../api/http.ts";
+import { useHasRole } from "../../api/me.ts";
+import { EffectBadge, VerdictBadge } from "../../features/tools/tool-badges.tsx";
+import { Button } from "../../ui/controls/button.tsx";
+import { Notice } from "../../ui/feedback/states.tsx";
+import { Card } from "../../ui/layout/card.tsx";
+import { Table } from "../../ui/layout/table.tsx";
+import { formatCount } from "../../ui/text/format.ts";
+import { ChangedTools } from "./changed-tools.tsx";
+import { MODES, NO_RULE } from "./policy-edits.ts";
+import styles from "./settings.module.css";
+import { usePolicyDraft } from "./use-policy-draft.ts";
+
+const modeOptions = Object.entries(MODES).map(([mode, label]) => (
+  <option key={mode} value={mode}>
+    {label}
+  </option>
+));
+
+function tallyOf(tools: readonly CatalogueTool[]): string {
+  const { allow = [], ask = [], deny = [] } = Object.groupBy(tools, ({ verdict }) => verdict);
+  const parts = Object.entries({ allowed: allow, "on approval": ask, denied: deny })
+    .filter(([, { length }]) => length > 0)
+    .map(([words, { length }]) => `${length} ${words}`);
+  return parts.length > 0 ? `${formatCount(tools.length, "tool")}: ${parts.join(", ")}` : "No tools";
+}
+
+interface ToolRulesProps {
+  readonly server: string;
+  readonly tools: readonly CatalogueTool[];
+  readonly policy: ServerPolicy;
+  /** Absent for someone who may only look. */
+  readonly onChange: ((tool: string, mode: ApprovalMode | undefined) => void) | undefined;
+}
+
+function ToolRules({ server, tools, policy, onChange }: ToolRulesProps): ReactNode {
+  return (
+    <Table label={`The tools of ${server}`}>
+      <thead>
+        <tr>
+          <th>Tool</th>
+          <th data-wide>Effect</th>
+          <th>In force</th>
+          <th>Rule</th>
+        </tr>
+      </thead>
+      <tbody>
+        {tools.map(({ id, name, description, effect, verdict }) => (
+          <tr key={id}>
+            <td className={styles.tool}>
+              <code>{name}</code>
+              <p className="muted truncate" data-wide title={description}>
+                {description}
+              </p>
+            </td>
+            <td data-wide>
+              <EffectBadge effect={effect} />
+            </td>
+            <td>
+              <VerdictBadge verdict={verdict} />
+            </td>
+            <td>
+              <select
+                aria-label={`The rule for ${id}`}
+                className={styles.mode}
+                disabled={!onChange}
+                value={policy.tools[name]?.approvalMode ?? ""}
+                onChange={({ target }) => onChange?.(name, (target.value as ApprovalMode) || undefined)}
+              >
+                <option value="">{NO_RULE}</option>
+                {modeOptions}
+              </select>
+            </td>
+          </tr>
+        ))}
+      </tbody>
+    </Table>
+  );
+}
+
+function ChangedMeanwhile({
+  changes,
+  wasRefused,
+}: {
+  changes: readonly string[];
+  wasRefused: boolean;
+}): ReactNode {
+  return (
+    <Notice tone={wasRefused ? "danger" : "warning"}>
+      <p>
+        {wasRefused && "Nothing was saved. "}Someone else has changed this policy. Your edits are kept on top
+        of theirs: check the result, then save.
+      </p>
+      <ul>
+        {changes.map((change) => (
+          <li key={change}>{change}</li>
+        ))}
+      </ul>
+    </Notice>
+  );
+}
+
+/** Nothing takes effect until it is saved, since an arrow key alone changes a list's choice. */
+export function ServerPolicyCard({
+  view,
+  listed,
+}: {
+  view: PolicyView;
+  listed: CatalogueServer | undefined;
+}): ReactNode {
+  const { server, file, own } = view;
+  const tools = listed?.tools ?? [];
+  const mayChange = useHasRole("admin");
+  const { policy, edits, changedMeanwhile, saving, edit, discard } = usePolicyDraft(view);
+  const [isOpen, setOpen] = useState(false);
+  const wasRefused = hasCode(saving.error, "stale_version") && changedMeanwhile.length > 0;
+  const editTool = (name: string, mode: ApprovalMode | undefined): void =>
+    edit({ tools: new Map(edits?.tools).set(name, mode) });
+  const controls = (
+    <>
+      {edits && (
+        <Button variant="ghost" onClick={discard}>
+          Discard
+        </Button>
+      )}
+      {edits && (
+        <Button variant="primary" isBusy={saving.isPending} onClick={() => saving.mutate(policy)}>
+          Save
+        </Button>
+      )}
+      {!edits && own && file && mayChange && (
+        <Button variant="ghost" onClick={() => saving.mutate(undefined)}>
+          Use the file's alone
+        </Button>
+      )}
+      <select
+        aria-label={`The rule for ${server}`}
+        className={styles.mode}
+        disabled={!mayChange}
+        value={policy.approvalMode}
+        onChange={({ target }) => edit({ approvalMode: target.value as ApprovalMode })}
+      >
+        {modeOptions}
+      </select>
+    </>
+  );
+  return (
+    <Card title={server} actions={controls} isFlush>
+      <div className={`stack ${styles.notes}`}>
+        {listed && <ChangedTools server={listed} />}
+        {saving.error && !wasRefused && <Notice tone="danger">{saving.error.message}</Notice>}
+        {changedMeanwhile.length > 0 && (
+          <ChangedMeanwhile changes={changedMeanwhile} wasRefused={wasRefused} />
+        )}
+        {file && policy !== file && (
+          <Notice>
+            The configuration file says “{MODES[file.approvalMode]}”. Where its rules and these differ, the
+            stricter holds.
+          </Notice>
+        )}
+        {edits && !own && !file && (
+          <Notice>Saving also trusts this server's word on which of its tools only read.</Notice>
+        )}
+      </div>
+      <details className={styles.rules} onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
+        <summary>{tallyOf(tools)}</summary>
+        {isOpen && (
+          <ToolRules
+            server={server}
+            tools={tools}
+            policy={policy}
+            onChange={mayChange ? editTool : undefined}
+          />
+        )}
+      </details>
+    </Card>
+  );
+}

@@ -1,0 +1,48 @@
+import type { PolicyView, ServerPolicy } from "@reprise/contracts";
+import { useMutation, type UseMutationResult, useQueryClient } from "@tanstack/react-query";
+import { useState } from "react";
+import { path, request } from "../../api/http.ts";
+import { differences, type Edits, withEdits } from "./policy-edits.ts";
+
+const NO_ENTRY: ServerPolicy = { approvalMode: "hil", tools: {} };
+
+const policyOf = ({ own, file }: PolicyView): ServerPolicy => own ?? file ?? NO_ENTRY;
+
+interface PolicyDraft {
+  /** The latest policy that is known, with the edits on top. */
+  readonly policy: ServerPolicy;
+  readonly edits: Edits | undefined;
+  /** What others have saved since the editing began. */
+  readonly changedMeanwhile: readonly string[];
+  /** With no policy, it removes the tenant's own. */
+  readonly saving: UseMutationResult<unknown, Error, ServerPolicy | undefined>;
+  edit(edits: Edits): void;
+  discard(): void;
+}
+
+export function usePolicyDraft(view: PolicyView): PolicyDraft {
+  const queries = useQueryClient();
+  const [draft, setDraft] = useState<{ edits: Edits; from: ServerPolicy }>();
+  const saved = policyOf(view);
+  const reload = (): Promise<void> => queries.invalidateQueries({ queryKey: ["settings"] });
+  const saving = useMutation({
+    mutationFn: (body: ServerPolicy | undefined) =>
+      request(body ? "PUT" : "DELETE", path`/v1/policy/servers/${view.server}`, {
+        body,
+        headers: { "if-match": `"${view.version}"` },
+      }),
+    onSuccess: () => reload().then(() => setDraft(undefined)),
+    onError: reload,
+  });
+  return {
+    policy: draft ? withEdits(saved, draft.edits) : saved,
+    edits: draft?.edits,
+    changedMeanwhile: draft && !saving.isPending ? differences(draft.from, saved) : [],
+    saving,
+    edit: (edits) => setDraft({ edits: { ...draft?.edits, ...edits }, from: draft?.from ?? saved }),
+    discard() {
+      setDraft(undefined);
+      saving.reset();
+    },
+  };
+}
