@@ -1,7 +1,7 @@
 // Whole programs through every service, against what plain Node gives.
 import { Lab } from "@reprise/testing";
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
-import { resultOf } from "../libs/upstream/src/call-value.ts";
+import { resultOf } from "../libs/upstream/src/call/call-value.ts";
 import PROGRAMS from "./fixtures/programs.js";
 import { startSystem } from "./support/system.ts";
 

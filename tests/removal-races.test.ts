@@ -7,7 +7,7 @@ import { ErasedRunError } from "@reprise/contracts";
 import { eraseJournal, expireRuns, Journals, standingOf } from "@reprise/journal";
 import { aSubmission, startNats } from "@reprise/testing";
 import { afterAll, describe, expect, test, vi } from "vitest";
-import { Connection } from "../libs/bus/src/jetstream/connection.ts";
+import { Connection } from "../libs/bus/src/jetstream/client/connection.ts";
 
 const BY = { tenant: "default", id: "operator", role: "admin" };
 const LARGE = "x".repeat(RECORD_BYTES_MAX);

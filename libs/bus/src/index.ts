@@ -1,7 +1,7 @@
 export * from "./copy/index.ts";
 export * from "./embedded/embedded-bus.ts";
-export type { FaultLog } from "./faults.ts";
-export * from "./jetstream/connect.ts";
-export * from "./messenger.ts";
-export * from "./port.ts";
-export { PAYLOAD_BYTES_MAX, RECORD_BYTES_MAX } from "./rules.ts";
+export type { FaultLog } from "./port/faults.ts";
+export * from "./jetstream/index.ts";
+export * from "./port/messenger.ts";
+export * from "./port/port.ts";
+export { PAYLOAD_BYTES_MAX, RECORD_BYTES_MAX } from "./port/limits.ts";

@@ -1,15 +1,20 @@
-export { type Config, type ConfigSource, parseConfig, serverNameProblem } from "./config.ts";
-export { loadConfig, placeOfPolicy } from "./load.ts";
-export { deniedTools, tightened } from "./client-rules.ts";
-export { ConfigError } from "./config-error.ts";
-export type { ChatSettings, ModelEntry, ModelSettings } from "./models.ts";
-export type { ApprovalMode, Permissions, ServerPolicy, ToolPolicy } from "./permissions.ts";
-export type { HttpServer, OAuthEntry, ServerEntry, StdioServer } from "./servers.ts";
-export { registeredServer } from "./registered.ts";
-export * from "./settings.ts";
-export { isTamperProof, type OidcSettings } from "./tenancy.ts";
-export * from "./learning.ts";
-export { findServers, type FoundServer, type ImportScope, type WrittenServers } from "./client-import.ts";
-export { isClientFile } from "./dialects.ts";
-export { type Change, editConfigText } from "./edit.ts";
-export { defaultTimeZone } from "./time-zone.ts";
+export { type Config, type ConfigSource, parseConfig } from "./load/config.ts";
+export { loadConfig, placeOfPolicy } from "./load/load.ts";
+export { deniedTools, tightened } from "./clients/client-rules.ts";
+export { ConfigError } from "./document/config-error.ts";
+export type { ChatSettings, ModelEntry, ModelSettings } from "./settings/models.ts";
+export type { Permissions } from "./settings/permissions.ts";
+export { type HttpServer, type ServerEntry, serverNameProblem, type StdioServer } from "./servers/servers.ts";
+export { registeredServer } from "./servers/registered.ts";
+export * from "./settings/settings.ts";
+export { isTamperProof, type OidcSettings } from "./settings/tenancy.ts";
+export * from "./settings/learning.ts";
+export {
+  findServers,
+  type FoundServer,
+  type ImportScope,
+  type WrittenServers,
+} from "./clients/client-import.ts";
+export { isClientFile } from "./clients/dialects.ts";
+export { type Change, editConfigText } from "./document/edit.ts";
+export { defaultTimeZone } from "./settings/time-zone.ts";

@@ -13,7 +13,7 @@ export interface Fold<Event, State> {
 
 export type IsDeleted = (tenant: string) => Promise<boolean>;
 
-interface Folded<State> {
+interface TenantProjection<State> {
   state: State;
   sequence: number;
   readonly loaded: Promise<void>;
@@ -26,7 +26,7 @@ export class ControlView<Event, State> {
   readonly #topic: ControlTopic<Event>;
   readonly #fold: Fold<Event, State>;
   readonly #isDeleted: IsDeleted | undefined;
-  readonly #tenants = new Map<string, Folded<State>>();
+  readonly #tenants = new Map<string, TenantProjection<State>>();
   readonly #listeners = new Set<(tenant: string) => void>();
   #watching: Promise<Stop> | undefined;
 
@@ -39,28 +39,30 @@ export class ControlView<Event, State> {
 
   /** From memory, so it may be a moment behind another process. It is the same object until it changes. */
   async current(tenant: string): Promise<State> {
-    return (await this.#folded(tenant)).state;
+    return (await this.#projection(tenant)).state;
   }
 
   /** Includes all that was appended before the call. */
   async latest(tenant: string): Promise<State> {
-    const folded = await this.#folded(tenant);
-    await this.#catchUp(tenant, folded);
-    return folded.state;
+    const projection = await this.#projection(tenant);
+    await this.#catchUp(tenant, projection);
+    return projection.state;
   }
 
   /** Appends the event that `decide` gives, if any, deciding again when another writer came first. */
   async update(tenant: string, decide: (state: State) => Event | undefined): Promise<State> {
     for (;;) {
-      const folded = await this.#folded(tenant);
-      await this.#catchUp(tenant, folded);
-      const event = decide(folded.state);
-      if (event === undefined) return folded.state;
+      const projection = await this.#projection(tenant);
+      await this.#catchUp(tenant, projection);
+      const event = decide(projection.state);
+      if (event === undefined) return projection.state;
       const payload = JSON.stringify({ format: CONTROL_FORMAT, at: Date.now(), event });
-      const appended = await this.#streams.append(this.#subject(tenant), payload, { after: folded.sequence });
+      const appended = await this.#streams.append(this.#subject(tenant), payload, {
+        after: projection.sequence,
+      });
       if (appended.kind === "conflict") continue;
-      this.#apply(tenant, folded, { sequence: appended.sequence, payload });
-      return folded.state;
+      this.#apply(tenant, projection, { sequence: appended.sequence, payload });
+      return projection.state;
     }
   }
 
@@ -75,35 +77,35 @@ export class ControlView<Event, State> {
     await Promise.all([stopWatching?.(), ...this.#tenants.values().map(({ stop }) => stop?.())]);
   }
 
-  async #folded(tenant: string): Promise<Folded<State>> {
-    let folded = this.#tenants.get(tenant);
-    if (!folded) {
-      const fresh: Folded<State> = {
+  async #projection(tenant: string): Promise<TenantProjection<State>> {
+    let projection = this.#tenants.get(tenant);
+    if (!projection) {
+      const fresh: TenantProjection<State> = {
         state: this.#fold.initial,
         sequence: 0,
         loaded: Promise.resolve().then(() => this.#load(tenant, fresh)),
       };
       this.#tenants.set(tenant, fresh);
-      folded = fresh;
+      projection = fresh;
     }
-    await folded.loaded;
-    return folded;
+    await projection.loaded;
+    return projection;
   }
 
-  async #load(tenant: string, folded: Folded<State>): Promise<void> {
+  async #load(tenant: string, projection: TenantProjection<State>): Promise<void> {
     try {
       if (tenant !== DEFAULT_TENANT) await this.#watchDeletions();
-      await this.#catchUp(tenant, folded);
+      await this.#catchUp(tenant, projection);
       // Work that was under way may ask after the last word of a deletion, and nothing would drop this then.
-      if ((await this.#isDeleted?.(tenant)) && this.#tenants.get(tenant) === folded)
+      if ((await this.#isDeleted?.(tenant)) && this.#tenants.get(tenant) === projection)
         this.#tenants.delete(tenant);
     } catch (error) {
       this.#tenants.delete(tenant);
       throw error;
     }
-    if (this.#tenants.get(tenant) !== folded) return;
-    const apply = (message: Stored): void => this.#apply(tenant, folded, message);
-    folded.stop = this.#streams.follow(this.#subject(tenant), folded.sequence, apply);
+    if (this.#tenants.get(tenant) !== projection) return;
+    const apply = (message: Stored): void => this.#apply(tenant, projection, message);
+    projection.stop = this.#streams.follow(this.#subject(tenant), projection.sequence, apply);
   }
 
   async #watchDeletions(): Promise<void> {
@@ -117,16 +119,16 @@ export class ControlView<Event, State> {
     await this.#watching;
   }
 
-  async #catchUp(tenant: string, folded: Folded<State>): Promise<void> {
-    const messages = await this.#streams.read(this.#subject(tenant), { after: folded.sequence });
-    for (const message of messages) this.#apply(tenant, folded, message);
+  async #catchUp(tenant: string, projection: TenantProjection<State>): Promise<void> {
+    const messages = await this.#streams.read(this.#subject(tenant), { after: projection.sequence });
+    for (const message of messages) this.#apply(tenant, projection, message);
   }
 
-  #apply(tenant: string, folded: Folded<State>, { sequence, payload }: Stored): void {
-    if (sequence <= folded.sequence) return;
+  #apply(tenant: string, projection: TenantProjection<State>, { sequence, payload }: Stored): void {
+    if (sequence <= projection.sequence) return;
     const { event } = envelope.parse(parseJson(payload));
-    folded.state = this.#fold.evolve(folded.state, this.#topic.event.parse(event));
-    folded.sequence = sequence;
+    projection.state = this.#fold.evolve(projection.state, this.#topic.event.parse(event));
+    projection.sequence = sequence;
     for (const listener of this.#listeners) listener(tenant);
   }
 

@@ -10,7 +10,7 @@ import { ControlView, type IsDeleted } from "./control-view.ts";
 import { watchDeletions } from "./deletion-watch.ts";
 
 /** What became of a tenant that was once deleted. */
-export interface TenantDeletionState {
+interface TenantDeletionState {
   readonly phase: "deleting" | "deleted" | "remade";
   /** Names its latest deletion, and so tells the tenant from those that had its id before. */
   readonly deletion: string;
@@ -18,18 +18,18 @@ export interface TenantDeletionState {
 
 type DeletionStates = ReadonlyMap<string, TenantDeletionState>;
 
-function evolve(fates: DeletionStates, event: DeletionEvent): DeletionStates {
-  const deletion = "deletion" in event ? event.deletion : (fates.get(event.tenant)?.deletion ?? "");
+function evolve(states: DeletionStates, event: DeletionEvent): DeletionStates {
+  const deletion = "deletion" in event ? event.deletion : (states.get(event.tenant)?.deletion ?? "");
   const phases = {
     "tenant.deleting": "deleting",
     "tenant.deleted": "deleted",
     "tenant.remade": "remade",
   } as const;
-  return new Map(fates).set(event.tenant, { phase: phases[event.type], deletion });
+  return new Map(states).set(event.tenant, { phase: phases[event.type], deletion });
 }
 
-export function isDeletedState(fate: TenantDeletionState | undefined): boolean {
-  return fate !== undefined && fate.phase !== "remade";
+export function isDeletedState(state: TenantDeletionState | undefined): boolean {
+  return state !== undefined && state.phase !== "remade";
 }
 
 export function deletedTenantError(tenant: string): RefusedError {
@@ -52,8 +52,8 @@ export class Deletions {
   /** From memory, except that a tenant is only called gone once the log has been asked. */
   async deletionOf(tenant: string): Promise<TenantDeletionState | undefined> {
     if (tenant === DEFAULT_TENANT) return undefined;
-    const fate = (await this.#view.current(DEFAULT_TENANT)).get(tenant);
-    return isDeletedState(fate) ? this.latestDeletionOf(tenant) : fate;
+    const state = (await this.#view.current(DEFAULT_TENANT)).get(tenant);
+    return isDeletedState(state) ? this.latestDeletionOf(tenant) : state;
   }
 
   readonly isDeleted: IsDeleted = async (tenant) => isDeletedState(await this.deletionOf(tenant));
@@ -64,25 +64,25 @@ export class Deletions {
 
   /** Closes the tenant, unless it was deleted again since `previous`, the deletion that its caller last knew of. */
   async begin(by: Principal, tenant: string, deletion: string, previous: string | undefined): Promise<void> {
-    await this.#view.update(DEFAULT_TENANT, (fates) =>
-      fates.get(tenant)?.deletion === previous
+    await this.#view.update(DEFAULT_TENANT, (states) =>
+      states.get(tenant)?.deletion === previous
         ? { type: "tenant.deleting", by, tenant, deletion }
         : undefined,
     );
   }
 
   async finish(tenant: string, deletion: string): Promise<void> {
-    await this.#view.update(DEFAULT_TENANT, (fates) => {
-      const fate = fates.get(tenant);
-      const isUnderWay = fate?.phase === "deleting" && fate.deletion === deletion;
+    await this.#view.update(DEFAULT_TENANT, (states) => {
+      const state = states.get(tenant);
+      const isUnderWay = state?.phase === "deleting" && state.deletion === deletion;
       return isUnderWay ? { type: "tenant.deleted", tenant } : undefined;
     });
   }
 
   /** Lets an id be used again. It does nothing for one that is not deleted. */
   async remake(by: Principal, tenant: string): Promise<void> {
-    await this.#view.update(DEFAULT_TENANT, (fates) => {
-      const phase = fates.get(tenant)?.phase;
+    await this.#view.update(DEFAULT_TENANT, (states) => {
+      const phase = states.get(tenant)?.phase;
       if (phase === "deleting") {
         const message = `The tenant ${tenant} is still being deleted. Make it again once that is done.`;
         throw new RefusedError("not_finished", message);

@@ -2,7 +2,7 @@
 import type { RunEvent } from "@reprise/contracts";
 import type { RunState } from "@reprise/run";
 
-export interface Folded {
+export interface FoldedBatch {
   readonly previous: string | null;
   readonly hash: string;
   readonly events: readonly RunEvent[];
@@ -10,22 +10,22 @@ export interface Folded {
   readonly state: RunState;
 }
 
-const leaving = new Map<string, Folded>();
+const inFlight = new Map<string, FoldedBatch>();
 
 /** Offers a batch's fold, by its exact text, for as long as it is on its way to the log. */
 export async function whileAppending<Result>(
   text: string,
-  folded: Folded,
+  folded: FoldedBatch,
   append: () => Promise<Result>,
 ): Promise<Result> {
-  leaving.set(text, folded);
+  inFlight.set(text, folded);
   try {
     return await append();
   } finally {
-    leaving.delete(text);
+    inFlight.delete(text);
   }
 }
 
-export function foldOfAppendInFlight(text: string): Folded | undefined {
-  return leaving.get(text);
+export function foldOfAppendInFlight(text: string): FoldedBatch | undefined {
+  return inFlight.get(text);
 }

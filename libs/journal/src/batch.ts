@@ -25,7 +25,7 @@ export type Batch = z.infer<typeof batch>;
 
 const digest = (text: string): string => hash("sha256", text);
 
-export interface NewBatch {
+interface NewBatch {
   readonly previous: string | null;
   readonly status: RunStatus;
   readonly events: readonly RunEvent[];

@@ -13,7 +13,7 @@ const indexedDecisions = z.object({
   /** When the last of them expires. */
   expiresAt: instant,
 });
-export type IndexedDecisions = z.infer<typeof indexedDecisions> & { readonly sequence: number };
+type IndexedDecisions = z.infer<typeof indexedDecisions> & { readonly sequence: number };
 
 /** The entry for the decisions that are open in `after` and were not in `before`, if there are any. */
 function entryFor(before: RunState | undefined, after: RunState): string | undefined {

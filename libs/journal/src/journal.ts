@@ -1,18 +1,18 @@
 import type { Stored } from "@reprise/bus";
 import type { RunEvent, RunRef } from "@reprise/contracts";
 import { evolve, foldRun, type RunState } from "@reprise/run";
-import { type Folded, foldOfAppendInFlight } from "./appends-in-flight.ts";
+import { type FoldedBatch, foldOfAppendInFlight } from "./appends-in-flight.ts";
 import { decodeBatch } from "./batch.ts";
 import { checkNotErased } from "./tombstone.ts";
 
-export interface Head {
+interface JournalHead {
   /** Of the latest batch on the log, for compare-and-set. */
   readonly sequence: number;
   readonly hash: string;
   readonly bytes: number;
 }
 
-function read(payload: string): Omit<Folded, "state"> & { readonly state?: RunState } {
+function read(payload: string): Omit<FoldedBatch, "state"> & { readonly state?: RunState } {
   const folded = foldOfAppendInFlight(payload);
   if (folded) return folded;
   const { hash, body } = decodeBatch(payload);
@@ -24,9 +24,9 @@ export class Journal {
   readonly ref: RunRef;
   readonly #events: RunEvent[];
   #state: RunState;
-  #head: Head;
+  #head: JournalHead;
 
-  constructor(events: readonly RunEvent[], head: Head, state: RunState = foldRun(events)) {
+  constructor(events: readonly RunEvent[], head: JournalHead, state: RunState = foldRun(events)) {
     this.#events = [...events];
     this.#state = state;
     this.#head = head;
@@ -47,7 +47,7 @@ export class Journal {
     return this.#state;
   }
 
-  get head(): Head {
+  get head(): JournalHead {
     return this.#head;
   }
 
@@ -66,7 +66,7 @@ export class Journal {
   }
 
   /** Takes in a batch that this process appended and has already folded. */
-  advance(events: readonly RunEvent[], state: RunState, head: Head): void {
+  advance(events: readonly RunEvent[], state: RunState, head: JournalHead): void {
     for (const event of events) this.#events.push(event);
     this.#state = state;
     this.#head = head;

@@ -10,14 +10,14 @@ import { indexRun, type ListRequest, listRuns, type RunPage } from "./run-index.
 import { journalSubject } from "./subjects.ts";
 import { checkNotErased } from "./tombstone.ts";
 
-export interface AppendOptions {
+interface AppendOptions {
   /** The fold of the events, if the caller already has it. */
   readonly state?: RunState;
   /** Signs the batch if it ends the run. */
   readonly sign?: (hash: string) => Seal;
 }
 
-export interface WaitOptions {
+interface WaitOptions {
   readonly timeoutMs: number;
   readonly signal?: AbortSignal | undefined;
 }

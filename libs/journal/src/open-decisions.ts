@@ -26,7 +26,7 @@ export class OpenDecisions {
   readonly #journals: Journals;
   readonly #tenant: string;
   readonly #candidates = new Map<string, Candidate>();
-  readonly #inTurn = pLimit(1);
+  readonly #oneAtATime = pLimit(1);
   #indexedUpTo = 0;
 
   constructor(bus: Pick<Bus, "streams" | "signals">, tenant: string) {
@@ -37,7 +37,7 @@ export class OpenDecisions {
 
   /** Oldest first. */
   list(now: number): Promise<PendingDecision[]> {
-    return this.#inTurn(async () => {
+    return this.#oneAtATime(async () => {
       await this.#readIndex(now);
       await pLimit(READS_AT_ONCE).map(this.#candidates, async ([run, candidate]) => {
         const isAlive = candidate.expiresAt > now && (await this.#refresh(run, candidate));

@@ -46,7 +46,7 @@ export function unindexRun(streams: Streams, { tenant, run }: RunRef): Promise<v
   return streams.remove(indexSubject(tenant), { where: (payload) => decodeIndexEntry(payload).id === run });
 }
 
-async function summarise(
+async function summarize(
   streams: Streams,
   tenant: string,
   payload: string,
@@ -77,7 +77,7 @@ export async function listRuns(streams: Streams, tenant: string, request: ListRe
   for (let scanned = 0; scanned < SCANNED_MAX; scanned += chunk) {
     const entries = await streams.readBackwards(indexSubject(tenant), { before, limit: chunk });
     const summaries = await Promise.all(
-      entries.map(({ payload }) => summarise(streams, tenant, payload, search)),
+      entries.map(({ payload }) => summarize(streams, tenant, payload, search)),
     );
     for (const [index, { sequence }] of entries.entries()) {
       if (runs.size === limit) return { runs: [...runs.values()], nextCursor: String(before) };

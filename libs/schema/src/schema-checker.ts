@@ -135,7 +135,7 @@ function describeAll(errors: readonly ErrorObject[], subject: string): string {
   return [...new Set(problems), ...more].join("; ");
 }
 
-export interface SchemaCheckerOptions {
+interface SchemaCheckerOptions {
   /** What problems call the value, as in `input.path is missing`. */
   readonly subject: string;
   readonly checksFormats: boolean;

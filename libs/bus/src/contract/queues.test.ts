@@ -1,17 +1,19 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { until } from "@reprise/testing";
-import { beforeEach, expect, onTestFinished, test } from "vitest";
+import { test as base, expect } from "vitest";
 import { describeContract, largeText, TEST_LEASE_MS } from "./rig.ts";
 
 let topics = 0;
-let topic;
-beforeEach(() => void (topic = `work.t${++topics}`));
 
 const numbers = (count) => Array.from({ length: count }, (_, index) => String(index));
 const payloads = (deliveries) => deliveries.map((delivery) => delivery.payload);
 
 /** Records each delivery. With `isGated`, a handler runs until the test calls its `finish`. */
-async function consume(bus, { concurrency = 1, isGated = false, work = () => {} } = {}) {
+async function consumeFrom(
+  { topic, onTestFinished },
+  bus,
+  { concurrency = 1, isGated = false, work = () => {} } = {},
+) {
   const seen = [];
   const stop = await bus.queues.consume(topic, { concurrency }, async (delivery) => {
     const { promise, resolve } = Promise.withResolvers();
@@ -27,9 +29,21 @@ async function consume(bus, { concurrency = 1, isGated = false, work = () => {} 
 }
 
 describeContract("queues", (rig) => {
-  const publish = (tenant, all) => Promise.all(all.map((one) => rig.bus.queues.publish(topic, tenant, one)));
+  // Each test has a topic of its own, so that their waits for leases and retries overlap.
+  const sequential = base.extend({
+    topic: ({ task: _task }, use) => use(`work.t${++topics}`),
+    publish: ({ topic }, use) =>
+      use((tenant, all) => Promise.all(all.map((one) => rig.bus.queues.publish(topic, tenant, one)))),
+    consume: ({ topic, onTestFinished }, use) =>
+      use((bus, options) => consumeFrom({ topic, onTestFinished }, bus, options)),
+  });
+  const test = sequential.concurrent;
 
-  test("the backlog counts every tenant's messages until they are acknowledged", async () => {
+  test("the backlog counts every tenant's messages until they are acknowledged", async ({
+    topic,
+    publish,
+    consume,
+  }) => {
     const backlog = () => rig.other.queues.backlog(topic);
     expect(await backlog()).toBe(0);
     await Promise.all([publish("a", numbers(2)), publish("b", numbers(1))]);
@@ -40,7 +54,10 @@ describeContract("queues", (rig) => {
     await until(async () => (await backlog()) === 2);
   });
 
-  test("a tenant's messages arrive in order, whether published before the consumer or after", async () => {
+  test("a tenant's messages arrive in order, whether published before the consumer or after", async ({
+    publish,
+    consume,
+  }) => {
     await publish("a.b", numbers(20).slice(0, 10));
     const { seen, count } = await consume(rig.other);
     await publish("a.b", numbers(20).slice(10));
@@ -49,7 +66,11 @@ describeContract("queues", (rig) => {
     expect(new Set(seen.map(({ id }) => id)).size).toBe(20);
   });
 
-  test("a repeated id is dropped even after the first was handled, but not for another tenant", async () => {
+  test("a repeated id is dropped even after the first was handled, but not for another tenant", async ({
+    topic,
+    publish,
+    consume,
+  }) => {
     const { seen, count } = await consume(rig.other);
     const send = (tenant, payload) => rig.bus.queues.publish(topic, tenant, payload, { dedupeId: "id" });
     expect(await send("a", "first")).toEqual({ duplicate: false });
@@ -61,7 +82,10 @@ describeContract("queues", (rig) => {
     expect(payloads(seen).sort()).toEqual(["first", "last", "other"]);
   });
 
-  test("a rejected message comes again under the same id, and others pass it", async () => {
+  test("a rejected message comes again under the same id, and others pass it", async ({
+    publish,
+    consume,
+  }) => {
     const work = ({ payload, attempt }) =>
       payload === "bad" && attempt < 4 && Promise.reject(new Error("no"));
     await publish("a", ["bad", "good"]);
@@ -72,7 +96,7 @@ describeContract("queues", (rig) => {
     expect(seen.at(-1).payload).toBe("bad");
   });
 
-  test("competing consumers share the work, each within its concurrency", async () => {
+  test("competing consumers share the work, each within its concurrency", async ({ publish, consume }) => {
     const both = [
       await consume(rig.bus, { concurrency: 2, isGated: true }),
       await consume(rig.other, { concurrency: 3, isGated: true }),
@@ -85,15 +109,7 @@ describeContract("queues", (rig) => {
     expect(payloads(all()).sort()).toEqual(numbers(30).sort());
   });
 
-  test("no tenant waits behind another's backlog", async () => {
-    await publish("flood", numbers(200));
-    await publish("quiet", numbers(5));
-    const { seen, count } = await consume(rig.other, { work: () => sleep(2) });
-    await count(205);
-    expect(seen.findLastIndex(({ tenant }) => tenant === "quiet")).toBeLessThan(50);
-  });
-
-  test("a message does not wait for a full consumer while another has room", async () => {
+  test("a message does not wait for a full consumer while another has room", async ({ publish, consume }) => {
     const full = await consume(rig.bus, { isGated: true });
     // It comes to know both tenants, and so asks for the work of both.
     for (const [index, tenant] of ["a", "b"].entries()) {
@@ -108,7 +124,7 @@ describeContract("queues", (rig) => {
     expect(payloads([...full.seen, ...idle.seen]).sort()).toEqual(["a", "b", "hello", "hello"]);
   });
 
-  test("a slow handler keeps its message, and stopping waits for it", async () => {
+  test("a slow handler keeps its message, and stopping waits for it", async ({ publish, consume }) => {
     const slow = await consume(rig.bus, { isGated: true });
     await publish("a", ["slow"]);
     await slow.count(1);
@@ -123,7 +139,7 @@ describeContract("queues", (rig) => {
     await stopped;
   });
 
-  test("a large message arrives whole, on a second attempt too", async () => {
+  test("a large message arrives whole, on a second attempt too", async ({ publish, consume }) => {
     const text = largeText(2_000_000);
     const work = ({ attempt }) => attempt === 1 && Promise.reject(new Error("no"));
     const { seen, count } = await consume(rig.other, { work });
@@ -132,19 +148,30 @@ describeContract("queues", (rig) => {
     expect(seen.map(({ payload }) => payload === text)).toEqual([true, true]);
   });
 
-  test("after a restart, what was not acknowledged comes again and what was does not", async () => {
-    await publish("a", ["done", "interrupted", "untouched"]);
-    const before = await consume(rig.bus, { isGated: true });
-    await before.count(1);
-    before.seen[0].finish();
-    await before.count(2);
-    await rig.restart();
-    const after = await consume(rig.bus);
-    await until(() =>
-      ["interrupted", "untouched"].every((payload) => payloads(after.seen).includes(payload)),
-    );
-    expect(after.seen.find(({ payload }) => payload === "interrupted").id).toBe(before.seen[1].id);
-    // A server that is killed may forget its latest acknowledgements.
-    if (rig.bus.kind === "embedded") expect(after.seen.map(({ attempt }) => attempt)).toEqual([2, 1]);
+  sequential("no tenant waits behind another's backlog", async ({ publish, consume }) => {
+    await publish("flood", numbers(200));
+    await publish("quiet", numbers(5));
+    const { seen, count } = await consume(rig.other, { work: () => sleep(2) });
+    await count(205);
+    expect(seen.findLastIndex(({ tenant }) => tenant === "quiet")).toBeLessThan(50);
   });
+
+  sequential(
+    "after a restart, what was not acknowledged comes again and what was does not",
+    async ({ publish, consume }) => {
+      await publish("a", ["done", "interrupted", "untouched"]);
+      const before = await consume(rig.bus, { isGated: true });
+      await before.count(1);
+      before.seen[0].finish();
+      await before.count(2);
+      await rig.restart();
+      const after = await consume(rig.bus);
+      await until(() =>
+        ["interrupted", "untouched"].every((payload) => payloads(after.seen).includes(payload)),
+      );
+      expect(after.seen.find(({ payload }) => payload === "interrupted").id).toBe(before.seen[1].id);
+      // A server that is killed may forget its latest acknowledgements.
+      if (rig.bus.kind === "embedded") expect(after.seen.map(({ attempt }) => attempt)).toEqual([2, 1]);
+    },
+  );
 });

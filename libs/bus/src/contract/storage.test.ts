@@ -1,6 +1,6 @@
 import { until } from "@reprise/testing";
 import { expect, test } from "vitest";
-import type { Bus, Subject } from "../port.ts";
+import type { Bus, Subject } from "../port/port.ts";
 import { describeContract, largeText } from "./rig.ts";
 
 const LARGE = largeText(700_000);
@@ -10,13 +10,13 @@ const subjectsOf = (tenant: string): Subject[] => [
   { topic: "run.index", tenant },
   { topic: "control.anything", tenant },
   { topic: "history.anything", tenant },
-  { topic: "history.keyed", tenant, key: "doomed" },
+  { topic: "history.keyed", tenant, key: "removed" },
 ];
 
 async function fill(bus: Bus, tenant: string): Promise<void> {
   for (const subject of subjectsOf(tenant)) await bus.streams.append(subject, subject.key ? LARGE : "small");
   await bus.records.put(tenant, "key", "value");
-  await bus.dueTimes.set({ tenant, run: "doomed", epoch: 1, dueAt: 1 });
+  await bus.dueTimes.set({ tenant, run: "removed", epoch: 1, dueAt: 1 });
   await bus.queues.publish("work.unserved", tenant, LARGE);
 }
 
@@ -28,21 +28,21 @@ async function holdings(bus: Bus, tenant: string): Promise<unknown[]> {
 
 describeContract("storage", (rig) => {
   test("removing a tenant takes all that it has on any topic, and nothing of another's", async () => {
-    await Promise.all([fill(rig.bus, "doomed"), fill(rig.bus, "doomed-not")]);
-    await rig.other.storage.removeTenant("doomed");
-    await rig.other.storage.removeTenant("doomed");
+    await Promise.all([fill(rig.bus, "removed"), fill(rig.bus, "removed-not")]);
+    await rig.other.storage.removeTenant("removed");
+    await rig.other.storage.removeTenant("removed");
 
-    expect(await holdings(rig.bus, "doomed")).toEqual([]);
-    expect(await holdings(rig.bus, "doomed-not")).toHaveLength(7);
+    expect(await holdings(rig.bus, "removed")).toEqual([]);
+    expect(await holdings(rig.bus, "removed-not")).toHaveLength(7);
     await rig.bus.storage.removeOrphans(Date.now() + 1000);
-    await rig.bus.queues.publish("work.unserved", "doomed", "made again");
+    await rig.bus.queues.publish("work.unserved", "removed", "made again");
     const delivered: string[] = [];
     const stop = await rig.bus.queues.consume("work.unserved", { concurrency: 1 }, async (delivery) => {
       delivered.push(`${delivery.tenant}: ${delivery.payload === LARGE ? "large" : delivery.payload}`);
     });
     await until(() => delivered.length >= 2);
     await stop();
-    expect(delivered.sort()).toEqual(["doomed-not: large", "doomed: made again"]);
+    expect(delivered.sort()).toEqual(["removed-not: large", "removed: made again"]);
   });
 
   test("chosen messages are removed, and the rest are read and appended to as before", async () => {
@@ -70,7 +70,7 @@ describeContract("storage", (rig) => {
     await streams.append(journal, "陈");
     expect((await storage.bytes("measured")).journals).toBe(large + 3);
     await streams.remove(journal, { where: (payload) => payload === LARGE });
-    await streams.purge({ topic: "history.keyed", tenant: "measured", key: "doomed" });
+    await streams.purge({ topic: "history.keyed", tenant: "measured", key: "removed" });
     expect(await storage.bytes("measured")).toEqual({ journals: 3, history: 5 });
 
     await streams.append(journal, "in its place");

@@ -1,8 +1,8 @@
 import { existsSync, rmSync } from "node:fs";
 import type { DatabaseSync } from "node:sqlite";
 import { migrate } from "../embedded/schema.ts";
-import { textOf } from "../embedded/store.ts";
-import type { Subject } from "../port.ts";
+import type { Subject } from "../port/port.ts";
+import { textOf } from "../port/text.ts";
 import type { LogEntry, WholeLog } from "./entry.ts";
 
 interface Row {

@@ -1,4 +1,4 @@
-import type { Subject } from "../port.ts";
+import type { Subject } from "../port/port.ts";
 
 /** What a log holds, in terms that both adapters share. Sequences are left out: each log gives its own. */
 export type LogEntry =

@@ -1,5 +1,5 @@
 // Copying a whole log, for backups. A copy of either kind of log fills either kind.
-import type { JetStreamOptions } from "../jetstream/connect.ts";
+import type { JetStreamOptions } from "../jetstream/index.ts";
 import type { WholeLog } from "./entry.ts";
 
 export { wholeEmbeddedLog } from "./embedded.ts";

@@ -1,23 +1,28 @@
-import { PROCESS_WARNINGS } from "../faults.ts";
-import { Blobs } from "../jetstream/blobs.ts";
-import type { JetStreamOptions } from "../jetstream/connect.ts";
-import { Connection } from "../jetstream/connection.ts";
-import { dial } from "../jetstream/dial.ts";
-import { HEADERS, LOG_STREAMS, tokenAt, workStreamName } from "../jetstream/names.ts";
-import { type Message, Stream } from "../jetstream/stream.ts";
-import { SubjectReader } from "../jetstream/subject-reader.ts";
-import type { Subject } from "../port.ts";
+import { Connection } from "../jetstream/client/connection.ts";
+import type { JetStreamOptions } from "../jetstream/client/options.ts";
+import { SubjectReader } from "../jetstream/log/subject-reader.ts";
+import { Blobs } from "../jetstream/stream/blobs.ts";
+import {
+  BLOB_STREAM,
+  HEADERS,
+  LOG_STREAMS,
+  RECORD_STREAM,
+  tokenAt,
+  workStreamName,
+} from "../jetstream/stream/names.ts";
+import { type Message, Stream } from "../jetstream/stream/stream.ts";
+import type { Subject } from "../port/port.ts";
 import type { LogEntry } from "./entry.ts";
 
-const PATIENCE_MS = 30_000;
+const RETRY_FOR_MS = 30_000;
 const GETS_AT_ONCE = 32;
 
 /** Nothing here creates a stream. Each is looked for when it is wanted, as a topic's first message makes its own. */
 async function connect(options: JetStreamOptions) {
-  const connection = new Connection(await dial(options), options.logger ?? PROCESS_WARNINGS, PATIENCE_MS);
+  const connection = await Connection.open({ ...options, retryForMs: RETRY_FOR_MS });
   async function names(): Promise<string[]> {
-    const { streams } = await connection.api<{ streams: string[] | null }>("STREAM.NAMES", {});
-    return streams?.filter((name) => name.startsWith("REPRISE_")) ?? [];
+    const all = await connection.api(({ streams }) => Array.fromAsync(streams.names()));
+    return all.filter((name) => name.startsWith("REPRISE_"));
   }
   async function find(name: string): Promise<Stream | undefined> {
     return (await names()).includes(name) ? Stream.open(connection, { name, subjects: [] }) : undefined;
@@ -85,7 +90,7 @@ export async function* readJetStream(
   handOffTopics: readonly string[],
 ): AsyncGenerator<LogEntry> {
   await using streams = await connect(options);
-  const blobStream = await streams.find("REPRISE_BLOBS");
+  const blobStream = await streams.find(BLOB_STREAM);
   if (!blobStream) return;
   const blobs = new Blobs(blobStream, "blob");
   const journals = LOG_STREAMS["run.journal"];
@@ -100,7 +105,7 @@ export async function* readJetStream(
     for await (const stored of payloadsOf(await streams.find(name), blobs))
       yield { kind: "message", ...stored };
   }
-  yield* recordsOf(await streams.find("REPRISE_RECORDS"));
+  yield* recordsOf(await streams.find(RECORD_STREAM));
 }
 
 /** The streams stay, with whatever settings their operator gave them. */

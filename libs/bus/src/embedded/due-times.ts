@@ -1,5 +1,5 @@
-import type { DueKey, DueRun, DueTimes } from "../port.ts";
-import { checkDueRun } from "../rules.ts";
+import { checkDueRun } from "../port/limits.ts";
+import type { DueKey, DueRun, DueTimes } from "../port/port.ts";
 import type { Store } from "./store.ts";
 
 export class EmbeddedDueTimes implements DueTimes {

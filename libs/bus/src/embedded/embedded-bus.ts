@@ -1,5 +1,5 @@
-import { type FaultLog, PROCESS_WARNINGS } from "../faults.ts";
-import type { Bus } from "../port.ts";
+import { type FaultLog, PROCESS_WARNINGS } from "../port/faults.ts";
+import type { Bus } from "../port/port.ts";
 import { EmbeddedDueTimes } from "./due-times.ts";
 import { EmbeddedQueues } from "./queues.ts";
 import { RecentIds } from "./recent-ids.ts";

@@ -1,7 +1,9 @@
-import type { ConsumeOptions, Delivery, PublishOptions, Queues, Stop } from "../port.ts";
-import { checkName, checkPayload, retryDelayMs, Turns } from "../rules.ts";
+import { FairShare } from "../port/fair-share.ts";
+import { checkName, checkPayload, retryDelayMs } from "../port/limits.ts";
+import type { ConsumeOptions, Delivery, PublishOptions, Queues, Stop } from "../port/port.ts";
+import { textOf } from "../port/text.ts";
 import type { RecentIds } from "./recent-ids.ts";
-import { type Store, textOf } from "./store.ts";
+import type { Store } from "./store.ts";
 
 const COUNT_ATTEMPT = "REPLACE INTO attempts SELECT id, ? FROM hand_offs WHERE id = ?";
 const DELETE = "DELETE FROM hand_offs WHERE id = ?";
@@ -27,7 +29,7 @@ interface Consumer extends ConsumeOptions {
 /** One topic's messages and the consumers that compete for them. */
 class Topic {
   readonly #store: Store;
-  readonly #turns = new Turns();
+  readonly #fairShare = new FairShare();
   /** Both in order of turn: whoever is served goes to the back. */
   readonly #backlogs = new Map<string, Waiting[]>();
   readonly #consumers = new Set<Consumer>();
@@ -54,17 +56,17 @@ class Topic {
 
   #dispatch(): void {
     while (this.#store.isOpen) {
-      const tenant = this.#turns.next(this.#backlogs.keys());
+      const tenant = this.#fairShare.next(this.#backlogs.keys());
       if (tenant === undefined) return;
       const consumer = this.#consumerFor(tenant);
       const message = consumer && this.#take(tenant);
       if (!message) return;
       this.#consumers.delete(consumer);
       this.#consumers.add(consumer);
-      this.#turns.begin(message.tenant);
+      this.#fairShare.begin(message.tenant);
       const running = this.#deliver(consumer, message).then(() => {
         consumer.running.delete(running);
-        this.#turns.end(message.tenant);
+        this.#fairShare.end(message.tenant);
         this.#dispatch();
       });
       consumer.running.add(running);
@@ -74,7 +76,9 @@ class Topic {
   #consumerFor(tenant: string): Consumer | undefined {
     return (
       this.#consumers.values().find(({ running, concurrency }) => running.size < concurrency) ??
-      this.#consumers.values().find((consumer) => this.#turns.admits(tenant, consumer.running.size, consumer))
+      this.#consumers
+        .values()
+        .find((consumer) => this.#fairShare.admits(tenant, consumer.running.size, consumer))
     );
   }
 

@@ -1,4 +1,4 @@
-import { DUPLICATE_WINDOW_MS } from "../rules.ts";
+import { DUPLICATE_WINDOW_MS } from "../port/limits.ts";
 import type { Store } from "./store.ts";
 
 /** The ids seen within the duplicate window. Use it only inside a write. */

@@ -1,6 +1,7 @@
-import type { Records, Versioned } from "../port.ts";
-import { checkName, checkRecord } from "../rules.ts";
-import { type Store, textOf } from "./store.ts";
+import { checkName, checkRecord } from "../port/limits.ts";
+import type { Records, Versioned } from "../port/port.ts";
+import { textOf } from "../port/text.ts";
+import type { Store } from "./store.ts";
 
 /** Keys are stored as JSON, which keeps NUL and unpaired surrogates distinct. */
 export class EmbeddedRecords implements Records {

@@ -1,6 +1,6 @@
-import { type FaultLog, notify } from "../faults.ts";
-import { NoReplyError, type Signals, type Stop } from "../port.ts";
-import { checkName, checkPayload } from "../rules.ts";
+import { type FaultLog, notify } from "../port/faults.ts";
+import { checkName, checkPayload } from "../port/limits.ts";
+import { NoReplyError, type Signals, type Stop } from "../port/port.ts";
 
 interface Responder {
   readonly handle: (payload: string) => Promise<string>;

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Storage, StoredBytes } from "../port.ts";
+import type { Storage, StoredBytes } from "../port/port.ts";
 import type { Store } from "./store.ts";
 
 const TENANT_TABLES = ["hand_offs", "due_times", "records", "recent_ids", "messages"] as const;

@@ -4,7 +4,7 @@ import { DatabaseSync } from "node:sqlite";
 import { tempFolder, until } from "@reprise/testing";
 import { afterEach, beforeEach, expect, onTestFinished, test, vi } from "vitest";
 import { openEmbeddedBus } from "../index.ts";
-import { DUPLICATE_WINDOW_MS } from "../rules.ts";
+import { DUPLICATE_WINDOW_MS } from "../port/limits.ts";
 import { Store } from "./store.ts";
 
 const subject = { topic: "run.journal", tenant: "a", key: "r" };

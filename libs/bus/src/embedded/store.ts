@@ -2,11 +2,11 @@ import { closeSync, mkdirSync, openSync } from "node:fs";
 import { dirname } from "node:path";
 import type { DatabaseSync, SQLInputValue, StatementSync } from "node:sqlite";
 import { RefusedError } from "@reprise/contracts";
-import type { FaultLog } from "../faults.ts";
+import type { FaultLog } from "../port/faults.ts";
 import { migrate } from "./schema.ts";
 
 /** How long a write that nobody waits for may wait for another write's commit. */
-const RIDE_ALONG_MS = 50;
+const LAZY_COMMIT_MS = 50;
 const WAL_BYTES_KEPT = 16 * 1024 * 1024;
 const IN_MEMORY = ":memory:";
 
@@ -48,10 +48,6 @@ function openDatabase(file: string): DatabaseSync {
 /** Some builds of SQLite plan a statement again whenever a bare parameter changes, which costs four times the query. */
 function withOpaqueParameters(sql: string): string {
   return sql.replaceAll(/\?\d*/g, "coalesce($&, NULL)");
-}
-
-export function textOf(bytes: Uint8Array): string {
-  return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength).toString();
 }
 
 /**
@@ -130,7 +126,7 @@ export class Store {
   }
 
   #commitLater(): void {
-    this.#later ??= setTimeout(() => this.#commit(), RIDE_ALONG_MS);
+    this.#later ??= setTimeout(() => this.#commit(), LAZY_COMMIT_MS);
   }
 
   #commit(): void {

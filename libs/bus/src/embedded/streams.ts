@@ -1,8 +1,9 @@
-import { type FaultLog, notify } from "../faults.ts";
-import type { Appended, AppendOptions, Selection, Stop, Stored, Streams, Subject } from "../port.ts";
-import { checkPayload, checkSubject } from "../rules.ts";
+import { type FaultLog, notify } from "../port/faults.ts";
+import { checkPayload, checkSubject } from "../port/limits.ts";
+import type { Appended, AppendOptions, Selection, Stop, Stored, Streams, Subject } from "../port/port.ts";
+import { textOf } from "../port/text.ts";
 import type { RecentIds } from "./recent-ids.ts";
-import { type Store, textOf } from "./store.ts";
+import type { Store } from "./store.ts";
 
 const OF_SUBJECT = "FROM messages WHERE topic = ? AND tenant = ? AND key = ?";
 const NO_LIMIT = -1;

@@ -1,19 +1,17 @@
-import { PROCESS_WARNINGS } from "../faults.ts";
-import type { Bus } from "../port.ts";
-import { Blobs } from "./blobs.ts";
-import type { JetStreamOptions } from "./connect.ts";
-import { Connection, nanoseconds } from "./connection.ts";
-import { dial } from "./dial.ts";
-import { JetStreamDueTimes } from "./due-times.ts";
-import { LOG_STREAMS, STORED_PREFIX } from "./names.ts";
-import { JetStreamQueues } from "./queues.ts";
-import { JetStreamRecords } from "./records.ts";
-import { JetStreamSignals } from "./signals.ts";
-import { JetStreamStorage } from "./storage.ts";
-import { Stream, type StreamDefinition } from "./stream.ts";
-import { JetStreamStreams } from "./streams.ts";
+import { nanos, type StreamConfig } from "nats";
+import type { Bus } from "../port/port.ts";
+import { Connection } from "./client/connection.ts";
+import type { JetStreamOptions } from "./client/options.ts";
+import { JetStreamStreams } from "./log/streams.ts";
+import { JetStreamQueues } from "./queues/queues.ts";
+import { JetStreamSignals } from "./signals/signals.ts";
+import { JetStreamDueTimes } from "./state/due-times.ts";
+import { JetStreamRecords } from "./state/records.ts";
+import { JetStreamStorage } from "./storage/storage.ts";
+import { Blobs } from "./stream/blobs.ts";
+import { BLOB_STREAM, LOG_STREAMS, RECORD_STREAM, STORED_PREFIX } from "./stream/names.ts";
+import { Stream } from "./stream/stream.ts";
 
-const PATIENCE_MS = 15_000;
 const LEASE_MS = 5_000;
 const TRANSIT_AGE_MS = 300_000;
 
@@ -21,7 +19,7 @@ async function assemble(
   connection: Connection,
   { replicas, leaseMs = LEASE_MS }: JetStreamOptions,
 ): Promise<Bus> {
-  const open = (name: string, prefix: string, settings: Partial<StreamDefinition> = {}): Promise<Stream> =>
+  const open = (name: string, prefix: string, settings: Partial<StreamConfig> = {}): Promise<Stream> =>
     Stream.open(connection, { name, subjects: [`${prefix}.>`], ...settings }, replicas);
   const openFamily = async ([prefix, name]: [string, string]) => {
     const republish = { src: `${prefix}.>`, dest: `${STORED_PREFIX}${prefix}.>` };
@@ -30,10 +28,10 @@ async function assemble(
 
   const [families, blobStream, transit, due, records] = await Promise.all([
     Promise.all(Object.entries(LOG_STREAMS).map(openFamily)),
-    open("REPRISE_BLOBS", "blob"),
-    open("REPRISE_TRANSIT", "transit", { max_age: nanoseconds(TRANSIT_AGE_MS) }),
+    open(BLOB_STREAM, "blob"),
+    open("REPRISE_TRANSIT", "transit", { max_age: nanos(TRANSIT_AGE_MS) }),
     open("REPRISE_DUE", "due", { max_msgs_per_subject: 1 }),
-    open("REPRISE_RECORDS", "record", { max_msgs_per_subject: 1 }),
+    open(RECORD_STREAM, "record", { max_msgs_per_subject: 1 }),
   ]);
   const blobs = new Blobs(blobStream, "blob");
   return {
@@ -55,8 +53,7 @@ async function assemble(
 }
 
 export async function openJetStreamBus(options: JetStreamOptions): Promise<Bus> {
-  const { logger = PROCESS_WARNINGS, retryForMs = PATIENCE_MS } = options;
-  const connection = new Connection(await dial(options), logger, retryForMs);
+  const connection = await Connection.open(options);
   try {
     return await assemble(connection, options);
   } catch (error) {

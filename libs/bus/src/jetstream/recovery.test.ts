@@ -2,33 +2,43 @@ import { once } from "node:events";
 import { connect as connectSocket, createServer } from "node:net";
 import { startNats, until } from "@reprise/testing";
 import { connect } from "nats";
-import { afterEach, beforeEach, expect, onTestFinished, test } from "vitest";
+import { test as base, expect } from "vitest";
 import { largeText } from "../contract/rig.ts";
 import { connectJetStream } from "../index.ts";
 
 const subject = { topic: "run.journal", tenant: "a", key: "r" };
-let nats;
 
-beforeEach(async () => void (nats = await startNats()));
-afterEach(() => nats.stop());
-
-async function open(options = {}) {
-  const bus = await connectJetStream({ url: nats.url, leaseMs: 1_000, logger: { warn() {} }, ...options });
-  onTestFinished(() => bus.close());
-  return bus;
-}
-
-async function manager() {
-  const client = await connect({ servers: nats.url });
-  onTestFinished(() => client.close());
-  return client.jetstreamManager();
-}
+/** Each test has a server of its own, so that their waits for leases and time-outs overlap. */
+const test = base.extend({
+  async nats({ onTestFinished }, use) {
+    const nats = await startNats();
+    onTestFinished(nats.stop);
+    await use(nats);
+  },
+  open: ({ nats, onTestFinished }, use) =>
+    use(async (options = {}) => {
+      const bus = await connectJetStream({
+        url: nats.url,
+        leaseMs: 1_000,
+        logger: { warn() {} },
+        ...options,
+      });
+      onTestFinished(() => bus.close());
+      return bus;
+    }),
+  async manager({ nats, onTestFinished }, use) {
+    const client = await connect({ servers: nats.url });
+    onTestFinished(() => client.close());
+    await use(await client.jetstreamManager());
+  },
+  link: ({ nats, onTestFinished }, use) => lossyLink(nats.port, onTestFinished).then(use),
+}).concurrent;
 
 /** A way to the server that can lose the next thing from it that holds some text. */
-async function lossyLink() {
+async function lossyLink(port, onTestFinished) {
   const link = { lose: undefined, lost: 0 };
   const server = createServer((client) => {
-    const upstream = connectSocket(nats.port, "127.0.0.1");
+    const upstream = connectSocket(port, "127.0.0.1");
     client.setNoDelay().pipe(upstream.setNoDelay());
     upstream.on("data", (chunk) => {
       if (!link.lose || !chunk.includes(link.lose)) return client.write(chunk);
@@ -44,7 +54,23 @@ async function lossyLink() {
   return Object.assign(link, { url: `nats://127.0.0.1:${server.address().port}` });
 }
 
-test("consumers, followers, responders and writers all go on after the server is killed", async () => {
+test("a consumer that the server has dropped is made again, and no message is lost with it", async ({
+  open,
+  manager,
+}) => {
+  const [bus, seen, { promise, resolve }] = [await open(), [], Promise.withResolvers()];
+  await bus.queues.consume("work.gone", { concurrency: 1 }, ({ payload }) => (seen.push(payload), promise));
+  for (const payload of ["1", "2"]) await bus.queues.publish("work.gone", "a", payload);
+  await until(() => seen.length === 1);
+  await manager.consumers.delete("REPRISE_WORK_WORK_GONE", "a");
+  resolve();
+  await until(() => seen.includes("2"));
+});
+
+test("consumers, followers, responders and writers all go on after the server is killed", async ({
+  nats,
+  open,
+}) => {
   const [writer, reader] = await Promise.all([open(), open()]);
   const [handled, followed, written] = [new Set(), [], []];
   await reader.queues.consume(
@@ -76,7 +102,10 @@ test("consumers, followers, responders and writers all go on after the server is
   expect(await writer.signals.request("q.ping", "a", "", { timeoutMs: 30_000 })).toBe("pong");
 });
 
-test("while the server stays away, operations are refused as unavailable and stopping does not hang", async () => {
+test("while the server stays away, operations are refused as unavailable and stopping does not hang", async ({
+  nats,
+  open,
+}) => {
   const bus = await open({ retryForMs: 100 });
   const stop = await bus.queues.consume("work.away", { concurrency: 1 }, async () => {});
   await bus.queues.publish("work.away", "a", "x");
@@ -87,8 +116,10 @@ test("while the server stays away, operations are refused as unavailable and sto
   await stop();
 });
 
-test("a write whose acknowledgement is lost is stored once, and is neither a conflict nor a duplicate", async () => {
-  const link = await lossyLink();
+test("a write whose acknowledgement is lost is stored once, and is neither a conflict nor a duplicate", async ({
+  open,
+  link,
+}) => {
   const bus = await open({ url: link.url });
   await bus.queues.publish("work.lossy", "a", "creates the stream");
 
@@ -100,17 +131,15 @@ test("a write whose acknowledgement is lost is stored once, and is neither a con
   expect(await bus.streams.read(subject)).toHaveLength(1);
 });
 
-test("that holds when the server no longer knows the write's id", async () => {
-  const link = await lossyLink();
+test("that holds when the server no longer knows the write's id", async ({ open, manager, link }) => {
   const bus = await open({ url: link.url });
-  await (await manager()).streams.update("REPRISE_JOURNAL", { duplicate_window: 100_000_000 });
+  await manager.streams.update("REPRISE_JOURNAL", { duplicate_window: 100_000_000 });
   link.lose = '"seq"';
   expect(await bus.streams.append(subject, "once", { after: 0 })).toEqual({ kind: "appended", sequence: 1 });
   expect(link.lost).toBe(1);
 });
 
-test("a follower fills the gap that a lost announcement leaves", async () => {
-  const link = await lossyLink();
+test("a follower fills the gap that a lost announcement leaves", async ({ open, link }) => {
   const [writer, reader, seen] = [await open(), await open({ url: link.url }), []];
   await writer.streams.append(subject, "first");
   reader.streams.follow(subject, 0, ({ payload }) => seen.push(payload));
@@ -123,7 +152,7 @@ test("a follower fills the gap that a lost announcement leaves", async () => {
   expect(seen).toEqual(["first", "unheard", "third"]);
 });
 
-test("a dead replica's message goes to another when its lease ends", async () => {
+test("a dead replica's message goes to another when its lease ends", async ({ open }) => {
   const [dying, heir, seen] = [await open(), await open(), []];
   await dying.queues.consume(
     "work.lease",
@@ -138,18 +167,11 @@ test("a dead replica's message goes to another when its lease ends", async () =>
   expect(seen[1]).toEqual({ ...seen[0], attempt: 2 });
 });
 
-test("a consumer that the server has dropped is made again, and no message is lost with it", async () => {
-  const [bus, seen, { promise, resolve }] = [await open(), [], Promise.withResolvers()];
-  await bus.queues.consume("work.gone", { concurrency: 1 }, ({ payload }) => (seen.push(payload), promise));
-  for (const payload of ["1", "2"]) await bus.queues.publish("work.gone", "a", payload);
-  await until(() => seen.length === 1);
-  await (await manager()).consumers.delete("REPRISE_WORK_WORK_GONE", "a");
-  resolve();
-  await until(() => seen.includes("2"));
-});
-
-test("nothing is left of handled hand-offs, answered requests and purged subjects", async () => {
-  const [bus, text, { streams }] = [await open(), largeText(1_200_000), await manager()];
+test("nothing is left of handled hand-offs, answered requests and purged subjects", async ({
+  open,
+  manager,
+}) => {
+  const [bus, text, { streams }] = [await open(), largeText(1_200_000), manager];
   const held = async () => (await streams.list().next()).reduce((sum, { state }) => sum + state.messages, 0);
   for (const payload of [text, text]) await bus.queues.publish("work.big", "a", payload, { dedupeId: "id" });
   for (const after of [undefined, undefined, 0]) await bus.streams.append(subject, text, { after });
@@ -163,14 +185,14 @@ test("nothing is left of handled hand-offs, answered requests and purged subject
   await until(async () => (await held()) === 0);
 });
 
-test("a large value that has lost a chunk is an error, never a shorter value", async () => {
+test("a large value that has lost a chunk is an error, never a shorter value", async ({ open, manager }) => {
   const bus = await open();
   await bus.streams.append(subject, largeText(1_200_000));
-  await (await manager()).streams.deleteMessage("REPRISE_BLOBS", 2);
+  await manager.streams.deleteMessage("REPRISE_BLOBS", 2);
   await expect(bus.streams.read(subject)).rejects.toThrow("missing or damaged");
 });
 
-test("replicas can start together on an empty server", async () => {
+test("replicas can start together on an empty server", async ({ open }) => {
   const seen = [];
   const starting = Array.from({ length: 6 }, async (_, index) => {
     const bus = await open();
@@ -185,11 +207,14 @@ test("replicas can start together on an empty server", async () => {
   await until(() => new Set(seen).size === 6);
 });
 
-test("a stream of another format is refused, and so are more copies than there are servers", async () => {
+test("a stream of another format is refused, and so are more copies than there are servers", async ({
+  open,
+  manager,
+}) => {
   await expect(open({ replicas: 3 })).rejects.toThrow(
     /need nats-server 2.11|set up the stream.*non-clustered/,
   );
   await open();
-  await (await manager()).streams.update("REPRISE_DUE", { description: "Reprise event log, format 2" });
+  await manager.streams.update("REPRISE_DUE", { description: "Reprise event log, format 2" });
   await expect(open()).rejects.toThrow(/REPRISE_DUE.*format 2.*Upgrade Reprise/);
 });

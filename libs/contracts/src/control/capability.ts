@@ -13,7 +13,7 @@ export const capabilityName = z
   // Awaiting or printing the `capabilities` object reads these.
   .refine((name) => !["then", "toJSON"].includes(name) && !(name in {}), "JavaScript reserves this name");
 
-export const capabilityParameter = z.object({
+const capabilityParameter = z.object({
   name: z.string(),
   type: z.string(),
   /** Absent when the caller must give a value, unless it is optional. */
@@ -48,7 +48,7 @@ export function defaultsOf(parameters: readonly CapabilityParameter[]): JsonObje
 
 export const DEFAULT_CACHE_TTL_MS = 300_000;
 
-export const capabilityCache = z.strictObject({
+const capabilityCache = z.strictObject({
   ttlMs: z.number().int().positive().default(DEFAULT_CACHE_TTL_MS),
   /** Tools whose calls also discard the results, beyond writes to the servers that it read. */
   invalidationTriggers: z.array(z.string().min(1)).default([]),
@@ -85,7 +85,7 @@ export const capability = z.object({
 });
 export type Capability = z.infer<typeof capability>;
 
-export const capabilityStatistics = z.object({
+const capabilityStatistics = z.object({
   /** Runs that called it or ran its own program, without those that a caller or a person made fail. */
   runs: z.number(),
   successRate: z.number(),

@@ -17,7 +17,7 @@ export const permission = z.enum(["read_hint", "always_allow", "read_only"]);
 export type Permission = z.infer<typeof permission>;
 
 /** A tool as other services see it. `effect` and `verdict` are previews: the executor decides again at each call. */
-export const catalogueTool = z.object({
+const catalogueTool = z.object({
   /** `server:name` */
   id: z.string(),
   server: z.string(),

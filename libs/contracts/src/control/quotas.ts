@@ -32,7 +32,7 @@ export const quotas = z.strictObject(amounts).partial();
 export type Quotas = z.infer<typeof quotas>;
 
 /** Set for one tenant. One that is absent has the configuration's value, and `null` has no limit. */
-export const ownQuotas = z.strictObject(eachAmount((amount) => amount.nullable())).partial();
+const ownQuotas = z.strictObject(eachAmount((amount) => amount.nullable())).partial();
 export type OwnQuotas = z.infer<typeof ownQuotas>;
 
 /** One that is absent stays as it is. */

@@ -11,22 +11,16 @@ export interface Meter {
    * `read` is asked at each scrape, until the result is called. Readings with the same labels add up, and one that
    * is not known is left out.
    */
-  watch<Name extends GaugeName>(name: Name, labels: LabelsOf<Name>, read: Reading): () => void;
+  watch<Name extends GaugeName>(name: Name, labels: LabelsOf<Name>, read: GaugeReader): () => void;
 }
 
-export type Reading = () => number | undefined | Promise<number | undefined>;
+export type GaugeReader = () => number | undefined | Promise<number | undefined>;
 
 export interface ScrapedMeter extends Meter {
   scrape(): Promise<{ readonly contentType: string; readonly text: string }>;
 }
 
 export const NO_METER: Meter = { record() {}, watch: () => () => {} };
-
-/** Only this loads the Prometheus client. */
-export async function openMeter(): Promise<ScrapedMeter> {
-  const { PrometheusMeter } = await import("./prometheus-meter.ts");
-  return new PrometheusMeter();
-}
 
 /** Gives a function that tells the seconds since. */
 export function stopwatch(): () => number {

@@ -1,13 +1,5 @@
-import type { Logger } from "../logging.ts";
 import { traceSettingsOf } from "./trace-settings.ts";
-import { NO_TRACER, type Tracer } from "./tracer.ts";
-
-export interface TracedProcess {
-  /** OTEL_SERVICE_NAME overrides it. */
-  readonly serviceName: string;
-  readonly version: string;
-  readonly logger: Logger;
-}
+import { NO_TRACER, type TracedProcess, type Tracer } from "./tracer.ts";
 
 /**
  * Loads OpenTelemetry only if the environment asks for traces. Variables that cannot be used may be meant for some

@@ -16,8 +16,8 @@ import {
   TracerProvider,
 } from "@opentelemetry/sdk-trace";
 import type { Logger } from "../logging.ts";
-import type { TracedProcess } from "./open-tracer.ts";
 import type { TraceVariables } from "./trace-settings.ts";
+import type { TracedProcess } from "./tracer.ts";
 
 /** A tool's name is a tenant's text. */
 const ATTRIBUTE_CHARS_MAX = 256;

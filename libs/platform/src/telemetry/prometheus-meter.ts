@@ -1,5 +1,5 @@
 import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from "@prometheus-io/client";
-import type { Reading, ScrapedMeter } from "./meter.ts";
+import type { GaugeReader, ScrapedMeter } from "./meter.ts";
 import { type Metric, METRICS } from "./metrics.ts";
 
 /** From one hop on the bus to a run that waits an hour for a person. */
@@ -10,7 +10,7 @@ type Labels = Record<string, string>;
 interface Watch {
   readonly name: string;
   readonly labels: Labels;
-  readonly read: Reading;
+  readonly read: GaugeReader;
 }
 
 export class PrometheusMeter implements ScrapedMeter {
@@ -27,7 +27,7 @@ export class PrometheusMeter implements ScrapedMeter {
     this.#recorders.get(name)?.(labels, value);
   }
 
-  watch(name: string, labels: Labels, read: Reading): () => void {
+  watch(name: string, labels: Labels, read: GaugeReader): () => void {
     const watch = { name, labels, read };
     this.#watches.add(watch);
     return () => void this.#watches.delete(watch);

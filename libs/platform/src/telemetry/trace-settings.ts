@@ -29,7 +29,7 @@ const variables = z.object({
 
 export type TraceVariables = z.infer<typeof variables>;
 
-export type TraceSettings =
+type TraceSettings =
   | { readonly kind: "off" }
   | { readonly kind: "unusable"; readonly reason: string }
   | { readonly kind: "on"; readonly variables: TraceVariables };

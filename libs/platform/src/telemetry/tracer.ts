@@ -1,5 +1,14 @@
+import type { Logger } from "../logging.ts";
+
+export interface TracedProcess {
+  /** OTEL_SERVICE_NAME overrides it. */
+  readonly serviceName: string;
+  readonly version: string;
+  readonly logger: Logger;
+}
+
 /** Names and identifiers only. Arguments, results and the messages of errors are a tenant's data. */
-export type Attributes = Readonly<Record<string, string | number | undefined>>;
+type Attributes = Readonly<Record<string, string | number | undefined>>;
 
 export interface SpanStart {
   readonly name: string;

@@ -1,16 +1,16 @@
 import type { HttpServer, ServerEntry } from "@reprise/config";
 import { messageOf } from "@reprise/util/errors";
-import { CredentialsError, NotSentError } from "../errors.ts";
-import type { Redactor } from "../redactor.ts";
-import type { Fetch } from "../transport/http-client.ts";
+import type { Fetch } from "../network/http-client.ts";
+import { CredentialsError, NotSentError } from "../protocol/errors.ts";
+import type { Redactor } from "../secrets/redactor.ts";
 import {
   type Account,
   type Credentials,
-  impatient,
   loadCredentials,
   providerOf,
   saveCredentials,
   vaultNameOf,
+  withRequestTimeout,
 } from "./credentials.ts";
 
 const FINAL_ERRORS = new Set([
@@ -45,7 +45,7 @@ export class Authorizer {
 
   constructor(account: Account, fetch: Fetch, redactor: Redactor, signInCommand?: string) {
     this.#signInCommand = signInCommand;
-    this.#fetch = impatient(fetch);
+    this.#fetch = withRequestTimeout(fetch);
     this.#account = account;
     this.#redactor = redactor;
   }

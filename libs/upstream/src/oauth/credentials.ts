@@ -6,8 +6,8 @@ import type {
   StoredOAuthTokens,
 } from "@modelcontextprotocol/client";
 import type { HttpServer } from "@reprise/config";
-import type { Fetch } from "../transport/http-client.ts";
-import type { Vault } from "./vault.ts";
+import type { Fetch } from "../network/http-client.ts";
+import type { Vault } from "../secrets/vault.ts";
 
 const REQUEST_TIMEOUT_MS = 20_000;
 const RENEW_EARLY_MS = 30_000;
@@ -46,11 +46,11 @@ export function saveCredentials(account: Account, credentials: Credentials): Pro
 }
 
 /** For the authorization server, which gets none of the entry's headers. */
-export function impatient(fetch: Fetch): Fetch {
+export function withRequestTimeout(fetch: Fetch): Fetch {
   return (url, init) => fetch(url, { ...init, signal: AbortSignal.timeout(REQUEST_TIMEOUT_MS) });
 }
 
-export interface Interaction {
+interface Interaction {
   readonly redirectUrl: string;
   readonly state: string;
   sendPersonTo(url: URL): void;

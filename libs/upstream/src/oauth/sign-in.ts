@@ -6,9 +6,9 @@ import type { AddressInfo } from "node:net";
 import type { HttpServer } from "@reprise/config";
 import { messageOf } from "@reprise/util/errors";
 import { within } from "@reprise/util/waiting";
-import { Redactor } from "../redactor.ts";
-import { type Fetch, HttpClient } from "../transport/http-client.ts";
-import { type Credentials, impatient, providerOf } from "./credentials.ts";
+import { type Fetch, HttpClient } from "../network/http-client.ts";
+import { Redactor } from "../secrets/redactor.ts";
+import { type Credentials, providerOf, withRequestTimeout } from "./credentials.ts";
 
 const REPLY_BYTES_MAX = 1024 * 1024;
 const PERSON_TIMEOUT_MS = 600_000;
@@ -100,7 +100,7 @@ async function authorize(
 export async function signIn(entry: HttpServer, sendPersonTo: (url: URL) => void): Promise<Credentials> {
   const http = new HttpClient({ messageBytesMax: REPLY_BYTES_MAX });
   try {
-    return await authorize(entry, impatient(http.fetch), sendPersonTo);
+    return await authorize(entry, withRequestTimeout(http.fetch), sendPersonTo);
   } catch (error) {
     throw new Error(new Redactor(entry.secrets).text(messageOf(error)));
   } finally {

@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { Redactor } from "../redactor.ts";
+import { Redactor } from "../secrets/redactor.ts";
 import { MessageReader } from "./message-reader.ts";
 
 const REFUSAL = '{"jsonrpc":"2.0","id":null,"error":{"code":-32600,"message":"Invalid request"}}';

@@ -2,9 +2,9 @@
 // integers, and drops without a word any message that is not exactly as specified.
 import type { JSONRPCMessage, RequestId } from "@modelcontextprotocol/client";
 import { isJsonObject, type Json, type JsonObject } from "@reprise/util/json";
-import { LOST_CODE, unreadable, UNREADABLE_CODE } from "../errors.ts";
-import type { Redactor } from "../redactor.ts";
-import { EDGE_BYTES, replyIdIn } from "../transport/line-splitter.ts";
+import type { Redactor } from "../secrets/redactor.ts";
+import { LOST_CODE, unreadable, UNREADABLE_CODE } from "./errors.ts";
+import { EDGE_BYTES, replyIdIn } from "./line-splitter.ts";
 import { isBlank, membersOf } from "./members.ts";
 import { ENVELOPE, jsonIn, paramsOf, type Reply, replyOf, resultFor } from "./messages.ts";
 

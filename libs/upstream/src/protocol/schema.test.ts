@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { normaliseSchema } from "./schema.ts";
+import { normalizeSchema } from "./schema.ts";
 
 it("leaves a well-formed schema as it is", () => {
   const schema = {
@@ -12,7 +12,7 @@ it("leaves a well-formed schema as it is", () => {
     required: [],
   };
 
-  expect(normaliseSchema(schema)).toEqual(schema);
+  expect(normalizeSchema(schema)).toEqual(schema);
 });
 
 it.each([
@@ -30,5 +30,5 @@ it.each([
     { properties: { a: {}, b: {} }, required: ["a"] },
   ],
 ])("reads %j as it was meant", (given, meant) => {
-  expect(normaliseSchema(given)).toEqual(meant);
+  expect(normalizeSchema(given)).toEqual(meant);
 });

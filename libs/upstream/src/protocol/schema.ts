@@ -19,7 +19,7 @@ const NEVER_NULL =
 
 function subschema(value: Json): Json {
   if (value === null || isEmptyList(value)) return {};
-  return isJsonObject(value) ? normaliseSchema(value) : value;
+  return isJsonObject(value) ? normalizeSchema(value) : value;
 }
 
 /** Gives nothing for a keyword that was not meant to be there. */
@@ -39,7 +39,7 @@ function keywordValue(keyword: string, value: Json, schema: JsonObject): Json | 
   return VALUE_LIST.has(keyword) ? (listOf(value) ?? value) : value;
 }
 
-export function normaliseSchema(schema: JsonObject): JsonObject {
+export function normalizeSchema(schema: JsonObject): JsonObject {
   const normal: JsonObject = Object.fromEntries(
     Object.entries(schema).flatMap(([keyword, given]) => {
       const value = keywordValue(keyword, given, schema);

@@ -8,11 +8,11 @@ import {
   type Transport,
 } from "@modelcontextprotocol/client";
 import type { HttpServer } from "@reprise/config";
-import { currentFlight } from "../flight.ts";
+import { currentCall } from "../call/active-call.ts";
+import type { Fetch } from "../network/http-client.ts";
 import { MessageReader } from "../protocol/message-reader.ts";
-import type { Redactor } from "../redactor.ts";
+import type { Redactor } from "../secrets/redactor.ts";
 import type { SessionCookies } from "./cookies.ts";
-import type { Fetch } from "./http-client.ts";
 import { DeferredResponse, withEventsRead } from "./http-replies.ts";
 import { type Purpose, type ServerAccess, ServerFetch } from "./server-fetch.ts";
 
@@ -39,7 +39,7 @@ function readingFetch(kind: "http" | "sse", server: ServerFetch, reader: Message
     const id = kind === "sse" && method === "GET" ? undefined : currentRequest.getStore();
     const isRequest = method === "POST" && id !== undefined;
     const isSetup = isRequest || (kind === "sse" && method === "GET");
-    const purpose: Purpose = isRequest && currentFlight.getStore() ? "call" : isSetup ? "setup" : "other";
+    const purpose: Purpose = isRequest && currentCall.getStore() ? "call" : isSetup ? "setup" : "other";
     const fetching = server.fetch(url, init, purpose);
     if (method === "GET" && id === undefined)
       isListening = fetching.then(({ body }) => body !== null).catch(() => false);
@@ -65,25 +65,25 @@ function readingFetch(kind: "http" | "sse", server: ServerFetch, reader: Message
   };
 }
 
-/** Ties a call's requests to its flight, and keeps every other message out of that flight's scope. */
+/** Ties a call's requests to its `ActiveCall`, and keeps every other message out of that call's scope. */
 function trackRequests(transport: Transport, reader: MessageReader): void {
   const send: Transport["send"] = transport.send.bind(transport);
   transport.send = (message, options) => {
     reader.noteSent(message);
     if (!("method" in message && "id" in message))
-      return currentFlight.exit(() => currentRequest.exit(() => send(message, options)));
+      return currentCall.exit(() => currentRequest.exit(() => send(message, options)));
     const { id, method } = message;
-    const flight =
-      method === "tools/call" || method.startsWith("tasks/") ? currentFlight.getStore() : undefined;
+    const active =
+      method === "tools/call" || method.startsWith("tasks/") ? currentCall.getStore() : undefined;
     const forget = (): void => reader.forget(id);
     options?.requestSignal?.addEventListener("abort", forget);
     const tracked = {
       ...options,
-      requestSignal: options?.requestSignal ?? flight?.signal,
+      requestSignal: options?.requestSignal ?? active?.signal,
       onRequestStreamEnd: () => reader.finish(id),
     };
     const sendTracked = (): Promise<void> => currentRequest.run(id, () => send(message, tracked));
-    const sending = flight ? sendTracked() : currentFlight.exit(sendTracked);
+    const sending = active ? sendTracked() : currentCall.exit(sendTracked);
     sending.catch(forget);
     return sending;
   };

@@ -1,13 +1,13 @@
 // What every request to an HTTP server has in common: its token and cookies, and the refusals that it may meet.
 import { extractWWWAuthenticateParams } from "@modelcontextprotocol/client";
 import type { HttpServer } from "@reprise/config";
-import { CredentialsError, HttpStatusError, NotSentError } from "../errors.ts";
+import type { Fetch } from "../network/http-client.ts";
 import type { Authorizer } from "../oauth/authorizer.ts";
+import { CredentialsError, HttpStatusError, NotSentError } from "../protocol/errors.ts";
 import { isBlank, membersOf } from "../protocol/members.ts";
 import { jsonIn, rpcErrorOf } from "../protocol/messages.ts";
-import { isBusy, type Throttle } from "../throttle.ts";
+import { isBusy, type Throttle } from "../throttle/throttle.ts";
 import type { SessionCookies } from "./cookies.ts";
-import type { Fetch } from "./http-client.ts";
 
 const SETUP_TRIES_MAX = 3;
 

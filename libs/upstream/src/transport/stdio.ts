@@ -8,13 +8,13 @@ import type { StdioServer } from "@reprise/config";
 import { messageOf } from "@reprise/util/errors";
 import { within } from "@reprise/util/waiting";
 import { spawn } from "cross-spawn";
-import { NotSentError } from "../errors.ts";
+import { NotSentError } from "../protocol/errors.ts";
+import { LineSplitter } from "../protocol/line-splitter.ts";
 import { MessageReader } from "../protocol/message-reader.ts";
-import type { Redactor } from "../redactor.ts";
+import type { Redactor } from "../secrets/redactor.ts";
 import { portableCommand } from "./command-line.ts";
 import { inheritedEnvironment } from "./environment.ts";
 import { IndentedJson } from "./indented-json.ts";
-import { LineSplitter } from "./line-splitter.ts";
 import { endTree, HAS_GROUPS, watchOverGroup } from "./process-tree.ts";
 
 // More is kept than shown, so that the cut cannot leave half of a secret unrecognised.
@@ -49,7 +49,7 @@ export class StdioTransport implements Transport {
   }
 
   /** How the process ended, if it has, and the last that it wrote on stderr. */
-  get lastWords(): string {
+  get exitReport(): string {
     const tail = this.#redactor.text(this.#stderr).trim().slice(-STDERR_SHOWN_CHARS);
     return [this.#exit, tail && `Its last output: ${tail}`].filter(Boolean).join(" ");
   }

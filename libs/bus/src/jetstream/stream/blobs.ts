@@ -1,0 +1,143 @@
+import { hash } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
+import pLimit from "p-limit";
+import { RECORD_BYTES_MAX } from "../../port/limits.ts";
+import type { Stored } from "../../port/port.ts";
+import { textOf } from "../../port/text.ts";
+import type { Headers } from "../client/connection.ts";
+import { HEADERS, token } from "./names.ts";
+import type { Message, Stream } from "./stream.ts";
+
+/** Leaves room for headers within the server's default limit of 1 MiB. */
+const CHUNK_BYTES = RECORD_BYTES_MAX;
+const CHUNKS_AT_ONCE = 4;
+const REMOVAL_CHECKS_MAX = 100;
+const REMOVAL_PAUSE_MS = 25;
+const REFERENCE = /^(?<owner>[\w-]+)\.(?<sha256>[\w-]+) (?<chunks>\d{1,4})$/;
+
+/** What travels in a message: the payload itself, or a header that says where it is. */
+export interface Packed {
+  readonly data: Uint8Array;
+  readonly headers: Headers;
+}
+
+export class LostBlobError extends Error {
+  override readonly name = "LostBlobError";
+
+  constructor(reference: string) {
+    super(`The large value ${reference} is missing or damaged.`);
+  }
+}
+
+export function isInline(packed: Packed): boolean {
+  return !packed.headers[HEADERS.blob];
+}
+
+export function ownerOf(reference = ""): string | undefined {
+  return REFERENCE.exec(reference)?.groups?.["owner"];
+}
+
+function mapChunks<Result>(count: number, work: (index: number) => Promise<Result>): Promise<Result[]> {
+  return pLimit(CHUNKS_AT_ONCE).map(Array(count).keys(), work);
+}
+
+/**
+ * Large payloads, as chunks on `<family>.<tenant>.<owner>.<sha256>.<index>`. The owner is the subject or message
+ * that needs them, so one purge removes them all. The client's object store cannot open these subjects, leaves a marker
+ * for each deletion, and took about four times as long to write 3 MB and twice as long to read it.
+ */
+export class Blobs {
+  readonly #stream: Stream;
+  readonly #family: string;
+
+  constructor(stream: Stream, family: string) {
+    this.#stream = stream;
+    this.#family = family;
+  }
+
+  async pack(tenant: string, owner: string, payload: string): Promise<Packed> {
+    const data = Buffer.from(payload);
+    if (data.length <= CHUNK_BYTES) return { data, headers: {} };
+    const name = `${owner}.${hash("sha256", data, "base64url")}`;
+    const chunks = Math.ceil(data.length / CHUNK_BYTES);
+    await mapChunks(chunks, (index) => {
+      const chunk = data.subarray(index * CHUNK_BYTES, (index + 1) * CHUNK_BYTES);
+      // A chunk that is already there is a conflict, and has these very bytes.
+      return this.#stream.publish(this.#subject(tenant, `${name}.${index}`), chunk, { after: 0 });
+    });
+    return { data: new Uint8Array(), headers: { [HEADERS.blob]: `${name} ${chunks}` } };
+  }
+
+  async unpack(tenant: string, packed: Packed): Promise<string> {
+    const reference = packed.headers[HEADERS.blob];
+    if (!reference) return textOf(packed.data);
+    const { owner, sha256, chunks = 0 } = REFERENCE.exec(reference)?.groups ?? {};
+    const parts = await mapChunks(Number(chunks), async (index) => {
+      const chunk = await this.#stream.last(this.#subject(tenant, `${owner}.${sha256}.${index}`));
+      if (!chunk) throw new LostBlobError(reference);
+      return chunk.data;
+    });
+    const data = Buffer.concat(parts);
+    if (hash("sha256", data, "base64url") !== sha256) throw new LostBlobError(reference);
+    return data.toString();
+  }
+
+  /** Nothing if the message is being removed. Its blob goes first, so that looks like damage until it follows. */
+  async unpackUnlessRemoved(tenant: string, stream: Stream, message: Message): Promise<string | undefined> {
+    try {
+      return await this.unpack(tenant, message);
+    } catch (error) {
+      if (!(error instanceof LostBlobError)) throw error;
+      for (let checks = 0; checks < REMOVAL_CHECKS_MAX; checks++) {
+        if (!(await stream.at(message.sequence))) return undefined;
+        await sleep(REMOVAL_PAUSE_MS);
+      }
+      throw error;
+    }
+  }
+
+  /** Looks again if a message that was found is removed meanwhile. */
+  async unpackAll(tenant: string, stream: Stream, find: () => Promise<Message[]>): Promise<Stored[]> {
+    const stored: Stored[] = [];
+    for (const message of await find()) {
+      const payload = await this.unpackUnlessRemoved(tenant, stream, message);
+      if (payload === undefined) return this.unpackAll(tenant, stream, find);
+      stored.push({ sequence: message.sequence, payload });
+    }
+    return stored;
+  }
+
+  /** Removes the blob of a message that is its own owner. */
+  async release(tenant: string, packed: Packed): Promise<void> {
+    const owner = ownerOf(packed.headers[HEADERS.blob]);
+    if (owner) await this.purge(tenant, owner);
+  }
+
+  /** Removes one of an owner's blobs. */
+  async remove(tenant: string, packed: Packed): Promise<void> {
+    const { owner, sha256 } = REFERENCE.exec(packed.headers[HEADERS.blob] ?? "")?.groups ?? {};
+    if (owner) await this.purge(tenant, `${owner}.${sha256}`);
+  }
+
+  /** Of the payload, for which only its last chunk is read. */
+  async sizeOf(tenant: string, packed: Packed): Promise<number> {
+    const { owner, sha256, chunks } = REFERENCE.exec(packed.headers[HEADERS.blob] ?? "")?.groups ?? {};
+    if (!owner) return packed.data.length;
+    const index = Number(chunks) - 1;
+    const last = await this.#stream.last(this.#subject(tenant, `${owner}.${sha256}.${index}`));
+    return last ? index * CHUNK_BYTES + last.data.length : 0;
+  }
+
+  purge(tenant: string, owner: string): Promise<void> {
+    return this.#stream.purge(this.#subject(tenant, `${owner}.>`));
+  }
+
+  #subject(tenant: string, rest: string): string {
+    return `${this.#family}.${token(tenant)}.${rest}`;
+  }
+}
+
+/** The part of a received message that `unpack` needs. */
+export function packedOf(message: { data: Uint8Array; headers?: { get(name: string): string } }): Packed {
+  return { data: message.data, headers: { [HEADERS.blob]: message.headers?.get(HEADERS.blob) ?? "" } };
+}

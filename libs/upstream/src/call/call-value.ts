@@ -1,0 +1,140 @@
+// From a server's `tools/call` result to what a program sees.
+import { hasBehaviour, RUNTIME_VERSION } from "@reprise/contracts";
+import { isJsonObject, type Json, type JsonObject } from "@reprise/util/json";
+import { unreadable } from "../protocol/errors.ts";
+import { isBlank, isEmptyList, isTrue, kindOf, listOf, membersOf, rounded } from "../protocol/members.ts";
+import type { Call, CallResult } from "./call.ts";
+
+const MB = 1024 * 1024;
+const STRING_BYTES_MAX = 500 * MB;
+const MEMBERS = ["content", "structuredContent", "isError", "resultType", "_meta"];
+const MIGHT_LOSE_DIGITS = /\d{16}|\de\+?\d{3}/i;
+
+/** A value often travels twice, once as escaped text, so a message may be several times its size. */
+export function messageBytesFor(valueBytes: number): number {
+  return Math.min(4 * valueBytes + 4 * MB, STRING_BYTES_MAX);
+}
+
+export function tooLarge(valueBytes: number): CallResult {
+  const message = `The result is larger than the limit of ${valueBytes} bytes for one value (limits.valueBytes).`;
+  return { kind: "error", message, limit: "valueBytes" };
+}
+
+function refuseRounding(_key: string, value: unknown, context?: { source?: string }): unknown {
+  if (typeof value !== "number" || Number.isSafeInteger(value)) return value;
+  if (!Number.isFinite(value) || /^-?\d+$/.test(context?.source ?? ""))
+    throw new RangeError("It would be rounded.");
+  return value;
+}
+
+/** An object or array in which no number would be rounded, or else the text as it is. */
+function valueOfText(text: string): Json {
+  if (!/^\s*[[{]/.test(text)) return text;
+  try {
+    return JSON.parse(text, MIGHT_LOSE_DIGITS.test(text) ? refuseRounding : undefined) as Json;
+  } catch {
+    return text;
+  }
+}
+
+const isText = (block: Json): block is { type: "text"; text: string } =>
+  isJsonObject(block) && block.type === "text" && typeof block.text === "string";
+
+const textOf = (blocks: readonly Json[]): string =>
+  blocks
+    .filter(isText)
+    .map(({ text }) => text)
+    .join("\n");
+
+function bytesOf(value: Json): number {
+  try {
+    return Buffer.byteLength(typeof value === "string" ? value : JSON.stringify(value));
+  } catch {
+    // Too deep to measure. Whoever takes the value enforces the limit on nesting.
+    return 0;
+  }
+}
+
+function blockOf(given: Json): Json {
+  if (typeof given === "string") return { type: "text", text: given };
+  if (!isJsonObject(given)) return given;
+  const block = membersOf(given, ["type", "text", "mimeType"]);
+  const { type = typeof block.text === "string" ? "text" : undefined, text = "" } = block;
+  // Go's `omitempty` leaves an empty text out.
+  if (type === "text")
+    return { ...block, type, text: typeof text === "string" ? text : JSON.stringify(text) };
+  return isJsonObject(block.resource) ? { ...block, resource: membersOf(block.resource) } : block;
+}
+
+/** The result as the specification would have it, or what is wrong with it. */
+function normalizeResult(reply: JsonObject, { outputSchema }: Call["tool"]): JsonObject | string {
+  const {
+    content,
+    structuredContent,
+    isError,
+    resultType: _type,
+    _meta,
+    ...rest
+  } = membersOf(reply, MEMBERS);
+  const isOneBlock = typeof content === "string" || membersOf(content).type !== undefined;
+  const blocks = content === undefined ? [] : (listOf(content) ?? (isOneBlock ? [content] : undefined));
+  if (!blocks) return `its content is ${kindOf(content ?? null)}, not a list of blocks`;
+  // A result with none of a result's members is the tool's own value. Drafts of the protocol had `toolResult`.
+  const bare = content === undefined && !isBlank(rest) ? (rest.toolResult ?? rest) : undefined;
+  const structured = structuredContent ?? bare ?? reply.structuredContent;
+  return {
+    ...rest,
+    content: blocks.filter((block) => block !== null).map(blockOf),
+    ...(structured !== undefined && {
+      structuredContent: isEmptyList(structured) && outputSchema?.type === "object" ? {} : structured,
+    }),
+    ...(isError !== undefined && { isError: isTrue(isError) }),
+    ...(isJsonObject(_meta) && { _meta }),
+  };
+}
+
+/** Several blocks that are each the text of a JSON object. */
+function listIn(blocks: readonly { text: string }[]): Json[] | undefined {
+  if (blocks.length < 2) return undefined;
+  const items = blocks.map(({ text }) => valueOfText(text));
+  return items.every(isJsonObject) ? items : undefined;
+}
+
+/** The output schema is not checked: the tool has run, so a mismatch must not read as "nothing happened". */
+export function resultOf(
+  reply: JsonObject,
+  { tool, raw = false, runtime = RUNTIME_VERSION }: Pick<Call, "tool" | "raw" | "runtime">,
+  valueBytes: number,
+): CallResult {
+  const result = hasBehaviour(runtime, "normalResults") ? normalizeResult(reply, tool) : reply;
+  if (typeof result === "string")
+    return { kind: "unknown", reason: unreadable("tools/call", result), retry: "useless" };
+  const { content, structuredContent, isError } = result;
+  const blocks: readonly Json[] = Array.isArray(content) ? content : [];
+  // Many servers write null for "none", beside the text that is the real answer.
+  const isStructured =
+    structuredContent !== undefined &&
+    (structuredContent !== null || (["", "null"].includes(textOf(blocks)) && blocks.every(isText)));
+  if (isError === true) {
+    const message = textOf(blocks) || "The tool reported an error and gave no text.";
+    const details = structuredContent ?? undefined;
+    if (bytesOf(message) + bytesOf(details ?? "") > valueBytes) return tooLarge(valueBytes);
+    return { kind: "error", message, ...(details !== undefined && { details }) };
+  }
+  if (!raw && !isStructured && blocks.every(isText)) {
+    const text = textOf(blocks);
+    if (bytesOf(text) > valueBytes) return tooLarge(valueBytes);
+    const list = hasBehaviour(runtime, "blockLists") ? listIn(blocks) : undefined;
+    return { kind: "value", value: list ?? valueOfText(text) };
+  }
+  const value = raw ? result : isStructured ? structuredContent : blocks;
+  return bytesOf(value) > valueBytes ? tooLarge(valueBytes) : { kind: "value", value };
+}
+
+/** Rounds long integers for a run that began before they were kept. */
+export function forRuntime(result: CallResult, runtime: number = RUNTIME_VERSION): CallResult {
+  if (hasBehaviour(runtime, "exactIntegers")) return result;
+  if (result.kind === "value") return { ...result, value: rounded(result.value) };
+  if (result.kind !== "error" || result.details === undefined) return result;
+  return { ...result, details: rounded(result.details) };
+}

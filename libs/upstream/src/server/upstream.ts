@@ -1,0 +1,237 @@
+import { setMaxListeners } from "node:events";
+import type { ServerEntry } from "@reprise/config";
+import { messageOf } from "@reprise/util/errors";
+import { unlessAborted } from "@reprise/util/waiting";
+import { forRuntime, messageBytesFor } from "../call/call-value.ts";
+import {
+  type Attempt,
+  type Call,
+  type CallResult,
+  CANCELLED_UNSENT,
+  type UrlElicitationRequired,
+} from "../call/call.ts";
+import { confirmUrls, urlElicitationError } from "../call/elicitation.ts";
+import type { AddressGuard } from "../network/address-guard.ts";
+import { HttpClient } from "../network/http-client.ts";
+import { Authorizer, usesOAuth } from "../oauth/authorizer.ts";
+import { addressOf } from "../oauth/credentials.ts";
+import { CredentialsError } from "../protocol/errors.ts";
+import { Redactor } from "../secrets/redactor.ts";
+import type { Vault } from "../secrets/vault.ts";
+import { type RunSessionRef, RunSessions, SessionLostError } from "../session/run-sessions.ts";
+import type { UpstreamSession, UpstreamSessionOptions } from "../session/session.ts";
+import { type ServerState, type SessionHooks, Supervisor } from "../session/supervisor.ts";
+import { Throttle } from "../throttle/throttle.ts";
+
+const PROBLEM_CHARS_MAX = 1500;
+/** A person may confirm a page before they are really done with it. */
+const URL_ELICITATIONS_MAX = 3;
+const CHANGE_DELAY_MS = 50;
+/** Each new list is written to the log, which a tenant's server must not be able to flood. */
+const REGISTERED_CHANGE_DELAY_MS = 2000;
+
+interface UpstreamOptions {
+  readonly name: string;
+  readonly entry: ServerEntry;
+  readonly valueBytes: number;
+  /** How long a run's session with a stateful server is kept unused. */
+  readonly sessionIdleMs: number;
+  /** The tenant's OAuth tokens. */
+  readonly vault: Vault;
+  /** What a person should run if it needs a sign-in. */
+  readonly signInCommand?: string | undefined;
+  readonly guard?: AddressGuard | undefined;
+  onState(state: ServerState): void;
+  warn(message: string): void;
+}
+
+/**
+ * One tenant's connection to one server. Nothing that it gives out holds the entry's secrets, bar what a server of the
+ * configuration file puts in a tool's definition, value or question.
+ */
+export class Upstream {
+  readonly #options: UpstreamOptions;
+  readonly #redactor: Redactor;
+  readonly #http: HttpClient;
+  readonly #authorizer: Authorizer | undefined;
+  readonly #throttle: Throttle;
+  readonly #supervisor: Supervisor;
+  readonly #runSessions: RunSessions | undefined;
+  readonly #sessions = new Set<UpstreamSession>();
+  readonly #calls = new Set<Promise<unknown>>();
+  readonly #stopping = new AbortController();
+  /** The tools that can be called only as tasks, once the server has been listed. */
+  #taskTools: ReadonlySet<string> | undefined;
+
+  /** Connects to nothing until it is listed or called. */
+  constructor(options: UpstreamOptions) {
+    const { name, entry, valueBytes, vault, guard } = options;
+    const registered = entry.transport === "stdio" ? undefined : entry.registered;
+    this.#options = options;
+    this.#redactor = new Redactor(entry.secrets, registered?.credentials);
+    this.#http = new HttpClient({ messageBytesMax: messageBytesFor(valueBytes), guard });
+    this.#authorizer = usesOAuth(entry)
+      ? new Authorizer({ name, entry, vault }, this.#http.fetch, this.#redactor, options.signInCommand)
+      : undefined;
+    this.#throttle = new Throttle(entry.concurrency, this.#stopping.signal);
+    this.#runSessions = entry.stateful
+      ? new RunSessions({
+          name,
+          handles:
+            entry.transport === "http" ? { vault: vault.unrotated(), address: addressOf(entry) } : undefined,
+          idleMs: options.sessionIdleMs,
+          open: async (handle) => {
+            if (!this.#taskTools) await this.refresh();
+            return this.#open({ handle });
+          },
+        })
+      : undefined;
+    this.#supervisor = new Supervisor({
+      open: (hooks) => this.#open(hooks),
+      onState: (state) => this.#report(state),
+      warn: (message) => options.warn(this.#clean(message)),
+      keepsSession: !entry.stateful,
+      isCostlyToStart: entry.transport === "stdio",
+      changeDelayMs: registered ? REGISTERED_CHANGE_DELAY_MS : CHANGE_DELAY_MS,
+    });
+    setMaxListeners(0, this.#stopping.signal);
+  }
+
+  /** Lists the tools now, and keeps them listed from then on. Never rejects: the outcome goes to `onState`. */
+  refresh(): Promise<void> {
+    return this.#supervisor.refresh();
+  }
+
+  /** The tool runs once at most. Never rejects unless `beforeSend` does. */
+  async call(wanted: Call, use: RunSessionRef): Promise<CallResult> {
+    const call: Call = { ...wanted, ask: (question) => wanted.ask(this.#redactor.content(question)) };
+    const calling = this.#runSessions
+      ? this.#runSessions.inTurn(use, call.signal, (session) => this.#withUrlElicitation(call, session))
+      : this.#withUrlElicitation(call, () => this.#supervisor.session());
+    this.#calls.add(calling);
+    const result = await calling.finally(() => this.#calls.delete(calling));
+    if (result.kind === "value" || result.kind === "error") this.#supervisor.noteSuccess();
+    if (result.kind === "unknown" && !call.signal.aborted) this.#supervisor.noteTimeout();
+    return forRuntime(this.#withoutSecrets(result), call.runtime);
+  }
+
+  async endRun(run: string): Promise<void> {
+    await this.#runSessions?.end(run);
+  }
+
+  /** Closes once the active calls have their outcomes, since cutting a write off would put it in doubt. */
+  async retire(): Promise<void> {
+    while (this.#calls.size > 0) await Promise.allSettled(this.#calls);
+    await this.close();
+  }
+
+  async close(): Promise<void> {
+    this.#stopping.abort();
+
+    await Promise.all([this.#supervisor.stop(), this.#runSessions?.close(), this.#authorizer?.settled()]);
+    await Promise.all([...this.#sessions].map((session) => session.close()));
+    this.#http.close();
+  }
+
+  #report(state: ServerState): void {
+    const { onState } = this.#options;
+    if (state.status === "down") return onState({ ...state, problem: this.#clean(state.problem) });
+    const tools = this.#redactor.content(state.tools);
+    this.#taskTools = new Set(tools.filter(({ needsTask }) => needsTask).map(({ name }) => name));
+    onState({ ...state, tools });
+  }
+
+  async #open(hooks: SessionHooks & Pick<UpstreamSessionOptions, "handle">): Promise<UpstreamSession> {
+    const { name, entry, valueBytes } = this.#options;
+    // The SDK takes a noticeable time to load, and a gateway with no servers never needs it.
+    const [{ UpstreamSession }] = await Promise.all([
+      import("../session/session.ts"),
+      this.#authorizer?.prepare(),
+    ]);
+    const session = await UpstreamSession.open({
+      ...hooks,
+      name,
+      entry,
+      valueBytes,
+      messageBytesMax: messageBytesFor(valueBytes),
+      redactor: this.#redactor,
+      fetch: this.#http.fetch,
+      authorizer: this.#authorizer,
+      throttle: this.#throttle,
+      signal: this.#stopping.signal,
+    });
+    this.#sessions.add(session);
+    void session.closed.then(() => this.#sessions.delete(session));
+    if (this.#stopping.signal.aborted) void session.close();
+    return session;
+  }
+
+  /** No slot is held while a person is away at a web page. */
+  async #withUrlElicitation(call: Call, session: () => Promise<UpstreamSession>): Promise<CallResult> {
+    for (let visits = 0; ; visits += 1) {
+      const result = await this.#inSlot(call, session);
+      if (result.kind !== "url_elicitation") return result;
+      if (visits === URL_ELICITATIONS_MAX || !(await confirmUrls(this.#options.name, result, call)))
+        return urlElicitationError(result);
+    }
+  }
+
+  async #inSlot(
+    call: Call,
+    session: () => Promise<UpstreamSession>,
+  ): Promise<CallResult | UrlElicitationRequired> {
+    const { signal, whileWaiting } = call;
+    const deadline = performance.now() + this.#options.entry.maxTimeoutMs;
+    if (!(await this.#throttle.enter({ deadline, signal, check: whileWaiting }))) {
+      if (signal.aborted) return CANCELLED_UNSENT;
+      return { kind: "unsent", reason: this.#throttle.problem, retry: "useless" };
+    }
+    try {
+      const first = await this.#attempt(call, session);
+      if (first.kind !== "rejected") return first;
+      const second = await this.#attempt(call, session);
+      return second.kind === "rejected" ? { kind: "unsent", reason: second.reason } : second;
+    } finally {
+      this.#throttle.leave();
+    }
+  }
+
+  async #attempt(call: Call, open: () => Promise<UpstreamSession>): Promise<Attempt> {
+    let session: UpstreamSession | undefined;
+    try {
+      const prepared = this.#authorizer?.prepare();
+      session = await unlessAborted(prepared ? prepared.then(open) : open(), call.signal);
+    } catch (error) {
+      const isFinal = error instanceof SessionLostError || error instanceof CredentialsError;
+      if (isFinal) return { kind: "error", message: error.message };
+      return this.#heldBack() ?? { kind: "unsent", reason: messageOf(error) };
+    }
+    if (!session) return CANCELLED_UNSENT;
+    await call.beforeSend();
+    return this.#heldBack() ?? session.call(call, this.#taskTools?.has(call.tool.name) ?? false);
+  }
+
+  /** The server may have asked for a pause since the call got its slot. */
+  #heldBack(): CallResult | undefined {
+    const { isPaused, problem } = this.#throttle;
+    return isPaused ? { kind: "unsent", reason: problem, retry: "after_pause" } : undefined;
+  }
+
+  #clean(text: string): string {
+    const clean = this.#redactor.text(text);
+    return clean.length > PROBLEM_CHARS_MAX ? `${clean.slice(0, PROBLEM_CHARS_MAX)}…` : clean;
+  }
+
+  #withoutSecrets(result: CallResult): CallResult {
+    if (result.kind === "value") return { ...result, value: this.#redactor.content(result.value) };
+    if (result.kind !== "error")
+      return { ...result, reason: `${this.#options.name}: ${this.#clean(result.reason)}` };
+    const { details, ...rest } = result;
+    const cleaned = details === undefined ? undefined : this.#redactor.json(details);
+    return {
+      ...rest,
+      message: this.#redactor.text(result.message),
+      ...(cleaned !== undefined && { details: cleaned }),
+    };
+  }
+}

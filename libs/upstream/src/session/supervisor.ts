@@ -1,0 +1,164 @@
+// Keeps one server listed: connects, follows its changes, and comes back with back-off when it fails.
+import { messageOf } from "@reprise/util/errors";
+import type { ListedTool } from "../call/call.ts";
+import { NoAnswerError, NotSentError } from "../protocol/errors.ts";
+import type { UpstreamSession, UpstreamSessionOptions } from "./session.ts";
+
+const BACKOFF_FIRST_MS = 250;
+const BACKOFF_MAX_MS = 60_000;
+/** A session that lasted this long has shown that the server works, so its loss starts the back-off afresh. */
+const STABLE_AFTER_MS = 30_000;
+/** For servers that change their tools without telling. */
+const RELIST_MS = 300_000;
+
+export type ServerState =
+  | { readonly status: "up"; readonly tools: readonly ListedTool[]; readonly protocol: string }
+  | { readonly status: "down"; readonly problem: string };
+
+export type SessionHooks = Pick<UpstreamSessionOptions, "onToolsChanged" | "onLost" | "onUnreachable">;
+
+interface SupervisedServer {
+  open(hooks: SessionHooks): Promise<UpstreamSession>;
+  onState(state: ServerState): void;
+  warn(message: string): void;
+  /** False for a stateful server, whose calls have sessions of their own. */
+  readonly keepsSession: boolean;
+  /** Whether calls too must wait out the back-off, as they must when each try starts a process. */
+  readonly isCostlyToStart: boolean;
+  /** How long after word of a change the tools are listed again. */
+  readonly changeDelayMs: number;
+}
+
+export class Supervisor {
+  readonly #server: SupervisedServer;
+  #session: UpstreamSession | undefined;
+  #newest: UpstreamSession | undefined;
+  #listing: Promise<UpstreamSession> | undefined;
+  #isStale = false;
+  #openedAt = 0;
+  #failures = 0;
+  #lastFailure: { error: unknown; retryAt: number } | undefined;
+  #timer: NodeJS.Timeout | undefined;
+  #isStopped = false;
+
+  constructor(server: SupervisedServer) {
+    this.#server = server;
+  }
+
+  /** An open session, whose tools have been listed. */
+  async session(): Promise<UpstreamSession> {
+    if (this.#session?.isOpen) return this.#session;
+    const failure = this.#lastFailure;
+    const mustWait = this.#server.isCostlyToStart && this.#failures > 1 && !this.#listing;
+    if (mustWait && failure && performance.now() < failure.retryAt) throw failure.error;
+    return this.#list();
+  }
+
+  /** Never rejects: the outcome goes to `onState`. */
+  async refresh(): Promise<void> {
+    await this.#list().catch(() => {});
+  }
+
+  /** A call has had its answer, so the server is not merely starting and crashing. */
+  noteSuccess(): void {
+    this.#failures = 0;
+  }
+
+  /** A call has timed out. Listing the tools shows whether the process is stuck. */
+  noteTimeout(): void {
+    if (this.#server.isCostlyToStart && this.#session?.isOpen) this.#noteChange();
+  }
+
+  async stop(): Promise<void> {
+    this.#isStopped = true;
+    clearTimeout(this.#timer);
+    await Promise.all([this.#newest?.close(), this.#listing?.catch(() => {})]);
+  }
+
+  #list(): Promise<UpstreamSession> {
+    if (this.#isStopped) return Promise.reject(new NotSentError("Reprise is stopping."));
+    return (this.#listing ??= this.#connectAndList().finally(() => (this.#listing = undefined)));
+  }
+
+  async #connectAndList(): Promise<UpstreamSession> {
+    clearTimeout(this.#timer);
+    try {
+      const session = (await this.#listAgain()) ?? (await this.#listAfresh());
+      this.#lastFailure = undefined;
+      if (session.isOpen || !this.#server.keepsSession)
+        this.#refreshIn(this.#isStale ? this.#server.changeDelayMs : RELIST_MS);
+      return session;
+    } catch (error) {
+      this.#fail(error);
+      throw error;
+    }
+  }
+
+  /** Gives nothing if there is no session, or it turns out to be no good. */
+  async #listAgain(): Promise<UpstreamSession | undefined> {
+    const session = this.#session;
+    if (!session?.isOpen) return undefined;
+    return this.#listThrough(session).catch(() => undefined);
+  }
+
+  async #listAfresh(): Promise<UpstreamSession> {
+    const session = await this.#server.open({
+      onToolsChanged: () => this.#noteChange(),
+      onLost: (problem) => this.#noteLoss(problem),
+      onUnreachable: (problem) => this.#noteLoss(problem),
+    });
+    this.#newest = session;
+    await this.#listThrough(session);
+    this.#openedAt = performance.now();
+    if (this.#server.keepsSession) this.#session = session;
+    else await session.close();
+    return session;
+  }
+
+  async #listThrough(session: UpstreamSession): Promise<UpstreamSession> {
+    this.#isStale = false;
+    try {
+      const tools = await session.listTools((message) => this.#server.warn(message));
+      this.#server.onState({ status: "up", tools, protocol: session.protocol });
+      return session;
+    } catch (error) {
+      // A process holds what earlier calls put there, so it is replaced only if it is silent with nothing to do.
+      const isStuck = error instanceof NoAnswerError && session.isIdle;
+      if (session === this.#session && session.isOpen && this.#server.isCostlyToStart && !isStuck) {
+        this.#server.warn(`Its tools could not be listed again: ${messageOf(error)}`);
+        return session;
+      }
+      session.retire();
+      throw error;
+    }
+  }
+
+  #noteChange(): void {
+    if (!this.#isStale && !this.#listing) this.#refreshIn(this.#server.changeDelayMs);
+    this.#isStale = true;
+  }
+
+  #noteLoss(problem: string | undefined): void {
+    if (this.#listing) this.#isStale = true;
+    else if (problem === undefined) this.#refreshIn(this.#nextBackoffMs());
+    else if (!this.#lastFailure) this.#fail(new NotSentError(problem));
+  }
+
+  #fail(error: unknown): void {
+    if (this.#isStopped) return;
+    const waitMs = this.#nextBackoffMs();
+    this.#lastFailure = { error, retryAt: performance.now() + waitMs };
+    this.#server.onState({ status: "down", problem: messageOf(error) });
+    this.#refreshIn(waitMs);
+  }
+
+  #nextBackoffMs(): number {
+    if (!this.#lastFailure && performance.now() - this.#openedAt > STABLE_AFTER_MS) this.#failures = 0;
+    return Math.min(BACKOFF_FIRST_MS * 2 ** this.#failures++, BACKOFF_MAX_MS);
+  }
+
+  #refreshIn(delayMs: number): void {
+    clearTimeout(this.#timer);
+    if (!this.#isStopped) this.#timer = setTimeout(() => void this.refresh(), delayMs).unref();
+  }
+}
