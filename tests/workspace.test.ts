@@ -29,24 +29,40 @@ const ALLOWED = [
   ["apps/server/src", 'export { x } from "@reprise/services/b";'],
 ];
 
-test("the linter lets no service or lib import a service, and the dashboard only the contracts", () => {
+/** The files, given as their paths and code, that break a rule of the repository's linter. */
+function breaking(rule, files) {
   const folder = tempFolder();
   onTestFinished(folder.remove);
   cpSync(join(packageRoot, ".oxlintrc.json"), join(folder.path, ".oxlintrc.json"));
-  const files = [...FORBIDDEN, ...ALLOWED].map(([place, code], index) => {
-    const file = `${place}/case${index}.ts`;
-    mkdirSync(join(folder.path, place), { recursive: true });
+  for (const [file, code] of files) {
+    mkdirSync(join(folder.path, dirname(file)), { recursive: true });
     writeFileSync(join(folder.path, file), code);
-    return file;
-  });
+  }
 
   const oxlint = join(packageRoot, "node_modules/oxlint/bin/oxlint");
   const { stdout } = spawnSync(process.execPath, [oxlint, "--format=json"], {
     cwd: folder.path,
     encoding: "utf8",
   });
-  const refused = JSON.parse(stdout).diagnostics.filter(({ code }) => code.includes("no-restricted-imports"));
-  expect(new Set(refused.map(({ filename }) => filename))).toEqual(new Set(files.slice(0, FORBIDDEN.length)));
+  const refused = JSON.parse(stdout).diagnostics.filter(({ code }) => code.includes(rule));
+  return new Set(refused.map(({ filename }) => filename));
+}
+
+test("the linter lets no service or lib import a service, and the dashboard only the contracts", () => {
+  const files = [...FORBIDDEN, ...ALLOWED].map(([place, code], index) => [`${place}/case${index}.ts`, code]);
+  const forbidden = files.slice(0, FORBIDDEN.length).map(([file]) => file);
+  expect(breaking("no-restricted-imports", files)).toEqual(new Set(forbidden));
+});
+
+test("the linter lets no files import one another, even for types alone", () => {
+  const cycles = [
+    ["libs/a/src/value.ts", 'import { b } from "./value-back.ts"; export const a = () => b;'],
+    ["libs/a/src/value-back.ts", 'import { a } from "./value.ts"; export const b = () => a;'],
+    ["libs/a/src/type.ts", 'import type { B } from "./type-back.ts"; export type A = B[];'],
+    ["libs/a/src/type-back.ts", 'import type { A } from "./type.ts"; export type B = A[];'],
+  ];
+  const oneWay = ["libs/a/src/one-way.ts", 'export type { A } from "./type.ts";'];
+  expect(breaking("no-cycle", [...cycles, oneWay])).toEqual(new Set(cycles.map(([file]) => file)));
 });
 
 test("every app, lib and service is an Nx project, tagged with its kind", () => {
