@@ -1,5 +1,5 @@
-import { parseOrNothing } from "./transport.ts";
 import type { ExportedRun } from "@reprise/contracts";
+import { tryParseJson } from "@reprise/util/json";
 
 /** The runs in an export, given its lines. Refuses a file that is no export, is too new, or was cut short. */
 export async function* readExport(
@@ -14,7 +14,7 @@ export async function* readExport(
     lineNumber += 1;
     if (text.trim() === "") continue;
     // Trimming also drops a byte order mark.
-    const line = exportLine.safeParse(parseOrNothing(text.trim())).data;
+    const line = exportLine.safeParse(tryParseJson(text.trim())).data;
     if (line?.kind === "reprise.export" && place !== "inside") {
       if (line.format > EXPORT_FORMAT) {
         throw refuse(

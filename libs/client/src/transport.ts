@@ -1,7 +1,8 @@
 // `node:http` rather than `fetch`: it loads faster, and puts no time limit on a long wait or a quiet stream.
 import type { IncomingMessage } from "node:http";
 import { text } from "node:stream/consumers";
-import { parseJson } from "@reprise/util/json";
+import type { Problem } from "@reprise/contracts";
+import { tryParseJson } from "@reprise/util/json";
 
 const QUOTED_CHARS_MAX = 200;
 
@@ -22,17 +23,9 @@ export class UnreachableError extends Error {
   }
 }
 
-export function parseOrNothing(body: string): { code?: unknown; detail?: unknown } | undefined {
-  try {
-    return parseJson(body) as object;
-  } catch {
-    return undefined;
-  }
-}
-
 async function errorOf(url: URL, response: IncomingMessage): Promise<Error> {
   const body = await text(response);
-  const problem = parseOrNothing(body);
+  const problem = tryParseJson(body) as Partial<Problem> | null | undefined;
   // Loaded only now, since building the schemas would slow every command's start.
   const { refusalCode, RefusedError } = await import("@reprise/contracts");
   const code = refusalCode.safeParse(problem?.code);
@@ -82,7 +75,7 @@ export async function jsonOf(
   signal?: AbortSignal,
 ): Promise<unknown> {
   const body = (await Array.fromAsync(chunksOf(response, origin, signal))).join("");
-  const value = parseOrNothing(body);
+  const value = tryParseJson(body);
   if (value === undefined && body !== "")
     throw new Error(`${origin} did not answer with JSON. Is Reprise there?`);
   return value;

@@ -38,6 +38,15 @@ export function parseJson(text: string): Json {
   return JSON.parse(text, MAY_HOLD_LONG_INTEGER.test(text) ? keepDigits : undefined) as Json;
 }
 
+/** Nothing if the text is not JSON. */
+export function tryParseJson(text: string): Json | undefined {
+  try {
+    return parseJson(text);
+  } catch {
+    return undefined;
+  }
+}
+
 /** JSON text that is the same for equal values, whatever the order of their keys. */
 export function canonicalJson(value: unknown): string {
   return JSON.stringify(value, (_key, inner: unknown) =>

@@ -37,10 +37,8 @@ interface State {
 
 export class InputRequiredElicitor implements Elicitor {
   readonly codec: RequestStateCodec<State>;
-  readonly #session: McpSession;
 
-  constructor(session: McpSession) {
-    this.#session = session;
+  constructor(private readonly session: McpSession) {
     const bind = (): string => session.identity;
     this.codec = createRequestStateCodec({ key: session.secret, ttlSeconds: STATE_TTL_SECONDS, bind });
   }
@@ -56,11 +54,11 @@ export class InputRequiredElicitor implements Elicitor {
         "The requestState belongs to another request.",
       );
     }
-    const { agent } = this.#session;
+    const { agent } = this.session;
     const before = await agent.run(state.run, {});
     const question = questionsOf(before).find(({ decision }) => decision === state.decision);
     const response = inputResponse(mcpReq.inputResponses, FORM);
-    const approver = await this.#session.approver();
+    const approver = await this.session.approver();
     if (question && approver && response.kind === "elicit") {
       const note = await applyAnswer(approver, state.run, question, response);
       if (note !== undefined)
@@ -73,7 +71,7 @@ export class InputRequiredElicitor implements Elicitor {
     const envelope: Record<string, unknown> = call.context.mcpReq.envelope ?? {};
     const capabilities = envelope[CLIENT_CAPABILITIES_META_KEY] as ClientCapabilities | undefined;
     const [question] = showsForms(capabilities) ? questionsOf(view) : [];
-    if (!question || !(await this.#session.approver())) return { kind: "run", view };
+    if (!question || !(await this.session.approver())) return { kind: "run", view };
     if (round > ROUNDS_MAX) return { kind: "run", view, note: MORE_TO_ASK };
     const state = { run: view.id, decision: question.decision, call: call.digest(), round };
     const result = inputRequired({

@@ -25,26 +25,24 @@ interface OpenForm {
 }
 
 export class RequestElicitor implements Elicitor {
-  readonly #server: Server;
-  readonly #session: McpSession;
   readonly #open = new Map<string, OpenForm>();
   #hasAsked = false;
 
-  constructor(server: Server, session: McpSession) {
-    this.#server = server;
-    this.#session = session;
-  }
+  constructor(
+    private readonly server: Server,
+    private readonly session: McpSession,
+  ) {}
 
   async resume(): Promise<undefined> {
     return undefined;
   }
 
   async ask(first: RunView, call: ToolCall): Promise<Elicited> {
-    const { agent } = this.#session;
+    const { agent } = this.session;
     for (let view = first; ;) {
       this.#withdrawStale(view);
-      const [question] = showsForms(this.#server.getClientCapabilities()) ? questionsOf(view) : [];
-      const approver = question && (await this.#session.approver());
+      const [question] = showsForms(this.server.getClientCapabilities()) ? questionsOf(view) : [];
+      const approver = question && (await this.session.approver());
       if (!question || !approver) return { kind: "run", view };
 
       const form = this.#show(approver, view.id, question);
@@ -76,7 +74,7 @@ export class RequestElicitor implements Elicitor {
     const known = this.#open.get(key);
     if (known) return known;
     // Clients on the v1 SDK ignore the cancellation of a request whose id is 0, so a ping takes that id.
-    if (!this.#hasAsked) this.#server.ping().catch(() => {});
+    if (!this.#hasAsked) this.server.ping().catch(() => {});
     this.#hasAsked = true;
     const failure = new AbortController();
     const withdrawal = new AbortController();
@@ -88,7 +86,7 @@ export class RequestElicitor implements Elicitor {
     };
     this.#open.set(key, form);
     const timeout = Math.min(Math.max(question.expiresAt - Date.now(), 1), TIMER_MS_MAX);
-    void this.#server
+    void this.server
       .elicitInput(question.form.request, { signal: withdrawal.signal, timeout })
       .then((result) => applyAnswer(approver, run, question, result))
       .catch((error: unknown) => `The form failed: ${(error as Error).message}`)

@@ -1,6 +1,6 @@
 // Arguments as models and clients really send them.
 import { answer as fullAnswer } from "@reprise/contracts";
-import { isJsonObject, parseJson } from "@reprise/util/json";
+import { isJsonObject, tryParseJson } from "@reprise/util/json";
 
 type Input = Readonly<Record<string, unknown>>;
 
@@ -10,11 +10,7 @@ const BARE_COMMANDS = new Set(["abort", "pause", "resume"]);
 
 function unquoted(value: unknown): unknown {
   if (typeof value !== "string" || !/^\s*[[{]/.test(value)) return value;
-  try {
-    return parseJson(value);
-  } catch {
-    return value;
-  }
+  return tryParseJson(value) ?? value;
 }
 
 function isBlank(value: unknown): boolean {

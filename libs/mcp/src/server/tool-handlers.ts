@@ -14,16 +14,13 @@ export type ToolReply = CallToolResult | InputRequiredResult;
 
 /** What each of the three tools does. */
 export class ToolHandlers {
-  readonly #session: McpSession;
-  readonly #elicitor: Elicitor;
-
-  constructor(session: McpSession, elicitor: Elicitor) {
-    this.#session = session;
-    this.#elicitor = elicitor;
-  }
+  constructor(
+    private readonly session: McpSession,
+    private readonly elicitor: Elicitor,
+  ) {}
 
   async discover(input: unknown): Promise<ToolReply> {
-    const { agent, settings } = this.#session;
+    const { agent, settings } = this.session;
     return discoveryReply(
       await agent.discover(parseRequest(discoverRequest, input, "arguments")),
       settings.replyChars,
@@ -33,12 +30,12 @@ export class ToolHandlers {
   async execute(input: unknown, call: ToolCall): Promise<ToolReply> {
     const { idempotencyKey, ...request } = parseRequest(executeInput, input, "arguments");
     const submit = (): Promise<RunView> =>
-      this.#session.agent.submit(request, { ...call.waiting(), idempotencyKey });
+      this.session.agent.submit(request, { ...call.waiting(), idempotencyKey });
     return this.#reply(await this.#follow(call, submit), request.code);
   }
 
   async control(input: unknown, call: ToolCall): Promise<ToolReply> {
-    const { agent, settings } = this.#session;
+    const { agent, settings } = this.session;
     const request = parseRequest(controlInput, input, "arguments");
     const { run } = request;
     switch (request.action) {
@@ -70,7 +67,7 @@ export class ToolHandlers {
     request: Extract<ControlInput, { action: "answer" | "fork" | "command" }>,
     call: ToolCall,
   ): Promise<RunView> {
-    const { agent } = this.#session;
+    const { agent } = this.session;
     if (request.action === "command") return agent.command(request.run, request.command, call.waiting());
     const { action, run, decision, answer } = request;
     if (action === "fork") return agent.fork(run, { decision, ...answer }, call.waiting());
@@ -79,12 +76,12 @@ export class ToolHandlers {
 
   /** Acts, unless this is a second try of a call that already has, and then asks the person what the run needs. */
   async #follow(call: ToolCall, act: () => Promise<RunView>): Promise<Elicited> {
-    return (await this.#elicitor.resume(call)) ?? this.#elicitor.ask(await act(), call);
+    return (await this.elicitor.resume(call)) ?? this.elicitor.ask(await act(), call);
   }
 
   /** Also waits while a person decides somewhere else, so that an agent never has to poll. */
   async #wait(run: string, call: ToolCall): Promise<Elicited> {
-    const { agent } = this.#session;
+    const { agent } = this.session;
     const isNew = call.context.mcpReq.requestState() === undefined;
     const before = isNew ? await agent.run(run, {}) : undefined;
     const asked = await this.#follow(call, async () =>
@@ -96,13 +93,11 @@ export class ToolHandlers {
     const isKnown = asked.isUnanswered || before?.pending.some(({ id }) => id === open?.id);
     if (!open || !isKnown || asked.view.pending.some(({ audience }) => audience === "agent")) return asked;
     const view = await agent.run(run, { ...call.waiting(), past: open.id });
-    return view.pending.some(({ id }) => id === open.id)
-      ? { ...asked, view }
-      : this.#elicitor.ask(view, call);
+    return view.pending.some(({ id }) => id === open.id) ? { ...asked, view } : this.elicitor.ask(view, call);
   }
 
   #reply(asked: Elicited, code?: string): ToolReply {
     if (asked.kind === "input") return asked.result;
-    return runReply(asked.view, this.#session.settings, { code, note: asked.note });
+    return runReply(asked.view, this.session.settings, { code, note: asked.note });
   }
 }

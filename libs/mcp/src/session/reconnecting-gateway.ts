@@ -12,13 +12,10 @@ const neverArrived = ({ cause }: UnreachableError): boolean =>
 
 /** A gateway in another process, which may exit when it is idle, or crash, and be started again. */
 export class ReconnectingGateway {
-  readonly #connect: () => Promise<GatewayClient>;
   #client: Promise<GatewayClient> | undefined;
   #url: string | undefined;
 
-  constructor(connect: () => Promise<GatewayClient>) {
-    this.#connect = connect;
-  }
+  constructor(private readonly connect: () => Promise<GatewayClient>) {}
 
   /** Of the gateway that was used last. */
   get url(): string | undefined {
@@ -27,7 +24,7 @@ export class ReconnectingGateway {
 
   /** A failure is not kept, so the next call tries again. */
   connected(): Promise<GatewayClient> {
-    this.#client ??= this.#connect().then(
+    this.#client ??= this.connect().then(
       (client) => {
         this.#url = client.url;
         return client;

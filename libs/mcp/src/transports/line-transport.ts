@@ -17,35 +17,33 @@ export class LineTransport implements Transport {
   onclose?: () => void;
   onerror?: (error: Error) => void;
   onmessage?: (message: JSONRPCMessage) => void;
-  readonly #input: Readable;
-  readonly #output: Writable;
   #unfinished: Buffer[] = [];
   #unfinishedBytes = 0;
   #isClosed = false;
 
-  constructor(input: Readable, output: Writable) {
-    this.#input = input;
-    this.#output = output;
-  }
+  constructor(
+    private readonly input: Readable,
+    private readonly output: Writable,
+  ) {}
 
   async start(): Promise<void> {
     const close = (): void => void this.close();
-    if (this.#input.readableEnded || this.#input.destroyed) setImmediate(close);
-    this.#input.on("data", this.#take).on("end", close).on("close", close).on("error", close);
-    this.#output.on("error", close);
+    if (this.input.readableEnded || this.input.destroyed) setImmediate(close);
+    this.input.on("data", this.#take).on("end", close).on("close", close).on("error", close);
+    this.output.on("error", close);
   }
 
   send(message: object): Promise<void> {
     return new Promise((resolve, reject) => {
       if (this.#isClosed) return reject(new Error("The connection is closed."));
-      this.#output.write(`${JSON.stringify(message)}\n`, (error) => (error ? reject(error) : resolve()));
+      this.output.write(`${JSON.stringify(message)}\n`, (error) => (error ? reject(error) : resolve()));
     });
   }
 
   async close(): Promise<void> {
     if (this.#isClosed) return;
     this.#isClosed = true;
-    this.#input.off("data", this.#take).pause();
+    this.input.off("data", this.#take).pause();
     this.onclose?.();
   }
 

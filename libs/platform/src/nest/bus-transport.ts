@@ -65,13 +65,11 @@ async function invoke(handler: MessageHandler, input: unknown, delivery?: HandOf
 /** Nest's transport over the event-log port. It acknowledges a hand-off only after its handler has finished. */
 export class BusTransport extends Server implements CustomTransportStrategy {
   override readonly propagatesEventHandlerErrors = true;
-  readonly #context: ServiceContext;
   readonly #stops: Stop[] = [];
   readonly #stopping = new AbortController();
 
-  constructor(context: ServiceContext) {
+  constructor(private readonly context: ServiceContext) {
     super();
-    this.#context = context;
     setMaxListeners(0, this.#stopping.signal);
   }
 
@@ -95,7 +93,7 @@ export class BusTransport extends Server implements CustomTransportStrategy {
   }
 
   unwrap<Unwrapped = Bus>(): Unwrapped {
-    return this.#context.bus as Unwrapped;
+    return this.context.bus as Unwrapped;
   }
 
   #subscribe(pattern: string, handler: MessageHandler): Promise<Stop> {
@@ -106,18 +104,18 @@ export class BusTransport extends Server implements CustomTransportStrategy {
   }
 
   #listenForErasures(handler: MessageHandler): Promise<Stop> {
-    return onErasure(this.#context, (notice) => {
+    return onErasure(this.context, (notice) => {
       invoke(handler, notice).catch((err: unknown) =>
-        this.#context.logger.error({ ...notice, err }, "Erased data could not be dropped from memory."),
+        this.context.logger.error({ ...notice, err }, "Erased data could not be dropped from memory."),
       );
     });
   }
 
   async #consume(route: Route & { kind: "hand-off" }, handler: MessageHandler): Promise<Stop> {
-    const { bus, meter } = this.#context;
+    const { bus, meter } = this.context;
     const { handOff, concurrency: wanted = DEFAULT_CONCURRENCY } = route;
     const { topic } = handOff;
-    const concurrency = typeof wanted === "number" ? wanted : wanted(this.#context);
+    const concurrency = typeof wanted === "number" ? wanted : wanted(this.context);
     const reserve = Math.ceil(concurrency * RESERVE_SHARE);
     let running = 0;
     const stop = await bus.queues.consume(topic, { concurrency, reserve }, async (delivery) => {
@@ -143,7 +141,7 @@ export class BusTransport extends Server implements CustomTransportStrategy {
     handler: MessageHandler,
     delivery: Delivery,
   ): Promise<"handled" | "dropped"> {
-    const { logger, tracer } = this.#context;
+    const { logger, tracer } = this.context;
     const where = { topic: handOff.topic, tenant: delivery.tenant, attempt: delivery.attempt };
     const decoded = decode(handOff, delivery);
     if (decoded.kind === "invalid") {
@@ -170,7 +168,7 @@ export class BusTransport extends Server implements CustomTransportStrategy {
   }
 
   #respond(query: Query<TenantMessage, unknown>, handler: MessageHandler): Promise<Stop> {
-    const { bus, meter } = this.#context;
+    const { bus, meter } = this.context;
     return bus.signals.respond(query.name, async (payload) => {
       const elapsed = stopwatch();
       const reply = await this.#answer(query, handler, payload);
@@ -184,7 +182,7 @@ export class BusTransport extends Server implements CustomTransportStrategy {
     handler: MessageHandler,
     payload: string,
   ): Promise<ReplyEnvelope> {
-    const { logger, tracer } = this.#context;
+    const { logger, tracer } = this.context;
     let tenant: string | undefined;
     try {
       const { request, traceparent } = parseRequest(query, payload);

@@ -26,12 +26,10 @@ function patternOf(words: readonly string[]): RegExp | undefined {
 
 /** Says whether a message gets one stage or three, and why. */
 export class Classifier {
-  readonly #rules: ChatSettings["classifier"];
   readonly #analysis: RegExp | undefined;
   readonly #tools: RegExp | undefined;
 
-  constructor(rules: ChatSettings["classifier"]) {
-    this.#rules = rules;
+  constructor(private readonly rules: ChatSettings["classifier"]) {
     this.#analysis = patternOf(rules.analysisWords);
     this.#tools = patternOf(rules.toolWords);
   }
@@ -47,12 +45,12 @@ export class Classifier {
 
   #modeOf(category: string): ChatMode | undefined {
     const isNamed = (name: string): boolean => plain(name) === plain(category);
-    if (this.#rules.reflexiveCategories.some(isNamed)) return "reflexive";
-    return this.#rules.simpleCategories.some(isNamed) ? "simple" : undefined;
+    if (this.rules.reflexiveCategories.some(isNamed)) return "reflexive";
+    return this.rules.simpleCategories.some(isNamed) ? "simple" : undefined;
   }
 
   #reasonToReflect(text: string): string | undefined {
-    const { longChars } = this.#rules;
+    const { longChars } = this.rules;
     const words = plain(text);
     const analysis = this.#analysis?.exec(words);
     if (analysis) return `"${analysis[0]}" asks for analysis.`;

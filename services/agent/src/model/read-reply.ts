@@ -1,12 +1,12 @@
 // From what a node sent to a turn: words, and calls that can be run or say why they cannot.
 import type { ModelCall } from "@reprise/contracts";
-import { isJsonObject, type JsonObject, nestsDeeperThan } from "@reprise/util/json";
+import { isJsonObject, type JsonObject, nestsDeeperThan, tryParseJson } from "@reprise/util/json";
 import { z } from "zod";
 import { CALL_EXAMPLE } from "../prompt/instructions.ts";
 import { fieldsOfCall, fieldsOfMessage } from "../prompt/provider-fields.ts";
 import { cut } from "../text/fit.ts";
 import type { ToolNames } from "../tools/names.ts";
-import { beginsAsCall, splitCalls, tryParse, type WrittenCall } from "./written-calls.ts";
+import { beginsAsCall, splitCalls, type WrittenCall } from "./written-calls.ts";
 
 const CALLS_PER_TURN_MAX = 16;
 const ARGUMENT_DEPTH_MAX = 64;
@@ -52,7 +52,7 @@ export interface Turn {
   readonly providerFields?: JsonObject | undefined;
 }
 
-export type ParsedReply =
+type ParsedReply =
   ({ readonly kind: "turn" } & Turn) | { readonly kind: "unusable"; readonly reason: string };
 
 const NO_COMPLETION: ParsedReply = { kind: "unusable", reason: "Its reply is not a chat completion." };
@@ -77,7 +77,7 @@ function callOf({ name, args: written, isMalformed }: WrittenCall, names: ToolNa
   if (isMalformed) return faulty(MALFORMED);
   if (tool === undefined) return faulty(`There is no such tool. Nearest: ${names.nearest(name).join(", ")}.`);
   const isText = typeof written === "string";
-  const parsed = isText ? tryParse(written.trim() || "{}") : (written ?? null);
+  const parsed = isText ? tryParseJson(written.trim() || "{}") : (written ?? null);
   const args = parsed === null ? {} : parsed;
   if (!isJsonObject(args) || nestsDeeperThan(args, ARGUMENT_DEPTH_MAX)) return faulty(UNREADABLE);
   return { tool, args };

@@ -1,5 +1,5 @@
 // Tool calls that a model writes as JSON in its text, as small ones do.
-import { isJsonObject, type Json, type JsonObject, parseJson } from "@reprise/util/json";
+import { isJsonObject, type JsonObject, tryParseJson } from "@reprise/util/json";
 import type { ToolNames } from "../tools/names.ts";
 
 /** A call as it was written. `args` is an object, the JSON text of one, or something that is neither. */
@@ -26,15 +26,6 @@ const FUNCTION_CALL = /^\[?([\w.:-]+)\((.*)\)\]?$/s;
 const NAMES_TRIED_MAX = 8;
 const CALL_START = /^\{\s*"(?:name|tool|tool_name)"\s*:\s*"([^"]{1,200})"/;
 const CALL_STUB = /^\[?\s*\{\s*"(?:name|tool|tool_name)"\s*:\s*"([^"]*)("[^{}]*)?$/;
-
-/** Nothing if it is not JSON. */
-export function tryParse(text: string): Json | undefined {
-  try {
-    return parseJson(text);
-  } catch {
-    return undefined;
-  }
-}
 
 /** Where the object that opens at `start` closes, or the end of the text. */
 function endOfObject(text: string, start: number): number {
@@ -74,7 +65,7 @@ function callIn(object: JsonObject): WrittenCall[] {
 }
 
 function callsIn(source: string): WrittenCall[] {
-  const value = tryParse(source);
+  const value = tryParseJson(source);
   if (!isJsonObject(value)) {
     const name = CALL_START.exec(source)?.[1];
     const hasArguments = ARGUMENT_KEYS.some((key) => source.includes(`"${key}"`));
@@ -88,7 +79,7 @@ function bareCall(text: string, names: ToolNames): WrittenCall | undefined {
   const bare = text.replace(WRAPPING, "").trim();
   const [, called = "", args] = FUNCTION_CALL.exec(bare) ?? [];
   if (names.has(called)) return { name: called, args };
-  const object = tryParse(bare);
+  const object = tryParseJson(bare);
   if (!isJsonObject(object) || "description" in object) return undefined;
   const name = nameIn(object) ?? "";
   return names.has(name) ? { name, args: {}, isMalformed: Object.keys(object).length > 1 } : undefined;

@@ -37,7 +37,7 @@ export interface Prompt {
   readonly tools: readonly ToolDefinition[];
 }
 
-export interface PromptInput {
+interface PromptInput {
   readonly state: ConversationState;
   readonly message: MessageState;
   readonly stage: StageState;

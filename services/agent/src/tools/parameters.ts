@@ -71,12 +71,9 @@ function allOf(schemas: readonly JsonObject[]): JsonObject {
 
 /** Writes references out and merges `allOf`. What refers to itself, or to another document, allows anything. */
 class Simplifier {
-  readonly #root: JsonObject;
   #referencesLeft = REFERENCES_MAX;
 
-  constructor(root: JsonObject) {
-    this.#root = root;
-  }
+  constructor(private readonly root: JsonObject) {}
 
   simplify(schema: Json | undefined, within: readonly Json[] = []): JsonObject {
     if (!isJsonObject(schema) || within.includes(schema) || within.length > DEPTH_MAX) return {};
@@ -95,7 +92,7 @@ class Simplifier {
 
   #follow(reference: Json | undefined): Json | undefined {
     if (typeof reference !== "string" || (this.#referencesLeft -= 1) < 0) return undefined;
-    return resolveReference(this.#root, reference);
+    return resolveReference(this.root, reference);
   }
 }
 

@@ -33,22 +33,20 @@ function isUnknownKey(error: unknown): boolean {
 
 /** The OIDC issuer whose tokens are believed. Nothing is fetched until the first token comes. */
 export class Issuer {
-  readonly #settings: OidcSettings;
-  readonly #logger: Logger;
   #keys: Promise<JWTVerifyGetKey> | undefined;
   #failedAt = -Infinity;
 
-  constructor(settings: OidcSettings, logger: Logger) {
-    this.#settings = settings;
-    this.#logger = logger;
-  }
+  constructor(
+    private readonly settings: OidcSettings,
+    private readonly logger: Logger,
+  ) {}
 
   async verify(token: string): Promise<Principal> {
-    const { issuer, audience } = this.#settings;
+    const { issuer, audience } = this.settings;
     const checks = { issuer, audience, requiredClaims: ["exp"], clockTolerance: CLOCK_SKEW_SECONDS };
     try {
       const { payload } = await jwtVerify(token, this.#keyFor, checks);
-      return principalOf(payload, this.#settings);
+      return principalOf(payload, this.settings);
     } catch (error) {
       throw error instanceof errors.JOSEError ? refusalOf(error) : error;
     }
@@ -66,7 +64,7 @@ export class Issuer {
 
   async #findKeys(): Promise<JWTVerifyGetKey> {
     const address =
-      this.#settings.jwksUrl ??
+      this.settings.jwksUrl ??
       (await this.#discover().catch((error: unknown) => {
         this.#keys = undefined;
         throw error;
@@ -79,7 +77,7 @@ export class Issuer {
   }
 
   #discover(): Promise<string> {
-    const { issuer } = this.#settings;
+    const { issuer } = this.settings;
     return this.#ask(`${issuer.replace(/\/$/, "")}/.well-known/openid-configuration`, (body) => {
       const document = discovery.parse(body);
       if (document.issuer !== issuer) throw new Error(`It calls itself ${document.issuer}.`);
@@ -99,7 +97,7 @@ export class Issuer {
       return read(JSON.parse(body));
     } catch (error) {
       this.#failedAt = Date.now();
-      this.#logger.warn({ err: error, url }, "The OIDC issuer's keys cannot be had.");
+      this.logger.warn({ err: error, url }, "The OIDC issuer's keys cannot be had.");
       throw error;
     }
   }

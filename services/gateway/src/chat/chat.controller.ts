@@ -1,15 +1,5 @@
 import { Controller, Inject } from "@nestjs/common";
-import {
-  chatReply,
-  type ChatReply,
-  chatRequest,
-  conversationPage,
-  type ConversationPage,
-  conversationView,
-  type ConversationView,
-  modelListing,
-  type ModelListing,
-} from "@reprise/contracts";
+import { chatReply, chatRequest, conversationPage, conversationView, modelListing } from "@reprise/contracts";
 import { currentMessage } from "@reprise/conversations";
 import { z } from "zod";
 import {
@@ -113,7 +103,7 @@ export class ChatController {
   constructor(@Inject(Chats) private readonly chats: Chats) {}
 
   @Route(models)
-  async models(): Promise<ModelListing> {
+  async models(): Promise<Reply<typeof models>> {
     return this.chats.models();
   }
 
@@ -128,17 +118,17 @@ export class ChatController {
   }
 
   @Route(list)
-  list({ who, query }: Call<typeof list>): Promise<ConversationPage> {
+  list({ who, query }: Call<typeof list>): Promise<Reply<typeof list>> {
     return this.chats.list(who, query.limit, query.cursor);
   }
 
   @Route(view)
-  view({ who, params }: Call<typeof view>): Promise<ConversationView> {
+  view({ who, params }: Call<typeof view>): Promise<Reply<typeof view>> {
     return this.chats.view(who, params.conversation);
   }
 
   @Route(reply)
-  async reply({ who, params, query, signal }: Call<typeof reply>): Promise<ChatReply> {
+  async reply({ who, params, query, signal }: Call<typeof reply>): Promise<Reply<typeof reply>> {
     const conversation = await this.chats.find(who, params.conversation, "read");
     const wait = { waitMs: query.wait ?? 0, until: query.until, signal };
     return this.chats.reply({ conversation, message: params.message }, wait);

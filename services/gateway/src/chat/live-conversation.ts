@@ -17,15 +17,17 @@ export function decisionsOf(journal: Journal | undefined): ChatDecision[] {
 /** Follows a conversation, and with it the run that it waits for, whose journal alone knows of decisions. */
 export class LiveConversation implements AsyncDisposable {
   readonly conversation: Conversation;
-  readonly #journals: Journals;
   readonly #stop: Stop;
   #run: Followed | undefined;
   #change = Promise.withResolvers<void>();
   #fault: unknown;
 
-  constructor(conversation: Conversation, conversations: Conversations, journals: Journals) {
+  constructor(
+    conversation: Conversation,
+    conversations: Conversations,
+    private readonly journals: Journals,
+  ) {
     this.conversation = conversation;
-    this.#journals = journals;
     this.#stop = conversations.follow(conversation, this.#wake, this.#fail);
   }
 
@@ -40,8 +42,8 @@ export class LiveConversation implements AsyncDisposable {
       const journal =
         run === undefined
           ? undefined
-          : await this.#journals.load({ tenant: ref.tenant, run }).catch(unlessErased);
-      this.#run = journal && { journal, stop: this.#journals.follow(journal, this.#wake, this.#fail) };
+          : await this.journals.load({ tenant: ref.tenant, run }).catch(unlessErased);
+      this.#run = journal && { journal, stop: this.journals.follow(journal, this.#wake, this.#fail) };
     }
     return decisionsOf(this.#run?.journal);
   }

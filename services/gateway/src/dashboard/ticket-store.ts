@@ -84,7 +84,7 @@ export class TicketStore {
     return { passes: passes.filter((one) => one.expiresAt > Date.now()), revision: record?.revision ?? 0 };
   }
 
-  /** Gives the passes that the change was made to. */
+  /** Gives the tickets that the change was made to. */
   async #change(
     place: RecordKey,
     change: (passes: StoredTicket[]) => StoredTicket[] | undefined,

@@ -3,7 +3,6 @@ import type { Messenger } from "@reprise/bus";
 import {
   discoverRequest,
   discovery,
-  type Discovery,
   executorQueries,
   toolListing,
   type ToolListing,
@@ -58,12 +57,12 @@ export class DiscoveryController {
   ) {}
 
   @Route(discover)
-  discover({ who, body }: Call<typeof discover>): Promise<Discovery> {
+  discover({ who, body }: Call<typeof discover>): Promise<Reply<typeof discover>> {
     return this.discoverer.discover(who.tenant, body);
   }
 
   @Route(tools)
-  async tools({ who }: Call<typeof tools>): Promise<ToolListing> {
+  async tools({ who }: Call<typeof tools>): Promise<Reply<typeof tools>> {
     return { servers: await this.servers(who.tenant) };
   }
 

@@ -1,4 +1,4 @@
-import { predictionQueries, learnerQueries } from "@reprise/contracts";
+import { learnerQueries, predictionQueries } from "@reprise/contracts";
 import { until } from "@reprise/testing";
 import { afterEach, beforeEach, expect, test } from "vitest";
 import { startTestGateway } from "../fixtures/test-gateway.ts";

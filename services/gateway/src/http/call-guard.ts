@@ -1,17 +1,16 @@
 import { type CanActivate, type ExecutionContext, Inject, Injectable } from "@nestjs/common";
+import type { Config } from "@reprise/config";
 import { hasRole, parseRequest, type Principal, RefusedError, role, type Role } from "@reprise/contracts";
-import { token } from "@reprise/platform/nest";
+import { setting } from "@reprise/platform/nest";
 import type { Request, Response } from "express";
 import { z } from "zod";
 import { Access } from "../access/access.ts";
 import { bearerOf } from "../access/keys.ts";
 import { withRoleAtMost } from "../access/permissions.ts";
 import { BrowserSessions } from "../dashboard/browser-sessions.ts";
-import { type BodyLimits, readJsonBody } from "../routing/json-body.ts";
+import { readJsonBody } from "../routing/json-body.ts";
 import { routeOf } from "../routing/route-decorator.ts";
 import { OpenRequests } from "./open-requests.ts";
-
-export const BODY_LIMITS = token<BodyLimits>("bodyLimits");
 
 const roleHeader = z.object({ "reprise-role": role.optional() });
 
@@ -22,7 +21,8 @@ export class CallGuard implements CanActivate {
     @Inject(Access) private readonly access: Access,
     @Inject(BrowserSessions) private readonly sessions: BrowserSessions,
     @Inject(OpenRequests) private readonly requests: OpenRequests,
-    @Inject(BODY_LIMITS) private readonly limits: BodyLimits,
+    @Inject(setting("http")) private readonly http: Config["http"],
+    @Inject(setting("limits")) private readonly limits: Config["limits"],
   ) {}
 
   async canActivate(context: ExecutionContext): Promise<boolean> {
@@ -34,12 +34,13 @@ export class CallGuard implements CanActivate {
     const authorize = needed === "public" ? undefined : () => this.#authorize(request, needed);
     const who = await authorize?.();
     const signal = this.requests.track(response, authorize);
+    const limits = { bodyBytes: this.http.bodyBytes, nestingDepth: this.limits.nestingDepth };
     response.locals.call = {
       who,
       params: spec.params && parseRequest(spec.params, request.params, "path"),
       query: spec.query && parseRequest(spec.query, request.query, "query"),
       headers: spec.headers ? parseRequest(spec.headers, request.headers, "header") : request.headers,
-      body: spec.body && parseRequest(spec.body, await readJsonBody(request, this.limits), "body"),
+      body: spec.body && parseRequest(spec.body, await readJsonBody(request, limits), "body"),
       signal,
       request,
       response,

@@ -1,12 +1,10 @@
 import { Module } from "@nestjs/common";
 import { APP_FILTER, APP_GUARD, DiscoveryModule as NestDiscoveryModule } from "@nestjs/core";
-import type { Config } from "@reprise/config";
-import { setting } from "@reprise/platform/nest";
 import { AccessModule } from "../access/access.module.ts";
 import { DashboardModule } from "../dashboard/dashboard.module.ts";
 import { QuotaGuard } from "../quotas/quota-guard.ts";
 import { QuotasModule } from "../quotas/quotas.module.ts";
-import { BODY_LIMITS, CallGuard } from "./call-guard.ts";
+import { CallGuard } from "./call-guard.ts";
 import { HealthController } from "./health.controller.ts";
 import { OpenRequests } from "./open-requests.ts";
 import { ProblemFilter } from "./problem-filter.ts";
@@ -17,14 +15,6 @@ import { ProblemFilter } from "./problem-filter.ts";
   controllers: [HealthController],
   providers: [
     OpenRequests,
-    {
-      provide: BODY_LIMITS,
-      inject: [setting("http"), setting("limits")],
-      useFactory: ({ bodyBytes }: Config["http"], { nestingDepth }: Config["limits"]) => ({
-        bodyBytes,
-        nestingDepth,
-      }),
-    },
     // Guards run in this order.
     { provide: APP_GUARD, useClass: CallGuard },
     { provide: APP_GUARD, useClass: QuotaGuard },

@@ -2,14 +2,11 @@ import { Controller, Inject } from "@nestjs/common";
 import {
   declaredEdge,
   graphView,
-  type GraphView,
   hasRole,
   learnerQueries,
   rebuildReport,
-  type RebuildReport,
   traceImport,
   trainingStatus,
-  type TrainingStatus,
 } from "@reprise/contracts";
 import { Route } from "../routing/route-decorator.ts";
 import { type Call, type Reply, route } from "../routing/route.ts";
@@ -97,23 +94,23 @@ export class LearningController {
   }
 
   @Route(train)
-  train({ who: { tenant } }: Call<typeof train>): Promise<TrainingStatus> {
+  train({ who: { tenant } }: Call<typeof train>): Promise<Reply<typeof train>> {
     return this.learner.ask(learnerQueries.train, { tenant });
   }
 
   @Route(training)
-  training({ who: { tenant } }: Call<typeof training>): Promise<TrainingStatus> {
+  training({ who: { tenant } }: Call<typeof training>): Promise<Reply<typeof training>> {
     return this.learner.ask(learnerQueries.trainingStatus, { tenant });
   }
 
   @Route(rebuild)
-  rebuild({ who }: Call<typeof rebuild>): Promise<RebuildReport> {
+  rebuild({ who }: Call<typeof rebuild>): Promise<Reply<typeof rebuild>> {
     const request = { tenant: who.tenant, everyTenant: hasRole(who, "operator") };
     return this.learner.ask(learnerQueries.rebuild, request, { timeoutMs: REBUILD_TIMEOUT_MS });
   }
 
   @Route(graph)
-  graph({ who: { tenant } }: Call<typeof graph>): Promise<GraphView> {
+  graph({ who: { tenant } }: Call<typeof graph>): Promise<Reply<typeof graph>> {
     return this.learner.ask(learnerQueries.graph, { tenant });
   }
 

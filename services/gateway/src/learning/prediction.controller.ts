@@ -5,10 +5,8 @@ import {
   predictRequest,
   SPECULATION_RECORD,
   speculationReport,
-  type SpeculationReport,
   speculationTotals,
   suggestion,
-  type Suggestion,
   suggestRequest,
 } from "@reprise/contracts";
 import { shared } from "@reprise/platform/nest";
@@ -58,7 +56,7 @@ export class PredictionController {
   ) {}
 
   @Route(suggest)
-  suggest({ who, body }: Call<typeof suggest>): Promise<Suggestion> {
+  suggest({ who, body }: Call<typeof suggest>): Promise<Reply<typeof suggest>> {
     return this.learner.ask(predictionQueries.suggest, { ...body, tenant: who.tenant });
   }
 
@@ -73,7 +71,7 @@ export class PredictionController {
   }
 
   @Route(speculation)
-  async speculation({ who }: Call<typeof speculation>): Promise<SpeculationReport> {
+  async speculation({ who }: Call<typeof speculation>): Promise<Reply<typeof speculation>> {
     const stored = await this.bus.records.get(who.tenant, SPECULATION_RECORD);
     const totals = speculationTotals.parse(JSON.parse(stored?.value ?? "{}"));
     const known = totals.hits + totals.wasted;

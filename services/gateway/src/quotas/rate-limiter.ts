@@ -7,12 +7,9 @@ const KEY = "quota.requests";
 
 /** Each tenant's bucket is one record, which every replica draws from. */
 export class RateLimiter {
-  readonly #records: Records;
   readonly #batches = new TenantBatcher((tenant, limits: number[]) => this.#draw(tenant, limits));
 
-  constructor(records: Records) {
-    this.#records = records;
-  }
+  constructor(private readonly records: Records) {}
 
   async admit(tenant: string, perMinute: number): Promise<void> {
     const waitMs = await this.#batches.add(tenant, perMinute);
@@ -30,14 +27,14 @@ export class RateLimiter {
     for (;;) {
       const { filled, revision } = await this.#read(tenant, perMinute);
       const { after, granted } = taken(filled, limits.length);
-      if (granted === 0 || (await this.#records.put(tenant, KEY, JSON.stringify(after), revision))) {
+      if (granted === 0 || (await this.records.put(tenant, KEY, JSON.stringify(after), revision))) {
         return limits.map((_, index) => (index < granted ? undefined : msUntilNext(after, perMinute)));
       }
     }
   }
 
   async #read(tenant: string, perMinute: number): Promise<{ filled: TokenBucket; revision: number }> {
-    const stored = await this.#records.get(tenant, KEY);
+    const stored = await this.records.get(tenant, KEY);
     const filled = refilled(stored && bucket.parse(JSON.parse(stored.value)), perMinute, Date.now());
     return { filled, revision: stored?.revision ?? 0 };
   }

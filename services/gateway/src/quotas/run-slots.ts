@@ -32,14 +32,12 @@ interface SlotRequest {
  * lose one: when they are all taken, the journals say which runs have ended.
  */
 export class RunSlots {
-  readonly #bus: Bus;
-  readonly #journals: Journals;
   readonly #batches = new TenantBatcher((tenant, requests: SlotRequest[]) => this.#grant(tenant, requests));
 
-  constructor(bus: Bus, journals: Journals) {
-    this.#bus = bus;
-    this.#journals = journals;
-  }
+  constructor(
+    private readonly bus: Bus,
+    private readonly journals: Journals,
+  ) {}
 
   /** A run that has a slot keeps it, and takes no second. */
   async take({ tenant, run }: RunRef, limit: number): Promise<void> {
@@ -62,12 +60,12 @@ export class RunSlots {
 
   /** The record is not kept up while a tenant has no such quota. */
   reset(tenant: string): Promise<void> {
-    return this.#bus.records.delete(tenant, KEY);
+    return this.bus.records.delete(tenant, KEY);
   }
 
   /** Among the tenant's latest, whether or not they took a slot. */
   async unfinishedRuns(tenant: string): Promise<string[]> {
-    const { runs } = await this.#journals.list(tenant, { limit: LISTED_MAX });
+    const { runs } = await this.journals.list(tenant, { limit: LISTED_MAX });
     return runs.filter(({ status }) => status === "running" || status === "waiting").map(({ id }) => id);
   }
 
@@ -90,7 +88,7 @@ export class RunSlots {
   async #stillInUse(tenant: string, slots: Slots): Promise<Slots> {
     const kept = await pLimit(CHECKS_AT_ONCE).map(slots, async (slot) => {
       const [run, takenAt] = slot;
-      const status = await standingOf(this.#bus.streams, { tenant, run });
+      const status = await standingOf(this.bus.streams, { tenant, run });
       const isOpening = status === "absent" && Date.now() - takenAt < OPENING_MS_MAX;
       return status === "unfinished" || isOpening ? [slot] : [];
     });
@@ -98,7 +96,7 @@ export class RunSlots {
   }
 
   async #read(tenant: string): Promise<{ slots: Slots; revision: number }> {
-    const record = await this.#bus.records.get(tenant, KEY);
+    const record = await this.bus.records.get(tenant, KEY);
     if (record)
       return { slots: new Map(stored.parse(JSON.parse(record.value)).slots), revision: record.revision };
     return { slots: new Map((await this.unfinishedRuns(tenant)).map((run) => [run, 0])), revision: 0 };
@@ -106,6 +104,6 @@ export class RunSlots {
 
   async #write(tenant: string, slots: Slots, revision: number): Promise<boolean> {
     const value = JSON.stringify({ format: 1, slots: [...slots] });
-    return (await this.#bus.records.put(tenant, KEY, value, revision)) !== undefined;
+    return (await this.bus.records.put(tenant, KEY, value, revision)) !== undefined;
   }
 }

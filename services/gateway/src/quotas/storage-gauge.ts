@@ -20,12 +20,9 @@ interface Measurement {
 
 /** How many bytes each tenant stores, as of a moment ago. Every replica measures the same log. */
 export class StorageGauge {
-  readonly #storage: Storage;
   readonly #measurements = new LRUCache<string, Measurement>({ max: TENANTS_MAX });
 
-  constructor(storage: Storage) {
-    this.#storage = storage;
-  }
+  constructor(private readonly storage: Storage) {}
 
   /** When measuring takes long, it goes by the figure before. */
   async admit(tenant: string, limit: number): Promise<void> {
@@ -51,7 +48,7 @@ export class StorageGauge {
 
   async #measure(tenant: string, measurement: Measurement): Promise<StoredBytes> {
     const startedAt = performance.now();
-    const { journals, history } = await this.#storage.bytes(tenant);
+    const { journals, history } = await this.storage.bytes(tenant);
     const now = performance.now();
     // The first measurement of a large tenant takes far longer than those after it.
     const takenMs = measurement.figure ? now - startedAt : 0;

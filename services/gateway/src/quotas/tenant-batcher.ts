@@ -8,12 +8,9 @@ interface Waiter<Item, Result> extends PromiseWithResolvers<Result> {
  */
 export class TenantBatcher<Item, Result> {
   readonly #waiting = new Map<string, Waiter<Item, Result>[]>();
-  readonly #work: (tenant: string, items: Item[]) => Promise<Result[]>;
 
   /** `work` gives one result for each item, in their order. */
-  constructor(work: (tenant: string, items: Item[]) => Promise<Result[]>) {
-    this.#work = work;
-  }
+  constructor(private readonly work: (tenant: string, items: Item[]) => Promise<Result[]>) {}
 
   add(tenant: string, item: Item): Promise<Result> {
     const waiter = { ...Promise.withResolvers<Result>(), item };
@@ -28,7 +25,7 @@ export class TenantBatcher<Item, Result> {
     while (queue.length > 0) {
       const batch = queue.splice(0);
       try {
-        const results = await this.#work(
+        const results = await this.work(
           tenant,
           batch.map(({ item }) => item),
         );

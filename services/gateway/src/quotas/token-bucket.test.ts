@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { type TokenBucket, msUntilNext, refilled, taken } from "./token-bucket.ts";
+import { msUntilNext, refilled, taken, type TokenBucket } from "./token-bucket.ts";
 
 const step = fc.record({ afterMs: fc.nat(20_000), skewMs: fc.nat(3000), wanted: fc.nat(50) });
 

@@ -6,7 +6,7 @@ import { nestsDeeperThan, parseJson } from "@reprise/util/json";
 /** What a request's own fields may add to the depth of a value inside it. */
 const ENVELOPE_DEPTH = 8;
 
-export interface BodyLimits {
+interface BodyLimits {
   readonly bodyBytes: number;
   readonly nestingDepth: number;
 }

@@ -1,20 +1,11 @@
 import { Controller, Inject } from "@nestjs/common";
-import {
-  eventPage,
-  type EventPage,
-  planVersions,
-  type PlanVersions,
-  stateView,
-  type StateView,
-  trace,
-  type Trace,
-} from "@reprise/contracts";
+import { eventPage, type EventPage, planVersions, stateView, trace } from "@reprise/contracts";
 import { Journals } from "@reprise/journal";
 import { stateViewOf, traceOf } from "@reprise/run";
 import { z } from "zod";
 import { afterIndex, lastEventId, ofRun, pageSize } from "../routing/parameters.ts";
 import { Route } from "../routing/route-decorator.ts";
-import { type Call, route } from "../routing/route.ts";
+import { type Call, type Reply, route } from "../routing/route.ts";
 import { EVENT_STREAM, sendStream } from "../routing/streams.ts";
 import { eventStream } from "./event-stream.ts";
 import { findJournal } from "./find-journal.ts";
@@ -83,12 +74,12 @@ export class EventsController {
   }
 
   @Route(state)
-  async state({ who, params }: Call<typeof state>): Promise<StateView> {
+  async state({ who, params }: Call<typeof state>): Promise<Reply<typeof state>> {
     return stateViewOf((await findJournal(this.journals, who.tenant, params.run)).state);
   }
 
   @Route(plans)
-  async plans({ who, params }: Call<typeof plans>): Promise<PlanVersions> {
+  async plans({ who, params }: Call<typeof plans>): Promise<Reply<typeof plans>> {
     const journal = await findJournal(this.journals, who.tenant, params.run);
     return {
       plans: journal.state.plans.map(({ executable: _executable, ...plan }, index) => ({
@@ -99,7 +90,7 @@ export class EventsController {
   }
 
   @Route(traced)
-  async trace({ who, params }: Call<typeof traced>): Promise<Trace> {
+  async trace({ who, params }: Call<typeof traced>): Promise<Reply<typeof traced>> {
     return traceOf((await findJournal(this.journals, who.tenant, params.run)).state);
   }
 }
