@@ -122,9 +122,32 @@ describe("a write that follows from a read", () => {
     expect([done.status, sent]).toEqual(["completed", sent.toSorted()]);
   });
 
-  test("never makes a read again that needed approval", async () => {
-    const done = await approve(await approve(await run(edit("a", "strict"))));
-    expect([done.status, reads()]).toEqual(["completed", 1]);
+  test("still looks after a write of the run's own that failed, was a dry run, or went to another file", async () => {
+    const [a, b] = ["a.md", "b.md"].map((name) => join(files, name));
+    const edits = (oldText) => `edits: [{ oldText: "${oldText}", newText: "x" }]`;
+    for (const [read, first] of [
+      ["read_text_file({ path: b })", `edit_file({ path: b, ${edits("absent")} }).catch(() => {})`],
+      ["read_text_file({ path: b })", `edit_file({ path: b, ${edits("two")}, dryRun: true })`],
+      ["read_multiple_files({ paths: [a, b] })", `write_file({ path: a, content: "" })`],
+    ]) {
+      const code = `const { a, b } = args; await mcp.fs.${read}; await mcp.fs.${first}; await mcp.fs.write_file({ path: b, content: "" });`;
+      const statuses = [];
+      for (const meanwhile of ["two\n", "two\nmine\n"]) {
+        writeFileSync(a, "one\n");
+        writeFileSync(b, "two\n");
+        const second = await approve(await run(code, { args: { a, b } }));
+        writeFileSync(b, meanwhile);
+        const { status, pending } = await approve(second);
+        statuses.push(pending[0]?.changes[0].diff ?? status);
+      }
+      expect(statuses, first).toEqual(["completed", expect.stringContaining("+mine")]);
+    }
+  });
+
+  test("never makes a read again that needed approval, and says so", async () => {
+    const waiting = await approve(await run(edit("a", "strict")));
+    expect(waiting.pending[0].reason).toContain("cannot look again");
+    expect([(await approve(waiting)).status, reads()]).toEqual(["completed", 1]);
   });
 });
 
@@ -150,18 +173,20 @@ describe("a write that was in doubt", () => {
     expect([done.result, bank.calls.length]).toEqual(["r1", 1]);
   });
 
-  test.each([`{ to: "a" }`, `{ to: "a", request: crypto.randomUUID(), at: new Date(), ms: Date.now() }`])(
-    "and is said to have happened asks before %s goes out again",
-    async (input) => {
-      const waiting = await interrupted("send", retrying(`mcp.bank.send(${input})`));
-      const again = await decide(waiting, { action: "resolve", value: null });
-      expect([again.pending[0].reason, bank.calls.length]).toEqual([
-        expect.stringContaining("already happened"),
-        1,
-      ]);
-      expect([(await approve(again)).status, bank.calls.length]).toEqual(["completed", 2]);
-    },
-  );
+  test.each([
+    `{ to: "a" }`,
+    `{ to: "a", request: crypto.randomUUID(), at: new Date(), ms: Date.now() }`,
+    `{ to: "a", ref: "pay-" + Math.random().toString(36).slice(2) }`,
+    `{ to: "a", attempt: i }`,
+  ])("and is said to have happened asks before %s goes out again", async (input) => {
+    const waiting = await interrupted("send", retrying(`mcp.bank.send(${input})`));
+    const again = await decide(waiting, { action: "resolve", value: null });
+    expect([again.pending[0].reason, bank.calls.length]).toEqual([
+      expect.stringContaining("already happened"),
+      1,
+    ]);
+    expect([(await approve(again)).status, bank.calls.length]).toEqual(["completed", 2]);
+  });
 
   test("holds up no other write of the same tool", async () => {
     const ids = ["0b7e6a3c-1111-4111-8111-111111111111", "0b7e6a3c-2222-4222-8222-222222222222"];
@@ -257,14 +282,51 @@ test("a tool that declares itself a write cannot be remembered as a read", async
   expect([(await client.run(waiting.id)).status, lab.writes]).toEqual(["waiting", []]);
 });
 
-test("an id that would be rounded where it is written is refused before any call", async () => {
-  const set = (id) =>
-    run(`await mcp.lab.set({ key: "first" });\nawait mcp.lab.set({ key: "k", value: { ids: [${id}] } });`);
-  expect([(await set("-1152921504606847123")).error, lab.calls]).toMatchObject([
-    { name: "SyntaxError", line: 2, message: expect.stringContaining("1152921504606847123n") },
-    [],
-  ]);
-  expect((await set("1152921504606847123n, 1e30, 10000000000000000000")).status).toBe("completed");
+test.each([
+  ["written as a plain number", "9007199254740993"],
+  [
+    "parsed out of a tool's text",
+    `JSON.parse(await mcp.lab.say({ text: '{"id":' + 90071992 + '54740993}' })).id`,
+  ],
+])("an id that was %s is not sent rounded", async (_how, id) => {
+  const { error } = await run(`const id = ${id}; await mcp.lab.set({ key: "k", value: { ids: [id] } });`);
+  expect([error.message, lab.writes]).toEqual([expect.stringContaining("9007199254740993n"), []]);
+  expect((await run(`await mcp.lab.set({ value: [9007199254740993n, 2 ** 60, 1e30] });`)).status).toBe(
+    "completed",
+  );
+});
+
+describe("a timer that is pending when the program returns", () => {
+  const SLEEP = "const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));";
+  const outcomeOf = async (code) => ended((await run(`${SLEEP} ${code}; return "saved";`)).id);
+
+  test("is waited for if a write follows it", async () => {
+    const done = await outcomeOf(`[1, 2, 3].forEach(async (value) => {
+      for (let nap = 0; nap < value; nap++) await sleep(10 * value);
+      await mcp.lab.append({ key: "k", value });
+    })`);
+    expect([done.result, written(), (await client.replay(done.id)).matches]).toEqual([
+      "saved",
+      [1, 2, 3],
+      true,
+    ]);
+  });
+
+  test("lets a retry loop that nobody awaits fail the run", async () => {
+    const failed = await outcomeOf(`(async () => {
+      for (let tries = 1; ; tries++) {
+        try { return await mcp.lab.reject({ message: "no" }); } catch (error) { await sleep(5); if (tries === 3) throw error; }
+      }
+    })()`);
+    expect([failed.error.message, lab.writes.length]).toEqual(["no", 3]);
+  });
+
+  test.each([
+    `await Promise.race([mcp.lab.users({}), sleep(1e9).then(() => { throw new Error("late"); })])`,
+    "(async () => { for (;;) await sleep(1); })()",
+  ])("is dropped if nothing comes of it: %s", async (code) => {
+    expect((await outcomeOf(code)).result).toBe("saved");
+  });
 });
 
 test("a faulty schema is still enforced as far as it goes, and the run says so", async () => {

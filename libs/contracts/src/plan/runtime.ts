@@ -21,6 +21,8 @@ const SINCE = {
   typedParameters: 2,
   /** `state.edits` tells a program of the calls that someone edited. */
   visibleEdits: 2,
+  /** A timer that is pending at the return is waited for if it leads to a call or an error. Before, it was dropped. */
+  leftoverTimers: 2,
   /** Local time is that of the submission's zone. Before, it was UTC. */
   timeZones: 2,
 } as const;

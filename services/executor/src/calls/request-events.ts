@@ -6,6 +6,7 @@ import type { NewEvent } from "../journal/journal-writer.ts";
 import { partlyChecked } from "../tools/arguments.ts";
 import type { ResolvedTool, Toolbox } from "../tools/toolbox.ts";
 import { failure, checkPolicy } from "./policy-check.ts";
+import { findRoundedId } from "./rounded-ids.ts";
 
 export interface WantedCall extends Pick<CallState, "origin" | "raw" | "node" | "line" | "step" | "within"> {
   readonly call: string;
@@ -46,7 +47,7 @@ export function requestEvents(
     const outcome = failure("PermissionError", check.reason);
     return [requested, { type: "call.settled", call, outcome, from: "policy" }];
   }
-  const problem = toolbox.checkArguments(tool, args);
+  const problem = toolbox.checkArguments(tool, args) ?? findRoundedId(state, args);
   if (problem)
     return [
       requested,

@@ -1,5 +1,5 @@
 import { viewOf } from "@reprise/run";
-import { programPlan, stepsPlan } from "@reprise/sandbox";
+import { programPlan, stepsPlan } from "@reprise/sandbox/fixtures/plans.ts";
 import { AGENT, until } from "@reprise/testing";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { testEngine, toolNamed } from "./fixtures/test-engine.ts";

@@ -186,7 +186,9 @@ export class ActiveRun {
     for (const action of questionActions(this.state)) this.#perform(action);
     this.#background.pinCapabilities();
     if (this.#runner.program.hasInput) return;
-    const action = programAction(this.state, this.#runner.program, writer.now());
+    const action = programAction(this.state, this.#runner.program, writer.now(), () =>
+      this.#background.waitsForTimers(),
+    );
     if (action) this.#perform(action);
   }
 

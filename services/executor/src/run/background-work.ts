@@ -1,10 +1,11 @@
-import { type EventOf, handOffs } from "@reprise/contracts";
+import { type EventOf, handOffs, hasBehaviour } from "@reprise/contracts";
 import type { CallState, RunState } from "@reprise/run";
 import { pathOfTool } from "@reprise/util/tool-names";
 import { bindCapability, pinEvent } from "../calls/pin-capability.ts";
 import { requestEvents } from "../calls/request-events.ts";
 import type { NewEvent, JournalWriter } from "../journal/journal-writer.ts";
 import { lateUndos, mayHaveLateUndos } from "../program/late-undos.ts";
+import { firstTimerThatMatters } from "../program/leftover-timers.ts";
 import { doubt, opening } from "./decisions.ts";
 import type { RunDependencies } from "./dependencies.ts";
 import { callAction } from "./next-action.ts";
@@ -18,6 +19,7 @@ export interface BackgroundListener {
 /** A function, where the entries depend on the state at the very moment that they are recorded. */
 type Entries = readonly NewEvent[] | ((state: RunState) => readonly NewEvent[]);
 
+const BRIEF_SLEEP_MS = 1000;
 const LATE_UNDOS = "late undos";
 
 /** Work that a run has done elsewhere, each piece of which ends in journal entries. Asking twice starts it once. */
@@ -26,6 +28,9 @@ export class BackgroundWork {
   readonly #writer: JournalWriter;
   readonly #listener: BackgroundListener;
   readonly #underWay = new Set<string>();
+  /** What is known of the timers that the program left when it returned. */
+  #leftovers:
+    { readonly waitUntil: number | undefined; readonly requests: number; readonly calls: number } | undefined;
   #hasSoughtUndos = false;
   #isClosed = false;
 
@@ -60,6 +65,27 @@ export class BackgroundWork {
     }
     this.#hasSoughtUndos = true;
     return !this.#underWay.has(LATE_UNDOS);
+  }
+
+  /** For a program that has returned: whether to wait for the timers that it left. Nothing while that is found out. */
+  waitsForTimers(): boolean | undefined {
+    const { state, history } = this.#writer;
+    const { next } = state.timers;
+    if (!next || !hasBehaviour(state.runtime, "leftoverTimers")) return false;
+    const now = { requests: state.signatures.size, calls: state.calls.size };
+    const known = this.#leftovers;
+    if (known?.waitUntil === undefined && known?.requests === now.requests) return false;
+    // A loop that sleeps briefly between its calls is not tried out anew at each turn.
+    const isBusy =
+      known !== undefined && now.calls > known.calls && next.dueAt < this.#writer.now() + BRIEF_SLEEP_MS;
+    if (isBusy) this.#leftovers = { ...now, waitUntil: next.dueAt };
+    if (next.dueAt <= (this.#leftovers?.waitUntil ?? -Infinity)) return true;
+    this.#start("leftover timers", async () => {
+      const waitUntil = await firstTimerThatMatters(this.#dependencies.sandbox, history, state);
+      this.#leftovers = { ...now, waitUntil };
+      return [];
+    });
+    return undefined;
   }
 
   requestUndo(undo: EventOf<"undo.registered">): void {

@@ -10,7 +10,7 @@ import {
 } from "@reprise/run";
 import type { JsonObject } from "@reprise/util/json";
 import type { NewEvent } from "../journal/journal-writer.ts";
-import { forkNote, listed, warningsFor } from "../writes/warnings.ts";
+import { forkNote, gatedReadNote, listed, warningsFor } from "../writes/warnings.ts";
 
 const RESULTS_MAX = 20;
 const WHOLE_RESULT = { type: "object", properties: { content: { type: "array" } }, required: ["content"] };
@@ -28,6 +28,7 @@ export function approval(state: RunState, calls: readonly CallState[]): Decision
     listed([...new Set(calls.flatMap((call) => call.reason ?? []))], " "),
     listed([...new Set(warnings.map(({ message }) => message))], " "),
     forkNote(state),
+    ...new Set(calls.map((call) => gatedReadNote(state, call))),
     ...new Set(calls.map((call) => call.partlyChecked)),
   ];
   return {

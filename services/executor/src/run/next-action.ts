@@ -97,18 +97,26 @@ function timerAction(state: RunState, now: number): Action | undefined {
 }
 
 /** For a run that has no outcome yet. */
-export function programAction(state: RunState, program: ProgramStatus, now: number): Action | undefined {
+export function programAction(
+  state: RunState,
+  program: ProgramStatus,
+  now: number,
+  waitsForTimers: () => boolean | undefined = () => false,
+): Action | undefined {
   if (state.isPaused) return undefined;
   const outcome = program.outcomeOf(MAIN);
-  // Calls that were left un-awaited are finished first. Timers and questions that were left are dropped.
+  // Calls that were left un-awaited are finished first. Questions that were left are dropped.
   const hasFinished = outcome?.kind === "value" && !hasOpenCalls(state, MAIN) && !isCapabilityUnderWay(state);
   const injection = state.injections.keySeq().first();
 
   if (injection !== undefined && (hasFinished || program.heldAt !== undefined)) {
     return injectionAction(state, program, injection) ?? timerAction(state, now);
   }
-  if (hasFinished)
+  if (hasFinished) {
+    const waits = waitsForTimers();
+    if (waits !== false) return waits && timerAction(state, now);
     return record({ type: "run.concluded", outcome: { status: "completed", result: outcome.value } });
+  }
   if (program.heldAt !== undefined) return holdAction(state, program.heldAt) ?? timerAction(state, now);
   if (isStuck(state, MAIN)) {
     const error = { name: "Error", message: NEVER_SETTLES };

@@ -1,7 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { type RunEvent, RUNTIME_VERSION } from "@reprise/contracts";
+import { NO_METER } from "@reprise/platform/telemetry";
 import { viewOf } from "@reprise/run";
-import { programPlan } from "@reprise/sandbox";
+import { programPlan } from "@reprise/sandbox/fixtures/plans.ts";
 import { AGENT, aSubmission } from "@reprise/testing";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { replay } from "../audit/replay.ts";
@@ -69,18 +70,18 @@ test("a run of this runtime keeps its zone and its unhandled rejection", async (
   });
 });
 
-test("a pure program's result is not reused in another zone", async () => {
-  const hourIn = async (timeZone?: string) => {
-    const journal = await stored("return new Date(0).getHours();", RUNTIME_VERSION, timeZone);
-    await engine.hold(journal).released;
-    return viewOf(journal.state).result;
-  };
-  expect([await hourIn(), await hourIn("Asia/Tokyo")]).toEqual([0, 9]);
+test("a run of runtime 1 drops the timers that it leaves", async () => {
+  const journal = await stored("setTimeout(() => mcp.s.write(), 50); return 1;", 1);
+  await engine.hold(journal).released;
+  expect([viewOf(journal.state).result, journal.state.calls.size]).toEqual([1, 0]);
 });
 
 test("a run of a newer runtime is left untouched for a newer executor, however often it comes", async () => {
   const { ref } = await stored("return 1;", RUNTIME_VERSION + 1);
-  const taking = new RunWorker(engine).take({ ...ref, layer: 0 }, { id: "lease", attempt: 100 });
+  const taking = new RunWorker({ ...engine, meter: NO_METER }).take(
+    { ...ref, layer: 0 },
+    { id: "lease", attempt: 100 },
+  );
   await expect(taking).rejects.toThrow(`needs runtime ${RUNTIME_VERSION + 1}`);
   expect((await engine.journals.load(ref))!.events).toHaveLength(2);
 });

@@ -1,7 +1,7 @@
 // Runs that are steered, drained and killed at random moments.
 import { setTimeout as sleep } from "node:timers/promises";
 import { decideAnswer, decideCommand, viewOf } from "@reprise/run";
-import { programPlan, stepsPlan } from "@reprise/sandbox";
+import { programPlan, stepsPlan } from "@reprise/sandbox/fixtures/plans.ts";
 import { AGENT, APPROVER } from "@reprise/testing";
 import fc from "fast-check";
 import { expect, test, vi } from "vitest";

@@ -24,6 +24,16 @@ test.each([
     { channel: "general", text: "hi" },
   ],
   [{ id: JSON.rawJSON("1152921504606847123") }, { id: JSON.rawJSON("1152921504606847123") }],
+  [{ issueId: 42 }, { issueId: 42, body: "" }],
+  [{ Id: 42 }, { pageId: 42 }],
+  [{ names: ["A"] }, { entityNames: ["A"] }],
+  [{ userIDs: [1] }, { user_id: 1 }],
+  [{ ticket: 42 }, { ticket: 42 }],
+  [
+    { id: 7, name: "old" },
+    { id: 7, name: "new" },
+  ],
+  [{ path: "docs/b.md" }, { path: "/srv/docs/b.md" }],
 ])("a read of %j is about what %j writes", (read, write) => {
   expect(follows(read, write)).toBe(true);
 });
@@ -48,6 +58,7 @@ test.each([
     { team: "t", channel: "b" },
   ],
   [{ limit: 5 }, { limit: 5 }],
+  [{ path: "b.md" }, { path: "/srv/ab.md" }],
 ])("a read of %j is not about what %j writes", (read, write) => {
   expect(follows(read, write)).toBe(false);
 });

@@ -1,16 +1,18 @@
 // Which thing a call is about, as far as its arguments tell: a path, an id, a key.
 import { posix } from "node:path";
 import { isJsonObject, type Json, type JsonObject } from "@reprise/util/json";
+import { pathOfTool } from "@reprise/util/tool-names";
 
 const DEPTH_MAX = 3;
 const VALUES_MAX = 1000;
 const VALUE_CHARS_MAX = 1000;
 
-/** Matched against the last word of an argument's name. */
+// These are matched against the last word of an argument's name.
 const IDENTIFYING =
   /^(id|uuid|guid|key|path|filepath|file|filename|dir|directory|folder|uri|url|name|slug|number|source|destination|target)s?$/;
 /** These say how to read, and not what. */
-const OPTIONS = /^(encoding|format|type|mode|sort|order|direction|language|locale|cursor|version|fields)$/;
+const OPTIONS =
+  /^(encoding|format|type|mode|sort|order|direction|language|locale|cursor|version|fields|limit|offset|page|head|tail|count|size|depth|max|ms)$/;
 
 export interface Argument {
   readonly name: string;
@@ -18,11 +20,13 @@ export interface Argument {
   readonly isIdentifying: boolean;
 }
 
+export const serverOf = ({ tool }: { readonly tool: string }): string | undefined => pathOfTool(tool)[0];
+
 function lastWord(name: string): string {
   return (
     name
-      .split(/[^a-z\d]+|(?<=[a-z])(?=[A-Z])/)
-      .findLast(Boolean)
+      .match(/[A-Z]{2,}s?(?![a-z])|[A-Z]?[a-z]+/g)
+      ?.at(-1)
       ?.toLowerCase() ?? ""
   );
 }
@@ -34,17 +38,18 @@ function* argumentsIn(value: Json, name: string, depth: number): Generator<Argum
       yield* argumentsIn(inner, Array.isArray(value) ? name : key, depth + 1);
     return;
   }
-  const word = lastWord(name.replace(/[A-Z]{2,}/g, (capitals) => `_${capitals.toLowerCase()}`));
-  const isIdentifying = IDENTIFYING.test(word);
-  if (typeof value === "string") {
-    if (value === "" || value.length > VALUE_CHARS_MAX || OPTIONS.test(word)) return;
-    yield { name, value: posix.normalize(value).replace(/(?<=.)\/$/, ""), isIdentifying };
-  } else if (isIdentifying && value !== null && typeof value !== "boolean") {
-    yield { name, value: JSON.stringify(value), isIdentifying };
-  }
+  if (value === null || typeof value === "boolean") return;
+  const text = typeof value === "string" ? value : JSON.stringify(value);
+  const word = lastWord(name);
+  if (text === "" || text.length > VALUE_CHARS_MAX || OPTIONS.test(word)) return;
+  yield {
+    name,
+    value: posix.normalize(text).replace(/(?<=.)\/$/, ""),
+    isIdentifying: IDENTIFYING.test(word),
+  };
 }
 
-/** The short texts and the ids among a call's arguments. */
+/** The short texts and the numbers among a call's arguments. */
 export function argumentsOf(args: JsonObject): Argument[] {
   return argumentsIn(args, "", 0).take(VALUES_MAX).toArray();
 }
@@ -55,17 +60,53 @@ export function subjectOf(read: readonly Argument[]): readonly Argument[] {
   return identifying.length > 0 ? identifying : read;
 }
 
-/** Whether a write names a read's subject, and no other thing under one of the same names. */
-export function isAbout(write: readonly Argument[], subject: readonly Argument[]): boolean {
-  const agrees = (ours: Argument): boolean =>
-    write.some(
-      ({ name, value, isIdentifying }) => value === ours.value && (isIdentifying || name === ours.name),
-    );
-  const agreed = new Set(subject.filter(agrees).map(({ name }) => name));
+/** A relative path may name the same file as an absolute one. */
+function isSameValue(a: string, b: string): boolean {
   return (
-    agreed.size > 0 &&
-    subject.every(({ name }) => agreed.has(name) || !write.some((theirs) => theirs.name === name))
+    a === b || (posix.isAbsolute(a) && a.endsWith(`/${b}`)) || (posix.isAbsolute(b) && b.endsWith(`/${a}`))
   );
+}
+
+function names(write: readonly Argument[], ours: Argument): boolean {
+  return write.some(
+    ({ name, value, isIdentifying }) =>
+      isSameValue(value, ours.value) && (isIdentifying || name === ours.name),
+  );
+}
+
+/** The names under which a write has another value than a read. */
+function conflictsOf(write: readonly Argument[], read: readonly Argument[]): string[] {
+  const agreed = new Set(read.filter((ours) => names(write, ours)).map(({ name }) => name));
+  return read
+    .map(({ name }) => name)
+    .filter((name) => !agreed.has(name) && write.some((theirs) => theirs.name === name));
+}
+
+/** Whether a write names a read's subject and no other thing. Another `name` for the same thing is a renaming. */
+export function isAbout(write: readonly Argument[], subject: readonly Argument[]): boolean {
+  return (
+    subject.some((ours) => names(write, ours)) && conflictsOf(write, subject).every((name) => name === "name")
+  );
+}
+
+/** For a write that is about a read: whether it surely changed that thing, and not one of the same id elsewhere. */
+export function overwrites(write: JsonObject, read: JsonObject): boolean {
+  const isDryRun = Object.entries(write).some(
+    ([name, value]) => /^dry[_-]?run$/i.test(name) && value === true,
+  );
+  return !isDryRun && conflictsOf(argumentsOf(write), argumentsOf(read)).every((name) => name === "name");
+}
+
+/** For a read of a list of things: the same read of only those that the write names. */
+export function narrowedTo(write: readonly Argument[], read: JsonObject): JsonObject | undefined {
+  for (const [name, list] of Object.entries(read)) {
+    if (!Array.isArray(list)) continue;
+    const named = list.filter((item: Json) =>
+      argumentsOf({ [name]: item }).some((ours) => names(write, ours)),
+    );
+    if (named.length > 0 && named.length < list.length) return { ...read, [name]: named };
+  }
+  return undefined;
 }
 
 /** The folders above each absolute path. A write to a file changes what a read of its folder gives. */

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { diffOf } from "./result-diff.ts";
+import { changeFrom } from "./result-diff.ts";
 
-const diff = (before, after) => diffOf({ kind: "value", value: before }, { kind: "value", value: after });
+const diff = (before, after) => changeFrom({ kind: "value", value: before }, { kind: "value", value: after });
 const lines = (count, word = "line") => Array.from({ length: count }, (_, n) => `${word} ${n}`);
 
 test("text is compared line by line, and data field by field", () => {

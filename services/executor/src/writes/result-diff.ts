@@ -1,6 +1,6 @@
 // How a read's result has changed, for a person to see.
 import type { CallOutcome } from "@reprise/contracts";
-import { isJsonObject, type Json } from "@reprise/util/json";
+import { isJsonObject, type Json, sameJson } from "@reprise/util/json";
 import { structuredPatch } from "diff";
 
 const DIFF_CHARS_MAX = 4000;
@@ -35,12 +35,34 @@ function textOf(outcome: CallOutcome): string {
   return `${lines.join("\n")}\n`;
 }
 
-/** The lines of a unified diff, with a last one that says if there is more. */
-export function diffOf(before: CallOutcome, after: CallOutcome): string {
+/** The lines of a unified diff. */
+function diffLines(before: CallOutcome, after: CallOutcome): string[] {
   const options = { context: 2, timeout: DIFF_TIMEOUT_MS };
   const patch = structuredPatch("", "", textOf(before), textOf(after), undefined, undefined, options);
-  if (!patch) return "… (too much has changed to show)";
-  const whole = patch.hunks.map(({ lines }) => lines.join("\n")).join("\n…\n");
+  return (
+    patch?.hunks.flatMap(({ lines }, index) => (index === 0 ? lines : ["…", ...lines])) ?? [
+      "… (too much has changed to show)",
+    ]
+  );
+}
+
+function bounded(lines: readonly string[]): string {
+  const whole = lines.join("\n");
   if (whole.length <= DIFF_CHARS_MAX) return whole;
   return `${whole.slice(0, DIFF_CHARS_MAX).toWellFormed()}\n… (${whole.length - DIFF_CHARS_MAX} more characters)`;
+}
+
+/** Nothing if there is no change. An error's text may vary: what counts is that there still is nothing to read. */
+export function changeFrom(before: CallOutcome, after: CallOutcome): string | undefined {
+  const isUnchanged = before.kind === "value" ? sameJson(before, after) : after.kind === "error";
+  return isUnchanged ? undefined : bounded(diffLines(before, after));
+}
+
+/** For an answer about a part of what was read before, where only lines that are new can show a change. */
+export function additionsTo(whole: CallOutcome, part: CallOutcome): string | undefined {
+  const known = new Set(textOf(whole).split("\n"));
+  const added = textOf(part)
+    .split("\n")
+    .filter((line) => !known.has(line) && !line.endsWith(": []"));
+  return added.length > 0 ? bounded(added.map((line) => `+${line}`)) : undefined;
 }

@@ -1,51 +1,60 @@
-// Whether two calls are one write. A retry often carries a new time or a new request id, and is the same all the same.
+// Whether two calls are one write. A retry often carries a new time, request id or count, and is the same all the same.
 import type { ShownCall } from "@reprise/contracts";
 import type { CallState, RunState } from "@reprise/run";
-import { canonicalJson, type JsonObject } from "@reprise/util/json";
+import { isJsonObject, type Json, type JsonObject } from "@reprise/util/json";
+import { inputsOf } from "../calls/run-inputs.ts";
 
-const UUID = /[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}/g;
-const TIME = /\d{4}-\d\d-\d\dT[\d:.]+Z|(?<![\d-])(?:\d{13}|\d{10})(?![\d-])/g;
-const SECOND_MS = 1000;
+const COUNTS_TRIES = /(attempt|retry|retries|tries|nonce)[^/]*$|\/try$/i;
+const READS_CLOCK_OR_RANDOMNESS = /\b(Date|random|randomUUID|performance)\b/;
 
-const uuidsByHolder = new WeakMap<object, ReadonlySet<string>>();
-const formsByArgs = new WeakMap<JsonObject, readonly [exact: string, masked: string]>();
+/** `similar`: they differ only in values that the program may have made up for each try. */
+export type Likeness = "same" | "similar" | undefined;
 
-function holdsUuid(holder: object | undefined, uuid: string): boolean {
-  if (!holder) return false;
-  const uuids = uuidsByHolder.get(holder) ?? new Set(JSON.stringify(holder).match(UUID));
-  uuidsByHolder.set(holder, uuids);
-  return uuids.has(uuid);
+type Leaves = ReadonlyMap<string, string>;
+
+const leavesByArgs = new WeakMap<JsonObject, Leaves>();
+
+function entriesOf(value: Json, path: string): [path: string, json: string][] {
+  const inner = Array.isArray(value) || isJsonObject(value) ? Object.entries<Json>(value as JsonObject) : [];
+  if (inner.length === 0) return [[path, JSON.stringify(value)]];
+  return inner.flatMap(([key, item]) => entriesOf(item, `${path}/${key}`));
 }
 
-/** An id that the run was given names a record. Any other, the program made up. */
-function wasGiven({ submission, calls }: RunState, uuid: string): boolean {
-  return (
-    holdsUuid(submission, uuid) ||
-    calls.some(({ effect, outcome }) => effect === "read" && holdsUuid(outcome, uuid))
-  );
+function leavesOf(args: JsonObject): Leaves {
+  const leaves = leavesByArgs.get(args) ?? new Map(entriesOf(args, ""));
+  leavesByArgs.set(args, leaves);
+  return leaves;
 }
 
-function isClockReading({ startedAt = Infinity, updatedAt }: RunState, text: string): boolean {
-  const time = text.includes("T") ? Date.parse(text) : Number(text.padEnd(13, "0"));
-  return time > startedAt - SECOND_MS && time < updatedAt + SECOND_MS;
-}
-
-function formsOf(state: RunState, args: JsonObject): readonly [exact: string, masked: string] {
-  const known = formsByArgs.get(args);
-  if (known) return known;
-  const exact = canonicalJson(args);
-  const masked = exact
-    .replace(UUID, (uuid) => (wasGiven(state, uuid) ? uuid : "<new id>"))
-    .replace(TIME, (time) => (isClockReading(state, time) ? "<now>" : time));
-  formsByArgs.set(args, [exact, masked]);
-  return [exact, masked];
-}
-
-/** An edited write counts both as it was asked for and as it was sent. */
-export function isSameWrite(state: RunState, call: CallState, earlier: ShownCall): boolean {
-  if (call.tool !== earlier.tool) return false;
-  const versions = ({ args, requestedArgs }: ShownCall): string[] =>
-    [args, requestedArgs ?? []].flat().flatMap((version) => formsOf(state, version));
-  const ours = versions(call);
-  return versions(earlier).some((form) => ours.includes(form));
+/** Gives the comparison of a call with earlier writes. An edited write counts both as asked for and as sent. */
+export function comparedWith(state: RunState, call: CallState): (earlier: ShownCall) => Likeness {
+  const madeUp = new Map<string, boolean>();
+  const isMadeUp = (json: string): boolean => {
+    if (!madeUp.has(json)) {
+      const text = json.replace(/^"|"$/g, "");
+      // A capability's source is not at hand.
+      const mayVary =
+        call.within !== undefined || READS_CLOCK_OR_RANDOMNESS.test(JSON.stringify(state.submission.source));
+      madeUp.set(json, mayVary && !inputsOf(state).some((input) => input.includes(text)));
+    }
+    return madeUp.get(json) === true;
+  };
+  const compare = (ours: Leaves, theirs: Leaves): Likeness => {
+    if (ours.size !== theirs.size) return undefined;
+    const differing = [...ours].filter(([path, json]) => theirs.get(path) !== json);
+    if (differing.length === 0) return "same";
+    const areIncidental = differing.every(
+      ([path, json]) => theirs.has(path) && (COUNTS_TRIES.test(path) || isMadeUp(json)),
+    );
+    return areIncidental ? "similar" : undefined;
+  };
+  const versionsOf = ({ args, requestedArgs }: ShownCall): Leaves[] =>
+    [args, requestedArgs ?? []].flat().map(leavesOf);
+  return (earlier) => {
+    if (call.tool !== earlier.tool) return undefined;
+    const found = versionsOf(call).flatMap((ours) =>
+      versionsOf(earlier).map((theirs) => compare(ours, theirs)),
+    );
+    return found.includes("same") ? "same" : found.find(Boolean);
+  };
 }

@@ -10,17 +10,12 @@ import { outcomeOf } from "../calls/retry.ts";
 import type { NewEvent, JournalWriter } from "../journal/journal-writer.ts";
 import { sinceFork } from "../journal/since-fork.ts";
 import type { ResolvedTool, Toolbox } from "../tools/toolbox.ts";
-import { ReadIndex } from "./read-index.ts";
-import { diffOf } from "./result-diff.ts";
+import { ReadIndex, type StaleRead } from "./read-index.ts";
+import { additionsTo, changeFrom } from "./result-diff.ts";
 import { warningsFor } from "./warnings.ts";
 
 const CHANGED = "What the program read has changed while it waited. Writing now may overwrite that change.";
 const HELD_BACK = "This write has been held back.";
-
-/** An error's text may differ from one time to the next. What counts is that there was nothing to read, and still is. */
-function isUnchanged(before: CallOutcome, after: CallOutcome): boolean {
-  return before.kind === "value" ? sameJson(before, after) : after.kind === "error";
-}
 
 export class WriteChecks {
   readonly #writer: JournalWriter;
@@ -63,22 +58,20 @@ export class WriteChecks {
   }
 
   async #changesUnder(write: CallState, signal: AbortSignal): Promise<ChangedRead[]> {
-    const staleReads = (): CallState[] =>
+    const staleReads = (): StaleRead[] =>
       this.#reads.staleReads(write, this.#writer.history, this.#writer.state);
-    const answers = new Map<string, CallOutcome>();
-    for (const read of staleReads()) {
-      const outcome = await this.#readAgain(read, signal);
-      if (outcome) answers.set(read.id, outcome);
+    const answers = new Map<string, ChangedRead | undefined>();
+    for (const { call, narrowedArgs } of staleReads()) {
+      const args = narrowedArgs ?? call.args;
+      const after = await this.#readAgain({ ...call, args }, signal);
+      if (!after || !call.outcome) continue;
+      const diff = narrowedArgs ? additionsTo(call.outcome, after) : changeFrom(call.outcome, after);
+      answers.set(call.id, diff === undefined ? undefined : { tool: call.tool, args, diff });
     }
     if (answers.size === 0) return [];
     this.#writer.record({ type: "call.rechecked", call: write.id, reads: [...answers.keys()] });
     // Asked again, since a write of the run's own may have left meanwhile, and that is nobody else's change.
-    return staleReads().flatMap(({ id, tool, args, outcome: before }) => {
-      const after = answers.get(id);
-      return before && after && !isUnchanged(before, after)
-        ? [{ tool, args, diff: diffOf(before, after) }]
-        : [];
-    });
+    return staleReads().flatMap(({ call }) => answers.get(call.id) ?? []);
   }
 
   /** Nothing for a read that would itself need a person: an approval works once. */
