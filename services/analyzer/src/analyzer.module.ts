@@ -2,8 +2,8 @@ import { Controller, Inject, Module } from "@nestjs/common";
 import { compilerQueries, handOffs, type MessageOf, type RequestOf } from "@reprise/contracts";
 import { CONTEXT, type ErasureNotice, type ServiceContext } from "@reprise/platform/context";
 import { type HandOffDelivery, OnErasure, OnHandOff, OnQuery } from "@reprise/platform/nest";
-import type { AnalysisResult } from "./analyze.ts";
-import { Analyzer } from "./analyzer.ts";
+import type { AnalysisResult } from "./analysis/analyze.ts";
+import { Analyzer } from "./analysis/analyzer.ts";
 
 /** Most of these only wait: for a worker, the catalogue or the learner. */
 const CONCURRENCY = 32;

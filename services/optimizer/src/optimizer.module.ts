@@ -3,7 +3,7 @@ import { compilerQueries, handOffs, type MessageOf, type Plan, type RequestOf } 
 import { compileHandOff, TenantCache } from "@reprise/platform/compiling";
 import { CONTEXT, type ErasureNotice, type ServiceContext } from "@reprise/platform/context";
 import { type HandOffDelivery, OnErasure, OnHandOff, OnQuery } from "@reprise/platform/nest";
-import { optimize } from "./optimize.ts";
+import { optimize } from "./planning/optimize.ts";
 
 const CONCURRENCY = 16;
 

@@ -8,7 +8,7 @@ import {
   type DescribedTool,
   FULL_DETAIL,
 } from "./signature.ts";
-import { capitalise, isIdentifier, literal, propertyKey, wordsOf } from "./syntax.ts";
+import { capitalize, isIdentifier, literal, propertyKey, wordsOf } from "./syntax.ts";
 
 export interface DescribedServer {
   readonly name: string;
@@ -68,7 +68,7 @@ interface Member {
 function aliasesOf(member: Member, members: readonly Member[]): string[] {
   if (isIdentifier(member.name)) return [];
   const [first = "", ...rest] = wordsOf(member.name);
-  return [...new Set([[first, ...rest].join("_"), first + rest.map(capitalise).join("")])].filter((alias) => {
+  return [...new Set([[first, ...rest].join("_"), first + rest.map(capitalize).join("")])].filter((alias) => {
     const reached = lookUp(members, alias, "name");
     return isIdentifier(alias) && reached.kind === "found" && reached.found === member;
   });

@@ -1,5 +1,5 @@
 import { isJsonObject, type Json } from "@reprise/util/json";
-import { capitalise, wordsOf } from "./syntax.ts";
+import { capitalize, wordsOf } from "./syntax.ts";
 
 const NAME_CHARS_MAX = 48;
 
@@ -34,7 +34,7 @@ export class TypeNames {
   }
 
   claim(hint: string): string {
-    const words = wordsOf(decodeToken(hint)).map(capitalise).join("").slice(0, NAME_CHARS_MAX);
+    const words = wordsOf(decodeToken(hint)).map(capitalize).join("").slice(0, NAME_CHARS_MAX);
     const stem = /^[A-Z]/.test(words) ? words : `Type${words}`;
     let number = this.#lastNumber.get(stem) ?? 1;
     let name = stem;

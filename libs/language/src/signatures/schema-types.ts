@@ -17,14 +17,14 @@ export interface Detail {
   readonly enumValues: number;
 }
 
-interface Place {
+interface Nesting {
   readonly depth: number;
   readonly steps: number;
   /** Inside an object or array, where a named type may refer to itself. */
   readonly guarded: boolean;
 }
 
-interface Named {
+interface NamedType {
   readonly name: string;
   readonly schema: Json;
   readonly depth: number;
@@ -32,7 +32,11 @@ interface Named {
 }
 
 const listOf = (value: Json | undefined): readonly Json[] => (Array.isArray(value) ? (value as Json[]) : []);
-const inside = ({ depth, steps }: Place): Place => ({ depth: depth + 1, steps: steps + 1, guarded: true });
+const inside = ({ depth, steps }: Nesting): Nesting => ({
+  depth: depth + 1,
+  steps: steps + 1,
+  guarded: true,
+});
 const isScalar = (value: Json): boolean => value === null || typeof value !== "object";
 
 function kindsOf(schema: JsonObject): readonly Json[] {
@@ -60,7 +64,7 @@ class Translation {
   readonly #hint: string;
   readonly #names: TypeNames;
   readonly #detail: Detail;
-  readonly #named = new Map<Json, Named>();
+  readonly #named = new Map<Json, NamedType>();
 
   constructor(root: Json, hint: string, names: TypeNames, detail: Detail) {
     this.#root = root;
@@ -79,14 +83,14 @@ class Translation {
     return { text: this.#named.get(this.#root)?.name ?? text, definitions };
   }
 
-  #type(schema: Json | undefined, place: Place): TypeText {
+  #type(schema: Json | undefined, nesting: Nesting): TypeText {
     if (schema === false) return NEVER;
-    if (!isJsonObject(schema) || place.steps > STEPS_MAX) return UNKNOWN;
-    const next = { ...place, steps: place.steps + 1 };
+    if (!isJsonObject(schema) || nesting.steps > STEPS_MAX) return UNKNOWN;
+    const next = { ...nesting, steps: nesting.steps + 1 };
     const each = (list: Json | undefined): TypeText[] => listOf(list).map((one) => this.#type(one, next));
     const anyOf = (list: Json | undefined): TypeText =>
       listOf(list).length > 0 ? union(each(list)) : UNKNOWN;
-    const own = this.#ownType(schema, place);
+    const own = this.#ownType(schema, nesting);
     const others = intersection([
       typeof schema.$ref === "string" ? this.#reference(schema.$ref, next) : UNKNOWN,
       ...each(schema.allOf),
@@ -97,17 +101,17 @@ class Translation {
     return schema.nullable === true ? union([type, plain("null")]) : type;
   }
 
-  #ownType(schema: JsonObject, place: Place): TypeText {
+  #ownType(schema: JsonObject, nesting: Nesting): TypeText {
     const values = schema.const === undefined ? listOf(schema.enum) : [schema.const];
     if (values.length > 0 && values.length <= this.#detail.enumValues && values.every(isScalar)) {
       return union(values.map((value) => plain(literal(value))));
     }
     const kinds = [...new Set(kindsOf(schema))];
-    return kinds.length === 0 ? UNKNOWN : union(kinds.map((kind) => this.#ofKind(kind, schema, place)));
+    return kinds.length === 0 ? UNKNOWN : union(kinds.map((kind) => this.#ofKind(kind, schema, nesting)));
   }
 
-  #ofKind(kind: Json, schema: JsonObject, place: Place): TypeText {
-    const isTooDeep = place.depth >= this.#detail.depth;
+  #ofKind(kind: Json, schema: JsonObject, nesting: Nesting): TypeText {
+    const isTooDeep = nesting.depth >= this.#detail.depth;
     switch (kind) {
       case "string":
       case "number":
@@ -117,35 +121,35 @@ class Translation {
       case "integer":
         return plain("number");
       case "array":
-        return isTooDeep ? plain("unknown[]") : this.#array(schema, inside(place));
+        return isTooDeep ? plain("unknown[]") : this.#array(schema, inside(nesting));
       case "object":
-        return isTooDeep ? ANY_OBJECT : this.#object(schema, inside(place));
+        return isTooDeep ? ANY_OBJECT : this.#object(schema, inside(nesting));
       default:
         return UNKNOWN;
     }
   }
 
-  #array(schema: JsonObject, place: Place): TypeText {
+  #array(schema: JsonObject, nesting: Nesting): TypeText {
     const isOldTuple = Array.isArray(schema.items);
     const leading = listOf(isOldTuple ? schema.items : schema.prefixItems);
-    const rest = this.#type(isOldTuple ? schema.additionalItems : schema.items, place);
+    const rest = this.#type(isOldTuple ? schema.additionalItems : schema.items, nesting);
     if (leading.length === 0) return plain(`${enclosed(rest)}[]`);
     const required = typeof schema.minItems === "number" ? schema.minItems : 0;
     const items = leading.map((item, index) => {
-      const type = this.#type(item, place);
+      const type = this.#type(item, nesting);
       return index < required ? type.text : `${enclosed(type)}?`;
     });
     const isClosed = rest === NEVER || schema.maxItems === leading.length;
     return plain(`[${[...items, ...(isClosed ? [] : [`...${enclosed(rest)}[]`])].join(", ")}]`);
   }
 
-  #object(schema: JsonObject, place: Place): TypeText {
+  #object(schema: JsonObject, nesting: Nesting): TypeText {
     const properties = new Map(Object.entries(isJsonObject(schema.properties) ? schema.properties : {}));
     const required = new Set(listOf(schema.required).filter((name) => typeof name === "string"));
     const members = [...new Set([...properties.keys(), ...required])].map((name) => {
       const property = properties.get(name);
       const key = `${propertyKey(name)}${required.has(name) ? "" : "?"}`;
-      return `${propertyComment(property, this.#detail.commentChars)}${key}: ${this.#type(property, place).text}`;
+      return `${propertyComment(property, this.#detail.commentChars)}${key}: ${this.#type(property, nesting).text}`;
     });
     const extras = [
       ...Object.values(isJsonObject(schema.patternProperties) ? schema.patternProperties : {}),
@@ -159,31 +163,31 @@ class Translation {
     if (extras.length > 0) {
       // An index signature must cover the named properties too, and the keys that no pattern matches.
       const isExact = members.length === 0 && schema.additionalProperties !== undefined;
-      const extra = isExact ? union(extras.map((one) => this.#type(one, place))) : UNKNOWN;
+      const extra = isExact ? union(extras.map((one) => this.#type(one, nesting))) : UNKNOWN;
       members.push(`[key: string]: ${extra.text}`);
     }
     return plain(`{ ${members.join("; ")} }`);
   }
 
-  #reference(reference: string, place: Place): TypeText {
+  #reference(reference: string, nesting: Nesting): TypeText {
     const schema = resolveReference(this.#root, reference);
-    if (!isJsonObject(schema)) return this.#type(schema, place);
+    if (!isJsonObject(schema)) return this.#type(schema, nesting);
     let named = this.#named.get(schema);
     if (!named) {
       const hint = schema === this.#root ? this.#hint : reference.slice(reference.lastIndexOf("/") + 1);
-      named = { name: this.#names.claim(hint), schema, depth: schema === this.#root ? 0 : place.depth };
+      named = { name: this.#names.claim(hint), schema, depth: schema === this.#root ? 0 : nesting.depth };
       this.#named.set(schema, named);
     }
-    if (place.guarded) {
+    if (nesting.guarded) {
       const alternatives = listOf(schema.anyOf ?? schema.oneOf ?? schema.enum);
       return plain(named.name, Math.max(1, alternatives.length));
     }
     // `type A = A | B` says nothing, and TypeScript refuses it.
     if (named.type === "underway") return UNKNOWN;
-    return plain(named.name, this.#define(named, place.steps).width);
+    return plain(named.name, this.#define(named, nesting.steps).width);
   }
 
-  #define(named: Named, steps: number): TypeText {
+  #define(named: NamedType, steps: number): TypeText {
     if (typeof named.type === "object") return named.type;
     named.type = "underway";
     named.type = this.#type(named.schema, { depth: named.depth, steps, guarded: false });

@@ -1,7 +1,7 @@
 // TypeScript's parser accepts much that JavaScript forbids. V8 has the last word, and here it runs nothing.
 import { Script } from "node:vm";
 import { Lines } from "../source/lines.ts";
-import { type Parsed, strayFence, tooDeep } from "./parse.ts";
+import { type ParsedSource, strayFence, tooDeep } from "./parse.ts";
 import { isStackOverflow, syntaxError } from "./program-error.ts";
 import { skipTrivia, walk } from "./tree.ts";
 
@@ -25,7 +25,7 @@ export function checkEarlyErrors(text: string, nestingDepthMax: number): void {
 }
 
 /** Left inside a program, a fence reads as templates that call each other, and would fail only when reached. */
-export function checkStrayFences({ root, text }: Parsed): void {
+export function checkStrayFences({ root, text }: ParsedSource): void {
   if (!text.includes("```")) return;
   walk(root, (node) => {
     if (node.type !== "TaggedTemplateExpression" || !text.startsWith("```", node.quasi.range[0] - 2)) return;

@@ -1,5 +1,5 @@
-export * from "./normalise.ts";
-export { type Parsed, resetParser, tooDeep } from "./parse.ts";
+export * from "./normalize.ts";
+export { type ParsedSource, resetParser, tooDeep } from "./parse.ts";
 export * from "./program-error.ts";
 export { SCOPE_NAMES } from "./return-result.ts";
 export * from "./tree.ts";

@@ -4,7 +4,7 @@ import { isStackOverflow, ProgramError, syntaxError } from "./program-error.ts";
 import { childrenOf, type Node, type NodeOf, skipTrivia } from "./tree.ts";
 
 /** A text read as the body of an async function. Every range is an offset in `text`. */
-export interface Parsed {
+export interface ParsedSource {
   readonly text: string;
   readonly program: TSESTree.Program;
   readonly root: NodeOf<"FunctionExpression">;
@@ -23,12 +23,12 @@ export function resetParser(): void {
   parse("", OPTIONS);
 }
 
-export function parseBody(text: string, nestingDepthMax: number): Parsed {
+export function parseBody(text: string, nestingDepthMax: number): ParsedSource {
   ANONYMOUS_FUNCTION.lastIndex = skipTrivia(text, 0);
   // The only statement in which a function may have no name.
   const opening = ANONYMOUS_FUNCTION.test(text) ? `${OPENING}export default ` : OPENING;
   const program = parseWrapped(text, opening, nestingDepthMax);
-  adopt(program, opening.length, nestingDepthMax);
+  linkTree(program, opening.length, nestingDepthMax);
 
   const [statement] = program.body;
   const root = statement?.type === "ExpressionStatement" ? statement.expression : undefined;
@@ -58,7 +58,7 @@ function parseWrapped(text: string, opening: string, nestingDepthMax: number): T
 }
 
 /** Links parents, takes the wrapper out of the ranges, and checks the depth before any pass recurses. */
-function adopt(program: Node, shift: number, nestingDepthMax: number): void {
+function linkTree(program: Node, shift: number, nestingDepthMax: number): void {
   let level = [program];
   for (let depth = 1 - WRAPPER_DEPTH; level.length > 0; depth++) {
     if (depth > nestingDepthMax) throw tooDeep(nestingDepthMax, level[0]!.range[0] - shift);

@@ -19,7 +19,7 @@ export function syntaxError(message: string, offset: number): ProgramError {
 }
 
 /** Runs passes, and gives any refusal of theirs the fields that say where it arose. */
-export function locating<Result>(
+export function withErrorPosition<Result>(
   locate: (offset: number | undefined) => Partial<RunError>,
   passes: () => Result,
 ): Result {

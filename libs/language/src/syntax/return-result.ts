@@ -1,7 +1,7 @@
 // Turns each form in which models write a program into a body that returns its result.
 import type { Rewriter } from "../source/rewriter.ts";
 import { isTypeOnly } from "./erase-types.ts";
-import type { Parsed } from "./parse.ts";
+import type { ParsedSource } from "./parse.ts";
 import { syntaxError } from "./program-error.ts";
 import { findToken, type FunctionNode, isFunction, type Node, type NodeOf, staticKey, walk } from "./tree.ts";
 
@@ -12,8 +12,8 @@ interface NamedFunction {
   readonly node: FunctionNode;
 }
 
-export function returnResult({ root }: Parsed, out: Rewriter, freePrefix: string): void {
-  const statements = root.body.body.filter((node) => !isIdle(node));
+export function returnResult({ root }: ParsedSource, out: Rewriter, freePrefix: string): void {
+  const statements = root.body.body.filter((node) => !isNoOp(node));
   const exported = removeExports(statements, out, `${freePrefix}default`);
   if (hasReturn(root.body)) return;
 
@@ -35,11 +35,11 @@ export function returnResult({ root }: Parsed, out: Rewriter, freePrefix: string
     return out.wrap([final.range[0], end], ";return (", `)(${argumentsFor(final.expression)})`);
   }
   if (final) return out.wrap(final.range, ";return ", "");
-  const entry = running.length === 1 ? functions[0] : functions.find((one) => isForgottenMain(one, root));
+  const entry = running.length === 1 ? functions[0] : functions.find((one) => isUncalledMain(one, root));
   if (entry) call(entry);
 }
 
-function isIdle(statement: Node): boolean {
+function isNoOp(statement: Node): boolean {
   const isPragma = statement.type === "ExpressionStatement" && statement.directive === "use strict";
   return isPragma || statement.type === "EmptyStatement" || isTypeOnly(statement);
 }
@@ -64,7 +64,7 @@ function callsAtOnce(statement: Node, name: string): boolean {
 }
 
 /** A program that declares `main` and never mentions it again means it to run. */
-function isForgottenMain({ name }: NamedFunction, root: Node): boolean {
+function isUncalledMain({ name }: NamedFunction, root: Node): boolean {
   if (name !== "main") return false;
   let mentions = 0;
   walk(root, (node) => void (node.type === "Identifier" && node.name === name && mentions++));

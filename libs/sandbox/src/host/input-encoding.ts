@@ -2,7 +2,7 @@ import { hash } from "node:crypto";
 import { hasBehaviour, type Limits, type Plan } from "@reprise/contracts";
 import type { Json } from "@reprise/util/json";
 import type { GuestInput } from "../protocol.ts";
-import type { GuestBehaviours, GuestLimit, GuestMessage, SeedWords, WirePlan } from "../wire.ts";
+import type { GuestBehaviours, GuestLimit, GuestMessage, SeedWords, WirePlan } from "../wire/messages.ts";
 
 function wirePlan({ logical, physical, executable }: Plan): WirePlan {
   const layers = new Map(physical.layers.flatMap((ids, layer) => ids.map((id) => [id, layer] as const)));

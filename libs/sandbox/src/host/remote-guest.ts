@@ -1,8 +1,8 @@
 import { type Limits, UTC } from "@reprise/contracts";
 import { type Guest, type GuestInput, SandboxLostError, type Settlement, type Turn } from "../protocol.ts";
 import { encodeInput } from "./input-encoding.ts";
-import { ReportReader, turnPassing } from "./report-reader.ts";
-import type { Occupant, SandboxProcess } from "./sandbox-process.ts";
+import { ReportReader, turnOverLimit } from "./report-reader.ts";
+import type { GuestListener, SandboxProcess } from "./sandbox-process.ts";
 
 /** Decides which process a run goes to. A run is known by its tenant and seed, which a resume keeps. */
 export interface Placement {
@@ -10,7 +10,7 @@ export interface Placement {
   suspect(runKey: string): void;
 }
 
-interface Seat {
+interface Assignment {
   readonly runKey: string;
   readonly process: SandboxProcess;
   readonly guest: number;
@@ -28,13 +28,13 @@ const AHEAD_CHARS_MAX = 256 * 1024;
 const INPUTS_WHILE_HELD = new Set<GuestInput["kind"]>(["proceed", "hold", "state", "revise"]);
 
 /** The executor's end of one guest. It takes a place in a process with its first input. */
-export class RemoteGuest implements Guest, Occupant {
+export class RemoteGuest implements Guest, GuestListener {
   readonly tenant: string;
-  burningSince: number | undefined;
+  cpuBoundSince: number | undefined;
   readonly #limits: Limits;
   readonly #placement: Placement;
   readonly #reader: ReportReader;
-  #seat: Seat | undefined;
+  #assignment: Assignment | undefined;
   /** The turns that have no report yet, in order. */
   readonly #awaited: PromiseWithResolvers<Turn>[] = [];
   readonly #ahead: SentAhead[] = [];
@@ -75,8 +75,8 @@ export class RemoteGuest implements Guest, Occupant {
     this.#deliver(turn);
   }
 
-  onBurning(): void {
-    this.burningSince = performance.now();
+  onCpuBound(): void {
+    this.cpuBoundSince = performance.now();
   }
 
   onFault(message: string): void {
@@ -84,10 +84,10 @@ export class RemoteGuest implements Guest, Occupant {
   }
 
   onProcessEnd({ hasCrashed, reason }: { readonly hasCrashed: boolean; readonly reason: string }): void {
-    if (hasCrashed && this.isInTurn && this.#seat) {
+    if (hasCrashed && this.isInTurn && this.#assignment) {
       // What makes V8 give up on a whole process is an allocation that it cannot satisfy.
-      if (this.#seat.process.isSolitary) this.#deliver(turnPassing("memoryMb", this.#limits));
-      else this.#placement.suspect(this.#seat.runKey);
+      if (this.#assignment.process.isDedicated) this.#deliver(turnOverLimit("memoryMb", this.#limits));
+      else this.#placement.suspect(this.#assignment.runKey);
     }
     this.#finish(new SandboxLostError(reason));
   }
@@ -101,21 +101,21 @@ export class RemoteGuest implements Guest, Occupant {
     const encoded = encodeInput(input, this.#limits);
     if ("passed" in encoded) {
       this.close();
-      return turnPassing(encoded.passed, this.#limits);
+      return turnOverLimit(encoded.passed, this.#limits);
     }
-    this.#seat ??= this.#takeSeat(input);
-    this.#seat.process.step(this.#seat.guest, encoded.text);
+    this.#assignment ??= this.#assign(input);
+    this.#assignment.process.step(this.#assignment.guest, encoded.text);
     return this.#nextReport();
   }
 
   /** Saves each result a round trip to the process, which is most of what a short turn costs. */
   #sendAhead(results: readonly Settlement[]): void {
-    if (this.#end || this.#isHeld || !this.#seat) return;
+    if (this.#end || this.#isHeld || !this.#assignment) return;
     let chars = this.#ahead.reduce((sum, sent) => sum + sent.chars, 0);
     for (const result of results) {
       const encoded = chars < AHEAD_CHARS_MAX && encodeInput(result, this.#limits);
       if (!encoded || "passed" in encoded) return;
-      this.#seat.process.stepAhead(this.#seat.guest, encoded.text);
+      this.#assignment.process.stepAhead(this.#assignment.guest, encoded.text);
       const turn = this.#nextReport();
       // Its failure is for whoever asks for it, if anyone does.
       turn.catch(() => {});
@@ -130,7 +130,7 @@ export class RemoteGuest implements Guest, Occupant {
     return turn.promise;
   }
 
-  #takeSeat(first: GuestInput): Seat {
+  #assign(first: GuestInput): Assignment {
     const runKey = `${this.tenant} ${first.kind === "start" ? first.seed : ""}`;
     const process = this.#placement.processFor(
       this.tenant,
@@ -138,11 +138,11 @@ export class RemoteGuest implements Guest, Occupant {
       first.kind === "start" ? first.timeZone : UTC,
     );
     const { cpuMs, memoryMb } = this.#limits;
-    return { runKey, process, guest: process.admit(this, { tenant: this.tenant, cpuMs, memoryMb }) };
+    return { runKey, process, guest: process.openGuest(this, { tenant: this.tenant, cpuMs, memoryMb }) };
   }
 
   #deliver(turn: Turn): void {
-    this.burningSince = undefined;
+    this.cpuBoundSince = undefined;
     this.#awaited.shift()?.resolve(turn);
     if (turn.fatal) this.close();
   }
@@ -151,6 +151,6 @@ export class RemoteGuest implements Guest, Occupant {
     if (this.#end) return;
     this.#end = end;
     for (const turn of this.#awaited.splice(0)) turn.reject(end);
-    this.#seat?.process.dismiss(this.#seat.guest);
+    this.#assignment?.process.closeGuest(this.#assignment.guest);
   }
 }

@@ -14,8 +14,8 @@ import {
 import { parseJson } from "@reprise/util/json";
 import { z } from "zod";
 import type { Turn } from "../protocol.ts";
-import { nestsDeeperThan } from "../runtime/json-text.ts";
-import type { GuestLimit } from "../wire.ts";
+import { nestsDeeperThan } from "../wire/json-text.ts";
+import type { GuestLimit } from "../wire/messages.ts";
 
 const LIMIT_WORDING: Record<GuestLimit, string> = {
   cpuMs: "The program used too much CPU time",
@@ -76,7 +76,7 @@ const report = z.object({
 const EMPTY_TURN: Turn = { requests: [], logs: [], progress: [], elapsedMs: 0, counts: {} };
 
 /** `turn`, ended by a limit. */
-export function turnPassing(limit: GuestLimit, limits: Limits, turn: Turn = EMPTY_TURN): Turn {
+export function turnOverLimit(limit: GuestLimit, limits: Limits, turn: Turn = EMPTY_TURN): Turn {
   const { outcome: _outcome, heldAt: _heldAt, ...rest } = turn;
   return { ...rest, fatal: limitError(limit, limits[limit], LIMIT_WORDING[limit]) };
 }
@@ -99,7 +99,7 @@ export class ReportReader {
         throw new Error("It is too deep.");
       const { passed, ...turn } = report.parse(parseJson(text));
       this.#account(turn);
-      return passed ? turnPassing(passed, this.#limits, turn) : turn;
+      return passed ? turnOverLimit(passed, this.#limits, turn) : turn;
     } catch (error) {
       const reason = error instanceof z.ZodError ? error.issues[0]?.message : (error as Error).message;
       const message = `The sandbox gave a report that is not valid. ${reason}`;

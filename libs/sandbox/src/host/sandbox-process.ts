@@ -1,8 +1,8 @@
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import type { Logger } from "@reprise/platform/logging";
 import { builtFile } from "@reprise/util/package-files";
-import { encodeFrame, type Frame, readFrames } from "../frames.ts";
-import type { Notice, OpenRequest, Order } from "../wire.ts";
+import { encodeFrame, type Frame, readFrames } from "../wire/frames.ts";
+import type { ProcessFrameKind, OpenRequest, HostFrameKind } from "../wire/messages.ts";
 import { lowerPriority } from "./priority.ts";
 
 const LOCALE = "en_US.UTF-8";
@@ -13,12 +13,12 @@ const SILENT_CHECKS_MAX = 30;
 const CRASH_SIGNALS = new Set(["SIGABRT", "SIGBUS", "SIGFPE", "SIGILL", "SIGSEGV", "SIGTRAP"]);
 
 /** A guest, as its process sees it. */
-export interface Occupant {
+export interface GuestListener {
   readonly tenant: string;
   readonly isInTurn: boolean;
   /** When its present turn was found to burn CPU, if it was. */
-  readonly burningSince: number | undefined;
-  onBurning(): void;
+  readonly cpuBoundSince: number | undefined;
+  onCpuBound(): void;
   onReport(text: string): void;
   onFault(message: string): void;
   /** `hasCrashed` means that the process ended from within, so that a guest may be the cause. */
@@ -26,7 +26,7 @@ export interface Occupant {
 }
 
 export interface ProcessSettings {
-  readonly isSolitary: boolean;
+  readonly isDedicated: boolean;
   /** V8 takes local time from its process, so all the guests of one share a zone. */
   readonly timeZone: string;
   /** The memory limit of the isolate that it makes ahead of time. */
@@ -36,26 +36,26 @@ export interface ProcessSettings {
 /** The executor's end of one child process that holds isolates. */
 export class SandboxProcess {
   /** It serves one guest, and ends with it. */
-  readonly isSolitary: boolean;
+  readonly isDedicated: boolean;
   readonly timeZone: string;
   readonly ended: Promise<void>;
   /** As the process last told. */
   isolates = 0;
   readonly #logger: Logger;
   readonly #child: ChildProcessWithoutNullStreams;
-  readonly #occupants = new Map<number, Occupant>();
+  readonly #guests = new Map<number, GuestListener>();
   readonly #silenceCheck = setInterval(() => this.#checkSilence(), SILENCE_CHECK_MS).unref();
   #lastGuest = 0;
   #lastLeftAt = performance.now();
   #silentChecks = 0;
   #stderr = "";
-  #hasOutgrown = false;
+  #isOutOfMemory = false;
   #isStopping = false;
   #takesGuests = true;
   #isDemoted = false;
 
-  constructor(logger: Logger, { isSolitary, timeZone, usualMemoryMb }: ProcessSettings) {
-    this.isSolitary = isSolitary;
+  constructor(logger: Logger, { isDedicated, timeZone, usualMemoryMb }: ProcessSettings) {
+    this.isDedicated = isDedicated;
     this.timeZone = timeZone;
     this.#logger = logger;
     const command = ["--no-node-snapshot", builtFile("sandbox.js"), String(usualMemoryMb)];
@@ -69,9 +69,9 @@ export class SandboxProcess {
     // A broken pipe means that the process is gone, which "close" reports.
     this.#child.stdin.on("error", () => {});
     this.#child.stderr.setEncoding("utf8").on("data", (text: string) => this.#noteStderr(text));
-    readFrames<Notice>(this.#child.stdout, (frame) => this.#onNotice(frame));
+    readFrames<ProcessFrameKind>(this.#child.stdout, (frame) => this.#onFrame(frame));
     logger.debug(
-      { sandboxPid: this.#child.pid, isSolitary, timeZone, usualMemoryMb },
+      { sandboxPid: this.#child.pid, isDedicated, timeZone, usualMemoryMb },
       "Started a sandbox process",
     );
   }
@@ -82,14 +82,14 @@ export class SandboxProcess {
 
   /** When its last guest left, unless it has one now. */
   get idleSince(): number | undefined {
-    return this.#occupants.size === 0 ? this.#lastLeftAt : undefined;
+    return this.#guests.size === 0 ? this.#lastLeftAt : undefined;
   }
 
   /** Gives the number by which the process knows the guest. */
-  admit(occupant: Occupant, request: OpenRequest): number {
+  openGuest(listener: GuestListener, request: OpenRequest): number {
     const guest = ++this.#lastGuest;
-    this.#occupants.set(guest, occupant);
-    this.#gather();
+    this.#guests.set(guest, listener);
+    this.#batchWrites();
     this.#send({ kind: "open", guest, body: JSON.stringify(request) });
     return guest;
   }
@@ -99,21 +99,21 @@ export class SandboxProcess {
   }
 
   stepAhead(guest: number, message: string): void {
-    this.#gather();
+    this.#batchWrites();
     this.#send({ kind: "ahead", guest, body: message });
   }
 
-  dismiss(guest: number): void {
-    if (!this.#occupants.delete(guest)) return;
+  closeGuest(guest: number): void {
+    if (!this.#guests.delete(guest)) return;
     this.#lastLeftAt = performance.now();
-    if (this.isSolitary || (this.#isDemoted && this.#occupants.size === 0)) void this.stop();
+    if (this.isDedicated || (this.#isDemoted && this.#guests.size === 0)) void this.stop();
     else this.#send({ kind: "close", guest, body: "" });
   }
 
   /** The tenant of each guest whose turn has burnt CPU since then. */
-  burningSince(time: number): string[] {
-    const burning = this.#occupants.values().filter(({ burningSince = Infinity }) => burningSince <= time);
-    return burning.map(({ tenant }) => tenant).toArray();
+  cpuBoundSince(time: number): string[] {
+    const cpuBound = this.#guests.values().filter(({ cpuBoundSince = Infinity }) => cpuBoundSince <= time);
+    return cpuBound.map(({ tenant }) => tenant).toArray();
   }
 
   /** From now on it yields the CPU to every other process, and ends with its last guest. */
@@ -139,24 +139,24 @@ export class SandboxProcess {
   }
 
   /** More follows in this tick, and all of it should wake the process once. */
-  #gather(): void {
+  #batchWrites(): void {
     this.#child.stdin.cork();
     process.nextTick(() => this.#child.stdin.uncork());
   }
 
-  #send(frame: Frame<Order>): void {
+  #send(frame: Frame<HostFrameKind>): void {
     this.#child.stdin.write(encodeFrame(frame));
   }
 
-  #onNotice({ kind, guest, body }: Frame<Notice>): void {
+  #onFrame({ kind, guest, body }: Frame<ProcessFrameKind>): void {
     this.#silentChecks = 0;
-    if (kind === "report") this.#occupants.get(guest)?.onReport(body);
-    else if (kind === "fault") this.#occupants.get(guest)?.onFault(body);
-    else if (kind === "burning") this.#occupants.get(guest)?.onBurning();
+    if (kind === "report") this.#guests.get(guest)?.onReport(body);
+    else if (kind === "fault") this.#guests.get(guest)?.onFault(body);
+    else if (kind === "burning") this.#guests.get(guest)?.onCpuBound();
     else if (kind === "census") this.isolates = Number(body);
     else if (kind !== "alive") {
       this.#takesGuests = false;
-      this.#hasOutgrown ||= kind === "outgrown";
+      this.#isOutOfMemory ||= kind === "outgrown";
     }
   }
 
@@ -165,7 +165,7 @@ export class SandboxProcess {
   }
 
   #checkSilence(): void {
-    const isAwaited = this.#occupants.values().some((occupant) => occupant.isInTurn);
+    const isAwaited = this.#guests.values().some((listener) => listener.isInTurn);
     this.#silentChecks = isAwaited ? this.#silentChecks + 1 : 0;
     if (this.#silentChecks < SILENT_CHECKS_MAX) return;
     this.#noteStderr("It had stopped answering.");
@@ -176,15 +176,15 @@ export class SandboxProcess {
     this.#takesGuests = false;
     clearInterval(this.#silenceCheck);
     // Windows has no signals: a crash is an exit code there. Node itself fails to start with 1.
-    const hasCrashed = this.#hasOutgrown || (signal ? CRASH_SIGNALS.has(signal) : Number(code) > 1);
+    const hasCrashed = this.#isOutOfMemory || (signal ? CRASH_SIGNALS.has(signal) : Number(code) > 1);
     const reason = this.#isStopping
       ? "The sandbox is closed."
       : `The sandbox process ended (${signal ?? `exit code ${code}`}).`;
     if (!this.#isStopping) {
       this.#logger.warn({ sandboxPid: this.#child.pid, hasCrashed, stderr: this.#stderr }, reason);
     }
-    const occupants = [...this.#occupants.values()];
-    this.#occupants.clear();
-    for (const occupant of occupants) occupant.onProcessEnd({ hasCrashed, reason });
+    const listeners = [...this.#guests.values()];
+    this.#guests.clear();
+    for (const listener of listeners) listener.onProcessEnd({ hasCrashed, reason });
   }
 }

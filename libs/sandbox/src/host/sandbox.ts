@@ -4,7 +4,7 @@ import type { Logger } from "@reprise/platform/logging";
 import { type Meter, NO_METER } from "@reprise/platform/telemetry";
 import { LRUCache } from "lru-cache";
 import { type Guest, type Sandbox, SandboxLostError } from "../protocol.ts";
-import { HogWatch } from "./hog-watch.ts";
+import { CpuThrottler } from "./cpu-throttler.ts";
 import { type Placement, RemoteGuest } from "./remote-guest.ts";
 import { SandboxProcess } from "./sandbox-process.ts";
 
@@ -31,9 +31,9 @@ class ProcessSandbox implements Sandbox, Placement {
   readonly #processes = new Set<SandboxProcess>();
   readonly #suspects = new LRUCache<string, true>({ max: SUSPECTS_MAX });
   readonly #watches: (() => void)[];
-  readonly #hogs = new HogWatch({
+  readonly #throttler = new CpuThrottler({
     shared: () => [...this.#shared.values()],
-    moveOut: ({ timeZone }) => void this.#share(timeZone),
+    replace: ({ timeZone }) => void this.#share(timeZone),
   });
   readonly #shared = new Map<string, SandboxProcess>();
   readonly #defaultZone: string;
@@ -62,7 +62,7 @@ class ProcessSandbox implements Sandbox, Placement {
     if (this.#isClosed) throw new SandboxLostError("The sandbox is closed.");
     const timeZone = knownZone(zoneName);
     if (this.#suspects.has(runKey)) return this.#spawn(timeZone, { isSolitary: true });
-    const process = this.#hogs.placeOf(tenant, timeZone) ?? this.#shared.get(timeZone);
+    const process = this.#throttler.processFor(tenant, timeZone) ?? this.#shared.get(timeZone);
     if (process?.takesGuests) return process;
     this.#stopIdleZones();
     return this.#share(timeZone);
@@ -74,7 +74,7 @@ class ProcessSandbox implements Sandbox, Placement {
 
   async close(): Promise<void> {
     this.#isClosed = true;
-    this.#hogs.stop();
+    this.#throttler.stop();
     clearInterval(this.#idleCheck);
     for (const unwatch of this.#watches) unwatch();
     await Promise.all([...this.#processes].map((running) => running.stop()));
@@ -99,7 +99,7 @@ class ProcessSandbox implements Sandbox, Placement {
 
   #spawn(timeZone: string, { isSolitary }: { isSolitary: boolean }): SandboxProcess {
     const usualMemoryMb = this.#usualMemoryMb;
-    const spawned = new SandboxProcess(this.#logger, { isSolitary, timeZone, usualMemoryMb });
+    const spawned = new SandboxProcess(this.#logger, { isDedicated, timeZone, usualMemoryMb });
     this.#processes.add(spawned);
     void spawned.ended.then(() => this.#processes.delete(spawned));
     return spawned;

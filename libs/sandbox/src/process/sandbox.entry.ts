@@ -1,9 +1,9 @@
 // The sandbox process. It takes orders on stdin, answers on stdout, and ends when stdin does.
-import { encodeFrame, readFrames } from "../frames.ts";
-import type { Notice, OpenRequest, Order } from "../wire.ts";
-import { CellPool } from "./cell-pool.ts";
-import { countIsolates } from "./cell.ts";
-import { Session } from "./session.ts";
+import { encodeFrame, readFrames } from "../wire/frames.ts";
+import type { ProcessFrameKind, OpenRequest, HostFrameKind } from "../wire/messages.ts";
+import { GuestRunner } from "./guest-runner.ts";
+import { IsolatePool } from "./isolate-pool.ts";
+import { countIsolates } from "./pooled-isolate.ts";
 import { Watchdog } from "./watchdog.ts";
 
 // An isolate's limit misses what V8 and ICU allocate beside its heap, so the process has a generous one too.
@@ -11,13 +11,13 @@ const PROCESS_BASE_MB = 768;
 const PROCESS_MB_PER_GUEST_MB = 4;
 /** Long enough for short runs to finish where they are. The others are resumed in the next process. */
 const RETIREMENT_MS = 2000;
-const CENSUS_EVERY_MS = 1000;
+const ISOLATE_COUNT_EVERY_MS = 1000;
 
-const sessions = new Map<number, Session>();
-const pool = new CellPool(Number(process.argv[2]));
-const watchdog = new Watchdog({ onTick: checkMemory, onSignOfLife: () => notify("alive") });
+const runners = new Map<number, GuestRunner>();
+const pool = new IsolatePool(Number(process.argv[2]));
+const watchdog = new Watchdog({ onTick: checkMemory, onHeartbeat: () => notify("alive") });
 
-function notify(kind: Notice, guest = 0, body = ""): void {
+function notify(kind: ProcessFrameKind, guest = 0, body = ""): void {
   process.stdout.write(encodeFrame({ kind, guest, body }));
 }
 
@@ -32,14 +32,14 @@ function retire(): void {
 }
 
 function checkMemory(): void {
-  const guestsMb = sessions.values().reduce((sum, session) => sum + session.memoryMb, 0);
+  const guestsMb = runners.values().reduce((sum, runner) => sum + runner.memoryMb, 0);
   if (process.memoryUsage.rss() / 2 ** 20 <= PROCESS_BASE_MB + PROCESS_MB_PER_GUEST_MB * guestsMb) return;
   notify("outgrown");
   process.stdout.write("", endNow);
 }
 
-function open(guest: number, request: OpenRequest): Session {
-  return new Session(request, {
+function open(guest: number, request: OpenRequest): GuestRunner {
+  return new GuestRunner(request, {
     pool,
     watchdog,
     retire,
@@ -47,13 +47,13 @@ function open(guest: number, request: OpenRequest): Session {
   });
 }
 
-readFrames<Order>(process.stdin, ({ kind, guest, body }) => {
-  if (kind === "open") sessions.set(guest, open(guest, JSON.parse(body) as OpenRequest));
-  else if (kind === "step") sessions.get(guest)?.step(body);
-  else if (kind === "ahead") sessions.get(guest)?.stepAhead(body);
+readFrames<HostFrameKind>(process.stdin, ({ kind, guest, body }) => {
+  if (kind === "open") runners.set(guest, open(guest, JSON.parse(body) as OpenRequest));
+  else if (kind === "step") runners.get(guest)?.step(body);
+  else if (kind === "ahead") runners.get(guest)?.stepAhead(body);
   else {
-    sessions.get(guest)?.close();
-    sessions.delete(guest);
+    runners.get(guest)?.close();
+    runners.delete(guest);
   }
 });
 
@@ -61,7 +61,7 @@ let isolatesTold = 0;
 setInterval(() => {
   const isolates = countIsolates();
   if (isolates !== isolatesTold) notify("census", 0, String((isolatesTold = isolates)));
-}, CENSUS_EVERY_MS).unref();
+}, ISOLATE_COUNT_EVERY_MS).unref();
 
 // The pipe closes however the executor ends, even by SIGKILL.
 process.stdin.on("close", endNow);

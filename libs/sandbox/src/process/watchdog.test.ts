@@ -9,7 +9,7 @@ function chargedMs(turns: number, cores: number): number[] {
     system: 0,
   }));
   onTestFinished(() => void vi.useRealTimers().restoreAllMocks());
-  const watchdog = new Watchdog({ onTick() {}, onSignOfLife() {} });
+  const watchdog = new Watchdog({ onTick() {}, onHeartbeat() {} });
   const charged = Array<number>(turns).fill(0);
   for (const turn of charged.keys()) watchdog.watch({ charge: (cpuMs) => void (charged[turn]! += cpuMs) });
   vi.advanceTimersByTime(1000);

@@ -1,14 +1,14 @@
 const TICK_MS = 20;
-const TICKS_PER_SIGN_OF_LIFE = 50;
+const TICKS_PER_HEARTBEAT = 50;
 
-export interface Watched {
+export interface WatchedTurn {
   /** An estimate of the CPU time that its turn has used since the last tick. */
   charge(cpuMs: number): void;
 }
 
-export interface WatchdogDuties {
+export interface WatchdogCallbacks {
   onTick(): void;
-  onSignOfLife(): void;
+  onHeartbeat(): void;
 }
 
 function processCpuMs(): number {
@@ -21,18 +21,18 @@ function processCpuMs(): number {
  * time would fail honest programs on a busy machine, so the process's CPU time is shared out among them.
  */
 export class Watchdog {
-  readonly #duties: WatchdogDuties;
+  readonly #callbacks: WatchdogCallbacks;
   /** Each running turn, and up to when it has been charged. */
-  readonly #running = new Map<Watched, number>();
+  readonly #running = new Map<WatchedTurn, number>();
   #timer: NodeJS.Timeout | undefined;
   #cpuMsAtLastTick = 0;
   #ticks = 0;
 
-  constructor(duties: WatchdogDuties) {
-    this.#duties = duties;
+  constructor(callbacks: WatchdogCallbacks) {
+    this.#callbacks = callbacks;
   }
 
-  watch(turn: Watched): void {
+  watch(turn: WatchedTurn): void {
     this.#running.set(turn, performance.now());
     if (this.#timer) return;
     this.#cpuMsAtLastTick = processCpuMs();
@@ -40,7 +40,7 @@ export class Watchdog {
   }
 
   /** The timer is left to stop itself: most turns are far shorter than a tick, and the next is near. */
-  unwatch(turn: Watched): void {
+  unwatch(turn: WatchedTurn): void {
     this.#running.delete(turn);
   }
 
@@ -58,7 +58,7 @@ export class Watchdog {
       this.#running.set(turn, now);
       turn.charge(Math.min(shareMs, now - chargedUntil));
     }
-    this.#duties.onTick();
-    if (++this.#ticks % TICKS_PER_SIGN_OF_LIFE === 0) this.#duties.onSignOfLife();
+    this.#callbacks.onTick();
+    if (++this.#ticks % TICKS_PER_HEARTBEAT === 0) this.#callbacks.onHeartbeat();
   }
 }

@@ -1,21 +1,21 @@
 // The runtime that is put into every context before its program.
 import type { Context, Isolate, Reference } from "isolated-vm";
-import type { GuestMessage } from "../wire.ts";
-import { has, setBehaviours } from "./behaviours.ts";
-import { advanceClockTo } from "./clock.ts";
-import { runDetached } from "./errors.ts";
-import { parseExactly } from "./exact-integers.ts";
-import { installGlobals } from "./globals.ts";
-import { connect, pause } from "./host.ts";
-import { hasOwn, parse } from "./intrinsics.ts";
-import { setLimits } from "./limits.ts";
-import { beginTurn, report } from "./outbox.ts";
-import { seedRandom } from "./random.ts";
-import { stopTrackingRejections } from "./rejections.ts";
-import { settle } from "./requests.ts";
-import { Run } from "./run.ts";
-import { noteEdit, setState, trackEdits } from "./scope.ts";
-import { fire } from "./timers.ts";
+import type { GuestMessage } from "../wire/messages.ts";
+import { has, setBehaviours } from "./core/behaviours.ts";
+import { connect, pause } from "./core/host.ts";
+import { hasOwn, parse } from "./core/intrinsics.ts";
+import { beginTurn, report } from "./core/turn-report.ts";
+import { runDetached } from "./errors/errors.ts";
+import { stopTrackingRejections } from "./errors/rejections.ts";
+import { Run } from "./execution/run.ts";
+import { advanceClockTo } from "./globals/clock.ts";
+import { installGlobals } from "./globals/globals.ts";
+import { seedRandom } from "./globals/random.ts";
+import { fire } from "./globals/timers.ts";
+import { settle } from "./requests/requests.ts";
+import { noteEdit, setState, trackEdits } from "./requests/scope.ts";
+import { parseExactly } from "./values/exact-integers.ts";
+import { setLimits } from "./values/limits.ts";
 
 declare const provide: (boot: unknown) => void;
 

@@ -1,8 +1,8 @@
 import type { Analysis, ListedTask } from "@reprise/contracts";
 import { DirectedGraph } from "graphology";
 import { hasCycle, topologicalSort } from "graphology-dag";
-import { bySourcePosition, inLogicalOrder } from "../graph/logical-order.ts";
-import type { ToolDirectory } from "../semantics/tool-directory.ts";
+import { bySourcePosition, inLogicalOrder } from "../passes/graph/logical-order.ts";
+import type { ToolDirectory } from "../passes/semantics/tool-directory.ts";
 import { type AnalyzedTask, analyzeTask } from "./analyze-task.ts";
 import { inTask, invalidList } from "./task-errors.ts";
 

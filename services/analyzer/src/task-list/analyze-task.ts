@@ -10,9 +10,9 @@ import {
 } from "@reprise/contracts";
 import { ProgramError, staticKey, walk } from "@reprise/language/syntax";
 import { lookUp, pathOfTool, resolveTool } from "@reprise/util/tool-names";
-import { analyzeCode, type AnalyzedCode, isRequestNode } from "../analyze-code.ts";
-import { isPure } from "../semantics/effects.ts";
-import { type ToolDirectory } from "../semantics/tool-directory.ts";
+import { analyzeCode, type AnalyzedCode, isRequestNode } from "../passes/analyze-code.ts";
+import { isPure } from "../passes/semantics/effects.ts";
+import type { ToolDirectory } from "../passes/semantics/tool-directory.ts";
 import { type ReferenceScope, writeArguments } from "./references.ts";
 import { invalidTask, noSuchTask } from "./task-errors.ts";
 

@@ -1,5 +1,5 @@
 import type { Analysis, Executable, RunOptions } from "@reprise/contracts";
-import type { Schedule } from "../schedule.ts";
+import type { Schedule } from "../fusion/schedule.ts";
 import { type EmitContext, emitScript } from "./emit-script.ts";
 
 const SCOPE_NAMES = ["mcp", "capabilities", "ask", "compensate", "args", "state"];

@@ -15,7 +15,7 @@ export interface EmitContext {
   readonly scopeNames: readonly string[];
 }
 
-export interface Emission {
+export interface ScriptToEmit {
   readonly script: Script;
   /** The text that positions refer to. */
   readonly submitted: string;
@@ -26,7 +26,7 @@ export interface Emission {
 }
 
 export function emitScript(
-  { script, submitted, firstTask, onResult }: Emission,
+  { script, submitted, firstTask, onResult }: ScriptToEmit,
   context: EmitContext,
 ): CompiledCode {
   const $ = script.freePrefix;

@@ -1,4 +1,4 @@
-import type { CreateConsole } from "../logging.ts";
+import type { CreateConsole } from "../globals/logging.ts";
 import { createConsole } from "./console.ts";
 import { provideLibrary } from "./provide.ts";
 

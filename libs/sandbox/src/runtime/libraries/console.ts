@@ -1,6 +1,6 @@
 // Node's `console`, on Node's own formatting code. One call gives one log line, whichever stream Node would use.
 import { format, inspect } from "node-inspect-extracted";
-import type { ConsoleMethods } from "../logging.ts";
+import type { ConsoleMethods } from "../globals/logging.ts";
 import { renderTable } from "./table.ts";
 
 const GROUP_INDENT = "  ";

@@ -1,8 +1,8 @@
-import type { Facilities, Library } from "../libraries.ts";
+import type { LibraryHost, Library } from "../globals/library-loader.ts";
 
-declare const provide: (make: (facilities: Facilities) => Library) => void;
+declare const provide: (make: (facilities: LibraryHost) => Library) => void;
 
 /** Hands a bundle's exports to the runtime, which gave it `provide` as a parameter. */
-export function provideLibrary(make: (facilities: Facilities) => Library): void {
+export function provideLibrary(make: (facilities: LibraryHost) => Library): void {
   provide(make);
 }

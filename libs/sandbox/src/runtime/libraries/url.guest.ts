@@ -1,5 +1,5 @@
 // whatwg-url follows the standard. This adds the ways in which Node words its errors and prints its objects.
-import "./url-needs.ts";
+import "./url-globals.ts";
 import { URL as StandardUrl, URLSearchParams } from "whatwg-url";
 import { provideLibrary } from "./provide.ts";
 

@@ -1,0 +1,69 @@
+// Turns a bare V8 context into the one that programs are promised.
+import type { LibraryName } from "../../wire/messages.ts";
+import { hideAddedCode } from "../core/function-text.ts";
+import { bare, defineHidden, defineProperty, deleteProperty, global } from "../core/intrinsics.ts";
+import { trackProxies } from "../core/plain-data.ts";
+import { PermissionError, ToolError } from "../errors/errors.ts";
+import { trackRejections } from "../errors/rejections.ts";
+import { installStackTraces } from "../errors/stacks.ts";
+import { keepIntegersInJson } from "../values/exact-integers.ts";
+import { guardBuffers } from "./buffers.ts";
+import { installClock } from "./clock.ts";
+import { library, rememberGlobals } from "./library-loader.ts";
+import { createConsole } from "./logging.ts";
+import { random, randomUUID } from "./random.ts";
+import { clearTimeout, queueMicrotask, setTimeout } from "./timers.ts";
+
+/** Each shows real time or the garbage collector, or takes memory that the limit does not count. */
+const REMOVED = [
+  "WeakRef",
+  "FinalizationRegistry",
+  "SharedArrayBuffer",
+  "Atomics",
+  "WebAssembly",
+  "Temporal",
+];
+
+const LAZY: Record<string, LibraryName> = {
+  URL: "url",
+  URLSearchParams: "url",
+  TextEncoder: "text",
+  TextDecoder: "text",
+  atob: "base64",
+  btoa: "base64",
+  structuredClone: "clone",
+};
+
+function defineLazily(name: string, from: LibraryName): void {
+  const set = (value: unknown): void => defineHidden(global, name, value);
+  const get = (): unknown => {
+    const value = library(from)[name];
+    set(value);
+    return value;
+  };
+  defineProperty(global, name, bare({ get, set, configurable: true }));
+}
+
+export function installGlobals(): void {
+  for (const name of REMOVED) deleteProperty(global, name);
+  installClock();
+  installStackTraces();
+  guardBuffers();
+  trackProxies();
+  hideAddedCode();
+  trackRejections();
+  keepIntegersInJson();
+  defineHidden(Math, "random", random);
+  const added = {
+    console: createConsole(),
+    crypto: { randomUUID },
+    setTimeout,
+    clearTimeout,
+    queueMicrotask,
+    ToolError,
+    PermissionError,
+  };
+  for (const [name, value] of Object.entries(added)) defineHidden(global, name, value);
+  rememberGlobals();
+  for (const [name, from] of Object.entries(LAZY)) defineLazily(name, from);
+}

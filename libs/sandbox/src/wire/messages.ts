@@ -1,0 +1,78 @@
+// What the executor, the sandbox process and the guest runtime say to one another. Types only.
+import type { Behaviour, CallOutcome, CompiledCode, ExecutableStep, Limits } from "@reprise/contracts";
+import type { Json } from "@reprise/util/json";
+import type { CallEdit, GuestState } from "../protocol.ts";
+
+export type GuestLimit = Exclude<keyof Limits, "sourceBytes" | "journalBytes" | "capabilityDepth">;
+
+/** Absent fields are null: reading a missing one would reach a prototype that the program may have patched. */
+export interface WireStep extends Pick<ExecutableStep, "id" | "dependsOn" | "run"> {
+  /** An index into the plan's tasks. */
+  readonly task: number;
+  readonly when: CompiledCode | null;
+  readonly permissionSet: string | null;
+}
+
+/** The part of a plan that running it needs. */
+export type WirePlan = {
+  readonly nodes: readonly string[];
+  readonly tasks: readonly { readonly id: string; readonly layer: number }[];
+} & (
+  | { readonly kind: "program"; readonly code: CompiledCode }
+  | { readonly kind: "steps"; readonly steps: readonly WireStep[] }
+);
+
+export type SeedWords = readonly [number, number, number, number];
+
+export type GuestBehaviours = Readonly<
+  Record<
+    Extract<
+      Behaviour,
+      "unhandledRejections" | "faithfulValues" | "exactIntegers" | "callOptions" | "visibleEdits"
+    >,
+    boolean
+  >
+>;
+
+export interface StartMessage {
+  readonly kind: "start";
+  readonly behaviours: GuestBehaviours;
+  readonly plan: WirePlan;
+  readonly args: Json;
+  readonly seed: SeedWords;
+  readonly holdAtLayers: boolean;
+  readonly parallel: boolean;
+  readonly limits: Limits;
+  readonly state: GuestState | null;
+}
+
+export type GuestMessage = { readonly now: number } & (
+  | StartMessage
+  | { readonly kind: "settle"; readonly id: string; readonly outcome: CallOutcome; readonly edit?: CallEdit }
+  | { readonly kind: "fire"; readonly id: string }
+  | { readonly kind: "load"; readonly id: string; readonly plan: WirePlan; readonly args: Json }
+  | { readonly kind: "proceed" | "hold" }
+  | { readonly kind: "state"; readonly state: GuestState }
+  | { readonly kind: "revise"; readonly plan: WirePlan }
+);
+
+export interface OpenRequest {
+  readonly tenant: string;
+  readonly cpuMs: number;
+  readonly memoryMb: number;
+}
+
+/** The lists of a turn's report. */
+export type ReportSection = "requests" | "logs" | "progress";
+
+export type LibraryName = "console" | "url" | "text" | "clone" | "base64";
+
+/** From the executor to the sandbox process. `ahead` is a step that waits its turn, and lapses if the guest pauses. */
+export type HostFrameKind = "open" | "step" | "ahead" | "close";
+
+/**
+ * From the sandbox process: a turn's `report`, a `fault` of ours in one guest, a sign of life during a long turn,
+ * word that a guest's turn is `burning` CPU, a `census` of its isolates, or word that it is about to end: `retiring`
+ * because of one known guest, `outgrown` because it has passed the memory limits of all its guests together.
+ */
+export type ProcessFrameKind = "report" | "fault" | "alive" | "burning" | "census" | "retiring" | "outgrown";

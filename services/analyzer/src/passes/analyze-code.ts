@@ -1,0 +1,95 @@
+// The passes that one piece of code goes through. Each takes what the ones before it gave, and changes none of it.
+import type { LogicalEdge, LogicalNode, Script, Unit } from "@reprise/contracts";
+import { isStackOverflow, withErrorPosition, normalise, SCOPE_NAMES, walk } from "@reprise/language/syntax";
+import { DagBuilder, type DraftNode, type DraftUnit } from "./graph/dag-builder.ts";
+import { lowerProgram } from "./graph/lower-program.ts";
+import { placeProbes } from "./probes/place-probes.ts";
+import { findPromiseSources } from "./probes/promise-sources.ts";
+import { findReadAhead, NO_READ_AHEAD, type ReadAhead } from "./read-ahead/find-read-ahead.ts";
+import { inferSemantics, type Semantics } from "./semantics/semantics.ts";
+import type { ToolDirectory } from "./semantics/tool-directory.ts";
+
+export interface CodeContext {
+  readonly directory: ToolDirectory;
+  readonly nestingDepthMax: number;
+  /** What the ids of its nodes start with. */
+  readonly idPrefix: string;
+}
+
+export interface AnalyzedCode {
+  /** In the order of evaluation, which every edge follows. */
+  readonly nodes: LogicalNode[];
+  readonly edges: LogicalEdge[];
+  readonly units: Unit[];
+  readonly script: Script;
+  readonly semantics: Semantics;
+}
+
+export function analyzeCode(
+  code: string,
+  { directory, nestingDepthMax, idPrefix }: CodeContext,
+): AnalyzedCode {
+  const source = normalise(code, nestingDepthMax);
+  const semantics = withErrorPosition(
+    (offset) => source.positionAt(offset ?? 0),
+    () => inferSemantics(source, directory),
+  );
+  const dag = orElse(() => lowerProgram(semantics, idPrefix), new DagBuilder(idPrefix));
+  const readAhead = orElse(() => findReadAhead(semantics), NO_READ_AHEAD);
+  const units = [...new Set(dag.nodes.map(({ unit }) => unit))];
+  const unitIndexes = new Map(units.map((unit, index) => [unit, index]));
+  const probes = placeProbes({ root: source.root, nodes: dag.nodes, unitIndexes, groups: readAhead.groups });
+
+  const thrown: Script["thrown"] = [];
+  walk(source.root, (node) => void (node.type === "ThrowStatement" && thrown.push(node.argument.range)));
+  const redeclared = semantics.bindings
+    .hoistedNames(source.root)
+    .filter((name) => SCOPE_NAMES.includes(name));
+  const promises = findPromiseSources(semantics);
+  const { text, copied, freePrefix } = source;
+  return {
+    nodes: dag.nodes.map((node) => publishNode(node, semantics)),
+    edges: dag.graph.mapEdges((_key, { kind }, from, to) => ({ from, to, kind })),
+    units: units.map((unit) => publishUnit(unit, readAhead)),
+    script: { text, copied, freePrefix, redeclared, probes, thrown, promises, loops: [...readAhead.loops] },
+    semantics,
+  };
+}
+
+/** Valid code is never refused for being hard to analyze: what a pass cannot follow simply runs in order. */
+function orElse<Result>(pass: () => Result, fallback: Result): Result {
+  try {
+    return pass();
+  } catch (thrown) {
+    if (isStackOverflow(thrown)) return fallback;
+    throw thrown;
+  }
+}
+
+function publishNode(
+  { index: _index, unit: _unit, syntax, ...fields }: DraftNode,
+  { source }: Semantics,
+): LogicalNode {
+  return {
+    ...fields,
+    range: { start: source.positionAt(syntax.range[0]), end: source.positionAt(syntax.range[1]) },
+  };
+}
+
+export function isRequestNode({ kind }: Pick<LogicalNode, "kind">): boolean {
+  return kind === "tool" || kind === "capability" || kind === "question";
+}
+
+function publishUnit({ nodes, pure }: DraftUnit, { reasons }: ReadAhead): Unit {
+  const requests = nodes.filter(isRequestNode);
+  const keptInOrder = requests
+    .map(({ syntax }) => reasons.get(syntax))
+    .find((reason) => reason !== undefined);
+  return {
+    kind: requests.length === 0 ? "code" : nodes.length === 1 ? "call" : "region",
+    nodes: nodes.filter(({ executable }) => executable).map(({ id }) => id),
+    nested: nodes.filter(({ executable }) => !executable).map(({ id }) => id),
+    pure,
+    ...(keptInOrder !== undefined && { keptInOrder }),
+  };
+}
