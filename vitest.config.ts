@@ -5,7 +5,7 @@ import { ALIASES } from "./scripts/aliases.ts";
 const ISOLATED = [
   // They replace modules, which a shared worker may have loaded already.
   "libs/bus/src/embedded/storage.test.ts",
-  "libs/sandbox/src/process/cell-pool.test.ts",
+  "libs/sandbox/src/process/isolate-pool.test.ts",
   // Small files otherwise run last, and these are slow enough to leave a core idle.
   "tests/{chaos,cluster,package}.test.ts",
 ];

@@ -2,11 +2,12 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { DEFAULT_LIMITS, fusion, type Program } from "@reprise/contracts";
-import { analyse, directoryOf, printAnalysis } from "@reprise/services/analyzer";
-import { printPlan } from "@reprise/services/optimizer";
+import { analyze, directoryOf } from "@reprise/services/analyzer";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { analysisOf, planOf, SERVERS } from "./memory-lab.ts";
+import { printAnalysis } from "./print-analysis.ts";
+import { printPlan } from "./print-plan.ts";
 import { programOf, statements } from "./programs.ts";
 
 function inputsOf(service: string) {
@@ -18,24 +19,24 @@ function inputsOf(service: string) {
       const program: Program = name.endsWith(".json")
         ? { kind: "tasks", tasks: JSON.parse(text) }
         : { kind: "code", code: text };
-      const analysed = () =>
-        analyse({ program, limits: DEFAULT_LIMITS, directory: directoryOf(SERVERS, []) });
-      return { name, analysed, expected: join(folder, name.replace(/\w+$/, "expected.txt")) };
+      const analyzed = () =>
+        analyze({ program, limits: DEFAULT_LIMITS, directory: directoryOf(SERVERS, []) });
+      return { name, analyzed, expected: join(folder, name.replace(/\w+$/, "expected.txt")) };
     });
 }
 
-test.each(inputsOf("analyzer"))("the analyzer on $name", async ({ name, analysed, expected }) => {
-  const result = analysed();
-  expect(result.kind).toBe(name.startsWith("error.") ? "refused" : "analysed");
+test.each(inputsOf("analyzer"))("the analyzer on $name", async ({ name, analyzed, expected }) => {
+  const result = analyzed();
+  expect(result.kind).toBe(name.startsWith("error.") ? "refused" : "analyzed");
   const printed =
-    result.kind === "analysed"
+    result.kind === "analyzed"
       ? printAnalysis(result.analysis)
       : `${JSON.stringify(result.error, null, 2)}\n`;
   await expect(printed).toMatchFileSnapshot(expected);
 });
 
-test.each(inputsOf("optimizer"))("the optimizer on $name", async ({ analysed, expected }) => {
-  const { analysis } = analysed();
+test.each(inputsOf("optimizer"))("the optimizer on $name", async ({ analyzed, expected }) => {
+  const { analysis } = analyzed();
   const plans = fusion.options.map((name) => `${name}: ${printPlan(planOf(analysis, { fusion: name }))}`);
   await expect(plans.join("\n")).toMatchFileSnapshot(expected);
 });

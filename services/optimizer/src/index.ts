@@ -3,7 +3,6 @@ import { startMicroservice } from "@reprise/platform/nest";
 import { OptimizerModule } from "./optimizer.module.ts";
 
 export { optimize, type PlanOptions } from "./planning/optimize.ts";
-export { printPlan } from "../../../tests/compiler/print-plan.ts";
 
 export function startOptimizer(context: ServiceContext): Promise<RunningService> {
   return startMicroservice(OptimizerModule, context);

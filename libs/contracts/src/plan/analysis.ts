@@ -7,11 +7,11 @@ import { loopReads, readGroup } from "./read-ahead.ts";
 const span = z.tuple([z.number(), z.number()]);
 
 /** A part of a rewritten text that is the original's: its offset, its offset there, and its length. */
-export const copiedSpan = z.tuple([z.number(), z.number(), z.number()]);
+const copiedSpan = z.tuple([z.number(), z.number(), z.number()]);
 export type CopiedSpan = z.infer<typeof copiedSpan>;
 
 /** A place where code can be added without the program or V8's error messages showing it. */
-export const probe = z.object({
+const probe = z.object({
   /** After an expression's `value`, inside an empty list of `arguments`, or before a `statement` or `declaration`. */
   shape: z.enum(["value", "arguments", "statement", "declaration"]),
   span,
@@ -28,7 +28,7 @@ export type Probe = z.infer<typeof probe>;
 const namedSpan = z.object({ span, name: z.string() });
 
 /** Where promises come from that the sandbox cannot see being made. Each async function is in one list at most. */
-export const promiseSources = z.object({
+const promiseSources = z.object({
   /** `new Promise(...)` */
   made: z.array(span),
   /** What is inside the braces of an async function, or after its arrow. */
@@ -45,7 +45,7 @@ export const promiseSources = z.object({
 export type PromiseSources = z.infer<typeof promiseSources>;
 
 /** The body of an async function, in plain JavaScript. */
-export const script = z.object({
+const script = z.object({
   text: z.string(),
   /** Leads back to the text as submitted. */
   copied: z.array(copiedSpan),
@@ -76,7 +76,7 @@ export const unit = z.object({
 export type Unit = z.infer<typeof unit>;
 
 /** One entry of a task list. Its id is also that of its logical node. */
-export const analyzedStep = z.object({
+const analyzedStep = z.object({
   id: z.string(),
   dependsOn: z.array(z.string()),
   when: script.optional(),

@@ -3,7 +3,7 @@ import { z } from "zod";
 import { permissionSet } from "../messages/submission.ts";
 import type { EarlyHelper } from "./read-ahead.ts";
 
-export const compiledCode = z.object({
+const compiledCode = z.object({
   /** A strict-mode JavaScript expression whose value is a `CompiledFunction`. */
   text: z.string(),
   /** Source-map mappings from `text` to the text as submitted. */
@@ -12,7 +12,7 @@ export const compiledCode = z.object({
 export type CompiledCode = z.infer<typeof compiledCode>;
 
 /** One entry of a task list. */
-export const executableStep = z.object({
+const executableStep = z.object({
   id: z.string(),
   /** The id of the physical task that holds it. */
   task: z.string(),
@@ -31,7 +31,9 @@ export const executable = z.discriminatedUnion("kind", [
 ]);
 export type Executable = z.infer<typeof executable>;
 
-/** The names that a program finds in scope beside the standard globals. */
+/** The names that every program finds in scope beside the standard globals. */
+export const SCOPE_NAMES: readonly string[] = ["mcp", "capabilities", "ask", "compensate", "args", "state"];
+
 export interface ProgramScope {
   readonly mcp: unknown;
   readonly capabilities: unknown;

@@ -3,7 +3,7 @@ import { program } from "../messages/submission.ts";
 import { executable } from "./executable.ts";
 import { logicalDag } from "./logical-dag.ts";
 
-export const physicalTask = z.object({
+const physicalTask = z.object({
   id: z.string(),
   kind: z.enum(["call", "code", "region"]),
   dependsOn: z.array(z.string()),
@@ -17,7 +17,7 @@ export const physicalTask = z.object({
 });
 export type PhysicalTask = z.infer<typeof physicalTask>;
 
-export const physicalPlan = z.object({
+const physicalPlan = z.object({
   /** In dependency order. */
   tasks: z.array(physicalTask),
   layers: z.array(z.array(z.string())),

@@ -17,7 +17,7 @@ export type EarlyValue =
 const earlyHelper = z.enum(["get", "primitive", "list", "concat", "object", "entries", "method", "global"]);
 export type EarlyHelper = z.infer<typeof earlyHelper>;
 
-export const earlyValue: z.ZodType<EarlyValue> = z.lazy(() =>
+const earlyValue: z.ZodType<EarlyValue> = z.lazy(() =>
   z.discriminatedUnion("kind", [
     z.object({
       kind: z.literal("constant"),
@@ -33,7 +33,7 @@ export const earlyValue: z.ZodType<EarlyValue> = z.lazy(() =>
 );
 
 /** What the program will do next, as far as it matters to early reads. */
-export const earlyStep = z.discriminatedUnion("kind", [
+const earlyStep = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("read"), path: z.array(z.string()), args: earlyValue }),
   /** One read for each item of `inputs`, as a loop or a `map` will make them. */
   z.object({ kind: z.literal("reads"), path: z.array(z.string()), inputs: earlyValue }),
@@ -50,7 +50,7 @@ export const readGroup = z.object({
 });
 export type ReadGroup = z.infer<typeof readGroup>;
 
-/** The reads of a loop's later turns. Slot `slot` holds the item or the counter. */
+/** The reads of a loop's later iterations. Slot `slot` holds the item or the counter. */
 export const loopReads = z.object({
   slot: z.number(),
   over: z.discriminatedUnion("kind", [

@@ -10,7 +10,7 @@ import {
 } from "./signature.ts";
 import { capitalize, isIdentifier, literal, propertyKey, wordsOf } from "./syntax.ts";
 
-export interface DescribedServer {
+interface DescribedServer {
   readonly name: string;
   readonly tools: readonly DescribedTool[];
 }

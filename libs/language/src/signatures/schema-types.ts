@@ -11,7 +11,7 @@ const NOTE_CHARS_MAX = 60;
 const ANY_OBJECT = plain("Record<string, unknown>");
 
 export interface Detail {
-  /** How many levels of objects and arrays are spelt out. */
+  /** How many levels of objects and arrays are spelled out. */
   readonly depth: number;
   readonly commentChars: number;
   readonly enumValues: number;
@@ -195,7 +195,7 @@ class Translation {
   }
 }
 
-export interface SchemaType {
+interface SchemaType {
   readonly text: string;
   /** The `type X = ...;` statements that `text` refers to. */
   readonly definitions: readonly string[];

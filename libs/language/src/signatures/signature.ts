@@ -70,7 +70,7 @@ function print(callee: string, callable: Callable): string {
   return [callable.comment, callee + callable.type, ...callable.definitions].filter(Boolean).join("\n");
 }
 
-export interface Signature {
+interface Signature {
   readonly text: string;
   /** Whether comments or nested types were left out to make it fit. */
   readonly shortened: boolean;

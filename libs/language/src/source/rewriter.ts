@@ -22,7 +22,10 @@ interface Edit {
   readonly tieBreak: number;
 }
 
-/** Edits a text by offsets in the original, in any order, and remembers where each copied part came from. */
+/**
+ * Edits a text by offsets in the original, in any order, and remembers where each copied part came from.
+ * `magic-string` does not nest wraps by their spans, so it would replace only the last loop, and it is no faster.
+ */
 export class Rewriter {
   readonly original: string;
   readonly #edits: Edit[] = [];

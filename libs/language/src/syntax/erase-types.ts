@@ -1,4 +1,6 @@
 // Takes out the TypeScript that has no meaning at run time. All other text stays exactly as it was written.
+// `ts-blank-space` leaves the types inside enums and namespaces, and parses once more. `amaro` refuses those two and
+// parameter properties unless it reprints the whole program, which would change its functions' text.
 import type { Rewriter, Span } from "../source/rewriter.ts";
 import { findToken, isFunction, type Node, type NodeOf, skipTrivia, walk } from "./tree.ts";
 

@@ -1,5 +1,4 @@
 export * from "./normalize.ts";
 export { type ParsedSource, resetParser, tooDeep } from "./parse.ts";
 export * from "./program-error.ts";
-export { SCOPE_NAMES } from "./return-result.ts";
 export * from "./tree.ts";

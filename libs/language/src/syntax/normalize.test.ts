@@ -81,6 +81,7 @@ describe("TypeScript", () => {
       `const enum F { A = 1 << 1, B = A | 1, C, S = "s" + "t", T = S } return F;`,
       { A: 2, B: 3, C: 4, S: "st", T: "st", 2: "A", 3: "B", 4: "C" },
     ],
+    [`namespace N { export const a: number = 1 } enum E { A = 2 as number } return N.a + E.A;`, 3],
     [`enum E { A } enum E { B = -1 } return [E.A, E[-1]];`, [0, "B"]],
     [
       `namespace N { const h = 2; export const a = h; export function f() { return a; } export type T = 1 } return N.f();`,

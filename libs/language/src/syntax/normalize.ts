@@ -56,7 +56,7 @@ function closeStatements({ root, text }: ParsedSource, out: Rewriter): void {
   });
 }
 
-/** Looks at the tree as well as the text, since a name can be spelt with escapes. */
+/** Looks at the tree as well as the text, since a name can be spelled with escapes. */
 function findFreePrefix({ root, text }: ParsedSource): string {
   const taken = new Set(Array.from(text.matchAll(/\$r\d+\$/g), ([prefix]) => prefix));
   if (text.includes("\\u")) {

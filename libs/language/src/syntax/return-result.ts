@@ -1,11 +1,10 @@
 // Turns each form in which models write a program into a body that returns its result.
+import { SCOPE_NAMES } from "@reprise/contracts";
 import type { Rewriter } from "../source/rewriter.ts";
 import { isTypeOnly } from "./erase-types.ts";
 import type { ParsedSource } from "./parse.ts";
 import { syntaxError } from "./program-error.ts";
 import { findToken, type FunctionNode, isFunction, type Node, type NodeOf, staticKey, walk } from "./tree.ts";
-
-export const SCOPE_NAMES: readonly string[] = ["mcp", "capabilities", "ask", "compensate", "args", "state"];
 
 interface NamedFunction {
   readonly name: string;
@@ -15,7 +14,7 @@ interface NamedFunction {
 export function returnResult({ root }: ParsedSource, out: Rewriter, freePrefix: string): void {
   const statements = root.body.body.filter((node) => !isNoOp(node));
   const exported = removeExports(statements, out, `${freePrefix}default`);
-  if (hasReturn(root.body)) return;
+  if (runsDirectly(root.body, ({ type }) => type === "ReturnStatement")) return;
 
   const running = statements.map(withoutExport).filter((node) => node.type !== "ExportNamedDeclaration");
   const functions = running.flatMap(namedFunction);
@@ -26,8 +25,8 @@ export function returnResult({ root }: ParsedSource, out: Rewriter, freePrefix: 
 
   if (exported) {
     const entry = exported.node ?? functions.find(({ name }) => name === exported.name)?.node;
-    const isCalledHere = entry && running.some((node) => callsAtOnce(node, exported.name));
     if (!entry) return append(exported.name);
+    const isCalledHere = running.some((one) => runsDirectly(one, (node) => isCallOf(node, exported.name)));
     if (!isCalledHere) return call({ name: exported.name, node: entry });
   }
   if (final && isFunction(final.expression)) {
@@ -44,23 +43,18 @@ function isNoOp(statement: Node): boolean {
   return isPragma || statement.type === "EmptyStatement" || isTypeOnly(statement);
 }
 
-function hasReturn(body: Node): boolean {
+/** Whether the statement holds such a node, outside the functions that it defines. */
+function runsDirectly(statement: Node, matches: (node: Node) => boolean): boolean {
   let found = false;
-  walk(body, (node) => {
-    found ||= node.type === "ReturnStatement";
+  walk(statement, (node) => {
+    found ||= matches(node);
     return !found && !isFunction(node);
   });
   return found;
 }
 
-function callsAtOnce(statement: Node, name: string): boolean {
-  let found = false;
-  walk(statement, (node) => {
-    found ||=
-      node.type === "CallExpression" && node.callee.type === "Identifier" && node.callee.name === name;
-    return !isFunction(node);
-  });
-  return found;
+function isCallOf(node: Node, name: string): boolean {
+  return node.type === "CallExpression" && node.callee.type === "Identifier" && node.callee.name === name;
 }
 
 /** A program that declares `main` and never mentions it again means it to run. */

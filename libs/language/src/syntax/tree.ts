@@ -34,6 +34,11 @@ export function isLoop(node: Node): node is LoopNode {
   return node.type in LOOP_NAMES;
 }
 
+/** What a loop evaluates once, before its first iteration. */
+export function headOf(loop: LoopNode): Node | undefined {
+  return "right" in loop ? loop.right : ("init" in loop && loop.init) || undefined;
+}
+
 export function calleeNode(call: CallNode): Node {
   return call.type === "TaggedTemplateExpression" ? call.tag : call.callee;
 }

@@ -1,17 +1,23 @@
+import type { Messenger } from "@reprise/bus";
 import { handOffs, type RunError, type Submission } from "@reprise/contracts";
 import { messageOf } from "@reprise/util/errors";
-import type { ServiceContext } from "../context/context.ts";
+import type { Logger } from "../logging.ts";
 import type { HandOffDelivery } from "../nest/decorators.ts";
 
 /** After this many deliveries of a run that did not get through, it is refused. */
 export const COMPILE_ATTEMPTS_MAX = 5;
+
+export interface StageDependencies {
+  readonly messenger: Messenger;
+  readonly logger: Logger;
+}
 
 /**
  * Runs one compiler stage for a run. `stage` publishes the next hand-off, or gives the reason why the program
  * cannot run. A stage that keeps failing, or keeps killing its process, ends in a refusal too, so no run is stranded.
  */
 export async function compileHandOff(
-  { messenger, logger }: Pick<ServiceContext, "messenger" | "logger">,
+  { messenger, logger }: StageDependencies,
   submission: Submission,
   { attempt, stopping }: Pick<HandOffDelivery, "attempt" | "stopping">,
   stage: () => Promise<RunError | undefined>,
@@ -25,12 +31,9 @@ export async function compileHandOff(
     logger.error({ tenant, run, err: thrown }, "Gave up compiling a program");
     error = gaveUp(messageOf(thrown));
   }
-  if (error)
-    await messenger.handOff(
-      handOffs.codeRefused,
-      { tenant, submission, error },
-      { dedupeId: `${run}.refused` },
-    );
+  if (!error) return;
+  const dedupeId = `${run}.refused`;
+  await messenger.handOff(handOffs.codeRefused, { tenant, submission, error }, { dedupeId });
 }
 
 function gaveUp(reason: string): RunError {

@@ -1,7 +1,7 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { LRUCache } from "lru-cache";
 
-export interface CacheBounds {
+interface CacheBounds {
   readonly tenants: number;
   /** For each tenant, measured as JSON text. */
   readonly charsPerTenant: number;
@@ -37,5 +37,5 @@ export class TenantCache<Value extends object> {
 }
 
 function digestOf(key: unknown): string {
-  return createHash("sha256").update(JSON.stringify(key)).digest("base64");
+  return hash("sha256", JSON.stringify(key), "base64");
 }

@@ -2,16 +2,16 @@ import { LRUCache } from "lru-cache";
 import type { SandboxProcess } from "./sandbox-process.ts";
 
 const CHECK_EVERY_MS = 50;
-/** How long a turn must go on after it was found to burn CPU. */
+/** How long a turn must go on after it was found to be CPU-bound. */
 const LONG_TURN_MS = 100;
 /** One long turn takes one core at most. */
 const LONG_TURNS_MIN = 2;
-/** How long after its last long turn a tenant is still taken for a hog. */
+/** How long after its last long turn a tenant is still throttled. */
 const THROTTLE_MS = 10_000;
 /** How long after its last run a tenant is still expected back. */
 const ACTIVE_MS = 600_000;
 
-export interface SharedProcesses {
+interface SharedProcesses {
   /** One for each time zone in use. */
   shared(): readonly SandboxProcess[];
   /** Gives this one's place to another shared process, and leaves it as it is. */

@@ -15,8 +15,8 @@ const PATIENT = { limits: { cpuMs: 600_000 } };
 function watchedSandbox(config?) {
   const pids: number[] = [];
   const write = (line: string) => {
-    const { sandboxPid, isSolitary } = JSON.parse(line);
-    if (isSolitary !== undefined) pids.push(sandboxPid);
+    const { sandboxPid, isDedicated } = JSON.parse(line);
+    if (isDedicated !== undefined) pids.push(sandboxPid);
   };
   const sandbox = createSandbox({ logger: pino({ level: "debug" }, { write }), config });
   onTestFinished(() => sandbox.close());

@@ -27,7 +27,7 @@ interface SentAhead {
 const AHEAD_CHARS_MAX = 256 * 1024;
 const INPUTS_WHILE_HELD = new Set<GuestInput["kind"]>(["proceed", "hold", "state", "revise"]);
 
-/** The executor's end of one guest. It takes a place in a process with its first input. */
+/** The executor's end of one guest. It is assigned to a process with its first input. */
 export class RemoteGuest implements Guest, GuestListener {
   readonly tenant: string;
   cpuBoundSince: number | undefined;

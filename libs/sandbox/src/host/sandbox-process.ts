@@ -16,7 +16,7 @@ const CRASH_SIGNALS = new Set(["SIGABRT", "SIGBUS", "SIGFPE", "SIGILL", "SIGSEGV
 export interface GuestListener {
   readonly tenant: string;
   readonly isInTurn: boolean;
-  /** When its present turn was found to burn CPU, if it was. */
+  /** When its present turn was found to be CPU-bound, if it was. */
   readonly cpuBoundSince: number | undefined;
   onCpuBound(): void;
   onReport(text: string): void;
@@ -25,7 +25,7 @@ export interface GuestListener {
   onProcessEnd(end: { readonly hasCrashed: boolean; readonly reason: string }): void;
 }
 
-export interface ProcessSettings {
+interface ProcessSettings {
   readonly isDedicated: boolean;
   /** V8 takes local time from its process, so all the guests of one share a zone. */
   readonly timeZone: string;
@@ -110,7 +110,7 @@ export class SandboxProcess {
     else this.#send({ kind: "close", guest, body: "" });
   }
 
-  /** The tenant of each guest whose turn has burnt CPU since then. */
+  /** The tenant of each guest whose turn has been CPU-bound since then. */
   cpuBoundSince(time: number): string[] {
     const cpuBound = this.#guests.values().filter(({ cpuBoundSince = Infinity }) => cpuBoundSince <= time);
     return cpuBound.map(({ tenant }) => tenant).toArray();

@@ -61,7 +61,7 @@ class ProcessSandbox implements Sandbox, Placement {
   processFor(tenant: string, runKey: string, zoneName: string): SandboxProcess {
     if (this.#isClosed) throw new SandboxLostError("The sandbox is closed.");
     const timeZone = knownZone(zoneName);
-    if (this.#suspects.has(runKey)) return this.#spawn(timeZone, { isSolitary: true });
+    if (this.#suspects.has(runKey)) return this.#spawn(timeZone, { isDedicated: true });
     const process = this.#throttler.processFor(tenant, timeZone) ?? this.#shared.get(timeZone);
     if (process?.takesGuests) return process;
     this.#stopIdleZones();
@@ -81,7 +81,7 @@ class ProcessSandbox implements Sandbox, Placement {
   }
 
   #share(timeZone: string): SandboxProcess {
-    const spawned = this.#spawn(timeZone, { isSolitary: false });
+    const spawned = this.#spawn(timeZone, { isDedicated: false });
     this.#shared.set(timeZone, spawned);
     return spawned;
   }
@@ -97,7 +97,7 @@ class ProcessSandbox implements Sandbox, Placement {
     }
   }
 
-  #spawn(timeZone: string, { isSolitary }: { isSolitary: boolean }): SandboxProcess {
+  #spawn(timeZone: string, { isDedicated }: { isDedicated: boolean }): SandboxProcess {
     const usualMemoryMb = this.#usualMemoryMb;
     const spawned = new SandboxProcess(this.#logger, { isDedicated, timeZone, usualMemoryMb });
     this.#processes.add(spawned);

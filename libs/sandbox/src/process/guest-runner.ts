@@ -8,7 +8,7 @@ const TERMINATION_MS_MAX = 10_000;
 /** Of CPU time in one turn. Wall time would not do: on a busy machine every turn is long. */
 const CPU_BOUND_MS = 30;
 
-export interface RunnerDependencies {
+interface RunnerDependencies {
   readonly pool: IsolatePool;
   readonly watchdog: Watchdog;
   notify(kind: "report" | "fault" | "burning", body: string): void;
@@ -16,7 +16,7 @@ export interface RunnerDependencies {
   retire(): void;
 }
 
-/** One guest, as the sandbox process sees it. It answers each input with one notice. */
+/** One guest, as the sandbox process sees it. It answers each input with one frame. */
 export class GuestRunner implements IsolateListener, WatchedTurn {
   readonly #request: OpenRequest;
   readonly #dependencies: RunnerDependencies;

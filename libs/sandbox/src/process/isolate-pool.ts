@@ -3,7 +3,7 @@ import { PooledIsolate } from "./pooled-isolate.ts";
 const IDLE_ISOLATES_MAX = 40;
 const IDLE_MS_MAX = 30_000;
 const SPARE_DELAY_MS = 10;
-/** Code that the last run left queued would run while its cell is being renewed, so that too has an end. */
+/** Code that the last run left queued would run while its isolate is being renewed, so that too has an end. */
 const RENEWAL_MS_MAX = 5000;
 
 interface IdleIsolate {
@@ -34,7 +34,7 @@ async function renewed(isolate: PooledIsolate): Promise<PooledIsolate> {
   return newIsolate(isolate.memoryMb);
 }
 
-/** A failure to warm a cell is for whoever takes it to report. */
+/** A failure to warm an isolate is for whoever takes it to report. */
 function inBackground(ready: Promise<PooledIsolate>): Promise<PooledIsolate> {
   ready.catch(() => {});
   return ready;
@@ -44,7 +44,7 @@ function discard(ready: Promise<PooledIsolate>): void {
   ready.then((isolate) => isolate.dispose()).catch(() => {});
 }
 
-/** Keeps cells warm. One that has served a tenant only ever serves that tenant again. */
+/** Keeps isolates warm. One that has served a tenant only ever serves that tenant again. */
 export class IsolatePool {
   /** Oldest first. */
   readonly #idle: IdleIsolate[] = [];
@@ -60,7 +60,7 @@ export class IsolatePool {
     const own = this.#idle.filter((idle) => idle.tenant === tenant && idle.memoryMb === memoryMb);
     const spare = this.#spare?.memoryMb === memoryMb ? this.#spare : undefined;
     // The latest has compiled what the tenant's programs use, and the others can then age out. Runs that follow one
-    // another closely alternate between two cells, so that none waits for a renewal.
+    // another closely alternate between two isolates, so that none waits for a renewal.
     const chosen = own.findLast(({ isReady }) => isReady) ?? (spare ? undefined : own[0]);
     if (chosen) return this.#idle.splice(this.#idle.indexOf(chosen), 1)[0]!.ready;
     if (!spare) return newIsolate(memoryMb);

@@ -4,7 +4,7 @@ import type { Context, Isolate, Reference, Script } from "isolated-vm";
 import type { LibraryName, ReportSection } from "../wire/messages.ts";
 import { ivm } from "./addon.ts";
 
-/** A cell is replaced at either of these: that is cheaper than collecting the garbage of its old contexts. */
+/** An isolate is replaced at either of these: that is cheaper than collecting the garbage of its old contexts. */
 const CONTEXTS_MAX = 24;
 const IDLE_HEAP_BYTES_MAX = 12 * 1024 * 1024;
 
@@ -37,7 +37,7 @@ export function countIsolates(): number {
   return isolates.size;
 }
 
-/** What the guest runtime, or the isolate around it, may need from whoever is using the cell. */
+/** What the guest runtime, or the isolate around it, may need from whoever is using the isolate. */
 export interface IsolateListener {
   /** The guest is blocked in mid-turn until this gives its next input. */
   onPause(report: string): Promise<string>;

@@ -1,4 +1,4 @@
-// The sandbox process. It takes orders on stdin, answers on stdout, and ends when stdin does.
+// The sandbox process. It takes commands on stdin, answers on stdout, and ends when stdin does.
 import { encodeFrame, readFrames } from "../wire/frames.ts";
 import type { ProcessFrameKind, OpenRequest, HostFrameKind } from "../wire/messages.ts";
 import { GuestRunner } from "./guest-runner.ts";

@@ -6,7 +6,7 @@ export interface WatchedTurn {
   charge(cpuMs: number): void;
 }
 
-export interface WatchdogCallbacks {
+interface WatchdogCallbacks {
   onTick(): void;
   onHeartbeat(): void;
 }

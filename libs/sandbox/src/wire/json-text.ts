@@ -1,5 +1,8 @@
-// Measures text without parsing or copying it.
-import { charCodeAt, indexOf } from "../runtime/core/intrinsics.ts";
+// Measures text without parsing or copying it. This also runs inside isolates, beside a program that may patch
+// `String.prototype`, so it captures the methods that it uses.
+const { call } = Function.prototype;
+const charCodeAt: (text: string, at: number) => number = call.bind(String.prototype.charCodeAt);
+const indexOf: (text: string, part: string, from: number) => number = call.bind(String.prototype.indexOf);
 
 const QUOTE = 0x22;
 const BACKSLASH = 0x5c;

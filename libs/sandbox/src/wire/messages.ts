@@ -1,7 +1,7 @@
 // What the executor, the sandbox process and the guest runtime say to one another. Types only.
-import type { Behaviour, CallOutcome, CompiledCode, ExecutableStep, Limits } from "@reprise/contracts";
+import type { Behaviour, CompiledCode, ExecutableStep, Limits } from "@reprise/contracts";
 import type { Json } from "@reprise/util/json";
-import type { CallEdit, GuestState } from "../protocol.ts";
+import type { GuestInput, GuestState } from "../protocol.ts";
 
 export type GuestLimit = Exclude<keyof Limits, "sourceBytes" | "journalBytes" | "capabilityDepth">;
 
@@ -48,11 +48,8 @@ export interface StartMessage {
 
 export type GuestMessage = { readonly now: number } & (
   | StartMessage
-  | { readonly kind: "settle"; readonly id: string; readonly outcome: CallOutcome; readonly edit?: CallEdit }
-  | { readonly kind: "fire"; readonly id: string }
+  | Exclude<GuestInput, { plan: unknown }>
   | { readonly kind: "load"; readonly id: string; readonly plan: WirePlan; readonly args: Json }
-  | { readonly kind: "proceed" | "hold" }
-  | { readonly kind: "state"; readonly state: GuestState }
   | { readonly kind: "revise"; readonly plan: WirePlan }
 );
 
@@ -71,7 +68,7 @@ export type LibraryName = "console" | "url" | "text" | "clone" | "base64";
 export type HostFrameKind = "open" | "step" | "ahead" | "close";
 
 /**
- * From the sandbox process: a turn's `report`, a `fault` of ours in one guest, a sign of life during a long turn,
+ * From the sandbox process: a turn's `report`, a `fault` of ours in one guest, a heartbeat during a long turn,
  * word that a guest's turn is `burning` CPU, a `census` of its isolates, or word that it is about to end: `retiring`
  * because of one known guest, `outgrown` because it has passed the memory limits of all its guests together.
  */

@@ -1,60 +1,30 @@
-// The analyzer's work for a tenant: finds the program that a submission means, and analyses it against the catalogue.
-import { createHash } from "node:crypto";
-import { NoReplyError } from "@reprise/bus";
-import {
-  handOffs,
-  learnerQueries,
-  type Limits,
-  type Program,
-  RefusedError,
-  type RunError,
-  type Submission,
-  UNKNOWN_NAME_ERROR,
-} from "@reprise/contracts";
-import { compileHandOff, TenantCache } from "@reprise/platform/compiling";
-import type { ServiceContext } from "@reprise/platform/context";
-import type { HandOffDelivery } from "@reprise/platform/nest";
-import { lookUp } from "@reprise/util/tool-names";
+// Analyzes a program against its tenant's catalogue, and caches the result.
+import { hash } from "node:crypto";
+import { type Limits, type Program, UNKNOWN_NAME_ERROR } from "@reprise/contracts";
+import type { Control } from "@reprise/control";
+import { TenantCache } from "@reprise/platform/compiling";
 import { directoryOf, type ToolDirectory } from "../passes/semantics/tool-directory.ts";
-import { writeValue } from "../task-list/references.ts";
 import { type AnalysisResult, sourceText } from "./analyze.ts";
-import { BoundedAnalyzer } from "./bounded-analyzer.ts";
+import type { BoundedAnalyzer } from "./bounded-analyzer.ts";
 
-const LEARNER_WAIT_MS = 5_000;
+interface Dependencies {
+  readonly control: Pick<Control, "catalogue" | "capabilities">;
+  readonly bounded: BoundedAnalyzer;
+}
 
-type Resolved =
-  { readonly kind: "program"; readonly program: Program } | Extract<AnalysisResult, { kind: "refused" }>;
-
-interface Digested {
+interface HashedDirectory {
   readonly directory: ToolDirectory;
   readonly digest: string;
 }
 
 export class Analyzer {
-  readonly #context: ServiceContext;
-  readonly #analyzer = new BoundedAnalyzer();
+  readonly #dependencies: Dependencies;
   readonly #cache = new TenantCache<AnalysisResult>();
   /** A control view gives the same object until it changes. */
-  readonly #directories = new WeakMap<object, Digested & { readonly capabilities: object }>();
+  readonly #directories = new WeakMap<object, HashedDirectory & { readonly capabilities: object }>();
 
-  constructor(context: ServiceContext) {
-    this.#context = context;
-  }
-
-  onSubmitted(submission: Submission, delivery: HandOffDelivery): Promise<void> {
-    return compileHandOff(this.#context, submission, delivery, async () => {
-      const { tenant, limits, run } = submission;
-      const resolved = await this.#programOf(submission);
-      const result =
-        resolved.kind === "program"
-          ? await this.analyze(tenant, resolved.program, limits, delivery.stopping)
-          : resolved;
-      if (result.kind === "refused") return result.error;
-      const message = { tenant, submission, analysis: result.analysis };
-      const options = { dedupeId: `${run}.built`, isRelay: true };
-      await this.#context.messenger.handOff(handOffs.dagBuilt, message, options);
-      return undefined;
-    });
+  constructor(dependencies: Dependencies) {
+    this.#dependencies = dependencies;
   }
 
   async analyze(
@@ -69,11 +39,8 @@ export class Analyzer {
       const key = [digest, sourceBytes, nestingDepth, program.kind, sourceText(program)];
       const known = this.#cache.get(tenant, key);
       if (known) return known;
-      const result = await this.#analyzer.analyze(
-        tenant,
-        { program, limits: { sourceBytes, nestingDepth }, directory },
-        signal,
-      );
+      const request = { program, limits: { sourceBytes, nestingDepth }, directory };
+      const result = await this.#dependencies.bounded.analyze(tenant, request, signal);
       // A time-out may have been the machine's fault.
       if (result.kind === "analyzed" || result.error.name !== "LimitError")
         this.#cache.set(tenant, key, result);
@@ -88,8 +55,8 @@ export class Analyzer {
     this.#cache.forget(tenant);
   }
 
-  async #directory(tenant: string, view: "current" | "latest"): Promise<Digested> {
-    const { control } = this.#context;
+  async #directory(tenant: string, view: "current" | "latest"): Promise<HashedDirectory> {
+    const { control } = this.#dependencies;
     const [servers, capabilities] = await Promise.all([
       control.catalogue[view](tenant),
       control.capabilities[view](tenant),
@@ -97,45 +64,8 @@ export class Analyzer {
     const known = this.#directories.get(servers);
     if (known?.capabilities === capabilities) return known;
     const directory = directoryOf(servers, capabilities);
-    const digest = createHash("sha256").update(JSON.stringify(directory)).digest("hex");
+    const digest = hash("sha256", JSON.stringify(directory));
     this.#directories.set(servers, { directory, digest, capabilities });
     return { directory, digest };
   }
-
-  async #programOf({ tenant, source, args, intent = "" }: Submission): Promise<Resolved> {
-    if (source.kind === "code" || source.kind === "tasks") return { kind: "program", program: source };
-    if (source.kind === "capability") return this.#callOf(tenant, source.name, "args");
-    try {
-      const options = { retryForMs: LEARNER_WAIT_MS };
-      const match = await this.#context.messenger.ask(
-        learnerQueries.match,
-        { tenant, intent, args },
-        options,
-      );
-      if (match.kind === "unmatched") return unmatched(match.reason, match.suggestions);
-      // What the caller gave wins over what was read from the intent.
-      return await this.#callOf(tenant, match.name, `{ ...${writeValue(match.args)}, ...args }`);
-    } catch (thrown) {
-      if (!(thrown instanceof NoReplyError || thrown instanceof RefusedError)) throw thrown;
-      return unmatched(
-        "The learner is not available to match an intent. Send code, or name a capability.",
-        null,
-      );
-    }
-  }
-
-  async #callOf(tenant: string, name: string, args: string): Promise<Resolved> {
-    const found = lookUp(await this.#context.control.capabilities.latest(tenant), name, "capability");
-    if (found.kind !== "found")
-      return { kind: "refused", error: { name: UNKNOWN_NAME_ERROR, message: found.message } };
-    const code = `return await capabilities[${JSON.stringify(found.found.name)}](${args});`;
-    return { kind: "program", program: { kind: "code", code } };
-  }
-}
-
-function unmatched(message: string, suggestions: NonNullable<RunError["details"]> | null): Resolved {
-  return {
-    kind: "refused",
-    error: { name: "NoMatchError", message, details: { suggestions: suggestions ?? [] } },
-  };
 }

@@ -9,6 +9,7 @@ const request = (code: string) => ({
   limits: DEFAULT_LIMITS,
   directory: { servers: [], capabilities: [] },
 });
+const endless = request(`${"f < (a = ".repeat(60)}1${")".repeat(60)}`);
 const { signal } = new AbortController();
 
 test("a worker gives what the main thread would", async () => {
@@ -28,15 +29,19 @@ test("a worker keeps the digits of a 64-bit integer in a task list", async () =>
 
 test("a program that makes the parser backtrack without end is refused, and the next is analyzed", async () => {
   const analyzer = new BoundedAnalyzer({ ...DEFAULT_BUDGET, inlineMs: 50, workerMs: 1_000 });
-  const result = await analyzer.analyze(
-    "acme",
-    request(`${"f < (a = ".repeat(60)}1${")".repeat(60)}`),
-    signal,
-  );
+  const result = await analyzer.analyze("acme", endless, signal);
   expect(result).toMatchObject({
     error: { name: "LimitError", message: expect.stringContaining("takes more than") },
   });
   expect(analyze(request("const f = (a = (b) => b) => a; return f()(1);")).kind).toBe("analyzed");
+});
+
+test("a program that waits behind workers which run out of time is analyzed", async () => {
+  const analyzer = new BoundedAnalyzer({ ...DEFAULT_BUDGET, inlineChars: 0, workerMs: 500 });
+  const results = ["a", "b", "c"].map((tenant) => analyzer.analyze(tenant, endless, signal));
+  results.push(analyzer.analyze("d", request("return 1;"), signal));
+  const kinds = (await Promise.all(results)).map(({ kind }) => kind);
+  expect(kinds).toEqual(["refused", "refused", "refused", "analyzed"]);
 });
 
 test("the size limit counts bytes, and is checked before parsing", async () => {
@@ -49,7 +54,6 @@ test("the size limit counts bytes, and is checked before parsing", async () => {
 test("a tenant's slow programs soon leave the main thread, and leave a worker to others", async () => {
   const analyzer = new BoundedAnalyzer({ ...DEFAULT_BUDGET, inlineChars: 1000, workerMs: 600_000 });
   const stopping = new AbortController();
-  const endless = request(`${"f < (a = ".repeat(60)}1${")".repeat(60)}`);
   const inline = vi.spyOn(Script.prototype, "runInContext");
   const flood = Array.from({ length: 20 }, () =>
     analyzer.analyze("flood", endless, stopping.signal).catch(() => {}),

@@ -3,21 +3,22 @@
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { createContext, Script } from "node:vm";
-import { Worker } from "node:worker_threads";
 import { resetParser } from "@reprise/language/syntax";
 import { MainThreadBudget } from "@reprise/platform/main-thread-budget";
 import { parseJson } from "@reprise/util/json";
 import { builtFile } from "@reprise/util/package-files";
 import { LRUCache } from "lru-cache";
 import pLimit, { type LimitFunction } from "p-limit";
+import { Piscina } from "piscina";
+import type { WorkerJob } from "./analysis-worker.entry.ts";
 import { analyze, type AnalysisRequest, type AnalysisResult, sourceText } from "./analyze.ts";
 
-export interface AnalysisBudget {
+interface AnalysisBudget {
   /** A longer program goes straight to a worker. */
   readonly inlineChars: number;
   /** How long the main thread tries before it hands a program to a worker. */
   readonly inlineMs: number;
-  /** A worker's time, its start included, with `workerMsPerKb` more for each kilobyte of the program. */
+  /** A worker's time for one program, with `workerMsPerKb` more for each kilobyte of the program. */
   readonly workerMs: number;
   readonly workerMsPerKb: number;
   readonly workerHeapMb: number;
@@ -36,6 +37,8 @@ const WORKERS_PER_TENANT = 2;
 const WORKERS_MAX = 3;
 const TENANT_QUEUES_MAX = 1000;
 const WORKER_STACK_MB = 8;
+/** Starting a worker costs about a second of CPU time, and keeping one costs its heap. */
+const WORKER_IDLE_MS = 10_000;
 const WORKER_POLL_MS = 200;
 /** When the main thread got under half of its time-out from the machine, it tries once more, this much longer. */
 const BUSY_MACHINE_FACTOR = 4;
@@ -44,6 +47,8 @@ const totalMs = ({ user, system }: NodeJS.CpuUsage): number => (user + system) /
 
 export class BoundedAnalyzer {
   readonly #budget: AnalysisBudget;
+  readonly #pool: Piscina<WorkerJob, string>;
+  /** The pool's own queue is not used: a job in it is stranded when the worker that it waits for is aborted. */
   readonly #workers = pLimit(WORKERS_MAX);
   readonly #tenantQueues = new LRUCache<string, LimitFunction>({ max: TENANT_QUEUES_MAX });
   readonly #mainThread = new MainThreadBudget();
@@ -52,6 +57,15 @@ export class BoundedAnalyzer {
 
   constructor(budget: AnalysisBudget = DEFAULT_BUDGET) {
     this.#budget = budget;
+    this.#pool = new Piscina({
+      filename: builtFile("analysis-worker.js"),
+      minThreads: 0,
+      maxThreads: WORKERS_MAX,
+      idleTimeout: WORKER_IDLE_MS,
+      resourceLimits: { maxOldGenerationSizeMb: budget.workerHeapMb, stackSizeMb: WORKER_STACK_MB },
+    });
+    // A worker could not start. The jobs that wait for one listen too, and fail.
+    this.#pool.on("error", () => {});
   }
 
   /** `signal` ends a worker, and the analysis then rejects. */
@@ -62,6 +76,10 @@ export class BoundedAnalyzer {
       source.length <= this.#budget.inlineChars && !this.#mainThread.isExhausted(tenant, performance.now());
     const result = mayBlock ? this.#inline(tenant, request) : undefined;
     return result ?? this.#enqueue(tenant, () => this.#inWorker(request, source.length, signal));
+  }
+
+  close(): Promise<void> {
+    return this.#pool.destroy();
   }
 
   #enqueue(tenant: string, job: () => Promise<AnalysisResult>): Promise<AnalysisResult> {
@@ -98,34 +116,35 @@ export class BoundedAnalyzer {
     stopping.throwIfAborted();
     const { workerMs, workerMsPerKb, workerHeapMb } = this.#budget;
     const cpuMs = Math.round(workerMs + (workerMsPerKb * chars) / 1024);
-    const worker = new Worker(builtFile("analysis-worker.js"), {
-      workerData: JSON.stringify(request),
-      resourceLimits: { maxOldGenerationSizeMb: workerHeapMb, stackSizeMb: WORKER_STACK_MB },
-    });
+    const job = { request: JSON.stringify(request), start: new Int32Array(new SharedArrayBuffer(8)) };
     const done = new AbortController();
     const signal = AbortSignal.any([done.signal, stopping]);
     try {
       return await Promise.race([
-        once(worker, "message", { signal }).then(
-          ([text]) => parseJson(text as string) as unknown as AnalysisResult,
-        ),
-        untilSpent(worker, cpuMs, signal).then(() => overBudget(`${cpuMs} ms`)),
+        this.#pool.run(job, { signal }).then((text) => parseJson(text) as unknown as AnalysisResult),
+        untilSpent(this.#pool, job, cpuMs, signal).then(() => overBudget(`${cpuMs} ms`)),
+        once(this.#pool, "error", { signal }).then(([error]) => Promise.reject(error)),
       ]);
     } catch (thrown) {
       if ((thrown as NodeJS.ErrnoException).code !== "ERR_WORKER_OUT_OF_MEMORY") throw thrown;
       return overBudget(`${workerHeapMb} MB`);
     } finally {
       done.abort();
-      await worker.terminate();
     }
   }
 }
 
-async function untilSpent(worker: Worker, cpuMs: number, signal: AbortSignal): Promise<void> {
+async function untilSpent(
+  pool: Piscina,
+  { start }: WorkerJob,
+  cpuMs: number,
+  signal: AbortSignal,
+): Promise<void> {
   for (let spentMs = 0; spentMs < cpuMs;) {
     await sleep(WORKER_POLL_MS, undefined, { signal });
-    // A worker that is starting or has just ended cannot be asked.
-    spentMs = await worker.cpuUsage().then(totalMs, () => 0);
+    const worker = pool.threads.find(({ threadId }) => threadId === Atomics.load(start, 0));
+    // A worker that has just ended cannot be asked.
+    if (worker) spentMs = (await worker.cpuUsage().then(totalMs, () => 0)) - Atomics.load(start, 1);
   }
 }
 

@@ -1,15 +1,16 @@
 // The passes that one piece of code goes through. Each takes what the ones before it gave, and changes none of it.
-import type { LogicalEdge, LogicalNode, Script, Unit } from "@reprise/contracts";
-import { isStackOverflow, withErrorPosition, normalise, SCOPE_NAMES, walk } from "@reprise/language/syntax";
+import { type LogicalEdge, type LogicalNode, SCOPE_NAMES, type Script, type Unit } from "@reprise/contracts";
+import { isStackOverflow, withErrorPosition, normalise, walk } from "@reprise/language/syntax";
 import { DagBuilder, type DraftNode, type DraftUnit } from "./graph/dag-builder.ts";
 import { lowerProgram } from "./graph/lower-program.ts";
 import { placeProbes } from "./probes/place-probes.ts";
 import { findPromiseSources } from "./probes/promise-sources.ts";
 import { findReadAhead, NO_READ_AHEAD, type ReadAhead } from "./read-ahead/find-read-ahead.ts";
+import { isRequest } from "./semantics/callees.ts";
 import { inferSemantics, type Semantics } from "./semantics/semantics.ts";
 import type { ToolDirectory } from "./semantics/tool-directory.ts";
 
-export interface CodeContext {
+interface CodeContext {
   readonly directory: ToolDirectory;
   readonly nestingDepthMax: number;
   /** What the ids of its nodes start with. */
@@ -76,12 +77,8 @@ function publishNode(
   };
 }
 
-export function isRequestNode({ kind }: Pick<LogicalNode, "kind">): boolean {
-  return kind === "tool" || kind === "capability" || kind === "question";
-}
-
 function publishUnit({ nodes, pure }: DraftUnit, { reasons }: ReadAhead): Unit {
-  const requests = nodes.filter(isRequestNode);
+  const requests = nodes.filter(isRequest);
   const keptInOrder = requests
     .map(({ syntax }) => reasons.get(syntax))
     .find((reason) => reason !== undefined);

@@ -4,7 +4,7 @@ import { hasCycle, topologicalSort } from "graphology-dag";
 import { bySourcePosition, inLogicalOrder } from "../passes/graph/logical-order.ts";
 import type { ToolDirectory } from "../passes/semantics/tool-directory.ts";
 import { type AnalyzedTask, analyzeTask } from "./analyze-task.ts";
-import { inTask, invalidList } from "./task-errors.ts";
+import { inTask, taskListError } from "./task-errors.ts";
 
 export function analyzeTaskList(
   tasks: readonly ListedTask[],
@@ -13,7 +13,7 @@ export function analyzeTaskList(
 ): Omit<Analysis, "program"> {
   const ids = new Set<string>();
   for (const { id } of tasks) {
-    if (ids.has(id)) throw invalidList(`Two tasks have the id "${id}".`);
+    if (ids.has(id)) throw taskListError(`Two tasks have the id "${id}".`);
     ids.add(id);
   }
   let separator = "#";
@@ -55,7 +55,7 @@ function inDependencyOrder(tasks: readonly AnalyzedTask[]): AnalyzedTask[] {
   }
   if (!hasCycle(graph)) return topologicalSort(graph).map((place) => tasks[Number(place)]!);
   const names = findCycle(graph).map((place) => `"${tasks[Number(place)]!.step.id}"`);
-  throw invalidList(`The tasks form a cycle: ${names.join(" needs ")}.`);
+  throw taskListError(`The tasks form a cycle: ${names.join(" needs ")}.`);
 }
 
 /** Takes away every task that could run. Each of the rest needs another of them, so following needs comes round. */

@@ -1,4 +1,4 @@
-// Analyses one entry of a task list. Whatever its code does, it is one logical node and one unit.
+// Analyzes one entry of a task list. Whatever its code does, it is one logical node and one unit.
 import {
   type AnalyzedStep,
   type ListedTask,
@@ -10,13 +10,14 @@ import {
 } from "@reprise/contracts";
 import { ProgramError, staticKey, walk } from "@reprise/language/syntax";
 import { lookUp, pathOfTool, resolveTool } from "@reprise/util/tool-names";
-import { analyzeCode, type AnalyzedCode, isRequestNode } from "../passes/analyze-code.ts";
+import { analyzeCode, type AnalyzedCode } from "../passes/analyze-code.ts";
+import { isRequest } from "../passes/semantics/callees.ts";
 import { isPure } from "../passes/semantics/effects.ts";
 import type { ToolDirectory } from "../passes/semantics/tool-directory.ts";
 import { type ReferenceScope, writeArguments } from "./references.ts";
-import { invalidTask, noSuchTask } from "./task-errors.ts";
+import { taskListError, noSuchTask } from "./task-errors.ts";
 
-export interface ListContext {
+interface ListContext {
   readonly ids: ReadonlySet<string>;
   readonly directory: ToolDirectory;
   readonly nestingDepthMax: number;
@@ -77,7 +78,7 @@ function findTool(
   { directory }: ListContext,
 ): Pick<LogicalNode, "kind" | "tool" | "effect" | "verdict"> {
   const [server, name] = pathOfTool(id);
-  if (name === undefined) throw invalidTask(`names the tool "${id}". Write it as "server:tool".`);
+  if (name === undefined) throw taskListError(`names the tool "${id}". Write it as "server:tool".`);
   if (server === "cap") {
     const capability = lookUp(directory.capabilities, name, "capability");
     if (capability.kind === "found") return { kind: "capability", tool: `cap:${capability.found.name}` };
@@ -125,7 +126,7 @@ function codeBody(id: string, code: string, needs: Needs, context: ListContext):
   return {
     nodes: [{ id, kind: "operation", tool: CODE_TASK, executable: true, nestingLevel: 0 }, ...nested],
     edges: [...starts.map((node) => ({ from: id, to: node.id, kind: "data" as const })), ...edges],
-    kind: nested.some(isRequestNode) ? "region" : "code",
+    kind: nested.some(isRequest) ? "region" : "code",
     pure: isPure(semantics.effects.of(semantics.source.root.body)),
     run: { ...script, probes: [{ shape: "declaration", span: [0, 0], enters: [0], ran: [id] }, ...probes] },
   };
@@ -133,7 +134,7 @@ function codeBody(id: string, code: string, needs: Needs, context: ListContext):
 
 function condition(expression: string, needs: Needs, context: ListContext): Script {
   if (expression.trim() === "")
-    throw invalidTask(`has an empty "when". Leave it out, or write an expression.`);
+    throw taskListError(`has an empty "when". Leave it out, or write an expression.`);
   const analyzed = analyzeCode(expression, { ...context, idPrefix: "" });
   for (const other of namedDeps(analyzed, context)) needs.set(other, "condition");
   return { ...analyzed.script, probes: [], loops: [] };

@@ -1,7 +1,7 @@
 // Writes a task's arguments as JavaScript, with each `{ "$ref": "id.path" }` reading an earlier result.
 import { tooDeep } from "@reprise/language/syntax";
 import { isExactInteger, isJsonObject, type Json } from "@reprise/util/json";
-import { invalidTask, noSuchTask } from "./task-errors.ts";
+import { taskListError, noSuchTask } from "./task-errors.ts";
 
 export interface ReferenceScope {
   readonly ids: ReadonlySet<string>;
@@ -45,7 +45,8 @@ export function writeArguments(value: Json, scope: ReferenceScope, depth = 1): s
 }
 
 function writeReference(reference: Json, scope: ReferenceScope): string {
-  if (typeof reference !== "string") throw invalidTask(`has a $ref that is not a string such as "id.path".`);
+  if (typeof reference !== "string")
+    throw taskListError(`has a $ref that is not a string such as "id.path".`);
   // An id may hold dots, so the longest that fits wins.
   const ends = [...Array.from(reference.matchAll(/[.[]/g), ({ index }) => index), reference.length];
   const end = ends.findLast((index) => scope.ids.has(reference.slice(0, index)));
@@ -53,7 +54,7 @@ function writeReference(reference: Json, scope: ReferenceScope): string {
   if (end === undefined) throw noSuchTask(`has the $ref ${quoted}`, reference.slice(0, ends[0]), scope.ids);
   const path = reference.slice(end);
   if (!PATH.test(path))
-    throw invalidTask(`has the $ref ${quoted}, whose path is not like "id.items[0].name".`);
+    throw taskListError(`has the $ref ${quoted}, whose path is not like "id.items[0].name".`);
   const result = scope.resultOf(reference.slice(0, end));
   return path === "" ? result : `${FOLLOW}(${result}, ${JSON.stringify(path.match(/[^.[\]]+/g))}, ${quoted})`;
 }

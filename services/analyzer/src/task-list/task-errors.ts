@@ -3,17 +3,13 @@ import { nearestNames } from "@reprise/util/tool-names";
 
 const TASK_LIST_ERROR = "TaskListError";
 
-export function invalidList(message: string): ProgramError {
+/** Within `inTask`, the message continues a sentence that starts with the task's name. */
+export function taskListError(message: string): ProgramError {
   return new ProgramError({ name: TASK_LIST_ERROR, message });
 }
 
-/** `problem` continues a sentence that `inTask` starts with the task's name. */
-export function invalidTask(problem: string): ProgramError {
-  return invalidList(problem);
-}
-
 export function noSuchTask(use: string, wanted: string, ids: ReadonlySet<string>): ProgramError {
-  return invalidTask(
+  return taskListError(
     `${use}, but there is no task "${wanted}". Nearest: ${nearestNames(wanted, [...ids]).join(", ")}.`,
   );
 }

@@ -1,8 +1,6 @@
-import type { Analysis, Executable, RunOptions } from "@reprise/contracts";
+import { type Analysis, type Executable, type RunOptions, SCOPE_NAMES } from "@reprise/contracts";
 import type { Schedule } from "../fusion/schedule.ts";
 import { type EmitContext, emitScript } from "./emit-script.ts";
-
-const SCOPE_NAMES = ["mcp", "capabilities", "ask", "compensate", "args", "state"];
 
 export function emitExecutable(
   { program, logical, units, body }: Analysis,

@@ -15,7 +15,7 @@ export interface EmitContext {
   readonly scopeNames: readonly string[];
 }
 
-export interface ScriptToEmit {
+interface ScriptToEmit {
   readonly script: Script;
   /** The text that positions refer to. */
   readonly submitted: string;

@@ -3,7 +3,7 @@ import type { Context, Isolate, Reference } from "isolated-vm";
 import type { LibraryName, ReportSection } from "../../wire/messages.ts";
 import { bare, toNumber } from "./intrinsics.ts";
 
-export interface Handles {
+interface Handles {
   readonly isolate: Isolate;
   readonly context: Context;
   readonly pause: Reference;

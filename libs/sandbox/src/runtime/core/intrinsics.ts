@@ -29,10 +29,9 @@ export const { parse, rawJSON, stringify } = JSON;
 export const { apply, construct, defineProperty, deleteProperty, getPrototypeOf, ownKeys } = Reflect;
 export const { getOwnPropertyDescriptor, hasOwn, is: isSame, setPrototypeOf } = Object;
 export const { isArray } = Array;
-export const { floor, imul, max, min } = Math;
+export const { floor, imul, min } = Math;
 export const { captureStackTrace } = Error;
 
-export const charCodeAt = uncurry(String.prototype.charCodeAt);
 export const indexOf = uncurry(String.prototype.indexOf);
 export const slice = uncurry(String.prototype.slice);
 export const errorToText = uncurry(Error.prototype.toString);

@@ -20,7 +20,7 @@ import {
 } from "../core/intrinsics.ts";
 import { isProxy } from "../core/plain-data.ts";
 
-export interface Rejection {
+interface Rejection {
   readonly reason: unknown;
   /** The step of a task list in which it first arose, where that is known. */
   readonly step: string | null;

@@ -8,10 +8,10 @@ import { type Completion, execute, failure, outcomeJson } from "./execution.ts";
 import { type PlanObserver, reportingObserver, silentObserver } from "./hooks.ts";
 import { type QueuedStep, StepQueue } from "./step-queue.ts";
 
-export type StepsPlan = Extract<WirePlan, { kind: "steps" }>;
+type StepsPlan = Extract<WirePlan, { kind: "steps" }>;
 type StepCompletion = Completion | { readonly kind: "skipped" };
 
-export interface TaskListOptions {
+interface TaskListOptions {
   /** The run's own list, or that of a capability which `caller` called. */
   readonly role: "run" | "capability";
   readonly caller: RequestOrigin;

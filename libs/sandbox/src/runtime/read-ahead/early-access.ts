@@ -1,4 +1,4 @@
-// Reads the program's values ahead of it. Nothing here runs its code: in any doubt, `unsure` ends the attempt.
+// Reads the program's values ahead of it. Nothing here runs its code: in any doubt, `bailOut` ends the attempt.
 import {
   apply,
   bare,

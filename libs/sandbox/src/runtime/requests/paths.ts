@@ -5,7 +5,7 @@ import { noteProxy } from "../core/plain-data.ts";
 export type Path = readonly string[];
 type Invoke = (path: Path, input: unknown, options: unknown) => Promise<unknown>;
 
-export interface PathRoot {
+interface PathRoot {
   readonly name: string;
   /** How many names it takes to reach something that can be called. */
   readonly callableDepth: number;

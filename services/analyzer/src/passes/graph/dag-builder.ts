@@ -19,10 +19,10 @@ export interface DraftUnit {
   pure: boolean;
 }
 
-export type DraftGraph = DirectedGraph<{ node: DraftNode }, { kind: LogicalEdge["kind"] }>;
+type DraftGraph = DirectedGraph<{ node: DraftNode }, { kind: LogicalEdge["kind"] }>;
 
 /** A node that whatever follows must wait for. */
-export interface Fence {
+interface Fence {
   readonly node: DraftNode;
   readonly kind: "order" | "condition";
 }

@@ -1,5 +1,5 @@
 // Adds the nodes of decisions and loops.
-import { LOOP_NAMES, type LoopNode, type Node, type NodeOf } from "@reprise/language/syntax";
+import { headOf, LOOP_NAMES, type LoopNode, type Node, type NodeOf } from "@reprise/language/syntax";
 import { BINARY_OPERATORS } from "../semantics/built-ins.ts";
 import { isPure } from "../semantics/effects.ts";
 import { assignTo } from "./lower-calls.ts";
@@ -57,7 +57,7 @@ export function lowerLogical(lowering: Lowering, node: NodeOf<"LogicalExpression
 export function lowerLoop(lowering: Lowering, node: LoopNode): Flow {
   const { dag, semantics } = lowering;
   const effects = semantics.effects.of(node);
-  const head = "right" in node ? node.right : "init" in node ? node.init : null;
+  const head = headOf(node);
   const source = head ? lowering.lower(head) : NO_FLOW;
   return lowering.region(node, isPure(effects), () => {
     const loop = lowering.add(node, { kind: "loop", tool: `loop:${LOOP_NAMES[node.type]}` }, source, true);

@@ -3,6 +3,7 @@ import type { Probe, ReadGroup } from "@reprise/contracts";
 import type { Span } from "@reprise/language/source";
 import {
   childrenOf,
+  headOf,
   isFunction,
   isLoop,
   type LoopNode,
@@ -11,9 +12,10 @@ import {
   walk,
 } from "@reprise/language/syntax";
 import type { DraftNode, DraftUnit } from "../graph/dag-builder.ts";
+import { isRequest } from "../semantics/callees.ts";
 import { canWrap, isChainLink, isHiddenFromOutside, isQuoted } from "./quoting.ts";
 
-export interface ProbeInputs {
+interface ProbeInputs {
   readonly root: Node;
   readonly nodes: readonly DraftNode[];
   readonly unitIndexes: ReadonlyMap<DraftUnit, number>;
@@ -44,15 +46,14 @@ class ProbePlacer {
     this.#inputs = inputs;
     for (const [{ entry }, enters] of inputs.unitIndexes) if (entry) this.#marks.set(entry, { enters });
     for (const { syntax, id, kind, unit } of inputs.nodes) {
-      const isRequest = kind === "tool" || kind === "capability" || kind === "question";
       // Inside a unit only requests say again whose turn it is, so a hot loop pays for counting alone.
       const isEntry = unit.entry === syntax;
       this.#marks.set(syntax, {
         ran: id,
-        enters: isRequest || isEntry ? inputs.unitIndexes.get(unit) : undefined,
+        enters: isRequest({ kind }) || isEntry ? inputs.unitIndexes.get(unit) : undefined,
       });
       if (kind === "decision") this.#decisions.add(syntax);
-      if (isRequest) this.#sites.set(syntax, id);
+      if (isRequest({ kind })) this.#sites.set(syntax, id);
     }
   }
 
@@ -78,10 +79,10 @@ class ProbePlacer {
     return [];
   }
 
-  /** A loop whose head runs other units takes over again at the start of each turn. */
+  /** A loop whose head runs other units takes over again at the start of each iteration. */
   #enterLoop(loop: LoopNode): Mark | undefined {
     const mark = this.#marks.get(loop);
-    const head = "right" in loop ? loop.right : "init" in loop ? loop.init : null;
+    const head = headOf(loop);
     let runsOthers = false;
     if (head) walk(head, (node) => void (runsOthers ||= this.#marks.get(node)?.enters !== undefined));
     if (mark?.enters === undefined || !runsOthers) return mark;

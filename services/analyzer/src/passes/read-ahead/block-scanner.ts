@@ -5,6 +5,7 @@ import {
   type CallNode,
   childrenOf,
   type FunctionNode,
+  headOf,
   isCall,
   isFunction,
   isLoop,
@@ -14,28 +15,18 @@ import {
 import type { Callee } from "../semantics/callees.ts";
 import { assignedBy, type Barrier, type Change, type Effects, isExit } from "../semantics/effects.ts";
 import { isFresh, rootOf } from "../semantics/freshness.ts";
-import type { Semantics } from "../semantics/semantics.ts";
 import { whyNotEarly } from "../semantics/tool-directory.ts";
-import { type Concurrency, hasVisibleEffects } from "./concurrency.ts";
+import { hasVisibleEffects } from "./concurrency.ts";
 import { constant, fixed, helper } from "./early-expression.ts";
 import { inputsOver, loopIteration, mapIteration, type Iteration } from "./iterations.ts";
 import { ReadGroups } from "./read-groups.ts";
+import type { ScanContext } from "./scan-context.ts";
 import { translate, operation } from "./translate.ts";
 import { VariableTracker } from "./variable-tracker.ts";
 
 /** A helper that makes reads is followed into, if it is this small and this near. */
 const HELPER_CHARS_MAX = 2_000;
 const HELPER_DEPTH_MAX = 2;
-
-/** What a stretch needs from the pass, and tells it. */
-export interface ScanContext {
-  readonly semantics: Semantics;
-  readonly concurrency: Concurrency;
-  /** Code that may not run, or may run many times, is a stretch of its own. */
-  branch(node: Node, guard: Node): void;
-  explain(call: Node, reason: string | undefined): void;
-  lineOf(node: Node): number;
-}
 
 export class BlockScanner {
   readonly variables: VariableTracker;
@@ -53,7 +44,7 @@ export class BlockScanner {
   }
 
   /** No later read may pass this point. */
-  block(barrier: Barrier): void {
+  addBarrier(barrier: Barrier): void {
     this.#barrier = { ...barrier, time: this.variables.tick(barrier.at) };
   }
 
@@ -86,7 +77,7 @@ export class BlockScanner {
     if (node.type === "AwaitExpression") this.#waits++;
     for (const target of assignedBy(node)) this.#changeProperty(target);
     const what = isExit(node) ? "a guard" : effects.barrierAt(node);
-    if (what) this.block({ what, at: node });
+    if (what) this.addBarrier({ what, at: node });
   }
 
   #choice(node: Node, first: Node | undefined, optional: readonly (Node | undefined)[]): void {
@@ -100,7 +91,7 @@ export class BlockScanner {
     if (node.type === "AssignmentExpression") this.#assign(node.left, undefined);
   }
 
-  /** Follows one turn. The effects of all turns have been applied already, so it sees none of them as constant. */
+  /** Follows one iteration. The effects of all iterations have been applied already, so it sees none of them as constant. */
   #iterate(iteration: Iteration): void {
     if (this.#helperDepth >= HELPER_DEPTH_MAX) return;
     const { variables } = this;
@@ -111,7 +102,7 @@ export class BlockScanner {
       variables.assign(target, fixed({ kind: "slot", slot: iteration.slots[index]! }));
     }
     this.visit(iteration.body);
-    // What a turn leaves in a variable belongs to that turn.
+    // What an iteration leaves in a variable belongs to that iteration.
     for (const target of iteration.targets) variables.assign(target, undefined);
     for (const binding of this.#context.semantics.effects.of(iteration.body).assigns) {
       variables.define(binding, iteration.body);
@@ -152,8 +143,8 @@ export class BlockScanner {
     for (const change of changes) this.#change(change, node);
     for (const binding of assigns) this.variables.define(binding, node);
     if (requests) this.#waits++;
-    if (barrier) this.block(barrier);
-    else if (exits[0]) this.block({ what: "a guard", at: exits[0] });
+    if (barrier) this.addBarrier(barrier);
+    else if (exits[0]) this.addBarrier({ what: "a guard", at: exits[0] });
   }
 
   #assignment(node: NodeOf<"AssignmentExpression" | "UpdateExpression">): void {
@@ -278,8 +269,7 @@ function canLead(call: CallNode): boolean {
 
 /** For a node that chooses what to run: the part that always runs, if any, and then those that may not. */
 function unconditionalPartFirst(node: Node): (Node | undefined)[] {
-  if (isLoop(node))
-    return ["right" in node ? node.right : ("init" in node && node.init) || undefined, node.body];
+  if (isLoop(node)) return [headOf(node), node.body];
   switch (node.type) {
     case "IfStatement":
     case "ConditionalExpression":

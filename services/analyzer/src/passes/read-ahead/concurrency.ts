@@ -1,12 +1,12 @@
 // An early read answers sooner. Where a program runs things side by side, that could change which finishes first.
 import {
+  type CallNode,
   enclosingFunction,
   type FunctionNode,
   isCall,
   isFunction,
   isLoop,
   type Node,
-  walk,
 } from "@reprise/language/syntax";
 import { PROMISE_METHODS } from "../semantics/built-ins.ts";
 import { type Effects, isPure } from "../semantics/effects.ts";
@@ -74,9 +74,7 @@ export class Concurrency {
     return this.#runsAlone.get(fn)!;
   }
 
-  #leavesWorkRunning(
-    call: Extract<Node, { type: "CallExpression" | "NewExpression" | "TaggedTemplateExpression" }>,
-  ): boolean {
+  #leavesWorkRunning(call: CallNode): boolean {
     const { callees, effects } = this.#semantics;
     const callee = callees.get(call)!;
     const isContinuation = call.type === "CallExpression" && this.#isPromiseMethod(call.callee);
@@ -121,10 +119,4 @@ export class Concurrency {
     if (node.type !== "MemberExpression") return false;
     return PROMISE_METHODS.has(this.#semantics.bindings.keyOf(node.property, node.computed) ?? "");
   }
-}
-
-export function functionsOf(root: FunctionNode): FunctionNode[] {
-  const functions: FunctionNode[] = [];
-  walk(root, (node) => void (isFunction(node) && functions.push(node)));
-  return functions;
 }

@@ -1,4 +1,4 @@
-// Values that can be worked out before the program reaches them. Time counts the steps of one stretch of code.
+// Values that can be worked out before the program reaches them. Time counts the steps of one block.
 import type { EarlyHelper, EarlyValue } from "@reprise/contracts";
 import type { Node } from "@reprise/language/syntax";
 
@@ -29,7 +29,7 @@ export function constant(value: null | boolean | number | string | undefined): E
   return fixed({ kind: "constant", value });
 }
 
-export function combine(
+function combine(
   operands: readonly (EarlyExpression | undefined)[],
   build: (operands: EarlyValue[]) => EarlyValue,
   allocates = false,

@@ -1,11 +1,12 @@
 // Decides which reads are hinted to the executor early, and from where. The program's own code never moves.
 import type { ReadGroup, Script } from "@reprise/contracts";
-import { isLoop, type LoopNode, type Node, walk } from "@reprise/language/syntax";
+import { isFunction, isLoop, type LoopNode, type Node, walk } from "@reprise/language/syntax";
 import { withLabels } from "../probes/place-probes.ts";
 import type { Semantics } from "../semantics/semantics.ts";
-import { BlockScanner, type ScanContext } from "./block-scanner.ts";
-import { Concurrency, functionsOf } from "./concurrency.ts";
+import { BlockScanner } from "./block-scanner.ts";
+import { Concurrency } from "./concurrency.ts";
 import { scanLoop } from "./loop-reads.ts";
+import type { ScanContext } from "./scan-context.ts";
 
 export interface ReadAhead {
   /** By the call that leads each group. */
@@ -22,10 +23,10 @@ export function findReadAhead(semantics: Semantics): ReadAhead {
   // Code given to `eval` can assign any variable.
   if (!hasTools || semantics.bindings.mentionsGlobal("eval")) return NO_READ_AHEAD;
   const finder = new ReadAheadFinder(semantics);
-  for (const fn of functionsOf(semantics.source.root)) {
-    if (semantics.effects.ofFunction(fn).requests && finder.concurrency.allowsEarlyReads(fn))
-      finder.scan(fn.body);
-  }
+  walk(semantics.source.root, (node) => {
+    if (!isFunction(node) || !semantics.effects.ofFunction(node).requests) return;
+    if (finder.concurrency.allowsEarlyReads(node)) finder.scan(node.body);
+  });
   return finder;
 }
 
@@ -49,7 +50,7 @@ class ReadAheadFinder implements ReadAhead, ScanContext {
 
   scan(node: Node, guard?: Node): void {
     const scanner = new BlockScanner(this, node);
-    if (guard) scanner.block({ what: "a guard", at: guard });
+    if (guard) scanner.addBarrier({ what: "a guard", at: guard });
     scanner.visit(node);
     this.#keepGroups(scanner);
   }
@@ -68,7 +69,7 @@ class ReadAheadFinder implements ReadAhead, ScanContext {
       return void this.loops.push({ statement: withLabels(loop).range, body: loop.body.range, reads });
     walk(loop.body, (node) => {
       if (this.semantics.callees.get(node)?.kind !== "tool" || this.reasons.has(node)) return;
-      this.explain(node, `the turns of the loop on line ${this.lineOf(loop)} may depend on one another`);
+      this.explain(node, `the iterations of the loop on line ${this.lineOf(loop)} may depend on one another`);
     });
   }
 

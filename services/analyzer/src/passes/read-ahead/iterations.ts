@@ -1,9 +1,9 @@
 // Code that runs once for each item of a list, seen from outside: an inner loop, or the callback of a `map`.
 import type { CallNode, LoopNode, Node } from "@reprise/language/syntax";
 import { jumpTarget } from "../semantics/effects.ts";
-import type { ScanContext } from "./block-scanner.ts";
 import { hasVisibleEffects } from "./concurrency.ts";
 import { array, constant, type EarlyExpression, helper, lambda } from "./early-expression.ts";
+import type { ScanContext } from "./scan-context.ts";
 import { translate } from "./translate.ts";
 import type { VariableTracker } from "./variable-tracker.ts";
 
@@ -25,7 +25,7 @@ function iterationOf(
   return items && { items, targets, slots: targets.map(() => variables.newSlot()), body };
 }
 
-/** A `for...of` loop of which every turn runs. */
+/** A `for...of` loop of which every iteration runs. */
 export function loopIteration(loop: LoopNode, variables: VariableTracker): Iteration | undefined {
   if (loop.type !== "ForOfStatement" || loop.await || loop.left.type !== "VariableDeclaration")
     return undefined;
@@ -53,7 +53,7 @@ export function mapIteration(
   return iterationOf(call.callee.object, fn.params, fn.body, variables);
 }
 
-/** The inputs of a read over all turns of the repeats around it, the outermost first. */
+/** The inputs of a read over all iterations of the loops around it, the outermost first. */
 export function inputsOver(
   iterations: readonly Iteration[],
   args: EarlyExpression | undefined,

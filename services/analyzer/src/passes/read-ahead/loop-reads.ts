@@ -1,16 +1,17 @@
-// Finds the reads of a loop whose arguments do not depend on earlier turns.
+// Finds the reads of a loop whose arguments do not depend on earlier iterations.
 import type { LoopReads } from "@reprise/contracts";
 import type { LoopNode, Node, NodeOf } from "@reprise/language/syntax";
 import { type Barrier, isDeclaredIn, jumpTarget } from "../semantics/effects.ts";
 import { isFresh, rootOf } from "../semantics/freshness.ts";
-import type { BlockScanner, ScanContext } from "./block-scanner.ts";
+import type { BlockScanner } from "./block-scanner.ts";
 import { array, constant, fixed, type EarlyExpression, helper, type HintSite } from "./early-expression.ts";
+import type { ScanContext } from "./scan-context.ts";
 import { translate, type TranslationScope, operation } from "./translate.ts";
 import type { VariableTracker } from "./variable-tracker.ts";
 
 type Head = Pick<LoopReads, "over" | "awaited">;
 
-/** Runs `turn` over the loop's body, as seen from just before the loop. */
+/** Runs `scanner` over the loop's body, as seen from just before the loop. */
 export function scanLoop(loop: LoopNode, scanner: BlockScanner, context: ScanContext): LoopReads | undefined {
   const { variables, groups } = scanner;
   const { effects, bindings } = context.semantics;
@@ -18,7 +19,7 @@ export function scanLoop(loop: LoopNode, scanner: BlockScanner, context: ScanCon
   const slot = variables.newSlot();
   const { assigns, changes } = effects.of(loop.body);
   const barrier = barrierIn(loop, context);
-  // The hints count as given before a wait, so that even a turn's first read is worth one.
+  // The hints count as given before a wait, so that even an iteration's first read is worth one.
   const leader = groups.lead(site, -1);
 
   const bindItem = "left" in loop ? itemsOf(loop, slot, variables, site) : undefined;
@@ -35,8 +36,8 @@ export function scanLoop(loop: LoopNode, scanner: BlockScanner, context: ScanCon
     : loop.type === "ForStatement"
       ? counterOf(loop, slot, variables, site)
       : undefined;
-  if (barrier) scanner.block(barrier);
-  else if (!head) scanner.block({ what: "the test of the loop", at: loop });
+  if (barrier) scanner.addBarrier(barrier);
+  else if (!head) scanner.addBarrier({ what: "the test of the loop", at: loop });
   scanner.visit(loop.body);
 
   groups.noteChanges(leader);
@@ -45,7 +46,7 @@ export function scanLoop(loop: LoopNode, scanner: BlockScanner, context: ScanCon
   return { slot, ...head, steps: leader.steps };
 }
 
-/** Whatever stands between one turn and the next. `continue` guards only the rest of its own turn. */
+/** Whatever stands between one iteration and the next. `continue` guards only the rest of its own iteration. */
 function barrierIn(loop: LoopNode, { semantics: { effects } }: ScanContext): Barrier | undefined {
   const { barrier, exits } = effects.of(loop.body);
   const exit = exits.find((one) => one.type !== "ContinueStatement" || jumpTarget(one) !== loop);
@@ -57,7 +58,7 @@ function barrierIn(loop: LoopNode, { semantics: { effects } }: ScanContext): Bar
   );
 }
 
-/** The list is worked out at once, before any turn changes a variable. Calling the result binds the item. */
+/** The list is worked out at once, before any iteration changes a variable. Calling the result binds the item. */
 function itemsOf(
   loop: NodeOf<"ForOfStatement" | "ForInStatement">,
   slot: number,
@@ -87,14 +88,14 @@ function itemsOf(
   };
 }
 
-/** The list is read as the first turn starts, and by then a `sort` in the loop's head has been done. */
+/** The list is read as the first iteration starts, and by then a `sort` in the loop's head has been done. */
 function withoutReordering(head: Node, { semantics: { callees } }: VariableTracker): Node {
   const callee = callees.get(head);
   const isInPlace = callee?.kind === "built-in" && /^code:(sort|reverse)$/.test(callee.tool ?? "");
   return isInPlace && callee.changes && !isFresh(callee.changes, callees) ? callee.changes : head;
 }
 
-/** What a `for` loop sets before its first turn. */
+/** What a `for` loop sets before its first iteration. */
 function startsOf(init: Node | null): readonly { id: Node; init: Node | null }[] {
   if (init?.type === "VariableDeclaration") return init.declarations;
   return init?.type === "AssignmentExpression" && init.operator === "="

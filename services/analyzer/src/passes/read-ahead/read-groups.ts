@@ -8,7 +8,7 @@ import type { UpcomingChange } from "./variable-tracker.ts";
 const CALLS_PASSED_MAX = 100;
 const CHANGES_PASSED_MAX = 400;
 
-export interface Leader extends HintSite {
+interface Leader extends HintSite {
   /** The tool that it calls, unless it is a helper or a loop. */
   readonly path: string[] | undefined;
   /** How many times the code had waited before it. */
@@ -21,7 +21,7 @@ export interface Leader extends HintSite {
   readonly changesNoted: Set<string>;
 }
 
-export interface UpcomingRead {
+interface UpcomingRead {
   readonly path: string[];
   /** Its input or, if it is repeated, the list of them. */
   readonly args: EarlyExpression;

@@ -1,4 +1,4 @@
-// What each variable holds as a stretch of code goes on, and which objects it changes on the way.
+// What each variable holds as a block goes on, and which objects it changes on the way.
 import type { EarlyStep } from "@reprise/contracts";
 import type { Node } from "@reprise/language/syntax";
 import type { Binding } from "../semantics/bindings.ts";
@@ -22,7 +22,6 @@ interface Definition {
 
 /** A change that the program is going to make. The sandbox works out nothing early from what it touches. */
 export interface UpcomingChange {
-  readonly time: number;
   from(site: HintSite): EarlyStep | undefined;
 }
 
@@ -73,15 +72,7 @@ export class VariableTracker implements TranslationScope {
   }
 
   define(binding: Binding, event: Node, value?: EarlyExpression, isNew = false): void {
-    const at = this.tick(event);
-    this.#definitions.set(binding, {
-      at,
-      value,
-      isNew,
-      isShared: false,
-      changedAt: new Map(),
-      lastChangedAt: 0,
-    });
+    this.#definitions.set(binding, definitionAt(this.tick(event), value, isNew));
   }
 
   /** Notes the change against its own variable only. */
@@ -116,7 +107,6 @@ export class VariableTracker implements TranslationScope {
     const exact = root === target ? held : translate(target, this);
     this.touch(change);
     this.changes.push({
-      time: definition.lastChangedAt,
       from(site) {
         if (held.readyAt >= site.time || (at > site.time && !isPath)) return undefined;
         const precise = exact && exact.readyAt < site.time ? exact.from(site) : undefined;
@@ -128,7 +118,7 @@ export class VariableTracker implements TranslationScope {
     });
   }
 
-  /** A variable of this stretch or one around it, as against a global or a callback's parameter. */
+  /** A variable of this block or one around it, as against a global or a callback's parameter. */
   #isKnown(binding: Binding): boolean {
     if (!binding.declaration) return binding.name === "args";
     return (
@@ -162,18 +152,11 @@ export class VariableTracker implements TranslationScope {
   }
 
   #definitionOf(binding: Binding): Definition {
-    let definition = this.#definitions.get(binding);
-    if (!definition) {
-      definition = {
-        at: 0,
-        value: undefined,
-        isNew: false,
-        isShared: false,
-        changedAt: new Map(),
-        lastChangedAt: 0,
-      };
-      this.#definitions.set(binding, definition);
-    }
-    return definition;
+    if (!this.#definitions.has(binding)) this.#definitions.set(binding, definitionAt(0));
+    return this.#definitions.get(binding)!;
   }
+}
+
+function definitionAt(at: number, value?: EarlyExpression, isNew = false): Definition {
+  return { at, value, isNew, isShared: false, changedAt: new Map(), lastChangedAt: 0 };
 }

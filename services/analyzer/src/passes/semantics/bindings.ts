@@ -99,7 +99,7 @@ export class Bindings {
     return { base, keys };
   }
 
-  /** A property's name, when it is spelt out or held by a constant. */
+  /** A property's name, when it is spelled out or held by a constant. */
   keyOf(key: Node, computed: boolean): string | undefined {
     const value = computed && key.type === "Identifier" ? this.initializerOf(key) : undefined;
     return staticKey(value ?? key, computed);

@@ -28,10 +28,13 @@ export type Callee =
   | { readonly kind: "helper"; readonly fn: FunctionNode }
   | { readonly kind: "timer" | "unknown" };
 
-export type RequestCallee = Extract<Callee, { kind: "tool" | "capability" | "question" }>;
+const REQUEST_KINDS = ["tool", "capability", "question"] as const;
 
-export function isRequest(callee: Callee): callee is RequestCallee {
-  return callee.kind === "tool" || callee.kind === "capability" || callee.kind === "question";
+/** For a callee, or the logical node of a call to it. */
+export function isRequest<Of extends { readonly kind: string }>(
+  one: Of,
+): one is Of & { kind: (typeof REQUEST_KINDS)[number] } {
+  return REQUEST_KINDS.some((kind) => kind === one.kind);
 }
 
 interface CallContext {

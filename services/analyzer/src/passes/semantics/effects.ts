@@ -34,7 +34,7 @@ export interface Change {
   readonly key?: string | undefined;
 }
 
-export type Exit = NodeOf<"ReturnStatement" | "ThrowStatement" | "BreakStatement" | "ContinueStatement">;
+type Exit = NodeOf<"ReturnStatement" | "ThrowStatement" | "BreakStatement" | "ContinueStatement">;
 
 export interface Effects {
   barrier?: Barrier;
@@ -136,14 +136,10 @@ export class EffectFinder {
 
   /** What makes this node itself a barrier, calls aside. */
   barrierAt(node: Node): string | undefined {
-    if (node.type === "MemberExpression" && this.isAccessor(node.property, node.computed))
-      return "a getter or setter";
-    if (
-      node.type === "Property" &&
-      node.parent.type === "ObjectPattern" &&
-      this.isAccessor(node.key, node.computed)
-    ) {
-      return "a getter or setter";
+    const isDestructured = node.type === "Property" && node.parent.type === "ObjectPattern";
+    if (node.type === "MemberExpression" || isDestructured) {
+      const key = "key" in node ? node.key : node.property;
+      return this.isAccessor(key, node.computed) ? "a getter or setter" : undefined;
     }
     if (node.type === "YieldExpression" || (node.type === "ForOfStatement" && node.await))
       return "a generator";

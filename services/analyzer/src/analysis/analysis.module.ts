@@ -1,0 +1,43 @@
+import { Controller, Inject, Module, type OnModuleDestroy } from "@nestjs/common";
+import { compilerQueries, type RequestOf } from "@reprise/contracts";
+import type { ErasureNotice } from "@reprise/platform/context";
+import { OnErasure, OnQuery, provide, shared } from "@reprise/platform/nest";
+import type { AnalysisResult } from "./analyze.ts";
+import { Analyzer } from "./analyzer.ts";
+import { BoundedAnalyzer } from "./bounded-analyzer.ts";
+
+@Controller()
+class AnalysisController {
+  readonly #analyzer: Analyzer;
+
+  constructor(@Inject(Analyzer) analyzer: Analyzer) {
+    this.#analyzer = analyzer;
+  }
+
+  @OnQuery(compilerQueries.analyze)
+  analyze({ tenant, program, limits }: RequestOf<typeof compilerQueries.analyze>): Promise<AnalysisResult> {
+    return this.#analyzer.analyze(tenant, program, limits);
+  }
+
+  @OnErasure()
+  async forget({ tenant }: ErasureNotice): Promise<void> {
+    this.#analyzer.forget(tenant);
+  }
+}
+
+@Module({
+  controllers: [AnalysisController],
+  providers: [BoundedAnalyzer, provide(Analyzer, { control: shared("control"), bounded: BoundedAnalyzer })],
+  exports: [Analyzer],
+})
+export class AnalysisModule implements OnModuleDestroy {
+  readonly #bounded: BoundedAnalyzer;
+
+  constructor(@Inject(BoundedAnalyzer) bounded: BoundedAnalyzer) {
+    this.#bounded = bounded;
+  }
+
+  onModuleDestroy(): Promise<void> {
+    return this.#bounded.close();
+  }
+}
