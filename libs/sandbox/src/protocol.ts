@@ -115,10 +115,6 @@ export interface Turn {
   readonly outcome?: CallOutcome;
   /** A limit was passed, or a timer's callback threw. The guest takes no more input. */
   readonly fatal?: RunError;
-  /** The program read the clock or drew a random number in this turn. */
-  readonly usedEntropy?: true;
-  /** Nothing ran: this is the remembered turn of a pure program. */
-  readonly isCached?: true;
   /** How often each logical node of the run's own plan ran in this turn. */
   readonly counts: Readonly<Record<string, number>>;
 }

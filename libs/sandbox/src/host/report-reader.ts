@@ -69,7 +69,6 @@ const report = z.object({
   heldAt: z.number().int().nonnegative().optional(),
   outcome: callOutcome.optional(),
   fatal: runError.optional(),
-  usedEntropy: z.literal(true).optional(),
   passed: z.enum(Object.keys(LIMIT_WORDING) as GuestLimit[]).optional(),
 });
 

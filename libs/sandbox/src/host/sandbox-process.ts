@@ -2,7 +2,7 @@ import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import type { Logger } from "@reprise/platform/logging";
 import { builtFile } from "@reprise/util/package-files";
 import { encodeFrame, type Frame, readFrames } from "../wire/frames.ts";
-import type { ProcessFrameKind, OpenRequest, HostFrameKind } from "../wire/messages.ts";
+import type { HostFrameKind, OpenRequest, ProcessFrameKind } from "../wire/messages.ts";
 import { lowerPriority } from "./priority.ts";
 
 const LOCALE = "en_US.UTF-8";

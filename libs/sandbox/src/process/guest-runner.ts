@@ -1,6 +1,6 @@
 import type { OpenRequest, ReportSection } from "../wire/messages.ts";
 import type { IsolatePool } from "./isolate-pool.ts";
-import type { PooledIsolate, IsolateListener } from "./pooled-isolate.ts";
+import type { IsolateListener, PooledIsolate } from "./pooled-isolate.ts";
 import type { Watchdog, WatchedTurn } from "./watchdog.ts";
 
 /** V8 cannot interrupt some built-in functions. A thread that is stuck in one is only ended with its process. */

@@ -1,6 +1,6 @@
 // The sandbox process. It takes commands on stdin, answers on stdout, and ends when stdin does.
 import { encodeFrame, readFrames } from "../wire/frames.ts";
-import type { ProcessFrameKind, OpenRequest, HostFrameKind } from "../wire/messages.ts";
+import type { HostFrameKind, OpenRequest, ProcessFrameKind } from "../wire/messages.ts";
 import { GuestRunner } from "./guest-runner.ts";
 import { IsolatePool } from "./isolate-pool.ts";
 import { countIsolates } from "./pooled-isolate.ts";

@@ -1,7 +1,7 @@
 // Analyzes large or slow programs off the main thread, one at a time.
 import { threadId } from "node:worker_threads";
 import { parseJson } from "@reprise/util/json";
-import { analyze, type AnalysisRequest } from "./analyze.ts";
+import { type AnalysisRequest, analyze } from "./analyze.ts";
 
 export interface WorkerJob {
   /** Request and result cross threads as text, which is faster than a structured clone and keeps exact integers. */

@@ -11,7 +11,7 @@ import { LRUCache } from "lru-cache";
 import pLimit, { type LimitFunction } from "p-limit";
 import { Piscina } from "piscina";
 import type { WorkerJob } from "./analysis-worker.entry.ts";
-import { analyze, type AnalysisRequest, type AnalysisResult, sourceText } from "./analyze.ts";
+import { type AnalysisRequest, type AnalysisResult, analyze, sourceText } from "./analyze.ts";
 
 interface AnalysisBudget {
   /** A longer program goes straight to a worker. */

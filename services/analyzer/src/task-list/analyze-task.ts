@@ -15,7 +15,7 @@ import { isRequest } from "../passes/semantics/callees.ts";
 import { isPure } from "../passes/semantics/effects.ts";
 import type { ToolDirectory } from "../passes/semantics/tool-directory.ts";
 import { type ReferenceScope, writeArguments } from "./references.ts";
-import { taskListError, noSuchTask } from "./task-errors.ts";
+import { noSuchTask, taskListError } from "./task-errors.ts";
 
 interface ListContext {
   readonly ids: ReadonlySet<string>;

@@ -1,7 +1,7 @@
 // Writes a task's arguments as JavaScript, with each `{ "$ref": "id.path" }` reading an earlier result.
 import { tooDeep } from "@reprise/language/syntax";
 import { isExactInteger, isJsonObject, type Json } from "@reprise/util/json";
-import { taskListError, noSuchTask } from "./task-errors.ts";
+import { noSuchTask, taskListError } from "./task-errors.ts";
 
 export interface ReferenceScope {
   readonly ids: ReadonlySet<string>;

@@ -9,8 +9,8 @@ import {
   hasOwn,
   isArray,
   NativeProxy,
-  SafeWeakMap,
   ownKeys,
+  SafeWeakMap,
 } from "./intrinsics.ts";
 
 /** Larger values are not worth a hint. This also ends the walk of a cycle. */

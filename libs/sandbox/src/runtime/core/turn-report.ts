@@ -12,13 +12,12 @@ interface Counters {
 const sections: Record<ReportSection, string> = { requests: "", logs: "", progress: "" };
 const counters: Counters[] = [];
 let ending = "";
-let entropy = "";
 let startedAtMs = 0;
 let turn = 0;
 let isHalted = false;
 
 export function beginTurn(): void {
-  sections.requests = sections.logs = sections.progress = ending = entropy = "";
+  sections.requests = sections.logs = sections.progress = ending = "";
   startedAtMs = realTimeMs();
   turn += 1;
 }
@@ -45,10 +44,6 @@ export function postOutcome(outcome: string): void {
   if (!isHalted) ending = `,"outcome":${outcome}`;
 }
 
-export function noteEntropy(): void {
-  entropy = ',"usedEntropy":true';
-}
-
 /** Gives a counter for each node. What is added to them is reported. */
 export function countersFor(nodes: readonly string[]): Uint32Array {
   const counts = new NativeUint32Array(nodes.length);
@@ -72,7 +67,7 @@ export function report(heldAt?: number): string {
   const { requests, logs, progress } = sections;
   const lists = `"requests":[${requests}],"logs":[${logs}],"progress":[${progress}]`;
   const hold = heldAt === undefined || isHalted ? "" : `,"heldAt":${heldAt}`;
-  return `{${lists},"counts":{${newCounts()}},"elapsedMs":${turnOffsetMs()}${entropy}${hold}${ending}}`;
+  return `{${lists},"counts":{${newCounts()}},"elapsedMs":${turnOffsetMs()}${hold}${ending}}`;
 }
 
 /**

@@ -13,7 +13,7 @@ import {
 } from "../core/intrinsics.ts";
 import { haltAtLimit, haltWithError } from "../core/turn-report.ts";
 import { hasMessage, serialize, withinLimits } from "../values/limits.ts";
-import { withStack, positionOf, type CapturedStack, captureStack } from "./stacks.ts";
+import { type CapturedStack, captureStack, positionOf, withStack } from "./stacks.ts";
 
 export const ALLOCATION_FAILED = "Array buffer allocation failed";
 

@@ -9,7 +9,7 @@ import { noteThrow } from "../errors/errors.ts";
 import { noteAdoption, noteRejection, watch, watchCalls } from "../errors/rejections.ts";
 import { createEarlyReads } from "../read-ahead/early-reads.ts";
 import type { Path } from "../requests/paths.ts";
-import { type RequestOrigin, originFields } from "../requests/requests.ts";
+import { originFields, type RequestOrigin } from "../requests/requests.ts";
 import { pathJson } from "../requests/scope.ts";
 import { jsonOf, limitOf } from "../values/limits.ts";
 

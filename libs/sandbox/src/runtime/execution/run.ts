@@ -8,7 +8,7 @@ import { hasTimers } from "../globals/timers.ts";
 import { hasOpen, type RequestOrigin, takeRequest } from "../requests/requests.ts";
 import { parseExactly } from "../values/exact-integers.ts";
 import { serialize } from "../values/limits.ts";
-import { type Completion, execute, failure, outcomeJson, type ExecutionContext } from "./execution.ts";
+import { type Completion, execute, type ExecutionContext, failure, outcomeJson } from "./execution.ts";
 import { reportingObserver, silentObserver } from "./hooks.ts";
 import { TaskList } from "./task-list.ts";
 

@@ -10,7 +10,6 @@ import {
   NativeProxy,
   SafeWeakMap,
 } from "../core/intrinsics.ts";
-import { noteEntropy } from "../core/turn-report.ts";
 
 /** Reading the clock moves it on, at about the speed of real reads, so that a loop which waits for it ends. */
 const READS_PER_MS = 10_000;
@@ -33,7 +32,6 @@ export function peekAtClock(): number {
 }
 
 export function now(): number {
-  noteEntropy();
   if (++reads > READS_PER_MS) advanceClockTo(nowMs + 1);
   return nowMs;
 }

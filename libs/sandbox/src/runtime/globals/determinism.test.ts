@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { drive, NOW, value } from "../../fixtures/driver.ts";
 
-const { start, turnOf, valueOf } = drive();
+const { start, valueOf } = drive();
 
 test("every way to read the clock gives the input's time, in UTC and US English", async () => {
   const result = await valueOf(`
@@ -43,19 +43,6 @@ test("random numbers are spread evenly, and UUIDs are distinct and of version 4"
   expect(tenths.map((count) => Math.round(count / 1000))).toEqual(Array(10).fill(10));
   const wellFormed = /^[\da-f]{8}-[\da-f]{4}-4[\da-f]{3}-[89ab][\da-f]{3}-[\da-f]{12}$/;
   expect(new Set(uuids.filter((uuid) => wellFormed.test(uuid))).size).toBe(500);
-});
-
-test.each([
-  ["Date.now()", true],
-  ["new Date()", true],
-  ["Math.random()", true],
-  ["crypto.randomUUID()", true],
-  [
-    "new Date(0); console.log({ a: new URL('a:b') }, structuredClone(btoa('a')), new TextEncoder().encode('a'))",
-    undefined,
-  ],
-])("a turn that runs %s reports usedEntropy: %s", async (body, usedEntropy) => {
-  expect((await turnOf(body)).usedEntropy).toBe(usedEntropy);
 });
 
 test("nothing of the host, of real time or of the garbage collector is in scope", async () => {

@@ -1,7 +1,6 @@
 // Randomness that the run's seed decides: the xoshiro128** generator.
 import type { SeedWords } from "../../wire/messages.ts";
 import { imul } from "../core/intrinsics.ts";
-import { noteEntropy } from "../core/turn-report.ts";
 
 const HEX = "0123456789abcdef";
 const UUID_PATTERN = "xxxxxxxx-xxxx-4xxx-yxxx-xxxxxxxxxxxx";
@@ -17,7 +16,6 @@ function rotateLeft(word: number, bits: number): number {
 }
 
 function nextWord(): number {
-  noteEntropy();
   const result = imul(rotateLeft(imul(state[1]!, 5), 7), 9);
   const shifted = state[1]! << 9;
   state[2]! ^= state[0]!;

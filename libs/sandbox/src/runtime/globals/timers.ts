@@ -1,4 +1,4 @@
-import { apply, dictionary, floor, min, NativeTypeError, SafeWeakMap, ownKeys } from "../core/intrinsics.ts";
+import { apply, dictionary, floor, min, NativeTypeError, ownKeys, SafeWeakMap } from "../core/intrinsics.ts";
 import { post } from "../core/turn-report.ts";
 import { runDetached } from "../errors/errors.ts";
 import { nextId } from "../requests/requests.ts";

@@ -1,4 +1,4 @@
-import type { LibraryHost, Library } from "../globals/library-loader.ts";
+import type { Library, LibraryHost } from "../globals/library-loader.ts";
 
 declare const provide: (make: (facilities: LibraryHost) => Library) => void;
 

@@ -10,8 +10,8 @@ import {
   hasOwn,
   isArray,
   isObject,
-  SafeWeakMap,
   ownKeys,
+  SafeWeakMap,
   toText,
 } from "../core/intrinsics.ts";
 import { isProxy } from "../core/plain-data.ts";

@@ -13,6 +13,7 @@ import {
 import { isPlainData, isProxy } from "../core/plain-data.ts";
 import { parseReceived } from "../values/exact-integers.ts";
 import {
+  bailOut,
   concat,
   entries,
   get,
@@ -24,7 +25,6 @@ import {
   push,
   requireUnchanged,
   SET_PROTOTYPE,
-  bailOut,
 } from "./early-access.ts";
 
 type Native = (...values: never[]) => unknown;

@@ -11,6 +11,7 @@ import {
 import { peekAtValue } from "../errors/rejections.ts";
 import type { Path } from "../requests/paths.ts";
 import {
+  bailOut,
   change,
   type Changes,
   concat,
@@ -21,7 +22,6 @@ import {
   object,
   primitive,
   tryEarly,
-  bailOut,
 } from "./early-access.ts";
 import { callGlobal, method, requireStable } from "./early-library.ts";
 

@@ -19,7 +19,7 @@ import {
 import { postSafely } from "../core/turn-report.ts";
 import { serialize, spend } from "../values/limits.ts";
 import { joinPath, type Path, pathProxy } from "./paths.ts";
-import { nextId, type RequestOrigin, originFields, request } from "./requests.ts";
+import { nextId, originFields, request, type RequestOrigin } from "./requests.ts";
 
 const { isExtensible, keys } = Object;
 const state = { messages: [], context: {} };

@@ -18,10 +18,10 @@ import { isFresh, rootOf } from "../semantics/freshness.ts";
 import { whyNotEarly } from "../semantics/tool-directory.ts";
 import { hasVisibleEffects } from "./concurrency.ts";
 import { constant, fixed, helper } from "./early-expression.ts";
-import { inputsOver, loopIteration, mapIteration, type Iteration } from "./iterations.ts";
+import { inputsOver, type Iteration, loopIteration, mapIteration } from "./iterations.ts";
 import { ReadGroups } from "./read-groups.ts";
 import type { ScanContext } from "./scan-context.ts";
-import { translate, operation } from "./translate.ts";
+import { operation, translate } from "./translate.ts";
 import { VariableTracker } from "./variable-tracker.ts";
 
 /** A helper that makes reads is followed into, if it is this small and this near. */

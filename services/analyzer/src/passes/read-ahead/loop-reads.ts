@@ -4,9 +4,9 @@ import type { LoopNode, Node, NodeOf } from "@reprise/language/syntax";
 import { type Barrier, isDeclaredIn, jumpTarget } from "../semantics/effects.ts";
 import { isFresh, rootOf } from "../semantics/freshness.ts";
 import type { BlockScanner } from "./block-scanner.ts";
-import { array, constant, fixed, type EarlyExpression, helper, type HintSite } from "./early-expression.ts";
+import { array, constant, type EarlyExpression, fixed, helper, type HintSite } from "./early-expression.ts";
 import type { ScanContext } from "./scan-context.ts";
-import { translate, type TranslationScope, operation } from "./translate.ts";
+import { operation, translate, type TranslationScope } from "./translate.ts";
 import type { VariableTracker } from "./variable-tracker.ts";
 
 type Head = Pick<LoopReads, "over" | "awaited">;

@@ -7,8 +7,8 @@ import type { Semantics } from "../semantics/semantics.ts";
 import {
   array,
   constant,
-  fixed,
   type EarlyExpression,
+  fixed,
   helper,
   lambda,
   operator,

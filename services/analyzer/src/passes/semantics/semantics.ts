@@ -1,7 +1,7 @@
 import type { Node, NormalizedSource } from "@reprise/language/syntax";
 import { Bindings } from "./bindings.ts";
 import { type Callee, classifyCalls } from "./callees.ts";
-import { findDeclaredMembers, type DeclaredMembers } from "./declared-members.ts";
+import { type DeclaredMembers, findDeclaredMembers } from "./declared-members.ts";
 import { EffectFinder } from "./effects.ts";
 import { refuseRoundedLiterals } from "./rounded-literals.ts";
 import type { ToolDirectory } from "./tool-directory.ts";
