@@ -24,9 +24,6 @@ export interface ServiceContext {
   readonly formatCommand?: ((verb: string, operand: string) => string) | undefined;
 }
 
-/** The injection token of the `ServiceContext`. */
-export const CONTEXT: unique symbol = Symbol("ServiceContext");
-
 export interface RunningService {
   /** Stops taking work, finishes or hands back what it has, and frees what it holds. */
   stop(): Promise<void>;

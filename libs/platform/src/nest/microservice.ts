@@ -10,7 +10,7 @@ import {
 import { NestFactory } from "@nestjs/core";
 import type { MicroserviceOptions } from "@nestjs/microservices";
 import { throwError } from "rxjs";
-import { CONTEXT, type RunningService, type ServiceContext } from "../context/context.ts";
+import type { RunningService, ServiceContext } from "../context/context.ts";
 import { BusTransport } from "./bus-transport.ts";
 import { nestLogger } from "./nest-logger.ts";
 import { contextProviders } from "./providers.ts";
@@ -31,7 +31,7 @@ export function hostModule(
   context: ServiceContext,
   providers: readonly Provider[] = [],
 ): DynamicModule {
-  const shared = [{ provide: CONTEXT, useValue: context }, ...contextProviders(context), ...providers];
+  const shared = [...contextProviders(context), ...providers];
   return { module: HostModule, global: true, imports: [service], providers: shared, exports: shared };
 }
 
