@@ -7,4 +7,4 @@ export { Vault } from "./secrets/vault.ts";
 export { matchRules, type Ruling, rulingOf, stricterOf } from "./server/policy.ts";
 export { deleteEntry, entryNameOf, loadEntry, saveEntry } from "./server/stored-entries.ts";
 export type { ServerState } from "./session/supervisor.ts";
-export { Upstream } from "./server/upstream.ts";
+export { Upstream, type UpstreamOptions } from "./server/upstream.ts";

@@ -30,7 +30,7 @@ const CHANGE_DELAY_MS = 50;
 /** Each new list is written to the log, which a tenant's server must not be able to flood. */
 const REGISTERED_CHANGE_DELAY_MS = 2000;
 
-interface UpstreamOptions {
+export interface UpstreamOptions {
   readonly name: string;
   readonly entry: ServerEntry;
   readonly valueBytes: number;
