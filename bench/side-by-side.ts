@@ -1,4 +1,4 @@
-// Reprise beside DBOS, Restate and LangGraph, with bare isolated-vm as the floor. docs/performance.md has the method.
+// Reprise beside DBOS, Restate and LangGraph, with bare isolated-vm as the floor. docs/internals/performance.md has the method.
 import { Arena, type Contestant, type Log } from "./side-by-side/contestants.ts";
 import { readOptions } from "./side-by-side/options.ts";
 import { type Row, rowOf, tablesOf } from "./side-by-side/report.ts";

@@ -1,4 +1,4 @@
-// `npm run compatibility` brings the fixtures up to date. docs/contributing.md says when to run it.
+// `npm run compatibility` brings the fixtures up to date. docs/internals/contributing.md says when to run it.
 import { existsSync } from "node:fs";
 import { parseArgs } from "node:util";
 import { JOURNAL_FORMAT } from "@reprise/contracts";

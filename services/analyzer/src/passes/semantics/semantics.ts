@@ -3,7 +3,6 @@ import { Bindings } from "./bindings.ts";
 import { type Callee, classifyCalls } from "./callees.ts";
 import { type DeclaredMembers, findDeclaredMembers } from "./declared-members.ts";
 import { EffectFinder } from "./effects.ts";
-import { refuseRoundedLiterals } from "./rounded-literals.ts";
 import type { ToolDirectory } from "./tool-directory.ts";
 
 /** What is known of a program's meaning. Later passes only read it. */
@@ -19,6 +18,5 @@ export function inferSemantics(source: NormalizedSource, directory: ToolDirector
   const bindings = new Bindings(source);
   const members = findDeclaredMembers(source.root, bindings);
   const callees = classifyCalls(source.root, { bindings, members, directory });
-  refuseRoundedLiterals(callees);
   return { source, bindings, members, callees, effects: new EffectFinder(bindings, callees, members) };
 }
