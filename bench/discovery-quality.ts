@@ -1,9 +1,9 @@
 // How well discovery ranks on a labelled set, and what its thresholds keep and drop.
 // `discovery-quality FOLDER` scores dev. With `--train` it cross-validates on train instead, which is for tuning.
-import { Ranker } from "../services/learner/src/discovery/ranker.ts";
-import { keepRelevant } from "../services/learner/src/discovery/relevance.ts";
 import { MINILM_THRESHOLDS } from "../services/learner/src/embedding/model-profile.ts";
 import { dot } from "../services/learner/src/embedding/vectors.ts";
+import { Ranker } from "../services/learner/src/retrieval/ranker.ts";
+import { keepRelevant } from "../services/learner/src/retrieval/relevance.ts";
 import { embedTools, withVectors } from "./support/cached-embedder.ts";
 import { crossValidation, loadTaskSet, mean, rounded, type Task } from "./support/task-set.ts";
 
@@ -11,19 +11,19 @@ const TOP = 5;
 const UNRELATED_TOOLS = 15;
 const PAIRED_TASKS_MAX = 600;
 
-type Labelled = Task & { vector?: Float32Array; alternatives?: Record<string, string[]> };
+type Labeled = Task & { vector?: Float32Array; alternatives?: Record<string, string[]> };
 
 const [folder, flag] = process.argv.slice(2);
 const set = loadTaskSet(folder);
 const tools = await embedTools(set.tools);
 
-function discover(ranker: Ranker, query: Labelled, threshold = MINILM_THRESHOLDS.tool): string[] {
+function discover(ranker: Ranker, query: Labeled, threshold = MINILM_THRESHOLDS.tool): string[] {
   const scores = ranker.score(query);
   const ranked = ranker.ids.map((id, at) => ({ id, score: scores[at]! })).sort((a, b) => b.score - a.score);
   return keepRelevant(ranked, { ranker, query, threshold, limit: TOP }).map(({ id }) => id);
 }
 
-function ndcg(found: string[], { tools: wanted, alternatives = {} }: Labelled): number {
+function ndcg(found: string[], { tools: wanted, alternatives = {} }: Labeled): number {
   const gain = (rank: number): number => (rank >= 0 && rank < TOP ? 1 / Math.log2(rank + 2) : 0);
   const ranks = wanted.map((tool) =>
     found.findIndex((id) => id === tool || alternatives[tool]?.includes(id)),

@@ -2,9 +2,9 @@
 import { parseArgs } from "node:util";
 import type { PastCall, Prediction } from "@reprise/contracts";
 import { sameJson } from "@reprise/util/json";
-import { Predictor } from "../services/learner/src/foresight/predict/predictor.ts";
-import { knowledgeOf } from "../services/learner/src/foresight/suggest/knowledge.ts";
-import { matchOf } from "../services/learner/src/foresight/suggest/reading.ts";
+import { Predictor } from "../services/learner/src/prediction/predictor.ts";
+import { corpusOf } from "../services/learner/src/suggestion/corpus.ts";
+import { toolScoresOf } from "../services/learner/src/suggestion/query-analysis.ts";
 import { embedTools, withVectors } from "./support/cached-embedder.ts";
 import { crossValidation, loadTaskSet, mean, rounded, type Task } from "./support/task-set.ts";
 
@@ -44,13 +44,13 @@ const answers: { next: PastCall; predictions: Prediction[]; baseline: string[] }
 for (const { train, test } of values["cross-validate"] ? crossValidation(set) : [set]) {
   const predictor = new Predictor();
   for (const { intent, calls = [] } of train) predictor.learn({ intent, calls });
-  const knowledge = knowledgeOf(tools, await withVectors(train.map((task) => ({ ...task, links: [] }))));
+  const corpus = corpusOf(tools, await withVectors(train.map((task) => ({ ...task, links: [] }))));
   const followers = bigram(train);
   for (const task of await withVectors(test)) {
-    const relevance = matchOf(knowledge.relevance(task)).leaders;
-    for (const { next, ...situation } of moments([task])) {
-      const predictions = predictor.predict(situation, { relevance });
-      answers.push({ next, predictions, baseline: followers(situation.calls.at(-1)?.tool) });
+    const relevance = toolScoresOf(corpus.relevance(task)).leaders;
+    for (const { next, ...prefix } of moments([task])) {
+      const predictions = predictor.predict(prefix, { relevance });
+      answers.push({ next, predictions, baseline: followers(prefix.calls.at(-1)?.tool) });
     }
   }
 }

@@ -1,9 +1,10 @@
 // What each part of ranking adds, on a labelled set's dev tasks.    npm run bench -- ranking FOLDER
-import { fit, ndcg, rankAll, rerankerOf } from "../services/learner/src/foresight/shgat/contest.ts";
-import { buildHypergraph, type Example } from "../services/learner/src/foresight/shgat/hypergraph.ts";
-import { rerank, type Scored } from "../services/learner/src/foresight/shgat/reranker.ts";
-import { initialWeights, type Weights } from "../services/learner/src/foresight/shgat/weights.ts";
-import { baseRankerOver, runTrainingJob } from "../services/learner/src/foresight/training-job.ts";
+import type { Scored } from "../services/learner/src/retrieval/relevance.ts";
+import { fit, ndcg, rankAll, rerankerOf } from "../services/learner/src/shgat/evaluation.ts";
+import { buildHypergraph, type LabeledTrace } from "../services/learner/src/shgat/hypergraph.ts";
+import { rerank } from "../services/learner/src/shgat/reranker.ts";
+import { initialWeights, type Weights } from "../services/learner/src/shgat/weights.ts";
+import { baseRankerOver, runTrainingJob } from "../services/learner/src/training/training-job.ts";
 import { embedTools, withVectors } from "./support/cached-embedder.ts";
 import { loadTaskSet, mean, rounded, type Task } from "./support/task-set.ts";
 
@@ -15,7 +16,7 @@ const [examples, questions] = [await examplesOf(set.train), await examplesOf(set
 const inventory = { tools, operations: [], capabilities: [] };
 const graph = buildHypergraph(inventory, examples);
 
-function measure(rank: (question: Example) => readonly Scored[]): Record<string, number> {
+function measure(rank: (question: LabeledTrace) => readonly Scored[]): Record<string, number> {
   const answers = questions.map((question) => ({ wanted: question.tools, ranked: rank(question) }));
   const recall = (cutOff: number): number =>
     mean(
@@ -42,11 +43,11 @@ function trained(messagePassing: boolean): Record<string, number> {
 
 const cold = baseRankerOver(tools)([]);
 const discovery = baseRankerOver(tools)(examples);
-const { reranker, verdict } = runTrainingJob({ ...inventory, history: examples, budgetMs: Infinity });
+const { reranker, evaluation } = runTrainingJob({ ...inventory, history: examples, budgetMs: Infinity });
 
 console.log(`${set.name}: ${tools.length} tools, taught ${examples.length} tasks, asked ${questions.length}`);
 console.table({
-  lexical: measure(({ intent }) => cold({ intent } as Example)),
+  lexical: measure(({ intent }) => cold({ intent } as LabeledTrace)),
   cosine: alone(initialWeights(tools[0]!.vector.length)),
   trained: trained(false),
   "trained, with message passing": trained(true),
@@ -55,4 +56,4 @@ console.table({
     reranker ? rerank(reranker, question.vector, discovery(question)) : discovery(question),
   ),
 });
-console.log("The contest for going live:", verdict ?? "too few traces to hold one");
+console.log("The evaluation of the challenger:", evaluation ?? "too few traces for one");

@@ -1,11 +1,11 @@
 // Suggested workflows against labelled ones.    npm run bench -- suggestion FOLDER [--cross-validate]
 import { parseArgs } from "node:util";
-import { clausesWithVectors } from "../services/learner/src/foresight/material.ts";
-import { type Judgement, PRIOR_JUDGEMENT } from "../services/learner/src/foresight/suggest/judgement.ts";
-import { knowledgeOf } from "../services/learner/src/foresight/suggest/knowledge.ts";
-import type { Knowledge } from "../services/learner/src/foresight/suggest/reading.ts";
-import { suggest } from "../services/learner/src/foresight/suggest/suggest.ts";
-import { trainJudgement } from "../services/learner/src/foresight/training-job.ts";
+import { type Classifiers, PRIOR_CLASSIFIERS } from "../services/learner/src/suggestion/classifiers.ts";
+import { corpusOf } from "../services/learner/src/suggestion/corpus.ts";
+import type { Corpus } from "../services/learner/src/suggestion/query-analysis.ts";
+import { suggest } from "../services/learner/src/suggestion/suggest.ts";
+import { clausesWithVectors } from "../services/learner/src/training/training-data.ts";
+import { trainClassifiers } from "../services/learner/src/training/training-job.ts";
 import { embed, embedTools, withVectors } from "./support/cached-embedder.ts";
 import { crossValidation, loadTaskSet, mean, rounded, type Task } from "./support/task-set.ts";
 
@@ -32,11 +32,11 @@ type Prepared = Awaited<ReturnType<typeof prepare>>[number];
 
 function suggested(
   { intent, vector, clauses }: Prepared,
-  knowledge: Knowledge,
-  judgement: Judgement,
+  corpus: Corpus,
+  classifiers: Classifiers,
 ): Answer {
-  const advisor = { knowledge, judgement, isRelevant: () => true, recipesFor: () => [] };
-  const { tasks, confidence } = suggest({ intent, vector, clauses }, advisor);
+  const context = { corpus, classifiers, isRelevant: () => true, rulesFor: () => [] };
+  const { tasks, confidence } = suggest({ intent, vector, clauses }, context);
   const toolOf = new Map(tasks.map(({ id, tool }) => [id, tool!]));
   const links = tasks.flatMap(({ tool, dependsOn = [] }) =>
     dependsOn.map((id) => [toolOf.get(id)!, tool!] as const),
@@ -52,13 +52,13 @@ function f1(given: readonly unknown[], wanted: readonly unknown[]): number {
 const results: { method: string; task: Task; answer: Answer }[] = [];
 for (const split of values["cross-validate"] ? crossValidation(set) : [set]) {
   const history = await prepare(split.train);
-  const [cold, taught] = [knowledgeOf(tools, []), knowledgeOf(tools, history)];
-  const fitted = trainJudgement({ tools, history });
+  const [cold, taught] = [corpusOf(tools, []), corpusOf(tools, history)];
+  const fitted = trainClassifiers({ tools, history });
   for (const task of await prepare(split.test)) {
     const answers = {
-      "copy the nearest task": taught.precedents.near(task)[0]?.precedent ?? { tools: [] },
-      "no history": suggested(task, cold, PRIOR_JUDGEMENT),
-      "history, before training": suggested(task, taught, PRIOR_JUDGEMENT),
+      "copy the nearest task": taught.pastRuns.near(task)[0]?.run ?? { tools: [] },
+      "no history": suggested(task, cold, PRIOR_CLASSIFIERS),
+      "history, before training": suggested(task, taught, PRIOR_CLASSIFIERS),
       "history, trained": suggested(task, taught, fitted),
     };
     for (const [method, answer] of Object.entries(answers)) results.push({ method, task, answer });

@@ -2,10 +2,10 @@
 import { appendFileSync, existsSync, readFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { toolText } from "../../services/learner/src/discovery/tool-text.ts";
 import { fetchModel } from "../../services/learner/src/embedding/model-cache.ts";
 import { loadOnnxModel } from "../../services/learner/src/embedding/onnx-model.ts";
 import { unit } from "../../services/learner/src/embedding/vectors.ts";
+import { toolText } from "../../services/learner/src/text/tool-text.ts";
 import type { SetTool } from "./task-set.ts";
 
 const MODEL = "Xenova/all-MiniLM-L6-v2";

@@ -1,7 +1,8 @@
 import { Module } from "@nestjs/common";
-import { CapabilitiesController } from "./capabilities/capabilities.controller.ts";
-import { ForesightController } from "./foresight/foresight.controller.ts";
-import { LearnerController } from "./learner.controller.ts";
+import { CapabilitiesModule } from "./capabilities/capabilities.module.ts";
+import { DiscoveryModule } from "./discovery/discovery.module.ts";
+import { IngestionModule } from "./ingestion/ingestion.module.ts";
+import { TrainingModule } from "./training/training.module.ts";
 
-@Module({ controllers: [LearnerController, CapabilitiesController, ForesightController] })
+@Module({ imports: [IngestionModule, CapabilitiesModule, TrainingModule, DiscoveryModule] })
 export class LearnerModule {}

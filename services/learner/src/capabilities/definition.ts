@@ -1,23 +1,23 @@
 import type { Capability, CapabilityParameter } from "@reprise/contracts";
 import type { Catalogue } from "@reprise/control";
 import { lookUp, resolveTool } from "@reprise/util/tool-names";
-import type { Episode } from "../history/episode.ts";
-import type { Reach } from "../programs/generalise.ts";
+import type { Episode } from "../episodes/episode.ts";
+import type { CallTargets } from "../programs/generalize.ts";
 import { activated, digestsIn } from "./health.ts";
 import { nameFor } from "./naming.ts";
 
-export interface Draft {
+interface CapabilityDraft {
   readonly name?: string | undefined;
   readonly code: string;
   readonly parameters: readonly CapabilityParameter[];
   readonly fingerprints: readonly string[];
-  readonly reach: Reach;
+  readonly reach: CallTargets;
   readonly example: Pick<Episode, "id" | "intent" | "tools" | "capabilities">;
 }
 
 /** Its tools are those that the run called and those that its code names, even in a branch that was not taken. */
-export function define(
-  draft: Draft,
+export function defineCapability(
+  draft: CapabilityDraft,
   catalogue: Catalogue,
   capabilities: readonly Capability[],
   now: number,

@@ -6,7 +6,7 @@ const RECENT_RUNS = 5;
 const FAILURES_TO_DEGRADE = 3;
 const SUCCESSES_TO_RECOVER = 3;
 
-export interface Surroundings {
+export interface AvailableDependencies {
   /** Of each tool in the catalogue. */
   readonly digests: ReadonlyMap<string, string>;
   readonly capabilities: readonly Capability[];
@@ -17,7 +17,7 @@ export function digestsIn(catalogue: Catalogue): Map<string, string> {
 }
 
 /** Active from now on, with its tools accepted as they are. */
-export function activated(capability: Capability, { digests }: Surroundings, now: number): Capability {
+export function activated(capability: Capability, { digests }: AvailableDependencies, now: number): Capability {
   const toolDigests = Object.fromEntries(capability.tools.map((id) => [id, digests.get(id) ?? ""]));
   return {
     ...capability,
@@ -31,7 +31,7 @@ export function activated(capability: Capability, { digests }: Surroundings, now
 
 export function missingPart(
   { tools, uses }: Capability,
-  { digests, capabilities }: Surroundings,
+  { digests, capabilities }: AvailableDependencies,
 ): string | undefined {
   const tool = tools.find((id) => !digests.has(id));
   if (tool !== undefined) return `The tool ${tool} is gone.`;
@@ -41,7 +41,7 @@ export function missingPart(
   return used === undefined ? undefined : `The capability ${used}, which it calls, is gone or disabled.`;
 }
 
-function changedPart({ toolDigests }: Capability, { digests }: Surroundings): string | undefined {
+function changedPart({ toolDigests }: Capability, { digests }: AvailableDependencies): string | undefined {
   const changed = Object.entries(toolDigests).find(([id, digest]) => digests.get(id) !== digest);
   return changed && `The tool ${changed[0]} has changed.`;
 }
@@ -50,20 +50,20 @@ function changedPart({ toolDigests }: Capability, { digests }: Surroundings): st
 export function reassess(
   capability: Capability,
   runs: readonly CountedRun[],
-  surroundings: Surroundings,
+  available: AvailableDependencies,
   now: number,
 ): Capability | undefined {
   const { status, statusAt, degradedBy } = capability;
   if (status === "disabled") return undefined;
   const recent = runs.filter(({ at }) => at >= statusAt).slice(-RECENT_RUNS);
-  const missing = missingPart(capability, surroundings);
-  const problem = missing ?? changedPart(capability, surroundings);
+  const missing = missingPart(capability, available);
+  const problem = missing ?? changedPart(capability, available);
 
   if (status === "degraded") {
     const latest = recent.slice(-SUCCESSES_TO_RECOVER).filter(({ success }) => success);
     const hasProvedItself = latest.length === SUCCESSES_TO_RECOVER && missing === undefined;
     const isCauseGone = degradedBy === "tools" && problem === undefined;
-    return hasProvedItself || isCauseGone ? activated(capability, surroundings, now) : undefined;
+    return hasProvedItself || isCauseGone ? activated(capability, available, now) : undefined;
   }
   const degraded = { ...capability, status: "degraded", statusAt: now } as const;
   if (problem !== undefined) return { ...degraded, degradedBy: "tools", problem };

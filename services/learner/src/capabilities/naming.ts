@@ -1,7 +1,7 @@
 import { type Capability, capabilityName, type CapabilityParameter } from "@reprise/contracts";
 import { pathOfTool } from "@reprise/util/tool-names";
-import { spellOut } from "../discovery/tool-text.ts";
-import { termsOf } from "../discovery/words.ts";
+import { splitIdentifier } from "../text/tool-text.ts";
+import { termsOf } from "../text/words.ts";
 
 const WORDS_MAX = 6;
 const CHARS_MAX = 56;
@@ -9,7 +9,7 @@ const NOISE = new Set(["a", "an", "the", "please", "secret"]);
 
 function plainWords(text: string): string[] {
   return (
-    spellOut(text)
+    splitIdentifier(text)
       .normalize("NFKD")
       .replace(/\p{M}/gu, "")
       .toLowerCase()
@@ -41,7 +41,7 @@ export function nameFor(
   const chosen = words.slice(0, WORDS_MAX);
   while (chosen.length > 0 && termsOf(chosen.at(-1) ?? "").length === 0) chosen.pop();
   const ofTool = plainWords(pathOfTool(tools.at(-1) ?? "").join(" "));
-  const candidates = [chosen, ofTool].map((parts) => parts.join("_").slice(0, CHARS_MAX));
+  const candidates = [chosen, ofTool].map((deps) => deps.join("_").slice(0, CHARS_MAX));
   const stem = candidates.find((candidate) => capabilityName.safeParse(candidate).success) ?? "capability";
   let name = stem;
   for (let n = 2; isNameTaken(name, capabilities); n++) name = `${stem}_${n}`;

@@ -1,6 +1,6 @@
 import type { PromotionSettings } from "@reprise/config";
 import type { CapabilityParameter } from "@reprise/contracts";
-import type { Episode, EpisodeProgram } from "../history/episode.ts";
+import type { Episode, EpisodeProgram } from "../episodes/episode.ts";
 import { statisticsOf } from "./statistics.ts";
 
 /** The runs that share a fingerprint. */

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { readIntent } from "./phrasing.ts";
+import { bindArguments } from "./phrasing.ts";
 
 const known = (intent, values = {}) => ({
   intent,
@@ -51,7 +51,7 @@ test.each([
   ["secret", "check the balance", { token: "t" }, { token: "t" }],
 ])("after %s, %j with %j gives %j", (history, intent, given, expected) => {
   const phrasings = HISTORIES[history];
-  const reading = readIntent(intent, phrasings[0].parameters, phrasings, given);
-  if (typeof expected === "string") expect(reading.reason).toContain(`"${expected}"`);
-  else expect(reading).toEqual(expected && { kind: "certain", args: expected });
+  const binding = bindArguments(intent, phrasings[0].parameters, phrasings, given);
+  if (typeof expected === "string") expect(binding.reason).toContain(`"${expected}"`);
+  else expect(binding).toEqual(expected && { kind: "certain", args: expected });
 });

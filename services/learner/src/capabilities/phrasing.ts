@@ -3,7 +3,7 @@
 import type { CapabilityParameter } from "@reprise/contracts";
 import { isExactInteger, type Json, type JsonObject, parseJson, sameJson } from "@reprise/util/json";
 import { stemmer } from "stemmer";
-import { spelling } from "../history/values.ts";
+import { scalarText } from "../text/values.ts";
 
 const FILLER = new Set(
   `a all an are can could display every fetch find get give is kindly list look me of please retrieve return see show
@@ -19,7 +19,7 @@ export interface Phrasing {
   readonly parameters: readonly CapabilityParameter[];
 }
 
-export type Reading =
+export type Binding =
   { readonly kind: "certain"; readonly args: JsonObject } | { kind: "doubtful"; reason: string };
 
 /** "US" and the "A" of "plan A" are names. */
@@ -52,8 +52,8 @@ const valueIn = ({ parameters }: Phrasing, name: string): Json | undefined =>
   parameters.find((parameter) => parameter.name === name)?.default;
 
 /** What an intent says apart from filler and its parameters' values. */
-export function gistOf({ intent, parameters }: Phrasing): string {
-  const values = parameters.map((parameter) => spelling(parameter.default));
+export function canonicalIntent({ intent, parameters }: Phrasing): string {
+  const values = parameters.map((parameter) => scalarText(parameter.default));
   return tokensOf(intent)
     .filter((token) => !values.includes(token))
     .map((token) => stemmer(token))
@@ -69,7 +69,7 @@ function align(
 ): Map<string, Json> | undefined {
   const overridden = Object.keys(given);
   const without = (tokens: string[], values: (Json | undefined)[]): string[] =>
-    tokens.filter((token) => !values.map(spelling).includes(token));
+    tokens.filter((token) => !values.map(scalarText).includes(token));
   const ours = without(tokensOf(intent), Object.values(given));
   const theirs = without(
     tokensOf(known.intent),
@@ -80,7 +80,7 @@ function align(
   const values = new Map<string, Json>();
   for (const [i, token] of ours.entries()) {
     const counterpart = theirs[i] ?? "";
-    const slots = known.parameters.filter((parameter) => spelling(parameter.default) === counterpart);
+    const slots = known.parameters.filter((parameter) => scalarText(parameter.default) === counterpart);
     const [slot] = slots;
     if (!slot || token === counterpart) {
       if (!isSameWord(token, counterpart)) return undefined;
@@ -89,7 +89,7 @@ function align(
     }
     // Only use shows that a word in the intent and a parameter really go together.
     const isSpeltIn = (other: Phrasing): boolean =>
-      tokensOf(other.intent).includes(spelling(valueIn(other, slot.name)) ?? "");
+      tokensOf(other.intent).includes(scalarText(valueIn(other, slot.name)) ?? "");
     const hasVaried = all.some(
       (other) => isSpeltIn(other) && !sameJson(valueIn(other, slot.name), slot.default),
     );
@@ -104,12 +104,12 @@ function align(
 }
 
 /** The arguments that this intent asks for, or why they are in doubt. Nothing if it asks for something else. */
-export function readIntent(
+export function bindArguments(
   intent: string,
   parameters: readonly CapabilityParameter[],
   phrasings: readonly Phrasing[],
   given: JsonObject,
-): Reading | undefined {
+): Binding | undefined {
   const fits = phrasings.flatMap((known) => {
     const values = align(intent, known, phrasings, given);
     const isExact = values && [...values].every(([name, value]) => sameJson(value, valueIn(known, name)));
@@ -126,7 +126,7 @@ export function readIntent(
     const witnesses = exact.length > 0 ? exact.map(({ known }) => known) : phrasings;
     const [value, ...others] = spelt.length > 0 ? spelt : witnesses.map((known) => valueIn(known, name));
     if (optional && value === undefined && others.every((other) => other === undefined)) continue;
-    const isDated = spelt.length === 0 && MOMENT.test(spelling(value) ?? "");
+    const isDated = spelt.length === 0 && MOMENT.test(scalarText(value) ?? "");
     if (value === undefined || isDated || others.some((other) => !sameJson(other, value))) {
       return { kind: "doubtful", reason: `the intent does not settle its parameter "${name}"` };
     }

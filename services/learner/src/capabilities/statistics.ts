@@ -1,5 +1,5 @@
 import type { CapabilityStatistics } from "@reprise/contracts";
-import type { Episode } from "../history/episode.ts";
+import type { Episode } from "../episodes/episode.ts";
 
 const DAY_MS = 86_400_000;
 

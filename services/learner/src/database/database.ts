@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { deletedTenantError, type Deletions, isDeletedState } from "@reprise/control";
 import type { Logger } from "@reprise/platform/logging";
 import { codeOf, messageWithCauses } from "@reprise/util/errors";
 import { Kysely, sql } from "kysely";
@@ -12,16 +13,15 @@ const UNDEFINED_TABLE = "42P01";
 /** As a value of the setting `role`, it means the login itself. */
 const NO_ROLE = "none";
 
-export interface DatabaseOptions {
+interface Dependencies {
   /** PostgreSQL. Without it, PGlite in the data folder. */
   readonly url?: string | undefined;
   readonly dataDir: string;
   readonly logger: Logger;
-  /** Throws for a tenant that has been deleted, so that work which was under way leaves no rows. */
-  readonly checkOpen?: (tenant: string) => Promise<void>;
+  readonly deletions: Pick<Deletions, "deletionOf">;
 }
 
-interface Session {
+interface OpenDatabase {
   readonly engine: Engine;
   readonly db: Kysely<Tables>;
   /** Gives the role for queries. */
@@ -35,12 +35,12 @@ export async function deleteRows(db: TenantTransaction, tenant: string): Promise
 
 /** The learner's tables. They are opened on first use, and again after a fault. */
 export class Database {
-  readonly #options: DatabaseOptions;
-  #session: Promise<Session> | undefined;
+  readonly #deps: Dependencies;
+  #current: Promise<OpenDatabase> | undefined;
   #isClosed = false;
 
-  constructor(options: DatabaseOptions) {
-    this.#options = options;
+  constructor(deps: Dependencies) {
+    this.#deps = deps;
   }
 
   /**
@@ -48,7 +48,8 @@ export class Database {
    * start another, as PGlite has one connection, and it may run twice.
    */
   async inTenant<Result>(tenant: string, work: (db: TenantTransaction) => Promise<Result>): Promise<Result> {
-    await this.#options.checkOpen?.(tenant);
+    // So that work which was under way leaves no rows.
+    if (isDeletedState(await this.#deps.deletions.deletionOf(tenant))) throw deletedTenantError(tenant);
     return this.#transact(tenant, work);
   }
 
@@ -60,17 +61,17 @@ export class Database {
 
   /** Call it after deleting rows that must not be found in the files. */
   async scrub(): Promise<void> {
-    (await this.#session)?.engine.scrub?.();
+    (await this.#current)?.engine.scrub?.();
   }
 
   async #transact<Result>(tenant: string, work: (db: TenantTransaction) => Promise<Result>): Promise<Result> {
     for (let isFirstTry = true; ; isFirstTry = false) {
       if (this.#isClosed) throw new Error("The database is closed.");
-      const opening = (this.#session ??= this.#open());
-      const session = await opening;
+      const opening = (this.#current ??= this.#open());
+      const current = await opening;
       try {
-        const role = await (session.migrated ??= this.#migrate(session));
-        return await session.db.transaction().execute(async (db) => {
+        const role = await (current.migrated ??= this.#migrate(current));
+        return await current.db.transaction().execute(async (db) => {
           await sql`select set_config('reprise.tenant', ${tenant}, true), set_config('role', ${role}, true)`.execute(
             db,
           );
@@ -78,9 +79,9 @@ export class Database {
         });
       } catch (error) {
         const isTableGone = codeOf(error) === UNDEFINED_TABLE;
-        if (isTableGone) session.migrated = undefined;
-        if (session.engine.isBroken) this.#replace(opening, session, error);
-        if (!isFirstTry || !(isTableGone || session.engine.isBroken)) throw error;
+        if (isTableGone) current.migrated = undefined;
+        if (current.engine.isBroken) this.#replace(opening, current, error);
+        if (!isFirstTry || !(isTableGone || current.engine.isBroken)) throw error;
       }
     }
   }
@@ -88,44 +89,44 @@ export class Database {
   async close(): Promise<void> {
     if (this.#isClosed) return;
     this.#isClosed = true;
-    const session = await this.#session?.catch(() => undefined);
-    await session?.engine.close();
+    const current = await this.#current?.catch(() => undefined);
+    await current?.engine.close();
   }
 
-  async #open(previous?: Engine): Promise<Session> {
-    const { url, dataDir, logger } = this.#options;
+  async #open(previous?: Engine): Promise<OpenDatabase> {
+    const { url, dataDir, logger } = this.#deps;
     try {
       await previous?.close();
       const engine = url ? await postgresEngine(url, logger) : new PgliteEngine(join(dataDir, "postgres"));
       return { engine, db: new Kysely<Tables>({ dialect: engine.dialect }) };
     } catch (error) {
       // The caller stores this promise first, so it is forgotten a step later.
-      queueMicrotask(() => (this.#session = undefined));
+      queueMicrotask(() => (this.#current = undefined));
       throw error;
     }
   }
 
-  async #migrate(session: Session): Promise<string> {
+  async #migrate(current: OpenDatabase): Promise<string> {
     try {
-      const { name, isUsable } = await migrate(session.db);
-      session.engine.markReady();
+      const { name, isUsable } = await migrate(current.db);
+      current.engine.markReady();
       if (isUsable) return name;
-      this.#options.logger.warn(
+      this.#deps.logger.warn(
         `Queries run as the owner of the tables. Create the role ${name}, and grant it to the database's login.`,
       );
       return NO_ROLE;
     } catch (error) {
-      session.migrated = undefined;
+      current.migrated = undefined;
       throw error;
     }
   }
 
-  #replace(opening: Promise<Session>, { engine }: Session, cause: unknown): void {
-    if (this.#session !== opening || this.#isClosed) return;
-    this.#options.logger.warn(
+  #replace(opening: Promise<OpenDatabase>, { engine }: OpenDatabase, cause: unknown): void {
+    if (this.#current !== opening || this.#isClosed) return;
+    this.#deps.logger.warn(
       `The database is damaged and will be rebuilt from the log: ${messageWithCauses(cause)}`,
     );
-    this.#session = this.#open(engine);
-    this.#session.catch(() => {});
+    this.#current = this.#open(engine);
+    this.#current.catch(() => {});
   }
 }

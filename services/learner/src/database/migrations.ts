@@ -36,7 +36,7 @@ async function createTenantTable(
   await isolateTenants(db, table);
 }
 
-async function createMemory(db: Kysely<unknown>): Promise<void> {
+async function createTables(db: Kysely<unknown>): Promise<void> {
   await sql`create extension if not exists vector`.execute(db);
   await createTenantTable(db, "cursors", {}, { sequence: "bigint", position: "integer", generation: "text" });
   await createTenantTable(
@@ -75,7 +75,7 @@ async function createMemory(db: Kysely<unknown>): Promise<void> {
   }
 }
 
-function createForesight(db: Kysely<unknown>): Promise<void> {
+function createModelTable(db: Kysely<unknown>): Promise<void> {
   const provenance = {
     format: "integer",
     embedder: "text",
@@ -87,8 +87,8 @@ function createForesight(db: Kysely<unknown>): Promise<void> {
 }
 
 const migrations: Record<string, Migration> = {
-  "001-memory": { up: createMemory },
-  "002-foresight": { up: createForesight },
+  "001-memory": { up: createTables },
+  "002-foresight": { up: createModelTable },
 };
 
 /** With a table gone the cursors are wrong too, so everything is dropped, to be projected again. */

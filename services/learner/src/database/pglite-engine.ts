@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { codeOf } from "@reprise/util/errors";
 import type { Dialect } from "kysely";
-import { WorkerClient } from "../workers/worker-client.ts";
+import { WorkerClient } from "../jobs/worker-client.ts";
 import type { Engine } from "./engine.ts";
 import { pgliteDialect, type PgliteReply, type PgliteRequest } from "./pglite-dialect.ts";
 
@@ -22,40 +22,40 @@ export class PgliteEngine implements Engine {
   readonly dialect: Dialect = pgliteDialect((request) => this.#ask(request));
   readonly #worker: WorkerClient<PgliteRequest, PgliteReply>;
   readonly #folder: string;
-  readonly #soundMarker: string;
+  readonly #validMarker: string;
   #isReady = false;
   #isClosing = false;
-  #isSpent = false;
+  #isScrubbed = false;
   isBroken = false;
 
   constructor(folder: string) {
     this.#folder = folder;
-    this.#soundMarker = join(folder, "sound");
-    if (!existsSync(this.#soundMarker)) rmSync(folder, { recursive: true, force: true });
+    this.#validMarker = join(folder, "sound");
+    if (!existsSync(this.#validMarker)) rmSync(folder, { recursive: true, force: true });
     mkdirSync(folder, { recursive: true, mode: 0o700 });
     this.#worker = new WorkerClient("pglite.js", join(folder, "data"), HEAP);
   }
 
   markReady(): void {
-    if (!this.#isSpent) writeFileSync(this.#soundMarker, "");
+    if (!this.#isScrubbed) writeFileSync(this.#validMarker, "");
     this.#isReady = true;
   }
 
   /** PostgreSQL cannot be made to overwrite a row, so the folder is thrown away when this process has done with it. */
   scrub(): void {
-    this.#isSpent = true;
-    rmSync(this.#soundMarker, { force: true });
+    this.#isScrubbed = true;
+    rmSync(this.#validMarker, { force: true });
   }
 
   async close(): Promise<void> {
     this.#isClosing = true;
-    if (this.#isReady && !this.isBroken && !this.#isSpent) {
+    if (this.#isReady && !this.isBroken && !this.#isScrubbed) {
       // A clean close only spares the next start its recovery, so it is not waited for long.
       const closed = this.#worker.ask({ kind: "close" }).catch(() => {});
       await Promise.race([closed, sleep(CLOSE_WAIT_MS, undefined, { ref: false })]);
     }
     await this.#worker.terminate();
-    if (this.#isSpent) rmSync(this.#folder, { recursive: true, force: true });
+    if (this.#isScrubbed) rmSync(this.#folder, { recursive: true, force: true });
   }
 
   async #ask(request: PgliteRequest): Promise<PgliteReply> {
@@ -66,7 +66,7 @@ export class PgliteEngine implements Engine {
       const code = codeOf(error) ?? "";
       if (!this.#isClosing && (!SQLSTATE.test(code) || DAMAGE.test(code))) {
         this.isBroken = true;
-        rmSync(this.#soundMarker, { force: true });
+        rmSync(this.#validMarker, { force: true });
       }
       throw error;
     }

@@ -4,7 +4,7 @@ import { workerData } from "node:worker_threads";
 import { PGlite } from "@electric-sql/pglite";
 import { vector } from "@electric-sql/pglite-pgvector";
 import { builtFile } from "@reprise/util/package-files";
-import { serveRequests } from "../workers/serve-requests.ts";
+import { serveRequests } from "../jobs/serve-requests.ts";
 import type { PgliteReply, PgliteRequest } from "./pglite-dialect.ts";
 import { TEMPLATE_FILE, unpackFolder } from "./pglite-template.ts";
 

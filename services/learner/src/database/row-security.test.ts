@@ -35,6 +35,7 @@ async function open(attributes, setUp = "") {
   const logger = createLogger("silent");
   const warn = vi.spyOn(logger, "warn");
   const database = new Database({
+    deletions: { deletionOf: async () => undefined },
     url: `postgres://${login}@127.0.0.1:${postgres.port}/${login}`,
     dataDir: "",
     logger,
@@ -69,8 +70,8 @@ async function expectTenantsApart({ login, as }) {
 
 test.each(Object.entries(LOGINS))(
   "the queries of %s run as a role that owns nothing",
-  async (_kind, recipe) => {
-    const opened = await open(...recipe);
+  async (_kind, rule) => {
+    const opened = await open(...rule);
     await expectTenantsApart(opened);
     const { login, as, warn } = opened;
     expect(await as("acme", "select current_user as name")).toEqual([{ name: `${login}_tenant` }]);

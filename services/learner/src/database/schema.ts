@@ -50,7 +50,7 @@ export interface Tables {
     dimensions: number;
     embedding: string;
   };
-  /** What was live after each training. The last three columns hold JSON. */
+  /** What was live after each training. The last three columns hold JSON: classifiers, reranker, evaluation. */
   foresight_models: TenantRow & {
     version: number;
     format: number;

@@ -8,19 +8,26 @@ import { embeddingsEndpoint } from "../fixtures/servers.ts";
 const idsFor = async (client, intent) => (await client.discover(intent)).tools.map(({ id }) => id);
 const served = (intent, ...tools) => ({ intent, success: true, calls: tools.map((tool) => ({ tool })) });
 
-let postgres;
-beforeAll(async () => void (postgres = await startPostgres()));
-afterAll(() => postgres.stop());
+let postgres, lexical;
+beforeAll(async () => {
+  postgres = await startPostgres();
+  lexical = await learnerLab({ databaseUrl: postgres.url });
+});
+afterAll(async () => {
+  await lexical.close();
+  await postgres.stop();
+});
 
-async function labWith(embeddings, rest) {
-  const lab = await learnerLab({ learning: { embeddings }, databaseUrl: postgres.url, ...rest });
+/** For a test that needs a model of its own. */
+async function labWith(embeddings) {
+  const lab = await learnerLab({ learning: { embeddings }, databaseUrl: postgres.url });
   onTestFinished(() => lab.close());
   return lab;
 }
 
 describe("without a model", () => {
   test("discovery is lexical and says so, and offers no denied tool", async () => {
-    const client = await (await labWith("off")).tenant([...OFFICE, tool("rail:getTickets", "查询火车票")]);
+    const client = await lexical.tenant([...OFFICE, tool("rail:getTickets", "查询火车票")]);
     expect(await client.discover("forecasting the Weather")).toMatchObject({
       mode: "lexical",
       notice: expect.stringContaining("turned off"),
@@ -33,7 +40,7 @@ describe("without a model", () => {
   });
 
   test("successes teach it, and failures do not", async () => {
-    const client = await (await labWith("off")).tenant();
+    const client = await lexical.tenant();
     const traces = [
       served("who is on the payroll", "hr:users", "mail:send"),
       { ...served("payroll", "files:read"), success: false },
@@ -45,9 +52,10 @@ describe("without a model", () => {
   });
 
   test("a tool that keeps failing falls behind its twin, with a warning that fades", async () => {
-    const client = await (
-      await labWith("off")
-    ).tenant([tool("one:fetch", "Fetch a page"), tool("two:fetch", "Fetch a page")]);
+    const client = await lexical.tenant([
+      tool("one:fetch", "Fetch a page"),
+      tool("two:fetch", "Fetch a page"),
+    ]);
     const failure = (error) => ({ success: false, calls: [{ tool: "one:fetch", error }] });
     await client.ask("importTraces", {
       traces: [failure("quota 17 spent"), failure("odd"), failure("quota 18 spent")],
@@ -111,10 +119,9 @@ describe("with an endpoint", () => {
 });
 
 test("training that a stopped replica left undone is finished by the next one", async () => {
-  const lab = await labWith("off");
   const abandoned = { status: "training", request: "r", aliveAt: 0 };
-  await lab.context.bus.records.put("acme", "learner.training", JSON.stringify(abandoned));
-  const client = clientOf(lab.context, "acme");
+  await lexical.context.bus.records.put("acme", "learner.training", JSON.stringify(abandoned));
+  const client = clientOf(lexical.context, "acme");
   expect((await client.ask("trainingStatus")).status).toBe("training");
   await expect
     .poll(async () => (await client.ask("trainingStatus")).status, { timeout: 60_000 })

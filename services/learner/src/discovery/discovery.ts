@@ -4,16 +4,18 @@ import { messageWithCauses } from "@reprise/util/errors";
 import { within } from "@reprise/util/waiting";
 import type { Embedder } from "../embedding/embedder.ts";
 import { EXACT_SEARCH_ROWS_MAX, type VectorStore } from "../embedding/vector-store.ts";
-import type { Extension } from "../extension.ts";
+import { cleanIntent } from "../episodes/extraction.ts";
 import { reliabilityOf } from "../graph/tool-graph.ts";
-import { cleanIntent } from "../history/lessons.ts";
-import type { Indexer } from "../memory/indexer.ts";
-import type { Memories } from "../memory/memories.ts";
-import type { Memory } from "../memory/memory.ts";
+import type { Indexer } from "../projection/indexer.ts";
+import type { TenantView } from "../projection/tenant-view.ts";
+import type { TenantViews } from "../projection/tenant-views.ts";
+import type { Query } from "../retrieval/ranker.ts";
+import { keepRelevant, type Scored } from "../retrieval/relevance.ts";
+import { rerank, RERANKED_MAX } from "../shgat/reranker.ts";
+import type { LearningScheduler } from "../training/learning-scheduler.ts";
+import type { ModelRegistry } from "../training/model-registry.ts";
 import { findCapabilities } from "./capability-search.ts";
-import type { Query } from "./ranker.ts";
 import { counted, reasonsFor } from "./reasons.ts";
-import { keepRelevant, type Scored } from "./relevance.ts";
 
 /** How long a search waits for the tables to catch up and for the model: when they are starting, and after that. */
 const START_WAIT_MS = 10_000;
@@ -25,72 +27,67 @@ const RELATED_SCORE_MIN = 0.3;
 /** The share of its score that a tool loses if it always fails. */
 const UNRELIABILITY_WEIGHT = 0.3;
 
-interface Parts {
+interface Dependencies {
   readonly logger: Logger;
-  readonly memories: Memories;
+  readonly views: TenantViews;
   readonly indexer: Indexer;
   readonly embedder: Embedder;
   readonly vectors: VectorStore;
-  readonly extensions: readonly Extension[];
-  /** Asks for whatever a search found missing to be filled in behind it. */
-  readonly onSearch: (memory: Memory) => void;
+  readonly models: ModelRegistry;
+  readonly scheduler: LearningScheduler;
 }
 
-export interface Search extends Query {
-  readonly memory: Memory;
+type Scores = ReadonlyMap<string, number>;
+
+interface Search extends Query {
+  readonly view: TenantView;
   /** Why it has less to go on than it should. */
   readonly notice: string | undefined;
 }
 
 export class Discovery {
-  readonly #parts: Parts;
+  readonly #deps: Dependencies;
 
-  constructor(parts: Parts) {
-    this.#parts = parts;
+  constructor(deps: Dependencies) {
+    this.#deps = deps;
   }
 
   async discover(tenant: string, intent: string, limit: number): Promise<Discovered> {
     const search = await this.search(tenant, intent);
-    const { memory, vector, notice } = search;
-    const { thresholds } = this.#parts.embedder;
+    const { view, vector, notice } = search;
+    const { thresholds } = this.#deps.embedder;
     const { scored, wasRescored } = await this.#score(search, await this.#near(search, limit));
-    const named = memory.tools.filter(({ id, name }) => id === search.intent || name === search.intent);
+    const named = view.tools.filter(({ id, name }) => id === search.intent || name === search.intent);
     const tools: DiscoveredTool[] = named.map(({ id }) => ({ id, score: 1, reasons: ["has this name"] }));
-    const options = { ranker: memory.ranker, query: search, threshold: thresholds.tool, limit };
+    const options = { ranker: view.ranker, query: search, threshold: thresholds.tool, limit };
     for (const { id, score, evidence } of keepRelevant(scored, options)) {
       if (named.some((tool) => tool.id === id)) continue;
-      const reasons = reasonsFor(evidence, memory.graph.node(id));
+      const reasons = reasonsFor(evidence, view.graph.node(id));
       if (wasRescored) reasons.push("adjusted by the trained model");
       tools.push({ id, score: Math.min(score, 1), reasons });
     }
     return {
-      tools: tools.slice(0, limit).map((tool) => ({ ...tool, ...adviceOn(tool.id, memory) })),
-      capabilities: findCapabilities(memory, search, thresholds.capability).slice(0, limit),
+      tools: tools.slice(0, limit).map((tool) => ({ ...tool, ...adviceOn(tool.id, view) })),
+      capabilities: findCapabilities(view, search, thresholds.capability).slice(0, limit),
       mode: vector ? "semantic" : "lexical",
       notice,
     };
   }
 
-  /** Every tool, best first, whether or not it is relevant. */
-  async rank(tenant: string, intent: string): Promise<Search & { tools: Scored[] }> {
-    const search = await this.search(tenant, intent);
-    return { ...search, tools: (await this.#score(search, undefined)).scored };
-  }
-
   /** Gathers what there is to search with. It waits a little for what is missing, and then does without. */
   async search(tenant: string, rawIntent: string): Promise<Search> {
-    const { embedder, memories, indexer, onSearch } = this.#parts;
+    const { embedder, views, indexer, scheduler } = this.#deps;
     const intent = cleanIntent(rawIntent);
     const embedding = within(embedder.embed([intent], "query"), 2 * START_WAIT_MS);
-    const retryForMs = memories.has(tenant) ? CATCH_UP_WAIT_MS : START_WAIT_MS;
-    const loading = memories.has(tenant) ? memories.of(tenant) : memories.analyzed(tenant);
+    const retryForMs = views.has(tenant) ? CATCH_UP_WAIT_MS : START_WAIT_MS;
+    const loading = views.has(tenant) ? views.of(tenant) : views.analyzed(tenant);
     const fresh = await this.#orNothing(within(loading, retryForMs));
-    const memory = fresh ?? (await memories.stale(tenant));
-    if (fresh) await this.#orNothing(within(indexer.prepare(memory), 1.5 * START_WAIT_MS));
-    onSearch(memory);
+    const view = fresh ?? (await views.cached(tenant));
+    if (fresh) await this.#orNothing(within(indexer.prepare(view), 1.5 * START_WAIT_MS));
+    scheduler.indexSoon(tenant);
 
     const [embedded] = (await embedding) ?? [];
-    const waiting = memory.unembedded.tool.size;
+    const waiting = view.unembedded.tool.size;
     // Until every tool has a vector, those without one would always lose to those with one.
     const vector = waiting === 0 ? embedded : undefined;
     const notices = [
@@ -98,24 +95,24 @@ export class Discovery {
       embedded && !vector && `This search was lexical, with ${counted(waiting, "tool")} still to be indexed.`,
       !fresh && "The database is not ready, so recent runs were not taken into account.",
     ];
-    return { memory, intent, vector, notice: notices.filter(Boolean).join(" ") || undefined };
+    return { view, intent, vector, notice: notices.filter(Boolean).join(" ") || undefined };
   }
 
   /** Candidates from pgvector: the nearest tools, and those that served the nearest intents. */
-  async #near({ memory, vector }: Search, limit: number): Promise<Set<string> | undefined> {
+  async #near({ view, vector }: Search, limit: number): Promise<Set<string> | undefined> {
     const wanted = Math.max(NEAREST_TOOLS, limit);
     // So few are scored in memory sooner than the database can be asked.
-    if (!vector || memory.tools.length <= Math.max(EXACT_SEARCH_ROWS_MAX, wanted)) return undefined;
-    const nearest = this.#parts.vectors.nearest(memory.tenant, [
-      { kind: "tool", vector, limit: wanted, among: memory.toolsByDigest.size },
-      { kind: "intent", vector, limit: NEAREST_INTENTS, among: memory.examplesByDigest.size },
+    if (!vector || view.tools.length <= Math.max(EXACT_SEARCH_ROWS_MAX, wanted)) return undefined;
+    const nearest = this.#deps.vectors.nearest(view.tenant, [
+      { kind: "tool", vector, limit: wanted, among: view.toolsByDigest.size },
+      { kind: "intent", vector, limit: NEAREST_INTENTS, among: view.examplesByDigest.size },
     ]);
     const [tools = [], intents = []] = (await this.#orNothing(within(nearest, CATCH_UP_WAIT_MS))) ?? [];
     // The table is down, or is being rebuilt: every tool is a candidate.
     if (tools.length < wanted) return undefined;
     return new Set([
-      ...tools.flatMap((key) => memory.toolsByDigest.get(key) ?? []),
-      ...intents.flatMap((key) => memory.examplesByDigest.get(key) ?? []).flatMap((episode) => episode.tools),
+      ...tools.flatMap((key) => view.toolsByDigest.get(key) ?? []),
+      ...intents.flatMap((key) => view.examplesByDigest.get(key) ?? []).flatMap((episode) => episode.tools),
     ]);
   }
 
@@ -123,43 +120,48 @@ export class Discovery {
     search: Search,
     near: Set<string> | undefined,
   ): Promise<{ scored: Scored[]; wasRescored: boolean }> {
-    const { memory } = search;
-    const { ranker } = memory;
+    const { view } = search;
+    const { ranker } = view;
     const all = ranker.score(search, near);
     const entries = ranker.ids.map((id, index) => [id, all[index] ?? 0] as const);
-    const plain: ReadonlyMap<string, number> = new Map(
-      near ? entries.filter(([, score]) => score > 0) : entries,
-    );
-    let scores = plain;
-    for (const extension of this.#parts.extensions) {
-      scores = (await this.#orNothing(extension.rescore?.(memory, search, scores))) ?? scores;
-    }
+    const plain = new Map(near ? entries.filter(([, score]) => score > 0) : entries);
+    const scores = (await this.#orNothing(this.#rerank(search, plain))) ?? plain;
     const scored = [...scores].map(([id, score]) => {
-      const node = memory.graph.node(id);
+      const node = view.graph.node(id);
       return { id, score: score * (1 - UNRELIABILITY_WEIGHT * (node ? 1 - reliabilityOf(node) : 0)) };
     });
-    const rankOf = ({ id }: Scored): number => memory.graph.node(id)?.rank ?? 0;
+    const rankOf = ({ id }: Scored): number => view.graph.node(id)?.rank ?? 0;
     return {
       scored: scored.sort((a, b) => b.score - a.score || rankOf(b) - rankOf(a)),
       wasRescored: scores !== plain,
     };
   }
 
-  async #orNothing<Result>(work: Promise<Result> | undefined): Promise<Result | undefined> {
+  /** New scores for the same tools, or nothing if no trained model is live. */
+  async #rerank({ view, vector }: Search, scores: Scores): Promise<Scores | undefined> {
+    const reranker = (await this.#deps.models.live(view))?.reranker;
+    // An endpoint can start giving vectors of another size under the same name.
+    if (!vector || reranker?.weights.down[0]?.length !== vector.length) return undefined;
+    const ranked = [...scores].map(([id, score]) => ({ id, score })).sort((a, b) => b.score - a.score);
+    const head = rerank(reranker, vector, ranked.slice(0, RERANKED_MAX));
+    return new Map([...scores, ...head.map(({ id, score }) => [id, score] as const)]);
+  }
+
+  async #orNothing<Result>(work: Promise<Result>): Promise<Result | undefined> {
     try {
       return await work;
     } catch (error) {
-      this.#parts.logger.warn(`A search goes on without part of its evidence: ${messageWithCauses(error)}`);
+      this.#deps.logger.warn(`A search goes on without part of its evidence: ${messageWithCauses(error)}`);
       return undefined;
     }
   }
 }
 
-function adviceOn(tool: string, memory: Memory): Pick<DiscoveredTool, "warnings" | "related"> {
-  const warnings = memory.errors.warningsFor(tool);
-  const related = memory.graph
-    .neighbours(tool)
-    .filter(({ id, score }) => score >= RELATED_SCORE_MIN && memory.offers(id))
+function adviceOn(tool: string, view: TenantView): Pick<DiscoveredTool, "warnings" | "related"> {
+  const warnings = view.errors.warningsFor(tool);
+  const related = view.graph
+    .neighbors(tool)
+    .filter(({ id, score }) => score >= RELATED_SCORE_MIN && view.offers(id))
     .slice(0, RELATED_MAX)
     .map(({ id }) => id);
   return { ...(warnings.length > 0 && { warnings }), ...(related.length > 0 && { related }) };

@@ -1,5 +1,5 @@
 import type { GraphNode } from "@reprise/contracts";
-import type { Evidence } from "./ranker.ts";
+import type { Evidence } from "../retrieval/ranker.ts";
 
 const WORDS_SHOWN_MAX = 5;
 /** Use is named as a reason when it adds this much to the cosine. */
@@ -21,11 +21,11 @@ export function reasonsFor(
   }
   reasons.push(...sharedWords(words));
   if (uses > 0) reasons.push(`worked in ${counted(uses, "run")}`);
-  const mishaps = Object.entries({
+  const problems = Object.entries({
     failure: node?.failures,
     rejection: node?.rejections,
     skip: node?.skips,
   }).flatMap(([noun, count]) => (count ? [counted(count, noun)] : []));
-  if (mishaps.length > 0) reasons.push(`lowered by ${mishaps.join(", ")}`);
+  if (problems.length > 0) reasons.push(`lowered by ${problems.join(", ")}`);
   return reasons;
 }

@@ -1,5 +1,5 @@
 import { workerData } from "node:worker_threads";
-import { serveRequests } from "../workers/serve-requests.ts";
+import { serveRequests } from "../jobs/serve-requests.ts";
 import { loadOnnxModel, type OnnxModelOptions } from "./onnx-model.ts";
 
 let loading: ReturnType<typeof loadOnnxModel> | undefined;

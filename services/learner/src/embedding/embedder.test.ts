@@ -6,7 +6,7 @@ import { Embedder } from "./embedder.ts";
 import { dot } from "./vectors.ts";
 
 const embedderOf = (embeddings) =>
-  new Embedder(parseConfig({ learning: { embeddings } }).learning.embeddings, createLogger("silent"));
+  new Embedder({ ...parseConfig({ learning: { embeddings } }), logger: createLogger("silent") });
 
 let embedder;
 beforeAll(() => void (embedder = embedderOf({})));

@@ -1,11 +1,17 @@
-import type { EmbeddingSettings } from "@reprise/config";
+import type { Config, EmbeddingSettings } from "@reprise/config";
 import type { Logger } from "@reprise/platform/logging";
 import { messageWithCauses } from "@reprise/util/errors";
-import { WorkerClient } from "../workers/worker-client.ts";
+import { WorkerClient } from "../jobs/worker-client.ts";
 import type { Encoder } from "./encoder.ts";
 import { endpointEncoder } from "./endpoint-encoder.ts";
 import { fetchModel } from "./model-cache.ts";
-import { MINILM_THRESHOLDS, type ModelProfile, profileOf, type Thresholds } from "./model-profile.ts";
+import {
+  embeddingSettings,
+  MINILM_THRESHOLDS,
+  type ModelProfile,
+  profileOf,
+  type Thresholds,
+} from "./model-profile.ts";
 import { unit } from "./vectors.ts";
 
 const TEXT_CHARS_MAX = 2000;
@@ -23,17 +29,16 @@ export class Embedder {
 
   readonly #source: { settings: EmbeddingSettings; profile: ModelProfile } | undefined;
   readonly #logger: Logger;
-  readonly #env: NodeJS.ProcessEnv;
   readonly #stopping = new AbortController();
   readonly #waiting: Record<Priority, (() => void)[]> = { query: [], bulk: [] };
   #encoder: Promise<Encoder> | undefined;
   #isBusy = false;
   #retryAt = 0;
 
-  constructor(settings: EmbeddingSettings | "off", logger: Logger, env: NodeJS.ProcessEnv = process.env) {
+  constructor({ learning, file, logger }: Pick<Config, "learning" | "file"> & { logger: Logger }) {
+    const settings = embeddingSettings({ learning, file });
     this.#source = settings === "off" ? undefined : { settings, profile: profileOf(settings) };
     this.#logger = logger;
-    this.#env = env;
     this.model = this.#source?.profile.id ?? "none";
     this.thresholds = this.#source?.profile.thresholds ?? MINILM_THRESHOLDS;
     if (!this.#source) this.problem = "Embeddings are turned off (learning.embeddings).";
@@ -89,7 +94,7 @@ export class Embedder {
       this.problem = `${message}.`;
       this.#logger.info(message);
     };
-    const folder = settings.folder ? name : await fetchModel(name, { env: this.#env, signal, onProgress });
+    const folder = settings.folder ? name : await fetchModel(name, { env: process.env, signal, onProgress });
     const worker = new WorkerClient<string, Float32Array>("embedder.js", { folder, pooling });
     return {
       batchSize: 1,

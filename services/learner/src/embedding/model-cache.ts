@@ -17,7 +17,7 @@ const STALL_TIMEOUT_MS = 20_000;
 const ABANDONED_AFTER_MS = 24 * 3_600_000;
 const PROGRESS_STEP_PERCENT = 10;
 
-export interface FetchOptions {
+interface FetchOptions {
   readonly env: NodeJS.ProcessEnv;
   readonly signal: AbortSignal;
   readonly onProgress: (message: string) => void;

@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import type { Config, EmbeddingSettings } from "@reprise/config";
-import { digest } from "../digest.ts";
+import { digest } from "../text/digest.ts";
 import { MODEL_FILES } from "./model-cache.ts";
 
 export interface Thresholds {
@@ -26,7 +26,10 @@ export const MINILM_THRESHOLDS: Thresholds = { tool: 0.25, capability: 0.6, patt
 const BGE_THRESHOLDS: Thresholds = { tool: 0.6, capability: 0.85, pattern: 0.9 };
 
 /** A relative folder is beside the configuration file, wherever the process was started. */
-export function embeddingSettings({ learning: { embeddings }, file }: Config): EmbeddingSettings | "off" {
+export function embeddingSettings({
+  learning: { embeddings },
+  file,
+}: Pick<Config, "learning" | "file">): EmbeddingSettings | "off" {
   if (embeddings === "off" || embeddings.folder === undefined || file === undefined) return embeddings;
   return { ...embeddings, folder: resolve(dirname(file), embeddings.folder) };
 }

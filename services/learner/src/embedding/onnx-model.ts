@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { Tokenizer } from "@huggingface/tokenizers";
 import { env, InferenceSession, Tensor } from "onnxruntime-web";
 import { MODEL_FILES } from "./model-cache.ts";
-import { addTo } from "./vectors.ts";
+import { addScaled } from "./vectors.ts";
 
 /** Time grows with length, and the start of a description or an intent says what it is about. */
 const TOKENS_MAX = 128;
@@ -26,11 +26,11 @@ function pool({ data, dims }: Tensor, pooling: OnnxModelOptions["pooling"]): Flo
   const sum = values.slice(0, width);
   if (pooling === "cls") return sum;
   for (let start = width; start < values.length; start += width)
-    addTo(sum, values.subarray(start, start + width));
+    addScaled(sum, 1, values.subarray(start, start + width));
   return sum;
 }
 
-/** One text at a time: padding would waste work, and a quantised model's output depends on the rest of its batch. */
+/** One text at a time: padding would waste work, and a quantized model's output depends on the rest of its batch. */
 export async function loadOnnxModel({
   folder,
   pooling,

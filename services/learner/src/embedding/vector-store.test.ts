@@ -19,6 +19,7 @@ test.each(["PGlite", "PostgreSQL"])(
     const folder = tempFolder();
     const postgres = engine === "PostgreSQL" ? await startPostgres() : undefined;
     const database = new Database({
+      deletions: { deletionOf: async () => undefined },
       url: postgres?.url,
       dataDir: folder.path,
       logger: createLogger("silent"),
@@ -28,12 +29,14 @@ test.each(["PGlite", "PostgreSQL"])(
       await postgres?.stop();
       folder.remove();
     });
-    const store = new VectorStore(database, "model");
+    const store = new VectorStore({ database, embedder: { model: "model" } });
     const ours = arc(20, 1);
     await store.save("crowd", "tool", arc(150, 0));
     await store.save("ours", "tool", ours);
     expect(await store.load("ours", "tool", ["p3", "absent"])).toEqual(new Map([["p3", ours.get("p3")]]));
-    expect(await new VectorStore(database, "another").load("ours", "tool", ["p3"])).toEqual(new Map());
+    expect(
+      await new VectorStore({ database, embedder: { model: "another" } }).load("ours", "tool", ["p3"]),
+    ).toEqual(new Map());
 
     const query = { kind: "tool", vector: arc(1, 0).get("p0"), limit: 3 };
     const found = await store.nearest("ours", [

@@ -4,6 +4,7 @@ import type { Database } from "../database/database.ts";
 import { holdGeneration } from "../database/generation.ts";
 import { INDEXED_DIMENSIONS } from "../database/migrations.ts";
 import type { Tables, TenantTransaction } from "../database/schema.ts";
+import type { Embedder } from "./embedder.ts";
 
 export type VectorKind = Tables["embeddings"]["kind"];
 
@@ -11,7 +12,7 @@ export type VectorKind = Tables["embeddings"]["kind"];
 export const EXACT_SEARCH_ROWS_MAX = 1000;
 const HEADER_BYTES = 4;
 
-export interface NearestQuery {
+interface NearestQuery {
   readonly kind: VectorKind;
   readonly vector: Float32Array;
   readonly limit: number;
@@ -32,9 +33,9 @@ export class VectorStore {
   readonly #database: Database;
   readonly #model: string;
 
-  constructor(database: Database, model: string) {
+  constructor({ database, embedder }: { database: Database; embedder: Pick<Embedder, "model"> }) {
     this.#database = database;
-    this.#model = model;
+    this.#model = embedder.model;
   }
 
   async load(

@@ -2,11 +2,11 @@ import { TOOL_ID_CHARS_MAX } from "@reprise/contracts";
 import { sql } from "kysely";
 import type { Tables, TenantTransaction } from "../database/schema.ts";
 import { fromStored, toStored } from "../database/stored-text.ts";
-import { distinctLinks } from "../history/data-flow.ts";
-import type { Lesson, Link } from "../history/episode.ts";
+import { distinctLinks } from "../episodes/data-flow.ts";
+import type { Extraction, Link } from "../episodes/episode.ts";
 
 export type NodeRow = Omit<Tables["graph_nodes"], "tenant">;
-export type EdgeRow = Omit<Tables["graph_edges"], "tenant">;
+type EdgeRow = Omit<Tables["graph_edges"], "tenant">;
 
 export interface StoredGraph {
   readonly nodes: readonly NodeRow[];
@@ -23,8 +23,8 @@ function* chunks<Item>(items: readonly Item[]): Iterable<Item[]> {
   for (let i = 0; i < items.length; i += ROWS_A_STATEMENT_MAX) yield items.slice(i, i + ROWS_A_STATEMENT_MAX);
 }
 
-/** What these lessons add. A run counts once for a node or an edge, so one long loop does not outweigh many runs. */
-export function graphOf(lessons: readonly Lesson[]): StoredGraph {
+/** What these extractions add. A run counts once for a node or an edge, so one long loop does not outweigh many runs. */
+export function graphOf(extractions: readonly Extraction[]): StoredGraph {
   const nodes = new Map<string, NodeRow>();
   const edges = new Map<string, EdgeRow>();
   const tally = (
@@ -45,7 +45,7 @@ export function graphOf(lessons: readonly Lesson[]): StoredGraph {
       edges.set(key, { from_node, to_node, kind, source: "learned", ...seen });
     }
   };
-  for (const { episode, calls, skipped, operationLinks } of lessons) {
+  for (const { episode, calls, skipped, operationLinks } of extractions) {
     const toolsThat = (...statuses: string[]): string[] =>
       calls.filter(({ status }) => statuses.includes(status)).map(({ tool }) => tool);
     tally(toolsThat("succeeded", "failed"), "tool", "uses");

@@ -1,34 +1,34 @@
 import type { CatalogueTool } from "@reprise/contracts";
 import { isJsonObject, type Json } from "@reprise/util/json";
-import { spellOut } from "../discovery/tool-text.ts";
-import type { Link } from "../history/episode.ts";
+import type { Link } from "../episodes/episode.ts";
+import { splitIdentifier } from "../text/tool-text.ts";
 
 const SCHEMA_DEPTH_MAX = 4;
 /** A field that more tools give than this says nothing about which of them comes first. */
 const PRODUCERS_MAX = 3;
 
-const normalised = (field: string): string => spellOut(field).toLowerCase();
+const normalized = (field: string): string => splitIdentifier(field).toLowerCase();
 
 function fieldsOf(schema: Json | undefined, depth = 0): string[] {
   if (!isJsonObject(schema) || depth > SCHEMA_DEPTH_MAX) return [];
   const properties = isJsonObject(schema["properties"]) ? schema["properties"] : {};
   const inner = [...Object.values(properties), schema["items"]].flatMap((part) => fieldsOf(part, depth + 1));
-  return [...Object.keys(properties).map(normalised), ...inner];
+  return [...Object.keys(properties).map(normalized), ...inner];
 }
 
 function requiredBy({ inputSchema: { required } }: CatalogueTool): string[] {
-  return Array.isArray(required) ? required.map((field) => normalised(String(field))) : [];
+  return Array.isArray(required) ? required.map((field) => normalized(String(field))) : [];
 }
 
 /** Pairs of one server's tools in which the first gives a field that the second requires. */
 export function schemaHints(tools: readonly CatalogueTool[]): Link[] {
   return [...Map.groupBy(tools, ({ server }) => server).values()].flatMap((siblings) => {
-    const gifts = siblings.flatMap((tool) => {
+    const outputs = siblings.flatMap((tool) => {
       const echoed = requiredBy(tool);
       const fields = [...new Set(fieldsOf(tool.outputSchema))].filter((field) => !echoed.includes(field));
       return fields.map((field) => ({ field, id: tool.id }));
     });
-    const producers = Map.groupBy(gifts, ({ field }) => field);
+    const producers = Map.groupBy(outputs, ({ field }) => field);
     return siblings.flatMap((tool) => {
       const sources = requiredBy(tool).map((field) => producers.get(field) ?? []);
       const ids = sources

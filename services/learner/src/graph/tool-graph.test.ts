@@ -1,13 +1,13 @@
 import { expect, test } from "vitest";
+import { extractFromImport, extractFromRun } from "../episodes/extraction.ts";
 import { tool, traceOf } from "../fixtures/learner-lab.ts";
-import { lessonOfImport, lessonOfRun } from "../history/lessons.ts";
 import { graphOf } from "./graph-store.ts";
 import { schemaHints } from "./schema-hints.ts";
 import { ToolGraph } from "./tool-graph.ts";
 
-const ran = (parts) => lessonOfRun(traceOf(parts), { kind: "unfit", reason: "", secrets: [] });
+const ran = (parts) => extractFromRun(traceOf(parts), { kind: "unsupported", reason: "", secrets: [] });
 const chain = (text) => ran({ calls: text.split(" ") });
-const graphAfter = (...lessons) => new ToolGraph(graphOf(lessons));
+const graphAfter = (...extractions) => new ToolGraph(graphOf(extractions));
 const edgesOf = (graph, kind) =>
   graph.edges.filter((edge) => edge.kind === kind).map(({ from, to }) => `${from} > ${to}`);
 
@@ -48,13 +48,13 @@ test("an import's data flow is inferred from values, but not from echoes", () =>
     { tool: "points", args: { id: "ana-1" } },
     { tool: "order", args: { id: "ord-7" } },
   ];
-  expect(lessonOfImport({ id: "t", intent: "", success: true, calls }, 0).episode.links).toEqual([
+  expect(extractFromImport({ id: "t", intent: "", success: true, calls }, 0).episode.links).toEqual([
     ["user", "order"],
   ]);
 });
 
 test("an edge counts runs rather than calls, and grows more confident", () => {
-  const edge = (...lessons) => graphAfter(...lessons).edges[0];
+  const edge = (...extractions) => graphAfter(...extractions).edges[0];
   expect(edge(chain("a b a b a b"))).toMatchObject({
     from: "a",
     to: "b",
@@ -65,7 +65,7 @@ test("an edge counts runs rather than calls, and grows more confident", () => {
   expect(edge(chain("a b"), chain("a b"), chain("a b"))).toMatchObject({ count: 3, confidence: 0.75 });
 });
 
-test("ranks, communities, neighbours and paths follow use", () => {
+test("ranks, communities, neighbors and paths follow use", () => {
   const graph = graphAfter(
     ...["a hub", "b hub", "c hub", "x y z", "x y z", "x y z", "x y z", "x y z", "x z"].map(chain),
   );
@@ -76,7 +76,7 @@ test("ranks, communities, neighbours and paths follow use", () => {
       .map(({ tools }) => tools.toSorted().join())
       .sort(),
   ).toEqual(["a,b,c,hub", "x,y,z"]);
-  expect(graph.neighbours("a").map(({ id }) => id)).toEqual(["hub", "b", "c"]);
+  expect(graph.neighbors("a").map(({ id }) => id)).toEqual(["hub", "b", "c"]);
   expect([graph.path("x", "z"), graph.path("z", "x"), graph.path("x", "unknown")]).toEqual([
     ["x", "y", "z"],
     [],

@@ -3,7 +3,7 @@ import { DirectedGraph, UndirectedGraph } from "graphology";
 import louvainModule from "graphology-communities-louvain";
 import pagerankModule from "graphology-metrics/centrality/pagerank.js";
 import dijkstra from "graphology-shortest-path/dijkstra.js";
-import type { Link } from "../history/episode.ts";
+import type { Link } from "../episodes/episode.ts";
 import type { NodeRow, StoredGraph } from "./graph-store.ts";
 
 // Both are CommonJS modules whose types claim a default export.
@@ -13,14 +13,14 @@ const pagerank = pagerankModule as unknown as typeof pagerankModule.default;
 const HINT_CONFIDENCE = 0.2;
 const USER_CONFIDENCE = 0.9;
 const PAGERANK_ITERATIONS_MAX = 500;
-/** Every tool starts with this many imagined successes, so that one mishap does not bury it. */
-const BENEFIT_OF_DOUBT_RUNS = 3;
+/** Every tool starts with this many imagined successes, so that one failure does not bury it. */
+const PRIOR_SUCCESSES = 3;
 
 type Weighted = { weight: number };
 
 /** From 1, for a tool that has never let anyone down, towards 0. A skip counts for half a failure. */
 export function reliabilityOf({ uses, failures, rejections, skips }: Omit<NodeRow, "id" | "kind">): number {
-  return 1 - (failures + rejections + skips / 2) / (uses + rejections + skips + BENEFIT_OF_DOUBT_RUNS);
+  return 1 - (failures + rejections + skips / 2) / (uses + rejections + skips + PRIOR_SUCCESSES);
 }
 
 function edgesOf({ nodes, edges }: StoredGraph, hints: readonly Link[]): GraphEdge[] {
@@ -51,7 +51,7 @@ export class ToolGraph {
   /** Tools only, with the most confident edge between each two. */
   readonly #flow = new DirectedGraph<object, Weighted>();
   /** Tools only, without direction or hints. */
-  readonly #company = new UndirectedGraph<object, Weighted>();
+  readonly #cooccurrence = new UndirectedGraph<object, Weighted>();
 
   constructor(stored: StoredGraph = { nodes: [], edges: [] }, hints: readonly Link[] = []) {
     this.edges = edgesOf(stored, hints);
@@ -69,13 +69,13 @@ export class ToolGraph {
       whole.updateEdge(a, b, strongest);
       if (rows.get(from)?.kind !== "tool" || rows.get(to)?.kind !== "tool") continue;
       this.#flow.updateEdge(a, b, strongest);
-      if (source !== "hint") this.#company.updateEdge(a, b, strongest);
+      if (source !== "hint") this.#cooccurrence.updateEdge(a, b, strongest);
     }
 
     const options = { getEdgeWeight: "weight", maxIterations: PAGERANK_ITERATIONS_MAX } as const;
     const ranks = whole.order > 0 ? pagerank(whole, options) : {};
     // Without the random walk, equal graphs give equal communities.
-    const communities = louvain(this.#company, { getEdgeWeight: "weight", randomWalk: false });
+    const communities = louvain(this.#cooccurrence, { getEdgeWeight: "weight", randomWalk: false });
     this.nodes = [...rows.values()].map((row, key) => ({
       ...row,
       rank: (ranks[key] ?? 0) * reliabilityOf(row),
@@ -87,19 +87,19 @@ export class ToolGraph {
     return this.nodes[this.#keys.get(id) ?? -1];
   }
 
-  /** Tools that go with this one, best first: by their own edge, plus Adamic-Adar over the neighbours they share. */
-  neighbours(id: string): { id: string; score: number }[] {
+  /** Tools that go with this one, best first: by their own edge, plus Adamic-Adar over the neighbors they share. */
+  neighbors(id: string): { id: string; score: number }[] {
     const key = String(this.#keys.get(id));
-    if (!this.#company.hasNode(key)) return [];
+    if (!this.#cooccurrence.hasNode(key)) return [];
     const scores = new Map<string, number>();
     const add = (other: string, score: number): unknown =>
       scores.set(other, (scores.get(other) ?? 0) + score);
-    for (const shared of this.#company.neighbors(key)) {
-      const weight = this.#company.getEdgeAttribute(key, shared, "weight");
+    for (const shared of this.#cooccurrence.neighbors(key)) {
+      const weight = this.#cooccurrence.getEdgeAttribute(key, shared, "weight");
       add(shared, weight);
-      for (const other of this.#company.neighbors(shared)) {
-        const onward = this.#company.getEdgeAttribute(shared, other, "weight");
-        if (other !== key) add(other, (weight * onward) / Math.log(1 + this.#company.degree(shared)));
+      for (const other of this.#cooccurrence.neighbors(shared)) {
+        const onward = this.#cooccurrence.getEdgeAttribute(shared, other, "weight");
+        if (other !== key) add(other, (weight * onward) / Math.log(1 + this.#cooccurrence.degree(shared)));
       }
     }
     return [...scores]
@@ -107,7 +107,7 @@ export class ToolGraph {
       .sort((a, b) => b.score - a.score);
   }
 
-  /** The most trodden way from one tool to another, both included. Empty when there is none. */
+  /** The most confident path from one tool to another, both included. Empty when there is none. */
   path(from: string, to: string): string[] {
     const [a, b] = [String(this.#keys.get(from)), String(this.#keys.get(to))];
     if (!this.#flow.hasNode(a) || !this.#flow.hasNode(b)) return [];

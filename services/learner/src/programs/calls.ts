@@ -2,7 +2,7 @@ import type { TSESTree } from "@typescript-eslint/typescript-estree";
 import { keyOf, type Node, type Syntax } from "./syntax.ts";
 
 /** Through these a program can reach tools without naming them. */
-const BACK_DOORS = new Set(["globalThis", "eval", "Function", "compensate"]);
+const INDIRECT_ACCESS = new Set(["globalThis", "eval", "Function", "compensate"]);
 
 export interface CallSite {
   /** From the server's name on. A capability's starts with `cap`. */
@@ -20,7 +20,7 @@ export interface Calls {
 export function findCalls({ globals, variables }: Syntax): Calls {
   const sites: CallSite[] = [];
   const followed = new Set<unknown>();
-  let isOpen = globals.some(({ name }) => BACK_DOORS.has(name));
+  let isOpen = globals.some(({ name }) => INDIRECT_ACCESS.has(name));
 
   const followAlias = (target: Node, path: readonly string[]): void => {
     const variable = variables.get(target);

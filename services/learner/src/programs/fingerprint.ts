@@ -1,4 +1,4 @@
-import { digest } from "../digest.ts";
+import { digest } from "../text/digest.ts";
 import { keyOf, type Node, type Syntax, textOf } from "./syntax.ts";
 
 /** Fields that record how something was written, rather than what it does. */

@@ -2,16 +2,16 @@
 import type { Program } from "@reprise/contracts";
 import { messageWithCauses } from "@reprise/util/errors";
 import { type Json, parseJson } from "@reprise/util/json";
-import { serveRequests } from "../workers/serve-requests.ts";
-import { generalise, type Generalised } from "./generalise.ts";
+import { serveRequests } from "../jobs/serve-requests.ts";
+import { generalize, type Generalized } from "./generalize.ts";
 import { codeOfTasks } from "./task-code.ts";
 
-function read(request: string): Generalised {
+function read(request: string): Generalized {
   const { program, args } = parseJson(request) as { program: Program; args: Json };
   try {
-    return generalise(program.kind === "code" ? program.code : codeOfTasks(program.tasks), args);
+    return generalize(program.kind === "code" ? program.code : codeOfTasks(program.tasks), args);
   } catch (error) {
-    return { kind: "unfit", reason: messageWithCauses(error), secrets: [] };
+    return { kind: "unsupported", reason: messageWithCauses(error), secrets: [] };
   }
 }
 

@@ -1,6 +1,6 @@
 // Errs towards caution: mistaking a value for a secret costs a default, while the reverse leaks it.
 import { isExactInteger, isJsonObject, type Json, type JsonObject } from "@reprise/util/json";
-import { spellOut } from "../discovery/tool-text.ts";
+import { splitIdentifier } from "../text/tool-text.ts";
 
 const SECRET_KEY =
   /\b(\w*(pass(word|wd|phrase)s?|secrets?|token)|pass(code)?|pwd|credentials?|auth|authorization|bearer|cookie|signature|jwt|otp|pin|cvv|cvc|dsn|(api|access|private|secret|signing|encryption|license|ssh) ?key|connection string|session ?id|card number)\b/;
@@ -52,7 +52,7 @@ export function holdsSecret(text: string): boolean {
 }
 
 export function isSecretKey(key: string): boolean {
-  return SECRET_KEY.test(spellOut(key).replace(/\d+/g, " ").toLowerCase());
+  return SECRET_KEY.test(splitIdentifier(key).replace(/\d+/g, " ").toLowerCase());
 }
 
 /** Whether what an object holds under `key` is a secret, going by the name that stands beside it. */
@@ -75,6 +75,6 @@ export function secretsIn(key: string, value: Json, isUnderSecretKey = false): s
 
 /** Takes known secrets, and whatever else looks like one, out of a text. */
 export function withoutSecrets(text: string, secrets: readonly string[]): string {
-  const telling = secrets.filter(({ length }) => length >= SECRET_CHARS_MIN);
-  return redactSecrets(telling.reduce((rest, secret) => rest.replaceAll(secret, "[secret]"), text));
+  const notable = secrets.filter(({ length }) => length >= SECRET_CHARS_MIN);
+  return redactSecrets(notable.reduce((rest, secret) => rest.replaceAll(secret, "[secret]"), text));
 }

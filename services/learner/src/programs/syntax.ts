@@ -14,7 +14,7 @@ export interface Syntax {
   readonly globals: readonly TSESTree.Identifier[];
 }
 
-/** `text` is a function's body in plain JavaScript, as the analyzer's normaliser gives it. */
+/** `text` is a function's body in plain JavaScript, as the analyzer's normalizer gives it. */
 export function parseProgram(text: string): Syntax {
   const program = parse(text, { range: true, comment: true, sourceType: "module" });
   const nodes: Node[] = [];

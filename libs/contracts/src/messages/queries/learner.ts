@@ -62,7 +62,7 @@ export const discovered = z.object({
 });
 export type Discovered = z.infer<typeof discovered>;
 
-export const graphNode = z.object({
+const graphNode = z.object({
   id: z.string(),
   kind: z.enum(["tool", "operation"]),
   /** Each of these four counts runs, however often a run repeats the call. */
@@ -76,7 +76,7 @@ export const graphNode = z.object({
 });
 export type GraphNode = z.infer<typeof graphNode>;
 
-export const graphEdge = z.object({
+const graphEdge = z.object({
   from: z.string(),
   to: z.string(),
   /** `data`: one's result fed the other. `sequence`: one was called right after the other. */
@@ -162,3 +162,7 @@ export const learnerQueries = {
   },
   removeCapability: { name: "learner.remove", request: byName, reply: z.object({}) },
 } as const;
+
+type Queries = typeof learnerQueries;
+export type LearnerRequest<Name extends keyof Queries> = z.infer<Queries[Name]["request"]>;
+export type LearnerReply<Name extends keyof Queries> = Promise<z.infer<Queries[Name]["reply"]>>;

@@ -3,14 +3,14 @@ import { tenantId } from "../../identity.ts";
 import { json, jsonObject } from "../../json.ts";
 import { listedTask } from "../submission.ts";
 
-export const PAST_CALLS_MAX = 1000;
+const PAST_CALLS_MAX = 1000;
 export const PREDICTION_INTENT_CHARS_MAX = 100_000;
 
 const probability = z.number().min(0).max(1);
 const intent = z.string().max(PREDICTION_INTENT_CHARS_MAX);
 
 /** A call that has been made. A large result may be cut down to a preview of the same shape. */
-export const pastCall = z.object({
+const pastCall = z.object({
   tool: z.string().min(1),
   args: jsonObject.optional(),
   result: json.optional(),
@@ -18,7 +18,7 @@ export const pastCall = z.object({
 export type PastCall = z.infer<typeof pastCall>;
 
 /** `task` is the call's id in a task list, if it has one, so that new tasks can depend on it. */
-export const finishedCall = pastCall.extend({ task: z.string().optional() });
+const finishedCall = pastCall.extend({ task: z.string().optional() });
 export type FinishedCall = z.infer<typeof finishedCall>;
 
 export const prediction = z.object({
@@ -30,7 +30,7 @@ export const prediction = z.object({
 export type Prediction = z.infer<typeof prediction>;
 
 /** A required argument that is left out of its task for the caller to give, so no placeholder can reach a tool. */
-export const missingArgument = z.object({
+const missingArgument = z.object({
   task: z.string(),
   argument: z.string(),
   type: z.string(),
@@ -67,7 +67,7 @@ export const suggestRequest = z.strictObject({
   takenIds: z.array(z.string()).optional(),
 });
 
-export const rankerReport = z.object({
+const rankerReport = z.object({
   /** Whether vectors can be had, without which nothing is trained. */
   hasEmbeddings: z.boolean(),
   traces: z.number(),

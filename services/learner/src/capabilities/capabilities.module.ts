@@ -1,0 +1,33 @@
+import { Module } from "@nestjs/common";
+import { provide, setting, shared } from "@reprise/platform/nest";
+import { Database } from "../database/database.ts";
+import { Embedder } from "../embedding/embedder.ts";
+import { ProgramGeneralizer } from "../programs/program-generalizer.ts";
+import { Indexer } from "../projection/indexer.ts";
+import { ProjectionModule } from "../projection/projection.module.ts";
+import { TenantViews } from "../projection/tenant-views.ts";
+import { CapabilitiesController } from "./capabilities.controller.ts";
+import { CapabilityService } from "./capability-service.ts";
+import { CapabilityStore } from "./capability-store.ts";
+import { Promoter } from "./promoter.ts";
+
+const common = {
+  bus: shared("bus"),
+  messenger: shared("messenger"),
+  control: shared("control"),
+  learning: setting("learning"),
+  store: CapabilityStore,
+  views: TenantViews,
+};
+
+@Module({
+  imports: [ProjectionModule],
+  controllers: [CapabilitiesController],
+  providers: [
+    provide(CapabilityStore, { bus: shared("bus"), deletions: shared("deletions") }),
+    provide(Promoter, { ...common, database: Database, embedder: Embedder, indexer: Indexer }),
+    provide(CapabilityService, { ...common, promoter: Promoter, generalizer: ProgramGeneralizer }),
+  ],
+  exports: [CapabilityStore, Promoter],
+})
+export class CapabilitiesModule {}

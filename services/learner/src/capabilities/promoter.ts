@@ -1,0 +1,200 @@
+import type { Config } from "@reprise/config";
+import type { Capability } from "@reprise/contracts";
+import type { Control } from "@reprise/control";
+import type { Database } from "../database/database.ts";
+import { fromStored } from "../database/stored-text.ts";
+import type { Embedder } from "../embedding/embedder.ts";
+import { CoalescedJobs } from "../jobs/coalesced-jobs.ts";
+import type { CallTargets } from "../programs/generalize.ts";
+import { type ErasureDependencies, repeatErasure } from "../projection/erasure.ts";
+import type { Indexer } from "../projection/indexer.ts";
+import type { TenantView } from "../projection/tenant-view.ts";
+import type { TenantViews } from "../projection/tenant-views.ts";
+import { intentSimilarity } from "../retrieval/similarity.ts";
+import { CAPABILITIES_MAX, jobOf, type CapabilityState, type CapabilityStore } from "./capability-store.ts";
+import { countedRunsOf } from "./counted-runs.ts";
+import { defineCapability } from "./definition.ts";
+import { digestsIn, missingPart, reassess } from "./health.ts";
+import {
+  agreeingWith,
+  parametersOf,
+  type Pattern,
+  patternsOf,
+  qualifies,
+  sameSequence,
+  type Variant,
+  variantOf,
+} from "./patterns.ts";
+import { canonicalIntent } from "./phrasing.ts";
+
+/** How many of the latest programs are compared with one another, since each pair costs a comparison. */
+const COMPARED_MAX = 100;
+
+interface Dependencies extends ErasureDependencies {
+  readonly control: Control;
+  readonly learning: Config["learning"];
+  readonly database: Database;
+  readonly embedder: Embedder;
+  readonly indexer: Indexer;
+  readonly views: TenantViews;
+  readonly store: CapabilityStore;
+}
+
+/** Other code for a deleted capability's job is suppressed with it, or it would take its place at the next training. */
+function suppressedUntil({ program, example }: Variant, { suppressedAt }: CapabilityState): number {
+  if (suppressedAt.size === 0) return -1;
+  const job = jobOf({ intent: example.intent, parameters: program.parameters });
+  return Math.max(suppressedAt.get(program.fingerprint) ?? -1, suppressedAt.get(job) ?? -1);
+}
+
+function variantsIn(view: TenantView, state: CapabilityState): Variant[] {
+  const variants = [...view.runsOfProgram.values()].flatMap((runs) => {
+    const whole = variantOf(runs);
+    const until = whole ? suppressedUntil(whole, state) : -1;
+    return (until < 0 ? whole : variantOf(runs.filter(({ at }) => at > until))) ?? [];
+  });
+  return variants.sort((a, b) => a.example.position - b.example.position);
+}
+
+/** Whether there is already a capability of this very program, or an active one for the same job. */
+function isStored({ program, example }: Variant, capabilities: readonly Capability[]): boolean {
+  if (capabilities.some(({ fingerprints }) => fingerprints[0] === program.fingerprint)) return true;
+  const canonical = canonicalIntent({ intent: example.intent, parameters: program.parameters });
+  return capabilities.some(
+    (each) =>
+      each.status !== "degraded" &&
+      program.sequence.every((tool) => each.tools.includes(tool)) &&
+      canonicalIntent(each) === canonical,
+  );
+}
+
+/** Promotes the patterns that have proved themselves, and keeps each capability's status true. */
+export class Promoter {
+  readonly #deps: Dependencies;
+  readonly #jobs = new CoalescedJobs((tenant) => this.#reconcile(tenant));
+  /** The position up to which each view's runs have been considered. */
+  readonly #considered = new WeakMap<TenantView, number>();
+
+  constructor(deps: Dependencies) {
+    this.#deps = deps;
+  }
+
+  reconcile(tenant: string): Promise<TenantView> {
+    return this.#jobs.run(tenant);
+  }
+
+  /** Considers every run again, as is worth doing once more intents have vectors. */
+  reconsider(view: TenantView): Promise<TenantView> {
+    this.#considered.delete(view);
+    return this.reconcile(view.tenant);
+  }
+
+  async #reconcile(tenant: string): Promise<TenantView> {
+    const { views, learning } = this.#deps;
+    const view = await views.of(tenant);
+    const { position } = view;
+    await this.#reassess(view);
+    const considered = this.#considered.get(view) ?? 0;
+    if (learning.promotion.automatic && position > considered) {
+      await this.#promoteAfter(view, considered);
+      this.#considered.set(view, position);
+    }
+    return view;
+  }
+
+  async #reassess(view: TenantView): Promise<void> {
+    const { store, control } = this.#deps;
+    const before = await store.latest(view.tenant);
+    if (before.capabilities.length === 0) return;
+    const digests = digestsIn(await control.catalogue.latest(view.tenant));
+    const reassessed = (capability: Capability, on: CapabilityState): Capability | undefined => {
+      const runs = countedRunsOf(view, capability, on);
+      return reassess(capability, runs, { digests, capabilities: on.capabilities }, Date.now());
+    };
+    for (const { name } of before.capabilities.filter((each) => reassessed(each, before))) {
+      await store.update(view.tenant, (latest) => {
+        const current = latest.capabilities.find((each) => each.name === name);
+        const capability = current && reassessed(current, latest);
+        return capability && { type: "capability.defined", capability };
+      });
+    }
+  }
+
+  async #promoteAfter(view: TenantView, position: number): Promise<void> {
+    const { store, learning } = this.#deps;
+    const { promotion } = learning;
+    const variants = variantsIn(view, await store.latest(view.tenant));
+    const touched = variants.filter(({ runs }) => (runs.at(-1)?.position ?? 0) > position);
+    const isProven = (pattern: Pattern): boolean => qualifies(pattern, promotion, Date.now());
+    for (const variant of touched) if (isProven([variant])) await this.#promote(view, [variant]);
+
+    const described = ({ example }: Variant): boolean => example.intent !== "";
+    for (const variant of touched.filter(described).slice(-COMPARED_MAX)) {
+      const peers = variants.filter(
+        (other) => other !== variant && described(other) && sameSequence(variant, other),
+      );
+      const agreeing = agreeingWith(variant, peers.slice(-COMPARED_MAX));
+      const pattern = patternsOf(await this.#gather(view, variant, agreeing)).find(isProven);
+      if (pattern) await this.#promote(view, pattern);
+    }
+  }
+
+  /** The variant with those peers whose intent is like its own, unless a capability already stands for one of them. */
+  async #gather(view: TenantView, variant: Variant, peers: Variant[]): Promise<Variant[]> {
+    const { store, indexer, embedder, learning } = this.#deps;
+    const all = [variant, ...peers];
+    const runs = all.reduce((sum, each) => sum + each.runs.length, 0);
+    if (peers.length === 0 || runs < learning.promotion.minRuns) return [];
+    const { capabilities } = await store.latest(view.tenant);
+    const claimed = new Set(capabilities.flatMap(({ fingerprints }) => fingerprints));
+    if (claimed.has(variant.program.fingerprint)) return [];
+    await indexer.embedIntents(
+      view,
+      all.map(({ example }) => example.intent),
+    );
+    const [own, ...others] = all.map(({ example: { intent } }) => ({
+      intent,
+      vector: view.vectorOf(intent),
+    }));
+    const alike = peers.filter(
+      (_, i) => intentSimilarity(own!, others[i]!, embedder.thresholds.pattern) !== undefined,
+    );
+    return alike.some(({ program }) => claimed.has(program.fingerprint)) ? [] : [variant, ...alike];
+  }
+
+  async #promote(view: TenantView, pattern: Pattern): Promise<void> {
+    const { store, database, control } = this.#deps;
+    const { tenant } = view;
+    const [best] = pattern;
+    const hasRoom = ({ capabilities }: CapabilityState): boolean =>
+      capabilities.length < CAPABILITIES_MAX && !isStored(best, capabilities);
+    const before = await store.latest(tenant);
+    if (!hasRoom(before)) return;
+    const { fingerprint } = best.program;
+    const stored = await database.inTenant(tenant, (db) =>
+      db
+        .selectFrom("programs")
+        .select(["code", "reach"])
+        .where((eb) => eb.and({ tenant, fingerprint }))
+        .executeTakeFirstOrThrow(),
+    );
+    const catalogue = await control.catalogue.latest(tenant);
+    const draft = {
+      code: fromStored(stored.code),
+      reach: JSON.parse(stored.reach) as CallTargets,
+      fingerprints: pattern.map(({ program }) => program.fingerprint),
+      example: best.example,
+      parameters: parametersOf(best),
+    };
+    await store.update(tenant, (latest) => {
+      const { capabilities } = latest;
+      const capability = defineCapability(draft, catalogue, capabilities, Date.now());
+      const isSuppressed = best.example.at <= suppressedUntil(best, latest);
+      const isBroken = missingPart(capability, { digests: digestsIn(catalogue), capabilities }) !== undefined;
+      return hasRoom(latest) && !isSuppressed && !isBroken
+        ? { type: "capability.defined", capability }
+        : undefined;
+    });
+    await repeatErasure(this.#deps, { tenant, run: best.example.id });
+  }
+}

@@ -1,0 +1,131 @@
+import { defaultsOf, type ImportedTrace, type Trace } from "@reprise/contracts";
+import { canonicalJson } from "@reprise/util/json";
+import type { Generalized } from "../programs/generalize.ts";
+import { redactSecrets, withoutSecrets } from "../programs/secrets.ts";
+import { digest } from "../text/digest.ts";
+import { contentsOf } from "../text/values.ts";
+import { attemptOfProgram, attemptsOfCapabilities, hasWorked } from "./attempts.ts";
+import { distinctLinks, flowOfProgram, flowOfValues } from "./data-flow.ts";
+import type { Episode, EpisodeCall, Extraction } from "./episode.ts";
+
+const INTENT_CHARS_MAX = 2000;
+const ERROR_CHARS_MAX = 200;
+
+const distinct = (items: readonly string[]): string[] => [...new Set(items)];
+
+/** Intents and errors are shown to everyone in the tenant, and intents may go to a remote embedder. */
+export function cleanIntent(intent: string | undefined): string {
+  return redactSecrets((intent ?? "").trim().slice(0, INTENT_CHARS_MAX));
+}
+
+function workingTools(calls: readonly EpisodeCall[]): string[] {
+  return distinct(calls.filter(({ status }) => status === "succeeded").map(({ tool }) => tool));
+}
+
+function lastErrors(errors: readonly (readonly [tool: string, message: string])[]): Episode["errors"] {
+  return [...new Map(errors)].map(([tool, message]) => ({
+    tool,
+    message: redactSecrets(message.slice(0, 2 * ERROR_CHARS_MAX)).slice(0, ERROR_CHARS_MAX),
+  }));
+}
+
+/** Programs that find nothing all agree, right or wrong, so such a run has no outcome to compare. */
+function outcomeOf({ result, calls }: Trace): string | undefined {
+  if (contentsOf(result).length === 0) return undefined;
+  const writes = calls.filter(({ effect }) => effect !== "read");
+  return digest(canonicalJson([result, writes.map(({ tool, args, status }) => [tool, args, status])]));
+}
+
+export function extractFromRun(trace: Trace, general: Generalized): Extraction {
+  const redacted = (text: string): string => withoutSecrets(text, general.secrets);
+  const calls = trace.calls.map(({ tool, args, result, status }) => ({ tool, args, result, status }));
+  const { links, operationLinks } = flowOfProgram(trace);
+  const wasStopped =
+    trace.status === "aborted" || calls.some(({ status }) => status === "rejected" || status === "denied");
+  const at = trace.endedAt ?? trace.startedAt;
+  const tools = workingTools(calls);
+  const failed = trace.calls.filter(({ status }) => status === "failed");
+  const success = hasWorked({ calls: trace.calls, hasReturned: trace.status === "completed" });
+  return {
+    episode: {
+      id: trace.run,
+      at,
+      source: "run",
+      by: trace.by,
+      intent: redacted(cleanIntent(trace.intent)),
+      success,
+      wasStopped,
+      durationMs: at - trace.startedAt,
+      tools,
+      links: distinctLinks([...links, ...flowOfValues(calls.filter(({ status }) => status === "succeeded"))]),
+      operations: distinct(trace.nodes.filter(({ kind }) => kind === "operation").map(({ tool }) => tool)),
+      errors: lastErrors(
+        failed.map(({ tool, error }) => [
+          tool,
+          redacted(error?.message.slice(0, INTENT_CHARS_MAX) ?? "Its outcome is in doubt."),
+        ]),
+      ),
+      capabilities: distinct(trace.capabilities.map(({ name }) => name)),
+      capabilityAttempts: attemptsOfCapabilities(trace),
+      program:
+        general.kind === "general"
+          ? {
+              fingerprint: general.fingerprint,
+              parameters: general.parameters,
+              sequence: distinct(calls.map(({ tool }) => tool)),
+              namesTools: general.reach.paths.some(([server]) => server !== "cap"),
+              attempt: attemptOfProgram(trace, defaultsOf(general.parameters)),
+              outcome: success ? outcomeOf(trace) : undefined,
+            }
+          : undefined,
+    },
+    // Programs that share a fingerprint can differ in a fault, such as a `const` that is assigned to.
+    source: general.kind === "general" && success ? general : undefined,
+    calls,
+    skipped: trace.skipped,
+    operationLinks,
+  };
+}
+
+export function extractFromImport(trace: ImportedTrace & { id: string }, importedAt: number): Extraction {
+  const calls = trace.calls.map(({ tool, args, result, error }): EpisodeCall => ({
+    tool,
+    args,
+    result,
+    status: error ? "failed" : "succeeded",
+  }));
+  const called = new Set(calls.map(({ tool }) => tool));
+  const links = trace.links ?? flowOfValues(calls.filter(({ status }) => status === "succeeded"));
+  return {
+    episode: {
+      id: `import:${digest(trace.id)}`,
+      at: Math.min(trace.at ?? importedAt, importedAt),
+      source: "import",
+      intent: cleanIntent(trace.intent),
+      success: trace.success,
+      wasStopped: false,
+      durationMs: 0,
+      tools: workingTools(calls),
+      links: distinctLinks(links.filter((link) => link.every((tool) => called.has(tool)))),
+      operations: [],
+      errors: lastErrors(
+        trace.calls.flatMap(({ tool, error }) => (error && error !== true ? [[tool, error] as const] : [])),
+      ),
+      capabilities: [],
+    },
+    calls,
+    skipped: [],
+    operationLinks: [],
+  };
+}
+
+/** Sending a request again adds nothing, while a trace that one request holds three times counts three times. */
+export function withIds(traces: readonly ImportedTrace[]): (ImportedTrace & { id: string })[] {
+  const seen = new Map<string, number>();
+  return traces.map((trace) => {
+    if (trace.id !== undefined) return { ...trace, id: trace.id };
+    const content = digest(canonicalJson(trace));
+    seen.set(content, (seen.get(content) ?? 0) + 1);
+    return { ...trace, id: `${content}.${seen.get(content)}` };
+  });
+}

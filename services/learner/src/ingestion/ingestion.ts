@@ -1,0 +1,92 @@
+import { type RebuildReport, RefusedError, type RunRef, type Trace } from "@reprise/contracts";
+import { announceErasure } from "@reprise/platform/context";
+import type { CapabilityStore } from "../capabilities/capability-store.ts";
+import type { Database } from "../database/database.ts";
+import type { ProgramGeneralizer } from "../programs/program-generalizer.ts";
+import { type ErasureDependencies, repeatErasure } from "../projection/erasure.ts";
+import type { History, HistoryEvent } from "../projection/history.ts";
+import type { Projector } from "../projection/projector.ts";
+import type { TenantViews } from "../projection/tenant-views.ts";
+import type { LearningScheduler } from "../training/learning-scheduler.ts";
+import type { TrainingRunner } from "../training/training-runner.ts";
+
+interface Dependencies extends ErasureDependencies {
+  readonly database: Database;
+  readonly history: History;
+  readonly projector: Projector;
+  readonly views: TenantViews;
+  readonly generalizer: ProgramGeneralizer;
+  readonly capabilities: CapabilityStore;
+  readonly scheduler: LearningScheduler;
+  readonly training: TrainingRunner;
+}
+
+/** The write side: what enters a tenant's history, what is erased from it, and its replay. */
+export class Ingestion {
+  readonly #deps: Dependencies;
+
+  constructor(deps: Dependencies) {
+    this.#deps = deps;
+  }
+
+  /** Durable once it resolves, whatever the state of the database. */
+  async record(tenant: string, event: HistoryEvent, dedupeId?: string): Promise<void> {
+    await this.#deps.history.append(tenant, event, dedupeId);
+    this.#deps.scheduler.learnSoon(tenant);
+  }
+
+  async recordRun(tenant: string, trace: Trace): Promise<void> {
+    await this.record(tenant, { type: "run.traced", trace }, trace.run);
+    await repeatErasure(this.#deps, { tenant, run: trace.run });
+  }
+
+  async declareEdge(tenant: string, from: string, to: string): Promise<void> {
+    const view = await this.#deps.views.cached(tenant);
+    const unknown = [from, to].find((tool) => !view.offers(tool));
+    if (unknown !== undefined) throw new RefusedError("not_found", `There is no tool "${unknown}".`);
+    if (from === to) throw new RefusedError("invalid_request", "An edge joins two different tools.");
+    await this.record(tenant, { type: "edge.declared", from, to });
+  }
+
+  /** Counts and weights cannot give one run back, so all is learned again without it. */
+  async eraseRun(ref: RunRef): Promise<void> {
+    const { bus, database, history, projector, capabilities, training } = this.#deps;
+    const { tenant } = ref;
+    await history.erase(ref);
+    try {
+      await projector.reset(tenant);
+      this.evict(tenant);
+    } finally {
+      // After the reset, so that the run is not promoted again, but also while the database is away.
+      await capabilities.eraseRun(ref);
+      announceErasure({ bus }, tenant);
+    }
+    await Promise.all([bus.storage.scrub(), database.scrub()]);
+    await training.request(tenant);
+  }
+
+  async removeTenant(tenant: string): Promise<void> {
+    await this.#deps.database.removeTenant(tenant);
+    this.evict(tenant);
+  }
+
+  /** Drops what this replica holds of the tenant in memory. */
+  evict(tenant: string): void {
+    this.#deps.views.evict(tenant);
+    this.#deps.generalizer.clearCache();
+  }
+
+  /** Resolves once the tables are whole again, apart from vectors and weights, which training then restores. */
+  async rebuild(tenant: string, everyTenant: boolean): Promise<RebuildReport> {
+    const { history, projector, views, training } = this.#deps;
+    const tenants = [];
+    for (const id of new Set([tenant, ...(everyTenant ? await history.tenants() : [])])) {
+      await projector.reset(id);
+      const { position } = await projector.catchUp(id);
+      views.invalidate(id);
+      await training.request(id);
+      tenants.push({ id, traces: position });
+    }
+    return { tenants };
+  }
+}

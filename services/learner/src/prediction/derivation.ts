@@ -1,0 +1,133 @@
+// How the arguments of a call follow from what came before it.
+import type { PastCall } from "@reprise/contracts";
+import { canonicalJson, type Json, type JsonObject } from "@reprise/util/json";
+import { isNamedSecret, secretsIn } from "../programs/secrets.ts";
+import { partsOf } from "../text/values.ts";
+import { type Path, pathsTo, valueAt } from "./paths.ts";
+
+export interface CallPrefix {
+  readonly intent?: string | undefined;
+  readonly calls: readonly PastCall[];
+}
+
+interface Origin {
+  /** Always its latest call. */
+  readonly tool: string;
+  readonly part: "args" | "result";
+}
+
+export type Source =
+  | (Origin & { readonly kind: "field"; readonly path: Path })
+  /** `path` within the first item of `list` that has not been used yet. */
+  | (Origin & { readonly kind: "item"; readonly list: Path; readonly path: Path })
+  /** The one token of the intent that has this shape. */
+  | { readonly kind: "intent"; readonly shape: string }
+  | { readonly kind: "constant"; readonly value: Json };
+
+/** A source for each argument of one tool. */
+export interface CallRule {
+  readonly tool: string;
+  readonly sources: readonly (readonly [argument: string, source: Source])[];
+}
+
+const SOURCE_TOOLS_MAX = 8;
+const CONSTANT_CHARS_MAX = 200;
+const LIST_ITEMS_MAX = 200;
+
+/** What identifiers of one family share: `a_a_9` for `ivan_rossi_85`, `X6` for `SI5UKW`. Plain words have none. */
+function shapeOf(token: string): string | undefined {
+  if (/^[A-Z\d]{4,}$/.test(token) && /[A-Z]/.test(token)) return `X${token.length}`;
+  if (!/[\d_@/.]/.test(token)) return undefined;
+  return token.replace(/\p{L}+/gu, "a").replace(/\d+/g, "9");
+}
+
+function onlyTokenShaped(intent: string | undefined, shape: string): string | undefined {
+  const tokens = intent?.match(/[\p{L}\d/](?:[\p{L}\d_@/.:-]*[\p{L}\d])?/gu) ?? [];
+  const [token, ...rivals] = new Set(tokens.filter((each) => shapeOf(each) === shape));
+  return rivals.length === 0 ? token : undefined;
+}
+
+function rootOf({ tool, part }: Origin, { calls }: CallPrefix): Json | undefined {
+  return calls.findLast((call) => call.tool === tool)?.[part];
+}
+
+/** The ways to read one occurrence of a value: as the next item of its list, at its position, as the last. */
+function sourcesAt(origin: Origin, root: Json | undefined, path: Path): Source[] {
+  const field: Source = { kind: "field", ...origin, path };
+  const at = path.findLastIndex((step) => typeof step === "number");
+  if (at < 0) return [field];
+  const [list, rest] = [path.slice(0, at), path.slice(at + 1)];
+  const isLast = path[at] === (valueAt(root, list) as Json[]).length - 1;
+  const last: Source[] = isLast ? [{ kind: "field", ...origin, path: [...list, -1, ...rest] }] : [];
+  return [{ kind: "item", ...origin, list, path: rest }, field, ...last];
+}
+
+/** Every source that could have given this argument, the most specific first. */
+export function explain(argument: string, args: JsonObject, prefix: CallPrefix): Source[] {
+  const value = args[argument] ?? null;
+  const recentTools = [...new Set(prefix.calls.map((call) => call.tool).reverse())];
+  const origins = recentTools.slice(0, SOURCE_TOOLS_MAX).flatMap((tool): Origin[] => [
+    { tool, part: "result" },
+    { tool, part: "args" },
+  ]);
+  const sources = origins.flatMap((origin) => {
+    const root = rootOf(origin, prefix);
+    return pathsTo(root, value).flatMap((path) => sourcesAt(origin, root, path));
+  });
+  const shape = typeof value === "string" ? shapeOf(value) : undefined;
+  if (shape && onlyTokenShaped(prefix.intent, shape) === value) sources.push({ kind: "intent", shape });
+  // A constant is shown to other callers, so it must never be someone's secret.
+  if (
+    canonicalJson(value).length <= CONSTANT_CHARS_MAX &&
+    secretsIn(argument, value, isNamedSecret(argument, args)).length === 0
+  ) {
+    sources.push({ kind: "constant", value });
+  }
+  return sources;
+}
+
+/** The length of the list that the rule walks, or 0 if it walks none. */
+export function listLength({ sources }: CallRule, prefix: CallPrefix): number {
+  const source = sources.map(([, each]) => each).find((each) => each.kind === "item");
+  const list = source && valueAt(rootOf(source, prefix), source.list);
+  return Array.isArray(list) ? list.length : 0;
+}
+
+function read(source: Source, prefix: CallPrefix, position: number): Json | undefined {
+  switch (source.kind) {
+    case "field":
+      return valueAt(rootOf(source, prefix), source.path);
+    case "item":
+      return valueAt(rootOf(source, prefix), [...source.list, position, ...source.path]);
+    case "intent":
+      return onlyTokenShaped(prefix.intent, source.shape);
+    case "constant":
+      return source.value;
+  }
+}
+
+export interface Derived {
+  readonly args: JsonObject;
+  /** How many items of the list were passed over as used. */
+  readonly position: number;
+}
+
+/** A plain number of this size may have lost digits, as in a trace that another program parsed. */
+const mayBeRounded = (args: Json): boolean =>
+  partsOf(args).some(({ value }) => Number.isInteger(value) && !Number.isSafeInteger(value));
+
+/** The arguments that the rule gives here, or nothing if a source is absent or its list is used up. */
+export function derive({ tool, sources }: CallRule, prefix: CallPrefix): Derived | undefined {
+  const walking = sources.filter(([, source]) => source.kind === "item").map(([argument]) => argument);
+  const itemIn = (args: JsonObject = {}): string => canonicalJson(walking.map((argument) => args[argument]));
+  const earlier = walking.length > 0 ? prefix.calls.filter((call) => call.tool === tool) : [];
+  const used = new Set(earlier.map((call) => itemIn(call.args)));
+
+  for (let position = 0; position < LIST_ITEMS_MAX; position += 1) {
+    const values = sources.map(([argument, source]) => [argument, read(source, prefix, position)]);
+    if (values.some(([, value]) => value === undefined)) return undefined;
+    const args = Object.fromEntries(values) as JsonObject;
+    if (!used.has(itemIn(args))) return mayBeRounded(args) ? undefined : { args, position };
+  }
+  return undefined;
+}

@@ -1,0 +1,52 @@
+import { parseJson } from "@reprise/util/json";
+import type { Database } from "../database/database.ts";
+import type { DetailedEpisode, Episode, EpisodeCall } from "../episodes/episode.ts";
+
+const EPISODES_A_PAGE = 1000;
+const DETAILED_EPISODES_A_PAGE = 100;
+
+const stored = <Value>(text: string): Value => parseJson(text) as Value;
+
+/** Reads counted traces back, oldest first, a page at a time so that no query waits long behind it. */
+export class EpisodeStore {
+  readonly #database: Database;
+
+  constructor({ database }: { database: Database }) {
+    this.#database = database;
+  }
+
+  async *summaries(tenant: string, range: { after: number }): AsyncIterable<Episode> {
+    for await (const row of this.#rows(tenant, range.after, ["episode"], EPISODES_A_PAGE)) {
+      yield stored<Episode>(row.episode);
+    }
+  }
+
+  async *read(tenant: string, range: { after: number }): AsyncIterable<DetailedEpisode> {
+    for await (const row of this.#rows(tenant, range.after, ["episode", "calls"], DETAILED_EPISODES_A_PAGE)) {
+      yield { ...stored<Episode>(row.episode), calls: stored<EpisodeCall[]>(row.calls) };
+    }
+  }
+
+  async *#rows<Column extends "episode" | "calls">(
+    tenant: string,
+    after: number,
+    columns: Column[],
+    limit: number,
+  ): AsyncIterable<Record<Column, string>> {
+    // Positions have no gaps, so a page is a range of them.
+    for (let start = after; ; start += limit) {
+      const rows = await this.#database.inTenant(tenant, (db) =>
+        db
+          .selectFrom("traces")
+          .select<"episode" | "calls">(columns)
+          .where("tenant", "=", tenant)
+          .where("position", ">", start)
+          .where("position", "<=", start + limit)
+          .orderBy("position")
+          .execute(),
+      );
+      yield* rows;
+      if (rows.length < limit) return;
+    }
+  }
+}

@@ -1,0 +1,141 @@
+import type { Capability, CatalogueTool } from "@reprise/contracts";
+import type { Catalogue } from "@reprise/control";
+import type { VectorKind } from "../embedding/vector-store.ts";
+import type { Episode } from "../episodes/episode.ts";
+import { ToolGraph } from "../graph/tool-graph.ts";
+import { Ranker } from "../retrieval/ranker.ts";
+import { digest } from "../text/digest.ts";
+import { toolText } from "../text/tool-text.ts";
+import { RecurringErrors } from "./recurring-errors.ts";
+
+/** Older traces still count in the tool graph, but no longer in ranking or promotion. */
+export const EPISODES_MAX = 20_000;
+/** Evicting episodes means learning the rest again, so it is done this many at a time. */
+const EVICTED_AT_ONCE = 2000;
+
+const isExample = ({ success, intent, tools }: Episode): boolean =>
+  success && intent !== "" && tools.length > 0;
+
+function append<Item>(lists: Map<string, Item[]>, key: string, item: Item): void {
+  const list = lists.get(key);
+  if (list) list.push(item);
+  else lists.set(key, [item]);
+}
+
+/** One tenant's read model in memory: what its tables and control topics hold, in the shape that queries need. No I/O. */
+export class TenantView {
+  readonly tenant: string;
+  /** Changes when the tables are rebuilt. */
+  readonly generation: string;
+  /** How many traces have been counted. */
+  position = 0;
+  /** The latest ones, oldest first. */
+  episodes: Episode[] = [];
+  /** Those that policy does not deny. */
+  tools: readonly CatalogueTool[] = [];
+  /** The active ones whose tools are all allowed. */
+  capabilities: readonly Capability[] = [];
+  graph = new ToolGraph();
+  ranker = new Ranker([]);
+  readonly errors = new RecurringErrors();
+  /** Runs, by the fingerprint of their program and by the name of each capability that they called. */
+  readonly runsOfProgram = new Map<string, Episode[]>();
+  readonly runsOfCapability = new Map<string, Episode[]>();
+  /** Texts that have no vector yet, by their digest. */
+  readonly unembedded: Record<VectorKind, Map<string, string>> = { tool: new Map(), intent: new Map() };
+  /** Tool ids, and successful episodes, by the digest of their text. */
+  readonly toolsByDigest = new Map<string, string[]>();
+  readonly examplesByDigest = new Map<string, Episode[]>();
+
+  readonly #vectors = new Map<string, Float32Array>();
+  readonly #toolTexts = new Map<string, string>();
+  #digests = new Map<string, string>();
+  #catalogue: Catalogue | undefined;
+
+  constructor(tenant: string, generation: string) {
+    this.tenant = tenant;
+    this.generation = generation;
+  }
+
+  vectorOf(text: string): Float32Array | undefined {
+    return this.#vectors.get(text);
+  }
+
+  toolVector(id: string): Float32Array | undefined {
+    return this.#vectors.get(this.#toolTexts.get(id) ?? "");
+  }
+
+  offers(tool: string): boolean {
+    return this.#toolTexts.has(tool);
+  }
+
+  setControl(catalogue: Catalogue, capabilities: readonly Capability[]): void {
+    if (catalogue !== this.#catalogue) {
+      this.#catalogue = catalogue;
+      const allowed = catalogue.flatMap(({ tools }) => tools).filter(({ verdict }) => verdict !== "deny");
+      this.tools = allowed.sort((a, b) => (a.id < b.id ? -1 : 1));
+      this.#digests = new Map(allowed.map((tool) => [tool.id, tool.digest]));
+      this.#relearn();
+    }
+    // The promoter marks a capability degraded a moment after its tools change. It is not offered in between.
+    const isUsable = ({ status, tools, toolDigests }: Capability): boolean =>
+      status === "active" &&
+      tools.every(
+        (id) => this.offers(id) && this.#digests.get(id) === (toolDigests[id] ?? this.#digests.get(id)),
+      );
+    this.capabilities = capabilities.filter(isUsable);
+    for (const { intent } of this.capabilities) this.#want("intent", intent);
+  }
+
+  add(episode: Episode): void {
+    this.position = episode.position;
+    this.episodes.push(episode);
+    this.errors.learn(episode);
+    this.#learn(episode);
+    if (this.episodes.length < EPISODES_MAX + EVICTED_AT_ONCE) return;
+    this.episodes = this.episodes.slice(-EPISODES_MAX);
+    const needed = new Set([...this.episodes, ...this.capabilities].map(({ intent }) => intent));
+    for (const text of this.#toolTexts.values()) needed.add(text);
+    for (const text of this.#vectors.keys()) if (!needed.has(text)) this.#vectors.delete(text);
+    this.#relearn();
+  }
+
+  addVector(kind: VectorKind, textDigest: string, vector: Float32Array): void {
+    const text = this.unembedded[kind].get(textDigest);
+    if (text === undefined) return;
+    this.#vectors.set(text, vector);
+    this.unembedded.tool.delete(textDigest);
+    this.unembedded.intent.delete(textDigest);
+    for (const id of this.toolsByDigest.get(textDigest) ?? []) this.ranker.describe(id, vector);
+    for (const { tools } of this.examplesByDigest.get(textDigest) ?? [])
+      this.ranker.learnMeaning(tools, vector);
+  }
+
+  #relearn(): void {
+    const { tool, intent } = this.unembedded;
+    const derived = [this.#toolTexts, this.toolsByDigest, this.examplesByDigest, this.runsOfProgram];
+    for (const map of [...derived, this.runsOfCapability, tool, intent]) map.clear();
+    const described = this.tools.map((each) => ({ id: each.id, text: toolText(each) }));
+    for (const { id, text } of described) {
+      this.#toolTexts.set(id, text);
+      append(this.toolsByDigest, digest(text), id);
+      this.#want("tool", text);
+    }
+    this.ranker = new Ranker(described.map((each) => ({ ...each, vector: this.vectorOf(each.text) })));
+    for (const episode of this.episodes) this.#learn(episode);
+  }
+
+  #learn(episode: Episode): void {
+    const { intent, tools, program, capabilities } = episode;
+    if (program) append(this.runsOfProgram, program.fingerprint, episode);
+    for (const name of capabilities) append(this.runsOfCapability, name, episode);
+    this.#want("intent", intent);
+    if (!isExample(episode)) return;
+    append(this.examplesByDigest, digest(intent), episode);
+    this.ranker.learn({ intent, tools, vector: this.vectorOf(intent) });
+  }
+
+  #want(kind: VectorKind, text: string): void {
+    if (text !== "" && !this.#vectors.has(text)) this.unembedded[kind].set(digest(text), text);
+  }
+}

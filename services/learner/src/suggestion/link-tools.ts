@@ -1,0 +1,95 @@
+// Which of the chosen tools feed which.
+import { DirectedGraph } from "graphology";
+import { topologicalSort, willCreateCycle } from "graphology-dag";
+import type { Link } from "../episodes/episode.ts";
+import { refersBack } from "./clauses.ts";
+import { type Features, probability } from "./logistic.ts";
+import { clauseOf, type Corpus, type QueryAnalysis } from "./query-analysis.ts";
+import { needsIdentifier, schemaFit, type ToolSignature } from "./tool-signature.ts";
+
+export const LINK_PRIOR = {
+  bias: -3,
+  declared: 12,
+  /** Of the times that the two were used together, the share with this link, and without it. */
+  learned: 6,
+  learnedApart: -3,
+  /** How much more often each has played this part than the opposite one, beside any tool. */
+  sourceHabit: 1,
+  targetHabit: 1,
+  /** How well the schemas fit this way round, and the other. */
+  fit: 3,
+  reverseFit: -2,
+  /** The target requires an identifier, and the source none. */
+  identifier: 1,
+  /** 1 if the intent names the source first, -1 if the target. */
+  order: 1,
+  /** The target is named next, and in words such as "it" or "the result". */
+  next: 0,
+  refersBack: 2,
+  /** The fewer the tools, the likelier any two are linked. */
+  closeness: 1,
+};
+export type LinkFeatures = Features<keyof typeof LINK_PRIOR>;
+
+export interface Pair {
+  readonly link: Link;
+  readonly features: LinkFeatures;
+}
+
+/** Below a half, as a missing dependency breaks a workflow and a needless one only slows it. */
+const LINK_PROBABILITY_MIN = 0.35;
+
+/** Every ordered pair of the tools. Finished ones come before all that the intent names. */
+export function pairsOf(tools: readonly ToolSignature[], analysis: QueryAnalysis, { pastRuns }: Corpus): Pair[] {
+  const positions = new Map(
+    tools.map(({ id }) => [id, analysis.finished.has(id) ? -1 : clauseOf(id, analysis)]),
+  );
+  const steps = [...new Set(positions.values())].sort((a, b) => a - b);
+  const habit = ({ id }: ToolSignature): number =>
+    (pastRuns.asSource.of(id) - pastRuns.asTarget.of(id)) / (pastRuns.uses.of(id) + 1);
+
+  const pair = (from: ToolSignature, to: ToolSignature): Pair => {
+    const [start, end] = [positions.get(from.id)!, positions.get(to.id)!];
+    const isNext = steps.indexOf(end) === steps.indexOf(start) + 1;
+    const linked = pastRuns.linked.of(from.id, to.id);
+    const together = Math.max(linked, pastRuns.together.of(from.id, to.id));
+    const features = {
+      bias: 1,
+      declared: pastRuns.declared.of(from.id, to.id),
+      learned: linked / (together + 0.5),
+      learnedApart: (together - linked) / (together + 0.5),
+      sourceHabit: habit(from),
+      targetHabit: -habit(to),
+      fit: schemaFit(from, to),
+      reverseFit: schemaFit(to, from),
+      identifier: Number(needsIdentifier(to) && !needsIdentifier(from) && from.server === to.server),
+      order: Math.sign(end - start),
+      next: Number(isNext),
+      refersBack: Number(isNext && refersBack(analysis.clauses[end]?.text ?? "")),
+      closeness: 1 / (tools.length - 1),
+    };
+    return { link: [from.id, to.id], features };
+  };
+  return tools.flatMap((from) => tools.filter((to) => to !== from).map((to) => pair(from, to)));
+}
+
+/** The likely links, surest first, leaving out any that would close a cycle; and the tools in an order that suits them. */
+export function connect(
+  tools: readonly string[],
+  pairs: readonly Pair[],
+  weights: LinkFeatures,
+): { order: string[]; links: Pair[] } {
+  const graph = new DirectedGraph();
+  for (const tool of tools) graph.addNode(tool);
+  const likely = pairs
+    .map((pair) => ({ pair, chance: probability(weights, pair.features) }))
+    .filter(({ chance }) => chance >= LINK_PROBABILITY_MIN)
+    .sort((a, b) => b.chance - a.chance);
+  const links: Pair[] = [];
+  for (const { pair } of likely) {
+    if (willCreateCycle(graph, ...pair.link)) continue;
+    graph.addEdge(...pair.link);
+    links.push(pair);
+  }
+  return { order: topologicalSort(graph), links };
+}
