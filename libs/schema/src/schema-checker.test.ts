@@ -48,8 +48,13 @@ describe("a sound schema", () => {
   });
 
   it("takes a 64-bit integer for an integer, in the value and in the schema", () => {
-    const schema = parseJson(`{ "items": { "type": "integer", "maximum": 9223372036854775807 } }`);
-    expect(checker.check(schema, parseJson("[1152921504606847123]")).kind).toBe("valid");
+    const schema = parseJson(
+      `{ "items": { "type": "integer", "maximum": 9223372036854775807 }, "uniqueItems": true }`,
+    );
+    expect(checker.check(schema, parseJson("[1152921504606847123, 1152921504606847124]")).kind).toBe("valid");
+    expect(checker.check(schema, parseJson("[1152921504606847123, 1152921504606847123]")).kind).toBe(
+      "invalid",
+    );
     expect(checker.check(schema, parseJson("[99999999999999999999]")).kind).toBe("invalid");
   });
 

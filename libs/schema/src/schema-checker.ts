@@ -6,7 +6,7 @@ import { nearestNames } from "@reprise/util/tool-names";
 import type { Ajv, ErrorObject, Options, ValidateFunction } from "ajv";
 import type { FormatsPlugin } from "ajv-formats";
 import { LRUCache } from "lru-cache";
-import { type Json, type JsonObject, withRoundedIntegers } from "@reprise/util/json";
+import { canonicalJson, type Json, type JsonObject, withRoundedIntegers } from "@reprise/util/json";
 import { outlineOf } from "./schema-outline.ts";
 
 const COMPILE_TIMEOUT_MS = 2000;
@@ -110,15 +110,29 @@ function compileOrOutline(schema: JsonObject, validateFormats: boolean): Compile
   return outline.kind === "compiled" ? { ...outline, fault: whole.reason } : whole;
 }
 
+function stepsOf(pointer: string): string[] {
+  return pointer
+    .split("/")
+    .slice(1)
+    .map((step) => step.replaceAll("~1", "/").replaceAll("~0", "~"));
+}
+
+/** The validator sees long integers rounded, so two neighbouring ids look like one. */
+function isFromRounding({ keyword, instancePath }: ErrorObject, exact: Json): boolean {
+  if (keyword !== "uniqueItems") return false;
+  const list = stepsOf(instancePath).reduce((inner, step) => (inner as JsonObject)[step]!, exact) as Json[];
+  return new Set(list.map(canonicalJson)).size === list.length;
+}
+
 function describe(
   { instancePath, keyword, message, params, parentSchema }: ErrorObject,
   subject: string,
 ): string {
-  const steps = instancePath
-    .split("/")
-    .slice(1)
-    .map((step) => step.replaceAll("~1", "/").replaceAll("~0", "~"));
-  const place = subject + steps.map((step) => (/^\d+$/.test(step) ? `[${step}]` : `.${step}`)).join("");
+  const place =
+    subject +
+    stepsOf(instancePath)
+      .map((step) => (/^\d+$/.test(step) ? `[${step}]` : `.${step}`))
+      .join("");
   if (keyword === "required") return `${place}.${params.missingProperty} is missing`;
   if (keyword === "enum") return `${place} must be one of ${JSON.stringify(params.allowedValues)}`;
   if (keyword === "const") return `${place} must be ${JSON.stringify(params.allowedValue)}`;
@@ -163,11 +177,13 @@ export class SchemaChecker {
       if (compiled.kind === "unchecked") return compiled;
       const { validate, canRunAway, fault } = compiled;
       const fits = canRunAway ? withTimeout(() => validate(value), CHECK_TIMEOUT_MS) : validate(value);
-      if (fits) return fault === undefined ? { kind: "valid" } : { kind: "partly_valid", reason: fault };
-      const errors = validate.errors ?? [];
+      const errors = fits
+        ? []
+        : (validate.errors ?? []).filter((error) => value === exact || !isFromRounding(error, exact));
       // They refer to the value, which the cache must not keep.
       validate.errors = null;
-      return { kind: "invalid", problems: describeAll(errors, this.#options.subject) };
+      if (errors.length > 0) return { kind: "invalid", problems: describeAll(errors, this.#options.subject) };
+      return fault === undefined ? { kind: "valid" } : { kind: "partly_valid", reason: fault };
     } catch (error) {
       return { kind: "unchecked", reason: messageOf(error) };
     }

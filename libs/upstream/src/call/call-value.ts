@@ -82,12 +82,16 @@ function normalizeResult(reply: JsonObject, { outputSchema }: Call["tool"]): Jso
   // A result with none of a result's members is the tool's own value. Drafts of the protocol had `toolResult`.
   const bare = content === undefined && !isBlank(rest) ? (rest.toolResult ?? rest) : undefined;
   const structured = structuredContent ?? bare ?? reply.structuredContent;
+  const normalBlocks = blocks.filter((block) => block !== null).map(blockOf);
+  // PHP writes "none" as an empty list too, beside the text that is the real answer.
+  const isUnset = isEmptyList(structured) && !outputSchema && !["", "[]"].includes(textOf(normalBlocks));
   return {
     ...rest,
-    content: blocks.filter((block) => block !== null).map(blockOf),
-    ...(structured !== undefined && {
-      structuredContent: isEmptyList(structured) && outputSchema?.type === "object" ? {} : structured,
-    }),
+    content: normalBlocks,
+    ...(structured !== undefined &&
+      !isUnset && {
+        structuredContent: isEmptyList(structured) && outputSchema?.type === "object" ? {} : structured,
+      }),
     ...(isError !== undefined && { isError: isTrue(isError) }),
     ...(isJsonObject(_meta) && { _meta }),
   };

@@ -1,10 +1,11 @@
 // `fetch` over node:http. The built-in one cannot say whether a failed request ever left, and gives up on a quiet
 // stream after five minutes.
+import { isUtf8 } from "node:buffer";
 import { Agent as HttpAgent, type IncomingMessage, request as httpRequest } from "node:http";
 import { Agent as HttpsAgent, request as httpsRequest } from "node:https";
 import type { Socket } from "node:net";
 import { messageOf } from "@reprise/util/errors";
-import { NotSentError, TooLargeError } from "../protocol/errors.ts";
+import { NotSentError, TooLargeError, UnreadableError } from "../protocol/errors.ts";
 import { LineSplitter } from "../protocol/line-splitter.ts";
 import { type AddressGuard, NOT_PUBLIC } from "./address-guard.ts";
 
@@ -30,7 +31,11 @@ class WholeResponse extends Response {
     this.#body = body;
   }
 
-  override readonly text = async (): Promise<string> => this.#body.toString().replace(/^\uFEFF/, "");
+  override readonly text = async (): Promise<string> => {
+    // Replacing bytes would hand a program text that it might write back. An error page is only ever quoted.
+    if (this.ok && !isUtf8(this.#body)) throw new UnreadableError("Its reply is not valid UTF-8.");
+    return this.#body.toString().replace(/^\uFEFF/, "");
+  };
   override readonly json = async (): Promise<unknown> => JSON.parse(await this.text());
 }
 

@@ -14,6 +14,7 @@ const TOOL_NESTING_MAX = 200;
 export const REGISTERED_LIST_BYTES_MAX = 8 * 1024 * 1024;
 
 const MEMBERS = ["name", "description", "inputSchema", "outputSchema", "annotations"];
+const HINTS = ["readOnlyHint", "idempotentHint", "destructiveHint"];
 
 function listedTool(given: Json): ListedTool | string {
   // Validators take a bound such as 2^63 - 1 only as a plain number.
@@ -22,9 +23,7 @@ function listedTool(given: Json): ListedTool | string {
   if (nestsDeeperThan(tool, TOOL_NESTING_MAX) || Buffer.byteLength(JSON.stringify(tool)) > TOOL_BYTES_MAX) {
     return `The tool ${tool.name.slice(0, 100)} was left out: a definition may have ${TOOL_BYTES_MAX} bytes and ${TOOL_NESTING_MAX} levels.`;
   }
-  const { readOnlyHint, idempotentHint, destructiveHint } = isJsonObject(tool.annotations)
-    ? tool.annotations
-    : ({} as JsonObject);
+  const { readOnlyHint, idempotentHint, destructiveHint } = membersOf(tool.annotations, HINTS);
   const changes = idempotentHint === true ? "idempotent" : "write";
   const declaresWrite = readOnlyHint === false || (readOnlyHint !== true && destructiveHint === true);
   const { inputSchema, outputSchema, execution } = tool;

@@ -27,7 +27,8 @@ const UNDERSTOOD: [string, object][] = [
     ok,
   ],
   [withResult('{"content":{"1":{"type":"text","text":"ok"}},"_meta":[],"isError":"false"}'), ok],
-  [withResult('{"content":"ok"}'), ok],
+  [withResult('{"content":"ok","structuredContent":[]}'), ok],
+  [withResult('{"content":"[]","structuredContent":[]}'), valueOf([])],
   [withResult('{"content":null,"structuredContent":{"n":1}}'), valueOf({ n: 1 })],
   [withResult('{"content":[{"type":"text"}]}'), valueOf("")],
   [withResult('{"content":[{"type":"hologram","x":null}]}'), valueOf([{ type: "hologram" }])],
@@ -79,7 +80,15 @@ describe.each(EVERY_WAY)("over %s in %s", (wire, era) => {
       `{"id":$id,"error":null,"result":{"protocolVersion":"2025-11-25","supportedVersions":["2026-07-28"],"capabilities":{"tools":[],"prompts":null,"experimental":[]},"serverInfo":{"name":"odd"},"instructions":null,"_meta":null}}`;
     const id = { type: "integer", "x-mcp-header": "Id" };
     const inputSchema = { type: "object", properties: { id: { ...id, title: null } }, required: null };
-    const tools = [{ name: "work", description: null, annotations: [], inputSchema, outputSchema: null }];
+    const tools = [
+      {
+        name: "work",
+        description: null,
+        annotations: { read_only_hint: false },
+        inputSchema,
+        outputSchema: null,
+      },
+    ];
     const { call, scripts, heard, tool, logs } = await openScripted(wire, era, {
       [era === "2025" ? "initialize" : "server/discover"]: handshake,
       "tools/list": () => ({ tools, nextCursor: "", _meta: null }),
@@ -88,6 +97,7 @@ describe.each(EVERY_WAY)("over %s in %s", (wire, era) => {
     const exact = { id: JSON.rawJSON(ID) };
 
     expect((await tool("mock:work")).inputSchema).toEqual({ type: "object", properties: { id } });
+    expect((await tool("mock:work")).declaresWrite).toBe(true);
     expect(logs.join()).not.toContain("cursor");
     expect(JSON.stringify(await call("mock:work", exact))).toBe(`{"kind":"value","value":{"id":${ID}}}`);
     expect(heard("tools/call")[0]?.text).toContain(`"arguments":{"id":${ID}}`);
@@ -189,6 +199,7 @@ describe("over Streamable HTTP", () => {
 
     for (const [status, body, problem] of [
       [202, "", "it is HTTP 202 with no answer in it."],
+      [200, Buffer.from('"Zoë"', "latin1"), "is not valid UTF-8."],
       [200, "<p>Sign in</p>", "it is not valid JSON: <p>Sign in</p>."],
       [200, '{"error":"Gateway timeout"}', 'it is not a JSON-RPC reply: {"error":"Gateway timeout"}.'],
     ] as const) {
