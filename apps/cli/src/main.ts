@@ -22,7 +22,7 @@ export async function createProgram(cli: Cli, isNamed: (command: string) => bool
     })
     .hook("preAction", (root) => void (cli.flags = root.opts()));
   for (const [heading, commands] of Object.entries(COMMANDS)) {
-    for (const [name, { summary, load }] of Object.entries(commands)) {
+    for (const [name, [summary, load]] of Object.entries(commands)) {
       const command = program.command(name).summary(summary).description(summary).helpGroup(`${heading}:`);
       if (isNamed(name)) (await load()).define(command, cli);
     }

@@ -3,11 +3,7 @@ import type { Cli } from "../core/cli.ts";
 
 /** Adds the command's arguments, flags and action. */
 type Define = (command: Command, cli: Cli) => void;
-
-interface CommandEntry {
-  readonly summary: string;
-  load(): Promise<{ define: Define }>;
-}
+type CommandEntry = readonly [summary: string, load: () => Promise<{ define: Define }>];
 
 /** For a file of several short commands, which exports a function for each. */
 function sharedFile<Name extends string>(load: () => Promise<Record<Name, Define>>) {
@@ -21,97 +17,67 @@ const maintenance = sharedFile(() => import("./administer/maintenance.ts"));
 /** Every command, under its heading in the help. A command's file is loaded only when it is named. */
 export const COMMANDS: Record<string, Record<string, CommandEntry>> = {
   "Set up": {
-    init: { summary: "import the servers of your MCP clients", load: () => import("./set-up/init.ts") },
-    doctor: {
-      summary: "check the runtime, the stores and each server",
-      load: () => import("./set-up/doctor.ts"),
-    },
-    login: { summary: "sign in to a server that uses OAuth", load: () => import("./set-up/login.ts") },
+    init: ["import the servers of your MCP clients", () => import("./set-up/init.ts")],
+    doctor: ["check the runtime, the stores and each server", () => import("./set-up/doctor.ts")],
+    login: ["sign in to a server that uses OAuth", () => import("./set-up/login.ts")],
   },
   Serve: {
-    serve: { summary: "serve HTTP and MCP", load: () => import("./serve/serve.ts") },
-    mcp: { summary: "serve MCP on standard input and output", load: () => import("./serve/mcp.ts") },
-    dashboard: {
-      summary: "print a link that signs you in to the dashboard",
-      load: () => import("./serve/dashboard.ts"),
-    },
-    stop: {
-      summary: "stop the background process of this data folder",
-      load: () => import("./serve/stop.ts"),
-    },
+    serve: ["serve HTTP and MCP", () => import("./serve/serve.ts")],
+    mcp: ["serve MCP on standard input and output", () => import("./serve/mcp.ts")],
+    dashboard: ["print a link that signs you in to the dashboard", () => import("./serve/dashboard.ts")],
+    stop: ["stop the background process of this data folder", () => import("./serve/stop.ts")],
   },
   Run: {
-    demo: { summary: "plan and run an example", load: () => import("./run/demo.ts") },
-    run: { summary: "run a program or a task list", load: () => import("./run/run.ts") },
-    chat: { summary: "ask your own models, which use your tools", load: () => import("./run/chat.ts") },
-    plan: { summary: "show how a program would run", load: () => import("./run/plan.ts") },
-    runs: { summary: "list runs, newest first", load: () => import("./run/runs.ts") },
-    show: { summary: "show a run", load: () => import("./run/show.ts") },
-    watch: { summary: "follow a run, and answer it in place", load: () => import("./run/watch.ts") },
+    demo: ["plan and run an example", () => import("./run/demo.ts")],
+    run: ["run a program or a task list", () => import("./run/run.ts")],
+    chat: ["ask your own models, which use your tools", () => import("./run/chat.ts")],
+    plan: ["show how a program would run", () => import("./run/plan.ts")],
+    runs: ["list runs, newest first", () => import("./run/runs.ts")],
+    show: ["show a run", () => import("./run/show.ts")],
+    watch: ["follow a run, and answer it in place", () => import("./run/watch.ts")],
   },
   Decide: {
-    approve: { summary: "approve calls or a checkpoint", load: answers("approve") },
-    reject: { summary: "refuse what a run waits for", load: answers("reject") },
-    answer: { summary: "answer a program's question", load: answers("answer") },
-    retry: { summary: "send a write that is in doubt again", load: answers("retry") },
-    resolve: { summary: "say that a write in doubt did happen", load: answers("resolve") },
-    remembered: { summary: "list or forget lasting approvals", load: () => import("./decide/remembered.ts") },
+    approve: ["approve calls or a checkpoint", answers("approve")],
+    reject: ["refuse what a run waits for", answers("reject")],
+    answer: ["answer a program's question", answers("answer")],
+    retry: ["send a write that is in doubt again", answers("retry")],
+    resolve: ["say that a write in doubt did happen", answers("resolve")],
+    remembered: ["list or forget lasting approvals", () => import("./decide/remembered.ts")],
   },
   Steer: {
-    abort: { summary: "end a run, and run its undos", load: runCommands("abort") },
-    pause: { summary: "hold a run", load: runCommands("pause") },
-    resume: { summary: "let a paused run go on", load: runCommands("resume") },
-    "inject-task": { summary: "add a task to a run", load: runCommands("injectTask") },
-    "skip-task": { summary: "skip a task of a task list", load: runCommands("skipTask") },
-    "skip-layer": { summary: "skip a layer of a task list", load: runCommands("skipLayer") },
-    "modify-args": { summary: "replace the arguments of a call", load: runCommands("modifyArgs") },
-    "update-state": { summary: "add to a run's messages or context", load: runCommands("updateState") },
-    replan: { summary: "get or accept tasks for a new need", load: runCommands("replan") },
-    fork: { summary: "rerun from a decision, answered anew", load: () => import("./steer/fork.ts") },
+    abort: ["end a run, and run its undos", runCommands("abort")],
+    pause: ["hold a run", runCommands("pause")],
+    resume: ["let a paused run go on", runCommands("resume")],
+    "inject-task": ["add a task to a run", runCommands("injectTask")],
+    "skip-task": ["skip a task of a task list", runCommands("skipTask")],
+    "skip-layer": ["skip a layer of a task list", runCommands("skipLayer")],
+    "modify-args": ["replace the arguments of a call", runCommands("modifyArgs")],
+    "update-state": ["add to a run's messages or context", runCommands("updateState")],
+    replan: ["get or accept tasks for a new need", runCommands("replan")],
+    fork: ["rerun from a decision, answered anew", () => import("./steer/fork.ts")],
   },
   Audit: {
-    export: { summary: "write runs' journals to a file", load: () => import("./audit/export.ts") },
-    replay: { summary: "check a run against its journal", load: () => import("./audit/replay.ts") },
+    export: ["write runs' journals to a file", () => import("./audit/export.ts")],
+    replay: ["check a run against its journal", () => import("./audit/replay.ts")],
   },
   Discover: {
-    suggest: { summary: "turn an intent into a workflow", load: () => import("./discover/suggest.ts") },
-    types: {
-      summary: "write TypeScript declarations of the tools",
-      load: () => import("./discover/types.ts"),
-    },
-    discover: {
-      summary: "find tools and capabilities for an intent",
-      load: () => import("./discover/discover.ts"),
-    },
-    capabilities: {
-      summary: "list, save or change capabilities",
-      load: () => import("./discover/capabilities.ts"),
-    },
+    suggest: ["turn an intent into a workflow", () => import("./discover/suggest.ts")],
+    types: ["write TypeScript declarations of the tools", () => import("./discover/types.ts")],
+    discover: ["find tools and capabilities for an intent", () => import("./discover/discover.ts")],
+    capabilities: ["list, save or change capabilities", () => import("./discover/capabilities.ts")],
   },
   Administer: {
-    tenants: { summary: "list, create or delete tenants", load: () => import("./administer/tenants.ts") },
-    keys: { summary: "list, issue or revoke keys", load: () => import("./administer/keys.ts") },
-    servers: {
-      summary: "list, register or remove upstream servers",
-      load: () => import("./administer/servers.ts"),
-    },
-    policy: {
-      summary: "set which calls ask first; accept changed tools",
-      load: () => import("./administer/policy.ts"),
-    },
-    changes: { summary: "show who changed what", load: () => import("./administer/changes.ts") },
-    secrets: { summary: "encrypt stored secrets under a new key", load: maintenance("secrets") },
-    defaults: {
-      summary: "show or set the tools that runs may call",
-      load: () => import("./administer/defaults.ts"),
-    },
-    backup: {
-      summary: "write the whole log, and its keys, to a file",
-      load: () => import("./administer/backup.ts"),
-    },
-    restore: { summary: "fill an empty system from a backup", load: () => import("./administer/restore.ts") },
-    quotas: { summary: "show or set quotas and retention", load: () => import("./administer/quotas.ts") },
-    erase: { summary: "erase a run, and what was learned from it", load: maintenance("erase") },
-    rebuild: { summary: "make every table again from the log", load: maintenance("rebuild") },
+    tenants: ["list, create or delete tenants", () => import("./administer/tenants.ts")],
+    keys: ["list, issue or revoke keys", () => import("./administer/keys.ts")],
+    servers: ["list, register or remove upstream servers", () => import("./administer/servers.ts")],
+    policy: ["set which calls ask first; accept changed tools", () => import("./administer/policy.ts")],
+    changes: ["show who changed what", () => import("./administer/changes.ts")],
+    secrets: ["encrypt stored secrets under a new key", maintenance("secrets")],
+    defaults: ["show or set the tools that runs may call", () => import("./administer/defaults.ts")],
+    backup: ["write the whole log, and its keys, to a file", () => import("./administer/backup.ts")],
+    restore: ["fill an empty system from a backup", () => import("./administer/restore.ts")],
+    quotas: ["show or set quotas and retention", () => import("./administer/quotas.ts")],
+    erase: ["erase a run, and what was learned from it", maintenance("erase")],
+    rebuild: ["make every table again from the log", maintenance("rebuild")],
   },
 };

@@ -69,9 +69,8 @@ export class Cli {
   }
 
   /** A command to paste, with the flags that make it reach the same runs as this invocation. */
-  formatCommand(command: string, ...operands: readonly string[]): string {
-    return this.#formatCommand(this.flags, command, operands);
-  }
+  readonly formatCommand = (command: string, ...operands: readonly string[]): string =>
+    this.#formatCommand(this.flags, command, operands);
 
   /** The same for a terminal in any folder and with any variables, such as that of an agent's user. */
   formatPortableCommand(command: string, ...operands: readonly string[]): string {

@@ -27,12 +27,12 @@ export async function withContext<Result>(
 ): Promise<Result> {
   const config = await cli.loadConfig();
   return withFolder(cli, async (dataDir) => {
-    const formatCommand = (verb: string, operand: string): string => cli.formatCommand(verb, operand);
+    const { formatCommand, host } = cli;
     const context = await openContext({
       config,
       dataDir,
       formatCommand,
-      env: cli.host.env,
+      env: host.env,
       logger: textLogger(cli),
     });
     return use(context).finally(() => context.close());

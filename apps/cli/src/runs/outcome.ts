@@ -18,11 +18,10 @@ export function reportOutcome(
   options: { code?: string; quiet?: boolean } = {},
 ): void {
   if (!options.quiet || view.status !== "completed") {
-    const formatCommand = (command: string) => cli.formatCommand(command);
     cli.stderr.lines([
       headline(view),
       ...failureLines(view, options.code),
-      ...waitLines(view, formatCommand),
+      ...waitLines(view, cli.formatCommand),
     ]);
   }
   cli.stderr.lines(caveatLines(view));

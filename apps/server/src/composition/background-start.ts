@@ -1,6 +1,6 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import type { RunningService } from "@reprise/platform/context";
 import type { Logger } from "@reprise/platform/logging";
+import { pause, within } from "@reprise/util/waiting";
 
 const RETRY_MS_MIN = 1000;
 const RETRY_MS_MAX = 30_000;
@@ -14,7 +14,7 @@ interface RetryOptions {
 
 async function keepTrying({ start, delayMs, logger }: RetryOptions, signal: AbortSignal) {
   for (let pauseMs = delayMs; ; pauseMs = Math.min(Math.max(2 * pauseMs, RETRY_MS_MIN), RETRY_MS_MAX)) {
-    await sleep(pauseMs, undefined, { signal }).catch(() => {});
+    await pause(pauseMs, signal);
     if (signal.aborted) return undefined;
     try {
       return await start();
@@ -36,7 +36,7 @@ export function startInBackground(options: RetryOptions): RunningService {
     async stop() {
       stopping.abort();
       const stopped = started.then((learner) => learner?.stop());
-      await Promise.race([stopped, sleep(STOP_WAIT_MS, undefined, { ref: false })]);
+      await within(stopped, STOP_WAIT_MS);
     },
   };
 }

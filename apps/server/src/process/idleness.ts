@@ -1,11 +1,11 @@
 // When a background owner may go.
 import { existsSync } from "node:fs";
-import { setTimeout as sleep } from "node:timers/promises";
 import type { RunStatus } from "@reprise/contracts";
 import { Conversations } from "@reprise/conversations";
 import { ownerFilePath, type OwnerServer } from "@reprise/data-folder";
 import { Journals } from "@reprise/journal";
 import type { ServiceContext } from "@reprise/platform/context";
+import { pause } from "@reprise/util/waiting";
 import type { RunningGateway } from "../composition/starters.ts";
 
 const CHECK_MS_MAX = 1000;
@@ -63,6 +63,6 @@ export async function untilIdle({
       if (quiet && ownerServer.unusedForMs >= idleMs) return;
       nextCheckAt = Date.now() + idleMs;
     }
-    await sleep(Math.min(idleMs, CHECK_MS_MAX), undefined, { signal }).catch(() => {});
+    await pause(Math.min(idleMs, CHECK_MS_MAX), signal);
   }
 }

@@ -76,7 +76,7 @@ export class ChatSession {
   #reportOutcome(reply: ChatReply): void {
     const isRoutine = reply.status === "completed" && reply.error === undefined;
     if (!this.#options.quiet || !isRoutine) {
-      this.#cli.stderr.lines(outcomeLines(reply, (command) => this.#cli.formatCommand(command)));
+      this.#cli.stderr.lines(outcomeLines(reply, this.#cli.formatCommand));
     }
     this.#cli.exitCode = EXIT_BY_STATUS[reply.status];
   }

@@ -68,6 +68,6 @@ export function define(command: Command, cli: Cli): void {
     const view = await findRun(client, run);
     const [, aspect] = Object.entries(ASPECTS).find(([name]) => flags[name]) ?? [];
     if (aspect) await aspect.show(cli, client, view.id);
-    else cli.print(view, () => runLines(view, (next) => cli.formatCommand(next)));
+    else cli.print(view, () => runLines(view, cli.formatCommand));
   });
 }

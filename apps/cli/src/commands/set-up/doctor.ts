@@ -28,10 +28,7 @@ function checkConfig(cli: Cli, { file, mcpServers }: Config): Finding {
 async function askGateway(cli: Cli, config: Config | undefined): Promise<Finding[]> {
   try {
     const { servers } = await (await cli.connectWhenReady()).tools();
-    return [
-      ok("gateway", "running and ready"),
-      ...checkCatalog(servers, config, cli.formatCommand.bind(cli)),
-    ];
+    return [ok("gateway", "running and ready"), ...checkCatalog(servers, config, cli.formatCommand)];
   } catch (error) {
     return [
       failed(
@@ -48,7 +45,7 @@ async function openLog(cli: Cli): Promise<Finding[]> {
     const { withContext } = await import("../../hosting/exclusive.ts");
     return await withContext(cli, async (context) => [
       ok("log", context.bus.kind === "embedded" ? "embedded" : "NATS JetStream"),
-      ...(await probeServers(context, cli.formatCommand.bind(cli))),
+      ...(await probeServers(context, cli.formatCommand)),
     ]);
   } catch (error) {
     const remedy = cli.host.env.REPRISE_NATS_URL

@@ -16,7 +16,7 @@ async function steer(cli: Cli, run: string, command: RunCommand): Promise<void> 
   const client = await connectAsCaller(cli);
   const { id } = await findRun(client, run);
   const view = await client.command(id, command, { waitMs: EFFECT_WAIT_MS });
-  cli.print(view, () => [headline(view), ...waitLines(view, (next) => cli.formatCommand(next))]);
+  cli.print(view, () => [headline(view), ...waitLines(view, cli.formatCommand)]);
 }
 
 export function abort(command: Command, cli: Cli): void {

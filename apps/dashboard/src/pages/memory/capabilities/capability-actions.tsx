@@ -1,6 +1,6 @@
 import type { CapabilityChange, CapabilityView } from "@reprise/contracts";
 import { Pencil, Power, Timer, Trash2 } from "lucide-react";
-import { type ReactNode, useState } from "react";
+import { type ComponentProps, type ReactNode, useState } from "react";
 import { useNavigate } from "react-router";
 import { path, request } from "../../../api/http.ts";
 import { Button } from "../../../ui/controls/button.tsx";
@@ -12,7 +12,9 @@ interface ActionProps {
   readonly onClose: () => void;
 }
 
-const invalidates = ["memory"];
+function ChangeDialog(props: Omit<ComponentProps<typeof FormDialog>, "invalidates">): ReactNode {
+  return <FormDialog {...props} invalidates={["memory"]} />;
+}
 
 function change({ name }: CapabilityView, body: CapabilityChange): Promise<unknown> {
   return request("PATCH", path`/v1/capabilities/${name}`, { body });
@@ -25,20 +27,14 @@ function Edit({ capability, onClose }: ActionProps): ReactNode {
     return change(capability, { name: changed("name"), intent: changed("intent") });
   };
   return (
-    <FormDialog
-      title="Edit the capability"
-      submitLabel="Save"
-      invalidates={invalidates}
-      onSubmit={save}
-      onClose={onClose}
-    >
+    <ChangeDialog title="Edit the capability" submitLabel="Save" onSubmit={save} onClose={onClose}>
       <Field label="Name" hint="Programs call it by this name.">
         <input name="name" required defaultValue={capability.name} />
       </Field>
       <Field label="Intent" hint="Searches find it by this.">
         <textarea name="intent" required rows={2} defaultValue={capability.intent} />
       </Field>
-    </FormDialog>
+    </ChangeDialog>
   );
 }
 
@@ -53,13 +49,7 @@ function Cache({ capability, onClose }: ActionProps): ReactNode {
     return change(capability, { cache: ttlMs > 0 ? { ttlMs, invalidationTriggers } : null });
   };
   return (
-    <FormDialog
-      title="Cache its results"
-      submitLabel="Save"
-      invalidates={invalidates}
-      onSubmit={save}
-      onClose={onClose}
-    >
+    <ChangeDialog title="Cache its results" submitLabel="Save" onSubmit={save} onClose={onClose}>
       <Field label="Seconds to keep a result" hint="Leave it empty to cache nothing.">
         <input name="seconds" type="number" min={0} step="any" defaultValue={cache && cache.ttlMs / 1000} />
       </Field>
@@ -73,37 +63,35 @@ function Cache({ capability, onClose }: ActionProps): ReactNode {
           defaultValue={cache?.invalidationTriggers.join(", ")}
         />
       </Field>
-    </FormDialog>
+    </ChangeDialog>
   );
 }
 
 function Enable({ capability, onClose }: ActionProps): ReactNode {
   const enable = (): Promise<unknown> => change(capability, { status: "active" });
   return (
-    <FormDialog
+    <ChangeDialog
       title={`Enable ${capability.name}?`}
       submitLabel="Enable"
-      invalidates={invalidates}
       onSubmit={enable}
       onClose={onClose}
     >
       <p>Searches will find it again. Its tools are accepted as they are now.</p>
-    </FormDialog>
+    </ChangeDialog>
   );
 }
 
 function Disable({ capability, onClose }: ActionProps): ReactNode {
   const disable = (): Promise<unknown> => change(capability, { status: "disabled" });
   return (
-    <FormDialog
+    <ChangeDialog
       title={`Disable ${capability.name}?`}
       submitLabel="Disable"
-      invalidates={invalidates}
       onSubmit={disable}
       onClose={onClose}
     >
       <p>Nothing can find or call it until it is enabled again.</p>
-    </FormDialog>
+    </ChangeDialog>
   );
 }
 
@@ -114,18 +102,17 @@ function Delete({ capability: { name }, onClose }: ActionProps): ReactNode {
     await navigate("/memory/capabilities", { replace: true });
   };
   return (
-    <FormDialog
+    <ChangeDialog
       title={`Delete ${name}?`}
       submitLabel="Delete"
       isDangerous
-      invalidates={invalidates}
       onSubmit={remove}
       onClose={onClose}
     >
       <p>
         Programs that call it will fail. New runs can teach it again; to prevent that, disable it instead.
       </p>
-    </FormDialog>
+    </ChangeDialog>
   );
 }
 
