@@ -1,7 +1,7 @@
 // How well discovery ranks on a labelled set, and what its thresholds keep and drop.
 // `discovery-quality FOLDER` scores dev. With `--train` it cross-validates on train instead, which is for tuning.
 import { MINILM_THRESHOLDS } from "../services/learner/src/embedding/model-profile.ts";
-import { dot } from "../services/learner/src/embedding/vectors.ts";
+import { dot32 } from "../services/learner/src/embedding/vectors.ts";
 import { Ranker } from "../services/learner/src/retrieval/ranker.ts";
 import { keepRelevant } from "../services/learner/src/retrieval/relevance.ts";
 import { embedTools, withVectors } from "./support/cached-embedder.ts";
@@ -70,7 +70,7 @@ console.table(
 
 const jobOf = (task: Task): string => task.tools.toSorted().join();
 const pairs = tasks.flatMap((a, at) =>
-  tasks.slice(0, at).map((b) => ({ isSameJob: jobOf(a) === jobOf(b), cosine: dot(a.vector, b.vector) })),
+  tasks.slice(0, at).map((b) => ({ isSameJob: jobOf(a) === jobOf(b), cosine: dot32(a.vector, b.vector) })),
 );
 const passing = (isSameJob: boolean, threshold: number): number =>
   rounded(

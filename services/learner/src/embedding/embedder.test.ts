@@ -3,7 +3,7 @@ import { createLogger } from "@reprise/platform/logging";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { modelOrSkip } from "../fixtures/real-model.ts";
 import { Embedder } from "./embedder.ts";
-import { dot } from "./vectors.ts";
+import { dot32 } from "./vectors.ts";
 
 const embedderOf = (embeddings) =>
   new Embedder({ ...parseConfig({ learning: { embeddings } }), logger: createLogger("silent") });
@@ -24,8 +24,8 @@ test("the default model puts paraphrases together, and takes any text", async (c
   ];
   const vectors = await embedder.embed(texts, "bulk");
   for (const vector of vectors)
-    expect([vector.length, dot(vector, vector)]).toEqual([384, expect.closeTo(1)]);
-  expect(dot(vectors[0], vectors[1])).toBeGreaterThan(dot(vectors[0], vectors[2]) + 0.3);
+    expect([vector.length, dot32(vector, vector)]).toEqual([384, expect.closeTo(1)]);
+  expect(dot32(vectors[0], vectors[1])).toBeGreaterThan(dot32(vectors[0], vectors[2]) + 0.3);
 });
 
 test("a query goes ahead of bulk work that came first", async (context) => {

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { Tokenizer } from "@huggingface/tokenizers";
 import { env, InferenceSession, Tensor } from "onnxruntime-web";
 import { MODEL_FILES } from "./model-cache.ts";
-import { addScaled } from "./vectors.ts";
+import { addScaled32 } from "./vectors.ts";
 
 /** Time grows with length, and the start of a description or an intent says what it is about. */
 const TOKENS_MAX = 128;
@@ -26,7 +26,7 @@ function pool({ data, dims }: Tensor, pooling: OnnxModelOptions["pooling"]): Flo
   const sum = values.slice(0, width);
   if (pooling === "cls") return sum;
   for (let start = width; start < values.length; start += width)
-    addScaled(sum, 1, values.subarray(start, start + width));
+    addScaled32(sum, 1, values.subarray(start, start + width));
   return sum;
 }
 

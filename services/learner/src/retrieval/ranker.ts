@@ -1,4 +1,4 @@
-import { addScaled, dot, unit } from "../embedding/vectors.ts";
+import { addScaled32, dot32, unit } from "../embedding/vectors.ts";
 import { termsOf, wordsOf } from "../text/words.ts";
 import { LexicalIndex } from "./lexical-index.ts";
 
@@ -76,7 +76,7 @@ export class Ranker {
   /** For an example that was learned before its vector was ready. */
   learnMeaning(tools: readonly string[], vector: Float32Array): void {
     for (const [, entry] of this.#known(tools)) {
-      addScaled((entry.intentSum ??= new Float32Array(vector.length)), 1, vector);
+      addScaled32((entry.intentSum ??= new Float32Array(vector.length)), 1, vector);
       entry.intents++;
       entry.meaning = undefined;
     }
@@ -96,7 +96,7 @@ export class Ranker {
       if (!vector) return words;
       if (near && matched === 0 && !near.has(this.ids[index]!)) return 0;
       const meaning = meaningOf(entry);
-      const cosine = meaning ? dot(meaning, vector) : 0;
+      const cosine = meaning ? dot32(meaning, vector) : 0;
       return (
         (1 - WEIGHTS.words) * cosine + WEIGHTS.words * words + WEIGHTS.popularity * Math.log1p(entry.uses)
       );
@@ -112,8 +112,8 @@ export class Ranker {
       const meaning = entry && meaningOf(entry);
       const shared = words.filter(([term]) => this.#lexical.has(index, term)).map(([, text]) => text);
       return {
-        described: vector && entry?.described && dot(entry.described, vector),
-        meaning: vector && meaning && dot(meaning, vector),
+        described: vector && entry?.described && dot32(entry.described, vector),
+        meaning: vector && meaning && dot32(meaning, vector),
         words: shared,
         coverage: shared.length / Math.max(words.length, 1),
         uses: entry?.uses ?? 0,
@@ -134,7 +134,7 @@ function meaningOf(entry: Entry): Float32Array | undefined {
   if (!intentSum) return described;
   if (!entry.meaning) {
     const blend = described?.slice() ?? new Float32Array(intentSum.length);
-    addScaled(blend, WEIGHTS.experience / (intents + WEIGHTS.experienceHalfway), intentSum);
+    addScaled32(blend, WEIGHTS.experience / (intents + WEIGHTS.experienceHalfway), intentSum);
     entry.meaning = unit(blend);
   }
   return entry.meaning;

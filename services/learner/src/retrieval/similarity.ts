@@ -1,4 +1,4 @@
-import { dot } from "../embedding/vectors.ts";
+import { dot32 } from "../embedding/vectors.ts";
 import { termsOf } from "../text/words.ts";
 import type { Query } from "./ranker.ts";
 
@@ -14,7 +14,7 @@ function wordOverlap(a: string, b: string): number {
 /** How alike two intents are, or nothing if they ask for different things. */
 export function intentSimilarity(a: Query, b: Query, threshold: number): number | undefined {
   if (a.intent === b.intent) return 1;
-  const cosine = a.vector && b.vector && dot(a.vector, b.vector);
+  const cosine = a.vector && b.vector && dot32(a.vector, b.vector);
   if (cosine !== undefined && cosine >= threshold) return Math.min(cosine, 1);
   const overlap = wordOverlap(a.intent, b.intent);
   return overlap >= WORD_OVERLAP_MIN ? (cosine ?? overlap) : undefined;

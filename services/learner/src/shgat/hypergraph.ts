@@ -63,7 +63,7 @@ function recurringSets(examples: readonly LabeledTrace[]): Node[] {
     .slice(0, TOOL_SETS_MAX)
     .map(([id, uses]) => {
       const embedding = new Float64Array(uses[0]!.vector.length);
-      for (const use of uses) addScaled(embedding, 1, use.vector);
+      for (const use of uses) addScaled(embedding, 1, Float64Array.from(use.vector));
       normalize(embedding);
       const members = new Set(uses.flatMap((use) => [...use.tools, ...use.operations]));
       return { id, embedding, members: [...members], traces: uses.length };

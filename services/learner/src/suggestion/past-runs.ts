@@ -1,4 +1,4 @@
-import { dot } from "../embedding/vectors.ts";
+import { dot32 } from "../embedding/vectors.ts";
 import type { Link } from "../episodes/episode.ts";
 import type { Query } from "../retrieval/ranker.ts";
 import { keywordsOf, overlap } from "../text/words.ts";
@@ -66,7 +66,7 @@ export class PastRunIndex {
     const nearest = this.#newestFirst
       .map(({ run, words: others }, age) => {
         const lexical = Math.sqrt(overlap(words, others));
-        const semantic = vector && run.vector ? dot(vector, run.vector) : lexical;
+        const semantic = vector && run.vector ? dot32(vector, run.vector) : lexical;
         return { run, age, similarity: (lexical + semantic) / 2 };
       })
       .filter(({ similarity }) => similarity > 0)
