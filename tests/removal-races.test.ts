@@ -4,7 +4,7 @@ import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { connectJetStream, RECORD_BYTES_MAX, wholeJetStreamLog } from "@reprise/bus";
 import { ErasedRunError } from "@reprise/contracts";
-import { eraseJournal, expireRuns, Journals, standingOf } from "@reprise/journal";
+import { eraseJournal, expireRuns, Journals, runPhaseOf } from "@reprise/journal";
 import { aSubmission, startNats } from "@reprise/testing";
 import { afterAll, describe, expect, test, vi } from "vitest";
 import { Connection } from "../libs/bus/src/jetstream/client/connection.ts";
@@ -85,7 +85,7 @@ describe.each([
   });
 
   test("stays ended while it is erased", async () => {
-    const outcomes = await everyInterleaving(result, (ref) => standingOf(bus.streams, ref), erase);
+    const outcomes = await everyInterleaving(result, (ref) => runPhaseOf(bus.streams, ref), erase);
     expect(new Set(outcomes.map(([standing]) => standing))).toEqual(new Set(["ended"]));
   });
 });

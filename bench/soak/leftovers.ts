@@ -68,7 +68,7 @@ async function inNats(deployment: Deployment, baseline: Baseline): Promise<Count
   const consumers = account_details.flatMap((it) => it.stream_detail).flatMap((it) => it.consumer_detail);
   if (consumers.length === 0) throw new Error("NATS lists no consumer at all, so none can be judged.");
   // A consumer is durable and has its tenant's name, so a stream has one for each tenant at most.
-  const strays = consumers.filter(({ name }) => !baseline.tenants.includes(name));
+  const unmatched = consumers.filter(({ name }) => !baseline.tenants.includes(name));
   const { connections } = await askNats(`${deployment.natsMonitorUrl}/connz?subs=true`, connectionReport);
   // A subject is followed as `stored.TOPIC.TOPIC.TENANT`, with the id of a run or a conversation after that.
   const followed = connections
@@ -77,7 +77,7 @@ async function inNats(deployment: Deployment, baseline: Baseline): Promise<Count
   const isLasting = (subject: string): boolean =>
     baseline.tenants.includes(subject.split(".").slice(3).join());
   return [
-    count("NATS consumers of no living tenant", strays.length, 0),
+    count("NATS consumers of no living tenant", unmatched.length, 0),
     count(
       "NATS subscriptions to a run, or to no living tenant",
       followed.filter((it) => !isLasting(it)).length,

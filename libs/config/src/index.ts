@@ -1,6 +1,6 @@
 export { type Config, type ConfigSource, parseConfig } from "./load/config.ts";
 export { loadConfig, placeOfPolicy } from "./load/load.ts";
-export { deniedTools, tightened } from "./clients/client-rules.ts";
+export { deniedTools, tightenPolicy } from "./clients/client-rules.ts";
 export { ConfigError } from "./document/config-error.ts";
 export type { ChatSettings, ModelEntry, ModelSettings } from "./settings/models.ts";
 export type { Permissions } from "./settings/permissions.ts";

@@ -1,19 +1,19 @@
 // What approvers have had remembered, each for the definition that they saw.
 import type { Amendment, Claim, PolicyEvent, SeenTool } from "@reprise/contracts";
-import { claimOf, type Hints, isRiskier } from "./seen-tools.ts";
+import { claimOf, type ToolHints, isRiskier } from "./seen-tools.ts";
 
-export interface Remembered {
+export interface RememberedApproval {
   readonly amendment: Amendment;
   readonly digest?: string | undefined;
   readonly claim?: Claim | undefined;
 }
 
 /** By the tool's id. */
-export type Amendments = ReadonlyMap<string, Remembered>;
+export type RememberedApprovals = ReadonlyMap<string, RememberedApproval>;
 
 const DECLARED_WRITES: readonly (Claim | undefined)[] = ["adds", "writes", "destroys"];
 
-export function evolveAmendments(amendments: Amendments, event: PolicyEvent): Amendments {
+export function evolveAmendments(amendments: RememberedApprovals, event: PolicyEvent): RememberedApprovals {
   const next = new Map(amendments);
   if (event.type === "policy.restored") next.delete(event.tool);
   else next.set(event.tool, { amendment: event.amendment, digest: event.digest, claim: event.claim });
@@ -21,9 +21,9 @@ export function evolveAmendments(amendments: Amendments, event: PolicyEvent): Am
 }
 
 /** Whether it applies to the tool as that is now. Hints that have only become milder do not end it. */
-export function covers(
-  remembered: Remembered,
-  tool: Hints & { readonly digest: string },
+export function approvalCovers(
+  remembered: RememberedApproval,
+  tool: ToolHints & { readonly digest: string },
   seen: SeenTool | undefined,
 ): boolean {
   const { amendment, digest = seen?.firstDigest, claim = seen?.firstClaim } = remembered;

@@ -15,7 +15,7 @@ import {
   type ServerEvent,
   STD_SERVER,
 } from "@reprise/contracts";
-import { type Amendments, evolveAmendments } from "./amendments.ts";
+import { type RememberedApprovals, evolveAmendments } from "./amendments.ts";
 import { ControlView, type Fold, type IsDeleted } from "./control-view.ts";
 import { evolveRegistrations, NO_REGISTRATIONS, type Registrations } from "./registrations.ts";
 import { evolveSeenTools, type SeenTools } from "./seen-tools.ts";
@@ -40,7 +40,7 @@ function evolveCapabilities(all: readonly Capability[], event: CapabilityEvent):
 export class Control {
   readonly catalogue: ControlView<CatalogueEvent, Catalogue>;
   readonly capabilities: ControlView<CapabilityEvent, readonly Capability[]>;
-  readonly policy: ControlView<PolicyEvent, Amendments>;
+  readonly policy: ControlView<PolicyEvent, RememberedApprovals>;
   readonly seenTools: ControlView<SeenToolsEvent, SeenTools>;
   readonly servers: ControlView<ServerEvent, Registrations>;
   readonly defaults: ControlView<DefaultsEvent, RunDefaults>;
@@ -58,7 +58,7 @@ export class Control {
       evolve: evolveCapabilities,
     });
     this.policy = view(controlTopics.policy, {
-      initial: new Map() as Amendments,
+      initial: new Map() as RememberedApprovals,
       evolve: evolveAmendments,
     });
     this.seenTools = view(controlTopics.seenTools, {

@@ -1,9 +1,9 @@
 import type { Amendment, Claim } from "@reprise/contracts";
 import { expect, it } from "vitest";
-import { claimShownAt, covers } from "./amendments.ts";
-import { claimOf, decideListing, evolveSeenTools, type Hints, type SeenTools } from "./seen-tools.ts";
+import { claimShownAt, approvalCovers } from "./amendments.ts";
+import { claimOf, decideListing, evolveSeenTools, type ToolHints, type SeenTools } from "./seen-tools.ts";
 
-const HINTS: Record<Claim, Hints> = {
+const HINTS: Record<Claim, ToolHints> = {
   reads: { hint: "read" },
   adds: { hint: "write", declaresWrite: true, destructiveHint: false },
   nothing: { hint: "write" },
@@ -58,13 +58,15 @@ it.each<[Amendment, Claim, Claim, boolean]>([
   ["read_only", "writes", "nothing", false],
 ])("%s, given when a tool claimed %s, covers one that claims %s: %s", (amendment, claim, now, holds) => {
   expect(claimOf(HINTS[now])).toBe(now);
-  expect(covers({ amendment, claim, digest: "d" }, { ...HINTS[now], digest: "d" }, undefined)).toBe(holds);
+  expect(approvalCovers({ amendment, claim, digest: "d" }, { ...HINTS[now], digest: "d" }, undefined)).toBe(
+    holds,
+  );
 });
 
 it("binds an amendment with no digest to the stored definition, and to the hints that are next seen", () => {
   const seen = after({ t: undefined }, { t: "writes" }).get("t");
   const holds = (digest: string, claim: Claim) =>
-    covers({ amendment: "always_allow" }, { ...HINTS[claim], digest }, seen);
+    approvalCovers({ amendment: "always_allow" }, { ...HINTS[claim], digest }, seen);
   expect([holds("d0", "writes"), holds("d1", "writes"), holds("d0", "destroys")]).toEqual([
     true,
     false,

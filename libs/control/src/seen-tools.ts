@@ -16,15 +16,15 @@ const NAME_CHARS_MAX = 256;
 /** By server, then by tool. */
 export type SeenTools = ReadonlyMap<string, ReadonlyMap<string, SeenTool>>;
 
-export type Hints = Pick<CatalogueTool, "hint" | "declaresWrite" | "destructiveHint">;
+export type ToolHints = Pick<CatalogueTool, "hint" | "declaresWrite" | "destructiveHint">;
 
-export interface Sighting {
+export interface ListedToolDigest {
   readonly name: string;
   readonly digest: string;
   readonly claim: Claim | undefined;
 }
 
-export function claimOf({ hint, declaresWrite, destructiveHint }: Hints): Claim {
+export function claimOf({ hint, declaresWrite, destructiveHint }: ToolHints): Claim {
   if (hint === "read") return "reads";
   if (!declaresWrite) return "nothing";
   if (destructiveHint === undefined) return "writes";
@@ -59,7 +59,7 @@ function seenAgain(known: SeenTool, claim: Claim, now: number): SeenTool {
 export function decideListing(
   seen: SeenTools,
   server: string,
-  listed: readonly Sighting[],
+  listed: readonly ListedToolDigest[],
   now: number,
 ): SeenToolsEvent | undefined {
   const before = seen.get(server) ?? new Map<string, SeenTool>();

@@ -14,7 +14,7 @@ const RUNS_AT_ONCE = 16;
 const hasEnded = (status: RunStatus): boolean => status !== "running" && status !== "waiting";
 
 /** From the journal's last message alone. An erased run has ended. */
-export async function standingOf(streams: Streams, ref: RunRef): Promise<"absent" | "unfinished" | "ended"> {
+export async function runPhaseOf(streams: Streams, ref: RunRef): Promise<"absent" | "unfinished" | "ended"> {
   const last = await streams.last(journalSubject(ref));
   if (!last) return "absent";
   return hasEnded(decodeHeader(last.payload).status) ? "ended" : "unfinished";

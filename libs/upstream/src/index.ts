@@ -1,10 +1,10 @@
 export { AddressGuard, NOT_PUBLIC } from "./network/address-guard.ts";
-export type { Call, CallResult, ListedTool } from "./call/call.ts";
+export type { ToolCall, CallResult, ListedTool } from "./call/call.ts";
 export { usesOAuth } from "./oauth/authorizer.ts";
 export { type Credentials, saveCredentials, vaultNameOf } from "./oauth/credentials.ts";
 export { signIn } from "./oauth/sign-in.ts";
 export { Vault } from "./secrets/vault.ts";
-export { matchRules, type Ruling, rulingOf, stricterOf } from "./server/policy.ts";
+export { matchRules, type EffectivePolicy, effectivePolicyOf, stricterPolicyOf } from "./server/policy.ts";
 export { deleteEntry, entryNameOf, loadEntry, saveEntry } from "./server/stored-entries.ts";
 export type { ServerState } from "./session/supervisor.ts";
 export { Upstream, type UpstreamOptions } from "./server/upstream.ts";

@@ -51,11 +51,11 @@ test("writes of one turn share a commit, and nothing can be read before it", asy
 test("a patient append shares the next commit, or has its own after a moment", async () => {
   vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
   const { streams } = closing(openEmbeddedBus(file));
-  const first = streams.append(subject, "1", { isPatient: true });
+  const first = streams.append(subject, "1", { mayDelayCommit: true });
   await new Promise(setImmediate);
   expect(await streams.read(subject)).toEqual([]);
   await Promise.all([first, streams.append(subject, "2")]);
-  await Promise.all([streams.append(subject, "3", { isPatient: true }), vi.runOnlyPendingTimersAsync()]);
+  await Promise.all([streams.append(subject, "3", { mayDelayCommit: true }), vi.runOnlyPendingTimersAsync()]);
   expect((await crash(0).streams.read(subject)).map(({ payload }) => payload)).toEqual(["1", "2", "3"]);
 });
 

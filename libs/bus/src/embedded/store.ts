@@ -20,7 +20,7 @@ interface Write {
 interface WriteOptions<Result> {
   /** Runs before any caller resumes, in the order of the writes. */
   onCommit?(result: Result): void;
-  readonly isPatient?: boolean | undefined;
+  readonly mayDelayCommit?: boolean | undefined;
 }
 
 function openDatabase(file: string): DatabaseSync {
@@ -94,7 +94,10 @@ export class Store {
   }
 
   /** Resolves once durable. */
-  write<Result>(change: () => Result, { onCommit, isPatient }: WriteOptions<Result> = {}): Promise<Result> {
+  write<Result>(
+    change: () => Result,
+    { onCommit, mayDelayCommit }: WriteOptions<Result> = {},
+  ): Promise<Result> {
     return new Promise((resolve, reject) => {
       this.#checkOpen();
       let result: Result;
@@ -106,7 +109,7 @@ export class Store {
         },
         failed: reject,
       });
-      if (isPatient) this.#commitLater();
+      if (mayDelayCommit) this.#commitLater();
       else this.#soon ??= setImmediate(() => this.#commit());
     });
   }

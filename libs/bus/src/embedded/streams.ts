@@ -33,7 +33,7 @@ export class EmbeddedStreams implements Streams {
     const columns = columnsOf(subject);
     checkPayload(payload);
     return this.#store.write(() => this.#insert(columns, payload, options), {
-      isPatient: options.isPatient,
+      mayDelayCommit: options.mayDelayCommit,
       onCommit: (result) => {
         if (result.kind !== "appended") return;
         const followers = this.#followers.get(JSON.stringify(columns)) ?? [];

@@ -24,7 +24,7 @@ export interface AppendOptions {
   /** A second append with this id to the same subject, within the duplicate window, is dropped. */
   readonly dedupeId?: string;
   /** Nobody is waiting for it, so it may wait a moment to share another write's sync. */
-  readonly isPatient?: boolean;
+  readonly mayDelayCommit?: boolean;
 }
 
 export type Appended =

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { limitsOf, tightened } from "./client-rules.ts";
+import { limitsOf, tightenPolicy } from "./client-rules.ts";
 
 function denied(text: string, server: string): string {
   const { mode, tools, deniedPattern } = limitsOf([{ mode: "deny", text }], server);
@@ -47,7 +47,7 @@ test("a rule raises every spelling of its tool, and lowers nothing", () => {
     list: { approvalMode: "auto", effect: "read" },
   } as const;
 
-  expect(tightened({ approvalMode: "writes", tools }, limits)).toEqual({
+  expect(tightenPolicy({ approvalMode: "writes", tools }, limits)).toEqual({
     approvalMode: "hil",
     tools: {
       "table.drop": { approvalMode: "deny" },

@@ -68,7 +68,7 @@ export function deniedTools({ tools }: PolicyLimits): string[] {
 }
 
 /** A tool's entry overrides its server's, and an exact name a similar one, so each of them is raised. */
-export function tightened(policy: ServerPolicy, limits: PolicyLimits): ServerPolicy {
+export function tightenPolicy(policy: ServerPolicy, limits: PolicyLimits): ServerPolicy {
   const serverMode = strictest(policy.approvalMode, limits.mode);
   const isAlike = (name: string, other: string): boolean =>
     lookUp([{ name }], other, "tool").kind === "found";

@@ -4,7 +4,7 @@ import { dirname, join, resolve } from "node:path";
 import type { ServerPolicy } from "@reprise/contracts";
 import { CONFIG_FILES, PERMISSIONS_FILES } from "@reprise/util/config-files";
 import { isJsonObject } from "@reprise/util/json";
-import { type ClientRule, deniedTools, limitsOf, tightened } from "../clients/client-rules.ts";
+import { type ClientRule, deniedTools, limitsOf, tightenPolicy } from "../clients/client-rules.ts";
 import { readClientSettings } from "../clients/client-settings.ts";
 import { scopeOf, writtenServers } from "../clients/dialects.ts";
 import { type ConfigDocument, partOf, readDocument, valueAt } from "../document/document.ts";
@@ -37,7 +37,7 @@ function underRules(config: Config, rules: readonly ClientRule[]): Config {
     const policy = policies.get(name);
     if (limits.mode === "deny" || limits.deniedPattern)
       policies.set(name, { approvalMode: "deny", tools: {} });
-    else if (policy) policies.set(name, tightened(policy, limits));
+    else if (policy) policies.set(name, tightenPolicy(policy, limits));
     // With no policy every call asks already, and making one would vouch for the server's hints.
     else servers.set(name, { ...entry, disabledTools: [...entry.disabledTools, ...deniedTools(limits)] });
   }

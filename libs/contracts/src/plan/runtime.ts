@@ -27,8 +27,8 @@ const SINCE = {
   timeZones: 2,
 } as const;
 
-export type Behaviour = keyof typeof SINCE;
+export type Behavior = keyof typeof SINCE;
 
-export function hasBehaviour(runtime: number, behaviour: Behaviour): boolean {
-  return runtime >= SINCE[behaviour];
+export function hasBehavior(runtime: number, behavior: Behavior): boolean {
+  return runtime >= SINCE[behavior];
 }

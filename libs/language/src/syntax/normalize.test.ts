@@ -1,20 +1,20 @@
 import { runInThisContext } from "node:vm";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { normalise, ProgramError } from "./index.ts";
+import { normalize, ProgramError } from "./index.ts";
 
 const NESTING_MAX = 500;
 
 async function run(code: string) {
   let calls = 0;
-  const { text } = normalise(code, NESTING_MAX);
+  const { text } = normalize(code, NESTING_MAX);
   const body = runInThisContext(`(mcp, args) => (async function () { "use strict";\n${text}\n})()`);
   return { result: await body({ work: async () => (calls++, 7) }, { id: 3 }), calls };
 }
 
 function refusal(code: string) {
   try {
-    normalise(code, NESTING_MAX);
+    normalize(code, NESTING_MAX);
   } catch (thrown) {
     if (thrown instanceof ProgramError) return thrown.error;
     throw thrown;
@@ -125,7 +125,7 @@ describe("TypeScript", () => {
 
   test("plain JavaScript is left exactly as it was", () => {
     const code = "const a = 1 // one\r\nif (a < 2) { return `x${a}` }";
-    expect(normalise(code, NESTING_MAX).text).toBe(code);
+    expect(normalize(code, NESTING_MAX).text).toBe(code);
   });
 });
 

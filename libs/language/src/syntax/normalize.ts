@@ -19,7 +19,7 @@ export interface NormalizedSource extends ParsedSource {
   positionAt(offset: number): Position;
 }
 
-export function normalise(submitted: string, nestingDepthMax: number): NormalizedSource {
+export function normalize(submitted: string, nestingDepthMax: number): NormalizedSource {
   const lines = new Lines(submitted);
   const { written, freePrefix, text, copied } = withErrorPosition(
     (offset) => (offset === undefined ? {} : lines.positionAt(offset)),

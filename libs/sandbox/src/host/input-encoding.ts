@@ -1,8 +1,8 @@
 import { hash } from "node:crypto";
-import { hasBehaviour, type Limits, type Plan } from "@reprise/contracts";
+import { hasBehavior, type Limits, type Plan } from "@reprise/contracts";
 import type { Json } from "@reprise/util/json";
 import type { GuestInput } from "../protocol.ts";
-import type { GuestBehaviours, GuestLimit, GuestMessage, SeedWords, WirePlan } from "../wire/messages.ts";
+import type { GuestBehaviors, GuestLimit, GuestMessage, SeedWords, WirePlan } from "../wire/messages.ts";
 
 function wirePlan({ logical, physical, executable }: Plan): WirePlan {
   const layers = new Map(physical.layers.flatMap((ids, layer) => ids.map((id) => [id, layer] as const)));
@@ -26,13 +26,13 @@ function seedWords(seed: string): SeedWords {
   return [digest.readInt32LE(0), digest.readInt32LE(4), digest.readInt32LE(8), digest.readInt32LE(12)];
 }
 
-function behavioursOf(runtime: number): GuestBehaviours {
+function behaviorsOf(runtime: number): GuestBehaviors {
   return {
-    unhandledRejections: hasBehaviour(runtime, "unhandledRejections"),
-    faithfulValues: hasBehaviour(runtime, "faithfulValues"),
-    exactIntegers: hasBehaviour(runtime, "exactIntegers"),
-    callOptions: hasBehaviour(runtime, "callOptions"),
-    visibleEdits: hasBehaviour(runtime, "visibleEdits"),
+    unhandledRejections: hasBehavior(runtime, "unhandledRejections"),
+    faithfulValues: hasBehavior(runtime, "faithfulValues"),
+    exactIntegers: hasBehavior(runtime, "exactIntegers"),
+    callOptions: hasBehavior(runtime, "callOptions"),
+    visibleEdits: hasBehavior(runtime, "visibleEdits"),
   };
 }
 
@@ -41,7 +41,7 @@ function messageOf(input: GuestInput, limits: Limits): GuestMessage {
     case "start":
       return {
         ...input,
-        behaviours: behavioursOf(input.runtime),
+        behaviors: behaviorsOf(input.runtime),
         plan: wirePlan(input.plan),
         seed: seedWords(input.seed),
         state: input.state ?? null,

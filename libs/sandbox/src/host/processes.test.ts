@@ -106,7 +106,7 @@ test("the process ends when its executor's pipe closes, even in an endless loop"
   const plan = { kind: "program", nodes: [], tasks: [], code: { text: "() => { for (;;); }", mappings: "" } };
   child.stdin.write(`open 1 ${JSON.stringify({ tenant: "acme", cpuMs: 600_000, memoryMb: 128 })}\n`);
   child.stdin.write(
-    `step 1 ${JSON.stringify({ kind: "start", now: 0, behaviours: {}, plan, seed: [1, 2, 3, 4] })}\n`,
+    `step 1 ${JSON.stringify({ kind: "start", now: 0, behaviors: {}, plan, seed: [1, 2, 3, 4] })}\n`,
   );
   let notices = "";
   child.stdout.on("data", (chunk) => (notices += chunk));

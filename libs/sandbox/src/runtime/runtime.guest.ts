@@ -1,7 +1,7 @@
 // The runtime that is put into every context before its program.
 import type { Context, Isolate, Reference } from "isolated-vm";
 import type { GuestMessage } from "../wire/messages.ts";
-import { has, setBehaviours } from "./core/behaviours.ts";
+import { has, setBehaviors } from "./core/behaviors.ts";
 import { connect, pause } from "./core/host.ts";
 import { hasOwn, parse } from "./core/intrinsics.ts";
 import { beginTurn, report } from "./core/turn-report.ts";
@@ -28,7 +28,7 @@ function receive(text: string): GuestMessage["kind"] {
   advanceClockTo(message.now);
   switch (message.kind) {
     case "start":
-      setBehaviours(message.behaviours);
+      setBehaviors(message.behaviors);
       if (!has("unhandledRejections")) stopTrackingRejections();
       setLimits(message.limits);
       seedRandom(message.seed);

@@ -1,5 +1,5 @@
 // What the executor, the sandbox process and the guest runtime say to one another. Types only.
-import type { Behaviour, CompiledCode, ExecutableStep, Limits } from "@reprise/contracts";
+import type { Behavior, CompiledCode, ExecutableStep, Limits } from "@reprise/contracts";
 import type { Json } from "@reprise/util/json";
 import type { GuestInput, GuestState } from "../protocol.ts";
 
@@ -24,10 +24,10 @@ export type WirePlan = {
 
 export type SeedWords = readonly [number, number, number, number];
 
-export type GuestBehaviours = Readonly<
+export type GuestBehaviors = Readonly<
   Record<
     Extract<
-      Behaviour,
+      Behavior,
       "unhandledRejections" | "faithfulValues" | "exactIntegers" | "callOptions" | "visibleEdits"
     >,
     boolean
@@ -36,7 +36,7 @@ export type GuestBehaviours = Readonly<
 
 export interface StartMessage {
   readonly kind: "start";
-  readonly behaviours: GuestBehaviours;
+  readonly behaviors: GuestBehaviors;
   readonly plan: WirePlan;
   readonly args: Json;
   readonly seed: SeedWords;

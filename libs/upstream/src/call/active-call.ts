@@ -1,11 +1,11 @@
 import { AsyncLocalStorage } from "node:async_hooks";
 import type { Json } from "@reprise/util/json";
 import { CallTimeout, type Timeouts } from "./call-timeout.ts";
-import type { Call } from "./call.ts";
+import type { ToolCall } from "./call.ts";
 
 /** A call that has left and has no outcome yet. */
 export class ActiveCall {
-  readonly call: Call;
+  readonly call: ToolCall;
   readonly timeout: CallTimeout;
   /** The server has answered the first request, so the tool may be at work whatever happens next. */
   hasBegun = false;
@@ -14,7 +14,7 @@ export class ActiveCall {
   readonly #settled = Promise.withResolvers<undefined>();
   readonly #cancel = (): void => this.giveUp("The call was cancelled.");
 
-  constructor(call: Call, timeouts: Timeouts) {
+  constructor(call: ToolCall, timeouts: Timeouts) {
     this.call = call;
     this.timeout = new CallTimeout(timeouts, (reason) => this.giveUp(reason));
     call.signal.addEventListener("abort", this.#cancel);

@@ -1,9 +1,9 @@
 // From a server's `tools/call` result to what a program sees.
-import { hasBehaviour, RUNTIME_VERSION } from "@reprise/contracts";
+import { hasBehavior, RUNTIME_VERSION } from "@reprise/contracts";
 import { isJsonObject, type Json, type JsonObject } from "@reprise/util/json";
 import { unreadable } from "../protocol/errors.ts";
 import { isBlank, isEmptyList, isTrue, kindOf, listOf, membersOf, rounded } from "../protocol/members.ts";
-import type { Call, CallResult } from "./call.ts";
+import type { ToolCall, CallResult } from "./call.ts";
 
 const MB = 1024 * 1024;
 const STRING_BYTES_MAX = 500 * MB;
@@ -67,7 +67,7 @@ function blockOf(given: Json): Json {
 }
 
 /** The result as the specification would have it, or what is wrong with it. */
-function normalizeResult(reply: JsonObject, { outputSchema }: Call["tool"]): JsonObject | string {
+function normalizeResult(reply: JsonObject, { outputSchema }: ToolCall["tool"]): JsonObject | string {
   const {
     content,
     structuredContent,
@@ -107,10 +107,10 @@ function listIn(blocks: readonly { text: string }[]): Json[] | undefined {
 /** The output schema is not checked: the tool has run, so a mismatch must not read as "nothing happened". */
 export function resultOf(
   reply: JsonObject,
-  { tool, raw = false, runtime = RUNTIME_VERSION }: Pick<Call, "tool" | "raw" | "runtime">,
+  { tool, raw = false, runtime = RUNTIME_VERSION }: Pick<ToolCall, "tool" | "raw" | "runtime">,
   valueBytes: number,
 ): CallResult {
-  const result = hasBehaviour(runtime, "normalResults") ? normalizeResult(reply, tool) : reply;
+  const result = hasBehavior(runtime, "normalResults") ? normalizeResult(reply, tool) : reply;
   if (typeof result === "string")
     return { kind: "unknown", reason: unreadable("tools/call", result), retry: "useless" };
   const { content, structuredContent, isError } = result;
@@ -128,7 +128,7 @@ export function resultOf(
   if (!raw && !isStructured && blocks.every(isText)) {
     const text = textOf(blocks);
     if (bytesOf(text) > valueBytes) return tooLarge(valueBytes);
-    const list = hasBehaviour(runtime, "blockLists") ? listIn(blocks) : undefined;
+    const list = hasBehavior(runtime, "blockLists") ? listIn(blocks) : undefined;
     return { kind: "value", value: list ?? valueOfText(text) };
   }
   const value = raw ? result : isStructured ? structuredContent : blocks;
@@ -137,7 +137,7 @@ export function resultOf(
 
 /** Rounds long integers for a run that began before they were kept. */
 export function forRuntime(result: CallResult, runtime: number = RUNTIME_VERSION): CallResult {
-  if (hasBehaviour(runtime, "exactIntegers")) return result;
+  if (hasBehavior(runtime, "exactIntegers")) return result;
   if (result.kind === "value") return { ...result, value: rounded(result.value) };
   if (result.kind !== "error" || result.details === undefined) return result;
   return { ...result, details: rounded(result.details) };

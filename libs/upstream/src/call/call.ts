@@ -16,7 +16,7 @@ export interface ListedTool {
   readonly needsTask?: boolean | undefined;
 }
 
-export interface Call {
+export interface ToolCall {
   readonly tool: Pick<ListedTool, "name" | "inputSchema" | "outputSchema">;
   readonly args: JsonObject;
   /** The value is the whole MCP result. */

@@ -4,7 +4,7 @@ import { isJsonObject, type Json, type JsonObject } from "@reprise/util/json";
 import { unlessAborted } from "@reprise/util/waiting";
 import { normalizeSchema } from "../protocol/schema.ts";
 import type { ActiveCall } from "./active-call.ts";
-import type { Call, CallResult, UrlElicitationRequired } from "./call.ts";
+import type { ToolCall, CallResult, UrlElicitationRequired } from "./call.ts";
 
 const PAGES_MAX = 10;
 
@@ -48,7 +48,7 @@ export function urlElicitationError({ message, pages }: UrlElicitationRequired):
 export async function confirmUrls(
   server: string,
   { message, pages }: UrlElicitationRequired,
-  call: Call,
+  call: ToolCall,
 ): Promise<boolean> {
   const questions = pages
     .slice(0, PAGES_MAX)

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { matchRules, type PolicyFacts, rulingOf, stricterOf } from "./policy.ts";
+import { matchRules, type PolicyFacts, effectivePolicyOf, stricterPolicyOf } from "./policy.ts";
 
 const NOTHING: PolicyFacts = { serverMode: undefined, rule: undefined, hint: "read", amendment: undefined };
 
@@ -22,7 +22,7 @@ it.each<[Partial<PolicyFacts>, string, string]>([
   [{ amendment: "read_only", hint: "write", serverMode: "hil" }, "read", "ask"],
   [{ amendment: "read_only", serverMode: "writes", rule: { effect: "write" } }, "write", "ask"],
 ])("rules %j a %s to %s", (facts, effect, verdict) => {
-  expect(rulingOf({ ...NOTHING, ...facts })).toEqual({ effect, verdict });
+  expect(effectivePolicyOf({ ...NOTHING, ...facts })).toEqual({ effect, verdict });
 });
 
 it("denies exactly when the narrowest rule does, and reuses only a read's result", () => {
@@ -40,7 +40,7 @@ it("denies exactly when the narrowest rule does, and reuses only a read's result
   });
   fc.assert(
     fc.property(facts, (given) => {
-      const { verdict, effect, cacheTtlMs } = rulingOf(given);
+      const { verdict, effect, cacheTtlMs } = effectivePolicyOf(given);
       expect(verdict === "deny").toBe((given.rule.approvalMode ?? given.serverMode) === "deny");
       expect(cacheTtlMs !== undefined).toBe(effect === "read");
     }),
@@ -92,12 +92,12 @@ it("never lets a tenant's own policy loosen the file's, nor ignores its denial",
   });
   const rank = (word: string) => "allow ask deny read idempotent write".indexOf(word);
   const property = fc.property(side, side, shared, (file, own, tool) => {
-    const alone = rulingOf({ ...file, ...tool });
-    const both = stricterOf({ ...file, ...tool }, { ...own, ...tool });
+    const alone = effectivePolicyOf({ ...file, ...tool });
+    const both = stricterPolicyOf({ ...file, ...tool }, { ...own, ...tool });
     expect(rank(both.verdict)).toBeGreaterThanOrEqual(rank(alone.verdict));
     expect(rank(both.effect)).toBeGreaterThanOrEqual(rank(alone.effect));
     if ((own.rule.approvalMode ?? own.serverMode) === "deny") expect(both.verdict).toBe("deny");
-    expect(stricterOf({ ...file, ...tool }, { ...file, ...tool })).toEqual(alone);
+    expect(stricterPolicyOf({ ...file, ...tool }, { ...file, ...tool })).toEqual(alone);
   });
   fc.assert(property, { seed: 8, numRuns: 1000 });
 });

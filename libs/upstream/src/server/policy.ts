@@ -2,7 +2,7 @@
 import type { Amendment, ApprovalMode, Effect, ServerPolicy, ToolPolicy, Verdict } from "@reprise/contracts";
 import { lookUp } from "@reprise/util/tool-names";
 
-export interface Ruling extends Omit<ToolPolicy, "approvalMode"> {
+export interface EffectivePolicy extends Omit<ToolPolicy, "approvalMode"> {
   readonly effect: Effect;
   readonly verdict: Verdict;
 }
@@ -16,7 +16,13 @@ export interface PolicyFacts {
   readonly amendment: Amendment | undefined;
 }
 
-export function rulingOf({ serverMode, rule, hint, declaresWrite, amendment }: PolicyFacts): Ruling {
+export function effectivePolicyOf({
+  serverMode,
+  rule,
+  hint,
+  declaresWrite,
+  amendment,
+}: PolicyFacts): EffectivePolicy {
   const { approvalMode, effect: declared, ...reuse } = rule ?? {};
   const isRead =
     (serverMode !== undefined && hint === "read") || (amendment === "read_only" && !declaresWrite);
@@ -43,11 +49,11 @@ function later<Item>(order: readonly Item[], a: Item, b: Item): Item {
 }
 
 /** The ruling under the configuration file and a tenant's own policy, which can tighten the file's but never loosen it. */
-export function stricterOf(file: PolicyFacts, own: PolicyFacts): Ruling {
-  const filed = rulingOf(file).effect;
+export function stricterPolicyOf(file: PolicyFacts, own: PolicyFacts): EffectivePolicy {
+  const filed = effectivePolicyOf(file).effect;
   const effect = later(EFFECTS, filed, own.rule?.effect ?? filed);
-  const first = rulingOf({ ...file, rule: { ...file.rule, effect } });
-  const second = rulingOf({ ...own, rule: { ...own.rule, effect } });
+  const first = effectivePolicyOf({ ...file, rule: { ...file.rule, effect } });
+  const second = effectivePolicyOf({ ...own, rule: { ...own.rule, effect } });
   return { ...second, ...first, verdict: later(VERDICTS, first.verdict, second.verdict) };
 }
 
@@ -55,7 +61,7 @@ interface MatchedRules {
   /** By the tool's real name. */
   readonly rules: ReadonlyMap<string, ToolPolicy>;
   /** Keys under `tools` that reach no single tool, each with the reason. */
-  readonly strays: readonly string[];
+  readonly unmatched: readonly string[];
 }
 
 const MODES: readonly (ApprovalMode | undefined)[] = [undefined, "auto", "writes", "hil", "deny"];
@@ -86,7 +92,7 @@ export function matchRules(
 ): MatchedRules {
   const rules = new Map<string, ToolPolicy>();
   const guards = new Map<string, ToolPolicy>();
-  const strays: string[] = [];
+  const unmatched: string[] = [];
   for (const [key, rule] of Object.entries(policy?.tools ?? {})) {
     const tool = lookUp(tools, key, "tool");
     const guard = restrictionOf(rule, policy?.approvalMode ?? "hil");
@@ -96,10 +102,10 @@ export function matchRules(
       // A server that adds a second spelling of a tool must not thereby lift the rule on the first.
       const meant = tools.filter((one) => lookUp([one], key, "tool").kind === "found");
       for (const { name } of meant) guards.set(name, withBoth(guards.get(name), guard));
-      strays.push(`A rule under permissions holds back several tools. ${tool.message}`);
+      unmatched.push(`A rule under permissions holds back several tools. ${tool.message}`);
     } else {
-      strays.push(`A rule under permissions has no effect. ${tool.message}`);
+      unmatched.push(`A rule under permissions has no effect. ${tool.message}`);
     }
   }
-  return { rules: new Map([...guards, ...rules]), strays };
+  return { rules: new Map([...guards, ...rules]), unmatched };
 }

@@ -5,7 +5,7 @@ import { unlessAborted } from "@reprise/util/waiting";
 import { forRuntime, messageBytesFor } from "../call/call-value.ts";
 import {
   type Attempt,
-  type Call,
+  type ToolCall,
   type CallResult,
   CANCELLED_UNSENT,
   type UrlElicitationRequired,
@@ -103,8 +103,8 @@ export class Upstream {
   }
 
   /** The tool runs once at most. Never rejects unless `beforeSend` does. */
-  async call(wanted: Call, use: RunSessionRef): Promise<CallResult> {
-    const call: Call = { ...wanted, ask: (question) => wanted.ask(this.#redactor.content(question)) };
+  async call(wanted: ToolCall, use: RunSessionRef): Promise<CallResult> {
+    const call: ToolCall = { ...wanted, ask: (question) => wanted.ask(this.#redactor.content(question)) };
     const calling = this.#runSessions
       ? this.#runSessions.inTurn(use, call.signal, (session) => this.#withUrlElicitation(call, session))
       : this.#withUrlElicitation(call, () => this.#supervisor.session());
@@ -167,7 +167,7 @@ export class Upstream {
   }
 
   /** No slot is held while a person is away at a web page. */
-  async #withUrlElicitation(call: Call, session: () => Promise<UpstreamSession>): Promise<CallResult> {
+  async #withUrlElicitation(call: ToolCall, session: () => Promise<UpstreamSession>): Promise<CallResult> {
     for (let visits = 0; ; visits += 1) {
       const result = await this.#inSlot(call, session);
       if (result.kind !== "url_elicitation") return result;
@@ -177,7 +177,7 @@ export class Upstream {
   }
 
   async #inSlot(
-    call: Call,
+    call: ToolCall,
     session: () => Promise<UpstreamSession>,
   ): Promise<CallResult | UrlElicitationRequired> {
     const { signal, whileWaiting } = call;
@@ -196,7 +196,7 @@ export class Upstream {
     }
   }
 
-  async #attempt(call: Call, open: () => Promise<UpstreamSession>): Promise<Attempt> {
+  async #attempt(call: ToolCall, open: () => Promise<UpstreamSession>): Promise<Attempt> {
     let session: UpstreamSession | undefined;
     try {
       const prepared = this.#authorizer?.prepare();

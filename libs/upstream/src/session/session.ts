@@ -11,7 +11,7 @@ import { within } from "@reprise/util/waiting";
 import { ActiveCall, currentCall } from "../call/active-call.ts";
 import { isSessionGone, resultOfFailure } from "../call/call-failure.ts";
 import { resultOf } from "../call/call-value.ts";
-import { type Attempt, type Call, CANCELLED_UNSENT, type ListedTool } from "../call/call.ts";
+import { type Attempt, type ToolCall, CANCELLED_UNSENT, type ListedTool } from "../call/call.ts";
 import type { UpstreamClient } from "../call/client.ts";
 import { elicit, urlElicitationError } from "../call/elicitation.ts";
 import { exchange } from "../call/exchange.ts";
@@ -116,7 +116,7 @@ export class UpstreamSession {
   }
 
   /** Never rejects. */
-  async call(call: Call, asTask: boolean): Promise<Attempt> {
+  async call(call: ToolCall, asTask: boolean): Promise<Attempt> {
     if (call.signal.aborted) return CANCELLED_UNSENT;
     if (!this.isOpen) return { kind: "rejected", reason: this.#exitReport ?? "The connection was closed." };
     const active = new ActiveCall(call, this.#options.entry);

@@ -1,6 +1,6 @@
 // The passes that one piece of code goes through. Each takes what the ones before it gave, and changes none of it.
 import { type LogicalEdge, type LogicalNode, SCOPE_NAMES, type Script, type Unit } from "@reprise/contracts";
-import { isStackOverflow, normalise, walk, withErrorPosition } from "@reprise/language/syntax";
+import { isStackOverflow, normalize, walk, withErrorPosition } from "@reprise/language/syntax";
 import { DagBuilder, type DraftNode, type DraftUnit } from "./graph/dag-builder.ts";
 import { lowerProgram } from "./graph/lower-program.ts";
 import { placeProbes } from "./probes/place-probes.ts";
@@ -30,7 +30,7 @@ export function analyzeCode(
   code: string,
   { directory, nestingDepthMax, idPrefix }: CodeContext,
 ): AnalyzedCode {
-  const source = normalise(code, nestingDepthMax);
+  const source = normalize(code, nestingDepthMax);
   const semantics = withErrorPosition(
     (offset) => source.positionAt(offset ?? 0),
     () => inferSemantics(source, directory),

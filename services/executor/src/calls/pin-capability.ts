@@ -2,7 +2,7 @@ import {
   type Capability,
   defaultsOf,
   type EventOf,
-  hasBehaviour,
+  hasBehavior,
   hasType,
   limitError,
   typeOfValue,
@@ -42,7 +42,7 @@ function bindArguments({ name, parameters }: Capability, given: Json, runtime: n
   );
   if (missing) return `The capability ${name} needs a value for "${missing.name}". ${expected}`;
   const mistyped = parameters.find((it) => Object.hasOwn(args, it.name) && !hasType(args[it.name]!, it.type));
-  if (mistyped && hasBehaviour(runtime, "typedParameters")) {
+  if (mistyped && hasBehavior(runtime, "typedParameters")) {
     const value = args[mistyped.name]!;
     const actual = value === null ? "null" : typeOfValue(value);
     return `The capability ${name} needs ${mistyped.type} for "${mistyped.name}", and was given ${actual}. ${expected}`;

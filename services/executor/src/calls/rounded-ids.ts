@@ -1,5 +1,5 @@
 // A 64-bit id that a program writes as a plain number, or parses out of a tool's text, would name another record.
-import { hasBehaviour } from "@reprise/contracts";
+import { hasBehavior } from "@reprise/contracts";
 import type { RunState } from "@reprise/run";
 import type { Json, JsonObject } from "@reprise/util/json";
 import { inputsOf } from "./run-inputs.ts";
@@ -13,7 +13,7 @@ function unsafeIntegersIn(value: Json): number[] {
 
 /** Says so if a number among the arguments is a longer integer that the run was given, rounded. */
 export function findRoundedId(state: RunState, args: JsonObject): string | undefined {
-  if (!hasBehaviour(state.runtime, "exactIntegers")) return undefined;
+  if (!hasBehavior(state.runtime, "exactIntegers")) return undefined;
   const unsafe = new Set(unsafeIntegersIn(args));
   if (unsafe.size === 0) return undefined;
   const given = new Set(inputsOf(state).flatMap((text) => text.match(LONG_INTEGER) ?? []));

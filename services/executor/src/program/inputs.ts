@@ -1,5 +1,5 @@
 // Which journal entries a program is given, and in what order. Live runs, resumes and audits all go through here.
-import { type EventOf, hasBehaviour, type Plan, type RunEvent, UTC } from "@reprise/contracts";
+import { type EventOf, hasBehavior, type Plan, type RunEvent, UTC } from "@reprise/contracts";
 import { type RunState, taskListOf } from "@reprise/run";
 import type { CallEdit, GuestInput, GuestState } from "@reprise/sandbox";
 
@@ -36,7 +36,7 @@ function start(instanceId: string, plan: Plan | undefined, state: RunState, now:
   const seed = `${state.seed}${instanceId}`;
   const { parallel } = options;
   const { runtime } = state;
-  const timeZone = (hasBehaviour(runtime, "timeZones") && state.submission.timeZone) || UTC;
+  const timeZone = (hasBehavior(runtime, "timeZones") && state.submission.timeZone) || UTC;
   return [
     {
       instanceId,

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Bus, Messenger, Streams } from "@reprise/bus";
 import { CONTROL_FORMAT, controlTopics, type Erasure, handOffs, type MessageOf } from "@reprise/contracts";
 import type { Deletions } from "@reprise/control";
-import { eraseJournal, standingOf, unindexRun } from "@reprise/journal";
+import { eraseJournal, runPhaseOf, unindexRun } from "@reprise/journal";
 import { announceErasure } from "@reprise/platform/context";
 import type { Logger } from "@reprise/platform/logging";
 
@@ -30,7 +30,7 @@ export async function finishErasure(
   { by, ...ref }: MessageOf<typeof handOffs.runErased>,
 ): Promise<void> {
   // An expired run's idempotency key has started another since.
-  if ((await standingOf(bus.streams, ref)) === "unfinished") return;
+  if ((await runPhaseOf(bus.streams, ref)) === "unfinished") return;
   await noteErasure(bus.streams, ref.tenant, await eraseJournal(bus.streams, ref, by));
   await unindexRun(bus.streams, ref);
   await messenger.handOff(handOffs.traceErased, ref);

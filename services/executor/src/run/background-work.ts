@@ -1,4 +1,4 @@
-import { type EventOf, handOffs, hasBehaviour } from "@reprise/contracts";
+import { type EventOf, handOffs, hasBehavior } from "@reprise/contracts";
 import type { CallState, RunState } from "@reprise/run";
 import { pathOfTool } from "@reprise/util/tool-names";
 import { bindCapability, pinEvent } from "../calls/pin-capability.ts";
@@ -71,7 +71,7 @@ export class BackgroundWork {
   waitsForTimers(): boolean | undefined {
     const { state, history } = this.#writer;
     const { next } = state.timers;
-    if (!next || !hasBehaviour(state.runtime, "leftoverTimers")) return false;
+    if (!next || !hasBehavior(state.runtime, "leftoverTimers")) return false;
     const now = { requests: state.signatures.size, calls: state.calls.size };
     const known = this.#leftovers;
     if (known?.waitUntil === undefined && known?.requests === now.requests) return false;

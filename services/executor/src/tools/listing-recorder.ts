@@ -3,9 +3,9 @@ import {
   claimOf,
   type Control,
   decideListing,
-  type Hints,
+  type ToolHints,
   type SeenTools,
-  type Sighting,
+  type ListedToolDigest,
 } from "@reprise/control";
 
 /** Keeps on the log what one tenant's servers list. No tool is ruled on before its listing is there. */
@@ -24,7 +24,7 @@ export class ListingRecorder {
     return this.#waiting.length > 0;
   }
 
-  addListed(server: string, tools: readonly (Hints & Pick<CatalogueTool, "name" | "digest">)[]): void {
+  addListed(server: string, tools: readonly (ToolHints & Pick<CatalogueTool, "name" | "digest">)[]): void {
     const listed = tools.map((tool) => ({ name: tool.name, digest: tool.digest, claim: claimOf(tool) }));
     this.#waiting.push((seen) => decideListing(seen, server, listed, Date.now()));
   }
@@ -34,7 +34,7 @@ export class ListingRecorder {
     this.#waiting.push((seen) => {
       const unseen = tools
         .filter(({ name }) => !seen.get(server)?.has(name))
-        .map(({ name, digest, hint }): Sighting => ({
+        .map(({ name, digest, hint }): ListedToolDigest => ({
           name,
           digest,
           claim: hint === "read" ? "reads" : undefined,

@@ -1,24 +1,24 @@
 // Which of a tool's permissions apply to it as it is defined now, and which wait for a person.
 import { createHash } from "node:crypto";
 import type { CatalogueTool, Permission, SeenTool } from "@reprise/contracts";
-import { claimOf, covers, type Hints, type Remembered } from "@reprise/control";
-import type { Ruling, rulingOf } from "@reprise/upstream";
+import { claimOf, approvalCovers, type ToolHints, type RememberedApproval } from "@reprise/control";
+import type { EffectivePolicy, effectivePolicyOf } from "@reprise/upstream";
 import { canonicalJson, sameJson } from "@reprise/util/json";
 
-export type ToolFacts = Omit<Parameters<typeof rulingOf>[0], "serverMode" | "rule">;
+export type ToolFacts = Omit<Parameters<typeof effectivePolicyOf>[0], "serverMode" | "rule">;
 
 /** `rule` applies the configured policy. A permission awaits review only if accepting it would make a difference. */
 export function ruleOnTool(
-  tool: Hints & Pick<CatalogueTool, "digest">,
+  tool: ToolHints & Pick<CatalogueTool, "digest">,
   seen: SeenTool | undefined,
-  remembered: Remembered | undefined,
-  rule: (facts: ToolFacts) => Ruling,
-): { ruling: Ruling; awaitingReview: Permission[] } {
+  remembered: RememberedApproval | undefined,
+  rule: (facts: ToolFacts) => EffectivePolicy,
+): { ruling: EffectivePolicy; awaitingReview: Permission[] } {
   const { hint = "write", declaresWrite } = tool;
   const facts: ToolFacts = {
     hint: hint === "read" && !seen?.isRead ? "write" : hint,
     declaresWrite,
-    amendment: remembered && covers(remembered, tool, seen) ? remembered.amendment : undefined,
+    amendment: remembered && approvalCovers(remembered, tool, seen) ? remembered.amendment : undefined,
   };
   const ruling = rule(facts);
   const matters = (accepted: Partial<ToolFacts>): boolean =>

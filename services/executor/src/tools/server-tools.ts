@@ -1,15 +1,15 @@
 import { createHash } from "node:crypto";
 import type { ServerEntry } from "@reprise/config";
 import { type CatalogueServer, type SeenTool, type ServerPolicy } from "@reprise/contracts";
-import { type Amendments, claimOf, type Hints } from "@reprise/control";
+import { type RememberedApprovals, claimOf, type ToolHints } from "@reprise/control";
 import type { Logger } from "@reprise/platform/logging";
 import {
   type ListedTool,
   matchRules,
-  type Ruling,
-  rulingOf,
+  type EffectivePolicy,
+  effectivePolicyOf,
   type ServerState,
-  stricterOf,
+  stricterPolicyOf,
   type Upstream,
 } from "@reprise/upstream";
 import { canonicalJson } from "@reprise/util/json";
@@ -36,11 +36,11 @@ export interface ResolvedServer extends Omit<CatalogueServer, "tools"> {
 /** All but the configuration file that a server's tools are ruled by. */
 export interface TenantPolicy {
   readonly own: ServerPolicy | undefined;
-  readonly amendments: Amendments;
+  readonly amendments: RememberedApprovals;
   readonly seen: ReadonlyMap<string, SeenTool> | undefined;
 }
 
-type DigestedTool = ListedTool & Hints & { readonly digest: string };
+type DigestedTool = ListedTool & ToolHints & { readonly digest: string };
 
 export interface ServerListener {
   /** Before the tools can be resolved: for this process's first listing, and for each that differs from the last. */
@@ -153,7 +153,7 @@ export class ServerTools {
       this.#tools = enabled
         .map((tool) => ({ ...tool, digest: digestOf(tool, this.#destination) }))
         .sort((a, b) => (a.name < b.name ? -1 : 1));
-      matchRules(policy, state.tools).strays.forEach(this.#warn);
+      matchRules(policy, state.tools).unmatched.forEach(this.#warn);
     }
     this.#resolved = undefined;
     const hasChanged = summary() !== before;
@@ -176,10 +176,10 @@ export class ServerTools {
       const { name, description, inputSchema, outputSchema, hint, declaresWrite, destructiveHint, digest } =
         tool;
       const id = `${server}:${name}`;
-      const rule = (facts: ToolFacts): Ruling => {
+      const rule = (facts: ToolFacts): EffectivePolicy => {
         const byFile = { ...facts, serverMode: policy?.approvalMode, rule: fileRules.get(name) };
         const byOwn = { ...facts, serverMode: own?.approvalMode, rule: ownRules.get(name) };
-        return policy && own ? stricterOf(byFile, byOwn) : rulingOf(own ? byOwn : byFile);
+        return policy && own ? stricterPolicyOf(byFile, byOwn) : effectivePolicyOf(own ? byOwn : byFile);
       };
       const { ruling, awaitingReview } = ruleOnTool(tool, seen?.get(name), amendments.get(id), rule);
       const definition = {

@@ -12,7 +12,7 @@ import {
 } from "@reprise/contracts";
 import { type Deletions, isDeletedState } from "@reprise/control";
 import { removeConversationOf } from "@reprise/conversations";
-import { eraseJournal, standingOf, unfinishedError } from "@reprise/journal";
+import { eraseJournal, runPhaseOf, unfinishedError } from "@reprise/journal";
 import { announceErasure } from "@reprise/platform/context";
 import type { Access } from "../access/access.ts";
 import { refOf } from "../runs/find-journal.ts";
@@ -39,7 +39,7 @@ export class Removal {
     if (!isWholeRunId(run))
       throw new RefusedError("invalid_request", "Erasing cannot be undone, so it takes a run's whole id.");
     const ref = refOf(by.tenant, run);
-    const status = await standingOf(bus.streams, ref);
+    const status = await runPhaseOf(bus.streams, ref);
     if (status === "unfinished") throw unfinishedError(run);
     if (status === "absent" && !hasExpired) throw noSuchRun(run);
     // First, since only the journal names it.

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Bus } from "@reprise/bus";
 import { QuotaError, type RunRef } from "@reprise/contracts";
-import { type Journals, standingOf } from "@reprise/journal";
+import { type Journals, runPhaseOf } from "@reprise/journal";
 import pLimit from "p-limit";
 import { z } from "zod";
 import { TenantBatcher } from "./tenant-batcher.ts";
@@ -88,7 +88,7 @@ export class RunSlots {
   async #stillInUse(tenant: string, slots: Slots): Promise<Slots> {
     const kept = await pLimit(CHECKS_AT_ONCE).map(slots, async (slot) => {
       const [run, takenAt] = slot;
-      const status = await standingOf(this.bus.streams, { tenant, run });
+      const status = await runPhaseOf(this.bus.streams, { tenant, run });
       const isOpening = status === "absent" && Date.now() - takenAt < OPENING_MS_MAX;
       return status === "unfinished" || isOpening ? [slot] : [];
     });

@@ -1,6 +1,6 @@
 import { Controller, Inject } from "@nestjs/common";
 import { amendmentListing, type AmendmentListing, RefusedError } from "@reprise/contracts";
-import { type Control, covers } from "@reprise/control";
+import { type Control, approvalCovers } from "@reprise/control";
 import { shared } from "@reprise/platform/nest";
 import { z } from "zod";
 import { Route } from "../routing/route-decorator.ts";
@@ -52,7 +52,7 @@ export class AmendmentsController {
     const listed = new Map(servers.flatMap(({ tools }) => tools.map((tool) => [tool.id, tool])));
     const amendments = [...all].map(([id, remembered]) => {
       const tool = listed.get(id);
-      const lapsed = tool && !covers(remembered, tool, seen.get(tool.server)?.get(tool.name));
+      const lapsed = tool && !approvalCovers(remembered, tool, seen.get(tool.server)?.get(tool.name));
       return { tool: id, amendment: remembered.amendment, ...(lapsed && { lapsed }) };
     });
     return { amendments };

@@ -1,5 +1,5 @@
 import { type CapabilityParameter, DEFAULT_LIMITS, typeOfValue } from "@reprise/contracts";
-import { normalise } from "@reprise/language/syntax";
+import { normalize } from "@reprise/language/syntax";
 import { isJsonObject, type Json, sameJson } from "@reprise/util/json";
 import { findCalls } from "./calls.ts";
 import { fingerprint } from "./fingerprint.ts";
@@ -97,7 +97,7 @@ function rewrite(
 
 /** Turns one run's program and arguments into a program with parameters, whose defaults give that same run. */
 export function generalize(code: string, args: Json): Generalized {
-  const syntax = parseProgram(normalise(code, DEFAULT_LIMITS.nestingDepth).text.trim());
+  const syntax = parseProgram(normalize(code, DEFAULT_LIMITS.nestingDepth).text.trim());
   const { sites, isOpen } = findCalls(syntax);
   const literals = findLiterals(syntax, sites);
   const secrets = [...literals.flatMap((literal) => literal.secrets), ...secretsIn("", args)];

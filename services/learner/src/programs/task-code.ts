@@ -1,6 +1,6 @@
 // A capability is code, so a task list that is to become one is written out as code that does the same.
 import { DEFAULT_LIMITS, type ListedTask } from "@reprise/contracts";
-import { normalise } from "@reprise/language/syntax";
+import { normalize } from "@reprise/language/syntax";
 import type { JsonObject } from "@reprise/util/json";
 import { pathOfTool } from "@reprise/util/tool-names";
 import { sourceOf } from "./source-text.ts";
@@ -42,7 +42,7 @@ function writeTask(
   const isMentioned = (other: string): boolean =>
     /^[\w$]+$/.test(other) ? words.has(other) : code.includes(other);
   for (const other of ids) if (other !== id && isMentioned(other)) needs.add(other);
-  const body = normalise(code, DEFAULT_LIMITS.nestingDepth).text.trim();
+  const body = normalize(code, DEFAULT_LIMITS.nestingDepth).text.trim();
   return { id, needs, text: `await (async (deps) => {\n${body}\n})(structuredClone({ ...deps }))` };
 }
 

@@ -36,7 +36,7 @@ export class History {
     const payload = JSON.stringify({ format: HISTORY_FORMAT, at: Date.now(), event });
     await this.#streams.append(subjectOf(tenant), payload, {
       dedupeId,
-      isPatient: event.type === "run.traced",
+      mayDelayCommit: event.type === "run.traced",
     });
   }
 

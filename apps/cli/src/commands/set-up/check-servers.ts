@@ -58,12 +58,12 @@ function findingsOf({ name, problem, protocol, tools }: ServerStatus, config: Co
         "Give it an entry under permissions, such as approvalMode: writes.",
       ),
     ];
-  const { rules, strays } = matchRules(policy, tools);
+  const { rules, unmatched } = matchRules(policy, tools);
   const hasReads = tools.some((tool) => (rules.get(tool.name)?.effect ?? tool.hint) === "read");
   const nags = policy.approvalMode === "writes" && tools.length > 0 && !hasReads;
   return [
     listed,
-    ...strays.map((stray) => warning(subject, stray, "Correct the tool's name.")),
+    ...unmatched.map((stray) => warning(subject, stray, "Correct the tool's name.")),
     ...(nags
       ? [
           warning(

@@ -1,5 +1,5 @@
 // Decides what becomes of each server that a client has. A server leaves its client only if Reprise will serve it.
-import { type Change, deniedTools, type FoundServer, type Permissions, tightened } from "@reprise/config";
+import { type Change, deniedTools, type FoundServer, type Permissions, tightenPolicy } from "@reprise/config";
 import type { ServerPolicy } from "@reprise/contracts";
 import { type JsonObject, sameJson } from "@reprise/util/json";
 
@@ -76,7 +76,7 @@ function planName(name: string, namesakes: readonly FoundServer[], existing: Exi
   const written = Object.hasOwn(existing.permissions, name) ? existing.permissions[name] : undefined;
   const base = written ?? (present ? undefined : NEW_POLICY);
   const deniesAll = limits.some(({ mode }) => mode === "deny");
-  const policy = base ? limits.reduce(tightened, base) : deniesAll ? DENYING_POLICY : undefined;
+  const policy = base ? limits.reduce(tightenPolicy, base) : deniesAll ? DENYING_POLICY : undefined;
   // With no policy every call asks already, and making one would vouch for the server's hints.
   const disabledTools = [
     ...new Set(

@@ -2,7 +2,7 @@
 import type { Audience, ProgramScope } from "@reprise/contracts";
 import type { JsonObject } from "@reprise/util/json";
 import type { CallEdit, GuestState } from "../../protocol.ts";
-import { has } from "../core/behaviours.ts";
+import { has } from "../core/behaviors.ts";
 import {
   bare,
   defineHidden,

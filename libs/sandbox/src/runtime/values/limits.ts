@@ -1,6 +1,6 @@
 import type { Limits } from "@reprise/contracts";
 import { isLargerThan, nestsDeeperThan } from "../../wire/json-text.ts";
-import { has } from "../core/behaviours.ts";
+import { has } from "../core/behaviors.ts";
 import { getOwnPropertyDescriptor, hasOwn, isObject, stringify } from "../core/intrinsics.ts";
 import { isProxy } from "../core/plain-data.ts";
 import { haltAtLimit } from "../core/turn-report.ts";

@@ -20,7 +20,7 @@ function isForGraph(event: Event): boolean {
 export function useZoom(canvas: RefObject<SVGSVGElement | null>): Zoom {
   const [size, setSize] = useState<Size>();
   const [view, setView] = useState<View>(zoomIdentity);
-  const [behaviour] = useState(() =>
+  const [behavior] = useState(() =>
     zoom<SVGSVGElement, unknown>()
       .scaleExtent(SCALES)
       .filter(isForGraph)
@@ -32,14 +32,13 @@ export function useZoom(canvas: RefObject<SVGSVGElement | null>): Zoom {
       setSize({ width: element.clientWidth, height: element.clientHeight }),
     );
     observer.observe(element);
-    select(element).call(behaviour);
+    select(element).call(behavior);
     return () => observer.disconnect();
-  }, [canvas, behaviour]);
+  }, [canvas, behavior]);
 
   const show = useCallback(
-    ({ x, y, k }: View) =>
-      behaviour.transform(select(canvas.current!), zoomIdentity.translate(x, y).scale(k)),
-    [canvas, behaviour],
+    ({ x, y, k }: View) => behavior.transform(select(canvas.current!), zoomIdentity.translate(x, y).scale(k)),
+    [canvas, behavior],
   );
-  return { size, view, show, scaleBy: (factor) => behaviour.scaleBy(select(canvas.current!), factor) };
+  return { size, view, show, scaleBy: (factor) => behavior.scaleBy(select(canvas.current!), factor) };
 }
