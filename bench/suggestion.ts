@@ -30,11 +30,7 @@ async function prepare(tasks: readonly Task[]) {
 }
 type Prepared = Awaited<ReturnType<typeof prepare>>[number];
 
-function suggested(
-  { intent, vector, clauses }: Prepared,
-  corpus: Corpus,
-  classifiers: Classifiers,
-): Answer {
+function suggested({ intent, vector, clauses }: Prepared, corpus: Corpus, classifiers: Classifiers): Answer {
   const context = { corpus, classifiers, isRelevant: () => true, rulesFor: () => [] };
   const { tasks, confidence } = suggest({ intent, vector, clauses }, context);
   const toolOf = new Map(tasks.map(({ id, tool }) => [id, tool!]));

@@ -17,7 +17,11 @@ export function digestsIn(catalogue: Catalogue): Map<string, string> {
 }
 
 /** Active from now on, with its tools accepted as they are. */
-export function activated(capability: Capability, { digests }: AvailableDependencies, now: number): Capability {
+export function activated(
+  capability: Capability,
+  { digests }: AvailableDependencies,
+  now: number,
+): Capability {
   const toolDigests = Object.fromEntries(capability.tools.map((id) => [id, digests.get(id) ?? ""]));
   return {
     ...capability,

@@ -5,10 +5,7 @@ import { type DescribedTool, signatureOf } from "./tool-signature.ts";
 
 export type KnownTool = DescribedTool & RankedTool;
 
-export function rankerOf(
-  tools: readonly RankedTool[],
-  pastRuns: readonly Omit<PastRun, "links">[],
-): Ranker {
+export function rankerOf(tools: readonly RankedTool[], pastRuns: readonly Omit<PastRun, "links">[]): Ranker {
   const ranker = new Ranker(tools);
   for (const run of pastRuns) ranker.learn(run);
   return ranker;

@@ -49,9 +49,7 @@ export function claimId(tool: string, taken: Set<string>): string {
 function listed({ id, tool, dependsOn, args }: DraftTask): ListedTask {
   const entries = [...args].flatMap(([name, arg]): [string, Json][] => {
     if (arg.kind === "missing") return arg.hasDefault ? [[name, UNFILLED]] : [];
-    return [
-      [name, arg.kind === "value" ? arg.value : { $ref: [arg.task, ...arg.path].join(".") }],
-    ];
+    return [[name, arg.kind === "value" ? arg.value : { $ref: [arg.task, ...arg.path].join(".") }]];
   });
   return { id, tool, args: Object.fromEntries(entries), dependsOn: [...dependsOn] };
 }

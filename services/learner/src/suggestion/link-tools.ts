@@ -40,7 +40,11 @@ export interface Pair {
 const LINK_PROBABILITY_MIN = 0.35;
 
 /** Every ordered pair of the tools. Finished ones come before all that the intent names. */
-export function pairsOf(tools: readonly ToolSignature[], analysis: QueryAnalysis, { pastRuns }: Corpus): Pair[] {
+export function pairsOf(
+  tools: readonly ToolSignature[],
+  analysis: QueryAnalysis,
+  { pastRuns }: Corpus,
+): Pair[] {
   const positions = new Map(
     tools.map(({ id }) => [id, analysis.finished.has(id) ? -1 : clauseOf(id, analysis)]),
   );

@@ -31,6 +31,10 @@ function whyLink({ link: [from, to], features }: Pair): string {
   return `${to} waits for ${from}, going by the intent's wording and how each is usually used.`;
 }
 
-export function rationaleOf(chosen: readonly Candidate[], links: readonly Pair[], analysis: QueryAnalysis): string {
+export function rationaleOf(
+  chosen: readonly Candidate[],
+  links: readonly Pair[],
+  analysis: QueryAnalysis,
+): string {
   return [...chosen.map((candidate) => whyTool(candidate, analysis)), ...links.map(whyLink)].join(" ");
 }
