@@ -1,20 +1,12 @@
 // Installs and builds what a clone of the repository lacks. A published package has neither step.
-import { existsSync, lstatSync, readdirSync, readFileSync, statSync } from "node:fs";
-import { join } from "node:path";
+import { spawnSync } from "node:child_process";
+import { existsSync, lstatSync, readdirSync, readFileSync, statSync, utimesSync } from "node:fs";
+import { delimiter, dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { findNode } from "./find-node.js";
 import { giveUp, runStep } from "./set-up.js";
 
-const SOURCES = [
-  "apps",
-  "libs",
-  "services",
-  "scripts/build.ts",
-  "scripts/build-dashboard.ts",
-  "scripts/build-pglite-template.ts",
-  "package.json",
-  "package-lock.json",
-];
+const SOURCES = ["apps", "libs", "services", "scripts", "package.json", "package-lock.json"];
 
 export const root = fileURLToPath(new URL("..", import.meta.url));
 export const builtCommand = join(root, "dist", "cli.js");
@@ -52,12 +44,21 @@ function changedSince(path, timeMs) {
   return stats.isDirectory() && readdirSync(path).some((name) => changedSince(join(path, name), timeMs));
 }
 
+/** The environment of a development tool: this Node and the project's own programs come first. */
+export function toolEnvironment(node = process.execPath) {
+  const folders = [dirname(node), join(root, "node_modules", ".bin"), process.env.PATH];
+  return { ...process.env, PATH: folders.join(delimiter) };
+}
+
+/** Nx builds only the parts whose inputs have changed. Asking it takes seconds, so it is asked only after an edit. */
 function buildIfStale() {
   const builtAtMs = statSync(buildStamp, { throwIfNoEntry: false })?.mtimeMs ?? -Infinity;
   if (!SOURCES.some((source) => changedSince(join(root, source), builtAtMs))) return;
-  if (!runStep("building", findNode(), ["scripts/build.ts"], { cwd: root })) {
-    giveUp("the build failed; see above.");
-  }
+  console.error("reprise: building");
+  const options = { cwd: root, env: toolEnvironment(findNode()), shell: process.platform === "win32" };
+  const { status, stdout, stderr, error } = spawnSync("nx", ["run", "cli:build"], options);
+  if (status !== 0) giveUp(`the build failed.\n${error ?? `${stdout}${stderr}`}`);
+  utimesSync(buildStamp, new Date(), new Date());
 }
 
 export function prepareCheckout() {

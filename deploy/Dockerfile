@@ -4,7 +4,7 @@ WORKDIR /opt/reprise
 COPY package.json package-lock.json ./
 RUN npm ci --ignore-scripts --no-audit --no-fund
 COPY . ./
-RUN node scripts/build.ts && npm prune --omit=dev --ignore-scripts --no-audit --no-fund
+RUN node scripts/prepare.js && npm prune --omit=dev --ignore-scripts --no-audit --no-fund
 
 # The model is in the image, so that learners need neither the internet nor a volume. "none" leaves it out.
 ARG EMBEDDING_MODEL=Xenova/all-MiniLM-L6-v2

@@ -1,28 +1,12 @@
-// Puts an empty PGlite data folder into dist/. `initdb` takes seconds, so the last one is kept while its inputs are unchanged.
-import { hash } from "node:crypto";
-import { cpSync, existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+// Puts an empty PGlite data folder into dist/, which spares a first start the seconds that `initdb` takes.
+import { mkdirSync, mkdtempDisposableSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { PGlite } from "@electric-sql/pglite";
 import { packFolder, TEMPLATE_FILE } from "../services/learner/src/database/pglite-template.ts";
 
-const INPUTS = [
-  "node_modules/@electric-sql/pglite/package.json",
-  "services/learner/src/database/pglite-template.ts",
-  import.meta.filename,
-];
-const KEPT = join(".nx", "pglite");
-
-export async function buildPgliteTemplate(): Promise<void> {
-  const kept = join(KEPT, hash("sha256", Buffer.concat(INPUTS.map((file) => readFileSync(file)))));
-  if (!existsSync(kept)) {
-    rmSync(KEPT, { recursive: true, force: true });
-    mkdirSync(KEPT, { recursive: true });
-    const { PGlite } = await import("@electric-sql/pglite");
-    const dataDir = join(KEPT, "data");
-    // Closed cleanly, so that no start has anything to recover.
-    await (await PGlite.create({ dataDir })).close();
-    writeFileSync(`${kept}.partial`, packFolder(dataDir));
-    renameSync(`${kept}.partial`, kept);
-    rmSync(dataDir, { recursive: true });
-  }
-  cpSync(kept, join("dist", TEMPLATE_FILE));
-}
+using folder = mkdtempDisposableSync(join(tmpdir(), "reprise-pglite-"));
+// Closed cleanly, so that no start has anything to recover.
+await (await PGlite.create({ dataDir: folder.path })).close();
+mkdirSync("dist", { recursive: true });
+writeFileSync(join("dist", TEMPLATE_FILE), packFolder(folder.path));

@@ -1,10 +1,9 @@
-// Bundles every `*.entry.ts` (a process or worker) and `*.guest.ts` (code for isolates), and the dashboard, into dist/.
+// Bundles every `*.entry.ts` (a process or worker) and `*.guest.ts` (code for isolates) into dist/.
+// Nx runs it, after the targets that put the dashboard and the empty database there.
 import { createHash } from "node:crypto";
 import { cpSync, globSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { basename, join, resolve } from "node:path";
+import { basename, join } from "node:path";
 import { build } from "esbuild";
-import { buildDashboard } from "./build-dashboard.ts";
-import { buildPgliteTemplate } from "./build-pglite-template.ts";
 
 /**
  * Every start loads these, and finding their thousands of files is slow. Import them statically: once inlined,
@@ -78,7 +77,7 @@ function digestOfBundles(): string {
 
 const { version, dependencies } = manifestOf(".");
 
-rmSync("dist", { recursive: true, force: true });
+for (const old of globSync("dist/{*.js,build.json,guest}")) rmSync(old, { recursive: true });
 
 const processes = await build({
   entryPoints: entryPoints(".entry.ts"),
@@ -110,15 +109,14 @@ const guests = await build({
 });
 
 const bundled = [processes, guests].flatMap(({ metafile }) => Object.keys(metafile.inputs));
-const inputs = [...bundled, ...(await buildDashboard())].map((file) => resolve(file));
-writeFileSync("dist/THIRD-PARTY-LICENSES.txt", notices(inputs));
+// Vite lists the licences of the dashboard's code, but not of its fonts.
+const fonts = globSync("node_modules/@fontsource-variable/*");
+writeFileSync("dist/THIRD-PARTY-LICENSES.txt", notices([...bundled, ...fonts]));
 
 // As a dependency isolated-vm would try to compile itself on older Node, so its prebuilt binaries ship instead.
 for (const part of ["prebuilds", "LICENSE"]) {
   cpSync(`node_modules/isolated-vm/${part}`, `dist/isolated-vm/${part}`, { recursive: true });
 }
-
-await buildPgliteTemplate();
 
 // Written last: it marks the build as whole, and tells a command whether a running process is of the same one.
 writeFileSync("dist/build.json", JSON.stringify({ version, digest: digestOfBundles() }));

@@ -1,4 +1,5 @@
 // `npm test` runs every check. `npm test -- ARGS` runs only Vitest, with those arguments.
+// With `--long`, the chaos, cluster and property tests run at their full length.
 import { join } from "node:path";
 import { isInstalled, root } from "../bin/checkout.js";
 import { giveUp } from "../bin/set-up.js";
@@ -26,8 +27,12 @@ async function obtainServers() {
 }
 
 await prepareTools();
-const args = process.argv.slice(2);
-if (args.length > 0) process.exit(runTool("vitest", ["run", ...args]) ? 0 : 1);
+const args = process.argv.slice(2).filter((arg) => arg !== "--long");
+if (process.argv.includes("--long")) process.env.LONG = "1";
+if (process.argv.length > 2) {
+  await obtainServers();
+  process.exit(runTool("vitest", ["run", ...args]) ? 0 : 1);
+}
 
 // Most of these use one core each, so they run side by side.
 const checks = STATIC_CHECKS.map(([name, tool, toolArgs]) => [name, captureTool(tool, toolArgs)]);

@@ -1,7 +1,6 @@
 // Runs the project's development tools on the Node that Reprise needs, whichever one started the script.
 import { spawn, spawnSync } from "node:child_process";
-import { delimiter, dirname, join } from "node:path";
-import { prepareCheckout, root } from "../bin/checkout.js";
+import { prepareCheckout, root, toolEnvironment } from "../bin/checkout.js";
 import { continueOnSupportedNode } from "../bin/relaunch.js";
 
 /** Gets Node, installs and builds, as far as each is needed. */
@@ -11,9 +10,7 @@ export async function prepareTools() {
 }
 
 function spawnOptions(stdio) {
-  const folders = [dirname(process.execPath), join(root, "node_modules", ".bin"), process.env.PATH];
-  const env = { ...process.env, PATH: folders.join(delimiter) };
-  return { cwd: root, stdio, env, shell: process.platform === "win32" };
+  return { cwd: root, stdio, env: toolEnvironment(), shell: process.platform === "win32" };
 }
 
 /** Says whether the tool succeeded. */

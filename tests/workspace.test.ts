@@ -70,7 +70,10 @@ test("every app, lib and service is an Nx project, tagged with its kind", () => 
   expect(folders).toContain("libs/bus");
   for (const folder of folders) {
     const project = JSON.parse(readFileSync(join(packageRoot, folder, "project.json"), "utf8"));
-    expect(project).toMatchObject({ name: basename(folder), tags: [`type:${dirname(folder).slice(0, -1)}`] });
+    expect([project.name, project.tags[0]]).toEqual([
+      basename(folder),
+      `type:${dirname(folder).slice(0, -1)}`,
+    ]);
   }
 });
 

@@ -17,6 +17,7 @@ export default defineConfig({
     cssTarget: ["chrome123", "firefox120", "safari17.5"],
     // The content security policy allows no data: font.
     assetsInlineLimit: 0,
+    license: { fileName: "THIRD-PARTY-LICENSES.md" },
     reportCompressedSize: false,
     rolldownOptions: {
       // "use client" in React libraries means nothing without a server that renders.
