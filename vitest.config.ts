@@ -1,14 +1,7 @@
 import { defaultExclude, defineConfig } from "vitest/config";
 import { ALIASES } from "./scripts/aliases.ts";
 
-/** These get a worker each, and start before the rest. */
-const ISOLATED = [
-  // They replace modules, which a shared worker may have loaded already.
-  "libs/bus/src/embedded/storage.test.ts",
-  "libs/sandbox/src/process/isolate-pool.test.ts",
-  // Small files otherwise run last, and these are slow enough to leave a core idle.
-  "tests/{chaos,cluster,package}.test.ts",
-];
+const BESIDE_CODE = "{apps,libs,services}/**";
 
 function atLeast(percent: number): Record<"lines" | "statements" | "functions" | "branches", number> {
   return { lines: percent, statements: percent, functions: percent, branches: percent };
@@ -19,19 +12,26 @@ export default defineConfig({
   oxc: { decorator: { legacy: true } },
   test: {
     projects: [
-      { extends: true, test: { name: "isolated", include: ISOLATED } },
       {
         extends: true,
         test: {
-          name: "shared",
-          include: ["{apps,libs,services,tests}/**/*.test.ts"],
-          exclude: [...defaultExclude, ...ISOLATED],
-          // Loading the services anew for each file would take a fifth of the whole time.
-          isolate: false,
-          setupFiles: ["tests/support/reset-worker.ts"],
+          name: "unit",
+          include: [`${BESIDE_CODE}/*.test.ts`, "{scripts,tests}/*.test.ts"],
+          exclude: [...defaultExclude, "**/*.integration.test.ts"],
         },
       },
+      {
+        extends: true,
+        test: {
+          name: "integration",
+          include: [`${BESIDE_CODE}/*.integration.test.ts`, "tests/{integration,compatibility}/**/*.test.ts"],
+        },
+      },
+      { extends: true, test: { name: "system", include: ["tests/system/**/*.test.ts"] } },
     ],
+    // Loading the services anew for each file would take a fifth of the whole time.
+    isolate: false,
+    setupFiles: ["tests/support/reset-worker.ts"],
     // Real servers start slowly on a busy machine. No test passes or fails on speed.
     testTimeout: 120_000,
     hookTimeout: 180_000,
@@ -48,7 +48,7 @@ export default defineConfig({
         // measured either, but stays in and counts as uncovered.
         "**/*.guest.ts",
         "libs/sandbox/src/runtime/**",
-        // React views run only in the browser, where tests/dashboard drives them.
+        // React views run only in the browser, where tests/system/dashboard drives them.
         "**/*.tsx",
       ],
       reporter: ["text-summary", "json-summary", "html"],

@@ -2,7 +2,7 @@
 import { DEFAULT_LIMITS } from "@reprise/contracts";
 import { analyze, directoryOf } from "@reprise/services/analyzer";
 import { optimize } from "@reprise/services/optimizer";
-import { SERVERS } from "../tests/compiler/memory-lab.ts";
+import { SERVERS } from "../tests/integration/compiler/support/memory-lab.ts";
 
 const directory = directoryOf(SERVERS, []);
 

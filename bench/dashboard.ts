@@ -2,8 +2,8 @@
 // Usage: npm run bench -- dashboard
 import type { RunRequest } from "@reprise/contracts";
 import type { Page } from "playwright-core";
-import { launchBrowser, signedInPage } from "../tests/dashboard/browser.ts";
 import { startSystem } from "../tests/support/system.ts";
+import { launchBrowser, signedInPage } from "../tests/system/dashboard/browser.ts";
 import { median, timed } from "./support/statistics.ts";
 
 const OPENINGS = 3;

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { GatewayClient, readExport } from "@reprise/client";
 import { Lab, ScriptedModel, until } from "@reprise/testing";
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
-import { Invocation } from "../support/invocation.ts";
+import { Invocation } from "../support/cli.ts";
 import { Project } from "../support/product.ts";
 import { OPERATOR_KEY, startSystem, untilReady } from "../support/system.ts";
 import { formatFolder, listenAsTenantServer, type Manifest } from "./stored-format.ts";

@@ -1,0 +1,231 @@
+import type { RunView } from "@reprise/contracts";
+import { Lab, until } from "@reprise/testing";
+import { afterAll, beforeAll, beforeEach, describe, expect, test } from "vitest";
+import { type ServedProject, serveInProcess } from "../../support/cli.ts";
+import { Project } from "../../support/product.ts";
+import { labConfig } from "../../support/system.ts";
+
+const CTRL_C = "\u0003";
+const CLEAR_LINE = "\u0015";
+const SET = `await mcp.gated.set({ key: "k", value: 1 }); return "sent";`;
+
+let lab: Lab;
+let project: Project;
+let cli: ServedProject;
+let asApprover: { env: NodeJS.ProcessEnv };
+
+beforeAll(async () => {
+  lab = await new Lab().listen();
+  project = new Project(labConfig(lab));
+  cli = await serveInProcess(project);
+  const issued = await cli.atTerminal(["keys", "create", "--role", "approver"]).ended;
+  asApprover = { env: { REPRISE_KEY: issued.stdout } };
+});
+beforeEach(() => lab.reset());
+afterAll(async () => {
+  await cli.stop();
+  await project.close();
+  await lab.close();
+});
+
+const start = (stdin: string, ...flags: string[]) => cli.json<RunView>(["run", "-", ...flags], { stdin });
+const startAtTerminal = (code: string, ...flags: string[]) =>
+  cli.atTerminal(["run", project.write("program.ts", code), ...flags]);
+const written = () => lab.writes.map(({ args }) => args.value);
+
+/** Cuts the connection under a write, so that nobody knows its outcome. */
+async function loseWrite(): Promise<void> {
+  await until(() => lab.writes.length > 0);
+  await lab.close();
+  await lab.listen();
+}
+
+describe("from a script", () => {
+  test("approving needs a terminal or an explicit key", async () => {
+    const { id } = await start(SET);
+    const refused = await cli.reprise(["approve", id]);
+    expect(refused).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining("This decision is for a person"),
+    });
+    expect(written()).toEqual([]);
+    expect(await cli.reprise(["approve", id], asApprover)).toMatchObject({ code: 0, stdout: '"sent"\n' });
+    expect((await cli.reprise(["approve", id], asApprover)).stderr).toContain("nothing to approve");
+    expect(written()).toEqual([1]);
+  });
+
+  test("a fork needs the same, and names the original's later writes", async () => {
+    const { id, pending } = await start(SET);
+    const decision = pending[0].id;
+    expect(await cli.json(["reject", id, "--reason", "not today"])).toMatchObject({ status: "failed" });
+    expect((await cli.reprise(["fork", id, decision, "approve"])).code).toBe(1);
+    expect(written()).toEqual([]);
+    const forked = await cli.json(["fork", id, decision, "approve", '{"key":"k","value":2}'], asApprover);
+    expect({ status: forked.status, written: written() }).toEqual({ status: "completed", written: [2] });
+    const { stderr } = await cli.reprise(["fork", forked.id, decision, "reject"], asApprover);
+    expect(stderr).toMatch(/these writes later\n {2}gated:set/);
+  });
+
+  test("an approver can edit the arguments and grant more calls", async () => {
+    const { id } = await start(`for (const value of [1, 2, 3]) await mcp.gated.append({ key: "k", value });`);
+    const flags = ["--args", '{"key": "k", "value": 9}', "--grant", "2"];
+    expect(await cli.json(["approve", id, ...flags], asApprover)).toMatchObject({ status: "completed" });
+    expect(written()).toEqual([9, 2, 3]);
+  });
+
+  test("always allowing a tool lasts until it is forgotten", async () => {
+    const remove = `await mcp.gated.delete({ key: "k" })`;
+    await cli.reprise(["approve", (await start(remove)).id, "--always"], asApprover);
+    expect((await start(remove)).status).toBe("completed");
+    expect((await cli.reprise(["remembered"])).stdout).toBe("gated:delete  always allowed\n");
+    await cli.reprise(["remembered", "forget", "gated:delete"]);
+    expect((await start(remove)).status).toBe("waiting");
+  });
+
+  test("a question for the agent needs no key, and an answer that does not fit leaves it open", async () => {
+    const { id } = await start(`return ask.agent({ question: "How many?", schema: { type: "integer" } })`);
+    expect((await cli.reprise(["answer", id, "many"])).code).toBe(1);
+    expect((await cli.reprise(["approve", id])).stderr).toContain(`reprise answer ${id} VALUE`);
+    expect((await cli.reprise(["answer", id, "12"])).stdout).toBe("12\n");
+  });
+
+  test.each([
+    [["resolve", "last", '{"length": 5}'], 5, [1]],
+    [["retry", "last"], 2, [1, 1]],
+  ])("a write in doubt is settled by %j", async (args, length, writes) => {
+    const release = lab.hold("append");
+    const started = start(`return mcp.lab.append({ key: "k", value: 1 })`);
+    await loseWrite();
+    expect((await started).pending[0].kind).toBe("in_doubt");
+    release();
+    expect(await cli.json(args, asApprover)).toMatchObject({ result: { length } });
+    expect(written()).toEqual(writes);
+  });
+});
+
+describe("at a terminal", () => {
+  test("an approval is asked in place, and Enter alone approves nothing", async () => {
+    const terminal = startAtTerminal(SET);
+    await terminal.reply("Send?", "\r");
+    await terminal.see("Send?");
+    expect(written()).toEqual([]);
+    await terminal.reply("[l]ater", "y\r");
+    expect(await terminal.ended).toMatchObject({ code: 0, stdout: '"sent"\n' });
+    expect(written()).toEqual([1]);
+  });
+
+  test("arguments can be edited, with another try after a slip", async () => {
+    const terminal = startAtTerminal(SET);
+    await terminal.reply("Send?", "e\r");
+    await terminal.reply('{"key":"k","value":1}', "}\r");
+    await terminal.see("That is not JSON");
+    await terminal.reply("Send?", "edit\r");
+    await terminal.reply('{"key":"k","value":1}', `${CLEAR_LINE}{"key":"k","value":5}\r`);
+    expect((await terminal.ended).stderr).toContain('✓ gated:set {"key":"k","value":5}');
+    expect(written()).toEqual([5]);
+  });
+
+  test("a long argument says that it is cut, and can be seen whole", async () => {
+    const terminal = startAtTerminal(`await mcp.gated.set({ value: "x\\n".repeat(40) + "the end" })`);
+    await terminal.see("and 11 more lines");
+    await terminal.reply("[v]iew all", "v\r");
+    await terminal.see("│ the end");
+    await terminal.reply("Send?", "n\r");
+    expect({ code: (await terminal.ended).code, written: written() }).toEqual({ code: 1, written: [] });
+  });
+
+  test("one review can cover a loop", async () => {
+    const terminal = startAtTerminal(
+      `for (const value of [1, 2, 3]) await mcp.gated.append({ key: "k", value });`,
+    );
+    await terminal.reply("Send?", "g\r");
+    await terminal.reply("How many more", "2\r");
+    expect({ code: (await terminal.ended).code, written: written() }).toEqual({
+      code: 0,
+      written: [1, 2, 3],
+    });
+  });
+
+  test.each(["l\r", CTRL_C])("%j leaves the run waiting", async (keys) => {
+    const terminal = startAtTerminal(SET);
+    await terminal.reply("Send?", keys);
+    expect({ code: (await terminal.ended).code, written: written() }).toEqual({ code: 3, written: [] });
+  });
+
+  test("an answer given elsewhere ends the prompt", async () => {
+    const terminal = startAtTerminal(SET);
+    await terminal.see("Send?");
+    await cli.reprise(["approve", "last"], asApprover);
+    expect(await terminal.ended).toMatchObject({ code: 0, stdout: '"sent"\n' });
+  });
+
+  test("questions take a choice's number, yes or no, and text", async () => {
+    const terminal = startAtTerminal(`return [
+      await ask.human({ question: "Colour?", choices: ["red", "blue"] }),
+      await ask.human({ question: "Sure?", schema: { type: "boolean" } }),
+      await ask.human({ question: "Postcode?" }),
+    ]`);
+    await terminal.see("2. blue");
+    await terminal.reply("Answer", "2\r");
+    await terminal.see("Sure?");
+    await terminal.reply("Answer", "No\r");
+    await terminal.see("Postcode?");
+    await terminal.reply("Answer", "1200\r");
+    expect(JSON.parse((await terminal.ended).stdout)).toEqual(["blue", false, "1200"]);
+  });
+
+  test("a checkpoint can stop the run", async () => {
+    const terminal = startAtTerminal(`await mcp.lab.set({ key: "k", value: 1 })`, "--mode", "interactive");
+    await terminal.see("Checkpoint before layer 0");
+    await terminal.reply("Go on?", "n\r");
+    expect({ code: (await terminal.ended).code, written: written() }).toEqual({ code: 1, written: [] });
+  });
+
+  test("a write in doubt can be called done", async () => {
+    const release = lab.hold("append");
+    const terminal = startAtTerminal(`return mcp.lab.append({ key: "k", value: 1 })`);
+    await loseWrite();
+    release();
+    await terminal.reply("[d]one already", "d\r");
+    await terminal.reply("as JSON", "7\r");
+    expect({ stdout: (await terminal.ended).stdout, written: written() }).toEqual({
+      stdout: "7\n",
+      written: [1],
+    });
+  });
+});
+
+describe("steering", () => {
+  const tasks = JSON.stringify([
+    { id: "gate", tool: "gated:set", args: { key: "k", value: "gate" } },
+    { id: "edited", tool: "lab:set", args: { key: "k", value: "old" }, dependsOn: ["gate"] },
+    { id: "unwanted", tool: "lab:set", args: { key: "k", value: "unwanted" }, dependsOn: ["gate"] },
+    { id: "late", tool: "lab:set", args: { key: "k", value: "late" }, dependsOn: ["edited"] },
+  ]);
+
+  test("changes a waiting task list", async () => {
+    const { id } = await start(tasks);
+    for (const command of [
+      ["skip-task", id, "unwanted"],
+      ["skip-layer", id, "2"],
+      ["modify-args", id, "edited", '{"key": "k", "value": "new"}'],
+      ["inject-task", id, '{"id": "extra", "code": "return 5", "dependsOn": ["gate"]}'],
+      ["replan", id, "one more", "--tasks", '[{"id": "more", "code": "return 6"}]'],
+      ["update-state", id, "--context", '{"owner": "ops"}', "--messages", '{"text": "hello"}'],
+    ]) {
+      expect(await cli.reprise(command)).toMatchObject({ code: 0, stderr: "" });
+    }
+    expect(await cli.json(["approve", id], asApprover)).toMatchObject({ result: { extra: 5, more: 6 } });
+    expect(written()).toEqual(["gate", "new"]);
+    expect(await cli.json(["show", id, "--state"])).toMatchObject({ context: { owner: "ops" } });
+  });
+
+  test("pauses, resumes and aborts, and says when a command comes too late", async () => {
+    const { id } = await start(tasks);
+    expect((await cli.reprise(["pause", id])).stdout).toContain(`$ reprise resume ${id}`);
+    expect((await cli.json(["resume", id])).paused).toBeFalsy();
+    expect(await cli.json(["abort", id, "--reason", "wrong day"])).toMatchObject({ status: "aborted" });
+    expect((await cli.reprise(["skip-task", id, "late"])).code).toBe(1);
+    expect(written()).toEqual([]);
+  });
+});

@@ -1,0 +1,260 @@
+import { GatewayClient } from "@reprise/client";
+import { freePort, Lab, until } from "@reprise/testing";
+import { afterAll, beforeAll, beforeEach, describe, expect, test } from "vitest";
+import { connect, WAYS } from "../../support/mcp-clients.ts";
+import { OPERATOR_KEY, startSystem } from "../../support/system.ts";
+
+const REPLY_CHARS = 20_000;
+const [HTTP, STDIO] = WAYS;
+const WRITE = `return await mcp.gated.append({ key: "k", value: 1 });`;
+
+let system;
+beforeAll(async () => void (system = await startSystem()));
+afterAll(() => system.stop());
+beforeEach(() => system.lab.reset());
+
+describe.each(WAYS)("SDK $sdk over $over, revision $revision", (way) => {
+  test("lists three tools, finds an upstream one and runs a program that calls it", async () => {
+    const { client, call } = await connect(system, way);
+    expect((await client.listTools()).tools.map(({ name }) => name)).toEqual([
+      "discover",
+      "execute",
+      "control",
+    ]);
+    const found = await call("discover", { intent: "lab:get-user" });
+    expect(found.content[0].text).toContain(
+      'mcp.lab["get-user"](input?: Record<string, unknown>): Promise<unknown>',
+    );
+    const reply = await call("execute", {
+      code: "return (await mcp.lab.getUser(args)).name;",
+      args: { id: 3 },
+    });
+    expect(reply.structuredContent).toMatchObject({
+      status: "completed",
+      result: "陈",
+      logs: [],
+      pending: [],
+    });
+    expect([JSON.parse(reply.content[0].text), reply.isError]).toEqual([reply.structuredContent, undefined]);
+  });
+
+  test("a syntax error is a tool error with its position, and nothing is called", async () => {
+    const { call } = await connect(system, way);
+    const { isError, structuredContent } = await call("execute", {
+      code: "await mcp.lab.users();\nconst = ;",
+    });
+    expect([isError, system.lab.calls]).toEqual([true, []]);
+    expect(structuredContent.error).toMatchObject({ name: "SyntaxError", line: 2, column: 7 });
+    expect(structuredContent.next).toContain("Line 2 is: const = ;");
+  });
+
+  test("an image arrives as an image block, not as text", async () => {
+    const { call } = await connect(system, way);
+    const { content, structuredContent } = await call("execute", {
+      code: "return { chart: await mcp.lab.chart.render() };",
+    });
+    expect(content.slice(1)).toEqual([{ type: "image", data: "aGk=", mimeType: "image/png" }]);
+    expect(content[0].text + JSON.stringify(structuredContent)).not.toContain("aGk=");
+  });
+
+  test("control can never approve, even with the operator's key", async () => {
+    const { call, execute, control } = await connect(system, way);
+    const { id, pending, next } = await execute(WRITE);
+    expect(next).toContain(`reprise watch ${id}`);
+    expect(next).toContain(` ${system.client.url}/ui/runs/${id} `);
+    const approveBy = async (action) =>
+      (await call("control", { run: id, action, decision: pending[0].id, answer: { action: "approve" } }))
+        .content[0].text;
+    expect(await approveBy("answer")).toMatch(/^forbidden: /);
+    expect(system.lab.writes).toEqual([]);
+    const waited = control(id, "wait");
+    await system.client.decide(id, pending[0].id, { action: "approve" });
+    expect((await waited).result).toEqual({ length: 1 });
+    expect([await approveBy("fork"), system.lab.writes.length]).toEqual([
+      expect.stringMatching(/^forbidden: /),
+      1,
+    ]);
+  });
+});
+
+describe.each([HTTP, STDIO])("over $over", (way) => {
+  test("a 3 MB result gives a bounded reply and a handle to all of it", async () => {
+    const { call, control } = await connect(system, way);
+    const reply = await call("execute", {
+      code: `const text = await mcp.lab.big({ bytes: 3e6 }); return { size: text.length, text };`,
+    });
+    const { id, result, cut } = JSON.parse(reply.content[0].text);
+    expect(reply.content[0].text.length).toBeLessThanOrEqual(REPLY_CHARS);
+    expect([result, cut[0].path, cut[0].preview.size]).toEqual([undefined, "/result", 3e6]);
+    const first = await control(id, "page", { path: "/result/text" });
+    expect([first.chars, first.text.length]).toEqual([3e6, first.nextOffset]);
+    expect((await control(id, "page", { offset: first.chars })).text).toMatch(/^x+"}$/);
+  });
+
+  test("the agent answers its own question, forks on it and reads the state", async () => {
+    const { execute, control } = await connect(system, way);
+    const run = await execute(`return await ask.agent({ question: "Which?", choices: ["a", "b"] });`);
+    expect(run.next).toContain('"action":"answer"');
+    const answering = (value) => ({ decision: run.pending[0].id, answer: { action: "answer", value } });
+    expect((await control(run.id, "answer", answering("a"))).result).toBe("a");
+    expect(await control(run.id, "fork", answering("b"))).toMatchObject({
+      result: "b",
+      forkOf: { run: run.id },
+    });
+    expect((await control(run.id, "state")).decisions).toMatchObject([{ value: "a" }]);
+  });
+
+  test("the agent aborts a run", async () => {
+    const { execute, control } = await connect(system, way);
+    const { id } = await execute(WRITE);
+    expect((await control(id, "command", { command: { type: "abort" } })).status).toBe("aborted");
+  });
+
+  test("a mistake is explained so that a model can mend it", async () => {
+    const { call, execute } = await connect(system, way);
+    const textOf = async (name, input) => (await call(name, input)).content[0].text;
+    expect(await textOf("execute", { program: "return 1;" })).toMatch(/Unrecognized key: "program"/);
+    expect(await textOf("control", { run: "r", action: "approve" })).toMatch(/action: .*wait/);
+    expect(await textOf("control", { run: "nothing", action: "wait" })).toBe(
+      'not_found: There is no run "nothing".',
+    );
+    const misspelt = await execute("return await mcp.lab.usres();");
+    expect([misspelt.error.message, misspelt.next]).toEqual([
+      expect.stringContaining("users"),
+      expect.stringContaining("discover"),
+    ]);
+    expect((await execute("return await fetch('x');")).next).toContain("through tools");
+    expect((await execute("return 1;", { tasks: null, args: null })).result).toBe(1);
+    await expect(call("lab:users", {})).rejects.toThrow(/call them in execute/);
+  });
+});
+
+test("a slow tool gives the agent a handle, and the run goes on", async () => {
+  const release = system.lab.hold("users");
+  const hasty = await connect(system, STDIO, { waitMs: 50 });
+  const { id, status, next } = await hasty.execute("return (await mcp.lab.users()).length;");
+  expect([status, next]).toEqual([
+    "running",
+    expect.stringContaining(`control({"run":"${id}","action":"wait"})`),
+  ]);
+  release();
+  const patient = await connect(system, HTTP);
+  expect([(await patient.control(id, "wait")).result, system.lab.calls.length]).toEqual([4, 1]);
+});
+
+test("execute, sent again with its key while a write is in doubt, is the same run", async () => {
+  const lab = await new Lab().listen();
+  await using slow = await startSystem({
+    lab,
+    config: { mcpServers: { lab: { url: lab.url, timeoutMs: 1500 }, gated: { url: lab.url } } },
+  });
+  lab.hold("append");
+  const request = [`return await mcp.lab.append({ key: "k", value: 1 });`, { idempotencyKey: "clé 100%" }];
+  const first = await (await connect(slow, HTTP)).execute(...request);
+  const second = await (await connect(slow, STDIO)).execute(...request);
+  expect([second.id, second.pending[0].kind, lab.writes.length]).toEqual([first.id, "in_doubt", 1]);
+  await lab.close();
+});
+
+test("fifteen tools with huge schemas give a bounded reply that names them all", async () => {
+  const field = { type: "string", description: "A field of the report. ".repeat(20) };
+  const properties = Object.fromEntries(Array.from({ length: 100 }, (_, index) => [`field_${index}`, field]));
+  const tools = Array.from({ length: 15 }, (_, index) => ({
+    name: `report${index}`,
+    description: "Writes a report",
+    inputSchema: { type: "object", properties },
+  }));
+  const lab = await new Lab(tools).listen();
+  await using large = await startSystem({
+    lab,
+    services: ["gateway", "analyzer", "optimizer", "executor", "learner"],
+    config: { mcpServers: { lab: { url: lab.url } }, permissions: {} },
+  });
+  const { call } = await connect(large, HTTP);
+  const { content, structuredContent } = await call("discover", { intent: "write a report", limit: 15 });
+  expect(Math.max(content[0].text.length, JSON.stringify(structuredContent).length)).toBeLessThanOrEqual(
+    REPLY_CHARS,
+  );
+  expect(structuredContent.tools.length + structuredContent.more.length).toBe(15);
+  const [one] = (await call("discover", { intent: structuredContent.more[0] })).structuredContent.tools;
+  expect(one.signature).toMatch(/A field of the report.*field_99\?: string/);
+  await lab.close();
+});
+
+test("save keeps a run as a capability, which the next program can call", async () => {
+  await using learning = await startSystem({
+    services: ["gateway", "analyzer", "optimizer", "executor", "learner"],
+  });
+  for (const way of [HTTP, STDIO]) {
+    const { execute, control } = await connect(learning, way);
+    const code =
+      way === HTTP ? "return (await mcp.lab.users()).length;" : "return (await mcp.lab.users()).at(-1).id;";
+    const { id } = await execute(code, { intent: "count the employees" });
+    const name = `count_${way.over}`;
+    expect((await control(id, "save", { name })).signature).toContain(`capabilities.${name}(`);
+    expect((await execute(`return await capabilities.${name}();`)).result).toBe(4);
+  }
+});
+
+describe("on stdio", () => {
+  test("the handshake and the list of tools do not wait for the gateway", async () => {
+    const { client } = await connect(system, STDIO, { connect: () => new Promise(() => {}) });
+    expect((await client.listTools()).tools).toHaveLength(3);
+  });
+
+  test("a gateway that cannot start is reported, and one that has gone away is found again", async () => {
+    const gone = new GatewayClient({ url: `http://127.0.0.1:${await freePort()}`, key: OPERATOR_KEY });
+    const found = [undefined, undefined, gone, system.client];
+    const { call, execute } = await connect(system, STDIO, {
+      connect: async () => found.shift() ?? Promise.reject(new Error("reprise.yaml has a fault")),
+    });
+    expect(await call("discover", { intent: "x" })).toMatchObject({
+      isError: true,
+      content: [{ text: "reprise.yaml has a fault" }],
+    });
+    expect((await execute("return 1;")).result).toBe(1);
+  });
+});
+
+test.each([HTTP, STDIO])(
+  "a 64-bit id in the arguments is recorded with its digits, over $over",
+  async (way) => {
+    const { execute } = await connect(system, way);
+    const headers = { authorization: `Bearer ${OPERATOR_KEY}` };
+    const text = '{"id":12345678901234567890}';
+    for (const args of [{ id: JSON.rawJSON("12345678901234567890") }, text]) {
+      const { id } = await execute("return 1;", { args });
+      const events = await fetch(`${system.client.url}/v1/runs/${id}/events`, { headers });
+      expect(await events.text()).toContain(`"args":${text}`);
+    }
+  },
+);
+
+test("a gateway that stops gives a waiting agent its handle", async () => {
+  await using stopping = await startSystem();
+  const { execute } = await connect(stopping, HTTP);
+  const reply = execute("await mcp.lab.users(); await new Promise((wake) => setTimeout(wake, 600_000));");
+  await until(() => stopping.lab.calls.length === 1);
+  await stopping.restart();
+  expect((await reply).status).toBe("running");
+});
+
+test.each([
+  ['{"jsonrpc": "2.0", ', 400, -32_700, /not JSON/],
+  [`${"[".repeat(600)}${"]".repeat(600)}`, 413, -32_600, /nested too deeply/],
+  [`${"[".repeat(20_000)}12345678901234567890${"]".repeat(20_000)}`, 413, -32_600, /nested too deeply/],
+])("a body that cannot be read is JSON-RPC's own error (%#)", async (body, status, code, message) => {
+  const headers = { authorization: `Bearer ${OPERATOR_KEY}`, "content-type": "application/json" };
+  const response = await fetch(`${system.client.url}/mcp`, { method: "POST", headers, body });
+  const error = { code, message: expect.stringMatching(message) };
+  expect([response.status, await response.json()]).toEqual([status, { jsonrpc: "2.0", id: null, error }]);
+});
+
+test("a missing await in a result is an error that says so, and a Map needs no hint", async () => {
+  const { execute } = await connect(system, STDIO);
+  expect(await execute("return { users: mcp.lab.users() }")).toMatchObject({
+    status: "failed",
+    error: { name: "TypeError", message: expect.stringMatching(/result\.users .*await/) },
+  });
+  expect(await execute("return new Map([[1, 2]])")).not.toHaveProperty("next");
+});

@@ -1,0 +1,172 @@
+// Several `reprise` processes and one data folder.
+import { existsSync, readFileSync, rmSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { Client } from "@modelcontextprotocol/client";
+import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
+import { isLocked, resolvePaths } from "@reprise/data-folder";
+import { Lab, until } from "@reprise/testing";
+import { afterAll, afterEach, beforeAll, beforeEach, expect, test } from "vitest";
+import { Invocation, type InvocationOptions } from "../../support/cli.ts";
+import { LAUNCHER, Project } from "../../support/product.ts";
+import { labConfig } from "../../support/system.ts";
+
+let lab: Lab;
+let project: Project;
+let dataDir: string;
+
+beforeAll(async () => void (lab = await new Lab().listen()));
+beforeEach(() => {
+  lab.reset();
+  project = new Project(labConfig(lab));
+  ({ dataDir } = resolvePaths({}, project.path, project.env));
+});
+afterEach(() => project.close());
+afterAll(() => lab.close());
+
+const reprise = (args: string[], options?: InvocationOptions) => new Invocation(project, args, options).ended;
+const run = (stdin: string, env?: NodeJS.ProcessEnv) => reprise(["run", "-", "-q"], { stdin, env });
+const ownerPid = (): number => JSON.parse(readFileSync(join(dataDir, "owner.json"), "utf8")).pid;
+const ownerIsGone = () => until(() => !isLocked(dataDir, "owner"));
+
+test("commands that start together share one owner, and killing one interrupts no run", async () => {
+  const release = lab.hold("append");
+  const killed = project.start(["run", project.write("append.ts", `await mcp.lab.append({ key: "k" })`)]);
+  const survivor = project.start(["run", project.write("append.yaml", "- { id: a, tool: lab:append }")]);
+  await until(() => lab.writes.length === 2);
+  await killed.stop("SIGKILL");
+  release();
+  expect((await survivor.ended).code).toBe(0);
+  const completed = async () =>
+    JSON.parse((await reprise(["runs", "--status", "completed", "--json"])).stdout);
+  await until(async () => (await completed()).runs.length === 2);
+  expect(lab.writes).toHaveLength(2);
+  expect(statSync(dataDir).mode & 0o777).toBe(0o700);
+  for (const name of ["operator.key", "secret.key", "owner.json", "owner.log"]) {
+    expect(statSync(join(dataDir, name)).mode & 0o777).toBe(0o600);
+  }
+});
+
+test("the owner stays while a run is running, goes when idle, and a waiting run outlives it", async () => {
+  const env = { REPRISE_IDLE_MS: "100", REPRISE_ADMIN_KEY: "a-key-given-by-hand" };
+  const stdin = `await new Promise((wake) => setTimeout(wake, 1500));
+    await mcp.lab.set({ key: "k", value: 1 });
+    return mcp.gated.set({ key: "k", value: 2 });`;
+  await reprise(["run", "-", "--detach"], { stdin, env });
+  await ownerIsGone();
+  expect(lab.writes).toHaveLength(1);
+  // The folder remembers its configuration file, so the run finds its servers from anywhere.
+  await using elsewhere = new Project();
+  const approved = await new Invocation(elsewhere, ["approve", "last", "--data", dataDir], { env }).ended;
+  expect(JSON.parse(approved.stdout)).toEqual({ ok: true });
+  expect(existsSync(join(dataDir, "operator.key"))).toBe(false);
+});
+
+test("a command that loses its owner starts another, and its run goes on", async () => {
+  const release = lab.hold("users");
+  const running = run("return (await mcp.lab.users()).length");
+  await until(() => lab.calls.length > 0);
+  process.kill(ownerPid(), "SIGKILL");
+  release();
+  expect(await running).toMatchObject({ code: 0, stdout: "4\n" });
+});
+
+test("a changed configuration replaces a quiet owner, but not a busy one, nor if it is broken", async () => {
+  const release = lab.hold("users");
+  const busy = run("await mcp.lab.users()");
+  await until(() => lab.calls.length > 0);
+  const first = ownerPid();
+  project.write("mcp-permissions.yaml", "# nothing yet");
+  expect((await run("1")).stderr).toContain("was started before the configuration was last changed");
+  release();
+  await busy;
+
+  project.write(
+    "reprise.json",
+    JSON.stringify({ ...labConfig(lab), permissions: { lab: { approvalMode: "?" } } }),
+  );
+  expect(await run("1")).toMatchObject({ code: 2, stderr: expect.stringContaining("approvalMode") });
+  expect(ownerPid()).toBe(first);
+
+  project.write(
+    "reprise.json",
+    JSON.stringify({ ...labConfig(lab), permissions: { lab: { approvalMode: "hil" } } }),
+  );
+  expect((await run("await mcp.lab.users()")).code).toBe(3);
+  expect(ownerPid()).not.toBe(first);
+});
+
+test("a configuration that cannot start is reported by the command that needed it", async () => {
+  project.write("reprise.json", `{ "permissions": { "lab": { "approvalMode": "sometimes" } } }`);
+  expect(await run("1")).toMatchObject({ code: 2, stderr: expect.stringMatching(/^error: .*approvalMode/) });
+});
+
+test("serve takes over from a background owner, refuses a second serve, and drains on SIGTERM", async () => {
+  await run("1");
+  const { process: server, client } = await project.serve();
+  expect(ownerPid()).toBe(server.child.pid);
+  expect((await client.runs()).runs).toHaveLength(1);
+  for (const command of [["serve", "--port", "0"], ["stop"]]) {
+    expect(await reprise(command)).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining("already serves"),
+    });
+  }
+
+  await client.submit({ code: `return mcp.lab.append({ key: "k", value: 1, delayMs: 500 })` });
+  await until(() => lab.writes.length > 0);
+  const { code, stderr } = await server.stop();
+  expect(code).toBe(0);
+  for (const line of stderr.trim().split("\n")) expect(JSON.parse(line)).toHaveProperty("level");
+  expect(JSON.parse((await reprise(["watch", "last"])).stdout)).toEqual({ length: 1 });
+  expect(lab.writes).toHaveLength(1);
+
+  expect((await reprise(["stop"])).stdout).toContain("Stopped");
+  expect((await reprise(["stop"])).stdout).toContain("Nothing serves");
+});
+
+test("a background owner goes when its folder is deleted", async () => {
+  await reprise(["runs"], { env: { REPRISE_IDLE_MS: "3600000" } });
+  const { port } = JSON.parse(readFileSync(join(dataDir, "owner.json"), "utf8"));
+  rmSync(dataDir, { recursive: true, maxRetries: 5 });
+  const isRefused = (error: { cause?: { code?: string } }) => error.cause?.code === "ECONNREFUSED";
+  await until(() => fetch(`http://127.0.0.1:${port}`).then(() => false, isRefused));
+});
+
+test("an export replays in a project with no servers", async () => {
+  await run(`return mcp.lab.echo({ value: 1 })`);
+  const { stdout: stdin } = await reprise(["export", "--all"]);
+  await using bare = new Project();
+  const { code, stdout } = await new Invocation(bare, ["replay", "-"], { stdin }).ended;
+  expect(code).toBe(0);
+  expect(stdout).toMatch(/matches its journal\n {2}Signed by another installation/);
+});
+
+test("two editors share an owner through `reprise mcp`, which brings it back if it dies", async () => {
+  const [first, second] = await Promise.all(
+    ["first", "second"].map(async (name) => {
+      const client = new Client({ name, version: "1" });
+      const server = {
+        command: process.execPath,
+        args: [LAUNCHER, "mcp"],
+        cwd: project.path,
+        env: project.env,
+      };
+      await client.connect(new StdioClientTransport(server));
+      return client;
+    }),
+  );
+  const execute = async (client: Client, code: string) =>
+    (await client.callTool({ name: "execute", arguments: { code } })).structuredContent;
+  const release = lab.hold("users");
+  const held = execute(second, "return (await mcp.lab.users()).length");
+  expect(await execute(first, "return 1")).toMatchObject({ result: 1 });
+  await until(() => lab.calls.length > 0);
+  await first.close();
+  release();
+  expect(await held).toMatchObject({ result: 4 });
+
+  process.kill(ownerPid(), "SIGKILL");
+  await ownerIsGone();
+  expect(await execute(second, "return 2")).toMatchObject({ result: 2 });
+  await second.close();
+});

@@ -1,0 +1,141 @@
+import { until } from "@reprise/testing";
+import type { Locator, Page } from "playwright-core";
+import { afterEach, expect, test } from "vitest";
+import { checkPage, dashboardRig, LONG_WAIT, PHONE } from "./setup.ts";
+
+const { open, client, run, ended, steer, written, lab, restart } = await dashboardRig();
+
+const TWO_WRITES = `const value = 6 * 7;
+await mcp.gated.set({ key: "a", value });
+await mcp.gated.set({ key: "b", value: 2 });`;
+const SEQUEL = `
+await Promise.all([3].map((value) => mcp.gated.set({ key: "c", value })));
+await mcp.lab.delete({ key: "a" });
+await mcp.lab.users();`;
+
+async function stepsOf(within: Page | Locator, name: string): Promise<string[]> {
+  const group = within.getByRole("group", { name });
+  await group.waitFor();
+  return group.locator("span:has(> code)").allTextContents();
+}
+
+afterEach(async () => {
+  for (const waiting of (await client.runs({ status: "waiting" })).runs)
+    await steer(waiting, { type: "abort" });
+});
+
+test("a decision appears by itself with its arguments, line and sequel, and can be approved and rejected by keyboard", async () => {
+  const page = await open("/approvals");
+  await page.getByText("Nothing waits for you").waitFor();
+  const { id } = await run(TWO_WRITES + SEQUEL, { intent: "Store two values" });
+  const card = page.getByRole("article", { name: "Call gated:set?" });
+  expect(await stepsOf(card, "Will ask next about")).toEqual(["gated:set line 3", "gated:set line 4"]);
+  expect(await stepsOf(card, "May follow without asking")).toEqual(["lab:delete line 5"]);
+  expect(JSON.parse(await card.getByRole("group", { name: "Arguments" }).innerText())).toEqual({
+    key: "a",
+    value: 42,
+  });
+  expect(await card.locator("[aria-current]").textContent()).toBe(
+    '2await mcp.gated.set({ key: "a", value });',
+  );
+  await page.getByRole("link", { name: "Approvals 1 pending" }).waitFor();
+
+  await page.keyboard.press("j");
+  await page.keyboard.press("a");
+  await page.getByText("Approved: Store two values").waitFor();
+  await card.getByText("at line 3").waitFor();
+  // The next decision does not have the focus, so the same key again approves nothing.
+  await page.keyboard.type("ajr");
+  await page.getByLabel("Reason").waitFor();
+  await page.keyboard.type("Not again\n");
+  expect((await ended(id)).error).toMatchObject({
+    name: "PermissionError",
+    message: expect.stringContaining("Not again"),
+  });
+  expect(written()).toEqual([42]);
+  await page.getByText("Nothing waits for you").waitFor();
+});
+
+test("on a phone, arguments are edited and further calls are granted", async () => {
+  const { id } = await run(`for (const value of [1, 2, 3]) await mcp.gated.set({ key: "a", value });`);
+  const page = await open("/approvals", { viewport: PHONE });
+  await page.getByRole("button", { name: "Edit" }).click();
+  const editor = page.getByRole("textbox", { name: "Arguments" });
+  await editor.fill("[1]");
+  await page.getByRole("button", { name: "Approve as edited" }).click();
+  await page.getByRole("alert").getByText("they must be an object").waitFor();
+  await editor.fill('{ "key": "a", "value": "edited" }');
+  await page.getByRole("button", { name: "Approve as edited" }).click();
+
+  await page.getByRole("button", { name: "Grant" }).click();
+  await page.getByLabel("Further calls").fill("1");
+  await page.getByRole("button", { name: "Approve and grant" }).click();
+  expect((await ended(id)).status).toBe("completed");
+  expect(written()).toEqual(["edited", 2, 3]);
+});
+
+test("a question is a form, a write in doubt explains itself, and every kind of card is accessible", async () => {
+  const release = lab.hold("set");
+  const doubted = await client.submit({ code: `return await mcp.lab.set({ key: "a", value: 1 });` });
+  await until(() => lab.writes.length === 1);
+  await lab.close();
+  release();
+  await lab.listen();
+  await client.run(doubted.id, { waitMs: LONG_WAIT.timeout });
+
+  const properties = {
+    to: { enum: ["Card", "Bank"] },
+    note: { type: "string", title: "Note", minLength: 3 },
+  };
+  const schema = { type: "object", properties, required: ["to"] };
+  const asked = await run(`return await ask.human({ question: "Where to?", schema: args });`, {
+    args: schema,
+  });
+  const held = await run("return await mcp.lab.echo({ value: 1 });", { options: { mode: "interactive" } });
+  await run(TWO_WRITES);
+  const page = await open("/approvals");
+  await page.getByText("4 decisions to make").waitFor();
+  await checkPage(page, "approvals");
+
+  const question = page.getByRole("article", { name: "Where to?" });
+  await question.getByLabel("Bank").check();
+  await question.getByLabel("Note").fill("no");
+  await question.getByRole("button", { name: "Answer" }).click();
+  await question.getByRole("alert").waitFor();
+  await question.getByLabel("Note").fill("today");
+  await question.getByRole("button", { name: "Answer" }).click();
+  expect((await ended(asked.id)).result).toEqual({ to: "Bank", note: "today" });
+
+  const doubt = page.getByRole("article", { name: "Did the call to lab:set take effect?" });
+  await doubt.getByText("may or may not have happened").first().waitFor();
+  await doubt.getByRole("button", { name: "It happened" }).click();
+  await doubt.getByRole("textbox", { name: "The result" }).fill('"stored"');
+  await doubt.getByRole("button", { name: "Go on" }).click();
+  expect((await ended(doubted.id)).result).toBe("stored");
+  expect(written()).toEqual([1]);
+
+  expect(await stepsOf(page, "About to start")).toEqual(["lab:echo line 1"]);
+  await page.getByRole("button", { name: "Continue" }).click();
+  expect((await ended(held.id)).result).toEqual({ value: 1 });
+});
+
+test("an agent's key sees a person's decision, but no way to answer it", async () => {
+  await run(TWO_WRITES);
+  const { key } = await client.request("POST", "/v1/tenants/default/keys", { body: { role: "agent" } });
+  const page = await open("/approvals", { key });
+  await page.getByText("This is for a person to decide").waitFor();
+  expect(await page.getByRole("button", { name: "Approve" }).count()).toBe(0);
+});
+
+test("a run's page says when the gateway is out of reach, and catches up afterwards", async () => {
+  const waiting = await run(TWO_WRITES);
+  const page = await open(`/runs/${waiting.id}`);
+  await page.getByText("at line 2").waitFor();
+  await page.route("**/v1/**", (route) => route.abort());
+  await restart();
+  await page.getByText("Disconnected.").waitFor();
+  await client.decide(waiting.id, "d1", { action: "approve" });
+  await page.unrouteAll();
+  await page.getByText("at line 3").waitFor();
+  await page.getByText("Disconnected.").waitFor({ state: "detached" });
+});

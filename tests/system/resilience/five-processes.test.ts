@@ -1,0 +1,196 @@
+// The hosted layout: each service in a process of its own, on real NATS and PostgreSQL, with real MCP servers.
+import { existsSync, readFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import { join } from "node:path";
+import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
+import type { ServiceName } from "@reprise/server";
+import {
+  Collector,
+  Lab,
+  makeCertificate,
+  startNats,
+  startPostgres,
+  tempFolder,
+  type TestServer,
+  until,
+} from "@reprise/testing";
+import { connect, type NatsConnection } from "nats";
+import pg from "pg";
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { Project, type Served } from "../../support/product.ts";
+import { OPERATOR_KEY, untilReady } from "../../support/system.ts";
+
+const SERVICES = ["gateway", "analyzer", "optimizer", "executor", "learner"] as const;
+const POLL = { timeout: 60_000 };
+
+const SUBJECTS = [
+  "code.submitted",
+  "dag.built",
+  "dag.optimized",
+  "layer.ready",
+  "hil.decision",
+  "trace.emitted",
+];
+
+const PROGRAM = `
+  const file = await mcp.filesystem.read_text_file({ path: "team.txt" });
+  const names = file.content.trim().split("\\n");
+  await mcp.memory.create_entities({
+    entities: names.map((name) => ({ name, entityType: "person", observations: [] })),
+  });
+  const graph = await mcp.memory.read_graph();
+  await mcp.filesystem.write_file({ path: "count.txt", content: String(graph.entities.length) });
+  return graph.entities.map((entity) => entity.name);`;
+
+function realServer(name: string, ...args: string[]) {
+  const file = createRequire(import.meta.url).resolve(`@modelcontextprotocol/server-${name}/dist/index.js`);
+  return { command: process.execPath, args: [file, ...args] };
+}
+
+const held = new AsyncDisposableStack();
+let postgres: TestServer;
+let project: Project;
+let lab: Lab;
+let collector: Collector;
+let observer: NatsConnection;
+let served: Record<ServiceName, Served>;
+
+async function probe(service: ServiceName, path = "/readyz") {
+  const response = await fetch(served[service].monitorUrl + path);
+  return [response.status, (await response.json()).status];
+}
+
+/** A server that wants both a password and a client's certificate. Gives the variables that get a process in. */
+async function startGuardedNats(): Promise<NodeJS.ProcessEnv> {
+  const { certFile, keyFile } = makeCertificate(held.adopt(tempFolder(), (it) => it.remove()).path);
+  const config = `
+    authorization { user: reprise, password: secret, timeout: 30 }
+    tls { cert_file: "${certFile}", key_file: "${keyFile}", ca_file: "${certFile}", verify: true, timeout: 30 }`;
+  const { port } = held.adopt(await startNats({ config }), (server) => server.stop());
+  const tls = { caFile: certFile, certFile, keyFile, checkServerIdentity: () => undefined };
+  const connection = await connect({ servers: `127.0.0.1:${port}`, user: "reprise", pass: "secret", tls });
+  observer = held.adopt(connection, (it) => it.close());
+  return {
+    REPRISE_NATS_URL: `tls://reprise:secret@127.0.0.1:${port}`,
+    REPRISE_NATS_CA: certFile,
+    REPRISE_NATS_CERT: certFile,
+    REPRISE_NATS_KEY: keyFile,
+  };
+}
+
+beforeAll(async () => {
+  const natsEnv = await startGuardedNats();
+  postgres = held.adopt(await startPostgres(), (server) => server.stop());
+  lab = held.adopt(await new Lab().listen(), (server) => server.close());
+  collector = held.use(await new Collector().listen());
+  project = held.use(
+    new Project(undefined, { ...natsEnv, ...collector.env, REPRISE_DATABASE_URL: postgres.url }),
+  );
+  project.write("files/team.txt", "north\nsouth\n");
+  const memory = { ...realServer("memory"), env: { MEMORY_FILE_PATH: join(project.path, "memory.jsonl") } };
+  const config = {
+    mcpServers: { filesystem: realServer("filesystem", "files"), memory, lab: { url: lab.url } },
+    permissions: {
+      filesystem: { approvalMode: "writes" },
+      memory: { approvalMode: "auto" },
+      lab: { approvalMode: "auto" },
+    },
+    learning: { embeddings: "off" },
+  };
+  project.write("reprise.json", JSON.stringify(config));
+
+  const serve = async (service) => [service, await project.serve(["--only", service, "--monitor-port", "0"])];
+  served = Object.fromEntries(await Promise.all(SERVICES.map(serve)));
+  await Promise.all(SERVICES.map((service) => untilReady(served[service].monitorUrl)));
+}, 300_000);
+afterAll(() => held.disposeAsync());
+
+test("five processes run an agent's program, ask a person first, and store its trace", async () => {
+  const { gateway } = served;
+  const seen = new Set<string>();
+  for (const subject of SUBJECTS)
+    observer.subscribe(`${subject}.default`, { callback: () => void seen.add(subject) });
+  await observer.flush();
+
+  const agent = held.adopt(new Client({ name: "agent", version: "1" }), (client) => client.close());
+  const requestInit = { headers: { authorization: `Bearer ${OPERATOR_KEY}` } };
+  await agent.connect(
+    new StreamableHTTPClientTransport(new URL(`${gateway.client.url}/mcp`), { requestInit }),
+  );
+  expect((await agent.listTools()).tools.map(({ name }) => name).sort()).toEqual([
+    "control",
+    "discover",
+    "execute",
+  ]);
+  const found = await agent.callTool({ name: "discover", arguments: { intent: "read a text file" } });
+  expect(JSON.stringify(found)).toContain("read_text_file");
+
+  const { structuredContent: run } = await agent.callTool({
+    name: "execute",
+    arguments: { code: PROGRAM },
+  });
+  expect(run).toMatchObject({
+    status: "waiting",
+    pending: [{ kind: "approval", calls: [{ tool: "filesystem:write_file", args: { content: "2" } }] }],
+  });
+  const report = join(project.path, "files", "count.txt");
+  expect(existsSync(report)).toBe(false);
+
+  const approved = await project.reprise(["approve", run.id], { env: { REPRISE_KEY: OPERATOR_KEY } });
+  expect(JSON.parse(approved.stdout)).toEqual(["north", "south"]);
+  expect(readFileSync(report, "utf8")).toBe("2");
+
+  const database = new pg.Client(postgres.url);
+  await database.connect();
+  const stored = await until(async () => {
+    const result = await database
+      .query("select id, success from traces where tenant = 'default'")
+      .catch(() => undefined);
+    return result?.rows[0];
+  });
+  await database.end();
+  expect(stored).toEqual({ id: run.id, success: true });
+  await observer.flush();
+  expect([...seen].sort()).toEqual(SUBJECTS.toSorted());
+});
+
+test("one OpenTelemetry trace follows that run through all five", async () => {
+  const { traceId } = await until(() => collector.spans.find(({ name }) => name === "process trace.emitted"));
+  const senders = () =>
+    collector.spans
+      .filter((span) => span.traceId === traceId)
+      .map(({ attributes }) => attributes["service.name"]);
+  await expect
+    .poll(() => new Set(senders()), POLL)
+    .toEqual(new Set(SERVICES.map((name) => `reprise-${name}`)));
+});
+
+test("losing PostgreSQL makes the learner alone unready, until it is back", async () => {
+  await postgres.kill();
+  await expect.poll(() => probe("learner"), POLL).toEqual([503, "unavailable"]);
+  expect(await probe("learner", "/healthz")).toEqual([200, "ok"]);
+  await Promise.all(
+    [served.gateway.client.url, served.gateway.monitorUrl, served.executor.monitorUrl].map(untilReady),
+  );
+  await postgres.restart();
+  await untilReady(served.learner.monitorUrl);
+});
+
+test("an executor that drains is alive and not ready, and its gateway stays ready without it", async () => {
+  const { executor, gateway } = served;
+  const release = lab.hold("set");
+  await gateway.client.submit({ code: `await mcp.lab.set({ key: "k", value: 1 });` });
+  await until(() => lab.writes.length === 1);
+  const ended = executor.process.stop();
+  await expect.poll(() => probe("executor"), POLL).toEqual([503, "draining"]);
+  expect(await probe("executor", "/healthz")).toEqual([200, "ok"]);
+  release();
+  await ended;
+  await untilReady(gateway.monitorUrl);
+  expect((await fetch(`${gateway.client.url}/readyz`)).status).toBe(503);
+});
+
+test("each process ends cleanly", async () => {
+  const ends = await Promise.all(SERVICES.map((service) => served[service].process.stop()));
+  expect(ends.map(({ code }) => code)).toEqual([0, 0, 0, 0, 0]);
+});
