@@ -1,6 +1,6 @@
 // A steady, varied load on the built product, and a verdict on what it leaves behind. It exits with 1 if a check fails.
 // Usage: npm run bench -- soak [--minutes 10] [--rate 10] [--only hosted|embedded] [--leak]
-// `--rate` is errands a second, for each shape. `--leak` plants a leak of each kind, to show that the checks can fail.
+// `--rate` is jobs a second, for each shape. `--leak` plants a leak of each kind, to show that the checks can fail.
 import { setTimeout as sleep } from "node:timers/promises";
 import { parseArgs } from "node:util";
 import { z } from "zod";
@@ -90,12 +90,12 @@ async function soak(shape: Shape): Promise<string[]> {
   const counts = await leftoversAtRest(deployment, baseline);
   unplant?.();
   counts.push(
-    { "at rest": "errands that went wrong", found: load.faults.length, allowed: 0 },
+    { "at rest": "jobs that went wrong", found: load.faults.length, allowed: 0 },
     ...(await stop(deployment)),
   );
 
   console.log(
-    `\n${shape}: ${load.started} errands in ${minutes} min, ${memory.sandboxesSeen.size} sandbox processes seen`,
+    `\n${shape}: ${load.started} jobs in ${minutes} min, ${memory.sandboxesSeen.size} sandbox processes seen`,
   );
   console.table(memory.rows());
   console.table(counts);

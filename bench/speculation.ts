@@ -87,7 +87,7 @@ async function replay(speculation: boolean) {
       await sleep(thinkingMs);
     }
   }
-  // Stopping settles the fate of whatever is still parked.
+  // Stopping counts whatever is still parked.
   await system.restart();
   const report = await system.client.request<SpeculationReport>("GET", "/v1/speculation");
   await lab.close();

@@ -3,21 +3,21 @@ import pLimit from "p-limit";
 import type { TestTenant } from "../../tests/support/tenants.ts";
 import { tenantWithLab } from "../support/lab-tenant.ts";
 import type { Deployment } from "./deployment.ts";
-import { ERRANDS } from "./errands.ts";
+import { JOBS } from "./jobs.ts";
 
 const TENANTS = 4;
 /** A machine that cannot keep up gets a lower rate, and not a queue that grows. */
 const AT_ONCE_MAX = 32;
 
-/** Each errand as often as its weight says, spread evenly. */
-const ROUND = Object.entries(ERRANDS)
+/** Each job as often as its weight says, spread evenly. */
+const ROUND = Object.entries(JOBS)
   .flatMap(([name, { weight }]) =>
     Array.from({ length: weight }, (_, at) => ({ name, at: (at + 0.5) / weight })),
   )
   .sort((a, b) => a.at - b.at)
   .map(({ name }) => name);
 
-/** Errands at a steady rate, for a few tenants that stay. */
+/** Jobs at a steady rate, for a few tenants that stay. */
 export class Load {
   readonly faults: string[] = [];
   readonly tenants: readonly TestTenant[];
@@ -30,13 +30,13 @@ export class Load {
     this.tenants = tenants;
   }
 
-  /** Each tenant does every errand, so that whatever is made at first use is there before anything is counted. */
+  /** Each tenant does every job, so that whatever is made at first use is there before anything is counted. */
   static async warm(deployment: Deployment): Promise<Load> {
     const tenants = await Promise.all(
       Array.from({ length: TENANTS }, () => tenantWithLab(deployment.operator, deployment.lab)),
     );
     const load = new Load(deployment, tenants);
-    const names = Object.keys(ERRANDS).flatMap((name) => tenants.map(() => name));
+    const names = Object.keys(JOBS).flatMap((name) => tenants.map(() => name));
     await pLimit(TENANTS).map(names, (name) => load.#go(name));
     return load;
   }
@@ -45,8 +45,8 @@ export class Load {
     const going = new Set<Promise<void>>();
     const endAt = performance.now() + durationMs;
     while (performance.now() < endAt) {
-      const errand = this.#go(ROUND[this.started % ROUND.length]!).then(() => void going.delete(errand));
-      going.add(errand);
+      const job = this.#go(ROUND[this.started % ROUND.length]!).then(() => void going.delete(job));
+      going.add(job);
       await sleep(1000 / perSecond);
       if (going.size >= AT_ONCE_MAX) await Promise.race(going);
     }
@@ -58,8 +58,8 @@ export class Load {
     this.#counts.set(name, n + 1);
     this.started++;
     try {
-      // Shifted each time round, or a tenant would only ever get the errand's even cases, or only its odd ones.
-      await ERRANDS[name]!.go(this.tenants[(n + Math.floor(n / TENANTS)) % TENANTS]!, n, this.#deployment);
+      // Shifted each time round, or a tenant would only ever get the job's even cases, or only its odd ones.
+      await JOBS[name]!.go(this.tenants[(n + Math.floor(n / TENANTS)) % TENANTS]!, n, this.#deployment);
     } catch (error) {
       this.faults.push(`${name}: ${String(error)}`);
     }

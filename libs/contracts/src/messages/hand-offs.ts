@@ -20,7 +20,8 @@ export interface HandOff<Message extends { readonly tenant: string }> {
 export type MessageOf<H> = H extends HandOff<infer Message> ? Message : never;
 
 const submitted = z.object({ tenant: tenantId, submission });
-const doomed = z.object({ tenant: tenantId, doomed: tenantId });
+/** `doomed` is the tenant that is deleted. */
+const deletion = z.object({ tenant: tenantId, doomed: tenantId });
 
 export const handOffs = {
   codeSubmitted: { topic: "code.submitted", version: 1, message: submitted },
@@ -54,9 +55,9 @@ export const handOffs = {
   tenantDeleting: {
     topic: "tenant.deleting",
     version: 1,
-    message: doomed.extend({ by: principal, deletion: z.string(), previous: z.string().optional() }),
+    message: deletion.extend({ by: principal, deletion: z.string(), previous: z.string().optional() }),
   },
-  tenantDeleted: { topic: "tenant.deleted", version: 1, message: doomed },
+  tenantDeleted: { topic: "tenant.deleted", version: 1, message: deletion },
   chatAsked: { topic: "chat.asked", version: 1, message: conversationRef.extend({ message: chatMessage }) },
   /** A chat can go on: it has a new message, `run` has ended, or a restore has left it without a hand-off. */
   chatResumed: {

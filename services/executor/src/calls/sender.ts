@@ -4,7 +4,6 @@ import { type Json, nestsDeeperThan } from "@reprise/util/json";
 import { pathOfTool } from "@reprise/util/tool-names";
 import type { NewEvent, JournalWriter } from "../journal/journal-writer.ts";
 import type { ResolvedTool, Toolbox, ToolResult } from "../tools/toolbox.ts";
-import type { WriteChecks } from "../writes/write-checks.ts";
 import { changeSince, type Failure, failure, checkPolicy } from "./policy-check.ts";
 import type { ReadAhead } from "./read-ahead.ts";
 import type { ReadCache } from "./read-cache.ts";
@@ -17,8 +16,9 @@ export interface SenderOptions {
   readonly writer: JournalWriter;
   readonly toolbox: Toolbox;
   readonly readAhead: ReadAhead;
-  readonly writeChecks: WriteChecks;
   readonly readCaches: readonly ReadCache[];
+  /** Gives the entry that puts a write to a person, or nothing if it may go. */
+  checkWrite(call: CallState, tool: ResolvedTool, signal: AbortSignal): Promise<NewEvent | undefined>;
   isDraining(): boolean;
   ask(call: string, question: Question): Promise<Json | undefined>;
   /** The call is no longer in flight, whether or not it has an outcome. */
@@ -209,7 +209,7 @@ export class Sender {
   async #write(inFlight: InFlightCall, tool: ResolvedTool): Promise<NewEvent> {
     const { writer } = this.#options;
     const { id: call, args } = inFlight.call;
-    const checking = this.#options.writeChecks.heldBack(inFlight.call, tool, inFlight.cancel.signal);
+    const checking = this.#options.checkWrite(inFlight.call, tool, inFlight.cancel.signal);
     const checks = Promise.all([checking, this.#writesChecked]);
     this.#writesChecked = checks.then(
       () => {},

@@ -41,6 +41,7 @@ export class ActiveRun {
       onFault,
     });
     const readAhead = new ReadAhead(writer, toolbox);
+    const writeChecks = new WriteChecks(writer, toolbox, dependencies.journals);
     const inherited = journal.state.openCalls;
     this.#dependencies = dependencies;
     this.#writer = writer;
@@ -58,7 +59,7 @@ export class ActiveRun {
       writer,
       toolbox,
       readAhead,
-      writeChecks: new WriteChecks(writer, toolbox, dependencies.journals),
+      checkWrite: (call, tool, signal) => writeChecks.check(call, tool, signal),
       readCaches,
       onFault,
       isDraining: () => this.#isDraining,

@@ -31,7 +31,7 @@ export class WriteChecks {
   }
 
   /** Gives the entry that puts the write to a person, or nothing if it may go. */
-  async heldBack(call: CallState, tool: ResolvedTool, signal: AbortSignal): Promise<NewEvent | undefined> {
+  async check(call: CallState, tool: ResolvedTool, signal: AbortSignal): Promise<NewEvent | undefined> {
     if (call.phase === "sent") return undefined;
     if (this.#writer.state.submission.forkOf) {
       await (this.#updatingFork ??= this.#updateFork().finally(() => (this.#updatingFork = undefined)));

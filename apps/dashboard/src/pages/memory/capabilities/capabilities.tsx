@@ -31,7 +31,7 @@ function CapabilityBrowser({ all }: { all: readonly CapabilityView[] }): ReactNo
             onChange={(event) => setFilter(event.target.value)}
           />
         </div>
-        <nav aria-label="Capabilities" className={styles.shelf}>
+        <nav aria-label="Capabilities" className={styles.picker}>
           {shown.map((one) => (
             <Link
               key={one.name}

@@ -1,4 +1,4 @@
-// What the soak's clients do. Each errand checks its outcome, and leaves no run unfinished.
+// What the soak's clients do. Each job checks its outcome, and leaves no run unfinished.
 import assert from "node:assert/strict";
 import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
 import type { GatewayClient } from "@reprise/client";
@@ -16,7 +16,7 @@ const LARGE_BYTES = 1_200_000;
 const GATED_WRITE = `await mcp.gated.set({ key: "gated", value: args.n }); return args.n;`;
 const ENDLESS_POLL = "for (;;) await mcp.lab.echo({ delayMs: 200 });";
 
-interface Errand {
+interface Job {
   /** How often it comes in each round of the load. */
   readonly weight: number;
   /** `n` is another number each time. */
@@ -132,7 +132,7 @@ async function passingTenant({ operator, lab }: Deployment, n: number): Promise<
   await operator.request("DELETE", `/v1/tenants/${tenant.id}`);
 }
 
-export const ERRANDS: Readonly<Record<string, Errand>> = {
+export const JOBS: Readonly<Record<string, Job>> = {
   reads: { weight: 20, go: reads },
   writes: { weight: 12, go: writes },
   approval: { weight: 8, go: async (tenant, n) => assertResult(await decide(tenant, n, "approve"), n) },
