@@ -1,7 +1,7 @@
 import { capability, defaultsOf } from "@reprise/contracts";
 import { describe, expect, test } from "vitest";
 import { extractFromRun } from "../episodes/extraction.ts";
-import { traceOf } from "../fixtures/learner-lab.ts";
+import { traceOf } from "../fixtures/samples.ts";
 import { generalize } from "../programs/generalize.ts";
 import { TenantView } from "../projection/tenant-view.ts";
 import { countedRunsOf } from "./counted-runs.ts";

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { extractFromImport, extractFromRun } from "../episodes/extraction.ts";
-import { tool, traceOf } from "../fixtures/learner-lab.ts";
+import { tool, traceOf } from "../fixtures/samples.ts";
 import { graphOf } from "./graph-store.ts";
 import { schemaHints } from "./schema-hints.ts";
 import { ToolGraph } from "./tool-graph.ts";

@@ -1,7 +1,7 @@
 import { listedTask } from "@reprise/contracts";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { tool } from "../fixtures/learner-lab.ts";
+import { tool } from "../fixtures/samples.ts";
 import { Predictor } from "../prediction/predictor.ts";
 import { toolText } from "../text/tool-text.ts";
 import { trainClassifiers } from "../training/training-job.ts";

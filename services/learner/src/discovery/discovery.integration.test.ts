@@ -1,9 +1,10 @@
 import { startPostgres } from "@reprise/testing";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { EXACT_SEARCH_ROWS_MAX } from "../embedding/vector-store.ts";
-import { clientOf, learnerLab, OFFICE, tool } from "../fixtures/learner-lab.ts";
 import { modelOrSkip } from "../fixtures/real-model.ts";
+import { OFFICE, tool } from "../fixtures/samples.ts";
 import { embeddingsEndpoint } from "../fixtures/servers.ts";
+import { clientOf, startTestLearner } from "../fixtures/test-learner.ts";
 
 const idsFor = async (client, intent) => (await client.discover(intent)).tools.map(({ id }) => id);
 const served = (intent, ...tools) => ({ intent, success: true, calls: tools.map((tool) => ({ tool })) });
@@ -11,7 +12,7 @@ const served = (intent, ...tools) => ({ intent, success: true, calls: tools.map(
 let postgres, lexical;
 beforeAll(async () => {
   postgres = await startPostgres();
-  lexical = await learnerLab({ databaseUrl: postgres.url });
+  lexical = await startTestLearner({ databaseUrl: postgres.url });
 });
 afterAll(async () => {
   await lexical.close();
@@ -20,9 +21,9 @@ afterAll(async () => {
 
 /** For a test that needs a model of its own. */
 async function labWith(embeddings) {
-  const lab = await learnerLab({ learning: { embeddings }, databaseUrl: postgres.url });
-  onTestFinished(() => lab.close());
-  return lab;
+  const learner = await startTestLearner({ learning: { embeddings }, databaseUrl: postgres.url });
+  onTestFinished(() => learner.close());
+  return learner;
 }
 
 describe("without a model", () => {
@@ -74,18 +75,18 @@ describe("without a model", () => {
 describe("with an endpoint", () => {
   test("a tool is embedded again only when it changes, and another model gets vectors of its own", async () => {
     using endpoint = await embeddingsEndpoint();
-    const lab = await labWith({ url: endpoint.url, model: "small", apiKey: "k" });
-    const client = await lab.tenant();
+    const learner = await labWith({ url: endpoint.url, model: "small", apiKey: "k" });
+    const client = await learner.tenant();
     await client.train();
     expect(endpoint.inputs.splice(0)).toContain("forecast (sky): Get the weather forecast for a city");
     expect(endpoint.authorization).toBe("Bearer k");
-    await lab.restart();
+    await learner.restart();
     await client.list([tool("sky:forecast", "Tomorrow's weather")]);
     await client.train();
     expect(endpoint.inputs).toEqual(["forecast (sky): Tomorrow's weather"]);
     expect(await idsFor(client, "umbrella")).toEqual(["sky:forecast"]);
 
-    await lab.restart(undefined, { embeddings: { url: endpoint.url, model: "other" } });
+    await learner.restart(undefined, { embeddings: { url: endpoint.url, model: "other" } });
     await client.train();
     expect([await idsFor(client, "umbrella"), await idsFor(client, "rain")]).toEqual([[], ["sky:forecast"]]);
   });

@@ -5,14 +5,15 @@ import { startPostgres, until } from "@reprise/testing";
 import pg from "pg";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { TENANT_TABLES } from "../database/schema.ts";
-import { clientOf, learnerLab, OFFICE, tool, traceOf } from "../fixtures/learner-lab.ts";
+import { OFFICE, tool, traceOf } from "../fixtures/samples.ts";
+import { clientOf, startTestLearner } from "../fixtures/test-learner.ts";
 import { History } from "./history.ts";
 
 const usesOf = async (client, id) => (await client.ask("graph")).nodes.find((node) => node.id === id)?.uses;
 const imported = (intent, ...tools) => ({ intent, success: true, calls: tools.map((tool) => ({ tool })) });
 
 let postgres;
-const labs = {};
+const learners = {};
 
 async function query(text, url = postgres.url) {
   const client = new pg.Client(url);
@@ -22,21 +23,21 @@ async function query(text, url = postgres.url) {
 
 beforeAll(async () => {
   postgres = await startPostgres();
-  labs.PGlite = await learnerLab();
-  labs.PostgreSQL = await learnerLab({ databaseUrl: postgres.url });
+  learners.PGlite = await startTestLearner();
+  learners.PostgreSQL = await startTestLearner({ databaseUrl: postgres.url });
 });
 
 afterAll(async () => {
-  for (const lab of Object.values(labs)) await lab.close();
+  for (const learner of Object.values(learners)) await learner.close();
   await postgres.stop();
 });
 
 describe.each(["PGlite", "PostgreSQL"])("on %s", (engine) => {
   test("a duplicate trace is counted once", async () => {
-    const client = await labs[engine].tenant();
+    const client = await learners[engine].tenant();
     const trace = await client.emit({ calls: ["hr:users"] });
     // As if it came again after the log's duplicate window: in one batch, and in a later one.
-    const history = new History(labs[engine].context);
+    const history = new History(learners[engine].context);
     await history.append(client.tenant, { type: "run.traced", trace });
     expect(await usesOf(client, "hr:users")).toBe(1);
     await history.append(client.tenant, { type: "run.traced", trace });
@@ -44,7 +45,7 @@ describe.each(["PGlite", "PostgreSQL"])("on %s", (engine) => {
   });
 
   test("an import that is sent again adds nothing, while repeats within one count", async () => {
-    const client = await labs[engine].tenant();
+    const client = await learners[engine].tenant();
     const traces = [imported("a", "hr:users"), imported("a", "hr:users")];
     await client.ask("importTraces", { traces });
     await client.ask("importTraces", { traces });
@@ -53,7 +54,7 @@ describe.each(["PGlite", "PostgreSQL"])("on %s", (engine) => {
 
   test("NUL, lone surrogates, quotes and JavaScript's own names survive", async () => {
     const odd = ["x:nul\0", "x:half\ud800", "x:half\ud801", `x:'; drop table traces; --\\"`, "__proto__"];
-    const client = await labs[engine].tenant([tool(odd[0], "Odd")]);
+    const client = await learners[engine].tenant([tool(odd[0], "Odd")]);
     await client.ask("importTraces", { traces: [imported("zebra \0 \udc00", ...odd)] });
     expect((await client.ask("graph")).nodes.map(({ id }) => id).sort()).toEqual(odd.toSorted());
     expect((await client.ask("path", { from: odd[0], to: "__proto__" })).path).toEqual(odd);
@@ -61,7 +62,7 @@ describe.each(["PGlite", "PostgreSQL"])("on %s", (engine) => {
   });
 
   test("tenants learn nothing from each other", async () => {
-    const [ours, theirs] = [await labs[engine].tenant(), await labs[engine].tenant()];
+    const [ours, theirs] = [await learners[engine].tenant(), await learners[engine].tenant()];
     await ours.ask("importTraces", { traces: [imported("quarterly zebra", "hr:users")] });
     expect((await ours.discover("zebra")).tools).toHaveLength(1);
     expect((await theirs.discover("zebra")).tools).toEqual([]);
@@ -69,7 +70,7 @@ describe.each(["PGlite", "PostgreSQL"])("on %s", (engine) => {
   });
 
   test("a rebuild gives the same graph and capabilities", async () => {
-    const client = await labs[engine].tenant();
+    const client = await learners[engine].tenant();
     for (const id of [1, 2, 3]) {
       const code = `await mcp.mail.send({ to: (await mcp.hr["get-user"]({ id: ${id} })).email })`;
       const edges = [{ from: "n0", to: "n1", kind: "data" }];
@@ -103,11 +104,11 @@ describe.each(["PGlite", "PostgreSQL"])("on %s", (engine) => {
 
 describe("PGlite's folder", () => {
   test("is made again from the log when it is damaged", async () => {
-    const client = await labs.PGlite.tenant();
+    const client = await learners.PGlite.tenant();
     await client.emit({ calls: ["hr:users"] });
     expect(await usesOf(client, "hr:users")).toBe(1);
-    await labs.PGlite.restart(() => {
-      const data = join(labs.PGlite.context.dataDir, "postgres", "data");
+    await learners.PGlite.restart(() => {
+      const data = join(learners.PGlite.context.dataDir, "postgres", "data");
       writeFileSync(join(data, "global", "pg_control"), "torn");
       for (const file of readdirSync(join(data, "pg_wal")))
         rmSync(join(data, "pg_wal", file), { recursive: true });
@@ -116,40 +117,40 @@ describe("PGlite's folder", () => {
   });
 
   test("is thrown away at the stop after an erasure, since deleted rows stay in its files", async () => {
-    const { context } = labs.PGlite;
-    const client = await labs.PGlite.tenant();
+    const { context } = learners.PGlite;
+    const client = await learners.PGlite.tenant();
     const { run } = await client.emit({ calls: ["hr:users"] });
     await client.emit({ calls: ["hr:users"] });
     expect(await usesOf(client, "hr:users")).toBe(2);
     await context.messenger.handOff(handOffs.traceErased, { tenant: client.tenant, run });
     await until(async () => (await context.bus.queues.backlog(handOffs.traceErased.topic)) === 0);
     expect(await usesOf(client, "hr:users")).toBe(1);
-    await labs.PGlite.restart(() => expect(readdirSync(context.dataDir)).not.toContain("postgres"));
+    await learners.PGlite.restart(() => expect(readdirSync(context.dataDir)).not.toContain("postgres"));
   });
 
   test("does not hold up a stop while it is being made, and the next start mends it", async () => {
-    const lab = await learnerLab();
-    const client = await lab.tenant();
+    const learner = await startTestLearner();
+    const client = await learner.tenant();
     await client.emit({ calls: ["hr:users"] });
     const interrupted = client.ask("graph").catch((error) => error);
-    await until(() => readdirSync(lab.context.dataDir).includes("postgres"));
-    await lab.restart();
+    await until(() => readdirSync(learner.context.dataDir).includes("postgres"));
+    await learner.restart();
     expect(await interrupted).toBeInstanceOf(Error);
     expect(await usesOf(client, "hr:users")).toBe(1);
-    await lab.close();
+    await learner.close();
   });
 });
 
 describe("PostgreSQL", () => {
   test("can be killed: traces wait on the log and discovery goes on", async () => {
-    await (await labs.PostgreSQL.tenant()).caughtUp();
-    const client = await labs.PostgreSQL.tenant();
+    await (await learners.PostgreSQL.tenant()).caughtUp();
+    const client = await learners.PostgreSQL.tenant();
     await postgres.kill();
     await client.emit({ calls: ["hr:users"] });
     const found = await client.ask("discover", { intent: "weather forecast", limit: 5 });
     expect([found.tools[0].id, found.notice]).toEqual(["sky:forecast", expect.stringContaining("database")]);
     const request = { tenant: client.tenant, calls: [] };
-    const predicted = labs.PostgreSQL.context.messenger.ask(predictionQueries.predict, request);
+    const predicted = learners.PostgreSQL.context.messenger.ask(predictionQueries.predict, request);
     expect(await predicted.catch((error) => error)).toEqual({ predictions: [] });
     await postgres.restart();
     await until(
@@ -158,7 +159,7 @@ describe("PostgreSQL", () => {
   });
 
   test("gets a dropped table back from the log", async () => {
-    const client = await labs.PostgreSQL.tenant();
+    const client = await learners.PostgreSQL.tenant();
     await client.emit({ calls: ["hr:users"] });
     expect(await usesOf(client, "hr:users")).toBe(1);
     await query("drop table graph_nodes");
@@ -172,8 +173,8 @@ describe("PostgreSQL", () => {
     await query("create database shared owner learner");
     await query("create extension vector", postgres.url.replace(/postgres$/, "shared"));
     const databaseUrl = `postgres://learner@127.0.0.1:${postgres.port}/shared`;
-    const first = await learnerLab({ databaseUrl });
-    const replicas = [first, await learnerLab({ databaseUrl, bus: first.context.bus })];
+    const first = await startTestLearner({ databaseUrl });
+    const replicas = [first, await startTestLearner({ databaseUrl, bus: first.context.bus })];
     const client = clientOf(first.context, "acme");
     await client.list(OFFICE);
     const history = new History(first.context);

@@ -1,7 +1,8 @@
 import { eraseJournal } from "@reprise/journal";
 import { startPostgres, until } from "@reprise/testing";
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
-import { learnerLab, OFFICE, tool } from "../fixtures/learner-lab.ts";
+import { OFFICE, tool } from "../fixtures/samples.ts";
+import { startTestLearner } from "../fixtures/test-learner.ts";
 
 const DAY_MS = 86_400_000;
 
@@ -21,19 +22,19 @@ const call = (name, rest) => ({
 const thrice = (run) => [run, run, run];
 
 describe.each(["PGlite", "PostgreSQL"])("on %s", (engine) => {
-  let lab, postgres;
+  let learner, postgres;
   beforeAll(async () => {
     if (engine === "PostgreSQL") postgres = await startPostgres();
-    lab = await learnerLab({ databaseUrl: postgres?.url });
+    learner = await startTestLearner({ databaseUrl: postgres?.url });
   });
   afterAll(async () => {
-    await lab.close();
+    await learner.close();
     await postgres?.stop();
   });
 
   /** A tenant, and the way to give it runs and see its capabilities afterwards. */
   async function tenantWith(...runs) {
-    const client = await lab.tenant();
+    const client = await learner.tenant();
     const after = async (...more) => {
       for (const run of more) await client.emit(run);
       await client.caughtUp();
@@ -44,8 +45,8 @@ describe.each(["PGlite", "PostgreSQL"])("on %s", (engine) => {
   const promoted = () => tenantWith(lookUp(1), lookUp(2), lookUp(3));
 
   test("a capability that is promoted just as its run is erased does not stay", async () => {
-    const client = await lab.tenant();
-    const { streams } = lab.context.bus;
+    const client = await learner.tenant();
+    const { streams } = learner.context.bus;
     const append = streams.append;
     let erased;
     // After the learner has recorded the run, and before it defines the capability.

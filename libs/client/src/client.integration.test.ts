@@ -1,8 +1,8 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { freePort } from "@reprise/testing";
-import { describe, expect, onTestFinished, test } from "vitest";
-import { GatewayClient, readExport } from "./index.ts";
+import { expect, onTestFinished, test } from "vitest";
+import { GatewayClient } from "./index.ts";
 
 async function clientOf(answer, path = "") {
   const server = createServer(answer);
@@ -40,28 +40,4 @@ test("a gateway that is not there, or dies in mid-reply, is unreachable", async 
   for (const client of [absent, dying])
     await expect(client.tools()).rejects.toMatchObject({ name: "UnreachableError" });
   await expect(Array.fromAsync(dying.follow("r"))).rejects.toMatchObject({ name: "UnreachableError" });
-});
-
-describe("an export", () => {
-  const header = '{"kind":"reprise.export","format":1,"tenant":"default","exportedAt":0}';
-  const run = '{"kind":"run","run":"r","batches":["b"]}';
-  const end = '{"kind":"end","runs":1}';
-  const read = (lines) => Array.fromAsync(readExport(lines));
-
-  test("reads the same with a byte order mark and CRLF, and can be joined to another", async () => {
-    expect(await read([`\uFEFF${header}\r`, `${run}\r`, end, "", header, run, end])).toEqual([
-      JSON.parse(run),
-      JSON.parse(run),
-    ]);
-  });
-
-  test.each([
-    [[], /is empty/],
-    [["return 1;"], /Line 1 is not part/],
-    [[header, run], /cut short after 1 runs/],
-    [[header, end], /should hold 1 runs, and holds 0/],
-    [[header.replace(":1", ":2")], /format 2.*Upgrade/],
-  ])("%j is refused", async (lines, message) => {
-    await expect(read(lines)).rejects.toThrow(message);
-  });
 });

@@ -1,11 +1,11 @@
 // A capability must do what the runs that it came from did.
 import { predictionQueries } from "@reprise/contracts";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { learnerLab } from "../fixtures/learner-lab.ts";
+import { startTestLearner } from "../fixtures/test-learner.ts";
 
-let lab;
-beforeAll(async () => void (lab = await learnerLab()));
-afterAll(() => lab.close());
+let learner;
+beforeAll(async () => void (learner = await startTestLearner()));
+afterAll(() => learner.close());
 
 const times = (count, run) => Array.from({ length: count }, () => run);
 const payroll = (keyword, rest) => ({
@@ -16,7 +16,7 @@ const payroll = (keyword, rest) => ({
 });
 
 async function tenantWith(...runs) {
-  const client = await lab.tenant();
+  const client = await learner.tenant();
   const after = async (...more) => {
     for (const run of more) await client.emit(run);
     await client.caughtUp();
@@ -146,7 +146,7 @@ test("a 64-bit id keeps its digits in a default, the data flow and a prediction"
     expect.objectContaining({ from: "hr:users", kind: "data" }),
   );
   await after(...[4, 5, 6].map(run));
-  const { predictions } = await lab.context.messenger.ask(predictionQueries.predict, {
+  const { predictions } = await learner.context.messenger.ask(predictionQueries.predict, {
     tenant,
     calls: [listed(9)],
   });

@@ -3,11 +3,12 @@ import { crc32 } from "node:zlib";
 import { predictionQueries } from "@reprise/contracts";
 import { until } from "@reprise/testing";
 import { afterAll, beforeAll, expect, it } from "vitest";
-import { learnerLab, tool } from "../fixtures/learner-lab.ts";
+import { tool } from "../fixtures/samples.ts";
 import { serve } from "../fixtures/servers.ts";
+import { startTestLearner } from "../fixtures/test-learner.ts";
 
 const DIMENSIONS = 32;
-let lab, endpoint;
+let learner, endpoint;
 
 /** A bag of hashed words. Any word that starts with "noise" is loud, and swamps the cosine. */
 function embed(text) {
@@ -24,22 +25,24 @@ beforeAll(async () => {
     const { input } = await json(request);
     response.end(JSON.stringify({ data: input.map((text, index) => ({ index, embedding: embed(text) })) }));
   });
-  lab = await learnerLab({ learning: { embeddings: { url: `${endpoint.url}/v1`, model: "words" } } });
+  learner = await startTestLearner({
+    learning: { embeddings: { url: `${endpoint.url}/v1`, model: "words" } },
+  });
 });
 
 afterAll(async () => {
-  await lab.close();
+  await learner.close();
   endpoint.close();
 });
 
 const ask = (name, { tenant }, request) =>
-  lab.context.messenger.ask(predictionQueries[name], { tenant, ...request });
+  learner.context.messenger.ask(predictionQueries[name], { tenant, ...request });
 
 it(
   "predicts from one tenant's runs as they come, also across an agent's runs",
   { timeout: 60_000 },
   async () => {
-    const [ours, theirs] = [await lab.tenant(), await lab.tenant()];
+    const [ours, theirs] = [await learner.tenant(), await learner.tenant()];
     const listing = (id) => ({ tool: "hr:users", args: {}, result: { lead: id } });
     expect(await ask("predict", ours, { calls: [listing(1)] })).toEqual({ predictions: [] });
     for (let id = 1; id <= 7; id += 1) {
@@ -54,7 +57,7 @@ it(
 );
 
 it("suggests no denied tool, and follows an edge that a user declared", { timeout: 60_000 }, async () => {
-  const client = await lab.tenant();
+  const client = await learner.tenant();
   const traces = [
     { intent: "dismiss somebody", success: true, calls: [{ tool: "hr:get-user" }, { tool: "hr:fire" }] },
   ];
@@ -75,7 +78,9 @@ it(
   { timeout: 120_000 },
   async () => {
     const topics = ["apple", "boat", "cloud", "drum"];
-    const client = await lab.tenant(topics.map((topic, at) => tool(`shop:t${at}`, `noise${at} noise${at}x`)));
+    const client = await learner.tenant(
+      topics.map((topic, at) => tool(`shop:t${at}`, `noise${at} noise${at}x`)),
+    );
     // The noise in an intent names the wrong tool as often as not.
     const intentOf = (n) => `${topics[n % 4]}${n} noise${crc32(`a${n}`) % 4} noise${crc32(`b${n}`) % 4}x`;
     const traces = Array.from({ length: 240 }, (_, n) => ({
@@ -98,7 +103,7 @@ it(
     const trained = await answers();
     expect(trained.filter((id, n) => id === `shop:t${n % 4}`).length).toBeGreaterThan(4);
 
-    await lab.restart();
+    await learner.restart();
     await until(isLive, { timeoutMs: 30_000 });
     expect(await answers()).toEqual(trained);
     // The same traces give the same challenger, which cannot beat itself.
