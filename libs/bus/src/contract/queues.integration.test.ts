@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { until } from "@reprise/testing";
 import { test as base, expect } from "vitest";
-import { describeContract, largeText, TEST_LEASE_MS } from "./rig.ts";
+import { describeContract, largeText, TEST_LEASE_MS } from "./describe-contract.ts";
 
 let topics = 0;
 
@@ -28,12 +28,12 @@ async function consumeFrom(
   return { seen, stop, count: (count) => until(() => seen.length >= count) };
 }
 
-describeContract("queues", (rig) => {
+describeContract("queues", (log) => {
   // Each test has a topic of its own, so that their waits for leases and retries overlap.
   const sequential = base.extend({
     topic: ({ task: _task }, use) => use(`work.t${++topics}`),
     publish: ({ topic }, use) =>
-      use((tenant, all) => Promise.all(all.map((one) => rig.bus.queues.publish(topic, tenant, one)))),
+      use((tenant, all) => Promise.all(all.map((one) => log.bus.queues.publish(topic, tenant, one)))),
     consume: ({ topic, onTestFinished }, use) =>
       use((bus, options) => consumeFrom({ topic, onTestFinished }, bus, options)),
   });
@@ -44,10 +44,10 @@ describeContract("queues", (rig) => {
     publish,
     consume,
   }) => {
-    const backlog = () => rig.other.queues.backlog(topic);
+    const backlog = () => log.other.queues.backlog(topic);
     expect(await backlog()).toBe(0);
     await Promise.all([publish("a", numbers(2)), publish("b", numbers(1))]);
-    const { seen, count } = await consume(rig.bus, { concurrency: 3, isGated: true });
+    const { seen, count } = await consume(log.bus, { concurrency: 3, isGated: true });
     await count(3);
     expect(await backlog()).toBe(3);
     seen[0].finish();
@@ -59,7 +59,7 @@ describeContract("queues", (rig) => {
     consume,
   }) => {
     await publish("a.b", numbers(20).slice(0, 10));
-    const { seen, count } = await consume(rig.other);
+    const { seen, count } = await consume(log.other);
     await publish("a.b", numbers(20).slice(10));
     await count(20);
     expect(seen).toMatchObject(numbers(20).map((payload) => ({ payload, tenant: "a.b", attempt: 1 })));
@@ -71,8 +71,8 @@ describeContract("queues", (rig) => {
     publish,
     consume,
   }) => {
-    const { seen, count } = await consume(rig.other);
-    const send = (tenant, payload) => rig.bus.queues.publish(topic, tenant, payload, { dedupeId: "id" });
+    const { seen, count } = await consume(log.other);
+    const send = (tenant, payload) => log.bus.queues.publish(topic, tenant, payload, { dedupeId: "id" });
     expect(await send("a", "first")).toEqual({ duplicate: false });
     await count(1);
     expect(await send("a", "second")).toEqual({ duplicate: true });
@@ -89,7 +89,7 @@ describeContract("queues", (rig) => {
     const work = ({ payload, attempt }) =>
       payload === "bad" && attempt < 4 && Promise.reject(new Error("no"));
     await publish("a", ["bad", "good"]);
-    const { seen, count } = await consume(rig.other, { work });
+    const { seen, count } = await consume(log.other, { work });
     await count(5);
     const bad = seen.filter(({ payload }) => payload === "bad");
     expect(bad).toMatchObject([1, 2, 3, 4].map((attempt) => ({ id: seen[0].id, attempt })));
@@ -98,8 +98,8 @@ describeContract("queues", (rig) => {
 
   test("competing consumers share the work, each within its concurrency", async ({ publish, consume }) => {
     const both = [
-      await consume(rig.bus, { concurrency: 2, isGated: true }),
-      await consume(rig.other, { concurrency: 3, isGated: true }),
+      await consume(log.bus, { concurrency: 2, isGated: true }),
+      await consume(log.other, { concurrency: 3, isGated: true }),
     ];
     const all = () => both.flatMap(({ seen }) => seen);
     await publish("a", numbers(30));
@@ -110,7 +110,7 @@ describeContract("queues", (rig) => {
   });
 
   test("a message does not wait for a full consumer while another has room", async ({ publish, consume }) => {
-    const full = await consume(rig.bus, { isGated: true });
+    const full = await consume(log.bus, { isGated: true });
     // It comes to know both tenants, and so asks for the work of both.
     for (const [index, tenant] of ["a", "b"].entries()) {
       await publish(tenant, ["hello"]);
@@ -119,19 +119,19 @@ describeContract("queues", (rig) => {
     }
     await Promise.all([publish("a", ["a"]), publish("b", ["b"])]);
     await full.count(3);
-    const idle = await consume(rig.other);
+    const idle = await consume(log.other);
     await idle.count(1);
     expect(payloads([...full.seen, ...idle.seen]).sort()).toEqual(["a", "b", "hello", "hello"]);
   });
 
   test("a slow handler keeps its message, and stopping waits for it", async ({ publish, consume }) => {
-    const slow = await consume(rig.bus, { isGated: true });
+    const slow = await consume(log.bus, { isGated: true });
     await publish("a", ["slow"]);
     await slow.count(1);
-    const rival = await consume(rig.other);
+    const rival = await consume(log.other);
     let isStopped = false;
     const stopped = slow.stop().then(() => (isStopped = true));
-    if (rig.bus.kind === "jetstream") await sleep(1.5 * TEST_LEASE_MS);
+    if (log.bus.kind === "jetstream") await sleep(1.5 * TEST_LEASE_MS);
     await publish("a", ["next"]);
     await rival.count(1);
     expect([isStopped, payloads(rival.seen)]).toEqual([false, ["next"]]);
@@ -142,7 +142,7 @@ describeContract("queues", (rig) => {
   test("a large message arrives whole, on a second attempt too", async ({ publish, consume }) => {
     const text = largeText(2_000_000);
     const work = ({ attempt }) => attempt === 1 && Promise.reject(new Error("no"));
-    const { seen, count } = await consume(rig.other, { work });
+    const { seen, count } = await consume(log.other, { work });
     await publish("a", [text]);
     await count(2);
     expect(seen.map(({ payload }) => payload === text)).toEqual([true, true]);
@@ -151,7 +151,7 @@ describeContract("queues", (rig) => {
   sequential("no tenant waits behind another's backlog", async ({ publish, consume }) => {
     await publish("flood", numbers(200));
     await publish("quiet", numbers(5));
-    const { seen, count } = await consume(rig.other, { work: () => sleep(2) });
+    const { seen, count } = await consume(log.other, { work: () => sleep(2) });
     await count(205);
     expect(seen.findLastIndex(({ tenant }) => tenant === "quiet")).toBeLessThan(50);
   });
@@ -160,18 +160,18 @@ describeContract("queues", (rig) => {
     "after a restart, what was not acknowledged comes again and what was does not",
     async ({ publish, consume }) => {
       await publish("a", ["done", "interrupted", "untouched"]);
-      const before = await consume(rig.bus, { isGated: true });
+      const before = await consume(log.bus, { isGated: true });
       await before.count(1);
       before.seen[0].finish();
       await before.count(2);
-      await rig.restart();
-      const after = await consume(rig.bus);
+      await log.restart();
+      const after = await consume(log.bus);
       await until(() =>
         ["interrupted", "untouched"].every((payload) => payloads(after.seen).includes(payload)),
       );
       expect(after.seen.find(({ payload }) => payload === "interrupted").id).toBe(before.seen[1].id);
       // A server that is killed may forget its latest acknowledgements.
-      if (rig.bus.kind === "embedded") expect(after.seen.map(({ attempt }) => attempt)).toEqual([2, 1]);
+      if (log.bus.kind === "embedded") expect(after.seen.map(({ attempt }) => attempt)).toEqual([2, 1]);
     },
   );
 });

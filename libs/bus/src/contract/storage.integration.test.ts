@@ -1,7 +1,7 @@
 import { until } from "@reprise/testing";
 import { expect, test } from "vitest";
 import type { Bus, Subject } from "../port/port.ts";
-import { describeContract, largeText } from "./rig.ts";
+import { describeContract, largeText } from "./describe-contract.ts";
 
 const LARGE = largeText(700_000);
 
@@ -26,18 +26,18 @@ async function holdings(bus: Bus, tenant: string): Promise<unknown[]> {
   return [...messages.flat(), ...due, await bus.records.get(tenant, "key")].filter(Boolean);
 }
 
-describeContract("storage", (rig) => {
+describeContract("storage", (log) => {
   test("removing a tenant takes all that it has on any topic, and nothing of another's", async () => {
-    await Promise.all([fill(rig.bus, "removed"), fill(rig.bus, "removed-not")]);
-    await rig.other.storage.removeTenant("removed");
-    await rig.other.storage.removeTenant("removed");
+    await Promise.all([fill(log.bus, "removed"), fill(log.bus, "removed-not")]);
+    await log.other.storage.removeTenant("removed");
+    await log.other.storage.removeTenant("removed");
 
-    expect(await holdings(rig.bus, "removed")).toEqual([]);
-    expect(await holdings(rig.bus, "removed-not")).toHaveLength(7);
-    await rig.bus.storage.removeOrphans(Date.now() + 1000);
-    await rig.bus.queues.publish("work.unserved", "removed", "made again");
+    expect(await holdings(log.bus, "removed")).toEqual([]);
+    expect(await holdings(log.bus, "removed-not")).toHaveLength(7);
+    await log.bus.storage.removeOrphans(Date.now() + 1000);
+    await log.bus.queues.publish("work.unserved", "removed", "made again");
     const delivered: string[] = [];
-    const stop = await rig.bus.queues.consume("work.unserved", { concurrency: 1 }, async (delivery) => {
+    const stop = await log.bus.queues.consume("work.unserved", { concurrency: 1 }, async (delivery) => {
       delivered.push(`${delivery.tenant}: ${delivery.payload === LARGE ? "large" : delivery.payload}`);
     });
     await until(() => delivered.length >= 2);
@@ -46,24 +46,24 @@ describeContract("storage", (rig) => {
   });
 
   test("chosen messages are removed, and the rest are read and appended to as before", async () => {
-    const { streams } = rig.bus;
+    const { streams } = log.bus;
     const subject: Subject = { topic: "history.chosen", tenant: "a" };
     const sequences = [0];
     for (const payload of ["1", `2${LARGE}`, "3", `4${LARGE}`, "5", "6"]) {
       const appended = await streams.append(subject, payload, { after: sequences.at(-1) });
       if (appended.kind !== "conflict") sequences.push(appended.sequence);
     }
-    await rig.other.streams.remove(subject, { where: (payload) => payload.startsWith("2") });
-    await rig.other.streams.remove(subject, { after: sequences[4], before: sequences[6] });
+    await log.other.streams.remove(subject, { where: (payload) => payload.startsWith("2") });
+    await log.other.streams.remove(subject, { after: sequences[4], before: sequences[6] });
     await streams.append(subject, "7", { after: sequences[6] });
     expect((await streams.read(subject)).map(({ payload }) => payload[0]).join("")).toBe("13467");
   });
 
   test("a tenant's bytes follow what is appended and removed", async () => {
-    const { streams, storage } = rig.bus;
+    const { streams, storage } = log.bus;
     const large = Buffer.byteLength(LARGE);
     expect(await storage.bytes("measured")).toEqual({ journals: 0, history: 0 });
-    await Promise.all([fill(rig.other, "measured"), fill(rig.other, "measured-not")]);
+    await Promise.all([fill(log.other, "measured"), fill(log.other, "measured-not")]);
     expect(await storage.bytes("measured")).toEqual({ journals: large, history: large + 5 });
 
     const journal: Subject = { topic: "run.journal", tenant: "measured", key: "run" };
@@ -79,7 +79,7 @@ describeContract("storage", (rig) => {
   });
 
   test("tenants that find every slot taken borrow from the reserve, and the one that took them does not", async () => {
-    const { queues } = rig.bus;
+    const { queues } = log.bus;
     const started: string[] = [];
     const gate = Promise.withResolvers<void>();
     const stop = await queues.consume("work.held", { concurrency: 4, reserve: 3 }, ({ tenant }) => {

@@ -2,25 +2,25 @@ import { until } from "@reprise/testing";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { PAYLOAD_BYTES_MAX } from "../index.ts";
-import { describeContract, largeText } from "./rig.ts";
+import { describeContract, largeText } from "./describe-contract.ts";
 
 let subjects = 0;
 const fresh = (tenant = "a") => ({ topic: "run.journal", tenant, key: `run${++subjects}` });
 const payloads = (messages) => messages.map((message) => message.payload);
 
-describeContract("streams", (rig) => {
+describeContract("streams", (log) => {
   test("reads agree with a list, whatever the range and however it was appended", async () => {
     const step = fc.record({ isChained: fc.boolean(), byOther: fc.boolean(), noise: fc.nat(3) });
     const range = fc.record({ at: fc.nat(), limit: fc.integer({ min: 0, max: 50 }) });
     const steps = fc.array(step, { maxLength: 90, size: "max" });
     const property = fc.asyncProperty(steps, fc.boolean(), fc.array(range, { minLength: 4 }), check);
-    await fc.assert(property, { seed: 7, numRuns: 10 });
+    await fc.assert(property, { seed: 7, numRuns: process.env.LONG ? 10 : 4 });
 
     async function check(steps, isAllChained, ranges) {
       const [subject, neighbour] = [fresh(), fresh()];
       const model = [];
       for (const { isChained, byOther, noise } of steps) {
-        const { streams } = byOther && !isAllChained ? rig.other : rig.bus;
+        const { streams } = byOther && !isAllChained ? log.other : log.bus;
         const payload = `message ${model.length}`;
         const after = isChained || isAllChained ? (model.at(-1)?.sequence ?? 0) : undefined;
         const [{ sequence }] = await Promise.all([
@@ -29,7 +29,7 @@ describeContract("streams", (rig) => {
         ]);
         model.push({ sequence, payload });
       }
-      const { streams } = rig.other;
+      const { streams } = log.other;
       expect(await streams.read(subject)).toEqual(model);
       expect(await streams.last(subject)).toEqual(model.at(-1));
       for (const { at, limit } of ranges) {
@@ -48,11 +48,11 @@ describeContract("streams", (rig) => {
   test("appends made together keep their order, and read backwards across a long gap", async () => {
     const [subject, neighbour] = [fresh(), fresh()];
     const numbers = Array.from({ length: 200 }, (_, index) => String(index));
-    await Promise.all(numbers.map((number) => rig.bus.streams.append(subject, number)));
-    await Promise.all(numbers.map((number) => rig.bus.streams.append(neighbour, number)));
-    await rig.bus.streams.append(subject, "end");
-    expect(payloads(await rig.other.streams.read(subject))).toEqual([...numbers, "end"]);
-    expect(payloads(await rig.other.streams.readBackwards(subject, { limit: 3 }))).toEqual([
+    await Promise.all(numbers.map((number) => log.bus.streams.append(subject, number)));
+    await Promise.all(numbers.map((number) => log.bus.streams.append(neighbour, number)));
+    await log.bus.streams.append(subject, "end");
+    expect(payloads(await log.other.streams.read(subject))).toEqual([...numbers, "end"]);
+    expect(payloads(await log.other.streams.readBackwards(subject, { limit: 3 }))).toEqual([
       "end",
       "199",
       "198",
@@ -63,7 +63,7 @@ describeContract("streams", (rig) => {
     const subject = fresh();
     let after = 0;
     for (let round = 0; round < 5; round++) {
-      const rivals = [rig.bus, rig.other, rig.bus, rig.other];
+      const rivals = [log.bus, log.other, log.bus, log.other];
       const results = await Promise.all(rivals.map(({ streams }) => streams.append(subject, "x", { after })));
       expect(results.map(({ kind }) => kind).sort()).toEqual([
         "appended",
@@ -73,27 +73,27 @@ describeContract("streams", (rig) => {
       ]);
       after = results.find(({ kind }) => kind === "appended").sequence;
     }
-    expect(await rig.bus.streams.append(subject, "x", { after: after + 1 })).toEqual({ kind: "conflict" });
-    expect(await rig.bus.streams.read(subject)).toHaveLength(5);
+    expect(await log.bus.streams.append(subject, "x", { after: after + 1 })).toEqual({ kind: "conflict" });
+    expect(await log.bus.streams.read(subject)).toHaveLength(5);
   });
 
   test("a repeated id is dropped within its subject only, and a conflict does not use it up", async () => {
     const [subject, dedupeId] = [fresh(), "any text\r\n: é"];
-    expect(await rig.bus.streams.append(subject, "0", { after: 99_999, dedupeId })).toEqual({
+    expect(await log.bus.streams.append(subject, "0", { after: 99_999, dedupeId })).toEqual({
       kind: "conflict",
     });
-    const { kind, sequence } = await rig.bus.streams.append(subject, "1", { after: 0, dedupeId });
+    const { kind, sequence } = await log.bus.streams.append(subject, "1", { after: 0, dedupeId });
     expect(kind).toBe("appended");
     for (const after of [undefined, 0]) {
-      expect(await rig.other.streams.append(subject, "2", { after, dedupeId })).toEqual({
+      expect(await log.other.streams.append(subject, "2", { after, dedupeId })).toEqual({
         kind: "duplicate",
         sequence,
       });
     }
-    expect(await rig.bus.streams.append({ ...subject, tenant: "b" }, "3", { dedupeId })).toMatchObject({
+    expect(await log.bus.streams.append({ ...subject, tenant: "b" }, "3", { dedupeId })).toMatchObject({
       kind,
     });
-    expect(payloads(await rig.bus.streams.read(subject))).toEqual(["1"]);
+    expect(payloads(await log.bus.streams.read(subject))).toEqual(["1"]);
   });
 
   test("names and payloads stay text", async () => {
@@ -104,16 +104,16 @@ describeContract("streams", (rig) => {
       { topic: "history.names", tenant: "a", key: name },
     ];
     for (const subject of names.flatMap(subjectsOf)) {
-      await Promise.all(texts.map((text) => rig.bus.streams.append(subject, text)));
+      await Promise.all(texts.map((text) => log.bus.streams.append(subject, text)));
     }
     for (const subject of names.flatMap(subjectsOf))
-      expect(payloads(await rig.other.streams.read(subject))).toEqual(texts);
-    expect(await rig.other.streams.tenants("history.names")).toEqual(names.toSorted());
-    expect(await rig.other.streams.tenants("history.unused")).toEqual([]);
+      expect(payloads(await log.other.streams.read(subject))).toEqual(texts);
+    expect(await log.other.streams.tenants("history.names")).toEqual(names.toSorted());
+    expect(await log.other.streams.tenants("history.unused")).toEqual([]);
   });
 
   test("what is over a limit is refused, and the limit is named", async () => {
-    const { streams } = rig.bus;
+    const { streams } = log.bus;
     await expect(streams.append(fresh(), "x".repeat(PAYLOAD_BYTES_MAX + 1))).rejects.toThrow(
       `${PAYLOAD_BYTES_MAX}`,
     );
@@ -123,16 +123,16 @@ describeContract("streams", (rig) => {
 
   test("a large value comes back whole, and purging one subject leaves its twin", async () => {
     const [subject, twin, text] = [fresh(), fresh(), largeText(3_000_000)];
-    for (const target of [subject, subject, twin]) await rig.bus.streams.append(target, text);
-    expect(payloads(await rig.other.streams.read(subject)).map((payload) => payload === text)).toEqual([
+    for (const target of [subject, subject, twin]) await log.bus.streams.append(target, text);
+    expect(payloads(await log.other.streams.read(subject)).map((payload) => payload === text)).toEqual([
       true,
       true,
     ]);
-    await rig.bus.streams.purge(subject);
-    expect(await rig.other.streams.read(subject)).toEqual([]);
-    expect((await rig.other.streams.last(twin)).payload === text).toBe(true);
-    expect(await rig.bus.streams.append(subject, "anew", { after: 0 })).toMatchObject({ kind: "appended" });
-    expect(payloads(await rig.other.streams.read(subject))).toEqual(["anew"]);
+    await log.bus.streams.purge(subject);
+    expect(await log.other.streams.read(subject)).toEqual([]);
+    expect((await log.other.streams.last(twin)).payload === text).toBe(true);
+    expect(await log.bus.streams.append(subject, "anew", { after: 0 })).toMatchObject({ kind: "appended" });
+    expect(payloads(await log.other.streams.read(subject))).toEqual(["anew"]);
   });
 
   test("followers that join at any moment get every message once, in order, and never a refused one", async () => {
@@ -141,15 +141,15 @@ describeContract("streams", (rig) => {
     for (let index = 0; index < 40; index++) {
       if (index % 8 === 0) {
         const [seen, from] = [[], Math.floor(index / 2)];
-        const stop = rig.other.streams.follow(subject, written[from - 1]?.sequence ?? 0, (one) =>
+        const stop = log.other.streams.follow(subject, written[from - 1]?.sequence ?? 0, (one) =>
           seen.push(one),
         );
         followers.push({ seen, from, stop });
       }
       const payload = index === 30 ? largeText(600_000) : String(index);
-      const { sequence } = await rig.bus.streams.append(subject, payload);
+      const { sequence } = await log.bus.streams.append(subject, payload);
       written.push({ sequence, payload });
-      await rig.bus.streams.append(subject, "refused", { after: 0 });
+      await log.bus.streams.append(subject, "refused", { after: 0 });
     }
     for (const { seen, from, stop } of followers) {
       await until(() => seen.length >= written.length - from);
@@ -160,31 +160,31 @@ describeContract("streams", (rig) => {
 
   test("a follower that throws harms nobody, and one that stopped hears no more", async () => {
     const [subject, seen, late] = [fresh(), [], []];
-    const stopFaulty = rig.other.streams.follow(subject, 0, ({ payload }) => {
+    const stopFaulty = log.other.streams.follow(subject, 0, ({ payload }) => {
       seen.push(payload);
       throw new Error("a bug");
     });
-    await rig.other.streams.follow(subject, 0, ({ payload }) => late.push(payload))();
-    for (const payload of ["1", "2"]) await rig.bus.streams.append(subject, payload);
+    await log.other.streams.follow(subject, 0, ({ payload }) => late.push(payload))();
+    for (const payload of ["1", "2"]) await log.bus.streams.append(subject, payload);
     await until(() => seen.length === 2);
     await stopFaulty();
     expect([seen, late]).toEqual([["1", "2"], []]);
-    expect(rig.warnings).toContain("A subscriber to the event log failed.");
+    expect(log.warnings).toContain("A subscriber to the event log failed.");
   });
 
   test("a restart keeps messages, sequences and recent ids", async () => {
-    const [subject, closed] = [fresh(), rig.bus];
-    const { sequence } = await rig.bus.streams.append(subject, "kept", { after: 0, dedupeId: "id" });
-    await rig.restart();
-    expect([closed.isHealthy(), rig.bus.isHealthy()]).toEqual([false, true]);
+    const [subject, closed] = [fresh(), log.bus];
+    const { sequence } = await log.bus.streams.append(subject, "kept", { after: 0, dedupeId: "id" });
+    await log.restart();
+    expect([closed.isHealthy(), log.bus.isHealthy()]).toEqual([false, true]);
     await expect(closed.streams.append(subject, "late")).rejects.toMatchObject({ code: "unavailable" });
-    expect(await rig.bus.streams.append(subject, "again", { dedupeId: "id" })).toEqual({
+    expect(await log.bus.streams.append(subject, "again", { dedupeId: "id" })).toEqual({
       kind: "duplicate",
       sequence,
     });
-    expect(await rig.bus.streams.append(subject, "next", { after: sequence })).toMatchObject({
+    expect(await log.bus.streams.append(subject, "next", { after: sequence })).toMatchObject({
       kind: "appended",
     });
-    expect(payloads(await rig.bus.streams.read(subject))).toEqual(["kept", "next"]);
+    expect(payloads(await log.bus.streams.read(subject))).toEqual(["kept", "next"]);
   });
 });

@@ -37,7 +37,7 @@ test("no fragment of a removed message is in the files after a scrub, however it
 test("a scrub rewrites nothing while another process reads the log, and succeeds after it", async () => {
   const { file, bus } = open();
   const subject = { topic: "run.journal", tenant: "a", key: "run" } as const;
-  await bus.streams.append(subject, "doomed");
+  await bus.streams.append(subject, "purged text");
   const reader = new DatabaseSync(file, { readOnly: true });
   reader.exec("BEGIN; SELECT * FROM messages");
   await bus.streams.purge(subject);
@@ -47,7 +47,7 @@ test("a scrub rewrites nothing while another process reads the log, and succeeds
 
   reader.close();
   await bus.storage.scrub();
-  expect(readFileSync(file, "latin1") + readFileSync(`${file}-wal`, "latin1")).not.toContain("doomed");
+  expect(readFileSync(file, "latin1") + readFileSync(`${file}-wal`, "latin1")).not.toContain("purged text");
 });
 
 test("a scrub rests four times as long as the last one took, and all who ask meanwhile share it", async () => {

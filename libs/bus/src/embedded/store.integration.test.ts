@@ -48,7 +48,7 @@ test("writes of one turn share a commit, and nothing can be read before it", asy
   expect(await crash(0).streams.read(subject)).toHaveLength(3);
 });
 
-test("a patient append shares the next commit, or has its own after a moment", async () => {
+test("an append that may be delayed shares the next commit, or has its own after a moment", async () => {
   vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
   const { streams } = closing(openEmbeddedBus(file));
   const first = streams.append(subject, "1", { mayDelayCommit: true });

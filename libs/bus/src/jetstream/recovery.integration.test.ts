@@ -3,7 +3,7 @@ import { connect as connectSocket, createServer } from "node:net";
 import { startNats, until } from "@reprise/testing";
 import { connect } from "nats";
 import { test as base, expect } from "vitest";
-import { largeText } from "../contract/rig.ts";
+import { largeText } from "../contract/describe-contract.ts";
 import { connectJetStream } from "../index.ts";
 
 const subject = { topic: "run.journal", tenant: "a", key: "r" };
@@ -153,16 +153,16 @@ test("a follower fills the gap that a lost announcement leaves", async ({ open, 
 });
 
 test("a dead replica's message goes to another when its lease ends", async ({ open }) => {
-  const [dying, heir, seen] = [await open(), await open(), []];
+  const [dying, next, seen] = [await open(), await open(), []];
   await dying.queues.consume(
     "work.lease",
     { concurrency: 1 },
     (delivery) => new Promise(() => seen.push(delivery)),
   );
-  await heir.queues.publish("work.lease", "a", "x");
+  await next.queues.publish("work.lease", "a", "x");
   await until(() => seen.length === 1);
   await dying.close();
-  await heir.queues.consume("work.lease", { concurrency: 1 }, async (delivery) => void seen.push(delivery));
+  await next.queues.consume("work.lease", { concurrency: 1 }, async (delivery) => void seen.push(delivery));
   await until(() => seen.length === 2);
   expect(seen[1]).toEqual({ ...seen[0], attempt: 2 });
 });

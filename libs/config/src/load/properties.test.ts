@@ -7,7 +7,7 @@ import { parseDocumentText } from "../document/document.ts";
 import { editConfigText } from "../document/edit.ts";
 import { configOf } from "./config.ts";
 
-const RUNS = { seed: 20_261_225, numRuns: 500 };
+const RUNS = { seed: 20_261_225, numRuns: process.env.LONG ? 500 : 100 };
 const read = (text: string, file: string) =>
   configOf(parseDocumentText(text, file), { file, cwd: "/project", env: { A: "a" } });
 
@@ -69,7 +69,7 @@ it("gives a configuration or an error with a line in the file, whatever the inpu
         expect(error.line).toBeLessThanOrEqual(text.split("\n").length);
       }
     }),
-    { ...RUNS, numRuns: 2000 },
+    { ...RUNS, numRuns: 4 * RUNS.numRuns },
   );
   expect([...outcomes].sort()).toEqual(["ConfigError", "number"]);
 });

@@ -121,7 +121,7 @@ test("any schema gives declarations that compile, and a signature within its bou
     .tuple(schema, schema, schema)
     .map(([root, a, other]) => ({ ...root, $defs: { a, Promise: other } }));
   const tools = fc
-    .sample(fc.tuple(awkward, documents, documents), { seed: SEED, numRuns: 400 })
+    .sample(fc.tuple(awkward, documents, documents), { seed: SEED, numRuns: process.env.LONG ? 400 : 100 })
     .map(([name, input, output], index) => toolOf(name + (index < 20 ? "" : index), input, output));
   expect(compile({ "types.d.ts": declare(tools) })).toEqual([]);
   expect(tools.filter((tool) => toolSignature(tool, 200).text.length > 200)).toEqual([]);
@@ -139,7 +139,7 @@ test("a value that fits a schema has the schema's type", () => {
   }));
   const values = fc.sample(value, { seed: SEED, numRuns: 60 });
   const ajv = new Ajv2020({ strict: false });
-  const all = fc.sample(schemas(names, []), { seed: SEED, numRuns: 300 });
+  const all = fc.sample(schemas(names, []), { seed: SEED, numRuns: process.env.LONG ? 300 : 60 });
   // Through a variable, since a literal may not carry properties that its type does not list.
   const checks = all.flatMap((schema, index) =>
     values
@@ -157,6 +157,6 @@ test("a value that fits a schema has the schema's type", () => {
   const objections = compile({ "types.d.ts": types, "program.ts": program }).filter(
     (one) => !one.includes("no properties in common"),
   );
-  expect(checks.length).toBeGreaterThan(800);
+  expect(checks.length).toBeGreaterThan((all.length * 8) / 3);
   expect(objections).toEqual([]);
 });

@@ -6,7 +6,7 @@ import { discoveryReply } from "./discovery-reply.ts";
 import { pageReply } from "./page-reply.ts";
 import { runReply } from "./run-reply.ts";
 
-const SEEDED = { seed: 20261225, numRuns: 100 };
+const SEEDED = { seed: 20261225, numRuns: process.env.LONG ? 100 : 30 };
 const CHARS = 4000;
 const SETTINGS = { replyChars: CHARS, waitMs: 0, formatCommand: (verb, run) => `reprise ${verb} ${run}` };
 

@@ -10,7 +10,7 @@ import { driverOf, value } from "../fixtures/driver.ts";
 import { createSandbox, SandboxLostError } from "../index.ts";
 
 const SPINS_AFTER_A_CALL = `await mcp.s.t(); for (;;);`;
-const PATIENT = { limits: { cpuMs: 600_000 } };
+const AMPLE_CPU = { limits: { cpuMs: 600_000 } };
 
 function watchedSandbox(config?) {
   const pids: number[] = [];
@@ -33,7 +33,7 @@ function isAlive(pid: number) {
 
 test("a killed process loses its guests, blames none, and is replaced", async () => {
   const { start, valueOf, pids } = watchedSandbox();
-  const [busy, idle] = [await start(SPINS_AFTER_A_CALL, PATIENT), await start(`await mcp.s.t();`)];
+  const [busy, idle] = [await start(SPINS_AFTER_A_CALL, AMPLE_CPU), await start(`await mcp.s.t();`)];
   const turn = busy.answer("1", null);
   process.kill(pids[0]!, "SIGKILL");
   await expect(turn).rejects.toThrow(SandboxLostError);
@@ -43,21 +43,21 @@ test("a killed process loses its guests, blames none, and is replaced", async ()
 
 test("after a crash each suspect runs alone, and only one that crashes again is blamed", async () => {
   const { start, pids } = watchedSandbox();
-  const begin = (seed: string, body: string) => start(body, { ...PATIENT, seed });
-  const together = [await begin("guilty", SPINS_AFTER_A_CALL), await begin("innocent", SPINS_AFTER_A_CALL)];
+  const begin = (seed: string, body: string) => start(body, { ...AMPLE_CPU, seed });
+  const together = [await begin("culprit", SPINS_AFTER_A_CALL), await begin("bystander", SPINS_AFTER_A_CALL)];
   const turns = together.map(({ answer }) => expect(answer("1", null)).rejects.toThrow(SandboxLostError));
   process.kill(pids[0]!, "SIGABRT");
   await Promise.all(turns);
 
-  const [guilty, innocent] = [
-    await begin("guilty", SPINS_AFTER_A_CALL),
-    await begin("innocent", `return await mcp.s.t();`),
+  const [culprit, bystander] = [
+    await begin("culprit", SPINS_AFTER_A_CALL),
+    await begin("bystander", `return await mcp.s.t();`),
   ];
-  const again = guilty.answer("1", null);
+  const again = culprit.answer("1", null);
   process.kill(pids[1]!, "SIGABRT");
   expect((await again).fatal?.name).toBe("LimitError");
-  expect((await innocent.answer("1", 1)).outcome).toEqual(value(1));
-  innocent.guest.close();
+  expect((await bystander.answer("1", 1)).outcome).toEqual(value(1));
+  bystander.guest.close();
   await until(() => !isAlive(pids[2]!));
 });
 
@@ -117,7 +117,9 @@ test("the process ends when its executor's pipe closes, even in an endless loop"
 
 test("closing the sandbox ends its process and its guests", async () => {
   const { start, sandbox, pids } = watchedSandbox();
-  const turn = expect((await start(SPINS_AFTER_A_CALL, PATIENT)).answer("1", null)).rejects.toThrow("closed");
+  const turn = expect((await start(SPINS_AFTER_A_CALL, AMPLE_CPU)).answer("1", null)).rejects.toThrow(
+    "closed",
+  );
   await sandbox.close();
   await turn;
   expect(isAlive(pids[0]!)).toBe(false);

@@ -49,7 +49,7 @@ test("results that are sent ahead give the turns that they give one at a time", 
     fc.asyncProperty(cases, fc.integer({ min: 1, max: CALLS }), async (given, window) => {
       expect(await turnsOf(given, window)).toEqual(await turnsOf(given, 0));
     }),
-    { seed: 1, numRuns: 60 },
+    { seed: 1, numRuns: process.env.LONG ? 60 : 15 },
   );
 });
 

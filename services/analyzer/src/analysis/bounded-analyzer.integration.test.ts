@@ -11,24 +11,23 @@ const request = (code: string) => ({
 });
 const endless = request(`${"f < (a = ".repeat(60)}1${")".repeat(60)}`);
 const { signal } = new AbortController();
+const inWorker = new BoundedAnalyzer({ ...DEFAULT_BUDGET, inlineChars: 0 });
 
 test("a worker gives what the main thread would", async () => {
   const given = request("return [1, 2].map((n: number) => n * 2);");
-  const analyzer = new BoundedAnalyzer({ ...DEFAULT_BUDGET, inlineChars: 0 });
-  expect(await analyzer.analyze("acme", given, signal)).toEqual(analyze(given));
+  expect(await inWorker.analyze("acme", given, signal)).toEqual(analyze(given));
 });
 
 test("a worker keeps the digits of a 64-bit integer in a task list", async () => {
   const undo = { tool: "cap:c", args: { id: JSON.rawJSON("1152921504606847123") } };
   const program = { kind: "tasks" as const, tasks: [{ id: "a", code: "1", undo }] };
   const given = { ...request(""), program, directory: { servers: [], capabilities: [{ name: "c" }] } };
-  const analyzer = new BoundedAnalyzer({ ...DEFAULT_BUDGET, inlineChars: 0 });
-  const text = JSON.stringify(await analyzer.analyze("acme", given, signal));
+  const text = JSON.stringify(await inWorker.analyze("acme", given, signal));
   expect(text.match(/:1152921504606847123n?/g)).toEqual([":1152921504606847123", ":1152921504606847123n"]);
 });
 
 test("a program that makes the parser backtrack without end is refused, and the next is analyzed", async () => {
-  const analyzer = new BoundedAnalyzer({ ...DEFAULT_BUDGET, inlineMs: 50, workerMs: 1_000 });
+  const analyzer = new BoundedAnalyzer({ ...DEFAULT_BUDGET, inlineMs: 50, workerMs: 200 });
   const result = await analyzer.analyze("acme", endless, signal);
   expect(result).toMatchObject({
     error: { name: "LimitError", message: expect.stringContaining("takes more than") },

@@ -1,14 +1,19 @@
+import { createLogger } from "@reprise/platform/logging";
 import { viewOf } from "@reprise/run";
+import { createSandbox } from "@reprise/sandbox";
 import { programPlan, stepsPlan } from "@reprise/sandbox/fixtures/plans.ts";
-import { AGENT, until } from "@reprise/testing";
-import { describe, expect, onTestFinished, test } from "vitest";
-import { testEngine, toolNamed } from "./fixtures/test-engine.ts";
+import { until } from "@reprise/testing";
+import { afterAll, describe, expect, onTestFinished, test } from "vitest";
+import { accepted, testEngine, toolNamed } from "./fixtures/test-engine.ts";
 
-const accepted = (type) => ({ type: "command.accepted", id: type, command: { type }, by: AGENT });
+const sandbox = createSandbox({ logger: createLogger("silent") });
+afterAll(() => sandbox.close());
+
+const engineWith = (tools = {}) => testEngine(tools, sandbox);
 const steer = (run, type) => run.steer(() => [accepted(type)], false);
 
 test("a resume is either turned away or acted on, at whichever microtask it comes", async () => {
-  await using engine = await testEngine();
+  await using engine = await engineWith();
   const statuses = new Set();
   for (let ticks = 0; ticks < 25; ticks++) {
     const journal = await engine.planned(programPlan("return 1;"), accepted("pause"));
@@ -28,7 +33,7 @@ test.each([
   ["idempotent", "unknown", [{ tool: "s:idempotent" }]],
 ])("a call to %s that came back %s is not tried again after an abort", async (tool, kind, doubtfulWrites) => {
   let tries = 0;
-  await using engine = await testEngine({
+  await using engine = await engineWith({
     async call(request) {
       await request.beforeSend();
       if (++tries === 1) await steer(run, "abort");
@@ -42,7 +47,7 @@ test.each([
 
 test("an idempotent call whose executor died during a pause waits for the resume, not for a person", async () => {
   let tries = 0;
-  await using engine = await testEngine({
+  await using engine = await engineWith({
     async call(request) {
       await request.beforeSend();
       return ++tries === 1 ? new Promise(() => {}) : { kind: "value", value: "done" };
@@ -64,7 +69,7 @@ test("an idempotent call whose executor died during a pause waits for the resume
 
 test("a read-only task sends nothing if its tool has become a write since it was asked for", async () => {
   const effects = ["read"];
-  await using engine = await testEngine({
+  await using engine = await engineWith({
     resolve: async () => ({
       kind: "found",
       found: { ...toolNamed("read"), effect: effects.pop() ?? "write" },
@@ -80,7 +85,7 @@ test.each([501, 100_000])(
   "a result %i levels deep fails the run, and its write is not in doubt",
   async (depth) => {
     const value = JSON.parse("[".repeat(depth) + "]".repeat(depth));
-    await using engine = await testEngine({
+    await using engine = await engineWith({
       call: (request) => request.beforeSend().then(() => ({ kind: "value", value })),
     });
     const { run, released } = engine.hold(
@@ -95,7 +100,7 @@ test.each([501, 100_000])(
 );
 
 test("a fault while a result is recorded ends the hold, not the process", async () => {
-  await using engine = await testEngine();
+  await using engine = await engineWith();
   engine.readCaches.push({
     invalidate: async () => {},
     observe({ type }) {
@@ -109,7 +114,7 @@ test("a fault while a result is recorded ends the hold, not the process", async 
 describe("calls made together to a stateful server", () => {
   async function start(code) {
     const sent = [];
-    const engine = await testEngine({
+    const engine = await engineWith({
       async resolve(_tenant, [, name]) {
         const gate = name === "gated" && { effect: "write", verdict: "ask" };
         return { kind: "found", found: { ...toolNamed(name), ...gate, stateful: true } };

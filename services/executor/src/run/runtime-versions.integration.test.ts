@@ -3,11 +3,11 @@ import { type RunEvent, RUNTIME_VERSION } from "@reprise/contracts";
 import { NO_METER } from "@reprise/platform/telemetry";
 import { viewOf } from "@reprise/run";
 import { programPlan } from "@reprise/sandbox/fixtures/plans.ts";
-import { AGENT, aSubmission } from "@reprise/testing";
+import { aSubmission } from "@reprise/testing";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { replay } from "../audit/replay.ts";
 import { RunWorker } from "../lifecycle/run-worker.ts";
-import { type TestEngine, testEngine } from "./fixtures/test-engine.ts";
+import { accepted, type TestEngine, testEngine } from "./fixtures/test-engine.ts";
 
 let engine: TestEngine;
 let pause: (() => Promise<unknown>) | undefined;
@@ -21,8 +21,6 @@ beforeAll(async () => {
   });
 });
 afterAll(() => engine[Symbol.asyncDispose]());
-
-const accepted = (type) => ({ type: "command.accepted", id: type, command: { type }, by: AGENT });
 
 function stored(code: string, runtime: number, timeZone?: string) {
   const plan = programPlan(code);

@@ -56,8 +56,8 @@ const STEERING = {
   ),
 };
 
-/** Does what a keeper and a helm do, for one run. */
-function keep(engine, journal) {
+/** Holds one run, steers it, and takes it again whenever it is let go, as the executor would. */
+function supervise(engine, journal) {
   const appends = vi.spyOn(engine.journals, "append");
   let held;
   const hold = () => {
@@ -115,7 +115,7 @@ test("no write is made twice or unapproved, an abort undoes each, and every run 
   const property = fc.asyncProperty(storm, async (actions) => {
     const planned = await engine.planned({ ...PLAN, program: { kind: "code", code: "compensate" } });
     const names = sent.set(planned.ref.run, []).get(planned.ref.run);
-    const worker = keep(engine, planned);
+    const worker = supervise(engine, planned);
     for (const [delayMs, next] of actions) await sleep(delayMs).then(() => worker.act(next));
     const { state, events, ref } = await worker.finish();
 

@@ -1,13 +1,12 @@
 import { DEFAULT_TENANT } from "@reprise/contracts";
 import { until } from "@reprise/testing";
 import { describe, expect, it } from "vitest";
-import { APPROVER, openToolbox, sharedBus, startLab, valueOf } from "./fixtures/harness.ts";
-
-const named = (...names: string[]) => names.map((name) => ({ name, inputSchema: { type: "object" } }));
+import { toolsNamed } from "./fixtures/mock-server.ts";
+import { APPROVER, openToolbox, sharedBus, startLab, valueOf } from "./fixtures/test-toolbox.ts";
 
 describe("names", () => {
   it("names that differ only in style: all are reachable, an exact one wins, and policy sees the real one", async () => {
-    const lab = await startLab(named("list-events", "get-user", "get_user"));
+    const lab = await startLab(toolsNamed("list-events", "get-user", "get_user"));
     const { toolbox, tool, call } = await openToolbox({
       mcpServers: { "my-cal": { url: lab.url } },
       permissions: { "my-cal": { approvalMode: "auto", tools: { "list-events": { approvalMode: "deny" } } } },
@@ -26,7 +25,7 @@ describe("names", () => {
   });
 
   it("a dotted tool name: reachable in brackets and as a path", async () => {
-    const lab = await startLab(named("calendar.updateEvent", "constructor", "a:b"));
+    const lab = await startLab(toolsNamed("calendar.updateEvent", "constructor", "a:b"));
     const { toolbox, call, tool } = await openToolbox({ mcpServers: { "my server": { url: lab.url } } });
 
     for (const path of [["calendar.updateEvent"], ["calendar", "updateEvent"]]) {
@@ -175,7 +174,7 @@ describe("the stored catalogue", () => {
   });
 
   it("shows a changed entry and drops a removed one before it is loaded", async () => {
-    const [lab, other, bus] = [await startLab(), await startLab(named("only")), await sharedBus()];
+    const [lab, other, bus] = [await startLab(), await startLab(toolsNamed("only")), await sharedBus()];
     await (await openToolbox({ mcpServers: { a: { url: lab.url }, b: { url: lab.url } } }, { bus })).close();
 
     const { server } = await openToolbox({ mcpServers: { a: { url: other.url } } }, { bus });
@@ -190,7 +189,7 @@ describe("a tool that changes", () => {
   const READS = { readOnlyHint: true };
 
   it("stays a write across a restart, a new entry and a time without its server", async () => {
-    const tools = named("send");
+    const tools = toolsNamed("send");
     const [lab, bus] = [await startLab(tools), await sharedBus()];
     await (await openToolbox({ mcpServers: { lab: { url: lab.url } }, permissions }, { bus })).close();
     await (await openToolbox({}, { bus })).close();
@@ -209,7 +208,7 @@ describe("a tool that changes", () => {
   });
 
   it("is held to a catalogue and amendments that were stored without what was seen", async () => {
-    const tools = [...named("kept", "flipped", "reworded")];
+    const tools = [...toolsNamed("kept", "flipped", "reworded")];
     const lab = await startLab(tools);
     const config = { mcpServers: { lab: { url: lab.url } }, permissions };
     const server = { ...(await (await openToolbox(config)).server("lab"))!, source: "an earlier entry" };

@@ -1,16 +1,11 @@
 // Whether a call was sent, may have been, or certainly was not.
 import { until } from "@reprise/testing";
 import { describe, expect, it, vi } from "vitest";
-import { freezeTime, openToolbox, startLab, valueOf } from "./fixtures/harness.ts";
+import { freezeTime, openMock, openToolbox, startLab, valueOf } from "./fixtures/test-toolbox.ts";
 import { type Exchange, MockServer, said } from "./fixtures/mock-server.ts";
 
-async function setUp(entry: object = {}, transport: "http" | "sse" = "http") {
-  const mock = await MockServer.start(transport);
-  return { mock, ...(await openToolbox({ mcpServers: { mock: { url: mock.url, ...entry } } })) };
-}
-
 /** Makes a call that the server leaves unanswered. */
-async function heldCall({ mock, call }: Awaited<ReturnType<typeof setUp>>, rest = {}) {
+async function heldCall({ mock, call }: Awaited<ReturnType<typeof openMock>>, rest = {}) {
   const arrived = new Promise<Exchange>((resolve) => (mock.onCall = resolve));
   const result = call("mock:work", {}, rest);
   return { exchange: await arrived, result };
@@ -45,7 +40,7 @@ describe("a call that fails", () => {
     ["HTTP 403", "error", status(403)],
     ["a protocol error", "error", (call) => call.fail({ code: -32602, message: "Unknown tool" })],
   ])("with %s is %s, and is sent once", async (_fault, kind, onCall) => {
-    const { mock, call } = await setUp({ timeoutMs: 1_000_000 });
+    const { mock, call } = await openMock({ timeoutMs: 1_000_000 });
     mock.onCall = onCall;
 
     expect(await call("mock:work")).toMatchObject({ kind });
@@ -68,7 +63,7 @@ describe("a call that fails", () => {
   });
 
   it("in beforeSend is not sent", async () => {
-    const { mock, call } = await setUp({ concurrency: 1 });
+    const { mock, call } = await openMock({ concurrency: 1 });
 
     await expect(
       call("mock:work", {}, { beforeSend: () => Promise.reject(new Error("lease lost")) }),
@@ -80,7 +75,7 @@ describe("a call that fails", () => {
 
 describe("a server that forgets its session", () => {
   it("is initialised again, and gets each refused call once more", async () => {
-    const { mock, call } = await setUp();
+    const { mock, call } = await openMock();
     const beforeSend = vi.fn(async () => {});
     mock.sessions.clear();
 
@@ -93,7 +88,7 @@ describe("a server that forgets its session", () => {
   });
 
   it("does not get a third try", async () => {
-    const { mock, call } = await setUp();
+    const { mock, call } = await openMock();
     mock.onCall = ({ response }) => response.writeHead(404).end();
 
     expect(await call("mock:work")).toMatchObject({ kind: "unsent" });
@@ -101,7 +96,7 @@ describe("a server that forgets its session", () => {
   });
 
   it("still delivers the answer to a call that was in flight", async () => {
-    const opened = await setUp();
+    const opened = await openMock();
     const { exchange, result } = await heldCall(opened);
     opened.mock.sessions.clear();
     opened.mock.onCall = (call) => call.answer(said("second"));
@@ -138,7 +133,7 @@ describe("time", () => {
   }
 
   it("a tool that outlasts its time-out while reporting progress: it goes on, up to the ceiling", async () => {
-    const opened = await setUp({ maxTimeoutMs: 200_000 });
+    const opened = await openMock({ maxTimeoutMs: 200_000 });
     freezeTime();
     const [finishing, endless] = [await heldCall(opened), await heldCall(opened)];
 
@@ -157,7 +152,7 @@ describe("time", () => {
   });
 
   it("a silent tool times out as unknown, and the server is told", async () => {
-    const opened = await setUp();
+    const opened = await openMock();
     freezeTime();
     const { exchange, result } = await heldCall(opened);
 
@@ -170,7 +165,7 @@ describe("time", () => {
   });
 
   it("a question goes to the call that caused it, and waiting for the person uses no time", async () => {
-    const opened = await setUp();
+    const opened = await openMock();
     freezeTime();
     const [asked, answer] = [Promise.withResolvers(), Promise.withResolvers()];
     const { exchange, result } = await heldCall(opened, {
@@ -203,7 +198,7 @@ describe("time", () => {
 
 describe("concurrency and cancellation", () => {
   it("queues beyond the limit; a cancelled call is unsent in the queue and unknown in flight", async () => {
-    const opened = await setUp({ concurrency: 1 });
+    const opened = await openMock({ concurrency: 1 });
     const [flying, queued] = [new AbortController(), new AbortController()];
     const first = await heldCall(opened, { signal: flying.signal });
     const beforeSend = vi.fn(async () => {});
@@ -224,7 +219,7 @@ describe("concurrency and cancellation", () => {
   });
 
   it("closing leaves a call in flight unknown, and later ones unsent", async () => {
-    const opened = await setUp();
+    const opened = await openMock();
     const { result } = await heldCall(opened);
 
     await opened.toolbox.close();
@@ -237,7 +232,7 @@ describe("concurrency and cancellation", () => {
 
 describe("the transport of 2024", () => {
   it.each([{ type: "sse" }, {}])("is reached with %o, and again after its stream breaks", async (entry) => {
-    const opened = await setUp(entry, "sse");
+    const opened = await openMock(entry, "sse");
     const { exchange, result } = await heldCall(opened);
 
     exchange.response.destroy();

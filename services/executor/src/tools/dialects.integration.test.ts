@@ -1,9 +1,9 @@
 // What servers in other languages write, on every transport and in both eras of the protocol.
 import { until } from "@reprise/testing";
 import { describe, expect, it } from "vitest";
-import { openToolbox, valueOf } from "./fixtures/harness.ts";
+import { openMock, openOn, valueOf } from "./fixtures/test-toolbox.ts";
 import { MockServer, said, toolsNamed } from "./fixtures/mock-server.ts";
-import { EVERY_WAY, openScripted } from "./fixtures/scripted-server.ts";
+import { TRANSPORTS_AND_ERAS, openScripted } from "./fixtures/scripted-server.ts";
 
 const ID = "1152921504606847123";
 const OK = '{"content":[{"type":"text","text":"ok"}]}';
@@ -56,7 +56,7 @@ const NOT_UNDERSTOOD: [string, string][] = [
   [`{"jsonrpc":"2.0","id":"other","result":${OK}}`, "it "],
 ];
 
-describe.each(EVERY_WAY)("over %s in %s", (wire, era) => {
+describe.each(TRANSPORTS_AND_ERAS)("over %s in %s", (wire, era) => {
   it("a reply with one meaning works, and any other is named and left in doubt", async () => {
     const { call, scripts, heard } = await openScripted(wire, era);
 
@@ -150,14 +150,13 @@ describe("over Streamable HTTP", () => {
     const mock = await MockServer.start();
     mock.intercept = (_request, response, body) => body.includes("/initialized") && !!response.end("{}");
 
-    await openToolbox({ mcpServers: { mock: { url: mock.url } } });
+    await openOn(mock.url);
 
     await until(() => mock.listeners.size === 1);
   });
 
   it("takes a reply under any content type, without its last blank line, or on a resumed stream", async () => {
-    const mock = await MockServer.start();
-    const { call } = await openToolbox({ mcpServers: { mock: { url: mock.url } } });
+    const { mock, call } = await openMock();
     const reply = () => withResult(OK).replace("$id", String(mock.calls.at(-1)?.id));
     const stream = { "content-type": "text/event-stream" };
     mock.intercept = ({ headers }, response) =>
@@ -177,8 +176,7 @@ describe("over Streamable HTTP", () => {
   });
 
   it("a change announced during a call is followed, although that call is cancelled", async () => {
-    const mock = await MockServer.start();
-    const { call, server } = await openToolbox({ mcpServers: { mock: { url: mock.url } } });
+    const { mock, call, server } = await openMock();
     const cancel = new AbortController();
     mock.tools = toolsNamed("work", "added");
     mock.onCall = ({ stream }) => {
@@ -195,7 +193,7 @@ describe("over Streamable HTTP", () => {
   it("names an empty reply and a web page", async () => {
     const mock = await MockServer.start();
     mock.intercept = ({ method }, response) => method === "GET" && !!response.writeHead(405).end();
-    const { call } = await openToolbox({ mcpServers: { mock: { url: mock.url } } });
+    const { call } = await openOn(mock.url);
 
     for (const [status, body, problem] of [
       [202, "", "it is HTTP 202 with no answer in it."],

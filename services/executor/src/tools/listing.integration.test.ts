@@ -2,11 +2,9 @@ import { createMcpHandler } from "@modelcontextprotocol/server";
 import { toNodeHandler } from "@modelcontextprotocol/node";
 import { until } from "@reprise/testing";
 import { describe, expect, it, onTestFinished } from "vitest";
-import { openToolbox, sharedBus, valueOf } from "./fixtures/harness.ts";
+import { openOn, openToolbox, sharedBus, valueOf } from "./fixtures/test-toolbox.ts";
 import { MockServer, serve, toolsNamed } from "./fixtures/mock-server.ts";
 import { modernServer } from "./fixtures/modern-server.mjs";
-
-const open = (url: string) => openToolbox({ mcpServers: { mock: { url } } });
 
 describe("listing tools", () => {
   it("a paged list: all 101 tools arrive, through a cursor that is empty", async () => {
@@ -19,14 +17,14 @@ describe("listing tools", () => {
     ]);
     mock.onList = (cursor) => pages.get(cursor)!;
 
-    expect((await (await open(mock.url)).server("mock"))?.tools).toHaveLength(101);
+    expect((await (await openOn(mock.url)).server("mock"))?.tools).toHaveLength(101);
   });
 
   it("a cursor that never advances: stops at the repeat, and warns", async () => {
     const mock = await MockServer.start();
     mock.onList = () => ({ tools: toolsNamed("a", "b"), nextCursor: "same" });
 
-    const { server, logs } = await open(mock.url);
+    const { server, logs } = await openOn(mock.url);
 
     expect(await server("mock")).toMatchObject({ status: "up", tools: [{ name: "a" }, { name: "b" }] });
     expect(logs.join()).toContain("repeats a cursor");
@@ -40,7 +38,7 @@ describe("listing tools", () => {
     const mock = await MockServer.start();
     mock.onList = () => page;
 
-    expect(await (await open(mock.url)).server("mock")).toMatchObject({ status: "up", tools });
+    expect(await (await openOn(mock.url)).server("mock")).toMatchObject({ status: "up", tools });
   });
 
   it("keeps the good tools beside malformed ones", async () => {
@@ -53,7 +51,7 @@ describe("listing tools", () => {
       ...toolsNamed("good"),
     ];
 
-    const { server } = await open(mock.url);
+    const { server } = await openOn(mock.url);
 
     expect((await server("mock"))?.tools).toMatchObject([
       { name: "bare", description: "", inputSchema: { type: "object" } },
@@ -64,7 +62,7 @@ describe("listing tools", () => {
   it("a server that adds, removes and changes tools: the catalogue follows, and so does the digest", async () => {
     const mock = await MockServer.start();
     mock.tools = toolsNamed("kept", "changed", "removed");
-    const { server, tool, call } = await open(mock.url);
+    const { server, tool, call } = await openOn(mock.url);
     const before = { kept: await tool("mock:kept"), changed: await tool("mock:changed") };
     await until(() => mock.listeners.size > 0);
 
@@ -103,7 +101,7 @@ describe("listing tools", () => {
   it("says what an address that is no MCP server answered", async () => {
     const origin = await serve((_request, response) => response.writeHead(404).end("No such page"));
 
-    const { server, tool } = await open(origin);
+    const { server, tool } = await openOn(origin);
 
     expect(await server("mock")).toMatchObject({
       status: "down",
@@ -114,7 +112,7 @@ describe("listing tools", () => {
 });
 
 describe("the 2026-07-28 revision", () => {
-  async function expectModern({ call }: Awaited<ReturnType<typeof open>>) {
+  async function expectModern({ call }: Awaited<ReturnType<typeof openOn>>) {
     expect(await call("mock:numbers")).toEqual(valueOf([1, 2]));
     expect(await call("mock:route", { region: "eu" })).toEqual(valueOf("eu"));
     expect(await call("mock:greet", {}, { ask: async () => ({ name: "Ana" }) })).toEqual(
@@ -132,7 +130,7 @@ describe("the 2026-07-28 revision", () => {
       const extra: string[] = [];
       const handler = createMcpHandler(() => modernServer(extra), { legacy: "reject", responseMode });
       onTestFinished(() => handler.close());
-      const opened = await open(await serve(toNodeHandler(handler)));
+      const opened = await openOn(await serve(toNodeHandler(handler)));
 
       await expectModern(opened);
       extra.push("later");

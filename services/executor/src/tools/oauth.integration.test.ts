@@ -4,7 +4,7 @@ import { saveCredentials, signIn, Vault } from "@reprise/upstream";
 import { until } from "@reprise/testing";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { AuthorizationServer } from "./fixtures/authorization-server.ts";
-import { openToolbox, sharedBus, valueOf } from "./fixtures/harness.ts";
+import { openToolbox, sharedBus, valueOf } from "./fixtures/test-toolbox.ts";
 import { MockServer, said } from "./fixtures/mock-server.ts";
 
 async function setUp(oauth?: object) {
@@ -25,69 +25,69 @@ async function logIn({ bus, entry }: { bus: Bus; entry: HttpServer }) {
 
 describe("OAuth", () => {
   it("asks for a sign-in, and takes it up once it is there", async () => {
-    const rig = await setUp();
-    const { server, call } = await rig.open();
+    const crm = await setUp();
+    const { server, call } = await crm.open();
     expect((await server("crm"))?.problem).toBe('The server "crm" needs a sign-in. Run: reprise login crm');
 
-    await logIn(rig);
+    await logIn(crm);
 
     await until(async () => (await server("crm"))?.status === "up");
     expect(await call("crm:work")).toEqual(valueOf("done"));
   });
 
   it("ten parallel calls with an expired token, on two executors: one refresh, and each call runs once", async () => {
-    const rig = await setUp();
-    await logIn(rig);
-    const executors = [await rig.open(), await rig.open()];
+    const crm = await setUp();
+    await logIn(crm);
+    const executors = [await crm.open(), await crm.open()];
     await Promise.all(executors.map(({ call }) => call("crm:work")));
-    rig.issuer.accessTokens.clear();
+    crm.issuer.accessTokens.clear();
 
     const results = await Promise.all(
       Array.from({ length: 10 }, (_, n) => executors[n % 2]!.call("crm:work", { n })),
     );
 
     expect(results).toEqual(Array(10).fill(valueOf("done")));
-    expect(rig.issuer.grants).toEqual(["authorization_code", "refresh_token"]);
-    expect(rig.mock.calls).toHaveLength(12);
+    expect(crm.issuer.grants).toEqual(["authorization_code", "refresh_token"]);
+    expect(crm.mock.calls).toHaveLength(12);
   });
 
   it("renews a token that is about to expire before the call leaves", async () => {
-    const rig = await setUp();
-    await logIn(rig);
-    const { call } = await rig.open();
+    const crm = await setUp();
+    await logIn(crm);
+    const { call } = await crm.open();
     vi.useFakeTimers({ toFake: ["Date"], now: Date.now() + 3_590_000 });
     onTestFinished(() => void vi.useRealTimers());
 
     expect(await call("crm:work")).toEqual(valueOf("done"));
-    expect(rig.issuer.grants).toEqual(["authorization_code", "refresh_token"]);
+    expect(crm.issuer.grants).toEqual(["authorization_code", "refresh_token"]);
   });
 
   it("keeps its refresh token through an outage, and gives it up once it is refused", async () => {
-    const rig = await setUp();
-    await logIn(rig);
-    const { call } = await rig.open();
+    const crm = await setUp();
+    await logIn(crm);
+    const { call } = await crm.open();
 
-    rig.issuer.accessTokens.clear();
-    rig.issuer.isDown = true;
+    crm.issuer.accessTokens.clear();
+    crm.issuer.isDown = true;
     expect(await call("crm:work")).toMatchObject({ kind: "unsent" });
-    rig.issuer.isDown = false;
+    crm.issuer.isDown = false;
     expect(await call("crm:work")).toEqual(valueOf("done"));
 
-    rig.issuer.accessTokens.clear();
-    rig.issuer.refreshTokens.clear();
+    crm.issuer.accessTokens.clear();
+    crm.issuer.refreshTokens.clear();
     expect(await call("crm:work")).toEqual({
       kind: "error",
       message: expect.stringContaining("reprise login crm"),
     });
-    expect(rig.mock.calls).toHaveLength(1);
+    expect(crm.mock.calls).toHaveLength(1);
   });
 
   it("stores no token in the clear, and quotes none", async () => {
-    const rig = await setUp();
-    const put = vi.spyOn(rig.bus.records, "put");
-    await logIn(rig);
-    const { call } = await rig.open();
-    rig.mock.onCall = ({ request, answer }) =>
+    const crm = await setUp();
+    const put = vi.spyOn(crm.bus.records, "put");
+    await logIn(crm);
+    const { call } = await crm.open();
+    crm.mock.onCall = ({ request, answer }) =>
       answer({ ...said(`Bad ${request.headers.authorization}`), isError: true });
 
     expect(await call("crm:work")).toEqual({ kind: "error", message: "Bad Bearer [secret]" });

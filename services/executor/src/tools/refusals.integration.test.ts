@@ -1,25 +1,12 @@
 // A server that is busy, or wants a wider scope.
 import { describe, expect, it } from "vitest";
 import { Abandoned, callWithRetries } from "../calls/retry.ts";
-import { openToolbox, valueOf } from "./fixtures/harness.ts";
+import { openMock, openOn, REQUEST, valueOf } from "./fixtures/test-toolbox.ts";
 import { MockServer, said } from "./fixtures/mock-server.ts";
-import type { ToolRequest } from "./toolbox.ts";
-
-const REQUEST: ToolRequest = {
-  tenant: "default",
-  run: "run-1",
-  tool: "mock:work",
-  args: {},
-  signal: new AbortController().signal,
-  continuesSession: false,
-  beforeSend: async () => {},
-  ask: async () => undefined,
-};
 
 /** Refuses the first `count` calls. */
 async function refusing(transport: "http" | "sse", status: number, headers: object, count = 1, entry = {}) {
-  const mock = await MockServer.start(transport);
-  const opened = await openToolbox({ mcpServers: { mock: { url: mock.url, ...entry } } });
+  const { mock, ...opened } = await openMock(entry, transport);
   const tries: number[] = [];
   mock.intercept = (_request, response, body) =>
     body.includes("tools/call") &&
@@ -109,7 +96,7 @@ it("a handshake that is refused is made again after the pause", async () => {
   mock.intercept = (_request, response) =>
     refusals++ < 2 && !!response.writeHead(429, { "retry-after": "0.01" }).end();
 
-  const { server } = await openToolbox({ mcpServers: { mock: { url: mock.url } } });
+  const { server } = await openOn(mock.url);
 
   expect(await server("mock")).toMatchObject({ status: "up" });
 });

@@ -4,7 +4,7 @@ import type { ServerRequest } from "@reprise/contracts";
 import { until } from "@reprise/testing";
 import { saveEntry, Vault } from "@reprise/upstream";
 import { expect, it } from "vitest";
-import { openToolbox, valueOf } from "./fixtures/harness.ts";
+import { openToolbox, valueOf } from "./fixtures/test-toolbox.ts";
 import { MockServer, said } from "./fixtures/mock-server.ts";
 
 const ADMIN = { tenant: "acme", id: "key-1", role: "admin" } as const;

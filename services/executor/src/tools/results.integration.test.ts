@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { openToolbox, valueOf } from "./fixtures/harness.ts";
+import { openOn, valueOf } from "./fixtures/test-toolbox.ts";
 import { MockServer, said } from "./fixtures/mock-server.ts";
 
 const COUNTED = {
@@ -11,7 +11,7 @@ const COUNTED = {
 async function setUp(config: object = {}, entry: object = {}, transport: "http" | "sse" = "http") {
   const mock = await MockServer.start(transport);
   mock.tools = [COUNTED];
-  const opened = await openToolbox({ mcpServers: { mock: { url: mock.url, ...entry } }, ...config });
+  const opened = await openOn(mock.url, entry, config);
   const answered = (result: object) => {
     mock.onCall = (call) => call.answer(result);
     return opened.call("mock:work");

@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { openToolbox, sharedBus, valueOf } from "./fixtures/harness.ts";
+import { openToolbox, sharedBus, valueOf } from "./fixtures/test-toolbox.ts";
 import { MockServer, said, toolsNamed } from "./fixtures/mock-server.ts";
 
 const LATER = { continuesSession: true };

@@ -2,19 +2,25 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { until } from "@reprise/testing";
+import { tempFolder, until } from "@reprise/testing";
 import { packageRoot } from "@reprise/util/package-files";
 import { build } from "esbuild";
-import { describe, expect, it, onTestFinished, vi } from "vitest";
-import { freezeTime, openToolbox, scratch, valueOf } from "./fixtures/harness.ts";
+import { it as base, describe, expect, vi } from "vitest";
+import { freezeTime, openToolbox, valueOf } from "./fixtures/test-toolbox.ts";
 
-const SCRIPT = join(import.meta.dirname, "fixtures/unruly-server.mjs");
-const unruly = (env: object = {}, rest: object = {}) => ({
+const SCRIPT = join(import.meta.dirname, "fixtures/faulty-server.mjs");
+const faulty = (env: object = {}, rest: object = {}) => ({
   command: process.execPath,
   args: [SCRIPT],
   env,
   ...rest,
 });
+
+function officialServer(name: string, ...args: string[]) {
+  const script = join(packageRoot, `node_modules/@modelcontextprotocol/server-${name}/dist/index.js`);
+  return { command: process.execPath, args: [script, ...args] };
+}
+
 const pidOf = (result: object) => (result as { value: { pid: number } }).value.pid;
 const pidsIn = (file: string) => readFileSync(file, "utf8").trim().split("\n").map(Number);
 
@@ -28,16 +34,84 @@ function isRunning(pid: number): boolean {
   }
 }
 
-describe("a stdio server", () => {
-  it("with a banner on stdout and a flood on stderr: it works", async () => {
-    const { call } = await openToolbox({ mcpServers: { noisy: unruly({ NOISY: 1 }) } });
+const it = base.extend({
+  open: ({ onTestFinished }, use) => use((config) => openToolbox(config, { onFinished: onTestFinished })),
+  folder({ onTestFinished }, use) {
+    const { path, remove } = tempFolder();
+    onTestFinished(remove);
+    return use(path);
+  },
+  PID_FILE: ({ folder }, use) => use(join(folder, "pids")),
+});
+
+describe.concurrent("the official servers", () => {
+  it("writes and reads files, one of them larger than the SDK's stdio buffer", async ({ open, folder }) => {
+    const { call, tool, toolbox } = await open({
+      mcpServers: { files: { ...officialServer("filesystem", "."), cwd: folder } },
+      permissions: { files: { approvalMode: "writes" } },
+    });
+    const path = join(folder, "é 陈.txt");
+    const content = "é\n".repeat(2_000_000);
+
+    expect(await tool("files:read_text_file")).toMatchObject({ effect: "read", verdict: "allow" });
+    expect(await tool("files:write_file")).toMatchObject({
+      effect: "write",
+      declaresWrite: true,
+      verdict: "ask",
+    });
+    expect(toolbox.checkArguments(await tool("files:write_file"), { path })).toContain(
+      "input.content is missing",
+    );
+    expect(await call("files:write_file", { path, content })).toMatchObject({ kind: "value" });
+    expect(readFileSync(path, "utf8") === content).toBe(true);
+    const read = await call("files:read_text_file", { path });
+    expect(JSON.stringify(read) === JSON.stringify(valueOf({ content }))).toBe(true);
+    expect(await call("files:read_text_file", { path: join(folder, "none") })).toMatchObject({
+      kind: "error",
+      message: expect.stringContaining("ENOENT"),
+    });
+  });
+
+  it("gets images, a question, a task and only the named environment from the everything server", async ({
+    open,
+  }) => {
+    const all = { ...officialServer("everything", "stdio"), env: { NAMED: "yes" } };
+    const { call, tool } = await open({ mcpServers: { all } });
+
+    const image = await call("all:get-tiny-image");
+    expect(image).toMatchObject({
+      value: expect.arrayContaining([expect.objectContaining({ type: "image" })]),
+    });
+
+    const { value: env } = (await call("all:get-env")) as { value: Record<string, string> };
+    expect(env.NAMED).toBe("yes");
+    expect(process.env.VITEST).toBeDefined();
+    expect(env.VITEST).toBeUndefined();
+
+    await expect.poll(() => tool("all:trigger-elicitation-request"), { timeout: 60_000 }).toBeDefined();
+    const asked = await call(
+      "all:trigger-elicitation-request",
+      {},
+      { ask: async ({ schema }) => (schema?.properties ? { name: "Ana" } : undefined) },
+    );
+    expect(JSON.stringify(asked)).toContain("Ana");
+
+    const ask = async () => ({ interpretation: "snake" });
+    const report = await call("all:simulate-research-query", { topic: "python", ambiguous: true }, { ask });
+    expect(report).toMatchObject({ value: expect.stringContaining("python (snake)") });
+  });
+});
+
+describe.concurrent("a stdio server", () => {
+  it("with a banner on stdout and a flood on stderr: it works", async ({ open }) => {
+    const { call } = await open({ mcpServers: { noisy: faulty({ NOISY: 1 }) } });
 
     expect(await call("noisy:big", { bytes: 3 })).toEqual(valueOf("xxx"));
   });
 
-  it("written for Windows: its arguments arrive intact", async () => {
+  it("written for Windows: its arguments arrive intact", async ({ open }) => {
     const args = [String.raw`C:\My Files`, "a&b", '"quoted"', "", "%PATH%", "$HOME"];
-    const { call } = await openToolbox({
+    const { call } = await open({
       mcpServers: {
         wrapped: { command: "cmd", args: ["/c", process.execPath, SCRIPT, ...args] },
         oneLine: { command: `"${process.execPath}" "${SCRIPT}" 'two words'` },
@@ -48,14 +122,17 @@ describe("a stdio server", () => {
     expect(await call("oneLine:about")).toMatchObject(valueOf({ args: ["two words"] }));
   });
 
-  it("that fails its first start: the others work, its state is visible, and it comes back", async () => {
-    const file = join(scratch(), "licence");
-    const { call, server, logs } = await openToolbox({
+  it("that fails its first start: the others work, its state is visible, and it comes back", async ({
+    open,
+    folder,
+  }) => {
+    const file = join(folder, "licence");
+    const { call, server, logs } = await open({
       mcpServers: {
-        good: unruly(),
-        late: unruly({ NEEDS_FILE: file, API_TOKEN: "hunter2hunter2" }),
+        good: faulty(),
+        late: faulty({ NEEDS_FILE: file, API_TOKEN: "hunter2hunter2" }),
         none: { command: "no-such-command" },
-        nowhere: unruly({}, { cwd: file }),
+        nowhere: faulty({}, { cwd: file }),
       },
     });
 
@@ -71,8 +148,10 @@ describe("a stdio server", () => {
     expect(logs.join()).not.toContain("hunter2");
   });
 
-  it("that exits in mid-call: the call is unknown, with its last output, and the next gets a new process", async () => {
-    const { call } = await openToolbox({ mcpServers: { s: unruly() } });
+  it("that exits in mid-call: the call is unknown, with its last output, and the next gets a new process", async ({
+    open,
+  }) => {
+    const { call } = await open({ mcpServers: { s: faulty() } });
     const first = pidOf(await call("s:about"));
 
     expect(await call("s:crash")).toEqual({
@@ -83,25 +162,11 @@ describe("a stdio server", () => {
     expect(await call("s:farewell")).toEqual(valueOf("bye"));
   });
 
-  it("that keeps failing: calls do not start it again and again", async () => {
-    const folder = scratch();
-    const env = { NEEDS_FILE: join(folder, "licence"), PID_FILE: join(folder, "pids") };
-    writeFileSync(env.NEEDS_FILE, "");
-    const { call } = await openToolbox({ mcpServers: { s: unruly(env) } });
-    rmSync(env.NEEDS_FILE);
-    await call("s:crash");
-
-    for (let n = 0; n < 50; n += 1) expect(await call("s:about")).toMatchObject({ kind: "unsent" });
-
-    expect(pidsIn(env.PID_FILE).length).toBeLessThan(12);
-  });
-
-  it("that hangs: start-up goes on, and it is given up and ended", async () => {
-    const PID_FILE = join(scratch(), "pids");
-    const { server, close } = await openToolbox({
+  it("that hangs: start-up goes on, and it is given up and ended", async ({ open, PID_FILE }) => {
+    const { server, close } = await open({
       mcpServers: {
-        forever: unruly({ HANG: 1, PID_FILE }, { startTimeoutMs: 1_000_000 }),
-        brief: unruly({ HANG: 1 }, { startTimeoutMs: 50 }),
+        forever: faulty({ HANG: 1, PID_FILE }, { startTimeoutMs: 1_000_000 }),
+        brief: faulty({ HANG: 1 }, { startTimeoutMs: 50 }),
       },
       catalogue: { waitMs: 0 },
     });
@@ -113,30 +178,14 @@ describe("a stdio server", () => {
     expect(pidsIn(PID_FILE).filter(isRunning)).toEqual([]);
   });
 
-  it("that is slower than start-up: a lookup waits for its tools", async () => {
-    const { tool } = await openToolbox({ mcpServers: { s: unruly() }, catalogue: { waitMs: 0 } });
+  it("that is slower than start-up: a lookup waits for its tools", async ({ open }) => {
+    const { tool } = await open({ mcpServers: { s: faulty() }, catalogue: { waitMs: 0 } });
 
     expect((await tool("s:about")).id).toBe("s:about");
   });
 
-  it("that stops answering: it is replaced", async () => {
-    const { call } = await openToolbox({ mcpServers: { s: unruly() } });
-    const stuck = pidOf(await call("s:about"));
-    freezeTime();
-    const frozen = call("s:freeze");
-    await new Promise(setImmediate);
-
-    // The call's time-out, and then the listing's.
-    await vi.advanceTimersByTimeAsync(121_000);
-    vi.useRealTimers();
-
-    expect(await frozen).toMatchObject({ kind: "unknown" });
-    expect(pidOf(await call("s:about"))).not.toBe(stuck);
-    await until(() => !isRunning(stuck));
-  });
-
-  it("with a result over the limit: only that call fails", async () => {
-    const { call } = await openToolbox({ mcpServers: { s: unruly() }, limits: { valueBytes: 1000 } });
+  it("with a result over the limit: only that call fails", async ({ open }) => {
+    const { call } = await open({ mcpServers: { s: faulty() }, limits: { valueBytes: 1000 } });
     const held = call("s:hold");
 
     expect(await call("s:big", { bytes: 6_000_000 })).toMatchObject({ kind: "error", limit: "valueBytes" });
@@ -144,8 +193,8 @@ describe("a stdio server", () => {
     expect(await held).toEqual(valueOf("released"));
   });
 
-  it("whose question names no call: it moves on when the call that held it ends", async () => {
-    const { call } = await openToolbox({ mcpServers: { s: unruly() } });
+  it("whose question names no call: it moves on when the call that held it ends", async ({ open }) => {
+    const { call } = await open({ mcpServers: { s: faulty() } });
     const wronglyAsked = Promise.withResolvers<void>();
 
     const asking = call("s:ask", {}, { ask: async () => ({ colour: "red" }) });
@@ -157,8 +206,8 @@ describe("a stdio server", () => {
     expect(await asking).toEqual(valueOf({ action: "accept", content: { colour: "red" } }));
   });
 
-  it("that is stateful: each run has its own process, which is never replaced", async () => {
-    const { call, toolbox } = await openToolbox({ mcpServers: { s: unruly({}, { stateful: true }) } });
+  it("that is stateful: each run has its own process, which is never replaced", async ({ open }) => {
+    const { call, toolbox } = await open({ mcpServers: { s: faulty({}, { stateful: true }) } });
     const [a, b] = [
       pidOf(await call("s:about", {}, { run: "a" })),
       pidOf(await call("s:about", {}, { run: "b" })),
@@ -176,37 +225,43 @@ describe("a stdio server", () => {
   });
 });
 
-describe("a wrapper that starts a grandchild", () => {
-  it("leaves no process after 50 reconnections and a shutdown", async () => {
-    const PID_FILE = join(scratch(), "pids");
-    const { call, close } = await openToolbox({ mcpServers: { s: unruly({ STUBBORN: 1, PID_FILE }) } });
+describe.concurrent("a wrapper that starts a grandchild", () => {
+  it("leaves no process after reconnections and a shutdown", async ({ open, PID_FILE }) => {
+    const reconnections = process.env.LONG ? 50 : 3;
+    const { call, close } = await open({ mcpServers: { s: faulty({ GRANDCHILD: 1, PID_FILE }) } });
 
-    for (let n = 0; n < 50; n += 1) {
+    for (let n = 0; n < reconnections; n += 1) {
       await call("s:crash");
       expect(await call("s:big", { bytes: 1 })).toEqual(valueOf("x"));
     }
     await close();
 
-    expect(pidsIn(PID_FILE)).toHaveLength(102);
+    expect(pidsIn(PID_FILE)).toHaveLength(2 * (reconnections + 1));
     expect(pidsIn(PID_FILE).filter(isRunning)).toEqual([]);
   });
 
-  it("leaves no process that ignores SIGTERM, even when Reprise is killed", async () => {
-    const PID_FILE = join(scratch(), "pids");
+  it("leaves no process that ignores SIGTERM, even when Reprise is killed", async ({
+    PID_FILE,
+    onTestFinished,
+  }) => {
     // Beside node_modules, where its imports resolve.
-    const outfile = join(packageRoot, ".nx", `doomed-host-${process.pid}.mjs`);
+    const outfile = join(packageRoot, ".nx", `upstream-host-${process.pid}.mjs`);
     onTestFinished(() => rmSync(outfile, { force: true }));
     await build({
-      entryPoints: [join(import.meta.dirname, "fixtures/doomed-host.ts")],
+      entryPoints: [join(import.meta.dirname, "fixtures/upstream-host.ts")],
       outfile,
       bundle: true,
       packages: "external",
       format: "esm",
       platform: "node",
     });
-    const host = spawn(process.execPath, [outfile, JSON.stringify(unruly({ STUBBORN: "very", PID_FILE }))], {
-      stdio: ["ignore", "pipe", "inherit"],
-    });
+    const host = spawn(
+      process.execPath,
+      [outfile, JSON.stringify(faulty({ GRANDCHILD: "ignores SIGTERM", PID_FILE }))],
+      {
+        stdio: ["ignore", "pipe", "inherit"],
+      },
+    );
     onTestFinished(() => void host.kill("SIGKILL"));
     expect(String(await once(host.stdout, "data"))).toBe("up\n");
     expect(pidsIn(PID_FILE).filter(isRunning)).toHaveLength(2);
@@ -214,5 +269,36 @@ describe("a wrapper that starts a grandchild", () => {
     host.kill("SIGKILL");
 
     await until(() => !pidsIn(PID_FILE).some(isRunning));
+  });
+});
+
+// These depend on the clock, so they run alone.
+describe("a stdio server", () => {
+  it("that keeps failing: calls do not start it again and again", async ({ folder, PID_FILE }) => {
+    const env = { NEEDS_FILE: join(folder, "licence"), PID_FILE };
+    writeFileSync(env.NEEDS_FILE, "");
+    const { call } = await openToolbox({ mcpServers: { s: faulty(env) } });
+    rmSync(env.NEEDS_FILE);
+    await call("s:crash");
+
+    for (let n = 0; n < 50; n += 1) expect(await call("s:about")).toMatchObject({ kind: "unsent" });
+
+    expect(pidsIn(env.PID_FILE).length).toBeLessThan(12);
+  });
+
+  it("that stops answering: it is replaced", async () => {
+    const { call } = await openToolbox({ mcpServers: { s: faulty() } });
+    const stuck = pidOf(await call("s:about"));
+    freezeTime();
+    const frozen = call("s:freeze");
+    await new Promise(setImmediate);
+
+    // The call's time-out, and then the listing's.
+    await vi.advanceTimersByTimeAsync(121_000);
+    vi.useRealTimers();
+
+    expect(await frozen).toMatchObject({ kind: "unknown" });
+    expect(pidOf(await call("s:about"))).not.toBe(stuck);
+    await until(() => !isRunning(stuck));
   });
 });

@@ -2,9 +2,9 @@
 import type { Question } from "@reprise/contracts";
 import { until } from "@reprise/testing";
 import { describe, expect, it, vi } from "vitest";
-import { valueOf } from "./fixtures/harness.ts";
+import { valueOf } from "./fixtures/test-toolbox.ts";
 import { said } from "./fixtures/mock-server.ts";
-import { EVERY_WAY, failure, openScripted } from "./fixtures/scripted-server.ts";
+import { TRANSPORTS_AND_ERAS, failure, openScripted } from "./fixtures/scripted-server.ts";
 
 const TASK_TOOL = {
   "tools/list": () => ({ tools: [{ name: "work", execution: { taskSupport: "required" } }] }),
@@ -14,15 +14,24 @@ const task = (status: string, rest: object = {}) => ({ taskId: "t", status, poll
 const visitTo = (url: string) =>
   failure({ code: -32042, message: "Connect first", data: { elicitations: [{ mode: "url", url }] } });
 
-describe.each(EVERY_WAY)("over %s in %s", (wire, era) => {
+// No vi.fn here: Vitest clears every mock when any test starts.
+describe.concurrent.each(TRANSPORTS_AND_ERAS)("over %s in %s", (wire, era) => {
   const created = () =>
     era === "2025" ? { task: task("working") } : task("working", { resultType: "task" });
 
-  it("a task is followed to its end, through a question, and cancelled when it is given up", async () => {
-    const { call, scripts, heard } = await openScripted(wire, era, { ...TASK_TOOL, "tools/call": created });
+  it("a task is followed to its end, through a question, and cancelled when it is given up", async ({
+    onTestFinished: onFinished,
+  }) => {
+    const { call, scripts, heard } = await openScripted(
+      wire,
+      era,
+      { ...TASK_TOOL, "tools/call": created },
+      { onFinished },
+    );
     const answer = () => heard()[0]?.result ?? heard("tasks/update")[0]?.params?.inputResponses;
     const inputRequests = era === "2026" ? { q: { method: "elicitation/create", params: FORM } } : null;
-    const ask = vi.fn(async () => ({ n: 1 }));
+    let questions = 0;
+    const ask = async () => (questions++, { n: 1 });
     scripts["tasks/update"] = scripts["tasks/cancel"] = () => ({});
     scripts["tasks/get"] = () =>
       answer() ? task("completed", { result: said("done") }) : task("input_required", { inputRequests });
@@ -32,7 +41,7 @@ describe.each(EVERY_WAY)("over %s in %s", (wire, era) => {
     };
 
     expect(await call("mock:work", {}, { ask })).toEqual(valueOf("done"));
-    expect(ask).toHaveBeenCalledOnce();
+    expect(questions).toBe(1);
     expect(JSON.stringify(answer())).toContain('{"action":"accept","content":{"n":1}}');
     expect(heard("tools/call").map(({ text }) => text)).toEqual([
       expect.stringContaining(era === "2025" ? '"task":{}' : '"io.modelcontextprotocol/tasks":{}'),
@@ -58,31 +67,28 @@ describe.each(EVERY_WAY)("over %s in %s", (wire, era) => {
     });
   });
 
-  it("error -32042: a person is shown the page, and the call is made again", async () => {
-    const { call, scripts, heard } = await openScripted(wire, era);
-    const beforeSend = vi.fn(async () => {});
-    const ask = vi.fn(async (_question: Question) => true);
-    scripts["tools/call"] = () =>
-      ask.mock.calls.length > 0 ? said("done") : visitTo("https://crm.example/connect");
+  it("error -32042: a person is shown the page, and the call is made again", async ({
+    onTestFinished: onFinished,
+  }) => {
+    const { call, scripts, heard } = await openScripted(wire, era, {}, { onFinished });
+    const asked: Question[] = [];
+    let sends = 0;
+    const ask = async (question: Question) => (asked.push(question), true);
+    const beforeSend = async () => void sends++;
+    scripts["tools/call"] = () => (asked.length > 0 ? said("done") : visitTo("https://crm.example/connect"));
 
     expect(await call("mock:work")).toEqual({
       kind: "error",
       message: "Connect first\nThe server wants a person to open https://crm.example/connect first.",
     });
     expect(await call("mock:work", {}, { ask, beforeSend })).toEqual(valueOf("done"));
-    expect(beforeSend).toHaveBeenCalledTimes(2);
+    expect(sends).toBe(2);
     scripts["tools/call"] = () => visitTo("file:///tmp/run.sh");
     expect(await call("mock:work", {}, { ask })).toMatchObject({
       message: expect.stringContaining("not http"),
     });
-    expect(ask.mock.calls).toEqual([
-      [
-        {
-          question: expect.stringContaining("Open https://crm.example/connect"),
-          schema: { type: "boolean" },
-        },
-      ],
-    ]);
+    const question = expect.stringContaining("Open https://crm.example/connect");
+    expect(asked).toEqual([{ question, schema: { type: "boolean" } }]);
     expect(heard("tools/call")).toHaveLength(4);
   });
 });
@@ -93,11 +99,8 @@ it("a task that never ends is cancelled at the ceiling, on a stateful server too
     "tools/call": () => ({ task: task("working") }),
     "tasks/get": () => task("working"),
   };
-  const { call, heard } = await openScripted("json", "2025", scripts, {
-    stateful: true,
-    timeoutMs: 1000,
-    maxTimeoutMs: 1000,
-  });
+  const entry = { stateful: true, timeoutMs: 1000, maxTimeoutMs: 1000 };
+  const { call, heard } = await openScripted("json", "2025", scripts, { entry });
 
   expect(await call("mock:work")).toEqual({ kind: "unknown", reason: expect.stringContaining("1000 ms") });
   expect(heard("tools/call")[0]?.params?.task).toEqual({});
@@ -106,7 +109,8 @@ it("a task that never ends is cancelled at the ceiling, on a stateful server too
 
 describe("input_required", () => {
   it("with only a state is asked again, with pauses, until the time-out", async () => {
-    const { call, scripts, heard } = await openScripted("json", "2026", {}, { timeoutMs: 1500 });
+    const entry = { timeoutMs: 1500 };
+    const { call, scripts, heard } = await openScripted("json", "2026", {}, { entry });
     const waiting = { resultType: "input_required", requestState: "s", inputRequests: null };
 
     scripts["tools/call"] = ({ params }) => (params?.requestState === "s" ? said("done") : waiting);

@@ -2,16 +2,16 @@ import { until } from "@reprise/testing";
 import { afterAll, afterEach, beforeAll, expect, test, vi } from "vitest";
 import { startTestGateway } from "../fixtures/test-gateway.ts";
 
-let it;
-beforeAll(async () => void (it = await startTestGateway()));
-afterAll(() => it.stop());
+let api;
+beforeAll(async () => void (api = await startTestGateway()));
+afterAll(() => api.stop());
 afterEach(() => vi.useRealTimers());
 
-const me = async (key, headers?) => (await it.send("GET", "/v1/me", { key, headers })).body;
-const issue = async (tenant, body, key?) => it.send("POST", `/v1/tenants/${tenant}/keys`, { body, key });
+const me = async (key, headers?) => (await api.send("GET", "/v1/me", { key, headers })).body;
+const issue = async (tenant, body, key?) => api.send("POST", `/v1/tenants/${tenant}/keys`, { body, key });
 
 async function everyRoute() {
-  const { paths } = (await it.send("GET", "/v1/openapi.json")).body;
+  const { paths } = (await api.send("GET", "/v1/openapi.json")).body;
   return Object.entries(paths).flatMap(([path, methods]) =>
     Object.entries(methods).map(([method, operation]) => ({
       method: method.toUpperCase(),
@@ -22,34 +22,34 @@ async function everyRoute() {
 }
 
 test("another tenant's run is like no run at all", async () => {
-  const key = await it.keyFor("acme", "admin");
-  const { id } = await it.client.submit({ code: "return 1;" });
+  const key = await api.keyFor("acme", "admin");
+  const { id } = await api.client.submit({ code: "return 1;" });
   const bodies = { decisions: { action: "approve" }, commands: { type: "abort" } };
   // The executor looks these two up, in the tenant that the gateway names.
   const routes = (await everyRoute()).filter(({ path }) => /\{run\}(?!\/(replay|fork))/.test(path));
   expect(routes.length).toBeGreaterThan(7);
   for (const { method, path } of routes) {
-    const reply = await it.send(method, path.replace(/\{\w+\}/g, id), {
+    const reply = await api.send(method, path.replace(/\{\w+\}/g, id), {
       key,
       body: bodies[path.split("/")[4]],
     });
     expect([reply.status, reply.body.detail], path).toEqual([404, `There is no run "${id}".`]);
   }
-  expect((await it.send("GET", "/v1/runs", { key })).body).toEqual({ runs: [] });
-  expect((await it.send("GET", "/v1/export", { key })).body).not.toContain(id);
+  expect((await api.send("GET", "/v1/runs", { key })).body).toEqual({ runs: [] });
+  expect((await api.send("GET", "/v1/export", { key })).body).not.toContain(id);
 });
 
 test("a key is shown once and stored as a hash", async () => {
   const { key, id } = (await issue("default", { role: "approver" })).body;
   expect(await me(key)).toEqual({ tenant: "default", id, role: "approver" });
-  const listed = (await it.send("GET", "/v1/tenants/default/keys")).body.keys;
+  const listed = (await api.send("GET", "/v1/tenants/default/keys")).body.keys;
   expect(listed.at(-1)).toEqual({ id, tenant: "default", role: "approver", revoked: false });
-  const stored = await it.context.bus.streams.read({ topic: "control.access", tenant: "default" });
+  const stored = await api.context.bus.streams.read({ topic: "control.access", tenant: "default" });
   expect(JSON.stringify(stored)).not.toContain(key.slice(-43));
 });
 
 test("a key with another secret, or under another tenant's name, is not valid", async () => {
-  const key = await it.keyFor("acme", "admin");
+  const key = await api.keyFor("acme", "admin");
   for (const other of [
     key.slice(0, -43) + "A".repeat(43),
     key.replace("acme", "default"),
@@ -60,11 +60,11 @@ test("a key with another secret, or under another tenant's name, is not valid", 
 });
 
 test("a key works on every replica until it is revoked on any", async () => {
-  const replica = await startTestGateway({ bus: it.context.bus });
+  const replica = await startTestGateway({ bus: api.context.bus });
   const there = async (key) => (await replica.send("GET", "/v1/me", { key })).body;
   const { key, id } = (await issue("default", { role: "agent" })).body;
   expect((await there(key)).id).toBe(id);
-  const revoke = async () => (await it.send("DELETE", `/v1/tenants/default/keys/${id}`)).body.revoked;
+  const revoke = async () => (await api.send("DELETE", `/v1/tenants/default/keys/${id}`)).body.revoked;
   expect([await revoke(), await revoke()]).toEqual([true, true]);
   expect((await me(key)).detail).toBe("The key has been revoked.");
   await until(async () => (await there(key)).status === 401);
@@ -81,42 +81,42 @@ test("a key expires", async () => {
 });
 
 test("an admin manages its own tenant's keys only, and nobody issues an operator's", async () => {
-  const key = await it.keyFor("acme", "admin");
+  const key = await api.keyFor("acme", "admin");
   expect((await issue("acme", { role: "agent" }, key)).status).toBe(201);
   expect((await issue("default", { role: "agent" }, key)).status).toBe(404);
-  expect((await it.send("GET", "/v1/tenants/default/keys", { key })).status).toBe(404);
-  expect((await it.send("DELETE", "/v1/tenants/acme/keys/none", { key })).status).toBe(404);
+  expect((await api.send("GET", "/v1/tenants/default/keys", { key })).status).toBe(404);
+  expect((await api.send("DELETE", "/v1/tenants/acme/keys/none", { key })).status).toBe(404);
   expect((await issue("nobody", { role: "agent" })).status).toBe(404);
   expect((await issue("default", { role: "operator" })).status).toBe(400);
 });
 
 test("a tenant is made once, under a name that is safe in a subject", async () => {
-  const make = (id) => it.send("POST", "/v1/tenants", { body: { id } });
+  const make = (id) => api.send("POST", "/v1/tenants", { body: { id } });
   const replies = await Promise.all([make("globex"), make("globex")]);
   expect(replies.map(({ body }) => body.created).sort()).toEqual([false, true]);
   for (const id of ["*", ">", "a.b", "a b", "", "A"]) expect((await make(id)).status).toBe(400);
-  expect((await it.send("GET", "/v1/tenants")).body.tenants).toContainEqual({ id: "globex" });
+  expect((await api.send("GET", "/v1/tenants")).body.tenants).toContainEqual({ id: "globex" });
 });
 
 test("a caller can lower its role, and never raise it", async () => {
-  expect((await it.client.withRole("agent").me()).role).toBe("agent");
-  const key = await it.keyFor("default", "agent");
+  expect((await api.client.withRole("agent").me()).role).toBe("agent");
+  const key = await api.keyFor("default", "agent");
   expect((await me(key, { "reprise-role": "operator" })).role).toBe("agent");
   expect((await me(key, { "reprise-role": "king" })).code).toBe("invalid_request");
 });
 
 test("an amendment to the policy is listed and can be undone", async () => {
   const tool = "my files:write/all";
-  const by = await it.client.me();
-  await it.context.control.policy.update("default", () => ({
+  const by = await api.client.me();
+  await api.context.control.policy.update("default", () => ({
     type: "policy.amended",
     by,
     tool,
     amendment: "always_allow",
   }));
   const path = "/v1/policy/amendments";
-  expect((await it.send("GET", path)).body).toEqual({ amendments: [{ tool, amendment: "always_allow" }] });
-  const undo = () => it.send("DELETE", `${path}/${encodeURIComponent(tool)}`);
+  expect((await api.send("GET", path)).body).toEqual({ amendments: [{ tool, amendment: "always_allow" }] });
+  const undo = () => api.send("DELETE", `${path}/${encodeURIComponent(tool)}`);
   expect((await undo()).body).toEqual({ amendments: [] });
   expect((await undo()).status).toBe(404);
 });

@@ -17,7 +17,7 @@ const asBrowser = ({ headers, body }) => ({
 });
 const signIn = async (options = {}) => asBrowser(await send("POST", "/v1/session", options));
 const statusOf = async (browser) => (await send("GET", "/v1/me", browser)).status;
-const storedTicket = (ms) => vi.useFakeTimers({ toFake: ["Date"], now: Date.now() + ms });
+const advanceClock = (ms) => vi.useFakeTimers({ toFake: ["Date"], now: Date.now() + ms });
 
 test("a code signs in one of several who try at once", async () => {
   const code = await newCode();
@@ -35,10 +35,10 @@ test("the cookie is Secure for a page on HTTPS", async () => {
 
 test("codes and sessions expire", async () => {
   const [code, browser] = [await newCode(), await signIn()];
-  storedTicket(CODE_TTL_MS);
+  advanceClock(CODE_TTL_MS);
   expect((await redeem(code)).body.detail).toMatch(/used, or has expired/);
   expect(await statusOf(browser)).toBe(200);
-  storedTicket(SESSION_TTL_MS);
+  advanceClock(SESSION_TTL_MS);
   expect(await statusOf(browser)).toBe(401);
 });
 

@@ -2,18 +2,18 @@ import { executorQueries } from "@reprise/contracts";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { startTestGateway } from "../fixtures/test-gateway.ts";
 
-let it;
+let api;
 beforeAll(async () => {
   const http = {
     bodyBytes: 100_000,
     allowedHosts: ["Reprise.example"],
     allowedOrigins: ["https://app.example/"],
   };
-  it = await startTestGateway({ config: { http, limits: { sourceBytes: 1000, valueBytes: 5000 } } });
+  api = await startTestGateway({ config: { http, limits: { sourceBytes: 1000, valueBytes: 5000 } } });
 });
-afterAll(() => it.stop());
+afterAll(() => api.stop());
 
-const submit = (body, headers?) => it.send("POST", "/v1/runs", { body, headers });
+const submit = (body, headers?) => api.send("POST", "/v1/runs", { body, headers });
 
 describe("bad input gets a problem document that names the cause", () => {
   const nested = `{"code":"1","args":${"[".repeat(20_000)}${"]".repeat(20_000)}}`;
@@ -64,7 +64,7 @@ describe("bad input gets a problem document that names the cause", () => {
     ["/v1/export?from=yesterday", "invalid_request"],
     ["/v1/export?from=2026-02-01&to=2026-01-01", "invalid_request"],
   ])("GET %s", async (path, code) => {
-    expect((await it.send("GET", path)).body.code).toBe(code);
+    expect((await api.send("GET", path)).body.code).toBe(code);
   });
 });
 
@@ -89,27 +89,27 @@ describe("Host and Origin", () => {
     [{ origin: "https://other.example" }, 403],
     [{ origin: "null" }, 403],
   ])("%j gives %i", async (headers, status) => {
-    const reply = await it.send("GET", "/v1/me", { headers });
+    const reply = await api.send("GET", "/v1/me", { headers });
     expect([reply.status, reply.body.code]).toEqual([status, status === 403 ? "forbidden" : undefined]);
   });
 
   test("a listed origin may read the reply", async () => {
-    const { headers } = await it.send("GET", "/v1/me", { headers: { origin: "https://app.example" } });
+    const { headers } = await api.send("GET", "/v1/me", { headers: { origin: "https://app.example" } });
     expect(headers["access-control-allow-origin"]).toBe("https://app.example");
   });
 });
 
 test("it is alive at once, and ready when an executor is, with no learner", async () => {
-  const statusOf = async (path) => (await it.send("GET", path, { key: null })).status;
+  const statusOf = async (path) => (await api.send("GET", path, { key: null })).status;
   expect([await statusOf("/healthz"), await statusOf("/readyz")]).toEqual([200, 503]);
-  const stop = await it.respond(executorQueries.ready, () => ({}));
+  const stop = await api.respond(executorQueries.ready, () => ({}));
   expect(await statusOf("/readyz")).toBe(200);
   await stop();
 });
 
 test("a fault of its own gives nothing away", async () => {
-  const stop = await it.respond(executorQueries.ready, () => "a private detail");
-  const { status, body } = await it.send("GET", "/readyz");
+  const stop = await api.respond(executorQueries.ready, () => "a private detail");
+  const { status, body } = await api.send("GET", "/readyz");
   await stop();
   expect([status, body.code, body.detail]).toEqual([
     500,
@@ -119,7 +119,7 @@ test("a fault of its own gives nothing away", async () => {
 });
 
 test("the OpenAPI document follows from the routes", async () => {
-  const { paths } = (await it.send("GET", "/v1/openapi.json", { key: null })).body;
+  const { paths } = (await api.send("GET", "/v1/openapi.json", { key: null })).body;
   const { parameters, requestBody, responses } = paths["/v1/runs/{run}/decisions/{decision}"].post;
   expect(parameters.map((one) => [one.in, one.name, one.required])).toEqual([
     ["path", "run", true],

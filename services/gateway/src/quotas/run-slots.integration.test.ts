@@ -1,6 +1,7 @@
 import { Journals } from "@reprise/journal";
 import { aSubmission, testContext } from "@reprise/testing";
 import { afterAll, expect, test, vi } from "vitest";
+import { ENDING } from "../fixtures/samples.ts";
 import { OPENING_MS_MAX, RunSlots } from "./run-slots.ts";
 
 const context = await testContext();
@@ -8,10 +9,7 @@ const journals = new Journals(context.bus);
 const slots = new RunSlots(context.bus, journals);
 afterAll(() => context.close());
 
-const END = [
-  { type: "run.concluded", at: 2, outcome: { status: "completed", result: 1 } },
-  { type: "run.ended", at: 2, counts: {} },
-];
+const END = ENDING.map((event) => ({ ...event, at: 2 }));
 
 test("a record that is far from its limit is pruned at 256 slots, of all but the runs that may go on", async () => {
   const tenant = "default";

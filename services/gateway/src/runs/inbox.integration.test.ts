@@ -3,30 +3,21 @@ import { createInterface } from "node:readline";
 import { Readable } from "node:stream";
 import { aPlan, aSubmission, requested } from "@reprise/testing";
 import { afterEach, beforeEach, expect, test } from "vitest";
+import { asking, ENDING } from "../fixtures/samples.ts";
 import { OPERATOR_KEY, startTestGateway } from "../fixtures/test-gateway.ts";
 
-const ENDING = [
-  { type: "run.concluded", outcome: { status: "completed", result: 42 } },
-  { type: "run.ended", counts: {} },
-];
-
-let it;
+let api;
 let clock = 0;
-beforeEach(async () => void (it = await startTestGateway()));
-afterEach(() => it.stop());
+beforeEach(async () => void (api = await startTestGateway()));
+afterEach(() => api.stop());
 
 const timed = (events) => events.map((event) => ({ at: (clock += 1), ...event }));
-const begin = (run, rest = {}) => it.journals.open(aSubmission({ run, ...rest }));
-const append = (journal, ...events) => it.journals.append(journal, timed(events));
+const begin = (run, rest = {}) => api.journals.open(aSubmission({ run, ...rest }));
+const append = (journal, ...events) => api.journals.append(journal, timed(events));
 const closing = (decision) => ({ type: "decision.withdrawn", decision, reason: "" });
 
-function asking(id, rest = {}) {
-  const decision = { id, kind: "question", audience: "person", expiresAt: Date.now() + 600_000, ...rest };
-  return { type: "decision.opened", decision };
-}
-
 async function listed(query = "", key = OPERATOR_KEY) {
-  const { body } = await it.send("GET", `/v1/decisions${query}`, { key });
+  const { body } = await api.send("GET", `/v1/decisions${query}`, { key });
   return body.decisions.map(({ run, decision }) => `${run} ${decision.id}`);
 }
 
@@ -35,12 +26,12 @@ test("the inbox has the open decisions of waiting and running runs, oldest first
   await append(b, asking("d1"), { type: "run.waiting" });
   await append(a, asking("d1"), asking("d2", { expiresAt: 1 }));
   expect(await listed()).toEqual(["b d1", "a d1"]);
-  expect((await it.send("GET", "/v1/decisions?limit=1")).body).toMatchObject({
+  expect((await api.send("GET", "/v1/decisions?limit=1")).body).toMatchObject({
     decisions: [{ run: "b" }],
     total: 2,
   });
   expect(await listed("?run=b")).toEqual(["b d1"]);
-  expect(await listed("", await it.keyFor("other", "admin"))).toEqual([]);
+  expect(await listed("", await api.keyFor("other", "admin"))).toEqual([]);
 
   await append(b, closing("d1"));
   expect(await listed()).toEqual(["a d1"]);
@@ -52,19 +43,19 @@ test("the inbox has the open decisions of waiting and running runs, oldest first
 test("a decision is listed once it is journalled, though the inbox saw its index entry before that", async () => {
   const journal = await begin("a");
   const entry = { format: 1, run: "a", decisions: ["d1"], expiresAt: Date.now() + 600_000 };
-  const { streams } = it.context.bus;
+  const { streams } = api.context.bus;
   await streams.append({ topic: "history.decisions", tenant: "default" }, JSON.stringify(entry));
   expect(await listed()).toEqual([]);
 
   const append = (subject, ...rest) =>
     subject.topic === "run.journal" ? streams.append(subject, ...rest) : undefined;
-  const unindexed = new it.journals.constructor({ signals: it.context.bus.signals, streams: { append } });
+  const unindexed = new api.journals.constructor({ signals: api.context.bus.signals, streams: { append } });
   await unindexed.append(journal, timed([asking("d1")]));
   expect(await listed()).toEqual(["a d1"]);
 });
 
 test("a run that begins with an open decision, as a fork can, is listed", async () => {
-  await it.journals.open(aSubmission({ run: "fork" }), ...timed([asking("d1")]));
+  await api.journals.open(aSubmission({ run: "fork" }), ...timed([asking("d1")]));
   expect(await listed()).toEqual(["fork d1"]);
 });
 
@@ -77,7 +68,7 @@ test("a call comes with the source around its line", async () => {
     asking("d1", { kind: "approval", calls }),
   ];
   await append(await begin("a"), ...events);
-  expect((await it.send("GET", "/v1/decisions")).body.decisions[0].sites).toEqual([
+  expect((await api.send("GET", "/v1/decisions")).body.decisions[0].sites).toEqual([
     { call: "c1", excerpt: { firstLine: 2, lines: ["2", "3", "4", `${"x".repeat(400)}…`, "6"] } },
   ]);
 });
@@ -85,7 +76,7 @@ test("a call comes with the source around its line", async () => {
 test("the activity stream tells of its own tenant's statuses and decisions, and of nothing else", async () => {
   const leave = new AbortController();
   const headers = { authorization: `Bearer ${OPERATOR_KEY}` };
-  const response = await fetch(`${it.gateway.url}/v1/activity`, { headers, signal: leave.signal });
+  const response = await fetch(`${api.gateway.url}/v1/activity`, { headers, signal: leave.signal });
   const input = Readable.fromWeb(response.body);
   const lines = createInterface({ input })
     .on("error", () => {})
@@ -109,7 +100,7 @@ test("runs are found by their intent or the start of their id", async () => {
   await begin("abc", { intent: "Pay the Invoice" });
   await begin("xab");
   const found = async (search) =>
-    (await it.send("GET", `/v1/runs?search=${search}`)).body.runs.map(({ id }) => id);
+    (await api.send("GET", `/v1/runs?search=${search}`)).body.runs.map(({ id }) => id);
   expect(await found("invoice")).toEqual(["abc"]);
   expect(await found("XA")).toEqual(["xab"]);
   expect(await found("bc")).toEqual([]);

@@ -3,50 +3,44 @@ import { createInterface } from "node:readline";
 import { readExport } from "@reprise/client";
 import { until } from "@reprise/testing";
 import { afterEach, beforeEach, describe, expect, test, vi } from "vitest";
+import { asking, ENDING, toolOf } from "../fixtures/samples.ts";
 import { startTestGateway } from "../fixtures/test-gateway.ts";
 
-const LONG = { waitMs: 60_000 };
-const ENDING = [
-  { type: "run.concluded", outcome: { status: "completed", result: 42 } },
-  { type: "run.ended", counts: {} },
-];
+const WAIT = { waitMs: 60_000 };
 
-let it;
-beforeEach(async () => void (it = await startTestGateway({ config: { limits: { cpuMs: 1000 } } })));
+let api;
+beforeEach(async () => void (api = await startTestGateway({ config: { limits: { cpuMs: 1000 } } })));
 afterEach(async () => {
   vi.useRealTimers();
-  await it.stop();
+  await api.stop();
 });
 
-const load = (run) => it.journals.load({ tenant: "default", run });
-const submit = async (rest?) => (await it.client.submit({ code: "return 42;", ...rest })).id;
-const untilRequests = (count) => until(() => it.gateway.activeRequests() === count);
+const load = (run) => api.journals.load({ tenant: "default", run });
+const submit = async (rest?) => (await api.client.submit({ code: "return 42;", ...rest })).id;
+const untilRequests = (count) => until(() => api.gateway.activeRequests() === count);
 
 async function append(run, ...events) {
-  await it.journals.append(
+  await api.journals.append(
     await load(run),
     events.map((event) => ({ at: Date.now(), ...event })),
   );
 }
 
-function asking(id, rest = {}) {
-  const decision = { id, kind: "question", audience: "person", expiresAt: Date.now() + 60_000, ...rest };
-  return [{ type: "decision.opened", decision }, { type: "run.waiting" }];
-}
+const waitingFor = (id, rest?) => [asking(id, rest), { type: "run.waiting" }];
 
 test("a run can be read as soon as its id is known, and can lower a limit but not raise it", async () => {
   const id = await submit({ options: { cpuMs: 5000, memoryMb: 16 } });
-  expect(await it.client.run(id)).toMatchObject({ id, status: "running", logs: [], pending: [] });
+  expect(await api.client.run(id)).toMatchObject({ id, status: "running", logs: [], pending: [] });
   expect((await load(id)).state.submission.limits).toMatchObject({ cpuMs: 1000, memoryMb: 16 });
 });
 
 describe("an idempotency key", () => {
-  const send = (body, idempotencyKey = "key") => it.client.submit(body, { idempotencyKey });
+  const send = (body, idempotencyKey = "key") => api.client.submit(body, { idempotencyKey });
 
   test("makes one run of equal requests, however they are spelt", async () => {
     const first = await send({ code: "1", args: { a: 1, b: 2 } });
     expect((await send({ args: { b: 2, a: 1 }, code: "1", options: { fusion: "full" } })).id).toBe(first.id);
-    const quoted = await it.send("POST", "/v1/runs", {
+    const quoted = await api.send("POST", "/v1/runs", {
       body: { code: "1", args: { a: 1, b: 2 } },
       headers: { "idempotency-key": '"key"' },
     });
@@ -59,7 +53,7 @@ describe("an idempotency key", () => {
     const winner = replies.findIndex(({ status }) => status === "fulfilled");
     expect(replies.filter(({ reason }) => reason?.code === "idempotency_conflict")).toHaveLength(5);
     const handedOff = [];
-    const stop = await it.context.bus.queues.consume(
+    const stop = await api.context.bus.queues.consume(
       "code.submitted",
       { concurrency: 1 },
       async ({ payload }) => {
@@ -77,20 +71,20 @@ describe("an idempotency key", () => {
 describe("wait", () => {
   test("ends with the run, or when the time is up", async () => {
     const id = await submit();
-    expect((await it.client.run(id, { waitMs: 1 })).status).toBe("running");
-    const waited = it.client.run(id, LONG);
+    expect((await api.client.run(id, { waitMs: 1 })).status).toBe("running");
+    const waited = api.client.run(id, WAIT);
     await append(id, ...ENDING);
     expect((await waited).result).toBe(42);
   });
 
   test("can look past one decision, or past all", async () => {
     const id = await submit();
-    await append(id, ...asking("d1"));
-    expect((await it.client.run(id, LONG)).status).toBe("waiting");
-    const past = it.client.run(id, { ...LONG, past: "d1" });
-    const ended = it.client.run(id, { ...LONG, until: "ended" });
+    await append(id, ...waitingFor("d1"));
+    expect((await api.client.run(id, WAIT)).status).toBe("waiting");
+    const past = api.client.run(id, { ...WAIT, past: "d1" });
+    const ended = api.client.run(id, { ...WAIT, until: "ended" });
     await untilRequests(2);
-    await append(id, { type: "decision.withdrawn", decision: "d1", reason: "" }, ...asking("d2"));
+    await append(id, { type: "decision.withdrawn", decision: "d1", reason: "" }, ...waitingFor("d2"));
     expect((await past).pending[0].id).toBe("d2");
     await append(id, ...ENDING);
     expect((await ended).status).toBe("completed");
@@ -99,30 +93,19 @@ describe("wait", () => {
   test("is given up when the caller goes away, and answered when the gateway stops", async () => {
     const id = await submit();
     const leaving = new AbortController();
-    const left = it.client.run(id, { ...LONG, signal: leaving.signal }).catch(({ name }) => name);
-    const stayed = it.client.run(id, LONG);
+    const left = api.client.run(id, { ...WAIT, signal: leaving.signal }).catch(({ name }) => name);
+    const stayed = api.client.run(id, WAIT);
     await untilRequests(2);
     leaving.abort();
     expect(await left).toBe("AbortError");
     await untilRequests(1);
-    await it.gateway.stop();
+    await api.gateway.stop();
     expect((await stayed).status).toBe("running");
   });
 });
 
 test("a pending approval says when its tool has changed or gone", async () => {
-  const tool = {
-    id: "s:a",
-    server: "s",
-    name: "a",
-    description: "",
-    inputSchema: {},
-    effect: "write",
-    verdict: "ask",
-    digest: "new",
-  };
-  const server = { name: "s", status: "up", parallel: true, tools: [tool] };
-  await it.context.control.catalogue.update("default", () => ({ type: "server.listed", server }));
+  await api.list({ name: "files", tools: [{ ...toolOf("a", "", "ask"), effect: "write", digest: "new" }] });
   const id = await submit();
   const calling = (name, toolDigest) => ({
     kind: "approval",
@@ -130,27 +113,27 @@ test("a pending approval says when its tool has changed or gone", async () => {
   });
   await append(
     id,
-    ...asking("d1", calling("s:a", "new")),
-    ...asking("d2", calling("s:a", "old")),
-    ...asking("d3", calling("s:b", "old")),
+    ...waitingFor("d1", calling("files:a", "new")),
+    ...waitingFor("d2", calling("files:a", "old")),
+    ...waitingFor("d3", calling("files:b", "old")),
   );
-  expect((await it.client.run(id)).pending.map(({ reason }) => reason)).toEqual([
+  expect((await api.client.run(id)).pending.map(({ reason }) => reason)).toEqual([
     undefined,
-    "s:a has changed since the program called it.",
-    "s:b has been removed since the program called it.",
+    "files:a has changed since the program called it.",
+    "files:b has been removed since the program called it.",
   ]);
 });
 
 describe("events", () => {
   const logged = (line) => ({ type: "log.written", lines: [line] });
   const sse = (id, headers) =>
-    it.send("GET", `/v1/runs/${id}/events`, { headers: { accept: "text/event-stream", ...headers } });
+    api.send("GET", `/v1/runs/${id}/events`, { headers: { accept: "text/event-stream", ...headers } });
 
   test("come in pages", async () => {
     const id = await submit();
     await append(id, logged("a"), logged("b"));
-    const first = await it.client.events(id, { limit: 2 });
-    const second = await it.client.events(id, { limit: 2, after: first.next });
+    const first = await api.client.events(id, { limit: 2 });
+    const second = await api.client.events(id, { limit: 2, after: first.next });
     expect([first, second].map(({ events, next }) => [events.map(({ index }) => index), next])).toEqual([
       [[0, 1], 1],
       [[2], undefined],
@@ -162,7 +145,7 @@ describe("events", () => {
     const line = "陈\n\nevent: run.ended\r\ndata: {}";
     const replies = { "run.submitted": [logged(line)], "log.written": ENDING };
     const seen = [];
-    for await (const event of it.client.follow(id)) {
+    for await (const event of api.client.follow(id)) {
       seen.push(event.lines?.[0] ?? event.type);
       if (replies[event.type]) await append(id, ...replies[event.type]);
     }
@@ -179,7 +162,7 @@ describe("events", () => {
   });
 
   test("stop when the client leaves", async () => {
-    for await (const event of it.client.follow(await submit())) if (event.index === 0) break;
+    for await (const event of api.client.follow(await submit())) if (event.index === 0) break;
     await untilRequests(0);
   });
 });
@@ -188,9 +171,11 @@ test("runs are listed newest first, in pages and by status", async () => {
   const ids = [await submit(), await submit(), await submit()];
   await append(ids[1], ...ENDING);
   const idsOf = ({ runs }) => runs.map(({ id }) => id);
-  const first = await it.client.runs({ limit: 2 });
-  expect([...idsOf(first), ...idsOf(await it.client.runs({ cursor: first.next }))]).toEqual(ids.toReversed());
-  expect(idsOf(await it.client.runs({ status: "completed" }))).toEqual([ids[1]]);
+  const first = await api.client.runs({ limit: 2 });
+  expect([...idsOf(first), ...idsOf(await api.client.runs({ cursor: first.next }))]).toEqual(
+    ids.toReversed(),
+  );
+  expect(idsOf(await api.client.runs({ status: "completed" }))).toEqual([ids[1]]);
 });
 
 test("an export holds the runs of its period, oldest first, exactly as they are stored", async () => {
@@ -205,8 +190,8 @@ test("an export holds the runs of its period, oldest first, exactly as they are 
     ids.push(await submit({ intent: "a line\u2028and another" }));
     vi.useRealTimers();
   }
-  const input = await it.client.exportRuns({ from: "2026-02-01", to: "2026-03-01T01:00:00+01:00" });
+  const input = await api.client.exportRuns({ from: "2026-02-01", to: "2026-03-01T01:00:00+01:00" });
   const runs = await Array.fromAsync(readExport(createInterface({ input })));
   expect(runs.map(({ run }) => run)).toEqual(ids.slice(1, 3));
-  expect(runs[0].batches).toEqual(await it.journals.batches({ tenant: "default", run: ids[1] }));
+  expect(runs[0].batches).toEqual(await api.journals.batches({ tenant: "default", run: ids[1] }));
 });

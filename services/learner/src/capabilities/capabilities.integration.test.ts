@@ -1,5 +1,5 @@
 import { eraseJournal } from "@reprise/journal";
-import { startPostgres, until } from "@reprise/testing";
+import { until } from "@reprise/testing";
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
 import { OFFICE, tool } from "../fixtures/samples.ts";
 import { startTestLearner } from "../fixtures/test-learner.ts";
@@ -21,27 +21,13 @@ const call = (name, rest) => ({
 });
 const thrice = (run) => [run, run, run];
 
-describe.each(["PGlite", "PostgreSQL"])("on %s", (engine) => {
-  let learner, postgres;
-  beforeAll(async () => {
-    if (engine === "PostgreSQL") postgres = await startPostgres();
-    learner = await startTestLearner({ databaseUrl: postgres?.url });
-  });
-  afterAll(async () => {
-    await learner.close();
-    await postgres?.stop();
-  });
+// PGlite is slower, and tests/integration/learning makes capabilities on it.
+describe.each(process.env.LONG ? ["PostgreSQL", "PGlite"] : ["PostgreSQL"])("on %s", (engine) => {
+  let learner;
+  beforeAll(async () => void (learner = await startTestLearner({ engine })));
+  afterAll(() => learner.close());
 
-  /** A tenant, and the way to give it runs and see its capabilities afterwards. */
-  async function tenantWith(...runs) {
-    const client = await learner.tenant();
-    const after = async (...more) => {
-      for (const run of more) await client.emit(run);
-      await client.caughtUp();
-      return (await client.ask("capabilities")).capabilities;
-    };
-    return { ...client, after, first: await after(...runs) };
-  }
+  const tenantWith = (...runs) => learner.tenantWith(...runs);
   const promoted = () => tenantWith(lookUp(1), lookUp(2), lookUp(3));
 
   test("a capability that is promoted just as its run is erased does not stay", async () => {
@@ -62,7 +48,7 @@ describe.each(["PGlite", "PostgreSQL"])("on %s", (engine) => {
     await until(async () => (await client.ask("capabilities")).capabilities.length === 0 && erased);
   });
 
-  test("the third success promotes a program, and later ones only add to its record", async () => {
+  test.concurrent("the third success promotes a program, and later ones only add to its record", async () => {
     const { first, after, discover } = await tenantWith(lookUp(1), lookUp(2));
     expect(first).toEqual([]);
     expect(await after(lookUp(3))).toMatchObject([
@@ -81,7 +67,7 @@ describe.each(["PGlite", "PostgreSQL"])("on %s", (engine) => {
     expect((await discover("weather in Oslo")).capabilities).toEqual([]);
   });
 
-  test("it takes 80% success, and a recent one", async () => {
+  test.concurrent("it takes 80% success, and a recent one", async () => {
     const shaky = await tenantWith(lookUp(0, failing), lookUp(1), lookUp(2), lookUp(3));
     expect(shaky.first).toEqual([]);
     expect(await shaky.after(lookUp(4))).toHaveLength(1);
@@ -90,32 +76,38 @@ describe.each(["PGlite", "PostgreSQL"])("on %s", (engine) => {
     expect(await old.after(lookUp(2))).toHaveLength(1);
   });
 
-  test("a run whose call was rejected is no success, even if it caught the error", async () => {
+  test.concurrent("a run whose call was rejected is no success, even if it caught the error", async () => {
     const { first } = await tenantWith(
       ...thrice(lookUp(1, { calls: [{ tool: "hr:get-user", status: "rejected" }] })),
     );
     expect(first).toEqual([]);
   });
 
-  test("programs that agree, for a like intent and the same tools, promote the most reliable, with its own figures", async () => {
-    const count = (code, intent = "count the employees") => ({
-      intent,
-      code,
-      calls: ["hr:users"],
-      result: 4,
-    });
-    const length = count("return (await mcp.hr.users()).length;");
-    const { first, after } = await tenantWith(
-      length,
-      length,
-      count("return await mcp.hr.users();", "payroll report"),
-    );
-    expect(first).toEqual([]);
-    const other = count("const all = await mcp.hr.users(); return all.length;", "count our employees please");
-    expect(await after(other)).toMatchObject([{ code: length.code, statistics: { runs: 2 } }]);
-  });
+  test.concurrent(
+    "programs that agree, for a like intent and the same tools, promote the most reliable, with its own figures",
+    async () => {
+      const count = (code, intent = "count the employees") => ({
+        intent,
+        code,
+        calls: ["hr:users"],
+        result: 4,
+      });
+      const length = count("return (await mcp.hr.users()).length;");
+      const { first, after } = await tenantWith(
+        length,
+        length,
+        count("return await mcp.hr.users();", "payroll report"),
+      );
+      expect(first).toEqual([]);
+      const other = count(
+        "const all = await mcp.hr.users(); return all.length;",
+        "count our employees please",
+      );
+      expect(await after(other)).toMatchObject([{ code: length.code, statistics: { runs: 2 } }]);
+    },
+  );
 
-  test("other proven code makes a second capability only if it does another job", async () => {
+  test.concurrent("other proven code makes a second capability only if it does another job", async () => {
     const { after } = await promoted();
     const code = (field) => `const { ${field} } = await mcp.hr["get-user"]({ id: 7 }); return ${field};`;
     expect(await after(...thrice(lookUp(7, { code: code("name") })))).toHaveLength(1);
@@ -123,14 +115,14 @@ describe.each(["PGlite", "PostgreSQL"])("on %s", (engine) => {
     expect(all.map(({ name }) => name)).toEqual(["age_of_employee", "name_of_employee"]);
   });
 
-  test("a secret reaches neither the code, the defaults, the intent nor the name", async () => {
+  test.concurrent("a secret reaches neither the code, the defaults, the intent nor the name", async () => {
     const code = `await mcp.mail.send({ password: "hunter22" });`;
     const { first } = await tenantWith(...thrice({ intent: "send as hunter22", code, calls: ["mail:send"] }));
     expect(first).toHaveLength(1);
     expect(JSON.stringify(first)).not.toContain("hunter22");
   });
 
-  test("an intent alone is matched to a read, with its parameter", async () => {
+  test.concurrent("an intent alone is matched to a read, with its parameter", async () => {
     const { ask } = await promoted();
     expect(await ask("match", { intent: "name of employee 4" })).toEqual({
       kind: "matched",
@@ -143,7 +135,7 @@ describe.each(["PGlite", "PostgreSQL"])("on %s", (engine) => {
     });
   });
 
-  test.each([
+  test.concurrent.each([
     ["writes", `await mcp.files.delete({ path: "a" });`, "files:delete"],
     [
       "writes in a branch that it has never taken",
@@ -160,14 +152,14 @@ describe.each(["PGlite", "PostgreSQL"])("on %s", (engine) => {
     });
   });
 
-  test("long intents that start alike are not taken for one another", async () => {
+  test.concurrent("long intents that start alike are not taken for one another", async () => {
     const intent = (end) => `${"summarise this text ".repeat(200)}${end}`;
     const { first, ask } = await tenantWith(...thrice(lookUp(1, { intent: intent("briefly") })));
     expect(first).toHaveLength(1);
     expect((await ask("match", { intent: intent("at length") })).kind).toBe("unmatched");
   });
 
-  test("failures degrade a capability, and successes restore it", async () => {
+  test.concurrent("failures degrade a capability, and successes restore it", async () => {
     const { after, discover, ask } = await promoted();
     const stopped = call("name_of_employee", { status: "aborted" });
     expect(await after(...thrice(stopped))).toMatchObject([{ status: "active" }]);
@@ -177,7 +169,7 @@ describe.each(["PGlite", "PostgreSQL"])("on %s", (engine) => {
     expect(await after(...thrice(call("name_of_employee")))).toMatchObject([{ status: "active" }]);
   });
 
-  test("a change to its tool degrades it, until the change is undone or accepted", async () => {
+  test.concurrent("a change to its tool degrades it, until the change is undone or accepted", async () => {
     const { after, list, ask, discover } = await promoted();
     const changed = [tool("hr:get-user", "Now by email")];
     await list(changed);
@@ -194,7 +186,7 @@ describe.each(["PGlite", "PostgreSQL"])("on %s", (engine) => {
     await expect(enable()).rejects.toThrow("hr:get-user is gone");
   });
 
-  test("renaming keeps its record, and is refused while another capability calls it", async () => {
+  test.concurrent("renaming keeps its record, and is refused while another capability calls it", async () => {
     const { after, ask } = await promoted();
     await after(call("name_of_employee"));
     const renamed = await ask("changeCapability", { name: "name_of_employee", change: { name: "who" } });
@@ -214,7 +206,7 @@ describe.each(["PGlite", "PostgreSQL"])("on %s", (engine) => {
     expect((await after()).map(({ status }) => status)).toEqual(["degraded", "disabled"]);
   });
 
-  test("a deleted capability comes back only through new runs, even after a rebuild", async () => {
+  test.concurrent("a deleted capability comes back only through new runs, even after a rebuild", async () => {
     const { after, ask, train } = await promoted();
     await ask("removeCapability", { name: "name_of_employee" });
     await ask("rebuild", { everyTenant: false });

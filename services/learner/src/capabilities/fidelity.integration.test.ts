@@ -3,10 +3,12 @@ import { predictionQueries } from "@reprise/contracts";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { startTestLearner } from "../fixtures/test-learner.ts";
 
+const engine = process.env.LONG ? "PGlite" : "PostgreSQL";
 let learner;
-beforeAll(async () => void (learner = await startTestLearner()));
+beforeAll(async () => void (learner = await startTestLearner({ engine })));
 afterAll(() => learner.close());
 
+const tenantWith = (...runs) => learner.tenantWith(...runs);
 const times = (count, run) => Array.from({ length: count }, () => run);
 const payroll = (keyword, rest) => ({
   intent: "total of the salaries",
@@ -15,34 +17,24 @@ const payroll = (keyword, rest) => ({
   ...rest,
 });
 
-async function tenantWith(...runs) {
-  const client = await learner.tenant();
-  const after = async (...more) => {
-    for (const run of more) await client.emit(run);
-    await client.caughtUp();
-    return (await client.ask("capabilities")).capabilities;
-  };
-  return { ...client, after, first: await after(...runs) };
-}
-
-test("its code is that of a run that worked", async () => {
+test.concurrent("its code is that of a run that worked", async () => {
   const { first } = await tenantWith(payroll("const", { status: "failed" }), ...times(4, payroll("let")));
   expect(first).toMatchObject([{ code: payroll("let").code }]);
 });
 
-test("a fork does not count its original's calls again", async () => {
+test.concurrent("a fork does not count its original's calls again", async () => {
   const { ask, first } = await tenantWith(payroll("let"), ...times(2, payroll("let", { forkOf: "run-1" })));
   expect(first).toEqual([]);
   expect((await ask("graph")).nodes).toMatchObject([{ id: "hr:users", uses: 1 }]);
 });
 
-test("a run that was steered says nothing of its program, though its calls count", async () => {
+test.concurrent("a run that was steered says nothing of its program, though its calls count", async () => {
   const { ask, first } = await tenantWith(...times(3, payroll("let", { wasSteered: true })));
   expect(first).toEqual([]);
   expect((await ask("graph")).nodes).toMatchObject([{ id: "hr:users", uses: 3 }]);
 });
 
-test("it is judged by its own outcome, and not by its caller's", async () => {
+test.concurrent("it is judged by its own outcome, and not by its caller's", async () => {
   const { after } = await tenantWith(...times(3, payroll("let")));
   const caller = (status, outcome) => ({
     status,
@@ -55,7 +47,7 @@ test("it is judged by its own outcome, and not by its caller's", async () => {
   expect(await after(...times(3, caller("completed", "threw")))).toMatchObject([{ status: "degraded" }]);
 });
 
-test.each([
+test.concurrent.each([
   ["joined yesterday", `(await mcp.hr.users()).filter((user) => user.joined === "2026-01-05")`, "unmatched"],
   ["joined this month", `await mcp.hr.users({ month: 12 })`, "unmatched"],
   ["joined today", `await mcp.hr.users({ day: new Date().toISOString().slice(0, 10) })`, "matched"],
@@ -67,7 +59,7 @@ test.each([
   expect((await ask("match", { intent })).kind).toBe(kind);
 });
 
-test("a rebuild does not fill a deleted one's place with other code for its job", async () => {
+test.concurrent("a rebuild does not fill a deleted one's place with other code for its job", async () => {
   const other = payroll("let", {
     code: "return (await mcp.hr.users()).reduce((sum, u) => sum + u.salary, 0);",
   });
@@ -86,7 +78,7 @@ const tally = (i, result, value = 1) => ({
   result,
 });
 
-test.each([
+test.concurrent.each([
   ["differ in their results", [tally(1, { web: 2 }), tally(2, { web: 2 }), tally(3, [])]],
   ["differ in their writes", [tally(1, "done"), tally(2, "done"), tally(3, "done", 2)]],
   ["have results too large to compare", [tally(1), tally(2), tally(3)]],
@@ -98,18 +90,18 @@ test.each([
   expect((await tenantWith(...runs)).first).toEqual([]);
 });
 
-test("of four programs, one of the three that agree is promoted", async () => {
+test.concurrent("of four programs, one of the three that agree is promoted", async () => {
   const right = (i) => tally(i, { core: 1, web: 2 });
   const { first } = await tenantWith(right(1), right(2), tally(3, { web: 2, core: 1 }), tally(4, ["other"]));
   expect(first).toMatchObject([{ code: right(3).code, statistics: { runs: 1 } }]);
 });
 
-test("agreement does not make up for a program's own failures", async () => {
+test.concurrent("agreement does not make up for a program's own failures", async () => {
   const mixed = (i) => [{ ...tally(i), status: "failed" }, tally(i, 7)];
   expect((await tenantWith(...[1, 2, 3].flatMap(mixed))).first).toEqual([]);
 });
 
-test("a degraded capability's successor needs a record of its own", async () => {
+test.concurrent("a degraded capability's successor needs a record of its own", async () => {
   const { after } = await tenantWith(...times(3, tally(1, 7)));
   expect(await after(...times(3, { ...tally(1), status: "failed" }))).toMatchObject([{ status: "degraded" }]);
   expect(await after(tally(2, 7), tally(3, null))).toMatchObject([{ code: tally(1).code }]);
@@ -119,7 +111,7 @@ test("a degraded capability's successor needs a record of its own", async () => 
   });
 });
 
-test("a parameter takes every type that it has worked with", async () => {
+test.concurrent("a parameter takes every type that it has worked with", async () => {
   const read = (id) => ({
     intent: "read",
     code: `return mcp.files.read({ id: ${id} });`,
@@ -129,7 +121,7 @@ test("a parameter takes every type that it has worked with", async () => {
   expect(first[0].parameters).toEqual([{ name: "id", type: "number | string", default: 2 }]);
 });
 
-test("a 64-bit id keeps its digits in a default, the data flow and a prediction", async () => {
+test.concurrent("a 64-bit id keeps its digits in a default, the data flow and a prediction", async () => {
   const idOf = (n) => JSON.rawJSON(`123456789012345678${n}`);
   const listed = (n) => ({ tool: "hr:users", args: {}, result: [{ id: idOf(n) }] });
   const run = (n) => ({

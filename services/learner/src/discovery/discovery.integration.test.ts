@@ -1,27 +1,19 @@
-import { startPostgres } from "@reprise/testing";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { EXACT_SEARCH_ROWS_MAX } from "../embedding/vector-store.ts";
 import { modelOrSkip } from "../fixtures/real-model.ts";
-import { OFFICE, tool } from "../fixtures/samples.ts";
+import { imported, OFFICE, tool } from "../fixtures/samples.ts";
 import { embeddingsEndpoint } from "../fixtures/servers.ts";
 import { clientOf, startTestLearner } from "../fixtures/test-learner.ts";
 
 const idsFor = async (client, intent) => (await client.discover(intent)).tools.map(({ id }) => id);
-const served = (intent, ...tools) => ({ intent, success: true, calls: tools.map((tool) => ({ tool })) });
 
-let postgres, lexical;
-beforeAll(async () => {
-  postgres = await startPostgres();
-  lexical = await startTestLearner({ databaseUrl: postgres.url });
-});
-afterAll(async () => {
-  await lexical.close();
-  await postgres.stop();
-});
+let lexical;
+beforeAll(async () => void (lexical = await startTestLearner({ engine: "PostgreSQL" })));
+afterAll(() => lexical.close());
 
 /** For a test that needs a model of its own. */
-async function labWith(embeddings) {
-  const learner = await startTestLearner({ learning: { embeddings }, databaseUrl: postgres.url });
+async function learnerWith(embeddings) {
+  const learner = await startTestLearner({ learning: { embeddings }, databaseUrl: lexical.databaseUrl });
   onTestFinished(() => learner.close());
   return learner;
 }
@@ -43,8 +35,8 @@ describe("without a model", () => {
   test("successes teach it, and failures do not", async () => {
     const client = await lexical.tenant();
     const traces = [
-      served("who is on the payroll", "hr:users", "mail:send"),
-      { ...served("payroll", "files:read"), success: false },
+      imported("who is on the payroll", "hr:users", "mail:send"),
+      { ...imported("payroll", "files:read"), success: false },
     ];
     await client.ask("importTraces", { traces });
     const { tools } = await client.discover("payroll");
@@ -67,7 +59,7 @@ describe("without a model", () => {
       ["one:fetch", ["Failed in 2 of its last 3 runs: quota 18 spent"]],
     ]);
     expect(tools[1].reasons).toContain("lowered by 3 failures");
-    await client.ask("importTraces", { traces: Array(20).fill(served("", "one:fetch")) });
+    await client.ask("importTraces", { traces: Array(20).fill(imported("", "one:fetch")) });
     expect((await client.discover("fetch page")).tools.flatMap(({ warnings = [] }) => warnings)).toEqual([]);
   });
 });
@@ -75,7 +67,7 @@ describe("without a model", () => {
 describe("with an endpoint", () => {
   test("a tool is embedded again only when it changes, and another model gets vectors of its own", async () => {
     using endpoint = await embeddingsEndpoint();
-    const learner = await labWith({ url: endpoint.url, model: "small", apiKey: "k" });
+    const learner = await learnerWith({ url: endpoint.url, model: "small", apiKey: "k" });
     const client = await learner.tenant();
     await client.train();
     expect(endpoint.inputs.splice(0)).toContain("forecast (sky): Get the weather forecast for a city");
@@ -94,7 +86,7 @@ describe("with an endpoint", () => {
   test("an outage makes discovery lexical, and training brings it back", async () => {
     using endpoint = await embeddingsEndpoint();
     endpoint.isDown = true;
-    const client = await (await labWith({ url: endpoint.url, model: "small" })).tenant();
+    const client = await (await learnerWith({ url: endpoint.url, model: "small" })).tenant();
     expect((await client.train()).problem).toContain("answered 503");
     expect(await client.discover("weather")).toMatchObject({
       mode: "lexical",
@@ -111,9 +103,9 @@ describe("with an endpoint", () => {
       tool(`bulk:t${i}`, `Touch file ${i}`),
     );
     const client = await (
-      await labWith({ url: endpoint.url, model: "small" })
+      await learnerWith({ url: endpoint.url, model: "small" })
     ).tenant([...filler, ...OFFICE]);
-    await client.ask("importTraces", { traces: [served("warn of the weather", "mail:send")] });
+    await client.ask("importTraces", { traces: [imported("warn of the weather", "mail:send")] });
     await client.train();
     expect((await idsFor(client, "umbrella")).sort()).toEqual(["mail:send", "sky:forecast"]);
   });
@@ -130,7 +122,7 @@ test("training that a stopped replica left undone is finished by the next one", 
 });
 
 test("the default model finds by meaning, and finds nothing for an unrelated intent", async (context) => {
-  const client = await (await labWith({ folder: await modelOrSkip(context) })).tenant();
+  const client = await (await learnerWith({ folder: await modelOrSkip(context) })).tenant();
   const count = (intent, code) => ({ intent, code, calls: ["hr:users"], result: 4 });
   await client.emit(count("how many employees are there", "(await mcp.hr.users()).length"));
   await client.emit(count("count the number of employees", "const all = await mcp.hr.users(); all.length"));

@@ -3,7 +3,7 @@ import { crc32 } from "node:zlib";
 import { predictionQueries } from "@reprise/contracts";
 import { until } from "@reprise/testing";
 import { afterAll, beforeAll, expect, it } from "vitest";
-import { tool } from "../fixtures/samples.ts";
+import { imported, tool } from "../fixtures/samples.ts";
 import { serve } from "../fixtures/servers.ts";
 import { startTestLearner } from "../fixtures/test-learner.ts";
 
@@ -38,30 +38,23 @@ afterAll(async () => {
 const ask = (name, { tenant }, request) =>
   learner.context.messenger.ask(predictionQueries[name], { tenant, ...request });
 
-it(
-  "predicts from one tenant's runs as they come, also across an agent's runs",
-  { timeout: 60_000 },
-  async () => {
-    const [ours, theirs] = [await learner.tenant(), await learner.tenant()];
-    const listing = (id) => ({ tool: "hr:users", args: {}, result: { lead: id } });
-    expect(await ask("predict", ours, { calls: [listing(1)] })).toEqual({ predictions: [] });
-    for (let id = 1; id <= 7; id += 1) {
-      await ours.emit({ calls: [listing(id)] });
-      await ours.emit({ by: "another agent", calls: ["sky:forecast"] });
-      await ours.emit({ calls: [{ tool: "hr:get-user", args: { id } }] });
-    }
-    const { predictions } = await ask("predict", ours, { calls: [listing(99)] });
-    expect(predictions[0]).toMatchObject({ tool: "hr:get-user", args: { id: 99 } });
-    expect(await ask("predict", theirs, { calls: [listing(99)] })).toEqual({ predictions: [] });
-  },
-);
+it("predicts from one tenant's runs as they come, also across an agent's runs", async () => {
+  const [ours, theirs] = [await learner.tenant(), await learner.tenant()];
+  const listing = (id) => ({ tool: "hr:users", args: {}, result: { lead: id } });
+  expect(await ask("predict", ours, { calls: [listing(1)] })).toEqual({ predictions: [] });
+  for (let id = 1; id <= 7; id += 1) {
+    await ours.emit({ calls: [listing(id)] });
+    await ours.emit({ by: "another agent", calls: ["sky:forecast"] });
+    await ours.emit({ calls: [{ tool: "hr:get-user", args: { id } }] });
+  }
+  const { predictions } = await ask("predict", ours, { calls: [listing(99)] });
+  expect(predictions[0]).toMatchObject({ tool: "hr:get-user", args: { id: 99 } });
+  expect(await ask("predict", theirs, { calls: [listing(99)] })).toEqual({ predictions: [] });
+});
 
-it("suggests no denied tool, and follows an edge that a user declared", { timeout: 60_000 }, async () => {
+it("suggests no denied tool, and follows an edge that a user declared", async () => {
   const client = await learner.tenant();
-  const traces = [
-    { intent: "dismiss somebody", success: true, calls: [{ tool: "hr:get-user" }, { tool: "hr:fire" }] },
-  ];
-  await client.ask("importTraces", { traces });
+  await client.ask("importTraces", { traces: [imported("dismiss somebody", "hr:get-user", "hr:fire")] });
   expect((await ask("suggest", client, { intent: "dismiss somebody" })).tasks).toMatchObject([
     { tool: "hr:get-user" },
   ]);
@@ -73,41 +66,33 @@ it("suggests no denied tool, and follows an edge that a user declared", { timeou
   expect(tasks).toMatchObject([{ id: "forecast" }, { id: "send", dependsOn: ["forecast"] }]);
 });
 
-it(
-  "trains by itself, puts a better ranker live, and keeps it over a restart",
-  { timeout: 120_000 },
-  async () => {
-    const topics = ["apple", "boat", "cloud", "drum"];
-    const client = await learner.tenant(
-      topics.map((topic, at) => tool(`shop:t${at}`, `noise${at} noise${at}x`)),
-    );
-    // The noise in an intent names the wrong tool as often as not.
-    const intentOf = (n) => `${topics[n % 4]}${n} noise${crc32(`a${n}`) % 4} noise${crc32(`b${n}`) % 4}x`;
-    const traces = Array.from({ length: 240 }, (_, n) => ({
-      intent: intentOf(n),
-      success: true,
-      calls: [{ tool: `shop:t${n % 4}` }],
-    }));
-    await client.ask("importTraces", { traces });
-    const isLive = async () =>
-      (await client.discover(intentOf(1000))).tools[0].reasons.includes("adjusted by the trained model");
-    const answers = async () => {
-      const fresh = Array.from({ length: 12 }, (_, n) => client.discover(intentOf(1000 + n)));
-      return (await Promise.all(fresh)).map(({ tools }) => tools[0].id);
-    };
-    expect(await isLive()).toBe(false);
-    await until(isLive, { timeoutMs: 90_000 });
-    const { training, ...report } = await ask("ranker", client, {});
-    expect(report).toEqual({ hasEmbeddings: true, isLive: true, traces: 240 });
-    expect(training.contest.quality.challenger).toBeGreaterThan(training.contest.quality.live);
-    const trained = await answers();
-    expect(trained.filter((id, n) => id === `shop:t${n % 4}`).length).toBeGreaterThan(4);
+it("trains by itself, puts a better ranker live, and keeps it over a restart", async () => {
+  const topics = ["apple", "boat", "cloud", "drum"];
+  const client = await learner.tenant(
+    topics.map((topic, at) => tool(`shop:t${at}`, `noise${at} noise${at}x`)),
+  );
+  // The noise in an intent names the wrong tool as often as not.
+  const intentOf = (n) => `${topics[n % 4]}${n} noise${crc32(`a${n}`) % 4} noise${crc32(`b${n}`) % 4}x`;
+  const traces = Array.from({ length: 240 }, (_, n) => imported(intentOf(n), `shop:t${n % 4}`));
+  await client.ask("importTraces", { traces });
+  const isLive = async () =>
+    (await client.discover(intentOf(1000))).tools[0].reasons.includes("adjusted by the trained model");
+  const answers = async () => {
+    const fresh = Array.from({ length: 12 }, (_, n) => client.discover(intentOf(1000 + n)));
+    return (await Promise.all(fresh)).map(({ tools }) => tools[0].id);
+  };
+  expect(await isLive()).toBe(false);
+  await until(isLive, { timeoutMs: 90_000 });
+  const { training, ...report } = await ask("ranker", client, {});
+  expect(report).toEqual({ hasEmbeddings: true, isLive: true, traces: 240 });
+  expect(training.contest.quality.challenger).toBeGreaterThan(training.contest.quality.live);
+  const trained = await answers();
+  expect(trained.filter((id, n) => id === `shop:t${n % 4}`).length).toBeGreaterThan(4);
 
-    await learner.restart();
-    await until(isLive, { timeoutMs: 30_000 });
-    expect(await answers()).toEqual(trained);
-    // The same traces give the same challenger, which cannot beat itself.
-    expect((await client.train()).problem).toBeUndefined();
-    expect(await answers()).toEqual(trained);
-  },
-);
+  await learner.restart();
+  await until(isLive, { timeoutMs: 30_000 });
+  expect(await answers()).toEqual(trained);
+  // The same traces give the same challenger, which cannot beat itself.
+  expect((await client.train()).problem).toBeUndefined();
+  expect(await answers()).toEqual(trained);
+});

@@ -125,6 +125,6 @@ it("gives probabilities, best first, whatever the history", () => {
       expect(confidences.every((confidence) => confidence > 0)).toBe(true);
       expect(confidences.reduce((a, b) => a + b, 0)).toBeLessThan(1 + 1e-9);
     }),
-    { seed: 1, numRuns: 60 },
+    { seed: 1, numRuns: process.env.LONG ? 60 : 20 },
   );
 });

@@ -151,7 +151,7 @@ describe("parameters", () => {
       const code = `return [${inputs.map((each) => `await mcp.s.t(${JSON.stringify(each)})`)}, args.id];`;
       expect(await runWithDefaults(code, { id: 1 })).toBe(await run(code, { id: 1 }));
     });
-    await fc.assert(property, { seed: 1, numRuns: 100 });
+    await fc.assert(property, { seed: 1, numRuns: process.env.LONG ? 100 : 40 });
   });
 });
 

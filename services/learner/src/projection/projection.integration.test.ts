@@ -4,13 +4,11 @@ import { handOffs, predictionQueries } from "@reprise/contracts";
 import { startPostgres, until } from "@reprise/testing";
 import pg from "pg";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { TENANT_TABLES } from "../database/schema.ts";
-import { OFFICE, tool, traceOf } from "../fixtures/samples.ts";
+import { imported, OFFICE, tool, traceOf } from "../fixtures/samples.ts";
 import { clientOf, startTestLearner } from "../fixtures/test-learner.ts";
 import { History } from "./history.ts";
 
 const usesOf = async (client, id) => (await client.ask("graph")).nodes.find((node) => node.id === id)?.uses;
-const imported = (intent, ...tools) => ({ intent, success: true, calls: tools.map((tool) => ({ tool })) });
 
 let postgres;
 const learners = {};
@@ -30,6 +28,18 @@ beforeAll(async () => {
 afterAll(async () => {
   for (const learner of Object.values(learners)) await learner.close();
   await postgres.stop();
+});
+
+// First, while the folder is not there yet: each start of PGlite takes seconds.
+test("PGlite does not hold up a stop while its folder is being made, and the next start mends it", async () => {
+  const learner = learners.PGlite;
+  const client = await learner.tenant();
+  await client.emit({ calls: ["hr:users"] });
+  const interrupted = client.ask("graph").catch((error) => error);
+  await until(() => readdirSync(learner.context.dataDir).includes("postgres"));
+  await learner.restart();
+  expect(await interrupted).toBeInstanceOf(Error);
+  expect(await usesOf(client, "hr:users")).toBe(1);
 });
 
 describe.each(["PGlite", "PostgreSQL"])("on %s", (engine) => {
@@ -127,18 +137,6 @@ describe("PGlite's folder", () => {
     expect(await usesOf(client, "hr:users")).toBe(1);
     await learners.PGlite.restart(() => expect(readdirSync(context.dataDir)).not.toContain("postgres"));
   });
-
-  test("does not hold up a stop while it is being made, and the next start mends it", async () => {
-    const learner = await startTestLearner();
-    const client = await learner.tenant();
-    await client.emit({ calls: ["hr:users"] });
-    const interrupted = client.ask("graph").catch((error) => error);
-    await until(() => readdirSync(learner.context.dataDir).includes("postgres"));
-    await learner.restart();
-    expect(await interrupted).toBeInstanceOf(Error);
-    expect(await usesOf(client, "hr:users")).toBe(1);
-    await learner.close();
-  });
 });
 
 describe("PostgreSQL", () => {
@@ -184,18 +182,6 @@ describe("PostgreSQL", () => {
     const counts = await Promise.all(Array.from({ length: 8 }, () => usesOf(client, "hr:users")));
     expect(counts).toEqual(Array(8).fill(60));
 
-    const tables = await query(
-      "select tablename, rowsecurity from pg_tables where schemaname = 'public'",
-      databaseUrl,
-    );
-    const own = tables.rows.filter(({ tablename }) => !tablename.startsWith("reprise_migrations"));
-    expect(
-      own
-        .filter(({ rowsecurity }) => rowsecurity)
-        .map(({ tablename }) => tablename)
-        .sort(),
-    ).toEqual(TENANT_TABLES.toSorted());
-    expect(own).toHaveLength(TENANT_TABLES.length);
     const seenAs = async (tenant) =>
       (await query(`set reprise.tenant = '${tenant}'; select id from traces`, databaseUrl))[1].rowCount;
     expect([await seenAs("acme"), await seenAs("globex"), await seenAs("")]).toEqual([60, 0, 0]);

@@ -10,7 +10,7 @@ import { initialWeights, seededRandom, weightsOver } from "./weights.ts";
 
 const DIMENSIONS = 10;
 
-function world(seed) {
+function sampleData(seed) {
   const random = seededRandom(seed);
   const near = (center = [], noise = 1) => {
     const vector = Float64Array.from(
@@ -49,7 +49,7 @@ const cosines = (inventory, { vector }) =>
 
 describe("the model", () => {
   it("starts equal to cosine", () => {
-    const { inventory, examples } = world(1);
+    const { inventory, examples } = sampleData(1);
     const graph = buildHypergraph(inventory, examples(30));
     const reranker = rerankerOf({ weights: initialWeights(DIMENSIONS), share: 1 }, inventory, graph);
     const [example] = examples(1);
@@ -61,7 +61,7 @@ describe("the model", () => {
   });
 
   it("has the gradient that finite differences give, for every weight", () => {
-    const { inventory, examples, random, near } = world(2);
+    const { inventory, examples, random, near } = sampleData(2);
     const graph = buildHypergraph(inventory, examples(20));
     expect(graph.passes.every(({ messages }) => messages.length > 0)).toBe(true);
     const weights = weightsOver(DIMENSIONS);
@@ -108,7 +108,7 @@ describe("the model", () => {
   });
 
   it("cuts a cycle of capabilities", () => {
-    const { inventory, near } = world(3);
+    const { inventory, near } = sampleData(3);
     const capabilities = [
       { id: "cap:p", vector: near(), members: ["cap:q", "a"] },
       { id: "cap:q", vector: near(), members: ["cap:p", "b"] },
@@ -132,7 +132,7 @@ it("replays a badly predicted example more often, and weighs it less", () => {
 });
 
 it("reranks without changing the scores, or moving a tool that it does not know", () => {
-  const { inventory, examples } = world(4);
+  const { inventory, examples } = sampleData(4);
   const model = { weights: initialWeights(DIMENSIONS), share: 1 };
   const reranker = rerankerOf(model, inventory, buildHypergraph(inventory, []));
   const [example] = examples(1);
@@ -142,7 +142,7 @@ it("reranks without changing the scores, or moving a tool that it does not know"
 });
 
 describe("the evaluation of a challenger", () => {
-  const { inventory, examples } = world(5);
+  const { inventory, examples } = sampleData(5);
   const evaluation = {
     inventory,
     examples: examples(300),

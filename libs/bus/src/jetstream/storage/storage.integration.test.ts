@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { startNats, until } from "@reprise/testing";
 import { connect } from "nats";
 import { afterAll, expect, test } from "vitest";
-import { largeText } from "../../contract/rig.ts";
+import { largeText } from "../../contract/describe-contract.ts";
 import { connectJetStream } from "../index.ts";
 import { TENANT_GONE } from "../stream/names.ts";
 

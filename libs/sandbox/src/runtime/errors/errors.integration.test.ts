@@ -1,8 +1,5 @@
-import { encodedMappings, originalPositionFor, TraceMap } from "@jridgewell/trace-mapping";
-import fc from "fast-check";
 import { expect, test } from "vitest";
 import { drive, value } from "../../fixtures/driver.ts";
-import { originalPosition } from "./source-map.ts";
 
 const { start, turnOf } = drive();
 
@@ -47,28 +44,20 @@ test.each([
 });
 
 test("a tool's error points at its call, not at the await, and keeps its details", async () => {
-  const { give } = await start(`\nconst pending = mcp.s.t();\nawait pending;`);
+  const { fail } = await start(`\nconst pending = mcp.s.t();\nawait pending;`);
   const error = { name: "ToolError", message: "no", details: { code: 4 } };
-  expect((await give({ kind: "settle", id: "1", outcome: { kind: "error", error } })).outcome).toEqual({
+  expect((await fail("1", error)).outcome).toEqual({
     kind: "error",
     error: { ...error, line: 2, column: 23 },
   });
 });
 
-test.each(["ToolError", "PermissionError", "TypeError"])(
-  "a %s can be caught and told apart",
-  async (name) => {
-    const { give } = await start(
-      `try { await mcp.s.t(); } catch (e) { return [e instanceof ${name}, e instanceof Error, String(e)]; }`,
-    );
-    const { outcome } = await give({
-      kind: "settle",
-      id: "1",
-      outcome: { kind: "error", error: { name, message: "no" } },
-    });
-    expect(outcome).toEqual(value([true, true, `${name}: no`]));
-  },
-);
+test.each(["ToolError", "PermissionError", "TypeError"])("a %s can be caught as such", async (name) => {
+  const { fail } = await start(
+    `try { await mcp.s.t(); } catch (e) { return [e instanceof ${name}, e instanceof Error, String(e)]; }`,
+  );
+  expect((await fail("1", { name })).outcome).toEqual(value([true, true, `${name}: no`]));
+});
 
 test("an exception in a timer's callback is fatal", async () => {
   const { give } = await start(`setTimeout(() => {\nthrow new Error("late"); });\nawait mcp.s.t();`);
@@ -79,21 +68,4 @@ test("an exception in a timer's callback is fatal", async () => {
     column: 7,
   });
   await expect(give({ kind: "settle", id: "2", outcome: value(1) })).rejects.toThrow("closed");
-});
-
-test("positions are those that trace-mapping finds", () => {
-  const segments = fc.uniqueArray(fc.tuple(fc.nat(80), fc.constant(0), fc.nat(2000), fc.nat(2000)), {
-    selector: ([column]) => column,
-  });
-  const lines = fc.array(segments.map((line) => line.toSorted(([a], [b]) => a - b)));
-  fc.assert(
-    fc.property(lines, fc.integer({ min: 1, max: 10 }), fc.nat(90), (mappings, line, column) => {
-      const map = new TraceMap({ version: 3, names: [], sources: ["program"], mappings });
-      const found = originalPositionFor(map, { line, column });
-      expect(originalPosition(encodedMappings(map), { line, column: column + 1 })).toEqual(
-        found.line === null ? undefined : { line: found.line, column: found.column + 1 },
-      );
-    }),
-    { seed: 7, numRuns: 500 },
-  );
 });

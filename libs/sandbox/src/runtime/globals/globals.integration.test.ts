@@ -188,7 +188,7 @@ test("a program may replace a global, before or after it is loaded", async () =>
 
 describe("a program that patches the built-ins", () => {
   test("still calls, waits, logs, fails and returns", async () => {
-    const { first, give } = await start(`
+    const { first, give, fail } = await start(`
       const Native = { Promise, ToolError };
       const broken = () => { throw "patched"; };
       const { ownKeys, getOwnPropertyDescriptor: look } = Reflect;
@@ -209,10 +209,7 @@ describe("a program that patches the built-ins", () => {
     expect([first.logs, first.outcome]).toEqual([["text 1"], undefined]);
     const { requests } = await give({ kind: "fire", id: "1" });
     expect(requests).toEqual([{ kind: "call", id: "2", path: ["s", "t"], args: { a: [1] } }]);
-    const error = { name: "ToolError", message: "no" };
-    expect((await give({ kind: "settle", id: "2", outcome: { kind: "error", error } })).outcome).toEqual(
-      value([true, true]),
-    );
+    expect((await fail("2")).outcome).toEqual(value([true, true]));
   });
 
   test("can still print objects", async () => {

@@ -78,15 +78,11 @@ describe("tool calls", () => {
   });
 
   test("a rejection that is handled late breaks no turn", async () => {
-    const { give, answer } = await start(`
+    const { fail, answer } = await start(`
       const early = mcp.s.fails();
       await mcp.s.t();
       return await early.catch((error) => error.message);`);
-    await give({
-      kind: "settle",
-      id: "1",
-      outcome: { kind: "error", error: { name: "ToolError", message: "no" } },
-    });
+    await fail("1");
     expect((await answer("2", null)).outcome).toEqual(value("no"));
   });
 });

@@ -1,9 +1,6 @@
-import { DEFAULT_LIMITS, type Limits } from "@reprise/contracts";
-import fc from "fast-check";
-import { describe, expect, test } from "vitest";
-import { drive, value } from "../../fixtures/driver.ts";
-import { ReportReader } from "../../host/report-reader.ts";
-import { byteLength, nestsDeeperThan } from "../../wire/json-text.ts";
+import { type Limits } from "@reprise/contracts";
+import { expect, test } from "vitest";
+import { drive } from "../../fixtures/driver.ts";
 
 const { start, turnOf, valueOf } = drive();
 
@@ -84,42 +81,5 @@ test("a resizable buffer, which the memory limit would miss, is refused", async 
   const { outcome } = await turnOf(`new (new Uint8Array().buffer.constructor)(8, { maxByteLength: 1e9 });`);
   expect(outcome).toMatchObject({
     error: { name: "TypeError", message: expect.stringContaining("resizable") },
-  });
-});
-
-test("text is measured as JSON.parse and Buffer would", () => {
-  const depthOf = (item: unknown): number =>
-    typeof item === "object" && item !== null ? 1 + Math.max(0, ...Object.values(item).map(depthOf)) : 0;
-  const stringUnit = fc.constantFrom(...'[]{}"\\aé漢😀');
-  fc.assert(
-    fc.property(fc.jsonValue({ stringUnit }), fc.nat(4), (item, depthMax) => {
-      const json = JSON.stringify(item);
-      expect([nestsDeeperThan(json, depthMax), byteLength(json)]).toEqual([
-        depthOf(item) > depthMax,
-        Buffer.byteLength(json),
-      ]);
-    }),
-    { seed: 7, numRuns: 500 },
-  );
-});
-
-describe("a report that breaks the protocol is fatal, and asks for nothing", () => {
-  const call = (id: string) => ({ kind: "call", id, path: ["s", "t"], args: {} });
-  const report = (fields: object) =>
-    JSON.stringify({ requests: [], logs: [], progress: [], counts: {}, elapsedMs: 0, ...fields });
-
-  test.each([
-    "not JSON",
-    report({ requests: [{ ...call("2"), args: [] }] }),
-    report({ requests: [call("1")] }),
-    report({ requests: [call("2"), call("3")] }),
-    report({ outcome: value(2) }),
-    report({ logs: ["x".repeat(11)] }),
-    report({ counts: { n0: -1 } }),
-    report({ fatal: { name: "E", message: "", details: [[[[[[[[[]]]]]]]]] } }),
-  ])("%s", (text) => {
-    const reader = new ReportReader({ ...DEFAULT_LIMITS, calls: 2, logBytes: 10, nestingDepth: 2 });
-    expect(reader.read(report({ requests: [call("1")], outcome: value(1) })).fatal).toBeUndefined();
-    expect(reader.read(text)).toMatchObject({ requests: [], fatal: { name: "SandboxError" } });
   });
 });

@@ -4,7 +4,6 @@ import { drive, value } from "../../fixtures/driver.ts";
 import { programPlan, stepsPlan } from "../../fixtures/plans.ts";
 
 const { start, turnOf, valueOf } = drive();
-const failure = (message: string) => ({ kind: "error", error: { name: "ToolError", message } }) as const;
 
 describe("what leaves a program", () => {
   test.each([
@@ -145,9 +144,9 @@ describe("a call's options", () => {
 
 describe("an unhandled rejection", () => {
   test("takes the place of the value once the last call is settled", async () => {
-    const { first, give, answer } = await start(`mcp.s.t();\nmcp.s.t();\nask.human("?"); return 1;`);
+    const { first, fail, answer } = await start(`mcp.s.t();\nmcp.s.t();\nask.human("?"); return 1;`);
     expect(first.outcome).toEqual(value(1));
-    expect((await give({ kind: "settle", id: "2", outcome: failure("no") })).outcome).toBeUndefined();
+    expect((await fail("2")).outcome).toBeUndefined();
     expect((await answer("1", null)).outcome).toMatchObject({ error: { message: "no", line: 2 } });
   });
 
@@ -159,9 +158,8 @@ describe("an unhandled rejection", () => {
   });
 
   test("in a code task names the task", async () => {
-    const { give } = await start(stepsPlan([{ id: "a", run: "mcp.s.t(); return 1;" }]));
-    const { outcome } = await give({ kind: "settle", id: "1", outcome: failure("no") });
-    expect(outcome).toMatchObject({ error: { message: "no", task: "a" } });
+    const { fail } = await start(stepsPlan([{ id: "a", run: "mcp.s.t(); return 1;" }]));
+    expect((await fail("1")).outcome).toMatchObject({ error: { message: "no", task: "a" } });
   });
 });
 

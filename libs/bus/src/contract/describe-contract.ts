@@ -1,4 +1,4 @@
-// The contract suite's hold on each adapter.
+// Runs the same tests against each adapter.
 import { join } from "node:path";
 import { type NatsOptions, startNats, tempFolder } from "@reprise/testing";
 import { afterAll, beforeAll, describe } from "vitest";
@@ -6,7 +6,7 @@ import { type Bus, connectJetStream, openEmbeddedBus } from "../index.ts";
 
 export const TEST_LEASE_MS = 2_000;
 
-export interface Rig {
+export interface TestLog {
   bus: Bus;
   /** Another replica's view of the same log. The embedded log has only the one. */
   other: Bus;
@@ -47,26 +47,27 @@ const BACKENDS: Record<string, (logger: Logger) => Promise<Backend>> = {
   "current jetstream": (logger) => jetStream(logger, { isCurrent: true }),
 };
 
-export function describeContract(part: string, tests: (rig: Rig) => void): void {
-  describe.each(Object.entries(BACKENDS))(`${part} on %s`, (_kind, start) => {
+/** The adapters are tested side by side, since most of the time is spent waiting for a server. */
+export function describeContract(part: string, tests: (log: TestLog) => void): void {
+  describe.concurrent.each(Object.entries(BACKENDS))(`${part} on %s`, (_kind, start) => {
     let backend: Backend;
-    const open = async (): Promise<void> => void ([rig.bus, rig.other] = await backend.open());
-    const close = (): Promise<unknown> => Promise.all([rig.bus.close(), rig.other.close()]);
-    const rig = { warnings: [] as string[] } as Rig;
-    rig.restart = async () => {
+    const open = async (): Promise<void> => void ([log.bus, log.other] = await backend.open());
+    const close = (): Promise<unknown> => Promise.all([log.bus.close(), log.other.close()]);
+    const log = { warnings: [] as string[] } as TestLog;
+    log.restart = async () => {
       await close();
       await backend.restart();
       await open();
     };
     beforeAll(async () => {
-      backend = await start({ warn: (_details, message) => rig.warnings.push(message) });
+      backend = await start({ warn: (_details, message) => log.warnings.push(message) });
       await open();
     });
     afterAll(async () => {
       await close();
       await backend.stop();
     });
-    tests(rig);
+    describe("the adapter", { concurrent: false }, () => tests(log));
   });
 }
 
