@@ -117,7 +117,7 @@ describe("a broken or hostile schema never passes silently, and takes bounded ti
         checker.check({ ...inner, properties: { [payload]: inner } }, value);
         expect(globalThis).not.toHaveProperty("wasRun");
       }),
-      { seed: 1, numRuns: process.env.LONG ? 200 : 80 },
+      { seed: 1, numRuns: 200 },
     );
   });
 });

@@ -7,7 +7,7 @@ import { parseDocumentText } from "../document/document.ts";
 import { editConfigText } from "../document/edit.ts";
 import { configOf } from "./config.ts";
 
-const RUNS = { seed: 20_261_225, numRuns: process.env.LONG ? 500 : 100 };
+const SEED = 20_261_225;
 const read = (text: string, file: string) =>
   configOf(parseDocumentText(text, file), { file, cwd: "/project", env: { A: "a" } });
 
@@ -69,7 +69,7 @@ it("gives a configuration or an error with a line in the file, whatever the inpu
         expect(error.line).toBeLessThanOrEqual(text.split("\n").length);
       }
     }),
-    { ...RUNS, numRuns: 4 * RUNS.numRuns },
+    { seed: SEED, numRuns: 2000 },
   );
   expect([...outcomes].sort()).toEqual(["ConfigError", "number"]);
 });
@@ -104,6 +104,6 @@ it("reads back what it has written into a file, and keeps the rest", () => {
       expect(parseDocumentText(after, name).data).toEqual({ mcpServers: { [key]: { args } } });
       expect(after).toContain("note");
     }),
-    RUNS,
+    { seed: SEED, numRuns: process.env.LONG ? 500 : 100 },
   );
 });

@@ -190,5 +190,5 @@ test("any text gives a script or a placed error", () => {
     expect(error.column).toBeGreaterThanOrEqual(1);
     expect(error.column).toBeLessThanOrEqual(line.length + 1);
   });
-  fc.assert(property, { numRuns: process.env.LONG ? 2_000 : 400, seed: 1 });
+  fc.assert(property, { numRuns: 2_000, seed: 1 });
 });

@@ -113,6 +113,6 @@ test("a message ends within its budgets and its context, and makes no write twic
         ).toEqual([]);
       }
     }),
-    { seed: 9, numRuns: process.env.LONG ? 200 : 60 },
+    { seed: 9, numRuns: 200 },
   );
 });
