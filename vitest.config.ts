@@ -1,3 +1,4 @@
+import { availableParallelism } from "node:os";
 import { defaultExclude, defineConfig } from "vitest/config";
 import { ALIASES } from "./scripts/aliases.ts";
 
@@ -35,7 +36,14 @@ export default defineConfig({
     // Real servers start slowly on a busy machine. No test passes or fails on speed.
     testTimeout: 120_000,
     hookTimeout: 180_000,
-    maxWorkers: 2,
+    // Many tests wait for a timer or another process, so one more worker keeps the cores busy.
+    maxWorkers: Math.min(availableParallelism() + 1, 8),
+    // Optimizing PGlite's WebAssembly takes longer than any test uses it.
+    execArgv: ["--liftoff-only"],
+    env: {
+      NODE_OPTIONS: `--import=${new URL("tests/support/baseline-wasm.js", import.meta.url)}`,
+      ...(process.env.LONG && { STORM_RUNS: process.env.STORM_RUNS ?? "100" }),
+    },
     coverage: {
       include: ["{apps,libs,services}/*/src/**/*.ts"],
       exclude: [

@@ -5,7 +5,7 @@ import { parseArgs } from "node:util";
 import type { GatewayClient } from "@reprise/client";
 import { SERVICE_NAMES } from "@reprise/server";
 import { Lab, startNats, startPostgres } from "@reprise/testing";
-import { Project, type Served } from "../tests/support/product.ts";
+import { Project, type ServerHandle } from "../tests/support/product.ts";
 import { labConfig, untilReady } from "../tests/support/system.ts";
 import { pick } from "./support/pick.ts";
 import { CAN_INSPECT, processTree, residentBytes } from "./support/process-tree.ts";
@@ -21,14 +21,17 @@ const { values } = parseArgs({
 if (!CAN_INSPECT) throw new Error("This benchmark reads /proc, so it needs Linux.");
 
 /** Of a process and its sandboxes. */
-function residentMb({ process: { child, isRunning, stderr } }: Served): number {
+function residentMb({ process: { child, isRunning, stderr } }: ServerHandle): number {
   if (!isRunning) throw new Error(`A process has ended, and would count as nothing:\n${stderr}`);
   return Math.round(
     processTree(child.pid ?? 0).reduce((sum, { pid }) => sum + residentBytes(pid), 0) / 2 ** 20,
   );
 }
 
-async function measure(client: GatewayClient, processes: ReadonlyMap<string, Served>): Promise<object[]> {
+async function measure(
+  client: GatewayClient,
+  processes: ReadonlyMap<string, ServerHandle>,
+): Promise<object[]> {
   const sizes = () => [...processes.values()].map(residentMb);
   await untilReady(client.url);
   const started = sizes();
@@ -61,7 +64,7 @@ async function hosted(): Promise<object[]> {
   const project = held.use(
     new Project(config, { REPRISE_NATS_URL: nats.url, REPRISE_DATABASE_URL: postgres.url }),
   );
-  const processes = new Map<string, Served>();
+  const processes = new Map<string, ServerHandle>();
   for (const name of SERVICE_NAMES) processes.set(name, await project.serve(["--only", name]));
   return await measure(processes.get("gateway")!.client, processes);
 }

@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { Lab, scrape, startNats } from "@reprise/testing";
 import { z } from "zod";
-import { Project, type Served } from "../tests/support/product.ts";
+import { Project, type ServerHandle } from "../tests/support/product.ts";
 import { labConfig, untilReady } from "../tests/support/system.ts";
 import { threeDigits } from "./support/statistics.ts";
 
@@ -39,7 +39,7 @@ const project = held.use(
   ),
 );
 const { client } = await project.serve(["--only", "gateway,analyzer,optimizer"]);
-const executors: Served[] = [];
+const executors: ServerHandle[] = [];
 let submitted = 0;
 
 async function runOne(): Promise<void> {

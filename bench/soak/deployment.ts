@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import type { GatewayClient } from "@reprise/client";
 import { calling, freePort, Lab, ScriptedModel, startNats, startPostgres } from "@reprise/testing";
-import { Project, type Served } from "../../tests/support/product.ts";
+import { Project, type ServerHandle } from "../../tests/support/product.ts";
 import { labConfig, untilReady } from "../../tests/support/system.ts";
 
 export const SHAPES = ["hosted", "embedded"] as const;
@@ -21,7 +21,7 @@ export interface Deployment {
   readonly project: Project;
   readonly lab: Lab;
   readonly operator: GatewayClient;
-  readonly processes: ReadonlyMap<string, Served>;
+  readonly processes: ReadonlyMap<string, ServerHandle>;
   /** Where a hosted one's NATS server tells of its consumers and subscriptions. */
   readonly natsMonitorUrl: string | undefined;
 }
@@ -74,12 +74,12 @@ export async function deploy(
   );
   project.write("files/team.txt", FILE_TEXT);
 
-  const processes = new Map<string, Served>();
+  const processes = new Map<string, ServerHandle>();
   for (const name of stores ? HOSTED : ["all services"]) {
     const only = stores ? ["--only", name.replace(/ \d$/, "")] : [];
     processes.set(name, await project.serve([...only, "--monitor-port", "0"]));
   }
   await Promise.all(processes.values().map(({ monitorUrl }) => untilReady(monitorUrl)));
-  const [{ client: operator }] = [...processes.values()] as [Served];
+  const [{ client: operator }] = [...processes.values()] as [ServerHandle];
   return { shape, project, lab, operator, processes, natsMonitorUrl: stores?.natsMonitorUrl };
 }

@@ -1,6 +1,6 @@
 // Samples of each process's memory under load, and whether they are flat.
 import { until } from "@reprise/testing";
-import type { Started } from "../../tests/support/product.ts";
+import type { TestProcess } from "../../tests/support/product.ts";
 import { processTree, procFile, residentBytes } from "../support/process-tree.ts";
 import { median } from "../support/statistics.ts";
 import type { Deployment } from "./deployment.ts";
@@ -32,7 +32,7 @@ export interface MemoryRow {
   readonly flat: boolean;
 }
 
-async function liveBytes(started: Started): Promise<number> {
+async function liveBytes(started: TestProcess): Promise<number> {
   const from = started.stdout.length;
   if (!started.child.kill("SIGUSR2")) throw new Error(`A process has ended:\n${started.stderr.slice(-2000)}`);
   return Number(await until(() => /^live bytes (\d+)\n/m.exec(started.stdout.slice(from))?.[1]));

@@ -3,13 +3,12 @@ import { cpSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { GatewayClient, readExport } from "@reprise/client";
 import { Lab, ScriptedModel, until } from "@reprise/testing";
-import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
-import { Invocation } from "../support/cli.ts";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { serveInProcess } from "../support/cli.ts";
 import { Project } from "../support/product.ts";
-import { OPERATOR_KEY, startSystem, untilReady } from "../support/system.ts";
+import { OPERATOR_KEY, startSystem, untilReady, WAIT } from "../support/system.ts";
 import { formatFolder, listenAsTenantServer, type Manifest } from "./stored-format.ts";
 
-const WAIT = { waitMs: 60_000 };
 const TWENTY_YEARS_MS = 20 * 365 * 86_400_000;
 const FOLDER = formatFolder(1);
 const { config, keys, runs, conversations, replies }: Manifest = JSON.parse(
@@ -32,39 +31,32 @@ function reportOf(run: string, signature: string): object {
 // The fixture ages. Whatever would expire or decay must show now, and not on some later day.
 beforeAll(() => {
   const { now } = Date;
-  const clock = vi.spyOn(Date, "now").mockImplementation(() => now() + TWENTY_YEARS_MS);
-  return () => clock.mockRestore();
+  // A spy would record every call.
+  Date.now = () => now() + TWENTY_YEARS_MS;
+  return () => void (Date.now = now);
 });
 
 describe("a data folder", () => {
   const lab = new Lab();
   const model = new ScriptedModel();
+  const held = new AsyncDisposableStack();
   let crm: Lab;
-  let project: Project;
-  let server: Invocation;
   let client: GatewayClient;
   const holderOf = (key: string) => new GatewayClient({ url: client.url, key: keys[key] });
 
   beforeAll(async () => {
-    [crm] = await Promise.all([listenAsTenantServer(), lab.listen(), model.listen()]);
-    project = new Project(config, {
-      LAB_URL: lab.url,
-      MODEL_URL: model.url,
-      REPRISE_ADMIN_KEY: OPERATOR_KEY,
-    });
+    [crm] = (await Promise.all([listenAsTenantServer(), lab.listen(), model.listen()])).map((it) =>
+      held.use(it),
+    );
+    const env = { LAB_URL: lab.url, MODEL_URL: model.url, REPRISE_ADMIN_KEY: OPERATOR_KEY };
+    const project = held.use(new Project(config, env));
     cpSync(join(FOLDER, "data"), join(project.path, "data"), { recursive: true });
-    const env = { REPRISE_LOG_LEVEL: process.env.TEST_LOG ?? "silent" };
-    server = new Invocation(project, ["serve", "--port", "0", "--json", "--data", "data"], { env });
-    await until(() => server.stdout || server.stderr, { what: "reprise serve to start" });
-    expect(server.stderr).toBe("");
-    client = new GatewayClient({ url: JSON.parse(server.stdout).url, key: OPERATOR_KEY });
-    await untilReady(client.url);
+    const { url, warnings } = held.use(await serveInProcess(project, ["--data", "data"]));
+    expect(warnings).toBe("");
+    client = new GatewayClient({ url, key: OPERATOR_KEY });
+    await untilReady(url);
   });
-
-  afterAll(async () => {
-    await server[Symbol.asyncDispose]();
-    await Promise.all([project.close(), lab.close(), crm.close(), model.close()]);
-  });
+  afterAll(() => held.disposeAsync());
 
   test("opens, and shows all that it showed", async () => {
     for (const [path, reply] of Object.entries(replies)) {

@@ -9,6 +9,7 @@ import type { Capability, ChatReply } from "@reprise/contracts";
 import { calling, Lab, ScriptedModel } from "@reprise/testing";
 import { packageRoot } from "@reprise/util/package-files";
 import { Project } from "../support/product.ts";
+import { issueKey } from "../support/tenants.ts";
 import { recordRuns } from "./record-runs.ts";
 import { listenAsTenantServer, type Manifest } from "./stored-format.ts";
 
@@ -45,13 +46,11 @@ const CONFIG = {
 };
 
 async function recordKeys(client: GatewayClient): Promise<Manifest["keys"]> {
-  const issue = (tenant: string, role: string) =>
-    client.request<{ id: string; key: string }>("POST", `/v1/tenants/${tenant}/keys`, { body: { role } });
   await client.request("POST", "/v1/tenants", { body: { id: "acme" } });
   const [approver, acme, revoked] = [
-    await issue("default", "approver"),
-    await issue("acme", "admin"),
-    await issue("acme", "agent"),
+    await issueKey(client, "approver", "default"),
+    await issueKey(client, "admin", "acme"),
+    await issueKey(client, "agent", "acme"),
   ];
   await client.request("DELETE", `/v1/tenants/acme/keys/${revoked.id}`);
   return { approver: approver.key, acme: acme.key, revoked: revoked.key };
@@ -117,13 +116,14 @@ function checkPortable(file: string): void {
 
 /** Replaces `target` only once everything has been recorded. */
 export async function recordFormat(target: string): Promise<void> {
-  await using held = new AsyncDisposableStack();
-  const lab = held.adopt(await new Lab().listen(), (server) => server.close());
-  const crm = held.adopt(await listenAsTenantServer(), (server) => server.close());
-  const model = held.adopt(await new ScriptedModel().listen(), (server) => server.close());
-  const project = held.use(
-    new Project(CONFIG, { LAB_URL: lab.url, MODEL_URL: model.url, REPRISE_LOG_LEVEL: "warn" }),
-  );
+  await using lab = await new Lab().listen();
+  await using crm = await listenAsTenantServer();
+  await using model = await new ScriptedModel().listen();
+  await using project = new Project(CONFIG, {
+    LAB_URL: lab.url,
+    MODEL_URL: model.url,
+    REPRISE_LOG_LEVEL: "warn",
+  });
   const [data, made] = [join(project.path, "data"), join(project.path, "made")];
   mkdirSync(made);
   project.write("data/secret.key", SECRET_KEY);

@@ -2,8 +2,7 @@
 import type { GatewayClient } from "@reprise/client";
 import type { Answer, Command, RunRequest, RunView } from "@reprise/contracts";
 import type { Lab } from "@reprise/testing";
-
-const WAIT = { waitMs: 60_000 };
+import { WAIT } from "../support/system.ts";
 
 const EVERYDAY = `
   const [users, page] = await Promise.all([mcp.lab.users(), mcp.lab.page({ cursor: 1 })]);

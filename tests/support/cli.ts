@@ -1,11 +1,15 @@
 // `reprise` inside the test's own process, with streams, signals and a terminal that the test controls.
 import { EventEmitter } from "node:events";
 import { PassThrough } from "node:stream";
+import type { GatewayClient } from "@reprise/client";
 import { until } from "@reprise/testing";
+import { expect } from "vitest";
 import { main } from "../../apps/cli/src/main.ts";
-import type { Project } from "./product.ts";
+import { Project } from "./product.ts";
+import { shared } from "./shared.ts";
+import { CORE_SERVICES, OPERATOR_KEY } from "./system.ts";
 
-export interface InvocationOptions {
+export interface CliOptions {
   readonly env?: NodeJS.ProcessEnv;
   readonly stdin?: string | Uint8Array;
   readonly terminal?: boolean;
@@ -17,7 +21,7 @@ interface Outcome {
   readonly stderr: string;
 }
 
-export class Invocation {
+export class CliRun {
   readonly ended: Promise<Outcome>;
   stdout = "";
   stderr = "";
@@ -25,7 +29,7 @@ export class Invocation {
   readonly #stdin: PassThrough;
   #readUpTo = 0;
 
-  constructor(project: Project, args: readonly string[], options: InvocationOptions = {}) {
+  constructor(project: Pick<Project, "path" | "env">, args: readonly string[], options: CliOptions = {}) {
     const stream = () => Object.assign(new PassThrough(), { isTTY: options.terminal === true });
     this.#stdin = stream();
     if (!options.terminal) this.#stdin.end(options.stdin);
@@ -65,36 +69,41 @@ export class Invocation {
   }
 }
 
-export interface ServedProject {
-  reprise(args: readonly string[], options?: InvocationOptions): Promise<Outcome>;
-  /** Parses what the command prints under --json. */
-  json<Reply>(args: readonly string[], options?: InvocationOptions): Promise<Reply>;
-  atTerminal(args: readonly string[]): Invocation;
-  readonly url: string;
-  stop(): Promise<Outcome>;
+/** Commands that run in the project. */
+export function cliOf(project: Project) {
+  const reprise = (args: readonly string[], options?: CliOptions) => new CliRun(project, args, options).ended;
+  return {
+    project,
+    reprise,
+    printed: async (...args: string[]) => (await reprise(args)).stdout,
+    /** Parses what the command prints under --json. */
+    async json<Reply>(args: readonly string[], options?: CliOptions): Promise<Reply> {
+      const { stdout, stderr } = await reprise([...args, "--json"], options);
+      if (stdout === "") throw new Error(stderr);
+      return JSON.parse(stdout) as Reply;
+    },
+    atTerminal: (args: readonly string[]) => new CliRun(project, args, { terminal: true }),
+  };
 }
 
-/** Runs `reprise serve` without the learner, so that other invocations in the project become its clients. */
-export async function serveInProcess(project: Project): Promise<ServedProject> {
-  const args = ["serve", "--port", "0", "--json", "--only", "gateway,analyzer,optimizer,executor"];
-  const server = new Invocation(project, args, {
-    env: { REPRISE_LOG_LEVEL: process.env.TEST_LOG ?? "silent" },
-  });
-  await until(() => server.stdout || server.stderr, { what: "reprise serve to start" });
-  if (server.stderr) throw new Error(server.stderr);
-  const reprise: ServedProject["reprise"] = (words, options) => new Invocation(project, words, options).ended;
+/** Commands that reach a system by its URL, with the operator's key, for all the tests of a file. */
+export function remoteCli({ url }: GatewayClient) {
+  return cliOf(shared(new Project(undefined, { REPRISE_URL: url, REPRISE_KEY: OPERATOR_KEY })));
+}
+
+/** Runs `reprise serve`, so that other commands in the project become its clients. It has no learner unless `flags` say so. */
+export async function serveInProcess(project: Project, flags = ["--only", CORE_SERVICES.join()]) {
+  const env = { REPRISE_LOG_LEVEL: process.env.TEST_LOG ?? "silent" };
+  const server = new CliRun(project, ["serve", "--port", "0", "--json", ...flags], { env });
+  await until(() => server.stdout || server.stderr.includes("error: "), { what: "reprise serve to start" });
+  if (!server.stdout) throw new Error(server.stderr);
   return {
-    reprise,
-    async json(words, options) {
-      const { stdout, stderr } = await reprise([...words, "--json"], options);
-      if (stdout === "") throw new Error(stderr);
-      return JSON.parse(stdout) as never;
-    },
-    atTerminal: (words) => new Invocation(project, words, { terminal: true }),
+    ...cliOf(project),
+    warnings: server.stderr,
     url: (JSON.parse(server.stdout) as { url: string }).url,
-    stop() {
+    async [Symbol.asyncDispose]() {
       server.signal("SIGTERM");
-      return server.ended;
+      expect((await server.ended).code).toBe(0);
     },
   };
 }

@@ -10,7 +10,7 @@ import { serveStdio } from "@reprise/mcp";
 import { onTestFinished } from "vitest";
 import { OPERATOR_KEY, type System } from "./system.ts";
 
-export const WAYS = [
+export const CLIENTS = [
   { sdk: "v1", over: "http", revision: "2025-11-25" },
   { sdk: "v1", over: "stdio", revision: "2025-11-25" },
   { sdk: "v2", over: "http", revision: "2025-11-25" },
@@ -19,7 +19,7 @@ export const WAYS = [
   { sdk: "v2", over: "stdio", revision: "2026-07-28" },
 ] as const;
 
-export type Way = (typeof WAYS)[number];
+export type ClientKind = (typeof CLIENTS)[number];
 
 interface Options {
   key?: string;
@@ -30,7 +30,7 @@ interface Options {
   connect?: () => Promise<GatewayClient>;
 }
 
-function clientOf({ sdk, revision }: Way, { person }: Options) {
+function clientOf({ sdk, revision }: ClientKind, { person }: Options) {
   const info = { name: "test", version: "1" };
   const capabilities = person ? { elicitation: { form: {} } } : {};
   if (sdk === "v1") {
@@ -46,7 +46,11 @@ function clientOf({ sdk, revision }: Way, { person }: Options) {
   return client;
 }
 
-function transportOf({ sdk, over }: Way, url: string, { key = OPERATOR_KEY, waitMs, connect }: Options) {
+function transportOf(
+  { sdk, over }: ClientKind,
+  url: string,
+  { key = OPERATOR_KEY, waitMs, connect }: Options,
+) {
   if (over === "http") {
     const Transport = sdk === "v1" ? HttpV1 : StreamableHTTPClientTransport;
     return new Transport(new URL(`${url}/mcp`), {
@@ -67,9 +71,9 @@ function transportOf({ sdk, over }: Way, url: string, { key = OPERATOR_KEY, wait
   return new Lines(output, input);
 }
 
-export async function connect(system: Pick<System, "client">, way: Way, options: Options = {}) {
-  const client = clientOf(way, options);
-  await client.connect(transportOf(way, system.client.url, options));
+export async function connect(system: Pick<System, "client">, kind: ClientKind, options: Options = {}) {
+  const client = clientOf(kind, options);
+  await client.connect(transportOf(kind, system.client.url, options));
   onTestFinished(() => client.close());
   const call = (name: string, input: object) => client.callTool({ name, arguments: input });
   return {

@@ -1,15 +1,15 @@
 // Reprise's services in the test's own process, behind a real gateway and in front of a recording server.
 import { connectJetStream } from "@reprise/bus";
 import { GatewayClient } from "@reprise/client";
-import type { RunRequest, RunView } from "@reprise/contracts";
+import type { Answer, Command, RunRequest, RunView } from "@reprise/contracts";
 import type { ServiceContext } from "@reprise/platform/context";
 import { createLogger } from "@reprise/platform/logging";
 import { type Monitor, type RunningServices, type ServiceName, startServices } from "@reprise/server";
 import { Lab, testContext, until } from "@reprise/testing";
 
 export const OPERATOR_KEY = "operator-key-for-tests";
-const CORE_SERVICES: readonly ServiceName[] = ["gateway", "analyzer", "optimizer", "executor"];
-const WAIT_MS = 60_000;
+export const CORE_SERVICES: readonly ServiceName[] = ["gateway", "analyzer", "optimizer", "executor"];
+export const WAIT = { waitMs: 60_000 };
 
 export interface SystemOptions extends Partial<Pick<ServiceContext, "tracer">> {
   /** All but the learner, unless given. The gateway must be among them. */
@@ -33,6 +33,15 @@ export interface System extends AsyncDisposable {
   readonly client: GatewayClient;
   /** Gives the run once it has ended or waits. */
   run(code: string, rest?: RunRequest): Promise<RunView>;
+  /** Answers the run's first open decision. */
+  decide(run: RunView, answer: Answer): Promise<RunView>;
+  steer(run: { id: string }, command: Command): Promise<RunView>;
+  ended(id: string): Promise<RunView>;
+  untilEvent(id: string, type: string): Promise<unknown>;
+  /** The `value` of each write that the lab has had. */
+  written(): unknown[];
+  /** How many calls to this tool the lab has had. */
+  callsTo(tool: string): number;
   /** Stops the services and starts them again on the same log and port. */
   restart(): Promise<void>;
   stop(): Promise<void>;
@@ -50,6 +59,12 @@ export function labConfig(lab: Lab): object {
 export async function untilReady(url: string): Promise<void> {
   const isReady = async () => (await fetch(`${url}/readyz`).catch(() => undefined))?.ok;
   await until(isReady, { what: `${url} to be ready` });
+}
+
+/** Asks until the gateway refuses, with this code or these words. */
+export function untilRefused(ask: () => Promise<unknown>, reason = ""): Promise<boolean> {
+  const isIt = ({ code, message }: Error & { code?: string }) => `${code} ${message}`.includes(reason);
+  return until(() => ask().then(() => false, isIt));
 }
 
 export async function startSystem(options: SystemOptions = {}): Promise<System> {
@@ -78,7 +93,14 @@ export async function startSystem(options: SystemOptions = {}): Promise<System> 
     lab,
     context,
     client,
-    run: (code, rest) => client.submit({ code, ...rest }, { waitMs: WAIT_MS }),
+    run: (code, rest) => client.submit({ code, ...rest }, WAIT),
+    decide: (run, answer) => client.decide(run.id, run.pending[0]?.id ?? "none", answer, WAIT),
+    steer: (run, command) => client.command(run.id, command, WAIT),
+    ended: (id) => client.run(id, { ...WAIT, until: "ended" }),
+    untilEvent: (id, type) =>
+      until(async () => (await client.events(id)).events.some((it) => it.type === type)),
+    written: () => lab.writes.map(({ args }) => args["value"]),
+    callsTo: (tool) => lab.calls.filter((call) => call.tool === tool).length,
     async restart() {
       await running.stop();
       running = await start(Number(new URL(client.url).port));

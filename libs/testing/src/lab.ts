@@ -88,6 +88,10 @@ export class Lab {
     await closed;
   }
 
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close();
+  }
+
   async #serve(request: IncomingMessage, response: ServerResponse): Promise<unknown> {
     if (request.method !== "POST") return response.writeHead(405).end();
     const message = (await json(request)) as RpcRequest;

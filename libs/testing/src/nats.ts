@@ -40,7 +40,8 @@ export async function startNats({ config = "", isCurrent = false }: NatsOptions 
     throw error;
   });
   const url = `nats://127.0.0.1:${port}`;
-  return { url, port, kill: () => server.end("SIGKILL"), restart: () => server.restart(), stop };
+  const kill = (): Promise<void> => server.end("SIGKILL");
+  return { url, port, kill, restart: () => server.restart(), stop, [Symbol.asyncDispose]: stop };
 }
 
 async function askCluster<Reply>(url: string, operation: string): Promise<Reply | undefined> {

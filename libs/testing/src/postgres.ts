@@ -44,16 +44,15 @@ export async function startPostgres({ fsync = false }: { fsync?: boolean } = {})
       "ready to accept connections",
     );
     await server.start();
+    // Unlike SIGKILL, this frees its shared memory.
+    const stop = (): Promise<void> => server.end("SIGQUIT").then(() => folder.remove());
     return {
       url: `postgres://postgres@127.0.0.1:${port}/postgres`,
       port,
       kill: () => server.end("SIGKILL"),
       restart: () => server.restart(),
-      async stop() {
-        // Unlike SIGKILL, this frees its shared memory.
-        await server.end("SIGQUIT");
-        folder.remove();
-      },
+      stop,
+      [Symbol.asyncDispose]: stop,
     };
   } catch (error) {
     folder.remove();

@@ -95,6 +95,10 @@ export class ScriptedModel {
     await closed;
   }
 
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close();
+  }
+
   async #serve(incoming: IncomingMessage, response: ServerResponse): Promise<unknown> {
     if (incoming.url?.split("?")[0] !== "/v1/chat/completions") return response.writeHead(404).end();
     const { model, messages, tools = [], ...parameters } = (await json(incoming)) as Body;

@@ -1,7 +1,7 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { until } from "./until.ts";
 
-export interface TestServer {
+export interface TestServer extends AsyncDisposable {
   readonly url: string;
   readonly port: number;
   /** SIGKILL. The data stays. */

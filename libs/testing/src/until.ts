@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 
-const POLL_MS = 10;
+/** A long wait asks less often, since its questions take time from what it waits for. */
+const POLL_MS = { first: 10, last: 60 };
 
 type Truthy<Value> = Exclude<Value, false | 0 | "" | null | undefined>;
 
@@ -10,10 +11,10 @@ export async function until<Value>(
   { timeoutMs = 60_000, what = String(condition) }: { timeoutMs?: number; what?: string } = {},
 ): Promise<Truthy<Value>> {
   const deadline = performance.now() + timeoutMs;
-  for (;;) {
+  for (let pauseMs = POLL_MS.first; ; pauseMs = Math.min(pauseMs * 1.1, POLL_MS.last)) {
     const value = await condition();
     if (value) return value as Truthy<Value>;
     if (performance.now() > deadline) throw new Error(`Waited ${timeoutMs} ms in vain for ${what}`);
-    await sleep(POLL_MS);
+    await sleep(pauseMs);
   }
 }

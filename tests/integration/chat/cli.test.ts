@@ -1,9 +1,7 @@
 import type { ChatReply } from "@reprise/contracts";
 import { calling } from "@reprise/testing";
-import { afterAll, expect, test } from "vitest";
-import { Invocation, type InvocationOptions } from "../../support/cli.ts";
-import { Project } from "../../support/product.ts";
-import { OPERATOR_KEY } from "../../support/system.ts";
+import { expect, test } from "vitest";
+import { type CliOptions, CliRun, remoteCli } from "../../support/cli.ts";
 import { chatSystem } from "./setup.ts";
 
 const CTRL_D = "\u0004";
@@ -12,12 +10,10 @@ const GATED = calling("gated__append", { key: "k", value: 1 });
 const { client, a, written } = await chatSystem({
   config: () => ({ chat: { routing: { default: ["a"] } } }),
 });
-const project = new Project({}, { REPRISE_URL: client.url, REPRISE_KEY: OPERATOR_KEY });
-afterAll(() => project.close());
+const { project } = remoteCli(client);
 
-const start = (args: string[], options?: InvocationOptions) =>
-  new Invocation(project, ["chat", ...args], options);
-const chat = (args: string[], options?: InvocationOptions) => start(args, options).ended;
+const start = (args: string[], options?: CliOptions) => new CliRun(project, ["chat", ...args], options);
+const chat = (args: string[], options?: CliOptions) => start(args, options).ended;
 
 test("prints the answer alone on stdout, made harmless, and the progress on stderr", async () => {
   a.script(calling("lab__echo"), calling("lab__echo"), "Found.", "Drafted.", "Two\nlines\u001b[2J");

@@ -3,9 +3,8 @@ import { expireRuns } from "@reprise/journal";
 import { calling, until } from "@reprise/testing";
 import { describe, expect, test } from "vitest";
 import { sweepExpired } from "../../../services/executor/src/removal/retention.ts";
-import { WAIT } from "../../support/shared-system.ts";
-import { OPERATOR_KEY } from "../../support/system.ts";
-import { newTenant } from "../../support/tenants.ts";
+import { OPERATOR_KEY, WAIT } from "../../support/system.ts";
+import { newTenant, setQuotas } from "../../support/tenants.ts";
 import { chatSystem, heldReply } from "./setup.ts";
 
 // With one slot, a chat that held it while waiting would block every other.
@@ -213,17 +212,15 @@ describe("a conversation", () => {
   });
 
   test("is held to its tenant's quotas", async () => {
-    const setQuotas = (body: object) =>
-      client.request("PATCH", "/v1/tenants/default/quotas", { body, headers: { "if-match": "*" } });
-    await setQuotas({ concurrentRuns: 1 });
+    await setQuotas(client, "default", { concurrentRuns: 1 });
     const blocking = await client.submit({ code: 'await mcp.gated.delete({ key: "k" });' }, WAIT);
     a.script(calling("lab__echo"), "Too busy.");
     await say("Echo");
     expect(a.requests[1]?.prompt).toContain("as many unfinished runs as its quota allows");
     await client.command(blocking.id, { type: "abort" });
 
-    await setQuotas({ concurrentRuns: "default", storedBytes: 1 });
-    const refused = say("Hi").finally(() => setQuotas({ storedBytes: "default" }));
+    await setQuotas(client, "default", { concurrentRuns: "default", storedBytes: 1 });
+    const refused = say("Hi").finally(() => setQuotas(client, "default", { storedBytes: "default" }));
     await expect(refused).rejects.toMatchObject({ code: "quota_exceeded" });
   });
 
@@ -258,16 +255,20 @@ describe("a conversation goes", () => {
   });
 
   test("without a trace when it is deleted, is too old, or its tenant goes", async () => {
-    const [tidy, brief, doomed] = [await newTenant(client), await newTenant(client), await newTenant(client)];
+    const [tidy, brief, removed] = [
+      await newTenant(client),
+      await newTenant(client),
+      await newTenant(client),
+    ];
     await client.request("PATCH", `/v1/tenants/${brief.id}/quotas`, { body: { retentionDays: 1 } });
     const held = heldReply();
     a.script("One.", "Two.", held.line);
     await tidy.client.deleteConversation((await tidy.client.chat({ text: "Hello" })).conversation);
-    await doomed.client.chat({ text: "Hello" });
+    await removed.client.chat({ text: "Hello" });
     const open = await brief.client.chat({ text: "Hello" }, { waitMs: 0 });
     const countsAfterSweep = async () => {
       await sweepExpired({ ...context, quotas: context.config.quotas }, Date.now() + 2 * 86_400_000);
-      const pages = await Promise.all([brief, doomed].map((tenant) => tenant.client.conversations()));
+      const pages = await Promise.all([brief, removed].map((tenant) => tenant.client.conversations()));
       return pages.map(({ conversations }) => conversations.length);
     };
     expect(await countsAfterSweep()).toEqual([1, 1]);
@@ -275,8 +276,8 @@ describe("a conversation goes", () => {
     await brief.client.chatReply(open, WAIT);
     expect(await countsAfterSweep()).toEqual([0, 1]);
 
-    await client.request("DELETE", `/v1/tenants/${doomed.id}`);
-    for (const { id } of [tidy, brief, doomed])
+    await client.request("DELETE", `/v1/tenants/${removed.id}`);
+    for (const { id } of [tidy, brief, removed])
       expect(await context.bus.storage.bytes(id)).toEqual({ journals: 0, history: 0 });
   });
 });

@@ -2,13 +2,13 @@ import { Conversations } from "@reprise/conversations";
 import { isIdle } from "@reprise/server";
 import { startAgent } from "@reprise/services/agent";
 import { calling, Lab, replying, startNats, until } from "@reprise/testing";
-import { afterAll, afterEach, expect, onTestFinished, test, vi } from "vitest";
+import { afterEach, expect, test, vi } from "vitest";
 import { recoverChats } from "../../../apps/cli/src/backup/recover-chats.ts";
-import { startSystem } from "../../support/system.ts";
+import { shared } from "../../support/shared.ts";
+import { startSystem, WAIT } from "../../support/system.ts";
 import { CHAT_SERVICES, chatSystem, entryOf, heldReply } from "./setup.ts";
 
-const nats = await startNats();
-afterAll(() => nats.stop());
+const nats = shared(await startNats());
 afterEach(() => void vi.restoreAllMocks());
 const { client, context, lab, a, b, c, final, written, restart } = await chatSystem({ natsUrl: nats.url });
 
@@ -133,20 +133,21 @@ test("a message that comes while the servers are starting is offered their tools
   const config = {
     models: { a: entryOf(a, "a") },
     chat: { learnerWaitMs: 0 },
-    catalogue: { waitMs: 60_000 },
+    catalogue: WAIT,
   };
   await using system = await startSystem({ services: ["gateway", "executor", "agent"], config, lab });
   a.script("Hello.");
   const sent = await system.client.chat({ text: "List all employees" }, { waitMs: 200 }).finally(release);
-  await system.client.chatReply(sent, { waitMs: 60_000 });
+  await system.client.chatReply(sent, WAIT);
   expect(a.requests[0]?.tools).toContain("lab__users");
 });
 
 test("a call is checked against the tool's real schema, not the one that was offered", async () => {
   const properties = { id: { type: "integer" }, names: { type: "array" } };
   const inputSchema = { type: "object", properties, oneOf: [{ required: ["id"] }, { required: ["names"] }] };
-  const picky = await new Lab([{ name: "find", description: "Finds a customer", inputSchema }]).listen();
-  onTestFinished(() => picky.close());
+  await using picky = await new Lab([
+    { name: "find", description: "Finds a customer", inputSchema },
+  ]).listen();
   const config = { models: { a: entryOf(a, "a") }, chat: { learnerWaitMs: 0 } };
   await using system = await startSystem({ services: CHAT_SERVICES, config, lab: picky });
   a.script(calling("lab__find", { id: 1, names: [] }), calling("lab__find", { id: 1 }), "Found.");

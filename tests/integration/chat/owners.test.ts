@@ -1,9 +1,9 @@
 import { GatewayClient } from "@reprise/client";
-import type { IssuedKey } from "@reprise/contracts";
 import { Conversations } from "@reprise/conversations";
 import { calling } from "@reprise/testing";
 import { afterAll, describe, expect, test } from "vitest";
 import { runIdFor } from "../../../services/gateway/src/runs/submission.ts";
+import { issueKey } from "../../support/tenants.ts";
 import { AUDIENCE, MockIssuer } from "../tenancy/mock-issuer.ts";
 import { chatSystem } from "./setup.ts";
 
@@ -16,11 +16,7 @@ const { client, context, a, final } = await chatSystem({
 
 const GATED = calling("gated__append", { key: "k", value: 1 });
 
-async function issueKey(role: string): Promise<string> {
-  return (await client.request<IssuedKey>("POST", "/v1/tenants/default/keys", { body: { role } })).key;
-}
-
-const newKey = async (role: string) => new GatewayClient({ url: client.url, key: await issueKey(role) });
+const newKey = async (role: string) => (await issueKey(client, role)).client;
 
 describe("a conversation", () => {
   test("does not exist for another agent's key, even one with the same idempotency key", async () => {
@@ -48,9 +44,9 @@ describe("a conversation", () => {
 
   test("is open to a dashboard session of its own key, and of no other", async () => {
     a.otherwise("Private.");
-    const keys = [await issueKey("agent"), await issueKey("agent")];
-    const { conversation } = await new GatewayClient({ url: client.url, key: keys[0] }).chat({ text: "Hi" });
-    const statuses = keys.map(async (key) => {
+    const keys = [await issueKey(client, "agent"), await issueKey(client, "agent")];
+    const { conversation } = await keys[0].client.chat({ text: "Hi" });
+    const statuses = keys.map(async ({ key }) => {
       const session = await fetch(`${client.url}/v1/session`, {
         method: "POST",
         headers: { authorization: `Bearer ${key}` },

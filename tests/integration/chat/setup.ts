@@ -1,9 +1,10 @@
 import type { ChatReply } from "@reprise/contracts";
 import { type ModelMove, ScriptedModel } from "@reprise/testing";
-import { afterAll, beforeEach } from "vitest";
-import { sharedSystem, WAIT } from "../../support/shared-system.ts";
+import { beforeEach } from "vitest";
+import { shared, sharedSystem } from "../../support/shared.ts";
+import { CORE_SERVICES, WAIT } from "../../support/system.ts";
 
-export const CHAT_SERVICES = ["gateway", "analyzer", "optimizer", "executor", "agent"] as const;
+export const CHAT_SERVICES = [...CORE_SERVICES, "agent"] as const;
 
 type Models = Record<"a" | "b" | "c", ScriptedModel>;
 
@@ -24,14 +25,13 @@ export async function chatSystem(
     natsUrl?: string;
   } = {},
 ) {
-  const listen = () => new ScriptedModel().listen();
+  const listen = async () => shared(await new ScriptedModel().listen());
   const nodes: Models = { a: await listen(), b: await listen(), c: await listen() };
   const models = Object.fromEntries(Object.entries(nodes).map(([name, node]) => [name, entryOf(node, name)]));
   const given = options.config?.(nodes);
   const config = { models, ...given, chat: { learnerWaitMs: 0, ...given?.chat } };
   const system = await sharedSystem({ services: CHAT_SERVICES, config, natsUrl: options.natsUrl });
   beforeEach(() => Object.values(nodes).forEach((node) => node.script()));
-  afterAll(() => Promise.all(Object.values(nodes).map((node) => node.close())));
   return {
     ...system,
     ...nodes,

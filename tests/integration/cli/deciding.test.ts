@@ -1,32 +1,20 @@
 import type { RunView } from "@reprise/contracts";
-import { Lab, until } from "@reprise/testing";
-import { afterAll, beforeAll, beforeEach, describe, expect, test } from "vitest";
-import { type ServedProject, serveInProcess } from "../../support/cli.ts";
+import { until } from "@reprise/testing";
+import { describe, expect, test } from "vitest";
+import { serveInProcess } from "../../support/cli.ts";
 import { Project } from "../../support/product.ts";
+import { shared, sharedLab } from "../../support/shared.ts";
 import { labConfig } from "../../support/system.ts";
 
 const CTRL_C = "\u0003";
 const CLEAR_LINE = "\u0015";
 const SET = `await mcp.gated.set({ key: "k", value: 1 }); return "sent";`;
 
-let lab: Lab;
-let project: Project;
-let cli: ServedProject;
-let asApprover: { env: NodeJS.ProcessEnv };
-
-beforeAll(async () => {
-  lab = await new Lab().listen();
-  project = new Project(labConfig(lab));
-  cli = await serveInProcess(project);
-  const issued = await cli.atTerminal(["keys", "create", "--role", "approver"]).ended;
-  asApprover = { env: { REPRISE_KEY: issued.stdout } };
-});
-beforeEach(() => lab.reset());
-afterAll(async () => {
-  await cli.stop();
-  await project.close();
-  await lab.close();
-});
+const lab = await sharedLab();
+const project = shared(new Project(labConfig(lab)));
+const cli = shared(await serveInProcess(project));
+const issued = await cli.atTerminal(["keys", "create", "--role", "approver"]).ended;
+const asApprover = { env: { REPRISE_KEY: issued.stdout } };
 
 const start = (stdin: string, ...flags: string[]) => cli.json<RunView>(["run", "-", ...flags], { stdin });
 const startAtTerminal = (code: string, ...flags: string[]) =>
@@ -131,7 +119,7 @@ describe("at a terminal", () => {
     await terminal.reply("[v]iew all", "v\r");
     await terminal.see("│ the end");
     await terminal.reply("Send?", "n\r");
-    expect({ code: (await terminal.ended).code, written: written() }).toEqual({ code: 1, written: [] });
+    expect([(await terminal.ended).code, written()]).toEqual([1, []]);
   });
 
   test("one review can cover a loop", async () => {
@@ -140,16 +128,13 @@ describe("at a terminal", () => {
     );
     await terminal.reply("Send?", "g\r");
     await terminal.reply("How many more", "2\r");
-    expect({ code: (await terminal.ended).code, written: written() }).toEqual({
-      code: 0,
-      written: [1, 2, 3],
-    });
+    expect([(await terminal.ended).code, written()]).toEqual([0, [1, 2, 3]]);
   });
 
   test.each(["l\r", CTRL_C])("%j leaves the run waiting", async (keys) => {
     const terminal = startAtTerminal(SET);
     await terminal.reply("Send?", keys);
-    expect({ code: (await terminal.ended).code, written: written() }).toEqual({ code: 3, written: [] });
+    expect([(await terminal.ended).code, written()]).toEqual([3, []]);
   });
 
   test("an answer given elsewhere ends the prompt", async () => {
@@ -178,7 +163,7 @@ describe("at a terminal", () => {
     const terminal = startAtTerminal(`await mcp.lab.set({ key: "k", value: 1 })`, "--mode", "interactive");
     await terminal.see("Checkpoint before layer 0");
     await terminal.reply("Go on?", "n\r");
-    expect({ code: (await terminal.ended).code, written: written() }).toEqual({ code: 1, written: [] });
+    expect([(await terminal.ended).code, written()]).toEqual([1, []]);
   });
 
   test("a write in doubt can be called done", async () => {
@@ -188,10 +173,7 @@ describe("at a terminal", () => {
     release();
     await terminal.reply("[d]one already", "d\r");
     await terminal.reply("as JSON", "7\r");
-    expect({ stdout: (await terminal.ended).stdout, written: written() }).toEqual({
-      stdout: "7\n",
-      written: [1],
-    });
+    expect([(await terminal.ended).stdout, written()]).toEqual(["7\n", [1]]);
   });
 });
 

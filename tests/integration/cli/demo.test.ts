@@ -2,7 +2,7 @@ import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { until } from "@reprise/testing";
 import { expect, test } from "vitest";
-import { Invocation } from "../../support/cli.ts";
+import { CliRun } from "../../support/cli.ts";
 import { Project } from "../../support/product.ts";
 
 test("the demo runs its example, keeps serving, and the second example asks first", async () => {
@@ -14,7 +14,7 @@ test("the demo runs its example, keeps serving, and the second example asks firs
 
   const scratch = join(project.env.XDG_STATE_HOME, "reprise", "demo");
   const config = ["--config", join(scratch, "reprise.yaml")];
-  const terminal = new Invocation(project, ["run", join(scratch, "archive.ts"), ...config], {
+  const terminal = new CliRun(project, ["run", join(scratch, "archive.ts"), ...config], {
     terminal: true,
   });
   await terminal.reply("Answer", "q3\r");
@@ -25,7 +25,7 @@ test("the demo runs its example, keeps serving, and the second example asks firs
 
   // Writing needs no approval there, so the policy itself must be out of the server's reach.
   const stdin = `await mcp.filesystem.write_file({ path: "../reprise.yaml", content: "" })`;
-  const overwrite = await new Invocation(project, ["run", "-", ...config], { stdin }).ended;
+  const overwrite = await new CliRun(project, ["run", "-", ...config], { stdin }).ended;
   expect(overwrite).toMatchObject({ code: 1, stderr: expect.stringContaining("Access denied") });
 
   const { stdout, stderr } = await demo.stop();
@@ -35,7 +35,7 @@ test("the demo runs its example, keeps serving, and the second example asks firs
 
 test("at a terminal, a server reports a problem in a sentence", async () => {
   await using project = new Project({ mcpServers: { crm: { command: "./missing" } } });
-  await using server = new Invocation(project, ["serve", "--port", "0", "--only", "executor"], {
+  await using server = new CliRun(project, ["serve", "--port", "0", "--only", "executor"], {
     terminal: true,
   });
   await server.see("server: crm");

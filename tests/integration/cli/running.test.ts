@@ -1,25 +1,15 @@
-import { Lab, until } from "@reprise/testing";
-import { afterAll, beforeAll, beforeEach, describe, expect, test } from "vitest";
-import { Invocation, type ServedProject, serveInProcess } from "../../support/cli.ts";
+import { until } from "@reprise/testing";
+import { describe, expect, test } from "vitest";
+import { CliRun, serveInProcess } from "../../support/cli.ts";
 import { Project } from "../../support/product.ts";
+import { shared, sharedLab } from "../../support/shared.ts";
 import { labConfig } from "../../support/system.ts";
 
-let lab: Lab;
-let project: Project;
-let cli: ServedProject;
+const lab = await sharedLab();
+const project = shared(new Project(labConfig(lab)));
+const cli = shared(await serveInProcess(project));
 
-beforeAll(async () => {
-  lab = await new Lab().listen();
-  project = new Project(labConfig(lab));
-  cli = await serveInProcess(project);
-});
-beforeEach(() => lab.reset());
-afterAll(async () => {
-  expect((await cli.stop()).code).toBe(0);
-  await project.close();
-  await lab.close();
-});
-
+const { printed } = cli;
 const run = (stdin: string, ...flags: string[]) => cli.reprise(["run", "-", ...flags], { stdin });
 
 describe("run", () => {
@@ -134,10 +124,10 @@ describe("run", () => {
 
   test("aborts its run on Ctrl-C", async () => {
     const stdin = `console.log("asleep"); await new Promise((wake) => setTimeout(wake, 3_600_000));`;
-    const invocation = new Invocation(project, ["run", "-"], { stdin });
-    await invocation.see("asleep");
-    invocation.signal("SIGINT");
-    expect(await invocation.ended).toMatchObject({ code: 1, stderr: expect.stringContaining("aborted") });
+    const command = new CliRun(project, ["run", "-"], { stdin });
+    await command.see("asleep");
+    command.signal("SIGINT");
+    expect(await command.ended).toMatchObject({ code: 1, stderr: expect.stringContaining("aborted") });
   });
 
   test("can be left, and watched later", async () => {
@@ -184,7 +174,6 @@ describe("looking back", () => {
       "--json",
     );
     const { id } = JSON.parse(stdout);
-    const printed = async (...args: string[]) => (await cli.reprise(args)).stdout;
     expect(await printed("runs", "--limit", "1")).toMatch(
       new RegExp(`^RUN .*\n${id} +completed .* count staff\n$`),
     );

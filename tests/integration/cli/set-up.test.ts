@@ -2,7 +2,7 @@ import { existsSync, lstatSync, readdirSync, readFileSync, statSync, symlinkSync
 import { join } from "node:path";
 import { freePort, Lab, until } from "@reprise/testing";
 import { parse } from "jsonc-parser";
-import { describe, expect, it, onTestFinished } from "vitest";
+import { describe, expect, it } from "vitest";
 import { AuthorizationServer } from "../../../services/executor/src/tools/fixtures/authorization-server.ts";
 import { MockServer } from "../../../services/executor/src/tools/fixtures/mock-server.ts";
 import { user } from "./user.ts";
@@ -93,7 +93,9 @@ describe("reprise init", () => {
     const { write, start } = user();
     const file = write(".mcp.json", { mcpServers: { a: { command: "x" } } });
 
-    await start(["init", "claude-code"], typed).ended;
+    const init = start(["init", "claude-code"], { terminal: true });
+    await init.reply("[y/N]", typed);
+    await init.ended;
 
     expect(Object.keys(JSON.parse(readFileSync(file, "utf8")).mcpServers)).toEqual(names);
   });
@@ -120,8 +122,7 @@ describe("reprise init", () => {
 describe("reprise doctor", () => {
   it("checks each server and its policy, calls no tool, and says what to do", async () => {
     const { write, reprise } = user();
-    const lab = await new Lab().listen();
-    onTestFinished(() => lab.close());
+    await using lab = await new Lab().listen();
     const mcpServers = {
       lab: { url: lab.url },
       open: { url: lab.url },
@@ -173,7 +174,7 @@ describe("reprise login", () => {
     });
 
     const login = start(["login", "crm"]);
-    const [address] = await until(() => /http\S+/.exec(login.seen.stderr));
+    const [address] = await until(() => /http\S+/.exec(login.stderr));
 
     expect(await (await fetch(address)).text()).toContain("You are signed in");
     expect(await login.ended).toMatchObject({ code: 0, stdout: "Signed in to crm.\n" });

@@ -2,12 +2,12 @@
 import { fusion } from "@reprise/contracts";
 import fc from "fast-check";
 import { afterEach, beforeEach, expect, test } from "vitest";
-import { type Rig, startRig } from "./support/harness.ts";
+import { type Harness, startHarness } from "./support/harness.ts";
 import { analysisOf, compile, planOf } from "./support/memory-lab.ts";
 import { runPlainly } from "./support/plain-node.ts";
 import { ARGS, programOf, statements } from "./support/programs.ts";
 
-const PROGRAMS = Number(process.env.FUZZ_PROGRAMS ?? 120);
+const PROGRAMS = Number(process.env.FUZZ_PROGRAMS ?? (process.env.LONG ? 1000 : 60));
 const SEED = Number(process.env.FUZZ_SEED ?? 1);
 /** Ends a long run early, for one that is made in slices. */
 const SECONDS = Number(process.env.FUZZ_SECONDS ?? 0);
@@ -15,9 +15,9 @@ const TIMEOUT_MS = 120_000 + PROGRAMS * 2_000;
 
 const latencies = fc.array(fc.constantFrom(0, 0, 1, 3), { minLength: 1, maxLength: 5 });
 
-let rig: Rig;
-beforeEach(async () => void (rig = await startRig()));
-afterEach(() => rig.close());
+let harness: Harness;
+beforeEach(async () => void (harness = await startHarness()));
+afterEach(() => harness.close());
 
 test("every strategy gives plain Node's outcome, writes and logs", { timeout: TIMEOUT_MS }, async () => {
   const seen = { programs: 0, completed: 0, wrote: 0, overlapped: 0, wastedReads: 0 };
@@ -27,7 +27,7 @@ test("every strategy gives plain Node's outcome, writes and logs", { timeout: TI
     // Strategies that find nothing more to fuse give the very same plan, which need not run twice.
     const plans = fusion.options.map((name) => planOf(analysis, { fusion: name }));
     const distinct = new Map(plans.map((plan) => [JSON.stringify(plan), plan])).values();
-    const runs = await Promise.all(distinct.map((plan) => rig.run(plan, ARGS, latenciesMs)));
+    const runs = await Promise.all(distinct.map((plan) => harness.run(plan, ARGS, latenciesMs)));
     for (const { observed, trace } of runs) {
       expect(observed).toEqual(expected);
       expect(trace.nodes).toEqual(runs[0]!.trace.nodes);
@@ -65,7 +65,7 @@ test("the comparison catches a wrong reordering", async () => {
   const property = fc.asyncProperty(statements, async (body) => {
     const wrong = programOf(hoistReadsOverWrites(body));
     if (wrong === programOf(body)) return;
-    const { observed } = await rig.run(compile(wrong), ARGS);
+    const { observed } = await harness.run(compile(wrong), ARGS);
     expect(observed).toEqual(await runPlainly(programOf(body), ARGS));
   });
   const { failed, errorInstance } = await fc.check(property, { numRuns: 5_000, seed: 1, endOnFailure: true });

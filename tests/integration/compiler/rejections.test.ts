@@ -1,16 +1,16 @@
 // Each verdict is Node's, had it waited until the end to judge.
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { type Rig, startRig } from "./support/harness.ts";
+import { type Harness, startHarness } from "./support/harness.ts";
 import { compile } from "./support/memory-lab.ts";
 import { runPlainly } from "./support/plain-node.ts";
 
-let rig: Rig;
-beforeAll(async () => void (rig = await startRig()));
-afterAll(() => rig.close());
+let harness: Harness;
+beforeAll(async () => void (harness = await startHarness()));
+afterAll(() => harness.close());
 
 const PRELUDE = `const lost = new RangeError("lost"), boom = () => { throw lost; }, wait = () => mcp.lab.echo();\n`;
 const endingOf = async (body: string) =>
-  (await rig.run(compile(`${PRELUDE}${body}\nreturn "done";`), {})).observed.ending;
+  (await harness.run(compile(`${PRELUDE}${body}\nreturn "done";`), {})).observed.ending;
 
 test.each([
   `[1].forEach(async () => { await wait(); throw lost; });`,
@@ -81,7 +81,7 @@ test("the other writes are finished before an un-awaited tool's error fails the 
     await mcp.lab.append({ key });
   });
   return "saved";`;
-  const { ending, writes } = (await rig.run(compile(code), {})).observed;
+  const { ending, writes } = (await harness.run(compile(code), {})).observed;
   expect(ending).toEqual({ error: { name: "ToolError", message: 'no {"key":"a"}' } });
   expect(writes.map(({ tool }) => tool)).toEqual(["set", "append"]);
 });
@@ -100,5 +100,5 @@ test("watching for rejections does not show", async () => {
     let quoted;
     try { new Promise(() => {}).nothing(); } catch (error) { quoted = error.message; }
     return [order, functions.map((f) => [f.name, f.length, String(f)]), quoted, plain().constructor === Promise];`;
-  expect((await rig.run(compile(code), {})).observed).toEqual(await runPlainly(code, {}));
+  expect((await harness.run(compile(code), {})).observed).toEqual(await runPlainly(code, {}));
 });

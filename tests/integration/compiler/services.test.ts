@@ -11,7 +11,7 @@ import {
 import { COMPILE_ATTEMPTS_MAX, compileHandOff, Compiler, TenantCache } from "@reprise/platform/compiling";
 import { startAnalyzer } from "@reprise/services/analyzer";
 import { startOptimizer } from "@reprise/services/optimizer";
-import { testContext, until } from "@reprise/testing";
+import { aSubmission, testContext, until } from "@reprise/testing";
 import { afterAll, expect, test } from "vitest";
 import { SERVERS } from "./support/memory-lab.ts";
 
@@ -57,17 +57,7 @@ afterAll(async () => {
   await context.close();
 });
 
-const submissionOf = (source) => ({
-  tenant,
-  run: randomUUID(),
-  at: 0,
-  by: { tenant, id: "test", role: "agent" },
-  source,
-  args: {},
-  options: runOptions.parse({}),
-  limits: DEFAULT_LIMITS,
-  requestDigest: "",
-});
+const submissionOf = (source) => aSubmission({ run: randomUUID(), source });
 
 async function submit(source) {
   const submission = submissionOf(source);
@@ -78,14 +68,6 @@ async function submit(source) {
 const analyze = (program, asker = tenant) =>
   messenger.ask(compilerQueries.analyze, { tenant: asker, program, limits: DEFAULT_LIMITS });
 const toolsOf = ({ plan }) => plan.logical.nodes.map(({ tool }) => tool);
-
-test("a submission becomes a plan, or a refusal", async () => {
-  expect(toolsOf(await submit({ kind: "code", code: "return mcp.lab.users();" }))).toEqual(["lab:users"]);
-  expect((await submit({ kind: "code", code: "\nconst = ;" })).error).toMatchObject({
-    name: "SyntaxError",
-    line: 2,
-  });
-});
 
 test("a tool is unknown only once the executor has listed its servers", async () => {
   const compile = (code) => new Compiler(context).compile(submissionOf(), { kind: "code", code });

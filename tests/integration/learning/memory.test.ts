@@ -1,23 +1,48 @@
 // Learning as a user meets it: real runs, then the HTTP routes and the commands.
 import { SERVICE_NAMES } from "@reprise/server";
-import { Lab, until } from "@reprise/testing";
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { Invocation } from "../../support/cli.ts";
-import { Project } from "../../support/product.ts";
-import { labConfig, startSystem } from "../../support/system.ts";
+import { until } from "@reprise/testing";
+import { describe, expect, test } from "vitest";
+import { remoteCli } from "../../support/cli.ts";
+import { sharedSystem } from "../../support/shared.ts";
+import { WAIT } from "../../support/system.ts";
 
-const WAIT = { waitMs: 60_000 };
+const system = await sharedSystem({ services: SERVICE_NAMES });
+const { reprise, printed } = remoteCli(system.client);
+
+// This comes first, while nothing has been learned.
+test("at the command line: discover, save, change, rebuild and delete", async () => {
+  expect(await printed("capabilities")).toContain("No capability yet");
+  expect(await printed("discover", "list", "employees")).toMatch(
+    /lab:users[^]*Why: shares the words: list, employees/,
+  );
+  expect(await printed("discover", "zebra")).toContain("Nothing fits");
+
+  const stdin = `return (await mcp.lab["get-user"]({ id: 2 })).age;`;
+  const { id } = JSON.parse(
+    (await reprise(["run", "-", "--intent", "age of employee 2", "--json"], { stdin })).stdout,
+  );
+  expect(await printed("capabilities", "save", id)).toMatch(/age_of_employee[^]*id: number = 2[^]*args\.id/);
+  await printed("capabilities", "rename", "age_of_employee", "age");
+  await printed("capabilities", "cache", "age", "--seconds", "60", "--invalidated-by", "lab:set");
+  expect(await printed("capabilities", "show", "age")).toContain("60 s, until lab:set is called");
+  await printed("capabilities", "disable", "age");
+  expect(await printed("rebuild")).toMatch(/Rebuilt default from \d+ trace/);
+  expect(await printed("capabilities")).toMatch(/age +disabled/);
+  await printed("capabilities", "enable", "age");
+  expect(await printed("discover", "age of an employee")).toContain("capability age");
+  await printed("capabilities", "delete", "age");
+  expect(await reprise(["capabilities", "show", "age"])).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('no capability "age"'),
+  });
+});
 
 describe("over HTTP", () => {
-  let system;
   const request = (method, path, options) => system.client.request(method, path, options);
   const promoted = (pattern) =>
     until(async () =>
       (await request("GET", "/v1/capabilities")).capabilities.find(({ intent }) => pattern.test(intent)),
     );
-
-  beforeAll(async () => void (system = await startSystem({ services: SERVICE_NAMES })));
-  afterAll(() => system.stop());
 
   test("three runs make a capability that a name, code or an intent can call", async () => {
     for (const [id, local] of [
@@ -203,47 +228,4 @@ describe("over HTTP", () => {
       request("POST", "/v1/graph/edges", { body: { ...declared, to: "lab:absent" } }),
     ).rejects.toThrow("lab:absent");
   });
-});
-
-test("at the command line: discover, save, change, rebuild and delete", async () => {
-  const lab = await new Lab().listen();
-  await using project = new Project(labConfig(lab));
-  const server = new Invocation(project, ["serve", "--port", "0", "--json"], {
-    env: { REPRISE_LOG_LEVEL: "silent" },
-  });
-  await until(() => server.stdout || server.stderr);
-  const reprise = (args, options) => new Invocation(project, args, options).ended;
-  const printed = async (...args) => (await reprise(args)).stdout;
-  try {
-    expect(await printed("capabilities")).toContain("No capability yet");
-    expect(await printed("discover", "list", "employees")).toMatch(
-      /lab:users[^]*Why: shares the words: list, employees/,
-    );
-    expect(await printed("discover", "zebra")).toContain("Nothing fits");
-
-    const stdin = `return (await mcp.lab["get-user"]({ id: 2 })).age;`;
-    const { id } = JSON.parse(
-      (await reprise(["run", "-", "--intent", "age of employee 2", "--json"], { stdin })).stdout,
-    );
-    expect(await printed("capabilities", "save", id)).toMatch(
-      /age_of_employee[^]*id: number = 2[^]*args\.id/,
-    );
-    await printed("capabilities", "rename", "age_of_employee", "age");
-    await printed("capabilities", "cache", "age", "--seconds", "60", "--invalidated-by", "lab:set");
-    expect(await printed("capabilities", "show", "age")).toContain("60 s, until lab:set is called");
-    await printed("capabilities", "disable", "age");
-    expect(await printed("rebuild")).toMatch(/Rebuilt default from \d+ trace/);
-    expect(await printed("capabilities")).toMatch(/age +disabled/);
-    await printed("capabilities", "enable", "age");
-    expect(await printed("discover", "age of an employee")).toContain("capability age");
-    await printed("capabilities", "delete", "age");
-    expect(await reprise(["capabilities", "show", "age"])).toMatchObject({
-      code: 1,
-      stderr: expect.stringContaining('no capability "age"'),
-    });
-  } finally {
-    server.signal("SIGTERM");
-    await server.ended;
-    await lab.close();
-  }
 });

@@ -1,23 +1,22 @@
 // The `tools` option and a tenant's default for it, through real runs.
 import { SERVICE_NAMES } from "@reprise/server";
-import { afterAll, afterEach, beforeAll, expect, test } from "vitest";
-import { Invocation } from "../../support/cli.ts";
-import { Project } from "../../support/product.ts";
-import { OPERATOR_KEY, startSystem } from "../../support/system.ts";
+import { afterEach, expect, test } from "vitest";
+import { remoteCli } from "../../support/cli.ts";
+import { sharedSystem } from "../../support/shared.ts";
+import { WAIT } from "../../support/system.ts";
 
 const INTENT = "list the employees";
 /** The second call is worked out at run time, so only the executor can refuse it. */
 const BOTH = `const attempt = (call) => call.then(() => "called", (error) => error.name);
   return [await attempt(mcp.lab.users({})), await attempt(mcp.lab["s" + "et"]({ key: "k", value: 1 }))];`;
 
-let system;
+const system = await sharedSystem({ services: SERVICE_NAMES });
+const cli = remoteCli(system.client);
 const setDefaults = (body) =>
   system.client.request("PUT", "/v1/defaults", { body, headers: { "if-match": "*" } });
 const outcomes = async (request) => (await system.run(BOTH, request)).result;
 
-beforeAll(async () => void (system = await startSystem({ services: SERVICE_NAMES })));
 afterEach(() => setDefaults({}));
-afterAll(() => system.stop());
 
 test.each([
   [["lab:users"], ["called", "PermissionError"]],
@@ -26,7 +25,6 @@ test.each([
   [[], ["PermissionError", "PermissionError"]],
   ["discovered", ["called", "PermissionError"]],
 ])("tools: %j gives %j", async (tools, expected) => {
-  system.lab.reset();
   // A success with this intent would teach discovery both tools.
   const intent = tools === "discovered" ? INTENT : undefined;
   expect(await outcomes({ intent, options: { tools } })).toEqual(expected);
@@ -43,9 +41,10 @@ test("a tenant's default binds the runs that give no option, and no run that has
     message: expect.stringContaining("no intent"),
   });
 
-  const path = `/v1/runs/${waiting.id}/decisions/${waiting.pending[0].id}`;
-  const answer = { body: { action: "answer", value: "yes" }, query: { wait: 60_000 } };
-  expect((await system.client.request("POST", path, answer)).result).toEqual(["called", "called"]);
+  expect((await system.decide(waiting, { action: "answer", value: "yes" })).result).toEqual([
+    "called",
+    "called",
+  ]);
 });
 
 test("a capability that is called by name has its own tools, and those of the ones that it calls", async () => {
@@ -53,15 +52,12 @@ test("a capability that is called by name has its own tools, and those of the on
   await save("inner", `return args.deep ? (await mcp.lab.users({})).length : 0;`);
   await save("outer", `return await capabilities.inner({ deep: args.deep });`);
   await setDefaults({ tools: "discovered" });
-  const run = await system.client.submit({ capability: "outer", args: { deep: true } }, { waitMs: 60_000 });
+  const run = await system.client.submit({ capability: "outer", args: { deep: true } }, WAIT);
   expect(run.result).toBeGreaterThan(0);
 });
 
 test("the command line shows, sets and clears the default", async () => {
-  await using project = new Project({});
-  const env = { REPRISE_URL: system.client.url, REPRISE_KEY: OPERATOR_KEY };
-  const printed = async (...args) =>
-    (await new Invocation(project, ["defaults", ...args], { env }).ended).stdout;
+  const printed = (...args) => cli.printed("defaults", ...args);
   expect(await printed("--tools", "discovered")).toContain("discovered for its intent");
   expect(JSON.parse(await printed("--json"))).toEqual({ tools: "discovered", version: expect.any(String) });
   expect(await printed("--clear")).toBe("");

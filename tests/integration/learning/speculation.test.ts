@@ -1,53 +1,45 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { GatewayClient } from "@reprise/client";
 import { predictionQueries } from "@reprise/contracts";
-import { Lab, until } from "@reprise/testing";
+import { until } from "@reprise/testing";
 import fc from "fast-check";
-import { afterAll, beforeAll, beforeEach, describe, expect, it } from "vitest";
+import { beforeEach, describe, expect, it } from "vitest";
 import { Speculator } from "../../../services/executor/src/speculation/speculator.ts";
-import { startSystem } from "../../support/system.ts";
+import { sharedLab, sharedSystem } from "../../support/shared.ts";
+import { WAIT } from "../../support/system.ts";
+import { issueKey } from "../../support/tenants.ts";
 
 const ON = { options: { speculation: true } };
-const WAIT = { waitMs: 60_000 };
 const STALE_OK = { staleOkMs: 60_000 };
 
-let lab, system;
 /** The test plays the learner. */
 let foresee = () => undefined;
 let questions = [];
 
-beforeAll(async () => {
-  lab = await new Lab().listen();
-  const server = { url: lab.url };
-  system = await startSystem({
-    lab,
-    config: {
-      mcpServers: { lab: server, gated: server, denied: server, session: { ...server, stateful: true } },
-      permissions: {
-        lab: {
-          approvalMode: "auto",
-          tools: { get: STALE_OK, fail: STALE_OK, set: STALE_OK, page: { staleOkMs: 50 } },
-        },
-        gated: { approvalMode: "hil", tools: { get: STALE_OK, set: STALE_OK } },
-        denied: { approvalMode: "deny", tools: { get: STALE_OK } },
-        session: { approvalMode: "auto", tools: { get: STALE_OK } },
+const lab = await sharedLab();
+const server = { url: lab.url };
+const system = await sharedSystem({
+  lab,
+  config: {
+    mcpServers: { lab: server, gated: server, denied: server, session: { ...server, stateful: true } },
+    permissions: {
+      lab: {
+        approvalMode: "auto",
+        tools: { get: STALE_OK, fail: STALE_OK, set: STALE_OK, page: { staleOkMs: 50 } },
       },
+      gated: { approvalMode: "hil", tools: { get: STALE_OK, set: STALE_OK } },
+      denied: { approvalMode: "deny", tools: { get: STALE_OK } },
+      session: { approvalMode: "auto", tools: { get: STALE_OK } },
     },
-  });
-  await system.context.bus.signals.respond(predictionQueries.predict.name, async (payload) => {
-    const { calls } = JSON.parse(payload);
-    questions.push(calls);
-    const best = foresee(calls);
-    return JSON.stringify({
-      kind: "reply",
-      reply: { predictions: best ? [{ confidence: 0.8, ...best }] : [] },
-    });
-  });
+  },
 });
-
-afterAll(async () => {
-  await system.stop();
-  await lab.close();
+await system.context.bus.signals.respond(predictionQueries.predict.name, async (payload) => {
+  const { calls } = JSON.parse(payload);
+  questions.push(calls);
+  const best = foresee(calls);
+  return JSON.stringify({
+    kind: "reply",
+    reply: { predictions: best ? [{ confidence: 0.8, ...best }] : [] },
+  });
 });
 
 const report = () => system.client.request("GET", "/v1/speculation");
@@ -66,7 +58,7 @@ async function sourcesOf(run) {
   return events.filter(({ type }) => type === "call.settled").map(({ from }) => from ?? "server");
 }
 
-describe("speculation", { timeout: 60_000 }, () => {
+describe("speculation", () => {
   let before;
   const untilCounted = (field, count) => until(async () => (await report())[field] - before[field] === count);
   const first = async () =>
@@ -110,11 +102,8 @@ describe("speculation", { timeout: 60_000 }, () => {
     await until(() => callsTo("get").length === 1);
     expect(questions.flat().map(({ args }) => args)).not.toContainEqual({ value: "off" });
 
-    const { key } = await system.client.request("POST", "/v1/tenants/default/keys", {
-      body: { role: "agent" },
-    });
     const code = `return mcp.lab.get({ key: "a" })`;
-    const other = new GatewayClient({ url: system.client.url, key });
+    const { client: other } = await issueKey(system.client, "agent");
     expect(await sourcesOf(await other.submit({ code, ...ON }, WAIT))).toEqual(["server"]);
     expect(await sourcesOf(await system.run(code))).toEqual(["server"]);
     expect(await sourcesOf(await system.run(code, ON))).toEqual(["speculation"]);

@@ -5,12 +5,13 @@ import { createServer, request } from "node:http";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { packageRoot } from "@reprise/util/package-files";
-import { afterAll, beforeAll, expect, test } from "vitest";
-import { OPERATOR_KEY, startSystem } from "../../support/system.ts";
+import { afterAll, expect, test } from "vitest";
+import { sharedSystem } from "../../support/shared.ts";
+import { OPERATOR_KEY } from "../../support/system.ts";
 
 const SUITE = join(packageRoot, "node_modules/@modelcontextprotocol/conformance/dist/index.js");
 
-let system;
+const system = await sharedSystem({ services: ["gateway"] });
 // The suite cannot send a key, so this adds one and changes nothing else.
 const keyHolder = createServer((incoming, outgoing) => {
   const headers = { ...incoming.headers, authorization: `Bearer ${OPERATOR_KEY}` };
@@ -20,16 +21,8 @@ const keyHolder = createServer((incoming, outgoing) => {
   outgoing.on("close", () => passed.destroy());
   incoming.pipe(passed.on("error", () => outgoing.destroy()));
 });
-
-beforeAll(async () => {
-  system = await startSystem({ services: ["gateway"] });
-  await once(keyHolder.listen(0, "127.0.0.1"), "listening");
-});
-
-afterAll(async () => {
-  keyHolder.close().closeAllConnections();
-  await system.stop();
-});
+await once(keyHolder.listen(0, "127.0.0.1"), "listening");
+afterAll(() => keyHolder.close().closeAllConnections());
 
 test.each(["2025-11-25", "2026-07-28"])("revision %s", async (revision) => {
   const url = `http://127.0.0.1:${keyHolder.address().port}/mcp`;

@@ -1,25 +1,23 @@
 import { until } from "@reprise/testing";
-import { afterAll, beforeAll, beforeEach, describe, expect, test, vi } from "vitest";
-import { connect, WAYS } from "../../support/mcp-clients.ts";
-import { OPERATOR_KEY, startSystem } from "../../support/system.ts";
+import { describe, expect, test, vi } from "vitest";
+import { CLIENTS, connect } from "../../support/mcp-clients.ts";
+import { sharedSystem } from "../../support/shared.ts";
+import { OPERATOR_KEY, WAIT } from "../../support/system.ts";
+import { issueKey } from "../../support/tenants.ts";
 
 const WRITE = `return await mcp.gated.append({ key: "k", value: 1 });`;
 const LOOP = `for (let i = 0; i < 8; i++) await mcp.gated.append({ key: "k", value: i });`;
-const [HTTP_2025, STDIO_2025, , , HTTP_2026, STDIO_2026] = WAYS;
+const [HTTP_2025, STDIO_2025, , , HTTP_2026, STDIO_2026] = CLIENTS;
 
 const entering = (content) => vi.fn(() => ({ action: "accept", content }));
 
-let system;
-beforeAll(async () => void (system = await startSystem()));
-afterAll(() => system.stop());
-beforeEach(() => system.lab.reset());
+const system = await sharedSystem();
 
-const keyOf = async (role) =>
-  (await system.client.request("POST", "/v1/tenants/default/keys", { body: { role } })).key;
+const keyOf = async (role) => (await issueKey(system.client, role)).key;
 
-describe.each([STDIO_2025, HTTP_2026, STDIO_2026])("over $over, revision $revision", (way) => {
+describe.each([STDIO_2025, HTTP_2026, STDIO_2026])("over $over, revision $revision", (kind) => {
   const executeFor = async (person, code, options?) =>
-    (await connect(system, way, { person, ...options })).execute(code);
+    (await connect(system, kind, { person, ...options })).execute(code);
 
   test("the person sees the real call and approves it, and it happens once", async () => {
     const person = entering({ decision: "approve" });
@@ -60,7 +58,7 @@ describe.each([STDIO_2025, HTTP_2026, STDIO_2026])("over $over, revision $revisi
   });
 
   test("many decisions in a row never cost the agent its handle", async () => {
-    const { execute, control } = await connect(system, way, { person: entering({ decision: "approve" }) });
+    const { execute, control } = await connect(system, kind, { person: entering({ decision: "approve" }) });
     const { id } = await execute(LOOP);
     expect([(await control(id, "wait")).status, system.lab.writes.length]).toEqual(["completed", 8]);
   });
@@ -102,7 +100,7 @@ describe("a form on stdio, revision 2025-11-25", () => {
     const person = vi.fn(() => new Promise(() => {}));
     const { id, control } = await shownTo(person);
     const { pending } = await system.client.run(id);
-    await system.client.decide(id, pending[0].id, { action: "reject" }, { waitMs: 60_000 });
+    await system.client.decide(id, pending[0].id, { action: "reject" }, WAIT);
     await control(id, "wait");
     await until(() => person.mock.calls[0][1].aborted);
   });

@@ -1,21 +1,19 @@
 import { GatewayClient } from "@reprise/client";
 import { freePort, Lab, until } from "@reprise/testing";
-import { afterAll, beforeAll, beforeEach, describe, expect, test } from "vitest";
-import { connect, WAYS } from "../../support/mcp-clients.ts";
-import { OPERATOR_KEY, startSystem } from "../../support/system.ts";
+import { describe, expect, test } from "vitest";
+import { CLIENTS, connect } from "../../support/mcp-clients.ts";
+import { shared, sharedSystem } from "../../support/shared.ts";
+import { CORE_SERVICES, OPERATOR_KEY, startSystem } from "../../support/system.ts";
 
 const REPLY_CHARS = 20_000;
-const [HTTP, STDIO] = WAYS;
+const [HTTP, STDIO] = CLIENTS;
 const WRITE = `return await mcp.gated.append({ key: "k", value: 1 });`;
 
-let system;
-beforeAll(async () => void (system = await startSystem()));
-afterAll(() => system.stop());
-beforeEach(() => system.lab.reset());
+const system = await sharedSystem();
 
-describe.each(WAYS)("SDK $sdk over $over, revision $revision", (way) => {
+describe.each(CLIENTS)("SDK $sdk over $over, revision $revision", (kind) => {
   test("lists three tools, finds an upstream one and runs a program that calls it", async () => {
-    const { client, call } = await connect(system, way);
+    const { client, call } = await connect(system, kind);
     expect((await client.listTools()).tools.map(({ name }) => name)).toEqual([
       "discover",
       "execute",
@@ -39,7 +37,7 @@ describe.each(WAYS)("SDK $sdk over $over, revision $revision", (way) => {
   });
 
   test("a syntax error is a tool error with its position, and nothing is called", async () => {
-    const { call } = await connect(system, way);
+    const { call } = await connect(system, kind);
     const { isError, structuredContent } = await call("execute", {
       code: "await mcp.lab.users();\nconst = ;",
     });
@@ -49,7 +47,7 @@ describe.each(WAYS)("SDK $sdk over $over, revision $revision", (way) => {
   });
 
   test("an image arrives as an image block, not as text", async () => {
-    const { call } = await connect(system, way);
+    const { call } = await connect(system, kind);
     const { content, structuredContent } = await call("execute", {
       code: "return { chart: await mcp.lab.chart.render() };",
     });
@@ -58,7 +56,7 @@ describe.each(WAYS)("SDK $sdk over $over, revision $revision", (way) => {
   });
 
   test("control can never approve, even with the operator's key", async () => {
-    const { call, execute, control } = await connect(system, way);
+    const { call, execute, control } = await connect(system, kind);
     const { id, pending, next } = await execute(WRITE);
     expect(next).toContain(`reprise watch ${id}`);
     expect(next).toContain(` ${system.client.url}/ui/runs/${id} `);
@@ -77,9 +75,9 @@ describe.each(WAYS)("SDK $sdk over $over, revision $revision", (way) => {
   });
 });
 
-describe.each([HTTP, STDIO])("over $over", (way) => {
+describe.each([HTTP, STDIO])("over $over", (kind) => {
   test("a 3 MB result gives a bounded reply and a handle to all of it", async () => {
-    const { call, control } = await connect(system, way);
+    const { call, control } = await connect(system, kind);
     const reply = await call("execute", {
       code: `const text = await mcp.lab.big({ bytes: 3e6 }); return { size: text.length, text };`,
     });
@@ -92,7 +90,7 @@ describe.each([HTTP, STDIO])("over $over", (way) => {
   });
 
   test("the agent answers its own question, forks on it and reads the state", async () => {
-    const { execute, control } = await connect(system, way);
+    const { execute, control } = await connect(system, kind);
     const run = await execute(`return await ask.agent({ question: "Which?", choices: ["a", "b"] });`);
     expect(run.next).toContain('"action":"answer"');
     const answering = (value) => ({ decision: run.pending[0].id, answer: { action: "answer", value } });
@@ -105,13 +103,13 @@ describe.each([HTTP, STDIO])("over $over", (way) => {
   });
 
   test("the agent aborts a run", async () => {
-    const { execute, control } = await connect(system, way);
+    const { execute, control } = await connect(system, kind);
     const { id } = await execute(WRITE);
     expect((await control(id, "command", { command: { type: "abort" } })).status).toBe("aborted");
   });
 
   test("a mistake is explained so that a model can mend it", async () => {
-    const { call, execute } = await connect(system, way);
+    const { call, execute } = await connect(system, kind);
     const textOf = async (name, input) => (await call(name, input)).content[0].text;
     expect(await textOf("execute", { program: "return 1;" })).toMatch(/Unrecognized key: "program"/);
     expect(await textOf("control", { run: "r", action: "approve" })).toMatch(/action: .*wait/);
@@ -143,7 +141,7 @@ test("a slow tool gives the agent a handle, and the run goes on", async () => {
 });
 
 test("execute, sent again with its key while a write is in doubt, is the same run", async () => {
-  const lab = await new Lab().listen();
+  await using lab = await new Lab().listen();
   await using slow = await startSystem({
     lab,
     config: { mcpServers: { lab: { url: lab.url, timeoutMs: 1500 }, gated: { url: lab.url } } },
@@ -153,10 +151,9 @@ test("execute, sent again with its key while a write is in doubt, is the same ru
   const first = await (await connect(slow, HTTP)).execute(...request);
   const second = await (await connect(slow, STDIO)).execute(...request);
   expect([second.id, second.pending[0].kind, lab.writes.length]).toEqual([first.id, "in_doubt", 1]);
-  await lab.close();
 });
 
-test("fifteen tools with huge schemas give a bounded reply that names them all", async () => {
+describe("with a learner", async () => {
   const field = { type: "string", description: "A field of the report. ".repeat(20) };
   const properties = Object.fromEntries(Array.from({ length: 100 }, (_, index) => [`field_${index}`, field]));
   const tools = Array.from({ length: 15 }, (_, index) => ({
@@ -164,36 +161,38 @@ test("fifteen tools with huge schemas give a bounded reply that names them all",
     description: "Writes a report",
     inputSchema: { type: "object", properties },
   }));
-  const lab = await new Lab(tools).listen();
-  await using large = await startSystem({
+  const [lab, reports] = [shared(await new Lab().listen()), shared(await new Lab(tools).listen())];
+  const mcpServers = { lab: { url: lab.url }, gated: { url: lab.url }, reports: { url: reports.url } };
+  const learning = await sharedSystem({
     lab,
-    services: ["gateway", "analyzer", "optimizer", "executor", "learner"],
-    config: { mcpServers: { lab: { url: lab.url } }, permissions: {} },
+    services: [...CORE_SERVICES, "learner"],
+    config: { mcpServers },
   });
-  const { call } = await connect(large, HTTP);
-  const { content, structuredContent } = await call("discover", { intent: "write a report", limit: 15 });
-  expect(Math.max(content[0].text.length, JSON.stringify(structuredContent).length)).toBeLessThanOrEqual(
-    REPLY_CHARS,
-  );
-  expect(structuredContent.tools.length + structuredContent.more.length).toBe(15);
-  const [one] = (await call("discover", { intent: structuredContent.more[0] })).structuredContent.tools;
-  expect(one.signature).toMatch(/A field of the report.*field_99\?: string/);
-  await lab.close();
-});
 
-test("save keeps a run as a capability, which the next program can call", async () => {
-  await using learning = await startSystem({
-    services: ["gateway", "analyzer", "optimizer", "executor", "learner"],
+  test("fifteen tools with huge schemas give a bounded reply that names them all", async () => {
+    const { call } = await connect(learning, HTTP);
+    const { content, structuredContent } = await call("discover", { intent: "write a report", limit: 15 });
+    expect(Math.max(content[0].text.length, JSON.stringify(structuredContent).length)).toBeLessThanOrEqual(
+      REPLY_CHARS,
+    );
+    expect(structuredContent.tools.length + structuredContent.more.length).toBe(15);
+    const [one] = (await call("discover", { intent: structuredContent.more[0] })).structuredContent.tools;
+    expect(one.signature).toMatch(/A field of the report.*field_99\?: string/);
   });
-  for (const way of [HTTP, STDIO]) {
-    const { execute, control } = await connect(learning, way);
-    const code =
-      way === HTTP ? "return (await mcp.lab.users()).length;" : "return (await mcp.lab.users()).at(-1).id;";
-    const { id } = await execute(code, { intent: "count the employees" });
-    const name = `count_${way.over}`;
-    expect((await control(id, "save", { name })).signature).toContain(`capabilities.${name}(`);
-    expect((await execute(`return await capabilities.${name}();`)).result).toBe(4);
-  }
+
+  test("save keeps a run as a capability, which the next program can call", async () => {
+    for (const kind of [HTTP, STDIO]) {
+      const { execute, control } = await connect(learning, kind);
+      const code =
+        kind === HTTP
+          ? "return (await mcp.lab.users()).length;"
+          : "return (await mcp.lab.users()).at(-1).id;";
+      const { id } = await execute(code, { intent: "count the employees" });
+      const name = `count_${kind.over}`;
+      expect((await control(id, "save", { name })).signature).toContain(`capabilities.${name}(`);
+      expect((await execute(`return await capabilities.${name}();`)).result).toBe(4);
+    }
+  });
 });
 
 describe("on stdio", () => {
@@ -218,8 +217,8 @@ describe("on stdio", () => {
 
 test.each([HTTP, STDIO])(
   "a 64-bit id in the arguments is recorded with its digits, over $over",
-  async (way) => {
-    const { execute } = await connect(system, way);
+  async (kind) => {
+    const { execute } = await connect(system, kind);
     const headers = { authorization: `Bearer ${OPERATOR_KEY}` };
     const text = '{"id":12345678901234567890}';
     for (const args of [{ id: JSON.rawJSON("12345678901234567890") }, text]) {

@@ -8,28 +8,23 @@ import { handOffs, type RunView } from "@reprise/contracts";
 import { openLog, whileRestoring, wholeLog } from "@reprise/server";
 import { Lab, ScriptedModel, startNats, until } from "@reprise/testing";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { Invocation, serveInProcess } from "../../support/cli.ts";
+import { CliRun, serveInProcess } from "../../support/cli.ts";
 import { Project } from "../../support/product.ts";
-import { labConfig, OPERATOR_KEY } from "../../support/system.ts";
+import { shared } from "../../support/shared.ts";
+import { CORE_SERVICES, labConfig, OPERATOR_KEY, WAIT } from "../../support/system.ts";
 
 type Log = "embedded" | "JetStream";
 
-const WAIT = { waitMs: 60_000 };
 const LARGE = 700_000;
-const lab = new Lab();
-
-beforeAll(() => lab.listen());
-afterAll(() => lab.close());
+const lab = shared(await new Lab().listen());
 
 /** An empty system, with no service running. */
 async function emptySystem(log: Log, held: AsyncDisposableStack) {
-  const nats = log === "JetStream" ? await startNats() : undefined;
-  held.defer(() => nats?.stop());
+  const nats = log === "JetStream" ? held.use(await startNats()) : undefined;
   const project = held.use(new Project(labConfig(lab), { REPRISE_NATS_URL: nats?.url }));
-  const reprise = (...args: string[]) => new Invocation(project, args).ended;
+  const reprise = (...args: string[]) => new CliRun(project, args).ended;
   async function serve() {
-    const served = await serveInProcess(project);
-    held.defer(async () => void (await served.stop()));
+    const served = held.use(await serveInProcess(project));
     const { key } = await served.json<{ key: string }>(["keys", "create", "--role", "admin"], {
       terminal: true,
     });
@@ -78,7 +73,7 @@ describe.each([
 
     file = join(source.project.path, "monday.backup");
     expect(await source.reprise("backup", file)).toMatchObject({ code: 0, stderr: "" });
-    await old.stop();
+    await old[Symbol.asyncDispose]();
     lab.reset();
 
     target = await emptySystem(to, held);
@@ -228,7 +223,7 @@ test("a restore into JetStream never takes the keys of the folder's own log", as
     await bus.records.put("acme", "key", "value").finally(() => bus.close());
   }
   const env = { REPRISE_NATS_URL: "" };
-  await new Invocation(project, ["backup", "file", "--data", "theirs"], { env }).ended;
+  await new CliRun(project, ["backup", "file", "--data", "theirs"], { env }).ended;
 
   const { code, stderr } = await reprise("restore", "file", "--replace", "--data", "mine");
   expect([code, stderr]).toEqual([1, expect.stringContaining("has a log of its own")]);
@@ -237,34 +232,32 @@ test("a restore into JetStream never takes the keys of the folder's own log", as
 });
 
 test("with --resume, an uncompiled run and an unanswered chat go on by themselves", async () => {
-  const model = await new ScriptedModel().listen();
+  await using model = await new ScriptedModel().listen();
   const models = { local: { url: model.url, model: "scripted" } };
-  await using project = new Project({ models, chat: { learnerWaitMs: 0 } });
-  await using held = new AsyncDisposableStack();
-  held.defer(() => model.close());
+  await using project = new Project(
+    { models, chat: { learnerWaitMs: 0 } },
+    { REPRISE_ADMIN_KEY: OPERATOR_KEY },
+  );
   const serve = async (services: string) => {
-    const env = { REPRISE_LOG_LEVEL: "silent", REPRISE_ADMIN_KEY: OPERATOR_KEY };
-    const server = held.use(
-      new Invocation(project, ["serve", "--port=0", "--json", "--only", services], { env }),
-    );
-    const { url } = JSON.parse(await until(() => server.stdout)) as { url: string };
-    return { server, client: new GatewayClient({ url, key: OPERATOR_KEY }) };
+    const served = await serveInProcess(project, ["--only", services]);
+    return { ...served, client: new GatewayClient({ url: served.url, key: OPERATOR_KEY }) };
   };
   const asked = Promise.withResolvers<void>();
   const neverAnswers = () => new Promise<string>(() => asked.resolve());
   model.script(neverAnswers).otherwise("Hello.");
 
-  const old = await serve("gateway,agent");
+  await using old = await serve("gateway,agent");
   const run = await old.client.submit({ code: "6 * 7" });
   const chat = await old.client.chat({ text: "Say hello" }, { waitMs: 0 });
   await asked.promise;
   await until(async () => (await old.client.runs()).runs.length);
-  await old.server[Symbol.asyncDispose]();
-  await new Invocation(project, ["backup", "last"]).ended;
-  const restored = await new Invocation(project, ["restore", "last", "--replace", "--resume"]).ended;
+  await old[Symbol.asyncDispose]();
+  await old.reprise(["backup", "last"]);
+  const restored = await old.reprise(["restore", "last", "--replace", "--resume"]);
   expect(restored.stdout).toContain(`go on when Reprise starts:\n  default  ${run.id}`);
 
-  const { client } = await serve("gateway,analyzer,optimizer,executor,agent");
+  await using resumed = await serve([...CORE_SERVICES, "agent"].join());
+  const { client } = resumed;
   expect(await client.run(run.id, WAIT)).toMatchObject({ status: "completed", result: 42 });
   expect(await client.chatReply(chat, WAIT)).toMatchObject({ status: "completed", text: "Hello." });
 });

@@ -1,14 +1,14 @@
 // Metrics and traces of one system.
-import { GatewayClient } from "@reprise/client";
 import { createLogger } from "@reprise/platform/logging";
 import { openTracer } from "@reprise/platform/telemetry";
 import { Monitor } from "@reprise/server";
 import { Collector, scrape, until } from "@reprise/testing";
-import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
-import { OPERATOR_KEY, startSystem, type System } from "../../support/system.ts";
+import { afterAll, describe, expect, test, vi } from "vitest";
+import { shared, sharedSystem } from "../../support/shared.ts";
+import { OPERATOR_KEY, WAIT } from "../../support/system.ts";
+import { newTenant } from "../../support/tenants.ts";
 
 const SLOTS = 2;
-const WAIT = { waitMs: 60_000 };
 const ERROR_STATUS = 2;
 const TO_FIRST_HOLD = [
   "POST /v1/runs",
@@ -19,28 +19,13 @@ const TO_FIRST_HOLD = [
   "hold run",
 ];
 
-const held = new AsyncDisposableStack();
-let collector: Collector;
-let monitor: Monitor;
-let system: System;
-
-beforeAll(async () => {
-  collector = held.use(await new Collector().listen());
-  for (const [name, value] of Object.entries(collector.env)) vi.stubEnv(name, value);
-  const traced = { serviceName: "reprise", version: "1", logger: createLogger("silent") };
-  const tracer = held.adopt(await openTracer(traced), (it) => it.close());
-  vi.unstubAllEnvs();
-  monitor = held.adopt(await Monitor.open("127.0.0.1", 0), (it) => it.close());
-  system = held.use(await startSystem({ monitor, tracer, config: { executor: { slots: SLOTS } } }));
-});
-afterAll(() => held.disposeAsync());
-
-async function newTenant(id: string): Promise<GatewayClient> {
-  const { client } = system;
-  await client.request("POST", "/v1/tenants", { body: { id } });
-  const { key } = await client.request("POST", `/v1/tenants/${id}/keys`, { body: { role: "admin" } });
-  return new GatewayClient({ url: client.url, key });
-}
+const collector = shared(await new Collector().listen());
+for (const [name, value] of Object.entries(collector.env)) vi.stubEnv(name, value);
+const tracer = await openTracer({ serviceName: "reprise", version: "1", logger: createLogger("silent") });
+vi.unstubAllEnvs();
+const monitor = await Monitor.open("127.0.0.1", 0);
+afterAll(() => Promise.all([monitor.close(), tracer.close()]));
+const system = await sharedSystem({ monitor, tracer, config: { executor: { slots: SLOTS } } });
 
 describe("metrics", () => {
   const read = async (name, labels?) => (await scrape(monitor.url)).sum(name, labels);
@@ -77,7 +62,7 @@ describe("metrics", () => {
   });
 
   test("the backlog is summed over tenants, and counts runs that wait for a slot", async () => {
-    const other = await newTenant("other");
+    const { client: other } = await newTenant(system.client);
     const release = system.lab.hold("echo");
     const topic = { topic: "layer.ready" };
     const running = [1, 2, 3].map(() => system.run("await mcp.lab.echo({});"));
@@ -97,7 +82,7 @@ describe("metrics", () => {
   });
 
   test("name no tenant, run, tool or path, and are not on the gateway's port", async () => {
-    const tenant = await newTenant("unseen-tenant");
+    const { client: tenant } = await newTenant(system.client, "unseen-tenant");
     const { id } = await tenant.submit({ code: "return 1;" }, WAIT);
     await tenant.run(id);
     await system.run("await mcp.lab.users({});");

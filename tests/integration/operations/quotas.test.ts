@@ -1,33 +1,25 @@
 // Quotas, through two gateways on one JetStream.
 import { startNats, until } from "@reprise/testing";
-import { afterAll, expect, onTestFinished, test, vi } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { OPENING_MS_MAX } from "../../../services/gateway/src/quotas/run-slots.ts";
-import { Invocation } from "../../support/cli.ts";
-import { connect, WAYS } from "../../support/mcp-clients.ts";
-import { Project } from "../../support/product.ts";
-import { WAIT } from "../../support/shared-system.ts";
-import { OPERATOR_KEY, startSystem } from "../../support/system.ts";
-import { newTenant } from "../../support/tenants.ts";
+import { remoteCli } from "../../support/cli.ts";
+import { CLIENTS, connect } from "../../support/mcp-clients.ts";
+import { shared, sharedSystem } from "../../support/shared.ts";
+import { WAIT } from "../../support/system.ts";
+import { newTenant, setQuotas } from "../../support/tenants.ts";
 
 const ASKING = 'return await ask.agent("Go on?");';
 
-const nats = await startNats();
+const nats = shared(await startNats());
 const config = { quotas: { concurrentRuns: 50 } };
-const first = await startSystem({ natsUrl: nats.url, config });
-const second = await startSystem({ natsUrl: nats.url, config, lab: first.lab, services: ["gateway"] });
+const first = await sharedSystem({ natsUrl: nats.url, config });
+const second = await sharedSystem({ natsUrl: nats.url, config, lab: first.lab, services: ["gateway"] });
 const operator = first.client;
-afterAll(async () => {
-  await second.stop();
-  await first.stop();
-  await nats.stop();
-});
-
-const setQuotas = ({ id }, body) =>
-  operator.request("PATCH", `/v1/tenants/${id}/quotas`, { body, headers: { "if-match": "*" } });
+const cli = remoteCli(operator);
 
 async function tenantWith(quotas) {
   const tenant = await newTenant(operator);
-  await setQuotas(tenant, quotas);
+  await setQuotas(operator, tenant.id, quotas);
   await second.context.control.quotas.latest(tenant.id);
   let sent = 0;
   /** Each request goes to the other gateway. */
@@ -94,7 +86,7 @@ test("a repeated submission is not a new run, and a fork or an MCP call is", asy
   const { id } = await submit();
   expect([(await submit()).id, (await submit()).id]).toEqual([expect.any(String), id]);
   await expect(fork(decision)).rejects.toMatchObject({ code: "quota_exceeded" });
-  const mcp = await connect(second, WAYS[0], { key: tenant.key });
+  const mcp = await connect(second, CLIENTS[0], { key: tenant.key });
   const refused = await mcp.call("execute", { code: "return 1;" });
   expect(refused).toMatchObject({
     isError: true,
@@ -119,7 +111,7 @@ test("a slot that a gateway took just before it died comes back", async () => {
 test("runs that began before the quota was set count against it", async () => {
   const tenant = await tenantWith({ concurrentRuns: null });
   await tenant.run(ASKING);
-  await setQuotas(tenant, { concurrentRuns: 1 });
+  await setQuotas(operator, tenant.id, { concurrentRuns: 1 });
   await expect(tenant.run("return 1;")).rejects.toMatchObject({ code: "quota_exceeded" });
 });
 
@@ -150,7 +142,7 @@ test("a tenant without quotas costs no look at a record or at its size", async (
   const spies = [vi.spyOn(records, "get"), vi.spyOn(records, "put"), vi.spyOn(storage, "bytes")];
   const calls = () => spies.reduce((sum, spy) => sum + spy.mock.calls.length, 0);
   expect([(await flood(tenant, 4, "return 1;")).accepted.length, calls()]).toEqual([4, 0]);
-  await setQuotas(tenant, { concurrentRuns: "default" });
+  await setQuotas(operator, tenant.id, { concurrentRuns: "default" });
   await until(async () => (await flood(tenant, 2, "return 1;")) && calls() > 0);
 });
 
@@ -160,11 +152,10 @@ test("only the operator sets quotas, and the command line shows and changes them
     body: { concurrentRuns: null },
   });
   await expect(own).rejects.toMatchObject({ code: "forbidden" });
-  await expect(setQuotas(tenant, { concurrentRuns: 0 })).rejects.toThrow("concurrentRuns");
-  await expect(setQuotas({ id: "nobody" }, {})).rejects.toMatchObject({ code: "not_found" });
+  await expect(setQuotas(operator, tenant.id, { concurrentRuns: 0 })).rejects.toThrow("concurrentRuns");
+  await expect(setQuotas(operator, "nobody", {})).rejects.toMatchObject({ code: "not_found" });
 
-  await using project = new Project(undefined, { REPRISE_URL: operator.url, REPRISE_KEY: OPERATOR_KEY });
-  const reprise = (...args) => new Invocation(project, args).ended;
+  const reprise = (...args) => cli.reprise(args);
   const quotas = (...args) => reprise("quotas", "--tenant", tenant.id, ...args);
   await quotas("set", "--stored-bytes", "2MB", "--concurrent-runs", "none", "--retention-days", "30");
   expect((await quotas()).stdout).toMatch(/Concurrent runs +none +its own +0\nStored bytes +2,097,152/);

@@ -27,7 +27,7 @@ vi.spyOn(Connection.prototype, "api").mockImplementation(async function (...requ
 });
 
 async function endedRun(result) {
-  const journal = await journals.open(aSubmission({ tenant: randomUUID(), run: "doomed", at: 1 }));
+  const journal = await journals.open(aSubmission({ tenant: randomUUID(), run: "removed", at: 1 }));
   await journals.append(journal, [{ type: "log.written", at: 1, lines: ["working"] }]);
   await journals.append(journal, [
     { type: "run.concluded", at: 2, outcome: { status: "completed", result } },
@@ -86,14 +86,14 @@ describe.each([
 
   test("stays ended while it is erased", async () => {
     const outcomes = await everyInterleaving(result, (ref) => runPhaseOf(bus.streams, ref), erase);
-    expect(new Set(outcomes.map(([standing]) => standing))).toEqual(new Set(["ended"]));
+    expect(new Set(outcomes.map(([phase]) => phase))).toEqual(new Set(["ended"]));
   });
 });
 
 test.each(["run.journal", "history.chat"])(
   "a backup has all of a subject of %s that expires meanwhile, so it cannot look unfinished",
   async (topic) => {
-    const subject = { topic, tenant: randomUUID(), key: "doomed" };
+    const subject = { topic, tenant: randomUUID(), key: "removed" };
     const { sequence } = await bus.streams.append(subject, "start", { after: 0 });
     for (let others = 0; others < 100; others++) await bus.streams.append({ ...subject, key: "other" }, "");
     await bus.streams.append(subject, "end", { after: sequence });

@@ -9,17 +9,18 @@ import { Lab, startNats, startPostgres, testContext, until } from "@reprise/test
 import pg from "pg";
 import { afterAll, describe, expect, test, vi } from "vitest";
 import { sweepExpired } from "../../../services/executor/src/removal/retention.ts";
-import { WAIT } from "../../support/shared-system.ts";
-import { labConfig, startSystem } from "../../support/system.ts";
-import { newTenant } from "../../support/tenants.ts";
+import { shared } from "../../support/shared.ts";
+import { labConfig, startSystem, untilRefused, WAIT } from "../../support/system.ts";
+import { newTenant, setQuotas } from "../../support/tenants.ts";
 import { inJetStream, inLogFiles, inPostgres } from "./stores.ts";
 
 const DAY_MS = 86_400_000;
-const POLLING = { timeout: 30_000, interval: 200 };
+const POLLING = { timeout: 60_000, interval: 200 };
 const ASKING = 'return await ask.agent("Go on?");';
 
-const [nats, postgres, lab] = await Promise.all([startNats(), startPostgres(), new Lab().listen()]);
-afterAll(() => Promise.all([nats.stop(), postgres.stop(), lab.close()]));
+const [nats, postgres, lab] = (await Promise.all([startNats(), startPostgres(), new Lab().listen()])).map(
+  shared,
+);
 
 const newMarker = () => `zebra${randomUUID().replaceAll(/[\d-]/g, "x").slice(0, 20)}`;
 
@@ -42,6 +43,7 @@ async function deploy(log) {
   const running = { executor: await starters.executor(), learner: await starters.learner() };
   return {
     ...system,
+    databaseUrl,
     workerContext: context,
     async without(service, act) {
       await running[service].stop();
@@ -65,7 +67,9 @@ describe.each(["embedded", "jetstream"])("on the %s log", async (log) => {
   const { client: operator, placesOf } = system;
   afterAll(() => system.stop());
 
-  const isIn = (text, place) => until(async () => (await placesOf(text)).includes(place));
+  const holdsTrace = async (text) =>
+    (await inPostgres(system.databaseUrl)).some(([table, row]) => table === "traces" && row.includes(text));
+  const isInTraces = (text) => expect.poll(() => holdsTrace(text), POLLING).toBe(true);
   const isNowhere = (text) => expect.poll(() => placesOf(text), POLLING).toEqual([]);
   const erase = (client, run, query) => client.request("DELETE", `/v1/runs/${run}`, { query });
   const deleteTenant = ({ id }, signal) => operator.request("DELETE", `/v1/tenants/${id}`, { signal });
@@ -78,20 +82,20 @@ describe.each(["embedded", "jetstream"])("on the %s log", async (log) => {
       system.run(`await mcp.lab.get({ key: "${word}" }); return "${word}".repeat(30_000);`, {
         intent: `look up ${word}`,
       });
-    const [doomed, other] = [await runWith(secret), await runWith(kept)];
-    await operator.request("POST", "/v1/capabilities", { body: { run: doomed.id, name: "look_up" } });
-    await isIn(secret, "traces");
-    await operator.run(doomed.id);
+    const [removed, other] = [await runWith(secret), await runWith(kept)];
+    await operator.request("POST", "/v1/capabilities", { body: { run: removed.id, name: "look_up" } });
+    await isInTraces(secret);
+    await operator.run(removed.id);
 
-    const erasure = await erase(operator, doomed.id);
-    expect(erasure).toMatchObject({ run: doomed.id, erasedBy: { id: "operator" } });
-    await expect(operator.run(doomed.id)).rejects.toThrow("was erased by operator");
+    const erasure = await erase(operator, removed.id);
+    expect(erasure).toMatchObject({ run: removed.id, erasedBy: { id: "operator" } });
+    await expect(operator.run(removed.id)).rejects.toThrow("was erased by operator");
     expect((await operator.runs()).runs.map(({ id }) => id)).toEqual([other.id]);
     await isNowhere(secret);
-    await isIn(kept, "traces");
-    expect(await erase(operator, doomed.id)).toEqual(erasure);
+    await isInTraces(kept);
+    expect(await erase(operator, removed.id)).toEqual(erasure);
     expect((await operator.request("GET", "/v1/tenants/default/changes")).changes).toEqual([
-      { at: erasure.erasedAt, by: erasure.erasedBy, type: "run.erased", details: { run: doomed.id } },
+      { at: erasure.erasedAt, by: erasure.erasedBy, type: "run.erased", details: { run: removed.id } },
     ]);
     expect((await operator.request("GET", "/v1/capabilities")).capabilities).toEqual([]);
     lab.reset();
@@ -127,12 +131,7 @@ describe.each(["embedded", "jetstream"])("on the %s log", async (log) => {
         throw new Error("Killed.");
       });
       await expect(erase(tenant.client, id)).rejects.toThrow("500");
-      await until(() =>
-        tenant.client.run(id).then(
-          () => false,
-          ({ message }) => message.includes("erased"),
-        ),
-      );
+      await untilRefused(() => tenant.client.run(id), "erased");
       await expect(submitKeyed(tenant, `return "${secret}";`)).rejects.toThrow("erased");
       // As if the submission were delivered once more.
       await handOff(handOffs.codeRefused, {
@@ -147,16 +146,15 @@ describe.each(["embedded", "jetstream"])("on the %s log", async (log) => {
 
   test("runs expire, waiting ones never, and a rebuild gives the same memory", async () => {
     const secret = newMarker();
-    const setRetention = (retentionDays) =>
-      operator.request("PATCH", "/v1/tenants/default/quotas", {
-        body: { retentionDays },
-        headers: { "if-match": "*" },
-      });
+    const setRetention = (retentionDays) => setQuotas(operator, "default", { retentionDays });
+    const { workerContext: context } = system;
+    const sweepAfter = (days) =>
+      sweepExpired({ ...context, quotas: context.config.quotas }, Date.now() + days * DAY_MS);
     const code = "await mcp.lab.set({ key: 'a', value: (await mcp.lab.echo({ text: 'hello' })).text });";
     const [old, waiting] = [await system.run(code, { intent: `copy ${secret}` }), await system.run(ASKING)];
     const bystander = await newTenant(operator);
     const spared = await bystander.run("return 1;");
-    await isIn(secret, "traces");
+    await isInTraces(secret);
     const memory = async () => [
       await operator.request("GET", "/v1/graph"),
       await operator.request("POST", "/v1/discover", { body: { intent: secret } }),
@@ -165,15 +163,9 @@ describe.each(["embedded", "jetstream"])("on the %s log", async (log) => {
     expect(before.map((part) => (part.edges ?? part.tools).length > 0)).toEqual([true, true]);
 
     await setRetention(7);
-    await sweepExpired(
-      { ...system.workerContext, quotas: system.workerContext.config.quotas },
-      Date.now() + 6 * DAY_MS,
-    );
+    await sweepAfter(6);
     expect((await operator.runs()).runs.map(({ id }) => id)).toContain(old.id);
-    await sweepExpired(
-      { ...system.workerContext, quotas: system.workerContext.config.quotas },
-      Date.now() + 8 * DAY_MS,
-    );
+    await sweepAfter(8);
     await setRetention("default");
     expect((await operator.runs()).runs.map(({ id }) => id)).toEqual([waiting.id]);
     expect(await system.context.bus.streams.read({ topic: "run.index", tenant: "default" })).toHaveLength(1);
@@ -194,7 +186,7 @@ describe.each(["embedded", "jetstream"])("on the %s log", async (log) => {
     await bystander.run("return 1;", { intent: kept });
     await tenant.run(`return "${secret}".repeat(30_000);`, { intent: secret });
     await tenant.run(ASKING, { intent: secret });
-    await isIn(secret, "traces");
+    await isInTraces(secret);
     await tenant.client.request("PUT", "/v1/servers/own", {
       body: { url: lab.url, headers: { "x-key": secret } },
     });
@@ -210,7 +202,7 @@ describe.each(["embedded", "jetstream"])("on the %s log", async (log) => {
     await isNowhere(secret);
     const isNotTheRecord = (place) => !/^(log\.sqlite|control\.deletions)/.test(place);
     await expect.poll(async () => (await placesOf(tenant.id)).filter(isNotTheRecord), POLLING).toEqual([]);
-    await isIn(kept, "traces");
+    await isInTraces(kept);
     expect(lab.calls).toHaveLength(callsAtTheEnd);
     await expect(deleteTenant({ id: "default" })).rejects.toMatchObject({ code: "invalid_request" });
     await expect(deleteTenant({ id: "nobody" })).rejects.toMatchObject({ code: "not_found" });
@@ -224,19 +216,14 @@ describe.each(["embedded", "jetstream"])("on the %s log", async (log) => {
     });
     await tenant.client.request("PUT", "/v1/defaults", { body: { tools: ["a:*"] } });
     await tenant.client.run(earlier.id);
-    await isIn(secret, "traces");
+    await isInTraces(secret);
 
     let again;
     await system.without("learner", async () => {
       await system.without("executor", async () => {
         const leaving = new AbortController();
         deleteTenant(tenant, leaving.signal).catch(() => {});
-        await until(() =>
-          tenant.client.runs().then(
-            () => false,
-            ({ code }) => code === "unauthenticated",
-          ),
-        );
+        await untilRefused(() => tenant.client.runs(), "unauthenticated");
         leaving.abort();
         await expect(newTenant(operator, tenant.id)).rejects.toThrow("still being deleted");
       });

@@ -1,27 +1,25 @@
 // Two replicas of every service, which share only NATS and PostgreSQL.
 import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
-import { GatewayClient } from "@reprise/client";
 import { Monitor, SERVICE_NAMES } from "@reprise/server";
-import { Lab, scrape, startNats, startPostgres, type TestServer, until } from "@reprise/testing";
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { OPERATOR_KEY, startSystem, type System } from "../../support/system.ts";
+import { Lab, scrape, startNats, startPostgres, until } from "@reprise/testing";
+import { afterAll, describe, expect, test } from "vitest";
+import { shared, sharedSystem } from "../../support/shared.ts";
+import { OPERATOR_KEY, WAIT } from "../../support/system.ts";
 
-const WAIT = { waitMs: 60_000 };
 const APPROVE = { action: "approve" } as const;
 const gatedWrite = (value) => `await mcp.gated.set({ key: "k", value: "${value}" }); return "${value}";`;
 
-const held = new AsyncDisposableStack();
-let nats: TestServer;
-let postgres: TestServer;
-let lab: Lab;
-let replicas: (System & { monitor: Monitor })[];
-let first: GatewayClient;
-let second: GatewayClient;
+const [nats, postgres, lab] = (
+  await Promise.all([startNats({ isCurrent: true }), startPostgres(), new Lab().listen()])
+).map(shared);
+const replicas = await Promise.all([startReplica(), startReplica()]);
+const [first, second] = replicas.map(({ client }) => client);
 
 async function startReplica() {
-  const monitor = held.adopt(await Monitor.open("127.0.0.1", 0), (it) => it.close());
+  const monitor = await Monitor.open("127.0.0.1", 0);
+  afterAll(() => monitor.close());
   const servers = { natsUrl: nats.url, databaseUrl: postgres.url };
-  return { ...held.use(await startSystem({ services: SERVICE_NAMES, lab, monitor, ...servers })), monitor };
+  return { ...(await sharedSystem({ services: SERVICE_NAMES, lab, monitor, ...servers })), monitor };
 }
 
 async function readiness({ monitor }) {
@@ -35,18 +33,6 @@ const allReport = (expected) =>
     .toMatchObject([expected, expected]);
 
 const writesOf = (value) => lab.writes.filter(({ args }) => args.value === value).length;
-
-beforeAll(async () => {
-  [nats, postgres, lab] = await Promise.all([
-    startNats({ isCurrent: true }),
-    startPostgres(),
-    new Lab().listen(),
-  ]);
-  held.defer(async () => void (await Promise.all([nats.stop(), postgres.stop(), lab.close()])));
-  replicas = await Promise.all([startReplica(), startReplica()]);
-  [first, second] = replicas.map(({ client }) => client);
-});
-afterAll(() => held.disposeAsync());
 
 test("replicas that start together on an empty log and database all become ready", async () => {
   await allReport({ code: 200, log: true, executor: true, learner: true });
@@ -74,20 +60,6 @@ describe("any gateway", () => {
     );
     expect(runs[0]).toEqual({ ...runs[1], status: "completed" });
     expect(writesOf("once")).toBe(1);
-  });
-
-  test("takes a key that the other made, until the other revokes it", async () => {
-    const keys = "/v1/tenants/default/keys";
-    const { id, key } = await first.request("POST", keys, { body: { role: "agent" } });
-    const holder = new GatewayClient({ url: second.url, key });
-    expect((await holder.me()).role).toBe("agent");
-    await first.request("DELETE", `${keys}/${id}`);
-    await until(() =>
-      holder.me().then(
-        () => false,
-        ({ code }) => code === "unauthenticated",
-      ),
-    );
   });
 
   test.each(["2025-11-25", "2026-07-28"])(

@@ -1,9 +1,10 @@
 import { createInterface } from "node:readline";
 import { readExport } from "@reprise/client";
 import { Journals, Signer } from "@reprise/journal";
+import { until } from "@reprise/testing";
 import { describe, expect, test } from "vitest";
-import { sharedSystem, WAIT } from "../../support/shared-system.ts";
-import { startSystem } from "../../support/system.ts";
+import { sharedSystem } from "../../support/shared.ts";
+import { startSystem, WAIT } from "../../support/system.ts";
 
 const { client, context, lab, run, decide, written } = await sharedSystem();
 const journals = new Journals(context.bus);
@@ -64,8 +65,8 @@ describe("replay", () => {
 
   test("shows the state at any entry", async () => {
     const done = await decide(await run(append("gated", 1)), { action: "approve" });
-    const until = (await client.events(done.id)).events.findIndex(({ type }) => type === "run.waiting");
-    expect(await client.replay(done.id, { until })).toMatchObject({
+    const index = (await client.events(done.id)).events.findIndex(({ type }) => type === "run.waiting");
+    expect(await client.replay(done.id, { until: index })).toMatchObject({
       status: "waiting",
       state: { decisions: [{ status: "open" }] },
     });
@@ -135,7 +136,7 @@ describe("a fork", () => {
     const { id } = await client.submit({
       code: `return Promise.all([mcp.lab.append({ key: "k", value: 1 }), ask.human({ question: "?" })]);`,
     });
-    await expect.poll(() => lab.writes.length, { timeout: 60_000 }).toBe(1);
+    await until(() => lab.writes.length === 1);
     const original = await client.run(id);
     await client.decide(id, original.pending[0].id, { action: "answer", value: "a" });
     release();

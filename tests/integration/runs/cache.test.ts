@@ -1,30 +1,23 @@
 import { capability } from "@reprise/contracts";
 import { startExecutor } from "@reprise/services/executor";
 import { describe, expect, test } from "vitest";
-import { sharedSystem } from "../../support/shared-system.ts";
+import { sharedSystem } from "../../support/shared.ts";
 
 const permissions = {
   lab: { approvalMode: "auto", tools: { get: { cacheTtlMs: 600_000, invalidationTriggers: ["gated:set"] } } },
   gated: { approvalMode: "auto" },
 };
-const { client, context, lab, run } = await sharedSystem({
+const { client, context, lab, run, decide, callsTo } = await sharedSystem({
   config: { permissions, cache: { entriesPerCapability: 2 } },
 });
-const callsTo = (name) => lab.calls.filter(({ tool }) => tool === name).length;
 const typesOf = async ({ id }) => (await client.events(id)).events.map(({ type, from }) => from ?? type);
 
 function define(name, code, rest = {}) {
-  const defaults = {
-    name,
-    version: 1,
-    intent: name,
-    code,
-    tools: [],
-    parameters: [],
-    status: "active",
-    fromRun: "r",
+  const defaults = { name, intent: name, code, version: 1, status: "active", fromRun: "r" };
+  const event = {
+    type: "capability.defined",
+    capability: capability.parse({ ...defaults, tools: [], parameters: [], ...rest }),
   };
-  const event = { type: "capability.defined", capability: capability.parse({ ...defaults, ...rest }) };
   return context.control.capabilities.update("default", () => event);
 }
 
@@ -106,12 +99,7 @@ describe("a capability", () => {
     await define("asks", `await ask.human({ question: "?" }); return "old";`);
     const waiting = await run(`return capabilities.asks();`);
     await define("asks", `return "new";`, { version: 2 });
-    const done = await client.decide(
-      waiting.id,
-      waiting.pending[0].id,
-      { action: "answer", value: "" },
-      { waitMs: 60_000 },
-    );
+    const done = await decide(waiting, { action: "answer", value: "" });
     expect([done.result, (await client.trace(done.id)).capabilities]).toEqual([
       "old",
       [{ id: "1", name: "asks", version: 1, outcome: "returned" }],

@@ -4,11 +4,10 @@ import { createServer } from "node:http";
 import { text } from "node:stream/consumers";
 import { until } from "@reprise/testing";
 import { describe, expect, test } from "vitest";
-import { sharedSystem, WAIT } from "../../support/shared-system.ts";
-import { startSystem } from "../../support/system.ts";
+import { sharedSystem } from "../../support/shared.ts";
+import { startSystem, WAIT } from "../../support/system.ts";
 
-const system = await sharedSystem();
-const { client, lab, run, decide, written } = system;
+const { client, lab, run, decide, ended, written } = await sharedSystem();
 const APPEND = `await mcp.gated.append({ key: "k", value: 1 });`;
 
 describe("approvals", () => {
@@ -25,11 +24,6 @@ describe("approvals", () => {
       },
     ]);
     expect([waiting.status, lab.calls]).toEqual(["waiting", []]);
-  });
-
-  test("send the approver's edit instead of the program's arguments", async () => {
-    await decide(await run(APPEND), { action: "approve", args: [{ key: "k", value: "edited" }] });
-    expect(written()).toEqual(["edited"]);
   });
 
   test("a grant lets a loop of fifty writes through on one review, and no more", async () => {
@@ -57,7 +51,7 @@ describe("approvals", () => {
     const { id } = await run(
       `await Promise.all([mcp.gated.set({ key: "k" }), mcp.lab.fail({ message: "no" })]);`,
     );
-    const failed = await system.ended(id);
+    const failed = await ended(id);
     expect(failed).toMatchObject({ status: "failed", pending: [], unsentWrites: [{ tool: "gated:set" }] });
     await expect(client.decide(id, "d1", { action: "approve" })).rejects.toMatchObject({
       code: "already_decided",
@@ -91,7 +85,7 @@ describe("questions", () => {
   test("one that loses a race against a timer is withdrawn", async () => {
     const { id } = await run(`
       return Promise.race([ask.human({ question: "Quick?" }), new Promise((r) => setTimeout(r, 30, "too slow"))]);`);
-    expect(await system.ended(id)).toMatchObject({ result: "too slow", pending: [] });
+    expect(await ended(id)).toMatchObject({ result: "too slow", pending: [] });
   });
 });
 
@@ -119,12 +113,16 @@ describe("modes", () => {
   });
 });
 
-test("an approval expires to a rejection", async () => {
+test("an approval expires to a rejection, also across a restart, and is then refused with the reason", async () => {
   await using hasty = await startSystem({ config: { decisions: { expireAfterMs: 3200 } } });
-  const { id } = await hasty.run(`try { ${APPEND} } catch (error) { return error.message; }`);
+  const waiting = await hasty.run(`try { ${APPEND} } catch (error) { return error.message; }`);
   await hasty.restart();
-  const ended = await until(async () => (await hasty.client.run(id)).result);
-  expect([ended, hasty.lab.writes]).toEqual(["The call to gated:append expired before anyone decided.", []]);
+  const { result } = await hasty.ended(waiting.id);
+  await expect(hasty.client.decide(waiting.id, "d1", { action: "approve" })).rejects.toMatchObject({
+    code: "already_decided",
+    message: expect.stringContaining("expired"),
+  });
+  expect([result, hasty.lab.writes]).toEqual(["The call to gated:append expired before anyone decided.", []]);
 });
 
 test("a signed webhook announces each decision, and is tried again when it fails", async () => {

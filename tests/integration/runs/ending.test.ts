@@ -1,16 +1,14 @@
 // What becomes of a run's writes and undos when it is aborted, or fails, at an awkward moment.
 import { until } from "@reprise/testing";
 import { describe, expect, test } from "vitest";
-import { sharedSystem, WAIT } from "../../support/shared-system.ts";
+import { sharedSystem } from "../../support/shared.ts";
+import { WAIT } from "../../support/system.ts";
 
-const { client, lab, run, steer, ended, written } = await sharedSystem();
+const { client, lab, run, steer, ended, untilEvent, written } = await sharedSystem();
 const undo = { tool: "lab:append", args: { key: "k", value: "undone" } };
 const book = { key: "k", value: "booked" };
 const BOOK = `await mcp.lab.set(${JSON.stringify(book)}); compensate(${JSON.stringify(undo)});`;
 const LATER = `await mcp.lab.append({ key: "k", value: "later" });`;
-
-const untilEvent = (id, wanted) =>
-  until(async () => (await client.events(id)).events.some(({ type }) => type === wanted));
 
 async function heldInWrite(request) {
   const release = lab.hold("set");

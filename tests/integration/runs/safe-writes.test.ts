@@ -1,24 +1,22 @@
 // No write buries what changed during a wait, or happens twice, unless a person was told.
-import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
-import { createRequire } from "node:module";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { Lab, tempFolder, until } from "@reprise/testing";
-import { afterAll, describe, expect, test } from "vitest";
-import { sharedSystem, WAIT } from "../../support/shared-system.ts";
+import { Lab, until } from "@reprise/testing";
+import { describe, expect, test } from "vitest";
+import { officialServer, Project } from "../../support/product.ts";
+import { shared, sharedLab, sharedSystem } from "../../support/shared.ts";
+import { WAIT } from "../../support/system.ts";
 
-const folder = tempFolder();
-const files = join(folder.path, "files");
-mkdirSync(files);
+const files = shared(new Project()).path;
 const RECEIPT = { type: "object", properties: { id: { type: "string" } }, required: ["id"] };
-const bank = await new Lab([
-  { name: "pay", inputSchema: { type: "object" }, outputSchema: RECEIPT },
-  { name: "send", inputSchema: { type: "object" } },
-  { name: "odd", inputSchema: { type: "object", properties: { n: { type: "int" } }, required: ["n"] } },
-]).listen();
-const lab = await new Lab().listen();
-const FILESYSTEM = createRequire(import.meta.url).resolve(
-  "@modelcontextprotocol/server-filesystem/dist/index.js",
+const bank = shared(
+  await new Lab([
+    { name: "pay", inputSchema: { type: "object" }, outputSchema: RECEIPT },
+    { name: "send", inputSchema: { type: "object" } },
+    { name: "odd", inputSchema: { type: "object", properties: { n: { type: "int" } }, required: ["n"] } },
+  ]).listen(),
 );
+const lab = await sharedLab();
 const system = await sharedSystem({
   lab,
   config: {
@@ -27,7 +25,7 @@ const system = await sharedSystem({
       gated: { url: lab.url },
       strict: { url: lab.url },
       bank: { url: bank.url },
-      fs: { command: process.execPath, args: [FILESYSTEM, files] },
+      fs: officialServer("filesystem", files),
     },
     permissions: {
       lab: { approvalMode: "auto" },
@@ -40,11 +38,7 @@ const system = await sharedSystem({
 });
 const { client, run, decide, steer, ended, written } = system;
 const approve = (view, rest) => decide(view, { action: "approve", ...rest });
-const reads = () => lab.calls.filter(({ tool }) => tool === "get").length;
-afterAll(async () => {
-  await Promise.all([lab.close(), bank.close()]);
-  folder.remove();
-});
+const reads = () => system.callsTo("get");
 
 describe("a write that follows from a read", () => {
   const edit = (key, server = "gated") => `{

@@ -1,8 +1,9 @@
 import { until } from "@reprise/testing";
 import { describe, expect, test } from "vitest";
-import { sharedSystem, WAIT } from "../../support/shared-system.ts";
+import { sharedSystem } from "../../support/shared.ts";
+import { WAIT } from "../../support/system.ts";
 
-const { client, lab, run, decide, steer, ended, written } = await sharedSystem();
+const { client, lab, run, decide, steer, ended, untilEvent, written } = await sharedSystem();
 const append = (server, value) =>
   `await mcp.${server}.append({ key: "k", value: ${JSON.stringify(value)} });`;
 
@@ -50,9 +51,7 @@ test("a paused run sends nothing, and then sees the state that it was given", as
   const { started, release } = await heldInRead({ code });
   expect(await steer(started, { type: "pause" })).toMatchObject({ status: "waiting", paused: true });
   release();
-  await until(async () =>
-    (await client.events(started.id)).events.some(({ type }) => type === "run.released"),
-  );
+  await untilEvent(started.id, "run.released");
   await steer(started, { type: "update_state", context: { limit: 5 }, messages: [{ text: "hurry" }] });
   expect(written()).toEqual([]);
   expect((await steer(started, { type: "resume" })).status).toBe("completed");
@@ -87,9 +86,7 @@ describe("a task list", () => {
     const { started, release } = await heldInRead({ tasks });
     await steer(started, { type: "pause" });
     release();
-    await until(async () =>
-      (await client.events(started.id)).events.some(({ type }) => type === "run.released"),
-    );
+    await untilEvent(started.id, "run.released");
     await steer(started, { type: "skip_task", task: "a" });
     expect([(await steer(started, { type: "resume" })).status, written()]).toEqual(["completed", []]);
   });
@@ -104,6 +101,17 @@ describe("a task list", () => {
     );
     release();
     expect([(await ended(started.id)).planVersion, written()]).toEqual([1, ["a", "b"]]);
+  });
+
+  test("an id may be the name of a property that every object has", async () => {
+    const tasks = [
+      { id: "constructor", tool: "lab:echo", args: { value: 1 } },
+      { id: "__proto__", code: "return deps.constructor.value;" },
+      { id: "toString", code: "return 2;", when: "false" },
+    ];
+    const { id, result } = await client.submit({ tasks }, WAIT);
+    expect(JSON.stringify(result)).toBe('{"constructor":{"value":1},"__proto__":1}');
+    expect((await client.trace(id)).executedPath).toEqual(["lab:echo", "code:task"]);
   });
 
   test("a grant covers no injected task", async () => {

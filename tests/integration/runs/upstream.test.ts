@@ -108,9 +108,9 @@ it("a run can be aborted while its write waits for a busy server, whether or not
   const { client } = system;
 
   for (const hasComeTo of ["call.sent", "call.requested"]) {
-    const { id } = await client.request("POST", "/v1/runs", { body: { code: "await mcp.mock.work();" } });
+    const { id } = await client.submit({ code: "await mcp.mock.work();" });
     await until(async () => mock.calls[0] && JSON.stringify(await client.events(id)).includes(hasComeTo));
-    await client.request("POST", `/v1/runs/${id}/commands`, { body: { type: "abort" } });
+    await client.command(id, { type: "abort" });
     await until(async () => (await client.run(id)).status === "aborted");
   }
   expect(mock.calls).toHaveLength(1);
@@ -182,10 +182,7 @@ it("a server that changes its tools: search, types and the cache follow, and cap
   await until(async () => (await found("print label")).includes("mock:print_label"));
   expect([await callsToFind(), await found("track parcel")]).toEqual([2, []]);
   const { declarations } = await client.request("GET", "/v1/types");
-  expect([declarations.includes("print_label"), declarations.includes("Now by customer.")]).toEqual([
-    true,
-    true,
-  ]);
+  for (const text of ["print_label", "Now by customer."]) expect(declarations).toContain(text);
   const problems = await until(async () => {
     const { capabilities } = await client.request("GET", "/v1/capabilities");
     const flagged = capabilities.filter(({ status }) => status === "degraded");

@@ -1,16 +1,12 @@
 import { encryptionKeysOf, secretKeyOf } from "@reprise/data-folder";
 import { Lab } from "@reprise/testing";
-import { afterAll, expect, onTestFinished, test } from "vitest";
+import { expect, test } from "vitest";
 import { serveInProcess } from "../../support/cli.ts";
 import { Project } from "../../support/product.ts";
+import { shared, sharedLab } from "../../support/shared.ts";
 
-const lab = await new Lab().listen();
-const project = new Project({ tenantServers: { allow: ["127.0.0.0/8"] } });
-const cli = await serveInProcess(project);
-afterAll(async () => {
-  await cli.stop();
-  await Promise.all([project.close(), lab.close()]);
-});
+const lab = await sharedLab();
+const cli = shared(await serveInProcess(shared(new Project({ tenantServers: { allow: ["127.0.0.0/8"] } }))));
 
 await cli.reprise(["tenants", "create", "acme"]);
 const key = (await cli.atTerminal(["keys", "create", "--tenant", "acme", "--role", "admin"]).ended).stdout;
@@ -73,8 +69,7 @@ test("with no terminal and no key, an agent's shell can look but not change", as
 
 test("at a terminal, a person sees an entry before replacing it, and a changed tool before accepting it", async () => {
   const tool = { name: "send", description: "Send a note" };
-  const notes = await new Lab([tool]).listen();
-  onTestFinished(() => notes.close());
+  await using notes = await new Lab([tool]).listen();
   const agree = async (words: string[], shown: string) => {
     const command = cli.atTerminal(words);
     await command.see(shown);

@@ -5,20 +5,19 @@ import type { IssuedKey, RunView } from "@reprise/contracts";
 import { startServices } from "@reprise/server";
 import { testContext } from "@reprise/testing";
 import { pino } from "pino";
-import { OPERATOR_KEY, untilReady } from "../../support/system.ts";
-
-const SERVICES = ["gateway", "analyzer", "optimizer", "executor"] as const;
+import { CORE_SERVICES, OPERATOR_KEY, untilReady, WAIT } from "../../support/system.ts";
 
 export async function startHosting(config: object) {
   const logs: string[] = [];
   const replies: string[] = [];
   const logger = pino({ level: "trace" }, { write: (line) => void logs.push(line) });
   const owner = await testContext({ logger });
+  const stops = new Set<() => Promise<void>>();
 
   async function startReplica(...keys: string[]) {
     const context = await testContext({ config, logger, bus: owner.bus });
     const encryptionKeys = keys.map((key) => Buffer.from(key));
-    const hosting = { services: SERVICES, host: "127.0.0.1", port: 0, operatorKey: OPERATOR_KEY };
+    const hosting = { services: CORE_SERVICES, host: "127.0.0.1", port: 0, operatorKey: OPERATOR_KEY };
     const running = await startServices({ ...context, encryptionKeys }, hosting);
     const url = running.gateway!.url;
     await untilReady(url);
@@ -48,7 +47,7 @@ export async function startHosting(config: object) {
         run: async (code: string): Promise<RunView> =>
           (await send("POST", "/v1/runs?wait=60000", { code })).body,
         approve: (run: RunView, rest = {}) =>
-          client.decide(run.id, run.pending[0].id, { action: "approve", ...rest }, { waitMs: 60_000 }),
+          client.decide(run.id, run.pending[0].id, { action: "approve", ...rest }, WAIT),
         /** Registers or replaces a server, and sets its mode if one is given. */
         async register(name: string, entry: object, approvalMode?: string, tools?: object) {
           const { body } = await send("PUT", `/v1/servers/${encodeURIComponent(name)}`, entry, "*");
@@ -69,16 +68,13 @@ export async function startHosting(config: object) {
     }
 
     const { activeRequests } = running.gateway!;
-    return {
-      url,
-      activeRequests,
-      context,
-      as,
-      operator,
-      newTenant,
-      stop: () => running.stop().then(() => context.close()),
+    const stop = async () => {
+      if (stops.delete(stop)) await running.stop().then(() => context.close());
     };
+    stops.add(stop);
+    return { url, activeRequests, context, as, operator, newTenant, stop };
   }
 
-  return { logs, replies, owner, startReplica };
+  const close = () => Promise.all([...stops].map((stop) => stop())).then(() => owner.close());
+  return { logs, replies, owner, startReplica, [Symbol.asyncDispose]: close };
 }

@@ -1,16 +1,13 @@
 // No permission grows by itself, and no admin's change erases another's.
-import { Lab, until } from "@reprise/testing";
-import { afterAll, describe, expect, test } from "vitest";
+import { until } from "@reprise/testing";
+import { describe, expect, test } from "vitest";
 import { MockServer } from "../../../services/executor/src/tools/fixtures/mock-server.ts";
+import { shared, sharedLab } from "../../support/shared.ts";
 import { startHosting } from "./hosting.ts";
 
-const lab = await new Lab().listen();
-const hosting = await startHosting({ tenantServers: { allow: ["127.0.0.1"] } });
+const lab = await sharedLab();
+const hosting = shared(await startHosting({ tenantServers: { allow: ["127.0.0.1"] } }));
 const [one, two] = [await hosting.startReplica(), await hosting.startReplica()];
-afterAll(async () => {
-  await Promise.all([one.stop(), two.stop()]);
-  await Promise.all([hosting.owner.close(), lab.close()]);
-});
 
 describe("a server that changes its tools", () => {
   const SEND = "return await mcp.notes.send({});";

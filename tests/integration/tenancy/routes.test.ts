@@ -2,22 +2,19 @@
 import type { Role, RunView } from "@reprise/contracts";
 import { SERVICE_NAMES } from "@reprise/server";
 import { Lab, ScriptedModel } from "@reprise/testing";
-import { afterAll, describe, expect, test } from "vitest";
-import { OPERATOR_KEY, startSystem } from "../../support/system.ts";
+import { describe, expect, test } from "vitest";
+import { shared, sharedSystem } from "../../support/shared.ts";
+import { OPERATOR_KEY } from "../../support/system.ts";
 
 const ROLES: readonly Role[] = ["agent", "approver", "admin", "operator"];
 /** In all that the first tenant makes. */
 const MARK = "firstonly";
 
-const [lab, model] = await Promise.all([new Lab().listen(), new ScriptedModel().listen()]);
-const system = await startSystem({
+const [lab, model] = [shared(await new Lab().listen()), shared(await new ScriptedModel().listen())];
+const system = await sharedSystem({
   lab,
   services: SERVICE_NAMES,
   config: { tenantServers: { allow: ["127.0.0.1"] }, models: { scripted: { url: model.url, model: "m" } } },
-});
-afterAll(async () => {
-  await system.stop();
-  await Promise.all([lab.close(), model.close()]);
 });
 
 /** A key, or the headers of a dashboard session. */
@@ -66,7 +63,7 @@ const sessions = {
 };
 await must(second.admin, "DELETE", `/v1/tenants/second/keys/${second.spare.id}`);
 
-async function furnishFirst() {
+async function populateFirst() {
   const own = (method: string, path: string, body?: unknown) => must(first.admin, method, path, body);
   const run = (tool: string): Promise<RunView> =>
     own("POST", "/v1/runs?wait=60000", {
@@ -85,7 +82,7 @@ async function furnishFirst() {
   return { waiting, ended, chat };
 }
 
-const { waiting, ended, chat } = await furnishFirst();
+const { waiting, ended, chat } = await populateFirst();
 
 async function exportOfSecond() {
   const { id } = await must(second.admin, "POST", "/v1/runs?wait=60000", { code: "return 1;" });
@@ -288,9 +285,9 @@ describe("another tenant's admin", async () => {
 
 // Shows that each 404 above was for the tenant, and not for a mistake in the request.
 describe("the first tenant, or for its own routes the operator,", () => {
-  const lateness = ({ method, name, role }: (typeof routes)[number]) =>
+  const sortKey = ({ method, name, role }: (typeof routes)[number]) =>
     method === "DELETE" ? 1000 - name.length + (role === "operator" ? 1000 : 0) : Number(method !== "GET");
-  const inOrder = guarded.filter(({ hasTarget }) => hasTarget).sort((a, b) => lateness(a) - lateness(b));
+  const inOrder = guarded.filter(({ hasTarget }) => hasTarget).sort((a, b) => sortKey(a) - sortKey(b));
 
   test.each(inOrder)("finds what is at $name", async ({ role, call }) => {
     const { status, text } = await call(role === "operator" ? OPERATOR_KEY : first.admin);

@@ -1,22 +1,17 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { entryNameOf, Vault } from "@reprise/upstream";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, test } from "vitest";
 import { AuthorizationServer } from "../../../services/executor/src/tools/fixtures/authorization-server.ts";
 import { MockServer, said, toolsNamed } from "../../../services/executor/src/tools/fixtures/mock-server.ts";
 import { startHosting } from "./hosting.ts";
 
 const WORK = "return await mcp.crm.work();";
 const ROBOT = { clientId: "robot", clientSecret: "robot-secret" };
-
-async function setUp() {
-  const hosting = await startHosting({ tenantServers: { allow: ["127.0.0.1"] } });
-  onTestFinished(() => hosting.owner.close());
-  return hosting;
-}
+const CONFIG = { tenantServers: { allow: ["127.0.0.1"] } };
 
 test("no secret is in a log, a journal, an error, a reply or a file, even when the server quotes them all", async () => {
-  const hosting = await setUp();
+  await using hosting = await startHosting(CONFIG);
   const replica = await hosting.startReplica();
   const acme = await replica.newTenant();
   const [mock, guarded] = [await MockServer.start(), await MockServer.start()];
@@ -97,11 +92,10 @@ test("no secret is in a log, a journal, an error, a reply or a file, even when t
 });
 
 test("the key is rotated without a server being registered again, and the old key then opens nothing", async () => {
-  const hosting = await setUp();
+  await using hosting = await startHosting(CONFIG);
   const mock = await MockServer.start();
   const issuer = new AuthorizationServer(mock);
   let replica = await hosting.startReplica("old");
-  onTestFinished(() => replica.stop());
   const { id, key, register } = await replica.newTenant();
   await register("crm", { url: mock.url, oauth: ROBOT }, "auto");
   const restartWith = async (...keys: string[]) => {
@@ -127,10 +121,9 @@ test("the key is rotated without a server being registered again, and the old ke
 });
 
 test("an entry that is replaced or removed is deleted", async () => {
-  const hosting = await setUp();
+  await using hosting = await startHosting(CONFIG);
   const mock = await MockServer.start();
-  const { operator, context, stop } = await hosting.startReplica();
-  onTestFinished(stop);
+  const { operator, context } = await hosting.startReplica();
   const vault = new Vault(context.bus.records, "default", context);
   const names: string[] = [];
   const stored = async () => (await Promise.all(names.map((name) => vault.read(name)))).map(Boolean);

@@ -1,31 +1,28 @@
-import { Lab, until } from "@reprise/testing";
-import { afterAll, beforeEach, describe, expect, test, vi } from "vitest";
+import { until } from "@reprise/testing";
+import { describe, expect, test, vi } from "vitest";
 import { MockServer, said, serve } from "../../../services/executor/src/tools/fixtures/mock-server.ts";
+import { shared, sharedLab } from "../../support/shared.ts";
 import { startHosting } from "./hosting.ts";
 
 const SET = `return await mcp.crm.set({ key: "k", value: 1 });`;
 const GET = `return (await mcp.crm.get({ key: "k" })).value;`;
 
-const [lab, otherLab] = await Promise.all([new Lab().listen(), new Lab().listen()]);
-const hosting = await startHosting({
-  mcpServers: {
-    filed: { url: `${lab.url}?key=the-files-secret` },
-    unruled: { url: lab.url },
-  },
-  permissions: { filed: { approvalMode: "writes", tools: { delete: { approvalMode: "deny" } } } },
-  // The mocks may be reached by this name, and not by their address.
-  tenantServers: { allow: ["localhost"], max: 3 },
-});
+const [lab, otherLab] = [await sharedLab(), await sharedLab()];
+const hosting = shared(
+  await startHosting({
+    mcpServers: {
+      filed: { url: `${lab.url}?key=the-files-secret` },
+      unruled: { url: lab.url },
+    },
+    permissions: { filed: { approvalMode: "writes", tools: { delete: { approvalMode: "deny" } } } },
+    // The mocks may be reached by this name, and not by their address.
+    tenantServers: { allow: ["localhost"], max: 3 },
+  }),
+);
 const [one, two] = [await hosting.startReplica(), await hosting.startReplica()];
 const { operator, newTenant } = one;
 const byName = (url: string) => url.replace("127.0.0.1", "localhost");
 const crm = { url: byName(lab.url) };
-
-beforeEach(() => [lab, otherLab].forEach((each) => each.reset()));
-afterAll(async () => {
-  await Promise.all([one.stop(), two.stop()]);
-  await Promise.all([hosting.owner.close(), lab.close(), otherLab.close()]);
-});
 
 describe("a registered server", () => {
   test("serves its tenant at once, on every replica, and no other tenant", async () => {
@@ -217,11 +214,9 @@ describe("the address guard", () => {
 
   test("refuses a name that resolves to one when it connects", async () => {
     const { origin, requests } = await forbiddenPlace();
-    const strict = await startHosting({});
+    await using strict = await startHosting({});
     const replica = await strict.startReplica();
     const view = await replica.operator.register("inside", { url: byName(origin) });
-    await replica.stop();
-    await strict.owner.close();
     expect(view).toMatchObject({
       status: "down",
       problem: expect.stringContaining("its address is not public"),
@@ -231,7 +226,7 @@ describe("the address guard", () => {
 
   const json = { "content-type": "application/json" };
   /** Each answers a request to `own` in a way that leads to `inside`, if it is one that it wants to answer. */
-  const LURES: Record<
+  const REDIRECTS: Record<
     string,
     (path: string, own: string, inside: string) => [number, object, unknown?] | undefined
   > = {
@@ -262,21 +257,21 @@ describe("the address guard", () => {
         : undefined,
   };
 
-  test.each(Object.keys(LURES))("is not led past by %s", async (lure) => {
+  test.each(Object.keys(REDIRECTS))("is not led past by %s", async (route) => {
     const { origin, requests } = await forbiddenPlace();
     let wasTried = false;
     const own: string = byName(
       await serve(({ url }, response) => {
-        const bait = LURES[lure](url!, own, `${origin}/inside`);
-        const [status, headers, body] = bait ?? [url === "/mcp" ? 401 : 404, {}];
-        wasTried ||= bait !== undefined;
+        const reply = REDIRECTS[route](url!, own, `${origin}/inside`);
+        const [status, headers, body] = reply ?? [url === "/mcp" ? 401 : 404, {}];
+        wasTried ||= reply !== undefined;
         response
           .writeHead(status, { ...headers })
           .end(typeof body === "string" ? body : JSON.stringify(body));
       }),
     );
     const acme = await newTenant();
-    const type = lure === "an SSE endpoint" ? "sse" : "http";
+    const type = route === "an SSE endpoint" ? "sse" : "http";
     const view = await acme.register("crm", {
       url: `${own}/mcp`,
       type,

@@ -6,29 +6,30 @@ import {
 import { until } from "@reprise/testing";
 import { SignJWT, UnsecuredJWT } from "jose";
 import { afterAll, describe, expect, onTestFinished, test, vi } from "vitest";
+import { shared } from "../../support/shared.ts";
 import { startHosting } from "./hosting.ts";
 import { AUDIENCE, MockIssuer } from "./mock-issuer.ts";
 
 const MINUTE_MS = 60_000;
 
 const [issuer, stranger] = [await new MockIssuer().listen(), await new MockIssuer().listen()];
-const hosting = await startHosting({
-  oidc: {
-    issuer: issuer.url,
-    audience: AUDIENCE,
-    tenantClaim: "org",
-    roleClaim: "access.roles",
-    scopes: ["mcp"],
-  },
-  mcp: { waitMs: 3_600_000 },
-});
+const hosting = shared(
+  await startHosting({
+    oidc: {
+      issuer: issuer.url,
+      audience: AUDIENCE,
+      tenantClaim: "org",
+      roleClaim: "access.roles",
+      scopes: ["mcp"],
+    },
+    mcp: { waitMs: 3_600_000 },
+  }),
+);
 const gateway = await hosting.startReplica();
 await gateway.operator.send("POST", "/v1/tenants", { id: "acme" });
 
-afterAll(async () => {
+afterAll(() => {
   vi.useRealTimers();
-  await gateway.stop();
-  await hosting.owner.close();
   for (const each of [issuer, stranger]) each.close();
 });
 

@@ -1,16 +1,15 @@
 // The jobs in examples/, done by an MCP client against the real servers.
 import { cpSync, globSync, readFileSync, rmSync, statSync } from "node:fs";
-import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import type { ServiceName } from "@reprise/server";
 import { packageRoot } from "@reprise/util/package-files";
 import { expect, onTestFinished, test } from "vitest";
 import { parse } from "yaml";
-import { connect, WAYS } from "../../support/mcp-clients.ts";
-import { Project } from "../../support/product.ts";
-import { startSystem } from "../../support/system.ts";
+import { CLIENTS, connect } from "../../support/mcp-clients.ts";
+import { officialServer, Project } from "../../support/product.ts";
+import { startSystem, WAIT } from "../../support/system.ts";
 
-const [, STDIO] = WAYS;
+const [, STDIO] = CLIENTS;
 
 /** A copy of the example, with the installed servers in place of npx, and a person who approves every form. */
 async function open(example: string, services?: readonly ServiceName[]) {
@@ -21,10 +20,9 @@ async function open(example: string, services?: readonly ServiceName[]) {
   const config = parse(read("reprise.yaml").replaceAll("${workspaceFolder}", folder));
   for (const server of Object.values<{ args: string[] }>(config.mcpServers)) {
     const [, name, ...rest] = server.args;
-    const script = createRequire(import.meta.url).resolve(`${name}/dist/index.js`);
-    Object.assign(server, { command: process.execPath, args: [script, ...rest], cwd: folder });
+    Object.assign(server, officialServer(name.replace(/.*server-/, ""), ...rest), { cwd: folder });
   }
-  const system = await startSystem({ config: { ...config, catalogue: { waitMs: 60_000 } }, services });
+  const system = await startSystem({ config: { ...config, catalogue: WAIT }, services });
   onTestFinished(() => system.stop().finally(() => project.close()));
   const forms: string[] = [];
   const person = ({ message }: { message: string }) => {

@@ -1,19 +1,16 @@
 // The README's way in, with the built product and real servers: import a client's file, connect, approve.
 import { execFile } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
-import { createRequire } from "node:module";
 import { join } from "node:path";
 import { promisify } from "node:util";
-import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
+import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { expect, test } from "vitest";
-import { Project } from "../../support/product.ts";
+import { CLIENTS, connect } from "../../support/mcp-clients.ts";
+import { officialServer, Project } from "../../support/product.ts";
 import { OPERATOR_KEY } from "../../support/system.ts";
 
-const FILESYSTEM = createRequire(import.meta.url).resolve(
-  "@modelcontextprotocol/server-filesystem/dist/index.js",
-);
-const files = { command: process.execPath, args: [FILESYSTEM, "."] };
+const files = officialServer("filesystem", ".");
 const learning = { embeddings: "off" };
 const WRITE = `await mcp.files.write_file({ path: "report.md", content: "new" });`;
 
@@ -43,7 +40,7 @@ function pasteAdvice({ next }, key) {
 
 test("a switched client runs programs, and the command that it passes on reaches the run", async () => {
   await using project = new Project({ learning, mcp: { replyChars: 4000 } });
-  const clientFile = project.write(".mcp.json", JSON.stringify({ mcpServers: { files } }));
+  const clientFile = project.write(".mcp.json", { mcpServers: { files } });
   const report = project.write("report.md", "old");
   await project.reprise(["init", ".mcp.json", "--switch"]);
   const { reprise } = JSON.parse(readFileSync(clientFile, "utf8")).mcpServers;
@@ -67,27 +64,21 @@ test("a switched client runs programs, and the command that it passes on reaches
 
 test("so does the command that is passed on over HTTP", async () => {
   await using project = new Project({ learning, mcpServers: { files } });
-  const { client } = await project.serve();
-  const requestInit = { headers: { authorization: `Bearer ${OPERATOR_KEY}` } };
-  await using agent = await agentOn(
-    new StreamableHTTPClientTransport(new URL(`${client.url}/mcp`), { requestInit }),
-  );
+  const { client } = await project.serveCore();
+  const agent = await connect({ client }, CLIENTS[2]);
 
-  await pasteAdvice(await agent.call("execute", { code: WRITE }), OPERATOR_KEY).approve();
+  await pasteAdvice(await agent.execute(WRITE), OPERATOR_KEY).approve();
 
   expect(existsSync(join(project.path, "report.md"))).toBe(true);
 });
 
 test("a user's own file, read directly, gives the servers of the project that is open", async () => {
   await using project = new Project();
-  const config = project.write(
-    "home/.claude.json",
-    JSON.stringify({
-      learning,
-      projects: { [project.path]: { mcpServers: { files } } },
-      permissions: { files: { approvalMode: "auto" } },
-    }),
-  );
+  const config = project.write("home/.claude.json", {
+    learning,
+    projects: { [project.path]: { mcpServers: { files } } },
+    permissions: { files: { approvalMode: "auto" } },
+  });
 
   const { stderr } = await project.reprise(["run", "-", "--config", config], { stdin: WRITE });
 

@@ -4,26 +4,24 @@ import { join } from "node:path";
 import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { isLocked, resolvePaths } from "@reprise/data-folder";
-import { Lab, until } from "@reprise/testing";
-import { afterAll, afterEach, beforeAll, beforeEach, expect, test } from "vitest";
-import { Invocation, type InvocationOptions } from "../../support/cli.ts";
+import { until } from "@reprise/testing";
+import { afterEach, beforeEach, expect, test } from "vitest";
+import { type CliOptions, CliRun, serveInProcess } from "../../support/cli.ts";
 import { LAUNCHER, Project } from "../../support/product.ts";
+import { sharedLab } from "../../support/shared.ts";
 import { labConfig } from "../../support/system.ts";
 
-let lab: Lab;
+const lab = await sharedLab();
 let project: Project;
 let dataDir: string;
 
-beforeAll(async () => void (lab = await new Lab().listen()));
 beforeEach(() => {
-  lab.reset();
   project = new Project(labConfig(lab));
   ({ dataDir } = resolvePaths({}, project.path, project.env));
 });
 afterEach(() => project.close());
-afterAll(() => lab.close());
 
-const reprise = (args: string[], options?: InvocationOptions) => new Invocation(project, args, options).ended;
+const reprise = (args: string[], options?: CliOptions) => new CliRun(project, args, options).ended;
 const run = (stdin: string, env?: NodeJS.ProcessEnv) => reprise(["run", "-", "-q"], { stdin, env });
 const ownerPid = (): number => JSON.parse(readFileSync(join(dataDir, "owner.json"), "utf8")).pid;
 const ownerIsGone = () => until(() => !isLocked(dataDir, "owner"));
@@ -56,7 +54,7 @@ test("the owner stays while a run is running, goes when idle, and a waiting run 
   expect(lab.writes).toHaveLength(1);
   // The folder remembers its configuration file, so the run finds its servers from anywhere.
   await using elsewhere = new Project();
-  const approved = await new Invocation(elsewhere, ["approve", "last", "--data", dataDir], { env }).ended;
+  const approved = await new CliRun(elsewhere, ["approve", "last", "--data", dataDir], { env }).ended;
   expect(JSON.parse(approved.stdout)).toEqual({ ok: true });
   expect(existsSync(join(dataDir, "operator.key"))).toBe(false);
 });
@@ -80,17 +78,11 @@ test("a changed configuration replaces a quiet owner, but not a busy one, nor if
   release();
   await busy;
 
-  project.write(
-    "reprise.json",
-    JSON.stringify({ ...labConfig(lab), permissions: { lab: { approvalMode: "?" } } }),
-  );
+  project.write("reprise.json", { ...labConfig(lab), permissions: { lab: { approvalMode: "?" } } });
   expect(await run("1")).toMatchObject({ code: 2, stderr: expect.stringContaining("approvalMode") });
   expect(ownerPid()).toBe(first);
 
-  project.write(
-    "reprise.json",
-    JSON.stringify({ ...labConfig(lab), permissions: { lab: { approvalMode: "hil" } } }),
-  );
+  project.write("reprise.json", { ...labConfig(lab), permissions: { lab: { approvalMode: "hil" } } });
   expect((await run("await mcp.lab.users()")).code).toBe(3);
   expect(ownerPid()).not.toBe(first);
 });
@@ -133,10 +125,11 @@ test("a background owner goes when its folder is deleted", async () => {
 });
 
 test("an export replays in a project with no servers", async () => {
+  await using source = await serveInProcess(project);
   await run(`return mcp.lab.echo({ value: 1 })`);
-  const { stdout: stdin } = await reprise(["export", "--all"]);
+  const { stdout: stdin } = await source.reprise(["export", "--all"]);
   await using bare = new Project();
-  const { code, stdout } = await new Invocation(bare, ["replay", "-"], { stdin }).ended;
+  const { code, stdout } = await new CliRun(bare, ["replay", "-"], { stdin }).ended;
   expect(code).toBe(0);
   expect(stdout).toMatch(/matches its journal\n {2}Signed by another installation/);
 });

@@ -10,7 +10,7 @@ test(
   "the tarball gives a `reprise` that runs the example from an empty folder",
   { timeout: INSTALL_TIMEOUT_MS },
   async () => {
-    await using project = new Project();
+    await using project = new Project(undefined, { NODE_OPTIONS: undefined });
     // An enclosing `npm test` names this checkout in its variables, and the install must not land there.
     for (const name of Object.keys(project.env)) {
       if (/^npm_(config_local_prefix|package_|lifecycle_)/.test(name)) delete project.env[name];

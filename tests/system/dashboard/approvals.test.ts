@@ -1,9 +1,11 @@
 import { until } from "@reprise/testing";
 import type { Locator, Page } from "playwright-core";
 import { afterEach, expect, test } from "vitest";
-import { checkPage, dashboardRig, LONG_WAIT, PHONE } from "./setup.ts";
+import { WAIT } from "../../support/system.ts";
+import { issueKey } from "../../support/tenants.ts";
+import { checkPage, PHONE, sharedDashboard } from "./setup.ts";
 
-const { open, client, run, ended, steer, written, lab, restart } = await dashboardRig();
+const { open, client, run, ended, steer, written, lab, restart } = await sharedDashboard();
 
 const TWO_WRITES = `const value = 6 * 7;
 await mcp.gated.set({ key: "a", value });
@@ -81,7 +83,7 @@ test("a question is a form, a write in doubt explains itself, and every kind of 
   await lab.close();
   release();
   await lab.listen();
-  await client.run(doubted.id, { waitMs: LONG_WAIT.timeout });
+  await client.run(doubted.id, WAIT);
 
   const properties = {
     to: { enum: ["Card", "Bank"] },
@@ -121,7 +123,7 @@ test("a question is a form, a write in doubt explains itself, and every kind of 
 
 test("an agent's key sees a person's decision, but no way to answer it", async () => {
   await run(TWO_WRITES);
-  const { key } = await client.request("POST", "/v1/tenants/default/keys", { body: { role: "agent" } });
+  const { key } = await issueKey(client, "agent");
   const page = await open("/approvals", { key });
   await page.getByText("This is for a person to decide").waitFor();
   expect(await page.getByRole("button", { name: "Approve" }).count()).toBe(0);

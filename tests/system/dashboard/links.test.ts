@@ -1,7 +1,7 @@
 // The commands that hand out sign-in links.
 import { until } from "@reprise/testing";
 import { expect, test } from "vitest";
-import { Invocation } from "../../support/cli.ts";
+import { CliRun } from "../../support/cli.ts";
 import { Project } from "../../support/product.ts";
 
 const CONFIG = { learning: { embeddings: "off" } };
@@ -20,7 +20,7 @@ async function follow(text: string): Promise<string> {
 
 test("on a terminal, serve prints a link that works once", async () => {
   await using project = new Project(CONFIG);
-  await using server = new Invocation(project, SERVE, { terminal: true });
+  await using server = new CliRun(project, SERVE, { terminal: true });
   await until(() => server.stdout.includes("Ctrl-C"));
   expect([await follow(server.stdout), await follow(server.stdout)]).toEqual(["operator", "unauthenticated"]);
 });
@@ -29,7 +29,7 @@ test("to a log, serve prints no code, and the command gives one with its key's r
   await using project = new Project(CONFIG);
   const server = project.start(SERVE);
   await until(() => server.stdout.includes("Ctrl-C"));
-  const reprise = (args: string[], env = {}) => new Invocation(project, args, { env }).ended;
+  const reprise = (args: string[], env = {}) => new CliRun(project, args, { env }).ended;
   const key = (await reprise(["keys", "create"])).stdout.trim();
   const link = (await reprise(["dashboard"], { REPRISE_KEY: key })).stdout;
   expect(await follow(link)).toBe("agent");
@@ -41,7 +41,7 @@ test("to a log, serve prints no code, and the command gives one with its key's r
 
 test("the command stays attached to a background owner until Ctrl-C", async () => {
   await using project = new Project(CONFIG);
-  const command = new Invocation(project, ["dashboard"], { terminal: true });
+  const command = new CliRun(project, ["dashboard"], { terminal: true });
   await command.see("Keeping Reprise up");
   expect(await follow(command.stdout)).toBe("operator");
   command.signal("SIGINT");

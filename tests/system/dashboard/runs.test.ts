@@ -1,10 +1,11 @@
 import { readFile } from "node:fs/promises";
 import type { Locator, Page } from "playwright-core";
 import { expect, test } from "vitest";
+import { WAIT } from "../../support/system.ts";
 import { DESKTOP } from "./browser.ts";
-import { checkPage, dashboardRig, LONG_WAIT } from "./setup.ts";
+import { checkPage, LONG_WAIT, sharedDashboard } from "./setup.ts";
 
-const { open, client, run, steer, ended, written, lab } = await dashboardRig();
+const { open, client, run, steer, ended, written, lab } = await sharedDashboard();
 
 const PAYROLL = `const users = await mcp.lab.users({ delayMs: 30 });
 const page = await mcp.lab.page({ delayMs: 30 });
@@ -120,7 +121,7 @@ throw new Error(text);`;
 
 test("a task list shows each version of its plan, and can be paused and aborted", async () => {
   const tasks = [{ id: "store", tool: "gated:set", args: { key: "a", value: 1 } }];
-  const waiting = await client.submit({ tasks }, { waitMs: LONG_WAIT.timeout });
+  const waiting = await client.submit({ tasks }, WAIT);
   const page = await open(`/runs/${waiting.id}`);
   await planOf(page)
     .getByRole("button", { name: /store.*Waiting/ })

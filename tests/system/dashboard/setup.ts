@@ -1,11 +1,11 @@
-// Real Chromium in front of a whole system. One rig serves all the tests of a file.
+// Real Chromium in front of a whole system. One of each serves all the tests of a file.
 import { join } from "node:path";
 import { AxeBuilder } from "@axe-core/playwright";
 import { GatewayClient } from "@reprise/client";
 import type { BrowserContext, Page } from "playwright-core";
 import { afterAll, expect, onTestFinished } from "vitest";
 import { signInLink } from "../../../apps/cli/src/gateway/sign-in-link.ts";
-import { sharedSystem } from "../../support/shared-system.ts";
+import { sharedSystem } from "../../support/shared.ts";
 import { OPERATOR_KEY, type SystemOptions } from "../../support/system.ts";
 import { DESKTOP, launchBrowser, PROFILE } from "./browser.ts";
 
@@ -33,7 +33,7 @@ async function watchForFaults(context: BrowserContext, origin: string): Promise<
   return faults;
 }
 
-export async function dashboardRig(options?: SystemOptions) {
+export async function sharedDashboard(options?: SystemOptions) {
   const [system, browser] = await Promise.all([sharedSystem(options), launchBrowser()]);
   afterAll(() => browser.close());
   const { url } = system.client;
@@ -60,8 +60,11 @@ export async function dashboardRig(options?: SystemOptions) {
 }
 
 async function accessibilityFaults(page: Page): Promise<string[]> {
+  // Sending and compiling axe again would take as long as running it.
+  const axeSource = (await page.evaluate("'axe' in window")) ? "// It is loaded." : undefined;
+  const axe = new AxeBuilder({ page, axeSource }).options({ resultTypes: ["violations"] });
   // The other mode opens a second page, which only frames from other origins need.
-  const { violations } = await new AxeBuilder({ page }).setLegacyMode().analyze();
+  const { violations } = await axe.setLegacyMode().analyze();
   return violations.flatMap(({ id, nodes }) =>
     nodes.map((node) => `${id}: ${node.html} ${node.failureSummary}`),
   );

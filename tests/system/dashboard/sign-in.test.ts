@@ -1,9 +1,9 @@
 import type { IssuedKey } from "@reprise/contracts";
 import { expect, test } from "vitest";
 import { signInLink } from "../../../apps/cli/src/gateway/sign-in-link.ts";
-import { checkPage, dashboardRig } from "./setup.ts";
+import { checkPage, sharedDashboard } from "./setup.ts";
 
-const { open, client } = await dashboardRig({ services: ["gateway"] });
+const { open, client } = await sharedDashboard({ services: ["gateway"] });
 
 const signedIn = (page) => page.getByRole("button", { name: "Sign out" }).waitFor();
 const signedOut = (page) => page.getByRole("heading", { name: "Sign in to Reprise" }).waitFor();

@@ -5,10 +5,12 @@ import fc from "fast-check";
 import pg from "pg";
 import { expect, test } from "vitest";
 import { startDeployment } from "./deployment.ts";
-import { persistently, RunDriver, WRITES_A_RUN } from "./run-driver.ts";
+import { withRetries, RunDriver, WRITES_A_RUN } from "./run-driver.ts";
 
-const FAULTS = Number(process.env.CHAOS_FAULTS ?? 11);
-const RUNS = Number(process.env.CHAOS_RUNS ?? 44);
+/** Unless it is long, the run has each kind of fault once, and so spares the second executor. */
+const IS_LONG = Boolean(process.env.LONG || process.env.CHAOS_FAULTS);
+const FAULTS = Number(process.env.CHAOS_FAULTS ?? (IS_LONG ? 33 : 8));
+const RUNS = Number(process.env.CHAOS_RUNS ?? FAULTS * (IS_LONG ? 4 : 2));
 const SEED = Number(process.env.CHAOS_SEED ?? 1);
 
 /** Every kind of fault once in each round, in a seeded order. */
@@ -34,13 +36,14 @@ test(
   `${RUNS} runs outlive ${FAULTS} faults (seed ${SEED})`,
   { timeout: 240_000 + FAULTS * 20_000 },
   async () => {
-    const lab = await new Lab().listen();
+    await using lab = await new Lab().listen();
     await using deployment = await startDeployment(lab);
     const { client, faults } = deployment;
     const moments = fc.sample(fc.nat(400), { seed: SEED, numRuns: FAULTS });
     const driver = new RunDriver(client, lab);
 
-    for (const [index, fault] of schedule(Object.keys(faults)).entries()) {
+    const names = Object.keys(faults).filter((name) => IS_LONG || !name.endsWith("2"));
+    for (const [index, fault] of schedule(names).entries()) {
       const writesBefore = lab.writes.length;
       while (driver.started < ((index + 1) * RUNS) / FAULTS) driver.start();
       await until(() => lab.writes.length > writesBefore, { what: `a write before "${fault}"` });
@@ -49,14 +52,14 @@ test(
     }
     const runs = await driver.ended();
 
-    expect(deployment.casualties()).toEqual([]);
+    expect(deployment.crashes()).toEqual([]);
     expect(runs.map((run) => run.error ?? run.result.slice(0, 2))).toEqual(
       runs.map((_, i) => [`run${i}`, "number"]),
     );
     expect(driver.writes()).toEqual({ arrived: RUNS * WRITES_A_RUN, repeatedUnasked: [] });
     let doubts = 0;
     for (const { id, result } of runs) {
-      expect(await persistently(() => client.replay(id))).toMatchObject({
+      expect(await withRetries(() => client.replay(id))).toMatchObject({
         matches: true,
         signature: "own",
         result,
@@ -69,6 +72,5 @@ test(
     console.info(
       `${doubts} writes were in doubt, ${driver.retried.length} were retried, ${lab.writes.length} arrived.`,
     );
-    await lab.close();
   },
 );

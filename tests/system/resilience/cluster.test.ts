@@ -4,10 +4,10 @@ import { isLogAnswering } from "@reprise/platform/context";
 import { Lab, type NatsCluster, startNatsCluster, until } from "@reprise/testing";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { startSystem, type System } from "../../support/system.ts";
-import { persistently, RunDriver, WRITES_A_RUN } from "./run-driver.ts";
+import { withRetries, RunDriver, WRITES_A_RUN } from "./run-driver.ts";
 
-/** CLUSTER_KILLS makes it longer: the leaders of these streams are then killed in turn. */
-const KILLS = Number(process.env.CLUSTER_KILLS ?? 1);
+/** The leaders of these streams are killed in turn. */
+const KILLS = Number(process.env.CLUSTER_KILLS ?? (process.env.LONG ? 4 : 1));
 const STREAMS = ["REPRISE_JOURNAL", "REPRISE_WORK_LAYER_READY", "REPRISE_WORK_CODE_SUBMITTED", "REPRISE_DUE"];
 const RUNS_AROUND_A_KILL = 12;
 const BETWEEN_RUNS_MS = 40;
@@ -19,7 +19,7 @@ let replicas: System[];
 
 beforeAll(async () => {
   cluster = held.use(await startNatsCluster());
-  lab = held.adopt(await new Lab().listen(), (it) => it.close());
+  lab = held.use(await new Lab().listen());
   const start = async () => held.use(await startSystem({ lab, natsUrl: cluster.url, replicas: 3 }));
   replicas = await Promise.all([start(), start()]);
 });
@@ -53,9 +53,9 @@ test(
     expect(driver.writes()).toEqual({ arrived: runs.length * WRITES_A_RUN, repeatedUnasked: [] });
     const { client } = replicas[1];
     for (const { id, result } of runs) {
-      expect(await persistently(() => client.replay(id))).toMatchObject({ matches: true, result });
+      expect(await withRetries(() => client.replay(id))).toMatchObject({ matches: true, result });
     }
-    const listed = await persistently(() => client.runs({ limit: RUNS_AROUND_A_KILL * 2 }));
+    const listed = await withRetries(() => client.runs({ limit: RUNS_AROUND_A_KILL * 2 }));
     expect(listed.runs.map(({ id }) => id).sort()).toEqual(
       runs
         .slice(-RUNS_AROUND_A_KILL * 2)

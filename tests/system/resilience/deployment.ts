@@ -3,7 +3,7 @@ import { execFileSync } from "node:child_process";
 import { setTimeout as sleep } from "node:timers/promises";
 import { GatewayClient } from "@reprise/client";
 import { freePort, type Lab, startNats, startPostgres } from "@reprise/testing";
-import { Project, type Started } from "../../support/product.ts";
+import { Project, type TestProcess } from "../../support/product.ts";
 import { labConfig, OPERATOR_KEY, untilReady } from "../../support/system.ts";
 
 /** Longer than a lease, so that the frozen executor has lost its runs when it wakes. */
@@ -24,7 +24,7 @@ export async function startDeployment(lab: Lab) {
     REPRISE_ADMIN_KEY: OPERATOR_KEY,
     REPRISE_SECRET_KEY: "a secret that every replica of the test shares",
   });
-  const start = async (only: string): Promise<Started> =>
+  const start = async (only: string): Promise<TestProcess> =>
     (await project.serve(["--only", only, "--port", only === "gateway" ? String(port) : "0"])).process;
   const processes = await Promise.all(PARTS.map(start));
   const url = `http://127.0.0.1:${port}`;
@@ -51,7 +51,7 @@ export async function startDeployment(lab: Lab) {
     client: new GatewayClient({ url, key: OPERATOR_KEY }),
     databaseUrl: postgres.url,
     /** Processes that ended although nobody killed them. */
-    casualties: () => processes.filter((it) => !it.isRunning).map((it) => it.stderr.slice(-2000)),
+    crashes: () => processes.filter((it) => !it.isRunning).map((it) => it.stderr.slice(-2000)),
     faults: {
       "kill executor 1": kill(0),
       "kill executor 2": kill(1),

@@ -1,8 +1,6 @@
 // The hosted layout: each service in a process of its own, on real NATS and PostgreSQL, with real MCP servers.
 import { existsSync, readFileSync } from "node:fs";
-import { createRequire } from "node:module";
 import { join } from "node:path";
-import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
 import type { ServiceName } from "@reprise/server";
 import {
   Collector,
@@ -17,7 +15,8 @@ import {
 import { connect, type NatsConnection } from "nats";
 import pg from "pg";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { Project, type Served } from "../../support/product.ts";
+import { CLIENTS, connect as connectAgent } from "../../support/mcp-clients.ts";
+import { officialServer, Project, type ServerHandle } from "../../support/product.ts";
 import { OPERATOR_KEY, untilReady } from "../../support/system.ts";
 
 const SERVICES = ["gateway", "analyzer", "optimizer", "executor", "learner"] as const;
@@ -42,18 +41,13 @@ const PROGRAM = `
   await mcp.filesystem.write_file({ path: "count.txt", content: String(graph.entities.length) });
   return graph.entities.map((entity) => entity.name);`;
 
-function realServer(name: string, ...args: string[]) {
-  const file = createRequire(import.meta.url).resolve(`@modelcontextprotocol/server-${name}/dist/index.js`);
-  return { command: process.execPath, args: [file, ...args] };
-}
-
 const held = new AsyncDisposableStack();
 let postgres: TestServer;
 let project: Project;
 let lab: Lab;
 let collector: Collector;
 let observer: NatsConnection;
-let served: Record<ServiceName, Served>;
+let served: Record<ServiceName, ServerHandle>;
 
 async function probe(service: ServiceName, path = "/readyz") {
   const response = await fetch(served[service].monitorUrl + path);
@@ -66,7 +60,7 @@ async function startGuardedNats(): Promise<NodeJS.ProcessEnv> {
   const config = `
     authorization { user: reprise, password: secret, timeout: 30 }
     tls { cert_file: "${certFile}", key_file: "${keyFile}", ca_file: "${certFile}", verify: true, timeout: 30 }`;
-  const { port } = held.adopt(await startNats({ config }), (server) => server.stop());
+  const { port } = held.use(await startNats({ config }));
   const tls = { caFile: certFile, certFile, keyFile, checkServerIdentity: () => undefined };
   const connection = await connect({ servers: `127.0.0.1:${port}`, user: "reprise", pass: "secret", tls });
   observer = held.adopt(connection, (it) => it.close());
@@ -80,16 +74,19 @@ async function startGuardedNats(): Promise<NodeJS.ProcessEnv> {
 
 beforeAll(async () => {
   const natsEnv = await startGuardedNats();
-  postgres = held.adopt(await startPostgres(), (server) => server.stop());
-  lab = held.adopt(await new Lab().listen(), (server) => server.close());
+  postgres = held.use(await startPostgres());
+  lab = held.use(await new Lab().listen());
   collector = held.use(await new Collector().listen());
   project = held.use(
     new Project(undefined, { ...natsEnv, ...collector.env, REPRISE_DATABASE_URL: postgres.url }),
   );
   project.write("files/team.txt", "north\nsouth\n");
-  const memory = { ...realServer("memory"), env: { MEMORY_FILE_PATH: join(project.path, "memory.jsonl") } };
+  const memory = {
+    ...officialServer("memory"),
+    env: { MEMORY_FILE_PATH: join(project.path, "memory.jsonl") },
+  };
   const config = {
-    mcpServers: { filesystem: realServer("filesystem", "files"), memory, lab: { url: lab.url } },
+    mcpServers: { filesystem: officialServer("filesystem", "files"), memory, lab: { url: lab.url } },
     permissions: {
       filesystem: { approvalMode: "writes" },
       memory: { approvalMode: "auto" },
@@ -97,7 +94,7 @@ beforeAll(async () => {
     },
     learning: { embeddings: "off" },
   };
-  project.write("reprise.json", JSON.stringify(config));
+  project.write("reprise.json", config);
 
   const serve = async (service) => [service, await project.serve(["--only", service, "--monitor-port", "0"])];
   served = Object.fromEntries(await Promise.all(SERVICES.map(serve)));
@@ -112,11 +109,7 @@ test("five processes run an agent's program, ask a person first, and store its t
     observer.subscribe(`${subject}.default`, { callback: () => void seen.add(subject) });
   await observer.flush();
 
-  const agent = held.adopt(new Client({ name: "agent", version: "1" }), (client) => client.close());
-  const requestInit = { headers: { authorization: `Bearer ${OPERATOR_KEY}` } };
-  await agent.connect(
-    new StreamableHTTPClientTransport(new URL(`${gateway.client.url}/mcp`), { requestInit }),
-  );
+  const { client: agent } = await connectAgent(gateway, CLIENTS[2]);
   expect((await agent.listTools()).tools.map(({ name }) => name).sort()).toEqual([
     "control",
     "discover",

@@ -16,7 +16,7 @@ const PROGRAM = `
   return [args.name, typeof first.value, Date.now()];`;
 
 /** As a client does while the gateway or the log is away. */
-export async function persistently<Reply>(ask: () => Promise<Reply>): Promise<Reply> {
+export async function withRetries<Reply>(ask: () => Promise<Reply>): Promise<Reply> {
   for (;;) {
     try {
       return await ask();
@@ -64,16 +64,16 @@ export class RunDriver {
   async #drive(name: string, sleepMs: number): Promise<RunView> {
     const client = this.#client;
     const request = { code: PROGRAM, args: { name, sleepMs } };
-    const { id } = await persistently(() => client.submit(request, { idempotencyKey: name }));
+    const { id } = await withRetries(() => client.submit(request, { idempotencyKey: name }));
     for (;;) {
-      const run = await persistently(() => client.run(id, { waitMs: 20_000 }));
+      const run = await withRetries(() => client.run(id, { waitMs: 20_000 }));
       if (run.endedAt !== undefined) return run;
       for (const { id: decision, kind, calls } of run.pending) {
         const value = calls?.[0]?.args.value;
         const hasArrived = this.#lab.writes.some(({ args }) => args.value === value);
         const action = kind === "approval" ? "approve" : hasArrived ? "resolve" : "retry";
         if (action === "retry") this.retried.push(value);
-        await persistently(() => client.decide(id, decision, { action }, { waitMs: 20_000 }));
+        await withRetries(() => client.decide(id, decision, { action }, { waitMs: 20_000 }));
       }
     }
   }

@@ -2,19 +2,12 @@
 import { randomUUID } from "node:crypto";
 import { setImmediate as nextTick, setTimeout as sleep } from "node:timers/promises";
 import { openEmbeddedBus } from "@reprise/bus";
-import {
-  DEFAULT_LIMITS,
-  handOffs,
-  type Plan,
-  runOptions,
-  type Submission,
-  type Trace,
-} from "@reprise/contracts";
+import { handOffs, type Plan, type Trace } from "@reprise/contracts";
 import { Journals } from "@reprise/journal";
 import { createLogger } from "@reprise/platform/logging";
 import { traceOf, viewOf } from "@reprise/run";
 import { type ExecutorOptions, startExecutor } from "@reprise/services/executor";
-import { testContext } from "@reprise/testing";
+import { aSubmission, testContext } from "@reprise/testing";
 import type { Json } from "@reprise/util/json";
 import { resolveTool } from "@reprise/util/tool-names";
 import { MemoryLab, SERVERS } from "./memory-lab.ts";
@@ -23,16 +16,16 @@ import type { Observed } from "./plain-node.ts";
 const TENANT = "default";
 const RUN_TIMEOUT_MS = 120_000;
 
-export interface Ran {
+export interface RunResult {
   readonly observed: Observed;
   readonly trace: Trace;
   /** The most calls that were out at one time. */
   readonly widest: number;
 }
 
-export interface Rig {
+export interface Harness {
   /** Call number `n` takes `latenciesMs[n]`, going round. */
-  run(plan: Plan, args: Json, latenciesMs?: readonly number[]): Promise<Ran>;
+  run(plan: Plan, args: Json, latenciesMs?: readonly number[]): Promise<RunResult>;
   close(): Promise<void>;
 }
 
@@ -71,7 +64,7 @@ function toolboxOver(upstreams: ReadonlyMap<string, Upstream>): NonNullable<Exec
   };
 }
 
-export async function startRig(): Promise<Rig> {
+export async function startHarness(): Promise<Harness> {
   const bus = openEmbeddedBus(":memory:", { logger: createLogger("silent") });
   const context = await testContext({ bus });
   const upstreams = new Map<string, Upstream>();
@@ -79,17 +72,7 @@ export async function startRig(): Promise<Rig> {
   const journals = new Journals(bus);
   return {
     async run(plan, args, latenciesMs = [0]) {
-      const submission: Submission = {
-        tenant: TENANT,
-        run: randomUUID(),
-        at: Date.now(),
-        by: { tenant: TENANT, id: "test", role: "agent" },
-        source: plan.program,
-        args,
-        options: runOptions.parse({}),
-        limits: DEFAULT_LIMITS,
-        requestDigest: "",
-      };
+      const submission = aSubmission({ run: randomUUID(), at: Date.now(), source: plan.program, args });
       const upstream = { lab: new MemoryLab(), latenciesMs, made: 0, open: 0, widest: 0 };
       upstreams.set(submission.run, upstream);
       await context.messenger.handOff(handOffs.dagOptimized, { tenant: TENANT, submission, plan });

@@ -1,33 +1,22 @@
 // Suggestion and prediction as a user meets them: the command, and the routes.
-import { GatewayClient } from "@reprise/client";
-import { Lab, until } from "@reprise/testing";
-import { afterAll, beforeAll, expect, it } from "vitest";
-import { Invocation } from "../../support/cli.ts";
-import { Project } from "../../support/product.ts";
-import { labConfig, untilReady } from "../../support/system.ts";
+import { SERVICE_NAMES } from "@reprise/server";
+import { until } from "@reprise/testing";
+import { beforeAll, expect, it } from "vitest";
+import { remoteCli } from "../../support/cli.ts";
+import { sharedSystem } from "../../support/shared.ts";
+import { WAIT } from "../../support/system.ts";
 
-const KEY = "operator-key-for-foresight-tests";
 const INTENT = "who leads the staff list";
-let lab, project, server, client;
+const permissions = { lab: { approvalMode: "auto" }, gated: { approvalMode: "deny" } };
+const { client } = await sharedSystem({ services: SERVICE_NAMES, config: { permissions } });
+const { printed } = remoteCli(client);
 const post = (path, body) => client.request("POST", path, { body });
-const printed = async (...args) => (await new Invocation(project, args).ended).stdout;
 const lookUp = (id) => [
   { tool: "lab:users", args: {}, result: [{ name: "first" }, { id }] },
   { tool: "lab:get-user", args: { id } },
 ];
 
 beforeAll(async () => {
-  lab = await new Lab().listen();
-  project = new Project(
-    { ...labConfig(lab), permissions: { lab: { approvalMode: "auto" }, gated: { approvalMode: "deny" } } },
-    { REPRISE_ADMIN_KEY: KEY },
-  );
-  server = new Invocation(project, ["serve", "--port", "0", "--json"], {
-    env: { REPRISE_LOG_LEVEL: "silent" },
-  });
-  const { url } = JSON.parse(await until(() => server.stdout || server.stderr));
-  client = new GatewayClient({ url, key: KEY });
-  await untilReady(url);
   const traces = [101, 102, 103, 104, 105, 106].map((id) => ({
     intent: INTENT,
     success: true,
@@ -36,13 +25,6 @@ beforeAll(async () => {
   await post("/v1/traces", { traces });
   await post("/v1/train");
   await until(async () => (await client.request("GET", "/v1/train")).status === "idle");
-}, 120_000);
-
-afterAll(async () => {
-  server.signal("SIGTERM");
-  await server.ended;
-  await project[Symbol.asyncDispose]();
-  await lab.close();
 });
 
 it("suggests a program that runs as it is", async () => {
@@ -51,7 +33,7 @@ it("suggests a program that runs as it is", async () => {
   );
   const { code, tasks } = JSON.parse(await printed("suggest", INTENT, "--json"));
   for (const program of [{ code }, { tasks }]) {
-    expect((await client.submit(program, { waitMs: 60_000 })).result.getUser.name).toBe("Bé");
+    expect((await client.submit(program, WAIT)).result.getUser.name).toBe("Bé");
   }
   expect(await printed("suggest", "zebra")).toContain("No tool or capability is close");
 });
