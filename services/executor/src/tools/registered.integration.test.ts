@@ -1,4 +1,4 @@
-// The moments between a call being cleared and its leaving. tests/tenancy has the rest, through the API.
+// The moments between a call being cleared and its leaving. tests/integration/tenancy has the rest, through the API.
 import { randomUUID } from "node:crypto";
 import type { ServerRequest } from "@reprise/contracts";
 import { until } from "@reprise/testing";
