@@ -1,5 +1,5 @@
 // The tokens that an agent reads about tools: a whole catalogue, against Reprise's three tools and what they find.
-// Usage: npm run bench -- tokens FOLDER, where the folder is a labelled set as docs/foresight.md describes.
+// Usage: npm run bench -- tokens FOLDER, where the folder is a labelled set as docs/internals/performance.md describes.
 import { createRequire } from "node:module";
 import { join } from "node:path";
 import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";

@@ -6,7 +6,7 @@ import { giveUp } from "../bin/set-up.js";
 import { captureTool, prepareTools, runTool } from "./tools.js";
 
 const STATIC_CHECKS = [
-  ["format", "prettier", ["--check", "--log-level=warn", "."]],
+  ["format", "prettier", ["--check", "--cache", "--cache-location=.nx/prettier", "--log-level=warn", "."]],
   ["lint", "oxlint", ["--deny-warnings"]],
   ["types", "tsc", []],
   ["types of the dashboard", "tsc", ["-p", "apps/dashboard"]],
@@ -34,18 +34,15 @@ if (process.argv.length > 2) {
   process.exit(runTool("vitest", ["run", ...args]) ? 0 : 1);
 }
 
-// Most of these use one core each, so they run side by side.
-const checks = STATIC_CHECKS.map(([name, tool, toolArgs]) => [name, captureTool(tool, toolArgs)]);
 await obtainServers();
-// A failed check does not stop the rest, so that one run shows all that is wrong.
-const failed = [];
+// These run beside the tests, which often leave a core waiting. None stops the rest, so one run shows all that is wrong.
+const checks = STATIC_CHECKS.map(([name, tool, toolArgs]) => [name, captureTool(tool, toolArgs)]);
+console.log("\n== tests and coverage");
+const failed = runTool("vitest", ["run", "--coverage"]) ? [] : ["tests and coverage"];
 for (const [name, outcome] of checks) {
-  console.log(`\n== ${name}`);
   const { passed, output } = await outcome;
-  process.stdout.write(output);
+  process.stdout.write(`\n== ${name}\n${output}`);
   if (!passed) failed.push(name);
 }
-console.log("\n== tests and coverage");
-if (!runTool("vitest", ["run", "--coverage"])) failed.push("tests and coverage");
 if (failed.length > 0) giveUp(`these checks failed: ${failed.join("; ")}.`);
 console.log("\nAll checks passed.");

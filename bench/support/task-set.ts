@@ -1,4 +1,4 @@
-// A labelled set: a folder with tools.json, train.jsonl and dev.jsonl. docs/foresight.md describes the format.
+// A labelled set: a folder with tools.json, train.jsonl and dev.jsonl. docs/internals/performance.md describes the format.
 import { readFileSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
 import type { PastCall } from "@reprise/contracts";

@@ -10,15 +10,15 @@ const REPAID_PER_MS = 0.02;
 
 /** How much each tenant's slow programs or schemas have lately blocked the main thread, which all tenants share. */
 export class MainThreadBudget {
-  readonly #budget = new LRUCache<string, { readonly ms: number; readonly at: number }>({ max: TENANTS_MAX });
+  readonly #debts = new LRUCache<string, { readonly ms: number; readonly at: number }>({ max: TENANTS_MAX });
 
-  /** The operator's own tenant never is: on a laptop there is no other, and sparing the thread would only cost it. */
+  /** The operator's own tenant has no limit: on a laptop it is the only one, so there is nobody to protect. */
   isExhausted(tenant: string, now: number): boolean {
     return tenant !== DEFAULT_TENANT && this.#owed(tenant, now) > DEBT_MS_MAX;
   }
 
   charge(tenant: string, cpuMs: number, now: number): void {
-    if (cpuMs > FREE_MS) this.#budget.set(tenant, { ms: this.#owed(tenant, now) + cpuMs, at: now });
+    if (cpuMs > FREE_MS) this.#debts.set(tenant, { ms: this.#owed(tenant, now) + cpuMs, at: now });
   }
 
   /** Does synchronous work at the tenant's expense. */
@@ -33,7 +33,7 @@ export class MainThreadBudget {
   }
 
   #owed(tenant: string, now: number): number {
-    const { ms = 0, at = now } = this.#budget.get(tenant) ?? {};
+    const { ms = 0, at = now } = this.#debts.get(tenant) ?? {};
     return Math.max(ms - (now - at) * REPAID_PER_MS, 0);
   }
 }

@@ -10,7 +10,7 @@ const TYPO_EDITS_MAX = 2;
 const PLAIN_NUMBER = /^(\d+|0\.\d+)$/;
 
 /** The name that `written` is probably a slip for. */
-export function meantName(written: string, names: readonly string[]): string | undefined {
+export function closestName(written: string, names: readonly string[]): string | undefined {
   const plain = (name: string): string => name.replace(/[_-]/g, "").toLowerCase();
   const gap = (name: string): number => distance(plain(written), plain(name));
   const editsMax = written.length > 4 ? TYPO_EDITS_MAX : 1;
@@ -60,7 +60,7 @@ export function validate<Schema extends z.ZodType>(
   }
   const [key = ""] = unknown.keys;
   const known = keysAt(schema, unknown.path);
-  const meant = meantName(key, known);
+  const meant = closestName(key, known);
   const hint = meant ? `Did you mean "${meant}"?` : `The keys here are ${known.join(", ")}.`;
   throw new ConfigError(`Unknown key. ${hint}`, document.placeOf([...unknown.path, key]));
 }

@@ -12,7 +12,7 @@ import {
 } from "../clients/dialects.ts";
 import { ConfigError } from "../document/config-error.ts";
 import { type ConfigDocument, partOf } from "../document/document.ts";
-import { meantName, validate } from "../document/validate.ts";
+import { closestName, validate } from "../document/validate.ts";
 import { expandVariables, type VariableScope } from "../document/variables.ts";
 import { isDisabled, parseServer, type ServerEntry, serverNameProblem } from "../servers/servers.ts";
 import { chat, checkRouting, models, type ModelSettings } from "../settings/models.ts";
@@ -61,7 +61,7 @@ function readSettings(
     !isForeignKey(key) &&
     (!isClientFile(file) ||
       known.includes(key) ||
-      meantName(key, ["mcpServers", "permissions"]) !== undefined);
+      closestName(key, ["mcpServers", "permissions"]) !== undefined);
   const entries = Object.entries(document.data as object).filter(
     ([key, value]) =>
       key !== "mcpServers" &&
@@ -107,7 +107,7 @@ function readPermissions(documents: readonly ConfigDocument[], servers: readonly
       // A policy may outlive its server, but a slip in the name would leave a real server without its rules.
       const meant = servers.includes(name)
         ? undefined
-        : meantName(
+        : closestName(
             name,
             servers.filter((server) => !Object.hasOwn(policies, server)),
           );

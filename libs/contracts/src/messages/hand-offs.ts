@@ -20,7 +20,7 @@ export interface HandOff<Message extends { readonly tenant: string }> {
 export type MessageOf<H> = H extends HandOff<infer Message> ? Message : never;
 
 const submitted = z.object({ tenant: tenantId, submission });
-/** `doomed` is the tenant that is deleted. */
+/** `doomed` is the tenant that is deleted. Stored messages use that name. */
 const deletion = z.object({ tenant: tenantId, doomed: tenantId });
 
 export const handOffs = {

@@ -12,7 +12,7 @@ export const HAS_GROUPS: boolean = process.platform !== "win32";
 const WATCHER = 'read -r line || { kill -s TERM -- "-$1" && sleep 2 && kill -s KILL -- "-$1"; }';
 
 /** Ends the group if this process dies first. Returns the way to call that off. */
-export function watchOverGroup(group: number): () => void {
+export function killGroupWhenOrphaned(group: number): () => void {
   if (!HAS_GROUPS) return () => {};
   const watcher = spawn("/bin/sh", ["-c", WATCHER, "reprise-watcher", String(group)], {
     detached: true,

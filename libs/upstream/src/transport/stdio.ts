@@ -15,7 +15,7 @@ import type { Redactor } from "../secrets/redactor.ts";
 import { portableCommand } from "./command-line.ts";
 import { inheritedEnvironment } from "./environment.ts";
 import { IndentedJson } from "./indented-json.ts";
-import { endTree, HAS_GROUPS, watchOverGroup } from "./process-tree.ts";
+import { endTree, HAS_GROUPS, killGroupWhenOrphaned } from "./process-tree.ts";
 
 // More is kept than shown, so that the cut cannot leave half of a secret unrecognised.
 const STDERR_KEPT_CHARS = 16_000;
@@ -72,7 +72,7 @@ export class StdioTransport implements Transport {
       windowsHide: true,
     });
     this.#child = child;
-    if (child.pid !== undefined) this.#standDown = watchOverGroup(child.pid);
+    if (child.pid !== undefined) this.#standDown = killGroupWhenOrphaned(child.pid);
     this.#listen(child);
     try {
       await once(child, "spawn");

@@ -99,7 +99,7 @@ export class RunWorker {
     for (const run of this.#held.values()) run.drain();
     const giveUp = (): void => {
       for (const run of this.#held.values())
-        run.interrupt(new Error("The executor stopped before the run could rest."));
+        run.interrupt(new Error("The executor stopped before it could release the run."));
     };
     setTimeout(giveUp, timeoutMs).unref();
   }
@@ -169,16 +169,15 @@ export class RunWorker {
     if (run.state.endedAt !== undefined) await this.#afterEnd(journal);
     // Last, since it may be all that brings the run back if this process dies before the two steps above.
     if (backstop !== undefined) await bus.dueTimes.clear(entry, backstop);
-    logger.debug({ ...ref, outcome: run.state.outcome?.status }, "Let a run go.");
+    logger.debug({ ...ref, outcome: run.state.outcome?.status }, "Released a run.");
     return true;
   }
 
   #firstEvents(state: RunState, lease: string): NewEvent[] {
     const claim: NewEvent = { type: "run.claimed", epoch: state.epoch + 1, executor: this.id, lease };
     if (state.stalledClaims < STALLED_CLAIMS_MAX || state.outcome) return [claim];
-    const cause =
-      this.#lastFaults.get(keyOf(state.submission)) ?? "Each of them stopped while it held the run.";
-    const message = `${state.stalledClaims} executors in a row took the run and got no further. ${cause}`;
+    const cause = this.#lastFaults.get(keyOf(state.submission)) ?? "Each time, its executor stopped.";
+    const message = `The run was claimed ${state.stalledClaims} times in a row and got no further. ${cause}`;
     return [
       claim,
       { type: "run.concluded", outcome: { status: "failed", error: { name: "Error", message } } },

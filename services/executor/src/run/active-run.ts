@@ -9,7 +9,7 @@ import { TurnRecorder } from "../program/turn-recorder.ts";
 import { WriteChecks } from "../writes/write-checks.ts";
 import { BackgroundWork } from "./background-work.ts";
 import { CallScheduler } from "./call-scheduler.ts";
-import { opening } from "./decisions.ts";
+import { decisionOpenedEvent } from "./decisions.ts";
 import type { RunDependencies } from "./dependencies.ts";
 import { type Action, programAction, questionActions } from "./next-action.ts";
 import { WakeSignal } from "./wake-signal.ts";
@@ -168,7 +168,7 @@ export class ActiveRun {
   #perform(action: Action): void {
     if (action.kind === "record") return this.#writer.record(action.event);
     const { expireAfterMs } = this.#dependencies.decisions;
-    this.#writer.record(opening(this.state, action.content, this.#writer.now() + expireAfterMs));
+    this.#writer.record(decisionOpenedEvent(this.state, action.content, this.#writer.now() + expireAfterMs));
   }
 
   #advance(): void {

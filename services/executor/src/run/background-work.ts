@@ -6,7 +6,7 @@ import { requestEvents } from "../calls/request-events.ts";
 import type { NewEvent, JournalWriter } from "../journal/journal-writer.ts";
 import { lateUndos, mayHaveLateUndos } from "../program/late-undos.ts";
 import { firstTimerThatMatters } from "../program/leftover-timers.ts";
-import { doubt, opening } from "./decisions.ts";
+import { inDoubtDecision, decisionOpenedEvent } from "./decisions.ts";
 import type { RunDependencies } from "./dependencies.ts";
 import { callAction } from "./next-action.ts";
 import { undoCallId } from "./wind-down.ts";
@@ -114,7 +114,7 @@ export class BackgroundWork {
         const call = state.calls.get(id);
         if (!call || callAction(state, call)?.kind !== "doubt") return [];
         const expiresAt = this.#writer.now() + decisions.expireAfterMs;
-        return [opening(state, doubt(call, outputSchema), expiresAt)];
+        return [decisionOpenedEvent(state, inDoubtDecision(call, outputSchema), expiresAt)];
       };
     });
   }

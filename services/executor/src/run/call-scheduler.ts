@@ -4,7 +4,7 @@ import type { Json } from "@reprise/util/json";
 import { pathOfTool } from "@reprise/util/tool-names";
 import { Sender, type SenderOptions } from "../calls/sender.ts";
 import type { JournalWriter } from "../journal/journal-writer.ts";
-import { approval, questionFrom } from "./decisions.ts";
+import { approvalDecision, questionDecision } from "./decisions.ts";
 import { callAction, type Action } from "./next-action.ts";
 import { SessionOrder } from "./session-order.ts";
 
@@ -99,7 +99,10 @@ export class CallScheduler {
         this.sender.send(call);
     }
     if (gated.size > 0)
-      this.#options.perform({ kind: "decide", content: approval(this.#writer.state, [...gated.values()]) });
+      this.#options.perform({
+        kind: "decide",
+        content: approvalDecision(this.#writer.state, [...gated.values()]),
+      });
   }
 
   #add(id: string): void {
@@ -116,7 +119,10 @@ export class CallScheduler {
     const { promise, resolve } = Promise.withResolvers<Json | undefined>();
     this.#asking.set(nextDecisionId(state), { call, answer: resolve });
     const reason = `The server ${pathOfTool(asker.tool)[0]} asks this in the middle of a call to ${asker.tool}.`;
-    this.#options.perform({ kind: "decide", content: { ...questionFrom(call, "person", question), reason } });
+    this.#options.perform({
+      kind: "decide",
+      content: { ...questionDecision(call, "person", question), reason },
+    });
     return promise;
   }
 

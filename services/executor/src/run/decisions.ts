@@ -17,11 +17,11 @@ const WHOLE_RESULT = { type: "object", properties: { content: { type: "array" } 
 
 export type DecisionContent = Omit<Decision, "id" | "expiresAt">;
 
-export function opening(state: RunState, content: DecisionContent, expiresAt: number): NewEvent {
+export function decisionOpenedEvent(state: RunState, content: DecisionContent, expiresAt: number): NewEvent {
   return { type: "decision.opened", decision: { id: nextDecisionId(state), ...content, expiresAt } };
 }
 
-export function approval(state: RunState, calls: readonly CallState[]): DecisionContent {
+export function approvalDecision(state: RunState, calls: readonly CallState[]): DecisionContent {
   const warnings = calls.flatMap((call) => warningsFor(state, call));
   const changes = calls.flatMap((call) => call.changes ?? []);
   const reason = [
@@ -42,17 +42,17 @@ export function approval(state: RunState, calls: readonly CallState[]): Decision
   };
 }
 
-export function doubt(call: CallState, outputSchema: JsonObject | undefined): DecisionContent {
+export function inDoubtDecision(call: CallState, outputSchema: JsonObject | undefined): DecisionContent {
   const schema = call.raw ? WHOLE_RESULT : outputSchema;
   return { kind: "in_doubt", audience: "person", calls: [showCall(call)], reason: call.reason, schema };
 }
 
-export function questionFrom(call: string, audience: Audience, question: Question): DecisionContent {
+export function questionDecision(call: string, audience: Audience, question: Question): DecisionContent {
   return { kind: "question", audience, ...question, askedBy: call };
 }
 
 /** Nothing, if the run's mode asks nobody before this layer. A guiding agent has nothing to see before the first. */
-export function checkpoint(state: RunState, index: number): DecisionContent | undefined {
+export function checkpointDecision(state: RunState, index: number): DecisionContent | undefined {
   const { mode } = state.submission.options;
   if (mode === "auto" || (mode === "guided" && index === 0)) return undefined;
   const tasks = state.plans.at(-1)?.physical.layers[index] ?? [];

@@ -4,7 +4,7 @@ import type { CallState, RunState } from "@reprise/run";
 import { maySend } from "../calls/sender.ts";
 import type { NewEvent } from "../journal/journal-writer.ts";
 import { MAIN, splitCallId } from "../program/inputs.ts";
-import { checkpoint, type DecisionContent, questionFrom } from "./decisions.ts";
+import { checkpointDecision, type DecisionContent, questionDecision } from "./decisions.ts";
 
 export type Action =
   | { readonly kind: "record"; readonly event: NewEvent }
@@ -52,7 +52,7 @@ export function questionActions(state: RunState): Action[] {
   return [...state.questions].flatMap(([call, { audience, question, decision, outcome }]): Action[] => {
     if (outcome) return [record({ type: "call.settled", call, outcome })];
     return decision === undefined
-      ? [{ kind: "decide", content: questionFrom(call, audience, question) }]
+      ? [{ kind: "decide", content: questionDecision(call, audience, question) }]
       : [];
   });
 }
@@ -86,7 +86,7 @@ function injectionAction(state: RunState, program: ProgramStatus, id: string): A
 
 function holdAction(state: RunState, layer: number): Action | undefined {
   if (state.openDecisions.some(({ kind }) => kind === "checkpoint")) return undefined;
-  const content = state.approvedLayer === layer ? undefined : checkpoint(state, layer);
+  const content = state.approvedLayer === layer ? undefined : checkpointDecision(state, layer);
   return content ? { kind: "decide", content } : record({ type: "layer.entered", layer });
 }
 

@@ -16,10 +16,10 @@ import { LRUCache } from "lru-cache";
 import { checkPolicy } from "../calls/policy-check.ts";
 import type { CachedCall, ReadCache } from "../calls/read-cache.ts";
 import type { ResolvedTool, Toolbox } from "../tools/toolbox.ts";
-import { type ReadUsage, ParkedRead } from "./parked-read.ts";
 import { latestCalls, pastCallOf } from "./past-calls.ts";
 import { SpeculationBudget } from "./speculation-budget.ts";
 import { TotalsWriter } from "./speculation-totals.ts";
+import { type ReadUsage, SpeculativeRead } from "./speculative-read.ts";
 
 /** Tells the other executors, whose parked reads a write makes stale too. */
 const WRITE_SIGNAL = "speculation.write";
@@ -61,7 +61,7 @@ export class Speculator implements ReadCache {
   readonly #histories = new LRUCache<string, AgentHistory>({ max: AGENTS_MAX, ttl: HISTORY_GAP_MS });
   readonly #budgets = new Map<string, SpeculationBudget>();
   /** By tenant, then by agent and call. */
-  readonly #parked = new Map<string, Map<string, ParkedRead>>();
+  readonly #parked = new Map<string, Map<string, SpeculativeRead>>();
   #stopListening: Stop | undefined;
 
   private constructor(dependencies: Dependencies) {
@@ -177,12 +177,12 @@ export class Speculator implements ReadCache {
     return isHarmless && isAllowed && this.#dependencies.toolbox.checkArguments(tool, args) === undefined;
   }
 
-  #park(state: RunState, tool: ResolvedTool, args: JsonObject): ParkedRead {
+  #park(state: RunState, tool: ResolvedTool, args: JsonObject): SpeculativeRead {
     const { tenant } = state.submission;
     const key = agentOf(state) + keyOf({ tool: tool.id, args });
-    const reads = this.#parked.get(tenant) ?? new Map<string, ParkedRead>();
+    const reads = this.#parked.get(tenant) ?? new Map<string, SpeculativeRead>();
     reads.get(key)?.discard();
-    const read = new ParkedRead(this.#dependencies.toolbox, state.submission, tool, args, (usage) => {
+    const read = new SpeculativeRead(this.#dependencies.toolbox, state.submission, tool, args, (usage) => {
       reads.delete(key);
       this.#account(tenant, usage);
     });

@@ -7,7 +7,7 @@ import { canonicalJson, sameJson } from "@reprise/util/json";
 
 export type ToolFacts = Omit<Parameters<typeof effectivePolicyOf>[0], "serverMode" | "rule">;
 
-/** `rule` applies the configured policy. A permission awaits review only if accepting it would make a difference. */
+/** `rule` applies the configured policy. A changed tool is listed for review only if accepting the change would loosen it. */
 export function ruleOnTool(
   tool: ToolHints & Pick<CatalogueTool, "digest">,
   seen: SeenTool | undefined,

@@ -1,7 +1,7 @@
 import type { Records } from "@reprise/bus";
 import { QuotaError } from "@reprise/contracts";
 import { TenantBatcher } from "./tenant-batcher.ts";
-import { bucket, msUntilNext, refilled, taken, type TokenBucket } from "./token-bucket.ts";
+import { bucket, msUntilNext, refilled, takeTokens, type TokenBucket } from "./token-bucket.ts";
 
 const KEY = "quota.requests";
 
@@ -26,7 +26,7 @@ export class RateLimiter {
     const perMinute = limits.at(-1) ?? 1;
     for (;;) {
       const { filled, revision } = await this.#read(tenant, perMinute);
-      const { after, granted } = taken(filled, limits.length);
+      const { after, granted } = takeTokens(filled, limits.length);
       if (granted === 0 || (await this.records.put(tenant, KEY, JSON.stringify(after), revision))) {
         return limits.map((_, index) => (index < granted ? undefined : msUntilNext(after, perMinute)));
       }

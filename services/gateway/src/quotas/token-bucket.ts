@@ -14,7 +14,7 @@ export function refilled(before: TokenBucket | undefined, perMinute: number, now
   return { format: 1, requests, at };
 }
 
-export function taken(before: TokenBucket, wanted: number): { after: TokenBucket; granted: number } {
+export function takeTokens(before: TokenBucket, wanted: number): { after: TokenBucket; granted: number } {
   const granted = Math.min(wanted, Math.floor(before.requests));
   return { after: { ...before, requests: before.requests - granted }, granted };
 }

@@ -24,7 +24,7 @@ const RUNS_PER_PAGE = 50;
 const RUNS_PER_PAGE_MAX = 1000;
 const SEARCH_CHARS_MAX = 200;
 
-// Steering is free, and a new run is counted where it is started, which a repeated submission does not reach.
+// Answers and commands use no quota. A run is counted when it is started, so a repeated submission is not.
 const givesRun = { method: "POST", role: "agent", unmetered: true, query: waiting, reply: runView } as const;
 
 const submit = route({

@@ -11,10 +11,11 @@ import type { Indexer } from "../projection/indexer.ts";
 import type { TenantView } from "../projection/tenant-view.ts";
 import type { TenantViews } from "../projection/tenant-views.ts";
 import { intentSimilarity } from "../retrieval/similarity.ts";
-import { CAPABILITIES_MAX, jobOf, type CapabilityState, type CapabilityStore } from "./capability-store.ts";
+import { CAPABILITIES_MAX, type CapabilityState, type CapabilityStore, jobOf } from "./capability-store.ts";
 import { countedRunsOf } from "./counted-runs.ts";
 import { defineCapability } from "./definition.ts";
 import { digestsIn, missingPart, reassess } from "./health.ts";
+import { canonicalIntent } from "./phrasing.ts";
 import {
   agreeingWith,
   parametersOf,
@@ -24,8 +25,7 @@ import {
   sameSequence,
   type Variant,
   variantOf,
-} from "./patterns.ts";
-import { canonicalIntent } from "./phrasing.ts";
+} from "./promotion-rule.ts";
 
 /** How many of the latest programs are compared with one another, since each pair costs a comparison. */
 const COMPARED_MAX = 100;

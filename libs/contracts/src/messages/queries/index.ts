@@ -1,4 +1,5 @@
-// Every request/reply between services. The files beside this one hold the schemas.
+// Every request/reply between services, with its schemas in the files beside this one. Replicas of the executor also
+// ask one another about the runs that they hold, which no other service takes part in.
 import type { z } from "zod";
 
 export * from "./compiler.ts";

@@ -9,7 +9,7 @@ export type ReadUsage = { readonly isHit: true; readonly savedMs: number } | { r
 const PARKED_MS_MAX = 10 * 60_000;
 
 /** A read that was sent on a prediction. It is either used once, or wasted. */
-export class ParkedRead {
+export class SpeculativeRead {
   /** Nothing if the read failed: the run's own call then finds out why. */
   readonly value: Promise<Json | undefined>;
   readonly #tool: ResolvedTool;
