@@ -17,7 +17,7 @@ export function showCall(call: CallState): ShownCall {
   return { id, tool, args, line, toolDigest, declaresWrite, requestedArgs };
 }
 
-export function editedCallsOf({ editedCalls, calls }: RunState): NonNullable<RunView["editedCalls"]> {
+function editedCallsOf({ editedCalls, calls }: RunState): NonNullable<RunView["editedCalls"]> {
   return [...editedCalls].flatMap((id) => {
     const call = calls.get(id);
     return call?.requestedArgs ? [{ ...showCall(call), requestedArgs: call.requestedArgs }] : [];

@@ -46,7 +46,7 @@ export function defaultsOf(parameters: readonly CapabilityParameter[]): JsonObje
   );
 }
 
-export const DEFAULT_CACHE_TTL_MS = 300_000;
+const DEFAULT_CACHE_TTL_MS = 300_000;
 
 const capabilityCache = z.strictObject({
   ttlMs: z.number().int().positive().default(DEFAULT_CACHE_TTL_MS),

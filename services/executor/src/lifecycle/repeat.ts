@@ -1,5 +1,5 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import type { Stop } from "@reprise/bus";
+import { pause } from "@reprise/util/waiting";
 
 /** Does the work again and again, with a pause after each time. It must not reject. Stopping waits for it. */
 export function repeat(
@@ -9,9 +9,12 @@ export function repeat(
 ): Stop {
   const stopping = new AbortController();
   const { signal } = stopping;
-  const pause = (ms: number): Promise<boolean> => sleep(ms, true, { signal }).catch(() => false);
   const loop = async (): Promise<void> => {
-    for (let ms = firstAfterMs; await pause(ms); ms = everyMs) await work(signal);
+    await pause(firstAfterMs, signal);
+    while (!signal.aborted) {
+      await work(signal);
+      await pause(everyMs, signal);
+    }
   };
   const stopped = loop();
   return () => {
