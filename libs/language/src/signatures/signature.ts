@@ -7,7 +7,10 @@ import { access, comment, literal, propertyKey } from "./syntax.ts";
 export type DescribedTool = Pick<
   CatalogueTool,
   "server" | "name" | "description" | "inputSchema" | "outputSchema"
->;
+> & {
+  /** What its results have looked like so far. It is used only where there is no `outputSchema`. */
+  readonly observedSchema?: JsonObject | undefined;
+};
 export type DescribedCapability = Pick<Capability, "name" | "intent" | "parameters">;
 
 export const FULL_DETAIL: Detail = { depth: 32, commentChars: 2000, enumValues: 1000 };
@@ -20,6 +23,7 @@ const LESSER_DETAILS: readonly Detail[] = [
 ];
 const DESCRIPTION_CHARS_MIN = 200;
 const INTENT_CHARS_MAX = 300;
+const OBSERVED_CHARS_MAX = 1000;
 const PLAIN_TYPES = new Set(["string", "number", "boolean", "null"]);
 
 export interface Callable {
@@ -34,13 +38,21 @@ function takesNothing(schema: JsonObject): boolean {
   return schema.$ref === undefined && !demands.some((list) => Array.isArray(list) && list.length > 0);
 }
 
+/** Marks a type as a guess. The schema's description shows how a text is laid out. */
+function observedMark({ description }: JsonObject, detail: Detail): string {
+  const hasLayout = typeof description === "string" && detail.commentChars > 0;
+  return `${comment(hasLayout ? `observed: ${description}` : "observed", OBSERVED_CHARS_MAX)} `;
+}
+
 export function callableOfTool(tool: DescribedTool, names: TypeNames, detail: Detail): Callable {
   const input = typeOfSchema(tool.inputSchema, `${tool.name} input`, names, detail);
   // Without an output schema a program gets parsed JSON, text or content blocks, as each reply turns out.
-  const output = typeOfSchema(tool.outputSchema ?? true, `${tool.name} output`, names, detail);
+  const observed = tool.outputSchema ? undefined : tool.observedSchema;
+  const output = typeOfSchema(tool.outputSchema ?? observed ?? true, `${tool.name} output`, names, detail);
+  const result = (observed ? observedMark(observed, detail) : "") + output.text;
   return {
     comment: comment(tool.description, Math.max(DESCRIPTION_CHARS_MIN, 3 * detail.commentChars)),
-    type: `(input${takesNothing(tool.inputSchema) ? "?" : ""}: ${input.text}): Promise<${output.text}>`,
+    type: `(input${takesNothing(tool.inputSchema) ? "?" : ""}: ${input.text}): Promise<${result}>`,
     definitions: [...input.definitions, ...output.definitions],
   };
 }

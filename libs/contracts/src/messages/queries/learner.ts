@@ -121,6 +121,15 @@ export const learnerQueries = {
       z.object({ kind: z.literal("unmatched"), reason: z.string(), suggestions: json }),
     ]),
   },
+  /**
+   * The types that tools' results have been seen to have, as JSON Schema. A tool has none if it declares its own, is
+   * denied, or has given no result since its definition last changed. Without `tools`, it answers for all.
+   */
+  shapes: {
+    name: "learner.shapes",
+    request: ofTenant.extend({ tools: z.array(z.string()).optional() }),
+    reply: z.object({ shapes: z.array(z.object({ tool: z.string(), schema: jsonObject })) }),
+  },
   importTraces: {
     name: "learner.import",
     request: ofTenant.extend(traceImport.shape),
