@@ -17,10 +17,12 @@ const STATIC_CHECKS = [
 async function obtainServers() {
   const { obtainCurrentNats, obtainNats, obtainPostgres } = await import("../libs/testing/src/programs.ts");
   const { obtainChromium } = await import("../libs/testing/src/chromium.ts");
+  const { obtainPythonServer } = await import("../libs/testing/src/python-servers.ts");
   console.log("\n== servers and browser (fetched if they are missing)");
   try {
     for (const obtain of [obtainNats, obtainCurrentNats, obtainPostgres, obtainChromium])
       console.log(obtain());
+    for (const name of ["git", "sqlite"]) console.log(obtainPythonServer(name));
   } catch (error) {
     giveUp([error.message, error.cause?.message].filter(Boolean).join("\n\n"));
   }

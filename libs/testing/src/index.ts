@@ -5,6 +5,7 @@ export * from "./lab.ts";
 export { type LabArgs, type LabResult, structured } from "./lab-tools.ts";
 export * from "./nats.ts";
 export * from "./postgres.ts";
+export * from "./python-servers.ts";
 export * from "./scripted-model.ts";
 export * from "./scrape.ts";
 export type { TestServer } from "./server-process.ts";

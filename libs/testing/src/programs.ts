@@ -11,7 +11,7 @@ const SHARED_CACHE = "/var/cache/reprise";
 const CURRENT_NATS = "2.12.15";
 /** No optimising, inlining or debugging data: a test server is built more often than it is busy. */
 const QUICK_GO_BUILD = ["-gcflags=all=-N -l -dwarf=false", "-ldflags=-s -w"];
-const CONDA_FORGE = ["--override-channels", "--channel", "conda-forge"];
+export const CONDA_FORGE: readonly string[] = ["--override-channels", "--channel", "conda-forge"];
 const NATS_REMEDY =
   "Install nats-server 2.9 or later and put it on PATH: `apt-get install nats-server`, " +
   "`brew install nats-server`, or a release from https://github.com/nats-io/nats-server.";
@@ -24,13 +24,13 @@ export function findProgram(name: string, env: Environment = process.env): strin
   return folders.map((folder) => join(folder, name)).find((file) => existsSync(file));
 }
 
-function cacheFolder(env: Environment): string {
+export function cacheFolder(env: Environment): string {
   const folder = join(env["XDG_CACHE_HOME"] || join(homedir(), ".cache"), "reprise");
   mkdirSync(folder, { recursive: true });
   return folder;
 }
 
-function run(program: string, args: string[], env: Environment, cwd?: string): string {
+export function run(program: string, args: string[], env: Environment, cwd?: string): string {
   return execFileSync(program, args, {
     env,
     cwd,
