@@ -5,6 +5,7 @@ export * from "./control/policy.ts";
 export * from "./control/quotas.ts";
 export * from "./control/removal.ts";
 export * from "./http/api.ts";
+export * from "./http/changes.ts";
 export * from "./http/dashboard.ts";
 export * from "./http/export-file.ts";
 export * from "./http/inbox.ts";

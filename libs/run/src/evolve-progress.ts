@@ -31,6 +31,7 @@ export function evolveProgress(state: RunState, event: ProgressEvent): RunState 
       return {
         ...state,
         steps: state.steps.set(step, outcome),
+        finishedSteps: outcome.kind === "value" ? state.finishedSteps.push(step) : state.finishedSteps,
         recentOutcomes:
           outcome.kind === "skipped" ? state.recentOutcomes : state.recentOutcomes.set(step, outcome),
       };

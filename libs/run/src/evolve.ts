@@ -39,6 +39,7 @@ function fork(state: RunState, { at, laterWrites, laterUndos }: EventOf<"run.for
     acceptedWarnings: state.acceptedWarnings.clear(),
     grants: state.grants.clear(),
     undos: state.undos.clear(),
+    registeredUndos: state.registeredUndos.clear(),
   };
 }
 
@@ -85,7 +86,11 @@ function evolveRequest(state: RunState, event: RequestEvent): RunState {
       return { ...state, timers: removeTimer(state.timers, call) };
     case "undo.registered":
       // One that is found after the outcome is no request that a replay must repeat.
-      return { ...(state.outcome ? state : remember(state, event)), undos: state.undos.push(event) };
+      return {
+        ...(state.outcome ? state : remember(state, event)),
+        undos: state.undos.push(event),
+        registeredUndos: state.registeredUndos.push({ ...event, callsBefore: state.calls.size }),
+      };
   }
 }
 

@@ -84,6 +84,9 @@ export interface PinnedCapability {
   readonly hasThrown?: boolean;
 }
 
+/** `callsBefore` is how many calls the run had requested by then. */
+export type RegisteredUndo = EventOf<"undo.registered"> & { readonly callsBefore: number };
+
 export type StepState = { readonly kind: "running" } | EventOf<"step.ended">["outcome"];
 
 export interface RunState {
@@ -129,6 +132,7 @@ export interface RunState {
   readonly timers: Timers;
   /** Those that have not been started, oldest first. */
   readonly undos: List<EventOf<"undo.registered">>;
+  readonly registeredUndos: List<RegisteredUndo>;
   readonly unusedReads: List<{ readonly tool: string; readonly args: JsonObject }>;
 
   readonly decisions: OrderedMap<string, DecisionState>;
@@ -150,6 +154,8 @@ export interface RunState {
   /** How often control has passed to a task. */
   readonly taskEntries: number;
   readonly steps: OrderedMap<string, StepState>;
+  /** The steps that gave a value, in the order in which they did. */
+  readonly finishedSteps: List<string>;
   readonly finishedLayers: Set<number>;
   /** The layer whose checkpoint was approved, until the program enters it. */
   readonly approvedLayer?: number | undefined;
@@ -181,6 +187,7 @@ export function initialState(submission: Submission): RunState {
     capabilities: OrderedMap(),
     timers: NO_TIMERS,
     undos: List(),
+    registeredUndos: List(),
     unusedReads: List(),
     decisions: OrderedMap(),
     openDecisions: OrderedMap(),
@@ -195,6 +202,7 @@ export function initialState(submission: Submission): RunState {
     tasks: OrderedMap(),
     taskEntries: 0,
     steps: OrderedMap(),
+    finishedSteps: List(),
     finishedLayers: Set(),
     recentOutcomes: OrderedMap(),
     messages: List(),

@@ -130,6 +130,7 @@ const callEvents = [
     signature: z.string(),
     tool: z.string(),
     args: jsonObject,
+    step: z.string().optional(),
     permissionSet: permissionSet.optional(),
   }),
 ] as const;

@@ -1,5 +1,5 @@
 import { type EventOf, limitError, type Question, RUNTIME_VERSION } from "@reprise/contracts";
-import type { CallState, RunState } from "@reprise/run";
+import { type CallState, maySend, type RunState } from "@reprise/run";
 import { type Json, nestsDeeperThan } from "@reprise/util/json";
 import { pathOfTool } from "@reprise/util/tool-names";
 import type { NewEvent, JournalWriter } from "../journal/journal-writer.ts";
@@ -30,11 +30,6 @@ interface InFlightCall {
   readonly call: CallState;
   readonly cancel: AbortController;
   readonly markSent: () => void;
-}
-
-export function maySend(state: RunState, call: CallState): boolean {
-  if (!state.outcome) return !state.isPaused;
-  return call.origin === "undo" || (state.finishesWrites === true && call.effect !== "read");
 }
 
 /** Sends a run's calls and journals how each one went. */

@@ -18,8 +18,8 @@ function originOf(state: RunState, instanceId: string, { step }: CallRequest): C
 }
 
 export function undoEvent(request: Extract<NewRequest, { kind: "undo" }>): NewEvent {
-  const { id: call, signature, tool, args, permissionSet } = request;
-  return { type: "undo.registered", call, signature, tool, args, permissionSet };
+  const { id: call, signature, tool, args, step, permissionSet } = request;
+  return { type: "undo.registered", call, signature, tool, args, step, permissionSet };
 }
 
 function otherEvents(request: OtherRequest, state: RunState, now: number): NewEvent[] {

@@ -1,5 +1,5 @@
 import { type EventOf, handOffs, hasBehavior } from "@reprise/contracts";
-import type { CallState, RunState } from "@reprise/run";
+import { type CallState, type RunState, undoCallId } from "@reprise/run";
 import { pathOfTool } from "@reprise/util/tool-names";
 import { bindCapability, pinEvent } from "../calls/pin-capability.ts";
 import { requestEvents } from "../calls/request-events.ts";
@@ -9,7 +9,6 @@ import { firstTimerThatMatters } from "../program/leftover-timers.ts";
 import { inDoubtDecision, decisionOpenedEvent } from "./decisions.ts";
 import type { RunDependencies } from "./dependencies.ts";
 import { callAction } from "./next-action.ts";
-import { undoCallId } from "./wind-down.ts";
 
 export interface BackgroundListener {
   onDone(): void;

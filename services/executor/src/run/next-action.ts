@@ -1,7 +1,6 @@
 // What a run does next once its program is idle. Pure: the caller performs the action and asks again.
 import type { CallOutcome } from "@reprise/contracts";
-import type { CallState, RunState } from "@reprise/run";
-import { maySend } from "../calls/sender.ts";
+import { type CallState, maySend, type RunState } from "@reprise/run";
 import type { NewEvent } from "../journal/journal-writer.ts";
 import { MAIN, splitCallId } from "../program/inputs.ts";
 import { checkpointDecision, type DecisionContent, questionDecision } from "./decisions.ts";

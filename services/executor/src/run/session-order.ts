@@ -1,6 +1,5 @@
-import type { CallState, RunState } from "@reprise/run";
+import { type CallState, maySend, type RunState } from "@reprise/run";
 import { pathOfTool } from "@reprise/util/tool-names";
-import { maySend } from "../calls/sender.ts";
 
 /** Once a run has its outcome, a call that will never leave must hold up no other. */
 function keepsItsPlace(state: RunState, id: string): boolean {

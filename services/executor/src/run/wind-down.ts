@@ -3,8 +3,6 @@ import type { EventOf } from "@reprise/contracts";
 import type { RunState } from "@reprise/run";
 import type { NewEvent } from "../journal/journal-writer.ts";
 
-export const undoCallId = (undo: EventOf<"undo.registered">): string => `undo-${undo.call}`;
-
 /** Only an undo may still ask for anything. */
 export function withdrawals(state: RunState): NewEvent[] {
   const isForUndo = (id: string | undefined): boolean => state.calls.get(id ?? "")?.origin === "undo";

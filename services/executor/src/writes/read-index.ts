@@ -1,18 +1,19 @@
 // A write follows from the run's latest read of the same thing, unless the run has itself written to that since.
 import { posix } from "node:path";
 import type { RunEvent } from "@reprise/contracts";
-import type { CallState, RunState } from "@reprise/run";
-import { canonicalJson, type JsonObject } from "@reprise/util/json";
 import {
   type Argument,
   argumentsOf,
+  type CallState,
   foldersAbove,
   isAbout,
   narrowedTo,
   overwrites,
+  type RunState,
   serverOf,
   subjectOf,
-} from "./identifiers.ts";
+} from "@reprise/run";
+import { canonicalJson, type JsonObject } from "@reprise/util/json";
 
 /** One thing may have been read in several ways, such as a file's text and its size. */
 const READS_MAX = 3;

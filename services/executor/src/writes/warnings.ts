@@ -1,7 +1,14 @@
 // What a person must have been told before a write leaves, whatever policy or a grant says of it.
 import type { ShownCall } from "@reprise/contracts";
-import { type CallState, preview, type RunState } from "@reprise/run";
-import { argumentsOf, isAbout, serverOf, subjectOf } from "./identifiers.ts";
+import {
+  argumentsOf,
+  type CallState,
+  isAbout,
+  preview,
+  type RunState,
+  serverOf,
+  subjectOf,
+} from "@reprise/run";
 import { comparedWith } from "./same-write.ts";
 
 const ARGUMENT_CHARS_MAX = 200;

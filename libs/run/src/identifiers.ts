@@ -1,5 +1,5 @@
 // Which thing a call is about, as far as its arguments tell: a path, an id, a key.
-import { posix } from "node:path";
+import { isAbsolute, normalize } from "pathe";
 import { isJsonObject, type Json, type JsonObject } from "@reprise/util/json";
 import { pathOfTool } from "@reprise/util/tool-names";
 
@@ -44,7 +44,7 @@ function* argumentsIn(value: Json, name: string, depth: number): Generator<Argum
   if (text === "" || text.length > VALUE_CHARS_MAX || OPTIONS.test(word)) return;
   yield {
     name,
-    value: posix.normalize(text).replace(/(?<=.)\/$/, ""),
+    value: normalize(text).replace(/(?<=.)\/$/, ""),
     isIdentifying: IDENTIFYING.test(word),
   };
 }
@@ -62,9 +62,7 @@ export function subjectOf(read: readonly Argument[]): readonly Argument[] {
 
 /** A relative path may name the same file as an absolute one. */
 function isSameValue(a: string, b: string): boolean {
-  return (
-    a === b || (posix.isAbsolute(a) && a.endsWith(`/${b}`)) || (posix.isAbsolute(b) && b.endsWith(`/${a}`))
-  );
+  return a === b || (isAbsolute(a) && a.endsWith(`/${b}`)) || (isAbsolute(b) && b.endsWith(`/${a}`));
 }
 
 function names(write: readonly Argument[], ours: Argument): boolean {
@@ -80,6 +78,16 @@ function conflictsOf(write: readonly Argument[], read: readonly Argument[]): str
   return read
     .map(({ name }) => name)
     .filter((name) => !agreed.has(name) && write.some((theirs) => theirs.name === name));
+}
+
+/** How many of a subject's values a write names. */
+export function sharedCount(write: readonly Argument[], subject: readonly Argument[]): number {
+  return subject.filter((ours) => names(write, ours)).length;
+}
+
+/** Whether a write has another value under one of a subject's names. */
+export function contradicts(write: readonly Argument[], subject: readonly Argument[]): boolean {
+  return conflictsOf(write, subject).length > 0;
 }
 
 /** Whether a write names a read's subject and no other thing. Another `name` for the same thing is a renaming. */
@@ -112,6 +120,6 @@ export function narrowedTo(write: readonly Argument[], read: JsonObject): JsonOb
 /** The folders above each absolute path. A write to a file changes what a read of its folder gives. */
 export function foldersAbove(write: readonly Argument[]): string[] {
   return write
-    .filter(({ value, isIdentifying }) => isIdentifying && posix.isAbsolute(value))
+    .filter(({ value, isIdentifying }) => isIdentifying && isAbsolute(value))
     .flatMap(({ value }) => [...value.matchAll(/(?<=.)\/|$/g)].map(({ index }) => value.slice(0, index)));
 }
