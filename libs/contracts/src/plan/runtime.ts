@@ -25,6 +25,8 @@ const SINCE = {
   leftoverTimers: 2,
   /** Local time is that of the submission's zone. Before, it was UTC. */
   timeZones: 2,
+  /** `Buffer`, `setInterval`, `performance`, `AbortController`, `DOMException` and the rest of `crypto` exist. */
+  nodeGlobals: 2,
 } as const;
 
 export type Behavior = keyof typeof SINCE;

@@ -33,6 +33,7 @@ function behaviorsOf(runtime: number): GuestBehaviors {
     exactIntegers: hasBehavior(runtime, "exactIntegers"),
     callOptions: hasBehavior(runtime, "callOptions"),
     visibleEdits: hasBehavior(runtime, "visibleEdits"),
+    nodeGlobals: hasBehavior(runtime, "nodeGlobals"),
   };
 }
 

@@ -27,7 +27,8 @@ const BOOT_SOURCE = `(function () {
 })`;
 
 // Read now, so that a build or an upgrade that replaces dist/ cannot mix two versions in one guest.
-for (const name of ["console", "url", "text", "clone", "base64"] as const) guestSource(name);
+for (const name of ["console", "url", "text", "clone", "base64", "buffer", "abort", "crypto"] as const)
+  guestSource(name);
 
 /** Weakly held, so that counting keeps none alive. */
 const isolates = new Set<WeakRef<Isolate>>();

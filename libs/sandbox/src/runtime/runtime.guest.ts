@@ -9,9 +9,9 @@ import { runDetached } from "./errors/errors.ts";
 import { stopTrackingRejections } from "./errors/rejections.ts";
 import { Run } from "./execution/run.ts";
 import { advanceClockTo } from "./globals/clock.ts";
-import { installGlobals } from "./globals/globals.ts";
+import { installGlobals, installNodeGlobals } from "./globals/globals.ts";
 import { seedRandom } from "./globals/random.ts";
-import { fire } from "./globals/timers.ts";
+import { fire, stopBackgroundTimers } from "./globals/timers.ts";
 import { settle } from "./requests/requests.ts";
 import { noteEdit, setState, trackEdits } from "./requests/scope.ts";
 import { parseExactly } from "./values/exact-integers.ts";
@@ -34,6 +34,7 @@ function receive(text: string): GuestMessage["kind"] {
       seedRandom(message.seed);
       if (message.state) setState(message.state);
       if (has("visibleEdits")) trackEdits();
+      if (has("nodeGlobals")) installNodeGlobals();
       run = new Run(message, hold);
       run.begin();
       break;
@@ -70,6 +71,7 @@ function hold(layer: number): void {
 }
 
 function endTurn(): string {
+  if (run?.hasEnded) stopBackgroundTimers();
   run?.failIfUnhandled();
   return report();
 }

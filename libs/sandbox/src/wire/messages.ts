@@ -28,7 +28,12 @@ export type GuestBehaviors = Readonly<
   Record<
     Extract<
       Behavior,
-      "unhandledRejections" | "faithfulValues" | "exactIntegers" | "callOptions" | "visibleEdits"
+      | "unhandledRejections"
+      | "faithfulValues"
+      | "exactIntegers"
+      | "callOptions"
+      | "visibleEdits"
+      | "nodeGlobals"
     >,
     boolean
   >
@@ -62,7 +67,7 @@ export interface OpenRequest {
 /** The lists of a turn's report. */
 export type ReportSection = "requests" | "logs" | "progress";
 
-export type LibraryName = "console" | "url" | "text" | "clone" | "base64";
+export type LibraryName = "console" | "url" | "text" | "clone" | "base64" | "buffer" | "abort" | "crypto";
 
 /** From the executor to the sandbox process. `ahead` is a step that waits its turn, and lapses if the guest pauses. */
 export type HostFrameKind = "open" | "step" | "ahead" | "close";

@@ -57,6 +57,11 @@ export class Run {
     }
   }
 
+  /** The program has its outcome, and so has every capability that it called. */
+  get hasEnded(): boolean {
+    return this.#completion !== undefined && this.#capabilitiesUnderWay === 0;
+  }
+
   /** For the end of a turn. While the program can still be given anything, it may yet handle a rejection. */
   failIfUnhandled(): void {
     const rejection = this.#completion?.kind === "error" ? undefined : firstUnhandled();

@@ -36,6 +36,12 @@ export function now(): number {
   return nowMs;
 }
 
+/** Node's `performance`, counting from now. */
+export function createPerformance(): object {
+  const timeOrigin = nowMs;
+  return { timeOrigin, now: () => now() - timeOrigin };
+}
+
 function installDate(): void {
   const NativeDate = Date;
   const { toString } = NativeDate.prototype;

@@ -1,41 +1,12 @@
 // The standard globals, compared with Node's own.
-import { Console } from "node:console";
-import { Writable } from "node:stream";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { drive, value } from "../../fixtures/driver.ts";
+import { comparedWithNode } from "../../fixtures/node.ts";
 
-const { start, turnOf, valueOf } = drive();
-const AsyncFunction = (async () => {}).constructor as FunctionConstructor;
-
-async function inNode(body: string, args: unknown = {}) {
-  const logs: string[] = [];
-  const stream = new Writable({
-    decodeStrings: false,
-    write(line: string, _encoding, done) {
-      logs.push(line.slice(0, -1));
-      done();
-    },
-  });
-  const result = await new AsyncFunction("console", "args", `"use strict";${body}`)(
-    new Console(stream),
-    args,
-  );
-  return { outcome: value(JSON.parse(JSON.stringify(result) ?? "null")), logs };
-}
-
-async function expectSameAsNode(body: string, args = {}) {
-  const { outcome, logs } = await turnOf(body, { args });
-  expect({ outcome, logs }).toEqual(await inNode(body, args));
-}
-
-/** Runs `expression` on each `input`, all in one guest. What it throws is compared too. */
-async function expectSameForAll<Input>(inputs: fc.Arbitrary<Input>, expression: string) {
-  const body = `return args.inputs.map((input) => {
-    try { return ${expression}; } catch (error) { return { threw: error.name }; }
-  });`;
-  await expectSameAsNode(body, { inputs: fc.sample(inputs, { seed: 7, numRuns: 300 }) });
-}
+const driver = drive();
+const { start, turnOf, valueOf } = driver;
+const { expectSameAsNode, expectSameForAll } = comparedWithNode(driver);
 
 describe("console", () => {
   test.each([

@@ -3,16 +3,17 @@ import type { LibraryName } from "../../wire/messages.ts";
 import { hideAddedCode } from "../core/function-text.ts";
 import { bare, defineHidden, defineProperty, deleteProperty, global } from "../core/intrinsics.ts";
 import { trackProxies } from "../core/plain-data.ts";
+import { DOMException } from "../errors/dom-exception.ts";
 import { PermissionError, ToolError } from "../errors/errors.ts";
 import { trackRejections } from "../errors/rejections.ts";
 import { installStackTraces } from "../errors/stacks.ts";
 import { keepIntegersInJson } from "../values/exact-integers.ts";
 import { guardBuffers } from "./buffers.ts";
-import { installClock } from "./clock.ts";
+import { createPerformance, installClock } from "./clock.ts";
 import { library, rememberGlobals } from "./library-loader.ts";
 import { createConsole } from "./logging.ts";
 import { random, randomUUID } from "./random.ts";
-import { clearTimeout, queueMicrotask, setTimeout } from "./timers.ts";
+import { clearTimeout, queueMicrotask, setInterval, setTimeout } from "./timers.ts";
 
 /** Each shows real time or the garbage collector, or takes memory that the limit does not count. */
 const REMOVED = [
@@ -34,14 +35,16 @@ const LAZY: Record<string, LibraryName> = {
   structuredClone: "clone",
 };
 
-function defineLazily(name: string, from: LibraryName): void {
-  const set = (value: unknown): void => defineHidden(global, name, value);
+const crypto = { randomUUID };
+
+function defineLazily(owner: object, name: string, from: LibraryName): void {
+  const set = (value: unknown): void => defineHidden(owner, name, value);
   const get = (): unknown => {
     const value = library(from)[name];
     set(value);
     return value;
   };
-  defineProperty(global, name, bare({ get, set, configurable: true }));
+  defineProperty(owner, name, bare({ get, set, configurable: true }));
 }
 
 export function installGlobals(): void {
@@ -56,7 +59,7 @@ export function installGlobals(): void {
   defineHidden(Math, "random", random);
   const added = {
     console: createConsole(),
-    crypto: { randomUUID },
+    crypto,
     setTimeout,
     clearTimeout,
     queueMicrotask,
@@ -65,5 +68,16 @@ export function installGlobals(): void {
   };
   for (const [name, value] of Object.entries(added)) defineHidden(global, name, value);
   rememberGlobals();
-  for (const [name, from] of Object.entries(LAZY)) defineLazily(name, from);
+  for (const [name, from] of Object.entries(LAZY)) defineLazily(global, name, from);
+}
+
+/** For the runs whose runtime version has them. To be called once the clock is set, and before the program starts. */
+export function installNodeGlobals(): void {
+  const added = { setInterval, clearInterval: clearTimeout, performance: createPerformance(), DOMException };
+  for (const [name, value] of Object.entries(added)) defineHidden(global, name, value);
+  defineLazily(global, "Buffer", "buffer");
+  defineLazily(global, "AbortController", "abort");
+  defineLazily(global, "AbortSignal", "abort");
+  defineLazily(crypto, "subtle", "crypto");
+  defineLazily(crypto, "getRandomValues", "crypto");
 }

@@ -14,12 +14,19 @@ import {
   ownKeys,
 } from "../core/intrinsics.ts";
 import { isProxy } from "../core/plain-data.ts";
+import { DOMException } from "../errors/dom-exception.ts";
+import { runDetached } from "../errors/errors.ts";
 import { now } from "./clock.ts";
+import { nextWord } from "./random.ts";
+import { setBackgroundTimeout } from "./timers.ts";
 
 /** What the runtime offers a library. */
 export interface LibraryHost {
   now(): number;
   isProxy(value: unknown): boolean;
+  randomWord(): number;
+  runDetached(callback: () => void): void;
+  setBackgroundTimeout(callback: () => void, delayMs: number): void;
 }
 
 export type Library = Readonly<Record<string, unknown>>;
@@ -100,8 +107,20 @@ function globalsForLibraries(): Record<string, unknown> {
   }
   const absent = { SharedArrayBuffer: Absent, WeakRef: Absent, FinalizationRegistry: Absent, URL: Absent };
   // Left out, these would be looked up among the program's globals, and load another library.
-  const unset = { TextEncoder: undefined, TextDecoder: undefined, atob: undefined, btoa: undefined };
-  const globals: Record<string, unknown> = { ...pristineGlobals, ...absent, ...unset, Atomics: {} };
+  const unset = {
+    TextEncoder: undefined,
+    TextDecoder: undefined,
+    atob: undefined,
+    btoa: undefined,
+    Buffer: undefined,
+  };
+  const globals: Record<string, unknown> = {
+    ...pristineGlobals,
+    ...absent,
+    ...unset,
+    Atomics: {},
+    DOMException,
+  };
   globals.globalThis = globals;
   return globals;
 }
@@ -120,7 +139,7 @@ function evaluateLibrary(name: LibraryName): Library {
   });
   const source = `"use strict";(function (${parameters}) {${librarySource(name)}\n})`;
   apply(evaluateScript(source, name) as () => void, undefined, values);
-  return make!({ now, isProxy });
+  return make!({ now, isProxy, randomWord: nextWord, runDetached, setBackgroundTimeout });
 }
 
 export function library(name: LibraryName): Library {

@@ -15,7 +15,7 @@ function rotateLeft(word: number, bits: number): number {
   return (word << bits) | (word >>> (32 - bits));
 }
 
-function nextWord(): number {
+export function nextWord(): number {
   const result = imul(rotateLeft(imul(state[1]!, 5), 7), 9);
   const shifted = state[1]! << 9;
   state[2]! ^= state[0]!;

@@ -1,6 +1,5 @@
 // The structured clone algorithm, for the types that a program has. The small polyfills of it lose holes, causes
 // and shared buffers, and V8's own would mean letting the program call into isolated-vm.
-import { DOMException } from "./dom-exception.ts";
 
 type Copies = Map<object, unknown>;
 type ViewClass = new (buffer: ArrayBuffer, byteOffset: number, length: number) => object;

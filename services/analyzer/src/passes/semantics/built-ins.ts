@@ -89,10 +89,13 @@ export const MUTATING_FUNCTIONS = words(`Object.assign Object.freeze Object.seal
 export const UNLISTED_FUNCTIONS = words(`
   Array Promise Map Set WeakMap WeakSet RegExp Symbol URL URLSearchParams TextEncoder TextDecoder Uint8Array
   Error TypeError RangeError Date.parse Date.UTC String.raw Intl.NumberFormat Intl.DateTimeFormat Intl.Collator
-  Promise.all Promise.allSettled Promise.any Promise.race Promise.resolve`);
+  Promise.all Promise.allSettled Promise.any Promise.race Promise.resolve
+  AbortController DOMException Buffer.alloc Buffer.byteLength Buffer.concat Buffer.from Buffer.isBuffer`);
 
 /** They read the clock or the random seed. */
-export const NONDETERMINISTIC_FUNCTIONS = words(`Date Date.now crypto.randomUUID`);
+export const NONDETERMINISTIC_FUNCTIONS = words(`Date Date.now performance.now crypto.randomUUID`);
+
+export const TIMER_FUNCTIONS = words(`setTimeout setInterval AbortSignal.timeout`);
 
 /** The language calls methods of these names by itself. */
 export const IMPLICIT_METHODS = words(`valueOf toString toJSON then`);

@@ -139,7 +139,8 @@ function refuseUnlessGuessing(call: Node, path: readonly string[], message: stri
 function globalFunction(call: CallNode, name: string): Callee | undefined {
   const [first] = argumentNodes(call);
   const tool = `code:${name}`;
-  if (name === "setTimeout") return { kind: "timer" };
+  if (builtIns.TIMER_FUNCTIONS.has(name)) return { kind: "timer" };
+  if (name === "crypto.getRandomValues" && first) return { kind: "built-in", impure: true, changes: first };
   if (name === "Date" && first && call.type === "NewExpression") return { kind: "built-in" };
   if (name.startsWith("console.") || builtIns.NONDETERMINISTIC_FUNCTIONS.has(name))
     return { kind: "built-in", impure: true };
@@ -157,6 +158,8 @@ function method(call: CallNode, { bindings, members }: CallContext): Callee {
   const name = bindings.keyOf(member.property, member.computed);
   if (name === undefined || (members.methods.has(name) && !isPlainData(member.object, bindings, members)))
     return UNKNOWN;
+  // A Buffer's slice is a view of the same bytes. Without a `tool`, its value is not taken for a copy.
+  if (name === "slice" && bindings.mentionsGlobal("Buffer")) return { kind: "built-in" };
   const tool = `code:${name}`;
   if (builtIns.PURE_METHODS.has(name)) return { kind: "built-in", tool };
   if (builtIns.MUTATING_METHODS.has(name))

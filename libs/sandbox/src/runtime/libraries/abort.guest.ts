@@ -1,0 +1,4 @@
+import { createAbortClasses } from "./abort.ts";
+import { provideLibrary } from "./provide.ts";
+
+provideLibrary(createAbortClasses);
