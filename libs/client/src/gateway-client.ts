@@ -20,6 +20,7 @@ import type {
   PlanRequest,
   PlanVersions,
   PlanView,
+  Preview,
   Principal,
   ReplayReport,
   RequestOf,
@@ -72,6 +73,8 @@ function idempotencyHeader(key: string | undefined): RequestOptions["headers"] {
 
 const chatPath = (conversation: string): string => `/v1/chat/${encodeURIComponent(conversation)}`;
 const runPath = (run: string): string => `/v1/runs/${encodeURIComponent(run)}`;
+const decisionPath = (run: string, decision: string): string =>
+  `${runPath(run)}/decisions/${encodeURIComponent(decision)}`;
 const waiting = ({ waitMs, signal }: WaitOptions): RequestOptions => ({ query: { wait: waitMs }, signal });
 
 /** The gateway's HTTP interface. A refusal is thrown as `RefusedError`, and no answer as `UnreachableError`. */
@@ -108,8 +111,17 @@ export class GatewayClient {
   }
 
   decide(run: string, decision: string, body: Answer, options: WaitOptions = {}): Promise<RunView> {
-    const path = `${runPath(run)}/decisions/${encodeURIComponent(decision)}`;
-    return this.request("POST", path, { ...waiting(options), body });
+    return this.request("POST", decisionPath(run, decision), { ...waiting(options), body });
+  }
+
+  /** The gated calls that would follow an approval's own. `decide` takes its id as `preview`. */
+  preview(run: string, decision: string, { signal }: Pick<WaitOptions, "signal"> = {}): Promise<Preview> {
+    return this.request("POST", `${decisionPath(run, decision)}/preview`, { signal });
+  }
+
+  /** All the writes that a program would make, and the error that it would meet. It sends none. */
+  dryRun(body: RunRequest, { signal }: Pick<WaitOptions, "signal"> = {}): Promise<Preview> {
+    return this.request("POST", "/v1/previews", { body, signal });
   }
 
   command(run: string, body: Command, options: WaitOptions = {}): Promise<RunView> {

@@ -20,6 +20,7 @@ export * from "./messages/command.ts";
 export * from "./messages/decision.ts";
 export * from "./messages/hand-offs.ts";
 export * from "./messages/journal-events.ts";
+export * from "./messages/preview.ts";
 export * from "./messages/queries/index.ts";
 export * from "./messages/submission.ts";
 export * from "./messages/trace.ts";

@@ -1,5 +1,13 @@
-import { type Answer, type Decision, hasRole, type Principal, type RunEvent } from "@reprise/contracts";
+import {
+  type Answer,
+  type Decision,
+  hasRole,
+  type Offer,
+  type Principal,
+  type RunEvent,
+} from "@reprise/contracts";
 import { sameJson } from "@reprise/util/json";
+import { previewEvents, validateOffer } from "./decide-preview.ts";
 import { accept, type Decided, refuse } from "./decided.ts";
 import { needsPerson } from "./evolve-decisions.ts";
 import type { DecisionState, RunState } from "./state.ts";
@@ -9,6 +17,8 @@ export interface AnswerRequest {
   readonly decision: string;
   readonly answer: Answer;
   readonly by: Principal;
+  /** The stored preview that the answer names. */
+  readonly offer?: Offer | undefined;
 }
 
 export function nextDecisionId(state: RunState): string {
@@ -40,7 +50,7 @@ function passToPerson(state: RunState, decision: Decision, answer: Answer, at: n
 
 export function decideAnswer(
   state: RunState,
-  { decision: id, answer, by }: AnswerRequest,
+  { decision: id, answer, by, offer }: AnswerRequest,
   now: number,
 ): Decided {
   const known = state.decisions.get(id);
@@ -56,13 +66,14 @@ export function decideAnswer(
   const decision = state.openDecisions.get(id) ?? known.decision;
   if (now >= decision.expiresAt)
     return refuse("already_decided", `Decision ${id} expired, which counts as a rejection.`);
-  const problem = validateAnswer(decision, answer);
+  const problem = validateAnswer(decision, answer) ?? validateOffer(id, answer, offer);
   if (problem) return refuse("invalid_answer", problem);
 
   const resolved: RunEvent = { type: "decision.resolved", at: now, decision: id, answer, by };
   if (needsPerson(state, decision, answer))
     return accept(resolved, passToPerson(state, decision, answer, now));
-  return accept(resolved);
+  if (answer.preview === undefined || !offer) return accept(resolved);
+  return accept(resolved, ...previewEvents(state, offer, answer, now));
 }
 
 /** Rejects every decision whose time is up. */

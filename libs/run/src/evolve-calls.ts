@@ -50,6 +50,7 @@ export function reviewCall(state: RunState, event: EventOf<"call.reviewed">): Ru
       reason,
       ...(changes && { changes }),
       granted: false,
+      coveredBy: undefined,
       phase: phaseUnder(verdict),
     }),
     openWrites: effect === "read" ? state.openWrites.delete(id) : state.openWrites.add(id),

@@ -2,6 +2,7 @@ import type { EventOf, RunEvent } from "@reprise/contracts";
 import { changeCall, requestCall, reviewCall, settleCall } from "./evolve-calls.ts";
 import { acceptCommand, endInjection } from "./evolve-commands.ts";
 import { conclude, openDecision, resolveDecision, withdrawDecision } from "./evolve-decisions.ts";
+import { approvePreview, matchCall } from "./evolve-previews.ts";
 import { evolveProgress } from "./evolve-progress.ts";
 import { initialState, type RunState } from "./state.ts";
 import { addTimer, removeTimer } from "./timers.ts";
@@ -28,7 +29,9 @@ function fork(state: RunState, { at, laterWrites, laterUndos }: EventOf<"run.for
     const next = changeCall(before, id, { changes: undefined });
     if (call?.phase !== "ready") return next;
     if (call.wasSent) return changeCall(next, id, { phase: "doubted" });
-    return call.verdict === "ask" ? changeCall(next, id, { phase: "gated", granted: false }) : next;
+    return call.verdict === "ask"
+      ? changeCall(next, id, { phase: "gated", granted: false, coveredBy: undefined })
+      : next;
   }, state);
   return {
     ...regated,
@@ -38,6 +41,7 @@ function fork(state: RunState, { at, laterWrites, laterUndos }: EventOf<"run.for
     isPaused: false,
     acceptedWarnings: state.acceptedWarnings.clear(),
     grants: state.grants.clear(),
+    approvedPreview: undefined,
     undos: state.undos.clear(),
     registeredUndos: state.registeredUndos.clear(),
   };
@@ -126,6 +130,10 @@ function apply(state: RunState, event: RunEvent): RunState {
       return requestCall(state, event);
     case "call.reviewed":
       return reviewCall(state, event);
+    case "call.matched":
+      return matchCall(state, event);
+    case "preview.approved":
+      return approvePreview(state, event);
     case "call.sent":
       return changeCall(state, event.call, { phase: "sent", wasSent: true });
     case "call.doubted":

@@ -1,9 +1,11 @@
 export * from "./call-status.ts";
 export * from "./decide-answer.ts";
 export * from "./decide-command.ts";
+export { awaitsFirstApproval } from "./decide-preview.ts";
 export type { Decided, Refused } from "./decided.ts";
 export * from "./evolve.ts";
 export * from "./identifiers.ts";
+export * from "./expected-calls.ts";
 export * from "./pending-decisions.ts";
 export * from "./preview.ts";
 export * from "./state.ts";

@@ -7,6 +7,7 @@ import {
   type Command,
   type Decision,
   type EventOf,
+  type ExpectedCall,
   type Plan,
   type Principal,
   type Question,
@@ -40,10 +41,20 @@ export interface CallState extends Omit<EventOf<"call.requested">, "type" | "at"
   readonly changes?: readonly ChangedRead[] | undefined;
   /** What the program asked for, if `args` are someone's edit. */
   readonly requestedArgs?: JsonObject | undefined;
+  /** The decision whose preview approved it. */
+  readonly coveredBy?: string | undefined;
   readonly wasSent?: boolean;
   readonly outcome?: CallOutcome;
   readonly from?: EventOf<"call.settled">["from"];
   readonly durationMs?: number | undefined;
+}
+
+export interface ApprovedPreview {
+  readonly decision: string;
+  /** By tool, and then by their ids in the preview. */
+  readonly unmatched: Map<string, OrderedMap<string, ExpectedCall>>;
+  /** The real call that each of the others turned out to be. */
+  readonly matched: Map<string, string>;
 }
 
 export interface OpenQuestion {
@@ -142,6 +153,7 @@ export interface RunState {
   readonly acceptedWarnings: Set<string>;
   /** How many more calls need no approval, by `grantKey`. */
   readonly grants: Map<string, number>;
+  readonly approvedPreview?: ApprovedPreview | undefined;
   readonly commands: OrderedMap<string, CommandState>;
   readonly injections: OrderedMap<string, Injection>;
   /** Tasks of a task list that a command added or changed. No grant covers their calls. */

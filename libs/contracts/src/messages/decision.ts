@@ -52,6 +52,8 @@ export const decision = z.object({
   warnings: z.array(z.string()).optional(),
   /** What has changed since the program read it. */
   changes: z.array(changedRead).optional(),
+  /** For each call that an approved preview did not cover: a diff from the nearest call that it showed. */
+  differences: z.array(z.object({ call: z.string(), diff: z.string() })).optional(),
 });
 export type Decision = z.infer<typeof decision>;
 
@@ -70,6 +72,10 @@ export const answer = z.strictObject({
   grant: z.number().int().positive().optional(),
   /** With `approve`: changes the policy for these tools. */
   remember: amendment.optional(),
+  /** With `approve`: the id of a preview of this decision, whose gated calls are approved too. */
+  preview: z.string().optional(),
+  /** With `preview`: the ids of its calls that are not approved. They ask when they are reached. */
+  leaveOut: z.array(z.string()).optional(),
   /** From an agent at a checkpoint. */
   confidence: z.number().min(0).max(1).optional(),
 });

@@ -7,6 +7,7 @@ import { plan } from "../plan/plan.ts";
 import { chatMessage, conversationRef } from "./chat.ts";
 import { command } from "./command.ts";
 import { answer, decision } from "./decision.ts";
+import { offer } from "./preview.ts";
 import { submission } from "./submission.ts";
 import { trace } from "./trace.ts";
 
@@ -38,7 +39,8 @@ export const handOffs = {
   hilDecision: {
     topic: "hil.decision",
     version: 1,
-    message: runRef.extend({ decision: z.string(), answer, by: principal }),
+    /** `offer` is the stored preview that the answer names. */
+    message: runRef.extend({ decision: z.string(), answer, by: principal, offer: offer.optional() }),
   },
   runCommand: {
     topic: "run.command",

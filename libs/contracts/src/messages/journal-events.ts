@@ -9,6 +9,7 @@ import { plan } from "../plan/plan.ts";
 import { refusal } from "../refusal.ts";
 import { command } from "./command.ts";
 import { answer, audience, changedRead, decision, question, shownCall } from "./decision.ts";
+import { expectedCall } from "./preview.ts";
 import { permissionSet, submission } from "./submission.ts";
 
 /** Each format only adds to the one before, so every earlier one is read as it is. */
@@ -93,6 +94,8 @@ const callEvents = [
     reason: z.string(),
     changes: z.array(changedRead).optional(),
   }),
+  /** It is the call `expected` of the preview that was approved with `decision`. With `covered`, that approves it. */
+  event("call.matched", { call, decision: z.string(), expected: z.string(), covered: z.boolean() }),
   /** These reads, which the write follows from, were made once more after a wait for a person. */
   event("call.rechecked", { call, reads: z.array(call) }),
   /** The intent to write. It is in the log before the call leaves. */
@@ -155,6 +158,8 @@ const steeringEvents = [
   event("decision.announced", { decision: z.string() }),
   /** Without `by`, it expired. */
   event("decision.resolved", { decision: z.string(), answer, by: principal.optional() }),
+  /** The calls that were shown with the decision just resolved. Each is compared with the real ones, and used once. */
+  event("preview.approved", { decision: z.string(), preview: z.string(), calls: z.array(expectedCall) }),
   event("decision.withdrawn", { decision: z.string(), reason: z.string() }),
   /** `proposal` is what the learner found for a `replan`. `plan` is the run's next plan version, or, for a task injected into a program, the plan of that task. */
   event("command.accepted", {

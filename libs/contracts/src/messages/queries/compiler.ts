@@ -4,7 +4,7 @@ import { limits } from "../../limits.ts";
 import { runError } from "../../outcome.ts";
 import { analysis } from "../../plan/analysis.ts";
 import { plan } from "../../plan/plan.ts";
-import { program, runOptions } from "../submission.ts";
+import { program, runOptions, submission } from "../submission.ts";
 
 /** The name of the error with which a program is refused for naming a tool or capability that is not known. */
 export const UNKNOWN_NAME_ERROR = "ReferenceError";
@@ -13,6 +13,12 @@ const refused = z.object({ kind: z.literal("refused"), error: runError });
 
 /** Compiles without running: for plan views, capabilities and new plan versions. */
 export const compilerQueries = {
+  /** The program that a submission means, also where it names a capability or only an intent. */
+  resolve: {
+    name: "analyzer.resolve",
+    request: z.object({ tenant: tenantId, submission }),
+    reply: z.discriminatedUnion("kind", [...program.options, refused]),
+  },
   analyze: {
     name: "analyzer.analyze",
     request: z.object({ tenant: tenantId, program, limits }),

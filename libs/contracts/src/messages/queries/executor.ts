@@ -4,6 +4,8 @@ import { principal, runId, runRef, tenantId } from "../../identity.ts";
 import { json } from "../../json.ts";
 import { runError } from "../../outcome.ts";
 import { answer } from "../decision.ts";
+import { offer, previewView } from "../preview.ts";
+import { submission } from "../submission.ts";
 
 export const replayReport = z.object({
   run: runId,
@@ -45,6 +47,16 @@ export const executorQueries = {
       until: z.number().int().nonnegative().optional(),
     }),
     reply: replayReport,
+  },
+  preview: {
+    name: "executor.preview",
+    request: runRef.extend({ decision: z.string() }),
+    reply: z.object({ preview: previewView, offer }),
+  },
+  dryRun: {
+    name: "executor.dry-run",
+    request: z.object({ tenant: tenantId, submission }),
+    reply: previewView,
   },
   fork: {
     name: "executor.fork",

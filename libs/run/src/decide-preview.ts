@@ -1,0 +1,75 @@
+// What approving a preview adds to approving its decision.
+import type { Answer, EventOf, ExpectedCall, Offer, RunEvent } from "@reprise/contracts";
+import { approvePreview, matchCall } from "./evolve-previews.ts";
+import { covers, findExpected } from "./expected-calls.ts";
+import type { CallState, RunState } from "./state.ts";
+
+/** Says why the preview that an answer names cannot be approved with this decision, or nothing if it can. */
+export function validateOffer(
+  decision: string,
+  answer: Answer,
+  offer: Offer | undefined,
+): string | undefined {
+  if (answer.preview === undefined) return answer.leaveOut && `"leaveOut" goes only with "preview".`;
+  if (offer?.id !== answer.preview || offer.decision !== decision) {
+    return `Decision ${decision} of this run has no preview ${JSON.stringify(answer.preview)}. Ask for a new one.`;
+  }
+  const listed = new Set(offer.calls.map(({ id }) => id));
+  const unknown = answer.leaveOut?.find((id) => !listed.has(id));
+  return unknown === undefined
+    ? undefined
+    : `The preview has no call ${JSON.stringify(unknown)} to leave out.`;
+}
+
+/** A call that was sent before, edited, or held back for a reason needs an answer of its own. */
+export function awaitsFirstApproval({ phase, origin, reason, wasSent, requestedArgs }: CallState): boolean {
+  return phase === "gated" && origin === "program" && !reason && !wasSent && !requestedArgs;
+}
+
+/** The run has calls already, and may have made more since the preview. None of those is left to be made again. */
+function matchesSoFar(state: RunState, approval: EventOf<"preview.approved">, offer: Offer): RunEvent[] {
+  const { at, decision } = approval;
+  const events: RunEvent[] = [];
+  const withdrawn = new Set<string>();
+  let current = approvePreview(state, approval);
+  const match = (call: CallState | undefined, candidates?: readonly ExpectedCall[]): void => {
+    const expected = call && findExpected(current, call, candidates);
+    if (!call || !expected) return;
+    const covered = covers(expected, call) && awaitsFirstApproval(call) && call.decision !== decision;
+    if (covered && call.decision !== undefined) withdrawn.add(call.decision);
+    const event = {
+      type: "call.matched",
+      at,
+      call: call.id,
+      decision,
+      expected: expected.id,
+      covered,
+    } as const;
+    current = matchCall(current, event);
+    events.push(event);
+  };
+  for (const expected of approval.calls)
+    if (expected.isRequested) match(state.calls.get(expected.id), [expected]);
+  for (const call of state.calls.valueSeq().skip(offer.callsBefore)) match(call);
+  // Whatever else such a decision held is asked about anew.
+  const reason = `It was answered by the preview of decision ${decision}.`;
+  return [
+    ...events,
+    ...[...withdrawn].map((id) => ({ type: "decision.withdrawn", at, decision: id, reason }) as const),
+  ];
+}
+
+export function previewEvents(state: RunState, offer: Offer, { leaveOut }: Answer, at: number): RunEvent[] {
+  const leftOut = new Set(leaveOut);
+  const calls = offer.calls.map((call): ExpectedCall =>
+    leftOut.has(call.id) ? { ...call, status: "left_out" } : call,
+  );
+  const approval = {
+    type: "preview.approved",
+    at,
+    decision: offer.decision,
+    preview: offer.id,
+    calls,
+  } as const;
+  return [approval, ...matchesSoFar(state, approval, offer)];
+}
