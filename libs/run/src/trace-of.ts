@@ -1,10 +1,20 @@
 import type { RunEvent, Trace, TracedCall, TracedCapability } from "@reprise/contracts";
+import { sampleOf } from "@reprise/language/shapes";
+import type { Json } from "@reprise/util/json";
 import { type CallState, countOf, type RunState } from "./state.ts";
 import { taskListOf } from "./steering.ts";
 import { statusOf } from "./views.ts";
 
 const RESULT_CHARS_MAX = 32_000;
 const ALL_RESULTS_CHARS_MAX = 512_000;
+const SAMPLES_MAX = 12;
+const SAMPLES_A_TOOL_MAX = 2;
+const FROM_THE_TOOL: readonly CallState["from"][] = [undefined, "read_ahead", "speculation", "cache"];
+
+/** What the tool gave the program. Nothing for a whole MCP result, or for a value that was put in the tool's place. */
+export function toolValueOf({ outcome, raw, from }: CallState): Json | undefined {
+  return outcome?.kind === "value" && !raw && FROM_THE_TOOL.includes(from) ? outcome.value : undefined;
+}
 
 function callStatus({ outcome, from }: CallState): TracedCall["status"] {
   if (from === "rejection") return "rejected";
@@ -28,6 +38,7 @@ function tracedCalls(state: RunState): TracedCall[] {
         within,
         args,
         durationMs,
+        ...(toolValueOf(call) !== undefined && { toolDigest: call.toolDigest }),
         status: isInDoubt ? "failed" : callStatus(call),
       };
       if (outcome?.kind === "error") return { ...traced, error: outcome.error };
@@ -36,6 +47,17 @@ function tracedCalls(state: RunState): TracedCall[] {
       charsLeft -= Math.min(chars, RESULT_CHARS_MAX);
       return chars > RESULT_CHARS_MAX ? traced : { ...traced, result: outcome.value };
     });
+}
+
+/** The latest results that were left out get a sample, so that their types can still be learned. */
+function withSamples(calls: TracedCall[], state: RunState): TracedCall[] {
+  const leftOut = calls.filter(({ toolDigest, result }) => toolDigest !== undefined && result === undefined);
+  const byTool = [...Map.groupBy(leftOut, ({ tool }) => tool).values()];
+  const sampled = new Set(byTool.flatMap((same) => same.slice(-SAMPLES_A_TOOL_MAX)).slice(-SAMPLES_MAX));
+  return calls.map((call) => {
+    const outcome = sampled.has(call) ? state.calls.get(call.id)?.outcome : undefined;
+    return outcome?.kind === "value" ? { ...call, sample: sampleOf(outcome.value) } : call;
+  });
 }
 
 function tracedCapabilities(state: RunState, events: readonly RunEvent[]): TracedCapability[] {
@@ -114,7 +136,7 @@ export function traceOf(state: RunState, events: readonly RunEvent[] = []): Trac
     executedPath: nodes.map((node) => node.tool),
     nodes,
     edges: (plan?.logical.edges ?? []).filter(({ from, to }) => ran.has(from) && ran.has(to)),
-    calls: tracedCalls(state),
+    calls: withSamples(tracedCalls(state), state),
     capabilities: tracedCapabilities(state, events),
     tasks: [...state.tasks].map(([id, { runningSince, durationMs }]) =>
       runningSince !== undefined ? { id, status: "unfinished" } : { id, status: "finished", durationMs },

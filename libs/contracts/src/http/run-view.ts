@@ -22,6 +22,8 @@ export const runView = z.object({
   planVersion: z.number().optional(),
   /** For a run that failed or was aborted: previews of its latest calls' results. */
   results: z.array(z.object({ call: z.string(), tool: z.string(), value: json })).optional(),
+  /** For a run that failed: the TypeScript types of its latest results, from tools that declare none. */
+  shapes: z.array(z.object({ tool: z.string(), type: z.string() })).optional(),
   /** Writes that the program asked for and that were never sent. */
   unsentWrites: z.array(shownCall).optional(),
   /** Writes that were sent and whose outcome nobody knows. */

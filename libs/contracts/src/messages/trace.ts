@@ -18,6 +18,10 @@ export const tracedCall = z.object({
   status: z.enum(["succeeded", "failed", "rejected", "denied", "unsent"]),
   /** Left out when it is large. */
   result: json.optional(),
+  /** In place of a result that is left out: a part of it with the same structure. */
+  sample: json.optional(),
+  /** Of the tool's definition. Only a call whose result shows what the tool gives a program has it. */
+  toolDigest: z.string().optional(),
   error: runError.optional(),
   durationMs: z.number().optional(),
 });

@@ -98,17 +98,30 @@ export function toolSignature(tool: DescribedTool, charsMax: number): Signature 
   return { text: `${callee}(input?: Record<string, unknown>): Promise<unknown>`, shortened: true };
 }
 
-/** The type of a tool's input on one line, without comments, in as much detail as fits. */
-export function inputType(schema: JsonObject, charsMax: number): string {
+/** A type on one line, without comments on its fields, in as much detail as fits. */
+function fittingType(
+  schema: JsonObject,
+  charsMax: number,
+  prefixFor: (detail: Detail) => string,
+): string | undefined {
   for (const detail of LESSER_DETAILS) {
     const { text, definitions } = typeOfSchema(schema, "input", new TypeNames(), {
       ...detail,
       commentChars: 0,
     });
-    const whole = definitions.length > 0 ? `${text}, where ${definitions.join(" ")}` : text;
+    const whole =
+      prefixFor(detail) + (definitions.length > 0 ? `${text}, where ${definitions.join(" ")}` : text);
     if (whole.length <= charsMax) return whole;
   }
-  return "Record<string, unknown>";
+  return undefined;
+}
+
+export function inputType(schema: JsonObject, charsMax: number): string {
+  return fittingType(schema, charsMax, () => "") ?? "Record<string, unknown>";
+}
+
+export function observedType(schema: JsonObject, charsMax: number): string {
+  return fittingType(schema, charsMax, (detail) => observedMark(schema, detail)) ?? "unknown";
 }
 
 export function capabilitySignature(capability: DescribedCapability): string {

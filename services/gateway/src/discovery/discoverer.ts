@@ -11,7 +11,12 @@ import {
   STD_SERVER,
 } from "@reprise/contracts";
 import type { Catalogue, Control } from "@reprise/control";
-import { capabilitySignature, toolSignature } from "@reprise/language/signatures";
+import {
+  capabilitySignature,
+  declarationsOf,
+  type DescribedTool,
+  toolSignature,
+} from "@reprise/language/signatures";
 import type { Logger } from "@reprise/platform/logging";
 import type { LearnerClient } from "../learning/learner-client.ts";
 import { searchByWords } from "./word-search.ts";
@@ -21,13 +26,16 @@ const SIGNATURE_CHARS_MAX = 2500;
 /** Of a whole reply, for one tool that is asked for by its id. The rest is for what escaping adds. */
 const SOLE_SIGNATURE_SHARE = 0.7;
 const PROBLEM_CHARS_MAX = 200;
+/** How long observed types are waited for: in a search, and for the declarations, which are written once. */
+const SEARCH_SHAPES_WAIT_MS = 2000;
+const DECLARED_SHAPES_WAIT_MS = 10_000;
 const LEARNER_AWAY = "The learner is away, so these are ranked by their words alone.";
 
 type Ranking = ReplyOf<typeof learnerQueries.discover>;
 type Found = Discovery["tools"][number];
 
 function describe(
-  tool: CatalogueTool,
+  tool: CatalogueTool & DescribedTool,
   charsMax: number,
 ): Pick<Found, "signature" | "shortened" | "effect" | "verdict"> {
   const { text, shortened } = toolSignature(tool, charsMax);
@@ -68,7 +76,13 @@ export class Discoverer {
     const named = (await this.#tools(tenant)).get(intent.trim());
     if (named) {
       const charsMax = this.deps.mcp.replyChars * SOLE_SIGNATURE_SHARE;
-      const tool = { id: named.id, score: 1, reasons: ["named by its id"], ...describe(named, charsMax) };
+      const observe = await this.#observer(tenant, [named], SEARCH_SHAPES_WAIT_MS);
+      const tool = {
+        id: named.id,
+        score: 1,
+        reasons: ["named by its id"],
+        ...describe(observe(named), charsMax),
+      };
       return { tools: [tool], capabilities: [], mode: "lexical" };
     }
     const [learned, suggestion] = await Promise.all([
@@ -80,6 +94,8 @@ export class Discoverer {
     // Read again, as the catalogue may have been loaded while the learner was starting.
     const tools = await this.#tools(tenant);
     const ranking = learned ?? (await this.#rankByWords(tenant, intent, [...tools.values()], limit));
+    const found = learned?.tools.flatMap(({ id }) => tools.get(id) ?? []) ?? [];
+    const observe = await this.#observer(tenant, found, SEARCH_SHAPES_WAIT_MS);
     const catalogue = await this.#catalogue(tenant);
     const isEmpty = ranking.tools.length + ranking.capabilities.length === 0;
     const notices = [ranking.notice ?? [], outages(catalogue), isEmpty ? serverHint(catalogue) : []].flat();
@@ -87,12 +103,46 @@ export class Discoverer {
       ...ranking,
       tools: ranking.tools.flatMap((ranked) => {
         const tool = tools.get(ranked.id);
-        return tool ? [{ ...ranked, ...describe(tool, SIGNATURE_CHARS_MAX) }] : [];
+        return tool ? [{ ...ranked, ...describe(observe(tool), SIGNATURE_CHARS_MAX) }] : [];
       }),
       capabilities: ranking.capabilities.map((one) => ({ ...one, signature: capabilitySignature(one) })),
       ...(suggestion && { suggestion }),
       ...(notices.length > 0 && { notice: notices.join(" ") }),
     };
+  }
+
+  /** A .d.ts file that declares all that the tenant's programs find in scope. */
+  async declarations(tenant: string): Promise<string> {
+    const { catalogue, capabilities } = this.deps.control;
+    const servers = (await catalogue.latest(tenant)).toSorted((a, b) => (a.name < b.name ? -1 : 1));
+    const observe = await this.#observer(
+      tenant,
+      servers.flatMap(({ tools }) => tools),
+      DECLARED_SHAPES_WAIT_MS,
+    );
+    return declarationsOf(
+      servers.map(({ name, tools }) => ({ name, tools: tools.map(observe) })),
+      (await capabilities.latest(tenant)).filter(({ status }) => status !== "disabled"),
+    );
+  }
+
+  /** Gives a function that adds to each of these tools its observed type, if the learner tells it in time. */
+  async #observer(
+    tenant: string,
+    tools: readonly CatalogueTool[],
+    timeoutMs: number,
+  ): Promise<(tool: CatalogueTool) => CatalogueTool & DescribedTool> {
+    const undeclared = tools.filter(({ outputSchema }) => !outputSchema).map(({ id }) => id);
+    if (undeclared.length === 0) return (tool) => tool;
+    const reply = await this.#unlessAway(
+      this.deps.learner.ask(
+        learnerQueries.shapes,
+        { tenant, tools: undeclared },
+        { timeoutMs, retryForMs: 0 },
+      ),
+    );
+    const schemas = new Map(reply?.shapes.map(({ tool, schema }) => [tool, schema]));
+    return (tool) => ({ ...tool, observedSchema: schemas.get(tool.id) });
   }
 
   #catalogue(tenant: string): Promise<Catalogue> {

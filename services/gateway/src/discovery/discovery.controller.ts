@@ -1,14 +1,7 @@
 import { Controller, Inject } from "@nestjs/common";
 import type { Messenger } from "@reprise/bus";
-import {
-  discoverRequest,
-  discovery,
-  executorQueries,
-  toolListing,
-  type ToolListing,
-} from "@reprise/contracts";
+import { discoverRequest, discovery, executorQueries, toolListing } from "@reprise/contracts";
 import type { Control } from "@reprise/control";
-import { declarationsOf } from "@reprise/language/signatures";
 import { shared } from "@reprise/platform/nest";
 import { z } from "zod";
 import { Route } from "../routing/route-decorator.ts";
@@ -63,24 +56,17 @@ export class DiscoveryController {
 
   @Route(tools)
   async tools({ who }: Call<typeof tools>): Promise<Reply<typeof tools>> {
-    return { servers: await this.servers(who.tenant) };
+    const servers = await this.control.catalogue.latest(who.tenant);
+    return { servers: servers.toSorted((a, b) => (a.name < b.name ? -1 : 1)) };
   }
 
   @Route(types)
   async types({ who }: Call<typeof types>): Promise<Reply<typeof types>> {
-    const servers = await this.servers(who.tenant);
-    const capabilities = await this.control.capabilities.latest(who.tenant);
-    const callable = capabilities.filter(({ status }) => status !== "disabled");
-    return { declarations: declarationsOf(servers, callable) };
+    return { declarations: await this.discoverer.declarations(who.tenant) };
   }
 
   @Route(cache)
   cache({ who }: Call<typeof cache>): Promise<Reply<typeof cache>> {
     return this.messenger.ask(executorQueries.cache, { tenant: who.tenant });
-  }
-
-  private async servers(tenant: string): Promise<ToolListing["servers"]> {
-    const servers = await this.control.catalogue.latest(tenant);
-    return servers.toSorted((a, b) => (a.name < b.name ? -1 : 1));
   }
 }

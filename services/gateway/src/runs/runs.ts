@@ -28,6 +28,7 @@ import { maySteer } from "../access/permissions.ts";
 import type { QuotaEnforcer } from "../quotas/quota-enforcer.ts";
 import { flagChangedTools } from "./changed-tools.ts";
 import { refOf } from "./find-journal.ts";
+import { resultShapes } from "./result-shapes.ts";
 import type { RecentJournals } from "./recent-journals.ts";
 import {
   checkSourceSize,
@@ -239,8 +240,9 @@ export class Runs {
     const isDone = (state: RunState): boolean => hasEnded(state) || (until !== "ended" && isIdle(state));
     await this.deps.journals.waitFor(journal, isDone, { timeoutMs: endsAt - Date.now(), signal });
     const view = viewOf(journal.state);
-    if (view.pending.length === 0) return view;
+    if (view.pending.length === 0 && view.status !== "failed") return view;
     const catalogue = await this.deps.control.catalogue.current(journal.ref.tenant);
+    if (view.status === "failed") return { ...view, shapes: resultShapes(journal.state, catalogue) };
     return { ...view, pending: view.pending.map((decision) => flagChangedTools(decision, catalogue)) };
   }
 }

@@ -86,9 +86,14 @@ function createModelTable(db: Kysely<unknown>): Promise<void> {
   return createTenantTable(db, "foresight_models", { version: "integer" }, { ...provenance, ...models });
 }
 
+function createShapeTable(db: Kysely<unknown>): Promise<void> {
+  return createTenantTable(db, "result_shapes", { definition: "text" }, { shape: "text" });
+}
+
 const migrations: Record<string, Migration> = {
   "001-memory": { up: createTables },
   "002-foresight": { up: createModelTable },
+  "003-shapes": { up: createShapeTable },
 };
 
 /** With a table gone the cursors are wrong too, so everything is dropped, to be projected again. */

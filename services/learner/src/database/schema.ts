@@ -42,6 +42,8 @@ export interface Tables {
     count: number;
     last_seen_at: number;
   };
+  /** `definition` is a tool's id and digest. `shape` holds JSON. */
+  result_shapes: TenantRow & { definition: string; shape: string };
   embeddings: TenantRow & {
     model: string;
     kind: "tool" | "intent";
@@ -70,6 +72,7 @@ export const TENANT_TABLES = [
   "programs",
   "graph_nodes",
   "graph_edges",
+  "result_shapes",
   "embeddings",
   "foresight_models",
 ] as const satisfies readonly (keyof Tables)[];

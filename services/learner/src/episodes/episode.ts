@@ -1,6 +1,7 @@
 import type { CapabilityParameter, TracedCall } from "@reprise/contracts";
 import type { Json, JsonObject } from "@reprise/util/json";
 import type { CallTargets } from "../programs/generalize.ts";
+import type { ToolResults } from "../shapes/shape-store.ts";
 
 export type Link = readonly [from: string, to: string];
 
@@ -76,13 +77,15 @@ export interface DetailedEpisode extends Episode {
   readonly calls: readonly EpisodeCall[];
 }
 
-/** An episode before it is counted, with what only the tool graph and the program table keep. */
+/** An episode before it is counted, with what only the tool graph, the shapes and the program table keep. */
 export interface Extraction {
   readonly episode: Omit<Episode, "position">;
   readonly calls: readonly EpisodeCall[];
   readonly skipped: readonly string[];
   /** Data flow to and from operations. */
   readonly operationLinks: readonly Link[];
+  /** An import has none, as it does not say how its tools were defined. */
+  readonly toolResults?: readonly ToolResults[];
   /** What is behind `episode.program`, if it worked. */
   readonly source?: { readonly code: string; readonly reach: CallTargets } | undefined;
 }

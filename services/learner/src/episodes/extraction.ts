@@ -2,6 +2,7 @@ import { defaultsOf, type ImportedTrace, type Trace } from "@reprise/contracts";
 import { canonicalJson } from "@reprise/util/json";
 import type { Generalized } from "../programs/generalize.ts";
 import { redactSecrets, withoutSecrets } from "../programs/secrets.ts";
+import { toolResultsOf } from "../shapes/shape-store.ts";
 import { digest } from "../text/digest.ts";
 import { contentsOf } from "../text/values.ts";
 import { attemptOfProgram, attemptsOfCapabilities, hasWorked } from "./attempts.ts";
@@ -82,6 +83,7 @@ export function extractFromRun(trace: Trace, general: Generalized): Extraction {
     // Programs that share a fingerprint can differ in a fault, such as a `const` that is assigned to.
     source: general.kind === "general" && success ? general : undefined,
     calls,
+    toolResults: toolResultsOf(trace),
     skipped: trace.skipped,
     operationLinks,
   };

@@ -7,6 +7,7 @@ import type { Extraction } from "../episodes/episode.ts";
 import { extractFromImport, extractFromRun } from "../episodes/extraction.ts";
 import { addToGraph, graphOf, removeUserEdge } from "../graph/graph-store.ts";
 import type { ProgramGeneralizer } from "../programs/program-generalizer.ts";
+import { addToShapes } from "../shapes/shape-store.ts";
 import type { History, HistoryEntry } from "./history.ts";
 
 const ENTRIES_A_TRANSACTION = 16;
@@ -87,6 +88,11 @@ async function count(
       .execute();
   }
   await addToGraph(db, tenant, graphOf(fresh));
+  await addToShapes(
+    db,
+    tenant,
+    fresh.flatMap(({ toolResults = [] }) => toolResults),
+  );
   return position + fresh.length;
 }
 

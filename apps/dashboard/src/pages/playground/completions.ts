@@ -1,5 +1,6 @@
 import type { Completion, CompletionContext, CompletionResult } from "@codemirror/autocomplete";
-import type { CatalogueServer } from "@reprise/contracts";
+import type { CatalogueServer, CatalogueTool, Discovery } from "@reprise/contracts";
+import { post } from "../../api/http.ts";
 
 const INFO_CHARS_MAX = 300;
 const IDENTIFIER = /^[A-Za-z_$][\w$]*$/;
@@ -13,6 +14,13 @@ export function member(name: string, rivals: readonly { readonly name: string }[
     : `[${JSON.stringify(name)}]`;
 }
 
+/** Asked for whenever it is shown, since a run may just have taught the tool's result type. */
+async function signatureOf({ id, description }: CatalogueTool): Promise<Node> {
+  const found = await post<Discovery>("/v1/discover", { intent: id }).catch(() => undefined);
+  const signature = found?.tools.find((tool) => tool.id === id)?.signature;
+  return document.createTextNode(signature ?? description.slice(0, INFO_CHARS_MAX));
+}
+
 /** Offers every tool that policy does not deny, once `mcp.` has been typed. */
 export function toolCompletions(
   servers: readonly CatalogueServer[],
@@ -23,7 +31,7 @@ export function toolCompletions(
       .map((tool): Completion => ({
         label: `mcp${member(server.name, servers)}${member(tool.name, server.tools)}`,
         detail: tool.verdict === "ask" ? "asks first" : tool.effect,
-        info: tool.description.slice(0, INFO_CHARS_MAX),
+        info: () => signatureOf(tool),
       })),
   );
   return (context) => {

@@ -35,6 +35,7 @@ const theme = EditorView.theme({
     background: "var(--accent-soft)",
     color: "var(--accent)",
   },
+  ".cm-tooltip.cm-completionInfo": { maxHeight: "40vh", overflow: "auto", whiteSpace: "pre-wrap" },
   ".cm-completionDetail": { color: "var(--muted)", fontStyle: "normal" },
 });
 

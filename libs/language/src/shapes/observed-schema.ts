@@ -1,0 +1,79 @@
+// Makes of a shape a JSON Schema that holds no data.
+import type { CatalogueTool } from "@reprise/contracts";
+import type { JsonObject } from "@reprise/util/json";
+import { isFieldWord, type Vocabulary, wordsIn } from "./keys.ts";
+import { namedFields } from "./named-fields.ts";
+import { mergeAll, type ObjectShape, type Shape } from "./shape.ts";
+import { TEXT } from "./text-layout.ts";
+
+type Definition = Pick<CatalogueTool, "name" | "description" | "inputSchema">;
+
+const LAYOUTS_SHOWN_MAX = 3;
+const DESCRIPTION_CHARS_MAX = 2000;
+const SCALAR_ORDER = ["string", "number", "boolean", "null"] as const;
+
+const ANY_CONTENT: JsonObject = {
+  description: "depends on what is read: text, or the parsed value if the text is JSON",
+};
+const CONTENT_NAME =
+  /^(read|cat|fetch|download)$|\b(read|cat|fetch|download|get|load|open|show|view) (\w+ )?(file|blob|url|contents?)$/;
+const CONTENT_DESCRIPTION =
+  /\b(contents?|text) of (an?|the|any|one) (\w+ )?(file|blob|url)\b|\bfile(?:'s)? contents?\b/i;
+
+/** Such a tool hands on whatever it finds, so one result says nothing about the next. */
+function returnsContent({ name, description }: Definition): boolean {
+  const [summary = ""] = description.slice(0, DESCRIPTION_CHARS_MAX).trim().split(/\.\s/);
+  const reads = /^(read|return|get|fetch|retrieve|show|print)/i.test(summary);
+  return CONTENT_NAME.test(wordsIn(name).join(" ")) || (reads && CONTENT_DESCRIPTION.test(summary));
+}
+
+/** A line of text beside JSON is a message, such as "Nothing found". Whole documents are not. */
+function mixesDocumentsWithJson({ object, items, layouts = [] }: Shape): boolean {
+  return (object ?? items) !== undefined && layouts.some(({ text }) => text.trimEnd().includes("\n"));
+}
+
+function vocabularyOf({ name, description, inputSchema }: Definition): Vocabulary {
+  const inputs = Object.keys(inputSchema.properties ?? {});
+  const own = new Set([name, description.slice(0, DESCRIPTION_CHARS_MAX), ...inputs].flatMap(wordsIn));
+  return (word) => own.has(word) || isFieldWord(word);
+}
+
+function objectSchema(object: ObjectShape, parentKey: string, isKnown: Vocabulary): JsonObject {
+  const named = namedFields(object, parentKey, isKnown);
+  const others = object.fields.filter((field) => !named.includes(field)).map(({ shape }) => shape);
+  if (object.rest) others.push(object.rest);
+  return {
+    type: "object",
+    ...(named.length > 0 && {
+      properties: Object.fromEntries(named.map(({ key, shape }) => [key, schemaOf(shape, key, isKnown)])),
+      required: named.filter(({ count }) => count === object.count).map(({ key }) => key),
+    }),
+    ...(others.length > 0 && { additionalProperties: schemaOf(mergeAll(others), "", isKnown) }),
+  };
+}
+
+function schemaOf({ scalars = [], items, object }: Shape, key: string, isKnown: Vocabulary): JsonObject {
+  const variants: JsonObject[] = [
+    ...(object ? [objectSchema(object, key, isKnown)] : []),
+    ...(items ? [{ type: "array", items: schemaOf(items, key, isKnown) }] : []),
+    ...SCALAR_ORDER.filter((type) => scalars.includes(type)).map((type) => ({ type })),
+  ];
+  return variants.length > 1 ? { anyOf: variants } : (variants[0] ?? {});
+}
+
+function describeText(layouts: readonly string[]): string {
+  if (layouts.every((layout) => layout === TEXT || layout === "")) return "text, not JSON";
+  const isPython = layouts.some((layout) => /^\[?\{'/.test(layout));
+  const examples = layouts.map((layout) => JSON.stringify(layout)).join(" or ");
+  return `text${isPython ? " in Python's notation" : ""}, not JSON, such as ${examples}`;
+}
+
+/** The schema's description says how results that are text are laid out. */
+export function observedSchema(shape: Shape, tool: Definition): JsonObject {
+  if (returnsContent(tool) || mixesDocumentsWithJson(shape)) return ANY_CONTENT;
+  const layouts = shape.layouts?.slice(0, LAYOUTS_SHOWN_MAX).map(({ text }) => text);
+  return {
+    ...schemaOf(shape, "", vocabularyOf(tool)),
+    ...(layouts && { description: describeText(layouts) }),
+  };
+}
