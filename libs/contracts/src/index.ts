@@ -26,6 +26,7 @@ export * from "./messages/submission.ts";
 export * from "./messages/trace.ts";
 export * from "./outcome.ts";
 export * from "./plan/analysis.ts";
+export * from "./plan/diagnostic.ts";
 export * from "./plan/executable.ts";
 export * from "./plan/logical-dag.ts";
 export * from "./plan/plan.ts";

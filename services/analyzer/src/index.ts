@@ -3,6 +3,7 @@ import { startMicroservice } from "@reprise/platform/nest";
 import { AnalyzerModule } from "./analyzer.module.ts";
 
 export { analyze } from "./analysis/analyze.ts";
+export { checkSchemas } from "./checking/schema-check.ts";
 export { directoryOf } from "./passes/semantics/tool-directory.ts";
 
 export function startAnalyzer(context: ServiceContext): Promise<RunningService> {

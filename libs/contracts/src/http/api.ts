@@ -11,6 +11,7 @@ import { runEvent } from "../messages/journal-events.ts";
 import { discovered, discoveredTool } from "../messages/queries/learner.ts";
 import { suggestion } from "../messages/queries/prediction.ts";
 import { listedTask, program, runDefaults, runOptions } from "../messages/submission.ts";
+import { diagnostic } from "../plan/diagnostic.ts";
 import { planView } from "../plan/plan.ts";
 import { RefusedError } from "../refusal.ts";
 import { runSummary } from "./run-view.ts";
@@ -36,6 +37,7 @@ export const runRequest = z
     capability: z.string().min(1).optional(),
     args: json.optional(),
     intent: intent.optional(),
+    check: z.boolean().optional().describe("Fails a program that has a certain mistake before any call"),
   })
   .refine(
     (request) => countGiven(request.code, request.tasks, request.capability) <= 1,
@@ -51,6 +53,9 @@ export const planRequest = z
   .strictObject(programFields)
   .refine((request) => countGiven(request.code, request.tasks) === 1, "Give either code or tasks");
 export type PlanRequest = z.input<typeof planRequest>;
+
+export const checkedPlan = planView.extend({ diagnostics: z.array(diagnostic) });
+export type CheckedPlan = z.infer<typeof checkedPlan>;
 
 export const forkRequest = answer.extend({ decision: z.string() });
 export type ForkRequest = z.infer<typeof forkRequest>;

@@ -3,6 +3,7 @@ import { instant, runId } from "../identity.ts";
 import { json, jsonObject } from "../json.ts";
 import { decision, shownCall } from "../messages/decision.ts";
 import { runError } from "../outcome.ts";
+import { diagnostic } from "../plan/diagnostic.ts";
 
 export const runStatus = z.enum(["running", "waiting", "completed", "failed", "aborted"]);
 export type RunStatus = z.infer<typeof runStatus>;
@@ -13,6 +14,8 @@ export const runView = z.object({
   /** For a task list that did not complete, the values of the tasks that did. */
   result: json.optional(),
   error: runError.optional(),
+  /** For a checked run that failed, and a request that waits: what may be wrong with its program. */
+  diagnostics: z.array(diagnostic).optional(),
   logs: z.array(z.string()),
   pending: z.array(decision),
   intent: z.string().optional(),

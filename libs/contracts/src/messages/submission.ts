@@ -70,6 +70,8 @@ export const submission = runRef.extend({
   args: json,
   intent: z.string().optional(),
   options: runOptions,
+  /** A certain mistake fails the run before any call, and the view of a run that fails later has hints. */
+  check: z.boolean().optional(),
   /** The configured limits, lowered by the run's options. Fixed here so that a resume sees the same ones. */
   limits,
   /** The option, else the configuration's zone, else the machine's. A run that was stored without one has UTC. */

@@ -1,8 +1,7 @@
 import { Controller, Inject, Module, type OnModuleDestroy } from "@nestjs/common";
-import { compilerQueries, type RequestOf } from "@reprise/contracts";
+import { compilerQueries, type ReplyOf, type RequestOf } from "@reprise/contracts";
 import type { ErasureNotice } from "@reprise/platform/context";
 import { OnErasure, OnQuery, provide, shared } from "@reprise/platform/nest";
-import type { AnalysisResult } from "./analyze.ts";
 import { Analyzer } from "./analyzer.ts";
 import { BoundedAnalyzer } from "./bounded-analyzer.ts";
 
@@ -15,8 +14,13 @@ class AnalysisController {
   }
 
   @OnQuery(compilerQueries.analyze)
-  analyze({ tenant, program, limits }: RequestOf<typeof compilerQueries.analyze>): Promise<AnalysisResult> {
-    return this.#analyzer.analyze(tenant, program, limits);
+  async analyze({
+    tenant,
+    program,
+    limits,
+  }: RequestOf<typeof compilerQueries.analyze>): Promise<ReplyOf<typeof compilerQueries.analyze>> {
+    const result = await this.#analyzer.analyze(tenant, program, limits);
+    return result.kind === "analyzed" ? { kind: result.kind, analysis: result.analysis } : result;
   }
 
   @OnErasure()

@@ -1,16 +1,9 @@
 // TypeScript's parser backtracks, so a few hundred bytes can keep it busy for hours. No program may stall a service.
 // Budgets count CPU time, so that a busy machine never makes a valid program fail.
-import { once } from "node:events";
-import { setTimeout as sleep } from "node:timers/promises";
 import { createContext, Script } from "node:vm";
 import { resetParser } from "@reprise/language/syntax";
 import { MainThreadBudget } from "@reprise/platform/main-thread-budget";
-import { parseJson } from "@reprise/util/json";
-import { builtFile } from "@reprise/util/package-files";
-import { LRUCache } from "lru-cache";
-import pLimit, { type LimitFunction } from "p-limit";
-import { Piscina } from "piscina";
-import type { WorkerJob } from "./analysis-worker.entry.ts";
+import { totalMs, WorkerPool } from "../workers/worker-pool.ts";
 import { type AnalysisRequest, type AnalysisResult, analyze, sourceText } from "./analyze.ts";
 
 interface AnalysisBudget {
@@ -33,39 +26,26 @@ export const DEFAULT_BUDGET: AnalysisBudget = {
 };
 
 const WORKERS_PER_TENANT = 2;
-/** One more, so that a tenant which keeps its own busy leaves one free. */
-const WORKERS_MAX = 3;
-const TENANT_QUEUES_MAX = 1000;
-const WORKER_STACK_MB = 8;
 /** Starting a worker costs about a second of CPU time, and keeping one costs its heap. */
 const WORKER_IDLE_MS = 10_000;
-const WORKER_POLL_MS = 200;
 /** When the main thread got under half of its time-out from the machine, it tries once more, this much longer. */
 const BUSY_MACHINE_FACTOR = 4;
 
-const totalMs = ({ user, system }: NodeJS.CpuUsage): number => (user + system) / 1000;
-
 export class BoundedAnalyzer {
   readonly #budget: AnalysisBudget;
-  readonly #pool: Piscina<WorkerJob, string>;
-  /** The pool's own queue is not used: a job in it is stranded when the worker that it waits for is aborted. */
-  readonly #workers = pLimit(WORKERS_MAX);
-  readonly #tenantQueues = new LRUCache<string, LimitFunction>({ max: TENANT_QUEUES_MAX });
+  readonly #workers: WorkerPool<AnalysisRequest, AnalysisResult>;
   readonly #mainThread = new MainThreadBudget();
   // `vm` is here for its time-out alone. The job is our own function; no submitted code runs.
   readonly #timed = { script: new Script("job()"), context: createContext({ job: undefined }) };
 
   constructor(budget: AnalysisBudget = DEFAULT_BUDGET) {
     this.#budget = budget;
-    this.#pool = new Piscina({
-      filename: builtFile("analysis-worker.js"),
-      minThreads: 0,
-      maxThreads: WORKERS_MAX,
-      idleTimeout: WORKER_IDLE_MS,
-      resourceLimits: { maxOldGenerationSizeMb: budget.workerHeapMb, stackSizeMb: WORKER_STACK_MB },
+    this.#workers = new WorkerPool({
+      file: "analysis-worker.js",
+      workersPerTenant: WORKERS_PER_TENANT,
+      heapMb: budget.workerHeapMb,
+      idleMs: WORKER_IDLE_MS,
     });
-    // A worker could not start. The jobs that wait for one listen too, and fail.
-    this.#pool.on("error", () => {});
   }
 
   /** `signal` ends a worker, and the analysis then rejects. */
@@ -75,17 +55,15 @@ export class BoundedAnalyzer {
     const mayBlock =
       source.length <= this.#budget.inlineChars && !this.#mainThread.isExhausted(tenant, performance.now());
     const result = mayBlock ? this.#inline(tenant, request) : undefined;
-    return result ?? this.#enqueue(tenant, () => this.#inWorker(request, source.length, signal));
+    if (result) return result;
+    const { workerMs, workerMsPerKb } = this.#budget;
+    const cpuMs = Math.round(workerMs + (workerMsPerKb * source.length) / 1024);
+    const outcome = await this.#workers.run(tenant, request, { cpuMs, stopping: signal });
+    return outcome.kind === "done" ? outcome.result : overBudget(outcome.budget);
   }
 
   close(): Promise<void> {
-    return this.#pool.destroy();
-  }
-
-  #enqueue(tenant: string, job: () => Promise<AnalysisResult>): Promise<AnalysisResult> {
-    const queue = this.#tenantQueues.get(tenant) ?? pLimit(WORKERS_PER_TENANT);
-    this.#tenantQueues.set(tenant, queue);
-    return queue(() => this.#workers(job));
+    return this.#workers.close();
   }
 
   #inline(tenant: string, request: AnalysisRequest): AnalysisResult | undefined {
@@ -110,41 +88,6 @@ export class BoundedAnalyzer {
     } finally {
       context.job = undefined;
     }
-  }
-
-  async #inWorker(request: AnalysisRequest, chars: number, stopping: AbortSignal): Promise<AnalysisResult> {
-    stopping.throwIfAborted();
-    const { workerMs, workerMsPerKb, workerHeapMb } = this.#budget;
-    const cpuMs = Math.round(workerMs + (workerMsPerKb * chars) / 1024);
-    const job = { request: JSON.stringify(request), start: new Int32Array(new SharedArrayBuffer(8)) };
-    const done = new AbortController();
-    const signal = AbortSignal.any([done.signal, stopping]);
-    try {
-      return await Promise.race([
-        this.#pool.run(job, { signal }).then((text) => parseJson(text) as unknown as AnalysisResult),
-        untilSpent(this.#pool, job, cpuMs, signal).then(() => overBudget(`${cpuMs} ms`)),
-        once(this.#pool, "error", { signal }).then(([error]) => Promise.reject(error)),
-      ]);
-    } catch (thrown) {
-      if ((thrown as NodeJS.ErrnoException).code !== "ERR_WORKER_OUT_OF_MEMORY") throw thrown;
-      return overBudget(`${workerHeapMb} MB`);
-    } finally {
-      done.abort();
-    }
-  }
-}
-
-async function untilSpent(
-  pool: Piscina,
-  { start }: WorkerJob,
-  cpuMs: number,
-  signal: AbortSignal,
-): Promise<void> {
-  for (let spentMs = 0; spentMs < cpuMs;) {
-    await sleep(WORKER_POLL_MS, undefined, { signal });
-    const worker = pool.threads.find(({ threadId }) => threadId === Atomics.load(start, 0));
-    // A worker that has just ended cannot be asked.
-    if (worker) spentMs = (await worker.cpuUsage().then(totalMs, () => 0)) - Atomics.load(start, 1);
   }
 }
 

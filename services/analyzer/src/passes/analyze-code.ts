@@ -9,6 +9,7 @@ import { findReadAhead, NO_READ_AHEAD, type ReadAhead } from "./read-ahead/find-
 import { isRequest } from "./semantics/callees.ts";
 import { inferSemantics, type Semantics } from "./semantics/semantics.ts";
 import type { ToolDirectory } from "./semantics/tool-directory.ts";
+import { findToolUses, type ToolUse } from "./tool-uses/find-tool-uses.ts";
 
 interface CodeContext {
   readonly directory: ToolDirectory;
@@ -23,6 +24,7 @@ export interface AnalyzedCode {
   readonly edges: LogicalEdge[];
   readonly units: Unit[];
   readonly script: Script;
+  readonly uses: ToolUse[];
   readonly semantics: Semantics;
 }
 
@@ -53,6 +55,7 @@ export function analyzeCode(
     edges: dag.graph.mapEdges((_key, { kind }, from, to) => ({ from, to, kind })),
     units: units.map((unit) => publishUnit(unit, readAhead)),
     script: { text, copied, freePrefix, redeclared, probes, thrown, promises, loops: [...readAhead.loops] },
+    uses: orElse(() => findToolUses(semantics), []),
     semantics,
   };
 }

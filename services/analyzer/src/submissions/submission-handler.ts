@@ -14,6 +14,7 @@ import { compileHandOff, type StageDependencies } from "@reprise/platform/compil
 import type { HandOffDelivery } from "@reprise/platform/nest";
 import { lookUp } from "@reprise/util/tool-names";
 import type { Analyzer } from "../analysis/analyzer.ts";
+import type { Checker } from "../checking/checker.ts";
 import { writeValue } from "../task-list/references.ts";
 
 const LEARNER_WAIT_MS = 5_000;
@@ -22,6 +23,7 @@ type Resolved = Program | { readonly kind: "refused"; readonly error: RunError }
 
 interface Dependencies extends StageDependencies {
   readonly analyzer: Analyzer;
+  readonly checker: Checker;
   readonly control: Pick<Control, "capabilities">;
 }
 
@@ -33,13 +35,15 @@ export class SubmissionHandler {
   }
 
   handle(submission: Submission, delivery: HandOffDelivery): Promise<void> {
-    const { analyzer, messenger } = this.#dependencies;
+    const { analyzer, checker, messenger } = this.#dependencies;
     const { tenant, limits, run } = submission;
     return compileHandOff(this.#dependencies, submission, delivery, async () => {
       const program = await this.#programOf(submission);
       if (program.kind === "refused") return program.error;
       const result = await analyzer.analyze(tenant, program, limits, delivery.stopping);
       if (result.kind === "refused") return result.error;
+      const refusal = submission.check ? await checker.refusalOf(tenant, result) : undefined;
+      if (refusal) return refusal;
       const message = { tenant, submission, analysis: result.analysis };
       await messenger.handOff(handOffs.dagBuilt, message, { dedupeId: `${run}.built`, isRelay: true });
       return undefined;

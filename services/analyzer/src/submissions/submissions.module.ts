@@ -3,6 +3,8 @@ import { handOffs, type MessageOf } from "@reprise/contracts";
 import { type HandOffDelivery, OnHandOff, provide, shared } from "@reprise/platform/nest";
 import { AnalysisModule } from "../analysis/analysis.module.ts";
 import { Analyzer } from "../analysis/analyzer.ts";
+import { Checker } from "../checking/checker.ts";
+import { CheckingModule } from "../checking/checking.module.ts";
 import { SubmissionHandler } from "./submission-handler.ts";
 
 /** Most of these only wait: for a worker, the catalogue or the learner. */
@@ -23,11 +25,12 @@ class SubmissionsController {
 }
 
 @Module({
-  imports: [AnalysisModule],
+  imports: [AnalysisModule, CheckingModule],
   controllers: [SubmissionsController],
   providers: [
     provide(SubmissionHandler, {
       analyzer: Analyzer,
+      checker: Checker,
       control: shared("control"),
       messenger: shared("messenger"),
       logger: shared("logger"),

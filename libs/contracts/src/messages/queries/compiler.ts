@@ -3,6 +3,7 @@ import { tenantId } from "../../identity.ts";
 import { limits } from "../../limits.ts";
 import { runError } from "../../outcome.ts";
 import { analysis } from "../../plan/analysis.ts";
+import { diagnostic } from "../../plan/diagnostic.ts";
 import { plan } from "../../plan/plan.ts";
 import { program, runOptions, submission } from "../submission.ts";
 
@@ -23,6 +24,12 @@ export const compilerQueries = {
     name: "analyzer.analyze",
     request: z.object({ tenant: tenantId, program, limits }),
     reply: z.discriminatedUnion("kind", [z.object({ kind: z.literal("analyzed"), analysis }), refused]),
+  },
+  /** A program that cannot be analyzed has no diagnostics. */
+  check: {
+    name: "analyzer.check",
+    request: z.object({ tenant: tenantId, program, limits }),
+    reply: z.object({ diagnostics: z.array(diagnostic) }),
   },
   optimize: {
     name: "optimizer.optimize",

@@ -1,0 +1,99 @@
+// Threads that start on first need and end when idle. A job's budget counts CPU time, so that a busy machine never
+// makes it fail.
+import { once } from "node:events";
+import { setTimeout as sleep } from "node:timers/promises";
+import { parseJson } from "@reprise/util/json";
+import { builtFile } from "@reprise/util/package-files";
+import { LRUCache } from "lru-cache";
+import pLimit, { type LimitFunction } from "p-limit";
+import { Piscina } from "piscina";
+import type { Job } from "./job.ts";
+
+interface PoolOptions {
+  /** The bundle of a worker's entry. */
+  readonly file: string;
+  /** The pool has one more, so that a tenant which keeps its own busy leaves one free. */
+  readonly workersPerTenant: number;
+  readonly heapMb: number;
+  readonly idleMs: number;
+}
+
+interface JobOptions {
+  readonly cpuMs: number;
+  /** Ends the job's worker. The job then rejects. */
+  readonly stopping?: AbortSignal;
+  /** The job rejects if this comes before its turn. Later it changes nothing, and the worker stays warm. */
+  readonly unwanted?: AbortSignal;
+}
+
+type Outcome<Result> =
+  | { readonly kind: "done"; readonly result: Result }
+  /** `budget` is the one that was passed, with its unit. */
+  | { readonly kind: "over_budget"; readonly budget: string };
+
+const TENANT_QUEUES_MAX = 1000;
+const STACK_MB = 8;
+const POLL_MS = 200;
+
+export const totalMs = ({ user, system }: NodeJS.CpuUsage): number => (user + system) / 1000;
+
+export class WorkerPool<Request, Result> {
+  readonly #options: PoolOptions;
+  readonly #pool: Piscina<Job, string>;
+  /** The pool's own queue is not used: a job in it is stranded when the worker that it waits for is aborted. */
+  readonly #workers: LimitFunction;
+  readonly #tenantQueues = new LRUCache<string, LimitFunction>({ max: TENANT_QUEUES_MAX });
+
+  constructor(options: PoolOptions) {
+    this.#options = options;
+    this.#workers = pLimit(options.workersPerTenant + 1);
+    this.#pool = new Piscina({
+      filename: builtFile(options.file),
+      minThreads: 0,
+      maxThreads: this.#workers.concurrency,
+      idleTimeout: options.idleMs,
+      resourceLimits: { maxOldGenerationSizeMb: options.heapMb, stackSizeMb: STACK_MB },
+    });
+    // A worker could not start. The jobs that wait for one listen too, and fail.
+    this.#pool.on("error", () => {});
+  }
+
+  run(tenant: string, request: Request, options: JobOptions): Promise<Outcome<Result>> {
+    const queue = this.#tenantQueues.get(tenant) ?? pLimit(this.#options.workersPerTenant);
+    this.#tenantQueues.set(tenant, queue);
+    return queue(() => this.#workers(() => this.#runNow(request, options)));
+  }
+
+  close(): Promise<void> {
+    return this.#pool.destroy();
+  }
+
+  async #runNow(request: Request, { cpuMs, stopping, unwanted }: JobOptions): Promise<Outcome<Result>> {
+    stopping?.throwIfAborted();
+    unwanted?.throwIfAborted();
+    const job = { request: JSON.stringify(request), start: new Int32Array(new SharedArrayBuffer(8)) };
+    const done = new AbortController();
+    const signal = AbortSignal.any([done.signal, ...(stopping ? [stopping] : [])]);
+    try {
+      return await Promise.race<Outcome<Result>>([
+        this.#pool.run(job, { signal }).then((text) => ({ kind: "done", result: parseJson(text) as Result })),
+        this.#untilSpent(job, cpuMs, signal).then(() => ({ kind: "over_budget", budget: `${cpuMs} ms` })),
+        once(this.#pool, "error", { signal }).then(([error]) => Promise.reject(error)),
+      ]);
+    } catch (thrown) {
+      if ((thrown as NodeJS.ErrnoException).code !== "ERR_WORKER_OUT_OF_MEMORY") throw thrown;
+      return { kind: "over_budget", budget: `${this.#options.heapMb} MB` };
+    } finally {
+      done.abort();
+    }
+  }
+
+  async #untilSpent({ start }: Job, cpuMs: number, signal: AbortSignal): Promise<void> {
+    for (let spentMs = 0; spentMs < cpuMs;) {
+      await sleep(POLL_MS, undefined, { signal });
+      const worker = this.#pool.threads.find(({ threadId }) => threadId === Atomics.load(start, 0));
+      // A worker that has just ended cannot be asked.
+      if (worker) spentMs = (await worker.cpuUsage().then(totalMs, () => 0)) - Atomics.load(start, 1);
+    }
+  }
+}
