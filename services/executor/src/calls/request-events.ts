@@ -53,7 +53,7 @@ export function requestEvents(
       requested,
       { type: "call.settled", call, outcome: failure("ToolError", problem), from: "unsent" },
     ];
-  const checked = { ...requested, partlyChecked: partlyChecked(tool, args) };
+  const checked = { ...requested, toolDigest: tool.digest, partlyChecked: partlyChecked(tool, args) };
   if (verdict === "allow") return [checked];
 
   const isGranted =
@@ -61,7 +61,6 @@ export function requestEvents(
   return [
     {
       ...checked,
-      toolDigest: tool.digest,
       declaresWrite: tool.declaresWrite,
       granted: isGranted || undefined,
     },
