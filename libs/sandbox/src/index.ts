@@ -1,2 +1,3 @@
 export * from "./protocol.ts";
+export { Placeholders } from "./host/placeholders.ts";
 export { createSandbox } from "./host/sandbox.ts";

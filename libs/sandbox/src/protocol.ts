@@ -40,6 +40,8 @@ export type GuestInput = { readonly now: number } & (
       /** When false, the steps of a task list run one at a time. */
       readonly parallel: boolean;
       readonly state?: GuestState;
+      /** Only in a preview: a value that is a placeholder's text under this key reaches the program as one. */
+      readonly placeholderKey?: string;
     }
   /** Answers a `call`, a `question`, or a `capability` that needs no running. An unknown id is ignored. */
   | { readonly kind: "settle"; readonly id: string; readonly outcome: CallOutcome; readonly edit?: CallEdit }
@@ -115,6 +117,8 @@ export interface Turn {
   readonly outcome?: CallOutcome;
   /** A limit was passed, or a timer's callback threw. The guest takes no more input. */
   readonly fatal?: RunError;
+  /** In a preview: the text of a placeholder whose real value may have led the program another way. */
+  readonly guessed?: string;
   /** How often each logical node of the run's own plan ran in this turn. */
   readonly counts: Readonly<Record<string, number>>;
 }

@@ -69,6 +69,7 @@ const report = z.object({
   heldAt: z.number().int().nonnegative().optional(),
   outcome: callOutcome.optional(),
   fatal: runError.optional(),
+  guessed: z.string().optional(),
   passed: z.enum(Object.keys(LIMIT_WORDING) as GuestLimit[]).optional(),
 });
 

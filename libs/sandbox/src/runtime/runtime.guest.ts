@@ -16,6 +16,7 @@ import { settle } from "./requests/requests.ts";
 import { noteEdit, setState, trackEdits } from "./requests/scope.ts";
 import { parseExactly } from "./values/exact-integers.ts";
 import { setLimits } from "./values/limits.ts";
+import { enablePlaceholders, holdsPlaceholder } from "./values/placeholders.ts";
 
 declare const provide: (boot: unknown) => void;
 
@@ -24,7 +25,9 @@ let run: Run | undefined;
 /** Starts a turn with this input, and gives its kind. */
 function receive(text: string): GuestMessage["kind"] {
   beginTurn();
-  const message = (!run || has("exactIntegers") ? parseExactly(text) : parse(text)) as GuestMessage;
+  const message = (
+    !run || has("exactIntegers") || holdsPlaceholder(text) ? parseExactly(text) : parse(text)
+  ) as GuestMessage;
   advanceClockTo(message.now);
   switch (message.kind) {
     case "start":
@@ -35,6 +38,7 @@ function receive(text: string): GuestMessage["kind"] {
       if (message.state) setState(message.state);
       if (has("visibleEdits")) trackEdits();
       if (has("nodeGlobals")) installNodeGlobals();
+      if (hasOwn(message, "placeholderKey")) enablePlaceholders(message.placeholderKey!);
       run = new Run(message, hold);
       run.begin();
       break;

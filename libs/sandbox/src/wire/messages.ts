@@ -49,6 +49,7 @@ export interface StartMessage {
   readonly parallel: boolean;
   readonly limits: Limits;
   readonly state: GuestState | null;
+  readonly placeholderKey?: string;
 }
 
 export type GuestMessage = { readonly now: number } & (

@@ -1,5 +1,6 @@
 // The report of the turn that is running. It is kept as JSON text, which no patched prototype can reach.
 import type { GuestLimit, ReportSection } from "../../wire/messages.ts";
+import { guessedPart } from "../values/placeholders.ts";
 import { keep, pause, realTimeMs } from "./host.ts";
 import { append, each, NativeUint32Array, stringify } from "./intrinsics.ts";
 
@@ -67,7 +68,9 @@ export function report(heldAt?: number): string {
   const { requests, logs, progress } = sections;
   const lists = `"requests":[${requests}],"logs":[${logs}],"progress":[${progress}]`;
   const hold = heldAt === undefined || isHalted ? "" : `,"heldAt":${heldAt}`;
-  return `{${lists},"counts":{${newCounts()}},"elapsedMs":${turnOffsetMs()}${hold}${ending}}`;
+  const part = guessedPart();
+  const guessed = part === undefined ? "" : `,"guessed":${stringify(part)}`;
+  return `{${lists},"counts":{${newCounts()}},"elapsedMs":${turnOffsetMs()}${hold}${guessed}${ending}}`;
 }
 
 /**

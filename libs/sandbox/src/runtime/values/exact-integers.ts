@@ -14,6 +14,7 @@ import {
   stringify,
   toText,
 } from "../core/intrinsics.ts";
+import { holdsPlaceholder, revivePlaceholder } from "./placeholders.ts";
 
 type Reviver = (this: unknown, key: string, value: unknown, context: { source: string }) => unknown;
 
@@ -33,8 +34,12 @@ const keepDigits: Reviver = (_key, value, context) => {
   return toBigInt(source);
 };
 
+const keepDigitsAndPlaceholders: Reviver = (key, value, context) =>
+  revivePlaceholder(keepDigits(key, value, context));
+
 /** `JSON.parse`, for a value that is to enter the program. */
 export function parseExactly(text: string): unknown {
+  if (holdsPlaceholder(text)) return parse(text, keepDigitsAndPlaceholders as never);
   return parse(text, hasLongNumber(text) ? (keepDigits as never) : undefined);
 }
 
