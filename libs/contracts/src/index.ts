@@ -18,6 +18,7 @@ export * from "./limits.ts";
 export * from "./messages/chat.ts";
 export * from "./messages/command.ts";
 export * from "./messages/decision.ts";
+export * from "./messages/earlier-write.ts";
 export * from "./messages/hand-offs.ts";
 export * from "./messages/journal-events.ts";
 export * from "./messages/preview.ts";

@@ -16,6 +16,7 @@ export const refusalCode = z.enum([
   "invalid_command",
   "too_late",
   "not_finished",
+  "already_continued",
   "quota_exceeded",
   "unavailable",
 ]);

@@ -3,6 +3,7 @@ import type { RunEvent, RunRef, Submission } from "@reprise/contracts";
 import { evolve, foldRun, type RunState, statusOf } from "@reprise/run";
 import { whileAppending } from "./appends-in-flight.ts";
 import { encodeBatch, type Seal } from "./batch.ts";
+import { Continuations } from "./continuations.ts";
 import { indexDecisions } from "./decision-index.ts";
 import { Journal } from "./journal.ts";
 import { announceChange } from "./run-changes.ts";
@@ -24,12 +25,14 @@ interface WaitOptions {
 
 /** Reads and appends runs' journals on the event log. */
 export class Journals {
+  readonly continuations: Continuations;
   readonly #streams: Streams;
   readonly #signals: Signals;
 
   constructor(bus: Pick<Bus, "streams" | "signals">) {
     this.#streams = bus.streams;
     this.#signals = bus.signals;
+    this.continuations = new Continuations(bus.streams, (ref) => this.load(ref));
   }
 
   /** Starts the run's journal, or gives the one that is already there. */

@@ -5,7 +5,7 @@ import pLimit from "p-limit";
 import { decodeHeader } from "./batch.ts";
 import { decodeIndexedDecisions } from "./decision-index.ts";
 import { decodeIndexEntry } from "./run-index.ts";
-import { decisionsSubject, indexSubject, journalSubject } from "./subjects.ts";
+import { continuationSubject, decisionsSubject, indexSubject, journalSubject } from "./subjects.ts";
 import { encodeTombstone, erasureIn } from "./tombstone.ts";
 
 const ENTRIES_A_PAGE = 100;
@@ -51,7 +51,8 @@ async function expire(
   entry: Stored,
   endedBefore: number,
 ): Promise<boolean> {
-  const subject = journalSubject({ tenant, run: decodeIndexEntry(entry.payload).id });
+  const ref = { tenant, run: decodeIndexEntry(entry.payload).id };
+  const subject = journalSubject(ref);
   const last = await streams.last(subject);
   if (last) {
     const { status, at } = decodeHeader(last.payload);
@@ -59,6 +60,7 @@ async function expire(
   }
   // The index entry last, since it is what leads the next sweep here.
   await streams.purge(subject);
+  await streams.purge(continuationSubject(ref));
   await streams.remove(indexSubject(tenant), { after: entry.sequence - 1, before: entry.sequence + 1 });
   return last !== undefined;
 }

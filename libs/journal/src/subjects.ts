@@ -5,6 +5,10 @@ export function journalSubject({ tenant, run }: RunRef): Subject {
   return { topic: "run.journal", tenant, key: run };
 }
 
+export function continuationSubject({ tenant, run }: RunRef): Subject {
+  return { topic: "history.continued", tenant, key: run };
+}
+
 export function indexSubject(tenant: string): Subject {
   return { topic: "run.index", tenant };
 }

@@ -1,5 +1,6 @@
 import type { Answer, CallOutcome, Decision, EventOf, RunOutcome, ShownCall } from "@reprise/contracts";
 import { changeCall, editCall } from "./evolve-calls.ts";
+import { resolveRepeat } from "./evolve-repeats.ts";
 import { type CallState, type DecisionState, grantKey, type RunState } from "./state.ts";
 
 type Resolution = EventOf<"decision.resolved">;
@@ -125,6 +126,8 @@ export function resolveDecision(state: RunState, event: Resolution): RunState {
       return resolveApproval(closed, decision, event);
     case "in_doubt":
       return resolveDoubt(closed, decision, event);
+    case "repeat":
+      return resolveRepeat(closed, decision, answer, (tool) => permissionError(`Repeating ${tool}`, event));
     case "checkpoint":
       return resolveCheckpoint(closed, decision, event);
     case "question":

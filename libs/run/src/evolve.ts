@@ -4,6 +4,7 @@ import { acceptCommand, endInjection } from "./evolve-commands.ts";
 import { conclude, openDecision, resolveDecision, withdrawDecision } from "./evolve-decisions.ts";
 import { approvePreview, matchCall } from "./evolve-previews.ts";
 import { evolveProgress } from "./evolve-progress.ts";
+import { continueRun, holdRepeat, takeOverCall } from "./evolve-repeats.ts";
 import { initialState, type RunState } from "./state.ts";
 import { addTimer, removeTimer } from "./timers.ts";
 
@@ -98,6 +99,35 @@ function evolveRequest(state: RunState, event: RequestEvent): RunState {
   }
 }
 
+type SteeringEvent = Extract<RunEvent, { type: `${"decision" | "command" | "injection"}.${string}` }>;
+
+function evolveSteering(state: RunState, event: SteeringEvent): RunState {
+  switch (event.type) {
+    case "decision.opened":
+      return openDecision(state, event);
+    case "decision.announced":
+      return { ...state, announced: state.announced.add(event.decision) };
+    case "decision.resolved":
+      return resolveDecision(state, event);
+    case "decision.withdrawn":
+      return withdrawDecision(state, event);
+    case "command.accepted":
+      return acceptCommand(state, event);
+    case "command.refused":
+      return {
+        ...state,
+        commands: state.commands.set(event.id, { command: event.command, refusal: event.refusal }),
+      };
+    case "injection.started":
+      return {
+        ...state,
+        injections: state.injections.update(event.id, (it) => it && { ...it, isStarted: true }),
+      };
+    case "injection.ended":
+      return endInjection(state, event);
+  }
+}
+
 function apply(state: RunState, event: RunEvent): RunState {
   switch (event.type) {
     case "run.submitted":
@@ -106,6 +136,8 @@ function apply(state: RunState, event: RunEvent): RunState {
       return fork(state, event);
     case "fork.updated":
       return { ...state, laterWrites: event.laterWrites, laterUndos: event.laterUndos };
+    case "run.continued":
+      return continueRun(state, event);
     case "run.planned":
       return { ...state, plans: [event.plan], scope: event.scope, runtime: event.runtime };
     case "run.claimed":
@@ -134,6 +166,10 @@ function apply(state: RunState, event: RunEvent): RunState {
       return matchCall(state, event);
     case "preview.approved":
       return approvePreview(state, event);
+    case "call.repeating":
+      return holdRepeat(state, event);
+    case "call.taken_over":
+      return takeOverCall(state, event);
     case "call.sent":
       return changeCall(state, event.call, { phase: "sent", wasSent: true });
     case "call.doubted":
@@ -143,27 +179,14 @@ function apply(state: RunState, event: RunEvent): RunState {
     case "reads.unused":
       return { ...state, unusedReads: state.unusedReads.concat(event.reads) };
     case "decision.opened":
-      return openDecision(state, event);
     case "decision.announced":
-      return { ...state, announced: state.announced.add(event.decision) };
     case "decision.resolved":
-      return resolveDecision(state, event);
     case "decision.withdrawn":
-      return withdrawDecision(state, event);
     case "command.accepted":
-      return acceptCommand(state, event);
     case "command.refused":
-      return {
-        ...state,
-        commands: state.commands.set(event.id, { command: event.command, refusal: event.refusal }),
-      };
     case "injection.started":
-      return {
-        ...state,
-        injections: state.injections.update(event.id, (it) => it && { ...it, isStarted: true }),
-      };
     case "injection.ended":
-      return endInjection(state, event);
+      return evolveSteering(state, event);
     case "log.written":
     case "task.started":
     case "task.finished":

@@ -3,6 +3,7 @@ export * from "./decide-answer.ts";
 export * from "./decide-command.ts";
 export { awaitsFirstApproval } from "./decide-preview.ts";
 export type { Decided, Refused } from "./decided.ts";
+export * from "./earlier-writes.ts";
 export * from "./evolve.ts";
 export * from "./identifiers.ts";
 export * from "./expected-calls.ts";

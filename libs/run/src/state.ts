@@ -6,6 +6,7 @@ import {
   type ChangedRead,
   type Command,
   type Decision,
+  type EarlierWrite,
   type EventOf,
   type ExpectedCall,
   type Plan,
@@ -23,12 +24,24 @@ import { NO_TIMERS, type Timers } from "./timers.ts";
 
 /**
  * - `gated`: needs a person's approval.
+ * - `repeating`: may repeat an earlier run's write, so the agent must decide.
+ * - `reusing`: the agent has chosen that write's result, which the call has not yet been given.
  * - `ready`: may be sent. A read stays so while it is in flight.
  * - `sent`: a write whose intent is journalled.
  * - `doubted`: a write that may or may not have happened.
  * - `decided`: a decision gave it an outcome, which the program has not yet had.
  */
-export type CallPhase = "gated" | "ready" | "sent" | "doubted" | "decided" | "settled";
+export type CallPhase =
+  "gated" | "repeating" | "reusing" | "ready" | "sent" | "doubted" | "decided" | "settled";
+
+/**
+ * What a run has done about an earlier run's write.
+ * - `asked`: a call may repeat it, and waits for the agent.
+ * - `taken`: a call has taken it over.
+ * - `resent`: the agent had the same write sent again.
+ * - `ruled_out`: the agent had a similar write sent. The very same one can still take it over.
+ */
+export type Pairing = "asked" | "taken" | "resent" | "ruled_out";
 
 export interface CallState extends Omit<EventOf<"call.requested">, "type" | "at" | "call" | "signature"> {
   readonly id: string;
@@ -43,6 +56,8 @@ export interface CallState extends Omit<EventOf<"call.requested">, "type" | "at"
   readonly requestedArgs?: JsonObject | undefined;
   /** The decision whose preview approved it. */
   readonly coveredBy?: string | undefined;
+  readonly repeat?: EventOf<"call.repeating">["repeat"];
+  readonly takenOver?: EarlierWrite;
   readonly wasSent?: boolean;
   readonly outcome?: CallOutcome;
   readonly from?: EventOf<"call.settled">["from"];
@@ -111,6 +126,12 @@ export interface RunState {
   /** For a fork: what its original did after the decision. */
   readonly laterWrites?: readonly ShownCall[];
   readonly laterUndos?: readonly ShownCall[] | undefined;
+  /** The runs that it continues, and their writes by `earlierWriteId`. */
+  readonly continuedRuns: List<string>;
+  readonly earlierWrites: OrderedMap<string, EarlierWrite>;
+  readonly pairings: Map<string, Pairing>;
+  /** With the same seed, a mended program draws the same random values, and so makes the same writes. */
+  readonly inheritedSeed?: string | undefined;
 
   readonly epoch: number;
   readonly claim?: { readonly executor: string; readonly lease: string } | undefined;
@@ -183,6 +204,9 @@ export function initialState(submission: Submission): RunState {
     updatedAt: submission.at,
     plans: [],
     runtime: RUNTIME_VERSION,
+    continuedRuns: List(),
+    earlierWrites: OrderedMap(),
+    pairings: Map(),
     epoch: 0,
     stalledClaims: 0,
     isWaiting: false,

@@ -1,6 +1,7 @@
 import type { RunEvent, Trace, TracedCall, TracedCapability } from "@reprise/contracts";
 import { sampleOf } from "@reprise/language/shapes";
 import type { Json } from "@reprise/util/json";
+import { continuedRunOf } from "./earlier-writes.ts";
 import { type CallState, countOf, type RunState } from "./state.ts";
 import { taskListOf } from "./steering.ts";
 import { statusOf } from "./views.ts";
@@ -111,6 +112,7 @@ function wasSteered(state: RunState): boolean {
 export function traceOf(state: RunState, events: readonly RunEvent[] = []): Trace {
   const { tenant, run, at, by, intent, args, forkOf, options } = state.submission;
   const answers = tracedAnswers(state);
+  const continues = continuedRunOf(state);
   const plan = state.plans.at(-1);
   const nodes = (plan?.logical.nodes ?? [])
     .map((node) => ({ ...node, count: countOf(state, node.id) }))
@@ -128,6 +130,7 @@ export function traceOf(state: RunState, events: readonly RunEvent[] = []): Trac
     program: plan?.program,
     ...(wasSteered(state) && { wasSteered: true }),
     ...(forkOf && { forkOf: forkOf.run }),
+    ...(continues !== undefined && { continues }),
     args,
     ...((options.cpuMs ?? options.memoryMb) !== undefined && { setsLimits: true }),
     ...tracedResult(state),

@@ -7,6 +7,7 @@ const ACTIONS: Record<Decision["kind"], readonly Answer["action"][]> = {
   checkpoint: ["approve", "reject"],
   question: ["answer", "reject"],
   in_doubt: ["retry", "resolve", "reject"],
+  repeat: ["reuse", "retry", "reject"],
 };
 
 const answers = new SchemaChecker({ subject: "answer", checksFormats: true });

@@ -1,5 +1,6 @@
 import type { RunStatus, RunView, ShownCall, StateView } from "@reprise/contracts";
 import type { Json, JsonObject } from "@reprise/util/json";
+import { continuationView } from "./earlier-writes.ts";
 import { preview, previewObject, previewOutcome } from "./preview.ts";
 import type { CallState, DecisionState, RunState } from "./state.ts";
 import { taskListOf } from "./steering.ts";
@@ -82,6 +83,7 @@ export function viewOf(state: RunState): RunView {
     editedCalls: unlessEmpty(editedCallsOf(state)),
     warnings: unlessEmpty([...state.partlyChecked.values()]),
     proposal: state.proposal,
+    ...continuationView(state),
     forkOf: forkOf && {
       ...forkOf,
       laterWrites: [...(state.laterWrites ?? [])],

@@ -1,5 +1,6 @@
 export { AddressGuard, NOT_PUBLIC } from "./network/address-guard.ts";
 export type { ToolCall, CallResult, ListedTool } from "./call/call.ts";
+export { resultOf } from "./call/call-value.ts";
 export { usesOAuth } from "./oauth/authorizer.ts";
 export { type Credentials, saveCredentials, vaultNameOf } from "./oauth/credentials.ts";
 export { signIn } from "./oauth/sign-in.ts";

@@ -13,9 +13,10 @@ export const DECISION_ARGUMENT = "the decision's id, if the run has several open
 
 const KINDS_BY_ACTION: Record<Answer["action"], readonly Decision["kind"][]> = {
   approve: ["approval", "checkpoint"],
-  reject: ["approval", "checkpoint", "in_doubt", "question"],
+  reject: ["approval", "checkpoint", "in_doubt", "question", "repeat"],
   answer: ["question"],
-  retry: ["in_doubt"],
+  retry: ["in_doubt", "repeat"],
+  reuse: ["repeat"],
   resolve: ["in_doubt"],
 };
 

@@ -35,6 +35,13 @@ export class DecisionPrompt {
         });
       case "in_doubt":
         return this.#choose("Look at the server, then:", this.#doubtMenu());
+      case "repeat":
+        return this.#choose("Repeat it?", {
+          "take the earlier result": () => ({ action: "reuse" }),
+          "send again": () => ({ action: "retry" }),
+          neither: () => ({ action: "reject" }),
+          ...this.#viewMenu(),
+        });
       case "question":
         return this.#reply();
     }

@@ -1,4 +1,4 @@
-import type { ChangedRead, Decision, ShownCall } from "@reprise/contracts";
+import type { ChangedRead, Decision, EarlierWrite, ShownCall } from "@reprise/contracts";
 import type { Json } from "@reprise/util/json";
 import {
   bold,
@@ -49,6 +49,16 @@ function changeLines({ tool, args, diff }: ChangedRead): Line[] {
   ];
 }
 
+function earlierLines({ run, tool, args, result }: EarlierWrite): Line[] {
+  const brief = (value: Json): string => clip(JSON.stringify(value), RESULT_CHARS_MAX);
+  return [
+    [dim(`Run ${run} sent `), tool, " ", brief(args)],
+    ...indent([
+      result === undefined ? "Nobody knows whether it happened." : [dim("It gave "), brief(result)],
+    ]),
+  ];
+}
+
 function questionLines({ question = "", choices = [], schema }: Decision): Line[] {
   const shown = (choice: Json) => (typeof choice === "string" ? choice : JSON.stringify(choice));
   const needsSchema = schema !== undefined && JSON.stringify(schema) !== '{"type":"boolean"}';
@@ -79,6 +89,8 @@ function titleOf({ kind, calls = [], layer, audience }: Decision): string {
       return layer ? `Checkpoint before layer ${layer.index}` : "Checkpoint";
     case "question":
       return audience === "agent" ? "The program asks the agent" : "The program asks";
+    case "repeat":
+      return "This may repeat an earlier write";
     case "in_doubt":
       return "This write may or may not have happened";
   }
@@ -96,6 +108,7 @@ export function decisionLines(decision: Decision, inFull: boolean): Line[] {
       ...(kind === "question" ? questionLines(decision) : []),
       ...(kind === "checkpoint" ? checkpointLines(decision) : []),
       ...calls.flatMap((call) => callLines(call, inFull)),
+      ...(decision.repeats ?? []).flatMap(earlierLines),
       ...(later.length === 0 ? [] : [dim(`Still to come: ${later.join(", ")}`)]),
     ]),
   ];
@@ -104,6 +117,7 @@ export function decisionLines(decision: Decision, inFull: boolean): Line[] {
 /** The commands that answer it. */
 export function answerCommands(run: string, { id, kind }: Decision): string[] {
   if (kind === "question") return [`answer ${run} VALUE --decision ${id}`];
+  if (kind === "repeat") return ["reuse", "retry", "reject"].map((action) => `${action} ${run} ${id}`);
   const accepting =
     kind === "in_doubt"
       ? [`retry ${run} ${id}`, `resolve ${run} RESULT --decision ${id}`]

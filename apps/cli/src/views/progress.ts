@@ -15,6 +15,7 @@ const SOURCES = {
   policy: "decided by policy",
   rejection: "rejected",
   unsent: "never sent",
+  earlier_run: "taken over",
 };
 const PAST_TENSES = {
   approve: "approved",
@@ -22,6 +23,7 @@ const PAST_TENSES = {
   answer: "answered",
   retry: "to be sent again",
   resolve: "resolved",
+  reuse: "to take the earlier result",
 };
 
 /** Tells a run's story from its events, a line for each thing that a person would want to know. */

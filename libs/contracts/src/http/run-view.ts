@@ -2,6 +2,7 @@ import { z } from "zod";
 import { instant, runId } from "../identity.ts";
 import { json, jsonObject } from "../json.ts";
 import { decision, shownCall } from "../messages/decision.ts";
+import { earlierWrite } from "../messages/earlier-write.ts";
 import { runError } from "../outcome.ts";
 import { diagnostic } from "../plan/diagnostic.ts";
 
@@ -39,6 +40,16 @@ export const runView = z.object({
   warnings: z.array(z.string()).optional(),
   /** What the learner proposed for the latest `replan`, until the caller accepts it. */
   proposal: json.optional(),
+  /** The run whose writes this one takes over, and the run that has taken over from this one. */
+  continues: runId.optional(),
+  continuedBy: runId.optional(),
+  /** The writes of earlier runs that still stand, and that this run ended without making. The first 50 are listed. */
+  droppedWrites: z
+    .object({
+      count: z.number(),
+      writes: z.array(earlierWrite.pick({ run: true, call: true, tool: true, args: true, status: true })),
+    })
+    .optional(),
   /** For a fork: the writes that the original made after the decision, and the undos that it ran. */
   forkOf: z
     .object({

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { amendment } from "../control/events.ts";
 import { instant } from "../identity.ts";
 import { json, jsonObject } from "../json.ts";
+import { earlierWrite } from "./earlier-write.ts";
 
 export const audience = z.enum(["person", "agent"]);
 export type Audience = z.infer<typeof audience>;
@@ -34,7 +35,7 @@ export type ChangedRead = z.infer<typeof changedRead>;
 
 export const decision = z.object({
   id: z.string(),
-  kind: z.enum(["approval", "checkpoint", "question", "in_doubt"]),
+  kind: z.enum(["approval", "checkpoint", "question", "in_doubt", "repeat"]),
   audience,
   expiresAt: instant,
   calls: z.array(shownCall).optional(),
@@ -52,6 +53,8 @@ export const decision = z.object({
   warnings: z.array(z.string()).optional(),
   /** What has changed since the program read it. */
   changes: z.array(changedRead).optional(),
+  /** For each of the calls, the earlier write that it would repeat. */
+  repeats: z.array(earlierWrite).optional(),
   /** For each call that an approved preview did not cover: a diff from the nearest call that it showed. */
   differences: z.array(z.object({ call: z.string(), diff: z.string() })).optional(),
 });
@@ -63,7 +66,7 @@ export function mayBeReads({ calls = [] }: Decision): boolean {
 }
 
 export const answer = z.strictObject({
-  action: z.enum(["approve", "reject", "answer", "retry", "resolve"]),
+  action: z.enum(["approve", "reject", "answer", "retry", "resolve", "reuse"]),
   value: json.optional(),
   reason: z.string().max(2000).optional(),
   /** With `approve`: the arguments to send instead, one object for each call of the decision. */

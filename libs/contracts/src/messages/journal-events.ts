@@ -2,7 +2,7 @@
 import { z } from "zod";
 import { isJsonObject } from "@reprise/util/json";
 import { effect, verdict } from "../control/catalogue.ts";
-import { instant, principal } from "../identity.ts";
+import { instant, principal, runId } from "../identity.ts";
 import { json, jsonObject } from "../json.ts";
 import { callOutcome, runOutcome } from "../outcome.ts";
 import { plan } from "../plan/plan.ts";
@@ -10,6 +10,7 @@ import { refusal } from "../refusal.ts";
 import { command } from "./command.ts";
 import { answer, audience, changedRead, decision, question, shownCall } from "./decision.ts";
 import { expectedCall } from "./preview.ts";
+import { earlierWrite } from "./earlier-write.ts";
 import { permissionSet, submission } from "./submission.ts";
 
 /** Each format only adds to the one before, so every earlier one is read as it is. */
@@ -35,6 +36,13 @@ const lifeEvents = [
   event("run.forked", sinceFork),
   /** The original has gone on since the fork was made. */
   event("fork.updated", sinceFork),
+  /** What stands of the work of `run`, and of the runs that it continued. What a fork must warn of comes along. */
+  event("run.continued", {
+    run: runId,
+    seed: z.string().optional(),
+    writes: z.array(earlierWrite),
+    ...z.object(sinceFork).partial().shape,
+  }),
   /** `scope` holds the patterns of all the tools that the run may call. */
   event("run.planned", { plan, scope: z.array(z.string()).optional(), runtime: z.number() }),
   /** `lease` is the id of the unacknowledged hand-off that comes back if the executor dies. */
@@ -98,6 +106,18 @@ const callEvents = [
   event("call.matched", { call, decision: z.string(), expected: z.string(), covered: z.boolean() }),
   /** These reads, which the write follows from, were made once more after a wait for a person. */
   event("call.rechecked", { call, reads: z.array(call) }),
+  /** It may repeat an earlier write, so the agent must decide. Taking that write's result continues the run `from`. */
+  event("call.repeating", {
+    call,
+    repeat: z.object({
+      write: earlierWrite,
+      isSame: z.boolean(),
+      reason: z.string(),
+      from: runId.optional(),
+    }),
+  }),
+  /** It is one of the writes of `run.continued`, and gets that write's outcome or its doubt. */
+  event("call.taken_over", { call, write: z.string() }),
   /** The intent to write. It is in the log before the call leaves. */
   event("call.sent", { call }),
   event("call.doubted", { call, reason: z.string() }),
@@ -109,7 +129,7 @@ const callEvents = [
     fetched: z.object({ from: instant, to: instant }).optional(),
     /** Where the outcome came from, if not from sending the call when the program made it. */
     from: z
-      .enum(["read_ahead", "speculation", "cache", "person", "rejection", "policy", "unsent"])
+      .enum(["read_ahead", "speculation", "cache", "person", "rejection", "policy", "unsent", "earlier_run"])
       .optional(),
   }),
   event("reads.unused", { reads: z.array(z.object({ tool: z.string(), args: jsonObject })) }),

@@ -81,6 +81,8 @@ export const submission = runRef.extend({
   /** The W3C trace context of the request, where traces are kept. It outlasts the run's waits. */
   traceparent: z.string().optional(),
   forkOf: z.object({ run: runId, decision: z.string() }).optional(),
+  /** The ended run whose writes this one takes over. */
+  continues: runId.optional(),
   /** The chat whose model asked for the run, and which goes on when it ends. */
   conversation: runId.optional(),
 });

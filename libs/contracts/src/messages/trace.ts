@@ -56,6 +56,8 @@ export const trace = runRef.extend({
   wasSteered: z.literal(true).optional(),
   /** The run whose calls, up to one of its decisions, this one took over. */
   forkOf: runId.optional(),
+  /** The ended run whose writes this one took over. */
+  continues: runId.optional(),
   args: json,
   /** Its options gave a limit of their own. */
   setsLimits: z.literal(true).optional(),

@@ -27,6 +27,7 @@ const CHOICES = {
   approve: { action: "approve" },
   reject: { action: "reject" },
   retry: { action: "retry" },
+  "take the earlier result": { action: "reuse" },
   "it happened": { action: "resolve" },
   "always allow": { action: "approve", remember: "always_allow" },
   "it only reads": { action: "approve", remember: "read_only" },
@@ -135,6 +136,8 @@ function layoutOf(decision: Decision): Layout {
       };
     case "checkpoint":
       return { ...choosing(["approve", "reject"]), declined: CHOICES.reject };
+    case "repeat":
+      return choosing(["take the earlier result", "retry", "reject"]);
     case "in_doubt":
       return ofDoubt(decision);
     case "question":
@@ -151,6 +154,7 @@ function promptOf(
     checkpoint: `Run ${run} asks to go on to layer ${layer?.index}: ${layer?.tasks.join(", ")}.`,
     in_doubt: `In run ${run} this call may or may not have happened. Retrying could make it happen twice.`,
     question: `Run ${run} asks: ${question}`,
+    repeat: `Run ${run} is about to repeat a write.`,
   }[kind];
   const parts = [
     heading,

@@ -11,6 +11,7 @@ import type { Journals } from "@reprise/journal";
 import type { Compiler } from "@reprise/platform/compiling";
 import type { RunWorker } from "../lifecycle/run-worker.ts";
 import { needsExecutor, wake } from "../lifecycle/wake.ts";
+import { inherit } from "../mending/inherit.ts";
 import { type ScopeDependencies, scopeOf } from "./scope.ts";
 
 const ATTEMPTS_MAX = 10;
@@ -21,8 +22,8 @@ interface Dependencies extends ScopeDependencies {
   readonly worker: Pick<RunWorker, "expect">;
 }
 
-function refusal(error: RunError): RunEvent {
-  return { type: "run.concluded", at: Date.now(), outcome: { status: "failed", error } };
+function refusal(error: RunError): RunEvent[] {
+  return [{ type: "run.concluded", at: Date.now(), outcome: { status: "failed", error } }];
 }
 
 export class Admission {
@@ -56,19 +57,30 @@ export class Admission {
     });
   }
 
-  async #planned(submission: Submission, plan: Plan): Promise<RunEvent> {
+  async #planned(submission: Submission, plan: Plan): Promise<RunEvent[]> {
     const scope = await scopeOf(this.#dependencies, submission);
     if ("error" in scope) return refusal(scope.error);
-    return { type: "run.planned", at: Date.now(), plan, scope: scope.patterns, runtime: RUNTIME_VERSION };
+    const { continues } = submission;
+    const inherited = continues && (await inherit(this.#dependencies.journals, submission, continues));
+    const at = Date.now();
+    const planned: RunEvent = {
+      type: "run.planned",
+      at,
+      plan,
+      scope: scope.patterns,
+      runtime: RUNTIME_VERSION,
+    };
+    return inherited ? [planned, { ...inherited, at }] : [planned];
   }
 
-  async #admit(submission: Submission, makeEvent: () => Promise<RunEvent>): Promise<void> {
+  async #admit(submission: Submission, makeEvents: () => Promise<RunEvent[]>): Promise<void> {
     const { journals, messenger, worker } = this.#dependencies;
-    const journal = (await journals.load(submission)) ?? (await journals.open(submission, await makeEvent()));
+    const journal =
+      (await journals.load(submission)) ?? (await journals.open(submission, ...(await makeEvents())));
     // Another request took this idempotency key first.
     if (journal.state.submission.requestDigest !== submission.requestDigest) return;
     while (journal.state.plans.length === 0 && !journal.state.outcome) {
-      if (!(await journals.append(journal, [await makeEvent()]))) await journals.refresh(journal);
+      if (!(await journals.append(journal, await makeEvents()))) await journals.refresh(journal);
     }
     if (!needsExecutor(journal.state)) return;
     worker.expect(journal);

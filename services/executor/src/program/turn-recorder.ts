@@ -3,6 +3,7 @@ import type { Lookup } from "@reprise/util/tool-names";
 import type { ReadAhead } from "../calls/read-ahead.ts";
 import { requestEvents } from "../calls/request-events.ts";
 import type { NewEvent, JournalWriter } from "../journal/journal-writer.ts";
+import type { Repeats } from "../mending/repeats.ts";
 import type { ResolvedTool, Toolbox } from "../tools/toolbox.ts";
 import { MAIN } from "./inputs.ts";
 import type { TakenTurn } from "./program.ts";
@@ -43,18 +44,31 @@ function otherEvents(request: OtherRequest, state: RunState, now: number): NewEv
   }
 }
 
+function writesAmong(
+  requests: readonly NewRequest[],
+  lookups: readonly (Lookup<ResolvedTool> | undefined)[],
+): Pick<CallState, "tool" | "args">[] {
+  return requests.flatMap((request, index) => {
+    const lookup = lookups[index];
+    const isWrite = request.kind === "call" && lookup?.kind === "found" && lookup.found.effect === "write";
+    return isWrite ? [{ tool: lookup.found.id, args: request.args }] : [];
+  });
+}
+
 /** Journals what a program did in a turn. */
 export class TurnRecorder {
   readonly #writer: JournalWriter;
   readonly #toolbox: Toolbox;
   readonly #readAhead: ReadAhead;
+  readonly #repeats: Repeats;
   readonly #progress: ProgressRecorder;
   #lines: ReadonlyMap<string, number | undefined> | undefined;
 
-  constructor(writer: JournalWriter, toolbox: Toolbox, readAhead: ReadAhead) {
+  constructor(writer: JournalWriter, toolbox: Toolbox, readAhead: ReadAhead, repeats: Repeats) {
     this.#writer = writer;
     this.#toolbox = toolbox;
     this.#readAhead = readAhead;
+    this.#repeats = repeats;
     this.#progress = new ProgressRecorder(writer);
   }
 
@@ -70,6 +84,7 @@ export class TurnRecorder {
         "path" in request ? this.#toolbox.resolve(tenant, request.path) : undefined,
       ),
     );
+    await this.#repeats.prepare(this.#writer.state, writesAmong(requests, lookups));
     // No await from here on: a turn's entries must land in one batch.
     if (this.#writer.state.outcome) return;
     this.#progress.record(activity.progress, turn);
@@ -103,6 +118,8 @@ export class TurnRecorder {
         for (const event of otherEvents(request, this.#writer.state, now)) this.#writer.record(event);
       } else if (lookup) {
         for (const event of this.#callEvents(instanceId, request, lookup)) this.#writer.record(event);
+        for (const event of this.#repeats.eventsFor(this.#writer.state, request.id))
+          this.#writer.record(event);
       }
     }
   }

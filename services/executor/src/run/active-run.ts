@@ -4,6 +4,7 @@ import type { Journal } from "@reprise/journal";
 import { decideExpiries, nextDeadline, type RunState } from "@reprise/run";
 import { ReadAhead } from "../calls/read-ahead.ts";
 import { type NewEvent, JournalWriter } from "../journal/journal-writer.ts";
+import { Repeats } from "../mending/repeats.ts";
 import { ProgramRunner } from "../program/program-runner.ts";
 import { TurnRecorder } from "../program/turn-recorder.ts";
 import { WriteChecks } from "../writes/write-checks.ts";
@@ -53,7 +54,12 @@ export class ActiveRun {
     this.#runner = new ProgramRunner(
       dependencies.sandbox,
       writer,
-      new TurnRecorder(writer, toolbox, readAhead),
+      new TurnRecorder(
+        writer,
+        toolbox,
+        readAhead,
+        new Repeats(dependencies.journals, dependencies.bus.records),
+      ),
     );
     this.#scheduler = new CallScheduler({
       writer,
@@ -69,6 +75,7 @@ export class ActiveRun {
         return !this.#isDraining && !needsResume;
       },
       openDoubt: (call) => this.#background.openDoubt(call),
+      reuse: (call) => this.#background.reuse(call),
       perform: (action) => this.#perform(action),
       onChange: () => this.#wakeSignal.notify(),
     });
@@ -130,9 +137,9 @@ export class ActiveRun {
   }
 
   #startIfNew(): boolean {
-    const { seed, isPaused, outcome } = this.state;
+    const { seed, inheritedSeed, isPaused, outcome } = this.state;
     if (seed !== undefined || isPaused || outcome) return false;
-    this.#writer.record({ type: "run.started", seed: randomBytes(16).toString("hex") });
+    this.#writer.record({ type: "run.started", seed: inheritedSeed ?? randomBytes(16).toString("hex") });
     return true;
   }
 
@@ -200,8 +207,10 @@ export class ActiveRun {
     sender.dropReads((call) => call.origin === "undo");
     if (!sender.isIdle || this.#mustResume || this.#isDraining || !this.#background.gatherUndos()) return;
     const undo = nextUndo(this.state);
-    if (undo === undefined) this.#writer.record({ type: "run.ended", counts: this.#runner.counts });
-    else if (undo !== "running") this.#background.requestUndo(undo);
+    if (undo === "running") return;
+    if (undo) this.#background.requestUndo(undo);
+    else if (this.#background.noteFailure())
+      this.#writer.record({ type: "run.ended", counts: this.#runner.counts });
   }
 
   /** Marks a run that can only wait, and says whether to let it go. */

@@ -1,9 +1,11 @@
 import { type EventOf, handOffs, hasBehavior } from "@reprise/contracts";
-import { type CallState, type RunState, undoCallId } from "@reprise/run";
+import { type CallState, type RunState, standingWrites, undoCallId } from "@reprise/run";
 import { pathOfTool } from "@reprise/util/tool-names";
 import { bindCapability, pinEvent } from "../calls/pin-capability.ts";
 import { requestEvents } from "../calls/request-events.ts";
 import type { NewEvent, JournalWriter } from "../journal/journal-writer.ts";
+import { noteFailure } from "../mending/recent-failures.ts";
+import { reuseEvents } from "../mending/reuse.ts";
 import { lateUndos, mayHaveLateUndos } from "../program/late-undos.ts";
 import { firstTimerThatMatters } from "../program/leftover-timers.ts";
 import { inDoubtDecision, decisionOpenedEvent } from "./decisions.ts";
@@ -20,6 +22,7 @@ type Entries = readonly NewEvent[] | ((state: RunState) => readonly NewEvent[]);
 
 const BRIEF_SLEEP_MS = 1000;
 const LATE_UNDOS = "late undos";
+const FAILURE = "failure";
 
 /** Work that a run has done elsewhere, each piece of which ends in journal entries. Asking twice starts it once. */
 export class BackgroundWork {
@@ -31,6 +34,7 @@ export class BackgroundWork {
   #leftovers:
     { readonly waitUntil: number | undefined; readonly requests: number; readonly calls: number } | undefined;
   #hasSoughtUndos = false;
+  #hasNotedFailure = false;
   #isClosed = false;
 
   constructor(dependencies: RunDependencies, writer: JournalWriter, listener: BackgroundListener) {
@@ -116,6 +120,25 @@ export class BackgroundWork {
         return [decisionOpenedEvent(state, inDoubtDecision(call, outputSchema), expiresAt)];
       };
     });
+  }
+
+  /** Calls that take their results from the same run share one look at it. */
+  reuse({ repeat }: CallState): void {
+    const from = repeat?.from;
+    this.#start(`reuse ${from}`, () => reuseEvents(this.#dependencies.journals, this.#writer.state, from));
+  }
+
+  /** For a run that is about to end. Gives true once a resend would find its writes, which must be before anyone hears of the end. */
+  noteFailure(): boolean {
+    const { state } = this.#writer;
+    if (!this.#hasNotedFailure && state.outcome?.status === "failed") {
+      const now = this.#writer.now();
+      const writes = standingWrites({ ...state, endedAt: now });
+      const note = () => noteFailure(this.#dependencies.bus.records, state.submission, writes, now);
+      if (writes.length > 0) this.#start(FAILURE, () => note().then(() => []));
+    }
+    this.#hasNotedFailure = true;
+    return !this.#underWay.has(FAILURE);
   }
 
   announceDecisions(): void {

@@ -4,7 +4,7 @@ import type { Json } from "@reprise/util/json";
 import { pathOfTool } from "@reprise/util/tool-names";
 import { Sender, type SenderOptions } from "../calls/sender.ts";
 import type { JournalWriter } from "../journal/journal-writer.ts";
-import { approvalDecision, questionDecision } from "./decisions.ts";
+import { approvalDecision, questionDecision, repeatDecision } from "./decisions.ts";
 import { callAction, type Action } from "./next-action.ts";
 import { SessionOrder } from "./session-order.ts";
 
@@ -12,6 +12,7 @@ export interface SchedulerOptions extends Omit<SenderOptions, "ask" | "onFinishe
   /** Whether a call that is ready may leave from this executor. */
   mayStart(call: CallState): boolean;
   openDoubt(call: CallState): void;
+  reuse(call: CallState): void;
   perform(action: Action): void;
   onChange(): void;
 }
@@ -83,6 +84,7 @@ export class CallScheduler {
 
   advance(): void {
     const gated = new Map<string, CallState>();
+    const repeating = new Map<string, CallState>();
     const firsts = this.#sessions.firsts(this.#writer.state);
     for (const id of firsts) this.#touched.add(id);
     // An action can touch a call again, and a Set's iterator then comes to it again.
@@ -94,10 +96,14 @@ export class CallScheduler {
       if (!call || !action) continue;
       if (action.kind === "record" || action.kind === "decide") this.#options.perform(action);
       else if (action.kind === "doubt") this.#options.openDoubt(call);
+      else if (action.kind === "reuse") this.#options.reuse(call);
+      else if (action.kind === "ask_repeat") repeating.set(id, call);
       else if (action.kind === "gate") gated.set(id, call);
       else if ((!call.stateful || firsts.includes(id)) && this.#options.mayStart(call))
         this.sender.send(call);
     }
+    if (repeating.size > 0)
+      this.#options.perform({ kind: "decide", content: repeatDecision([...repeating.values()]) });
     if (gated.size > 0)
       this.#options.perform({
         kind: "decide",

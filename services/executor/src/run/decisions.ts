@@ -47,6 +47,17 @@ export function inDoubtDecision(call: CallState, outputSchema: JsonObject | unde
   return { kind: "in_doubt", audience: "person", calls: [showCall(call)], reason: call.reason, schema };
 }
 
+export function repeatDecision(calls: readonly CallState[]): DecisionContent {
+  const repeats = calls.flatMap(({ repeat }) => repeat ?? []);
+  return {
+    kind: "repeat",
+    audience: "agent",
+    calls: calls.map(showCall),
+    repeats: repeats.map(({ write }) => write),
+    reason: listed([...new Set(repeats.map(({ reason }) => reason))], " "),
+  };
+}
+
 export function questionDecision(call: string, audience: Audience, question: Question): DecisionContent {
   return { kind: "question", audience, ...question, askedBy: call };
 }

@@ -10,7 +10,7 @@ import type { Toolbox } from "../tools/toolbox.ts";
 
 /** What an active run uses. All the runs of one executor share it. */
 export interface RunDependencies {
-  readonly bus: Pick<Bus, "dueTimes">;
+  readonly bus: Pick<Bus, "dueTimes" | "records">;
   readonly messenger: Messenger;
   readonly control: Control;
   readonly decisions: Config["decisions"];

@@ -9,7 +9,7 @@ export type Action =
   | { readonly kind: "record"; readonly event: NewEvent }
   | { readonly kind: "decide"; readonly content: DecisionContent };
 
-export type CallAction = Action | { readonly kind: "send" | "gate" | "doubt" };
+export type CallAction = Action | { readonly kind: "send" | "gate" | "doubt" | "ask_repeat" | "reuse" };
 
 export interface ProgramStatus {
   readonly heldAt: number | undefined;
@@ -29,6 +29,10 @@ export function callAction(state: RunState, call: CallState): CallAction | undef
   switch (call.phase) {
     case "gated":
       return mayAsk ? { kind: "gate" } : undefined;
+    case "repeating":
+      return mayAsk ? { kind: "ask_repeat" } : undefined;
+    case "reusing":
+      return state.outcome ? undefined : { kind: "reuse" };
     case "ready":
       return maySend(state, call) ? { kind: "send" } : undefined;
     case "sent":

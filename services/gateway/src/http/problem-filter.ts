@@ -18,6 +18,7 @@ const STATUS: Record<RefusalCode, number> = {
   already_decided: 409,
   too_late: 409,
   not_finished: 409,
+  already_continued: 409,
   stale_version: 412,
   too_large: 413,
   invalid_program: 422,

@@ -19,7 +19,7 @@ export function approve(command: Command, cli: Cli): void {
     });
 }
 
-function plainAnswer(command: Command, cli: Cli, action: "reject" | "retry"): void {
+function plainAnswer(command: Command, cli: Cli, action: "reject" | "retry" | "reuse"): void {
   addDecisionFlags(command)
     .argument("<run>", RUN_ARGUMENT)
     .argument("[decision]", DECISION_ARGUMENT)
@@ -30,6 +30,7 @@ function plainAnswer(command: Command, cli: Cli, action: "reject" | "retry"): vo
 
 export const reject = (command: Command, cli: Cli): void => plainAnswer(command, cli, "reject");
 export const retry = (command: Command, cli: Cli): void => plainAnswer(command, cli, "retry");
+export const reuse = (command: Command, cli: Cli): void => plainAnswer(command, cli, "reuse");
 
 export function answer(command: Command, cli: Cli): void {
   addDecisionFlags(command)

@@ -11,6 +11,7 @@ import {
   RejectForm,
   ResolveForm,
   RetryForm,
+  ReuseForm,
 } from "./answer-forms.tsx";
 
 const FORMS = {
@@ -18,6 +19,8 @@ const FORMS = {
   grant: { Form: GrantForm, label: "Grant", icon: CheckCheck, key: "g" },
   resolve: { Form: ResolveForm, label: "It happened", icon: Check, key: undefined },
   retry: { Form: RetryForm, label: "It did not happen", icon: RotateCw, key: undefined },
+  reuse: { Form: ReuseForm, label: "Take the earlier result", icon: Check, key: undefined },
+  resend: { Form: RetryForm, label: "Repeat it", icon: RotateCw, key: undefined },
   reject: { Form: RejectForm, label: "Reject", icon: X, key: "r" },
 } as const;
 type FormName = keyof typeof FORMS;
@@ -27,6 +30,7 @@ const OFFERED: Readonly<Record<Decision["kind"], readonly FormName[]>> = {
   question: ["reject"],
   checkpoint: ["reject"],
   in_doubt: ["resolve", "retry", "reject"],
+  repeat: ["reuse", "resend", "reject"],
 };
 
 function approveLabel({ kind, calls = [] }: Decision): string {
@@ -66,7 +70,7 @@ export function AnswerControls(props: FormProps): ReactNode {
         <QuestionForm {...props} others={openers} />
       ) : (
         <div className="row">
-          {decision.kind !== "in_doubt" && (
+          {(decision.kind === "approval" || decision.kind === "checkpoint") && (
             <Button variant="primary" icon={Check} aria-keyshortcuts="a" isBusy={isBusy} onClick={approve}>
               {approveLabel(decision)}
             </Button>

@@ -24,6 +24,7 @@ const AFTER_REJECTION: Readonly<Record<Decision["kind"], string>> = {
   approval: "Nothing is sent. The program gets a PermissionError with this reason.",
   question: "The program gets a PermissionError with this reason, and no answer.",
   checkpoint: "The run is aborted, and its undos are run.",
+  repeat: "Nothing is sent. The program gets a PermissionError with this reason.",
   in_doubt: "The run fails with InDoubtError, and the write is not sent again.",
 };
 
@@ -128,6 +129,18 @@ export function RetryForm({ decision: _decision, ...rest }: FormProps): ReactNod
       read={(form) => ({ action: "retry", reason: reasonIn(form) })}
     >
       <Reason hint="If the first call did take effect after all, it will now happen twice." autoFocus />
+    </AnswerForm>
+  );
+}
+
+export function ReuseForm({ decision: _decision, ...rest }: FormProps): ReactNode {
+  return (
+    <AnswerForm
+      {...rest}
+      submitLabel="Go on with that result"
+      read={(form) => ({ action: "reuse", reason: reasonIn(form) })}
+    >
+      <Reason hint="Nothing is sent. The program gets what the earlier write gave." autoFocus />
     </AnswerForm>
   );
 }

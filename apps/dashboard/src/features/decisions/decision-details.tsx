@@ -8,6 +8,7 @@ import { formatCount } from "../../ui/text/format.ts";
 import { ToolName } from "../tools/tool-name.tsx";
 import { ChangedReadView } from "./changed-read.tsx";
 import styles from "./decision.module.css";
+import { EarlierWrites } from "./earlier-writes.tsx";
 
 const CALLS_AT_FIRST = 5;
 const CALLS_PER_STEP = 100;
@@ -113,6 +114,7 @@ export function DecisionDetails(props: { decision: Decision } & Partial<PendingD
         <ChangedReadView key={index} change={change} />
       ))}
       <ShownCalls calls={calls} sites={sites} />
+      {decision.repeats && <EarlierWrites writes={decision.repeats.slice(0, CALLS_AT_FIRST)} />}
       {layer && Object.keys(layer.results).length > 0 && (
         <div className={styles.call}>
           <p className={`muted ${styles.caption}`}>Finished since the last checkpoint</p>

@@ -1,5 +1,5 @@
 import type { Answer, Decision } from "@reprise/contracts";
-import { Flag, MessageCircleQuestion, ShieldAlert, TriangleAlert } from "lucide-react";
+import { Flag, MessageCircleQuestion, Repeat, ShieldAlert, TriangleAlert } from "lucide-react";
 import { formatCount } from "../../ui/text/format.ts";
 
 export const DECISION_KINDS = {
@@ -7,6 +7,7 @@ export const DECISION_KINDS = {
   question: { icon: MessageCircleQuestion, tone: "info", label: "Question" },
   checkpoint: { icon: Flag, tone: "violet", label: "Checkpoint" },
   in_doubt: { icon: TriangleAlert, tone: "danger", label: "Write in doubt" },
+  repeat: { icon: Repeat, tone: "warning", label: "Repeated write" },
 } as const;
 
 export function decisionTitle({ kind, calls = [], question = "", layer }: Decision): string {
@@ -18,6 +19,8 @@ export function decisionTitle({ kind, calls = [], question = "", layer }: Decisi
       return question;
     case "checkpoint":
       return `Go on to layer ${layer?.index ?? 0}?`;
+    case "repeat":
+      return `Repeat an earlier call to ${tools}?`;
     case "in_doubt":
       return `Did the call to ${tools} take effect?`;
   }
@@ -29,4 +32,5 @@ export const ACTION_WORDS: Readonly<Record<Answer["action"], string>> = {
   answer: "Answered",
   retry: "Sent again",
   resolve: "Resolved",
+  reuse: "Earlier result taken",
 };

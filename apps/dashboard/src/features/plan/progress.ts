@@ -28,7 +28,7 @@ export const nodeOfCall = ({ step, node }: Pick<CallState, "step" | "node">): st
 export function statusOfCall({ outcome, phase }: CallState, hasEnded: boolean): Status {
   if (outcome) return outcome.kind === "value" ? "done" : "failed";
   if (hasEnded) return "stopped";
-  return phase === "gated" || phase === "doubted" ? "waiting" : "running";
+  return phase === "gated" || phase === "repeating" || phase === "doubted" ? "waiting" : "running";
 }
 
 function statusOfStep(state: RunState, node: string): Status | undefined {

@@ -27,6 +27,7 @@ const SOURCES: Readonly<Record<NonNullable<CallState["from"]>, string>> = {
   rejection: "Rejected",
   policy: "Denied by policy",
   unsent: "Never sent",
+  earlier_run: "Taken over from an earlier run",
 };
 
 const ORIGINS = { program: undefined, injected: "Injected", modified: "Modified", undo: "Undo" };
