@@ -6,6 +6,7 @@ import type {
   ChatProgress,
   ChatReply,
   ChatRequest,
+  CheckedPlan,
   Command,
   ConversationPage,
   ConversationView,
@@ -19,7 +20,6 @@ import type {
   NumberedEvent,
   PlanRequest,
   PlanVersions,
-  PlanView,
   Preview,
   Principal,
   ReplayReport,
@@ -157,7 +157,7 @@ export class GatewayClient {
   }
 
   /** Compiles and runs nothing. A program that cannot run is refused as `invalid_program`. */
-  plan(body: PlanRequest): Promise<PlanView> {
+  plan(body: PlanRequest): Promise<CheckedPlan> {
     return this.request("POST", "/v1/plans", { body });
   }
 

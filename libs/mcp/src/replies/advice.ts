@@ -24,6 +24,7 @@ const REMEDIES: readonly (readonly [RegExp, string])[] = [
     /^ReferenceError: \S+ is not defined/,
     'A program has only the standard globals. A tool is mcp.server.tool(input), or mcp.server["a-name"](input).',
   ],
+  [/^CheckError:/, "No call was made. Fix it and execute it again."],
   [/^(SyntaxError|TaskListError):/, "Fix it and execute it again."],
   [/^PermissionError:/, "The call was not allowed. Tell the user, and do not try to get round it."],
   [/^LimitError:/, "Do less in one run, or hold less data at once."],
@@ -43,10 +44,11 @@ function remedyFor({ name, message }: RunError): string | undefined {
   return REMEDIES.find(([pattern]) => pattern.test(told))?.[1];
 }
 
-function afterFailure({ error, results, doubtfulWrites }: RunView): string[] {
+function afterFailure({ error, diagnostics, results, doubtfulWrites }: RunView): string[] {
   const hasCalled = results !== undefined || doubtfulWrites !== undefined;
   return [
     (error && remedyFor(error)) ?? [],
+    diagnostics ? "The cause may be in diagnostics." : [],
     hasCalled ? "The calls in results were made, and a new run would make them again." : [],
   ].flat();
 }

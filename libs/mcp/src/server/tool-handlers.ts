@@ -30,7 +30,7 @@ export class ToolHandlers {
   async execute(input: unknown, call: ToolCall): Promise<ToolReply> {
     const { idempotencyKey, ...request } = parseRequest(executeInput, input, "arguments");
     const submit = (): Promise<RunView> =>
-      this.session.agent.submit(request, { ...call.waiting(), idempotencyKey });
+      this.session.agent.submit({ check: true, ...request }, { ...call.waiting(), idempotencyKey });
     return this.#reply(await this.#follow(call, submit), request.code);
   }
 

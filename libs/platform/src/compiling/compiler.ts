@@ -1,6 +1,7 @@
 import { type Messenger, NoReplyError } from "@reprise/bus";
 import {
   compilerQueries,
+  type Diagnostic,
   executorQueries,
   type Plan,
   type Program,
@@ -13,6 +14,8 @@ import {
 const WHILE_RESTARTING = { retryForMs: 15_000 };
 /** How long a program that names an unknown tool waits for an executor to list the tools. */
 const CATALOGUE_WAIT_MS = 20_000;
+/** A little more than the analyzer itself waits for hints. */
+const CHECK_WAIT_MS = 7_500;
 
 export type Compiled =
   { readonly kind: "compiled"; readonly plan: Plan } | { readonly kind: "refused"; readonly error: RunError };
@@ -33,6 +36,16 @@ export class Compiler {
     // The tool's server may have been added a moment ago.
     await this.#untilCatalogueIsCurrent(settings.tenant);
     return this.#compileOnce(settings, program);
+  }
+
+  /** Nothing depends on diagnostics, so there are none if the analyzer is slow or down. */
+  async check({ tenant, limits }: Omit<Settings, "options">, program: Program): Promise<Diagnostic[]> {
+    const request = { tenant, program, limits };
+    const asked = this.#messenger.ask(compilerQueries.check, request, { timeoutMs: CHECK_WAIT_MS });
+    return asked.then(
+      ({ diagnostics }) => diagnostics,
+      () => [],
+    );
   }
 
   async #compileOnce({ tenant, limits, options }: Settings, program: Program): Promise<Compiled> {

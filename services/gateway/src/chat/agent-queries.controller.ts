@@ -24,7 +24,11 @@ export class AgentQueriesController {
   async submit(asked: RequestOf<typeof submit>): Promise<ReplyOf<typeof submit>> {
     const { tenant, by, conversation, request, idempotencyKey } = asked;
     const model = withRoleAtMost({ ...by, tenant }, "agent");
-    const { id } = await this.runs.submit(model, { ...request, conversation }, { idempotencyKey });
+    const { id } = await this.runs.submit(
+      model,
+      { ...request, conversation, check: true },
+      { idempotencyKey },
+    );
     return { run: id };
   }
 }

@@ -1,11 +1,11 @@
 import { Controller, Inject } from "@nestjs/common";
 import {
   answer,
+  checkedPlan,
+  type CheckedPlan,
   command,
   forkRequest,
   planRequest,
-  planView,
-  type PlanView,
   runPage,
   type RunPage,
   runRequest,
@@ -89,9 +89,9 @@ const plan = route({
   method: "POST",
   path: "/v1/plans",
   role: "agent",
-  summary: "Compiles a program, and runs nothing",
+  summary: "Compiles and checks a program, and runs nothing",
   body: planRequest,
-  reply: planView,
+  reply: checkedPlan,
 });
 
 @Controller()
@@ -137,7 +137,7 @@ export class RunsController {
   }
 
   @Route(plan)
-  plan({ who, body }: Call<typeof plan>): Promise<PlanView> {
+  plan({ who, body }: Call<typeof plan>): Promise<CheckedPlan> {
     return this.runs.plan(who, body);
   }
 }

@@ -3,13 +3,15 @@ import type { Messenger, PublishOptions } from "@reprise/bus";
 import { type Config, defaultTimeZone } from "@reprise/config";
 import {
   type Answer,
+  CHECK_ERROR,
+  type CheckedPlan,
   type Command,
+  type Diagnostic,
   executorQueries,
   type ForkRequest,
   handOffs,
   noSuchRun,
   type planRequest,
-  type PlanView,
   type Principal,
   type Program,
   QuotaError,
@@ -56,11 +58,11 @@ interface Wait {
   readonly past?: string | undefined;
 }
 
-type Deadline = Omit<Wait, "waitMs"> & { readonly endsAt: number };
+type Deadline = Omit<Wait, "waitMs"> & { readonly endsAt: number; readonly isWaiting: boolean };
 
 /** A wait counts from the request's arrival, so the time that a hand-off takes is part of it. */
 function deadlineOf({ waitMs = 0, ...rest }: Wait): Deadline {
-  return { ...rest, endsAt: Date.now() + waitMs };
+  return { ...rest, endsAt: Date.now() + waitMs, isWaiting: waitMs > 0 };
 }
 
 const hasEnded = (state: RunState): boolean => state.endedAt !== undefined;
@@ -173,7 +175,7 @@ export class Runs {
     return this.#viewAfter(await this.deps.recent.find(by.tenant, forked.run), deadline);
   }
 
-  async plan({ tenant }: Principal, request: z.output<typeof planRequest>): Promise<PlanView> {
+  async plan({ tenant }: Principal, request: z.output<typeof planRequest>): Promise<CheckedPlan> {
     const { compiler, limits } = this.deps;
     const { code = "", tasks, options = DEFAULT_OPTIONS } = request;
     const program: Program = tasks ? { kind: "tasks", tasks } : { kind: "code", code };
@@ -185,7 +187,8 @@ export class Runs {
       throw new RefusedError("invalid_program", `${name}${place}: ${message}`);
     }
     const { plan } = compiled;
-    return { logical: plan.logical, physical: plan.physical, fusionRate: plan.fusionRate };
+    const diagnostics = await compiler.check({ tenant, limits }, program);
+    return { logical: plan.logical, physical: plan.physical, fusionRate: plan.fusionRate, diagnostics };
   }
 
   async #findToSteer(by: Principal, run: string): Promise<Journal> {
@@ -234,7 +237,7 @@ export class Runs {
     );
   }
 
-  async #viewAfter(journal: Journal, { endsAt, signal, until, past }: Deadline): Promise<RunView> {
+  async #viewAfter(journal: Journal, { endsAt, isWaiting, signal, until, past }: Deadline): Promise<RunView> {
     const isIdle = (state: RunState): boolean =>
       statusOf(state) === "waiting" && (past === undefined || !state.openDecisions.has(past));
     const isDone = (state: RunState): boolean => hasEnded(state) || (until !== "ended" && isIdle(state));
@@ -242,7 +245,19 @@ export class Runs {
     const view = viewOf(journal.state);
     if (view.pending.length === 0 && view.status !== "failed") return view;
     const catalogue = await this.deps.control.catalogue.current(journal.ref.tenant);
-    if (view.status === "failed") return { ...view, shapes: resultShapes(journal.state, catalogue) };
+    if (view.status === "failed") {
+      const diagnostics = isWaiting ? await this.#hintsFor(journal.state.submission, view) : undefined;
+      return { ...view, shapes: resultShapes(journal.state, catalogue), diagnostics };
+    }
     return { ...view, pending: view.pending.map((decision) => flagChangedTools(decision, catalogue)) };
+  }
+
+  /** A run that was refused says all in its error. */
+  async #hintsFor(submission: Submission, { error }: RunView): Promise<Diagnostic[] | undefined> {
+    const { check, source } = submission;
+    if (!check || error?.name === CHECK_ERROR) return undefined;
+    if (source.kind !== "code" && source.kind !== "tasks") return undefined;
+    const hints = await this.deps.compiler.check(submission, source);
+    return hints.length > 0 ? hints : undefined;
   }
 }

@@ -79,6 +79,7 @@ export function submissionOf(
     args,
     intent,
     options,
+    check: request.check,
     limits: lowered(limits, options),
     timeZone: options.timeZone ?? timeZone,
     requestDigest,

@@ -3,6 +3,7 @@ import type { Command } from "commander";
 import type { Cli } from "../../core/cli.ts";
 import { readProgram } from "../../input/program.ts";
 import { addPlanFlags, type OptionFlags, optionsOf } from "../../input/run-options.ts";
+import { diagnosticLines } from "../../views/diagnostics.ts";
 import { planMermaid } from "../../views/plan-mermaid.ts";
 import { planTree } from "../../views/plan-tree.ts";
 
@@ -16,7 +17,9 @@ export function define(command: Command, cli: Cli): void {
       const program = await readProgram(cli, file);
       const client = await cli.connectWhenReady();
       const plan = await client.plan({ ...program, options: optionsOf(options) });
-      cli.print(plan, () => (mermaid ? planMermaid(plan) : planTree(plan)));
+      cli.print(plan, () =>
+        mermaid ? planMermaid(plan) : [...planTree(plan), ...diagnosticLines(plan.diagnostics)],
+      );
     },
   );
 }

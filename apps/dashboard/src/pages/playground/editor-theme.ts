@@ -22,6 +22,7 @@ const theme = EditorView.theme({
   "&.cm-focused .cm-activeLine": { background: "var(--sunken)" },
   ".cm-line.faulty, &.cm-focused .cm-line.faulty": { background: "var(--danger-soft)" },
   ".cm-lintRange-error": { backgroundImage: "none", textDecoration: "underline wavy var(--danger)" },
+  ".cm-lintRange-warning": { backgroundImage: "none", textDecoration: "underline wavy var(--warning)" },
   ".cm-tooltip": {
     maxWidth: "min(480px, 90vw)",
     border: "1px solid var(--border)",

@@ -8,7 +8,7 @@ import {
 import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
 import { javascript, javascriptLanguage } from "@codemirror/lang-javascript";
 import { bracketMatching, indentOnInput } from "@codemirror/language";
-import { forEachDiagnostic, setDiagnostics } from "@codemirror/lint";
+import { type Diagnostic as Mark, forEachDiagnostic, setDiagnostics } from "@codemirror/lint";
 import type { EditorState, Extension } from "@codemirror/state";
 import {
   Decoration,
@@ -18,9 +18,8 @@ import {
   keymap,
   lineNumbers,
 } from "@codemirror/view";
-import type { CatalogueServer } from "@reprise/contracts";
+import type { CatalogueServer, Diagnostic } from "@reprise/contracts";
 import { type ReactNode, useEffect, useEffectEvent, useRef, useState } from "react";
-import type { Diagnostic } from "../../features/runs/draft.ts";
 import { toolCompletions } from "./completions.ts";
 import { editorTheme } from "./editor-theme.ts";
 import styles from "./playground.module.css";
@@ -28,7 +27,7 @@ import styles from "./playground.module.css";
 interface EditorProps {
   /** Read once. From then on the editor holds the text. */
   readonly initial: string;
-  readonly fault: Diagnostic | undefined;
+  readonly diagnostics: readonly Diagnostic[];
   readonly servers: readonly CatalogueServer[];
   readonly onChange: (text: string) => void;
   readonly onRun: () => void;
@@ -46,8 +45,13 @@ function typeOverSelection({ inputType, data }: InputEvent, view: EditorView): b
 
 function errorLines({ state }: EditorView): DecorationSet {
   const starts: number[] = [];
-  forEachDiagnostic(state, (_diagnostic, from) => starts.push(state.doc.lineAt(from).from));
-  return Decoration.set(starts.map((start) => Decoration.line({ class: "faulty" }).range(start)));
+  forEachDiagnostic(state, ({ severity }, from) => {
+    if (severity === "error") starts.push(state.doc.lineAt(from).from);
+  });
+  return Decoration.set(
+    starts.map((start) => Decoration.line({ class: "faulty" }).range(start)),
+    true,
+  );
 }
 
 const BASICS: Extension = [
@@ -74,7 +78,7 @@ function rangeOf(state: EditorState, line: number, column = 1): { from: number; 
   return { from, to: state.wordAt(from)?.to ?? Math.min(from + 1, end) };
 }
 
-export function Editor({ initial, fault, servers, onChange, onRun }: EditorProps): ReactNode {
+export function Editor({ initial, diagnostics, servers, onChange, onRun }: EditorProps): ReactNode {
   const host = useRef<HTMLDivElement>(null);
   const editor = useRef<EditorView>(undefined);
   const [doc] = useState(initial);
@@ -96,17 +100,21 @@ export function Editor({ initial, fault, servers, onChange, onRun }: EditorProps
     return () => view.destroy();
   }, [doc]);
 
-  const { message = "", line, column } = fault ?? {};
   useEffect(() => {
     const view = editor.current!;
-    const ranges = line === undefined ? [] : [rangeOf(view.state, line, column)];
-    view.dispatch(
-      setDiagnostics(
-        view.state,
-        ranges.map((range) => ({ ...range, severity: "error", message })),
-      ),
+    const marks = diagnostics.flatMap(({ line, column, severity, message }): Mark[] =>
+      line === undefined
+        ? []
+        : [
+            {
+              ...rangeOf(view.state, line, column),
+              severity: severity === "hint" ? "warning" : "error",
+              message,
+            },
+          ],
     );
-  }, [message, line, column]);
+    view.dispatch(setDiagnostics(view.state, marks));
+  }, [diagnostics]);
 
   return <div ref={host} className={styles.editor} />;
 }

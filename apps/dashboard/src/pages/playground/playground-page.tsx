@@ -1,17 +1,11 @@
-import type { Fusion, PlanView, ToolListing } from "@reprise/contracts";
+import type { CheckedPlan, Diagnostic, Fusion, RunError, ToolListing } from "@reprise/contracts";
 import { keepPreviousData, useQuery, type UseQueryResult } from "@tanstack/react-query";
 import { FileWarning, Play } from "lucide-react";
-import { type ReactNode, useRef, useState } from "react";
+import { type ReactNode, useMemo, useRef, useState } from "react";
 import { hasCode, post } from "../../api/http.ts";
 import { useGet } from "../../api/use-get.ts";
 import { PlanGraph } from "../../features/plan/plan-graph.tsx";
-import {
-  argumentsOf,
-  type Diagnostic,
-  diagnosticOfRefusal,
-  type Draft,
-  programOf,
-} from "../../features/runs/draft.ts";
+import { argumentsOf, diagnosticOfRefusal, type Draft, programOf } from "../../features/runs/draft.ts";
 import { Button } from "../../ui/controls/button.tsx";
 import { Field } from "../../ui/controls/field.tsx";
 import { Tabs } from "../../ui/controls/tabs.tsx";
@@ -31,23 +25,50 @@ const PANES = [
   { id: "result", label: "Result" },
 ] as const;
 
-/** Planned whenever the typing pauses. `fault` is absent while it would be about older text. */
-function usePlan(
-  typed: string,
-  fusion: Fusion,
-): { query: UseQueryResult<PlanView>; fault: Diagnostic | undefined } {
+/** Planned whenever the typing pauses. `isCurrent` is false while the answer is about older text. */
+function usePlan(typed: string, fusion: Fusion): { query: UseQueryResult<CheckedPlan>; isCurrent: boolean } {
   const code = useDebounced(typed, TYPING_PAUSE_MS);
   const query = useQuery({
     queryKey: ["playground", "plan", code, fusion],
     queryFn: async ({ signal }) =>
-      post<PlanView>("/v1/plans", { ...programOf(code), options: { fusion } }, { signal }),
+      post<CheckedPlan>("/v1/plans", { ...programOf(code), options: { fusion } }, { signal }),
     placeholderData: keepPreviousData,
     gcTime: 0,
   });
-  return { query, fault: query.error && code === typed ? diagnosticOfRefusal(query.error) : undefined };
+  return { query, isCurrent: code === typed && !query.isPlaceholderData };
 }
 
-function PlanPane({ query }: { query: UseQueryResult<PlanView> }): ReactNode {
+/** Why the program cannot be planned, or else why its run failed and what checking it found. */
+function useDiagnostics(
+  { query: { data, error }, isCurrent }: ReturnType<typeof usePlan>,
+  runError: RunError | undefined,
+): Diagnostic[] {
+  return useMemo(() => {
+    const fault = isCurrent && error ? diagnosticOfRefusal(error) : runError;
+    const found = isCurrent && data ? data.diagnostics : [];
+    return fault ? [{ ...fault, severity: "error" }, ...found] : found;
+  }, [data, error, isCurrent, runError]);
+}
+
+/** The marks in the editor say the same, but only to a pointer. */
+function Findings({ query: { data, error } }: { query: UseQueryResult<CheckedPlan> }): ReactNode {
+  const found = (data?.diagnostics ?? []).map(
+    ({ line, task, message }) => `${task === undefined ? `Line ${line}` : `Task ${task}`}: ${message}`,
+  );
+  const messages = error && hasCode(error, "invalid_program") ? [error.message] : [...new Set(found)];
+  if (messages.length === 0) return null;
+  return (
+    <div className={styles.fault}>
+      <Notice tone="warning">
+        {messages.map((message) => (
+          <div key={message}>{message}</div>
+        ))}
+      </Notice>
+    </div>
+  );
+}
+
+function PlanPane({ query }: { query: UseQueryResult<CheckedPlan> }): ReactNode {
   if (hasCode(query.error, "invalid_program")) {
     return (
       <Empty icon={FileWarning} title="No plan yet">
@@ -130,7 +151,7 @@ export function PlaygroundPage(): ReactNode {
     // On a phone the result lies below the editor.
     bench.current?.lastElementChild?.scrollIntoView({ block: "nearest" });
   };
-  const runFault = latest.code === draft.code ? latest.view?.error : undefined;
+  const diagnostics = useDiagnostics(plan, latest.code === draft.code ? latest.view?.error : undefined);
   const controls = (
     <>
       <select
@@ -158,16 +179,12 @@ export function PlaygroundPage(): ReactNode {
         <Card title="Program" actions={controls} isFlush>
           <Editor
             initial={draft.code}
-            fault={plan.fault ?? runFault}
+            diagnostics={diagnostics}
             servers={listing?.servers ?? []}
             onChange={(code) => changeDraft({ code })}
             onRun={run}
           />
-          {hasCode(plan.query.error, "invalid_program") && (
-            <div className={styles.fault}>
-              <Notice tone="warning">{plan.query.error?.message}</Notice>
-            </div>
-          )}
+          <Findings query={plan.query} />
           <Inputs draft={draft} onChange={changeDraft} />
         </Card>
         <Card isFlush>
