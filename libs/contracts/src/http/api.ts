@@ -4,7 +4,7 @@ import { z } from "zod";
 import { capability } from "../control/capability.ts";
 import { catalogueServer, effect, verdict } from "../control/catalogue.ts";
 import { amendment } from "../control/events.ts";
-import { instant, role, tenantId } from "../identity.ts";
+import { instant, role, runId, tenantId } from "../identity.ts";
 import { json } from "../json.ts";
 import { answer } from "../messages/decision.ts";
 import { runEvent } from "../messages/journal-events.ts";
@@ -37,6 +37,8 @@ export const runRequest = z
     capability: z.string().min(1).optional(),
     args: json.optional(),
     intent: intent.optional(),
+    /** A run that has ended. The writes that it made are taken over, and not sent again. */
+    continues: runId.optional(),
     check: z.boolean().optional().describe("Fails a program that has a certain mistake before any call"),
   })
   .refine(

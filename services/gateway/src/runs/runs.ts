@@ -29,6 +29,7 @@ import type { z } from "zod";
 import { maySteer } from "../access/permissions.ts";
 import type { QuotaEnforcer } from "../quotas/quota-enforcer.ts";
 import { flagChangedTools } from "./changed-tools.ts";
+import { checkContinues, continuedBy } from "./continuing.ts";
 import { refOf } from "./find-journal.ts";
 import { resultShapes } from "./result-shapes.ts";
 import type { RecentJournals } from "./recent-journals.ts";
@@ -105,6 +106,7 @@ export class Runs {
     });
     // The bus remembers a duplicate for minutes, the journal for good.
     const earlier = idempotencyKey === undefined ? undefined : await this.deps.journals.load(submission);
+    if (!earlier) await checkContinues(this.deps.journals, submission);
     const traceparent = this.deps.tracer.current();
     // Without a key no other request can name this run, and nobody hears of it until its journal is stored.
     const publishing = { dedupeId: run, isRelay: idempotencyKey === undefined };
@@ -118,7 +120,8 @@ export class Runs {
   }
 
   async view({ tenant }: Principal, run: string, wait: Wait): Promise<RunView> {
-    return this.#viewAfter(await this.deps.recent.find(tenant, run), deadlineOf(wait));
+    const view = await this.#viewAfter(await this.deps.recent.find(tenant, run), deadlineOf(wait));
+    return { ...view, ...(await continuedBy(this.deps.journals, tenant, view)) };
   }
 
   async decide(by: Principal, run: string, decision: string, answer: Answer, wait: Wait): Promise<RunView> {

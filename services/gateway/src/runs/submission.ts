@@ -64,11 +64,11 @@ export function submissionOf(
   request: ParsedRunRequest,
   { run, by, at, limits, timeZone }: Pick<Submission, "run" | "by" | "at" | "limits" | "timeZone">,
 ): Submission {
-  const { args = {}, intent, options = DEFAULT_OPTIONS } = request;
+  const { args = {}, intent, continues, options = DEFAULT_OPTIONS } = request;
   const source = sourceOf(request);
   checkSourceSize(source, limits);
   checkValueSize(args, limits, "The arguments are");
-  const requestDigest = sha256(canonicalJson({ source, args, intent, options })).toString("hex");
+  const requestDigest = sha256(canonicalJson({ source, args, intent, options, continues })).toString("hex");
   const { tenant } = by;
   return {
     tenant,
@@ -83,6 +83,7 @@ export function submissionOf(
     limits: lowered(limits, options),
     timeZone: options.timeZone ?? timeZone,
     requestDigest,
+    continues,
     conversation: request.conversation,
   };
 }
