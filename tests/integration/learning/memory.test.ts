@@ -229,3 +229,20 @@ describe("over HTTP", () => {
     ).rejects.toThrow("lab:absent");
   });
 });
+
+test("a result too large for a trace teaches its type to discover and types, until its run is erased", async () => {
+  const text = JSON.stringify(Array.from({ length: 2000 }, (_, id) => ({ id, city: "Zanzibar" })));
+  const { id } = await system.run(
+    `await mcp.lab.say(args); await mcp.lab.say({ text: "1" }, { raw: true });`,
+    {
+      args: { text },
+    },
+  );
+  const type = "Promise</** observed */ { id: number; city: string }[]>";
+  await until(async () => (await printed("discover", "lab:say")).includes(type));
+  expect(await printed("discover", "return the given text")).toContain(type);
+  expect(await printed("types", "-")).toContain(type);
+
+  await system.client.request("DELETE", `/v1/runs/${id}`);
+  await until(async () => !(await printed("types", "-")).includes("city"));
+});

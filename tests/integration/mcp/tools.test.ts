@@ -257,3 +257,16 @@ test("a missing await in a result is an error that says so, and a Map needs no h
   });
   expect(await execute("return new Map([[1, 2]])")).not.toHaveProperty("next");
 });
+
+test("with no learner, a failed run shows the types that it met, also when its results are too large to show", async () => {
+  const { call } = await connect(system, HTTP);
+  const code = `for (let i = 0; i < 20; i++) await mcp.lab.big({ bytes: 5000 });
+    return (await mcp.lab.page()).rows.length;`;
+  const { structuredContent, content } = await call("execute", { code });
+  expect(structuredContent.shapes).toEqual([
+    { tool: "lab:page", type: "/** observed */ { items: number[]; next: number }" },
+    { tool: "lab:big", type: "/** observed: text, not JSON */ string" },
+  ]);
+  expect(structuredContent.results).toBeUndefined();
+  expect(content[0].text.length).toBeLessThanOrEqual(REPLY_CHARS);
+});

@@ -129,6 +129,7 @@ test("the playground marks an error at its line, completes tools, plans, and run
 
   await retype("mcp.lab.");
   await editor.pressSequentially("get_u");
+  await page.locator(".cm-completionInfo").getByText('mcp.lab["get-user"](input').waitFor();
   await page.getByRole("option", { name: "mcp.lab.get_user" }).click();
   expect(await editor.textContent()).toBe("mcp.lab.get_user");
 

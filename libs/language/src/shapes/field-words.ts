@@ -2,7 +2,7 @@
 // Words that are also common names of people or places, such as "bill" and "mark", are left out on purpose.
 const WORDS = `
 about abstract accept access account accuracy action active activity actor actual add addition additional address
-admin after age agent aggregate alert algorithm alias all allow alt altitude amount analysis ancestor annotation answer
+admin affect after age agent aggregate alert algorithm alias all allow alt altitude amount analysis ancestor annotation answer
 api app application approval approve approver archive area arg argument array article artifact artist as asset assign
 assignee assignment association at attachment attempt attendee attr attribute audio audit auth author auto availability
 available avatar average avg back backup balance bank barcode base base64 batch before begin behind billing binary bio

@@ -3,6 +3,7 @@ import type { CatalogueTool } from "@reprise/contracts";
 import type { JsonObject } from "@reprise/util/json";
 import { isFieldWord, type Vocabulary, wordsIn } from "./keys.ts";
 import { namedFields } from "./named-fields.ts";
+import { ELLIPSIS } from "./sample.ts";
 import { mergeAll, type ObjectShape, type Shape } from "./shape.ts";
 import { TEXT } from "./text-layout.ts";
 
@@ -10,6 +11,7 @@ type Definition = Pick<CatalogueTool, "name" | "description" | "inputSchema">;
 
 const LAYOUTS_SHOWN_MAX = 3;
 const DESCRIPTION_CHARS_MAX = 2000;
+const PLAIN_LAYOUTS = ["", TEXT, TEXT + ELLIPSIS];
 const SCALAR_ORDER = ["string", "number", "boolean", "null"] as const;
 
 const ANY_CONTENT: JsonObject = {
@@ -62,7 +64,7 @@ function schemaOf({ scalars = [], items, object }: Shape, key: string, isKnown: 
 }
 
 function describeText(layouts: readonly string[]): string {
-  if (layouts.every((layout) => layout === TEXT || layout === "")) return "text, not JSON";
+  if (layouts.every((layout) => PLAIN_LAYOUTS.includes(layout))) return "text, not JSON";
   const isPython = layouts.some((layout) => /^\[?\{'/.test(layout));
   const examples = layouts.map((layout) => JSON.stringify(layout)).join(" or ");
   return `text${isPython ? " in Python's notation" : ""}, not JSON, such as ${examples}`;

@@ -82,6 +82,12 @@ describe("text", () => {
     expect(layoutOf(`[${rows.join(", ")}]`)).toContain(`"[${row}, …"`);
   });
 
+  test("each kind of row is shown once", () => {
+    expect(layoutOf("[{'id': 1}, {'id': None}, {'id': 2}]")).toContain(
+      `"[{'id': <number>}, {'id': None}, …]"`,
+    );
+  });
+
   test("a speaker's name is no label, and a sentence has no layout", () => {
     expect(layoutOf("alice: hello there")).toContain('"<text>: <text>"');
     expect(layoutOf("It was noted")).toBe("text, not JSON");

@@ -5,6 +5,8 @@ import { ELLIPSIS, TEXT_CHARS_MAX } from "./sample.ts";
 const LAYOUT_CHARS_MAX = 240;
 export const TEXT = "<text>";
 
+const ROW = /\{[^{}]*\}|\([^()]*\)/g;
+const ROWS = new RegExp(`(?:${ROW.source})(?:, (?:${ROW.source}))+`, "g");
 const LABEL = /^(\s*)([A-Za-z][\w -]{0,39}):(?=\s|$)/;
 /** Whatever no other group matches is a `word`, so no character gets through unless a group lets it. */
 const TOKEN = new RegExp(
@@ -48,13 +50,21 @@ function maskToken({
   return mark ?? maskWord(word ?? "");
 }
 
+/** Rows that are laid out like an earlier one, as in `[{…}, {…}]`, become one ellipsis. */
+function withoutRepeatedRows(layout: string): string {
+  return layout.replace(ROWS, (list) => {
+    const rows = list.match(ROW) ?? [];
+    const kinds = new Set(rows);
+    return [...kinds, ...(kinds.size < rows.length ? [ELLIPSIS] : [])].join(", ");
+  });
+}
+
 function mask(text: string): string {
   const tokens = Array.from(text.matchAll(TOKEN), ({ groups = {} }) => maskToken(groups));
-  return tokens
-    .join("")
-    .replace(/<text>( <text>)+/g, TEXT)
-    .replace(/(\{[^{}]*\}|\([^()]*\))(, \1)+/g, `$1, ${ELLIPSIS}`)
-    .replace(/(?<=^|[ [(])('?<\w+>'?)(, \1){2,}/g, `$1, ${ELLIPSIS}`);
+  return withoutRepeatedRows(tokens.join("").replace(/<text>( <text>)+/g, TEXT)).replace(
+    /(?<=^|[ [(])('?<\w+>'?)(, \1){2,}/g,
+    `$1, ${ELLIPSIS}`,
+  );
 }
 
 interface Line {

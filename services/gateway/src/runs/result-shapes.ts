@@ -7,7 +7,9 @@ import type { Json } from "@reprise/util/json";
 
 const TOOLS_MAX = 6;
 const RESULTS_A_TOOL_MAX = 3;
-const TYPE_CHARS_MAX = 700;
+const TYPE_CHARS_MAX = 1200;
+/** Half of the shortest MCP reply that can be configured. */
+const ALL_TYPES_CHARS_MAX = 2000;
 
 /** The types of what a run last had from tools that declare none, latest first. It needs no learner. */
 export function resultShapes(state: RunState, catalogue: Catalogue): RunView["shapes"] {
@@ -20,12 +22,14 @@ export function resultShapes(state: RunState, catalogue: Catalogue): RunView["sh
   const undeclared = catalogue
     .flatMap(({ tools }) => tools)
     .filter((tool) => latest.has(tool.id) && !tool.outputSchema);
-  const shapes = [...latest.keys()]
-    .flatMap((id) => undeclared.find((tool) => tool.id === id) ?? [])
-    .slice(0, TOOLS_MAX)
-    .map((tool) => {
-      const shape = (latest.get(tool.id) ?? []).reduce(addResult, {});
-      return { tool: tool.id, type: observedType(observedSchema(shape, tool), TYPE_CHARS_MAX) };
-    });
+  const tools = [...latest.keys()].flatMap((id) => undeclared.find((tool) => tool.id === id) ?? []);
+  const shapes = [];
+  let charsLeft = ALL_TYPES_CHARS_MAX;
+  for (const tool of tools.slice(0, TOOLS_MAX)) {
+    const shape = (latest.get(tool.id) ?? []).reduce(addResult, {});
+    const type = observedType(observedSchema(shape, tool), Math.min(charsLeft, TYPE_CHARS_MAX));
+    charsLeft -= type.length;
+    shapes.push({ tool: tool.id, type });
+  }
   return shapes.length > 0 ? shapes : undefined;
 }
