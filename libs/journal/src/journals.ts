@@ -6,6 +6,7 @@ import { encodeBatch, type Seal } from "./batch.ts";
 import { Continuations } from "./continuations.ts";
 import { indexDecisions } from "./decision-index.ts";
 import { Journal } from "./journal.ts";
+import { Offers } from "./offers.ts";
 import { announceChange } from "./run-changes.ts";
 import { indexRun, type ListRequest, listRuns, type RunPage } from "./run-index.ts";
 import { journalSubject } from "./subjects.ts";
@@ -26,12 +27,14 @@ interface WaitOptions {
 /** Reads and appends runs' journals on the event log. */
 export class Journals {
   readonly continuations: Continuations;
+  readonly offers: Offers;
   readonly #streams: Streams;
   readonly #signals: Signals;
 
   constructor(bus: Pick<Bus, "streams" | "signals">) {
     this.#streams = bus.streams;
     this.#signals = bus.signals;
+    this.offers = new Offers(bus.streams);
     this.continuations = new Continuations(bus.streams, (ref) => this.load(ref));
   }
 

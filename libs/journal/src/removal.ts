@@ -5,7 +5,13 @@ import pLimit from "p-limit";
 import { decodeHeader } from "./batch.ts";
 import { decodeIndexedDecisions } from "./decision-index.ts";
 import { decodeIndexEntry } from "./run-index.ts";
-import { continuationSubject, decisionsSubject, indexSubject, journalSubject } from "./subjects.ts";
+import {
+  continuationSubject,
+  decisionsSubject,
+  indexSubject,
+  journalSubject,
+  offersSubject,
+} from "./subjects.ts";
 import { encodeTombstone, erasureIn } from "./tombstone.ts";
 
 const ENTRIES_A_PAGE = 100;
@@ -36,6 +42,7 @@ export async function eraseJournal(streams: Streams, ref: RunRef, by: Principal)
     const erasure = erasureIn(last?.payload);
     if (last && erasure) {
       await streams.remove(subject, { before: last.sequence });
+      await streams.purge(offersSubject(ref));
       return erasure;
     }
     const status = last ? decodeHeader(last.payload).status : "completed";
@@ -61,6 +68,7 @@ async function expire(
   // The index entry last, since it is what leads the next sweep here.
   await streams.purge(subject);
   await streams.purge(continuationSubject(ref));
+  await streams.purge(offersSubject(ref));
   await streams.remove(indexSubject(tenant), { after: entry.sequence - 1, before: entry.sequence + 1 });
   return last !== undefined;
 }

@@ -9,6 +9,10 @@ export function continuationSubject({ tenant, run }: RunRef): Subject {
   return { topic: "history.continued", tenant, key: run };
 }
 
+export function offersSubject({ tenant, run }: RunRef): Subject {
+  return { topic: "history.previews", tenant, key: run };
+}
+
 export function indexSubject(tenant: string): Subject {
   return { topic: "run.index", tenant };
 }

@@ -1,8 +1,29 @@
 // What approving a preview adds to approving its decision.
-import type { Answer, EventOf, ExpectedCall, Offer, RunEvent } from "@reprise/contracts";
+import {
+  type Answer,
+  type Decision,
+  type EventOf,
+  type ExpectedCall,
+  type Offer,
+  RefusedError,
+  type RunEvent,
+} from "@reprise/contracts";
 import { approvePreview, matchCall } from "./evolve-previews.ts";
 import { covers, findExpected } from "./expected-calls.ts";
 import type { CallState, RunState } from "./state.ts";
+
+/** Throws unless it is an open approval. */
+export function decisionToPreview(state: RunState, id: string): Decision {
+  const open = state.openDecisions.get(id);
+  if (!state.decisions.has(id))
+    throw new RefusedError("not_found", `The run has no decision ${JSON.stringify(id)}.`);
+  if (!open) throw new RefusedError("already_decided", `Decision ${id} is no longer open.`);
+  if (open.kind === "approval") return open;
+  throw new RefusedError(
+    "invalid_request",
+    `Only an approval has a preview, and ${id} is of kind ${open.kind}.`,
+  );
+}
 
 /** Says why the preview that an answer names cannot be approved with this decision, or nothing if it can. */
 export function validateOffer(

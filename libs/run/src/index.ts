@@ -1,7 +1,7 @@
 export * from "./call-status.ts";
 export * from "./decide-answer.ts";
 export * from "./decide-command.ts";
-export { awaitsFirstApproval } from "./decide-preview.ts";
+export { awaitsFirstApproval, decisionToPreview } from "./decide-preview.ts";
 export type { Decided, Refused } from "./decided.ts";
 export * from "./earlier-writes.ts";
 export * from "./evolve.ts";

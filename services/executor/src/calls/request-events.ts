@@ -1,5 +1,5 @@
 import type { PermissionSet } from "@reprise/contracts";
-import { type CallState, grantKey, type RunState } from "@reprise/run";
+import { type CallState, covers, findExpected, grantKey, type RunState } from "@reprise/run";
 import type { JsonObject } from "@reprise/util/json";
 import type { Lookup } from "@reprise/util/tool-names";
 import type { NewEvent } from "../journal/journal-writer.ts";
@@ -54,15 +54,15 @@ export function requestEvents(
       { type: "call.settled", call, outcome: failure("ToolError", problem), from: "unsent" },
     ];
   const checked = { ...requested, toolDigest: tool.digest, partlyChecked: partlyChecked(tool, args) };
-  if (verdict === "allow") return [checked];
+  const expected = findExpected(state, checked);
+  const covered = verdict === "ask" && expected !== undefined && covers(expected, checked);
+  const { decision = "" } = state.approvedPreview ?? {};
+  const matched = expected
+    ? [{ type: "call.matched", call, decision, expected: expected.id, covered } as const]
+    : [];
+  if (verdict === "allow") return [checked, ...matched];
 
-  const isGranted =
-    origin === "program" && state.grants.get(grantKey({ tool: tool.id, toolDigest: tool.digest }), 0) > 0;
-  return [
-    {
-      ...checked,
-      declaresWrite: tool.declaresWrite,
-      granted: isGranted || undefined,
-    },
-  ];
+  const mayUseGrant = origin === "program" && !covered && expected?.status !== "left_out";
+  const isGranted = mayUseGrant && state.grants.get(grantKey(checked), 0) > 0;
+  return [{ ...checked, declaresWrite: tool.declaresWrite, granted: isGranted || undefined }, ...matched];
 }

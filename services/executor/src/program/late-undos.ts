@@ -2,11 +2,11 @@
 // write is in flight, the write is made and the program never hears of it. So before any undo runs, the program is run
 // again and given those results too. Of what it then asks for, only the undos count.
 import type { Plan, RunEvent } from "@reprise/contracts";
-import { evolve, initialState, type RunState } from "@reprise/run";
+import type { RunState } from "@reprise/run";
 import type { Sandbox } from "@reprise/sandbox";
 import type { NewEvent } from "../journal/journal-writer.ts";
-import { Program } from "./program.ts";
-import { DivergenceError, TurnFilter } from "./turn-filter.ts";
+import { ProgramCopy } from "./program-copy.ts";
+import { DivergenceError } from "./turn-filter.ts";
 import { undoEvent } from "./turn-recorder.ts";
 
 function mentionsUndo({ program }: Plan): boolean {
@@ -24,36 +24,22 @@ export function mayHaveLateUndos({ outcome, calls }: RunState, events: readonly 
   );
 }
 
-function programPastItsEnd(sandbox: Sandbox, events: readonly RunEvent[], { submission }: RunState): Program {
-  const program = new Program(sandbox, submission);
-  let state = initialState(submission);
-  for (const event of events) {
-    const isTold = !state.outcome || event.type === "call.settled";
-    state = evolve(state, event);
-    if (isTold) program.observe(event, { ...state, outcome: undefined });
-  }
-  return program;
-}
-
 export async function lateUndos(
   sandbox: Sandbox,
   state: RunState,
   events: readonly RunEvent[],
 ): Promise<NewEvent[]> {
-  const program = programPastItsEnd(sandbox, events, state);
-  const filter = new TurnFilter();
+  using copy = new ProgramCopy(sandbox, events, state);
   const known = new Set(state.undos.map(({ call }) => call));
   const found: NewEvent[] = [];
   try {
-    while (program.hasInput) {
-      for (const request of filter.newActivityOf(await program.step(), state).requests) {
+    for await (const { newRequests } of copy.turns()) {
+      for (const request of newRequests) {
         if (request.kind === "undo" && !known.has(request.id)) found.push(undoEvent(request));
       }
     }
   } catch (error) {
     if (!(error instanceof DivergenceError)) throw error;
-  } finally {
-    program.close();
   }
   return found;
 }

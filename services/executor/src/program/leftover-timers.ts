@@ -4,7 +4,7 @@
 import type { RunEvent } from "@reprise/contracts";
 import type { RunState } from "@reprise/run";
 import type { Sandbox, Turn } from "@reprise/sandbox";
-import { programAfter } from "./program-runner.ts";
+import { ProgramCopy } from "./program-copy.ts";
 
 /** Beyond those that are pending. It ends the trial of a loop that only ever sleeps. */
 const FURTHER_TIMERS_MAX = 100;
@@ -20,28 +20,12 @@ export async function firstTimerThatMatters(
   events: readonly RunEvent[],
   state: RunState,
 ): Promise<number | undefined> {
-  const pending = new Map(
-    events.flatMap((event) =>
-      event.type === "timer.set" && state.timers.pending.has(event.call) ? [[event.call, event.dueAt]] : [],
-    ),
-  );
-  const program = programAfter(sandbox, events, state);
-  try {
-    while (program.hasInput) await program.step();
-    for (let left = pending.size + FURTHER_TIMERS_MAX; left > 0 && pending.size > 0; left--) {
-      const [call, at] = pending.entries().reduce((first, next) => (next[1] < first[1] ? next : first));
-      pending.delete(call);
-      program.observe({ type: "timer.fired", call, at }, state);
-      if (!program.hasInput) continue;
-      const { turn } = await program.step();
-      if (matters(turn)) return at;
-      for (const request of turn.requests) {
-        if (request.kind === "timer") pending.set(request.id, at + request.delayMs);
-        if (request.kind === "clear_timer") pending.delete(request.id);
-      }
-    }
-    return undefined;
-  } finally {
-    program.close();
+  using copy = new ProgramCopy(sandbox, events, state);
+  await copy.catchUp();
+  for (let left = state.timers.pending.size + FURTHER_TIMERS_MAX; left > 0; left--) {
+    const dueAt = copy.fireNextTimer();
+    if (dueAt === undefined) break;
+    for await (const { turn } of copy.turns()) if (matters(turn)) return dueAt;
   }
+  return undefined;
 }

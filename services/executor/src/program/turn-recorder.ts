@@ -1,7 +1,8 @@
+import type { Plan } from "@reprise/contracts";
 import { type CallState, type RunState, taskListOf } from "@reprise/run";
 import type { Lookup } from "@reprise/util/tool-names";
 import type { ReadAhead } from "../calls/read-ahead.ts";
-import { requestEvents } from "../calls/request-events.ts";
+import { requestEvents, type WantedCall } from "../calls/request-events.ts";
 import type { NewEvent, JournalWriter } from "../journal/journal-writer.ts";
 import type { Repeats } from "../mending/repeats.ts";
 import type { ResolvedTool, Toolbox } from "../tools/toolbox.ts";
@@ -18,12 +19,39 @@ function originOf(state: RunState, instanceId: string, { step }: CallRequest): C
   return step === undefined ? "program" : state.alteredSteps.get(step, "program");
 }
 
+const linesByPlan = new WeakMap<Plan, ReadonlyMap<string, number | undefined>>();
+
+function lineOf(plan: Plan | undefined, node: string | undefined): number | undefined {
+  if (!plan || node === undefined) return undefined;
+  if (!linesByPlan.has(plan))
+    linesByPlan.set(plan, new Map(plan.logical.nodes.map(({ id, range }) => [id, range?.start.line])));
+  return linesByPlan.get(plan)?.get(node);
+}
+
+export function wantedCall(state: RunState, instanceId: string, request: CallRequest): WantedCall {
+  const { id: call, signature, path, args, raw, within } = request;
+  const { node, step } = instanceId === MAIN ? request : { node: undefined, step: undefined };
+  const line = step === undefined ? lineOf(state.plans[0], node) : undefined;
+  return {
+    call,
+    signature,
+    path,
+    args,
+    raw,
+    node,
+    line,
+    step,
+    within,
+    origin: originOf(state, instanceId, request),
+  };
+}
+
 export function undoEvent(request: Extract<NewRequest, { kind: "undo" }>): NewEvent {
   const { id: call, signature, tool, args, step, permissionSet } = request;
   return { type: "undo.registered", call, signature, tool, args, step, permissionSet };
 }
 
-function otherEvents(request: OtherRequest, state: RunState, now: number): NewEvent[] {
+export function otherEvents(request: OtherRequest, state: RunState, now: number): NewEvent[] {
   if (request.kind === "clear_timer") {
     return state.timers.pending.has(request.id) ? [{ type: "timer.cleared", call: request.id }] : [];
   }
@@ -62,7 +90,6 @@ export class TurnRecorder {
   readonly #readAhead: ReadAhead;
   readonly #repeats: Repeats;
   readonly #progress: ProgressRecorder;
-  #lines: ReadonlyMap<string, number | undefined> | undefined;
 
   constructor(writer: JournalWriter, toolbox: Toolbox, readAhead: ReadAhead, repeats: Repeats) {
     this.#writer = writer;
@@ -117,37 +144,13 @@ export class TurnRecorder {
       } else if (request.kind !== "call") {
         for (const event of otherEvents(request, this.#writer.state, now)) this.#writer.record(event);
       } else if (lookup) {
-        for (const event of this.#callEvents(instanceId, request, lookup)) this.#writer.record(event);
+        const { state } = this.#writer;
+        const checks = { toolbox: this.#toolbox, stepSet: request.permissionSet };
+        for (const event of requestEvents(state, wantedCall(state, instanceId, request), lookup, checks))
+          this.#writer.record(event);
         for (const event of this.#repeats.eventsFor(this.#writer.state, request.id))
           this.#writer.record(event);
       }
     }
-  }
-
-  #callEvents(instanceId: string, request: CallRequest, lookup: Lookup<ResolvedTool>): NewEvent[] {
-    const { state } = this.#writer;
-    const { id: call, signature, path, args, raw, within } = request;
-    const { node, step } = instanceId === MAIN ? request : { node: undefined, step: undefined };
-    const line = step === undefined ? this.#lineOf(node) : undefined;
-    const wanted = {
-      call,
-      signature,
-      path,
-      args,
-      raw,
-      node,
-      line,
-      step,
-      within,
-      origin: originOf(state, instanceId, request),
-    };
-    return requestEvents(state, wanted, lookup, { toolbox: this.#toolbox, stepSet: request.permissionSet });
-  }
-
-  #lineOf(node: string | undefined): number | undefined {
-    this.#lines ??= new Map(
-      this.#writer.state.plans[0]?.logical.nodes.map(({ id, range }) => [id, range?.start.line]),
-    );
-    return node === undefined ? undefined : this.#lines.get(node);
   }
 }

@@ -10,6 +10,7 @@ import {
 } from "@reprise/run";
 import type { JsonObject } from "@reprise/util/json";
 import type { NewEvent } from "../journal/journal-writer.ts";
+import { differencesFromPreview } from "../preview/differences.ts";
 import { forkNote, gatedReadNote, listed, warningsFor } from "../writes/warnings.ts";
 
 const RESULTS_MAX = 20;
@@ -24,7 +25,10 @@ export function decisionOpenedEvent(state: RunState, content: DecisionContent, e
 export function approvalDecision(state: RunState, calls: readonly CallState[]): DecisionContent {
   const warnings = calls.flatMap((call) => warningsFor(state, call));
   const changes = calls.flatMap((call) => call.changes ?? []);
+  const unexpected = differencesFromPreview(state, calls);
+  const differences = unexpected.flatMap(({ difference }) => difference ?? []);
   const reason = [
+    ...new Set(unexpected.map(({ message }) => message)),
     listed([...new Set(calls.flatMap((call) => call.reason ?? []))], " "),
     listed([...new Set(warnings.map(({ message }) => message))], " "),
     forkNote(state),
@@ -39,6 +43,7 @@ export function approvalDecision(state: RunState, calls: readonly CallState[]): 
     reason: reason.filter(Boolean).join(" ") || undefined,
     ...(warnings.length > 0 && { warnings: [...new Set(warnings.map(({ id }) => id))] }),
     ...(changes.length > 0 && { changes }),
+    ...(differences.length > 0 && { differences }),
   };
 }
 

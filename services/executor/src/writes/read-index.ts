@@ -72,16 +72,27 @@ export class ReadIndex {
   /** The reads that the write follows from, and that a wait for a person has left out of date. */
   staleReads(write: CallState, history: readonly RunEvent[], state: RunState): StaleRead[] {
     if (state.decisions.isEmpty() && state.commands.isEmpty()) return [];
+    return this.#latestBefore(write, history, state)
+      .filter(({ position }) => position < this.#lastWait)
+      .filter(({ call }) => !call.stateful || this.#latestInSession.get(serverOf(call)) === call.id)
+      .flatMap((read) => unlessOverwritten(read, write, state))
+      .slice(-READS_MAX);
+  }
+
+  /** The reads that the write follows from, oldest first, whose whole results still stand. */
+  readsBefore(write: CallState, history: readonly RunEvent[], state: RunState): CallState[] {
+    return this.#latestBefore(write, history, state)
+      .flatMap((read) => unlessOverwritten(read, write, state))
+      .flatMap(({ call, narrowedArgs }) => (narrowedArgs ? [] : [call]))
+      .slice(-READS_MAX);
+  }
+
+  #latestBefore(write: CallState, history: readonly RunEvent[], state: RunState): Read[] {
     for (; this.#position < history.length; this.#position++) this.#take(history[this.#position]!, state);
     const requestedAt = this.#requestedAt.get(write.id) ?? Infinity;
     const earlier = this.#readsAbout(write).filter(({ position }) => position < requestedAt);
     const latest = new Map(earlier.map((read) => [canonicalJson([read.call.tool, read.call.args]), read]));
-    return [...latest.values()]
-      .filter(({ position }) => position < this.#lastWait)
-      .filter(({ call }) => !call.stateful || this.#latestInSession.get(serverOf(call)) === call.id)
-      .sort((a, b) => a.position - b.position)
-      .flatMap((read) => unlessOverwritten(read, write, state))
-      .slice(-READS_MAX);
+    return [...latest.values()].sort((a, b) => a.position - b.position);
   }
 
   #take(event: RunEvent, state: RunState): void {

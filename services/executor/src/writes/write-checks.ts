@@ -1,12 +1,9 @@
 // The last look before a write leaves: it must repeat nothing unasked, and bury nothing that changed during a wait.
-import type { CallOutcome, ChangedRead } from "@reprise/contracts";
+import type { ChangedRead } from "@reprise/contracts";
 import { type Journals, unlessErased } from "@reprise/journal";
 import type { CallState } from "@reprise/run";
 import { sameJson } from "@reprise/util/json";
-import { pathOfTool } from "@reprise/util/tool-names";
-import { readInBackground } from "../calls/background-read.ts";
-import { checkPolicy } from "../calls/policy-check.ts";
-import { outcomeOf } from "../calls/retry.ts";
+import { readIfAllowed } from "../calls/background-read.ts";
 import type { NewEvent, JournalWriter } from "../journal/journal-writer.ts";
 import { sinceFork } from "../journal/since-fork.ts";
 import type { ResolvedTool, Toolbox } from "../tools/toolbox.ts";
@@ -63,7 +60,7 @@ export class WriteChecks {
     const answers = new Map<string, ChangedRead | undefined>();
     for (const { call, narrowedArgs } of staleReads()) {
       const args = narrowedArgs ?? call.args;
-      const after = await this.#readAgain({ ...call, args }, signal);
+      const after = await readIfAllowed(this.#toolbox, this.#writer.state, { ...call, args }, signal);
       if (!after || !call.outcome) continue;
       const diff = narrowedArgs ? additionsTo(call.outcome, after) : changeFrom(call.outcome, after);
       answers.set(call.id, diff === undefined ? undefined : { tool: call.tool, args, diff });
@@ -72,19 +69,5 @@ export class WriteChecks {
     this.#writer.record({ type: "call.rechecked", call: write.id, reads: [...answers.keys()] });
     // Asked again, since a write of the run's own may have left meanwhile, and that is nobody else's change.
     return staleReads().flatMap(({ call }) => answers.get(call.id) ?? []);
-  }
-
-  /** Nothing for a read that would itself need a person: an approval works once. */
-  async #readAgain(read: CallState, signal: AbortSignal): Promise<CallOutcome | undefined> {
-    const { state } = this.#writer;
-    const { tenant, run } = state.submission;
-    const lookup = await this.#toolbox.resolve(tenant, pathOfTool(read.tool));
-    if (lookup.kind !== "found") return undefined;
-    const tool = lookup.found;
-    if (tool.effect !== "read" || checkPolicy(state, tool, read.permissionSet).verdict !== "allow")
-      return undefined;
-    const request = { tenant, run, tool, args: read.args, raw: read.raw, runtime: state.runtime, signal };
-    const result = await readInBackground(this.#toolbox, request);
-    return result && outcomeOf(tool.id, result);
   }
 }

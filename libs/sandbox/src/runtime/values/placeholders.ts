@@ -26,12 +26,8 @@ const { exec } = RegExp.prototype;
 const { toPrimitive, iterator, asyncIterator } = Symbol;
 const INSPECT = Symbol.for("nodejs.util.inspect.custom");
 /** It is no promise, and the call is taken to have succeeded. */
-const ABSENT = bare<Record<string, true>>({
-  then: true,
-  constructor: true as const,
-  error: true,
-  isError: true,
-});
+const isAbsent = (name: string): boolean =>
+  name === "then" || name === "constructor" || name === "error" || name === "isError";
 
 let key = "";
 let pattern: RegExp | undefined;
@@ -75,7 +71,7 @@ function propertyOf(part: Part, name: string | symbol): unknown {
         yield guess(part, placeholder(childOf(part, "0"), part));
       };
     default:
-      return typeof name === "symbol" || ABSENT[name] ? undefined : placeholder(childOf(part, name), part);
+      return typeof name === "symbol" || isAbsent(name) ? undefined : placeholder(childOf(part, name), part);
   }
 }
 

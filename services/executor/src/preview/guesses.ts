@@ -1,0 +1,49 @@
+// Where a preview may part from the real run: it has no results of writes, and reads the world as it is before them.
+import type { LogicalDag, LogicalNode } from "@reprise/contracts";
+import { type Argument, argumentsOf, type CallState, serverOf } from "@reprise/run";
+
+export interface Target {
+  readonly server: string | undefined;
+  readonly identifiers: readonly Argument[];
+}
+
+export function targetOf(call: Pick<CallState, "tool" | "args">): Target {
+  return { server: serverOf(call), identifiers: argumentsOf(call.args).filter((it) => it.isIdentifying) };
+}
+
+/** One path is the other, lies in it, or is its relative form. */
+function overlap({ value: a }: Argument, { value: b }: Argument): boolean {
+  return (
+    `/${a}/`.includes(`/${b}/`.replace(/^\/\//, "/")) || `/${b}/`.includes(`/${a}/`.replace(/^\/\//, "/"))
+  );
+}
+
+/** On the write's own server it is assumed to, unless the two plainly name different things. */
+export function mayAffect(write: Target, read: Target): boolean {
+  const someOf = (test: (a: Argument, b: Argument) => boolean): boolean =>
+    write.identifiers.some((written) => read.identifiers.some((wanted) => test(written, wanted)));
+  return someOf(overlap) || (write.server === read.server && !someOf((a, b) => a.name === b.name));
+}
+
+/** A branch that the program has taken on the result of one of these nodes. */
+export function branchOn(
+  { nodes, edges }: LogicalDag,
+  sources: Iterable<string>,
+  counts: Readonly<Record<string, number>>,
+): LogicalNode | undefined {
+  const byId = new Map(nodes.map((node) => [node.id, node]));
+  const uses = Map.groupBy(
+    edges.filter(({ kind }) => kind === "data"),
+    ({ from }) => from,
+  );
+  // A Set's iteration also visits what is added on the way.
+  const reached = new Set(sources);
+  for (const id of reached) {
+    for (const { to } of uses.get(id) ?? []) {
+      const node = byId.get(to);
+      if (node?.kind === "decision" && counts[to]) return node;
+      if (node?.kind === "operation") reached.add(to);
+    }
+  }
+  return undefined;
+}
