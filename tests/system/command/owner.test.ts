@@ -68,22 +68,27 @@ test("a command that loses its owner starts another, and its run goes on", async
   expect(await running).toMatchObject({ code: 0, stdout: "4\n" });
 });
 
-test("a changed configuration replaces a quiet owner, but not a busy one, nor if it is broken", async () => {
+test("an owner takes in a saved policy, outlasts a broken file, and is replaced for other keys once it is quiet", async () => {
   const release = lab.hold("users");
   const busy = run("await mcp.lab.users()");
   await until(() => lab.calls.length > 0);
   const first = ownerPid();
-  project.write("mcp-permissions.yaml", "# nothing yet");
-  expect((await run("1")).stderr).toContain("was started before the configuration was last changed");
-  release();
-  await busy;
+  const asking = { ...labConfig(lab), permissions: { lab: { approvalMode: "hil" } } };
+  project.write("reprise.json", asking);
+  expect((await run("await mcp.lab.users()")).code).toBe(3);
 
   project.write("reprise.json", { ...labConfig(lab), permissions: { lab: { approvalMode: "?" } } });
-  expect(await run("1")).toMatchObject({ code: 2, stderr: expect.stringContaining("approvalMode") });
-  expect(ownerPid()).toBe(first);
+  expect(await run("await mcp.lab.users()")).toMatchObject({
+    code: 3,
+    stderr: expect.stringMatching(/not in use.*approvalMode/),
+  });
 
-  project.write("reprise.json", { ...labConfig(lab), permissions: { lab: { approvalMode: "hil" } } });
-  expect((await run("await mcp.lab.users()")).code).toBe(3);
+  project.write("reprise.json", { ...asking, timeZone: "Asia/Tokyo" });
+  expect((await run("1")).stderr).toContain("was started with other values of timeZone");
+  expect(ownerPid()).toBe(first);
+  release();
+  await busy;
+  expect((await run("new Date(0).getHours()")).stdout).toBe("9\n");
   expect(ownerPid()).not.toBe(first);
 });
 

@@ -24,18 +24,45 @@ interface AttachOptions {
   warn(message: string): void;
 }
 
+async function loadConfigHere(paths: ProjectPaths, env: NodeJS.ProcessEnv): Promise<void> {
+  const { loadConfig } = await import("@reprise/config");
+  loadConfig({ file: paths.configFile, cwd: paths.project ?? paths.dataDir, env });
+}
+
+/** Completes "The owner ...", if only a new one can use all of the saved configuration. Warns if none can. */
+async function configDifference(
+  { config }: OwnerConnection["owner"],
+  paths: ProjectPaths,
+  { env, warn }: AttachOptions,
+): Promise<string | undefined> {
+  if (config?.problem === undefined) {
+    const keys = config?.restartKeys.join(", ");
+    return keys ? `was started with other values of ${keys}` : undefined;
+  }
+  const loadsHere =
+    config.hasFailedToLoad &&
+    (await loadConfigHere(paths, env).then(
+      () => true,
+      () => false,
+    ));
+  if (loadsHere) return `cannot load the saved configuration (${config.problem})`;
+  warn(`The saved configuration is not in use. ${config.problem}`);
+  return undefined;
+}
+
 /** Says whether the owner is making way for one that fits, and warns if one that does not fit stays. */
 async function replaceIfStale(
   { owner }: OwnerConnection,
   paths: ProjectPaths,
   options: AttachOptions,
 ): Promise<boolean> {
-  const difference = differenceOf(owner.setup, settingsOf(paths, options.env));
+  const difference =
+    differenceOf(owner.setup, settingsOf(paths, options.env)) ??
+    (await configDifference(owner, paths, options));
   if (difference === undefined) return false;
   if (owner.isBackground) {
     // A working owner is not given up for a configuration that cannot start.
-    const { loadConfig } = await import("@reprise/config");
-    loadConfig({ file: paths.configFile, cwd: paths.project ?? paths.dataDir, env: options.env });
+    await loadConfigHere(paths, options.env);
     if ((await askOwner(paths.dataDir, "leave_if_quiet"))?.isLeaving !== false) return true;
   }
   const remedy = owner.isBackground

@@ -12,6 +12,7 @@ const FINGERPRINT_RECORD = "secret-key-fingerprint";
 
 interface ContextOptions {
   readonly config: Config;
+  readonly liveConfig?: ServiceContext["liveConfig"];
   readonly dataDir: string;
   readonly env: NodeJS.ProcessEnv;
   readonly logger: Logger;
@@ -47,6 +48,7 @@ export async function openContext(options: ContextOptions): Promise<OwnedContext
   const bus = await openLog(options, logger);
   const context = createContext({
     config,
+    liveConfig: options.liveConfig,
     logger,
     meter,
     tracer,

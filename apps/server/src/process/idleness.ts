@@ -33,7 +33,9 @@ async function isAnsweringChat({ bus, config }: ServiceContext): Promise<boolean
 
 /** Whether stopping now would cost nobody anything. A waiting run needs no process, unless it may hold a session. */
 export async function isIdle(context: ServiceContext, gateway: RunningGateway): Promise<boolean> {
-  const keepsSessions = Object.values(context.config.mcpServers).some((server) => server.stateful);
+  const keepsSessions = [context.config, context.liveConfig.current].some(({ mcpServers }) =>
+    Object.values(mcpServers).some((server) => server.stateful),
+  );
   if (gateway.activeRequests() > 0 || (await hasRunThatIs("running", context))) return false;
   if (await isAnsweringChat(context)) return false;
   return !(keepsSessions && (await hasRunThatIs("waiting", context))) && gateway.activeRequests() === 0;

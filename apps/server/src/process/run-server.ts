@@ -22,6 +22,7 @@ import { sectionsUnusedBy } from "../composition/config-sections.ts";
 import { startServices } from "../composition/start-services.ts";
 import type { ServiceName } from "../composition/starters.ts";
 import { Monitor } from "../monitoring/monitor.ts";
+import { ConfigWatcher } from "../reload/config-watcher.ts";
 import { openContext } from "./context.ts";
 import { isIdle, untilIdle } from "./idleness.ts";
 
@@ -102,7 +103,8 @@ export async function runServer(host: ServerHost, options: ServeOptions): Promis
   const { isBackground } = options;
   const idleMs = idleMsOf(env);
   const setup = settingsOf(paths, env);
-  const config = await host.loadConfig(sectionsUnusedBy(options.services));
+  const load = (): Promise<Config> => host.loadConfig(sectionsUnusedBy(options.services));
+  using watcher = await ConfigWatcher.open({ file: paths.configFile, logger, load });
   ensureDataFolder(paths);
   const lock = await lockFolder(host, options);
   if (isBackground && !lock) return;
@@ -121,7 +123,8 @@ export async function runServer(host: ServerHost, options: ServeOptions): Promis
     meter: monitor?.meter,
     formatCommand,
     services: options.services,
-    config,
+    config: watcher.atStart,
+    liveConfig: watcher.live,
     dataDir,
     env,
     logger,
@@ -140,7 +143,14 @@ export async function runServer(host: ServerHost, options: ServeOptions): Promis
   monitor?.watch(context, byName);
   if (gateway && lock) {
     const owner = { url: gateway.url, operatorKey, isBackground, setup, stopping };
-    const ownerServer = await OwnerServer.open(dataDir, { ...owner, isIdle: () => isIdle(context, gateway) });
+    const ownerServer = await OwnerServer.open(dataDir, {
+      ...owner,
+      isIdle: () => isIdle(context, gateway),
+      async checkConfig() {
+        await watcher.catchUp();
+        return { ...watcher.live.status, hasFailedToLoad: watcher.hasFailedToLoad };
+      },
+    });
     resources.defer(() => ownerServer.close());
     const idling = { context, gateway, ownerServer, idleMs, signal: stopping.signal };
     if (isBackground) void untilIdle(idling).then(() => stopping.abort());

@@ -15,6 +15,7 @@ import { secretsAmong, secretsInAddresses, secretsInArguments, withoutScheme } f
 /** The built-in server, and the way to stored capabilities. */
 const RESERVED_SERVER_NAMES = ["std", "cap"];
 const SERVER_NAME_CHARS_MAX = 128;
+const IDLE_TIMEOUT_MS = 30 * 60_000;
 
 /** Says why a server cannot have this name, if it cannot. */
 export function serverNameProblem(name: string): string | undefined {
@@ -86,6 +87,8 @@ export const writtenEntry = tuning.extend({
   url: url.optional(),
   headers: z.record(z.string().regex(/^[\w!#$%&'*+.^`|~-]+$/), headerValue).nullish(),
   oauth: writtenOauth.optional(),
+  idleTimeoutMs: z.number().int().nonnegative().max(TIMER_MS_MAX).optional(),
+  enabledTools: z.array(z.string()).optional(),
   disabled: z.boolean().optional(),
   // Other clients' spellings of the keys above.
   enabled: z.boolean().optional(),
@@ -95,6 +98,7 @@ export const writtenEntry = tuning.extend({
   httpUrl: url.optional(),
   auth: cursorAuth.optional(),
   excludeTools: z.array(z.string()).optional(),
+  includeTools: z.array(z.string()).optional(),
 });
 type Written = z.infer<typeof writtenEntry>;
 
@@ -107,6 +111,8 @@ export const CLIENT_ONLY_KEYS: ReadonlySet<string> = new Set([
 interface Common extends z.infer<typeof tuning> {
   /** Values that must appear in no error or log. */
   readonly secrets: readonly string[];
+  /** If given, its other tools are left out. */
+  readonly enabledTools?: readonly string[];
 }
 
 export interface StdioServer extends Common {
@@ -115,6 +121,8 @@ export interface StdioServer extends Common {
   readonly args: readonly string[];
   readonly env: Readonly<Record<string, string>>;
   readonly cwd: string;
+  /** How long its process is kept unused. With 0 it runs for as long as Reprise does. */
+  readonly idleTimeoutMs: number;
 }
 
 export interface HttpServer extends Common {
@@ -166,6 +174,7 @@ function stdioServer(
     args,
     env,
     cwd: resolve(scope.folder, fromHome(entry.cwd ?? ".", scope)),
+    idleTimeoutMs: entry.idleTimeoutMs ?? IDLE_TIMEOUT_MS,
     secrets: [
       ...secretsAmong(Object.entries(env)),
       ...secretsInArguments(args),
@@ -255,5 +264,12 @@ export function parseServer(raw: ConfigDocument, scope: VariableScope): ServerEn
     [...server.secrets, ...secretsAmong(substituted).flatMap(withoutScheme)].filter(Boolean),
   );
   const disabledTools = [...entry.disabledTools, ...(entry.excludeTools ?? [])];
-  return { ...z.object(tuning.shape).parse(entry), ...server, disabledTools, secrets: [...secrets] };
+  const enabledTools = entry.enabledTools ?? entry.includeTools;
+  return {
+    ...z.object(tuning.shape).parse(entry),
+    ...server,
+    ...(enabledTools && { enabledTools }),
+    disabledTools,
+    secrets: [...secrets],
+  };
 }

@@ -47,6 +47,8 @@ export const catalogueServer = z.object({
   problem: z.string().optional(),
   /** It is down only because its first listing has not ended, so any tool may yet turn out to exist. */
   starting: z.boolean().optional(),
+  /** It is up, but has no process until it is next called. */
+  idle: z.boolean().optional(),
   /** Whether its reads may be fetched early. */
   parallel: z.boolean(),
   /** A keyed digest of the entry that was listed, so that a changed entry is never served another's tools. */

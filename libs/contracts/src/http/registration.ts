@@ -66,7 +66,7 @@ export const serverView = serverOutline.extend({
   name: z.string(),
   /** A server of the configuration file cannot be changed or removed through the API. */
   definedIn: z.enum(["file", "api"]),
-  status: z.enum(["up", "down", "starting"]),
+  status: z.enum(["up", "down", "starting", "idle"]),
   problem: z.string().optional(),
   /** How many tools it last listed. */
   tools: z.number(),
@@ -75,7 +75,20 @@ export const serverView = serverOutline.extend({
 });
 export type ServerView = z.infer<typeof serverView>;
 
-export const serverListing = z.object({ servers: z.array(serverView) });
+/** How much of the saved configuration file is not in use. */
+export const configStatus = z.object({
+  /** Why none of the latest save is. */
+  problem: z.string().optional(),
+  /** The changed keys that take effect only at a restart. */
+  restartKeys: z.array(z.string()),
+});
+export type ConfigStatus = z.infer<typeof configStatus>;
+
+export const serverListing = z.object({
+  servers: z.array(serverView),
+  /** Only for the tenant that owns the configuration file. */
+  configuration: configStatus.optional(),
+});
 export type ServerListing = z.infer<typeof serverListing>;
 
 export const resealReport = z.object({

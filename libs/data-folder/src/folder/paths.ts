@@ -1,8 +1,8 @@
 // Which configuration file and data folder an invocation means.
 import { createHash } from "node:crypto";
-import { existsSync, mkdirSync, readFileSync, realpathSync } from "node:fs";
+import { existsSync, mkdirSync, realpathSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import { CONFIG_FILES, homeOf, isUsersFile, PERMISSIONS_FILES } from "@reprise/util/config-files";
+import { CONFIG_FILES, homeOf, isUsersFile } from "@reprise/util/config-files";
 import { UsageError } from "@reprise/util/usage-error";
 import { readJsonFile, writePrivateFile } from "./private-files.ts";
 
@@ -86,19 +86,4 @@ export function ensureDataFolder({ dataDir }: ProjectPaths): void {
 export function labelDataFolder({ dataDir, configFile, project }: ProjectPaths): void {
   const label: FolderLabel = { format: FOLDER_FORMAT, configFile, project };
   writePrivateFile(join(dataDir, "folder.json"), JSON.stringify(label));
-}
-
-/** Changes when the configuration file, or the permissions beside it, are edited. */
-export function configDigest(configFile: string | undefined): string {
-  const hash = createHash("sha256");
-  if (configFile === undefined) return hash.digest("hex");
-  for (const file of [configFile, ...PERMISSIONS_FILES.map((name) => join(dirname(configFile), name))]) {
-    try {
-      hash.update(readFileSync(file));
-    } catch {
-      // Loading the configuration says what is wrong with it.
-    }
-    hash.update("\0");
-  }
-  return hash.digest("hex");
 }

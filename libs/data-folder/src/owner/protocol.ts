@@ -5,7 +5,7 @@
 import { createHash } from "node:crypto";
 import type { Socket } from "node:net";
 import { join } from "node:path";
-import { configDigest, type ProjectPaths } from "../folder/paths.ts";
+import type { ProjectPaths } from "../folder/paths.ts";
 import { type Build, readBuild } from "./build.ts";
 
 const LINE_CHARS_MAX = 65_536;
@@ -35,9 +35,16 @@ export interface OwnerRequest {
 export interface OwnerSettings {
   readonly build: Build;
   readonly configFile?: string | undefined;
-  readonly configDigest: string;
   /** Digests of the variables that are set. */
   readonly variables: Readonly<Record<string, string>>;
+}
+
+/** How much of the saved configuration the owner is not using. */
+export interface OwnerConfigStatus {
+  readonly problem?: string | undefined;
+  /** The problem is one of loading, which a process with other variables may not have. */
+  readonly hasFailedToLoad: boolean;
+  readonly restartKeys: readonly string[];
 }
 
 export interface OwnerInfo {
@@ -48,6 +55,8 @@ export interface OwnerInfo {
   readonly isBackground: boolean;
   readonly isLeaving: boolean;
   readonly setup: OwnerSettings;
+  /** Absent from an earlier version. */
+  readonly config?: OwnerConfigStatus | undefined;
 }
 
 export function ownerFilePath(dataDir: string): string {
@@ -60,7 +69,6 @@ export function settingsOf({ configFile }: ProjectPaths, env: NodeJS.ProcessEnv)
   return {
     build: readBuild(),
     configFile,
-    configDigest: configDigest(configFile),
     variables: Object.fromEntries(variables) as OwnerSettings["variables"],
   };
 }
@@ -71,9 +79,6 @@ export function differenceOf(owner: OwnerSettings, wanted: OwnerSettings): strin
   if (owner.build.digest !== wanted.build.digest) return "is an earlier or later build";
   if (wanted.configFile !== undefined && owner.configFile !== wanted.configFile) {
     return `was started with ${owner.configFile ?? "no configuration file"}`;
-  }
-  if (wanted.configFile !== undefined && owner.configDigest !== wanted.configDigest) {
-    return "was started before the configuration was last changed";
   }
   const name = Object.keys(wanted.variables).find((key) => owner.variables[key] !== wanted.variables[key]);
   return name && `was not started with this ${name}`;

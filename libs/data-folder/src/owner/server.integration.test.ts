@@ -8,7 +8,6 @@ import { type Owner, OwnerServer } from "./server.ts";
 const setup: OwnerSettings = {
   build: { version: "1.0.0", digest: "a" },
   configFile: "/shop/reprise.yaml",
-  configDigest: "b",
   variables: { REPRISE_ADMIN_KEY: "c" },
 };
 
@@ -29,6 +28,7 @@ async function open(traits: Partial<Owner> = {}): Promise<Owner> {
     setup,
     stopping,
     isIdle: async () => true,
+    checkConfig: async () => ({ hasFailedToLoad: false, restartKeys: [] }),
     ...traits,
   };
   server = await OwnerServer.open(folder.path, owner);
@@ -67,7 +67,7 @@ test.each([
 
 test.each([
   [{}, undefined],
-  [{ configFile: undefined, configDigest: "none", variables: {} }, undefined],
+  [{ configFile: undefined, variables: {} }, undefined],
   [{ build: { version: "1.1.0", digest: "z" } }, "is version 1.0.0"],
   [{ build: { version: "1.0.0", digest: "z" } }, "is an earlier or later build"],
   [{ configFile: "/other.yaml" }, "was started with /shop/reprise.yaml"],

@@ -4,6 +4,7 @@ import { rmSync } from "node:fs";
 import { type AddressInfo, createServer, type Socket } from "node:net";
 import { writePrivateFile } from "../folder/private-files.ts";
 import {
+  type OwnerConfigStatus,
   type OwnerRequest,
   type OwnerFile,
   ownerFilePath,
@@ -17,6 +18,8 @@ const REQUEST_TIMEOUT_MS = 10_000;
 export interface Owner extends Pick<OwnerInfo, "url" | "operatorKey" | "isBackground" | "setup"> {
   /** Whether no run is running and no request is being answered. */
   isIdle(): Promise<boolean>;
+  /** Takes in the configuration as it is saved now, so that a command given just after a save meets it. */
+  checkConfig(): Promise<OwnerConfigStatus>;
   readonly stopping: AbortController;
 }
 
@@ -57,12 +60,13 @@ export class OwnerServer {
     const call = await receiveLine<OwnerRequest>(socket, REQUEST_TIMEOUT_MS);
     if (call?.token !== this.#secrets.token) return void socket.destroy();
     const { url, operatorKey, isBackground, setup, stopping } = this.#owner;
+    const config = call.wish === "attach" ? await this.#owner.checkConfig() : undefined;
     const leaves =
       isBackground &&
       (call.wish === "leave" || (call.wish === "leave_if_quiet" && (await this.#owner.isIdle())));
     const isLeaving = leaves || stopping.signal.aborted;
     const { proof } = this.#secrets;
-    sendLine(socket, { proof, pid: process.pid, url, operatorKey, isBackground, isLeaving, setup });
+    sendLine(socket, { proof, pid: process.pid, url, operatorKey, isBackground, isLeaving, setup, config });
     if (leaves) stopping.abort();
   }
 

@@ -4,10 +4,13 @@ import type { Control, Deletions } from "@reprise/control";
 import type { Logger } from "../logging.ts";
 import type { Meter } from "../telemetry/meter.ts";
 import type { Tracer } from "../telemetry/tracer.ts";
+import type { LiveConfig } from "./live-config.ts";
 
 /** What a process gives each service that it hosts. */
 export interface ServiceContext {
+  /** As it was at the start. Servers and permissions are to be read from `liveConfig`. */
   readonly config: Config;
+  readonly liveConfig: LiveConfig;
   readonly logger: Logger;
   readonly meter: Meter;
   readonly tracer: Tracer;

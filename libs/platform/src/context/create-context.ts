@@ -3,14 +3,15 @@ import { Control, Deletions, rejectingDeletedTenants } from "@reprise/control";
 import { NO_METER } from "../telemetry/meter.ts";
 import { NO_TRACER } from "../telemetry/tracer.ts";
 import type { ServiceContext } from "./context.ts";
+import { LiveConfig } from "./live-config.ts";
 
 export interface OwnedContext extends ServiceContext {
   /** Call it after the services have stopped. The bus stays open: whoever opened it closes it. */
   close(): Promise<void>;
 }
 
-type Parts = Omit<ServiceContext, "messenger" | "control" | "deletions" | "meter" | "tracer"> &
-  Partial<Pick<ServiceContext, "meter" | "tracer">>;
+type Parts = Omit<ServiceContext, "messenger" | "control" | "deletions" | "meter" | "tracer" | "liveConfig"> &
+  Partial<Pick<ServiceContext, "meter" | "tracer" | "liveConfig">>;
 
 /** One context serves every service of a process. */
 export function createContext({ meter = NO_METER, tracer = NO_TRACER, ...parts }: Parts): OwnedContext {
@@ -19,5 +20,6 @@ export function createContext({ meter = NO_METER, tracer = NO_TRACER, ...parts }
   const control = new Control(bus.streams, deletions.isDeleted);
   const messenger = new Messenger(bus, () => tracer.current());
   const close = async (): Promise<void> => void (await Promise.all([control.close(), deletions.close()]));
-  return { ...parts, bus, meter, tracer, messenger, control, deletions, close };
+  const { liveConfig = new LiveConfig(parts.config) } = parts;
+  return { ...parts, liveConfig, bus, meter, tracer, messenger, control, deletions, close };
 }

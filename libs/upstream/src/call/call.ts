@@ -17,6 +17,8 @@ export interface ListedTool {
 }
 
 export interface ToolCall {
+  /** Absent if no run makes it. */
+  readonly run?: string | undefined;
   readonly tool: Pick<ListedTool, "name" | "inputSchema" | "outputSchema">;
   readonly args: JsonObject;
   /** The value is the whole MCP result. */

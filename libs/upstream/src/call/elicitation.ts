@@ -8,7 +8,7 @@ import type { ToolCall, CallResult, UrlElicitationRequired } from "./call.ts";
 
 const PAGES_MAX = 10;
 
-type ElicitationReply = { action: "accept"; content?: JsonObject } | { action: "decline" | "cancel" };
+export type ElicitationReply = { action: "accept"; content?: JsonObject } | { action: "decline" | "cancel" };
 
 /** In the form that a browser would go to, so that what a person reads is where they land. */
 function webAddress(url: Json | undefined): string | undefined {
@@ -67,8 +67,8 @@ function replyOf(answer: Json | undefined): ElicitationReply {
 }
 
 /**
- * `candidates` are the calls that the question may belong to, likeliest first. Over stdio and SSE the older protocol
- * does not say, so all their time-outs are paused, and the question moves on when the call that holds it ends.
+ * `candidates` are the calls of one run that the question may belong to, likeliest first. All their time-outs are
+ * paused, and the question moves on when the call that holds it ends.
  */
 export async function elicit(
   server: string,

@@ -1,6 +1,7 @@
 import { setMaxListeners } from "node:events";
 import type { ServerEntry } from "@reprise/config";
 import { messageOf } from "@reprise/util/errors";
+import type { JsonObject } from "@reprise/util/json";
 import { unlessAborted } from "@reprise/util/waiting";
 import { forRuntime, messageBytesFor } from "../call/call-value.ts";
 import {
@@ -41,6 +42,8 @@ export interface UpstreamOptions {
   /** What a person should run if it needs a sign-in. */
   readonly signInCommand?: string | undefined;
   readonly guard?: AddressGuard | undefined;
+  /** Nothing is opened until this settles. */
+  readonly startsAfter?: Promise<unknown> | undefined;
   onState(state: ServerState): void;
   warn(message: string): void;
 }
@@ -81,6 +84,7 @@ export class Upstream {
             entry.transport === "http" ? { vault: vault.unrotated(), address: addressOf(entry) } : undefined,
           idleMs: options.sessionIdleMs,
           open: async (handle) => {
+            if (entry.transport === "stdio") return this.#supervisor.listThrough(await this.#open({}));
             if (!this.#taskTools) await this.refresh();
             return this.#open({ handle });
           },
@@ -93,6 +97,8 @@ export class Upstream {
       keepsSession: !entry.stateful,
       isCostlyToStart: entry.transport === "stdio",
       changeDelayMs: registered ? REGISTERED_CHANGE_DELAY_MS : CHANGE_DELAY_MS,
+      idleMs: entry.transport === "stdio" ? entry.idleTimeoutMs : 0,
+      isInUse: () => this.#calls.size > 0 || (entry.stateful && this.#sessions.size > 0),
     });
     setMaxListeners(0, this.#stopping.signal);
   }
@@ -104,15 +110,35 @@ export class Upstream {
 
   /** The tool runs once at most. Never rejects unless `beforeSend` does. */
   async call(wanted: ToolCall, use: RunSessionRef): Promise<CallResult> {
-    const call: ToolCall = { ...wanted, ask: (question) => wanted.ask(this.#redactor.content(question)) };
+    const call: ToolCall = {
+      ...wanted,
+      run: use.run,
+      ask: (question) => wanted.ask(this.#redactor.content(question)),
+    };
     const calling = this.#runSessions
       ? this.#runSessions.inTurn(use, call.signal, (session) => this.#withUrlElicitation(call, session))
       : this.#withUrlElicitation(call, () => this.#supervisor.session());
-    this.#calls.add(calling);
-    const result = await calling.finally(() => this.#calls.delete(calling));
+    const result = await this.#track(calling);
     if (result.kind === "value" || result.kind === "error") this.#supervisor.noteSuccess();
     if (result.kind === "unknown" && !call.signal.aborted) this.#supervisor.noteTimeout();
     return forRuntime(this.#withoutSecrets(result), call.runtime);
+  }
+
+  /**
+   * Sends any request but a tool's call, starting the server if need be. A stateful server gets a session for this
+   * request alone. Rejects with the reason, and with the server's `code` if it gave one.
+   */
+  async request(method: string, params: JsonObject, signal: AbortSignal): Promise<JsonObject> {
+    try {
+      return this.#redactor.content(await this.#track(this.#request(method, params, signal)));
+    } catch (error) {
+      const { code } = error as { code?: unknown };
+      throw Object.assign(new Error(this.#clean(messageOf(error))), { code });
+    }
+  }
+
+  holdsSessionOf(run: string): boolean {
+    return this.#runSessions?.has(run) ?? false;
   }
 
   async endRun(run: string): Promise<void> {
@@ -120,7 +146,8 @@ export class Upstream {
   }
 
   /** Closes once the active calls have their outcomes, since cutting a write off would put it in doubt. */
-  async retire(): Promise<void> {
+  async retire({ afterSessions = false } = {}): Promise<void> {
+    if (afterSessions) await this.#runSessions?.untilEmpty();
     while (this.#calls.size > 0) await Promise.allSettled(this.#calls);
     await this.close();
   }
@@ -133,8 +160,34 @@ export class Upstream {
     this.#http.close();
   }
 
+  async #track<Result>(work: Promise<Result>): Promise<Result> {
+    this.#calls.add(work);
+    try {
+      return await work;
+    } finally {
+      this.#calls.delete(work);
+      this.#supervisor.noteUse();
+    }
+  }
+
+  async #request(method: string, params: JsonObject, signal: AbortSignal): Promise<JsonObject> {
+    const { stateful, maxTimeoutMs } = this.#options.entry;
+    if (!(await this.#throttle.enter({ deadline: performance.now() + maxTimeoutMs, signal })))
+      throw new Error(signal.aborted ? "The request was cancelled." : this.#throttle.problem);
+    let session: UpstreamSession | undefined;
+    try {
+      await this.#authorizer?.prepare();
+      session = await (stateful ? this.#open({}) : this.#supervisor.session());
+      return await session.request(method, params, signal);
+    } finally {
+      this.#throttle.leave();
+      if (stateful) void session?.close();
+    }
+  }
+
   #report(state: ServerState): void {
     const { onState } = this.#options;
+    if (state.status === "idle") return onState(state);
     if (state.status === "down") return onState({ ...state, problem: this.#clean(state.problem) });
     const tools = this.#redactor.content(state.tools);
     this.#taskTools = new Set(tools.filter(({ needsTask }) => needsTask).map(({ name }) => name));
@@ -147,6 +200,7 @@ export class Upstream {
     const [{ UpstreamSession }] = await Promise.all([
       import("../session/session.ts"),
       this.#authorizer?.prepare(),
+      this.#options.startsAfter,
     ]);
     const session = await UpstreamSession.open({
       ...hooks,

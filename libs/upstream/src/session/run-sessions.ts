@@ -26,6 +26,7 @@ interface StatefulServer {
 
 interface RunSession {
   readonly lock: Semaphore;
+  readonly gone: PromiseWithResolvers<void>;
   session?: Promise<UpstreamSession>;
   opened?: UpstreamSession;
   /** Whether a call may have changed the session's state. */
@@ -60,7 +61,11 @@ export class RunSessions {
     work: (session: () => Promise<UpstreamSession>) => Promise<CallResult>,
   ): Promise<CallResult> {
     const { run } = use;
-    const entry = this.#runs.get(run) ?? { lock: new Semaphore(1), isUsed: use.continuesSession };
+    const entry = this.#runs.get(run) ?? {
+      lock: new Semaphore(1),
+      gone: Promise.withResolvers<void>(),
+      isUsed: use.continuesSession,
+    };
     if (!this.#runs.has(run) && this.#runs.size >= SESSIONS_MAX) {
       return {
         kind: "unsent",
@@ -81,6 +86,15 @@ export class RunSessions {
         entry.expiry = setTimeout(() => void this.#detach(run), idleMs).unref();
       entry.lock.release();
     }
+  }
+
+  has(run: string): boolean {
+    return this.#runs.has(run);
+  }
+
+  /** Settles once no run has a session here. */
+  async untilEmpty(): Promise<void> {
+    while (this.#runs.size > 0) await Promise.all([...this.#runs.values()].map(({ gone }) => gone.promise));
   }
 
   /** Ends the run's session, whichever executor opened it. Never rejects. */
@@ -109,6 +123,7 @@ export class RunSessions {
     const entry = this.#runs.get(run);
     this.#runs.delete(run);
     clearTimeout(entry?.expiry);
+    entry?.gone.resolve();
     return entry?.session?.catch(() => undefined);
   }
 

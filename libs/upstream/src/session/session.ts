@@ -15,6 +15,7 @@ import { type Attempt, type ToolCall, CANCELLED_UNSENT, type ListedTool } from "
 import type { UpstreamClient } from "../call/client.ts";
 import { elicit, urlElicitationError } from "../call/elicitation.ts";
 import { exchange } from "../call/exchange.ts";
+import { QuestionRouter } from "../call/question-router.ts";
 import { NoAnswerError, NotSentError } from "../protocol/errors.ts";
 import { membersOf } from "../protocol/members.ts";
 import type { SessionHandle } from "../transport/http.ts";
@@ -39,6 +40,7 @@ export interface UpstreamSessionOptions extends Endpoint {
 export class UpstreamSession {
   readonly #connected: McpConnection;
   readonly #options: UpstreamSessionOptions;
+  readonly #questions: QuestionRouter;
   readonly #activeCalls = new Set<ActiveCall>();
   readonly #closed = Promise.withResolvers<void>();
   #isOpen = true;
@@ -46,25 +48,28 @@ export class UpstreamSession {
 
   static async open(options: UpstreamSessionOptions): Promise<UpstreamSession> {
     let session: UpstreamSession | undefined;
+    const questions = new QuestionRouter(options.name, options.entry.timeoutMs);
     // Whoever caused the opening must not lend its scope to the streams that outlive it.
     const connected = await currentCall.exit(() =>
       connect(options, (client) => {
         client.setNotificationHandler("notifications/tools/list_changed", () => options.onToolsChanged?.());
         // A handler of its own would get only the questions that pass the SDK's validation.
-        client.fallbackRequestHandler = async ({ method, params }) => {
+        client.fallbackRequestHandler = async ({ method, params }, { mcpReq }) => {
           if (method !== "elicitation/create")
             throw new ProtocolError(ProtocolErrorCode.MethodNotFound, "Method not found");
           const asked = params as JsonObject;
-          return elicit(options.name, asked, session ? session.#callsAskedAbout(asked) : []);
+          const own = session && session.#callAskedAbout(asked);
+          return own ? elicit(options.name, asked, [own]) : questions.ask(asked, mcpReq.signal);
         };
       }),
     );
-    session = new UpstreamSession(connected, options);
+    session = new UpstreamSession(connected, options, questions);
     await session.#subscribe();
     return session;
   }
 
-  private constructor(connected: McpConnection, options: UpstreamSessionOptions) {
+  private constructor(connected: McpConnection, options: UpstreamSessionOptions, questions: QuestionRouter) {
+    this.#questions = questions;
     this.#connected = connected;
     this.#options = options;
     connected.client.onclose = () => this.#retire(this.#exitReport ?? "The connection was closed.");
@@ -121,12 +126,28 @@ export class UpstreamSession {
     if (!this.isOpen) return { kind: "rejected", reason: this.#exitReport ?? "The connection was closed." };
     const active = new ActiveCall(call, this.#options.entry);
     this.#activeCalls.add(active);
+    const noteEnd = this.#questions.track(active);
     try {
       return await currentCall.run(active, () => this.#send(active, asTask));
     } finally {
+      noteEnd(!active.signal.aborted);
       active.settle();
       this.#activeCalls.delete(active);
       if (!this.#isOpen && this.#activeCalls.size === 0) void this.close();
+    }
+  }
+
+  /** Any request but a tool's call. A question that it leads to is cancelled, since no run can put it to a person. */
+  async request(method: string, params: JsonObject, signal: AbortSignal): Promise<JsonObject> {
+    const noteEnd = this.#questions.track();
+    let isAnswered = true;
+    try {
+      return await this.#client.send(method, params, { signal, timeout: this.#options.entry.timeoutMs });
+    } catch (error) {
+      isAnswered = error instanceof ProtocolError;
+      throw error;
+    } finally {
+      noteEnd(isAnswered);
     }
   }
 
@@ -198,12 +219,12 @@ export class UpstreamSession {
     }
   }
 
-  #callsAskedAbout({ _meta }: JsonObject): ActiveCall[] {
+  #callAskedAbout({ _meta }: JsonObject): ActiveCall | undefined {
     const { taskId } = membersOf(membersOf(_meta)[RELATED_TASK_META_KEY]);
-    const activeCalls = [...this.#activeCalls];
     const own =
-      activeCalls.find((one) => taskId !== undefined && one.taskId === taskId) ?? currentCall.getStore();
-    return own && this.#activeCalls.has(own) ? [own] : activeCalls.reverse();
+      [...this.#activeCalls].find((one) => taskId !== undefined && one.taskId === taskId) ??
+      currentCall.getStore();
+    return own && this.#activeCalls.has(own) ? own : undefined;
   }
 
   async #send(active: ActiveCall, asTask: boolean): Promise<Attempt> {

@@ -1,4 +1,4 @@
-// Keeps one server listed: connects, follows its changes, and comes back with back-off when it fails.
+// Keeps one server listed: connects, follows its changes, comes back with back-off when it fails, and lets it go when idle.
 import { messageOf } from "@reprise/util/errors";
 import type { ListedTool } from "../call/call.ts";
 import { NoAnswerError, NotSentError } from "../protocol/errors.ts";
@@ -13,6 +13,8 @@ const RELIST_MS = 300_000;
 
 export type ServerState =
   | { readonly status: "up"; readonly tools: readonly ListedTool[]; readonly protocol: string }
+  /** Its process was stopped for want of use, and starts again at the next call. */
+  | { readonly status: "idle" }
   | { readonly status: "down"; readonly problem: string };
 
 export type SessionHooks = Pick<UpstreamSessionOptions, "onToolsChanged" | "onLost" | "onUnreachable">;
@@ -27,6 +29,9 @@ interface SupervisedServer {
   readonly isCostlyToStart: boolean;
   /** How long after word of a change the tools are listed again. */
   readonly changeDelayMs: number;
+  /** How long it is kept unused. With 0, for good. */
+  readonly idleMs: number;
+  isInUse(): boolean;
 }
 
 export class Supervisor {
@@ -39,6 +44,9 @@ export class Supervisor {
   #failures = 0;
   #lastFailure: { error: unknown; retryAt: number } | undefined;
   #timer: NodeJS.Timeout | undefined;
+  #idleTimer: NodeJS.Timeout | undefined;
+  /** The end of the process that was last let go. */
+  #released: Promise<void> | undefined;
   #isStopped = false;
 
   constructor(server: SupervisedServer) {
@@ -59,6 +67,11 @@ export class Supervisor {
     await this.#list().catch(() => {});
   }
 
+  /** The idle time starts afresh. */
+  noteUse(): void {
+    this.#idleTimer?.refresh();
+  }
+
   /** A call has had its answer, so the server is not merely starting and crashing. */
   noteSuccess(): void {
     this.#failures = 0;
@@ -72,6 +85,7 @@ export class Supervisor {
   async stop(): Promise<void> {
     this.#isStopped = true;
     clearTimeout(this.#timer);
+    clearTimeout(this.#idleTimer);
     await Promise.all([this.#newest?.close(), this.#listing?.catch(() => {})]);
   }
 
@@ -98,28 +112,31 @@ export class Supervisor {
   async #listAgain(): Promise<UpstreamSession | undefined> {
     const session = this.#session;
     if (!session?.isOpen) return undefined;
-    return this.#listThrough(session).catch(() => undefined);
+    return this.listThrough(session).catch(() => undefined);
   }
 
   async #listAfresh(): Promise<UpstreamSession> {
+    await this.#released;
     const session = await this.#server.open({
       onToolsChanged: () => this.#noteChange(),
       onLost: (problem) => this.#noteLoss(problem),
       onUnreachable: (problem) => this.#noteLoss(problem),
     });
     this.#newest = session;
-    await this.#listThrough(session);
+    await this.listThrough(session);
     this.#openedAt = performance.now();
     if (this.#server.keepsSession) this.#session = session;
     else await session.close();
     return session;
   }
 
-  async #listThrough(session: UpstreamSession): Promise<UpstreamSession> {
+  /** Also for a session that was opened elsewhere, with a process of its own that may have other tools. */
+  async listThrough(session: UpstreamSession): Promise<UpstreamSession> {
     this.#isStale = false;
     try {
       const tools = await session.listTools((message) => this.#server.warn(message));
       this.#server.onState({ status: "up", tools, protocol: session.protocol });
+      this.#watchIdleness();
       return session;
     } catch (error) {
       // A process holds what earlier calls put there, so it is replaced only if it is silent with nothing to do.
@@ -131,6 +148,21 @@ export class Supervisor {
       session.retire();
       throw error;
     }
+  }
+
+  #watchIdleness(): void {
+    const { idleMs } = this.#server;
+    if (idleMs > 0 && !this.#isStopped)
+      this.#idleTimer ??= setTimeout(() => this.#releaseIfIdle(), idleMs).unref();
+  }
+
+  /** A server that is down goes on being tried, so that its state stays true. */
+  #releaseIfIdle(): void {
+    if (this.#server.isInUse() || this.#listing || this.#lastFailure) return this.noteUse();
+    clearTimeout(this.#timer);
+    this.#released = this.#session?.close();
+    this.#idleTimer = this.#session = undefined;
+    this.#server.onState({ status: "idle" });
   }
 
   #noteChange(): void {

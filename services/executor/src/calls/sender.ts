@@ -124,7 +124,9 @@ export class Sender {
     const early = call.effect === "read" && !call.raw ? readAhead.take(call.tool, call.args) : undefined;
     inFlight.cancel.signal.addEventListener("abort", () => early?.cancel.abort());
 
-    const lookup = await toolbox.resolve(writer.state.submission.tenant, pathOfTool(call.tool));
+    const lookup = await toolbox.resolve(writer.state.submission.tenant, pathOfTool(call.tool), {
+      forSending: true,
+    });
     if (lookup.kind !== "found")
       return this.#unsendable(call, failure("ToolError", lookup.message), "unsent");
     const heldBack = this.#review(call, lookup.found);

@@ -31,7 +31,7 @@ function observed(
 }
 
 export function createToolbox(dependencies: Dependencies): Toolbox {
-  const { control, logger } = dependencies;
+  const { control, logger, liveConfig } = dependencies;
   const tenants = new Map<string, TenantTools>();
   let isClosed = false;
 
@@ -52,16 +52,18 @@ export function createToolbox(dependencies: Dependencies): Toolbox {
   const stops = [
     control.policy.onChange((tenant) => tenants.get(tenant)?.servers.amendmentsChanged()),
     control.servers.onChange((tenant) => void tenants.get(tenant)?.servers.resolved().catch(logFault)),
+    liveConfig.onChange(() => void tenants.get(DEFAULT_TENANT)?.servers.resolved().catch(logFault)),
   ];
 
   return {
     loaded: toolsOf(DEFAULT_TENANT).servers.published().catch(logFault),
     published: (tenant) => toolsOf(tenant).servers.published(),
-    resolve: (tenant, path) => toolsOf(tenant).resolve(path),
+    resolve: (tenant, path, purpose) =>
+      purpose?.forSending ? toolsOf(tenant).resolveForSending(path) : toolsOf(tenant).resolve(path),
     cachedTools: (tenant) => toolsOf(tenant).cachedTools(),
     checkArguments,
     call: (request) => observed(dependencies, request, toolsOf(request.tenant)),
-    endRun: async ({ tenant, run }) => tenants.get(tenant)?.endRun(run),
+    endRun: async ({ tenant, run }) => tenants.get(tenant)?.servers.endRun(run),
     async forget(tenant) {
       const tools = tenants.get(tenant);
       tenants.delete(tenant);

@@ -25,20 +25,24 @@ export interface ServerDefinition {
   readonly entry: ServerEntry;
   /** Of the registration, for a server that is not the configuration file's. */
   readonly version: string | undefined;
-  /** The configuration file's. */
-  readonly policy: ServerPolicy | undefined;
+  /** Settles when the process that this one replaces has made way. */
+  readonly startsAfter?: Promise<unknown> | undefined;
 }
 
 export interface ResolvedServer extends Omit<CatalogueServer, "tools"> {
   readonly tools: readonly ResolvedTool[];
 }
 
-/** All but the configuration file that a server's tools are ruled by. */
+/** All that a server's tools are ruled by. */
 export interface TenantPolicy {
+  /** The configuration file's. */
+  readonly filed: ServerPolicy | undefined;
   readonly own: ServerPolicy | undefined;
   readonly amendments: RememberedApprovals;
   readonly seen: ReadonlyMap<string, SeenTool> | undefined;
 }
+
+const POLICY_PARTS = ["filed", "own", "amendments", "seen"] as const;
 
 type DigestedTool = ListedTool & ToolHints & { readonly digest: string };
 
@@ -67,9 +71,10 @@ function gistOf(problem: string): string {
 /** One of a tenant's servers: its connection, and its tools as they were last listed. */
 export class ServerTools {
   readonly name: string;
+  readonly entry: ServerEntry;
   readonly isRegistered: boolean;
   readonly upstream: Upstream;
-  /** Settles once this process has tried to list the server. */
+  /** Settles once this process has tried to list the server, or at once if it is left idle. */
   readonly listed: Promise<void>;
   readonly #definition: ServerDefinition;
   readonly #source: string;
@@ -81,6 +86,9 @@ export class ServerTools {
   #hasListed = false;
   #problem: string | undefined;
   #isStarting: boolean;
+  #isIdle: boolean;
+  /** The names of all that it last listed in this process, disabled or not. */
+  #offered: readonly { readonly name: string }[] | undefined;
   #resolved: (TenantPolicy & { server: ResolvedServer }) | undefined;
 
   constructor(
@@ -94,6 +102,7 @@ export class ServerTools {
     this.#definition = definition;
     this.#listener = listener;
     this.name = name;
+    this.entry = entry;
     this.isRegistered = version !== undefined;
     this.#source = version ?? upstreams.sourceOf(entry);
     this.#destination = upstreams.destinationOf(entry);
@@ -108,10 +117,12 @@ export class ServerTools {
     this.#isStarting = known === undefined;
     this.#tools = known?.tools.map((tool) => ({ ...tool, hint: tool.hint ?? "write" })) ?? [];
     this.#problem = known ? known.problem : STARTING;
+    this.#isIdle = known?.status === "up" && entry.transport === "stdio" && entry.idleTimeoutMs > 0;
     let lastFault: string | undefined;
     this.upstream = upstreams.open(tenant, this.isRegistered, {
       name,
       entry,
+      startsAfter: definition.startsAfter,
       warn: this.#warn,
       onState: (state) => {
         const fault = state.status === "down" ? gistOf(state.problem) : undefined;
@@ -122,7 +133,9 @@ export class ServerTools {
         this.#take(state);
       },
     });
-    this.listed = this.upstream.refresh().then(() => void (this.#isStarting = false));
+    this.listed = this.#isIdle
+      ? Promise.resolve()
+      : this.upstream.refresh().then(() => void (this.#isStarting = false));
   }
 
   /** Whether its tools are not known yet: the stored catalogue lacks this very entry's, and it is being listed. */
@@ -130,11 +143,23 @@ export class ServerTools {
     return this.#isStarting;
   }
 
+  /** Settles once the tools are the running server's, and not merely the stored ones. Never rejects. */
+  start(): Promise<void> {
+    return this.#isIdle ? this.upstream.refresh() : this.listed;
+  }
+
+  get isIdle(): boolean {
+    return this.#isIdle;
+  }
+
+  defines(tool: Pick<ResolvedTool, "name" | "digest">): boolean {
+    return this.#tools.some(({ name, digest }) => name === tool.name && digest === tool.digest);
+  }
+
   /** The same object until the tools or the policy change. */
   resolved(policy: TenantPolicy): ResolvedServer {
     const last = this.#resolved;
-    if (last?.amendments === policy.amendments && last.own === policy.own && last.seen === policy.seen)
-      return last.server;
+    if (last && POLICY_PARTS.every((part) => last[part] === policy[part])) return last.server;
     this.#resolved = { ...policy, server: this.#resolve(policy) };
     return this.#resolved.server;
   }
@@ -143,17 +168,21 @@ export class ServerTools {
     const summary = (): string =>
       JSON.stringify([
         this.#problem,
+        this.#isIdle,
         this.#tools.map((one) => [one.name, one.digest, one.hint, claimOf(one)]),
       ]);
     const before = summary();
     this.#problem = state.status === "down" ? state.problem : undefined;
+    this.#isIdle = state.status === "idle";
     if (state.status === "up") {
-      const { entry, policy } = this.#definition;
-      const enabled = state.tools.filter(({ name }) => !entry.disabledTools.includes(name));
+      const { enabledTools, disabledTools } = this.entry;
+      const enabled = state.tools.filter(
+        ({ name }) => (enabledTools?.includes(name) ?? true) && !disabledTools.includes(name),
+      );
       this.#tools = enabled
         .map((tool) => ({ ...tool, digest: digestOf(tool, this.#destination) }))
         .sort((a, b) => (a.name < b.name ? -1 : 1));
-      matchRules(policy, state.tools).unmatched.forEach(this.#warn);
+      this.#offered = state.tools.map(({ name }) => ({ name }));
     }
     this.#resolved = undefined;
     const hasChanged = summary() !== before;
@@ -164,10 +193,12 @@ export class ServerTools {
     if (hasChanged) this.#listener.onChange();
   }
 
-  #resolve({ own, amendments, seen }: TenantPolicy): ResolvedServer {
-    const { tenant, name: server, entry, policy } = this.#definition;
+  #resolve({ filed: policy, own, amendments, seen }: TenantPolicy): ResolvedServer {
+    const { tenant, name: server, entry } = this.#definition;
+    if (this.#offered) matchRules(policy, this.#offered).unmatched.forEach(this.#warn);
     // A disabled tool keeps its rule, which would otherwise pass to one with a similar name.
-    const named = [...this.#tools, ...entry.disabledTools.map((name) => ({ name }))];
+    const disabled = entry.disabledTools.map((name) => ({ name }));
+    const named = entry.enabledTools && this.#offered ? this.#offered : [...this.#tools, ...disabled];
     const fileRules = matchRules(policy, named).rules;
     const ownRules = matchRules(own, named).rules;
     const source = this.#source;
@@ -201,7 +232,7 @@ export class ServerTools {
     });
     const health =
       this.#problem === undefined
-        ? { status: "up" as const }
+        ? { status: "up" as const, ...(this.#isIdle && { idle: true }) }
         : { status: "down" as const, problem: this.#problem, starting: this.#problem === STARTING };
     return { name: server, ...health, parallel, source, tools, reviewVersion: reviewVersionOf(tools) };
   }

@@ -193,17 +193,47 @@ describe.concurrent("a stdio server", () => {
     expect(await held).toEqual(valueOf("released"));
   });
 
-  it("whose question names no call: it moves on when the call that held it ends", async ({ open }) => {
+  it("whose question names no call: it waits until it can only be one run's", async ({ open }) => {
     const { call } = await open({ mcpServers: { s: faulty() } });
-    const wronglyAsked = Promise.withResolvers<void>();
+    const askedRuns: string[] = [];
+    const from = (run: string) => ({ run, ask: async () => (askedRuns.push(run), { colour: "red" }) });
 
-    const asking = call("s:ask", {}, { ask: async () => ({ colour: "red" }) });
-    const held = call("s:hold", {}, { ask: () => (wronglyAsked.resolve(), new Promise(() => {})) });
-    await wronglyAsked.promise;
-    await call("s:release");
+    const held = call("s:hold", {}, from("b"));
+    const asking = call("s:ask", {}, from("a"));
+    const alsoHeld = call("s:hold", {}, from("c"));
+    await call("s:about", {}, from("d"));
+    expect(askedRuns).toEqual([]);
+    await call("s:release", {}, from("d"));
 
-    expect(await held).toEqual(valueOf("released"));
+    expect(await Promise.all([held, alsoHeld])).toEqual([valueOf("released"), valueOf("released")]);
     expect(await asking).toEqual(valueOf({ action: "accept", content: { colour: "red" } }));
+    expect(askedRuns).toEqual(["a"]);
+  });
+
+  it("that asks for two runs at once: one is cancelled, and neither sees the other's", async ({ open }) => {
+    const { call } = await open({ mcpServers: { s: faulty() } });
+    const ask = (run: string) =>
+      call("s:ask", { message: run }, { run, ask: async ({ question }) => ({ question }) });
+
+    expect(await Promise.all([ask("a"), ask("b")])).toEqual([
+      valueOf({ action: "accept", content: { question: 'The server "s" asks: a' } }),
+      valueOf({ action: "cancel" }),
+    ]);
+  });
+
+  it("that may still work on another run's cancelled call: its question is shown to nobody", async ({
+    open,
+  }) => {
+    const { call } = await open({ mcpServers: { s: faulty() } });
+    const cancel = new AbortController();
+    const held = call("s:hold", {}, { run: "a", signal: cancel.signal });
+    await call("s:about");
+    cancel.abort();
+    await held;
+
+    expect(await call("s:ask", {}, { run: "b", ask: async () => ({}) })).toEqual(
+      valueOf({ action: "cancel" }),
+    );
   });
 
   it("that is stateful: each run has its own process, which is never replaced", async ({ open }) => {

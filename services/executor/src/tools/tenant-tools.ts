@@ -27,6 +27,11 @@ function changed(id: string): ToolResult {
   return { kind: "error", message: `${id} was changed or removed just before the call, so it was not sent.` };
 }
 
+/** An approval covers the definition that was shown, and an admin may have pointed a registered server elsewhere. */
+function isCleared({ server, tool }: Target, digest: string): boolean {
+  return digest === tool.digest || !(server.isRegistered || tool.verdict === "ask");
+}
+
 function unreadable(error: Error): ToolResult {
   return { kind: "unsent", reason: `The catalogue could not be read: ${error.message}` };
 }
@@ -49,8 +54,17 @@ export class TenantTools {
     // The server may have been registered a moment ago, and its stored list may be older than what is now starting.
     await this.servers.catchUp();
     const server = lookUp(this.servers.all(), path[0] ?? "", "server");
-    if (server.kind === "found") await server.found.listed;
+    if (server.kind === "found") await server.found.start();
     return resolveTool(await this.servers.resolved(), path);
+  }
+
+  async resolveForSending(path: readonly string[]): Promise<Lookup<ResolvedTool>> {
+    const lookup = await this.resolve(path);
+    const isWanted = lookup.kind === "found" && lookup.found.verdict !== "deny";
+    const server = isWanted ? this.servers.get(lookup.found.server) : undefined;
+    if (!server?.isIdle) return lookup;
+    await server.start();
+    return this.resolve(path);
   }
 
   async cachedTools(): Promise<ResolvedTool[]> {
@@ -79,13 +93,8 @@ export class TenantTools {
     if (!target) return { kind: "error", message: `The tool ${request.tool} no longer exists.` };
     const { server, tool } = target;
     if (tool.verdict === "deny") return { kind: "error", message: `Policy denies ${request.tool}.` };
-    // An admin may have pointed the server elsewhere since the call was cleared.
-    if (server.isRegistered && (request.digest ?? tool.digest) !== tool.digest) return changed(tool.id);
+    if (!isCleared(target, request.digest ?? tool.digest)) return changed(tool.id);
     return this.#send(target, request);
-  }
-
-  async endRun(run: string): Promise<void> {
-    await Promise.all(this.servers.all().map(({ upstream }) => upstream.endRun(run)));
   }
 
   async #targetOf(id: string): Promise<Target | undefined> {
@@ -99,20 +108,27 @@ export class TenantTools {
   }
 
   async #send({ server, tool }: Target, request: ToolRequest): Promise<ToolResult> {
+    // A run keeps its session with a stateful server whose entry has changed.
+    const former = this.servers.formerOf(server.name, request.run);
     const beforeSend = async (): Promise<void> => {
       // Connecting lists the server again, and what was cleared as a read may have become a write.
       const now = await this.#targetOf(tool.id).catch((error: Error) => {
         throw new Withdrawn(unreadable(error));
       });
-      if (now?.tool.effect !== tool.effect || now.tool.verdict !== tool.verdict)
+      if (
+        now?.tool.effect !== tool.effect ||
+        now.tool.verdict !== tool.verdict ||
+        !isCleared(now, tool.digest)
+      )
         throw new Withdrawn(changed(tool.id));
-      if (now.server !== server)
+      if (former && !former.defines(now.tool)) throw new Withdrawn(changed(tool.id));
+      if (now.server !== server && !former)
         throw new Withdrawn({ kind: "unsent", reason: `The entry of ${server.name} has changed.` });
       return request.beforeSend();
     };
     try {
       const { args, raw, runtime, signal, whileWaiting } = request;
-      const result = await server.upstream.call(
+      const result = await (former ?? server).upstream.call(
         {
           tool,
           args,

@@ -51,7 +51,12 @@ export interface Toolbox {
   readonly loaded: Promise<void>;
   /** Settles once the tenant's catalogue shows every change to its servers and policy that was made before the call. */
   published(tenant: string): Promise<void>;
-  resolve(tenant: string, path: readonly string[]): Promise<Lookup<ResolvedTool>>;
+  /** With `forSending`, an idle server is started first, so that the tool is judged as it will be called. */
+  resolve(
+    tenant: string,
+    path: readonly string[],
+    purpose?: { forSending: boolean },
+  ): Promise<Lookup<ResolvedTool>>;
   /** The tools that have a `cacheTtlMs`. */
   cachedTools(tenant: string): Promise<ResolvedTool[]>;
   /** Says what is wrong and what is expected, or nothing if the arguments fit the tool's input schema. */

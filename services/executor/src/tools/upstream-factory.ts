@@ -30,7 +30,7 @@ export class UpstreamFactory {
   open(
     tenant: string,
     isRegistered: boolean,
-    server: Pick<UpstreamOptions, "name" | "entry" | "warn" | "onState">,
+    server: Pick<UpstreamOptions, "name" | "entry" | "warn" | "onState" | "startsAfter">,
   ): Upstream {
     const { limits, decisions, tenantServers, formatCommand } = this.#dependencies;
     return new Upstream({
@@ -49,7 +49,8 @@ export class UpstreamFactory {
       entry.transport === "stdio"
         ? [entry.command, entry.args, entry.env, entry.cwd]
         : [entry.url, entry.headers, entry.oauth];
-    return this.#digest(canonicalJson(["catalogue source", identity, entry.disabledTools])).slice(0, 32);
+    const filters = entry.enabledTools ? [entry.disabledTools, entry.enabledTools] : [entry.disabledTools];
+    return this.#digest(canonicalJson(["catalogue source", identity, ...filters])).slice(0, 32);
   }
 
   /** Stands for a registered server's address. */

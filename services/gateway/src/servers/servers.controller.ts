@@ -128,8 +128,8 @@ export class ServersController {
   ) {}
 
   @Route(list)
-  async list({ who }: Call<typeof list>): Promise<Reply<typeof list>> {
-    return { servers: await this.servers.list(who.tenant) };
+  list({ who }: Call<typeof list>): Promise<Reply<typeof list>> {
+    return this.servers.list(who.tenant);
   }
 
   @Route(show)

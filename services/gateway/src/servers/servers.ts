@@ -15,11 +15,13 @@ import {
   type Principal,
   RefusedError,
   type ResealReport,
+  type ServerListing,
   type ServerPolicy,
   type ServerRequest,
   type ServerView,
 } from "@reprise/contracts";
 import type { Control, Registration, Registrations } from "@reprise/control";
+import type { LiveConfig } from "@reprise/platform/context";
 import { AddressGuard, deleteEntry, loadEntry, NOT_PUBLIC, saveEntry, Vault } from "@reprise/upstream";
 import { sameJson } from "@reprise/util/json";
 import { pathOfTool } from "@reprise/util/tool-names";
@@ -46,7 +48,8 @@ function checkEntryVersion(
   checkVersion(expected, { what: `The server "${name}"`, versions: known ? [known.version] : [], replaces });
 }
 
-interface Dependencies extends Pick<Config, "mcpServers" | "tenantServers" | "permissions" | "catalogue"> {
+interface Dependencies extends Pick<Config, "tenantServers" | "catalogue"> {
+  readonly liveConfig: LiveConfig;
   readonly secretKey: Buffer;
   readonly encryptionKeys: readonly Buffer[] | undefined;
   readonly bus: Bus;
@@ -58,9 +61,10 @@ interface Dependencies extends Pick<Config, "mcpServers" | "tenantServers" | "pe
 export class Servers {
   constructor(private readonly deps: Dependencies) {}
 
-  async list(tenant: string): Promise<ServerView[]> {
+  async list(tenant: string): Promise<ServerListing> {
     await this.#awaitCatalogue(tenant, 0);
-    return this.#views(tenant);
+    const configuration = tenant === DEFAULT_TENANT ? this.deps.liveConfig.status : undefined;
+    return { servers: await this.#views(tenant), configuration };
   }
 
   async show(tenant: string, name: string, waitMs?: number): Promise<ServerView> {
@@ -267,7 +271,7 @@ export class Servers {
   }
 
   #policyView(tenant: string, server: string, { policies }: Registrations): PolicyView {
-    const { permissions } = this.deps;
+    const { permissions } = this.deps.liveConfig.current;
     const isInConfigFile = tenant === DEFAULT_TENANT && Object.hasOwn(permissions, server);
     const own = policies.get(server);
     const version = versionOf(own);
@@ -280,7 +284,7 @@ export class Servers {
   }
 
   #configured(tenant: string): ReadonlyMap<string, ServerEntry> {
-    return new Map(tenant === DEFAULT_TENANT ? Object.entries(this.deps.mcpServers) : []);
+    return new Map(tenant === DEFAULT_TENANT ? Object.entries(this.deps.liveConfig.current.mcpServers) : []);
   }
 
   #registrations(tenant: string): Promise<Registrations> {

@@ -25,5 +25,9 @@ export function healthOf(
 ): Pick<ServerView, "status" | "problem" | "tools"> {
   const isStale = version !== undefined && (listed?.source ?? version) !== version;
   if (!listed || listed.starting || isStale) return { status: "starting", tools: 0 };
-  return { status: listed.status, problem: listed.problem, tools: listed.tools.length };
+  return {
+    status: listed.idle ? "idle" : listed.status,
+    problem: listed.problem,
+    tools: listed.tools.length,
+  };
 }

@@ -15,7 +15,7 @@ import { readObject } from "../../input/data.ts";
 import { dim, green, type Line, red, table, yellow } from "../../terminal/text.ts";
 
 const PATH = "/v1/servers";
-const COLORS = { up: green, down: red, starting: yellow };
+const COLORS = { up: green, down: red, starting: yellow, idle: dim };
 
 interface EntryFlags extends VersionFlags {
   readonly header?: readonly string[];

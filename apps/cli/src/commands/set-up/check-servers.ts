@@ -30,11 +30,15 @@ interface ServerStatus {
   readonly name: string;
   readonly problem?: string | undefined;
   readonly protocol?: string;
+  readonly idle?: boolean | undefined;
   readonly tools: readonly { readonly name: string; readonly hint?: Effect | undefined }[];
 }
 
 /** Without the configuration, as for a remote gateway, policy is not checked. */
-function findingsOf({ name, problem, protocol, tools }: ServerStatus, config: Config | undefined): Finding[] {
+function findingsOf(
+  { name, problem, protocol, idle, tools }: ServerStatus,
+  config: Config | undefined,
+): Finding[] {
   const subject = `server ${name}`;
   if (problem !== undefined) {
     const remedy = REMEDIES.find(([pattern]) => pattern.test(problem))?.[1];
@@ -46,7 +50,8 @@ function findingsOf({ name, problem, protocol, tools }: ServerStatus, config: Co
       ),
     ];
   }
-  const listed = ok(subject, `${count(tools.length, "tool")}${protocol ? ` (${protocol})` : ""}`);
+  const note = idle ? "idle until it is called" : protocol;
+  const listed = ok(subject, `${count(tools.length, "tool")}${note ? ` (${note})` : ""}`);
   if (!config) return [listed];
   const policy = new Map(Object.entries(config.permissions)).get(name);
   if (!policy)

@@ -1,4 +1,5 @@
 import type { Config } from "@reprise/config";
+import type { ConfigStatus, ServerListing } from "@reprise/contracts";
 import { isLocked } from "@reprise/data-folder";
 import type { Command } from "commander";
 import type { Cli } from "../../core/cli.ts";
@@ -24,11 +25,27 @@ function checkConfig(cli: Cli, { file, mcpServers }: Config): Finding {
   );
 }
 
+function checkSaved({ problem, restartKeys }: ConfigStatus): Finding[] {
+  const remedy = "The last configuration that loaded is still in use.";
+  const pending = `These keys change only at a restart: ${restartKeys.join(", ")}.`;
+  return [
+    ...(problem === undefined ? [] : [failed("configuration", problem, remedy)]),
+    ...(restartKeys.length === 0 ? [] : [warning("configuration", pending, "Restart Reprise.")]),
+  ];
+}
+
 /** A gateway that is running holds the log, and its view of the servers is the one that counts. */
 async function askGateway(cli: Cli, config: Config | undefined): Promise<Finding[]> {
   try {
-    const { servers } = await (await cli.connectWhenReady()).tools();
-    return [ok("gateway", "running and ready"), ...checkCatalog(servers, config, cli.formatCommand)];
+    const client = await cli.connectWhenReady();
+    const { servers } = await client.tools();
+    // An agent's key may not ask.
+    const listing = await client.request<ServerListing>("GET", "/v1/servers").catch(() => undefined);
+    return [
+      ok("gateway", "running and ready"),
+      ...(listing?.configuration ? checkSaved(listing.configuration) : []),
+      ...checkCatalog(servers, config, cli.formatCommand),
+    ];
   } catch (error) {
     return [
       failed(

@@ -1,5 +1,5 @@
-import type { ServerListing, ServerRequest, ServerView } from "@reprise/contracts";
-import { CircleCheck, CircleX, Hourglass, Plus, Server, Trash2 } from "lucide-react";
+import type { ConfigStatus, ServerListing, ServerRequest, ServerView } from "@reprise/contracts";
+import { CircleCheck, CircleX, Hourglass, Moon, Plus, Server, Trash2 } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { hasCode, path, request } from "../../api/http.ts";
 import { useHasRole } from "../../api/me.ts";
@@ -18,6 +18,7 @@ const HEALTH = {
   up: { tone: "success", icon: CircleCheck, children: "Up" },
   down: { tone: "danger", icon: CircleX, children: "Down" },
   starting: { tone: "info", icon: Hourglass, children: "Starting" },
+  idle: { tone: "neutral", icon: Moon, children: "Idle" },
 } as const;
 
 function AddServer({ onClose }: { onClose: () => void }): ReactNode {
@@ -95,6 +96,17 @@ function ServerRow({ server, mayChange }: { server: ServerView; mayChange: boole
   );
 }
 
+function ConfigNotices({ problem, restartKeys }: ConfigStatus): ReactNode {
+  return (
+    <>
+      {problem && <Notice tone="warning">The saved configuration is not in use. {problem}</Notice>}
+      {restartKeys.length > 0 && (
+        <Notice tone="warning">These keys change only at a restart: {restartKeys.join(", ")}.</Notice>
+      )}
+    </>
+  );
+}
+
 export function Servers(): ReactNode {
   const listing = useGet<ServerListing>("settings", "/v1/servers", REFRESH_MS);
   const mayChange = useHasRole("admin");
@@ -109,6 +121,7 @@ export function Servers(): ReactNode {
       {listing.isRefetchError && (
         <Notice tone="warning">This may be out of date. {listing.error.message}</Notice>
       )}
+      {listing.data?.configuration && <ConfigNotices {...listing.data.configuration} />}
       <Loaded query={listing}>
         {({ servers }) =>
           servers.length === 0 ? (
