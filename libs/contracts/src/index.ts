@@ -4,6 +4,7 @@ export * from "./control/events.ts";
 export * from "./control/policy.ts";
 export * from "./control/quotas.ts";
 export * from "./control/removal.ts";
+export * from "./control/rules.ts";
 export * from "./http/api.ts";
 export * from "./http/changes.ts";
 export * from "./http/dashboard.ts";

@@ -1,11 +1,19 @@
 // What approvers have had remembered, each for the definition that they saw.
-import type { Amendment, Claim, PolicyEvent, SeenTool } from "@reprise/contracts";
+import type { Amendment, Claim, PolicyEvent, RememberedRule, SeenTool } from "@reprise/contracts";
 import { claimOf, type ToolHints, isRiskier } from "./seen-tools.ts";
 
-export interface RememberedApproval {
-  readonly amendment: Amendment;
+/** For each tool. One more pushes out the oldest, whose calls then ask again. */
+const RULES_MAX = 100;
+
+interface ShownDefinition {
   readonly digest?: string | undefined;
   readonly claim?: Claim | undefined;
+}
+
+export interface RememberedApproval extends ShownDefinition {
+  /** Absent if there are only rules. */
+  readonly amendment?: Amendment | undefined;
+  readonly rules?: readonly (RememberedRule & ShownDefinition)[] | undefined;
 }
 
 /** By the tool's id. */
@@ -13,10 +21,28 @@ export type RememberedApprovals = ReadonlyMap<string, RememberedApproval>;
 
 const DECLARED_WRITES: readonly (Claim | undefined)[] = ["adds", "writes", "destroys"];
 
+function evolveApproval(before: RememberedApproval, event: PolicyEvent): RememberedApproval {
+  const { rules = [] } = before;
+  switch (event.type) {
+    case "policy.restored":
+      return {};
+    case "policy.amended":
+      return { ...before, amendment: event.amendment, digest: event.digest, claim: event.claim };
+    case "rule.forgotten":
+      return { ...before, rules: rules.filter(({ id }) => id !== event.id) };
+    case "rule.remembered": {
+      const { type: _type, by: _by, savedAt, ...rule } = event;
+      const others = rules.filter(({ id, expiresAt = Infinity }) => id !== rule.id && expiresAt > savedAt);
+      return { ...before, rules: [...others, rule].slice(-RULES_MAX) };
+    }
+  }
+}
+
 export function evolveAmendments(amendments: RememberedApprovals, event: PolicyEvent): RememberedApprovals {
   const next = new Map(amendments);
-  if (event.type === "policy.restored") next.delete(event.tool);
-  else next.set(event.tool, { amendment: event.amendment, digest: event.digest, claim: event.claim });
+  const after = evolveApproval(amendments.get(event.tool) ?? {}, event);
+  if (after.amendment || after.rules?.length) next.set(event.tool, after);
+  else next.delete(event.tool);
   return next;
 }
 

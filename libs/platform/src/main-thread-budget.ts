@@ -12,13 +12,19 @@ const REPAID_PER_MS = 0.02;
 export class MainThreadBudget {
   readonly #debts = new LRUCache<string, { readonly ms: number; readonly at: number }>({ max: TENANTS_MAX });
 
+  readonly #freeMs: number;
+
+  constructor(freeMs: number = FREE_MS) {
+    this.#freeMs = freeMs;
+  }
+
   /** The operator's own tenant has no limit: on a laptop it is the only one, so there is nobody to protect. */
   isExhausted(tenant: string, now: number): boolean {
     return tenant !== DEFAULT_TENANT && this.#owed(tenant, now) > DEBT_MS_MAX;
   }
 
   charge(tenant: string, cpuMs: number, now: number): void {
-    if (cpuMs > FREE_MS) this.#debts.set(tenant, { ms: this.#owed(tenant, now) + cpuMs, at: now });
+    if (cpuMs > this.#freeMs) this.#debts.set(tenant, { ms: this.#owed(tenant, now) + cpuMs, at: now });
   }
 
   /** Does synchronous work at the tenant's expense. */

@@ -40,11 +40,12 @@ export function requestCall(state: RunState, event: EventOf<"call.requested">): 
 }
 
 export function reviewCall(state: RunState, event: EventOf<"call.reviewed">): RunState {
-  const { call: id, effect, verdict, toolDigest, declaresWrite, reason, changes } = event;
+  const { call: id, effect, verdict, rule, toolDigest, declaresWrite, reason, changes } = event;
   return {
     ...changeCall(state, id, {
       effect,
       verdict,
+      rule,
       toolDigest,
       declaresWrite,
       reason,

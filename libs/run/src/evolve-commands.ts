@@ -32,7 +32,12 @@ function modifyArgs(state: RunState, target: string, args: JsonObject): RunState
   const call = heldCall(state, target);
   if (!call) return { ...state, alteredSteps: state.alteredSteps.set(target, "modified") };
   const phase = call.verdict === "allow" ? "ready" : "gated";
-  return changeCall(editCall(state, call.id, args), call.id, { phase, origin: "modified", granted: false });
+  return changeCall(editCall(state, call.id, args), call.id, {
+    phase,
+    origin: "modified",
+    granted: false,
+    rule: undefined,
+  });
 }
 
 export function acceptCommand(before: RunState, event: EventOf<"command.accepted">): RunState {

@@ -1,4 +1,4 @@
-import { type Answer, type Decision, mayBeReads } from "@reprise/contracts";
+import { type Answer, type Decision, isLikeThis, mayBeReads } from "@reprise/contracts";
 import { blankOf, SchemaChecker } from "@reprise/schema";
 import { type Json, type JsonObject, sameJson } from "@reprise/util/json";
 
@@ -61,6 +61,10 @@ export function validateAnswer(decision: Decision, answer: Answer): string | und
   if (answer.remember === "read_only" && !mayBeReads(decision)) {
     const tool = calls.find(({ declaresWrite }) => declaresWrite)?.tool;
     return `${tool} declares that it writes, so it cannot be remembered as a read.`;
+  }
+  if (isLikeThis(answer.remember)) {
+    if (!decision.likeThis) return `This decision offers no rule for calls like this.`;
+    if (answer.args) return `The rule is drawn from the call as it was shown, so it cannot go with "args".`;
   }
   if (answer.action === "resolve") return validateResult(decision, answer.value);
   return answer.action === "answer" ? validateValue(decision, answer.value) : undefined;

@@ -5,7 +5,13 @@ export { usesOAuth } from "./oauth/authorizer.ts";
 export { type Credentials, saveCredentials, vaultNameOf } from "./oauth/credentials.ts";
 export { signIn } from "./oauth/sign-in.ts";
 export { Vault } from "./secrets/vault.ts";
-export { matchRules, type EffectivePolicy, effectivePolicyOf, stricterPolicyOf } from "./server/policy.ts";
+export {
+  matchRules,
+  type EffectivePolicy,
+  effectivePolicyOf,
+  type PolicyFacts,
+  stricterPolicyOf,
+} from "./server/policy.ts";
 export { deleteEntry, entryNameOf, loadEntry, saveEntry } from "./server/stored-entries.ts";
 export type { ServerState } from "./session/supervisor.ts";
 export { Upstream, type UpstreamOptions } from "./server/upstream.ts";

@@ -78,7 +78,12 @@ export function tightenPolicy(policy: ServerPolicy, limits: PolicyLimits): Serve
     const current = rule?.approvalMode ?? serverMode;
     const named = [...limits.tools].filter(([key]) => isAlike(name, key)).map(([, mode]) => mode);
     const mode = strictest(current, limits.mode, ...named);
-    if (mode !== current) tools.set(name, { ...rule, approvalMode: mode });
+    const rules = rule?.rules?.map((one) => ({
+      ...one,
+      approvalMode: strictest(one.approvalMode, limits.mode, ...named),
+    }));
+    if (mode !== current || rules)
+      tools.set(name, { ...rule, ...(mode !== current && { approvalMode: mode }), ...(rules && { rules }) });
   }
   return { ...policy, approvalMode: serverMode, tools: Object.fromEntries(tools) };
 }

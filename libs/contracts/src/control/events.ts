@@ -9,6 +9,7 @@ import { catalogueServer, claim } from "./catalogue.ts";
 import { serverPolicy } from "./policy.ts";
 import { quotasEvent } from "./quotas.ts";
 import { deletionEvent, erasureEvent } from "./removal.ts";
+import { rememberedRule } from "./rules.ts";
 
 export interface ControlTopic<Event> {
   readonly topic: `control.${string}`;
@@ -48,6 +49,14 @@ const policyEvent = z.discriminatedUnion("type", [
     claim: claim.optional(),
   }),
   z.object({ type: z.literal("policy.restored"), by: principal, tool: z.string() }),
+  rememberedRule.extend({
+    type: z.literal("rule.remembered"),
+    by: principal,
+    savedAt: instant,
+    digest: z.string(),
+    claim: claim.optional(),
+  }),
+  z.object({ type: z.literal("rule.forgotten"), by: principal, tool: z.string(), id: z.string() }),
 ]);
 export type PolicyEvent = z.infer<typeof policyEvent>;
 

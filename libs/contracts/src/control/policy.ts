@@ -5,9 +5,17 @@ import { effect } from "./catalogue.ts";
 export const approvalMode = z.enum(["auto", "writes", "hil", "deny"]);
 export type ApprovalMode = z.infer<typeof approvalMode>;
 
+const RULES_MAX = 50;
+
+/** `when` is in CEL, over `args`. Whoever loads or saves a policy checks it, with `checkRules`. */
+const argumentRule = z.strictObject({ when: z.string(), approvalMode });
+export type ArgumentRule = z.infer<typeof argumentRule>;
+
 const toolPolicy = z.strictObject({
   approvalMode: approvalMode.optional(),
   effect: effect.optional(),
+  /** The first that holds for a call decides, and one that errs asks. */
+  rules: z.array(argumentRule).max(RULES_MAX).optional(),
   /** How old a result that was fetched early may be when the program comes to use it. */
   staleOkMs: z.number().int().positive().optional(),
   /** How long a read's result may answer the same call again. */

@@ -4,6 +4,7 @@ import { z } from "zod";
 import { capability } from "../control/capability.ts";
 import { catalogueServer, effect, verdict } from "../control/catalogue.ts";
 import { amendment } from "../control/events.ts";
+import { rememberedRule } from "../control/rules.ts";
 import { instant, role, runId, tenantId } from "../identity.ts";
 import { json } from "../json.ts";
 import { answer } from "../messages/decision.ts";
@@ -91,6 +92,8 @@ const signedTool = z.looseObject({
   shortened: z.boolean().optional(),
   effect,
   verdict,
+  /** Rules on its arguments decide each call. */
+  conditional: z.boolean().optional(),
 });
 
 export const discovery = z.looseObject({
@@ -115,6 +118,8 @@ export const amendmentListing = z.object({
       lapsed: z.boolean().optional(),
     }),
   ),
+  /** From "allow calls like this", without those that have expired. */
+  rules: z.array(rememberedRule.extend({ lapsed: z.boolean().optional() })),
 });
 export type AmendmentListing = z.infer<typeof amendmentListing>;
 

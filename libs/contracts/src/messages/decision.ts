@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { amendment } from "../control/events.ts";
+import { drawnRule } from "../control/rules.ts";
 import { instant } from "../identity.ts";
 import { json, jsonObject } from "../json.ts";
 import { earlierWrite } from "./earlier-write.ts";
@@ -53,6 +54,8 @@ export const decision = z.object({
   warnings: z.array(z.string()).optional(),
   /** What has changed since the program read it. */
   changes: z.array(changedRead).optional(),
+  /** What "allow calls like this" would save. Absent if that is not on offer. */
+  likeThis: z.array(drawnRule).optional(),
   /** For each of the calls, the earlier write that it would repeat. */
   repeats: z.array(earlierWrite).optional(),
   /** For each call that an approved preview did not cover: a diff from the nearest call that it showed. */
@@ -65,6 +68,13 @@ export function mayBeReads({ calls = [] }: Decision): boolean {
   return !calls.some(({ declaresWrite }) => declaresWrite);
 }
 
+/** These save a decision's `likeThis`. */
+const likeThis = z.enum(["calls_like_this", "calls_like_this_for_an_hour"]);
+
+export function isLikeThis(remember: Answer["remember"]): remember is z.infer<typeof likeThis> {
+  return likeThis.safeParse(remember).success;
+}
+
 export const answer = z.strictObject({
   action: z.enum(["approve", "reject", "answer", "retry", "resolve", "reuse"]),
   value: json.optional(),
@@ -74,7 +84,7 @@ export const answer = z.strictObject({
   /** With `approve`: how many more calls of each of these tools the run may make unasked. */
   grant: z.number().int().positive().optional(),
   /** With `approve`: changes the policy for these tools. */
-  remember: amendment.optional(),
+  remember: z.enum([...amendment.options, ...likeThis.options]).optional(),
   /** With `approve`: the id of a preview of this decision, whose gated calls are approved too. */
   preview: z.string().optional(),
   /** With `preview`: the ids of its calls that are not approved. They ask when they are reached. */

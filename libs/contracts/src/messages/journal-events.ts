@@ -2,6 +2,7 @@
 import { z } from "zod";
 import { isJsonObject } from "@reprise/util/json";
 import { effect, verdict } from "../control/catalogue.ts";
+import { decidingRule } from "../control/rules.ts";
 import { instant, principal, runId } from "../identity.ts";
 import { json, jsonObject } from "../json.ts";
 import { callOutcome, runOutcome } from "../outcome.ts";
@@ -75,6 +76,7 @@ const callEvents = [
     raw: z.boolean().optional(),
     effect,
     verdict,
+    rule: decidingRule.optional(),
     toolDigest: z.string().optional(),
     declaresWrite: z.boolean().optional(),
     /** Why its arguments could be checked only in part. */
@@ -97,6 +99,7 @@ const callEvents = [
     call,
     effect,
     verdict,
+    rule: decidingRule.optional(),
     toolDigest: z.string(),
     declaresWrite: z.boolean().optional(),
     reason: z.string(),

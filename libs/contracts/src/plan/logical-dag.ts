@@ -14,6 +14,8 @@ export const logicalNode = z.object({
   range: z.object({ start: position, end: position }).optional(),
   effect: effect.optional(),
   verdict: verdict.optional(),
+  /** Rules on its arguments will decide, so it may not ask after all. */
+  conditional: z.boolean().optional(),
 });
 export type LogicalNode = z.infer<typeof logicalNode>;
 

@@ -2,7 +2,7 @@
 import type { Amendment, ApprovalMode, Effect, ServerPolicy, ToolPolicy, Verdict } from "@reprise/contracts";
 import { lookUp } from "@reprise/util/tool-names";
 
-export interface EffectivePolicy extends Omit<ToolPolicy, "approvalMode"> {
+export interface EffectivePolicy extends Omit<ToolPolicy, "approvalMode" | "rules"> {
   readonly effect: Effect;
   readonly verdict: Verdict;
 }
@@ -23,7 +23,7 @@ export function effectivePolicyOf({
   declaresWrite,
   amendment,
 }: PolicyFacts): EffectivePolicy {
-  const { approvalMode, effect: declared, ...reuse } = rule ?? {};
+  const { approvalMode, effect: declared, rules: _rules, ...reuse } = rule ?? {};
   const isRead =
     (serverMode !== undefined && hint === "read") || (amendment === "read_only" && !declaresWrite);
   // Only a rule makes a tool idempotent. A server's hint holds only if nobody else has written in between.
@@ -68,21 +68,24 @@ const MODES: readonly (ApprovalMode | undefined)[] = [undefined, "auto", "writes
 
 /** The part of a rule that holds a tool back, if there is one. */
 function restrictionOf(
-  { approvalMode, effect }: ToolPolicy,
+  { approvalMode, effect, rules = [] }: ToolPolicy,
   serverMode: ApprovalMode,
 ): ToolPolicy | undefined {
   const restricts = approvalMode !== undefined && approvalMode !== "auto";
   const isWrite = effect !== undefined && effect !== "read";
-  if (!restricts && !isWrite) return undefined;
+  const restricting = rules.filter((rule) => rule.approvalMode !== "auto");
+  if (!restricts && !isWrite && restricting.length === 0) return undefined;
   return {
     ...(restricts && { approvalMode: later(MODES, approvalMode, serverMode) }),
     ...(isWrite && { effect: "write" }),
+    ...(restricting.length > 0 && { rules: restricting }),
   };
 }
 
 function withBoth(a: ToolPolicy | undefined, b: ToolPolicy): ToolPolicy {
   const approvalMode = later(MODES, a?.approvalMode, b.approvalMode);
-  return { ...a, ...b, ...(approvalMode && { approvalMode }) };
+  const rules = [...(a?.rules ?? []), ...(b.rules ?? [])];
+  return { ...a, ...b, ...(approvalMode && { approvalMode }), ...(rules.length > 0 && { rules }) };
 }
 
 /** A rule may spell its tool as a program does (`moveFile` for `move_file`). An exact name wins. */

@@ -1,13 +1,13 @@
 // The slow part of a decision or a command, done before the pure decision on it.
 import { type Messenger, NoReplyError } from "@reprise/bus";
-import { type Amendment, type Refusal, RefusedError, type RunEvent } from "@reprise/contracts";
-import { claimShownAt, type Control } from "@reprise/control";
+import { type Refusal, RefusedError, type RunEvent } from "@reprise/contracts";
+import type { Control } from "@reprise/control";
 import type { Compiler } from "@reprise/platform/compiling";
 import { type CommandRequest, decideAnswer, decideCommand, revisionFor, type RunState } from "@reprise/run";
 import { sameJson } from "@reprise/util/json";
-import { pathOfTool } from "@reprise/util/tool-names";
 import type { Steering } from "../lifecycle/holder-query.ts";
 import { proposeTasks } from "./propose-tasks.ts";
+import { releaseCovered, remember } from "./remember.ts";
 
 export interface PrepareDependencies {
   readonly control: Control;
@@ -26,28 +26,6 @@ export function changesTasks(steering: Steering): boolean {
   );
 }
 
-/** Amends the policy for each tool of the decision, as that was defined when the approver was shown it. */
-async function remember(
-  control: Control,
-  state: RunState,
-  { tenant, decision, by }: Extract<Steering, { kind: "answer" }>,
-  amendment: Amendment,
-): Promise<void> {
-  const shownAt = state.decisions.get(decision)?.at ?? 0;
-  const calls = state.openDecisions.get(decision)?.calls ?? [];
-  const seen = await control.seenTools.latest(tenant);
-  for (const [tool, digest] of new Map(calls.map((call) => [call.tool, call.toolDigest]))) {
-    if (digest === undefined) continue;
-    const [server = "", name = ""] = pathOfTool(tool);
-    const remembered = { amendment, digest, claim: claimShownAt(shownAt, seen.get(server)?.get(name)) };
-    await control.policy.update(tenant, (amendments) =>
-      sameJson(amendments.get(tool), remembered)
-        ? undefined
-        : { type: "policy.amended", by, tool, ...remembered },
-    );
-  }
-}
-
 async function prepareAnswer(
   control: Control,
   before: RunState,
@@ -56,11 +34,11 @@ async function prepareAnswer(
   const decide: Decide = (state, now) => {
     const decided = decideAnswer(state, request, now);
     // The gateway reads the refusal off the journal, which shows what won instead.
-    return decided.kind === "accepted" ? decided.events : [];
+    if (decided.kind !== "accepted" || decided.events.length === 0) return [];
+    return [...decided.events, ...releaseCovered(state, request, now)];
   };
   // The policy first, or the run's next call would ask again.
-  if (request.answer.remember && decide(before, Date.now())?.length)
-    await remember(control, before, request, request.answer.remember);
+  if (request.answer.remember && decide(before, Date.now())?.length) await remember(control, before, request);
   return decide;
 }
 

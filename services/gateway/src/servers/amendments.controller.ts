@@ -1,6 +1,6 @@
 import { Controller, Inject } from "@nestjs/common";
-import { amendmentListing, type AmendmentListing, RefusedError } from "@reprise/contracts";
-import { type Control, approvalCovers } from "@reprise/control";
+import { amendmentListing, type AmendmentListing, RefusedError, rememberedRule } from "@reprise/contracts";
+import { type Control, approvalCovers, type RememberedApproval } from "@reprise/control";
 import { shared } from "@reprise/platform/nest";
 import { z } from "zod";
 import { Route } from "../routing/route-decorator.ts";
@@ -18,8 +18,9 @@ const undo = route({
   method: "DELETE",
   path: "/v1/policy/amendments/:tool",
   role: "approver",
-  summary: "Puts a tool back under the configured policy, and lists the amendments that remain",
+  summary: "Forgets all that is remembered about a tool, or one `rule`, and lists what remains",
   params: z.object({ tool: z.string() }),
+  query: z.object({ rule: z.string().optional() }),
   reply: amendmentListing,
 });
 
@@ -33,11 +34,14 @@ export class AmendmentsController {
   }
 
   @Route(undo)
-  async undo({ who, params: { tool } }: Call<typeof undo>): Promise<AmendmentListing> {
+  async undo({ who, params: { tool }, query: { rule } }: Call<typeof undo>): Promise<AmendmentListing> {
     await this.control.policy.update(who.tenant, (amendments) => {
       if (!amendments.has(tool))
         throw new RefusedError("not_found", `The policy for ${tool} is not amended.`);
-      return { type: "policy.restored", by: who, tool };
+      if (rule === undefined) return { type: "policy.restored", by: who, tool };
+      if (!amendments.get(tool)?.rules?.some(({ id }) => id === rule))
+        throw new RefusedError("not_found", `No rule ${rule} is remembered for ${tool}.`);
+      return { type: "rule.forgotten", by: who, tool, id: rule };
     });
     return this.listing(who.tenant);
   }
@@ -50,11 +54,18 @@ export class AmendmentsController {
       seenTools.latest(tenant),
     ]);
     const listed = new Map(servers.flatMap(({ tools }) => tools.map((tool) => [tool.id, tool])));
-    const amendments = [...all].map(([id, remembered]) => {
+    const lapseOf = (id: string, remembered: RememberedApproval): { lapsed?: true } => {
       const tool = listed.get(id);
       const lapsed = tool && !approvalCovers(remembered, tool, seen.get(tool.server)?.get(tool.name));
-      return { tool: id, amendment: remembered.amendment, ...(lapsed && { lapsed }) };
-    });
-    return { amendments };
+      return lapsed ? { lapsed } : {};
+    };
+    const amendments = [...all].flatMap(([tool, remembered]) =>
+      remembered.amendment ? [{ tool, amendment: remembered.amendment, ...lapseOf(tool, remembered) }] : [],
+    );
+    const rules = [...all.values()]
+      .flatMap((remembered) => remembered.rules ?? [])
+      .filter(({ expiresAt = Infinity }) => expiresAt > Date.now())
+      .map((rule) => ({ ...rememberedRule.parse(rule), ...lapseOf(rule.tool, rule) }));
+    return { amendments, rules };
   }
 }
