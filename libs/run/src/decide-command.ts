@@ -26,10 +26,9 @@ export function decideCommand(state: RunState, request: CommandRequest, now: num
   if (known) return known.refusal ? { kind: "refused", refusal: known.refusal } : accept();
   if (state.outcome) {
     if (command.type === "abort" && state.outcome.status === "aborted") return accept();
-    return refuse(
-      "too_late",
-      `The run has already ${state.outcome.status === "aborted" ? "been " : ""}${state.outcome.status}.`,
-    );
+    const ended = `The run has already ${state.outcome.status === "aborted" ? "been " : ""}${state.outcome.status}.`;
+    const remedy = `To go on without repeating its writes, run the whole program again with continues: "${state.submission.run}".`;
+    return refuse("too_late", ["resume", "replan"].includes(command.type) ? `${ended} ${remedy}` : ended);
   }
   const revision = revisionFor(state, command);
   if (revision.kind === "refused") return revision;

@@ -1,7 +1,7 @@
 import type { RunStatus, RunView } from "@reprise/contracts";
 import type { Cli } from "../core/cli.ts";
 import { EXIT, type ExitCode } from "../core/exit.ts";
-import { caveatLines, failureLines, headline, waitLines } from "../views/run.ts";
+import { caveatLines, failureLines, headline, mendLines, waitLines } from "../views/run.ts";
 
 export const EXIT_BY_STATUS: Record<RunStatus, ExitCode> = {
   completed: EXIT.ok,
@@ -21,6 +21,7 @@ export function reportOutcome(
     cli.stderr.lines([
       headline(view),
       ...failureLines(view, options.code),
+      ...mendLines(view, cli.formatCommand),
       ...waitLines(view, cli.formatCommand),
     ]);
   }

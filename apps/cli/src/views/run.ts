@@ -1,4 +1,10 @@
-import type { RunError, RunStatus, RunView, ShownCall } from "@reprise/contracts";
+import {
+  hasWorkToContinue,
+  type RunError,
+  type RunStatus,
+  type RunView,
+  type ShownCall,
+} from "@reprise/contracts";
 import { bold, clip, cyan, dim, green, indent, type Line, linesOf, red, yellow } from "../terminal/text.ts";
 import { decisionLines, quoted, answerCommands } from "./decision.ts";
 import { duration, relativeTime } from "./time.ts";
@@ -53,7 +59,7 @@ export function headline({ id, status, paused, createdAt, endedAt }: RunView): L
   return ["Run ", bold(id), endedAt === undefined ? " is " : " ", state, dim(took)];
 }
 
-const briefly = (calls: readonly ShownCall[] = []): Line[] =>
+const briefly = (calls: readonly Pick<ShownCall, "tool" | "args">[] = []): Line[] =>
   calls.map(({ tool, args }) => [tool, " ", dim(preview(args))]);
 
 export function laterWriteLines({ forkOf }: RunView): Line[] {
@@ -64,13 +70,19 @@ export function laterWriteLines({ forkOf }: RunView): Line[] {
 }
 
 /** Where what was sent is not simply what the program says. */
-export function caveatLines({ editedCalls = [], warnings = [] }: RunView): Line[] {
+export function caveatLines({ editedCalls = [], warnings = [], droppedWrites }: RunView): Line[] {
   const edits = editedCalls.map((call) => [
     briefly([call]),
     " in place of ",
     dim(preview(call.requestedArgs)),
   ]);
-  return [...section("Edited calls", edits), ...section("Warnings", warnings)];
+  const unlisted = droppedWrites ? droppedWrites.count - droppedWrites.writes.length : 0;
+  const dropped = [...briefly(droppedWrites?.writes), ...(unlisted > 0 ? [dim(`and ${unlisted} more`)] : [])];
+  return [
+    ...section("Edited calls", edits),
+    ...section("Earlier writes that this run did not make", dropped),
+    ...section("Warnings", warnings),
+  ];
 }
 
 /** What the run waits for, and how to give it that. */
@@ -103,6 +115,12 @@ export function failureLines(view: RunView, code?: string): Line[] {
   ];
 }
 
+export function mendLines(view: RunView, formatCommand: FormatCommand): Line[] {
+  if (view.continuedBy !== undefined || !hasWorkToContinue(view)) return [];
+  const command = formatCommand(`run FILE --continues ${view.id}`);
+  return section("To mend it without repeating its writes", [[dim("$ "), command]]);
+}
+
 /** All that is known of a run. */
 export function runLines(view: RunView, formatCommand: FormatCommand): Line[] {
   const { intent, createdAt, logs, result, results = [], forkOf, planVersion = 1 } = view;
@@ -110,6 +128,8 @@ export function runLines(view: RunView, formatCommand: FormatCommand): Line[] {
     headline(view),
     dim(`Submitted ${relativeTime(createdAt)}, at ${new Date(createdAt).toISOString()}`),
     ...(forkOf ? [dim(`Forked from ${forkOf.run} at ${forkOf.decision}`)] : []),
+    ...(view.continues ? [dim(`Continues ${view.continues}`)] : []),
+    ...(view.continuedBy ? [dim(`Continued by ${view.continuedBy}`)] : []),
     ...(planVersion > 1 ? [dim(`On version ${planVersion} of its plan`)] : []),
     ...section("Intent", intent === undefined ? [] : linesOf(intent)),
     ...section("Log", logs.flatMap(quoted)),
@@ -121,6 +141,7 @@ export function runLines(view: RunView, formatCommand: FormatCommand): Line[] {
     ...laterWriteLines(view),
     ...caveatLines(view),
     ...failureLines(view),
+    ...mendLines(view, formatCommand),
     ...waitLines(view, formatCommand),
   ];
 }

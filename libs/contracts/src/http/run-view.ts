@@ -2,7 +2,7 @@ import { z } from "zod";
 import { instant, runId } from "../identity.ts";
 import { json, jsonObject } from "../json.ts";
 import { decision, shownCall } from "../messages/decision.ts";
-import { earlierWrite } from "../messages/earlier-write.ts";
+import { CONTINUATION_ERROR, earlierWrite } from "../messages/earlier-write.ts";
 import { runError } from "../outcome.ts";
 import { diagnostic } from "../plan/diagnostic.ts";
 
@@ -61,6 +61,14 @@ export const runView = z.object({
     .optional(),
 });
 export type RunView = z.infer<typeof runView>;
+
+/** Whether the run stopped short with writes that a new run would repeat, unless it continues this one. */
+export function hasWorkToContinue({ status, error, results, doubtfulWrites, continues }: RunView): boolean {
+  if (error?.name === CONTINUATION_ERROR) return false;
+  return (
+    (status === "failed" || status === "aborted") && (results ?? doubtfulWrites ?? continues) !== undefined
+  );
+}
 
 /** The latest part of a run's state, with long values cut. */
 export const stateView = z.object({

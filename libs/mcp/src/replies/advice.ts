@@ -1,5 +1,11 @@
 // What a model should do next, in the words of the three tools.
-import { type Decision, type RunError, runPageUrl, type RunView } from "@reprise/contracts";
+import {
+  hasWorkToContinue,
+  type Decision,
+  type RunError,
+  runPageUrl,
+  type RunView,
+} from "@reprise/contracts";
 import type { McpSettings } from "../session/session.ts";
 import { startOf } from "./fit.ts";
 
@@ -26,6 +32,11 @@ const REMEDIES: readonly (readonly [RegExp, string])[] = [
   ],
   [/^CheckError:/, "No call was made. Fix it and execute it again."],
   [/^(SyntaxError|TaskListError):/, "Fix it and execute it again."],
+  [/^PermissionError: Repeating /, "The write was not sent again."],
+  [
+    /^(PermissionError|AbortError): The (call to|question|checkpoint) .*?was rejected: /,
+    "It was rejected for the reason in the error. Act on that reason, and try again only if it allows that.",
+  ],
   [/^PermissionError:/, "The call was not allowed. Tell the user, and do not try to get round it."],
   [/^LimitError:/, "Do less in one run, or hold less data at once."],
   [/^InDoubtError:/, "A write may or may not have happened. Check before you repeat it."],
@@ -44,12 +55,22 @@ function remedyFor({ name, message }: RunError): string | undefined {
   return REMEDIES.find(([pattern]) => pattern.test(told))?.[1];
 }
 
-function afterFailure({ error, diagnostics, results, doubtfulWrites }: RunView): string[] {
-  const hasCalled = results !== undefined || doubtfulWrites !== undefined;
+/** A new run would repeat what this one wrote, or what it took over from another. */
+function howToContinue(view: RunView): string[] {
+  const { id, continuedBy } = view;
+  if (continuedBy !== undefined) return [`Run ${continuedBy} has continued this one. Go on from there.`];
+  if (!hasWorkToContinue(view)) return [];
+  return [
+    `To go on, execute the whole mended program with continues: "${id}". Writes already made are then not repeated.`,
+  ];
+}
+
+function afterFailure(view: RunView): string[] {
+  const { error, diagnostics } = view;
   return [
     (error && remedyFor(error)) ?? [],
     diagnostics ? "The cause may be in diagnostics." : [],
-    hasCalled ? "The calls in results were made, and a new run would make them again." : [],
+    howToContinue(view),
   ].flat();
 }
 
@@ -64,6 +85,10 @@ export function controlCall(run: string, action: string, rest: object = {}): str
 }
 
 function forAgent(run: string, { id, kind }: Decision): string {
+  if (kind === "repeat") {
+    const reuse = controlCall(run, "answer", { decision: id, answer: { action: "reuse" } });
+    return `The run stopped before it repeated a write. To take the earlier result and go on: ${reuse}. Answer "retry" only if the write must really happen again.`;
+  }
   const answer = kind === "question" ? { action: "answer", value: "…" } : { action: "approve" };
   return `The run waits for you: ${controlCall(run, "answer", { decision: id, answer })}.`;
 }
@@ -81,9 +106,8 @@ function forPerson(run: string, { formatCommand, gatewayUrl }: McpSettings): str
 
 function nextStep(view: RunView, settings: McpSettings, code: string): string[] {
   const { id, status, pending, paused } = view;
-  if (status === "failed") return afterFailure(view);
+  if (status === "failed" || status === "aborted") return afterFailure(view);
   if (status === "completed") return afterCompletion(view, code);
-  if (status === "aborted") return [];
   const own = pending.find(({ audience }) => audience === "agent");
   if (own) return [forAgent(id, own)];
   if (pending[0]) return [forPerson(id, settings)];

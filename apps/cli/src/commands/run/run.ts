@@ -4,16 +4,18 @@ import type { Cli } from "../../core/cli.ts";
 import { readValue } from "../../input/data.ts";
 import { readProgram } from "../../input/program.ts";
 import { addRunFlags, type OptionFlags, optionsOf } from "../../input/run-options.ts";
+import { findRun, RUN_ARGUMENT } from "../../runs/find.ts";
 import { submit, type SubmitOptions } from "../../runs/submit.ts";
 
 interface Flags extends OptionFlags, SubmitOptions {
   readonly args?: string;
   readonly intent?: string;
   readonly capability?: string;
+  readonly continues?: string;
 }
 
 async function run(cli: Cli, file: string | undefined, flags: Flags): Promise<void> {
-  const { args, intent, capability, idempotencyKey, detach, quiet, ...options } = flags;
+  const { args, intent, capability, continues, idempotencyKey, detach, quiet, ...options } = flags;
   if (file !== undefined && capability !== undefined)
     throw new UsageError("Give a file or --capability, not both.");
   if (file === undefined && capability === undefined && !intent) {
@@ -26,6 +28,7 @@ async function run(cli: Cli, file: string | undefined, flags: Flags): Promise<vo
     ...(args !== undefined && { args: await readValue(cli, args, "--args") }),
     capability,
     intent,
+    ...(continues !== undefined && { continues: (await findRun(await cli.connect(), continues)).id }),
     options: optionsOf(options),
   };
   await submit(cli, request, { idempotencyKey, detach, quiet });
@@ -37,6 +40,7 @@ export function define(command: Command, cli: Cli): void {
     .option("--args <json|@file>", "the program's `args`")
     .option("--intent <text>", "what the run is for; alone, it runs the capability that fits")
     .option("--capability <name>", "run a stored capability")
+    .option("--continues <run>", `take over the writes of an ended run: ${RUN_ARGUMENT}`)
     .option("--idempotency-key <key>", "the same key again gives the same run")
     .option("--detach", "print the run's id and leave it running")
     .option("-q, --quiet", "show no progress")

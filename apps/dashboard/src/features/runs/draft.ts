@@ -1,5 +1,6 @@
 // What is typed in the playground, and the requests that it stands for.
-import type { ListedTask, PlanRequest, RunError } from "@reprise/contracts";
+import type { Fusion, RunRequest, ListedTask, PlanRequest, RunError, RunOptions } from "@reprise/contracts";
+import type { RunState } from "@reprise/run";
 import type { Json } from "@reprise/util/json";
 import { parseJson } from "../../ui/controls/parse-json.ts";
 
@@ -9,6 +10,8 @@ export interface Draft {
   /** JSON, or nothing. */
   readonly args: string;
   readonly intent: string;
+  /** The run that the program continues. Its options stay, so that a mend may do no more than it could. */
+  readonly mending?: { readonly run: string; readonly options: RunOptions } | undefined;
 }
 
 export type Diagnostic = Pick<RunError, "message" | "line" | "column">;
@@ -29,6 +32,15 @@ return { names };
   intent: "",
 };
 
+/** Nothing for a run that named a capability and ended before it had a program. */
+export function draftMending({ submission, plans }: RunState): Draft | undefined {
+  const { run, options, args, intent = "", source } = submission;
+  const program = plans.at(-1)?.program ?? source;
+  if (program.kind !== "code" && program.kind !== "tasks") return undefined;
+  const code = program.kind === "code" ? program.code : JSON.stringify(program.tasks, null, 2);
+  return { code, args: JSON.stringify(args), intent, mending: { run, options } };
+}
+
 /** Text that opens like a task list is one, as it is for `reprise run`. The gateway checks its tasks. */
 export function programOf(text: string): Pick<PlanRequest, "code" | "tasks"> {
   const isTaskList = /^\s*\[\s*\{\s*"/.test(text);
@@ -37,6 +49,16 @@ export function programOf(text: string): Pick<PlanRequest, "code" | "tasks"> {
 
 export function argumentsOf(text: string): Json | undefined {
   return text.trim() === "" ? undefined : parseJson(text, "The arguments");
+}
+
+export function requestOf({ code, args, intent, mending }: Draft, fusion: Fusion): RunRequest {
+  return {
+    ...programOf(code),
+    args: argumentsOf(args),
+    intent: intent.trim() || undefined,
+    options: { ...mending?.options, fusion },
+    continues: mending?.run,
+  };
 }
 
 /** A refused plan names its place only in its message. */

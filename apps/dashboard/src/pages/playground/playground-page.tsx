@@ -5,7 +5,7 @@ import { type ReactNode, useMemo, useRef, useState } from "react";
 import { hasCode, post } from "../../api/http.ts";
 import { useGet } from "../../api/use-get.ts";
 import { PlanGraph } from "../../features/plan/plan-graph.tsx";
-import { argumentsOf, diagnosticOfRefusal, type Draft, programOf } from "../../features/runs/draft.ts";
+import { diagnosticOfRefusal, type Draft, programOf, requestOf } from "../../features/runs/draft.ts";
 import { Button } from "../../ui/controls/button.tsx";
 import { Field } from "../../ui/controls/field.tsx";
 import { Tabs } from "../../ui/controls/tabs.tsx";
@@ -14,6 +14,7 @@ import { Empty, Loaded, Loading, Notice } from "../../ui/feedback/states.tsx";
 import { Card } from "../../ui/layout/card.tsx";
 import { Page } from "../../ui/layout/page.tsx";
 import { Editor } from "./editor.tsx";
+import { MendingNotice } from "./mending-notice.tsx";
 import { Outcome } from "./outcome.tsx";
 import styles from "./playground.module.css";
 import { useDraft } from "./use-draft.ts";
@@ -136,17 +137,13 @@ export function PlaygroundPage(): ReactNode {
   const [pane, setPane] = useState<"plan" | "result">("plan");
   const { data: listing } = useGet<ToolListing>("settings", "/v1/tools");
   const plan = usePlan(draft.code, fusion);
-  const latest = usePlaygroundRun();
+  const { mending } = draft;
+  // A run is continued only once, so the next try continues this one.
+  const latest = usePlaygroundRun(({ id }) => mending && changeDraft({ mending: { ...mending, run: id } }));
   const bench = useRef<HTMLDivElement>(null);
   const run = (): void => {
     if (latest.isStarting) return;
-    const { code, args, intent } = draft;
-    latest.start(code, () => ({
-      ...programOf(code),
-      args: argumentsOf(args),
-      intent: intent.trim() || undefined,
-      options: { fusion },
-    }));
+    latest.start(draft.code, () => requestOf(draft, fusion));
     setPane("result");
     // On a phone the result lies below the editor.
     bench.current?.lastElementChild?.scrollIntoView({ block: "nearest" });
@@ -175,6 +172,7 @@ export function PlaygroundPage(): ReactNode {
       description="Write a program, see its plan as you type, and run it."
       width="full"
     >
+      {mending && <MendingNotice run={mending.run} onStop={() => changeDraft({ mending: undefined })} />}
       <div ref={bench} className={styles.bench}>
         <Card title="Program" actions={controls} isFlush>
           <Editor

@@ -15,10 +15,11 @@ interface PlaygroundRun {
 }
 
 /** The playground's latest run, followed until it ends. */
-export function usePlaygroundRun(): PlaygroundRun {
+export function usePlaygroundRun(onStarted: (run: RunView) => void): PlaygroundRun {
   const starting = useMutation({
     mutationFn: async ({ request }: { code: string; request: () => RunRequest }) =>
       post<RunView>("/v1/runs", request(), { query: { wait: POLL_MS } }),
+    onSuccess: (run) => onStarted(run),
   });
   const started = starting.data;
   const following = useQuery({

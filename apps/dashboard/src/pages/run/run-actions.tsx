@@ -1,9 +1,11 @@
 import type { Command } from "@reprise/contracts";
-import type { RunState } from "@reprise/run";
+import { type RunState, statusOf } from "@reprise/run";
 import { useMutation } from "@tanstack/react-query";
-import { Ban, Download, GitBranch, Pause, Play, ShieldCheck } from "lucide-react";
+import { Ban, Download, GitBranch, Pause, Play, ShieldCheck, Wrench } from "lucide-react";
 import { type ReactNode, useState } from "react";
+import { useNavigate } from "react-router";
 import { path, post, send } from "../../api/http.ts";
+import { draftMending } from "../../features/runs/draft.ts";
 import { Button } from "../../ui/controls/button.tsx";
 import { Dialog } from "../../ui/dialogs/dialog.tsx";
 import { Notice } from "../../ui/feedback/states.tsx";
@@ -15,6 +17,17 @@ async function download(run: string): Promise<void> {
   const href = URL.createObjectURL(await response.blob());
   Object.assign(document.createElement("a"), { href, download: `run-${run}.jsonl` }).click();
   URL.revokeObjectURL(href);
+}
+
+function MendButton({ state }: { state: RunState }): ReactNode {
+  const navigate = useNavigate();
+  const draft = ["failed", "aborted"].includes(statusOf(state)) ? draftMending(state) : undefined;
+  if (!draft) return null;
+  return (
+    <Button icon={Wrench} variant="primary" onClick={() => navigate("/playground", { state: draft })}>
+      Mend
+    </Button>
+  );
 }
 
 export function RunActions({ state }: { state: RunState }): ReactNode {
@@ -43,6 +56,7 @@ export function RunActions({ state }: { state: RunState }): ReactNode {
           </Button>
         </>
       )}
+      <MendButton state={state} />
       <Button icon={ShieldCheck} onClick={() => setOpen("replay")}>
         Replay
       </Button>

@@ -1,14 +1,14 @@
-import type { PlanView, ShownCall } from "@reprise/contracts";
+import type { PlanView } from "@reprise/contracts";
 import { type RunState, viewOf } from "@reprise/run";
 import { GitBranch } from "lucide-react";
 import type { ReactNode } from "react";
-import { Link } from "react-router";
-import { path } from "../../api/http.ts";
-import { shortId } from "../../features/runs/run-name.ts";
+import { RunLink } from "../../features/runs/run-link.tsx";
+import { listTools } from "../../features/tools/list-tools.ts";
 import { Notice } from "../../ui/feedback/states.tsx";
 import { Fact, Facts } from "../../ui/layout/card.tsx";
 import { formatCount, formatDuration, formatInstant, formatPercent } from "../../ui/text/format.ts";
 import { useNow } from "../../ui/text/time.tsx";
+import { ContinuationNotices } from "./continuation-notices.tsx";
 
 interface RunFactsProps {
   readonly state: RunState;
@@ -33,12 +33,6 @@ export function RunFacts({ state, plan, isLive }: RunFactsProps): ReactNode {
       <Fact label="By">{by.id}</Fact>
     </Facts>
   );
-}
-
-function listTools(calls: readonly ShownCall[]): string {
-  return [...Map.groupBy(calls, ({ tool }) => tool)]
-    .map(([tool, { length }]) => (length > 1 ? `${tool} (${length} times)` : tool))
-    .join(", ");
 }
 
 /** What nobody who opens the run should miss. */
@@ -79,10 +73,10 @@ export function RunNotices({ state }: { state: RunState }): ReactNode {
       {paused && (
         <Notice tone="warning">This run is paused. It sends nothing new until it is resumed.</Notice>
       )}
+      <ContinuationNotices state={state} />
       {forkOf && (
         <Notice icon={GitBranch}>
-          A fork of <Link to={path`/runs/${forkOf.run}`}>run {shortId(forkOf.run)}</Link> at decision{" "}
-          {forkOf.decision}.{" "}
+          A fork of <RunLink id={forkOf.run} /> at decision {forkOf.decision}.{" "}
           {forkOf.laterWrites.length > 0 &&
             `The original went on to make these writes: ${listTools(forkOf.laterWrites)}. `}
           {forkOf.laterUndos && `It has undone its work with ${listTools(forkOf.laterUndos)}.`}
