@@ -4,6 +4,7 @@ import { effect } from "../control/catalogue.ts";
 import { instant } from "../identity.ts";
 import { jsonObject } from "../json.ts";
 import { runError } from "../outcome.ts";
+import { diagnostic } from "../plan/diagnostic.ts";
 import { changedRead } from "./decision.ts";
 
 /** A part of the result of a call that the preview did not send. */
@@ -45,7 +46,7 @@ export const previewedCall = callWithReferences.extend({
   /** The task of a task list, and the capability, that makes it. */
   task: z.string().optional(),
   capability: z.string().optional(),
-  /** The read that it follows from, and how the write differs from what that gave. */
+  /** The read that it follows from, and how the write differs from what that gave. Empty: it does not. */
   changes: z.array(changedRead).optional(),
 });
 export type PreviewedCall = z.infer<typeof previewedCall>;
@@ -75,6 +76,8 @@ export const previewView = z.object({
   incomplete: incompleteness.optional(),
   /** The error that the program would meet. */
   error: runError.optional(),
+  /** For a dry run: what checking the program against its tools' types found. */
+  diagnostics: z.array(diagnostic).optional(),
 });
 export type Preview = z.infer<typeof previewView>;
 

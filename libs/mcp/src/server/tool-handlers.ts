@@ -4,6 +4,7 @@ import { capabilitySignature } from "@reprise/language/signatures";
 import type { Json } from "@reprise/util/json";
 import type { Elicited, Elicitor, ToolCall } from "../elicitation/elicitor.ts";
 import { discoveryReply } from "../replies/discovery-reply.ts";
+import { dryRunReply } from "../replies/dry-run-reply.ts";
 import { fittingPreview, fittingStart, jsonReply, sizeOf } from "../replies/fit.ts";
 import { pageReply } from "../replies/page-reply.ts";
 import { runReply } from "../replies/run-reply.ts";
@@ -28,9 +29,11 @@ export class ToolHandlers {
   }
 
   async execute(input: unknown, call: ToolCall): Promise<ToolReply> {
-    const { idempotencyKey, ...request } = parseRequest(executeInput, input, "arguments");
+    const { idempotencyKey, dryRun, ...request } = parseRequest(executeInput, input, "arguments");
+    const { agent, settings } = this.session;
+    if (dryRun) return dryRunReply(await agent.dryRun(request), settings.replyChars, request.code);
     const submit = (): Promise<RunView> =>
-      this.session.agent.submit({ check: true, ...request }, { ...call.waiting(), idempotencyKey });
+      agent.submit({ check: true, ...request }, { ...call.waiting(), idempotencyKey });
     return this.#reply(await this.#follow(call, submit), request.code);
   }
 

@@ -24,6 +24,7 @@ Risky calls wait for a person's approval. If status is running or waiting, follo
 would repeat writes, unless idempotencyKey is the same.
 Give intent, so that good programs become capabilities. In place of code: capability (a name), or tasks: \
 [{ id, tool: "server:tool", args?, dependsOn? }], where { "$ref": "id.path" } in args is an earlier result.
+dryRun lists its writes and any error, and sends none.
 options: mode "guided" to check each layer; permissionSet "readonly".`;
 
 const CONTROL = `Follows up a run. It cannot approve: only a person can. Actions:
@@ -58,6 +59,7 @@ export type ControlInput = z.infer<typeof controlInput>;
 
 export const executeInput = runRequest.safeExtend({
   idempotencyKey: z.string().min(1).max(IDEMPOTENCY_KEY_CHARS_MAX).optional(),
+  dryRun: z.boolean().optional(),
 });
 
 export const TOOLS: readonly Tool[] = [
@@ -84,6 +86,7 @@ export const TOOLS: readonly Tool[] = [
         tasks: { type: "array", items: object },
         options: object,
         idempotencyKey: string,
+        dryRun: { type: "boolean" },
       },
     },
   },

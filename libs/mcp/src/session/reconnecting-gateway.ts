@@ -45,6 +45,7 @@ export class ReconnectingGateway {
       // A key makes it safe to send a submission again when its reply was lost.
       submit: (request, { idempotencyKey = randomUUID(), ...wait }) =>
         asAgent(true, (client, remaining) => client.submit(request, { ...remaining(wait), idempotencyKey })),
+      dryRun: (request) => asAgent(true, (client) => client.dryRun(request)),
       run: (run, wait) => asAgent(true, (client, remaining) => client.run(run, remaining(wait))),
       state: (run) => asAgent(true, (client) => client.state(run)),
       decide: (run, decision, answer, wait) =>

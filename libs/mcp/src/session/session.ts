@@ -1,10 +1,11 @@
 import type { GatewayClient, RunWaitOptions, SubmitOptions, WaitOptions } from "@reprise/client";
-import type { Answer, Command, ForkRequest, runRequest, RunView } from "@reprise/contracts";
+import type { Answer, Command, ForkRequest, Preview, runRequest, RunView } from "@reprise/contracts";
 import type { z } from "zod";
 
 /** What the three tools need. The gateway provides it in process, and `GatewayClient` over HTTP. */
 export interface GatewayApi extends Pick<GatewayClient, "discover" | "state" | "saveCapability"> {
   submit(request: z.output<typeof runRequest>, options: SubmitOptions): Promise<RunView>;
+  dryRun(request: z.output<typeof runRequest>): Promise<Preview>;
   run(run: string, options: RunWaitOptions): Promise<RunView>;
   decide(run: string, decision: string, answer: Answer, options: WaitOptions): Promise<RunView>;
   command(run: string, command: Command, options: WaitOptions): Promise<RunView>;

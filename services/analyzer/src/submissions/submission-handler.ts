@@ -19,7 +19,7 @@ import { writeValue } from "../task-list/references.ts";
 
 const LEARNER_WAIT_MS = 5_000;
 
-type Resolved = Program | { readonly kind: "refused"; readonly error: RunError };
+export type Resolved = Program | { readonly kind: "refused"; readonly error: RunError };
 
 interface Dependencies extends StageDependencies {
   readonly analyzer: Analyzer;
@@ -38,7 +38,7 @@ export class SubmissionHandler {
     const { analyzer, checker, messenger } = this.#dependencies;
     const { tenant, limits, run } = submission;
     return compileHandOff(this.#dependencies, submission, delivery, async () => {
-      const program = await this.#programOf(submission);
+      const program = await this.programOf(submission);
       if (program.kind === "refused") return program.error;
       const result = await analyzer.analyze(tenant, program, limits, delivery.stopping);
       if (result.kind === "refused") return result.error;
@@ -50,7 +50,7 @@ export class SubmissionHandler {
     });
   }
 
-  async #programOf({ tenant, source, args, intent = "" }: Submission): Promise<Resolved> {
+  async programOf({ tenant, source, args, intent = "" }: Submission): Promise<Resolved> {
     if (source.kind === "code" || source.kind === "tasks") return source;
     if (source.kind === "capability") return this.#callOf(tenant, source.name, "args");
     const { messenger } = this.#dependencies;

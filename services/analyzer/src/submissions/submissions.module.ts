@@ -1,11 +1,11 @@
 import { Controller, Inject, Module } from "@nestjs/common";
-import { handOffs, type MessageOf } from "@reprise/contracts";
-import { type HandOffDelivery, OnHandOff, provide, shared } from "@reprise/platform/nest";
+import { compilerQueries, handOffs, type MessageOf, type RequestOf } from "@reprise/contracts";
+import { type HandOffDelivery, OnHandOff, OnQuery, provide, shared } from "@reprise/platform/nest";
 import { AnalysisModule } from "../analysis/analysis.module.ts";
 import { Analyzer } from "../analysis/analyzer.ts";
 import { Checker } from "../checking/checker.ts";
 import { CheckingModule } from "../checking/checking.module.ts";
-import { SubmissionHandler } from "./submission-handler.ts";
+import { type Resolved, SubmissionHandler } from "./submission-handler.ts";
 
 /** Most of these only wait: for a worker, the catalogue or the learner. */
 const CONCURRENCY = 32;
@@ -21,6 +21,11 @@ class SubmissionsController {
   @OnHandOff(handOffs.codeSubmitted, { concurrency: CONCURRENCY })
   submitted(message: MessageOf<typeof handOffs.codeSubmitted>, delivery: HandOffDelivery): Promise<void> {
     return this.#handler.handle(message.submission, delivery);
+  }
+
+  @OnQuery(compilerQueries.resolve)
+  resolve({ submission }: RequestOf<typeof compilerQueries.resolve>): Promise<Resolved> {
+    return this.#handler.programOf(submission);
   }
 }
 

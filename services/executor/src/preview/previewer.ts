@@ -5,6 +5,7 @@ import {
   noSuchRun,
   type Offer,
   type Preview,
+  type Program,
   RefusedError,
   type RunError,
   type RunEvent,
@@ -12,7 +13,7 @@ import {
   RUNTIME_VERSION,
   type Submission,
 } from "@reprise/contracts";
-import { decisionToPreview, foldRun, inheritanceFrom, type RunState } from "@reprise/run";
+import { decisionToPreview, foldRun, inheritanceFrom } from "@reprise/run";
 import pLimit, { type LimitFunction } from "p-limit";
 import { scopeOf } from "../admission/scope.ts";
 import { PREVIEW_LIMITS } from "./limits.ts";
@@ -59,7 +60,7 @@ export class Previewer {
       const { events, state } = journal;
       const { calls: ownCalls = [], expiresAt } = decisionToPreview(state, decision);
       const own = new Set(ownCalls.map(({ id }) => id));
-      const findings = await this.#trial(events, state, signal);
+      const findings = await runTrial(this.#dependencies, events, state, signal);
       const calls = findings.calls.map((call) => expectedCall(call, state, own));
       const offered = { decision, calls, callsBefore: state.calls.size };
       // The same findings give the same id, so looking again stores nothing more.
@@ -78,43 +79,49 @@ export class Previewer {
   }
 
   dryRun(submission: Submission): Promise<Preview> {
-    return this.#inTurn(submission.tenant, async (signal) => {
-      const start = await this.#start(submission);
-      const findings =
-        "error" in start
-          ? refused(start.error)
-          : await this.#trial(start.events, foldRun(start.events), signal);
+    const { messenger, compiler } = this.#dependencies;
+    const { tenant, run: id } = submission;
+    return this.#inTurn(tenant, async (signal) => {
+      const program = await messenger.ask(compilerQueries.resolve, { tenant, submission }, WHILE_RESTARTING);
+      const [findings, diagnostics] =
+        program.kind === "refused"
+          ? [refused(program.error), []]
+          : await Promise.all([
+              this.#tryProgram(submission, program, signal),
+              compiler.check(submission, program),
+            ]);
       const { calls = [], others = [] } = Object.groupBy(findings.calls, ({ gated, effect }) =>
         gated || effect !== "read" ? "calls" : "others",
       );
-      return { id: submission.run, calls, own: [], others, ...endingOf(findings) };
+      return {
+        id,
+        calls,
+        own: [],
+        others,
+        ...endingOf(findings),
+        ...(diagnostics.length > 0 && { diagnostics }),
+      };
     });
   }
 
-  #trial(events: readonly RunEvent[], state: RunState, signal: AbortSignal): Promise<Findings> {
-    return runTrial(this.#dependencies, events, state, signal);
-  }
-
-  /** The entries with which the run's journal would begin. */
-  async #start(submission: Submission): Promise<{ events: RunEvent[] } | { error: RunError }> {
-    const { messenger, compiler, journals } = this.#dependencies;
+  /** Its journal begins as a run's would, and exists only in memory. */
+  async #tryProgram(submission: Submission, program: Program, signal: AbortSignal): Promise<Findings> {
+    const { compiler, journals } = this.#dependencies;
     const { tenant, at, continues } = submission;
-    const program = await messenger.ask(compilerQueries.resolve, { tenant, submission }, WHILE_RESTARTING);
-    const compiled = program.kind === "refused" ? program : await compiler.compile(submission, program);
-    if (compiled.kind === "refused") return compiled;
+    const compiled = await compiler.compile(submission, program);
+    if (compiled.kind === "refused") return refused(compiled.error);
     const scope = await scopeOf(this.#dependencies, submission);
-    if ("error" in scope) return scope;
+    if ("error" in scope) return refused(scope.error);
     const earlier =
-      continues && inheritanceFrom(await journals.continuations.target({ tenant, run: continues }));
-    const seed = (earlier && earlier.seed) || randomBytes(16).toString("hex");
-    return {
-      events: [
-        { type: "run.submitted", at, submission },
-        { type: "run.planned", at, plan: compiled.plan, scope: scope.patterns, runtime: RUNTIME_VERSION },
-        ...(earlier ? [{ ...earlier, at }] : []),
-        { type: "run.started", at, seed },
-      ],
-    };
+      continues === undefined ? undefined : await journals.continuations.target({ tenant, run: continues });
+    const inherited = earlier && inheritanceFrom(earlier);
+    const events: RunEvent[] = [
+      { type: "run.submitted", at, submission },
+      { type: "run.planned", at, plan: compiled.plan, scope: scope.patterns, runtime: RUNTIME_VERSION },
+      ...(inherited ? [{ ...inherited, at }] : []),
+      { type: "run.started", at, seed: inherited?.seed ?? randomBytes(16).toString("hex") },
+    ];
+    return runTrial(this.#dependencies, events, foldRun(events), signal);
   }
 
   async #inTurn<Result>(tenant: string, work: (signal: AbortSignal) => Promise<Result>): Promise<Result> {

@@ -7,6 +7,7 @@ import { LearnerClient } from "../learning/learner-client.ts";
 import { LearningModule } from "../learning/learning.module.ts";
 import { QuotaEnforcer } from "../quotas/quota-enforcer.ts";
 import { QuotasModule } from "../quotas/quotas.module.ts";
+import { Previews } from "../runs/previews.ts";
 import { RunsModule } from "../runs/runs.module.ts";
 import { Runs } from "../runs/runs.ts";
 import { McpController } from "./mcp.controller.ts";
@@ -24,6 +25,7 @@ export const FORMAT_COMMAND = token<FormatCommand>("formatCommand");
       mcp: setting("mcp"),
       http: setting("http"),
       runs: Runs,
+      previews: Previews,
       journals: Journals,
       discoverer: Discoverer,
       learner: LearnerClient,

@@ -11,6 +11,7 @@ import type { LearnerClient } from "../learning/learner-client.ts";
 import type { QuotaEnforcer } from "../quotas/quota-enforcer.ts";
 import { asRefusal, INTERNAL_ERROR } from "../routing/refusals.ts";
 import { findJournal, refOf } from "../runs/find-journal.ts";
+import type { Previews } from "../runs/previews.ts";
 import type { Runs } from "../runs/runs.ts";
 
 export type FormatCommand = McpSession["settings"]["formatCommand"];
@@ -21,6 +22,7 @@ interface Dependencies extends Pick<Config, "mcp" | "http"> {
   readonly logger: Logger;
   readonly secretKey: Buffer;
   readonly runs: Runs;
+  readonly previews: Previews;
   readonly journals: Journals;
   readonly discoverer: Discoverer;
   readonly learner: LearnerClient;
@@ -51,13 +53,14 @@ export class McpSessions {
   }
 
   #gateway(who: Principal, signal: AbortSignal): GatewayApi {
-    const { runs, journals, discoverer, learner, quotas } = this.deps;
+    const { runs, previews, journals, discoverer, learner, quotas } = this.deps;
     const guarded = <Reply>(act: () => Promise<Reply>): Promise<Reply> => this.#guarded(who, act);
     const metered = <Reply>(act: () => Promise<Reply>): Promise<Reply> =>
       guarded(() => quotas.admitRequest(who.tenant).then(act));
     return {
       discover: (request) => metered(() => discoverer.discover(who.tenant, request)),
       submit: (request, wait) => guarded(() => runs.submit(who, request, { ...wait, signal })),
+      dryRun: (request) => guarded(() => previews.dryRun(who, request)),
       run: (run, wait) => guarded(() => runs.view(who, run, { ...wait, signal })),
       state: (run) => guarded(async () => stateViewOf((await findJournal(journals, who.tenant, run)).state)),
       decide: (run, decision, answer, wait) =>

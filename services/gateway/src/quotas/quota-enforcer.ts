@@ -64,6 +64,15 @@ export class QuotaEnforcer {
     }
   }
 
+  /** It counts as a request, and as a run for as long as it lasts. It stores nothing. */
+  async admitDryRun<Result>(ref: RunRef, work: () => Promise<Result>): Promise<Result> {
+    await this.admitRequest(ref.tenant);
+    const { concurrentRuns } = await this.#inForce(ref.tenant);
+    if (concurrentRuns === undefined) return work();
+    await this.#slots.take(ref, concurrentRuns);
+    return work().finally(() => this.#slots.release(ref));
+  }
+
   async change(
     by: Principal,
     tenant: string,

@@ -7,17 +7,27 @@ import { QuotasModule } from "../quotas/quotas.module.ts";
 import { EventsController } from "./events.controller.ts";
 import { InboxController } from "./inbox.controller.ts";
 import { DecisionInbox } from "./inbox.ts";
+import { PreviewsController } from "./previews.controller.ts";
+import { Previews } from "./previews.ts";
 import { RecentJournals } from "./recent-journals.ts";
 import { RunsController } from "./runs.controller.ts";
 import { Runs } from "./runs.ts";
 
 @Module({
   imports: [QuotasModule],
-  controllers: [RunsController, EventsController, InboxController],
+  controllers: [RunsController, EventsController, InboxController, PreviewsController],
   providers: [
     provide(Compiler, { messenger: shared("messenger") }),
     provide(RecentJournals, { journals: Journals }),
     provide(DecisionInbox, { bus: shared("bus"), control: shared("control"), journals: Journals }),
+    provide(Previews, {
+      messenger: shared("messenger"),
+      limits: setting("limits"),
+      timeZone: setting("timeZone"),
+      journals: Journals,
+      recent: RecentJournals,
+      quotas: QuotaEnforcer,
+    }),
     provide(Runs, {
       messenger: shared("messenger"),
       control: shared("control"),
@@ -30,6 +40,6 @@ import { Runs } from "./runs.ts";
       quotas: QuotaEnforcer,
     }),
   ],
-  exports: [Runs, RecentJournals, DecisionInbox],
+  exports: [Runs, Previews, RecentJournals, DecisionInbox],
 })
 export class RunsModule {}

@@ -127,7 +127,10 @@ export class Runs {
   async decide(by: Principal, run: string, decision: string, answer: Answer, wait: Wait): Promise<RunView> {
     const deadline = deadlineOf(wait);
     const journal = await this.#findToSteer(by, run);
-    const request = { decision, answer, by };
+    const offer = answer.preview
+      ? await this.deps.journals.offers.find(journal.ref, answer.preview)
+      : undefined;
+    const request = { decision, answer, by, offer };
     // Answering is free of the request rate, and a program's schema can make each check take its whole time-out.
     const isChecked =
       ["answer", "resolve"].includes(answer.action) && journal.state.openDecisions.get(decision)?.schema;
