@@ -16,9 +16,9 @@ interface Leftovers {
   readonly finder: RepeatFinder;
 }
 
-/** A chat's model has no way to answer. */
-function mayBeResend({ by, continues, conversation, forkOf }: Submission): boolean {
-  return by.role === "agent" && (continues ?? conversation ?? forkOf) === undefined;
+/** Even a run that continues another may repeat a third. A chat's model has no way to answer, and a fork has its own checks. */
+function mayBeResend({ by, conversation, forkOf }: Submission): boolean {
+  return by.role === "agent" && (conversation ?? forkOf) === undefined;
 }
 
 export class Repeats {
@@ -38,7 +38,8 @@ export class Repeats {
     if (writes.length === 0 || !mayBeResend(submission)) return;
     const failures = (this.#failures ??= await recentFailures(this.#records, submission, Date.now()));
     for (const { run } of new Set(writes.flatMap((write) => failuresWith(failures, write)))) {
-      if (!this.#leftovers.has(run)) this.#leftovers.set(run, await this.#leftoversOf(submission.tenant, run));
+      if (!this.#leftovers.has(run))
+        this.#leftovers.set(run, await this.#leftoversOf(submission.tenant, run));
     }
   }
 
@@ -53,7 +54,8 @@ export class Repeats {
   }
 
   #finderOf({ earlierWrites: writes }: RunState): RepeatFinder {
-    if (this.#inherited?.writes !== writes) this.#inherited = { writes, finder: new RepeatFinder(writes.values()) };
+    if (this.#inherited?.writes !== writes)
+      this.#inherited = { writes, finder: new RepeatFinder(writes.values()) };
     return this.#inherited.finder;
   }
 
@@ -79,7 +81,8 @@ export class Repeats {
     const later = await this.#journals.continuations.chainAfter({ tenant, run: failed });
     for (const run of [failed, ...later].reverse()) {
       const state = (await this.#journals.load({ tenant, run }).catch(unlessErased))?.state;
-      if (state?.endedAt !== undefined) return { latest: run, finder: new RepeatFinder(standingWrites(state)) };
+      if (state?.endedAt !== undefined)
+        return { latest: run, finder: new RepeatFinder(standingWrites(state)) };
     }
     return undefined;
   }
