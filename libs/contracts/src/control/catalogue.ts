@@ -27,6 +27,8 @@ const catalogueTool = z.object({
   outputSchema: jsonObject.optional(),
   effect,
   verdict,
+  /** Rules on its arguments decide each call, so `verdict` is `ask`, and means that it may. */
+  conditional: z.boolean().optional(),
   /** The effect that the server claims, kept so that a new policy can be applied without asking the server again. */
   hint: effect.optional(),
   /** Its server says outright that it changes something, rather than saying nothing. */

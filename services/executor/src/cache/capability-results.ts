@@ -124,7 +124,7 @@ export class CapabilityResults {
       if (
         tool.effect !== "read" ||
         tool.stateful ||
-        checkPolicy(state, tool, permissionSet).verdict !== "allow"
+        checkPolicy(state, tool, undefined, permissionSet).verdict !== "allow"
       )
         return undefined;
       digests.push([id, `${tool.digest} ${tool.source}`]);

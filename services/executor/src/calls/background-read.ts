@@ -38,7 +38,7 @@ export async function readIfAllowed(
   if (lookup.kind !== "found") return undefined;
   const tool = lookup.found;
   if (tool.effect !== "read" || (tool.stateful && !read.stateful)) return undefined;
-  if (checkPolicy(state, tool, read.permissionSet).verdict !== "allow") return undefined;
+  if (checkPolicy(state, tool, read.args, read.permissionSet).verdict !== "allow") return undefined;
   const request = { tenant, run, tool, args: read.args, raw: read.raw, runtime: state.runtime, signal };
   const result = await readInBackground(toolbox, request);
   return result && outcomeOf(tool.id, result);

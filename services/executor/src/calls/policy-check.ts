@@ -1,10 +1,14 @@
 // Whether a run may make a call: the tenant's policy, narrowed by what the run itself asked to be held to.
-import type { CallOutcome, PermissionSet, Verdict } from "@reprise/contracts";
+import type { CallOutcome, DecidingRule, PermissionSet, Verdict } from "@reprise/contracts";
+import { describeRule } from "@reprise/rules";
 import type { CallState, RunState } from "@reprise/run";
+import type { JsonObject } from "@reprise/util/json";
+import { judgeCall } from "../tools/argument-rules.ts";
 import type { ResolvedTool } from "../tools/toolbox.ts";
 
-export type PolicyCheck =
-  { readonly verdict: Exclude<Verdict, "deny"> } | { readonly verdict: "deny"; readonly reason: string };
+export type PolicyCheck = { readonly rule?: DecidingRule | undefined } & (
+  { readonly verdict: Exclude<Verdict, "deny"> } | { readonly verdict: "deny"; readonly reason: string }
+);
 
 /** `*` stands for any text, and a bare server name for all of its tools. */
 export function matchesPattern(pattern: string, id: string): boolean {
@@ -22,7 +26,13 @@ export function matchesPattern(pattern: string, id: string): boolean {
   return id.length - last.length >= from && id.endsWith(last);
 }
 
-export function checkPolicy(state: RunState, tool: ResolvedTool, stepSet?: PermissionSet): PolicyCheck {
+/** Without `args`, a tool that has rules on them counts as one that asks. */
+export function checkPolicy(
+  state: RunState,
+  tool: ResolvedTool,
+  args: JsonObject | undefined,
+  stepSet?: PermissionSet,
+): PolicyCheck {
   const deny = (reason: string): PolicyCheck => ({
     verdict: "deny",
     reason: `${tool.id} is not allowed: ${reason}.`,
@@ -36,16 +46,19 @@ export function checkPolicy(state: RunState, tool: ResolvedTool, stepSet?: Permi
   if (state.scope && !state.scope.some((pattern) => matchesPattern(pattern, tool.id))) {
     return deny(`it is outside this run's tools (${state.scope.join(", ") || "none"})`);
   }
-  return tool.verdict === "deny" ? deny("the policy denies it") : { verdict: tool.verdict };
+  const { verdict, rule } = args ? judgeCall(tool, args) : { verdict: tool.verdict };
+  if (verdict !== "deny") return { verdict, ...(rule && { rule }) };
+  return rule ? { ...deny(`${describeRule(rule)} denies this call`), rule } : deny("the policy denies it");
 }
 
 /** Says what has changed since the call was judged, if that voids its verdict or its approval. */
-export function changeSince(call: CallState, tool: ResolvedTool): string | undefined {
+export function changeSince(call: CallState, tool: ResolvedTool, check: PolicyCheck): string | undefined {
   if (call.effect === "read" && tool.effect !== "read") return `${tool.id} no longer counts as a read.`;
   // It matters only to a call that would be sent again. A first sending keeps its approval.
   if (call.phase === "sent" && call.effect === "idempotent" && tool.effect === "write")
     return `${tool.id} no longer counts as idempotent.`;
-  if (call.verdict === "allow" && tool.verdict === "ask") return `${tool.id} now needs approval.`;
+  const wasUnasked = call.verdict === "allow" || (call.granted && check.rule);
+  if (wasUnasked && check.verdict === "ask") return `${tool.id} now needs approval.`;
   const hasChanged = call.verdict === "ask" && call.toolDigest !== tool.digest;
   return hasChanged ? `The definition of ${tool.id} has changed since this call was first shown.` : undefined;
 }

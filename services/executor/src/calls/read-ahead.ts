@@ -61,7 +61,7 @@ export class ReadAhead {
   hint(tool: ResolvedTool, args: JsonObject): boolean {
     const { state } = this.#writer;
     const isPlainRead =
-      tool.effect === "read" && tool.parallel && checkPolicy(state, tool).verdict === "allow";
+      tool.effect === "read" && tool.parallel && checkPolicy(state, tool, args).verdict === "allow";
     if (!isPlainRead || !mayReadAhead(state) || this.#toolbox.checkArguments(tool, args)) return false;
     if (this.#everHinted.size >= state.submission.limits.calls) return false;
     const key = keyOf(tool.id, args);

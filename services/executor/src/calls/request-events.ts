@@ -32,8 +32,8 @@ export function requestEvents(
   }
 
   const tool = lookup.found;
-  const check = checkPolicy(state, tool, stepSet);
-  const { verdict } = check;
+  const check = checkPolicy(state, tool, args, stepSet);
+  const { verdict, rule } = check;
   const requested = {
     type: "call.requested",
     ...wanted,
@@ -42,6 +42,7 @@ export function requestEvents(
     permissionSet: stepSet,
     stateful: tool.stateful || undefined,
     verdict,
+    rule,
   } as const;
   if (check.verdict === "deny") {
     const outcome = failure("PermissionError", check.reason);
@@ -55,14 +56,16 @@ export function requestEvents(
     ];
   const checked = { ...requested, toolDigest: tool.digest, partlyChecked: partlyChecked(tool, args) };
   const expected = findExpected(state, checked);
-  const covered = verdict === "ask" && expected !== undefined && covers(expected, checked);
+  // A rule asks about values, and a preview did not show those that come from an earlier write.
+  const isUnseen = rule !== undefined && Boolean(expected?.references?.length);
+  const covered = verdict === "ask" && expected !== undefined && !isUnseen && covers(expected, checked);
   const { decision = "" } = state.approvedPreview ?? {};
   const matched = expected
     ? [{ type: "call.matched", call, decision, expected: expected.id, covered } as const]
     : [];
   if (verdict === "allow") return [checked, ...matched];
 
-  const mayUseGrant = origin === "program" && !covered && expected?.status !== "left_out";
+  const mayUseGrant = origin === "program" && !rule && !covered && expected?.status !== "left_out";
   const isGranted = mayUseGrant && state.grants.get(grantKey(checked), 0) > 0;
   return [{ ...checked, declaresWrite: tool.declaresWrite, granted: isGranted || undefined }, ...matched];
 }

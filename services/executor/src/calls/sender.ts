@@ -148,14 +148,14 @@ export class Sender {
 
   /** Policy has the last word, on the tool as it is now and on the final arguments. */
   #review(call: CallState, tool: ResolvedTool): NewEvent | undefined {
-    const check = checkPolicy(this.#options.writer.state, tool, call.permissionSet);
+    const check = checkPolicy(this.#options.writer.state, tool, call.args, call.permissionSet);
     if (check.verdict === "deny") {
       return this.#unsendable(call, failure("PermissionError", check.reason), "policy");
     }
     const problem = this.#options.toolbox.checkArguments(tool, call.args);
     if (problem && call.verdict === "allow")
       return this.#unsendable(call, failure("ToolError", problem), "unsent");
-    const reason = problem ?? changeSince(call, tool);
+    const reason = problem ?? changeSince(call, tool, check);
     if (reason === undefined) return undefined;
     if (call.phase === "sent") return { type: "call.doubted", call: call.id, reason };
     // Arguments that an approver's edit has spoilt go back to the approver.
@@ -165,6 +165,7 @@ export class Sender {
       call: call.id,
       effect: tool.effect,
       verdict,
+      rule: check.rule,
       toolDigest: tool.digest,
       declaresWrite: tool.declaresWrite,
       reason,

@@ -11,6 +11,7 @@ import {
 import type { JsonObject } from "@reprise/util/json";
 import type { NewEvent } from "../journal/journal-writer.ts";
 import { differencesFromPreview } from "../preview/differences.ts";
+import { likeThis, ruleNote } from "./rule-notes.ts";
 import { forkNote, gatedReadNote, listed, warningsFor } from "../writes/warnings.ts";
 
 const RESULTS_MAX = 20;
@@ -31,6 +32,7 @@ export function approvalDecision(state: RunState, calls: readonly CallState[]): 
     ...new Set(unexpected.map(({ message }) => message)),
     listed([...new Set(calls.flatMap((call) => call.reason ?? []))], " "),
     listed([...new Set(warnings.map(({ message }) => message))], " "),
+    listed([...new Set(calls.flatMap(ruleNote))], " "),
     forkNote(state),
     ...new Set(calls.map((call) => gatedReadNote(state, call))),
     ...new Set(calls.map((call) => call.partlyChecked)),
@@ -43,6 +45,7 @@ export function approvalDecision(state: RunState, calls: readonly CallState[]): 
     reason: reason.filter(Boolean).join(" ") || undefined,
     ...(warnings.length > 0 && { warnings: [...new Set(warnings.map(({ id }) => id))] }),
     ...(changes.length > 0 && { changes }),
+    ...likeThis(calls),
     ...(differences.length > 0 && { differences }),
   };
 }

@@ -173,7 +173,7 @@ export class Speculator implements ReadCache {
   /** The learner only advises: what may be sent is decided here, by the policy as it is now. */
   #mayFetch(state: RunState, tool: ResolvedTool, args: JsonObject): boolean {
     const isHarmless = tool.effect === "read" && !tool.stateful && (tool.staleOkMs ?? 0) > 0;
-    const isAllowed = checkPolicy(state, tool).verdict === "allow";
+    const isAllowed = checkPolicy(state, tool, args).verdict === "allow";
     return isHarmless && isAllowed && this.#dependencies.toolbox.checkArguments(tool, args) === undefined;
   }
 

@@ -13,7 +13,7 @@ export function ruleOnTool(
   seen: SeenTool | undefined,
   remembered: RememberedApproval | undefined,
   rule: (facts: ToolFacts) => EffectivePolicy,
-): { ruling: EffectivePolicy; awaitingReview: Permission[] } {
+): { ruling: EffectivePolicy; facts: ToolFacts; awaitingReview: Permission[] } {
   const { hint = "write", declaresWrite } = tool;
   const facts: ToolFacts = {
     hint: hint === "read" && !seen?.isRead ? "write" : hint,
@@ -27,7 +27,7 @@ export function ruleOnTool(
   const awaitingReview: Permission[] = [];
   if (facts.hint !== hint && matters({ hint })) awaitingReview.push("read_hint");
   if (lapsed && matters({ amendment: lapsed })) awaitingReview.push(lapsed);
-  return { ruling, awaitingReview };
+  return { ruling, facts, awaitingReview };
 }
 
 export function reviewVersionOf(tools: readonly CatalogueTool[]): string | undefined {

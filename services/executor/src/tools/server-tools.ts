@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import type { ServerEntry } from "@reprise/config";
 import { type CatalogueServer, type SeenTool, type ServerPolicy } from "@reprise/contracts";
-import { type RememberedApprovals, claimOf, type ToolHints } from "@reprise/control";
+import { approvalCovers, type RememberedApprovals, claimOf, type ToolHints } from "@reprise/control";
 import type { Logger } from "@reprise/platform/logging";
 import {
   type ListedTool,
@@ -13,6 +13,7 @@ import {
   type Upstream,
 } from "@reprise/upstream";
 import { canonicalJson } from "@reprise/util/json";
+import { levelOf, underRules } from "./argument-rules.ts";
 import { reviewVersionOf, ruleOnTool, type ToolFacts } from "./permissions.ts";
 import type { ResolvedTool } from "./toolbox.ts";
 import type { UpstreamFactory } from "./upstream-factory.ts";
@@ -207,12 +208,29 @@ export class ServerTools {
       const { name, description, inputSchema, outputSchema, hint, declaresWrite, destructiveHint, digest } =
         tool;
       const id = `${server}:${name}`;
-      const rule = (facts: ToolFacts): EffectivePolicy => {
-        const byFile = { ...facts, serverMode: policy?.approvalMode, rule: fileRules.get(name) };
-        const byOwn = { ...facts, serverMode: own?.approvalMode, rule: ownRules.get(name) };
-        return policy && own ? stricterPolicyOf(byFile, byOwn) : effectivePolicyOf(own ? byOwn : byFile);
-      };
-      const { ruling, awaitingReview } = ruleOnTool(tool, seen?.get(name), amendments.get(id), rule);
+      const byFile = (facts: ToolFacts) => ({
+        ...facts,
+        serverMode: policy?.approvalMode,
+        rule: fileRules.get(name),
+      });
+      const byOwn = (facts: ToolFacts) => ({
+        ...facts,
+        serverMode: own?.approvalMode,
+        rule: ownRules.get(name),
+      });
+      const rule = (facts: ToolFacts): EffectivePolicy =>
+        policy && own
+          ? stricterPolicyOf(byFile(facts), byOwn(facts))
+          : effectivePolicyOf(own ? byOwn(facts) : byFile(facts));
+      const { ruling, facts, awaitingReview } = ruleOnTool(tool, seen?.get(name), amendments.get(id), rule);
+      const levels = [
+        ...(policy || !own ? [levelOf("file", byFile(facts), ruling)] : []),
+        ...(own ? [levelOf("tenant", byOwn(facts), ruling)] : []),
+      ];
+      const remembered = amendments
+        .get(id)
+        ?.rules?.filter((one) => approvalCovers(one, tool, seen?.get(name)));
+      const rules = underRules(ruling, levels, remembered ?? []);
       const definition = {
         id,
         server,
@@ -228,7 +246,7 @@ export class ServerTools {
       };
       // What a stateful server answers depends on the session, so no result stands in for another call.
       const treatment = entry.stateful ? { effect: ruling.effect, verdict: ruling.verdict } : ruling;
-      return { ...definition, ...treatment, tenant, parallel, stateful: entry.stateful, source };
+      return { ...definition, ...treatment, ...rules, tenant, parallel, stateful: entry.stateful, source };
     });
     const health =
       this.#problem === undefined

@@ -1,5 +1,6 @@
 import type { Control } from "@reprise/control";
 import { type Lookup, lookUp, pathOfTool, resolveTool } from "@reprise/util/tool-names";
+import { isStricter, judgeCall } from "./argument-rules.ts";
 import type { ServerSet } from "./server-set.ts";
 import type { ServerTools } from "./server-tools.ts";
 import { asWholeResult, listCapabilities } from "./std.ts";
@@ -92,7 +93,8 @@ export class TenantTools {
     }
     if (!target) return { kind: "error", message: `The tool ${request.tool} no longer exists.` };
     const { server, tool } = target;
-    if (tool.verdict === "deny") return { kind: "error", message: `Policy denies ${request.tool}.` };
+    if (judgeCall(tool, request.args).verdict === "deny")
+      return { kind: "error", message: `Policy denies ${request.tool}.` };
     if (!isCleared(target, request.digest ?? tool.digest)) return changed(tool.id);
     return this.#send(target, request);
   }
@@ -117,7 +119,7 @@ export class TenantTools {
       });
       if (
         now?.tool.effect !== tool.effect ||
-        now.tool.verdict !== tool.verdict ||
+        isStricter(now.tool, tool, request.args) ||
         !isCleared(now, tool.digest)
       )
         throw new Withdrawn(changed(tool.id));

@@ -1,5 +1,6 @@
 // All that a run needs from the upstream servers and the policy over them.
 import type { CatalogueTool, Question, RunRef } from "@reprise/contracts";
+import type { ToolRules } from "@reprise/rules";
 import type { CallResult } from "@reprise/upstream";
 import type { Json, JsonObject } from "@reprise/util/json";
 import type { Lookup } from "@reprise/util/tool-names";
@@ -11,6 +12,8 @@ export interface ResolvedTool extends CatalogueTool {
   /** Whether its reads may be fetched early. Never so on a stateful server. */
   readonly parallel: boolean;
   readonly stateful: boolean;
+  /** Present if the verdict on a call depends on its arguments. */
+  readonly rules?: ToolRules;
   /** Differs for each entry of its server, whose credentials may be another account's. A kept result depends on it. */
   readonly source?: string;
   /** How old a parked result may be, if the operator said that it may outlive a wait. */

@@ -9,6 +9,7 @@ import {
   serverRequest,
   serverView,
 } from "@reprise/contracts";
+import { checkRules } from "@reprise/rules";
 import { z } from "zod";
 import { Access } from "../access/access.ts";
 import { Route } from "../routing/route-decorator.ts";
@@ -84,7 +85,7 @@ const setPolicy = route({
   summary: "Replaces the tenant's own policy over a server",
   params: ofServer,
   headers: ifMatch,
-  body: policyRequest,
+  body: policyRequest.superRefine(checkRules),
   reply: policyView,
   etag: true,
 });
