@@ -50,6 +50,7 @@ describe("reads that start together", () => {
     [`const a = await read(1); const { value } = await read(2); await read(3);`, "1 2 3"],
     [`const a = await read(1); console.log(a); const b = [a].map((x) => x.value * 2); await read(2);`, "1 2"],
     [`return { a: await read(1), b: [await read(2), await mcp.lab.users()] };`, "1 2 users"],
+    [`const a = await read(1); const text = Buffer.from("a").toString("hex"); await read(2);`, "1 2"],
     [`await mcp.lab.users(); return read(2);`, "users 2"],
     [
       `const a = await read(1); await read(a.value + 10); await read(2); await read(a.value + 20);`,
@@ -157,6 +158,20 @@ describe("reads that keep their place", () => {
     [`await read(1); await mcp.gated.echo({ value: 2 }); await read(3);`, "1 | 2 | 3", /needs approval/],
     [`await mcp.serial.echo({ value: 1 }); await mcp.serial.echo({ value: 2 });`, "1 | 2", /in order/],
     [`await read(1); await new Promise((r) => setTimeout(r, 5)); await read(2);`, "1 | 2", /follows a timer/],
+    [`await read(1); setInterval(() => {}, 5); await read(2);`, "1 | 2", /follows a timer/],
+    [`await read(1); AbortSignal.timeout(5); await read(2);`, "1 | 2", /follows a timer/],
+    [`await read(1); const t = performance.now(); await read(t);`, "1 | 0", /depend/],
+    [
+      `const { signal } = new AbortController(); await read(1); signal.throwIfAborted(); await read(2);`,
+      "1 | 2",
+      /cannot see/,
+    ],
+    [`const b = Buffer.from([1]); await read(0); b.slice().fill(7); await read(b[0]);`, "0 | 7", /depend/],
+    [
+      `const b = new Uint8Array(0); await read(1); crypto.getRandomValues(b); await read(b.length);`,
+      "1 | 0",
+      /depend/,
+    ],
     [`const a = await read(1);\nif (!a) return;\nawait read(2);`, "1 | 2", /follows a guard on line 2/],
     [`const a = await read(1); if (a) await read(2);`, "1 | 2", /follows a guard/],
     [`const a = await read(1); a.value && (await read(2));`, "1 | 2", /follows a guard/],

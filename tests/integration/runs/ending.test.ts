@@ -66,3 +66,12 @@ test("a fork does not inherit the original's pause", async () => {
   const fork = await client.fork(original.id, { decision, action: "answer", value: "b" }, WAIT);
   expect(fork.result).toBe("b");
 });
+
+test("an interval that is running at the return does not keep the run going", async () => {
+  const { id, status } = await run(`
+    const beat = () => mcp.lab.append({ key: "k", value: "beat" });
+    await new Promise((done) => setInterval(() => done(beat()), 300));
+    setInterval(beat, 1);`);
+  expect([status, (await client.replay(id)).matches]).toEqual(["completed", true]);
+  expect(written()).toContain("beat");
+});

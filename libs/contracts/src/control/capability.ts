@@ -2,6 +2,7 @@ import { z } from "zod";
 import { isExactInteger, type Json, type JsonObject } from "@reprise/util/json";
 import { instant, runId } from "../identity.ts";
 import { json } from "../json.ts";
+import type { CatalogueTool } from "./catalogue.ts";
 
 /** A name that code can spell after `capabilities.`. */
 export const capabilityName = z
@@ -74,6 +75,8 @@ export const capability = z.object({
   uses: z.array(z.string()).default([]),
   /** Its code works out at run time what to call, so `tools` may be incomplete. */
   isOpen: z.boolean().default(false),
+  /** Texts in its code that reach its calls, and that no parameter changes. */
+  fixedTexts: z.array(z.string()).optional(),
   /** Of its own program, and then of those that agreed with it when it was promoted. */
   fingerprints: z.array(z.string()).default([]),
   /** Of its tools, as they were when it last proved to work. */
@@ -84,6 +87,40 @@ export const capability = z.object({
   statusAt: instant.default(0),
 });
 export type Capability = z.infer<typeof capability>;
+
+/** What a capability may call. */
+interface Callables {
+  readonly tools: readonly Pick<CatalogueTool, "id" | "effect">[];
+  readonly capabilities: readonly Capability[];
+}
+
+/** Why it cannot be shown to only read, if it cannot. */
+export function whyNotReadOnly(
+  capability: Capability,
+  known: Callables,
+  callers: readonly string[] = [],
+): string | undefined {
+  if (capability.isOpen || callers.includes(capability.name))
+    return "its code does not name every tool that it may call";
+  const writer = known.tools.find(({ id, effect }) => effect !== "read" && capability.tools.includes(id));
+  if (writer) return `it calls ${writer.id}, which is not a read`;
+  for (const name of capability.uses) {
+    const used = known.capabilities.find((each) => each.name === name);
+    const reason = used
+      ? whyNotReadOnly(used, known, [...callers, capability.name])
+      : `it calls ${name}, which is not active`;
+    if (reason) return reason;
+  }
+  return undefined;
+}
+
+/** For its signature. */
+export function withCanWrite<One extends Capability>(
+  capability: One,
+  known: Callables,
+): One & { canWrite: boolean } {
+  return { ...capability, canWrite: whyNotReadOnly(capability, known) !== undefined };
+}
 
 const capabilityStatistics = z.object({
   /** Runs that called it or ran its own program, without those that a caller or a person made fail. */

@@ -92,6 +92,14 @@ test("a signature that is too long loses comments, then depth, before it loses i
   expect(within(10).text).toBe("mcp.s.t(input?: Record<string, unknown>): Promise<unknown>");
 });
 
+test("a capability shows whether it writes, and what no parameter changes", () => {
+  const capability = { name: "move", intent: "rename", parameters: [] };
+  expect(capabilitySignature({ ...capability, canWrite: false })).toContain("/** Only reads. */");
+  expect(capabilitySignature({ ...capability, canWrite: true, fixedTexts: ["a.txt", "*/b"] })).toContain(
+    '/** Can write. Fixed in its code: "a.txt", "*\\/b" */',
+  );
+});
+
 test("a capability shows its parameters and their defaults", () => {
   const parameters = [
     { name: "id", type: "number" },

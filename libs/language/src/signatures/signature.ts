@@ -11,7 +11,10 @@ export type DescribedTool = Pick<
   /** What its results have looked like so far. It is used only where there is no `outputSchema`. */
   readonly observedSchema?: JsonObject | undefined;
 };
-export type DescribedCapability = Pick<Capability, "name" | "intent" | "parameters">;
+export type DescribedCapability = Pick<Capability, "name" | "intent" | "parameters" | "fixedTexts"> & {
+  /** Absent where it is not known. */
+  readonly canWrite?: boolean;
+};
 
 export const FULL_DETAIL: Detail = { depth: 32, commentChars: 2000, enumValues: 1000 };
 const LESSER_DETAILS: readonly Detail[] = [
@@ -23,6 +26,7 @@ const LESSER_DETAILS: readonly Detail[] = [
 ];
 const DESCRIPTION_CHARS_MIN = 200;
 const INTENT_CHARS_MAX = 300;
+const CAUTIONS_CHARS_MAX = 400;
 const OBSERVED_CHARS_MAX = 1000;
 const PLAIN_TYPES = new Set(["string", "number", "boolean", "null"]);
 
@@ -63,7 +67,15 @@ function parameterType(type: string): string {
   return PLAIN_TYPES.has(type.replace(/\[\]$/, "")) ? type : "unknown";
 }
 
-export function callableOfCapability({ intent, parameters }: DescribedCapability): Callable {
+/** What a caller cannot tell from the intent and the parameters. */
+function cautionsOf({ canWrite, fixedTexts = [] }: DescribedCapability): string {
+  const effect = canWrite === undefined ? [] : [canWrite ? "Can write." : "Only reads."];
+  const fixed = fixedTexts.length > 0 ? [`Fixed in its code: ${fixedTexts.map(literal).join(", ")}`] : [];
+  return comment([...effect, ...fixed].join(" "), CAUTIONS_CHARS_MAX);
+}
+
+export function callableOfCapability(capability: DescribedCapability): Callable {
+  const { intent, parameters } = capability;
   const members = parameters.map(({ name, type, default: fallback, optional }) => {
     if (fallback === undefined) return `${propertyKey(name)}${optional ? "?" : ""}: ${parameterType(type)}`;
     const note = comment(`default ${literal(fallback)}`, DESCRIPTION_CHARS_MIN);
@@ -72,7 +84,7 @@ export function callableOfCapability({ intent, parameters }: DescribedCapability
   const isOptional = parameters.every((parameter) => parameter.optional || parameter.default !== undefined);
   const input = members.length > 0 ? `{ ${members.join("; ")} }` : "{}";
   return {
-    comment: comment(intent, INTENT_CHARS_MAX),
+    comment: `${comment(intent, INTENT_CHARS_MAX)} ${cautionsOf(capability)}`.trim(),
     type: `(input${isOptional ? "?" : ""}: ${input}): Promise<unknown>`,
     definitions: [],
   };

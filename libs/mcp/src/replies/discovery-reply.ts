@@ -4,14 +4,21 @@ import { fittingStart, sizeOf } from "./fit.ts";
 
 /** The share of a reply that is kept for its notice and for the ids of the tools that do not fit. */
 const TAIL_SHARE = 0.2;
+const CODE_SHARE = 0.5;
 const VERDICTS = { allow: "", ask: ", waits for a person's approval", deny: ", denied by policy" };
 const NOTHING = "Nothing matches. Say it in other words.";
+const CODE_CUT = "Cut here. In a program, mcp.std.cap_show({ name }) gives all of it.";
 const MORE = "Also matching. Give an id as the intent to see its signature:";
 
 const asComment = (text: string): string => `// ${text.replace(/\s+/g, " ")}`;
 
+function fittingCode(code: string, charsMax: number): string {
+  const start = fittingStart(code, charsMax);
+  return start === code ? code : `${start}\n${asComment(CODE_CUT)}`;
+}
+
 /** Whole entries only, best first, for as long as they fit. */
-function select(found: Discovery, charsMax: number) {
+function select(found: Discovery, charsMax: number, intent?: string) {
   let left = charsMax * (1 - TAIL_SHARE);
   const fits = (entry: unknown): boolean => {
     const chars = sizeOf(entry) + 1;
@@ -26,7 +33,12 @@ function select(found: Discovery, charsMax: number) {
   };
   const suggestion = draft && fits(draft) ? draft : undefined;
   const capabilities = found.capabilities
-    .map(({ name, score, signature }) => ({ name, score, signature }))
+    .map(({ name, score, signature, code }) => ({
+      name,
+      score,
+      signature,
+      code: name === intent ? fittingCode(code, Math.floor(charsMax * CODE_SHARE)) : undefined,
+    }))
     .filter(fits);
   const tools = found.tools.filter(fits);
 
@@ -52,13 +64,18 @@ function printTool(tool: Discovery["tools"][number]): string {
   return [...[heading, ...warnings, ...relatedNote].map(asComment), signature].join("\n");
 }
 
-/** The text is TypeScript rather than JSON, which a model reads better and for fewer tokens. */
-export function discoveryReply(found: Discovery, charsMax: number): CallToolResult {
-  const shown = select(found, charsMax);
+/**
+ * The text is TypeScript rather than JSON, which a model reads better and for fewer tokens.
+ * A capability whose name is the intent comes with its code.
+ */
+export function discoveryReply(found: Discovery, charsMax: number, intent?: string): CallToolResult {
+  const shown = select(found, charsMax, intent);
   const { notice, capabilities, tools, suggestion, more } = shown;
   const parts = [
     notice ? asComment(notice) : [],
-    capabilities.map(({ signature }) => signature),
+    capabilities.map(({ signature, code }) =>
+      code === undefined ? signature : `${signature}\n// Its code:\n${code}`,
+    ),
     tools.map(printTool),
     suggestion
       ? `${asComment(`Draft, confidence ${suggestion.confidence.toFixed(2)}: ${suggestion.rationale}`)}\n${suggestion.code}`

@@ -9,6 +9,7 @@ import {
   RefusedError,
   type ReplyOf,
   STD_SERVER,
+  withCanWrite,
 } from "@reprise/contracts";
 import type { Catalogue, Control } from "@reprise/control";
 import {
@@ -97,6 +98,10 @@ export class Discoverer {
     const found = learned?.tools.flatMap(({ id }) => tools.get(id) ?? []) ?? [];
     const observe = await this.#observer(tenant, found, SEARCH_SHAPES_WAIT_MS);
     const catalogue = await this.#catalogue(tenant);
+    const known = {
+      tools: [...tools.values()],
+      capabilities: await this.deps.control.capabilities.current(tenant),
+    };
     const isEmpty = ranking.tools.length + ranking.capabilities.length === 0;
     const notices = [ranking.notice ?? [], outages(catalogue), isEmpty ? serverHint(catalogue) : []].flat();
     return {
@@ -105,7 +110,10 @@ export class Discoverer {
         const tool = tools.get(ranked.id);
         return tool ? [{ ...ranked, ...describe(observe(tool), SIGNATURE_CHARS_MAX) }] : [];
       }),
-      capabilities: ranking.capabilities.map((one) => ({ ...one, signature: capabilitySignature(one) })),
+      capabilities: ranking.capabilities.map((one) => ({
+        ...one,
+        signature: capabilitySignature(withCanWrite(one, known)),
+      })),
       ...(suggestion && { suggestion }),
       ...(notices.length > 0 && { notice: notices.join(" ") }),
     };
@@ -115,14 +123,12 @@ export class Discoverer {
   async declarations(tenant: string): Promise<string> {
     const { catalogue, capabilities } = this.deps.control;
     const servers = (await catalogue.latest(tenant)).toSorted((a, b) => (a.name < b.name ? -1 : 1));
-    const observe = await this.#observer(
-      tenant,
-      servers.flatMap(({ tools }) => tools),
-      DECLARED_SHAPES_WAIT_MS,
-    );
+    const tools = servers.flatMap((server) => server.tools);
+    const observe = await this.#observer(tenant, tools, DECLARED_SHAPES_WAIT_MS);
+    const known = { tools, capabilities: await capabilities.latest(tenant) };
     return declarationsOf(
       servers.map(({ name, tools }) => ({ name, tools: tools.map(observe) })),
-      (await capabilities.latest(tenant)).filter(({ status }) => status !== "disabled"),
+      known.capabilities.filter(({ status }) => status !== "disabled").map((one) => withCanWrite(one, known)),
     );
   }
 

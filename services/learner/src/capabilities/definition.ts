@@ -48,6 +48,7 @@ export function defineCapability(
     fromRun: example.id,
     uses: [...uses],
     isOpen,
+    ...(reach.fixedTexts?.length && { fixedTexts: [...reach.fixedTexts] }),
     fingerprints: [...fingerprints],
     toolDigests: {},
     formerNames: [],

@@ -1,8 +1,9 @@
-import type { Discovered } from "@reprise/contracts";
+import { type Discovered, whyNotReadOnly } from "@reprise/contracts";
 import type { TenantView } from "../projection/tenant-view.ts";
 import type { Query } from "../retrieval/ranker.ts";
 import { intentSimilarity } from "../retrieval/similarity.ts";
 import { termsOf, wordsOf } from "../text/words.ts";
+import { isFixedOnOther } from "./fixed-subject.ts";
 import { sharedWords } from "./reasons.ts";
 
 /** The active capabilities that ask for what this intent asks for, best first. */
@@ -17,6 +18,8 @@ export function findCapabilities(
     const isNamed = query.intent === name;
     const score = isNamed ? 1 : intentSimilarity(query, { intent, vector: view.vectorOf(intent) }, threshold);
     if (score === undefined) return [];
+    // A read of the wrong thing costs little, and its fixed texts are often a query that other words ask for too.
+    if (!isNamed && isFixedOnOther(capability, query.intent) && whyNotReadOnly(capability, view)) return [];
     const terms = new Set(termsOf(intent));
     const shared = new Set(words.filter(({ term }) => terms.has(term)).map(({ text }) => text));
     const reason = isNamed ? "has this name" : `similarity of its intent: ${score.toFixed(2)}`;

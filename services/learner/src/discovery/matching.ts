@@ -1,4 +1,4 @@
-import type { Capability, Discovered } from "@reprise/contracts";
+import { type Capability, type Discovered, whyNotReadOnly } from "@reprise/contracts";
 import { isJsonObject, type Json, type JsonObject } from "@reprise/util/json";
 import { type Phrasing, type Binding, bindArguments } from "../capabilities/phrasing.ts";
 import { cleanIntent } from "../episodes/extraction.ts";
@@ -12,26 +12,6 @@ const YEAR_OR_TIMESTAMP = /\b(20\d\d|1\d{9}(\d{3})?)\b/;
 type CapabilityMatch =
   | { readonly kind: "matched"; readonly name: string; readonly args: JsonObject }
   | { readonly kind: "unmatched"; readonly reason: string };
-
-/** Why it cannot be shown to only read, if it cannot. */
-function riskOf(
-  capability: Capability,
-  view: TenantView,
-  callers: readonly string[] = [],
-): string | undefined {
-  if (capability.isOpen || callers.includes(capability.name))
-    return "its code does not name every tool that it may call";
-  const writer = view.tools.find(({ id, effect }) => effect !== "read" && capability.tools.includes(id));
-  if (writer) return `it calls ${writer.id}, which is not a read`;
-  for (const name of capability.uses) {
-    const used = view.capabilities.find((each) => each.name === name);
-    const risk = used
-      ? riskOf(used, view, [...callers, capability.name])
-      : `it calls ${name}, which is not active`;
-    if (risk) return risk;
-  }
-  return undefined;
-}
 
 /** Whether a number that the intent does not spell may be what "this month" meant when the program was written. */
 function isDated({ code }: Capability, intent: string, learned: readonly Json[]): boolean {
@@ -98,7 +78,7 @@ export function matchCapability(
   }
   const { capability, binding } = only;
   if (rival) return refuse(capability.name, `so is ${rival.capability.name}`);
-  const risk = riskOf(capability, view);
+  const risk = whyNotReadOnly(capability, view);
   if (risk) return refuse(capability.name, risk);
   if (binding.kind === "doubtful") return refuse(capability.name, binding.reason);
   return { kind: "matched", name: capability.name, args: binding.args };

@@ -238,7 +238,7 @@ test.each([
   [`await [mcp.s.get][0]();`, [], true],
   [`await globalThis.mcp.s.get();`, [], true],
 ])("what %s can reach", (code, paths, isOpen) =>
-  expect(generalize(code, {}).reach).toEqual({ paths, isOpen }),
+  expect(generalize(code, {}).reach).toMatchObject({ paths, isOpen }),
 );
 
 describe("a task list", () => {

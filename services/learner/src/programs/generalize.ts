@@ -3,6 +3,7 @@ import { normalize } from "@reprise/language/syntax";
 import { isJsonObject, type Json, sameJson } from "@reprise/util/json";
 import { findCalls } from "./calls.ts";
 import { fingerprint } from "./fingerprint.ts";
+import { findFixedTexts } from "./fixed-texts.ts";
 import { DEFAULT_CHARS_MAX, findLiterals, type Literal } from "./literals.ts";
 import { holdsSecret, isNamedSecret, SECRET_CHARS_MIN, secretsIn } from "./secrets.ts";
 import { keyOf, type Node, parseProgram, type Syntax, textOf } from "./syntax.ts";
@@ -14,6 +15,8 @@ export interface CallTargets {
   /** Each from the server's name on. A capability's starts with `cap`. */
   readonly paths: readonly (readonly string[])[];
   readonly isOpen: boolean;
+  /** What reaches its calls without being a parameter. Programs that an earlier version stored lack it. */
+  readonly fixedTexts?: readonly string[];
 }
 
 export type Generalized = { readonly secrets: readonly string[] } & (
@@ -141,7 +144,7 @@ export function generalize(code: string, args: Json): Generalized {
     code: general.text,
     fingerprint: fingerprint(general),
     parameters: [...new Map(parameters.map((parameter) => [parameter.name, parameter] as const)).values()],
-    reach: { paths: sites.map(({ path }) => path), isOpen },
+    reach: { paths: sites.map(({ path }) => path), isOpen, fixedTexts: findFixedTexts(general) },
     secrets,
   };
 }
