@@ -1,8 +1,10 @@
 // A mended program repeats no write, whether or not its author says what it continues.
 import { createInterface } from "node:readline";
 import { readExport } from "@reprise/client";
+import { capability } from "@reprise/contracts";
 import { startNats, until } from "@reprise/testing";
 import { describe, expect, test } from "vitest";
+import { CLIENTS, connect } from "../../support/mcp-clients.ts";
 import { shared, sharedLab, sharedSystem } from "../../support/shared.ts";
 import { WAIT } from "../../support/system.ts";
 import { issueKey, newTenant } from "../../support/tenants.ts";
@@ -84,14 +86,16 @@ describe("a run that continues another", () => {
   });
 
   test("can be a task list or a capability", async () => {
-    const saved = await run(`return await mcp.lab.append({ key: "k", value: args.value });`, {
-      args: { value: 0 },
-    });
+    const named = { name: "add_all", intent: "add", version: 1, status: "active", fromRun: "r" };
+    const code = `${add(1)} ${add(2)} return ${add(3)}`;
+    const defined = capability.parse({ ...named, code, tools: ["lab:append"], parameters: [] });
+    await system.context.control.capabilities.update("default", () => ({ type: "capability.defined", capability: defined }));
     const failed = await run(`${add(1)} ${BUG}`);
     const tasks = [1, 2].map((value) => ({ id: `t${value}`, tool: "lab:append", args: { key: "k", value } }));
     const listed = await client.submit({ tasks, continues: failed.id }, WAIT);
-    expect([saved.status, listed.result]).toEqual(["completed", { t1: { length: 2 }, t2: { length: 3 } }]);
-    expect(written()).toEqual([0, 1, 2]);
+    expect(listed.result).toEqual({ t1: { length: 1 }, t2: { length: 2 } });
+    const last = await client.submit({ capability: "add_all", continues: listed.id }, WAIT);
+    expect([last.result, written()]).toEqual([{ length: 3 }, [1, 2, 3]]);
   });
 
   test("gets an edited write as it was sent, and a result in the form that it asks for", async () => {
@@ -235,6 +239,18 @@ describe.each([
 });
 
 describe("an agent that resends", () => {
+  test("is taught over MCP both to continue and to take the earlier result", async () => {
+    const { call } = await connect(system, CLIENTS[0]);
+    const ask = async (tool, input) => (await call(tool, input)).structuredContent;
+    const code = `${add('"invoice"')} ${add('"reminder"')}`;
+    const failed = await ask("execute", { code: `${add('"invoice"')} ${BUG}` });
+    expect(failed.next).toContain(`continues: "${failed.id}"`);
+    const stopped = await ask("execute", { code: `${code} ${BUG}` });
+    const failedAgain = await ask("control", JSON.parse(/control\((.*)\)/.exec(stopped.next)[1]));
+    const mended = await ask("execute", { code, continues: failedAgain.id });
+    expect([mended.status, written()]).toEqual(["completed", ["invoice", "reminder"]]);
+  });
+
   test("can have the write sent again, but only with the approval that policy asks", async () => {
     const agent = await newAgent();
     await decide(await agent.run(`${add(1, "gated")} ${BUG}`), { action: "approve" });
