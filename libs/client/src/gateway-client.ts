@@ -25,9 +25,9 @@ import type {
   ReplayReport,
   RequestOf,
   Role,
+  RunFilter,
   RunPage,
   RunRequest,
-  RunStatus,
   RunView,
   StateView,
   ToolListing,
@@ -106,7 +106,7 @@ export class GatewayClient {
   }
 
   /** Newest first. */
-  runs(query: { status?: RunStatus; cursor?: string; limit?: number } = {}): Promise<RunPage> {
+  runs(query: RunFilter & { cursor?: string; limit?: number } = {}): Promise<RunPage> {
     return this.request("GET", "/v1/runs", { query });
   }
 

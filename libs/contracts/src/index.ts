@@ -6,6 +6,7 @@ export * from "./control/quotas.ts";
 export * from "./control/removal.ts";
 export * from "./control/rules.ts";
 export * from "./http/api.ts";
+export * from "./http/change-words.ts";
 export * from "./http/changes.ts";
 export * from "./http/dashboard.ts";
 export * from "./http/export-file.ts";

@@ -3,6 +3,7 @@ import { hash } from "node:crypto";
 import { JOURNAL_FORMAT, type RunEvent, runEvent, type RunStatus, runStatus } from "@reprise/contracts";
 import { parseJson } from "@reprise/util/json";
 import { z } from "zod";
+import { type BatchSummary, batchSummary } from "./summary.ts";
 
 const seal = z.object({ publicKey: z.string(), signature: z.string() });
 export type Seal = z.infer<typeof seal>;
@@ -13,6 +14,8 @@ const header = z.object({
   previous: z.string().nullable(),
   /** After this batch, so that a list of runs needs only each one's last. */
   status: runStatus,
+  /** Format 1 has none. */
+  summary: batchSummary.optional(),
   at: z.number(),
 });
 
@@ -28,15 +31,20 @@ const digest = (text: string): string => hash("sha256", text);
 interface NewBatch {
   readonly previous: string | null;
   readonly status: RunStatus;
+  readonly summary?: BatchSummary;
   readonly events: readonly RunEvent[];
   readonly sign?: ((hash: string) => Seal) | undefined;
 }
 
-export function encodeBatch({ previous, status, events, sign }: NewBatch): { text: string; hash: string } {
+export function encodeBatch({ previous, status, summary, events, sign }: NewBatch): {
+  text: string;
+  hash: string;
+} {
   const body = JSON.stringify({
     format: JOURNAL_FORMAT,
     previous,
     status,
+    summary,
     at: events.at(-1)?.at ?? 0,
     events,
   });

@@ -3,6 +3,7 @@ import type { RunEvent, RunRef } from "@reprise/contracts";
 import { evolve, foldRun, type RunState } from "@reprise/run";
 import { type FoldedBatch, foldOfAppendInFlight } from "./appends-in-flight.ts";
 import { decodeBatch } from "./batch.ts";
+import { writesMadeIn } from "./summary.ts";
 import { checkNotErased } from "./tombstone.ts";
 
 interface JournalHead {
@@ -25,11 +26,13 @@ export class Journal {
   readonly #events: RunEvent[];
   #state: RunState;
   #head: JournalHead;
+  #writesMade: number;
 
   constructor(events: readonly RunEvent[], head: JournalHead, state: RunState = foldRun(events)) {
     this.#events = [...events];
     this.#state = state;
     this.#head = head;
+    this.#writesMade = writesMadeIn(events, state);
     this.ref = { tenant: this.#state.submission.tenant, run: this.#state.submission.run };
   }
 
@@ -51,6 +54,11 @@ export class Journal {
     return this.#head;
   }
 
+  /** Also those that were undone later. */
+  get writesMade(): number {
+    return this.#writesMade;
+  }
+
   /** Takes in the next batch from the log. One that it already has is ignored. */
   absorb({ sequence, payload }: Stored): void {
     if (sequence <= this.#head.sequence) return;
@@ -68,6 +76,7 @@ export class Journal {
   /** Takes in a batch that this process appended and has already folded. */
   advance(events: readonly RunEvent[], state: RunState, head: JournalHead): void {
     for (const event of events) this.#events.push(event);
+    this.#writesMade += writesMadeIn(events, state);
     this.#state = state;
     this.#head = head;
   }

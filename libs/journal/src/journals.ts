@@ -8,8 +8,10 @@ import { indexDecisions } from "./decision-index.ts";
 import { Journal } from "./journal.ts";
 import { Offers } from "./offers.ts";
 import { announceChange } from "./run-changes.ts";
-import { indexRun, type ListRequest, listRuns, type RunPage } from "./run-index.ts";
+import { indexRun } from "./run-index.ts";
+import { type ListRequest, RunList, type RunPage } from "./run-list.ts";
 import { journalSubject } from "./subjects.ts";
+import { summaryToStore, writesMadeIn } from "./summary.ts";
 import { checkNotErased } from "./tombstone.ts";
 
 interface AppendOptions {
@@ -30,10 +32,12 @@ export class Journals {
   readonly offers: Offers;
   readonly #streams: Streams;
   readonly #signals: Signals;
+  readonly #list: RunList;
 
   constructor(bus: Pick<Bus, "streams" | "signals">) {
     this.#streams = bus.streams;
     this.#signals = bus.signals;
+    this.#list = new RunList(bus.streams, (ref) => this.load(ref));
     this.offers = new Offers(bus.streams);
     this.continuations = new Continuations(bus.streams, (ref) => this.load(ref));
   }
@@ -45,7 +49,8 @@ export class Journals {
 
   async create(events: readonly RunEvent[]): Promise<Journal> {
     const state = foldRun(events);
-    const { text, hash } = encodeBatch({ previous: null, status: statusOf(state), events });
+    const summary = summaryToStore(state, writesMadeIn(events, state));
+    const { text, hash } = encodeBatch({ previous: null, status: statusOf(state), summary, events });
     if (!state.openDecisions.isEmpty()) await indexDecisions(this.#streams, undefined, state);
     // The index entry leaves first: one without a journal is passed over, but a journal without one is unlisted.
     const [, appended] = await Promise.all([
@@ -84,7 +89,14 @@ export class Journals {
     const { head, state: before } = journal;
     const state = options.state ?? events.reduce(evolve, journal.state);
     const sign = state.endedAt === undefined ? undefined : options.sign;
-    const { text, hash } = encodeBatch({ previous: head.hash, status: statusOf(state), events, sign });
+    const summary = summaryToStore(state, journal.writesMade + writesMadeIn(events, state));
+    const { text, hash } = encodeBatch({
+      previous: head.hash,
+      status: statusOf(state),
+      summary,
+      events,
+      sign,
+    });
     const subject = journalSubject(journal.ref);
     if (state.openDecisions !== before.openDecisions) await indexDecisions(this.#streams, before, state);
     const appended = await whileAppending(text, { previous: head.hash, hash, events, state }, () =>
@@ -167,7 +179,7 @@ export class Journals {
 
   /** Newest first. */
   list(tenant: string, request: ListRequest): Promise<RunPage> {
-    return listRuns(this.#streams, tenant, request);
+    return this.#list.page(tenant, request);
   }
 
   /** The journal exactly as it is stored, for export and audit. Empty if there is no such run. */

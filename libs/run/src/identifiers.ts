@@ -16,6 +16,8 @@ const OPTIONS =
 
 export interface Argument {
   readonly name: string;
+  /** As it was given. `value` is the same with a path made plain, for comparing. */
+  readonly text: string;
   readonly value: string;
   readonly isIdentifying: boolean;
 }
@@ -44,6 +46,7 @@ function* argumentsIn(value: Json, name: string, depth: number): Generator<Argum
   if (text === "" || text.length > VALUE_CHARS_MAX || OPTIONS.test(word)) return;
   yield {
     name,
+    text,
     value: normalize(text).replace(/(?<=.)\/$/, ""),
     isIdentifying: IDENTIFYING.test(word),
   };

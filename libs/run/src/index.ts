@@ -1,4 +1,5 @@
 export * from "./call-status.ts";
+export * from "./changes.ts";
 export * from "./decide-answer.ts";
 export * from "./decide-command.ts";
 export { awaitsFirstApproval, decisionToPreview } from "./decide-preview.ts";
@@ -9,6 +10,7 @@ export * from "./identifiers.ts";
 export * from "./expected-calls.ts";
 export * from "./pending-decisions.ts";
 export * from "./preview.ts";
+export * from "./search-text.ts";
 export * from "./state.ts";
 export { revisionFor, taskListOf } from "./steering.ts";
 export * from "./trace-of.ts";

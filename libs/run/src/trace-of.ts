@@ -1,7 +1,8 @@
-import type { RunEvent, Trace, TracedCall, TracedCapability } from "@reprise/contracts";
+import type { CallStatus, RunEvent, Trace, TracedCall, TracedCapability } from "@reprise/contracts";
 import { sampleOf } from "@reprise/language/shapes";
 import type { Json } from "@reprise/util/json";
 import { continuedRunOf } from "./earlier-writes.ts";
+import { callStatusesOf } from "./call-status.ts";
 import { type CallState, countOf, type RunState } from "./state.ts";
 import { taskListOf } from "./steering.ts";
 import { statusOf } from "./views.ts";
@@ -17,11 +18,21 @@ export function toolValueOf({ outcome, raw, from }: CallState): Json | undefined
   return outcome?.kind === "value" && !raw && FROM_THE_TOOL.includes(from) ? outcome.value : undefined;
 }
 
-function callStatus({ outcome, from }: CallState): TracedCall["status"] {
+const COARSE_STATUSES: Readonly<Record<CallStatus, TracedCall["status"]>> = {
+  held: "unsent",
+  never_sent: "unsent",
+  dropped: "unsent",
+  sent: "failed",
+  in_doubt: "failed",
+  failed: "failed",
+  made: "succeeded",
+  undone: "succeeded",
+  perhaps_undone: "succeeded",
+};
+
+function coarseStatus({ from }: CallState, status: CallStatus): TracedCall["status"] {
   if (from === "rejection") return "rejected";
-  if (from === "policy") return "denied";
-  if (!outcome || from === "unsent") return "unsent";
-  return outcome.kind === "value" ? "succeeded" : "failed";
+  return from === "policy" ? "denied" : COARSE_STATUSES[status];
 }
 
 function tracedCalls(state: RunState): TracedCall[] {
@@ -30,7 +41,7 @@ function tracedCalls(state: RunState): TracedCall[] {
     .filter((call) => call.origin !== "undo")
     .map((call) => {
       const { id, tool, effect, node, within, args, outcome, durationMs } = call;
-      const isInDoubt = call.wasSent && !outcome;
+      const status = callStatusesOf(state).get(id)!;
       const traced: TracedCall = {
         id,
         tool,
@@ -40,7 +51,8 @@ function tracedCalls(state: RunState): TracedCall[] {
         args,
         durationMs,
         ...(toolValueOf(call) !== undefined && { toolDigest: call.toolDigest }),
-        status: isInDoubt ? "failed" : callStatus(call),
+        status: coarseStatus(call, status),
+        state: status,
       };
       if (outcome?.kind === "error") return { ...traced, error: outcome.error };
       if (!outcome || charsLeft <= 0) return traced;

@@ -17,9 +17,10 @@ test("a journal must begin with its submission", () => {
   expect(() => foldRun(story([]).slice(1))).toThrow("must begin with run.submitted");
 });
 
-test("a run shows no outcome until it has ended", () => {
-  expect(viewOf(foldRun(story(FAILS.slice(0, 1))))).toMatchObject({ status: "running" });
-  expect(viewOf(foldRun(story(FAILS.slice(0, 1)))).error).toBeUndefined();
+test("a run that has failed and not yet ended keeps its status, and shows its error and how it will end", () => {
+  const view = viewOf(foldRun(story(FAILS.slice(0, 1))));
+  expect(view).toMatchObject({ status: "running", endsAs: "failed", error: ERROR });
+  expect(viewOf(foldRun(story(FAILS))).endsAs).toBeUndefined();
 });
 
 test("a failed run shows the results it had, its undos and the writes that it never sent", () => {

@@ -1,6 +1,8 @@
-import type { RunStatus, RunView, ShownCall, StateView } from "@reprise/contracts";
+import type { CallStatus, RunStatus, RunView, ShownCall, StateView } from "@reprise/contracts";
 import type { Json, JsonObject } from "@reprise/util/json";
 import { continuationView } from "./earlier-writes.ts";
+import { statusBeforeUndos } from "./call-status.ts";
+import { changesOf } from "./changes.ts";
 import { preview, previewObject, previewOutcome } from "./preview.ts";
 import type { CallState, DecisionState, RunState } from "./state.ts";
 import { taskListOf } from "./steering.ts";
@@ -11,6 +13,10 @@ const CONTEXT_CHARS_MAX = 20_000;
 export function statusOf(state: RunState): RunStatus {
   if (state.endedAt !== undefined && state.outcome) return state.outcome.status;
   return state.isWaiting ? "waiting" : "running";
+}
+
+export function endsAsOf({ outcome, endedAt }: RunState): RunView["endsAs"] {
+  return endedAt === undefined && outcome?.status !== "completed" ? outcome?.status : undefined;
 }
 
 export function showCall(call: CallState): ShownCall {
@@ -34,10 +40,14 @@ function stepValues(state: RunState): JsonObject {
 }
 
 function looseEnds(state: RunState): Partial<RunView> {
-  const writes = [...state.openWrites].flatMap((id) => state.calls.get(id) ?? []);
+  const writes = [...state.calls.values()].filter(({ effect }) => effect !== "read");
+  const withStatus = (status: CallStatus): CallState[] =>
+    writes.filter((call) => statusBeforeUndos(state, call) === status);
+  // The program was told of those that were refused.
+  const left = withStatus("never_sent").filter(({ id }) => state.openWrites.has(id));
   return {
-    unsentWrites: unlessEmpty(writes.filter((call) => !call.wasSent).map(showCall)),
-    doubtfulWrites: unlessEmpty(writes.filter((call) => call.wasSent).map(showCall)),
+    unsentWrites: unlessEmpty(left.map(showCall)),
+    doubtfulWrites: unlessEmpty(withStatus("in_doubt").map(showCall)),
   };
 }
 
@@ -62,7 +72,9 @@ function remains(state: RunState): Partial<RunView> {
 
 function ending(state: RunState): Partial<RunView> {
   const { outcome, endedAt } = state;
-  if (!outcome || endedAt === undefined) return {};
+  if (!outcome) return {};
+  if (endedAt === undefined)
+    return outcome.status === "completed" ? {} : { endsAs: endsAsOf(state), error: outcome.error };
   const rest =
     outcome.status === "completed" ? { result: outcome.result } : { error: outcome.error, ...remains(state) };
   return { ...rest, ...looseEnds(state), endedAt };
@@ -74,6 +86,7 @@ export function viewOf(state: RunState): RunView {
     id: run,
     status: statusOf(state),
     ...ending(state),
+    changes: changesOf(state),
     logs: state.logs.toArray(),
     pending: [...state.openDecisions.values()],
     intent,

@@ -3,7 +3,7 @@ import type { RunView } from "@reprise/contracts";
 import { UsageError } from "@reprise/util/usage-error";
 import { isRefusal } from "../core/exit.ts";
 
-const SEARCHED_RUNS_MAX = 100;
+const MATCHES_MAX = 5;
 const PREFIX_CHARS_MIN = 4;
 
 export const RUN_ARGUMENT = 'a run\'s id, the start of a recent one, or "last"';
@@ -19,7 +19,7 @@ export async function findRun(client: GatewayClient, typed: string): Promise<Run
     return await client.run(typed);
   } catch (error) {
     if (!isRefusal(error, "not_found") || typed.length < PREFIX_CHARS_MIN) throw error;
-    const { runs } = await client.runs({ limit: SEARCHED_RUNS_MAX });
+    const { runs } = await client.runs({ id: typed, limit: MATCHES_MAX });
     const [match, ...others] = runs.map(({ id }) => id).filter((id) => id.startsWith(typed));
     if (match === undefined) throw error;
     if (others.length > 0) throw new UsageError(`"${typed}" could be ${[match, ...others].join(" or ")}.`);

@@ -1,7 +1,8 @@
 import type { RunStatus, RunView } from "@reprise/contracts";
 import type { Cli } from "../core/cli.ts";
 import { EXIT, type ExitCode } from "../core/exit.ts";
-import { caveatLines, failureLines, headline, mendLines, waitLines } from "../views/run.ts";
+import { briefChangeLines } from "../views/changes.ts";
+import { caveatLines, errorLines, headline, mendLines, waitLines } from "../views/run.ts";
 
 export const EXIT_BY_STATUS: Record<RunStatus, ExitCode> = {
   completed: EXIT.ok,
@@ -20,7 +21,8 @@ export function reportOutcome(
   if (!options.quiet || view.status !== "completed") {
     cli.stderr.lines([
       headline(view),
-      ...failureLines(view, options.code),
+      ...(view.error ? errorLines(view.error, options.code) : []),
+      ...briefChangeLines(view.changes),
       ...mendLines(view, cli.formatCommand),
       ...waitLines(view, cli.formatCommand),
     ]);

@@ -6,6 +6,7 @@ import {
   type ShownCall,
 } from "@reprise/contracts";
 import { bold, clip, cyan, dim, green, indent, type Line, linesOf, red, yellow } from "../terminal/text.ts";
+import { changeLines } from "./changes.ts";
 import { decisionLines, quoted, answerCommands } from "./decision.ts";
 import { duration, relativeTime } from "./time.ts";
 
@@ -17,6 +18,12 @@ type FormatCommand = (command: string) => string;
 
 export function statusOf(status: RunStatus): Line {
   return STATUS_COLORS[status](status);
+}
+
+/** A status, and what it leaves out: that the run is paused, or has failed and is not yet over. */
+export function standingOf({ status, paused, endsAs }: Pick<RunView, "status" | "paused" | "endsAs">): Line {
+  if (endsAs) return [statusOf(endsAs), status === "waiting" ? yellow(", undo waiting") : ", winding down"];
+  return paused ? yellow("paused") : statusOf(status);
 }
 
 export function preview(value: unknown): string {
@@ -53,10 +60,10 @@ export function errorLines(error: RunError, code?: string): Line[] {
   return [[red(`${name}: `), first, dim(where)], ...indent([...rest, ...excerpt(code, error)])];
 }
 
-export function headline({ id, status, paused, createdAt, endedAt }: RunView): Line {
+export function headline(view: RunView): Line {
+  const { id, endsAs, createdAt, endedAt } = view;
   const took = endedAt === undefined ? "" : ` after ${duration(endedAt - createdAt)}`;
-  const state = paused && endedAt === undefined ? yellow("paused") : statusOf(status);
-  return ["Run ", bold(id), endedAt === undefined ? " is " : " ", state, dim(took)];
+  return ["Run ", bold(id), endedAt === undefined && !endsAs ? " is " : " ", standingOf(view), dim(took)];
 }
 
 const briefly = (calls: readonly Pick<ShownCall, "tool" | "args">[] = []): Line[] =>
@@ -102,19 +109,6 @@ export function waitLines(view: RunView, formatCommand: FormatCommand): Line[] {
   ];
 }
 
-export function failureLines(view: RunView, code?: string): Line[] {
-  const undos = (view.undos ?? []).map(({ error, ...call }) => [
-    briefly([call]),
-    error ? red(`  failed: ${error.message}`) : "",
-  ]);
-  return [
-    ...(view.error ? errorLines(view.error, code) : []),
-    ...section("Writes that were never sent", briefly(view.unsentWrites)),
-    ...section("Writes that may or may not have happened", briefly(view.doubtfulWrites)),
-    ...section("Undone", undos),
-  ];
-}
-
 export function mendLines(view: RunView, formatCommand: FormatCommand): Line[] {
   if (view.continuedBy !== undefined || !hasWorkToContinue(view)) return [];
   const command = formatCommand(`run FILE --continues ${view.id}`);
@@ -140,7 +134,8 @@ export function runLines(view: RunView, formatCommand: FormatCommand): Line[] {
     ),
     ...laterWriteLines(view),
     ...caveatLines(view),
-    ...failureLines(view),
+    ...(view.error ? errorLines(view.error) : []),
+    ...changeLines(view.changes),
     ...mendLines(view, formatCommand),
     ...waitLines(view, formatCommand),
   ];

@@ -23,3 +23,39 @@ export const callStatus = z.enum([
   "perhaps_undone",
 ]);
 export type CallStatus = z.infer<typeof callStatus>;
+
+/** Who or what let a call go. `name` is the key of the person who approved it or its preview, or a rule's condition. */
+export const approver = z.object({
+  kind: z.enum(["person", "preview", "grant", "rule", "policy"]),
+  name: z.string().optional(),
+});
+export type Approver = z.infer<typeof approver>;
+
+export const changeEntry = z.object({
+  call: z.string(),
+  tool: z.string(),
+  /** What it is about, such as a path or an id, as far as its arguments tell. */
+  target: z.string(),
+  status: callStatus,
+  approver: approver.optional(),
+  /** Why it failed, is in doubt or was not sent. */
+  reason: z.string().optional(),
+});
+export type ChangeEntry = z.infer<typeof changeEntry>;
+
+/** `total` and `counts` cover every call. `calls` may be cut, and then keeps those that went wrong. */
+export const changeList = z.object({
+  total: z.number(),
+  counts: z.partialRecord(callStatus, z.number()),
+  calls: z.array(changeEntry),
+});
+export type ChangeList = z.infer<typeof changeList>;
+
+/** The writes that were sent, those taken over from an earlier run, the undos, and the writes that were not sent. */
+export const changes = z.object({
+  writes: changeList,
+  takenOver: changeList,
+  undos: changeList,
+  unsent: changeList,
+});
+export type Changes = z.infer<typeof changes>;

@@ -4,14 +4,19 @@ import { json, jsonObject } from "../json.ts";
 import { decision, shownCall } from "../messages/decision.ts";
 import { CONTINUATION_ERROR, earlierWrite } from "../messages/earlier-write.ts";
 import { runError } from "../outcome.ts";
+import { changes } from "./changes.ts";
 import { diagnostic } from "../plan/diagnostic.ts";
 
 export const runStatus = z.enum(["running", "waiting", "completed", "failed", "aborted"]);
 export type RunStatus = z.infer<typeof runStatus>;
 
+/** The status that a run will end with, while it still waits for writes in flight or runs its undos. */
+const endsAs = runStatus.extract(["failed", "aborted"]).optional();
+
 export const runView = z.object({
   id: runId,
   status: runStatus,
+  endsAs,
   /** For a task list that did not complete, the values of the tasks that did. */
   result: json.optional(),
   error: runError.optional(),
@@ -28,6 +33,8 @@ export const runView = z.object({
   results: z.array(z.object({ call: z.string(), tool: z.string(), value: json })).optional(),
   /** For a run that failed: the TypeScript types of its latest results, from tools that declare none. */
   shapes: z.array(z.object({ tool: z.string(), type: z.string() })).optional(),
+  /** What became of each write. Absent if the run asked for none. */
+  changes: changes.optional(),
   /** Writes that the program asked for and that were never sent. */
   unsentWrites: z.array(shownCall).optional(),
   /** Writes that were sent and whose outcome nobody knows. */
@@ -86,5 +93,29 @@ export const runSummary = z.object({
   intent: z.string().optional(),
   createdAt: instant,
   updatedAt: instant,
+  endsAs,
+  paused: z.boolean().optional(),
+  /** How many writes it made, and how many of those it undid. */
+  writes: z.number().optional(),
+  undone: z.number().optional(),
+  forkOf: runId.optional(),
 });
 export type RunSummary = z.infer<typeof runSummary>;
+
+const SEARCH_CHARS_MAX = 200;
+
+export const runFilter = z.object({
+  status: runStatus
+    .optional()
+    .describe("failed and aborted also give the runs that are still undoing their work"),
+  search: z
+    .string()
+    .max(SEARCH_CHARS_MAX)
+    .optional()
+    .describe(
+      "Words in any order, each in the intent, a tool's name or an argument, or at the start of the id",
+    ),
+  id: z.string().max(SEARCH_CHARS_MAX).optional().describe("The start of the id"),
+  forkOf: runId.optional().describe("Only the forks of this run"),
+});
+export type RunFilter = z.infer<typeof runFilter>;

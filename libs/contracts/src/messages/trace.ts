@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { effect } from "../control/catalogue.ts";
+import { callStatus } from "../http/changes.ts";
 import { instant, runId, runRef } from "../identity.ts";
 import { json, jsonObject } from "../json.ts";
 import { runError } from "../outcome.ts";
@@ -16,6 +17,8 @@ export const tracedCall = z.object({
   within: z.string().optional(),
   args: jsonObject,
   status: z.enum(["succeeded", "failed", "rejected", "denied", "unsent"]),
+  /** Finer than `status`, and as the run's `changes` give it. */
+  state: callStatus.optional(),
   /** Left out when it is large. */
   result: json.optional(),
   /** In place of a result that is left out: a part of it with the same structure. */

@@ -5,6 +5,7 @@ import {
   type RunError,
   runPageUrl,
   type RunView,
+  undoWarning,
 } from "@reprise/contracts";
 import type { McpSettings } from "../session/session.ts";
 import { startOf } from "./fit.ts";
@@ -116,5 +117,10 @@ function nextStep(view: RunView, settings: McpSettings, code: string): string[] 
 }
 
 export function adviceFor(view: RunView, settings: McpSettings, code = ""): string[] {
-  return [...(view.editedCalls ? [EDITED] : []), ...nextStep(view, settings, code)];
+  const warning = view.changes && undoWarning(view.changes);
+  return [
+    ...(view.editedCalls ? [EDITED] : []),
+    ...(warning ? [`${warning} Tell the user.`] : []),
+    ...nextStep(view, settings, code),
+  ];
 }

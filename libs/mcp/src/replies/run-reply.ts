@@ -1,5 +1,5 @@
 import type { CallToolResult } from "@modelcontextprotocol/server";
-import type { RunView } from "@reprise/contracts";
+import { changesSummary, type RunView } from "@reprise/contracts";
 import type { Json } from "@reprise/util/json";
 import type { McpSettings } from "../session/session.ts";
 import { adviceFor, controlCall, excerptOf } from "./advice.ts";
@@ -7,7 +7,17 @@ import { fittingPreview, fittingStart, jsonReply, sizeOf } from "./fit.ts";
 import { liftMedia } from "./media.ts";
 
 /** What names the run and says what to do is never cut. */
-const KEPT_FIELDS = new Set(["id", "status", "next", "createdAt", "endedAt", "paused", "planVersion"]);
+const KEPT_FIELDS = new Set([
+  "id",
+  "status",
+  "endsAs",
+  "changed",
+  "next",
+  "createdAt",
+  "endedAt",
+  "paused",
+  "planVersion",
+]);
 /** The shares of a reply that one preview, and what stands in for one cut field, may take. */
 const PREVIEW_SHARE = 0.25;
 const PLACEHOLDER_SHARE = 0.15;
@@ -81,6 +91,9 @@ export function runReply(
   ].flat();
   const shown = {
     ...view,
+    // The whole list would cost tokens on every write. An agent that wants it pages to /changes.
+    changes: undefined,
+    changed: view.changes && changesSummary(view.changes),
     ...(view.result !== undefined && { result: rest }),
     next: (quote + advice.join(" ")).trim() || undefined,
   };

@@ -1,5 +1,5 @@
 import type { EventOf, RunEvent } from "@reprise/contracts";
-import { type CallState, type RunState, showCall } from "@reprise/run";
+import { type CallState, type RunState, showCall, statusBeforeUndos } from "@reprise/run";
 
 type SinceFork = Required<Pick<EventOf<"run.forked">, "laterWrites" | "laterUndos">>;
 
@@ -23,7 +23,7 @@ export function sinceFork(
   const { calls, laterWrites = [], laterUndos = [] } = original.state;
   const later = [...sendsIn(original.events)]
     .flatMap(([id, sends]) => (sends > (shared.get(id) ?? 0) ? (calls.get(id) ?? []) : []))
-    .filter(({ outcome }) => outcome?.kind !== "error");
+    .filter((call) => !["failed", "never_sent"].includes(statusBeforeUndos(original.state, call)));
   const isUndo = ({ origin }: CallState): boolean => origin === "undo";
   // An original that is itself a fork passes on what its own original did.
   return {

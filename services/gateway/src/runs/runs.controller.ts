@@ -7,9 +7,9 @@ import {
   forkRequest,
   planRequest,
   runPage,
+  runFilter,
   type RunPage,
   runRequest,
-  runStatus,
   runView,
   type RunView,
 } from "@reprise/contracts";
@@ -22,7 +22,6 @@ import { Runs } from "./runs.ts";
 
 const RUNS_PER_PAGE = 50;
 const RUNS_PER_PAGE_MAX = 1000;
-const SEARCH_CHARS_MAX = 200;
 
 // Answers and commands use no quota. A run is counted when it is started, so a repeated submission is not.
 const givesRun = { method: "POST", role: "agent", unmetered: true, query: waiting, reply: runView } as const;
@@ -40,9 +39,7 @@ const list = route({
   path: "/v1/runs",
   role: "agent",
   summary: "Lists runs, newest first",
-  query: z.object({
-    status: runStatus.optional(),
-    search: z.string().max(SEARCH_CHARS_MAX).optional().describe("In the intent, or at the start of the id"),
+  query: runFilter.extend({
     cursor: z.string().optional(),
     limit: pageSize(RUNS_PER_PAGE, RUNS_PER_PAGE_MAX),
   }),
@@ -112,7 +109,7 @@ export class RunsController {
 
   @Route(list)
   async list({ who, query }: Call<typeof list>): Promise<RunPage> {
-    const { runs, nextCursor } = await this.journals.list(who.tenant, query);
+    const { runs, nextCursor } = await this.journals.list(who.tenant, { ...query, isDetailed: true });
     return { runs, next: nextCursor };
   }
 

@@ -1,4 +1,5 @@
 import type { GatewayClient } from "@reprise/client";
+import { statusWords } from "@reprise/contracts";
 import { type Command, Option } from "commander";
 import type { Cli } from "../../core/cli.ts";
 import { findRun, RUN_ARGUMENT } from "../../runs/find.ts";
@@ -26,7 +27,7 @@ async function showTrace(cli: Cli, client: GatewayClient, run: string): Promise<
   const path = trace.nodes.map(({ tool, count }) => [tool, dim(count > 1 ? `× ${count}` : "")]);
   const calls = trace.calls.map((call) => [
     call.tool,
-    call.status,
+    call.state ? statusWords(call.state) : call.status,
     took(call.durationMs),
     dim(preview(call.args)),
   ]);

@@ -121,5 +121,5 @@ test("a task waits with its call, and what the run never reached is shown as not
   const end = { type: "run.ended", counts: { a: 1 } };
   expect(statusesAfter(gated)).toEqual(["waiting", "pending"]);
   expect(statusesAfter(gated, failure, end)).toEqual(["failed", "skipped"]);
-  expect(statusesAfter(gated, end)).toEqual(["stopped", "skipped"]);
+  expect(statusesAfter(gated, end)).toEqual(["never_sent", "skipped"]);
 });

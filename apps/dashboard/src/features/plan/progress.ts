@@ -1,8 +1,27 @@
 // How far each node and task of a plan has got, as of one state of its run.
-import { type LogicalNode, type PlanView, taskOfNodes } from "@reprise/contracts";
-import { type CallState, countOf, type RunState } from "@reprise/run";
+import { type CallStatus, type LogicalNode, type PlanView, taskOfNodes } from "@reprise/contracts";
+import { type CallState, callStatusesOf, countOf, type RunState } from "@reprise/run";
+import type { Selection } from "./selection.ts";
 
-export type Status = "pending" | "running" | "waiting" | "done" | "failed" | "skipped" | "stopped";
+/** Of several, the first here most needs attention. `unused` is a read that was fetched early and not wanted. */
+const URGENCY = [
+  "waiting",
+  "running",
+  "held",
+  "in_doubt",
+  "failed",
+  "perhaps_undone",
+  "never_sent",
+  "stopped",
+  "made",
+  "undone",
+  "done",
+  "unused",
+  "pending",
+  "skipped",
+] as const;
+
+export type Status = (typeof URGENCY)[number];
 
 export interface Progress {
   readonly status: Status;
@@ -16,8 +35,6 @@ export interface PlanProgress {
   readonly tasks: ReadonlyMap<string, Progress>;
 }
 
-/** Of several, the one that most needs attention. */
-const URGENCY: readonly Status[] = ["waiting", "running", "failed", "stopped", "done", "pending", "skipped"];
 const mostUrgent = (statuses: readonly Status[]): Status =>
   URGENCY.find((it) => statuses.includes(it)) ?? "pending";
 
@@ -25,10 +42,35 @@ const mostUrgent = (statuses: readonly Status[]): Status =>
 export const nodeOfCall = ({ step, node }: Pick<CallState, "step" | "node">): string | undefined =>
   step ?? node;
 
-export function statusOfCall({ outcome, phase }: CallState, hasEnded: boolean): Status {
-  if (outcome) return outcome.kind === "value" ? "done" : "failed";
-  if (hasEnded) return "stopped";
-  return phase === "gated" || phase === "repeating" || phase === "doubted" ? "waiting" : "running";
+export function selectionOfCall(call: CallState): Selection {
+  return { kind: "span", span: call.id, node: nodeOfCall(call) };
+}
+
+/** A call's status, in the terms that it shares with the rest of a plan. */
+export function statusOfCall(state: RunState, { id, effect, phase }: CallState): Status {
+  const status: CallStatus = callStatusesOf(state).get(id) ?? "held";
+  if (status === "held" && phase !== "ready") return "waiting";
+  if (status === "made" && effect === "read") return "done";
+  if (status === "sent") return "running";
+  return status === "dropped" ? "stopped" : status;
+}
+
+/** The journal names only the tool of a read that went unused, so the first nodes that never called it get those. */
+function nodesReadInVain(plan: PlanView, state: RunState, hasCalled: (node: string) => boolean): Set<string> {
+  const idle = Map.groupBy(
+    plan.logical.nodes.filter(({ id }) => !hasCalled(id)),
+    ({ tool }) => tool,
+  );
+  return new Set(state.unusedReads.flatMap(({ tool }) => idle.get(tool)?.shift()?.id ?? []));
+}
+
+function hasThrown({ outcome }: RunState, { kind, range }: LogicalNode): boolean {
+  if (outcome?.status !== "failed" || kind !== "operation" || !range) return false;
+  const { line, column } = outcome.error;
+  if (line === undefined || column === undefined) return false;
+  const after = (place: { line: number; column: number }): number =>
+    line - place.line || column - place.column;
+  return after(range.start) >= 0 && after(range.end) < 0;
 }
 
 function statusOfStep(state: RunState, node: string): Status | undefined {
@@ -42,6 +84,7 @@ function statusOfStep(state: RunState, node: string): Status | undefined {
 function statusOfCode(state: RunState, node: LogicalNode, task: string | undefined): Status {
   const timing = task === undefined ? undefined : state.tasks.get(task);
   const isRunning = timing?.runningSince !== undefined;
+  if (timing && hasThrown(state, node)) return "failed";
   if (state.endedAt !== undefined) {
     if (countOf(state, node.id) === 0) return "skipped";
     return isRunning ? "stopped" : "done";
@@ -60,12 +103,15 @@ export function progressOf(
   const hasEnded = state.endedAt !== undefined;
   const taskOf = taskOfNodes(plan);
   const callsOf = Map.groupBy(state.calls.values(), nodeOfCall);
+  const readInVain = nodesReadInVain(plan, state, (node) => callsOf.has(node));
   const ofNode = (node: LogicalNode): Progress => {
     const calls = callsOf.get(node.id) ?? [];
-    const ofCalls =
-      calls.length > 0 ? mostUrgent(calls.map((call) => statusOfCall(call, hasEnded))) : undefined;
-    const known = ofCalls === "waiting" ? ofCalls : (statusOfStep(state, node.id) ?? ofCalls);
-    const status = known ?? statusOfCode(state, node, taskOf.get(node.id));
+    const ofCalls = calls.length > 0 ? mostUrgent(calls.map((call) => statusOfCall(state, call))) : undefined;
+    const ofStep = statusOfStep(state, node.id);
+    // A step of code goes on between its calls, and can fail after them.
+    const known = node.kind === "tool" || ofCalls === "waiting" ? (ofCalls ?? ofStep) : (ofStep ?? ofCalls);
+    const status =
+      known ?? (readInVain.has(node.id) ? "unused" : statusOfCode(state, node, taskOf.get(node.id)));
     const times = calls.flatMap(({ id }) => timeOf(id) ?? []);
     return {
       status: hasEnded && status === "running" ? "stopped" : status,

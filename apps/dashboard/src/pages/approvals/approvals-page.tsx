@@ -49,7 +49,7 @@ const SHORTCUTS = (
 
 export function ApprovalsPage(): ReactNode {
   const [limit, setLimit] = useState(PAGE_SIZE);
-  const [latest, setLatest] = useState<PendingDecision & { answer: Answer }>();
+  const [latest, setLatest] = useState<PendingDecision & { answer: Answer; isPaused?: boolean }>();
   const receipt = useRef<HTMLDivElement>(null);
   const inbox = useInbox({ limit });
   const total = inbox.data?.total ?? 0;
@@ -66,9 +66,10 @@ export function ApprovalsPage(): ReactNode {
     <Page title="Approvals" width="narrow" description={description} actions={total > 0 && SHORTCUTS}>
       {latest && (
         <div ref={receipt} tabIndex={-1} className={styles.receipt}>
-          <Notice tone="success" icon={CircleCheck}>
+          <Notice tone={latest.isPaused ? "warning" : "success"} icon={CircleCheck}>
             {ACTION_WORDS[latest.answer.action]}:{" "}
             <Link to={path`/runs/${latest.run}`}>{runName(latest.run, latest.intent)}</Link>
+            {latest.isPaused && ". The run is paused, so nothing is sent until it is resumed."}
           </Notice>
         </div>
       )}
@@ -80,7 +81,7 @@ export function ApprovalsPage(): ReactNode {
                 key={`${pending.run} ${pending.decision.id}`}
                 pending={pending}
                 namesRun
-                onAnswered={(_view, answer) => setLatest({ ...pending, answer })}
+                onAnswered={(view, answer) => setLatest({ ...pending, answer, isPaused: view.paused })}
               />
             ))}
             {decisions.length < Math.min(total, SHOWN_MAX) && (

@@ -51,7 +51,7 @@ export function Outcome({ run }: { run: RunView }): ReactNode {
   return (
     <>
       <div className="row">
-        <StatusBadge status={status} />
+        <StatusBadge run={run} />
         {endedAt !== undefined && <span className="muted">{formatDuration(endedAt - createdAt)}</span>}
         <Link to={path`/runs/${id}`} className={styles.pushing}>
           Open the run

@@ -1,7 +1,7 @@
 import type { RunPage, RunSummary } from "@reprise/contracts";
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
-import { Activity, ChevronLeft, ChevronRight, SearchX } from "lucide-react";
-import type { ReactNode } from "react";
+import { Activity, ChevronLeft, ChevronRight, GitBranch, SearchX } from "lucide-react";
+import { type ReactNode, useEffect } from "react";
 import { Link, useLocation, useSearchParams } from "react-router";
 import { FALLBACK_POLL_MS, RUNS } from "../../api/activity.ts";
 import { get, path } from "../../api/http.ts";
@@ -13,7 +13,7 @@ import { Empty, Loaded } from "../../ui/feedback/states.tsx";
 import { Card } from "../../ui/layout/card.tsx";
 import { Page } from "../../ui/layout/page.tsx";
 import { Table } from "../../ui/layout/table.tsx";
-import { formatDuration } from "../../ui/text/format.ts";
+import { formatDuration, formatNumber } from "../../ui/text/format.ts";
 import { RelativeTime, useNow } from "../../ui/text/time.tsx";
 import styles from "./run-list.module.css";
 import { useSearchText } from "./use-search-text.ts";
@@ -29,16 +29,24 @@ const FILTERS = [
   { id: "aborted", label: "Aborted" },
 ];
 
-function Row({ run: { id, status, intent, createdAt, updatedAt } }: { run: RunSummary }): ReactNode {
+function Row({ run }: { run: RunSummary }): ReactNode {
+  const { id, status, intent, createdAt, updatedAt, writes, undone, forkOf } = run;
   const isOpen = status === "running" || status === "waiting";
   const now = useNow(isOpen ? 1000 : undefined);
   return (
     <tr className={styles.row}>
       <td>
-        <StatusBadge status={status} />
+        <StatusBadge run={run} />
       </td>
       <td className={styles.name}>
-        <Link to={path`/runs/${id}`}>{intent || <span className="muted">Run {shortId(id)}</span>}</Link>
+        <Link to={path`/runs/${id}`}>
+          {forkOf && <GitBranch role="img" aria-label={`Fork of run ${shortId(forkOf)}`} />}
+          {intent || <span className="muted">Run {shortId(id)}</span>}
+        </Link>
+      </td>
+      <td data-number className={styles.writes}>
+        {writes ? formatNumber(writes) : <span className="muted">0</span>}
+        {undone && <span className="muted"> ({formatNumber(undone)} undone)</span>}
       </td>
       <td data-wide className="muted">
         <code>{shortId(id)}</code>
@@ -75,6 +83,7 @@ function Rows({ page, isFiltered }: { page: RunPage; isFiltered: boolean }): Rea
         <tr>
           <th>Status</th>
           <th>Intent</th>
+          <th data-number>Writes</th>
           <th data-wide>Id</th>
           <th data-wide data-number>
             Started
@@ -117,6 +126,7 @@ export function RunListPage(): ReactNode {
     refetchInterval: FALLBACK_POLL_MS,
   });
   const next = runs.isPlaceholderData ? undefined : runs.data?.next;
+  useEffect(() => void window.scrollTo({ top: 0 }), [cursor]);
 
   return (
     <Page title="Runs" description="Every program that was run, newest first.">
@@ -125,7 +135,7 @@ export function RunListPage(): ReactNode {
         <input
           type="search"
           aria-label="Search runs"
-          placeholder="Search by intent or id"
+          placeholder="Search by intent, tool, argument or id"
           maxLength={SEARCH_CHARS_MAX}
           value={search}
           onChange={(event) => {

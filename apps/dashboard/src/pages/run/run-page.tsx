@@ -1,8 +1,9 @@
 import type { Plan } from "@reprise/contracts";
-import { type RunState, statusOf } from "@reprise/run";
+import { endsAsOf, type RunState, statusOf } from "@reprise/run";
 import { Workflow } from "lucide-react";
 import { type ReactNode, useCallback, useDeferredValue, useMemo, useState } from "react";
 import { useParams } from "react-router";
+import { ApiError } from "../../api/http.ts";
 import { DecisionCard } from "../../features/decisions/decision-card.tsx";
 import { PlanGraph } from "../../features/plan/plan-graph.tsx";
 import type { Selection } from "../../features/plan/selection.ts";
@@ -16,6 +17,8 @@ import { DetailsPanel, type DetailsTab } from "./details/details-panel.tsx";
 import { JournalSlider } from "./journal-slider.tsx";
 import { listingOf } from "./listing.ts";
 import { RunActions } from "./run-actions.tsx";
+import { forkPoints } from "./run-dialogs.tsx";
+import { FailedCalls, Forks } from "./run-links.tsx";
 import { RunFacts, RunNotices } from "./run-summary.tsx";
 import styles from "./run.module.css";
 import { SourcePanel } from "./source-panel.tsx";
@@ -23,6 +26,7 @@ import { type Journal, rewind } from "./state/journal.ts";
 import { type Inspection, useInspection } from "./state/use-inspection.ts";
 import { useJournal } from "./state/use-journal.ts";
 import { TimelinePanel } from "./timeline/timeline-panel.tsx";
+import { UnknownRun } from "./unknown-run.tsx";
 import { useEnlargedPanel } from "./use-enlarged-panel.tsx";
 
 function PlanPanel(props: Inspection & { resize: ReactNode }): ReactNode {
@@ -59,7 +63,7 @@ function Identity({ state }: { state: RunState }): ReactNode {
   return (
     <div className={styles.identity}>
       <span role="status" aria-label="Status of the run">
-        <StatusBadge status={statusOf(state)} />
+        <StatusBadge run={{ status: statusOf(state), paused: state.isPaused, endsAs: endsAsOf(state) }} />
       </span>
       <code title={run}>{shortId(run)}</code>
       <CopyButton text={run} label="Copy the id" />
@@ -99,6 +103,8 @@ function Run({ whole }: { whole: Journal }): ReactNode {
       </div>
       {/* These stay as they are now, so that the page does not jump under the slider. */}
       <RunNotices state={whole.state} />
+      <FailedCalls state={whole.state} onSelect={onSelect} />
+      {forkPoints(whole.state).length > 0 && <Forks run={run} />}
       {[...whole.state.openDecisions].map(([id, decision]) => (
         <DecisionCard key={id} run={run} decision={decision} />
       ))}
@@ -128,9 +134,10 @@ function Run({ whole }: { whole: Journal }): ReactNode {
 function FollowedRun({ run }: { run: string }): ReactNode {
   const { journal, error } = useJournal(run);
   if (journal) return <Run whole={journal} />;
+  const isUnknown = error instanceof ApiError && error.code === "not_found";
   return (
     <Page title={runName(run, undefined)} width="full">
-      {error ? <Failure error={error} /> : <Loading />}
+      {error ? isUnknown ? <UnknownRun run={run} error={error} /> : <Failure error={error} /> : <Loading />}
     </Page>
   );
 }

@@ -1,7 +1,7 @@
-import type { PlanView } from "@reprise/contracts";
-import { type RunState, viewOf } from "@reprise/run";
+import { countWords, type PlanView, undoWarning, writeWords } from "@reprise/contracts";
+import { changesOf, type RunState, viewOf } from "@reprise/run";
 import { GitBranch } from "lucide-react";
-import type { ReactNode } from "react";
+import { type ReactNode, useMemo } from "react";
 import { RunLink } from "../../features/runs/run-link.tsx";
 import { listTools } from "../../features/tools/list-tools.ts";
 import { Notice } from "../../ui/feedback/states.tsx";
@@ -19,14 +19,15 @@ interface RunFactsProps {
 export function RunFacts({ state, plan, isLive }: RunFactsProps): ReactNode {
   const { at, by, options, source } = state.submission;
   const now = useNow(isLive ? 1000 : undefined);
-  const writes = state.calls.count(({ effect }) => effect !== "read");
+  const changes = useMemo(() => changesOf(state, 0), [state]);
+  const reads = state.calls.count(({ effect, origin }) => effect === "read" && origin !== "undo");
   return (
     <Facts isInline>
       <Fact label="Started">{formatInstant(at)}</Fact>
       <Fact label="Duration">{formatDuration(Math.max(0, (isLive ? now : state.updatedAt) - at))}</Fact>
-      <Fact label="Calls">
-        {formatCount(state.calls.size - writes, "read")}, {formatCount(writes, "write")}
-      </Fact>
+      <Fact label="Calls">{formatCount(reads, "read")}</Fact>
+      <Fact label="Writes">{changes ? writeWords(changes) : "none"}</Fact>
+      {changes && changes.undos.total > 0 && <Fact label="Undos">{countWords(changes.undos)}</Fact>}
       {plan && <Fact label="Fusion rate">{formatPercent(plan.fusionRate)}</Fact>}
       {source.kind === "capability" && <Fact label="Capability">{source.name}</Fact>}
       {options.mode !== "auto" && <Fact label="Mode">{options.mode}</Fact>}
@@ -37,12 +38,13 @@ export function RunFacts({ state, plan, isLive }: RunFactsProps): ReactNode {
 
 /** What nobody who opens the run should miss. */
 export function RunNotices({ state }: { state: RunState }): ReactNode {
-  const { status, error, forkOf, paused, doubtfulWrites, unsentWrites, editedCalls, warnings } =
+  const { changes, error, forkOf, paused, doubtfulWrites, unsentWrites, editedCalls, warnings } =
     viewOf(state);
+  const notUndone = changes && undoWarning(changes);
   return (
     <>
       {error && (
-        <Notice tone={status === "aborted" ? "neutral" : "danger"}>
+        <Notice tone={state.outcome?.status === "aborted" ? "neutral" : "danger"}>
           <strong>
             {error.name}
             {error.task !== undefined && ` in the task ${error.task}`}
@@ -51,6 +53,7 @@ export function RunNotices({ state }: { state: RunState }): ReactNode {
           {error.message}
         </Notice>
       )}
+      {notUndone && <Notice tone="warning">{notUndone} See the tab Changes.</Notice>}
       {doubtfulWrites && (
         <Notice tone="warning">
           These writes were sent, and nobody knows whether they took effect: {listTools(doubtfulWrites)}.

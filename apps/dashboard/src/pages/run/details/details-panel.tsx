@@ -4,12 +4,13 @@ import { Tabs } from "../../../ui/controls/tabs.tsx";
 import { Card } from "../../../ui/layout/card.tsx";
 import type { Journal } from "../state/journal.ts";
 import type { Inspection } from "../state/use-inspection.ts";
+import { ChangesTab } from "./changes-tab.tsx";
 import styles from "./details.module.css";
 import { Decisions, Entries, Logs, PlanVersions } from "./history-tabs.tsx";
 import { ResultTab } from "./result-tab.tsx";
 import { SelectionDetails } from "./selection-details.tsx";
 
-export type DetailsTab = "result" | "selection" | "logs" | "decisions" | "plans" | "journal";
+export type DetailsTab = "result" | "changes" | "selection" | "logs" | "decisions" | "plans" | "journal";
 
 interface DetailsPanelProps {
   readonly inspection: Inspection;
@@ -35,6 +36,7 @@ export function DetailsPanel({
   const { state } = journal;
   const tabs = [
     { id: "result", label: "Result" },
+    { id: "changes", label: "Changes" },
     { id: "selection", label: "Selection" },
     { id: "logs", label: "Logs", count: state.logs.size },
     { id: "decisions", label: "Decisions", count: state.decisions.size },
@@ -45,6 +47,7 @@ export function DetailsPanel({
     <Card isFlush className={styles.panel}>
       <Tabs label="Details" choices={tabs} value={tab} onChange={onTab}>
         {tab === "result" && <ResultTab state={state} />}
+        {tab === "changes" && <ChangesTab {...inspection} />}
         {tab === "selection" && <SelectionDetails {...inspection} />}
         {tab === "logs" && <Logs state={state} />}
         {tab === "decisions" && <Decisions state={state} />}

@@ -1,6 +1,6 @@
 // The tabs that list what has happened to a run.
 import type { Plan } from "@reprise/contracts";
-import type { DecisionState, RunState } from "@reprise/run";
+import { callStatusesOf, type DecisionState, type RunState } from "@reprise/run";
 import { Inbox, ScrollText } from "lucide-react";
 import type { ReactNode } from "react";
 import { ACTION_WORDS, DECISION_KINDS, decisionTitle } from "../../../features/decisions/decision-kinds.ts";
@@ -29,25 +29,34 @@ export function Logs({ state: { logs } }: { state: RunState }): ReactNode {
   );
 }
 
-function Verdict({ known }: { known: DecisionState }): ReactNode {
+interface DecisionProps {
+  readonly known: DecisionState;
+  readonly state: RunState;
+}
+
+function Verdict({ known, state }: DecisionProps): ReactNode {
   if (known.status === "open") return <Badge tone="warning">Open</Badge>;
   if (known.status === "withdrawn") return <Badge>Withdrawn</Badge>;
   if (!known.by) return <Badge tone="danger">Expired</Badge>;
   const { action } = known.answer;
+  const statuses = (known.decision.calls ?? []).map(({ id }) => callStatusesOf(state).get(id));
+  if (action === "approve" && statuses.includes("held"))
+    return <Badge tone="warning">Approved, not sent yet</Badge>;
+  if (action === "approve" && statuses.includes("never_sent")) return <Badge>Approved, never sent</Badge>;
   return <Badge tone={action === "reject" ? "danger" : "success"}>{ACTION_WORDS[action]}</Badge>;
 }
 
 const nameOf = ({ id, role }: { id: string; role: string }): string => (id === role ? id : `${id} (${role})`);
 const soleOrAll = (values: readonly unknown[]): unknown => (values.length === 1 ? values[0] : values);
 
-function DecisionRecord({ known }: { known: DecisionState }): ReactNode {
+function DecisionRecord({ known, state }: DecisionProps): ReactNode {
   const { decision, at } = known;
   const { answer, by } = known.status === "resolved" ? known : {};
   const reason = known.status === "withdrawn" ? known.reason : answer?.reason;
   return (
     <li className={styles.record}>
       <div className="row">
-        <Verdict known={known} />
+        <Verdict known={known} state={state} />
         <strong>{decisionTitle(decision)}</strong>
       </div>
       <p className="muted">
@@ -72,7 +81,8 @@ function DecisionRecord({ known }: { known: DecisionState }): ReactNode {
   );
 }
 
-export function Decisions({ state: { decisions } }: { state: RunState }): ReactNode {
+export function Decisions({ state }: { state: RunState }): ReactNode {
+  const { decisions } = state;
   if (decisions.isEmpty()) {
     return (
       <Empty icon={Inbox} title="No decisions">
@@ -84,7 +94,7 @@ export function Decisions({ state: { decisions } }: { state: RunState }): ReactN
     <TabBody>
       <ol className={styles.records}>
         {[...decisions].map(([id, known]) => (
-          <DecisionRecord key={id} known={known} />
+          <DecisionRecord key={id} known={known} state={state} />
         ))}
       </ol>
     </TabBody>

@@ -7,12 +7,11 @@ const isBlank = (value: unknown): boolean =>
 
 /** What the run was given, and what it has to show. */
 export function ResultTab({ state }: { state: RunState }): ReactNode {
-  const { status, result, results, error, undos } = viewOf(state);
+  const { status, result, results, error } = viewOf(state);
   const { messages, context } = stateViewOf(state);
   const values = {
     "Results of the finished tasks": status === "completed" ? undefined : result,
     "Details of the error": error?.details,
-    Undos: undos,
     "Results of the latest calls": results,
     Arguments: state.submission.args,
     Messages: messages,

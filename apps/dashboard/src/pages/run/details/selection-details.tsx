@@ -4,7 +4,13 @@ import { MousePointerClick } from "lucide-react";
 import type { ReactNode } from "react";
 import { appearanceOfFused, appearanceOfNode } from "../../../features/plan/appearance.ts";
 import { PROGRESS, ProgressIcon } from "../../../features/plan/progress-icon.tsx";
-import { nodeOfCall, type PlanProgress, type Status, statusOfCall } from "../../../features/plan/progress.ts";
+import {
+  nodeOfCall,
+  type PlanProgress,
+  selectionOfCall,
+  type Status,
+  statusOfCall,
+} from "../../../features/plan/progress.ts";
 import { ToolName } from "../../../features/tools/tool-name.tsx";
 import { Badge } from "../../../ui/feedback/badge.tsx";
 import { Empty, Notice } from "../../../ui/feedback/states.tsx";
@@ -26,7 +32,7 @@ const SOURCES: Readonly<Record<NonNullable<CallState["from"]>, string>> = {
   person: "Result given by a person",
   rejection: "Rejected",
   policy: "Denied by policy",
-  unsent: "Never sent",
+  unsent: "Could not be sent",
   earlier_run: "Taken over from an earlier run",
 };
 
@@ -59,7 +65,7 @@ function CallDetails({
   const remarks = [from && SOURCES[from], ORIGINS[origin], granted && "Under a grant"].filter(Boolean);
   return (
     <>
-      <Heading status={statusOfCall(call, state.endedAt !== undefined)}>
+      <Heading status={statusOfCall(state, call)}>
         <ToolName id={tool} />
       </Heading>
       <Facts>
@@ -126,9 +132,9 @@ function CallList({ calls, journal, onSelect }: Inspection & { calls: readonly C
             key={call.id}
             type="button"
             className={styles.item}
-            onClick={() => onSelect({ kind: "span", span: call.id, node: nodeOfCall(call) })}
+            onClick={() => onSelect(selectionOfCall(call))}
           >
-            <ProgressIcon status={statusOfCall(call, journal.state.endedAt !== undefined)} />
+            <ProgressIcon status={statusOfCall(journal.state, call)} />
             <code className="truncate">{JSON.stringify(call.args).slice(0, PREVIEW_CHARS_MAX)}</code>
           </button>
         ))}

@@ -1,12 +1,15 @@
 // A journal as the rows of a timeline.
 import type { EventOf, RunEvent } from "@reprise/contracts";
+import type { RunState } from "@reprise/run";
 import type { JsonObject } from "@reprise/util/json";
-import type { Status } from "../../../features/plan/progress.ts";
+import { type PlanProgress, type Status, statusOfCall } from "../../../features/plan/progress.ts";
 import type { Interval } from "./lanes.ts";
 
 /** Code in a loop runs again and again. More bars than this would not be told apart. */
 const CODE_SEGMENTS_MAX = 50;
 const HINT_CHARS_MAX = 60;
+/** Every write waits a moment for the log, which is not worth a bar. */
+const NOTICED_WAIT_MS = 50;
 
 /** Without `to` it is still going on. */
 interface Segment {
@@ -64,6 +67,13 @@ function settle(span: Span | undefined, { at, outcome, durationMs, fetched }: Ev
   span.durationMs = fetched ? fetched.to - fetched.from : durationMs;
 }
 
+/** A write works from when it is sent, whenever it was approved. */
+function send(span: Span | undefined, at: number): void {
+  const last = span?.segments.at(-1);
+  if (last && at - last.from < NOTICED_WAIT_MS && span?.segments.length === 1) span.segments.pop();
+  begin(span, "work", at);
+}
+
 function hintOf(args: JsonObject): string | undefined {
   const first = Object.values(args).find((value) => typeof value === "string" || typeof value === "number");
   return first?.toString().slice(0, HINT_CHARS_MAX);
@@ -81,12 +91,14 @@ function followCall(spans: Spans, event: Extract<RunEvent, { call: string }>): v
       return open(
         spans,
         { id, kind, label: event.tool, hint: hintOf(event.args), node: event.step ?? event.node },
-        isGated ? "wait" : "work",
+        isGated || kind === "write" ? "wait" : "work",
         at,
       );
     }
     case "call.reviewed":
-      return begin(span, event.verdict === "ask" ? "wait" : "work", at);
+      return begin(span, event.verdict === "ask" || event.effect !== "read" ? "wait" : "work", at);
+    case "call.sent":
+      return send(span, at);
     case "call.doubted":
       return begin(span, "wait", at);
     case "call.settled":
@@ -142,14 +154,38 @@ export function spansOf(events: readonly RunEvent[], codeTasks: ReadonlyMap<stri
     } else if (event.type === "decision.resolved") {
       const { action } = event.answer;
       close(spans.get(`decision ${event.decision}`), at, action === "reject" ? "failed" : "done");
-      if (action !== "approve" && action !== "retry") continue;
-      for (const call of callsOf.get(event.decision) ?? []) begin(spans.get(call), "work", at);
+      if (action !== "approve") continue;
+      for (const call of callsOf.get(event.decision) ?? [])
+        if (spans.get(call)?.kind === "read") begin(spans.get(call), "work", at);
+    } else if (event.type === "reads.unused") {
+      for (const { tool, args } of event.reads) {
+        const id = `unused ${spans.size}`;
+        open(spans, { id, kind: "read", label: tool, hint: hintOf(args) }, "work", at);
+        close(spans.get(id), at, "unused");
+      }
     } else if (event.type === "run.ended") {
       for (const span of spans.values())
         if (span.segments.at(-1)?.to === undefined) close(span, at, "stopped");
     }
   }
   return [...spans.values()];
+}
+
+/** The journal's entries give the bars. What became of a call or a task is derived where the plan gets it. */
+export function withStatuses(
+  spans: readonly Span[],
+  state: RunState,
+  progress: PlanProgress | undefined,
+): Span[] {
+  return spans.map((span) => {
+    const call = state.calls.get(span.id);
+    if (!call)
+      return progress?.tasks.get(span.task ?? "")?.status === "failed" ? { ...span, status: "failed" } : span;
+    const status = statusOfCall(state, call);
+    if (status !== "held" && status !== "never_sent") return { ...span, status };
+    const segments = span.segments.map((segment) => ({ ...segment, kind: "wait" as const }));
+    return { ...span, status, segments, durationMs: undefined };
+  });
 }
 
 /** A call on its way, and the index of its span. */

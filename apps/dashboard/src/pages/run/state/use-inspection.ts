@@ -3,7 +3,7 @@ import { useMemo } from "react";
 import { type PlanProgress, progressOf } from "../../../features/plan/progress.ts";
 import { type Highlight, highlightOf, type Selection } from "../../../features/plan/selection.ts";
 import type { Journal } from "./journal.ts";
-import { type Span, spansOf } from "./spans.ts";
+import { type Span, spansOf, withStatuses } from "./spans.ts";
 
 export interface Inspection {
   readonly journal: Journal;
@@ -37,11 +37,12 @@ export function useInspection(
   onSelect: (selection: Selection) => void,
 ): Inspection {
   const { events, state } = journal;
-  const spans = useMemo(() => spansOf(events, codeTasksOf(plan)), [events, plan]);
+  const timed = useMemo(() => spansOf(events, codeTasksOf(plan)), [events, plan]);
   const progress = useMemo(() => {
-    const times = new Map(spans.map(({ id, durationMs }) => [id, durationMs]));
+    const times = new Map(timed.map(({ id, durationMs }) => [id, durationMs]));
     return plan && progressOf(plan, state, (call) => times.get(call));
-  }, [plan, state, spans]);
+  }, [plan, state, timed]);
+  const spans = useMemo(() => withStatuses(timed, state, progress), [timed, state, progress]);
   const highlight = useMemo(() => highlightOf(plan, selection), [plan, selection]);
   return { journal, spans, plan, progress, selection, highlight, onSelect };
 }

@@ -22,6 +22,15 @@ const APPEARANCES = {
   timer: { icon: Timer, tone: "neutral" },
 } as const;
 
+/** A time says little of these, so their rows give the status in its place. */
+const NAMED: Partial<Record<Span["status"], string>> = {
+  held: "Held",
+  never_sent: "Not sent",
+  in_doubt: "In doubt",
+  undone: "Undone",
+  unused: "Unused",
+};
+
 function placeOf(scale: Scale, { from, to }: Interval): CSSProperties {
   const left = scale.positionOf(from);
   return { left: `${100 * left}%`, width: `${100 * (scale.positionOf(to) - left)}%` };
@@ -29,7 +38,7 @@ function placeOf(scale: Scale, { from, to }: Interval): CSSProperties {
 
 export function Row({ span, scale, now }: { span: Span; scale: Scale; now: number }): ReactNode {
   const { kind, label, hint, status, segments, durationMs } = span;
-  const { icon: Icon, tone } = status === "done" ? APPEARANCES[kind] : PROGRESS[status];
+  const { icon: Icon, tone } = status === "done" || status === "made" ? APPEARANCES[kind] : PROGRESS[status];
   const elapsedMs = (segments.at(-1)?.to ?? now) - (segments[0]?.from ?? now);
   const workTone = status === "failed" ? "danger" : status === "stopped" ? "neutral" : APPEARANCES[kind].tone;
   return (
@@ -54,7 +63,9 @@ export function Row({ span, scale, now }: { span: Span; scale: Scale; now: numbe
           />
         ))}
       </span>
-      <span className={styles.figure}>{formatDuration(durationMs ?? Math.max(0, elapsedMs))}</span>
+      <span className={styles.figure}>
+        {NAMED[status] ?? formatDuration(durationMs ?? Math.max(0, elapsedMs))}
+      </span>
     </div>
   );
 }

@@ -70,23 +70,25 @@ describe("a span", () => {
       10: requested("c", { verdict: "ask" }),
       11: ask("d1", "approval"),
       50: answer("d1", "approve"),
-      60: { type: "call.doubted", call: "c" },
-      61: ask("d2", "in_doubt"),
+      60: { type: "call.sent", call: "c" },
+      70: { type: "call.doubted", call: "c" },
+      71: ask("d2", "in_doubt"),
       80: answer("d2", "retry"),
+      85: { type: "call.sent", call: "c" },
       99: { type: "call.settled", call: "c", outcome: value, durationMs: 9 },
     });
     expect(span).toMatchObject({ status: "done", durationMs: 9 });
     expect(span.segments).toEqual([
-      { kind: "wait", from: 10, to: 50 },
-      { kind: "work", from: 50, to: 60 },
-      { kind: "wait", from: 60, to: 80 },
+      { kind: "wait", from: 10, to: 60 },
+      { kind: "work", from: 60, to: 70 },
+      { kind: "wait", from: 70, to: 85 },
       { kind: "work", from: 90, to: 99 },
     ]);
   });
 
   test("of a read that was fetched early lies where the read was in flight", () => {
     const settled = { type: "call.settled", call: "c", outcome: value, fetched: { from: 2, to: 30 } };
-    const span = spanOf({ 40: requested("c", { verdict: "allow" }), 41: settled });
+    const span = spanOf({ 40: requested("c", { effect: "read", verdict: "allow" }), 41: settled });
     expect(span).toMatchObject({ durationMs: 28, segments: [{ kind: "work", from: 2, to: 30 }] });
   });
 
