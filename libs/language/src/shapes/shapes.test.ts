@@ -154,6 +154,16 @@ test("a signature marks an observed type, and a declared one wins", () => {
   );
 });
 
+test("an observed type is shortened before the input is", () => {
+  const inputSchema = { properties: { id: { type: "number", description: "Which order" } } };
+  const address = { street: "x", city: "x", zip: "x", country: "x", region: "x", phone: "x" };
+  const tool = { ...TOOL, inputSchema, observedSchema: schemaOf([{ billing: address, shipping: address }]) };
+  expect(toolSignature(tool, 200)).toEqual({
+    shortened: true,
+    text: expect.stringMatching(/Which order.*billing: Record<string, unknown>/),
+  });
+});
+
 test("no canary in a value, a data key or a text reaches a type", () => {
   const word = fc.stringMatching(/^[a-z]{0,5}$/).map((end) => `zqx${end}`);
   const spelt = (...forms) =>

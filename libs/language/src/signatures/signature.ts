@@ -48,12 +48,22 @@ function observedMark({ description }: JsonObject, detail: Detail): string {
   return `${comment(hasLayout ? `observed: ${description}` : "observed", OBSERVED_CHARS_MAX)} `;
 }
 
-export function callableOfTool(tool: DescribedTool, names: TypeNames, detail: Detail): Callable {
+export function callableOfTool(
+  tool: DescribedTool,
+  names: TypeNames,
+  detail: Detail,
+  outputDetail: Detail = detail,
+): Callable {
   const input = typeOfSchema(tool.inputSchema, `${tool.name} input`, names, detail);
   // Without an output schema a program gets parsed JSON, text or content blocks, as each reply turns out.
   const observed = tool.outputSchema ? undefined : tool.observedSchema;
-  const output = typeOfSchema(tool.outputSchema ?? observed ?? true, `${tool.name} output`, names, detail);
-  const result = (observed ? observedMark(observed, detail) : "") + output.text;
+  const output = typeOfSchema(
+    tool.outputSchema ?? observed ?? true,
+    `${tool.name} output`,
+    names,
+    outputDetail,
+  );
+  const result = (observed ? observedMark(observed, outputDetail) : "") + output.text;
   return {
     comment: comment(tool.description, Math.max(DESCRIPTION_CHARS_MIN, 3 * detail.commentChars)),
     type: `(input${takesNothing(tool.inputSchema) ? "?" : ""}: ${input.text}): Promise<${result}>`,
@@ -103,9 +113,15 @@ interface Signature {
 /** How a program calls the tool, in as much detail as fits. The tool's name is never cut. */
 export function toolSignature(tool: DescribedTool, charsMax: number): Signature {
   const callee = `mcp${access(tool.server)}${access(tool.name)}`;
-  for (const detail of [FULL_DETAIL, ...LESSER_DETAILS]) {
-    const text = print(callee, callableOfTool(tool, new TypeNames(), detail));
-    if (text.length <= charsMax) return { text, shortened: detail !== FULL_DETAIL };
+  const details = [FULL_DETAIL, ...LESSER_DETAILS];
+  const isObserved = tool.observedSchema && !tool.outputSchema;
+  for (const detail of details) {
+    // An observed type is a guess, so it gives way before anything that the tool declares.
+    for (const outputDetail of isObserved ? details : [detail]) {
+      const text = print(callee, callableOfTool(tool, new TypeNames(), detail, outputDetail));
+      const shortened = detail !== FULL_DETAIL || outputDetail !== FULL_DETAIL;
+      if (text.length <= charsMax) return { text, shortened };
+    }
   }
   return { text: `${callee}(input?: Record<string, unknown>): Promise<unknown>`, shortened: true };
 }
