@@ -7,7 +7,8 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import PROGRAMS from "../runs/fixtures/programs.js";
 import { SERVERS } from "./support/memory-lab.ts";
-import { programOf, statements } from "./support/programs.ts";
+import { runPlainly } from "./support/plain-node.ts";
+import { ARGS, programOf, statements } from "./support/programs.ts";
 
 const closed = (...names: string[]) => ({
   type: "object",
@@ -69,7 +70,23 @@ test.each(fixtures)("the fixture %s", (file) => {
   expect(errorsOf(file.endsWith(".json") ? { kind: "tasks", tasks: JSON.parse(text) } : text)).toEqual([]);
 });
 
-test("random programs", () => {
-  const isAccepted = fc.property(statements, (body) => void expect(errorsOf(programOf(body))).toEqual([]));
-  fc.assert(isAccepted, { seed: 1, numRuns: 300 });
+/** Makes each field that a tool's result lacks throw when the program reads it. */
+const STRICT_RESULTS = `const strict = (result) => new Proxy(result, {
+  get(target, key) {
+    if (typeof key === "string" && !(key in target) && !["then", "toJSON"].includes(key)) throw new Error("lacks " + key);
+    return target[key];
+  },
+});
+const { lab } = mcp;
+mcp = { lab: new Proxy({}, { get: (_, tool) => (input) => lab[tool](input).then(strict) }) };`;
+
+// These are drawn with no regard for the tools' results, so some do have mistakes.
+test("a random program is refused only if Node cannot complete it without a field that is not there", async () => {
+  const programs = fc.sample(statements, { seed: 1, numRuns: 400 }).map(programOf);
+  const refused = programs.filter((code) => errorsOf(code).length > 0);
+  expect(refused.length).toBeGreaterThan(0);
+  for (const code of refused) {
+    const { ending } = await runPlainly(`${STRICT_RESULTS}\n${code}`, ARGS);
+    expect(ending, code).toMatchObject({ error: { message: expect.stringMatching(/^(lacks|no) /) } });
+  }
 });

@@ -4,15 +4,16 @@ import { createRequire } from "node:module";
 import { join } from "node:path";
 import { tempFolder } from "@reprise/testing";
 import { packageRoot } from "@reprise/util/package-files";
-import { expect, test } from "vitest";
+import { afterAll, expect, test } from "vitest";
 import { CLIENTS, connect } from "../../support/mcp-clients.ts";
-import { shared, sharedSystem } from "../../support/shared.ts";
+import { sharedSystem } from "../../support/shared.ts";
 
 const [HTTP, STDIO] = CLIENTS;
 /** On a busy machine the worker that gives hints may not be ready for the first request. */
 const UNTIL_WARM = { timeout: 60_000 };
 
-const folder = shared(tempFolder());
+const folder = tempFolder();
+afterAll(() => folder.remove());
 const server = (name: string, ...args: string[]) => ({
   command: process.execPath,
   args: [
@@ -23,7 +24,11 @@ const server = (name: string, ...args: string[]) => ({
 });
 const system = await sharedSystem({
   config: {
-    mcpServers: { filesystem: server("filesystem", folder.path), memory: server("memory") },
+    mcpServers: {
+      filesystem: server("filesystem", folder.path),
+      memory: server("memory"),
+      everything: server("everything"),
+    },
     permissions: { filesystem: { approvalMode: "auto" }, memory: { approvalMode: "auto" } },
   },
 });
@@ -64,7 +69,7 @@ return entities.map((entity) => entity.type.length);`;
   });
 });
 
-const examples = globSync("examples/{inbox,meetings,sales}/*.ts", { cwd: packageRoot });
+const examples = globSync("examples/*/*.ts", { cwd: packageRoot });
 
 test.each(examples)("%s has no diagnostics", async (file) => {
   const code = readFileSync(join(packageRoot, file), "utf8");

@@ -31,5 +31,13 @@ test(
     expect(
       readFileSync(join(project.env.XDG_STATE_HOME, "reprise", "demo", "files", "report.md"), "utf8"),
     ).toBe("# Sales\n\nRevenue: 4061\n\n## Large orders\n\n- 60 × mug\n- 25 × mug\n- 20 × teapot\n");
+
+    // This hint needs TypeScript's library files. A worker's start may outlast one plan on a busy machine.
+    project.write("names.ts", "return (await mcp.std.cap_list()).map((one) => one.title);");
+    const plan = () =>
+      project.spawn(join(project.path, "node_modules", ".bin", "reprise"), ["plan", "names.ts"]).ended;
+    await expect
+      .poll(async () => (await plan()).stdout, { timeout: INSTALL_TIMEOUT_MS / 4 })
+      .toMatch(/hint +line 1, column 52 .* has no field "title"/);
   },
 );

@@ -127,6 +127,10 @@ test("the playground marks an error at its line, completes tools, plans, and run
   await page.getByText("TypeError at line 3").waitFor();
   await expect.poll(() => faultyLine.textContent(), LONG_WAIT).toBe("return a.b;");
 
+  await retype("const all = mcp.std.cap_list();\nreturn all.length;");
+  await page.getByText("Line 2: This is the promise of a call to std:cap_list").waitFor();
+  await expect.poll(() => page.locator(".cm-lintRange-error").textContent(), LONG_WAIT).toBe("all");
+
   await retype("mcp.lab.");
   await editor.pressSequentially("get_u");
   await page.locator(".cm-completionInfo").getByText('mcp.lab["get-user"](input').waitFor();

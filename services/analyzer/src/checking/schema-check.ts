@@ -27,6 +27,15 @@ const PROTOTYPES: ReadonlyMap<Json | undefined, object> = new Map<string, object
   ["boolean", Boolean.prototype],
 ]);
 
+const sets = new WeakMap<object, ReadonlySet<Json>>();
+
+/** A program can have thousands of values checked against one long list. */
+function setOf(list: Json | undefined): ReadonlySet<Json> | undefined {
+  if (!Array.isArray(list)) return undefined;
+  if (!sets.has(list)) sets.set(list, new Set(list));
+  return sets.get(list);
+}
+
 /** What cannot be followed allows anything. */
 function resolve(schema: Json | undefined, root: JsonObject): JsonObject {
   let target = schema;
@@ -68,13 +77,13 @@ function checkRead(tool: string, root: JsonObject, path: readonly string[]): Fin
 /** Says what the schema wants instead, if the value is of another type or is none of its choices. */
 function expectation(value: WrittenValue, schema: JsonObject): (() => string) | undefined {
   if (value.kind === "unknown") return undefined;
-  const { type, enum: choices } = schema;
+  const { type } = schema;
+  const choices = setOf(schema.enum);
   const given = value.kind === "scalar" ? typeof value.value : value.kind;
   if (typeof type === "string" && PROTOTYPES.has(type) && given !== type.replace("integer", "number"))
     return () => `${withArticle(type)}, not ${withArticle(given)}`;
-  if (given !== "string" || value.kind !== "scalar" || !Array.isArray(choices)) return undefined;
-  if (choices.includes(value.value)) return undefined;
-  return () => `one of: ${listOf(choices.map((choice) => JSON.stringify(choice)))}`;
+  if (given !== "string" || value.kind !== "scalar" || !choices || choices.has(value.value)) return undefined;
+  return () => `one of: ${listOf(Array.from(choices, (choice) => JSON.stringify(choice)))}`;
 }
 
 interface InputPart {
@@ -105,8 +114,8 @@ function* checkInput(tool: string, root: JsonObject, part: InputPart): Generator
 
   const isCertain = part.isCertain && value.isComplete;
   const given = new Set<Json>(value.fields.map(({ name }) => name));
-  const required = value.isComplete && Array.isArray(schema.required) ? (schema.required as Json[]) : [];
-  const missing = required.find((name) => typeof name === "string" && !given.has(name));
+  const required = value.isComplete ? setOf(schema.required) : undefined;
+  const missing = required?.values().find((name) => !given.has(name));
   if (typeof missing === "string") {
     const message = (): string =>
       `${subject()} lacks the required field ${quoted(missing)}. ${fieldsOf(schema, missing)}`;

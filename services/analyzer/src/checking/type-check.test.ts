@@ -23,6 +23,7 @@ test.each([
   [`${ROWS} for (const { name } of rows) console.log(name);`, NO_NAME],
   [`${ROWS} try { return rows.find((row) => row.id)["name"]; } catch {}`, NO_NAME],
   [`${ROWS} return rows.map((row) => row.id.map(String));`, 'this is a string, which has no field "map"'],
+  ["const count = async () => mcp.shop.stock(); return count().onHand;", "Add await."],
   ["return (await mcp.shop.open()).other;", "Its fields are: known."],
   ["return (await mcp.shop.either()).c;", "Its fields are: a, b."],
   [

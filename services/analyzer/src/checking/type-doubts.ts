@@ -100,6 +100,9 @@ class Rules {
     const field = node.text;
     if (this.#ownNames.has(field) || this.#reassigned.has(nameOf(owner)?.text ?? "")) return undefined;
     const type = this.#checker.getTypeAtLocation(owner);
+    const isPromise = type.getSymbol()?.name === "Promise" && ts.isExpression(owner);
+    if (isPromise && !this.#mayHave(type, field))
+      return { node: owner, message: `This is a promise, which has no field ${quoted(field)}. Add await.` };
     const kind = this.#kindOf(type);
     const origin = kind && this.#originOf(owner);
     if (!origin || alternativesOf(type).some((one) => this.#mayHave(one, field))) return undefined;

@@ -3,7 +3,6 @@ import type { Messenger, PublishOptions } from "@reprise/bus";
 import { type Config, defaultTimeZone } from "@reprise/config";
 import {
   type Answer,
-  CHECK_ERROR,
   type CheckedPlan,
   type Command,
   type Diagnostic,
@@ -252,16 +251,16 @@ export class Runs {
     if (view.pending.length === 0 && view.status !== "failed") return view;
     const catalogue = await this.deps.control.catalogue.current(journal.ref.tenant);
     if (view.status === "failed") {
-      const diagnostics = isWaiting ? await this.#hintsFor(journal.state.submission, view) : undefined;
+      const diagnostics = isWaiting ? await this.#hintsFor(journal.state) : undefined;
       return { ...view, shapes: resultShapes(journal.state, catalogue), diagnostics };
     }
     return { ...view, pending: view.pending.map((decision) => flagChangedTools(decision, catalogue)) };
   }
 
-  /** A run that was refused says all in its error. */
-  async #hintsFor(submission: Submission, { error }: RunView): Promise<Diagnostic[] | undefined> {
+  /** A run that was refused before it had a plan says all in its error. */
+  async #hintsFor({ submission, plans }: RunState): Promise<Diagnostic[] | undefined> {
     const { check, source } = submission;
-    if (!check || error?.name === CHECK_ERROR) return undefined;
+    if (!check || plans.length === 0) return undefined;
     if (source.kind !== "code" && source.kind !== "tasks") return undefined;
     const hints = await this.deps.compiler.check(submission, source);
     return hints.length > 0 ? hints : undefined;

@@ -14,6 +14,7 @@ export interface ResultFlow {
 
 /** In a path, whichever field or item. */
 const ANY = "*";
+const PATH_LENGTH_MAX = 16;
 /** These only look at a value. */
 const INSPECTING: ReadonlySet<string> = new Set([
   "BinaryExpression",
@@ -104,6 +105,7 @@ class Follower {
   }
 
   #value(node: Node, path: Path): void {
+    if (path.length >= PATH_LENGTH_MAX) return;
     const parent = node.parent!;
     if (parent.type === "MemberExpression" && parent.object === node) return this.#member(parent, path);
     if (parent.type === "VariableDeclarator") return this.#bind(parent.id, path);
@@ -126,6 +128,7 @@ class Follower {
   }
 
   #bind(target: Node, path: Path): void {
+    if (path.length >= PATH_LENGTH_MAX) return;
     if (target.type === "Identifier") return this.#variable(target, path, (read) => this.#value(read, path));
     if (target.type === "ArrayPattern") return this.#mayChange([...path, ANY]);
     if (target.type !== "ObjectPattern") return this.#mayChange(path);
