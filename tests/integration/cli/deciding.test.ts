@@ -29,6 +29,19 @@ async function loseWrite(): Promise<void> {
 }
 
 describe("from a script", () => {
+  test("a failed run is mended by its short id, and a write that may repeat takes the earlier result", async () => {
+    const code = `await mcp.lab.set({ key: "k", value: 1 }); await mcp.lab.set({ key: "at", value: Date.now() });`;
+    const { stderr } = await cli.reprise(["run", "-"], { stdin: `${code} null.length;` });
+    const [, failed = ""] = /--continues (\w+)/.exec(stderr) ?? [];
+    const { id } = await start(`${code} return "mended";`, "--continues", failed.slice(0, 6));
+    expect((await cli.reprise(["show", id])).stdout).toMatch(
+      new RegExp(`Continues ${failed}.*Run ${failed} sent lab:set.*reuse ${id}`, "s"),
+    );
+    expect(await cli.reprise(["reuse", id])).toMatchObject({ code: 0, stdout: '"mended"\n' });
+    expect((await cli.reprise(["show", failed])).stdout).toContain(`Continued by ${id}`);
+    expect(written()).toHaveLength(2);
+  });
+
   test("approving needs a terminal or an explicit key", async () => {
     const { id } = await start(SET);
     const refused = await cli.reprise(["approve", id]);

@@ -59,6 +59,7 @@ describe("a run that continues another", () => {
     expect([mended.result, written()]).toEqual([{ length: 2 }, [1, 1, 2, 1]]);
     expect(mended).toMatchObject({
       continues: failed.id,
+      changes: { takenOver: { total: 2 }, writes: { total: 1 } },
       droppedWrites: { count: 1, writes: [{ run: failed.id, args: { value: 2 }, status: "made" }] },
     });
     expect((await client.run(failed.id)).continuedBy).toBe(mended.id);
@@ -89,7 +90,10 @@ describe("a run that continues another", () => {
     const named = { name: "add_all", intent: "add", version: 1, status: "active", fromRun: "r" };
     const code = `${add(1)} ${add(2)} return ${add(3)}`;
     const defined = capability.parse({ ...named, code, tools: ["lab:append"], parameters: [] });
-    await system.context.control.capabilities.update("default", () => ({ type: "capability.defined", capability: defined }));
+    await system.context.control.capabilities.update("default", () => ({
+      type: "capability.defined",
+      capability: defined,
+    }));
     const failed = await run(`${add(1)} ${BUG}`);
     const tasks = [1, 2].map((value) => ({ id: `t${value}`, tool: "lab:append", args: { key: "k", value } }));
     const listed = await client.submit({ tasks, continues: failed.id }, WAIT);

@@ -27,6 +27,35 @@ const untilTexts = (found: Locator, ...parts: string[]) =>
     .poll(() => found.allTextContents(), LONG_WAIT)
     .toEqual(parts.map((part) => expect.stringContaining(part)));
 
+test("a failed run is mended in the playground, and repeats no write", async () => {
+  const kept = `await mcp.lab.set(args);\nawait mcp.lab.set({ key: "at", value: Date.now() });`;
+  const code = `${kept}\nawait mcp.lab.delete({ key: "old" });\nnull.length;`;
+  const failed = await run(code, { args: { key: "k", value: 1 }, intent: "Stamp the key" });
+  const page = await open(`/runs/${failed.id}`);
+  await page.getByRole("button", { name: "Mend" }).click();
+  const editor = page.getByRole("textbox", { name: "Program" });
+  await editor.getByText("null").waitFor();
+  await editor.press("ControlOrMeta+a");
+  await page.keyboard.insertText(kept);
+  await page.getByRole("button", { name: "Run", exact: true }).click();
+  await page.getByRole("group", { name: "Earlier result of lab:set" }).waitFor();
+  await checkPage(page, "mending");
+  await page.getByRole("button", { name: "Take the earlier result" }).click();
+  await page.getByRole("button", { name: "Go on with that result" }).click();
+  await page.getByRole("link", { name: "Open the run" }).click();
+  await untilStatus(page, "Completed");
+  await page.getByRole("heading", { name: "Stamp the key" }).waitFor();
+  await page.getByText("taken over, and not sent again: lab:set (2 times)").waitFor();
+  await page.getByText("this one did not: lab:delete").waitFor();
+  await checkPage(page, "mended");
+  await page
+    .getByRole("link", { name: `run ${failed.id.slice(0, 8)}` })
+    .first()
+    .click();
+  await page.getByText("This run was continued by").waitFor();
+  expect(lab.writes).toHaveLength(3);
+});
+
 test("a run is followed live, approved in place, explored, rewound, replayed, exported and forked", async () => {
   const release = lab.hold("users");
   const { id } = await client.submit({ code: PAYROLL, intent: "Total the salaries" });

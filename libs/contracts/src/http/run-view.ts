@@ -70,11 +70,10 @@ export const runView = z.object({
 export type RunView = z.infer<typeof runView>;
 
 /** Whether the run stopped short with writes that a new run would repeat, unless it continues this one. */
-export function hasWorkToContinue({ status, error, results, doubtfulWrites, continues }: RunView): boolean {
-  if (error?.name === CONTINUATION_ERROR) return false;
-  return (
-    (status === "failed" || status === "aborted") && (results ?? doubtfulWrites ?? continues) !== undefined
-  );
+export function hasWorkToContinue({ status, error, changes, continues }: RunView): boolean {
+  if ((status !== "failed" && status !== "aborted") || error?.name === CONTINUATION_ERROR) return false;
+  const { made = 0, in_doubt: inDoubt = 0, perhaps_undone: perhapsUndone = 0 } = changes?.writes.counts ?? {};
+  return continues !== undefined || made + inDoubt + perhapsUndone > 0;
 }
 
 /** The latest part of a run's state, with long values cut. */

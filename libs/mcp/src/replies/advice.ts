@@ -62,7 +62,7 @@ function howToContinue(view: RunView): string[] {
   if (continuedBy !== undefined) return [`Run ${continuedBy} has continued this one. Go on from there.`];
   if (!hasWorkToContinue(view)) return [];
   return [
-    `To go on, execute the whole mended program with continues: "${id}". Writes already made are then not repeated.`,
+    `If the job should go on, execute the whole mended program with continues: "${id}". Writes already made are then not repeated.`,
   ];
 }
 

@@ -129,6 +129,16 @@ describe("media", () => {
 
 const failed = (name, message) => ({ status: "failed", error: { name, message } });
 
+function afterWrites(counts: object) {
+  const none = { total: 0, counts: {}, calls: [] };
+  return { writes: { ...none, total: 1, counts }, takenOver: none, undos: none, unsent: none };
+}
+
+test("a run whose writes were all undone has nothing to continue", () => {
+  const reply = replyTo({ ...failed("Error", ""), changes: afterWrites({ undone: 1 }) });
+  expect(JSON.stringify(reply)).not.toContain("continues");
+});
+
 test.each([
   [{ status: "waiting", paused: true }, '"command":{"type":"resume"}'],
   [{ status: "waiting", pending: [{ id: "d1", kind: "question", audience: "person" }] }, "`reprise watch r`"],
@@ -141,10 +151,15 @@ test.each([
   [failed("ReferenceError", 'There is no crm tool "a". Nearest: b.'), /^Find the exact name/],
   [failed("ReferenceError", "crm is not defined"), "mcp.server.tool(input)"],
   [{ status: "failed", error: { name: "PermissionError", message: "" } }, "do not try to get round it"],
+  [failed("PermissionError", "The call to git:commit was rejected."), "do not try to get round it"],
   [
-    { status: "failed", error: { name: "constructor", message: "" }, results: [] },
-    /^The calls in results were made/,
+    failed("PermissionError", "The call to git:commit was rejected: Say why."),
+    /^It was rejected.*Act on that reason/,
   ],
+  [{ ...failed("constructor", ""), changes: afterWrites({ made: 1 }) }, /continues: "r"/],
+  [{ status: "aborted", changes: afterWrites({ in_doubt: 1 }) }, /continues: "r"/],
+  [{ ...failed("SyntaxError", ""), continues: "q" }, /continues: "r"/],
+  [{ ...failed("Error", ""), continues: "q", continuedBy: "s" }, /^Run s has continued this one/],
 ])("the advice for %j", (view, advice) => {
   expect(replyTo(view).structuredContent.next).toMatch(advice);
 });

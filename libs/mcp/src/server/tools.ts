@@ -24,6 +24,7 @@ Risky calls wait for a person's approval. If status is running or waiting, follo
 would repeat writes, unless idempotencyKey is the same.
 Give intent, so that good programs become capabilities. In place of code: capability (a name), or tasks: \
 [{ id, tool: "server:tool", args?, dependsOn? }], where { "$ref": "id.path" } in args is an earlier result.
+To mend a failed run, give its id as continues: its writes are not repeated.
 dryRun lists its writes and any error, and sends none.
 options: mode "guided" to check each layer; permissionSet "readonly".`;
 
@@ -85,6 +86,7 @@ export const TOOLS: readonly Tool[] = [
         capability: string,
         tasks: { type: "array", items: object },
         options: object,
+        continues: string,
         idempotencyKey: string,
         dryRun: { type: "boolean" },
       },

@@ -11,7 +11,7 @@ import { formatNumber } from "../../ui/text/format.ts";
 
 /** An ended run's journal cannot say what came after it, so the gateway is asked. */
 function Successor({ run }: { run: string }): ReactNode {
-  const continuedBy = useGet<RunView>("runs", path`/v1/runs/${run}`).data?.continuedBy;
+  const continuedBy = useGet<RunView>("successor", path`/v1/runs/${run}`).data?.continuedBy;
   if (continuedBy === undefined) return null;
   return (
     <Notice icon={Wrench}>

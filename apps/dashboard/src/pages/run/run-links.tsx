@@ -3,13 +3,12 @@ import type { RunPage } from "@reprise/contracts";
 import { callStatusesOf, type RunState, targetOf } from "@reprise/run";
 import { GitBranch } from "lucide-react";
 import type { ReactNode } from "react";
-import { Link } from "react-router";
 import { RUNS } from "../../api/activity.ts";
 import { path } from "../../api/http.ts";
 import { useGet } from "../../api/use-get.ts";
 import { selectionOfCall } from "../../features/plan/progress.ts";
 import type { Selection } from "../../features/plan/selection.ts";
-import { shortId } from "../../features/runs/run-name.ts";
+import { RunLink } from "../../features/runs/run-link.tsx";
 import { ToolName } from "../../features/tools/tool-name.tsx";
 import { Notice } from "../../ui/feedback/states.tsx";
 import { formatCount, formatNumber } from "../../ui/text/format.ts";
@@ -58,9 +57,7 @@ export function Forks({ run }: { run: string }): ReactNode {
       <div className={styles.links}>
         This run was forked as
         {forks.map(({ id }) => (
-          <Link key={id} to={path`/runs/${id}`}>
-            run {shortId(id)}
-          </Link>
+          <RunLink key={id} id={id} />
         ))}
       </div>
     </Notice>
