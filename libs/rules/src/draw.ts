@@ -47,7 +47,7 @@ function wordsOf(name: string): string[] {
 function folderOf(words: readonly string[], value: Json): string | undefined {
   const noun = words.at(-1) ?? "";
   const isFolder =
-    words.some((word) => FOLDER.test(word)) || (FILE.test(noun) && /^repo/.test(words[0] ?? ""));
+    words.some((word) => FOLDER.test(word)) || (FILE.test(noun) && words[0]?.startsWith("repo"));
   if (!isFolder && !FILE.test(noun) && !PERHAPS_FILE.test(noun)) return undefined;
   const folders = new Set<string | undefined>();
   for (const path of Array.isArray(value) ? value : [value]) {

@@ -9,8 +9,22 @@ const PATTERN_SIZE_MAX = 1000;
 const MACROS = ["all", "exists", "exists_one", "filter", "map"];
 /** Those whose work is in proportion to their operands. */
 const LINEAR = [
-  ...["within", "size", "type", "dyn", "bool", "int", "uint", "double", "string", "timestamp"],
-  ...["startsWith", "endsWith", "lowerAscii", "upperAscii", "trim", "substring"],
+  "within",
+  "size",
+  "type",
+  "dyn",
+  "bool",
+  "int",
+  "uint",
+  "double",
+  "string",
+  "timestamp",
+  "startsWith",
+  "endsWith",
+  "lowerAscii",
+  "upperAscii",
+  "trim",
+  "substring",
 ];
 
 export interface MeteredSource {

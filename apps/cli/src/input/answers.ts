@@ -6,11 +6,14 @@ import { objectsOf, parseJson, readValue, wholeNumber } from "./data.ts";
 
 const YES_OR_NO: Record<string, boolean> = { y: true, yes: true, n: false, no: false };
 
+export const LIKE_THIS = { hour: "calls_like_this_for_an_hour", always: "calls_like_this" } as const;
+
 export interface ApprovalFlags {
   readonly args?: string;
   readonly grant?: number;
   readonly always?: boolean;
   readonly readOnly?: boolean;
+  readonly likeThis?: keyof typeof LIKE_THIS;
 }
 
 export function addApprovalFlags(command: Command): Command {
@@ -18,17 +21,23 @@ export function addApprovalFlags(command: Command): Command {
     .option("--args <json|@file>", "send these arguments instead (a list, for several calls)")
     .option("--grant <n>", "also allow this many more calls of the tool in this run", wholeNumber(1))
     .option("--always", "never ask about this tool again")
+    .addOption(
+      new Option("--like-this <term>", "also allow calls like this, by the rule that the decision shows")
+        .choices(Object.keys(LIKE_THIS))
+        .conflicts(["always", "readOnly", "args"]),
+    )
     .addOption(new Option("--read-only", "the tool only reads: treat it so from now on").conflicts("always"));
 }
 
 export async function approvalOf(cli: Cli, flags: ApprovalFlags): Promise<Answer> {
-  const { args, grant, always, readOnly } = flags;
+  const { args, grant, always, readOnly, likeThis } = flags;
   return {
     action: "approve",
     ...(args !== undefined && { args: objectsOf(await readValue(cli, args, "--args"), "--args") }),
     ...(grant !== undefined && { grant }),
     ...(always && { remember: "always_allow" }),
     ...(readOnly && { remember: "read_only" }),
+    ...(likeThis && { remember: LIKE_THIS[likeThis] }),
   };
 }
 

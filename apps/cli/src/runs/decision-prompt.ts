@@ -3,11 +3,12 @@ import { type Answer, type Decision, mayBeReads } from "@reprise/contracts";
 import { blankOf } from "@reprise/schema";
 import { UsageError } from "@reprise/util/usage-error";
 import type { Cli } from "../core/cli.ts";
-import { valueOf } from "../input/answers.ts";
+import { LIKE_THIS, valueOf } from "../input/answers.ts";
 import { objectsOf, parseJson } from "../input/data.ts";
 import { type LineReader, DismissedError } from "../input/prompt.ts";
 import { bold, cyan, dim, sanitize, type Line } from "../terminal/text.ts";
 import { decisionLines } from "../views/decision.ts";
+import { drawnRuleLines } from "../views/rules.ts";
 
 /** Each is chosen by its first letter or its first word. Giving no answer shows the menu again. */
 type Menu = Record<string, () => Answer | undefined | Promise<Answer | undefined>>;
@@ -53,6 +54,7 @@ export class DecisionPrompt {
       no: () => ({ action: "reject" }),
       edit: () => this.#edit(),
       "grant more": () => this.#grant(),
+      ...(this.#decision.likeThis && { "calls like this": () => this.#likeThis() }),
       always: () => ({ action: "approve", remember: "always_allow" }),
       ...(mayBeReads(this.#decision) && {
         "only reads": () => ({ action: "approve", remember: "read_only" }),
@@ -104,6 +106,15 @@ export class DecisionPrompt {
       args.push(...objectsOf(parseJson(typed, "That"), "The arguments"));
     }
     return { action: "approve", args };
+  }
+
+  #likeThis(): Promise<Answer> {
+    this.#cli.stderr.lines(drawnRuleLines(this.#decision.likeThis ?? []));
+    return this.#choose("Send, and save this?", {
+      "hour only": () => ({ action: "approve", remember: LIKE_THIS.hour }),
+      "for good": () => ({ action: "approve", remember: LIKE_THIS.always }),
+      back: () => this.answer(),
+    });
   }
 
   async #grant(): Promise<Answer> {

@@ -109,6 +109,7 @@ export function decisionLines(decision: Decision, inFull: boolean): Line[] {
       ...(kind === "checkpoint" ? checkpointLines(decision) : []),
       ...calls.flatMap((call) => callLines(call, inFull)),
       ...(decision.repeats ?? []).flatMap(earlierLines),
+      ...(decision.likeThis ?? []).map(({ when }) => dim(`Calls like this: ${when}`)),
       ...(later.length === 0 ? [] : [dim(`Still to come: ${later.join(", ")}`)]),
     ]),
   ];

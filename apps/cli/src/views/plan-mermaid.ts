@@ -3,6 +3,7 @@ import { byParent, contentOf } from "./plan-tree.ts";
 
 const ARROWS = { data: "-->", order: "-. order .->", condition: "-. if .->" } as const;
 const VERDICT_NOTES = { allow: undefined, ask: "needs approval", deny: "denied" };
+const MAY_ASK = "may need approval";
 
 /** Names come from programs and servers, so all that Mermaid or HTML could act on is written as an entity. */
 function label(...lines: (string | false | undefined)[]): string {
@@ -19,8 +20,12 @@ function numbering(prefix: string, items: readonly { readonly id: string }[]): (
 
 function logicalLines({ nodes, edges }: PlanView["logical"]): string[] {
   const key = numbering("n", nodes);
-  const declare = ({ id, kind, tool, range, verdict = "allow" }: LogicalNode) => {
-    const text = label(tool, range && `line ${range.start.line}`, VERDICT_NOTES[verdict]);
+  const declare = ({ id, kind, tool, range, verdict = "allow", conditional }: LogicalNode) => {
+    const text = label(
+      tool,
+      range && `line ${range.start.line}`,
+      conditional ? MAY_ASK : VERDICT_NOTES[verdict],
+    );
     const shape = kind === "decision" ? `{${text}}` : kind === "operation" ? `(${text})` : `[${text}]`;
     return `${key(id)}${shape}${verdict === "allow" ? "" : `:::${verdict}`}`;
   };
@@ -33,11 +38,14 @@ function logicalLines({ nodes, edges }: PlanView["logical"]): string[] {
 
 function physicalLines({ logical, physical: { tasks, layers } }: PlanView): string[] {
   const key = numbering("t", tasks);
-  const gated = new Set(logical.nodes.filter(({ verdict }) => verdict === "ask").map(({ id }) => id));
+  const gated = new Map(
+    logical.nodes.filter(({ verdict }) => verdict === "ask").map((node) => [node.id, node]),
+  );
   const declarations = tasks.map((task) => {
     const asks = task.fusedFrom.some((node) => gated.has(node));
+    const isSure = task.fusedFrom.some((node) => gated.has(node) && !gated.get(node)?.conditional);
     const order = task.keptInOrder && `kept in order: ${task.keptInOrder}`;
-    const text = label(task.id, contentOf(task), asks && VERDICT_NOTES.ask, order);
+    const text = label(task.id, contentOf(task), asks && (isSure ? VERDICT_NOTES.ask : MAY_ASK), order);
     return `${key(task.id)}[${text}]${asks ? ":::ask" : ""}`;
   });
   return [

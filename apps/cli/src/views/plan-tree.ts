@@ -47,7 +47,8 @@ function nameOf({ kind, tool }: LogicalNode): Line {
   return kind === "operation" || kind === "loop" || kind === "decision" ? tool : cyan(tool);
 }
 
-function verdictOf({ verdict }: LogicalNode): Line {
+function verdictOf({ verdict, conditional }: LogicalNode): Line {
+  if (conditional) return yellow("  depends on its arguments");
   if (verdict === "ask") return yellow("  needs approval");
   return verdict === "deny" ? red("  denied") : "";
 }
@@ -97,12 +98,15 @@ function physicalBranches({ tasks, layers }: PlanView["physical"]): Branch[] {
 }
 
 export function planTree({ logical, physical, fusionRate }: PlanView): Line[] {
-  const callsWith = (wanted: LogicalNode["verdict"]): Line[] =>
+  const callsWith = (wanted: LogicalNode["verdict"] | "conditional"): Line[] =>
     logical.nodes
-      .filter(({ verdict }) => verdict === wanted)
+      .filter(({ verdict, conditional }) => (conditional ? "conditional" : verdict) === wanted)
       .map(({ id, tool, range }) => [tool, dim(range ? `  line ${range.start.line}` : `  ${id}`)]);
   const size = `${count(physical.tasks.length, "task")} in ${count(physical.layers.length, "layer")}`;
-  const gated = section("Will need approval", callsWith("ask"));
+  const gated = [
+    ...section("Will need approval", callsWith("ask")),
+    ...section("May need approval or be denied", callsWith("conditional")),
+  ];
   return [
     [bold("Logical DAG"), dim(`  ${count(logical.nodes.length, "operation")}`)],
     ...draw(logicalBranches(logical)),

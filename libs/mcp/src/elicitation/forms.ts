@@ -29,9 +29,13 @@ const CHOICES = {
   retry: { action: "retry" },
   "take the earlier result": { action: "reuse" },
   "it happened": { action: "resolve" },
+  "allow calls like this for an hour": { action: "approve", remember: "calls_like_this_for_an_hour" },
+  "allow calls like this for good": { action: "approve", remember: "calls_like_this" },
   "always allow": { action: "approve", remember: "always_allow" },
   "it only reads": { action: "approve", remember: "read_only" },
 } as const satisfies Record<string, Answer>;
+
+const LIKE_THIS = ["allow calls like this for an hour", "allow calls like this for good"] as const;
 
 const GRANT = {
   type: "integer",
@@ -129,7 +133,13 @@ function layoutOf(decision: Decision): Layout {
     case "approval":
       return {
         ...choosing(
-          ["approve", "reject", "always allow", ...(mayBeReads(decision) ? ["it only reads" as const] : [])],
+          [
+            "approve",
+            "reject",
+            ...(decision.likeThis ? LIKE_THIS : []),
+            "always allow",
+            ...(mayBeReads(decision) ? ["it only reads" as const] : []),
+          ],
           { grant: GRANT },
         ),
         declined: CHOICES.reject,
@@ -147,7 +157,7 @@ function layoutOf(decision: Decision): Layout {
 
 function promptOf(
   run: string,
-  { kind, calls = [], upcoming = [], changes = [], question, layer, reason }: Decision,
+  { kind, calls = [], upcoming = [], changes = [], likeThis = [], question, layer, reason }: Decision,
 ): string {
   const heading = {
     approval: `Run ${run} asks to call:`,
@@ -162,6 +172,7 @@ function promptOf(
     layer && Object.keys(layer.results).length > 0 ? `Results so far: ${JSON.stringify(layer.results)}` : [],
     reason ?? [],
     changes.map(({ tool, args, diff }) => `${tool} ${JSON.stringify(args)} has changed:\n${diff}`),
+    likeThis.map(({ tool, when }) => `"Calls like this" are those of ${tool} for which this holds: ${when}`),
     upcoming.length > 0 ? `Still to come: ${upcoming.map(({ tool }) => tool).join(", ")}` : [],
   ];
   return visible(parts.flat().join("\n\n"));

@@ -5,7 +5,12 @@ import { fittingStart, sizeOf } from "./fit.ts";
 /** The share of a reply that is kept for its notice and for the ids of the tools that do not fit. */
 const TAIL_SHARE = 0.2;
 const CODE_SHARE = 0.5;
-const VERDICTS = { allow: "", ask: ", waits for a person's approval", deny: ", denied by policy" };
+const VERDICTS = {
+  allow: "",
+  ask: ", waits for a person's approval",
+  deny: ", denied by policy",
+  conditional: ", may wait for approval or be denied, by its arguments",
+};
 const NOTHING = "Nothing matches. Say it in other words.";
 const CODE_CUT = "Cut here. In a program, mcp.std.cap_show({ name }) gives all of it.";
 const MORE = "Also matching. Give an id as the intent to see its signature:";
@@ -60,7 +65,7 @@ function select(found: Discovery, charsMax: number, intent?: string) {
 function printTool(tool: Discovery["tools"][number]): string {
   const { id, effect, verdict, shortened, warnings = [], related = [], signature } = tool;
   const relatedNote = related.length > 0 ? [`Often used with ${related.join(", ")}`] : [];
-  const heading = `${id} (${effect}${VERDICTS[verdict]}${shortened ? ", shortened" : ""})`;
+  const heading = `${id} (${effect}${VERDICTS[tool.conditional ? "conditional" : verdict]}${shortened ? ", shortened" : ""})`;
   return [...[heading, ...warnings, ...relatedNote].map(asComment), signature].join("\n");
 }
 

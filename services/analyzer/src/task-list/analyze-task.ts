@@ -76,7 +76,7 @@ function referenceScope(needs: Needs, context: ListContext): ReferenceScope {
 function findTool(
   id: string,
   { directory }: ListContext,
-): Pick<LogicalNode, "kind" | "tool" | "effect" | "verdict"> {
+): Pick<LogicalNode, "kind" | "tool" | "effect" | "verdict" | "conditional"> {
   const [server, name] = pathOfTool(id);
   if (name === undefined) throw taskListError(`names the tool "${id}". Write it as "server:tool".`);
   if (server === "cap") {
@@ -90,7 +90,8 @@ function findTool(
     return { kind: "tool", tool: `${host.found.name}:${name}` };
   }
   if (tool.kind !== "found") throw new ProgramError({ name: UNKNOWN_NAME_ERROR, message: tool.message });
-  return { kind: "tool", tool: tool.found.id, effect: tool.found.effect, verdict: tool.found.verdict };
+  const { effect, verdict, conditional } = tool.found;
+  return { kind: "tool", tool: tool.found.id, effect, verdict, conditional };
 }
 
 function toolBody({ id, tool, args = {} }: ListedTask, needs: Needs, context: ListContext): Body {

@@ -38,9 +38,15 @@ type Found = Discovery["tools"][number];
 function describe(
   tool: CatalogueTool & DescribedTool,
   charsMax: number,
-): Pick<Found, "signature" | "shortened" | "effect" | "verdict"> {
+): Pick<Found, "signature" | "shortened" | "effect" | "verdict" | "conditional"> {
   const { text, shortened } = toolSignature(tool, charsMax);
-  return { signature: text, ...(shortened && { shortened }), effect: tool.effect, verdict: tool.verdict };
+  return {
+    signature: text,
+    ...(shortened && { shortened }),
+    effect: tool.effect,
+    verdict: tool.verdict,
+    conditional: tool.conditional,
+  };
 }
 
 function outages(catalogue: Catalogue): string[] {

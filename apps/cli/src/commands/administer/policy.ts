@@ -29,6 +29,7 @@ import { readObject } from "../../input/data.ts";
 import { confirm } from "../../input/prompt.ts";
 import { count, dim, green, type Line, red, table, yellow } from "../../terminal/text.ts";
 import { describeReview } from "../../views/review.ts";
+import { argumentRuleLines } from "../../views/rules.ts";
 
 const EDIT_TRIES_MAX = 5;
 const VERDICTS = { allow: green("goes ahead"), ask: yellow("asks first"), deny: red("denied") };
@@ -62,7 +63,11 @@ async function listingOf(client: GatewayClient, server: string): Promise<Catalog
 /** Shows what the policies come to for each tool, which is what a person wants to check. */
 async function show(cli: Cli, client: GatewayClient, view: PolicyView): Promise<void> {
   const { tools = [], reviewVersion } = (await listingOf(client, view.server)) ?? {};
-  const rows = tools.map((tool) => [tool.name, tool.effect, VERDICTS[tool.verdict]]);
+  const rows = tools.map((tool) => [
+    tool.name,
+    tool.effect,
+    tool.conditional ? yellow("depends on its arguments") : VERDICTS[tool.verdict],
+  ]);
   const outcome = rows.length === 0 ? [] : ["", ...table([["TOOL", "EFFECT", "A CALL"].map(dim), ...rows])];
   const caveat = view.file && view.own ? [dim("Where they differ, the stricter holds.")] : [];
   const accepting = cli.formatCommand("policy accept", view.server, "--reviewed", reviewVersion ?? "");
@@ -72,6 +77,7 @@ async function show(cli: Cli, client: GatewayClient, view: PolicyView): Promise<
     ...overview([view]),
     ...caveat,
     ...outcome,
+    ...argumentRuleLines(view),
     ...review,
   ]);
 }
@@ -124,10 +130,27 @@ async function toolNameOf(client: GatewayClient, id: string): Promise<string> {
   return lookup.found.name;
 }
 
-async function set(cli: Cli, target: string, rule: ToolPolicy): Promise<void> {
+interface SetFlags {
+  readonly effect?: Effect;
+  readonly when?: string;
+}
+
+/** A condition that is there already keeps its place. With no mode it is removed. */
+function withRule(before: ToolPolicy | undefined, when: string, mode: ApprovalMode | undefined): ToolPolicy {
+  const { rules = [] } = before ?? {};
+  const index = rules.findIndex((rule) => rule.when === when);
+  if (index < 0 && !mode) throw new UsageError("The tool has no rule with that condition.");
+  const rule = mode ? [{ when, approvalMode: mode }] : [];
+  return { ...before, rules: index < 0 ? [...rules, ...rule] : rules.toSpliced(index, 1, ...rule) };
+}
+
+async function set(cli: Cli, target: string, rule: ToolPolicy, when?: string): Promise<void> {
   const [serverName = "", tool] = pathOfTool(target);
   if (tool === undefined && rule.effect) throw new UsageError("--effect is for one tool, as SERVER:TOOL.");
-  if (!rule.approvalMode && !rule.effect) throw new UsageError("Give a mode, or --effect.");
+  if (tool === undefined && when !== undefined)
+    throw new UsageError("A rule is for one tool, as SERVER:TOOL.");
+  const changed = (before: ToolPolicy | undefined): ToolPolicy =>
+    when === undefined ? { ...before, ...rule } : withRule(before, when, rule.approvalMode);
   const client = await connectToAdminister(cli);
   // One rule is changed and the rest kept, so it can simply be done again on top of another admin's change.
   for (let tries = 1; ; tries++) {
@@ -137,7 +160,7 @@ async function set(cli: Cli, target: string, rule: ToolPolicy): Promise<void> {
     const policy =
       name === undefined
         ? { tools: own?.tools, approvalMode: rule.approvalMode }
-        : { ...before, tools: { ...before.tools, [name]: { ...before.tools[name], ...rule } } };
+        : { ...before, tools: { ...before.tools, [name]: changed(before.tools[name]) } };
     try {
       const body = { ...policy, version };
       return await show(cli, client, await client.request<PolicyView>("PUT", pathOf(server), { body }));
@@ -168,12 +191,22 @@ export function define(command: Command, cli: Cli): void {
     .argument("<target>", "SERVER or SERVER:TOOL")
     .addArgument(new Argument("[mode]").choices(approvalMode.options))
     .addOption(new Option("--effect <effect>", "what the tool does").choices(effect.options))
-    .action((target: string, mode: ApprovalMode | undefined, flags: { effect?: Effect }) =>
-      set(cli, target, {
-        ...(mode && { approvalMode: mode }),
-        ...(flags.effect && { effect: flags.effect }),
-      }),
-    );
+    .addOption(
+      new Option("--when <condition>", "only for calls that this holds for, in CEL over args").conflicts(
+        "effect",
+      ),
+    )
+    .action((target: string, mode: ApprovalMode | undefined, flags: SetFlags) => {
+      if (!mode && !flags.effect) throw new UsageError("Give a mode, or --effect.");
+      const rule = { ...(mode && { approvalMode: mode }), ...(flags.effect && { effect: flags.effect }) };
+      return set(cli, target, rule, flags.when);
+    });
+  command
+    .command("unset")
+    .description("remove a rule on a tool's arguments")
+    .argument("<tool>", "SERVER:TOOL")
+    .requiredOption("--when <condition>", "the rule's condition")
+    .action((tool: string, flags: { when: string }) => set(cli, tool, {}, flags.when));
   withVersionFlags(command.command("replace"))
     .description("replace the whole policy over a server")
     .argument("<server>")

@@ -1,5 +1,5 @@
 // One form for each answer that needs more than a click.
-import { type Answer, type Decision, mayBeReads } from "@reprise/contracts";
+import { type Answer, type Decision, isLikeThis, mayBeReads } from "@reprise/contracts";
 import { blankOf } from "@reprise/schema";
 import { isJsonObject, type JsonObject } from "@reprise/util/json";
 import { type ReactNode, useMemo, useState } from "react";
@@ -8,6 +8,7 @@ import { InputError, parseJson } from "../../ui/controls/parse-json.ts";
 import { revealHidden } from "../../ui/text/reveal-hidden.ts";
 import { AnswerForm, type AnswerProps } from "./answer-form.tsx";
 import styles from "./decision.module.css";
+import { LikeThis } from "./like-this.tsx";
 import { answerOf, fieldsOf } from "./question-fields.ts";
 import { QuestionInput } from "./question-inputs.tsx";
 
@@ -89,6 +90,7 @@ export function EditForm({ decision: { calls = [] }, ...rest }: FormProps): Reac
 
 export function GrantForm({ decision, isFork, ...rest }: FormProps): ReactNode {
   const { calls = [] } = decision;
+  const rules = isFork ? undefined : decision.likeThis;
   const [remember, setRemember] = useState<Answer["remember"]>();
   const tools = [...new Set(calls.map(({ tool }) => tool))].join(", ");
   const read = (form: FormData): Answer => ({
@@ -107,8 +109,11 @@ export function GrantForm({ decision, isFork, ...rest }: FormProps): ReactNode {
       <fieldset className={styles.options}>
         <legend>Stop asking about {tools}</legend>
         {reach(undefined, "For some more calls in this run")}
+        {rules && reach("calls_like_this_for_an_hour", "For calls like this, for an hour")}
+        {rules && reach("calls_like_this", "For calls like this, for good")}
         {!isFork && reach("always_allow", "In all later runs")}
         {!isFork && mayBeReads(decision) && reach("read_only", "In all later runs: it only reads")}
+        {rules && isLikeThis(remember) && <LikeThis rules={rules} />}
         {remember && <p className="muted">This changes the policy. You can undo it in Settings.</p>}
       </fieldset>
       {!remember && (

@@ -118,7 +118,7 @@ function FusedCard({ card: { task, shape } }: { card: PlanCard & { kind: "fused"
   );
 }
 
-const GATES = { allow: undefined, ask: "asks first", deny: "denied" };
+const GATES = { allow: undefined, ask: "asks first", deny: "denied", conditional: "may ask" };
 
 export function PlanNodeCard({ card }: { card: PlanCard }): ReactNode {
   const { progress, highlight, onSelect } = use(CardStateContext)!;
@@ -127,7 +127,10 @@ export function PlanNodeCard({ card }: { card: PlanCard }): ReactNode {
   const isNode = card.kind === "node";
   const own = (isNode ? progress?.nodes : progress?.tasks)?.get(id);
   const { title, note } = node ? captionOf(node) : { title: id, note: undefined };
-  const notes = [note, own?.durationMs === undefined && GATES[node?.verdict ?? "allow"]];
+  const notes = [
+    note,
+    own?.durationMs === undefined && GATES[node?.conditional ? "conditional" : (node?.verdict ?? "allow")],
+  ];
   return (
     <div
       className={styles.card}

@@ -30,7 +30,7 @@ export function toolCompletions(
       .filter(({ verdict }) => verdict !== "deny")
       .map((tool): Completion => ({
         label: `mcp${member(server.name, servers)}${member(tool.name, server.tools)}`,
-        detail: tool.verdict === "ask" ? "asks first" : tool.effect,
+        detail: tool.conditional ? "may ask first" : tool.verdict === "ask" ? "asks first" : tool.effect,
         info: () => signatureOf(tool),
       })),
   );

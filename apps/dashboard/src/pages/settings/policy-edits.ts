@@ -1,4 +1,4 @@
-// An edit of a policy is kept as the modes that were chosen, so that it can be laid over another admin's change.
+// An edit of a policy is kept as the choices that were made, so that it can be laid over another admin's change.
 import type { ApprovalMode, ServerPolicy, ToolPolicy } from "@reprise/contracts";
 
 export const MODES: Readonly<Record<ApprovalMode, string>> = {
@@ -9,26 +9,26 @@ export const MODES: Readonly<Record<ApprovalMode, string>> = {
 };
 export const NO_RULE = "As the server";
 
+/** A tool with no mode follows its server. */
+export type ToolEdit = Pick<ToolPolicy, "approvalMode" | "rules">;
+
 export interface Edits {
   readonly approvalMode?: ApprovalMode;
-  /** A tool with no mode follows its server. */
-  readonly tools?: ReadonlyMap<string, ApprovalMode | undefined>;
+  readonly tools?: ReadonlyMap<string, ToolEdit>;
 }
 
 export function withEdits(policy: ServerPolicy, edits: Edits): ServerPolicy {
-  const rules = [...(edits.tools ?? [])].map(([name, approvalMode]) => [
-    name,
-    { ...policy.tools[name], approvalMode },
-  ]);
+  const rules = [...(edits.tools ?? [])].map(([name, edit]) => [name, { ...policy.tools[name], ...edit }]);
   return {
     approvalMode: edits.approvalMode ?? policy.approvalMode,
     tools: { ...policy.tools, ...Object.fromEntries(rules) },
   };
 }
 
-function describePolicy({ approvalMode, ...rest }: ToolPolicy = {}): string {
+function describePolicy({ approvalMode, rules = [], ...rest }: ToolPolicy = {}): string {
   const others = Object.entries(rest).map(([key, value]) => `${key}: ${String(value)}`);
-  return [approvalMode ? MODES[approvalMode] : NO_RULE, ...others].join(", ");
+  const conditions = rules.map((rule) => `${MODES[rule.approvalMode]} when ${rule.when}`);
+  return [approvalMode ? MODES[approvalMode] : NO_RULE, ...conditions, ...others].join(", ");
 }
 
 /** A sentence for each rule that differs. */

@@ -14,20 +14,25 @@ import { Notice } from "../../ui/feedback/states.tsx";
 import { Card } from "../../ui/layout/card.tsx";
 import { Table } from "../../ui/layout/table.tsx";
 import { formatCount } from "../../ui/text/format.ts";
+import { ArgumentRules, modeOptions } from "./argument-rules.tsx";
 import { ChangedTools } from "./changed-tools.tsx";
-import { MODES, NO_RULE } from "./policy-edits.ts";
+import { MODES, NO_RULE, type ToolEdit } from "./policy-edits.ts";
 import styles from "./settings.module.css";
 import { usePolicyDraft } from "./use-policy-draft.ts";
 
-const modeOptions = Object.entries(MODES).map(([mode, label]) => (
-  <option key={mode} value={mode}>
-    {label}
-  </option>
-));
-
 function tallyOf(tools: readonly CatalogueTool[]): string {
-  const { allow = [], ask = [], deny = [] } = Object.groupBy(tools, ({ verdict }) => verdict);
-  const parts = Object.entries({ allowed: allow, "on approval": ask, denied: deny })
+  const {
+    allow = [],
+    ask = [],
+    deny = [],
+    conditional = [],
+  } = Object.groupBy(tools, (tool) => (tool.conditional ? "conditional" : tool.verdict));
+  const parts = Object.entries({
+    allowed: allow,
+    "by their arguments": conditional,
+    "on approval": ask,
+    denied: deny,
+  })
     .filter(([, { length }]) => length > 0)
     .map(([words, { length }]) => `${length} ${words}`);
   return parts.length > 0 ? `${formatCount(tools.length, "tool")}: ${parts.join(", ")}` : "No tools";
@@ -38,7 +43,7 @@ interface ToolRulesProps {
   readonly tools: readonly CatalogueTool[];
   readonly policy: ServerPolicy;
   /** Absent for someone who may only look. */
-  readonly onChange: ((tool: string, mode: ApprovalMode | undefined) => void) | undefined;
+  readonly onChange: ((tool: string, edit: ToolEdit) => void) | undefined;
 }
 
 function ToolRules({ server, tools, policy, onChange }: ToolRulesProps): ReactNode {
@@ -53,19 +58,24 @@ function ToolRules({ server, tools, policy, onChange }: ToolRulesProps): ReactNo
         </tr>
       </thead>
       <tbody>
-        {tools.map(({ id, name, description, effect, verdict }) => (
+        {tools.map(({ id, name, description, effect, verdict, conditional }) => (
           <tr key={id}>
             <td className={styles.tool}>
               <code>{name}</code>
               <p className="muted truncate" data-wide title={description}>
                 {description}
               </p>
+              <ArgumentRules
+                tool={id}
+                rules={policy.tools[name]?.rules ?? []}
+                onChange={onChange && ((rules) => onChange(name, { rules }))}
+              />
             </td>
             <td data-wide>
               <EffectBadge effect={effect} />
             </td>
             <td>
-              <VerdictBadge verdict={verdict} />
+              <VerdictBadge verdict={verdict} conditional={conditional} />
             </td>
             <td>
               <select
@@ -73,7 +83,9 @@ function ToolRules({ server, tools, policy, onChange }: ToolRulesProps): ReactNo
                 className={styles.mode}
                 disabled={!onChange}
                 value={policy.tools[name]?.approvalMode ?? ""}
-                onChange={({ target }) => onChange?.(name, (target.value as ApprovalMode) || undefined)}
+                onChange={({ target }) =>
+                  onChange?.(name, { approvalMode: (target.value as ApprovalMode) || undefined })
+                }
               >
                 <option value="">{NO_RULE}</option>
                 {modeOptions}
@@ -122,8 +134,8 @@ export function ServerPolicyCard({
   const { policy, edits, changedMeanwhile, saving, edit, discard } = usePolicyDraft(view);
   const [isOpen, setOpen] = useState(false);
   const wasRefused = hasCode(saving.error, "stale_version") && changedMeanwhile.length > 0;
-  const editTool = (name: string, mode: ApprovalMode | undefined): void =>
-    edit({ tools: new Map(edits?.tools).set(name, mode) });
+  const editTool = (name: string, change: ToolEdit): void =>
+    edit({ tools: new Map(edits?.tools).set(name, { ...edits?.tools?.get(name), ...change }) });
   const controls = (
     <>
       {edits && (

@@ -33,7 +33,7 @@ export function lowerCall(lowering: Lowering, call: CallNode): Flow {
 
   if (isRequest(callee)) {
     const known = callee.kind === "tool" ? callee.known : undefined;
-    const preview = known && { effect: known.effect, verdict: known.verdict };
+    const preview = known && { effect: known.effect, verdict: known.verdict, conditional: known.conditional };
     const node = lowering.add(call, { kind: callee.kind, tool: callee.tool, ...preview }, inputs, false);
     if (own.orderedRequests) lowering.dag.fence(node, "order");
     return flowFrom(node);

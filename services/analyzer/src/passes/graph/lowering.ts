@@ -18,7 +18,7 @@ export interface LoweringScope {
   readonly functionDepth: number;
 }
 
-type NodeFields = Pick<LogicalNode, "kind" | "tool" | "effect" | "verdict">;
+type NodeFields = Pick<LogicalNode, "kind" | "tool" | "effect" | "verdict" | "conditional">;
 
 export class Lowering {
   readonly semantics: Semantics;

@@ -1,7 +1,7 @@
 // As much of the catalogue as an analysis depends on.
 import { type Capability, type CatalogueServer, type CatalogueTool } from "@reprise/contracts";
 
-export type ToolFacts = Pick<CatalogueTool, "id" | "name" | "effect" | "verdict"> & {
+export type ToolFacts = Pick<CatalogueTool, "id" | "name" | "effect" | "verdict" | "conditional"> & {
   /** Whether its server allows reads to be fetched early. */
   readonly parallel: boolean;
 };
@@ -31,6 +31,7 @@ export function directoryOf(
         name: tool.name,
         effect: tool.effect,
         verdict: tool.verdict,
+        conditional: tool.conditional,
         parallel,
       })),
     })),
@@ -39,8 +40,9 @@ export function directoryOf(
 }
 
 /** Why a call to this tool cannot be sent early, or be passed by one that is. */
-export function whyNotEarly({ effect, verdict, parallel }: ToolFacts): string | undefined {
+export function whyNotEarly({ effect, verdict, conditional, parallel }: ToolFacts): string | undefined {
   if (effect !== "read") return "it is a write";
+  if (conditional) return "rules on its arguments decide whether it may go";
   if (verdict === "ask") return "it needs approval";
   if (verdict === "deny") return "policy denies it";
   return parallel ? undefined : "its server takes calls in order";

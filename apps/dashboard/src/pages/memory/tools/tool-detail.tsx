@@ -67,7 +67,7 @@ export function ToolDetail(props: DetailProps): ReactNode {
       {tool && (
         <div className="row">
           <EffectBadge effect={tool.effect} />
-          <VerdictBadge verdict={tool.verdict} />
+          <VerdictBadge verdict={tool.verdict} conditional={tool.conditional} />
         </div>
       )}
       {node ? (
