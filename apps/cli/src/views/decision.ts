@@ -35,17 +35,21 @@ function argumentLines(name: string, value: Json, inFull: boolean): Line[] {
   return [[cyan(name), ":"], ...indent([...lines.slice(0, lines.length - hidden), ...cut])];
 }
 
-function callLines({ tool, args, line }: ShownCall, inFull: boolean): Line[] {
+export function callLines({ tool, args, line }: ShownCall, inFull: boolean): Line[] {
   const lines = Object.entries(args).flatMap(([name, value]) => argumentLines(name, value, inFull));
   return [[bold(tool), dim(line === undefined ? "" : `  line ${line}`)], ...indent(lines)];
 }
 
-function changeLines({ tool, args, diff }: ChangedRead): Line[] {
+export function diffLines(diff: string): Line[] {
   const coloured = (line: string): Line =>
     (line.startsWith("+") ? green : line.startsWith("-") ? red : dim)(line);
+  return diff.split("\n").map((line) => [dim("│ "), coloured(line)]);
+}
+
+function changeLines({ tool, args, diff }: ChangedRead): Line[] {
   return [
     [bold(tool), " ", dim(clip(JSON.stringify(args), RESULT_CHARS_MAX)), " has changed:"],
-    ...indent(diff.split("\n").map((line) => [dim("│ "), coloured(line)])),
+    ...indent(diffLines(diff)),
   ];
 }
 

@@ -4,6 +4,7 @@ import type { Cli } from "../../core/cli.ts";
 import { readValue } from "../../input/data.ts";
 import { readProgram } from "../../input/program.ts";
 import { addRunFlags, type OptionFlags, optionsOf } from "../../input/run-options.ts";
+import { dryRun } from "../../runs/dry-run.ts";
 import { findRun, RUN_ARGUMENT } from "../../runs/find.ts";
 import { submit, type SubmitOptions } from "../../runs/submit.ts";
 
@@ -12,10 +13,21 @@ interface Flags extends OptionFlags, SubmitOptions {
   readonly intent?: string;
   readonly capability?: string;
   readonly continues?: string;
+  readonly dryRun?: boolean;
 }
 
 async function run(cli: Cli, file: string | undefined, flags: Flags): Promise<void> {
-  const { args, intent, capability, continues, idempotencyKey, detach, quiet, ...options } = flags;
+  const {
+    args,
+    intent,
+    capability,
+    continues,
+    idempotencyKey,
+    detach,
+    quiet,
+    dryRun: isDry,
+    ...options
+  } = flags;
   if (file !== undefined && capability !== undefined)
     throw new UsageError("Give a file or --capability, not both.");
   if (file === undefined && capability === undefined && !intent) {
@@ -31,7 +43,8 @@ async function run(cli: Cli, file: string | undefined, flags: Flags): Promise<vo
     ...(continues !== undefined && { continues: (await findRun(await cli.connect(), continues)).id }),
     options: optionsOf(options),
   };
-  await submit(cli, request, { idempotencyKey, detach, quiet });
+  if (isDry) await dryRun(cli, request);
+  else await submit(cli, request, { idempotencyKey, detach, quiet });
 }
 
 export function define(command: Command, cli: Cli): void {
@@ -42,6 +55,7 @@ export function define(command: Command, cli: Cli): void {
     .option("--capability <name>", "run a stored capability")
     .option("--continues <run>", `take over the writes of an ended run: ${RUN_ARGUMENT}`)
     .option("--idempotency-key <key>", "the same key again gives the same run")
+    .option("--dry-run", "list the writes that it would make, and send none")
     .option("--detach", "print the run's id and leave it running")
     .option("-q, --quiet", "show no progress")
     .addHelpText("after", "\nExit code: 0 completed, 1 failed or aborted, 2 usage, 3 left waiting.");
