@@ -27,6 +27,12 @@ describe("run", () => {
     }
   });
 
+  test("with --dry-run lists the writes and the error behind them, and sends none", async () => {
+    const { code, stdout } = await run(`await mcp.gated.set({ key: "k", value: 1 });\nnull.x;`, "--dry-run");
+    expect([code, lab.writes]).toEqual([1, []]);
+    expect(stdout).toMatch(/1\. gated:set {2}line 1 {2}needs approval\n {2}key: "k"[^]*TypeError.*line 2/);
+  });
+
   test("says nothing else when quiet", async () => {
     expect(await run("console.log(1); return 2", "-q")).toEqual({ code: 0, stdout: "2\n", stderr: "" });
   });

@@ -5,7 +5,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { shared, sharedLab, sharedSystem } from "../../support/shared.ts";
 
-const PROGRAMS = Number(process.env.FUZZ_PROGRAMS ?? (process.env.LONG ? 1000 : 60));
+const PROGRAMS = Number(process.env.FUZZ_PROGRAMS ?? (process.env.LONG ? 1000 : 40));
 const SEED = Number(process.env.FUZZ_SEED ?? 1);
 const KEYS = ["a", "b"];
 

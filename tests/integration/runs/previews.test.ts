@@ -243,7 +243,7 @@ describe("a dry run", () => {
   });
 
   test.each([
-    ["bound", `for (;;) ${set(1)}`],
+    ["bound", `await Promise.all(Array.from({ length: 1001 }, () => mcp.gated.set({})));`],
     ["bound", `for (;;) ${set(`"x".repeat(1e6)`)}`],
     ["question", `await ask.human("Go on?"); ${set(1)}`],
     ["timer", `for (;;) ${SLEEP}`],

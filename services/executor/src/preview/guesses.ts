@@ -2,20 +2,23 @@
 import type { LogicalDag, LogicalNode } from "@reprise/contracts";
 import { type Argument, argumentsOf, type CallState, serverOf } from "@reprise/run";
 
+/** Each read is compared with every write before it. A call that names more is taken to be about its whole server. */
+const IDENTIFIERS_MAX = 8;
+
 export interface Target {
   readonly server: string | undefined;
   readonly identifiers: readonly Argument[];
 }
 
 export function targetOf(call: Pick<CallState, "tool" | "args">): Target {
-  return { server: serverOf(call), identifiers: argumentsOf(call.args).filter((it) => it.isIdentifying) };
+  const identifiers = argumentsOf(call.args).filter(({ isIdentifying }) => isIdentifying);
+  return { server: serverOf(call), identifiers: identifiers.length > IDENTIFIERS_MAX ? [] : identifiers };
 }
 
 /** One path is the other, lies in it, or is its relative form. */
-function overlap({ value: a }: Argument, { value: b }: Argument): boolean {
-  return (
-    `/${a}/`.includes(`/${b}/`.replace(/^\/\//, "/")) || `/${b}/`.includes(`/${a}/`.replace(/^\/\//, "/"))
-  );
+function overlap(a: Argument, b: Argument): boolean {
+  const segments = ({ value }: Argument): string => (value.startsWith("/") ? `${value}/` : `/${value}/`);
+  return segments(a).includes(segments(b)) || segments(b).includes(segments(a));
 }
 
 /** On the write's own server it is assumed to, unless the two plainly name different things. */

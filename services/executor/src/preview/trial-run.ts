@@ -1,8 +1,15 @@
 // Runs a copy of a program on from its journal. Reads that need no approval are made, and every other call is noted.
 import { setImmediate } from "node:timers/promises";
-import type { CallOutcome, Incompleteness, PreviewedCall, RunError, RunEvent } from "@reprise/contracts";
+import {
+  type CallOutcome,
+  type Incompleteness,
+  type PreviewedCall,
+  RefusedError,
+  type RunError,
+  type RunEvent,
+} from "@reprise/contracts";
 import type { CallState, RunState } from "@reprise/run";
-import { Placeholders, type Sandbox } from "@reprise/sandbox";
+import { Placeholders, type Sandbox, SandboxLostError } from "@reprise/sandbox";
 import { bindCapability, pinEvent } from "../calls/pin-capability.ts";
 import { Repeats } from "../mending/repeats.ts";
 import { MAIN } from "../program/inputs.ts";
@@ -130,6 +137,8 @@ class TrialRun implements Disposable {
   }
 
   #stopAtBound(error: unknown): void {
+    if (error instanceof SandboxLostError && !this.#signal.aborted)
+      throw new RefusedError("unavailable", `The preview lost its sandbox. Ask again. ${error.message}`);
     const isBound = error instanceof BoundError;
     if (!isBound && !this.#signal.aborted) throw error;
     const bound = isBound ? error.message : `${PREVIEW_LIMITS.timeMs / 1000} s`;

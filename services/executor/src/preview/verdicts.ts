@@ -20,7 +20,9 @@ export async function requestInPreview(
   const lookup = await toolbox.resolve(state.submission.tenant, wanted.path);
   if (lookup.kind !== "found" || !placeholders.occurIn(wanted.args))
     return requestEvents(state, wanted, lookup, { toolbox, stepSet });
-  return requestEvents(state, wanted, lookup, { toolbox: UNCHECKED, stepSet });
+  // Nor can rules judge them. Without its rules, a tool that has some asks.
+  const unruled = { ...lookup, found: { ...lookup.found, rules: undefined } };
+  return requestEvents(state, wanted, unruled, { toolbox: UNCHECKED, stepSet });
 }
 
 export async function previewedUndo(
