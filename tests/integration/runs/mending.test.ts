@@ -146,6 +146,17 @@ describe("a run that continues another", () => {
     await expect(stranger.run("1", { continues: (await run(BUG)).id })).rejects.toThrow(/no run/);
   });
 
+  test("has its writes counted as the original's when that is forked", async () => {
+    const code = `if ((await ask.agent({ question: "?" })) === "no") ${BUG} ${add(1)}`;
+    const failed = await decide(await run(code), { action: "answer", value: "no" });
+    await mend(failed, add(1));
+    const fork = await client.fork(failed.id, { decision: "d1", action: "answer", value: "yes" }, WAIT);
+    expect([fork.pending, written()]).toMatchObject([
+      [{ reason: expect.stringContaining("would repeat") }],
+      [1],
+    ]);
+  });
+
   test("is what a late resume is told to be", async () => {
     const failed = await run(BUG);
     await expect(system.steer(failed, { type: "resume" })).rejects.toThrow(`continues: "${failed.id}"`);

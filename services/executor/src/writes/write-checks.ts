@@ -6,6 +6,7 @@ import { sameJson } from "@reprise/util/json";
 import { readIfAllowed } from "../calls/background-read.ts";
 import type { NewEvent, JournalWriter } from "../journal/journal-writer.ts";
 import { sinceFork } from "../journal/since-fork.ts";
+import { writesAfter } from "../mending/writes-after.ts";
 import type { ResolvedTool, Toolbox } from "../tools/toolbox.ts";
 import { ReadIndex, type StaleRead } from "./read-index.ts";
 import { additionsTo, changeFrom } from "./result-diff.ts";
@@ -42,13 +43,15 @@ export class WriteChecks {
       : { type: "call.reviewed", ...review, reason: HELD_BACK };
   }
 
-  /** The original may have gone on, or been aborted, while the fork waited. */
+  /** The original may have gone on, been aborted or been continued while the fork waited. */
   async #updateFork(): Promise<void> {
     const { tenant, forkOf } = this.#writer.state.submission;
     const original = forkOf && (await this.#journals.load({ tenant, run: forkOf.run }).catch(unlessErased));
     if (!original) return;
+    const mended = await writesAfter(this.#journals, original.ref);
     const { state, history } = this.#writer;
-    const since = sinceFork(original, history);
+    const own = sinceFork(original, history);
+    const since = { ...own, laterWrites: [...own.laterWrites, ...mended] };
     const { laterWrites, laterUndos = [] } = state;
     if (!sameJson(since, { laterWrites, laterUndos }))
       this.#writer.record({ type: "fork.updated", ...since });
