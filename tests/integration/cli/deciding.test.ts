@@ -135,6 +135,28 @@ describe("at a terminal", () => {
     expect([(await terminal.ended).code, written()]).toEqual([1, []]);
   });
 
+  test("calls like this are allowed by a rule that is shown first, listed and forgotten", async () => {
+    const terminal = startAtTerminal(
+      `for (const value of [1, 2]) await mcp.gated.append({ key: "/notes/" + value, value });`,
+    );
+    await terminal.reply("[c]alls like this", "c\r");
+    await terminal.see('Allow gated:append when within(args.key, "/notes")');
+    await terminal.reply("save this?", "h\r");
+    expect([(await terminal.ended).code, written()]).toEqual([0, [1, 2]]);
+    const [, id = ""] = /rule (\w+), until/.exec((await cli.reprise(["remembered"])).stdout) ?? [];
+    await cli.reprise(["remembered", "forget", "gated:append", "--rule", id]);
+    expect((await cli.reprise(["remembered"])).stdout).toBe("Nothing is remembered.\n");
+  });
+
+  test("a rule on arguments is set and removed", async () => {
+    const when = ["--when", "args.value == 1"];
+    const shown = await cli.atTerminal(["policy", "set", "gated:set", "deny", ...when]).ended;
+    expect(shown.stdout).toMatch(/set +own 1 +deny +args.value == 1/);
+    expect((await start(SET)).status).toBe("failed");
+    await cli.atTerminal(["policy", "unset", "gated:set", ...when]).ended;
+    expect((await start(SET)).status).toBe("waiting");
+  });
+
   test("one review can cover a loop", async () => {
     const terminal = startAtTerminal(
       `for (const value of [1, 2, 3]) await mcp.gated.append({ key: "k", value });`,

@@ -91,6 +91,17 @@ describe("a server that changes its tools", () => {
     },
   );
 
+  test("ends a rule that was saved for calls like this", async () => {
+    const { acme, change } = await notesServer();
+    const send = () => acme.run(`await mcp.notes.send({ channel: "a" });`);
+    await acme.approve(await send(), { remember: "calls_like_this" });
+    await Promise.all([one, two].map(({ context }) => context.control.policy.latest(acme.id)));
+    expect((await send()).status).toBe("completed");
+    await change({ name: "send", description: "To everybody" });
+    expect((await send()).status).toBe("waiting");
+    expect((await acme.get("/v1/policy/amendments")).rules[0].lapsed).toBe(true);
+  });
+
   test("ends always_allow for a declared write that turns destructive", async () => {
     const { acme, change, status } = await notesServer();
     const declared = (destructiveHint: boolean) => ({

@@ -141,3 +141,37 @@ test("a run's page says when the gateway is out of reach, and catches up afterwa
   await page.getByText("at line 3").waitFor();
   await page.getByText("Disconnected.").waitFor({ state: "detached" });
 });
+
+test("calls like this are allowed from a card, and rules are kept in the settings", async () => {
+  const loop = `for (const value of [1, 2]) await mcp.gated.set({ key: "/notes/" + value, value });`;
+  const { id } = await run(loop);
+  const page = await open("/approvals");
+  await page.getByRole("button", { name: "Grant" }).click();
+  await page.getByLabel("For calls like this, for good").check();
+  await page
+    .getByRole("list", { name: "The rules to save" })
+    .getByText('within(args.key, "/notes")')
+    .waitFor();
+  await checkPage(page, "approval-like-this");
+  await page.getByRole("button", { name: "Approve and grant" }).click();
+  expect([(await ended(id)).status, written()]).toEqual(["completed", [1, 2]]);
+
+  await page.goto("/ui/settings/policy");
+  const card = page.locator("section").filter({ has: page.getByRole("heading", { name: "gated" }) });
+  await card.locator("summary").click();
+  await card.getByRole("button", { name: "Add a rule on arguments of gated:set" }).click();
+  await card.getByLabel("The mode of rule 1").selectOption("Refuse");
+  await card.getByLabel("The condition of rule 1").fill("args.value >");
+  await card.getByRole("button", { name: "Save" }).click();
+  await card.getByRole("alert").getByText("at character 13").waitFor();
+  await checkPage(page, "settings-rules");
+  await card.getByLabel("The condition of rule 1").fill("args.value > 1");
+  await card.getByRole("button", { name: "Save" }).click();
+  await card.getByRole("button", { name: "Use the file's alone" }).waitFor();
+  expect((await run(loop)).error?.message).toContain("rule 1 in the tenant's policy");
+
+  await card.getByRole("button", { name: "Use the file's alone" }).click();
+  await page.getByRole("button", { name: /^Forget rule/ }).click();
+  await page.getByText("Remembered from approvals").waitFor({ state: "detached" });
+  expect((await run(loop)).status).toBe("waiting");
+});

@@ -72,7 +72,7 @@ export function ArgumentRules({ tool, rules, onChange }: Props): ReactNode {
       {onChange && (
         <Button
           variant="ghost"
-          aria-label={`Add a rule on the arguments of ${tool}`}
+          aria-label={`Add a rule on arguments of ${tool}`}
           onClick={() => onChange([...rules, { when: "", approvalMode: "hil" }])}
         >
           Add a rule on arguments
