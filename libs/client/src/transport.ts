@@ -1,8 +1,9 @@
 // `node:http` rather than `fetch`: it loads faster, and puts no time limit on a long wait or a quiet stream.
-import type { IncomingMessage } from "node:http";
+import type { Agent as HttpAgent, IncomingMessage } from "node:http";
 import { text } from "node:stream/consumers";
 import type { Problem } from "@reprise/contracts";
 import { tryParseJson } from "@reprise/util/json";
+import { agentOptionsFor, proxyFor } from "@reprise/util/proxy";
 
 const QUOTED_CHARS_MAX = 200;
 
@@ -23,6 +24,10 @@ export class UnreachableError extends Error {
   }
 }
 
+/** As Node's own agent is set. */
+const KEEP_ALIVE = { keepAlive: true, timeout: 5000 };
+const directAgents: Record<string, HttpAgent> = {};
+
 async function errorOf(url: URL, response: IncomingMessage): Promise<Error> {
   const body = await text(response);
   const problem = tryParseJson(body) as Partial<Problem> | null | undefined;
@@ -36,7 +41,7 @@ async function errorOf(url: URL, response: IncomingMessage): Promise<Error> {
 
 /** Gives a successful response with its body still to be read, and throws for any other. */
 export async function send(method: string, url: URL, options: RequestOptions): Promise<IncomingMessage> {
-  const { request } = await (url.protocol === "https:" ? import("node:https") : import("node:http"));
+  const { Agent, request } = await (url.protocol === "https:" ? import("node:https") : import("node:http"));
   const { query = {}, body, signal } = options;
   for (const [name, value] of Object.entries(query)) {
     if (value !== undefined) url.searchParams.set(name, String(value));
@@ -46,8 +51,13 @@ export async function send(method: string, url: URL, options: RequestOptions): P
     ...(payload !== undefined && { "content-type": "application/json" }),
     ...options.headers,
   };
+  const proxy = proxyFor(url);
+  // Node's own agent may have been told to use a proxy, and would then take loopback there too.
+  const agent = proxy
+    ? new Agent(agentOptionsFor(proxy))
+    : (directAgents[url.protocol] ??= new Agent(KEEP_ALIVE));
   const response = await new Promise<IncomingMessage>((resolve, reject) => {
-    request(url, { method, headers, signal }, resolve)
+    request(url, { method, headers, signal, agent }, resolve)
       .on("error", (error) => reject(signal?.aborted ? error : new UnreachableError(url.origin, error)))
       .end(payload);
   });

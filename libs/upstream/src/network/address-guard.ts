@@ -1,6 +1,8 @@
 // Keeps a tenant's URL from reaching the operator's own network.
+import type { LookupAddress } from "node:dns";
 import { lookup as systemLookup } from "node:dns/promises";
 import { BlockList, isIP, type LookupFunction } from "node:net";
+import { hostOf } from "@reprise/util/proxy";
 
 /** Stands for an IPv4 address, in its last 32 bits, on networks that have only IPv6. */
 const NAT64 = "64:ff9b::";
@@ -60,7 +62,7 @@ export function isPublicAddress(address: string): boolean {
 /** It names no address, which would tell a tenant about the operator's network. */
 export const NOT_PUBLIC = "its address is not public, and the operator has not put it in tenantServers.allow";
 
-type Resolve = (host: string) => Promise<{ address: string; family: number }[]>;
+type Resolve = (host: string) => Promise<LookupAddress[]>;
 
 export class AddressGuard {
   readonly #ranges: BlockList;
@@ -79,23 +81,30 @@ export class AddressGuard {
    * For a URL that spells an address, since Node connects to that with no look-up. Parsing has already turned
    * spellings such as 0x7f.1 into the usual one. A host name is judged by `lookup`.
    */
-  refuses({ hostname }: URL): boolean {
-    const host = hostname.replace(/^\[|\]$/g, "");
+  refuses(url: URL): boolean {
+    const host = hostOf(url);
     return isIP(host) !== 0 && !this.#permits(host);
+  }
+
+  /** Whether only a look-up can tell if the host may be reached. */
+  mustResolve(host: string): boolean {
+    return isIP(host) === 0 && !this.#isAllowedHost(host);
+  }
+
+  /** Those of a name's addresses that may be reached. Rejects if there are none. */
+  async addressesOf(host: string): Promise<[LookupAddress, ...LookupAddress[]]> {
+    const found = await this.#resolve(host);
+    const [first, ...rest] = this.#isAllowedHost(host)
+      ? found
+      : found.filter(({ address }) => this.#permits(address));
+    if (!first) throw new Error(NOT_PUBLIC);
+    return [first, ...rest];
   }
 
   /** The socket connects to the very addresses that were checked, so a name cannot change in between. */
   readonly lookup: LookupFunction = (host, { all }, done) => {
-    this.#resolve(host).then(
-      (found) => {
-        const permitted = this.#isAllowedHost(host)
-          ? found
-          : found.filter(({ address }) => this.#permits(address));
-        const [first] = permitted;
-        if (!first) done(new Error(NOT_PUBLIC), []);
-        else if (all) done(null, permitted);
-        else done(null, first.address, first.family);
-      },
+    this.addressesOf(host).then(
+      (permitted) => (all ? done(null, permitted) : done(null, permitted[0].address, permitted[0].family)),
       (error: Error) => done(error, []),
     );
   };

@@ -1,26 +1,15 @@
 // `fetch` over node:http. The built-in one cannot say whether a failed request ever left, and gives up on a quiet
 // stream after five minutes.
 import { isUtf8 } from "node:buffer";
-import { Agent as HttpAgent, type IncomingMessage, request as httpRequest } from "node:http";
-import { Agent as HttpsAgent, request as httpsRequest } from "node:https";
-import type { Socket } from "node:net";
+import { type IncomingMessage, request as httpRequest } from "node:http";
+import { request as httpsRequest } from "node:https";
 import { messageOf } from "@reprise/util/errors";
 import { NotSentError, TooLargeError, UnreadableError } from "../protocol/errors.ts";
 import { LineSplitter } from "../protocol/line-splitter.ts";
-import { type AddressGuard, NOT_PUBLIC } from "./address-guard.ts";
+import type { AddressGuard } from "./address-guard.ts";
+import { isStillOpen, type Route, Routes } from "./routes.ts";
 
 export type Fetch = (url: string | URL, init?: RequestInit) => Promise<Response>;
-
-// Below the 5 s of common servers. A socket that the server closes as a write leaves puts that write in doubt.
-const IDLE_SOCKET_MS = 4000;
-
-const freedAt = new WeakMap<Socket, number>();
-
-/** Also by the clock: after a stall of this thread, neither the idle timer nor the server's close has been seen yet. */
-function isStillOpen(socket: Socket): boolean {
-  const idleMs = performance.now() - (freedAt.get(socket) ?? Infinity);
-  return socket.readable && socket.writable && idleMs < IDLE_SOCKET_MS;
-}
 
 /** Spares a body that has already arrived the copies and turns of a web stream. It is read as text or JSON only. */
 class WholeResponse extends Response {
@@ -88,39 +77,43 @@ interface HttpClientOptions {
   readonly guard?: AddressGuard | undefined;
 }
 
+/** Node quotes a proxy's whole address when a tunnel fails. */
+function unreachable({ host }: URL, error: unknown): NotSentError {
+  return new NotSentError(`${host} cannot be reached: ${messageOf(error).replace(/\/\/\S*@/, "//")}.`);
+}
+
 /** One server's connections. It follows no redirect and repeats no request. */
 export class HttpClient {
   readonly #bytesMax: number;
-  readonly #guard: AddressGuard | undefined;
-  readonly #plain: HttpAgent;
-  readonly #secure: HttpsAgent;
+  readonly #routes: Routes;
 
   constructor({ messageBytesMax, guard }: HttpClientOptions) {
-    // A proxy would resolve the name itself, out of the guard's sight.
-    const proxyEnv = process.env.NODE_USE_ENV_PROXY === "1" && !guard ? process.env : undefined;
-    const lookup = guard?.lookup;
-    const options = { keepAlive: true, timeout: IDLE_SOCKET_MS, proxyEnv, ...(lookup && { lookup }) };
     this.#bytesMax = messageBytesMax;
-    this.#guard = guard;
-    this.#plain = new HttpAgent(options);
-    this.#secure = new HttpsAgent(options);
-    for (const agent of [this.#plain, this.#secure]) {
-      agent.prependListener("free", (socket: Socket) => freedAt.set(socket, performance.now()));
-    }
+    this.#routes = new Routes(guard);
   }
 
   /** Rejects with `NotSentError` only if no connection was ever made. */
-  readonly fetch: Fetch = (address, init = {}) =>
-    new Promise((resolve, reject) => {
+  readonly fetch: Fetch = async (address, init = {}) => {
+    const url = new URL(address);
+    const route = await this.#routes.to(url).catch((error: unknown) => {
+      throw unreachable(url, error);
+    });
+    return this.#send(url, route, init);
+  };
+
+  close(): void {
+    this.#routes.close();
+  }
+
+  #send(url: URL, route: Route, init: RequestInit): Promise<Response> {
+    return new Promise((resolve, reject) => {
       const { method = "GET", headers, body, signal } = init;
-      const url = new URL(address);
-      if (this.#guard?.refuses(url)) throw new NotSentError(`${url.host} cannot be reached: ${NOT_PUBLIC}.`);
       const isSecure = url.protocol === "https:";
       const given = Object.fromEntries(headers instanceof Headers ? headers : new Headers(headers));
       const request = (isSecure ? httpsRequest : httpRequest)(url, {
+        ...route,
         method,
-        headers: { "user-agent": "reprise", ...given },
-        agent: isSecure ? this.#secure : this.#plain,
+        headers: { host: url.host, "user-agent": "reprise", ...given },
       });
       let isConnected = false;
       request.on("socket", (socket) => {
@@ -129,13 +122,13 @@ export class HttpClient {
         else if (!request.reusedSocket || isStillOpen(socket)) isConnected = true;
         else {
           // The server may have closed this idle socket. Nothing has been written to it, so another is taken.
-          resolve(this.fetch(address, init));
+          resolve(this.fetch(url, init));
           request.destroy();
         }
       });
       const fail = (error: Error): void => {
         if (isConnected) reject(new Error(`The connection was lost: ${messageOf(error)}.`));
-        else reject(new NotSentError(`${url.host} cannot be reached: ${messageOf(error)}.`));
+        else reject(unreachable(url, error));
       };
       const abort = (): void => {
         fail(new Error("The request was cancelled"));
@@ -149,9 +142,5 @@ export class HttpClient {
       if (signal?.aborted) abort();
       else request.end(body === undefined || body === null ? undefined : String(body));
     });
-
-  close(): void {
-    this.#plain.destroy();
-    this.#secure.destroy();
   }
 }

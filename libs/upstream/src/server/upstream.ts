@@ -2,6 +2,7 @@ import { setMaxListeners } from "node:events";
 import type { ServerEntry } from "@reprise/config";
 import { messageOf } from "@reprise/util/errors";
 import type { JsonObject } from "@reprise/util/json";
+import { proxyPasswords } from "@reprise/util/proxy";
 import { unlessAborted } from "@reprise/util/waiting";
 import { forRuntime, messageBytesFor } from "../call/call-value.ts";
 import {
@@ -71,7 +72,7 @@ export class Upstream {
     const { name, entry, valueBytes, vault, guard } = options;
     const registered = entry.transport === "stdio" ? undefined : entry.registered;
     this.#options = options;
-    this.#redactor = new Redactor(entry.secrets, registered?.credentials);
+    this.#redactor = new Redactor([...entry.secrets, ...proxyPasswords()], registered?.credentials);
     this.#http = new HttpClient({ messageBytesMax: messageBytesFor(valueBytes), guard });
     this.#authorizer = usesOAuth(entry)
       ? new Authorizer({ name, entry, vault }, this.#http.fetch, this.#redactor, options.signInCommand)

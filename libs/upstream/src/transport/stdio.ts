@@ -13,7 +13,7 @@ import { LineSplitter } from "../protocol/line-splitter.ts";
 import { MessageReader } from "../protocol/message-reader.ts";
 import type { Redactor } from "../secrets/redactor.ts";
 import { portableCommand } from "./command-line.ts";
-import { inheritedEnvironment } from "./environment.ts";
+import { serverEnvironment } from "./environment.ts";
 import { IndentedJson } from "./indented-json.ts";
 import { endTree, HAS_GROUPS, killGroupWhenOrphaned } from "./process-tree.ts";
 
@@ -67,7 +67,7 @@ export class StdioTransport implements Transport {
     );
     const child = spawn(command, args, {
       cwd,
-      env: { ...inheritedEnvironment(), ...env },
+      env: serverEnvironment(env),
       detached: HAS_GROUPS,
       windowsHide: true,
     });

@@ -1,5 +1,6 @@
 import type { ModelEntry } from "@reprise/config";
 import { isJsonObject, type Json, parseJson } from "@reprise/util/json";
+import { proxiedFetch } from "@reprise/util/proxy";
 import type OpenAI from "openai";
 import { z } from "zod";
 import type { Prompt } from "../prompt/prompt.ts";
@@ -137,17 +138,17 @@ export class ModelNode {
       logLevel: "off",
       // The next node is the retry.
       maxRetries: 0,
-      fetch: (url, request) => this.#fetch(url, request),
+      fetch: (url, request) => this.#fetch(String(url), request),
     });
   }
 
   /** Sends the configured headers and no others, to the configured host and no other. */
-  async #fetch(url: string | URL | Request, request: RequestInit | undefined): Promise<Response> {
+  async #fetch(url: string, request: RequestInit | undefined): Promise<Response> {
     const { apiKey } = this.entry;
     const headers = new Headers({ "content-type": "application/json", accept: "application/json" });
     if (apiKey) headers.set("authorization", `Bearer ${apiKey}`);
     for (const [name, value] of Object.entries(this.entry.headers)) headers.set(name, value);
-    const response = await fetch(url, { ...request, headers, redirect: "manual" });
+    const response = await proxiedFetch(url, { ...request, headers, redirect: "manual" });
     const chunks: Uint8Array[] = [];
     let bytes = 0;
     for await (const chunk of response.body ?? []) {

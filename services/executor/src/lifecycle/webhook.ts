@@ -2,6 +2,7 @@ import { createHmac } from "node:crypto";
 import type { Config } from "@reprise/config";
 import { type handOffs, type MessageOf, runPageUrl } from "@reprise/contracts";
 import type { Logger } from "@reprise/platform/logging";
+import { proxiedFetch } from "@reprise/util/proxy";
 
 const REPLY_MS_MAX = 10_000;
 const ATTEMPTS_MAX = 20;
@@ -22,7 +23,7 @@ export async function postDecision(
     : webhook.secret;
   const signature = createHmac("sha256", key).update(`${id}.${timestamp}.${body}`).digest("base64");
   try {
-    const response = await fetch(webhook.url, {
+    const response = await proxiedFetch(webhook.url, {
       method: "POST",
       headers: {
         "content-type": "application/json",

@@ -92,7 +92,7 @@ export class TenantTools {
       return unreadable(error as Error);
     }
     if (!target) return { kind: "error", message: `The tool ${request.tool} no longer exists.` };
-    const { server, tool } = target;
+    const { tool } = target;
     if (judgeCall(tool, request.args).verdict === "deny")
       return { kind: "error", message: `Policy denies ${request.tool}.` };
     if (!isCleared(target, request.digest ?? tool.digest)) return changed(tool.id);

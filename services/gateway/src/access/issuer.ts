@@ -1,6 +1,7 @@
 import { isTamperProof, type OidcSettings } from "@reprise/config";
 import { type Principal, RefusedError } from "@reprise/contracts";
 import type { Logger } from "@reprise/platform/logging";
+import { proxiedFetch } from "@reprise/util/proxy";
 import { createRemoteJWKSet, customFetch, errors, jwtVerify, type JWTVerifyGetKey } from "jose";
 import { z } from "zod";
 import { principalOf } from "./claims.ts";
@@ -88,7 +89,7 @@ export class Issuer {
   async #ask<Result>(url: string, read: (body: unknown) => Result): Promise<Result> {
     if (Date.now() - this.#failedAt < REFETCH_AFTER_MS) throw new Error("It failed a moment ago.");
     try {
-      const response = await fetch(url, {
+      const response = await proxiedFetch(url, {
         redirect: "error",
         signal: AbortSignal.timeout(ISSUER_TIMEOUT_MS),
       });

@@ -1,3 +1,4 @@
+import { proxiedFetch } from "@reprise/util/proxy";
 import { z } from "zod";
 import type { Encoder } from "./encoder.ts";
 
@@ -19,7 +20,7 @@ export function endpointEncoder(
     batchSize: BATCH_SIZE,
     isConcurrent: true,
     async encode(texts) {
-      const response = await fetch(address, {
+      const response = await proxiedFetch(address, {
         method: "POST",
         headers: { "content-type": "application/json", ...(apiKey && { authorization: `Bearer ${apiKey}` }) },
         body: JSON.stringify({ model, input: texts }),

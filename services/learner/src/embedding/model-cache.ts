@@ -3,6 +3,7 @@ import { mkdir, mkdtemp, readdir, rename, rm, stat } from "node:fs/promises";
 import { homedir } from "node:os";
 import { basename, dirname, join } from "node:path";
 import { pipeline } from "node:stream/promises";
+import { proxiedFetch } from "@reprise/util/proxy";
 
 /** In order of preference. */
 export const MODEL_FILES = [
@@ -35,7 +36,7 @@ async function download(
   const stalled = new AbortController();
   const watchdog = setTimeout(() => stalled.abort(new Error(`${hub} stopped answering`)), STALL_TIMEOUT_MS);
   try {
-    const response = await fetch(`${hub}/${model}/resolve/main/${file}`, {
+    const response = await proxiedFetch(`${hub}/${model}/resolve/main/${file}`, {
       signal: AbortSignal.any([signal, stalled.signal]),
       headers: env["HF_TOKEN"] ? { authorization: `Bearer ${env["HF_TOKEN"]}` } : {},
     });
