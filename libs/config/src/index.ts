@@ -15,6 +15,7 @@ export {
   type ImportScope,
   type WrittenServers,
 } from "./clients/client-import.ts";
-export { isClientFile } from "./clients/dialects.ts";
+export { clientOf, isClientFile, projectKey, projectOf } from "./clients/dialects.ts";
+export { readDocument, valueAt } from "./document/document.ts";
 export { type Change, editConfigText } from "./document/edit.ts";
 export { defaultTimeZone } from "./settings/time-zone.ts";

@@ -12,12 +12,23 @@ export function homeOf(env: Environment): string {
   return env.HOME || env.USERPROFILE || homedir();
 }
 
+/** Where these clients keep the user's own settings. */
+export function usersFiles(env: Environment): Record<"codex" | "gemini" | "windsurf", string> {
+  const home = homeOf(env);
+  return {
+    codex: join(env.CODEX_HOME || join(home, ".codex"), "config.toml"),
+    gemini: join(env.GEMINI_CLI_HOME || home, ".gemini", "settings.json"),
+    windsurf: join(home, ".codeium", "windsurf", "mcp_config.json"),
+  };
+}
+
 /** Whether this is a client's file for the user, which applies to whichever project is open. */
 export function isUsersFile(file: string, env: Environment): boolean {
   const folder = dirname(file);
   return (
     basename(file) === ".claude.json" ||
     folder === join(homeOf(env), ".cursor") ||
+    Object.values(usersFiles(env)).includes(file) ||
     /\bCode[^/\\]*[/\\]User$/.test(folder)
   );
 }

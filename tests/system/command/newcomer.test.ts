@@ -40,9 +40,9 @@ function pasteAdvice({ next }, key) {
 
 test("a switched client runs programs, and the command that it passes on reaches the run", async () => {
   await using project = new Project({ learning, mcp: { replyChars: 4000 } });
-  const clientFile = project.write(".mcp.json", { mcpServers: { files } });
+  const clientFile = project.write("claude_desktop_config.json", { mcpServers: { files } });
   const report = project.write("report.md", "old");
-  await project.reprise(["init", ".mcp.json", "--switch"]);
+  await project.reprise(["init", clientFile, "--switch"]);
   const { reprise } = JSON.parse(readFileSync(clientFile, "utf8")).mcpServers;
   await using agent = await agentOn(new StdioClientTransport({ ...reprise, cwd: "/" }));
 

@@ -4,12 +4,13 @@ import { isAbsolute, resolve } from "node:path";
 import { type Environment, isUsersFile } from "@reprise/util/config-files";
 import { isJsonObject, type Json, type JsonObject } from "@reprise/util/json";
 import { ConfigError } from "../document/config-error.ts";
-import { partOf, readDocument } from "../document/document.ts";
+import { partOf } from "../document/document.ts";
 import { pinVariables, type VariableScope } from "../document/variables.ts";
 import { CLIENT_ONLY_KEYS, isDisabled, parseServer, serverNameProblem } from "../servers/servers.ts";
 import { limitsOf, type PolicyLimits } from "./client-rules.ts";
 import { readClientSettings, type ServerRefusal } from "./client-settings.ts";
 import { clientOf, isReprise, scopeOf, workspaceOf, writtenEntries, type WrittenServer } from "./dialects.ts";
+import { readServerFile } from "./translate.ts";
 
 export interface FoundServer {
   /** A name that Reprise allows, which is nearly always the client's. */
@@ -95,7 +96,7 @@ function restrictionOf(
 
 /** Reads a client's file, or Reprise's own. Throws a `ConfigError` only if it, or the client's settings, cannot be read. */
 export function findServers(file: string, { cwd, env, target }: ImportScope): WrittenServers {
-  const document = readDocument(file);
+  const document = readServerFile(file);
   const scope = scopeOf(file, document, cwd, env);
   const settings = readClientSettings(file, document, scope);
   const isMoving = scope.folder !== workspaceOf(target, cwd, env);

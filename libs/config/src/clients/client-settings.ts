@@ -1,7 +1,7 @@
 // What a user has refused in a client's settings, which are mostly kept apart from its servers.
 import { existsSync, realpathSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { type Environment, homeOf } from "@reprise/util/config-files";
+import { type Environment, homeOf, usersFiles } from "@reprise/util/config-files";
 import { z } from "zod";
 import { ConfigError } from "../document/config-error.ts";
 import { type ConfigDocument, partOf, readDocument, valueAt } from "../document/document.ts";
@@ -27,8 +27,23 @@ const settings = z.object({
   allowedMcpServers: z.array(matcher).nullish(),
   // Gemini CLI's.
   mcp: z.object({ excluded: names, allowed: names }).nullish(),
+  switchedOff: names,
 });
 type Settings = z.infer<typeof settings>;
+
+const codexApproval = z.string().optional();
+const codexSettings = z.object({
+  mcp_servers: z
+    .record(
+      z.string(),
+      z.object({
+        default_tools_approval_mode: codexApproval,
+        tools: z.record(z.string(), z.object({ approval_mode: codexApproval })).default({}),
+      }),
+    )
+    .default({}),
+});
+const geminiEnablement = z.record(z.string(), z.object({ enabled: z.boolean().optional() }));
 
 export interface ServerRefusal {
   readonly key: string;
@@ -75,6 +90,30 @@ function claudeCodeDocuments(
   ];
 }
 
+/** The tools that Codex asks about each time, as rules. */
+function codexDocument(own: ConfigDocument): ConfigDocument {
+  const ask = Object.entries(validate(codexSettings, own).mcp_servers).flatMap(([name, server]) =>
+    [["*", { approval_mode: server.default_tools_approval_mode }] as const, ...Object.entries(server.tools)]
+      .filter(([, rule]) => rule.approval_mode === "prompt")
+      .map(([tool]) => `Mcp(${name}:${tool})`),
+  );
+  return { ...own, data: { permissions: { ask } } };
+}
+
+/** `gemini mcp disable` keeps its own file, with names in lower case. */
+function geminiDocuments(file: string, folder: string, env: Environment): ConfigDocument[] {
+  const { gemini } = usersFiles(env);
+  const switches = readExisting([join(dirname(gemini), "mcp-server-enablement.json")]).map((document) => {
+    const states = Object.entries(validate(geminiEnablement, { ...document, data: document.data ?? {} }));
+    return {
+      ...document,
+      data: { switchedOff: states.filter(([, state]) => state.enabled === false).map(([name]) => name) },
+    };
+  });
+  const files = new Set([file, gemini, join(folder, ".gemini", "settings.json")]);
+  return [...readExisting([...files]), ...switches];
+}
+
 function settingsDocuments(
   file: string,
   own: ConfigDocument,
@@ -82,6 +121,8 @@ function settingsDocuments(
 ): ConfigDocument[] {
   const client = clientOf(file);
   if (client === "claude-code") return claudeCodeDocuments(file, own, folder, env);
+  if (client === "codex") return [codexDocument(readDocument(file))];
+  if (client === "gemini") return geminiDocuments(file, folder, env);
   if (client === "cursor")
     return readExisting([
       join(homeOf(env), ".cursor", "cli-config.json"),
@@ -153,6 +194,7 @@ export function readClientSettings(file: string, own: ConfigDocument, scope: Var
         disabledMcpjsonServers: (source) =>
           basename(file) === ".mcp.json" &&
           source.disabledMcpjsonServers?.some((listed) => normalizeName(listed) === normalizeName(name)),
+        enabled: ({ switchedOff }) => switchedOff?.includes(name.toLowerCase().trim()),
         "mcp.excluded": ({ mcp }) => mcp?.excluded?.includes(name),
         "mcp.allowed": ({ mcp }) => mcp?.allowed && !mcp.allowed.includes(name),
       };

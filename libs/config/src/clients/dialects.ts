@@ -4,11 +4,20 @@ import { DEFAULT_PORT, type Environment, isUsersFile } from "@reprise/util/confi
 import { isJsonObject, type JsonObject } from "@reprise/util/json";
 import { ConfigError } from "../document/config-error.ts";
 import { type ConfigDocument, valueAt } from "../document/document.ts";
+import { isTomlFile } from "../document/toml.ts";
 import type { VariableScope } from "../document/variables.ts";
 
 const CLIENT_FILE = /^(claude_desktop_config|\.claude|\.?mcp|mcp_config|\w*settings)\.jsonc?$/i;
-const EDITOR_FOLDERS = new Set([".vscode", ".cursor"]);
-const CLIENT_KEYS = new Set(["$schema", "servers", "inputs", "projects", "globalShortcut", "preferences"]);
+const EDITOR_FOLDERS = new Set([".vscode", ".cursor", ".gemini", ".codex"]);
+const CLIENT_KEYS = new Set([
+  "$schema",
+  "servers",
+  "mcp_servers",
+  "inputs",
+  "projects",
+  "globalShortcut",
+  "preferences",
+]);
 
 export interface WrittenServer {
   readonly name: string;
@@ -18,7 +27,7 @@ export interface WrittenServer {
 
 /** Whether the file is some client's own, so that it may hold any number of keys that are not Reprise's. */
 export function isClientFile(file: string | undefined): boolean {
-  return file !== undefined && CLIENT_FILE.test(basename(file));
+  return file !== undefined && (CLIENT_FILE.test(basename(file)) || isTomlFile(file));
 }
 
 /** `x-` keys are for YAML anchors. */
@@ -33,6 +42,12 @@ export function workspaceOf(file: string, cwd: string, env: Environment): string
   return EDITOR_FOLDERS.has(basename(folder)) ? dirname(folder) : folder;
 }
 
+/** The project whose members share this client's file, unless it is one person's. */
+export function projectOf(file: string, env: Environment): string | undefined {
+  const isProjects = basename(file) === ".mcp.json" || EDITOR_FOLDERS.has(basename(dirname(file)));
+  return isProjects && !isUsersFile(file, env) ? workspaceOf(file, dirname(file), env) : undefined;
+}
+
 export function scopeOf(
   file: string,
   { data }: ConfigDocument,
@@ -45,6 +60,8 @@ export function scopeOf(
 /** The same for all the files of one client. */
 export function clientOf(file: string): string {
   if ([".mcp.json", ".claude.json"].includes(basename(file))) return "claude-code";
+  if (isTomlFile(file)) return "codex";
+  if (basename(dirname(file)) === ".gemini" && basename(file) === "settings.json") return "gemini";
   if (basename(dirname(file)) === ".cursor" && basename(file) === "mcp.json") return "cursor";
   return /(\.vscode|\bCode[^/\\]*[/\\]User)$/.test(dirname(file)) ? "vscode" : file;
 }
@@ -59,6 +76,7 @@ export function writtenEntries(document: ConfigDocument, cwd: string): WrittenSe
   const blocks = [
     ["mcpServers"],
     ["servers"],
+    ["mcp_servers"],
     ["mcp", "servers"],
     ["projects", projectKey(cwd), "mcpServers"],
   ];

@@ -1,4 +1,4 @@
-// A YAML, JSON or JSONC file as data, which can still say on what line each key stands.
+// A YAML, JSON, JSONC or TOML file as data, which can still say on what line each key stands.
 import { readFileSync, statSync } from "node:fs";
 import { decodeText, NotTextError } from "@reprise/util/decoding";
 import { isJsonObject } from "@reprise/util/json";
@@ -14,6 +14,7 @@ import {
   visit,
 } from "yaml";
 import { ConfigError, type KeyPath, type ConfigLocation } from "./config-error.ts";
+import { isTomlFile, parseToml } from "./toml.ts";
 
 // Claude Code keeps its history in the same file as its servers.
 const FILE_BYTES_MAX = 32 * 1024 * 1024;
@@ -163,6 +164,7 @@ export function isJsonText(text: string, file: string): boolean {
 
 export function parseDocumentText(text: string, file: string): ConfigDocument {
   try {
+    if (isTomlFile(file)) return parseToml(text, file);
     return isJsonText(text, file) ? parseJson(text, file) : parseYaml(text, file);
   } catch (error) {
     if (error instanceof ConfigError) throw error;

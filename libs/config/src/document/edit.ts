@@ -1,25 +1,14 @@
 // Changes to a file that a person also edits, so its comments and layout are kept.
 import { isJsonObject, type Json } from "@reprise/util/json";
-import { applyEdits, modify, parse } from "jsonc-parser";
 import { type Document, isMap, isNode, parseDocument, visit } from "yaml";
 import { isJsonText, keepTextAsWritten, parseDocumentText, valueAt } from "./document.ts";
+import { editJson } from "./edit-json.ts";
+import { editToml, isTomlFile } from "./toml.ts";
 
 export interface Change {
   readonly path: readonly string[];
   /** Without a value, the key is removed. */
   readonly value?: Json;
-}
-
-function editJson(text: string, changes: readonly Change[]): string {
-  const indent = /^[ \t]+(?=")/m.exec(text)?.[0] ?? "  ";
-  const formattingOptions = { insertSpaces: !indent.startsWith("\t"), tabSize: indent.length, eol: "\n" };
-  const set = (current: string, path: readonly string[], value: Json | undefined): string =>
-    applyEdits(current, modify(current, [...path], value, { formattingOptions }));
-  return changes.reduce((current, { path, value }) => {
-    const [block = ""] = path;
-    const isEmptyBlock = parse(current, [], { allowTrailingComma: true })?.[block] === null;
-    return set(isEmptyBlock ? set(current, [block], {}) : current, path, value);
-  }, text);
 }
 
 /** A map that comes from an alias or a merge is copied here, so that it keeps what it held. */
@@ -51,9 +40,16 @@ function editYaml(text: string, changes: readonly Change[]): string {
   return document.toString({ lineWidth: 0, flowCollectionPadding: false });
 }
 
+function edit(text: string, file: string, changes: readonly Change[]): string {
+  if (isTomlFile(file))
+    return changes.reduce((current, { path, value }) => editToml(current, file, path, value), text);
+  if (!isJsonText(text, file)) return editYaml(text, changes);
+  return changes.reduce((current, { path, value }) => editJson(current, path, value), text);
+}
+
 /** `text` must parse. The file's name decides the format, as it does for reading. */
 export function editConfigText(text: string, file: string, changes: readonly Change[]): string {
-  const edited = isJsonText(text, file) ? editJson(text, changes) : editYaml(text, changes);
+  const edited = edit(text, file, changes);
   // Better to throw here than to hand back something that would break a client.
   parseDocumentText(edited, file);
   return edited;

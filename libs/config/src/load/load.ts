@@ -7,6 +7,7 @@ import { isJsonObject } from "@reprise/util/json";
 import { type ClientRule, deniedTools, limitsOf, tightenPolicy } from "../clients/client-rules.ts";
 import { readClientSettings } from "../clients/client-settings.ts";
 import { scopeOf, writtenServers } from "../clients/dialects.ts";
+import { readServerFile } from "../clients/translate.ts";
 import { type ConfigDocument, partOf, readDocument, valueAt } from "../document/document.ts";
 import { type Config, configOf, type ConfigSource, parseConfig } from "./config.ts";
 
@@ -50,7 +51,7 @@ export function loadConfig(source: ConfigSource): Config {
   const named = source.file ?? CONFIG_FILES.find((name) => existsSync(resolve(cwd, name)));
   if (named === undefined) return parseConfig({});
   const file = resolve(cwd, named);
-  const document = readDocument(file);
+  const document = readServerFile(file);
   const client = readClientSettings(file, document, scopeOf(file, document, cwd, env));
   // Before the entries are checked, so that a refused server's unset variable stops nothing.
   for (const server of writtenServers(document, cwd)) {

@@ -25,18 +25,24 @@ export function backUp(file: string): string {
   return backup;
 }
 
-/** Keeps the file's mode and line endings, and any link to it. A new file starts from `template`, for its owner only. */
-export function changeFile(file: string, changes: readonly Change[], template = ""): void {
+/** Keeps the file's line endings. A new file starts from `template`. */
+export function changedText(file: string, changes: readonly Change[], template = ""): string {
+  const before = existsSync(file) ? readFileSync(file) : Buffer.from(template);
+  const text = editConfigText(decodeText(before), file, changes);
+  return before.includes("\r") ? text.replaceAll("\n", "\r\n") : text;
+}
+
+/** Keeps the file's mode, and any link to it. A new file is for its owner only. */
+export function replaceFile(file: string, content: string | Buffer): void {
   const isNew = !existsSync(file);
   const real = isNew ? file : realpathSync(file);
-  const before = isNew ? Buffer.from(template) : readFileSync(real);
-  const text = editConfigText(decodeText(before), file, changes);
   const draft = `${real}.${randomUUID()}.tmp`;
   mkdirSync(dirname(real), { recursive: true });
-  writeFileSync(draft, before.includes("\r") ? text.replaceAll("\n", "\r\n") : text, {
-    mode: OWNER_ONLY,
-    flush: true,
-  });
+  writeFileSync(draft, content, { mode: OWNER_ONLY, flush: true });
   if (!isNew) chmodSync(draft, statSync(real).mode);
   renameSync(draft, real);
+}
+
+export function changeFile(file: string, changes: readonly Change[], template = ""): void {
+  replaceFile(file, changedText(file, changes, template));
 }

@@ -30,13 +30,17 @@ export interface ExistingConfig {
 const NEW_POLICY: ServerPolicy = { approvalMode: "writes", tools: {} };
 const DENYING_POLICY: ServerPolicy = { approvalMode: "deny", tools: {} };
 
-/** Clients differ in whether they spell out what is implied or empty, and in the tools that they leave out. */
+const INCIDENTAL_KEYS = new Set(["disabled", "enabled", "disabledTools", "timeoutMs", "startTimeoutMs"]);
+
+/** Clients differ in whether they spell out what is implied or empty, in time-outs, and in the tools that they leave out. */
 function normalizedEntry({ entry }: FoundServer): JsonObject {
-  const { type, disabled: _disabled, enabled: _enabled, disabledTools: _disabledTools, ...rest } = entry;
+  const { type, url, serverUrl, httpUrl, ...rest } = entry;
+  const isFilled = (key: string, value: unknown): boolean =>
+    key === "enabledTools" || typeof value !== "object" || Object.keys(value ?? {}).length > 0;
   const filled = Object.entries(rest).filter(
-    ([, value]) => typeof value !== "object" || Object.keys(value ?? {}).length > 0,
+    ([key, value]) => !INCIDENTAL_KEYS.has(key) && isFilled(key, value),
   );
-  return { ...Object.fromEntries(filled), isSse: type === "sse" };
+  return { ...Object.fromEntries(filled), url: url ?? serverUrl ?? httpUrl ?? null, isSse: type === "sse" };
 }
 
 function isSame(a: FoundServer, b: FoundServer): boolean {

@@ -1,6 +1,5 @@
 import { existsSync } from "node:fs";
 import {
-  type Change,
   ConfigError,
   findServers,
   type ImportScope,
@@ -10,16 +9,15 @@ import {
   type WrittenServers,
 } from "@reprise/config";
 import { homeOf } from "@reprise/util/config-files";
-import type { JsonObject } from "@reprise/util/json";
 import { UsageError } from "@reprise/util/usage-error";
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
 import type { Cli } from "../../core/cli.ts";
-import { mcpArguments } from "../../hosting/mcp-arguments.ts";
 import { confirm } from "../../input/prompt.ts";
 import { bold, count, dim, green, indent, type Line, table, yellow } from "../../terminal/text.ts";
-import { clientFiles } from "./clients.ts";
-import { backUp, changeFile } from "./files.ts";
+import { changeFile } from "./files.ts";
 import { type ImportedServer, type ImportPlan, planImport } from "./import-plan.ts";
+import { undoSwitches } from "./switch-record.ts";
+import { knownClients, stillDirect, switchClient, type SwitchedClient } from "./switch.ts";
 
 const YAML_TEMPLATE = `# Servers are written as in any MCP client:
 #   files: { command: npx, args: [-y, "@modelcontextprotocol/server-filesystem", ./data] }
@@ -29,14 +27,8 @@ mcpServers:
 permissions:
 `;
 
-interface SwitchedClient {
-  readonly file: string;
-  readonly backup: string;
-}
-
 function readClients(cli: Cli, named: readonly string[], scope: ImportScope): Map<string, WrittenServers> {
-  const { cwd, env } = scope;
-  const clients = clientFiles({ cwd, env, home: homeOf(env), platform: process.platform });
+  const clients = knownClients(scope);
   const files = (named.length > 0 ? named : [...clients.keys()]).flatMap((name) => {
     const existing = (clients.get(name) ?? [cli.path(name)]).filter((file) => existsSync(file));
     if (existing.length > 0 || named.length === 0) return existing;
@@ -59,11 +51,6 @@ function readClients(cli: Cli, named: readonly string[], scope: ImportScope): Ma
   return found;
 }
 
-/** By absolute paths, since a desktop client does not have the shell's PATH. */
-function ownEntry(cli: Cli, target: string): JsonObject {
-  return { command: process.execPath, args: mcpArguments(cli, target) };
-}
-
 /** One unset variable stops the whole file from loading, and with it the servers that never needed one. */
 function warnOfVariables(cli: Cli, { target, cwd, env }: ImportScope): void {
   try {
@@ -73,26 +60,6 @@ function warnOfVariables(cli: Cli, { target, cwd, env }: ImportScope): void {
     cli.warn(`A desktop client may not have this shell's variables, and Reprise would then not start:`);
     cli.note(...indent([error.message, `Give each under "env" in the client's entry for Reprise.`]));
   }
-}
-
-function switchChanges(
-  { servers, own }: WrittenServers,
-  moved: readonly ImportedServer[],
-  entry: JsonObject,
-  target: string,
-): Change[] {
-  const removals = moved.map(({ server }) => ({ path: server.path }));
-  if (own.some((written) => JSON.stringify(written.entry).includes(JSON.stringify(target)))) return removals;
-  const block = removals[0]?.path.slice(0, -1) ?? [];
-  const staying = [...own, ...servers.filter((server) => !moved.some((one) => one.server === server))];
-  let name = "reprise";
-  for (let copy = 2; staying.some((other) => other.name === name); copy += 1) name = `reprise-${copy}`;
-  const value = block.at(-1) === "servers" ? { type: "stdio", ...entry } : entry;
-  // Added before anything is removed, so that the block is never empty, which a trailing comma would not survive.
-  return [
-    { path: [...block, name], value },
-    ...removals.filter(({ path }) => path.join() !== [...block, name].join()),
-  ];
 }
 
 function describe({ server, outcome, problem }: ImportedServer): Line[] {
@@ -140,11 +107,32 @@ function save({ entries, policies }: ImportPlan, target: string): void {
   for (const [file, inFile] of byFile) changeFile(file, inFile);
 }
 
-async function init(cli: Cli, named: readonly string[], flags: { switch?: boolean }): Promise<void> {
+function scopeOf(cli: Cli): ImportScope {
   const target = cli.paths.configFile ?? cli.path("reprise.yaml");
   if (isClientFile(target))
     throw new UsageError(`--config names the file to write. To import this one: reprise init ${target}`);
-  const scope = { cwd: cli.host.cwd(), env: cli.host.env, target };
+  return { cwd: cli.host.cwd(), env: cli.host.env, target };
+}
+
+function undo(cli: Cli, named: readonly string[]): void {
+  const scope = scopeOf(cli);
+  const files = named.flatMap((name) => knownClients(scope).get(name) ?? cli.path(name));
+  const undone = undoSwitches(scope, (file) => named.length === 0 || files.includes(file));
+  cli.print({ undone }, () =>
+    undone.length === 0
+      ? [`No client has been switched to ${scope.target}.`]
+      : undone.flatMap(({ file, kept }) => [
+          `${file} is switched back: restart that client.`,
+          ...indent(
+            kept.map((name) => yellow(`Its entry "${name}" was edited since, and is left as it is.`)),
+          ),
+        ]),
+  );
+}
+
+async function init(cli: Cli, named: readonly string[], flags: { switch?: boolean }): Promise<void> {
+  const scope = scopeOf(cli);
+  const { target } = scope;
   const clients = readClients(cli, named, scope);
   const isNew = !existsSync(target);
   if (isNew) changeFile(target, [], /\.jsonc?$/i.test(target) ? "{}\n" : YAML_TEMPLATE);
@@ -167,12 +155,11 @@ async function init(cli: Cli, named: readonly string[], flags: { switch?: boolea
     const moved = servers.filter((one) => one.server.file === file && one.canSwitch);
     if (moved.length === 0) continue;
     const question = `Put Reprise in the place of ${count(moved.length, "server")} in ${file}? A backup is kept.`;
-    if (flags.switch ?? (cli.isInteractive && (await confirm(cli, question)))) {
-      switched.push({ file, backup: backUp(file) });
-      changeFile(file, switchChanges(found, moved, ownEntry(cli, target), target));
-    }
+    if (flags.switch ?? (cli.isInteractive && (await confirm(cli, question))))
+      switched.push(...switchClient(cli, file, found, moved, scope));
   }
   if (switched.length > 0) warnOfVariables(cli, scope);
+  const direct = switched.length > 0 ? stillDirect(switched, servers, scope) : [];
   const outcomes = servers.map(({ server, outcome, problem }) => ({
     name: server.name,
     from: server.file,
@@ -180,10 +167,14 @@ async function init(cli: Cli, named: readonly string[], flags: { switch?: boolea
     problem,
   }));
   const couldSwitch = switched.length === 0 && servers.some(({ canSwitch }) => canSwitch);
-  cli.print({ file: target, servers: outcomes, switched }, () => [
+  cli.print({ file: target, servers: outcomes, switched, direct }, () => [
     ...switched.map(
       ({ file, backup }) => `${file} now starts Reprise: restart that client. The old file is ${backup}`,
     ),
+    ...direct.map(({ file, names }) =>
+      yellow(`Still reachable around Reprise, through ${file}: ${names.join(", ")}.`),
+    ),
+    ...(switched.length > 0 ? [dim(`To switch back: ${cli.formatCommand("init", "--undo")}`)] : []),
     ...(couldSwitch
       ? [dim(`To point your clients at Reprise: ${cli.formatCommand("init", ...named, "--switch")}`)]
       : []),
@@ -194,9 +185,16 @@ export function define(command: Command, cli: Cli): void {
   command
     .argument(
       "[from...]",
-      "a file, or claude-desktop, claude-code, cursor or vscode (default: all that are found)",
+      "a file, or claude-desktop, claude-code, codex, cursor, gemini, vscode or windsurf (default: all that are found)",
     )
     .option("--switch", "put Reprise in the imported servers' place in each client, without asking")
     .option("--no-switch", "leave the clients' files alone")
-    .action((named: string[], flags: { switch?: boolean }) => init(cli, named, flags));
+    .addOption(
+      new Option("--undo", "give the switched clients their servers back, keeping later edits").conflicts(
+        "switch",
+      ),
+    )
+    .action((named: string[], flags: { switch?: boolean; undo?: boolean }) =>
+      flags.undo ? undo(cli, named) : init(cli, named, flags),
+    );
 }
