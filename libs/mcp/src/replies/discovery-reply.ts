@@ -12,7 +12,7 @@ const VERDICTS = {
   conditional: ", may wait for approval or be denied, by its arguments",
 };
 const NOTHING = "Nothing matches. Say it in other words.";
-const CODE_CUT = "Cut here. In a program, mcp.std.cap_show({ name }) gives all of it.";
+const CODE_CUT = "Cut here. In a program, mcp.std.cap_code({ name }) gives all of it.";
 const MORE = "Also matching. Give an id as the intent to see its signature:";
 
 const asComment = (text: string): string => `// ${text.replace(/\s+/g, " ")}`;

@@ -1,5 +1,6 @@
 import { runView } from "@reprise/contracts";
 import fc from "fast-check";
+import { countTokens } from "gpt-tokenizer/encoding/o200k_base";
 import { describe, expect, test } from "vitest";
 import { TOOLS } from "../server/tools.ts";
 import { discoveryReply } from "./discovery-reply.ts";
@@ -22,8 +23,23 @@ const text = fc
   .map(([unit, times]) => unit.repeat(times));
 const value = fc.oneof(text, fc.array(text), fc.dictionary(text, text), fc.jsonValue());
 
-test("the three tools take under 3,600 characters, which is under 1,000 tokens", () => {
-  expect(JSON.stringify(TOOLS).length).toBeLessThan(3600);
+test("the three tools take under 1,000 tokens", () => {
+  expect(countTokens(JSON.stringify(TOOLS))).toBeLessThan(1000);
+});
+
+test("a result that is cut can be had whole in a program", () => {
+  expect(replyTo({ result: "x".repeat(CHARS) }).structuredContent.next).toContain(
+    'mcp.std.run_result({ run: "r" })',
+  );
+});
+
+test("a capability that is asked for by its name comes with as much of its code as fits", () => {
+  const textFor = (intent, code) =>
+    discoveryReply({ tools: [], capabilities: [{ name: "tidy", signature: "s", code }] }, CHARS, intent)
+      .content[0].text;
+  expect(textFor("tidy up", "return 1;")).toBe("s");
+  expect(textFor("tidy", "return 1;")).toBe("s\n// Its code:\nreturn 1;");
+  expect(textFor("tidy", "work();".repeat(CHARS))).toMatch(/work\(\);.*\n.*mcp\.std\.cap_code/);
 });
 
 test("any run gives a bounded reply that is still a run view", () => {

@@ -46,7 +46,11 @@ function placeholder(view: RunView, field: string, charsMax: number): unknown {
 function boundView(view: RunView & { next?: string | undefined }, charsMax: number): object {
   if (sizeOf(view) <= charsMax) return view;
   const paging = `Too large to show: read what is in "cut" with ${controlCall(view.id, "page", { path: "…" })}.`;
-  const shown: Record<string, unknown> = { ...view, next: [view.next ?? [], paging].flat().join(" ") };
+  const reuse =
+    view.status === "completed"
+      ? `A program gets the whole result from mcp.std.run_result({ run: "${view.id}" }).`
+      : [];
+  const shown: Record<string, unknown> = { ...view, next: [view.next ?? [], paging, reuse].flat().join(" ") };
   const largestFirst = Object.entries(view)
     .filter(([field, value]) => value !== undefined && !KEPT_FIELDS.has(field))
     .map(([field, value]) => ({ field, value: value as Json, chars: sizeOf(value) }))

@@ -22,10 +22,8 @@ export class ToolHandlers {
 
   async discover(input: unknown): Promise<ToolReply> {
     const { agent, settings } = this.session;
-    return discoveryReply(
-      await agent.discover(parseRequest(discoverRequest, input, "arguments")),
-      settings.replyChars,
-    );
+    const request = parseRequest(discoverRequest, input, "arguments");
+    return discoveryReply(await agent.discover(request), settings.replyChars, request.intent);
   }
 
   async execute(input: unknown, call: ToolCall): Promise<ToolReply> {
@@ -58,7 +56,13 @@ export class ToolHandlers {
       }
       case "save": {
         const saved = await agent.saveCapability({ run, name: request.name, intent: request.intent });
-        const signature = fittingStart(capabilitySignature(saved), Math.floor(settings.replyChars / 2));
+        // Only discovery knows whether it writes, but does not offer one that is degraded or disabled.
+        const { capabilities } = await agent.discover({ intent: saved.name, limit: 1 });
+        const offered = capabilities.find(({ name }) => name === saved.name);
+        const signature = fittingStart(
+          offered?.signature ?? capabilitySignature(saved),
+          Math.floor(settings.replyChars / 2),
+        );
         return jsonReply({ name: saved.name, version: saved.version, signature });
       }
       default:

@@ -9,36 +9,33 @@ const IDEMPOTENCY_KEY_CHARS_MAX = 256;
 const string = { type: "string" };
 const object = { type: "object" };
 
-const DISCOVER = `Finds tools and saved capabilities for a task, with TypeScript signatures to use in execute. \
-Call it first. A tool's id as the intent gives its full signature. suggest adds a draft program.`;
+const DISCOVER = `Call first. Finds tools and saved capabilities for a task, with TypeScript signatures for execute. \
+As the intent, a tool's id gives its full signature, a capability's name its code. suggest drafts a program.`;
 
 const EXECUTE = `Runs TypeScript that calls tools. Do the whole job in one program and return only what you need.
-code is an async function body:
+Put variable values in args and give an intent, so it can be reused. code is an async function body:
 const { issues } = await mcp.tracker.search({ query: args.query });
-return issues.filter((issue) => issue.open).map((issue) => issue.title);
-mcp.<server>.<tool>(input) gives structured content, else parsed JSON, text or content blocks. It throws ToolError, \
-or PermissionError if refused. Also in scope: capabilities.<name>(input), args, state, \
-ask.human or ask.agent({ question, choices?, schema? }), compensate({ tool, args }) to undo on failure, console.log, \
-setTimeout. No import, fetch or process. Return image blocks to see them.
-Risky calls wait for a person's approval. If status is running or waiting, follow the reply's "next": executing again \
-would repeat writes, unless idempotencyKey is the same.
-Give intent, so that good programs become capabilities. In place of code: capability (a name), or tasks: \
-[{ id, tool: "server:tool", args?, dependsOn? }], where { "$ref": "id.path" } in args is an earlier result.
-To mend a failed run, give its id as continues: its writes are not repeated.
-dryRun lists its writes and any error, and sends none.
+return issues.map((issue) => issue.title);
+mcp.server.tool(input) gives structured content, else parsed JSON, text or content blocks, or throws ToolError or \
+PermissionError. In scope: capabilities.name(input), state, ask.human or ask.agent({question, choices?, schema?}), \
+compensate({tool, args}) to undo on failure, console, timers, Buffer. No import, fetch or process. \
+Return image blocks to see them.
+Risky calls wait for a person. Follow the reply's next: executing again repeats writes, unless idempotencyKey is the same.
+continues: the id of a failed run to mend, without repeating its writes.
+dryRun lists writes and any error, and sends none.
+Instead of code: capability (a name), or tasks: [{id, tool: "server:tool", args?, dependsOn?}], \
+where {$ref: "id.path"} in args is an earlier result.
 options: mode "guided" to check each layer; permissionSet "readonly".`;
 
-const CONTROL = `Follows up a run. It cannot approve: only a person can. Actions:
-wait: until the run ends or needs you.
-page: read a large value at path (JSON Pointer, default "/result") from offset.
-answer: a decision whose audience is agent, with answer { action: "answer", value } or, at a checkpoint, \
-{ action: "approve" | "reject", confidence? }.
-fork: a new run that gives your earlier decision another answer.
-command: { type: "abort" | "pause" | "resume" }, { type: "inject_task", task }, { type: "skip_task", task }, \
-{ type: "skip_layer", layer }, { type: "modify_args", task, args }, { type: "update_state", messages?, context? }, \
-{ type: "replan", requirement, tasks? }.
+const CONTROL = `Follows up a run. Only a person can approve.
+wait: until it ends or needs you.
+page: read a large value at path (default /result) from offset.
+answer: a decision whose audience is agent, with {action: "answer", value} or {action: "approve" | "reject", confidence?}.
+fork: a new run with another answer to your decision.
+command: {type, ...fields}: abort, pause, resume, inject_task {task}, skip_task {task}, skip_layer {layer}, \
+modify_args {task, args}, update_state {messages?, context?}, replan {requirement, tasks?}.
 state: its messages, tasks, decisions and context.
-save: keep a completed run as a capability, optionally with name and intent.`;
+save: keep it as a capability, with optional name and intent.`;
 
 const ofRun = z.strictObject({ run: z.string().min(1) });
 const answering = ofRun.extend({ decision: z.string().min(1), answer });
