@@ -64,6 +64,15 @@ describe("a data folder", () => {
     }
   });
 
+  test("lists its runs with their writes, and finds them by tool", async () => {
+    for (const run of Object.values(runs)) {
+      const { calls } = await client.trace(run);
+      const made = calls.filter(({ effect, status }) => effect !== "read" && status === "succeeded");
+      const { runs: found } = await client.runs({ id: run, search: calls[0]?.tool });
+      expect(found).toMatchObject([{ id: run, writes: made.length }]);
+    }
+  });
+
   test("replays every run under its own signature, and calls nothing", async () => {
     for (const [name, run] of Object.entries(runs)) {
       expect(await client.replay(run), name).toMatchObject(reportOf(run, "own"));

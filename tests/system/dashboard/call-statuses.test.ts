@@ -40,7 +40,9 @@ test("a write that is approved during a pause is held, and after an abort it was
 
 test("a write that finishes during an abort was made", async () => {
   const release = lab.hold("set");
-  const started = await client.submit({ tasks: [{ id: "store", tool: "lab:set", args: { key: "a", value: 1 } }] });
+  const started = await client.submit({
+    tasks: [{ id: "store", tool: "lab:set", args: { key: "a", value: 1 } }],
+  });
   await until(() => callsTo("set") === 1);
   await client.command(started.id, { type: "abort" });
   const page = await open(`/runs/${started.id}`);
@@ -54,18 +56,22 @@ test("a write that finishes during an abort was made", async () => {
 test("a failed run shows its error while its undos wait, and then what it changed and what still stands", async () => {
   const asking = await run(
     `for (const key of ["docs/a.md", "docs/b.md"]) {
-  await mcp.lab.set({ key, value: "new" });
+  await mcp.gated.set({ key, value: "new" });
   compensate({ tool: "gated:set", args: { key, value: "old" } });
 }
 await mcp.gated.set({ key: "docs/c.md", value: "new" });`,
     { intent: "Rewrite three notes" },
   );
-  await decide(asking, { action: "reject", reason: "Not this one" });
+  await decide(asking, { action: "approve", grant: 1 });
+  await decide(await client.run(asking.id, WAIT), { action: "reject", reason: "Not this one" });
   const undoing = await client.run(asking.id, WAIT);
   expect(undoing).toMatchObject({ status: "waiting", endsAs: "failed", error: { name: "PermissionError" } });
 
-  const page = await open("/runs?status=failed&search=b.md+lab:set");
-  await page.getByRole("row", { name: /Failed, undo waiting.*Rewrite three notes/ }).getByRole("link").click();
+  const page = await open("/runs?status=failed&search=b.md+gated:set");
+  await page
+    .getByRole("row", { name: /Failed, undo waiting.*Rewrite three notes/ })
+    .getByRole("link")
+    .click();
   await untilStatus(page, "Failed, undo waiting");
   await page.getByRole("alert").getByText("Not this one").waitFor();
 
@@ -75,8 +81,8 @@ await mcp.gated.set({ key: "docs/c.md", value: "new" });`,
   await untilFact(page, "Writes", "1 made, 1 never sent, 1 undone");
   await page.getByRole("tab", { name: "Changes" }).click();
   expect(await page.getByRole("tabpanel").getByRole("button").allTextContents()).toEqual([
-    "Madelab:set docs/a.mdallowed by policy",
-    "Undonelab:set docs/b.mdallowed by policy",
+    "Madegated:set docs/a.mdapproved by operator",
+    "Undonegated:set docs/b.mdunder a grant",
     "Madegated:set docs/b.mdapproved by operator",
     expect.stringMatching(/^Never sentgated:set docs\/a.md.*rejected/),
     expect.stringMatching(/^Never sentgated:set docs\/c.md.*Not this one/),
@@ -107,12 +113,17 @@ test("the short id leads to the run, and its page to the one call of 300 that fa
   await ended(id);
   const page = await open(`/runs/${id.slice(0, 8)}`);
   await page.getByText("1 of 300 calls failed").getByRole("button", { name: "lab:fail 177" }).click();
-  await page.getByRole("option", { selected: true }).filter({ hasText: /lab:fail 177.*Failed/ }).waitFor();
+  await page
+    .getByRole("option", { selected: true })
+    .filter({ hasText: /lab:fail 177.*Failed/ })
+    .waitFor();
   expect(page.url()).toContain(id);
 });
 
 test("a run leads to its fork, which the list marks and which is told of no write that failed", async () => {
-  const asking = await run(`await ask.human("Go on?"); await mcp.lab.reject({ message: "no" });`, { intent: "Forked" });
+  const asking = await run(`await ask.human("Go on?"); await mcp.lab.reject({ message: "no" });`, {
+    intent: "Forked",
+  });
   await decide(asking, { action: "answer", value: "yes" });
   await ended(asking.id);
   const fork = await client.fork(asking.id, { decision: asking.pending[0].id, action: "reject" }, WAIT);
@@ -120,7 +131,10 @@ test("a run leads to its fork, which the list marks and which is told of no writ
   const page = await open("/runs?search=forked");
   await page.getByRole("img", { name: `Fork of run ${asking.id.slice(0, 8)}` }).waitFor();
   await page.locator("tbody tr").last().getByRole("link").click();
-  await page.getByText("This run was forked as").getByRole("link", { name: fork.id.slice(0, 8) }).waitFor();
+  await page
+    .getByText("This run was forked as")
+    .getByRole("link", { name: fork.id.slice(0, 8) })
+    .waitFor();
 });
 
 test("an older page of the list starts at its top", async () => {

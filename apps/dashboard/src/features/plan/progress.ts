@@ -61,7 +61,7 @@ function nodesReadInVain(plan: PlanView, state: RunState, hasCalled: (node: stri
     plan.logical.nodes.filter(({ id }) => !hasCalled(id)),
     ({ tool }) => tool,
   );
-  return new Set(state.unusedReads.flatMap(({ tool }) => idle.get(tool)?.shift()?.id ?? []));
+  return new Set([...state.unusedReads].flatMap(({ tool }) => idle.get(tool)?.shift()?.id ?? []));
 }
 
 function hasThrown({ outcome }: RunState, { kind, range }: LogicalNode): boolean {

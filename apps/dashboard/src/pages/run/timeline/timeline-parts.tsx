@@ -59,7 +59,11 @@ export function Row({ span, scale, now }: { span: Span; scale: Scale; now: numbe
             data-kind={doing}
             data-tone={doing === "wait" ? "neutral" : workTone}
             style={placeOf(scale, { from, to })}
-            title={`${doing === "wait" ? "Waited" : "Ran"} for ${formatDuration(Math.max(0, to - from))}`}
+            title={
+              status === "unused"
+                ? undefined
+                : `${doing === "wait" ? "Waited" : "Ran"} for ${formatDuration(Math.max(0, to - from))}`
+            }
           />
         ))}
       </span>
