@@ -1,5 +1,4 @@
 // How long checking a program of 30 lines takes with 5,000 tools in the catalogue, as a service that asks sees it.
-import { setTimeout as sleep } from "node:timers/promises";
 import { compilerQueries, DEFAULT_LIMITS, DEFAULT_TENANT } from "@reprise/contracts";
 import { startAnalyzer } from "@reprise/services/analyzer";
 import { testContext } from "@reprise/testing";
@@ -10,8 +9,6 @@ import { percentile, threeDigits, timed } from "./support/statistics.ts";
 const [SERVERS, TOOLS_PER_SERVER] = [50, 100];
 const [WARM_UPS, SAMPLES] = [30, 200];
 const TOOLS_PER_PROGRAM = 6;
-/** Longer than a worker stays idle. */
-const IDLE_MS = 70_000;
 
 const closed = (properties: JsonObject): JsonObject => ({
   type: "object",
@@ -58,15 +55,14 @@ function check(serial: number): Promise<number> {
   });
 }
 
-const residentMb = (): number => Math.round(process.memoryUsage.rss() / 2 ** 20);
-const beforeMb = residentMb();
 console.log(`The first check, with its worker's start: ${threeDigits(await check(0))} ms`);
+for (let serial = 1; serial <= WARM_UPS; serial++) await check(serial);
 const times: number[] = [];
-for (let serial = 1; serial <= WARM_UPS + SAMPLES; serial++) times.push(await check(serial));
-const [p50, p95] = [0.5, 0.95].map((share) => threeDigits(percentile(times.slice(WARM_UPS), share)));
-console.log(`Warm: p50 ${p50} ms, p95 ${p95} ms`);
-const warmMb = residentMb();
-await sleep(IDLE_MS);
-console.log(`Resident: ${beforeMb} MB before, ${warmMb} MB warm, ${residentMb()} MB once idle`);
+const before = process.cpuUsage();
+for (let sample = 1; sample <= SAMPLES; sample++) times.push(await check(WARM_UPS + sample));
+const { user, system } = process.cpuUsage(before);
+const [p50, p95] = [0.5, 0.95].map((share) => threeDigits(percentile(times, share)));
+const cpuMs = threeDigits((user + system) / 1000 / SAMPLES);
+console.log(`Warm: p50 ${p50} ms, p95 ${p95} ms, and a mean of ${cpuMs} ms of CPU on all threads`);
 await analyzer.stop();
 await context.close();

@@ -1,9 +1,6 @@
 import { z } from "zod";
 import { runError } from "../outcome.ts";
 
-/** The name of the error with which a program is refused for a certain mistake. */
-export const CHECK_ERROR = "CheckError";
-
 /** What checking a program against its tools' types found. In a task list it has a task in place of a line. */
 export const diagnostic = runError.pick({ message: true, line: true, column: true, task: true }).extend({
   /** An error is a certain mistake. A hint is a doubt, and never stops a run. */

@@ -1,13 +1,7 @@
 // Checks an analyzed program against its tenant's tools.
 import { once } from "node:events";
 import type { Messenger } from "@reprise/bus";
-import {
-  type CatalogueTool,
-  CHECK_ERROR,
-  type Diagnostic,
-  learnerQueries,
-  type RunError,
-} from "@reprise/contracts";
+import { type CatalogueTool, type Diagnostic, learnerQueries, type RunError } from "@reprise/contracts";
 import type { Control } from "@reprise/control";
 import type { Logger } from "@reprise/platform/logging";
 import type { JsonObject } from "@reprise/util/json";
@@ -23,7 +17,7 @@ const TYPE_CHECK_CPU_MS = 2_000;
 /** How long an asker waits for hints, which covers a worker's start. */
 const TYPE_CHECK_WAIT_MS = 6_000;
 const SHAPES_WAIT_MS = 500;
-const WORKERS = { file: "type-check-worker.js", workersPerTenant: 1, heapMb: 256, idleMs: 60_000 };
+const WORKERS = { file: "type-check-worker.js", workersPerTenant: 1, heapMb: 160, idleMs: 60_000 };
 
 type Tools = ReadonlyMap<string, CatalogueTool>;
 
@@ -55,7 +49,7 @@ export class Checker {
     const diagnostics = (await errorsBy("latest")).sort(byPosition);
     if (!diagnostics[0]) return undefined;
     const { severity: _severity, ...first } = diagnostics[0];
-    return { name: CHECK_ERROR, ...first, ...(diagnostics.length > 1 && { details: { diagnostics } }) };
+    return { name: "CheckError", ...first, ...(diagnostics.length > 1 && { details: { diagnostics } }) };
   }
 
   /** Errors and hints. Those of TypeScript are left out if it is slow or fails. */
