@@ -1,74 +1,20 @@
 // A rule's `when`: an expression in CEL over `args`.
-import { Environment } from "@marcbachmann/cel-js";
 import type { ServerPolicy } from "@reprise/contracts";
 import { isExactInteger, isJsonObject, type Json, type JsonObject } from "@reprise/util/json";
 import { LRUCache } from "lru-cache";
 import type { RE2JS } from "re2js";
 import type { z } from "zod";
-import { CHARS_PER_STEP, Meter, weightOf } from "./meter.ts";
+import { current, environments } from "./environments.ts";
+import { Meter } from "./meter.ts";
 import { meteredSource } from "./metered-source.ts";
-import { within } from "./within.ts";
 
 const CONDITION_CHARS_MAX = 2000;
-const NESTING_MAX = 32;
 const MESSAGE_CHARS_MAX = 200;
-/** An item that errs costs far more than one that does not. */
-const STEPS_PER_ITEM = 20;
-const STEPS_PER_PATH = 20;
-const PATH_CHARS_PER_STEP = 2;
 
 interface Compiled {
   readonly evaluate: (context: { args: unknown }) => unknown;
   readonly patterns: readonly RE2JS[];
 }
-
-/** Evaluation is synchronous, and the library hands a function nothing but its arguments. */
-let current = { meter: new Meter(), patterns: [] as readonly RE2JS[] };
-
-function charged<Value>(steps: number, value: Value): Value {
-  current.meter.charge(steps);
-  return value;
-}
-
-/** As people write it. */
-const written = new Environment({ homogeneousAggregateLiterals: false, limits: { maxDepth: NESTING_MAX } })
-  .registerVariable("args", "map<string, dyn>")
-  .registerFunction("within(dyn, string): bool", (paths: unknown, folder: string) => {
-    const count = Array.isArray(paths) ? paths.length : 1;
-    const chars = (weightOf(paths) - count) * CHARS_PER_STEP + count * folder.length;
-    current.meter.charge(count * STEPS_PER_PATH + chars / PATH_CHARS_PER_STEP);
-    return within(paths, folder);
-  });
-
-// JSON has one kind of number, so a price of 2 must multiply as one of 2.5 does.
-const ARITHMETIC: Record<string, (a: number, b: number) => number> = {
-  "+": (a, b) => a + b,
-  "-": (a, b) => a - b,
-  "*": (a, b) => a * b,
-  "/": (a, b) => a / b,
-};
-for (const [sign, operate] of Object.entries(ARITHMETIC)) {
-  const onNumbers = (a: unknown, b: unknown): number => operate(Number(a), Number(b));
-  written.registerOperator(`int ${sign} double: double`, onNumbers);
-  written.registerOperator(`double ${sign} int: double`, onNumbers);
-}
-
-/** As `meteredSource` rewrites it, which nests it more deeply. */
-const metered = written
-  .clone({ limits: { maxDepth: CONDITION_CHARS_MAX } })
-  .registerFunction("paid(dyn): dyn", (value: unknown) => charged(weightOf(value), value))
-  .registerFunction("iterated(dyn): dyn", (items: unknown) => {
-    const count =
-      items instanceof Map ? items.size : Object.keys(items instanceof Object ? items : {}).length;
-    return charged(count * STEPS_PER_ITEM, items);
-  })
-  .registerFunction("includes(string, string): bool", (text: string, part: string) =>
-    charged(weightOf(text) * (part.length / CHARS_PER_STEP), text).includes(part),
-  )
-  .registerFunction("fits(string, int): bool", (text: string, index: bigint) => {
-    const pattern = current.patterns[Number(index)]!;
-    return charged(weightOf(text) * pattern.programSize(), pattern).test(text);
-  });
 
 const compiled = new LRUCache<string, Compiled>({ max: 1000 });
 
@@ -76,6 +22,7 @@ function compile(when: string): Compiled {
   const known = compiled.get(when);
   if (known) return known;
   if (when.length > CONDITION_CHARS_MAX) throw new Error(`A rule may have ${CONDITION_CHARS_MAX} characters`);
+  const { written, metered } = environments();
   const parsed = written.parse(when);
   const { source, patterns } = meteredSource(parsed.ast);
   const { error, type } = parsed.check();
@@ -99,7 +46,7 @@ export function conditionProblem(when: string): string | undefined {
     return undefined;
   } catch (error) {
     const start = (error as { range?: { start: number } }).range?.start;
-    return `${messageOf(error)}${start === undefined ? "" : `, at character ${start + 1}`}.`;
+    return `${messageOf(error)}${start === undefined ? "" : `, at character ${start + 1}`}`;
   }
 }
 
@@ -136,7 +83,7 @@ export class Evaluation {
   holds(when: string): boolean | { readonly error: string } {
     try {
       const { evaluate, patterns } = compile(when);
-      current = { meter: this.#meter, patterns };
+      Object.assign(current, { meter: this.#meter, patterns });
       const result = evaluate({ args: (this.#value ??= celValueOf(this.#args)) });
       return typeof result === "boolean" ? result : { error: "It gave neither true nor false" };
     } catch (error) {

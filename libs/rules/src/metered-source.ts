@@ -1,10 +1,13 @@
 // CEL always ends, but not always soon. This rewrites a condition so that each operation pays for its operands.
+import { createRequire } from "node:module";
 import type { ASTNode } from "@marcbachmann/cel-js";
-import { RE2JS } from "re2js";
+import type { RE2JS } from "re2js";
 import { parsePath } from "./within.ts";
 
 const PATTERN_CHARS_MAX = 256;
 const PATTERN_SIZE_MAX = 1000;
+/** A loop, `&&` and `||` go on after an error, which is slow to make and never gets as far as paying. */
+const STEPS_PER_ERROR = 20;
 
 const MACROS = ["all", "exists", "exists_one", "filter", "map"];
 /** Those whose work is in proportion to their operands. */
@@ -40,7 +43,8 @@ function compilePattern(node: ASTNode | undefined): RE2JS {
   const text = textOf(node);
   if (text === undefined) throw new Error("matches() takes a pattern in quotes");
   if (text.length > PATTERN_CHARS_MAX) throw new Error(`A pattern may have ${PATTERN_CHARS_MAX} characters`);
-  const pattern = RE2JS.compile(text);
+  const re2 = createRequire(import.meta.url)("re2js") as { RE2JS: typeof RE2JS };
+  const pattern = re2.RE2JS.compile(text);
   if (pattern.programSize() > PATTERN_SIZE_MAX)
     throw new Error(`A pattern may have ${PATTERN_SIZE_MAX} parts, with its repeats written out`);
   return pattern;
@@ -65,8 +69,11 @@ export function meteredSource(root: ASTNode): MeteredSource {
   }
 
   function printMethod(name: string, receiver: ASTNode, args: readonly ASTNode[]): string {
-    if (MACROS.includes(name))
-      return `iterated(${print(receiver)}).${name}(${print(args[0]!)}, ${allPaid(args.slice(1))})`;
+    if (MACROS.includes(name)) {
+      const body = allPaid(args.slice(1));
+      const stepsPerItem = body.split(/&&|\|\|/).length * STEPS_PER_ERROR;
+      return `iterated(${print(receiver)}, ${stepsPerItem}).${name}(${print(args[0]!)}, ${body})`;
+    }
     if (name === "contains") return `includes(${allPaid([receiver, ...args])})`;
     if (name === "matches") return `fits(${paid(receiver)}, ${patterns.push(compilePattern(args[0])) - 1})`;
     return `${paid(receiver)}.${linear(name)}(${allPaid(args)})`;

@@ -43,12 +43,18 @@ describe("a condition", () => {
     ["args.l.all(a, args.l.all(b, a == b))", { l: Array(1000).fill(1) }, /steps/],
     ["args.l.exists(a, a.missing)", { l: Array(100_000).fill({}) }, /steps/],
     ["args.l.exists(a, args.s + args.s == a)", { l: Array(100).fill(""), s: "x".repeat(1e6) }, /steps/],
+    ["args.l.exists(a, a.x || a.y || a.z)", { l: Array(2000).fill({}) }, /steps/],
     ["args.s.contains(args.s)", { s: "x".repeat(1e6) }, /steps/],
     [`args.s.matches("(a|b){100}c")`, { s: "a".repeat(1e6) }, /steps/],
     [`within(args.s, "/a")`, { s: "/a".repeat(1e6) }, /steps/],
   ])("%s errs", (when, args, error) =>
     expect(holds(when, args)).toEqual({ error: expect.stringMatching(error) }),
   );
+
+  test("may be a long chain", () => {
+    const when = Array.from({ length: 60 }, (_, n) => `args.n == ${n}`).join(" || ");
+    expect(holds(when, { n: 59 })).toBe(true);
+  });
 
   test("matches without backtracking", () => {
     expect(holds(`args.s.matches("^(a+)+$")`, { s: `${"a".repeat(5000)}!` })).toBe(false);
@@ -65,6 +71,7 @@ describe("a condition", () => {
     [`args.s.matches("(?=a)")`, /regexp/],
     [`args.s.matches("a{900}b{900}")`, /1000 parts/],
     [`${"(".repeat(50)}true${")".repeat(50)}`, /maxDepth/],
+    [`${"!".repeat(1000)}true`, /maxAstNodes|maxDepth/],
     [`args.s == "${"x".repeat(2000)}"`, /2000 characters/],
   ])("refusal %#", (when, problem) => expect(conditionProblem(when)).toMatch(problem));
 });

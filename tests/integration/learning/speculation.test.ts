@@ -20,7 +20,13 @@ const server = { url: lab.url };
 const system = await sharedSystem({
   lab,
   config: {
-    mcpServers: { lab: server, gated: server, denied: server, session: { ...server, stateful: true } },
+    mcpServers: {
+      lab: server,
+      gated: server,
+      denied: server,
+      ruled: server,
+      session: { ...server, stateful: true },
+    },
     permissions: {
       lab: {
         approvalMode: "auto",
@@ -28,6 +34,10 @@ const system = await sharedSystem({
       },
       gated: { approvalMode: "hil", tools: { get: STALE_OK, set: STALE_OK } },
       denied: { approvalMode: "deny", tools: { get: STALE_OK } },
+      ruled: {
+        approvalMode: "auto",
+        tools: { get: { ...STALE_OK, rules: [{ when: "has(args.unasked)", approvalMode: "hil" }] } },
+      },
       session: { approvalMode: "auto", tools: { get: STALE_OK } },
     },
   },
@@ -169,6 +179,7 @@ it("never calls a write or a gated tool, and never changes an outcome", { timeou
     "gated:get",
     "gated:set",
     "denied:get",
+    "ruled:get",
     "session:get",
   ];
   const guess = fc.oneof(

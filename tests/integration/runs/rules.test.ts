@@ -14,7 +14,12 @@ const rules = [
 const permissions = {
   lab: {
     approvalMode: "auto",
-    tools: { set: { rules }, get: { rules }, delete: { approvalMode: "deny", rules } },
+    tools: {
+      set: { rules },
+      get: { rules, cacheTtlMs: 60_000 },
+      echo: { rules },
+      delete: { approvalMode: "deny", rules },
+    },
   },
   gated: { approvalMode: "writes", tools: { set: { rules } } },
 };
@@ -84,8 +89,16 @@ describe("a policy's rules", () => {
   });
 
   test.each(["/secrets/a", "/review/a"])("keep a read of %s from being sent early", async (key) => {
-    await run(`await mcp.lab.users(); await mcp.lab.get({ key: "${key}" });`);
-    expect([callsTo("users"), callsTo("get")]).toEqual([1, 0]);
+    await run(`await mcp.lab.users(); await mcp.lab.echo({ key: "${key}" });`);
+    expect([callsTo("users"), callsTo("echo")]).toEqual([1, 0]);
+  });
+
+  test("hold on a cache hit", async () => {
+    await calling("lab.get", "/mine", "/mine");
+    expect(callsTo("get")).toBe(1);
+    const tools = { get: { rules: [{ when: `args.key == "/mine"`, approvalMode: "deny" }] } };
+    await client.request("PUT", "/v1/policy/servers/lab", { body: { approvalMode: "auto", tools } });
+    expect((await calling("lab.get", "/mine")).error?.name).toBe("PermissionError");
   });
 
   test("override no deny, and a tenant's only tighten the file's", async () => {

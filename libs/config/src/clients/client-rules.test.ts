@@ -57,3 +57,11 @@ test("a rule raises every spelling of its tool, and lowers nothing", () => {
     },
   });
 });
+
+test("a rule on arguments does not lift a client's asking", () => {
+  const tools = { drop: { rules: [{ when: "true", approvalMode: "auto" }] } };
+  const limits = { mode: "auto", tools: new Map([["drop", "hil"]]) };
+  expect(tightenPolicy({ approvalMode: "auto", tools }, limits).tools.drop?.rules).toEqual([
+    { when: "true", approvalMode: "hil" },
+  ]);
+});

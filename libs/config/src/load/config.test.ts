@@ -244,6 +244,10 @@ describe("permissions", () => {
       "file: { approvalMode: deny }",
       'mcp-permissions.yaml:1: file: There is no such server. Did you mean "files"?',
     ],
+    [
+      "files:\n  tools:\n    move:\n      rules:\n        - { when: 'args.n <', approvalMode: deny }",
+      "mcp-permissions.yaml:5: files.tools.move.rules[0].when: Unexpected token",
+    ],
     ["files:", "mcp-permissions.yaml:1: files:"],
     ["files: { approvalMode: [", "mcp-permissions.yaml:1: This is not valid YAML"],
     ["- files", "mcp-permissions.yaml:1:"],

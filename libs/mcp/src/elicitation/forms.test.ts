@@ -10,6 +10,12 @@ const flat = { type: "object", properties: { age: { type: "integer" } }, require
 test.each([
   [calling({}), { decision: "approve", grant: 0, reason: "" }, { action: "approve" }],
   [calling({}), { decision: "always allow", grant: 3 }, { action: "approve", remember: "always_allow" }],
+  [calling({}), { decision: "allow calls like this for good" }, undefined],
+  [
+    { ...calling({ to: "a" }), likeThis: [{ tool: "mail:send", when: 'args.to == "a"' }] },
+    { decision: "allow calls like this for good" },
+    { action: "approve", remember: "calls_like_this" },
+  ],
   [calling({}), { decision: "it only reads" }, { action: "approve", remember: "read_only" }],
   [calling({}), { decision: "reject", reason: "No" }, { action: "reject", reason: "No" }],
   [calling({}), { decision: "retry" }, undefined],

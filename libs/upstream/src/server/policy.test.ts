@@ -101,3 +101,13 @@ it("never lets a tenant's own policy loosen the file's, nor ignores its denial",
   });
   fc.assert(property, { seed: 8, numRuns: 1000 });
 });
+
+it("keeps the rules on arguments that hold a tool back when its name comes to fit two", () => {
+  const [allowing, denying] = [
+    { when: "args.a", approvalMode: "auto" },
+    { when: "args.b", approvalMode: "deny" },
+  ];
+  const policy = { approvalMode: "auto", tools: { moveFile: { rules: [allowing, denying] } } };
+  const { rules } = matchRules(policy, [{ name: "move_file" }, { name: "move-file" }]);
+  expect([...rules.values()]).toEqual([{ rules: [denying] }, { rules: [denying] }]);
+});

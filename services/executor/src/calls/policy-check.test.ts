@@ -22,13 +22,18 @@ test.each([
   [{ effect: "read" }, { effect: "write" }, /no longer counts as a read/],
   [{ effect: "idempotent", phase: "sent" }, { effect: "write" }, /no longer counts as idempotent/],
   [{ verdict: "allow" }, { verdict: "ask" }, /now needs approval/],
+  [{ verdict: "ask", granted: true }, { verdict: "ask", rule: { when: "true" } }, /now needs approval/],
   [{ verdict: "ask", toolDigest: "old" }, { digest: "new" }, /definition of s:t has changed/],
 ])("a call judged as %j is judged again when its tool is %j", (call, tool, message) => {
   const same = { effect: "write", verdict: "allow" };
-  expect(changeSince({ ...same, ...call }, { id: "s:t", ...same, ...tool })).toMatch(message);
+  expect(changeSince({ ...same, ...call }, { id: "s:t", ...same, ...tool }, { ...same, ...tool })).toMatch(
+    message,
+  );
 });
 
 test("a policy that has grown more lenient voids nothing", () => {
   const call = { effect: "write", verdict: "ask", toolDigest: "same" };
-  expect(changeSince(call, { effect: "read", verdict: "allow", digest: "same" })).toBeUndefined();
+  expect(
+    changeSince(call, { effect: "read", verdict: "allow", digest: "same" }, { verdict: "allow" }),
+  ).toBeUndefined();
 });

@@ -115,8 +115,11 @@ test("an amendment to the policy is listed and can be undone", async () => {
     amendment: "always_allow",
   }));
   const path = "/v1/policy/amendments";
-  expect((await api.send("GET", path)).body).toEqual({ amendments: [{ tool, amendment: "always_allow" }] });
+  expect((await api.send("GET", path)).body).toEqual({
+    amendments: [{ tool, amendment: "always_allow" }],
+    rules: [],
+  });
   const undo = () => api.send("DELETE", `${path}/${encodeURIComponent(tool)}`);
-  expect((await undo()).body).toEqual({ amendments: [] });
+  expect((await undo()).body).toEqual({ amendments: [], rules: [] });
   expect((await undo()).status).toBe(404);
 });
