@@ -99,5 +99,28 @@ export const STD_SERVER: CatalogueServer = {
       verdict: "allow",
       digest: "std:cap_list@1",
     },
+    {
+      id: "std:cap_code",
+      server: "std",
+      name: "cap_code",
+      description: "Give the source code of a stored capability.",
+      inputSchema: { type: "object", properties: { name: { type: "string" } }, required: ["name"] },
+      outputSchema: { type: "string" },
+      effect: "read",
+      verdict: "allow",
+      digest: "std:cap_code@1",
+    },
+    {
+      id: "std:run_result",
+      server: "std",
+      name: "run_result",
+      description: "Give the whole result of an earlier, completed run, by the run's id.",
+      inputSchema: { type: "object", properties: { run: { type: "string" } }, required: ["run"] },
+      // Declared, so that one run's result is never taken for the shape of another's.
+      outputSchema: {},
+      effect: "read",
+      verdict: "allow",
+      digest: "std:run_result@1",
+    },
   ],
 };

@@ -1,4 +1,6 @@
+import type { Bus } from "@reprise/bus";
 import { DEFAULT_TENANT } from "@reprise/contracts";
+import { Journals } from "@reprise/journal";
 import { type Meter, stopwatch, type Tracer } from "@reprise/platform/telemetry";
 import { checkArguments } from "./arguments.ts";
 import { ServerSet, type ServerSetDependencies } from "./server-set.ts";
@@ -6,6 +8,7 @@ import { TenantTools } from "./tenant-tools.ts";
 import type { Toolbox, ToolRequest, ToolResult } from "./toolbox.ts";
 
 interface Dependencies extends ServerSetDependencies {
+  readonly bus: Bus;
   readonly meter: Meter;
   readonly tracer: Tracer;
 }
@@ -32,13 +35,14 @@ function observed(
 
 export function createToolbox(dependencies: Dependencies): Toolbox {
   const { control, logger, liveConfig } = dependencies;
+  const journals = new Journals(dependencies.bus);
   const tenants = new Map<string, TenantTools>();
   let isClosed = false;
 
   function toolsOf(tenant: string): TenantTools {
     let tools = tenants.get(tenant);
     if (!tools) {
-      tools = new TenantTools(control, tenant, new ServerSet(dependencies, tenant));
+      tools = new TenantTools({ control, journals }, new ServerSet(dependencies, tenant));
       if (isClosed) void tools.servers.close();
       tenants.set(tenant, tools);
     }

@@ -1,9 +1,8 @@
-import type { Control } from "@reprise/control";
 import { type Lookup, lookUp, pathOfTool, resolveTool } from "@reprise/util/tool-names";
 import { isStricter, judgeCall } from "./argument-rules.ts";
 import type { ServerSet } from "./server-set.ts";
 import type { ServerTools } from "./server-tools.ts";
-import { asWholeResult, listCapabilities } from "./std.ts";
+import { callStd, type StdDependencies } from "./std.ts";
 import type { ResolvedTool, ToolRequest, ToolResult } from "./toolbox.ts";
 
 // The official server SDKs check a tool's output after it has run, and report a mismatch as if the call had failed.
@@ -40,12 +39,10 @@ function unreadable(error: Error): ToolResult {
 /** One tenant's tools under its policy. No connection, token or listing is shared with another tenant. */
 export class TenantTools {
   readonly servers: ServerSet;
-  readonly #control: Control;
-  readonly #tenant: string;
+  readonly #std: StdDependencies;
 
-  constructor(control: Control, tenant: string, servers: ServerSet) {
-    this.#control = control;
-    this.#tenant = tenant;
+  constructor(std: StdDependencies, servers: ServerSet) {
+    this.#std = std;
     this.servers = servers;
   }
 
@@ -80,11 +77,8 @@ export class TenantTools {
   }
 
   async call(request: ToolRequest): Promise<ToolResult> {
-    if (request.tool === "std:cap_list") {
-      await request.beforeSend();
-      const result = await listCapabilities(this.#control, this.#tenant);
-      return request.raw ? asWholeResult(result) : result;
-    }
+    const builtIn = callStd(this.#std, request);
+    if (builtIn) return builtIn;
     let target: Target | undefined;
     try {
       target = await this.#targetOf(request.tool);

@@ -43,6 +43,7 @@ class CatalogueController {
       TOOLBOX,
       {
         given: GIVEN_TOOLBOX,
+        bus: shared("bus"),
         control: shared("control"),
         logger: shared("logger"),
         meter: shared("meter"),
