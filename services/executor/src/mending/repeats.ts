@@ -69,8 +69,8 @@ export class Repeats {
       const { latest } = leftovers;
       const reason = [
         `Run ${run} failed within the last hour.`,
-        uncertaintyOf(call, found) ?? `This would repeat a write of run ${found.write.run}.`,
-        `Taking its result continues run ${latest}, whose other writes are then not repeated either.`,
+        uncertaintyOf(call, found) ?? "This would repeat a write that was already sent.",
+        `Taking the earlier result continues ${latest === run ? "that run" : `run ${latest}`}, whose other writes are then not repeated either.`,
       ];
       return [askEvent(call, found, reason.join(" "), latest)];
     }
