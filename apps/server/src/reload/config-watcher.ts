@@ -9,10 +9,10 @@ import { messageOf } from "@reprise/util/errors";
 import { pause } from "@reprise/util/waiting";
 import { looksCutOff, lossBetween } from "./losses.ts";
 
-const POLL_MS = 250;
+const POLL_MS = 200;
 /** How long the files must stay as they are before they are believed, and how much longer if that would cost something. */
 const QUIET_MS = 100;
-const QUIET_BEFORE_LOSS_MS = 800;
+const QUIET_BEFORE_LOSS_MS = 600;
 
 interface SavedFile {
   readonly path: string;

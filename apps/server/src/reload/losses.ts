@@ -13,7 +13,7 @@ function mayLoosen(before: ServerPolicy, after: ServerPolicy): boolean {
     const { approvalMode: wasMode = before.approvalMode, ...was } = before.tools[tool] ?? {};
     const { approvalMode: mode = after.approvalMode, ...now } = after.tools[tool] ?? {};
     if (strictnessOf(mode) < strictnessOf(wasMode)) return true;
-    const hasLostRules = "rules" in was && !("rules" in now && isDeepStrictEqual(was.rules, now.rules));
+    const hasLostRules = was.rules !== undefined && !isDeepStrictEqual(was.rules, now.rules);
     return hasLostRules || (was.effect === "write" && now.effect !== "write");
   });
 }

@@ -18,6 +18,7 @@ export async function readInBackground(
   const whole = {
     ...request,
     tool: request.tool.id,
+    verdict: "allow" as const,
     continuesSession: request.tool.stateful,
     beforeSend,
     ask,

@@ -1,5 +1,5 @@
 import { type EventOf, limitError, type Question, RUNTIME_VERSION } from "@reprise/contracts";
-import { type CallState, maySend, type RunState } from "@reprise/run";
+import { type CallState, maySend } from "@reprise/run";
 import { type Json, nestsDeeperThan } from "@reprise/util/json";
 import { pathOfTool } from "@reprise/util/tool-names";
 import type { NewEvent, JournalWriter } from "../journal/journal-writer.ts";
@@ -263,6 +263,7 @@ export class Sender {
       run,
       tool: tool.id,
       digest: tool.digest,
+      verdict: call.verdict,
       args: call.args,
       raw: call.raw,
       runtime: this.#options.writer.state.runtime,

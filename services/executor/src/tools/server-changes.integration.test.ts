@@ -56,6 +56,17 @@ describe("a saved configuration", () => {
     );
   });
 
+  it("stops a call that was let through just before it came to need approval", async () => {
+    const mcpServers = { s: stdio() };
+    const { call, context } = await openToolbox({ mcpServers, permissions: { s: { approvalMode: "auto" } } });
+
+    context.liveConfig.apply(parseConfig({ mcpServers }));
+
+    expect(await call("s:about", {}, { verdict: "allow" })).toMatchObject({
+      message: expect.stringContaining("was not sent"),
+    });
+  });
+
   it("lets a call in flight have its answer", async () => {
     const { call, tool, context } = await openToolbox({ mcpServers: { s: stdio() } });
     const [asked, answer] = [Promise.withResolvers<void>(), Promise.withResolvers<boolean>()];

@@ -27,9 +27,14 @@ function changed(id: string): ToolResult {
   return { kind: "error", message: `${id} was changed or removed just before the call, so it was not sent.` };
 }
 
-/** An approval covers the definition that was shown, and an admin may have pointed a registered server elsewhere. */
-function isCleared({ server, tool }: Target, digest: string): boolean {
-  return digest === tool.digest || !(server.isRegistered || tool.verdict === "ask");
+/**
+ * Whether what cleared a call still holds. An approval covers the definition that was shown, and an admin may have
+ * pointed a registered server elsewhere.
+ */
+function isCleared({ server, tool }: Target, { args, digest = tool.digest, verdict }: ToolRequest): boolean {
+  const asks = judgeCall(tool, args).verdict === "ask";
+  if (asks && verdict === "allow") return false;
+  return digest === tool.digest || !(server.isRegistered || asks);
 }
 
 function unreadable(error: Error): ToolResult {
@@ -89,7 +94,7 @@ export class TenantTools {
     const { tool } = target;
     if (judgeCall(tool, request.args).verdict === "deny")
       return { kind: "error", message: `Policy denies ${request.tool}.` };
-    if (!isCleared(target, request.digest ?? tool.digest)) return changed(tool.id);
+    if (!isCleared(target, request)) return changed(tool.id);
     return this.#send(target, request);
   }
 
@@ -114,7 +119,7 @@ export class TenantTools {
       if (
         now?.tool.effect !== tool.effect ||
         isStricter(now.tool, tool, request.args) ||
-        !isCleared(now, tool.digest)
+        !isCleared(now, { ...request, digest: tool.digest })
       )
         throw new Withdrawn(changed(tool.id));
       if (former && !former.defines(now.tool)) throw new Withdrawn(changed(tool.id));

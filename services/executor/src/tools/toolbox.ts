@@ -1,5 +1,5 @@
 // All that a run needs from the upstream servers and the policy over them.
-import type { CatalogueTool, Question, RunRef } from "@reprise/contracts";
+import type { CatalogueTool, Question, RunRef, Verdict } from "@reprise/contracts";
 import type { ToolRules } from "@reprise/rules";
 import type { CallResult } from "@reprise/upstream";
 import type { Json, JsonObject } from "@reprise/util/json";
@@ -28,6 +28,8 @@ export interface ToolRequest extends RunRef {
   readonly tool: string;
   /** Of the tool as it was when the call was cleared. */
   readonly digest?: string;
+  /** What policy said of it then. */
+  readonly verdict?: Verdict;
   readonly args: JsonObject;
   /** The value is the whole MCP result. */
   readonly raw?: boolean | undefined;

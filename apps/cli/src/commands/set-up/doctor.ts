@@ -41,10 +41,11 @@ async function askGateway(cli: Cli, config: Config | undefined): Promise<Finding
     const { servers } = await client.tools();
     // An agent's key may not ask.
     const listing = await client.request<ServerListing>("GET", "/v1/servers").catch(() => undefined);
+    const configInUse = listing?.configuration?.problem === undefined ? config : undefined;
     return [
       ok("gateway", "running and ready"),
       ...(listing?.configuration ? checkSaved(listing.configuration) : []),
-      ...checkCatalog(servers, config, cli.formatCommand),
+      ...checkCatalog(servers, configInUse, cli.formatCommand),
     ];
   } catch (error) {
     return [
