@@ -180,6 +180,19 @@ describe("with a learner", async () => {
     expect(one.signature).toMatch(/A field of the report.*field_99\?: string/);
   });
 
+  test("a saved write shows what is fixed in it, and is not offered for another subject", async () => {
+    const { call, execute, control } = await connect(learning, HTTP);
+    const code = "const dir = '/d'; await mcp.lab.set({ key: `${dir}/draft`, value: true });";
+    const { id } = await execute(code, { intent: "mark the shared draft as checked" });
+    const { name, signature } = await control(id, "save");
+    expect(signature).toContain('Can write. Fixed in its code: "/d", "/draft"');
+    const offered = async (intent) => (await call("discover", { intent })).structuredContent.capabilities;
+    expect(await offered("mark the shared draft checked")).toMatchObject([{ name }]);
+    expect(await offered("mark the shared budget as checked")).toEqual([]);
+    const { result } = await execute("return mcp.std.cap_code(args);", { args: { name } });
+    expect([result, (await offered(name))[0].code]).toEqual([expect.stringContaining("/draft"), result]);
+  });
+
   test("save keeps a run as a capability, which the next program can call", async () => {
     for (const kind of [HTTP, STDIO]) {
       const { execute, control } = await connect(learning, kind);

@@ -94,9 +94,9 @@ test("a signature that is too long loses comments, then depth, before it loses i
 
 test("a capability shows whether it writes, and what no parameter changes", () => {
   const capability = { name: "move", intent: "rename", parameters: [] };
-  expect(capabilitySignature({ ...capability, canWrite: false })).toContain("/** Only reads. */");
+  expect(capabilitySignature({ ...capability, canWrite: false })).toContain("/** rename (Only reads.) */");
   expect(capabilitySignature({ ...capability, canWrite: true, fixedTexts: ["a.txt", "*/b"] })).toContain(
-    '/** Can write. Fixed in its code: "a.txt", "*\\/b" */',
+    '/** rename (Can write. Fixed in its code: "a.txt", "*\\/b") */',
   );
 });
 

@@ -26,7 +26,7 @@ const LESSER_DETAILS: readonly Detail[] = [
 ];
 const DESCRIPTION_CHARS_MIN = 200;
 const INTENT_CHARS_MAX = 300;
-const CAUTIONS_CHARS_MAX = 400;
+const CAPABILITY_COMMENT_CHARS_MAX = 700;
 const OBSERVED_CHARS_MAX = 1000;
 const PLAIN_TYPES = new Set(["string", "number", "boolean", "null"]);
 
@@ -77,15 +77,18 @@ function parameterType(type: string): string {
   return PLAIN_TYPES.has(type.replace(/\[\]$/, "")) ? type : "unknown";
 }
 
-/** What a caller cannot tell from the intent and the parameters. */
-function cautionsOf({ canWrite, fixedTexts = [] }: DescribedCapability): string {
+/** Its intent, and what a caller cannot tell from that and the parameters. */
+function commentOn({ intent, canWrite, fixedTexts = [] }: DescribedCapability): string {
   const effect = canWrite === undefined ? [] : [canWrite ? "Can write." : "Only reads."];
   const fixed = fixedTexts.length > 0 ? [`Fixed in its code: ${fixedTexts.map(literal).join(", ")}`] : [];
-  return comment([...effect, ...fixed].join(" "), CAUTIONS_CHARS_MAX);
+  const purpose =
+    intent.length > INTENT_CHARS_MAX ? `${intent.slice(0, INTENT_CHARS_MAX).toWellFormed()}…` : intent;
+  const cautions = [...effect, ...fixed].join(" ");
+  return comment(cautions === "" ? purpose : `${purpose} (${cautions})`, CAPABILITY_COMMENT_CHARS_MAX);
 }
 
 export function callableOfCapability(capability: DescribedCapability): Callable {
-  const { intent, parameters } = capability;
+  const { parameters } = capability;
   const members = parameters.map(({ name, type, default: fallback, optional }) => {
     if (fallback === undefined) return `${propertyKey(name)}${optional ? "?" : ""}: ${parameterType(type)}`;
     const note = comment(`default ${literal(fallback)}`, DESCRIPTION_CHARS_MIN);
@@ -94,7 +97,7 @@ export function callableOfCapability(capability: DescribedCapability): Callable 
   const isOptional = parameters.every((parameter) => parameter.optional || parameter.default !== undefined);
   const input = members.length > 0 ? `{ ${members.join("; ")} }` : "{}";
   return {
-    comment: `${comment(intent, INTENT_CHARS_MAX)} ${cautionsOf(capability)}`.trim(),
+    comment: commentOn(capability),
     type: `(input${isOptional ? "?" : ""}: ${input}): Promise<unknown>`,
     definitions: [],
   };
