@@ -97,6 +97,14 @@ describe("compensate", () => {
     expect(afterUndos(events)).toBe(expected);
   });
 
+  test("thousands that share only a project with every write are told apart by their places", () => {
+    const events = Array.from({ length: 2000 }, (_, n) => [
+      ...write(`w${n}`, { project_id: "p" }),
+      undo(`u${n}`, { project_id: "p", note_id: n }),
+    ]);
+    expect(new Set(afterUndos(events).split(" "))).toEqual(new Set(["undone"]));
+  });
+
   test("an undo that failed undid nothing, and one in doubt may have", () => {
     const events = [write("1", a), undo("u", a), write("2", b), undo("v", b)];
     const doubted = (call) => ({ type: "call.doubted", call, reason: "" });

@@ -3,6 +3,9 @@ import type { JsonObject } from "@reprise/util/json";
 import { type Argument, argumentsOf, isAbout, sharedCount, subjectOf } from "./identifiers.ts";
 import type { CallState } from "./state.ts";
 
+/** Thousands of undos can each share a value with thousands of writes. Past this, a call names nothing. */
+const COMPARISONS_MAX = 50_000;
+
 interface Call {
   readonly tool: string;
   readonly args: JsonObject;
@@ -24,6 +27,7 @@ export class WriteIndex {
   readonly #identifiers = new Map<CallState, Argument[]>();
   readonly #byValue = new Map<string, CallState[]>();
   readonly #found = new Map<string, Writes[]>();
+  #comparisonsLeft = COMPARISONS_MAX;
 
   constructor(writes: Writes, serverOf: (call: Call) => string) {
     this.#serverOf = serverOf;
@@ -59,6 +63,8 @@ export class WriteIndex {
   }
 
   #closest(writes: Writes, subject: readonly Argument[]): Writes {
+    if (writes.length > this.#comparisonsLeft) return [];
+    this.#comparisonsLeft -= writes.length;
     const scores = writes.map((write) => {
       const identifiers = this.#identifiers.get(write) ?? [];
       return isAbout(identifiers, subject) ? sharedCount(identifiers, subject) : 0;
