@@ -33,6 +33,18 @@ describe("run", () => {
     expect(stdout).toMatch(/1\. gated:set {2}line 1 {2}needs approval\n {2}key: "k"[^]*TypeError.*line 2/);
   });
 
+  test("ends with what it changed, which show lists and runs finds", async () => {
+    const { stderr } = await run(`await mcp.lab.set({ key: "notes/a.md" });
+compensate({ tool: "lab:reject", args: { key: "notes/a.md", message: "locked" } });
+throw new Error("no");`);
+    expect(stderr).toMatch(/Writes: 1 made\. Undos: 1 failed\.[^]*work still stands/);
+    expect((await cli.reprise(["show", "last"])).stdout).toMatch(
+      /Writes.*\n +made +lab:set +notes\/a\.md +allowed by policy\nUndos.*\n +failed +lab:reject .*locked/,
+    );
+    const { stdout } = await cli.reprise(["runs", "--search", "a.md lab:set"]);
+    expect(stdout).toMatch(/^RUN +STATUS +WRITES.*\n\w+ +failed +1 .*\n$/);
+  });
+
   test("says nothing else when quiet", async () => {
     expect(await run("console.log(1); return 2", "-q")).toEqual({ code: 0, stdout: "2\n", stderr: "" });
   });

@@ -283,3 +283,15 @@ test("with no learner, a failed run shows the types that it met, also when its r
   expect(structuredContent.results).toBeUndefined();
   expect(content[0].text.length).toBeLessThanOrEqual(REPLY_CHARS);
 });
+
+test("a reply sums up a run's writes, and the list is a page away", async () => {
+  const { call } = await connect(system, STDIO);
+  const reply = (await call("execute", { code: `await mcp.lab.set({ key: "summed" });` })).structuredContent;
+  expect([reply.changed, reply.changes]).toEqual(["Writes: 1 made.", undefined]);
+  const page = await call("control", {
+    run: reply.id,
+    action: "page",
+    path: "/changes/writes/calls/0/target",
+  });
+  expect(page.structuredContent.text).toBe("summed");
+});

@@ -213,7 +213,7 @@ test("of a run's 1,000 calls only those in view are drawn, and the last is a key
   await ended(id);
   const page = await open(`/runs/${id}`);
   await untilStatus(page, "Completed");
-  await page.getByText("1,000 reads").waitFor();
+  await untilTexts(page.locator(`dt:text-is("Reads") + dd`), "1,000");
   await page.getByRole("listbox", { name: "Timeline" }).press("End");
   await page.getByRole("group", { name: "Arguments" }).getByText("999").waitFor();
   await page.locator("[aria-posinset='1000']").waitFor();

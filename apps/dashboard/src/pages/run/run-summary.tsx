@@ -6,7 +6,7 @@ import { RunLink } from "../../features/runs/run-link.tsx";
 import { listTools } from "../../features/tools/list-tools.ts";
 import { Notice } from "../../ui/feedback/states.tsx";
 import { Fact, Facts } from "../../ui/layout/card.tsx";
-import { formatCount, formatDuration, formatInstant, formatPercent } from "../../ui/text/format.ts";
+import { formatDuration, formatInstant, formatNumber, formatPercent } from "../../ui/text/format.ts";
 import { useNow } from "../../ui/text/time.tsx";
 import { ContinuationNotices } from "./continuation-notices.tsx";
 
@@ -25,7 +25,7 @@ export function RunFacts({ state, plan, isLive }: RunFactsProps): ReactNode {
     <Facts isInline>
       <Fact label="Started">{formatInstant(at)}</Fact>
       <Fact label="Duration">{formatDuration(Math.max(0, (isLive ? now : state.updatedAt) - at))}</Fact>
-      <Fact label="Calls">{formatCount(reads, "read")}</Fact>
+      <Fact label="Reads">{formatNumber(reads)}</Fact>
       <Fact label="Writes">{changes ? writeWords(changes) : "none"}</Fact>
       {changes && changes.undos.total > 0 && <Fact label="Undos">{countWords(changes.undos)}</Fact>}
       {plan && <Fact label="Fusion rate">{formatPercent(plan.fusionRate)}</Fact>}
