@@ -27,7 +27,9 @@ describe.each([STDIO_2025, HTTP_2026, STDIO_2026])("over $over, revision $revisi
       ["set", "append"],
     ]);
     expect(person.mock.calls.map(([form]) => form.message)).toEqual([
-      `Run ${run.id} asks to call:\n\ngated:append {\n  "key": "k",\n  "value": 1\n}`,
+      `Run ${run.id} asks to call:\n\ngated:append {\n  "key": "k",\n  "value": 1\n}\n\n` +
+        `"Calls like this" are those of gated:append for which this holds: ` +
+        `args.key == "k" && args.all(name, name in ["key", "value"])`,
     ]);
   });
 
