@@ -2,11 +2,13 @@
 import { globSync, readFileSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
-import { tempFolder } from "@reprise/testing";
+import { startExecutor } from "@reprise/services/executor";
+import { Lab, tempFolder } from "@reprise/testing";
 import { packageRoot } from "@reprise/util/package-files";
 import { afterAll, expect, test } from "vitest";
 import { CLIENTS, connect } from "../../support/mcp-clients.ts";
 import { sharedSystem } from "../../support/shared.ts";
+import { CORE_SERVICES, startSystem } from "../../support/system.ts";
 
 const [HTTP, STDIO] = CLIENTS;
 /** On a busy machine the worker that gives hints may not be ready for the first request. */
@@ -67,6 +69,17 @@ return entities.map((entity) => entity.type.length);`;
       { line: 3, severity: "hint", message: expect.stringContaining("name, entityType, observations") },
     ],
   });
+});
+
+test("a program that arrives before its server has listed its tools is checked too", async () => {
+  await using lab = await new Lab().listen();
+  const services = CORE_SERVICES.filter((name) => name !== "executor");
+  await using early = await startSystem({ lab, services });
+  const code = `await mcp.lab.set({ key: "k" });\nreturn mcp.lab.users().length;`;
+  const { id } = await early.client.submit({ code, check: true });
+  const executor = await startExecutor(early.context);
+  const { error } = await early.ended(id).finally(() => executor.stop());
+  expect([error, lab.calls]).toMatchObject([{ name: "CheckError", line: 2 }, []]);
 });
 
 const examples = globSync("examples/*/*.ts", { cwd: packageRoot });

@@ -48,6 +48,19 @@ export class Compiler {
     );
   }
 
+  /** The error for a certain mistake. If the analyzer is slow or down there is none, and the run goes on. */
+  async refusalOf(
+    { tenant, limits }: Omit<Settings, "options">,
+    program: Program,
+  ): Promise<RunError | undefined> {
+    const request = { tenant, program, limits };
+    const asked = this.#messenger.ask(compilerQueries.refusal, request, { timeoutMs: CHECK_WAIT_MS });
+    return asked.then(
+      ({ error }) => error,
+      () => undefined,
+    );
+  }
+
   async #compileOnce({ tenant, limits, options }: Settings, program: Program): Promise<Compiled> {
     const { analyze, optimize } = compilerQueries;
     const analyzed = await this.#messenger.ask(analyze, { tenant, program, limits }, WHILE_RESTARTING);

@@ -5,7 +5,7 @@ import { AnalysisModule } from "../analysis/analysis.module.ts";
 import { Analyzer } from "../analysis/analyzer.ts";
 import { Checker } from "./checker.ts";
 
-const { check } = compilerQueries;
+const { check, refusal } = compilerQueries;
 
 @Controller()
 class CheckingController {
@@ -21,6 +21,12 @@ class CheckingController {
   async check({ tenant, program, limits }: RequestOf<typeof check>): Promise<ReplyOf<typeof check>> {
     const result = await this.#analyzer.analyze(tenant, program, limits);
     return { diagnostics: result.kind === "analyzed" ? await this.#checker.diagnose(tenant, result) : [] };
+  }
+
+  @OnQuery(refusal)
+  async refusal({ tenant, program, limits }: RequestOf<typeof refusal>): Promise<ReplyOf<typeof refusal>> {
+    const result = await this.#analyzer.analyze(tenant, program, limits);
+    return { error: result.kind === "analyzed" ? await this.#checker.refusalOf(tenant, result) : undefined };
   }
 }
 

@@ -50,10 +50,11 @@ export class Admission {
     const mayBeKnownNow = error.name === UNKNOWN_NAME_ERROR && attempt < ATTEMPTS_MAX;
     return this.#admit(submission, async () => {
       if (!mayBeKnownNow || (source.kind !== "code" && source.kind !== "tasks")) return refusal(error);
-      const compiled = await this.#dependencies.compiler.compile(submission, source);
-      return compiled.kind === "compiled"
-        ? this.#planned(submission, compiled.plan)
-        : refusal(compiled.error);
+      const { compiler } = this.#dependencies;
+      const compiled = await compiler.compile(submission, source);
+      if (compiled.kind === "refused") return refusal(compiled.error);
+      const mistake = submission.check ? await compiler.refusalOf(submission, source) : undefined;
+      return mistake ? refusal(mistake) : this.#planned(submission, compiled.plan);
     });
   }
 

@@ -31,6 +31,12 @@ export const compilerQueries = {
     request: z.object({ tenant: tenantId, program, limits }),
     reply: z.object({ diagnostics: z.array(diagnostic) }),
   },
+  /** The error with which a program is refused for a certain mistake, if it has one. */
+  refusal: {
+    name: "analyzer.refusal",
+    request: z.object({ tenant: tenantId, program, limits }),
+    reply: z.object({ error: runError.optional() }),
+  },
   optimize: {
     name: "optimizer.optimize",
     request: z.object({ tenant: tenantId, analysis, options: runOptions }),
