@@ -264,7 +264,7 @@ test.each([
 
 test("a missing await in a result is an error that says so, and a Map needs no hint", async () => {
   const { execute } = await connect(system, STDIO);
-  expect(await execute("return { users: mcp.lab.users() }")).toMatchObject({
+  expect(await execute("return { users: mcp.lab.users() }", { check: false })).toMatchObject({
     status: "failed",
     error: { name: "TypeError", message: expect.stringMatching(/result\.users .*await/) },
   });
