@@ -20,6 +20,14 @@ test("opening a journal twice gives the first", async () => {
   expect([again.events.length, again.state.submission.intent]).toEqual([1, "first"]);
 });
 
+test("a run keeps its latest 16 offers, which no other run can find", async () => {
+  const ref = { tenant: "default", run: "offered" };
+  for (let id = 0; id <= 16; id++)
+    await journals.offers.keep(ref, { id: String(id), decision: "d1", calls: [], callsBefore: 0 });
+  const find = async (id, run = ref.run) => (await journals.offers.find({ ...ref, run }, id))?.id;
+  expect([await find("0"), await find("1"), await find("1", "other")]).toEqual([undefined, "1", undefined]);
+});
+
 test("a writer that is behind appends nothing until it has caught up", async () => {
   const ahead = await journals.open(aSubmission({ run: "race" }));
   const behind = await journals.load(ahead.ref);

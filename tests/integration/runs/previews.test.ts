@@ -157,6 +157,17 @@ describe("approving a preview", () => {
     expect([fork.status, events.some((event) => event.covered)]).toEqual(["waiting", false]);
   });
 
+  test("an undo still asks, and its preview lists the undos after it", async () => {
+    const undo = (key) => `compensate({ tool: "gated:delete", args: { key: "${key}" } });`;
+    const undoing = await approveAll(await run(`${set(1)} ${undo("a")} ${set(2)} ${undo("b")} null.x;`));
+    expect(await preview(undoing)).toMatchObject({
+      own: [{ args: { key: "b" } }],
+      calls: [],
+      undos: [{ args: { key: "a" } }],
+    });
+    await approve(await approve(undoing));
+  });
+
   test("it is erased with its run", async () => {
     const waiting = await run(LOOP);
     await approveAll(waiting);
@@ -285,6 +296,17 @@ describe("a dry run", () => {
       2,
     ]);
     expect((await run(set(1, "lab"), { continues: failed.id })).status).toBe("completed");
+  });
+
+  test("runs four at once for a tenant, lets 32 wait, and refuses the next", async () => {
+    const release = lab.hold("echo");
+    const tries = Array.from({ length: 37 }, () =>
+      dryRun("await mcp.lab.echo({});").catch(({ code }) => code),
+    );
+    expect(await Promise.race(tries)).toBe("quota_exceeded");
+    await until(() => system.callsTo("echo") === 4);
+    release();
+    expect((await Promise.all(tries)).filter(({ complete }) => complete)).toHaveLength(36);
   });
 
   test("counts against quotas, and gives its place back", async () => {

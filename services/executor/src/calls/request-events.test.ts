@@ -20,3 +20,17 @@ test("a grant covers a tool only as it was defined when it was given", () => {
   };
   expect([isGranted("seen"), isGranted("changed")]).toEqual([true, undefined]);
 });
+
+test("an approved preview covers only the program's own call, to the tool as it was defined", () => {
+  const calls = [{ id: "2", tool: "crm:send", args: {}, toolDigest: "seen", status: "approved" }];
+  const state = foldRun(story([{ type: "preview.approved", decision: "d1", preview: "p", calls }]));
+  const isCovered = (digest, origin) => {
+    const found = { id: "crm:send", effect: "write", verdict: "ask", digest };
+    const checks = { toolbox: { checkArguments() {} } };
+    const events = requestEvents(state, { call: "2", args: {}, origin }, { kind: "found", found }, checks);
+    return events.some((event) => event.covered);
+  };
+  expect(isCovered("seen", "program")).toBe(true);
+  expect(isCovered("changed", "program")).toBe(false);
+  for (const origin of ["injected", "modified", "undo"]) expect(isCovered("seen", origin)).toBe(false);
+});
