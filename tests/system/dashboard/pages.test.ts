@@ -13,7 +13,7 @@ const MARKUP = '<img src="x" onerror="alert(1)"><b>bold</b>';
 
 const model = shared(await new ScriptedModel().listen());
 const ownLab = await sharedLab();
-const { open, client, run, lab, written } = await sharedDashboard({
+const { open, client, run, lab, written, context } = await sharedDashboard({
   services: SERVICE_NAMES,
   config: {
     models: { local: { url: model.url, model: "small-1" } },
@@ -228,6 +228,18 @@ describe("chat", () => {
 });
 
 describe("settings", () => {
+  test("say what of the saved configuration is not in use", async ({ onTestFinished }) => {
+    onTestFinished(() => context.liveConfig.apply(context.config));
+    context.liveConfig.apply({ ...context.config, timeZone: "Asia/Tokyo" });
+    context.liveConfig.refuse("reprise.yaml is empty.");
+
+    const page = await open("/settings");
+
+    await expect
+      .poll(() => page.locator("main").innerText(), LONG_WAIT)
+      .toMatch(/not in use\. reprise.yaml is empty[^]*at a restart: timeZone/);
+  });
+
   test("an admin adds a server, rules over its tools and removes it, and each change is on record", async () => {
     const verdictOf = async (id: string) =>
       (await client.tools()).servers.flatMap(({ tools }) => tools).find((tool) => tool.id === id)?.verdict;
