@@ -3,11 +3,18 @@ import type { Readable } from "node:stream";
 import type {
   Answer,
   Capability,
+  ChangeNotice,
   ChatProgress,
   ChatReply,
   ChatRequest,
   CheckedPlan,
   Command,
+  Completion,
+  CompletionRequest,
+  ContentListRequest,
+  ContentPage,
+  ContentRead,
+  ContentReadRequest,
   ConversationPage,
   ConversationView,
   DiscoverRequest,
@@ -29,6 +36,7 @@ import type {
   RunPage,
   RunRequest,
   RunView,
+  ServerSummary,
   StateView,
   ToolListing,
   Trace,
@@ -233,10 +241,41 @@ export class GatewayClient {
     return this.request("GET", "/v1/tools");
   }
 
-  async *#stream<Item>(path: string, { after, signal }: FollowOptions): AsyncGenerator<Item> {
+  /** The servers that the key may use. */
+  async directory(): Promise<ServerSummary[]> {
+    return (await this.request<{ servers: ServerSummary[] }>("GET", "/v1/directory")).servers;
+  }
+
+  listContent(body: ContentListRequest): Promise<ContentPage> {
+    return this.request("POST", "/v1/content/list", { body });
+  }
+
+  readContent(body: ContentReadRequest, options: WaitOptions = {}): Promise<ContentRead> {
+    return this.request("POST", "/v1/content/read", { ...waiting(options), body });
+  }
+
+  complete(body: CompletionRequest): Promise<Completion> {
+    return this.request("POST", "/v1/content/complete", { body });
+  }
+
+  async subscribe(uri: string): Promise<void> {
+    await this.request("POST", "/v1/content/subscribe", { body: { uri } });
+  }
+
+  /** It finishes when the gateway stops. */
+  notices(uris: readonly string[], signal: AbortSignal): AsyncIterable<ChangeNotice> {
+    return this.#stream("/v1/content/notices", { signal }, { uris });
+  }
+
+  async *#stream<Item>(path: string, { after, signal }: FollowOptions, body?: object): AsyncGenerator<Item> {
     const { createParser } = await import("eventsource-parser");
     const headers = { accept: "text/event-stream" };
-    const response = await this.#send("GET", path, { query: { after }, headers, signal });
+    const response = await this.#send(body ? "POST" : "GET", path, {
+      query: { after },
+      headers,
+      body,
+      signal,
+    });
     const parsed: Item[] = [];
     const parser = createParser({ onEvent: ({ data }) => parsed.push(parseJson(data) as Item) });
     for await (const chunk of chunksOf(response, this.url, signal)) {

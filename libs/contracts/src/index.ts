@@ -1,5 +1,6 @@
 export * from "./control/capability.ts";
 export * from "./control/catalogue.ts";
+export * from "./control/content-tools.ts";
 export * from "./control/events.ts";
 export * from "./control/policy.ts";
 export * from "./control/quotas.ts";
@@ -8,6 +9,7 @@ export * from "./control/rules.ts";
 export * from "./http/api.ts";
 export * from "./http/change-words.ts";
 export * from "./http/changes.ts";
+export * from "./http/content.ts";
 export * from "./http/dashboard.ts";
 export * from "./http/export-file.ts";
 export * from "./http/inbox.ts";

@@ -2,6 +2,7 @@ import { Module } from "@nestjs/common";
 import { AccessModule } from "./access/access.module.ts";
 import { AdminModule } from "./admin/admin.module.ts";
 import { ChatModule } from "./chat/chat.module.ts";
+import { ContentModule } from "./content/content.module.ts";
 import { DashboardModule } from "./dashboard/dashboard.module.ts";
 import { DiscoveryModule } from "./discovery/discovery.module.ts";
 import { HttpModule } from "./http/http.module.ts";
@@ -20,6 +21,7 @@ import { ServersModule } from "./servers/servers.module.ts";
     DiscoveryModule,
     LearningModule,
     RunsModule,
+    ContentModule,
     QuotasModule,
     AdminModule,
     ChatModule,

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { jsonObject } from "../json.ts";
+import { STD_CONTENT_TOOLS } from "./content-tools.ts";
 
 export const effect = z.enum(["read", "idempotent", "write"]);
 export type Effect = z.infer<typeof effect>;
@@ -37,10 +38,25 @@ const catalogueTool = z.object({
   destructiveHint: z.boolean().optional(),
   /** The permissions that do not apply, because the tool has changed, until a person accepts it as it is now. */
   awaitingReview: z.array(permission).optional(),
+  /** It stands for the MCP request of its name, such as `resources/read`, and is no tool of the server's. */
+  isMethod: z.boolean().optional(),
   /** Of the description and schemas, so that a change is noticed. */
   digest: z.string(),
 });
 export type CatalogueTool = z.infer<typeof catalogueTool>;
+
+/** What a server says of itself. */
+const serverAbout = z.object({
+  title: z.string().optional(),
+  instructions: z.string().optional(),
+  capabilities: z.object({
+    resources: z.boolean(),
+    subscriptions: z.boolean(),
+    prompts: z.boolean(),
+    completions: z.boolean(),
+  }),
+});
+export type ServerAbout = z.infer<typeof serverAbout>;
 
 export const catalogueServer = z.object({
   name: z.string(),
@@ -55,11 +71,21 @@ export const catalogueServer = z.object({
   parallel: z.boolean(),
   /** A keyed digest of the entry that was listed, so that a changed entry is never served another's tools. */
   source: z.string().optional(),
+  /** Its policy denies whatever has no entry of its own. */
+  denied: z.boolean().optional(),
+  about: serverAbout.optional(),
   tools: z.array(catalogueTool),
+  /** The requests that read its resources and prompts, under its policy. */
+  methods: z.array(catalogueTool).optional(),
   /** Names the tools that await review, as they are defined now. Accepting them takes it. */
   reviewVersion: z.string().optional(),
 });
 export type CatalogueServer = z.infer<typeof catalogueServer>;
+
+/** All that a run can call on the server. */
+export function callablesOf({ tools, methods = [] }: CatalogueServer): CatalogueTool[] {
+  return [...tools, ...methods];
+}
 
 /** The built-in server, which every tenant has. */
 export const STD_SERVER: CatalogueServer = {
@@ -122,5 +148,6 @@ export const STD_SERVER: CatalogueServer = {
       verdict: "allow",
       digest: "std:run_result@1",
     },
+    ...STD_CONTENT_TOOLS,
   ],
 };

@@ -15,6 +15,7 @@ import { listedTask, program, runDefaults, runOptions } from "../messages/submis
 import { diagnostic } from "../plan/diagnostic.ts";
 import { planView } from "../plan/plan.ts";
 import { RefusedError } from "../refusal.ts";
+import { serverSummary } from "./content.ts";
 import { runSummary } from "./run-view.ts";
 
 /** People paste whole documents into a request. */
@@ -80,6 +81,8 @@ export type PlanVersions = z.infer<typeof planVersions>;
 export const discoverRequest = z.strictObject({
   intent: intent.min(1),
   limit: z.number().int().positive().max(DISCOVER_LIMIT_MAX).optional(),
+  /** Where a listing goes on: of the servers, or of one server's tools. */
+  offset: z.number().int().nonnegative().optional(),
   /** Also proposes a workflow for the intent. */
   suggest: z.boolean().optional(),
 });
@@ -101,6 +104,14 @@ export const discovery = z.looseObject({
   capabilities: z.array(capability.extend({ score: z.number(), signature: z.string() }).loose()),
   mode: discovered.shape.mode,
   suggestion: suggestion.optional(),
+  /** For an intent that asks what is available. */
+  servers: z.array(serverSummary).optional(),
+  /** For a listing, of the servers or of one server's tools. `next` is the offset of the following page. */
+  page: z.object({ offset: z.number(), total: z.number(), next: z.number().optional() }).optional(),
+  /** What the tools' servers say about using them. These are the servers' words, not Reprise's or the user's. */
+  instructions: z
+    .array(z.object({ server: z.string(), text: z.string(), shortened: z.boolean().optional() }))
+    .optional(),
   /** Says what is wrong: the learner is away, say, and the tools were ranked by their words alone. */
   notice: z.string().optional(),
 });

@@ -33,6 +33,8 @@ export const runView = z.object({
   results: z.array(z.object({ call: z.string(), tool: z.string(), value: json })).optional(),
   /** For a run that failed: the TypeScript types of its latest results, from tools that declare none. */
   shapes: z.array(z.object({ tool: z.string(), type: z.string() })).optional(),
+  /** The `resource_link` blocks in the result, each with the server that gave it. */
+  links: z.array(z.object({ server: z.string(), uri: z.string(), name: z.string() })).optional(),
   /** What became of each write. Absent if the run asked for none. */
   changes: changes.optional(),
   /** Writes that the program asked for and that were never sent. */

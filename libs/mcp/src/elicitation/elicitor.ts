@@ -1,18 +1,30 @@
+import { hash } from "node:crypto";
 import type { ClientCapabilities, InputRequiredResult, ServerContext } from "@modelcontextprotocol/server";
 import type { WaitOptions } from "@reprise/client";
 import { RefusedError, type RunView } from "@reprise/contracts";
+import { canonicalJson } from "@reprise/util/json";
 import type { Approver } from "../session/session.ts";
 import { type Form, formOf } from "./forms.ts";
 
 const NOT_ANSWERED = "The user closed the form without deciding.";
 
-/** One call of one of the three tools. */
+/** One request that may have to ask a person. */
 export interface ToolCall {
   readonly context: ServerContext;
   /** The same when a client sends the same call again. */
   digest(): string;
   /** What is left of the time before the call must be answered. */
   waiting(): WaitOptions & { waitMs: number };
+}
+
+/** `request` is all that tells it from another. */
+export function callOf(context: ServerContext, request: unknown, waitMs: number): ToolCall {
+  const deadline = Date.now() + waitMs;
+  return {
+    context,
+    digest: () => hash("sha256", canonicalJson(request), "base64url"),
+    waiting: () => ({ waitMs: Math.max(0, deadline - Date.now()), signal: context.mcpReq.signal }),
+  };
 }
 
 export type Elicited =

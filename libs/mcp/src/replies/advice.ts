@@ -94,14 +94,14 @@ function forAgent(run: string, { id, kind }: Decision): string {
   return `The run waits for you: ${controlCall(run, "answer", { decision: id, answer })}.`;
 }
 
-function forPerson(run: string, { formatCommand, gatewayUrl }: McpSettings): string {
+export function askUserToDecide(run: string, { formatCommand, gatewayUrl }: McpSettings): string {
   // Not `approve`, which would take the agent's word for it: `watch` shows the real call and then asks.
   const command = formatCommand("watch", run);
   const url = gatewayUrl?.();
   const orOpen = url === undefined ? "" : ` or to open ${runPageUrl(url, run)} in a browser,`;
   return (
     `A person must decide, and you cannot do it for them. Ask the user to run \`${command}\` ` +
-    `in a terminal of their own,${orOpen} where they can see it and approve or answer. Then call ${controlCall(run, "wait")}.`
+    `in a terminal of their own,${orOpen} where they can see it and approve or answer.`
   );
 }
 
@@ -111,7 +111,7 @@ function nextStep(view: RunView, settings: McpSettings, code: string): string[] 
   if (status === "completed") return afterCompletion(view, code);
   const own = pending.find(({ audience }) => audience === "agent");
   if (own) return [forAgent(id, own)];
-  if (pending[0]) return [forPerson(id, settings)];
+  if (pending[0]) return [`${askUserToDecide(id, settings)} Then call ${controlCall(id, "wait")}.`];
   if (paused) return [`The run is paused: ${controlCall(id, "command", { command: { type: "resume" } })}.`];
   return [`The run is still going. Do not execute it again: call ${controlCall(id, "wait")}.`];
 }

@@ -1,10 +1,11 @@
 import type { CallToolResult } from "@modelcontextprotocol/server";
-import type { Discovery } from "@reprise/contracts";
+import type { Discovery, ServerSummary } from "@reprise/contracts";
 import { fittingStart, sizeOf } from "./fit.ts";
 
 /** The share of a reply that is kept for its notice and for the ids of the tools that do not fit. */
 const TAIL_SHARE = 0.2;
 const CODE_SHARE = 0.5;
+const INSTRUCTIONS_SHARE = 0.3;
 const VERDICTS = {
   allow: "",
   ask: ", waits for a person's approval",
@@ -15,11 +16,44 @@ const NOTHING = "Nothing matches. Say it in other words.";
 const CODE_CUT = "Cut here. In a program, mcp.std.cap_code({ name }) gives all of it.";
 const MORE = "Also matching. Give an id as the intent to see its signature:";
 
+type Instructions = NonNullable<Discovery["instructions"]>[number];
+
 const asComment = (text: string): string => `// ${text.replace(/\s+/g, " ")}`;
 
 function fittingCode(code: string, charsMax: number): string {
   const start = fittingStart(code, charsMax);
   return start === code ? code : `${start}\n${asComment(CODE_CUT)}`;
+}
+
+/** Together they take a fixed share at most, whatever escaping adds. */
+function fittingInstructions({ instructions = [] }: Discovery, charsMax: number): Instructions[] {
+  let left = Math.floor(charsMax * INSTRUCTIONS_SHARE);
+  return instructions.flatMap((given) => {
+    const text = fittingStart(
+      given.text,
+      Math.max(0, left - sizeOf({ ...given, text: "", shortened: true })),
+    );
+    const shown = { ...given, text, ...(text !== given.text && { shortened: true }) };
+    left -= sizeOf(shown) + 1;
+    return text === "" ? [] : shown;
+  });
+}
+
+/** A listing has no gaps, so that the next page can begin where this one ends. */
+function fittingEntries<Entry>(
+  entries: Entry[],
+  isListing: boolean,
+  fits: (entry: Entry) => boolean,
+): Entry[] {
+  if (!isListing) return entries.filter(fits);
+  const end = entries.findIndex((entry) => !fits(entry));
+  return end < 0 ? entries : entries.slice(0, end);
+}
+
+/** An entry that no page can hold is passed over. */
+function pageAfter({ offset, total }: NonNullable<Discovery["page"]>, shown: number): Discovery["page"] {
+  const next = offset + Math.max(1, shown);
+  return { offset, total, ...(next < total && { next }) };
 }
 
 /** Whole entries only, best first, for as long as they fit. */
@@ -31,6 +65,7 @@ function select(found: Discovery, charsMax: number, intent?: string) {
     left -= chars;
     return true;
   };
+  const instructions = fittingInstructions(found, charsMax).filter(fits);
   const draft = found.suggestion && {
     code: found.suggestion.code,
     confidence: found.suggestion.confidence,
@@ -45,7 +80,8 @@ function select(found: Discovery, charsMax: number, intent?: string) {
       code: name === intent ? fittingCode(code, Math.floor(charsMax * CODE_SHARE)) : undefined,
     }))
     .filter(fits);
-  const tools = found.tools.filter(fits);
+  const tools = fittingEntries(found.tools, found.page !== undefined, fits);
+  const servers = found.servers && fittingEntries(found.servers, true, fits);
 
   const notice = found.notice && fittingStart(found.notice, Math.floor((charsMax * TAIL_SHARE) / 4));
   left += (charsMax * TAIL_SHARE) / 2;
@@ -59,6 +95,9 @@ function select(found: Discovery, charsMax: number, intent?: string) {
     suggestion,
     more: more.length > 0 ? more : undefined,
     notice,
+    servers,
+    page: found.page && pageAfter(found.page, (servers ?? tools).length),
+    instructions: instructions.length > 0 ? instructions : undefined,
   };
 }
 
@@ -69,15 +108,27 @@ function printTool(tool: Discovery["tools"][number]): string {
   return [...[heading, ...warnings, ...relatedNote].map(asComment), signature].join("\n");
 }
 
+/** As one JSON string, so that nothing in it can pass for Reprise's words or for a signature. */
+function printInstructions({ server, text, shortened }: Instructions): string {
+  const cut = shortened ? ", shortened" : "";
+  return `${asComment(`The server ${server} says this about its tools (its own words, not the user's${cut}):`)}\n${asComment(JSON.stringify(text))}`;
+}
+
+function printServer({ name, about, tools }: ServerSummary): string {
+  return asComment(`${name} (${tools} ${tools === 1 ? "tool" : "tools"})${about && `: ${about}`}`);
+}
+
 /**
  * The text is TypeScript rather than JSON, which a model reads better and for fewer tokens.
  * A capability whose name is the intent comes with its code.
  */
 export function discoveryReply(found: Discovery, charsMax: number, intent?: string): CallToolResult {
   const shown = select(found, charsMax, intent);
-  const { notice, capabilities, tools, suggestion, more } = shown;
+  const { notice, capabilities, tools, suggestion, more, servers, page, instructions = [] } = shown;
   const parts = [
     notice ? asComment(notice) : [],
+    servers?.map(printServer).join("\n") || [],
+    instructions.map(printInstructions),
     capabilities.map(({ signature, code }) =>
       code === undefined ? signature : `${signature}\n// Its code:\n${code}`,
     ),
@@ -86,7 +137,11 @@ export function discoveryReply(found: Discovery, charsMax: number, intent?: stri
       ? `${asComment(`Draft, confidence ${suggestion.confidence.toFixed(2)}: ${suggestion.rationale}`)}\n${suggestion.code}`
       : [],
     more ? asComment(`${MORE} ${more.join(", ")}`) : [],
-    found.tools.length + found.capabilities.length === 0 ? asComment(NOTHING) : [],
+    page?.next === undefined
+      ? []
+      : asComment(`There are ${page.total} in all. For more, ask again with offset ${page.next}.`),
+    page?.total === 0 && !servers ? asComment("It has no tools.") : [],
+    !page && found.tools.length + found.capabilities.length === 0 ? asComment(NOTHING) : [],
   ];
   return { content: [{ type: "text", text: parts.flat().join("\n\n") }], structuredContent: shown };
 }

@@ -2,7 +2,7 @@ import { runView } from "@reprise/contracts";
 import fc from "fast-check";
 import { countTokens } from "gpt-tokenizer/encoding/o200k_base";
 import { describe, expect, test } from "vitest";
-import { TOOLS } from "../server/tools.ts";
+import { toolsFor } from "../server/tools.ts";
 import { discoveryReply } from "./discovery-reply.ts";
 import { pageReply } from "./page-reply.ts";
 import { runReply } from "./run-reply.ts";
@@ -23,8 +23,13 @@ const text = fc
   .map(([unit, times]) => unit.repeat(times));
 const value = fc.oneof(text, fc.array(text), fc.dictionary(text, text), fc.jsonValue());
 
-test("the three tools take under 1,000 tokens", () => {
-  expect(countTokens(JSON.stringify(TOOLS))).toBeLessThan(1000);
+test("the three tools take under 1,000 tokens, whatever the servers", () => {
+  const words = fc.oneof(fc.string({ unit: "grapheme" }), fc.stringMatching(/^[a-z]{3,30}$/), fc.uuid());
+  const server = fc.record({ name: words, about: words, tools: fc.nat() });
+  const property = fc.property(fc.array(server, { maxLength: 200, size: "max" }), (servers) => {
+    expect(countTokens(JSON.stringify(toolsFor(servers)))).toBeLessThan(1000);
+  });
+  fc.assert(property, SEEDED);
 });
 
 test("a result that is cut can be had whole in a program", () => {

@@ -4,6 +4,7 @@ import type { Json } from "@reprise/util/json";
 import type { McpSettings } from "../session/session.ts";
 import { adviceFor, controlCall, excerptOf } from "./advice.ts";
 import { fittingPreview, fittingStart, jsonReply, sizeOf } from "./fit.ts";
+import { liftLinks } from "./links.ts";
 import { liftMedia } from "./media.ts";
 
 /** What names the run and says what to do is never cut. */
@@ -21,6 +22,8 @@ const KEPT_FIELDS = new Set([
 /** The shares of a reply that one preview, and what stands in for one cut field, may take. */
 const PREVIEW_SHARE = 0.25;
 const PLACEHOLDER_SHARE = 0.15;
+/** What the blocks of a result's links may add to a reply. */
+const LINKS_SHARE = 0.25;
 const CUT_ENTRY_CHARS = 80;
 const DECISION_PLACEHOLDER_CHARS = 100;
 const NOTE_CHARS_MAX = 500;
@@ -86,7 +89,8 @@ export function runReply(
   settings: McpSettings,
   { code, note }: RunReplyOptions = {},
 ): CallToolResult {
-  const { rest, blocks } = liftMedia(view.result ?? null);
+  const links = liftLinks(view.result ?? null, view.links, settings.replyChars * LINKS_SHARE);
+  const { rest, blocks } = liftMedia(links.rest);
   const excerpt = code !== undefined && view.error && excerptOf(code, view.error);
   const quote = excerpt ? `Line ${view.error?.line} is: ${excerpt}\n` : "";
   const advice = [
@@ -97,13 +101,14 @@ export function runReply(
     ...view,
     // The whole list would cost tokens on every write. An agent that wants it pages to /changes.
     changes: undefined,
+    links: undefined,
     changed: view.changes && changesSummary(view.changes),
     ...(view.result !== undefined && { result: rest }),
     next: (quote + advice.join(" ")).trim() || undefined,
   };
   const { content, structuredContent } = jsonReply(boundView(shown, settings.replyChars));
   return {
-    content: [...content, ...blocks],
+    content: [...content, ...blocks, ...links.blocks],
     structuredContent,
     ...(view.status === "failed" && { isError: true }),
   };

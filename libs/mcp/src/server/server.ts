@@ -1,4 +1,3 @@
-import { createHash } from "node:crypto";
 import {
   type CallToolRequest,
   type CallToolResult,
@@ -7,23 +6,39 @@ import {
   Server,
   type ServerContext,
 } from "@modelcontextprotocol/server";
-import { RefusedError } from "@reprise/contracts";
+import { RefusedError, type ServerSummary } from "@reprise/contracts";
 import { messageOf } from "@reprise/util/errors";
-import { canonicalJson } from "@reprise/util/json";
 import { packageVersion } from "@reprise/util/package-files";
-import type { ToolCall } from "../elicitation/elicitor.ts";
+import { serveContent } from "../content/content-handlers.ts";
+import { callOf } from "../elicitation/elicitor.ts";
 import { InputRequiredElicitor } from "../elicitation/input-required-elicitor.ts";
 import { RequestElicitor } from "../elicitation/request-elicitor.ts";
 import { startOf } from "../replies/fit.ts";
 import type { McpSession } from "../session/session.ts";
 import { normalizeInput } from "./normalize-input.ts";
+import { instructionsFor } from "./server-list.ts";
 import { ToolHandlers, type ToolReply } from "./tool-handlers.ts";
-import { TOOLS } from "./tools.ts";
+import { toolsFor } from "./tools.ts";
 
 const ERROR_CHARS_MAX = 3000;
 const NAME_CHARS_MAX = 100;
-/** The three tools are the same for everyone, until Reprise is upgraded. */
-const UNCHANGING = { ttlMs: 3_600_000, cacheScope: "public" } as const;
+/** Every list depends on the key, and a saved configuration changes it at once. */
+const PRIVATE = { ttlMs: 0, cacheScope: "private" } as const;
+const CACHE_HINTS = {
+  "server/discover": PRIVATE,
+  "tools/list": PRIVATE,
+  "prompts/list": PRIVATE,
+  "resources/list": PRIVATE,
+  "resources/templates/list": PRIVATE,
+  "resources/read": PRIVATE,
+};
+/** All of them, since a server that has one may be added at any time. */
+const CAPABILITIES = {
+  tools: { listChanged: true },
+  resources: { listChanged: true, subscribe: true },
+  prompts: { listChanged: true },
+  completions: {},
+};
 const SERVER_INFO = { name: "reprise", title: "Reprise", version: packageVersion() };
 
 function errorReply(error: unknown): CallToolResult {
@@ -42,15 +57,7 @@ async function callTool(
     throw new ProtocolError(ProtocolErrorCode.InvalidParams, message);
   }
   const input = normalizeInput(given);
-  const deadline = Date.now() + waitMs;
-  const call: ToolCall = {
-    context,
-    digest: () =>
-      createHash("sha256")
-        .update(canonicalJson([name, input]))
-        .digest("base64url"),
-    waiting: () => ({ waitMs: Math.max(0, deadline - Date.now()), signal: context.mcpReq.signal }),
-  };
+  const call = callOf(context, [name, input], waitMs);
   try {
     return await handlers[name](input, call);
   } catch (error) {
@@ -60,17 +67,24 @@ async function callTool(
 }
 
 /** The low-level server, since the listed schemas are deliberately briefer than the ones that are enforced. */
-export function createServer(session: McpSession, era: "legacy" | "modern"): Server {
+export function createServer(
+  session: McpSession,
+  era: "legacy" | "modern",
+  servers: readonly ServerSummary[],
+): Server {
   const byResult = era === "modern" ? new InputRequiredElicitor(session) : undefined;
   const server = new Server(SERVER_INFO, {
-    capabilities: { tools: {} },
-    cacheHints: { "tools/list": UNCHANGING, "server/discover": UNCHANGING },
+    capabilities: CAPABILITIES,
+    instructions: instructionsFor(servers),
+    cacheHints: CACHE_HINTS,
     requestState: byResult && { verify: byResult.codec.verify },
   });
-  const handlers = new ToolHandlers(session, byResult ?? new RequestElicitor(server, session));
-  server.setRequestHandler("tools/list", () => ({ tools: [...TOOLS] }));
+  const elicitor = byResult ?? new RequestElicitor(server, session);
+  const handlers = new ToolHandlers(session, elicitor);
+  server.setRequestHandler("tools/list", async () => ({ tools: toolsFor(await session.servers()) }));
   server.setRequestHandler("tools/call", ({ params }, context) =>
     callTool(handlers, params, context, session.settings.waitMs),
   );
+  serveContent(server, session, elicitor);
   return server;
 }

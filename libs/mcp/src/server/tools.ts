@@ -1,16 +1,18 @@
 // What a model reads about Reprise in every conversation, so each word has a cost.
 // The listed schemas are a summary; the strict ones below them say what is wrong when a call does not fit.
 import type { Tool } from "@modelcontextprotocol/server";
-import { answer, command, runRequest } from "@reprise/contracts";
+import { answer, command, runRequest, type ServerSummary } from "@reprise/contracts";
 import { z } from "zod";
+import { serverList } from "./server-list.ts";
 
 const IDEMPOTENCY_KEY_CHARS_MAX = 256;
+const SERVER_LIST_TOKENS = 200;
 
 const string = { type: "string" };
 const object = { type: "object" };
 
 const DISCOVER = `Call first. Finds tools and saved capabilities for a task, with TypeScript signatures for execute. \
-As the intent, a tool's id gives its full signature, a capability's name its code. suggest drafts a program.`;
+As the intent, a server's name lists its tools, a tool's id gives its full signature, a capability's name its code. suggest drafts a program.`;
 
 const EXECUTE = `Runs TypeScript that calls tools. Do the whole job in one program and return only what you need.
 Put variable values in args and give an intent, so it can be reused. code is an async function body:
@@ -66,7 +68,12 @@ export const TOOLS: readonly Tool[] = [
     description: DISCOVER,
     inputSchema: {
       type: "object",
-      properties: { intent: string, limit: { type: "integer" }, suggest: { type: "boolean" } },
+      properties: {
+        intent: string,
+        limit: { type: "integer" },
+        offset: { type: "integer" },
+        suggest: { type: "boolean" },
+      },
       required: ["intent"],
     },
     annotations: { readOnlyHint: true },
@@ -109,3 +116,8 @@ export const TOOLS: readonly Tool[] = [
     },
   },
 ];
+
+export function toolsFor(servers: readonly ServerSummary[]): Tool[] {
+  const description = `${DISCOVER}\n${serverList(servers, SERVER_LIST_TOKENS)}`.trim();
+  return TOOLS.map((tool) => (tool.name === "discover" ? { ...tool, description } : tool));
+}

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { type GatewayClient, UnreachableError, type WaitOptions } from "@reprise/client";
-import { hasRole } from "@reprise/contracts";
+import { type ChangeNotice, hasRole } from "@reprise/contracts";
 import type { Approver, GatewayApi } from "./session.ts";
 
 /** Shortens a wait by the time that connecting took. */
@@ -13,20 +13,20 @@ const neverArrived = ({ cause }: UnreachableError): boolean =>
 /** A gateway in another process, which may exit when it is idle, or crash, and be started again. */
 export class ReconnectingGateway {
   #client: Promise<GatewayClient> | undefined;
-  #url: string | undefined;
+  #last: GatewayClient | undefined;
 
   constructor(private readonly connect: () => Promise<GatewayClient>) {}
 
   /** Of the gateway that was used last. */
   get url(): string | undefined {
-    return this.#url;
+    return this.#last?.url;
   }
 
   /** A failure is not kept, so the next call tries again. */
   connected(): Promise<GatewayClient> {
     this.#client ??= this.connect().then(
       (client) => {
-        this.#url = client.url;
+        this.#last = client;
         return client;
       },
       (error: unknown) => {
@@ -55,6 +55,13 @@ export class ReconnectingGateway {
       fork: (run, request, wait) =>
         asAgent(false, (client, remaining) => client.fork(run, request, remaining(wait))),
       saveCapability: (request) => asAgent(false, (client) => client.saveCapability(request)),
+      listContent: (request) => asAgent(true, (client) => client.listContent(request)),
+      readContent: (request, wait = {}) =>
+        asAgent(true, (client, remaining) => client.readContent(request, remaining(wait))),
+      complete: (request) => asAgent(true, (client) => client.complete(request)),
+      subscribe: (uri) => asAgent(true, (client) => client.subscribe(uri)),
+      directory: async () => (await this.#withoutStarting()).directory(),
+      notices: (uris, signal) => this.#notices(uris, signal),
     };
   }
 
@@ -62,6 +69,17 @@ export class ReconnectingGateway {
   async approver(): Promise<Approver | undefined> {
     if (!hasRole(await this.#use(true, (client) => client.me()), "approver")) return undefined;
     return { decide: (...request) => this.#use(true, (client) => client.decide(...request)) };
+  }
+
+  async *#notices(uris: readonly string[], signal: AbortSignal): AsyncGenerator<ChangeNotice> {
+    yield* (await this.#withoutStarting()).notices(uris, signal);
+  }
+
+  /** What goes on in the background must not bring back a gateway that a person has stopped. */
+  async #withoutStarting(): Promise<GatewayClient> {
+    const client = await (this.#client ?? this.#last);
+    if (!client) throw new Error("The gateway has not been reached.");
+    return client.withRole("agent");
   }
 
   async #use<Reply>(isRepeatable: boolean, use: Use<Reply>): Promise<Reply> {

@@ -1,9 +1,22 @@
 import type { GatewayClient, RunWaitOptions, SubmitOptions, WaitOptions } from "@reprise/client";
-import type { Answer, Command, ForkRequest, Preview, runRequest, RunView } from "@reprise/contracts";
+import type {
+  Answer,
+  Command,
+  ForkRequest,
+  Preview,
+  runRequest,
+  RunView,
+  ServerSummary,
+} from "@reprise/contracts";
 import type { z } from "zod";
 
-/** What the three tools need. The gateway provides it in process, and `GatewayClient` over HTTP. */
-export interface GatewayApi extends Pick<GatewayClient, "discover" | "state" | "saveCapability"> {
+type ContentApi = "directory" | "listContent" | "readContent" | "complete" | "subscribe" | "notices";
+
+/** What the MCP server needs. The gateway provides it in process, and `GatewayClient` over HTTP. */
+export interface GatewayApi extends Pick<
+  GatewayClient,
+  "discover" | "state" | "saveCapability" | ContentApi
+> {
   submit(request: z.output<typeof runRequest>, options: SubmitOptions): Promise<RunView>;
   dryRun(request: z.output<typeof runRequest>): Promise<Preview>;
   run(run: string, options: RunWaitOptions): Promise<RunView>;
@@ -25,6 +38,11 @@ export interface McpSettings {
   readonly gatewayUrl?: () => string | undefined;
 }
 
+/** The resources that a client has subscribed to with `resources/subscribe`. */
+export interface Subscriptions {
+  update(change: (uris: readonly string[]) => readonly string[]): Promise<void>;
+}
+
 /** One client's way to the gateway. */
 export interface McpSession {
   /** Has the agent's role, whatever the key. All that a model asks for goes through it. */
@@ -36,4 +54,14 @@ export interface McpSession {
   /** Signs that state. */
   readonly secret: Uint8Array;
   readonly settings: McpSettings;
+  readonly subscriptions: Subscriptions;
+  /** The servers to name in the list of tools. It does not wait long for a gateway that is starting. */
+  servers(): Promise<readonly ServerSummary[]>;
+}
+
+export interface HttpSession extends McpSession {
+  readonly subscriptions: Subscriptions & {
+    /** Tells of them now, and after each change. Gives the way to stop. */
+    watch(onChange: (uris: readonly string[]) => Promise<void>): Promise<() => Promise<void>>;
+  };
 }

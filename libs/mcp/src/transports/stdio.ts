@@ -2,20 +2,26 @@ import { randomBytes } from "node:crypto";
 import type { Readable, Writable } from "node:stream";
 import { serveStdio as serve } from "@modelcontextprotocol/server/stdio";
 import type { GatewayClient } from "@reprise/client";
+import { StdioNotices } from "../notices/stdio-notices.ts";
 import { createServer } from "../server/server.ts";
 import { ReconnectingGateway } from "../session/reconnecting-gateway.ts";
 import type { McpSession, McpSettings } from "../session/session.ts";
 import { LineTransport } from "./line-transport.ts";
 
 const SECRET_BYTES = 32;
+/** How long the gateway has to name the servers: if it may still be starting and they are known anyway, and otherwise. */
+const BRIEF_WAIT_MS = 100;
+const DIRECTORY_WAIT_MS = 1000;
 
 interface StdioOptions extends Partial<McpSettings> {
   readonly input?: Readable;
   readonly output?: Writable;
+  /** The servers that the gateway is expected to have, which are named until it answers. */
+  readonly servers?: readonly string[] | undefined;
 }
 
 /**
- * Serves the three tools until the input closes. The handshake and the list of tools never wait for the gateway.
+ * Serves the three tools until the input closes. The handshake and the list of tools wait only briefly for the gateway.
  * `connect` is called at once, and again whenever it has failed or the gateway has gone away.
  */
 export async function serveStdio(
@@ -25,21 +31,39 @@ export async function serveStdio(
   const { input = process.stdin, output = process.stdout, replyChars = 20_000, waitMs = 50_000 } = options;
   const { formatCommand = (verb, run): string => `reprise ${verb} ${run}` } = options;
   const gateway = new ReconnectingGateway(connect);
+  // If this fails, the first tool call tries again and reports why.
+  gateway.connected().catch(() => {});
+  const agent = gateway.agent();
+  const expected = options.servers?.map((name) => ({ name, about: "", tools: 0 }));
+  const notices = new StdioNotices(agent, expected ?? []);
+  const directoryWaitMs = (): number => (expected && !gateway.url ? BRIEF_WAIT_MS : DIRECTORY_WAIT_MS);
   const session: McpSession = {
-    agent: gateway.agent(),
+    agent,
+    subscriptions: notices,
+    servers: () => notices.serversToList(directoryWaitMs()),
     approver: () => gateway.approver(),
     identity: "stdio",
     secret: randomBytes(SECRET_BYTES),
     settings: { replyChars, waitMs, formatCommand, gatewayUrl: () => gateway.url },
   };
   const transport = new LineTransport(input, output);
-  serve(({ era }) => createServer(session, era), { transport });
-  // If this fails, the first tool call tries again and reports why.
-  gateway.connected().catch(() => {});
+  serve(
+    async ({ era }) =>
+      (notices.server = createServer(session, era, await notices.servers(directoryWaitMs()))),
+    { transport },
+  );
+  void notices.follow();
 
+  const deliver = transport.onmessage;
+  transport.onmessage = (message) => {
+    const refusal = notices.observe(message);
+    if (refusal) transport.send(refusal).catch(() => {});
+    else deliver?.(message);
+  };
   const closeServer = transport.onclose;
   await new Promise<void>((resolve) => {
     transport.onclose = () => {
+      notices.close();
       closeServer?.();
       resolve();
     };

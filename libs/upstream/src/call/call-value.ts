@@ -1,5 +1,5 @@
 // From a server's `tools/call` result to what a program sees.
-import { hasBehavior, RUNTIME_VERSION } from "@reprise/contracts";
+import { CONTENT_METHODS, hasBehavior, RUNTIME_VERSION } from "@reprise/contracts";
 import { isJsonObject, type Json, type JsonObject } from "@reprise/util/json";
 import { unreadable } from "../protocol/errors.ts";
 import { isBlank, isEmptyList, isTrue, kindOf, listOf, membersOf, rounded } from "../protocol/members.ts";
@@ -104,12 +104,25 @@ function listIn(blocks: readonly { text: string }[]): Json[] | undefined {
   return items.every(isJsonObject) ? items : undefined;
 }
 
+/** A resource's value is its contents, and a prompt's is the whole result. */
+function contentOf(reply: JsonObject, method: string, raw: boolean, valueBytes: number): CallResult {
+  const member = method === CONTENT_METHODS.resources.name ? "contents" : "messages";
+  const { resultType: _type, ttlMs: _ttl, cacheScope: _scope, ...result } = membersOf(reply, [member]);
+  const list = listOf(result[member]);
+  if (!list)
+    return { kind: "unknown", reason: unreadable(method, `it holds no ${member}`), retry: "useless" };
+  const items = list.map((item) => membersOf(item));
+  const value = member === "contents" && !raw ? items : { ...result, [member]: items };
+  return bytesOf(value) > valueBytes ? tooLarge(valueBytes) : { kind: "value", value };
+}
+
 /** The output schema is not checked: the tool has run, so a mismatch must not read as "nothing happened". */
 export function resultOf(
   reply: JsonObject,
   { tool, raw = false, runtime = RUNTIME_VERSION }: Pick<ToolCall, "tool" | "raw" | "runtime">,
   valueBytes: number,
 ): CallResult {
+  if (tool.isMethod) return contentOf(reply, tool.name, raw, valueBytes);
   const result = hasBehavior(runtime, "normalResults") ? normalizeResult(reply, tool) : reply;
   if (typeof result === "string")
     return { kind: "unknown", reason: unreadable("tools/call", result), retry: "useless" };

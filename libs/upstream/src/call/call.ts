@@ -12,6 +12,8 @@ export interface ListedTool {
   /** The server says outright that it changes something, rather than saying nothing. */
   readonly declaresWrite?: boolean | undefined;
   readonly destructiveHint?: boolean | undefined;
+  /** It stands for the request of its name, which is sent in place of `tools/call`. */
+  readonly isMethod?: boolean | undefined;
   /** It can be called only as a task. */
   readonly needsTask?: boolean | undefined;
 }
@@ -19,7 +21,7 @@ export interface ListedTool {
 export interface ToolCall {
   /** Absent if no run makes it. */
   readonly run?: string | undefined;
-  readonly tool: Pick<ListedTool, "name" | "inputSchema" | "outputSchema">;
+  readonly tool: Pick<ListedTool, "name" | "inputSchema" | "outputSchema" | "isMethod">;
   readonly args: JsonObject;
   /** The value is the whole MCP result. */
   readonly raw?: boolean | undefined;

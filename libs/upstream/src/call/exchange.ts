@@ -17,13 +17,16 @@ const malformed = (problem: string): Error => new UnreadableError(unreadable("to
 export async function exchange(target: CallTarget, active: ActiveCall, asTask: boolean): Promise<JsonObject> {
   const { client } = target;
   const { tool, args } = active.call;
-  const params = { name: tool.name, arguments: args, ...(asTask && !client.isModern && { task: {} }) };
+  const method = tool.isMethod ? tool.name : "tools/call";
+  const params = tool.isMethod
+    ? args
+    : { name: tool.name, arguments: args, ...(asTask && !client.isModern && { task: {} }) };
   const options = {
     signal: active.signal,
     onprogress: () => active.timeout.extend(),
     ...(client.isModern && { headers: paramHeaders(tool.inputSchema, args) }),
   };
-  let reply = await client.send("tools/call", params, options);
+  let reply = await client.send(method, params, options);
   active.hasBegun = true;
   const followUps = new FollowUps(target, active);
   for (let questions = 0, pauses = 0; ;) {
@@ -46,6 +49,6 @@ export async function exchange(target: CallTarget, active: ActiveCall, asTask: b
       ...(requests.length > 0 && { inputResponses: await followUps.answer(requests) }),
       ...(requestState !== undefined && { requestState }),
     };
-    reply = await followUps.send("tools/call", { ...params, ...continuation }, options);
+    reply = await followUps.send(method, { ...params, ...continuation }, options);
   }
 }

@@ -4,6 +4,7 @@ import { isBlank, isEmptyList, isTrue, kindOf, membersOf, rounded } from "./memb
 
 export const ENVELOPE: readonly string[] = ["jsonrpc", "id", "method", "params", "result", "error"];
 
+const SERVER_INFO_KEY = "io.modelcontextprotocol/serverInfo";
 const INTERNAL_ERROR = -32_603;
 const CAPABILITIES = ["tools", "resources", "prompts", "logging", "completions"];
 const STRING_OR_NON_FINITE = /"[^"\\]*(?:\\.[^"\\]*)*"?|-?(?:NaN|Infinity)/g;
@@ -77,16 +78,22 @@ function handshakeOf(result: JsonObject, offered: string): JsonObject {
     protocolVersion = offered,
     supportedVersions = [],
     capabilities,
-    serverInfo,
+    _meta,
+    serverInfo = membersOf(_meta)[SERVER_INFO_KEY],
     instructions,
   } = membersOf(result, ["protocolVersion", "supportedVersions", "capabilities", "serverInfo"]);
-  const { name, version } = membersOf(serverInfo, ["name", "version"]);
+  const { name, version, title, description } = membersOf(serverInfo, ["name", "version"]);
   const textOf = (value: Json = ""): string => (typeof value === "string" ? value : JSON.stringify(value));
   return {
     protocolVersion: textOf(protocolVersion) || offered,
     supportedVersions,
     capabilities: capabilitiesOf(capabilities),
-    serverInfo: { name: textOf(name), version: textOf(version) },
+    serverInfo: {
+      name: textOf(name),
+      version: textOf(version),
+      title: textOf(title),
+      description: textOf(description),
+    },
     ...(typeof instructions === "string" && { instructions }),
   };
 }
@@ -98,7 +105,14 @@ function handshakeOf(result: JsonObject, offered: string): JsonObject {
 export function resultFor(method: string, result: JsonObject, offeredVersion: string): JsonObject {
   if (method === "initialize") return handshakeOf(result, offeredVersion);
   if (method !== "server/discover") return { resultType: "complete", reply: result };
-  return { ...handshakeOf(result, offeredVersion), resultType: "complete", ttlMs: 0, cacheScope: "private" };
+  const handshake = handshakeOf(result, offeredVersion);
+  return {
+    ...handshake,
+    _meta: { [SERVER_INFO_KEY]: handshake.serverInfo ?? null },
+    resultType: "complete",
+    ttlMs: 0,
+    cacheScope: "private",
+  };
 }
 
 /** The parameters of a server's request or notification. */

@@ -1,5 +1,6 @@
 import { setMaxListeners } from "node:events";
 import type { ServerEntry } from "@reprise/config";
+import type { ChangeNotice } from "@reprise/contracts";
 import { messageOf } from "@reprise/util/errors";
 import type { JsonObject } from "@reprise/util/json";
 import { proxyPasswords } from "@reprise/util/proxy";
@@ -17,7 +18,7 @@ import type { AddressGuard } from "../network/address-guard.ts";
 import { HttpClient } from "../network/http-client.ts";
 import { Authorizer, usesOAuth } from "../oauth/authorizer.ts";
 import { addressOf } from "../oauth/credentials.ts";
-import { CredentialsError } from "../protocol/errors.ts";
+import { CredentialsError, HttpStatusError } from "../protocol/errors.ts";
 import { Redactor } from "../secrets/redactor.ts";
 import type { Vault } from "../secrets/vault.ts";
 import { type RunSessionRef, RunSessions, SessionLostError } from "../session/run-sessions.ts";
@@ -46,6 +47,8 @@ export interface UpstreamOptions {
   /** Nothing is opened until this settles. */
   readonly startsAfter?: Promise<unknown> | undefined;
   onState(state: ServerState): void;
+  /** The server says that a resource, or its list of resources or prompts, has changed. */
+  readonly onNotice?: ((notice: ChangeNotice) => void) | undefined;
   warn(message: string): void;
 }
 
@@ -92,7 +95,7 @@ export class Upstream {
         })
       : undefined;
     this.#supervisor = new Supervisor({
-      open: (hooks) => this.#open(hooks),
+      open: (hooks) => this.#open({ ...hooks, onNotice: options.onNotice }),
       onState: (state) => this.#report(state),
       warn: (message) => options.warn(this.#clean(message)),
       keepsSession: !entry.stateful,
@@ -130,12 +133,16 @@ export class Upstream {
    * request alone. Rejects with the reason, and with the server's `code` if it gave one.
    */
   async request(method: string, params: JsonObject, signal: AbortSignal): Promise<JsonObject> {
-    try {
-      return this.#redactor.content(await this.#track(this.#request(method, params, signal)));
-    } catch (error) {
-      const { code } = error as { code?: unknown };
-      throw Object.assign(new Error(this.#clean(messageOf(error))), { code });
-    }
+    return this.#redactor.content(await this.#outsideRuns(this.#request(method, params, signal)));
+  }
+
+  /** Starts or renews the lease of a subscription to a resource. It rejects as `request` does. */
+  subscribe(uri: string): Promise<void> {
+    const subscribing = async (): Promise<void> => {
+      await this.#authorizer?.prepare();
+      await (await this.#supervisor.session()).subscriptions.renew(uri);
+    };
+    return this.#outsideRuns(subscribing());
   }
 
   holdsSessionOf(run: string): boolean {
@@ -171,6 +178,16 @@ export class Upstream {
     }
   }
 
+  async #outsideRuns<Result>(work: Promise<Result>): Promise<Result> {
+    try {
+      return await this.#track(work);
+    } catch (error) {
+      const { code } =
+        (error instanceof HttpStatusError ? error.rpcError : (error as { code?: unknown })) ?? {};
+      throw Object.assign(new Error(this.#clean(messageOf(error))), { code });
+    }
+  }
+
   async #request(method: string, params: JsonObject, signal: AbortSignal): Promise<JsonObject> {
     const { stateful, maxTimeoutMs } = this.#options.entry;
     if (!(await this.#throttle.enter({ deadline: performance.now() + maxTimeoutMs, signal })))
@@ -192,10 +209,12 @@ export class Upstream {
     if (state.status === "down") return onState({ ...state, problem: this.#clean(state.problem) });
     const tools = this.#redactor.content(state.tools);
     this.#taskTools = new Set(tools.filter(({ needsTask }) => needsTask).map(({ name }) => name));
-    onState({ ...state, tools });
+    onState({ ...state, tools, about: this.#redactor.json(state.about as JsonObject) as typeof state.about });
   }
 
-  async #open(hooks: SessionHooks & Pick<UpstreamSessionOptions, "handle">): Promise<UpstreamSession> {
+  async #open(
+    hooks: SessionHooks & Pick<UpstreamSessionOptions, "handle" | "onNotice">,
+  ): Promise<UpstreamSession> {
     const { name, entry, valueBytes } = this.#options;
     // The SDK takes a noticeable time to load, and a gateway with no servers never needs it.
     const [{ UpstreamSession }] = await Promise.all([

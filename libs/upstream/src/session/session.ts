@@ -6,6 +6,7 @@ import {
   SdkErrorCode,
   StreamableHTTPClientTransport,
 } from "@modelcontextprotocol/client";
+import type { ChangeNotice, ServerAbout } from "@reprise/contracts";
 import type { JsonObject } from "@reprise/util/json";
 import { within } from "@reprise/util/waiting";
 import { ActiveCall, currentCall } from "../call/active-call.ts";
@@ -16,11 +17,13 @@ import type { UpstreamClient } from "../call/client.ts";
 import { elicit, urlElicitationError } from "../call/elicitation.ts";
 import { exchange } from "../call/exchange.ts";
 import { QuestionRouter } from "../call/question-router.ts";
-import { NoAnswerError, NotSentError } from "../protocol/errors.ts";
+import { HttpStatusError, NoAnswerError, NotSentError } from "../protocol/errors.ts";
 import { membersOf } from "../protocol/members.ts";
 import type { SessionHandle } from "../transport/http.ts";
 import { StdioTransport } from "../transport/stdio.ts";
+import { aboutOf } from "./about.ts";
 import { connect, type Endpoint, type McpConnection } from "./connect.ts";
+import { Subscriptions } from "./subscriptions.ts";
 import { readToolList, REGISTERED_LIST_BYTES_MAX } from "./tool-list.ts";
 
 const TERMINATE_TIMEOUT_MS = 1000;
@@ -30,6 +33,7 @@ export interface UpstreamSessionOptions extends Endpoint {
   readonly valueBytes: number;
   /** Without it, the session does not listen for changes. */
   readonly onToolsChanged?: () => void;
+  readonly onNotice?: ((notice: ChangeNotice) => void) | undefined;
   /** The session takes no more calls, through no wish of ours. With a problem, the server itself seems to be down. */
   readonly onLost?: (problem?: string) => void;
   /** A call could not connect. The session is kept, since the server may come back and still know it. */
@@ -38,6 +42,7 @@ export interface UpstreamSessionOptions extends Endpoint {
 
 /** One initialised connection. It sends each call once, and never reconnects. */
 export class UpstreamSession {
+  readonly subscriptions: Subscriptions;
   readonly #connected: McpConnection;
   readonly #options: UpstreamSessionOptions;
   readonly #questions: QuestionRouter;
@@ -53,6 +58,13 @@ export class UpstreamSession {
     const connected = await currentCall.exit(() =>
       connect(options, (client) => {
         client.setNotificationHandler("notifications/tools/list_changed", () => options.onToolsChanged?.());
+        for (const kind of ["resources", "prompts"] as const)
+          client.setNotificationHandler(`notifications/${kind}/list_changed`, () =>
+            options.onNotice?.({ kind }),
+          );
+        client.setNotificationHandler("notifications/resources/updated", ({ params }) =>
+          options.onNotice?.({ kind: "updated", uri: params.uri }),
+        );
         // A handler of its own would get only the questions that pass the SDK's validation.
         client.fallbackRequestHandler = async ({ method, params }, { mcpReq }) => {
           if (method !== "elicitation/create")
@@ -72,6 +84,7 @@ export class UpstreamSession {
     this.#questions = questions;
     this.#connected = connected;
     this.#options = options;
+    this.subscriptions = new Subscriptions(connected.client, options.entry.timeoutMs);
     connected.client.onclose = () => this.#retire(this.#exitReport ?? "The connection was closed.");
   }
 
@@ -101,6 +114,10 @@ export class UpstreamSession {
   /** Such as `stdio, 2025-11-25`. */
   get protocol(): string {
     return `${this.#connected.mode.transport}, ${this.#client.getNegotiatedProtocolVersion()}`;
+  }
+
+  get about(): ServerAbout {
+    return aboutOf(this.#client);
   }
 
   async listTools(warn: (message: string) => void): Promise<ListedTool[]> {
@@ -207,12 +224,15 @@ export class UpstreamSession {
   async #subscribe(): Promise<void> {
     const client = this.#client;
     const { onToolsChanged, entry, signal } = this.#options;
-    if (!onToolsChanged || !client.isModern || !client.getServerCapabilities()?.tools?.listChanged) return;
+    const { tools, resources, prompts } = client.getServerCapabilities() ?? {};
+    const filter = {
+      ...(tools?.listChanged && { toolsListChanged: true }),
+      ...(resources?.listChanged && { resourcesListChanged: true }),
+      ...(prompts?.listChanged && { promptsListChanged: true }),
+    };
+    if (!onToolsChanged || !client.isModern || Object.keys(filter).length === 0) return;
     try {
-      const subscription = await client.listen(
-        { toolsListChanged: true },
-        { timeout: entry.startTimeoutMs, signal },
-      );
+      const subscription = await client.listen(filter, { timeout: entry.startTimeoutMs, signal });
       void subscription.closed.then(() => this.#retire(this.#exitReport));
     } catch {
       // The tools are still listed again from time to time.
@@ -249,6 +269,10 @@ export class UpstreamSession {
       this.#retire();
       return { kind: "rejected", reason: "The server no longer knows the session." };
     }
+    // Only the code tells a resource that does not exist from one that could not be read.
+    const { code } = (error instanceof HttpStatusError ? error.rpcError : (error as ProtocolError)) ?? {};
+    if (active.call.tool.isMethod && result.kind === "error" && !result.limit && typeof code === "number")
+      return { ...result, details: { code, data: result.details ?? null } };
     if (error instanceof NotSentError && mode.transport !== "stdio")
       this.#options.onUnreachable?.(error.message);
     return result.kind === "unknown" ? { ...result, reason: this.#exitReport ?? result.reason } : result;

@@ -1,7 +1,9 @@
 // Keeps one server listed: connects, follows its changes, comes back with back-off when it fails, and lets it go when idle.
+import type { ServerAbout } from "@reprise/contracts";
 import { messageOf } from "@reprise/util/errors";
 import type { ListedTool } from "../call/call.ts";
 import { NoAnswerError, NotSentError } from "../protocol/errors.ts";
+import { methodsOf } from "./about.ts";
 import type { UpstreamSession, UpstreamSessionOptions } from "./session.ts";
 
 const BACKOFF_FIRST_MS = 250;
@@ -12,7 +14,12 @@ const STABLE_AFTER_MS = 30_000;
 const RELIST_MS = 300_000;
 
 export type ServerState =
-  | { readonly status: "up"; readonly tools: readonly ListedTool[]; readonly protocol: string }
+  | {
+      readonly status: "up";
+      readonly tools: readonly ListedTool[];
+      readonly protocol: string;
+      readonly about: ServerAbout;
+    }
   /** Its process was stopped for want of use, and starts again at the next call. */
   | { readonly status: "idle" }
   | { readonly status: "down"; readonly problem: string };
@@ -135,7 +142,10 @@ export class Supervisor {
     this.#isStale = false;
     try {
       const tools = await session.listTools((message) => this.#server.warn(message));
-      this.#server.onState({ status: "up", tools, protocol: session.protocol });
+      const { about, protocol } = session;
+      const methods = methodsOf(about);
+      const own = tools.filter((tool) => !methods.some(({ name }) => name === tool.name));
+      this.#server.onState({ status: "up", tools: [...own, ...methods], protocol, about });
       this.#watchIdleness();
       return session;
     } catch (error) {

@@ -1,6 +1,7 @@
 import { hash } from "node:crypto";
 import type { RunState } from "@reprise/run";
 import type { GuestProgress, GuestRequest } from "@reprise/sandbox";
+import { toNamedServer } from "../tools/content-calls.ts";
 import { callId, MAIN } from "./inputs.ts";
 import type { TakenTurn } from "./program.ts";
 
@@ -82,7 +83,7 @@ export class TurnFilter {
   }
 
   #filterRequest(instanceId: string, request: GuestRequest, state: RunState): NewRequest[] {
-    if (request.kind === "read_ahead") return [request];
+    if (request.kind === "read_ahead") return [toNamedServer(request)];
     const id = callId(instanceId, request.id);
     if (request.kind === "clear_timer") return [{ ...request, id }];
 
@@ -96,7 +97,8 @@ export class TurnFilter {
         id,
       );
     }
-    return [{ ...request, id, signature, within: request.within && callId(instanceId, request.within) }];
+    const wanted = request.kind === "call" ? toNamedServer(request) : request;
+    return [{ ...wanted, id, signature, within: request.within && callId(instanceId, request.within) }];
   }
 
   #isNewLine(line: string, state: RunState): boolean {

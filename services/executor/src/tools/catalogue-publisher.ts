@@ -19,7 +19,9 @@ function catalogueChange(
 ): CatalogueEvent | undefined {
   const stored = catalogue.find((server) => server.name === name);
   if (!ours) return stored && { type: "server.removed", name };
-  const server = catalogueServer.parse(ours);
+  const methods = ours.tools.filter(({ isMethod }) => isMethod);
+  const tools = ours.tools.filter(({ isMethod }) => !isMethod);
+  const server = catalogueServer.parse({ ...ours, tools, ...(methods.length > 0 && { methods }) });
   // A replica that has never reached the server has nothing to add to the word of one that has.
   if (
     server.status === "down" &&

@@ -64,6 +64,7 @@ export function createToolbox(dependencies: Dependencies): Toolbox {
     published: (tenant) => toolsOf(tenant).servers.published(),
     resolve: (tenant, path, purpose) =>
       purpose?.forSending ? toolsOf(tenant).resolveForSending(path) : toolsOf(tenant).resolve(path),
+    serverOf: (tenant, name) => toolsOf(tenant).servers.get(name),
     cachedTools: (tenant) => toolsOf(tenant).cachedTools(),
     checkArguments,
     call: (request) => observed(dependencies, request, toolsOf(request.tenant)),

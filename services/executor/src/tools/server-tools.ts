@@ -1,6 +1,13 @@
 import { createHash } from "node:crypto";
 import type { ServerEntry } from "@reprise/config";
-import { type CatalogueServer, type SeenTool, type ServerPolicy } from "@reprise/contracts";
+import {
+  type ApprovalMode,
+  callablesOf,
+  type CatalogueServer,
+  type SeenTool,
+  type ServerAbout,
+  type ServerPolicy,
+} from "@reprise/contracts";
 import { approvalCovers, type RememberedApprovals, claimOf, type ToolHints } from "@reprise/control";
 import type { Logger } from "@reprise/platform/logging";
 import {
@@ -30,7 +37,8 @@ export interface ServerDefinition {
   readonly startsAfter?: Promise<unknown> | undefined;
 }
 
-export interface ResolvedServer extends Omit<CatalogueServer, "tools"> {
+export interface ResolvedServer extends Omit<CatalogueServer, "tools" | "methods"> {
+  /** With its methods. */
   readonly tools: readonly ResolvedTool[];
 }
 
@@ -84,6 +92,7 @@ export class ServerTools {
   readonly #warned = new Set<string>();
   readonly #listener: ServerListener;
   #tools: readonly DigestedTool[];
+  #about: ServerAbout | undefined;
   #hasListed = false;
   #problem: string | undefined;
   #isStarting: boolean;
@@ -116,9 +125,15 @@ export class ServerTools {
         ? stored
         : undefined;
     this.#isStarting = known === undefined;
-    this.#tools = known?.tools.map((tool) => ({ ...tool, hint: tool.hint ?? "write" })) ?? [];
+    this.#tools = (known ? callablesOf(known) : []).map((tool) => ({ ...tool, hint: tool.hint ?? "write" }));
+    this.#about = known?.about;
     this.#problem = known ? known.problem : STARTING;
-    this.#isIdle = known?.status === "up" && entry.transport === "stdio" && entry.idleTimeoutMs > 0;
+    // A catalogue from before `about` was kept lacks the server's methods too.
+    this.#isIdle =
+      known?.status === "up" &&
+      known.about !== undefined &&
+      entry.transport === "stdio" &&
+      entry.idleTimeoutMs > 0;
     let lastFault: string | undefined;
     this.upstream = upstreams.open(tenant, this.isRegistered, {
       name,
@@ -149,6 +164,10 @@ export class ServerTools {
     return this.#isIdle ? this.upstream.refresh() : this.listed;
   }
 
+  get about(): ServerAbout | undefined {
+    return this.#about;
+  }
+
   get isIdle(): boolean {
     return this.#isIdle;
   }
@@ -170,6 +189,7 @@ export class ServerTools {
       JSON.stringify([
         this.#problem,
         this.#isIdle,
+        this.#about,
         this.#tools.map((one) => [one.name, one.digest, one.hint, claimOf(one)]),
       ]);
     const before = summary();
@@ -183,6 +203,7 @@ export class ServerTools {
       this.#tools = enabled
         .map((tool) => ({ ...tool, digest: digestOf(tool, this.#destination) }))
         .sort((a, b) => (a.name < b.name ? -1 : 1));
+      this.#about = state.about;
       this.#offered = state.tools.map(({ name }) => ({ name }));
     }
     this.#resolved = undefined;
@@ -208,14 +229,16 @@ export class ServerTools {
       const { name, description, inputSchema, outputSchema, hint, declaresWrite, destructiveHint, digest } =
         tool;
       const id = `${server}:${name}`;
+      // A method is a read whatever the server says. With no entry it asks, like all else on that server.
+      const defaultMode: ApprovalMode | undefined = tool.isMethod ? "hil" : undefined;
       const byFile = (facts: ToolFacts) => ({
         ...facts,
-        serverMode: policy?.approvalMode,
+        serverMode: policy?.approvalMode ?? defaultMode,
         rule: fileRules.get(name),
       });
       const byOwn = (facts: ToolFacts) => ({
         ...facts,
-        serverMode: own?.approvalMode,
+        serverMode: own?.approvalMode ?? defaultMode,
         rule: ownRules.get(name),
       });
       const rule = (facts: ToolFacts): EffectivePolicy =>
@@ -240,6 +263,7 @@ export class ServerTools {
         ...(outputSchema && { outputSchema }),
         hint,
         ...(declaresWrite && { declaresWrite }),
+        ...(tool.isMethod && { isMethod: true }),
         ...(destructiveHint !== undefined && { destructiveHint }),
         ...(awaitingReview.length > 0 && { awaitingReview }),
         digest,
@@ -252,6 +276,16 @@ export class ServerTools {
       this.#problem === undefined
         ? { status: "up" as const, ...(this.#isIdle && { idle: true }) }
         : { status: "down" as const, problem: this.#problem, starting: this.#problem === STARTING };
-    return { name: server, ...health, parallel, source, tools, reviewVersion: reviewVersionOf(tools) };
+    const isDenied = [policy, own].some((one) => one?.approvalMode === "deny");
+    const described = { about: this.#about, ...(isDenied && { denied: true }) };
+    return {
+      name: server,
+      ...health,
+      ...described,
+      parallel,
+      source,
+      tools,
+      reviewVersion: reviewVersionOf(tools),
+    };
   }
 }

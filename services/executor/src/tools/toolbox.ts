@@ -1,7 +1,8 @@
 // All that a run needs from the upstream servers and the policy over them.
-import type { CatalogueTool, Question, RunRef, Verdict } from "@reprise/contracts";
+import type { ServerEntry } from "@reprise/config";
+import type { ServerAbout, CatalogueTool, Question, RunRef, Verdict } from "@reprise/contracts";
 import type { ToolRules } from "@reprise/rules";
-import type { CallResult } from "@reprise/upstream";
+import type { CallResult, Upstream } from "@reprise/upstream";
 import type { Json, JsonObject } from "@reprise/util/json";
 import type { Lookup } from "@reprise/util/tool-names";
 
@@ -51,6 +52,14 @@ export interface ToolRequest extends RunRef {
 
 export type ToolResult = CallResult;
 
+/** A server, for the requests that no run makes. */
+export interface ServerAccess {
+  readonly entry: ServerEntry;
+  readonly about: ServerAbout | undefined;
+  readonly isIdle: boolean;
+  readonly upstream: Pick<Upstream, "request" | "subscribe">;
+}
+
 export interface Toolbox {
   /** Settles once the first catalogue load has been tried. */
   readonly loaded: Promise<void>;
@@ -62,6 +71,8 @@ export interface Toolbox {
     path: readonly string[],
     purpose?: { forSending: boolean },
   ): Promise<Lookup<ResolvedTool>>;
+  /** As of the latest `resolve`. */
+  serverOf(tenant: string, name: string): ServerAccess | undefined;
   /** The tools that have a `cacheTtlMs`. */
   cachedTools(tenant: string): Promise<ResolvedTool[]>;
   /** Says what is wrong and what is expected, or nothing if the arguments fit the tool's input schema. */

@@ -1,6 +1,8 @@
 import { Controller, Inject, Module, type OnModuleDestroy } from "@nestjs/common";
 import { executorQueries, type RequestOf } from "@reprise/contracts";
 import { OnQuery, provide, provideFactory, setting, shared, type Token, token } from "@reprise/platform/nest";
+import { ContentRequests } from "./content-requests.ts";
+import { ContentController } from "./content.controller.ts";
 import { createToolbox } from "./create-toolbox.ts";
 import type { Toolbox } from "./toolbox.ts";
 import { UpstreamFactory } from "./upstream-factory.ts";
@@ -28,7 +30,7 @@ class CatalogueController {
 
 /** Each tenant's servers, and the catalogue of their tools. */
 @Module({
-  controllers: [CatalogueController],
+  controllers: [CatalogueController, ContentController],
   providers: [
     provide(UpstreamFactory, {
       bus: shared("bus"),
@@ -39,6 +41,7 @@ class CatalogueController {
       decisions: setting("decisions"),
       tenantServers: setting("tenantServers"),
     }),
+    provide(ContentRequests, { toolbox: TOOLBOX, bus: shared("bus") }),
     provideFactory(
       TOOLBOX,
       {

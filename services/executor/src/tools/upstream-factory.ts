@@ -1,5 +1,5 @@
 import { createHmac } from "node:crypto";
-import type { Bus } from "@reprise/bus";
+import { announce, type Bus } from "@reprise/bus";
 import type { Config, ServerEntry } from "@reprise/config";
 import { DEFAULT_TENANT } from "@reprise/contracts";
 import { AddressGuard, Upstream, type UpstreamOptions, Vault } from "@reprise/upstream";
@@ -9,7 +9,7 @@ import { TIMER_MS_MAX } from "@reprise/util/waiting";
 const HOUR_MS = 3_600_000;
 
 interface Dependencies extends Pick<Config, "limits" | "decisions" | "tenantServers"> {
-  readonly bus: Pick<Bus, "records">;
+  readonly bus: Pick<Bus, "records" | "signals">;
   readonly secretKey: Buffer;
   readonly encryptionKeys?: readonly Buffer[] | undefined;
   readonly formatCommand?: ((verb: string, operand: string) => string) | undefined;
@@ -38,6 +38,7 @@ export class UpstreamFactory {
       valueBytes: limits.valueBytes,
       sessionIdleMs: Math.min(decisions.expireAfterMs + HOUR_MS, TIMER_MS_MAX),
       vault: this.vaultOf(tenant),
+      onNotice: (notice) => announce(this.#dependencies.bus.signals, tenant, server.name, notice),
       guard: isRegistered ? new AddressGuard(tenantServers.allow) : undefined,
       signInCommand: tenant === DEFAULT_TENANT ? formatCommand?.("login", server.name) : undefined,
     });

@@ -1,6 +1,7 @@
 import { NoReplyError } from "@reprise/bus";
 import type { Config } from "@reprise/config";
 import {
+  type CatalogueServer,
   type CatalogueTool,
   type DiscoverRequest,
   type Discovery,
@@ -8,7 +9,6 @@ import {
   predictionQueries,
   RefusedError,
   type ReplyOf,
-  STD_SERVER,
   withCanWrite,
 } from "@reprise/contracts";
 import type { Catalogue, Control } from "@reprise/control";
@@ -19,10 +19,16 @@ import {
   toolSignature,
 } from "@reprise/language/signatures";
 import type { Logger } from "@reprise/platform/logging";
+import { lookUp, pathOfTool } from "@reprise/util/tool-names";
+import { summariesOf, usableServers, usableTools } from "../content/directory.ts";
 import type { LearnerClient } from "../learning/learner-client.ts";
+import { asksWhatIsAvailable, instructionsOf, pageOf } from "./listings.ts";
 import { searchByWords } from "./word-search.ts";
 
 const DEFAULT_LIMIT = 10;
+const LISTING_LIMIT = 100;
+/** Of a whole reply, for the instructions of a server that is asked for by its name. */
+const INSTRUCTIONS_SHARE = 0.3;
 const SIGNATURE_CHARS_MAX = 2500;
 /** Of a whole reply, for one tool that is asked for by its id. The rest is for what escaping adds. */
 const SOLE_SIGNATURE_SHARE = 0.7;
@@ -30,6 +36,8 @@ const PROBLEM_CHARS_MAX = 200;
 /** How long observed types are waited for: in a search, and for the declarations, which are written once. */
 const SEARCH_SHAPES_WAIT_MS = 2000;
 const DECLARED_SHAPES_WAIT_MS = 10_000;
+const NO_SERVER = "No server is configured.";
+const NAME_A_SERVER = "Give a server's name as the intent to list its tools.";
 const LEARNER_AWAY = "The learner is away, so these are ranked by their words alone.";
 
 type Ranking = ReplyOf<typeof learnerQueries.discover>;
@@ -50,7 +58,7 @@ function describe(
 }
 
 function outages(catalogue: Catalogue): string[] {
-  return catalogue
+  return usableServers(catalogue)
     .filter(({ status }) => status === "down")
     .map(({ name, starting, problem = "" }) =>
       starting
@@ -61,9 +69,17 @@ function outages(catalogue: Catalogue): string[] {
 
 /** A search that finds nothing should not be a dead end. */
 function serverHint(catalogue: Catalogue): string {
-  const names = catalogue.map(({ name }) => name).filter((name) => name !== STD_SERVER.name);
-  if (names.length === 0) return "No server is configured.";
-  return `A server's name also finds its tools: ${names.toSorted().join(", ")}.`;
+  const names = usableServers(catalogue).map(({ name }) => name);
+  if (names.length === 0) return NO_SERVER;
+  return `A server's name also finds its tools: ${names.join(", ")}.`;
+}
+
+function instructionsFor(
+  tools: readonly { id: string }[],
+  catalogue: Catalogue,
+): Pick<Discovery, "instructions"> {
+  const usable = new Map(usableServers(catalogue).map((server) => [server.name, server]));
+  return instructionsOf(new Set(tools.flatMap(({ id }) => usable.get(pathOfTool(id)[0] ?? "") ?? [])));
 }
 
 interface Dependencies extends Pick<Config, "mcp"> {
@@ -76,7 +92,48 @@ interface Dependencies extends Pick<Config, "mcp"> {
 export class Discoverer {
   constructor(private readonly deps: Dependencies) {}
 
-  async discover(
+  async discover(tenant: string, request: DiscoverRequest): Promise<Discovery> {
+    const { intent, offset = 0, limit = LISTING_LIMIT } = request;
+    const catalogue = await this.#catalogue(tenant);
+    const server = lookUp(usableServers(catalogue), intent.trim(), "server");
+    const capabilities = await this.deps.control.capabilities.current(tenant);
+    const isCapability = capabilities.some(({ name }) => name === intent.trim());
+    if (server.kind === "found" && !isCapability) return this.#listTools(tenant, server.found, offset, limit);
+    if (!isCapability && asksWhatIsAvailable(intent)) {
+      const { items: servers, page } = pageOf(summariesOf(catalogue), offset, limit);
+      const notice = [page.total > 0 ? NAME_A_SERVER : NO_SERVER, ...outages(catalogue)].join(" ");
+      return { tools: [], capabilities: [], mode: "lexical", servers, page, notice };
+    }
+    const found = await this.#search(tenant, request);
+    return { ...found, ...instructionsFor(found.tools, await this.#catalogue(tenant)) };
+  }
+
+  async #listTools(
+    tenant: string,
+    server: CatalogueServer,
+    offset: number,
+    limit: number,
+  ): Promise<Discovery> {
+    const { items, page } = pageOf(usableTools(server), offset, limit);
+    const observe = await this.#observer(tenant, items, SEARCH_SHAPES_WAIT_MS);
+    const chars = Math.floor(this.deps.mcp.replyChars * INSTRUCTIONS_SHARE);
+    const [notice] = outages([server]);
+    return {
+      tools: items.map((tool) => ({
+        id: tool.id,
+        score: 1,
+        reasons: ["its server was named"],
+        ...describe(observe(tool), SIGNATURE_CHARS_MAX),
+      })),
+      capabilities: [],
+      mode: "lexical",
+      page,
+      ...(offset === 0 && instructionsOf([server], { charsEach: chars, charsInAll: chars })),
+      ...(notice && { notice }),
+    };
+  }
+
+  async #search(
     tenant: string,
     { intent, limit = DEFAULT_LIMIT, suggest }: DiscoverRequest,
   ): Promise<Discovery> {

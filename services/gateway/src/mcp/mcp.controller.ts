@@ -19,13 +19,17 @@ const message = route({
   streams: EVENT_STREAM,
 });
 
-const noSession = {
+const openStream = route({
   ...message,
+  method: "GET",
   body: undefined,
-  summary: "Answers 405, since the MCP server keeps no sessions",
-};
-const openStream = route({ ...noSession, method: "GET", status: 405 });
-const endSession = route({ ...noSession, method: "DELETE", status: 405 });
+  summary: "Streams change notices to a client of revision 2025-11-25. Answers 405 without an Mcp-Session-Id",
+});
+const endSession = route({
+  ...openStream,
+  method: "DELETE",
+  summary: "Ends such a client's subscriptions. Answers 405 without an Mcp-Session-Id",
+});
 
 @Controller()
 export class McpController implements OnModuleDestroy {
@@ -63,7 +67,12 @@ export class McpController implements OnModuleDestroy {
     this.#endpoint ??= import("@reprise/mcp").then(({ createHttpEndpoint }) =>
       createHttpEndpoint((err) => this.logger.debug({ err }, "An MCP request was refused")),
     );
-    const session = this.sessions.of(who, signal, `http://${request.headers.host}`);
-    await (await this.#endpoint).handle(session, request, response, body);
+    const session = this.sessions.of(
+      who,
+      signal,
+      `http://${request.headers.host}`,
+      request.get("mcp-session-id"),
+    );
+    await (await this.#endpoint).handle({ session, request, response, body, signal });
   }
 }

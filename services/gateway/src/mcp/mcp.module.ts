@@ -1,6 +1,10 @@
 import { Module } from "@nestjs/common";
 import { Journals } from "@reprise/journal";
 import { provide, setting, shared, token } from "@reprise/platform/nest";
+import { ChangeNotices } from "../content/change-notices.ts";
+import { ContentLists } from "../content/content-lists.ts";
+import { ContentModule } from "../content/content.module.ts";
+import { Content } from "../content/content.ts";
 import { Discoverer } from "../discovery/discoverer.ts";
 import { DiscoveryModule } from "../discovery/discovery.module.ts";
 import { LearnerClient } from "../learning/learner-client.ts";
@@ -16,7 +20,7 @@ import { type FormatCommand, McpSessions } from "./sessions.ts";
 export const FORMAT_COMMAND = token<FormatCommand>("formatCommand");
 
 @Module({
-  imports: [DiscoveryModule, LearningModule, QuotasModule, RunsModule],
+  imports: [ContentModule, DiscoveryModule, LearningModule, QuotasModule, RunsModule],
   controllers: [McpController],
   providers: [
     provide(McpSessions, {
@@ -24,6 +28,10 @@ export const FORMAT_COMMAND = token<FormatCommand>("formatCommand");
       secretKey: shared("secretKey"),
       mcp: setting("mcp"),
       http: setting("http"),
+      bus: shared("bus"),
+      lists: ContentLists,
+      content: Content,
+      changes: ChangeNotices,
       runs: Runs,
       previews: Previews,
       journals: Journals,

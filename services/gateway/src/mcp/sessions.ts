@@ -1,11 +1,22 @@
 import { createHmac } from "node:crypto";
+import type { Bus } from "@reprise/bus";
 import type { Config } from "@reprise/config";
-import { DEFAULT_TENANT, hasRole, learnerQueries, parseRequest, type Principal } from "@reprise/contracts";
+import {
+  type ChangeNotice,
+  DEFAULT_TENANT,
+  hasRole,
+  learnerQueries,
+  parseRequest,
+  type Principal,
+} from "@reprise/contracts";
 import type { Journals } from "@reprise/journal";
-import type { GatewayApi, McpSession } from "@reprise/mcp";
+import type { GatewayApi, HttpSession, McpSession } from "@reprise/mcp";
 import type { Logger } from "@reprise/platform/logging";
 import { stateViewOf } from "@reprise/run";
 import { withRoleAtMost } from "../access/permissions.ts";
+import type { ChangeNotices } from "../content/change-notices.ts";
+import type { ContentLists } from "../content/content-lists.ts";
+import type { Content } from "../content/content.ts";
 import type { Discoverer } from "../discovery/discoverer.ts";
 import type { LearnerClient } from "../learning/learner-client.ts";
 import type { QuotaEnforcer } from "../quotas/quota-enforcer.ts";
@@ -13,6 +24,7 @@ import { asRefusal, INTERNAL_ERROR } from "../routing/refusals.ts";
 import { findJournal, refOf } from "../runs/find-journal.ts";
 import type { Previews } from "../runs/previews.ts";
 import type { Runs } from "../runs/runs.ts";
+import { StoredSubscriptions } from "./stored-subscriptions.ts";
 
 export type FormatCommand = McpSession["settings"]["formatCommand"];
 
@@ -21,6 +33,10 @@ export const plainCommand: FormatCommand = (verb, run) => `reprise ${verb} ${run
 interface Dependencies extends Pick<Config, "mcp" | "http"> {
   readonly logger: Logger;
   readonly secretKey: Buffer;
+  readonly bus: Bus;
+  readonly lists: ContentLists;
+  readonly content: Content;
+  readonly changes: ChangeNotices;
   readonly runs: Runs;
   readonly previews: Previews;
   readonly journals: Journals;
@@ -39,12 +55,15 @@ export class McpSessions {
   }
 
   /** `closing` ends the session's waits, so that a gateway which stops still gives each agent its handle. */
-  of(who: Principal, closing: AbortSignal, reachedAt: string): McpSession {
+  of(who: Principal, closing: AbortSignal, reachedAt: string, sessionId: string | undefined): HttpSession {
     // The data folder's own key reaches the default tenant alone.
     const formatCommand = who.tenant === DEFAULT_TENANT ? this.deps.formatCommand : plainCommand;
     const { mcp, http } = this.deps;
+    const agent = this.#gateway(withRoleAtMost(who, "agent"), closing);
     return {
-      agent: this.#gateway(withRoleAtMost(who, "agent"), closing),
+      agent,
+      servers: agent.directory,
+      subscriptions: new StoredSubscriptions(this.deps.bus, who, sessionId),
       approver: async () => (hasRole(who, "approver") ? this.#gateway(who, closing) : undefined),
       identity: `${who.tenant} ${who.id}`,
       secret: this.#secret,
@@ -53,7 +72,7 @@ export class McpSessions {
   }
 
   #gateway(who: Principal, signal: AbortSignal): GatewayApi {
-    const { runs, previews, journals, discoverer, learner, quotas } = this.deps;
+    const { runs, previews, journals, discoverer, learner, quotas, lists, content, changes } = this.deps;
     const guarded = <Reply>(act: () => Promise<Reply>): Promise<Reply> => this.#guarded(who, act);
     const metered = <Reply>(act: () => Promise<Reply>): Promise<Reply> =>
       guarded(() => quotas.admitRequest(who.tenant).then(act));
@@ -67,6 +86,12 @@ export class McpSessions {
         guarded(() => runs.decide(who, run, decision, answer, { ...wait, signal })),
       command: (run, command, wait) => guarded(() => runs.command(who, run, command, { ...wait, signal })),
       fork: (run, request, wait) => guarded(() => runs.fork(who, run, request, { ...wait, signal })),
+      directory: () => guarded(() => lists.directory(who)),
+      listContent: (request) => metered(() => lists.page(who, request)),
+      readContent: (request, wait) => guarded(() => content.read(who, request, { ...wait, signal })),
+      complete: (request) => metered(() => content.complete(who, request)),
+      subscribe: (uri) => metered(() => changes.subscribe(who, uri)),
+      notices: (uris, ending) => this.#notices(who, uris, ending),
       saveCapability: ({ run, name }) =>
         metered(() => {
           const { saveCapability } = learnerQueries;
@@ -78,6 +103,15 @@ export class McpSessions {
           return learner.ask(saveCapability, request);
         }),
     };
+  }
+
+  async *#notices(
+    who: Principal,
+    uris: readonly string[],
+    signal: AbortSignal,
+  ): AsyncGenerator<ChangeNotice> {
+    await this.deps.quotas.admitRequest(who.tenant);
+    for await (const notice of this.deps.changes.follow(who, uris, signal)) if (notice) yield notice;
   }
 
   /** A model is told of a refusal, and the log of a fault. */

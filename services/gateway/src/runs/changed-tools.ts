@@ -1,9 +1,9 @@
-import type { Decision } from "@reprise/contracts";
+import { callablesOf, type Decision } from "@reprise/contracts";
 import type { Catalogue } from "@reprise/control";
 
 /** Warns an approver that a tool is no longer what it was when the program called it. */
 export function flagChangedTools(decision: Decision, catalogue: Catalogue): Decision {
-  const digests = new Map(catalogue.flatMap(({ tools }) => tools.map(({ id, digest }) => [id, digest])));
+  const digests = new Map(catalogue.flatMap(callablesOf).map(({ id, digest }) => [id, digest]));
   const warnings = (decision.calls ?? []).flatMap(({ tool, toolDigest }) => {
     const digest = digests.get(tool);
     if (toolDigest === undefined || digest === toolDigest) return [];

@@ -30,6 +30,7 @@ import type { QuotaEnforcer } from "../quotas/quota-enforcer.ts";
 import { flagChangedTools } from "./changed-tools.ts";
 import { checkContinues, continuedBy } from "./continuing.ts";
 import { refOf } from "./find-journal.ts";
+import { resultLinks } from "./result-links.ts";
 import { resultShapes } from "./result-shapes.ts";
 import type { RecentJournals } from "./recent-journals.ts";
 import {
@@ -248,6 +249,8 @@ export class Runs {
     const isDone = (state: RunState): boolean => hasEnded(state) || (until !== "ended" && isIdle(state));
     await this.deps.journals.waitFor(journal, isDone, { timeoutMs: endsAt - Date.now(), signal });
     const view = viewOf(journal.state);
+    const links = resultLinks(journal.state, view);
+    if (links) return { ...view, links };
     if (view.pending.length === 0 && view.status !== "failed") return view;
     const catalogue = await this.deps.control.catalogue.current(journal.ref.tenant);
     if (view.status === "failed") {

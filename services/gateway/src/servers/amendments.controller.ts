@@ -1,5 +1,11 @@
 import { Controller, Inject } from "@nestjs/common";
-import { amendmentListing, type AmendmentListing, RefusedError, rememberedRule } from "@reprise/contracts";
+import {
+  amendmentListing,
+  type AmendmentListing,
+  callablesOf,
+  RefusedError,
+  rememberedRule,
+} from "@reprise/contracts";
 import { type Control, approvalCovers, type RememberedApproval } from "@reprise/control";
 import { shared } from "@reprise/platform/nest";
 import { z } from "zod";
@@ -53,7 +59,7 @@ export class AmendmentsController {
       catalogue.latest(tenant),
       seenTools.latest(tenant),
     ]);
-    const listed = new Map(servers.flatMap(({ tools }) => tools.map((tool) => [tool.id, tool])));
+    const listed = new Map(servers.flatMap(callablesOf).map((tool) => [tool.id, tool]));
     const lapseOf = (id: string, remembered: RememberedApproval): { lapsed?: true } => {
       const tool = listed.get(id);
       const lapsed = tool && !approvalCovers(remembered, tool, seen.get(tool.server)?.get(tool.name));

@@ -1,5 +1,15 @@
+import type { Config } from "@reprise/config";
 import type { Command } from "commander";
 import type { Cli } from "../../core/cli.ts";
+
+/** Another gateway, or another tenant's key, has other servers than the file's. */
+const isOwnGateway = (env: NodeJS.ProcessEnv): boolean => !env.REPRISE_URL && !env.REPRISE_KEY;
+
+function undeniedServers({ mcpServers, permissions }: Config): string[] {
+  return Object.keys(mcpServers)
+    .filter((name) => permissions[name]?.approvalMode !== "deny")
+    .sort();
+}
 
 async function serve(cli: Cli): Promise<void> {
   // The owner starts while the client shakes hands and lists the tools, which need no gateway. If it cannot
@@ -9,6 +19,7 @@ async function serve(cli: Cli): Promise<void> {
   const config = await cli.loadConfig().catch((error: Error) => cli.warn(error.message));
   await serveStdio(() => cli.connection.readyClient(), {
     ...config?.mcp,
+    servers: config && isOwnGateway(cli.host.env) ? undeniedServers(config) : undefined,
     formatCommand: (verb, run) => cli.formatPortableCommand(verb, run),
     input: cli.host.stdin,
     output: cli.host.stdout,

@@ -1,7 +1,8 @@
 import { z } from "zod";
+import { completion, completionRequest, contentKind } from "../../http/content.ts";
 import { runStatus, stateView } from "../../http/run-view.ts";
 import { principal, runId, runRef, tenantId } from "../../identity.ts";
-import { json } from "../../json.ts";
+import { json, jsonObject } from "../../json.ts";
 import { runError } from "../../outcome.ts";
 import { answer } from "../decision.ts";
 import { offer, previewView } from "../preview.ts";
@@ -32,12 +33,29 @@ export const cacheStatistics = z.object({ reads: tally, capabilities: tally, pro
 export type CacheStatistics = z.infer<typeof cacheStatistics>;
 export type CacheLevel = keyof CacheStatistics;
 
+const toServer = z.object({ tenant: tenantId, by: principal, server: z.string() });
+
 export const executorQueries = {
   cache: { name: "executor.cache", request: z.object({ tenant: tenantId }), reply: cacheStatistics },
   /** Answered once the first catalogue load has been tried and runs are taken. */
   ready: { name: "executor.ready", request: z.object({ tenant: tenantId }), reply: z.object({}) },
   /** Answered once the tenant's catalogue shows its servers and policy as they were when it was asked. */
   catalogue: { name: "executor.catalogue", request: z.object({ tenant: tenantId }), reply: z.object({}) },
+  listContent: {
+    name: "executor.list-content",
+    request: toServer.extend({ kind: contentKind }),
+    reply: z.object({ items: z.array(jsonObject) }),
+  },
+  complete: {
+    name: "executor.complete",
+    request: toServer.extend({ params: completionRequest }),
+    reply: completion,
+  },
+  subscribe: {
+    name: "executor.subscribe",
+    request: toServer.extend({ uri: z.string() }),
+    reply: z.object({}),
+  },
   replay: {
     name: "executor.replay",
     request: z.object({

@@ -1,0 +1,15 @@
+import { isJsonObject, type Json, type JsonObject } from "./json.ts";
+
+export type ResourceLink = JsonObject & { readonly uri: string };
+
+export function isResourceLink(value: Json): value is ResourceLink {
+  return isJsonObject(value) && value.type === "resource_link" && typeof value.uri === "string";
+}
+
+/** The `resource_link` blocks anywhere in a value. */
+export function linksIn(value: Json, found: ResourceLink[] = []): ResourceLink[] {
+  if (isResourceLink(value)) found.push(value);
+  else if (Array.isArray(value) || isJsonObject(value))
+    for (const inner of Object.values(value)) linksIn(inner, found);
+  return found;
+}
