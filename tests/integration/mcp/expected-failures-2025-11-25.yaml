@@ -12,15 +12,13 @@ server:
   - logging-set-level:logging-set-level
   - tools-call-with-logging:tools-call-with-logging
 
-  # Reprise has no prompts.
+  # These get a fixture prompt, and no server here has one.
   - prompts-get-embedded-resource:prompts-get-embedded-resource
   - prompts-get-simple:prompts-get-simple
   - prompts-get-with-args:prompts-get-with-args
   - prompts-get-with-image:prompts-get-with-image
-  - prompts-list:prompts-list
 
-  # Reprise has no resources.
-  - resources-list:resources-list
+  # These read a fixture resource, and no server here has one.
   - resources-read-binary:resources-read-binary
   - resources-read-text:resources-read-text
   - resources-subscribe:resources-subscribe

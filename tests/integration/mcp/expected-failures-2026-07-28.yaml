@@ -1,23 +1,16 @@
 # Each entry excuses one check, as scenario:check. The scenario's other checks must still pass.
 server:
-  # Reprise has no prompts.
-  - caching:sep-2549-prompts-list-caching-hints
+  # These get a fixture prompt, and no server here has one.
   - input-required-result-non-tool-request:sep-2322-non-tool-incomplete
   - prompts-get-embedded-resource:prompts-get-embedded-resource
   - prompts-get-simple:prompts-get-simple
   - prompts-get-with-args:prompts-get-with-args
   - prompts-get-with-image:prompts-get-with-image
-  - prompts-list:prompts-list
 
-  # Reprise has no resources.
-  - caching:sep-2549-resources-list-caching-hints
-  - caching:sep-2549-resources-templates-list-caching-hints
-  - resources-list:resources-list
+  # These read a fixture resource, and no server here has one.
   - resources-read-binary:resources-read-binary
   - resources-read-text:resources-read-text
   - resources-templates-read:resources-templates-read
-  - sep-2164-resource-not-found:sep-2164-error-code
-  - sep-2164-resource-not-found:sep-2164-data-uri
 
   # With no prompts or resources there is nothing to complete.
   - completion-complete:completion-complete
@@ -40,6 +33,8 @@ server:
   - server-stateless:sep-2575-missing-capability-http-400
   - server-stateless:sep-2575-http-server-no-independent-requests-on-stream
   - server-stateless:sep-2575-server-no-log-without-loglevel
+  - server-stateless:sep-2575-server-sends-prompts-list-changed-on-subscription
+  - server-stateless:sep-2575-server-sends-tools-list-changed-on-subscription
   - tools-call-audio:tools-call-audio
   - tools-call-embedded-resource:tools-call-embedded-resource
   - tools-call-error:tools-call-error
