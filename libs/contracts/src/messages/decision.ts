@@ -31,7 +31,13 @@ export const shownCall = z.object({
 export type ShownCall = z.infer<typeof shownCall>;
 
 /** A read that a write follows from, and that no longer gives what the program was given. */
-export const changedRead = z.object({ tool: z.string(), args: jsonObject, diff: z.string() });
+export const changedRead = z.object({
+  tool: z.string(),
+  args: jsonObject,
+  diff: z.string(),
+  /** In a preview: the write's arguments that the diff is of. */
+  replaces: z.array(z.string()).optional(),
+});
 export type ChangedRead = z.infer<typeof changedRead>;
 
 export const decision = z.object({
@@ -39,6 +45,10 @@ export const decision = z.object({
   kind: z.enum(["approval", "checkpoint", "question", "in_doubt", "repeat"]),
   audience,
   expiresAt: instant,
+  /** Who submitted the run. */
+  requester: z.string().optional(),
+  /** Its calls are undos, and this is how the run ended. */
+  undoing: z.object({ status: z.enum(["failed", "aborted"]), message: z.string() }).optional(),
   calls: z.array(shownCall).optional(),
   /** Gated calls that the plan shows are still to come. */
   upcoming: z.array(z.object({ tool: z.string(), line: z.number().optional() })).optional(),

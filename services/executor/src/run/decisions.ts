@@ -19,8 +19,18 @@ const WHOLE_RESULT = { type: "object", properties: { content: { type: "array" } 
 
 export type DecisionContent = Omit<Decision, "id" | "expiresAt">;
 
+function undoingOf({ outcome, calls }: RunState, content: DecisionContent): Pick<Decision, "undoing"> {
+  const isUndo = content.calls?.some(({ id }) => calls.get(id)?.origin === "undo");
+  if (!isUndo || !outcome || outcome.status === "completed") return {};
+  return { undoing: { status: outcome.status, message: outcome.error.message } };
+}
+
 export function decisionOpenedEvent(state: RunState, content: DecisionContent, expiresAt: number): NewEvent {
-  return { type: "decision.opened", decision: { id: nextDecisionId(state), ...content, expiresAt } };
+  const context = { requester: state.submission.by.id, ...undoingOf(state, content) };
+  return {
+    type: "decision.opened",
+    decision: { id: nextDecisionId(state), ...content, ...context, expiresAt },
+  };
 }
 
 export function approvalDecision(state: RunState, calls: readonly CallState[]): DecisionContent {
