@@ -20,9 +20,27 @@ const ROLES = ["agent", "approver", "admin", "operator"] as const;
 export const role = z.enum(ROLES);
 export type Role = z.infer<typeof role>;
 
-/** Who did something. `id` names a key or a token's subject, and is never a secret. */
-export const principal = z.object({ tenant: tenantId, id: z.string(), role });
+export const NAME_CHARS_MAX = 100;
+
+/** It is shown in terminals and beside approvals, so it holds nothing that moves the cursor or turns text round. */
+export const displayName = z
+  .string()
+  .trim()
+  .min(1)
+  .max(NAME_CHARS_MAX)
+  .regex(/^[^\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]*$/u, "must be one line, without control characters");
+
+/**
+ * Who did something. `id` names a key or a token's subject, and is never a secret. `name` is what they were called
+ * at the time. It need not be unique, so it is only ever shown.
+ */
+export const principal = z.object({ tenant: tenantId, id: z.string(), role, name: z.string().optional() });
 export type Principal = z.infer<typeof principal>;
+
+/** What to call a principal or a key, wherever a person reads it. */
+export function nameOf({ id, name }: Pick<Principal, "id" | "name">): string {
+  return name ?? id;
+}
 
 /** Each role can do all that the roles before it can. */
 export function hasRole(who: Principal, needed: Role): boolean {

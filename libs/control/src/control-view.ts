@@ -8,7 +8,7 @@ const envelope = z.object({ format: z.literal(CONTROL_FORMAT), at: z.number(), e
 
 export interface Fold<Event, State> {
   readonly initial: State;
-  evolve(state: State, event: Event): State;
+  evolve(state: State, event: Event, at: number): State;
 }
 
 export type IsDeleted = (tenant: string) => Promise<boolean>;
@@ -126,8 +126,8 @@ export class ControlView<Event, State> {
 
   #apply(tenant: string, projection: TenantProjection<State>, { sequence, payload }: Stored): void {
     if (sequence <= projection.sequence) return;
-    const { event } = envelope.parse(parseJson(payload));
-    projection.state = this.#fold.evolve(projection.state, this.#topic.event.parse(event));
+    const { event, at } = envelope.parse(parseJson(payload));
+    projection.state = this.#fold.evolve(projection.state, this.#topic.event.parse(event), at);
     projection.sequence = sequence;
     for (const listener of this.#listeners) listener(tenant);
   }

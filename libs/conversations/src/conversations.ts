@@ -1,5 +1,5 @@
 import type { Bus, Stop, Stored, Streams, Subject } from "@reprise/bus";
-import type { ChatEvent, ConversationRef, ConversationSummary } from "@reprise/contracts";
+import { type ChatEvent, type ConversationRef, type ConversationSummary, nameOf } from "@reprise/contracts";
 import { decodeBatch, encodeBatch } from "./batch.ts";
 import { Conversation } from "./conversation.ts";
 import { evolveConversation } from "./state.ts";
@@ -118,6 +118,7 @@ export class Conversations {
       id: entry.payload,
       title: titleOf(opening.text),
       owner: opening.by.id,
+      ownerName: nameOf(opening.by),
       status,
       createdAt: opening.at,
       updatedAt: events.at(-1)?.at ?? opening.at,

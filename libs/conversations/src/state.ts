@@ -1,5 +1,12 @@
 // A conversation's state is the fold of its events.
-import type { AntiLoopCause, CallResult, ChatEvent, ModelCall, StageRole } from "@reprise/contracts";
+import type {
+  AntiLoopCause,
+  CallResult,
+  ChatEvent,
+  ModelCall,
+  Principal,
+  StageRole,
+} from "@reprise/contracts";
 import type { JsonObject } from "@reprise/util/json";
 
 export type ChatEventOf<Type extends ChatEvent["type"]> = Extract<ChatEvent, { type: Type }>;
@@ -54,8 +61,8 @@ export function currentMessage(state: ConversationState): MessageState | undefin
 }
 
 /** Whoever sent the first message. */
-export function ownerOf(state: ConversationState): string | undefined {
-  return state[0]?.received.by.id;
+export function ownerOf(state: ConversationState): Principal | undefined {
+  return state[0]?.received.by;
 }
 
 export function callsOf(stage: StageState): CallState[] {

@@ -1,10 +1,11 @@
-import type {
-  ChatDecision,
-  ChatEvent,
-  ChatReply,
-  ChatStage,
-  ChatStatus,
-  ConversationView,
+import {
+  type ChatDecision,
+  type ChatEvent,
+  type ChatReply,
+  type ChatStage,
+  type ChatStatus,
+  type ConversationView,
+  nameOf,
 } from "@reprise/contracts";
 import type { Conversation } from "./conversation.ts";
 import {
@@ -118,10 +119,12 @@ export function conversationViewOf(
   const { ref, state, events } = conversation;
   const messages = state.map((message) => replyOf(conversation, message, decisions));
   const shown = messages.find(({ endedAt }) => endedAt === undefined) ?? messages.at(-1);
+  const owner = ownerOf(state);
   return {
     id: ref.conversation,
     title: titleOf(messages[0]?.question ?? ""),
-    owner: ownerOf(state) ?? "",
+    owner: owner?.id ?? "",
+    ownerName: owner ? nameOf(owner) : "",
     status: shown?.status ?? "queued",
     createdAt: events[0]?.at ?? 0,
     updatedAt: events.at(-1)?.at ?? 0,

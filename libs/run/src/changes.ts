@@ -1,5 +1,12 @@
 // What a run changed: its writes, then its undos, then the writes that it did not send.
-import type { Approver, CallStatus, ChangeEntry, ChangeList, Changes } from "@reprise/contracts";
+import {
+  type Approver,
+  type CallStatus,
+  type ChangeEntry,
+  type ChangeList,
+  type Changes,
+  nameOf,
+} from "@reprise/contracts";
 import type { JsonObject } from "@reprise/util/json";
 import { callStatusesOf } from "./call-status.ts";
 import { isTakenOver } from "./earlier-writes.ts";
@@ -39,7 +46,7 @@ function approvingPeople({ decisions }: RunState): Map<string, string> {
   for (const known of decisions.values()) {
     if (known.status !== "resolved" || !known.by || known.decision.audience !== "person") continue;
     if (known.answer.action !== "approve" && known.answer.action !== "retry") continue;
-    for (const { id } of known.decision.calls ?? []) people.set(id, known.by.id);
+    for (const { id } of known.decision.calls ?? []) people.set(id, nameOf(known.by));
   }
   return people;
 }
@@ -53,7 +60,7 @@ function approverOf(
   const preview = state.decisions.get(call.coveredBy ?? "");
   const person = people.get(call.id);
   if (person !== undefined) return { kind: "person", name: person };
-  if (preview?.status === "resolved") return { kind: "preview", name: preview.by?.id };
+  if (preview?.status === "resolved") return { kind: "preview", name: preview.by && nameOf(preview.by) };
   if (call.granted) return { kind: "grant" };
   if (call.verdict !== "allow") return undefined;
   return call.rule ? { kind: "rule", name: cut(call.rule.when, REASON_CHARS_MAX) } : { kind: "policy" };

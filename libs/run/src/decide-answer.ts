@@ -2,6 +2,7 @@ import {
   type Answer,
   type Decision,
   hasRole,
+  nameOf,
   type Offer,
   type Principal,
   type RunEvent,
@@ -35,7 +36,7 @@ function decideClosed(closed: Exclude<DecisionState, { status: "open" }>, answer
   if (!closed.by) return refuse("already_decided", `Decision ${id} expired, which counts as a rejection.`);
   return refuse(
     "already_decided",
-    `${closed.by.id} has already answered decision ${id}: ${closed.answer.action}.`,
+    `${nameOf(closed.by)} has already answered decision ${id}: ${closed.answer.action}.`,
   );
 }
 

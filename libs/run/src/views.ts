@@ -1,4 +1,11 @@
-import type { CallStatus, RunStatus, RunView, ShownCall, StateView } from "@reprise/contracts";
+import {
+  type CallStatus,
+  nameOf,
+  type RunStatus,
+  type RunView,
+  type ShownCall,
+  type StateView,
+} from "@reprise/contracts";
 import type { Json, JsonObject } from "@reprise/util/json";
 import { continuationView } from "./earlier-writes.ts";
 import { statusBeforeUndos } from "./call-status.ts";
@@ -111,7 +118,8 @@ function showDecision(known: DecisionState): Json {
   if (known.status === "open") return shown;
   if (known.status === "withdrawn") return { ...shown, reason: known.reason };
   const { action, value = null, reason = null } = known.answer;
-  return { ...shown, action, value: preview(value), reason, by: known.by?.id ?? null, at: known.at };
+  const by = known.by ? { by: known.by.id, byName: nameOf(known.by) } : { by: null, byName: null };
+  return { ...shown, action, value: preview(value), reason, ...by, at: known.at };
 }
 
 function showTasks(state: RunState): Json[] {

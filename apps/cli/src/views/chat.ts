@@ -86,11 +86,11 @@ export function conversationLines(conversations: readonly ConversationSummary[])
   if (conversations.length === 0) return ["There are no conversations."];
   const hasSeveralOwners = new Set(conversations.map(({ owner }) => owner)).size > 1;
   return table(
-    conversations.map(({ id, status, updatedAt, owner, title }) => [
+    conversations.map(({ id, status, updatedAt, ownerName, title }) => [
       id,
       status,
       dim(relativeTime(updatedAt)),
-      ...(hasSeveralOwners ? [dim(owner)] : []),
+      ...(hasSeveralOwners ? [dim(ownerName)] : []),
       title,
     ]),
   );

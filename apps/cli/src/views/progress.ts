@@ -1,4 +1,4 @@
-import type { EventOf, RunEvent } from "@reprise/contracts";
+import { type EventOf, nameOf, type RunEvent } from "@reprise/contracts";
 import type { JsonObject } from "@reprise/util/json";
 import { clip, dim, green, type Line, red, yellow } from "../terminal/text.ts";
 import { quoted } from "./decision.ts";
@@ -64,7 +64,7 @@ export class Progress {
         return [this.#resolved(event)];
       case "command.accepted":
         if (event.command.type === "modify_args") this.#replaceArgs(event.command.task, event.command.args);
-        return [dim(`· ${event.command.type} by ${event.by.id}`)];
+        return [dim(`· ${event.command.type} by ${nameOf(event.by)}`)];
       default:
         return [];
     }
@@ -78,7 +78,7 @@ export class Progress {
   #resolved({ decision, answer, by }: EventOf<"decision.resolved">): Line {
     this.#decisions.get(decision)?.forEach((call, index) => this.#replaceArgs(call, answer.args?.[index]));
     if (by === undefined) return yellow(`· ${decision} expired`);
-    return dim(`· ${decision} ${PAST_TENSES[answer.action]} by ${by.id}`);
+    return dim(`· ${decision} ${PAST_TENSES[answer.action]} by ${nameOf(by)}`);
   }
 
   #settled({ call, outcome, durationMs, from }: EventOf<"call.settled">): Line[] {

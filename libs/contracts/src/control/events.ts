@@ -24,11 +24,13 @@ const accessEvent = z.discriminatedUnion("type", [
     type: z.literal("key.issued"),
     by: principal,
     id: z.string(),
+    name: z.string().optional(),
     hash: z.string(),
     role,
     expiresAt: instant.optional(),
   }),
-  z.object({ type: z.literal("key.revoked"), by: principal, id: z.string() }),
+  z.object({ type: z.literal("key.renamed"), by: principal, id: z.string(), name: z.string() }),
+  z.object({ type: z.literal("key.revoked"), by: principal, id: z.string(), name: z.string().optional() }),
   /** Kept under the default tenant, for all of them. */
   z.object({ type: z.literal("secrets.resealed"), by: principal, count: z.number() }),
 ]);

@@ -1,6 +1,6 @@
 // Erasing a run, and deleting a tenant.
 import { z } from "zod";
-import { instant, principal, runId, tenantId } from "../identity.ts";
+import { instant, nameOf, principal, runId, tenantId } from "../identity.ts";
 import { RefusedError } from "../refusal.ts";
 
 export const erasure = z.object({ run: runId, erasedAt: instant, erasedBy: principal });
@@ -15,7 +15,7 @@ export class ErasedRunError extends RefusedError {
     const when = new Date(erasedAt).toISOString();
     super(
       "not_found",
-      `Run ${run} was erased by ${erasedBy.id} at ${when}. An idempotency key that it had cannot be used again.`,
+      `Run ${run} was erased by ${nameOf(erasedBy)} at ${when}. An idempotency key that it had cannot be used again.`,
     );
   }
 }

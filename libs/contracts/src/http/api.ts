@@ -5,7 +5,7 @@ import { capability } from "../control/capability.ts";
 import { catalogueServer, effect, verdict } from "../control/catalogue.ts";
 import { amendment } from "../control/events.ts";
 import { rememberedRule } from "../control/rules.ts";
-import { instant, role, runId, tenantId } from "../identity.ts";
+import { displayName, instant, role, runId, tenantId } from "../identity.ts";
 import { json } from "../json.ts";
 import { answer } from "../messages/decision.ts";
 import { runEvent } from "../messages/journal-events.ts";
@@ -141,13 +141,21 @@ export type Acceptance = z.infer<typeof acceptance>;
 export const defaultsView = runDefaults.extend({ version: z.string() });
 export type DefaultsView = z.infer<typeof defaultsView>;
 
-export const keyRequest = z.strictObject({ role: role.exclude(["operator"]), expiresAt: instant.optional() });
+export const keyRequest = z.strictObject({
+  name: displayName.optional(),
+  role: role.exclude(["operator"]),
+  expiresAt: instant.optional(),
+});
 export type KeyRequest = z.infer<typeof keyRequest>;
 
 export const keySummary = z.object({
   id: z.string(),
+  name: z.string().optional(),
   tenant: tenantId,
   role,
+  createdAt: instant,
+  /** To within a minute. It is absent if no use has been recorded. */
+  lastUsedAt: instant.optional(),
   expiresAt: instant.optional(),
   revoked: z.boolean(),
 });

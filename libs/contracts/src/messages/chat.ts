@@ -108,6 +108,8 @@ const conversationSummary = z.object({
   title: z.string(),
   /** The id of the key, or the token's subject, that started it. */
   owner: z.string(),
+  /** What to call the owner. */
+  ownerName: z.string(),
   /** Of the message being answered, or else of the last. */
   status: chatStatus,
   createdAt: instant,

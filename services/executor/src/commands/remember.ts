@@ -1,6 +1,6 @@
 // An answer's `remember`: what it changes in the policy, and in the run that was answered.
 import { createHash } from "node:crypto";
-import { type DrawnRule, isLikeThis, type RunEvent } from "@reprise/contracts";
+import { type DrawnRule, isLikeThis, nameOf, type RunEvent } from "@reprise/contracts";
 import { claimShownAt, type Control } from "@reprise/control";
 import { describeRule, Evaluation } from "@reprise/rules";
 import type { AnswerRequest, CallState, RunState } from "@reprise/run";
@@ -83,7 +83,7 @@ export function releaseCovered(state: RunState, request: AnswerRequest, at: numb
     );
     if (!covering) continue;
     const rule = { source: "approver", when: covering.when } as const;
-    const reason = `${request.by.id} has allowed calls like this, by ${describeRule(rule)}.`;
+    const reason = `${nameOf(request.by)} has allowed calls like this, by ${describeRule(rule)}.`;
     const { decision, effect, declaresWrite } = call;
     if (decision) withdrawals.set(decision, { type: "decision.withdrawn", at, decision, reason });
     const review = {

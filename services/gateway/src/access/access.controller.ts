@@ -1,10 +1,12 @@
 import { Controller, Inject } from "@nestjs/common";
-import { issuedKey, keyRequest, keySummary, principal, tenantId } from "@reprise/contracts";
+import { displayName, issuedKey, keyRequest, keySummary, principal, tenantId } from "@reprise/contracts";
 import { z } from "zod";
 import { ofTenant } from "../routing/parameters.ts";
 import { Route } from "../routing/route-decorator.ts";
 import { type Call, type Reply, route } from "../routing/route.ts";
 import { Access } from "./access.ts";
+
+const ofKey = ofTenant.extend({ id: z.string() });
 
 const me = route({
   method: "GET",
@@ -53,12 +55,22 @@ const listKeys = route({
   reply: z.object({ keys: z.array(keySummary) }),
 });
 
+const renameKey = route({
+  method: "PATCH",
+  path: "/v1/tenants/:tenant/keys/:id",
+  role: "admin",
+  summary: "Names a key, for what it does from now on",
+  params: ofKey,
+  body: z.strictObject({ name: displayName }),
+  reply: keySummary,
+});
+
 const revokeKey = route({
   method: "DELETE",
   path: "/v1/tenants/:tenant/keys/:id",
   role: "admin",
   summary: "Revokes a key",
-  params: ofTenant.extend({ id: z.string() }),
+  params: ofKey,
   reply: keySummary,
 });
 
@@ -89,6 +101,11 @@ export class AccessController {
   @Route(listKeys)
   async listKeys({ who, params }: Call<typeof listKeys>): Promise<Reply<typeof listKeys>> {
     return { keys: await this.access.keys(who, params.tenant) };
+  }
+
+  @Route(renameKey)
+  renameKey({ who, params, body }: Call<typeof renameKey>): Promise<Reply<typeof renameKey>> {
+    return this.access.renameKey(who, params.tenant, params.id, body.name);
   }
 
   @Route(revokeKey)

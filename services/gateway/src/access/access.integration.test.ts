@@ -43,9 +43,43 @@ test("a key is shown once and stored as a hash", async () => {
   const { key, id } = (await issue("default", { role: "approver" })).body;
   expect(await me(key)).toEqual({ tenant: "default", id, role: "approver" });
   const listed = (await api.send("GET", "/v1/tenants/default/keys")).body.keys;
-  expect(listed.at(-1)).toEqual({ id, tenant: "default", role: "approver", revoked: false });
+  expect(listed.at(-1)).toEqual({
+    id,
+    tenant: "default",
+    role: "approver",
+    revoked: false,
+    createdAt: expect.any(Number),
+    lastUsedAt: expect.any(Number),
+  });
   const stored = await api.context.bus.streams.read({ topic: "control.access", tenant: "default" });
   expect(JSON.stringify(stored)).not.toContain(key.slice(-43));
+});
+
+test("a key goes by its name, which can be given later", async () => {
+  const { key, id } = (await issue("default", { role: "agent" })).body;
+  const rename = (name) => api.send("PATCH", `/v1/tenants/default/keys/${id}`, { body: { name } });
+  expect((await rename(" Night shift ")).body.name).toBe("Night shift");
+  expect(await me(key)).toMatchObject({ id, name: "Night shift" });
+  for (const name of [" ", "a\nb", "\u001b[2J", "\u202Eab", "a".repeat(101)])
+    expect((await rename(name)).status).toBe(400);
+});
+
+test("a key's last use is written once a minute, however much it is used", async () => {
+  const { key, id, lastUsedAt } = (await issue("default", { role: "agent" })).body;
+  expect(lastUsedAt).toBeUndefined();
+  const lastUse = async () =>
+    (await api.send("GET", "/v1/tenants/default/keys")).body.keys.find((one) => one.id === id).lastUsedAt;
+  const start = Date.now() + 60_000;
+  for (const [elapsed, recorded] of [
+    [0, 0],
+    [59_000, 0],
+    [60_000, 60_000],
+  ]) {
+    vi.useFakeTimers({ toFake: ["Date"], now: start + elapsed });
+    await me(key);
+    expect(await lastUse()).toBe(start + recorded);
+    vi.useRealTimers();
+  }
 });
 
 test("a key with another secret, or under another tenant's name, is not valid", async () => {

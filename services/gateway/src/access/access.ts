@@ -14,35 +14,35 @@ import {
 import { ControlView, type Deletions, isDeletedState } from "@reprise/control";
 import type { Logger } from "@reprise/platform/logging";
 import type { Issuer } from "./issuer.ts";
+import { KeyUses } from "./key-uses.ts";
 import { claimOf, generateKey, hashKey, matchesHash } from "./keys.ts";
 
 const OPERATOR: Principal = { tenant: DEFAULT_TENANT, id: "operator", role: "operator" };
 
 const JWT = /^[\w-]+\.[\w-]+\.[\w-]*$/;
 
-type StoredKey = Omit<KeySummary, "tenant"> & { readonly hash: string };
+type StoredKey = Omit<KeySummary, "tenant" | "lastUsedAt"> & { readonly hash: string };
 
 interface TenantAccess {
   readonly created: boolean;
   readonly keys: ReadonlyMap<string, StoredKey>;
 }
 
-function evolve(state: TenantAccess, event: AccessEvent): TenantAccess {
+function evolve(state: TenantAccess, event: AccessEvent, at: number): TenantAccess {
   if (event.type === "tenant.created") return { ...state, created: true };
   if (event.type === "secrets.resealed") return state;
   const keys = new Map(state.keys);
   const known = keys.get(event.id);
   if (event.type === "key.issued") {
-    const { id, hash, role, expiresAt } = event;
-    keys.set(id, { id, hash, role, expiresAt, revoked: false });
+    const { id, name, hash, role, expiresAt } = event;
+    keys.set(id, { id, name, hash, role, createdAt: at, expiresAt, revoked: false });
   } else if (known) {
-    keys.set(event.id, { ...known, revoked: true });
+    keys.set(event.id, {
+      ...known,
+      ...(event.type === "key.renamed" ? { name: event.name } : { revoked: true }),
+    });
   }
   return { ...state, keys };
-}
-
-function summaryOf(tenant: string, { hash: _hash, ...key }: StoredKey): KeySummary {
-  return { ...key, tenant };
 }
 
 interface Dependencies extends Pick<Config, "oidc"> {
@@ -57,16 +57,18 @@ export class Access {
   readonly #streams: Streams;
   readonly #view: ControlView<AccessEvent, TenantAccess>;
   readonly #deletions: Deletions;
+  readonly #uses: KeyUses;
   readonly #operatorHash: string;
   readonly #issuer: Promise<Issuer> | undefined;
   /** Each with its latest deletion, if any, as it was when the tenant was seen to exist. */
   readonly #knownTenants = new Map<string, string | undefined>([[DEFAULT_TENANT, undefined]]);
 
-  constructor({ bus: { streams }, deletions, oidc, logger, operatorKey }: Dependencies) {
+  constructor({ bus: { streams, records }, deletions, oidc, logger, operatorKey }: Dependencies) {
     this.#deletions = deletions;
     this.#streams = streams;
     const initial: TenantAccess = { created: false, keys: new Map() };
     this.#view = new ControlView(streams, controlTopics.access, { initial, evolve });
+    this.#uses = new KeyUses(records, logger);
     this.#operatorHash = hashKey(operatorKey.trim());
     // A gateway with no issuer starts sooner without the library.
     this.#issuer = oidc && import("./issuer.ts").then(({ Issuer }) => new Issuer(oidc, logger));
@@ -84,7 +86,8 @@ export class Access {
     if (stored.expiresAt !== undefined && stored.expiresAt <= Date.now()) {
       throw new RefusedError("unauthenticated", "The key has expired.");
     }
-    return { ...claim, role: stored.role };
+    this.#uses.note(claim.tenant, claim.id);
+    return { ...claim, role: stored.role, name: stored.name };
   }
 
   /** Says whether the tenant is new. */
@@ -105,38 +108,40 @@ export class Access {
     return [...listed].sort();
   }
 
-  async issueKey(by: Principal, tenant: string, { role, expiresAt }: KeyRequest): Promise<IssuedKey> {
+  async issueKey(by: Principal, tenant: string, { name, role, expiresAt }: KeyRequest): Promise<IssuedKey> {
     await this.checkManages(by, tenant);
     if (expiresAt !== undefined && expiresAt <= Date.now()) {
       throw new RefusedError("invalid_request", "expiresAt has passed. Give it in milliseconds since 1970.");
     }
     const { id, key } = generateKey(tenant);
-    await this.#view.update(tenant, () => ({
+    const { keys } = await this.#view.update(tenant, () => ({
       type: "key.issued",
       by,
       id,
+      name,
       hash: hashKey(key),
       role,
       expiresAt,
     }));
-    return { id, tenant, role, expiresAt, revoked: false, key };
+    return { ...(await this.#summaryOf(tenant, keys.get(id)!)), key };
   }
 
   async keys(by: Principal, tenant: string): Promise<KeySummary[]> {
     await this.checkManages(by, tenant);
     const { keys } = await this.#view.latest(tenant);
-    return [...keys.values()].map((key) => summaryOf(tenant, key));
+    return Promise.all(keys.values().map((key) => this.#summaryOf(tenant, key)));
   }
 
-  async revokeKey(by: Principal, tenant: string, id: string): Promise<KeySummary> {
-    await this.checkManages(by, tenant);
-    const { keys } = await this.#view.update(tenant, (state) =>
-      state.keys.get(id)?.revoked === false ? { type: "key.revoked", by, id } : undefined,
+  renameKey(by: Principal, tenant: string, id: string, name: string): Promise<KeySummary> {
+    return this.#changeKey(by, tenant, id, (key) =>
+      key.name === name ? undefined : { type: "key.renamed", by, id, name },
     );
-    const key = keys.get(id);
-    // The id is not quoted, since a caller may have given the key itself by mistake.
-    if (!key) throw new RefusedError("not_found", `The tenant ${tenant} has no key with that id.`);
-    return summaryOf(tenant, key);
+  }
+
+  revokeKey(by: Principal, tenant: string, id: string): Promise<KeySummary> {
+    return this.#changeKey(by, tenant, id, ({ name, revoked }) =>
+      revoked ? undefined : { type: "key.revoked", by, id, name },
+    );
   }
 
   async noteResealed(by: Principal, count: number): Promise<void> {
@@ -145,6 +150,26 @@ export class Access {
 
   close(): Promise<void> {
     return this.#view.close();
+  }
+
+  async #changeKey(
+    by: Principal,
+    tenant: string,
+    id: string,
+    decide: (key: StoredKey) => AccessEvent | undefined,
+  ): Promise<KeySummary> {
+    await this.checkManages(by, tenant);
+    const { keys } = await this.#view.update(tenant, (state) => {
+      const key = state.keys.get(id);
+      // The id is not quoted, since a caller may have given the key itself by mistake.
+      if (!key) throw new RefusedError("not_found", `The tenant ${tenant} has no key with that id.`);
+      return decide(key);
+    });
+    return this.#summaryOf(tenant, keys.get(id)!);
+  }
+
+  async #summaryOf(tenant: string, { hash: _hash, ...key }: StoredKey): Promise<KeySummary> {
+    return { ...key, tenant, lastUsedAt: await this.#uses.last(tenant, key.id) };
   }
 
   /** An issuer cannot make tenants. */

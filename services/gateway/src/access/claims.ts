@@ -1,10 +1,13 @@
 // From the claims of a token that has been verified, to whom it stands for.
 import type { OidcSettings } from "@reprise/config";
-import { type Principal, RefusedError, tenantId } from "@reprise/contracts";
+import { displayName, type Principal, RefusedError, tenantId } from "@reprise/contracts";
 import { isJsonObject } from "@reprise/util/json";
 
 /** Highest first. The operator's role comes from the operator's key alone. */
 const TOKEN_ROLES = ["admin", "approver", "agent"] as const;
+
+/** Best first. */
+const NAME_CLAIMS = ["name", "email", "preferred_username"] as const;
 
 type Claims = Readonly<Record<string, unknown>>;
 
@@ -37,5 +40,6 @@ export function principalOf(
     const message = `The token's claim "${roleClaim}" has none of the roles ${TOKEN_ROLES.join(", ")}.`;
     throw new RefusedError("forbidden", message);
   }
-  return { tenant: tenant.data, id: `oidc:${subject}`, role };
+  const name = NAME_CLAIMS.map((claim) => displayName.safeParse(claims[claim]).data).find(Boolean);
+  return { tenant: tenant.data, id: `oidc:${subject}`, role, name };
 }

@@ -12,6 +12,7 @@ import {
   type ConversationView,
   handOffs,
   type ModelListing,
+  nameOf,
   type Principal,
   RefusedError,
 } from "@reprise/contracts";
@@ -144,12 +145,12 @@ export class Chats {
       ? await this.#conversations.load({ tenant: who.tenant, conversation: id })
       : undefined;
     const owner = conversation && ownerOf(conversation.state);
-    if (!conversation || owner === undefined || !mayUse(who, owner, "read"))
+    if (!conversation || owner === undefined || !mayUse(who, owner.id, "read"))
       throw new RefusedError("not_found", `There is no conversation ${JSON.stringify(id)}.`);
-    if (mayUse(who, owner, use)) return conversation;
+    if (mayUse(who, owner.id, use)) return conversation;
     throw new RefusedError(
       "forbidden",
-      `The conversation belongs to ${owner}. Anyone else needs the role ${ROLE_FOR_OTHERS[use]} to ${use} it.`,
+      `The conversation belongs to ${nameOf(owner)}. Anyone else needs the role ${ROLE_FOR_OTHERS[use]} to ${use} it.`,
     );
   }
 
@@ -229,7 +230,7 @@ export class Chats {
     if (!key) return load(undefined);
     // Stored conversations may have an id made from the key alone, and a retry must not answer them twice.
     const stored = await load(`conversation:${key}`);
-    return ownerOf(stored.state) === id ? stored : load(JSON.stringify([id, key]));
+    return ownerOf(stored.state)?.id === id ? stored : load(JSON.stringify([id, key]));
   }
 
   #follow(conversation: Conversation): LiveConversation {
@@ -250,9 +251,17 @@ export class Chats {
   }
 
   async #summary(tenant: string, listed: ListedConversation): Promise<ConversationSummary> {
-    const { id, title, owner, status, createdAt, updatedAt, awaits } = listed;
+    const { id, title, owner, ownerName, status, createdAt, updatedAt, awaits } = listed;
     const needsDecision = (await this.#decisionsOf(tenant, awaits)).length > 0;
-    return { id, title, owner, status: needsDecision ? "needs_confirm" : status, createdAt, updatedAt };
+    return {
+      id,
+      title,
+      owner,
+      ownerName,
+      status: needsDecision ? "needs_confirm" : status,
+      createdAt,
+      updatedAt,
+    };
   }
 
   async #decisionsOf(tenant: string, run: string | undefined): Promise<ChatDecision[]> {

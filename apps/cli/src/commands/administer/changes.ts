@@ -1,4 +1,4 @@
-import type { Change, ChangePage, Principal } from "@reprise/contracts";
+import { type Change, type ChangePage, nameOf, type Principal } from "@reprise/contracts";
 import { isJsonObject } from "@reprise/util/json";
 import type { Command } from "commander";
 import type { Cli } from "../../core/cli.ts";
@@ -31,7 +31,7 @@ export function define(command: Command, cli: Cli): void {
       const page = await client.request<ChangePage>("GET", path);
       const rows = page.changes.map(({ at, by, type, details }) => [
         relativeTime(at),
-        by.id,
+        nameOf(by),
         type,
         summaryOf(details),
       ]);

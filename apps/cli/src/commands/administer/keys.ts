@@ -31,24 +31,44 @@ export function define(command: Command, cli: Cli): void {
     .action(async () => {
       const { client, path } = await keysOf(cli, command);
       const listing = await client.request<{ keys: KeySummary[] }>("GET", path);
-      const rows = listing.keys.map((key) => [key.id, key.role, keyStatus(key)]);
-      const heading = ["ID", "ROLE", "STANDING"].map(dim);
+      const rows = listing.keys.map((key) => [
+        key.id,
+        key.name ?? "",
+        key.role,
+        relativeTime(key.createdAt),
+        key.lastUsedAt === undefined ? "" : relativeTime(key.lastUsedAt),
+        keyStatus(key),
+      ]);
+      const heading = ["ID", "NAME", "ROLE", "CREATED", "LAST USED", "STANDING"].map(dim);
       cli.print(listing, () => (rows.length === 0 ? ["No key has been issued."] : table([heading, ...rows])));
     });
   command
     .command("create")
     .description("issue a key, and print it once")
+    .option("--name <name>", "whose it is, as runs and approvals will show")
     .addOption(
       new Option("--role <role>", "what it may do").choices(["agent", "approver", "admin"]).default("agent"),
     )
     .option("--days <n>", "how long it lasts (default: until it is revoked)", wholeNumber(1))
-    .action(async ({ role, days }: { role: KeyRequest["role"]; days?: number }) => {
+    .action(async ({ name, role, days }: Pick<KeyRequest, "name" | "role"> & { days?: number }) => {
       if (role !== "agent") await connectToAdminister(cli);
       const { client, path } = await keysOf(cli, command);
-      const body: KeyRequest = { role, expiresAt: days && Date.now() + days * DAY_MS };
+      const body: KeyRequest = { name, role, expiresAt: days && Date.now() + days * DAY_MS };
       const issued = await client.request<IssuedKey>("POST", path, { body });
       cli.note(`Issued ${issued.id}, with the role ${role} in ${issued.tenant}. It is not shown again.`);
       cli.print(issued, () => [issued.key]);
+    });
+  command
+    .command("rename")
+    .description("name a key, for what it does from now on")
+    .argument("<id>", "the key's id, from the list")
+    .argument("<name>", "whose it is")
+    .action(async (id: string, name: string) => {
+      const { client, path } = await keysOf(cli, command);
+      const key = await client.request<KeySummary>("PATCH", `${path}/${encodeURIComponent(id)}`, {
+        body: { name },
+      });
+      cli.print(key, () => [`${id} is now called ${key.name}.`]);
     });
   command
     .command("revoke")

@@ -27,10 +27,10 @@ export function ConversationList({ onChoose }: { onChoose?: () => void }): React
           conversations.length === 0 ? (
             <p className="muted">Your conversations will be kept here.</p>
           ) : (
-            conversations.map(({ id, title, owner, status, updatedAt }) => (
+            conversations.map(({ id, title, owner, ownerName, status, updatedAt }) => (
               <NavLink key={id} to={path`/chat/${id}`} onClick={onChoose}>
                 <span className="truncate">{title}</span>
-                {me && owner !== me.id && <span className="muted truncate">Started by {owner}</span>}
+                {me && owner !== me.id && <span className="muted truncate">Started by {ownerName}</span>}
                 <span className="muted">
                   {status === "needs_confirm" ? (
                     <Badge tone="warning">Needs a decision</Badge>

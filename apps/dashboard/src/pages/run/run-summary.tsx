@@ -1,4 +1,4 @@
-import { countWords, type PlanView, undoWarning, writeWords } from "@reprise/contracts";
+import { countWords, nameOf, type PlanView, undoWarning, writeWords } from "@reprise/contracts";
 import { changesOf, type RunState, viewOf } from "@reprise/run";
 import { GitBranch } from "lucide-react";
 import { type ReactNode, useMemo } from "react";
@@ -31,7 +31,9 @@ export function RunFacts({ state, plan, isLive }: RunFactsProps): ReactNode {
       {plan && <Fact label="Fusion rate">{formatPercent(plan.fusionRate)}</Fact>}
       {source.kind === "capability" && <Fact label="Capability">{source.name}</Fact>}
       {options.mode !== "auto" && <Fact label="Mode">{options.mode}</Fact>}
-      <Fact label="By">{by.id}</Fact>
+      <Fact label="By">
+        <span title={by.id}>{nameOf(by)}</span>
+      </Fact>
     </Facts>
   );
 }

@@ -1,4 +1,4 @@
-import type { Change, ChangePage } from "@reprise/contracts";
+import { type Change, type ChangePage, nameOf } from "@reprise/contracts";
 import { useInfiniteQuery } from "@tanstack/react-query";
 import { History } from "lucide-react";
 import type { ReactNode } from "react";
@@ -21,7 +21,7 @@ function ChangeRow({ change: { at, by, type, details } }: { change: Change }): R
         <summary>
           <strong>{type.replaceAll(".", " ")}</strong> <code>{subject}</code>{" "}
           <span className="muted">
-            by {by.id}, <RelativeTime at={at} />
+            by <span title={by.id}>{nameOf(by)}</span>, <RelativeTime at={at} />
           </span>
         </summary>
         <JsonView value={details} label="Details" />

@@ -1,5 +1,5 @@
 // The tabs that list what has happened to a run.
-import type { Plan } from "@reprise/contracts";
+import { nameOf, type Plan, type Principal } from "@reprise/contracts";
 import { callStatusesOf, type DecisionState, type RunState } from "@reprise/run";
 import { Inbox, ScrollText } from "lucide-react";
 import type { ReactNode } from "react";
@@ -46,7 +46,7 @@ function Verdict({ known, state }: DecisionProps): ReactNode {
   return <Badge tone={action === "reject" ? "danger" : "success"}>{ACTION_WORDS[action]}</Badge>;
 }
 
-const nameOf = ({ id, role }: { id: string; role: string }): string => (id === role ? id : `${id} (${role})`);
+const withRole = (by: Principal): string => (by.id === by.role ? by.id : `${nameOf(by)} (${by.role})`);
 const soleOrAll = (values: readonly unknown[]): unknown => (values.length === 1 ? values[0] : values);
 
 function DecisionRecord({ known, state }: DecisionProps): ReactNode {
@@ -60,7 +60,7 @@ function DecisionRecord({ known, state }: DecisionProps): ReactNode {
         <strong>{decisionTitle(decision)}</strong>
       </div>
       <p className="muted">
-        {DECISION_KINDS[decision.kind].label} {decision.id} · {by && `${nameOf(by)} · `}
+        {DECISION_KINDS[decision.kind].label} {decision.id} · {by && `${withRole(by)} · `}
         {formatInstant(at)}
       </p>
       {reason && <blockquote>{reason}</blockquote>}

@@ -1,4 +1,4 @@
-import type { RunEvent } from "@reprise/contracts";
+import { nameOf, type RunEvent } from "@reprise/contracts";
 import type { RunState } from "@reprise/run";
 import { decisionTitle } from "../../../features/decisions/decision-kinds.ts";
 
@@ -8,10 +8,10 @@ export function describeEntry(event: RunEvent, state: RunState): string {
   if ("task" in event) return event.task;
   if ("step" in event) return event.step;
   if ("layer" in event) return String(event.layer);
-  if ("command" in event) return `${event.command.type} by ${event.by.id}`;
+  if ("command" in event) return `${event.command.type} by ${nameOf(event.by)}`;
   switch (event.type) {
     case "run.submitted":
-      return `by ${event.submission.by.id}`;
+      return `by ${nameOf(event.submission.by)}`;
     case "run.concluded":
       return event.outcome.status;
     case "log.written":
@@ -19,7 +19,7 @@ export function describeEntry(event: RunEvent, state: RunState): string {
     case "decision.opened":
       return decisionTitle(event.decision);
     case "decision.resolved":
-      return event.by ? `${event.answer.action} by ${event.by.id}` : "expired";
+      return event.by ? `${event.answer.action} by ${nameOf(event.by)}` : "expired";
     case "decision.withdrawn":
       return event.reason;
     default:
