@@ -1,8 +1,9 @@
-import type { JSONRPCMessage, Server } from "@modelcontextprotocol/server";
+import type { Server } from "@modelcontextprotocol/server";
 import { type ChangeNotice, parseRequest, type ServerSummary, subscriptions } from "@reprise/contracts";
 import { sameJson } from "@reprise/util/json";
 import { within } from "@reprise/util/waiting";
 import type { GatewayApi, Subscriptions } from "../session/session.ts";
+import type { LineTransport } from "../transports/line-transport.ts";
 import { NoticeFeed } from "./notice-feed.ts";
 import { listenIn, notificationOf, refusalOfListen } from "./notifications.ts";
 
@@ -42,15 +43,21 @@ export class StdioNotices implements Subscriptions {
     await this.follow();
   }
 
-  /** Sees each of the client's messages first. Gives the reply to one that must go no further. */
-  observe(message: JSONRPCMessage): object | undefined {
-    const listen = listenIn(message);
-    const refusal = listen && refusalOfListen(listen.id, [...new Set([...this.#uris, ...listen.uris])]);
-    if (refusal) return refusal;
-    if (listen?.uris.length) this.#listens.set(listen.id, listen.uris);
-    const isCancel = "method" in message && message.method === "notifications/cancelled";
-    if (listen?.uris.length || (isCancel && this.#listens.delete(message.params?.requestId))) void this.follow();
-    return undefined;
+  /** Sees the client's messages before the SDK does, so that a listen is acknowledged only once it is in force. */
+  intercept(transport: LineTransport): void {
+    const deliver = transport.onmessage;
+    transport.onmessage = (message) => {
+      const listen = listenIn(message);
+      if (listen?.uris.length) {
+        const refusal = refusalOfListen(listen.id, [...new Set([...this.#uris, ...listen.uris])]);
+        if (refusal) return void transport.send(refusal).catch(() => {});
+        this.#listens.set(listen.id, listen.uris);
+        return void this.follow().then(() => this.#listens.has(listen.id) && deliver?.(message));
+      }
+      const isCancel = "method" in message && message.method === "notifications/cancelled";
+      if (isCancel && this.#listens.delete(message.params?.requestId)) void this.follow();
+      deliver?.(message);
+    };
   }
 
   follow(): Promise<void> {

@@ -53,13 +53,8 @@ export async function serveStdio(
     { transport },
   );
   void notices.follow();
+  notices.intercept(transport);
 
-  const deliver = transport.onmessage;
-  transport.onmessage = (message) => {
-    const refusal = notices.observe(message);
-    if (refusal) transport.send(refusal).catch(() => {});
-    else deliver?.(message);
-  };
   const closeServer = transport.onclose;
   await new Promise<void>((resolve) => {
     transport.onclose = () => {
