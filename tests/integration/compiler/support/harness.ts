@@ -7,7 +7,7 @@ import { Journals } from "@reprise/journal";
 import { createLogger } from "@reprise/platform/logging";
 import { traceOf, viewOf } from "@reprise/run";
 import { type ExecutorOptions, startExecutor } from "@reprise/services/executor";
-import { aSubmission, testContext } from "@reprise/testing";
+import { APPROVER, aSubmission, testContext } from "@reprise/testing";
 import type { Json } from "@reprise/util/json";
 import { resolveTool } from "@reprise/util/tool-names";
 import { MemoryLab, SERVERS } from "./memory-lab.ts";
@@ -72,7 +72,9 @@ export async function startHarness(): Promise<Harness> {
   const journals = new Journals(bus);
   return {
     async run(plan, args, latenciesMs = [0]) {
-      const submission = aSubmission({ run: randomUUID(), at: Date.now(), source: plan.program, args });
+      // An agent would be asked about each write that repeats one of an earlier program that failed.
+      const by = APPROVER;
+      const submission = aSubmission({ run: randomUUID(), at: Date.now(), by, source: plan.program, args });
       const upstream = { lab: new MemoryLab(), latenciesMs, made: 0, open: 0, widest: 0 };
       upstreams.set(submission.run, upstream);
       await context.messenger.handOff(handOffs.dagOptimized, { tenant: TENANT, submission, plan });

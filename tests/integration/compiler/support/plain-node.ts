@@ -28,13 +28,14 @@ export async function runPlainly(code: string, args: Json, { ownContext = false 
     };
   const mcp = { lab: new Proxy({}, { get: toolOf }) };
   const console = { log: (line: string) => void logs.push(line) };
-  const text = `(mcp, args, console, setTimeout) => (async function () { "use strict";\n${code}\n})()`;
+  const text = `(mcp, args, console, setTimeout, Buffer) => (async function () { "use strict";\n${code}\n})()`;
   try {
     const result: unknown = await runInContext(text, context)(
       mcp,
       parse(JSON.stringify(args)),
       console,
       setTimeout,
+      Buffer,
     );
     return { ending: { result: asJson(result) }, writes: lab.writes, logs };
   } catch (error) {

@@ -266,6 +266,8 @@ class Writer {
           ),
         () =>
           `if (${this.#test()}) ${this.#of(this.#isInLoop ? ["continue;", "break;"] : ["return out;", `throw new RangeError("at " + n);`])}`,
+        () =>
+          `{ const bytes = Buffer.from(String(a)); bytes.slice(0, 1).fill(65); a = bytes.toString("base64url").slice(0, 6); }`,
         () => `a = await save(${this.#value()});`,
         () => `Promise.resolve().then(() => console.log("later " + n++));`,
         () => `await new Promise((resolve) => setTimeout(resolve, 0));`,
