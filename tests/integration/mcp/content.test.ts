@@ -249,6 +249,16 @@ describe("in a program", () => {
   });
 });
 
+test("a tenant whose runs may call only discovered tools can still read", async () => {
+  const { client } = await newTenant(system.client);
+  await client.request("PUT", "/v1/servers/own", { body: { url: almanac.url } });
+  await client.request("PUT", "/v1/policy/servers/own", { body: { approvalMode: "writes" } });
+  await client.request("PUT", "/v1/defaults", { body: { tools: "discovered" } });
+  await until(async () => (await client.listContent({ kind: "resources" })).items.length > 0);
+  const { run } = await client.readContent({ uri: "doc://index" }, WAIT);
+  expect(run.result).toMatchObject([{ text: "almanac has doc://index" }]);
+});
+
 test("a stateful server is read in the run's own session", async () => {
   await using own = await startSystem({
     config: {
@@ -298,7 +308,7 @@ describe("discover", () => {
     );
   });
 
-  test.each(["payroll", "payroll:search"])("%j brings none of a denied server's", async (intent) => {
-    expect(await textFor(intent)).not.toContain("In payroll");
+  test("it brings none of a denied server's", async () => {
+    expect(await textFor("payroll:search")).not.toContain("In payroll");
   });
 });

@@ -28,7 +28,9 @@ async function send(credential: Credential, method: string, path: string, body?:
   };
   const response = await fetch(system.client.url + path, { method, headers, body: JSON.stringify(body) });
   // A stream that only follows something may have no end.
-  const isStream = method === "GET" && response.headers.get("content-type")?.startsWith("text/event-stream");
+  const isStream =
+    !(method === "POST" && path === "/mcp") &&
+    response.headers.get("content-type")?.startsWith("text/event-stream");
   const text = isStream ? await response.body!.cancel().then(() => "") : await response.text();
   return { status: response.status, text };
 }
@@ -133,6 +135,14 @@ const BODIES: Record<string, object> = {
     method: "tools/call",
     params: { name: "discover", arguments: { intent: "append a value to a list" } },
   },
+  "POST /v1/content/list": { kind: "resources" },
+  "POST /v1/content/read": { uri: "doc://index" },
+  "POST /v1/content/complete": {
+    ref: { type: "ref/prompt", name: "any" },
+    argument: { name: "a", value: "" },
+  },
+  "POST /v1/content/subscribe": { uri: "doc://index" },
+  "POST /v1/content/notices": { uris: [] },
   "POST /v1/discover": { intent: "append a value to a list" },
   "POST /v1/suggest": { intent: "append a value to a list" },
   "POST /v1/predict": { intent: "append a value to a list", calls: [] },
@@ -183,6 +193,11 @@ test("an agent's key can change nothing but its runs, chats, sessions and what i
     "POST /mcp",
     "POST /v1/capabilities",
     "POST /v1/chat",
+    "POST /v1/content/complete",
+    "POST /v1/content/list",
+    "POST /v1/content/notices",
+    "POST /v1/content/read",
+    "POST /v1/content/subscribe",
     "POST /v1/discover",
     "POST /v1/plans",
     "POST /v1/predict",

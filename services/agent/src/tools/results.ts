@@ -69,6 +69,7 @@ export function usableTools({ tools }: Discovery): Discovery["tools"] {
 export function discoveryResult(found: Discovery, charsMax: number): CallResult {
   const tools = usableTools(found);
   const entries = [
+    ...(found.servers ?? []).map(({ name, about }) => `// Server ${name}: ${about}`),
     ...found.capabilities.map(({ signature }) => signature),
     ...tools.map(({ id, signature }) => `// Also the tool ${functionName(id)}\n${signature}`),
   ].map((entry) => cut(entry, charsMax - 2));

@@ -7,16 +7,16 @@ import { ContentLists } from "./content-lists.ts";
 import { ContentController } from "./content.controller.ts";
 import { Content } from "./content.ts";
 
-const onBus = { bus: shared("bus"), messenger: shared("messenger") };
+const common = { control: shared("control"), bus: shared("bus"), messenger: shared("messenger") };
 
 /** The servers' resources and prompts. */
 @Module({
   imports: [RunsModule],
   controllers: [ContentController],
   providers: [
-    provide(ContentLists, { ...onBus, control: shared("control"), logger: shared("logger") }),
-    provide(Content, { ...onBus, runs: Runs, lists: ContentLists }),
-    provide(ChangeNotices, { ...onBus, control: shared("control"), lists: ContentLists }),
+    provide(ContentLists, { ...common, logger: shared("logger") }),
+    provide(Content, { ...common, runs: Runs, lists: ContentLists }),
+    provide(ChangeNotices, { ...common, lists: ContentLists }),
   ],
   exports: [ContentLists, Content, ChangeNotices],
 })

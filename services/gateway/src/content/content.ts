@@ -10,9 +10,11 @@ import {
   RefusedError,
   type RunView,
 } from "@reprise/contracts";
+import type { Control } from "@reprise/control";
 import { qualifyUri } from "@reprise/util/content-names";
 import { canonicalJson, type JsonObject } from "@reprise/util/json";
 import type { Runs } from "../runs/runs.ts";
+import { DEFAULT_OPTIONS } from "../runs/submission.ts";
 import type { ContentLists } from "./content-lists.ts";
 
 /** How long the result of an approved read waits to be asked for again. */
@@ -20,7 +22,14 @@ const UNCOLLECTED_MS = 3_600_000;
 
 type Wait = Pick<Parameters<Runs["view"]>[2], "waitMs" | "signal">;
 
+interface ContentCall {
+  readonly server: string;
+  readonly tool: "read_resource" | "get_prompt";
+  readonly input: JsonObject;
+}
+
 interface Dependencies {
+  readonly control: Control;
   readonly bus: Pick<Bus, "records">;
   readonly messenger: Messenger;
   readonly runs: Runs;
@@ -37,16 +46,14 @@ export class Content {
    */
   async read(by: Principal, request: ContentReadRequest, wait: Wait): Promise<ContentRead> {
     const { records } = this.deps.bus;
-    const { server, tool, input } = await this.#callFor(by, request);
-    const key = `read/${hash("sha256", canonicalJson([by.id, server, input]))}`;
+    const call = await this.#callFor(by, request);
+    const key = `read/${hash("sha256", canonicalJson([by.id, call]))}`;
     const earlier = await records.get(by.tenant, key);
-    const code = `return await mcp.std.${tool}(args);`;
     const run =
-      (earlier && (await this.#uncollected(by, earlier.value, wait))) ??
-      (await this.deps.runs.submit(by, { code, args: { server, ...input } }, wait));
+      (earlier && (await this.#uncollected(by, earlier.value, wait))) ?? (await this.#start(by, call, wait));
     if (run.endedAt === undefined) await records.put(by.tenant, key, run.id);
     else if (earlier) await records.delete(by.tenant, key);
-    return { server, run };
+    return { server: call.server, run };
   }
 
   async complete(by: Principal, { ref, ...rest }: CompletionRequest): Promise<Completion> {
@@ -59,16 +66,21 @@ export class Content {
     return messenger.ask(executorQueries.complete, { tenant: by.tenant, by, server, params });
   }
 
-  async #callFor(
-    by: Principal,
-    request: ContentReadRequest,
-  ): Promise<{ server: string; tool: string; input: JsonObject }> {
+  async #callFor(by: Principal, request: ContentReadRequest): Promise<ContentCall> {
     if ("uri" in request) {
       const { server, own } = await this.deps.lists.locate(by, "resources", request.uri);
       return { server, tool: "read_resource", input: { uri: qualifyUri(server, own) } };
     }
     const { server, own } = await this.deps.lists.locate(by, "prompts", request.prompt);
     return { server, tool: "get_prompt", input: { name: own, arguments: request.arguments ?? {} } };
+  }
+
+  async #start(by: Principal, { server, tool, input }: ContentCall, wait: Wait): Promise<RunView> {
+    const defaults = await this.deps.control.defaults.current(by.tenant);
+    // A read has no intent to discover tools by, and it names the one that it needs.
+    const options = defaults.tools === "discovered" ? { ...DEFAULT_OPTIONS, tools: [server] } : undefined;
+    const code = `return await mcp.std.${tool}(args);`;
+    return this.deps.runs.submit(by, { code, args: { server, ...input }, options }, wait);
   }
 
   async #uncollected(by: Principal, run: string, wait: Wait): Promise<RunView | undefined> {

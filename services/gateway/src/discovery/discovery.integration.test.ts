@@ -78,3 +78,20 @@ test("the tools and their types need no learner", async () => {
     "read(input: { path: string }): Promise<unknown>;",
   );
 });
+
+test("a search brings the start of a server's instructions, and its name lists its tools in pages", async () => {
+  const capabilities = { resources: false, subscriptions: false, prompts: false, completions: false };
+  const text = "Read before you write. ".repeat(100);
+  await api.list({ name: "files", tools: TOOLS, about: { instructions: text, capabilities } });
+  await api.respond(learnerQueries.discover, () => RANKED);
+  expect((await api.client.discover({ intent: "open a document" })).instructions).toEqual([
+    { server: "files", text: text.slice(0, 1200), shortened: true },
+  ]);
+  expect(await api.client.discover({ intent: "files", limit: 1 })).toMatchObject({
+    tools: [{ id: "files:read" }],
+    instructions: [{ server: "files", text }],
+    page: { total: 2, next: 1 },
+  });
+  const { tools, page } = await api.client.discover({ intent: "files", offset: 1 });
+  expect([tools.map(({ id }) => id), page.next]).toEqual([["files:listFolders"], undefined]);
+});

@@ -22,6 +22,7 @@ const message = route({
 const openStream = route({
   ...message,
   method: "GET",
+  status: 405,
   body: undefined,
   summary: "Streams change notices to a client of revision 2025-11-25. Answers 405 without an Mcp-Session-Id",
 });
