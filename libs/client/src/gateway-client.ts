@@ -41,6 +41,8 @@ import type {
   ToolListing,
   Trace,
 } from "@reprise/contracts";
+import { pathProblem } from "@reprise/util/request-path";
+import { UsageError } from "@reprise/util/usage-error";
 import { parseJson } from "@reprise/util/json";
 import { chunksOf, jsonOf, type RequestOptions, send } from "./transport.ts";
 
@@ -285,6 +287,8 @@ export class GatewayClient {
   }
 
   #send(method: string, path: string, options: RequestOptions): Promise<IncomingMessage> {
+    const problem = pathProblem(path);
+    if (problem) return Promise.reject(new UsageError(problem));
     const { key, role } = this.#address;
     const headers = {
       authorization: `Bearer ${key}`,

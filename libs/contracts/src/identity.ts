@@ -7,8 +7,8 @@ export const DEFAULT_TENANT = "default";
 export const tenantId = z
   .string()
   .max(63)
-  .regex(/^[a-z0-9][a-z0-9-]*$/);
-export const runId = z.string().regex(/^[A-Za-z0-9_-]{1,64}$/);
+  .regex(/^[a-z0-9][a-z0-9-]*$/, "Expected lower-case letters, digits and hyphens, with no hyphen first");
+export const runId = z.string().regex(/^[A-Za-z0-9_-]{1,64}$/, "Expected a run's id");
 
 /** Milliseconds since the Unix epoch. */
 export const instant = z.number();
@@ -28,7 +28,7 @@ export const displayName = z
   .trim()
   .min(1)
   .max(NAME_CHARS_MAX)
-  .regex(/^[^\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]*$/u, "must be one line, without control characters");
+  .regex(/^[^\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]*$/u, "Expected one line, without control characters");
 
 /**
  * Who did something. `id` names a key or a token's subject, and is never a secret. `name` is what they were called

@@ -39,3 +39,4 @@ export * from "./plan/read-ahead.ts";
 export * from "./plan/runtime.ts";
 export * from "./refusal.ts";
 export * from "./time-zone.ts";
+export * from "./validation.ts";

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { RunError } from "./outcome.ts";
 
 export const refusalCode = z.enum([
   "invalid_request",
@@ -34,6 +35,20 @@ export class RefusedError extends Error {
   constructor(code: RefusalCode, message: string) {
     super(message);
     this.code = code;
+  }
+}
+
+export class ProgramRefusedError extends RefusedError {
+  readonly error: RunError;
+
+  constructor(error: RunError) {
+    const { name, message, line, column = 1, task } = error;
+    const within = task === undefined ? "" : " of a task";
+    super(
+      "invalid_program",
+      `${name}${line === undefined ? "" : ` at line ${line}, column ${column}${within}`}: ${message}`,
+    );
+    this.error = error;
   }
 }
 

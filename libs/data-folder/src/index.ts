@@ -12,5 +12,6 @@ export { writePrivateFile } from "./folder/private-files.ts";
 export { readBuild } from "./owner/build.ts";
 export { claimFolder, describeOwner } from "./owner/claim.ts";
 export { askOwner, connectToOwner, type OwnerConnection, unresponsiveOwnerError } from "./owner/client.ts";
+export { folderServedAt, notePort } from "./owner/ports.ts";
 export { differenceOf, ownerFilePath, settingsOf } from "./owner/protocol.ts";
 export { OwnerServer } from "./owner/server.ts";

@@ -12,6 +12,12 @@ export {
   type PolicyFacts,
   stricterPolicyOf,
 } from "./server/policy.ts";
-export { deleteEntry, entryNameOf, loadEntry, saveEntry } from "./server/stored-entries.ts";
+export {
+  deleteEntry,
+  entryNameOf,
+  loadEntry,
+  loadServerRequest,
+  saveEntry,
+} from "./server/stored-entries.ts";
 export type { ServerState } from "./session/supervisor.ts";
 export { Upstream, type UpstreamOptions } from "./server/upstream.ts";

@@ -111,7 +111,7 @@ describe.each([HTTP, STDIO])("over $over", (kind) => {
   test("a mistake is explained so that a model can mend it", async () => {
     const { call, execute } = await connect(system, kind);
     const textOf = async (name, input) => (await call(name, input)).content[0].text;
-    expect(await textOf("execute", { program: "return 1;" })).toMatch(/Unrecognized key: "program"/);
+    expect(await textOf("execute", { program: "return 1;" })).toMatch(/There is no key "program"/);
     expect(await textOf("control", { run: "r", action: "approve" })).toMatch(/action: .*wait/);
     expect(await textOf("control", { run: "nothing", action: "wait" })).toBe(
       'not_found: There is no run "nothing".',

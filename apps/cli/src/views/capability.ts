@@ -40,7 +40,7 @@ export function listCapabilities(capabilities: readonly CapabilityView[]): Line[
 }
 
 export function describeCapability(capability: CapabilityView): Line[] {
-  const { name, version, status, problem, cache, parameters } = capability;
+  const { name, version, status, problem, cache, neverCached, parameters } = capability;
   const triggers = cache?.invalidationTriggers.map((tool) => `, until ${tool} is called`).join("");
   const facts = {
     Intent: capability.intent,
@@ -49,7 +49,7 @@ export function describeCapability(capability: CapabilityView): Line[] {
     Tools: capability.tools.join(", "),
     Calls: capability.uses.join(", "),
     Record: recordText(capability.statistics),
-    Cache: cache && `${cache.ttlMs / 1000} s${triggers}`,
+    Cache: cache && (neverCached ? `never, because ${neverCached}` : `${cache.ttlMs / 1000} s${triggers}`),
     "From run": capability.fromRun,
   };
   return [

@@ -1,5 +1,6 @@
 import type { Problem } from "@reprise/contracts";
 import { parseJson } from "@reprise/util/json";
+import { pathProblem } from "@reprise/util/request-path";
 import { proofHeader } from "./session-proof.ts";
 
 /** A request that failed. `code` is the problem's, or `unreachable` if no gateway answered. */
@@ -7,11 +8,13 @@ export class ApiError extends Error {
   override readonly name = "ApiError";
   readonly status: number;
   readonly code: string;
+  readonly programError: Problem["error"];
 
-  constructor({ status, code, detail }: Pick<Problem, "status" | "code" | "detail">) {
+  constructor({ status, code, detail, error }: Omit<Problem, "type" | "title">) {
     super(detail);
     this.status = status;
     this.code = code;
+    this.programError = error;
   }
 }
 
@@ -44,6 +47,8 @@ async function errorOf(response: Response): Promise<ApiError> {
 /** The session goes with it. Throws `ApiError` unless the reply is a success. */
 export async function send(method: string, target: string, options: RequestOptions = {}): Promise<Response> {
   const { query = {}, body, headers, signal } = options;
+  const detail = pathProblem(target);
+  if (detail) throw new ApiError({ status: 400, code: "invalid_request", detail });
   const url = new URL(target, location.origin);
   for (const [name, value] of Object.entries(query)) {
     if (value !== undefined) url.searchParams.set(name, String(value));

@@ -1,6 +1,7 @@
 import type { DashboardSession } from "@reprise/contracts";
 import { request } from "../api/http.ts";
 import { dropProof, keepProof, onProofChange } from "../api/session-proof.ts";
+import { forgetKeptState } from "./kept-state.ts";
 
 const HEADER_TEXT = /^[\x20-\x7e]+$/;
 
@@ -9,6 +10,7 @@ let linkProblem: string | undefined;
 /** Whoever is signed in next must see nothing that was loaded for the last, or typed by them. */
 function resetAndReload(): void {
   sessionStorage.clear();
+  forgetKeptState();
   location.reload();
 }
 

@@ -5,7 +5,8 @@ import { Notice } from "../ui/feedback/states.tsx";
 import { problemWithLink, signIn } from "./session.ts";
 import styles from "./signed-out.module.css";
 
-const COMMAND = "reprise dashboard";
+/** The address tells the command which Reprise is meant, and tells a stranger nothing new. */
+const COMMAND = `reprise dashboard ${location.origin}`;
 
 export function SignedOut(): ReactNode {
   const [key, setKey] = useState("");
@@ -25,11 +26,14 @@ export function SignedOut(): ReactNode {
       <h1>Sign in to Reprise</h1>
       <div className={`stack ${styles.card}`}>
         {linkProblem && <Notice tone="warning">{linkProblem}</Notice>}
-        <p>In a terminal, run this and open the link that it prints.</p>
+        <p>On the machine where Reprise runs, run this and open the link that it prints.</p>
         <div className={styles.command}>
           <code>{COMMAND}</code>
           <CopyButton text={COMMAND} label="Copy the command" />
         </div>
+        <p className="muted">
+          In a clone, <code>npm start --</code> stands for <code>reprise</code>.
+        </p>
         <p className={styles.or}>or</p>
         <form
           className="stack"

@@ -8,6 +8,7 @@ import {
   ensureDataFolder,
   labelDataFolder,
   type Lock,
+  notePort,
   operatorKeyOf,
   OwnerServer,
   type ProjectPaths,
@@ -152,6 +153,7 @@ export async function runServer(host: ServerHost, options: ServeOptions): Promis
       },
     });
     resources.defer(() => ownerServer.close());
+    resources.defer(notePort(gateway.url, dataDir, env));
     const idling = { context, gateway, ownerServer, idleMs, signal: stopping.signal };
     if (isBackground) void untilIdle(idling).then(() => stopping.abort());
   }

@@ -1,4 +1,5 @@
 // Turns zod's first complaint into an error with a line and, for a misspelt key, the key that was meant.
+import { describeIssue } from "@reprise/contracts";
 import { distance } from "fastest-levenshtein";
 import { z } from "zod";
 import { ConfigError, type KeyPath } from "./config-error.ts";
@@ -49,7 +50,7 @@ export function validate<Schema extends z.ZodType>(
   schema: Schema,
   document: ConfigDocument,
 ): z.output<Schema> {
-  const parsed = schema.safeParse(withNumbers(schema, document.data));
+  const parsed = schema.safeParse(withNumbers(schema, document.data), { error: describeIssue });
   if (parsed.success) return parsed.data;
   const { issues } = parsed.error;
   // A misspelt key also shows as a missing one, but the spelling is the cause.

@@ -235,7 +235,7 @@ describe("permissions", () => {
   );
 
   it.each([
-    ["files:\n  approvalMode: always", "mcp-permissions.yaml:2: files.approvalMode: Invalid option"],
+    ["files:\n  approvalMode: always", "mcp-permissions.yaml:2: files.approvalMode: Expected "],
     [
       "files:\n  tools:\n    move: { aprovalMode: deny }",
       'mcp-permissions.yaml:3: files.tools.move.aprovalMode: Unknown key. Did you mean "approvalMode"?',

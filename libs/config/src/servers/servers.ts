@@ -5,6 +5,7 @@ import { parseEnv } from "node:util";
 import { homeOf } from "@reprise/util/config-files";
 import { isJsonObject } from "@reprise/util/json";
 import { TIMER_MS_MAX } from "@reprise/util/waiting";
+import { headerName } from "@reprise/contracts";
 import { z } from "zod";
 import { ConfigError } from "../document/config-error.ts";
 import { type ConfigDocument, readConfigText } from "../document/document.ts";
@@ -85,7 +86,7 @@ export const writtenEntry = tuning.extend({
   envFile: text.optional(),
   cwd: text.optional(),
   url: url.optional(),
-  headers: z.record(z.string().regex(/^[\w!#$%&'*+.^`|~-]+$/), headerValue).nullish(),
+  headers: z.record(headerName, headerValue).nullish(),
   oauth: writtenOauth.optional(),
   idleTimeoutMs: z.number().int().nonnegative().max(TIMER_MS_MAX).optional(),
   enabledTools: z.array(z.string()).optional(),

@@ -31,7 +31,9 @@ const model = z.strictObject({
   url: z.url({ protocol: /^https?$/ }).refine(hasNoPassword, "Give credentials in apiKey or headers"),
   model: z.string().min(1),
   apiKey: z.string().trim().pipe(headerValue).optional(),
-  headers: z.record(z.string().regex(/^[\w-]+$/), headerValue).default({}),
+  headers: z
+    .record(z.string().regex(/^[\w-]+$/, "Expected letters, digits, - and _"), headerValue)
+    .default({}),
   timeoutMs: positive.max(TIMEOUT_MS_MAX).default(120_000),
   /** `text` describes the tools in the prompt, for a model or server that takes no `tools`. */
   toolCalls: z.enum(["native", "text"]).default("native"),

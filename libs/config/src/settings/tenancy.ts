@@ -3,7 +3,7 @@ import { z } from "zod";
 
 const LOOPBACK_HOST = /^(localhost|127(\.\d+){3}|\[::1\])$/;
 
-const hostPattern = z.string().regex(/^(\*\.)?([a-z0-9-]+\.)*[a-z][a-z0-9-]*$/i);
+const hostPattern = z.string().regex(/^(\*\.)?([a-z0-9-]+\.)*[a-z][a-z0-9-]*$/i, "Expected a host's name");
 const place = z.union(
   [z.ipv4(), z.ipv6(), z.cidrv4(), z.cidrv6(), hostPattern],
   "Expected an IP address, a range such as 10.1.0.0/16, or a host name such as *.corp.example",

@@ -133,7 +133,11 @@ const capabilityStatistics = z.object({
 });
 export type CapabilityStatistics = z.infer<typeof capabilityStatistics>;
 
-export const capabilityView = capability.extend({ statistics: capabilityStatistics });
+export const capabilityView = capability.extend({
+  statistics: capabilityStatistics,
+  /** Why no result of it is cached at present, whatever its `cache` says. */
+  neverCached: z.string().optional(),
+});
 export type CapabilityView = z.infer<typeof capabilityView>;
 
 export const capabilityChange = z.strictObject({

@@ -1,5 +1,4 @@
 // The bodies of the gateway's requests and replies, shared with its clients.
-import { isExactInteger } from "@reprise/util/json";
 import { z } from "zod";
 import { capability } from "../control/capability.ts";
 import { catalogueServer, effect, verdict } from "../control/catalogue.ts";
@@ -12,17 +11,16 @@ import { runEvent } from "../messages/journal-events.ts";
 import { discovered, discoveredTool } from "../messages/queries/learner.ts";
 import { suggestion } from "../messages/queries/prediction.ts";
 import { listedTask, program, runDefaults, runOptions } from "../messages/submission.ts";
+import { runError } from "../outcome.ts";
 import { diagnostic } from "../plan/diagnostic.ts";
 import { planView } from "../plan/plan.ts";
-import { RefusedError } from "../refusal.ts";
 import { serverSummary } from "./content.ts";
 import { runSummary } from "./run-view.ts";
 
 /** People paste whole documents into a request. */
 const INTENT_CHARS_MAX = 100_000;
 const DISCOVER_LIMIT_MAX = 1000;
-const ISSUES_SHOWN_MAX = 5;
-const ISSUE_CHARS_MAX = 300;
+const EXPIRY_MAX = Date.UTC(10_000, 0);
 
 const intent = z.string().max(INTENT_CHARS_MAX);
 const countGiven = (...values: unknown[]): number => values.filter((value) => value !== undefined).length;
@@ -144,7 +142,7 @@ export type DefaultsView = z.infer<typeof defaultsView>;
 export const keyRequest = z.strictObject({
   name: displayName.optional(),
   role: role.exclude(["operator"]),
-  expiresAt: instant.optional(),
+  expiresAt: instant.max(EXPIRY_MAX, "It is too far ahead").optional(),
 });
 export type KeyRequest = z.infer<typeof keyRequest>;
 
@@ -172,23 +170,7 @@ export const problem = z.object({
   status: z.number(),
   code: z.string(),
   detail: z.string(),
+  /** Why a program cannot be planned, with its place. */
+  error: runError.optional(),
 });
 export type Problem = z.infer<typeof problem>;
-
-/** Validates what a caller sent, or refuses it with the place and cause of each fault. */
-export function parseRequest<Schema extends z.ZodType>(
-  schema: Schema,
-  value: unknown,
-  what: string,
-): z.output<Schema> {
-  const parsed = schema.safeParse(value, {
-    error: ({ input }) =>
-      isExactInteger(input) ? `${input.rawJSON} is too large, or is a number where none belongs` : undefined,
-  });
-  if (parsed.success) return parsed.data;
-  const faults = parsed.error.issues.slice(0, ISSUES_SHOWN_MAX).map(({ path, message }) => {
-    const fault = path.length > 0 ? `${z.core.toDotPath(path)}: ${message}` : message;
-    return fault.slice(0, ISSUE_CHARS_MAX).toWellFormed();
-  });
-  throw new RefusedError("invalid_request", `Invalid ${what}. ${faults.join("; ")}.`);
-}

@@ -3,6 +3,7 @@ import { z } from "zod";
 
 const TEXT_CHARS_MAX = 8192;
 const HEADERS_MAX = 32;
+const HEADER_NAME_CHARS_MAX = 128;
 const DISABLED_TOOLS_MAX = 1000;
 const CONCURRENCY_MAX = 256;
 const HOUR_MS = 3_600_000;
@@ -12,9 +13,13 @@ const RESERVED_HEADER = /^(host|connection|content-length|transfer-encoding|upgr
 const text = z.string().min(1).max(TEXT_CHARS_MAX);
 const duration = z.number().int().positive().max(HOUR_MS);
 
+export const headerName = z
+  .string()
+  .regex(/^[\w!#$%&'*+.^`|~-]+$/, "A header's name has only letters, digits and marks such as - and _");
+
 const headers = z
   .record(
-    z.string().regex(/^[\w!#$%&'*+.^`|~-]{1,128}$/),
+    headerName.max(HEADER_NAME_CHARS_MAX),
     text.regex(/^[\t\x20-\x7e\x80-\xff]*$/, "A header is one line of Latin-1 text"),
   )
   .refine((all) => Object.keys(all).length <= HEADERS_MAX, `Give ${HEADERS_MAX} headers at most`)
@@ -51,6 +56,18 @@ export const serverRequest = z.strictObject({
   ...tuning.shape,
 });
 export type ServerRequest = z.input<typeof serverRequest>;
+
+const { type, url, oauth } = serverRequest.shape;
+
+/** What is left out stays as it is, and null removes. Headers change one by one, and `oauth` as a whole. */
+export const serverChange = z.strictObject({
+  url: url.optional(),
+  type: type.nullable(),
+  headers: z.record(headerName, z.string().nullable()).optional(),
+  oauth: oauth.nullable(),
+  ...Object.fromEntries(Object.entries(tuning.shape).map(([key, schema]) => [key, schema.nullable()])),
+});
+export type ServerChange = z.input<typeof serverChange>;
 
 /** All that is ever shown of an entry. */
 export const serverOutline = tuning.extend({

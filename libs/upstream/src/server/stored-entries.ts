@@ -21,9 +21,14 @@ export function saveEntry(vault: Vault, ref: EntryRef, request: ServerRequest): 
 }
 
 /** Gives nothing if it has been replaced, or no key of the vault opens it. */
-export async function loadEntry(vault: Vault, ref: EntryRef): Promise<HttpServer | undefined> {
+export async function loadServerRequest(vault: Vault, ref: EntryRef): Promise<ServerRequest | undefined> {
   const stored = await vault.read(entryNameOf(ref));
-  return stored === undefined ? undefined : registeredServer(JSON.parse(stored) as ServerRequest);
+  return stored === undefined ? undefined : (JSON.parse(stored) as ServerRequest);
+}
+
+export async function loadEntry(vault: Vault, ref: EntryRef): Promise<HttpServer | undefined> {
+  const request = await loadServerRequest(vault, ref);
+  return request && registeredServer(request);
 }
 
 /** Deletes the tokens that were got with it too. */

@@ -15,7 +15,7 @@ import {
 } from "../call/call.ts";
 import { confirmUrls, urlElicitationError } from "../call/elicitation.ts";
 import type { AddressGuard } from "../network/address-guard.ts";
-import { HttpClient } from "../network/http-client.ts";
+import { type Fetch, HttpClient } from "../network/http-client.ts";
 import { Authorizer, usesOAuth } from "../oauth/authorizer.ts";
 import { addressOf } from "../oauth/credentials.ts";
 import { CredentialsError, HttpStatusError } from "../protocol/errors.ts";
@@ -229,7 +229,7 @@ export class Upstream {
       valueBytes,
       messageBytesMax: messageBytesFor(valueBytes),
       redactor: this.#redactor,
-      fetch: this.#http.fetch,
+      fetch: this.#fetch,
       authorizer: this.#authorizer,
       throttle: this.#throttle,
       signal: this.#stopping.signal,
@@ -239,6 +239,14 @@ export class Upstream {
     if (this.#stopping.signal.aborted) void session.close();
     return session;
   }
+
+  readonly #fetch: Fetch = async (url, init) => {
+    const response = await this.#http.fetch(url, init);
+    const isRefused = response.status === 401 || response.status === 403;
+    // Some servers refuse every stream of notices, whatever the credentials.
+    if (isRefused && init?.method === "POST") this.#supervisor.noteRefusal();
+    return response;
+  };
 
   /** No slot is held while a person is away at a web page. */
   async #withUrlElicitation(call: ToolCall, session: () => Promise<UpstreamSession>): Promise<CallResult> {

@@ -89,6 +89,11 @@ export class Supervisor {
     if (this.#server.isCostlyToStart && this.#session?.isOpen) this.#noteChange();
   }
 
+  /** The server has refused a request's credentials. Listing the tools shows whether it refuses them altogether. */
+  noteRefusal(): void {
+    if (!this.#listing && !this.#lastFailure) this.#noteChange();
+  }
+
   async stop(): Promise<void> {
     this.#isStopped = true;
     clearTimeout(this.#timer);

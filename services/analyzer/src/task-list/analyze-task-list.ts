@@ -13,7 +13,7 @@ export function analyzeTaskList(
 ): Omit<Analysis, "program"> {
   const ids = new Set<string>();
   for (const { id } of tasks) {
-    if (ids.has(id)) throw taskListError(`Two tasks have the id "${id}".`);
+    if (ids.has(id)) throw taskListError(`Two tasks have the id "${id}".`, id);
     ids.add(id);
   }
   let separator = "#";
@@ -54,8 +54,9 @@ function inDependencyOrder(tasks: readonly AnalyzedTask[]): AnalyzedTask[] {
     for (const other of step.dependsOn) graph.addEdge(places.get(other), places.get(step.id));
   }
   if (!hasCycle(graph)) return topologicalSort(graph).map((place) => tasks[Number(place)]!);
-  const names = findCycle(graph).map((place) => `"${tasks[Number(place)]!.step.id}"`);
-  throw taskListError(`The tasks form a cycle: ${names.join(" needs ")}.`);
+  const cycle = findCycle(graph).map((place) => tasks[Number(place)]!.step.id);
+  const names = cycle.map((id) => `"${id}"`);
+  throw taskListError(`The tasks form a cycle: ${names.join(" needs ")}.`, cycle[0]);
 }
 
 /** Takes away every task that could run. Each of the rest needs another of them, so following needs comes round. */

@@ -4,8 +4,8 @@ import { nearestNames } from "@reprise/util/tool-names";
 const TASK_LIST_ERROR = "TaskListError";
 
 /** Within `inTask`, the message continues a sentence that starts with the task's name. */
-export function taskListError(message: string): ProgramError {
-  return new ProgramError({ name: TASK_LIST_ERROR, message });
+export function taskListError(message: string, task?: string): ProgramError {
+  return new ProgramError({ name: TASK_LIST_ERROR, message, task });
 }
 
 export function noSuchTask(use: string, wanted: string, ids: ReadonlySet<string>): ProgramError {

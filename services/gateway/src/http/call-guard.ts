@@ -40,7 +40,7 @@ export class CallGuard implements CanActivate {
       params: spec.params && parseRequest(spec.params, request.params, "path"),
       query: spec.query && parseRequest(spec.query, request.query, "query"),
       headers: spec.headers ? parseRequest(spec.headers, request.headers, "header") : request.headers,
-      body: spec.body && parseRequest(spec.body, await readJsonBody(request, limits), "body"),
+      body: spec.body && parseRequest(spec.body, await readJsonBody(request, limits), "request"),
       signal,
       request,
       response,

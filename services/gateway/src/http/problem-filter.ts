@@ -1,6 +1,12 @@
 import { STATUS_CODES } from "node:http";
 import { type ArgumentsHost, Catch, type ExceptionFilter, Inject } from "@nestjs/common";
-import { type Problem, QuotaError, type RefusalCode, RefusedError } from "@reprise/contracts";
+import {
+  type Problem,
+  ProgramRefusedError,
+  QuotaError,
+  type RefusalCode,
+  RefusedError,
+} from "@reprise/contracts";
 import type { Logger } from "@reprise/platform/logging";
 import { shared } from "@reprise/platform/nest";
 import type { Response } from "express";
@@ -40,6 +46,7 @@ function problemOf(refusal: RefusedError | undefined): Problem {
     status,
     code: refusal?.code ?? "internal",
     detail: refusal?.message ?? INTERNAL_ERROR,
+    error: refusal instanceof ProgramRefusedError ? refusal.error : undefined,
   };
 }
 

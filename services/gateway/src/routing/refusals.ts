@@ -1,4 +1,4 @@
-import { HttpException } from "@nestjs/common";
+import { HttpException, NotFoundException } from "@nestjs/common";
 import { NoReplyError } from "@reprise/bus";
 import { RefusedError } from "@reprise/contracts";
 
@@ -11,8 +11,14 @@ export function asRefusal(error: unknown): RefusedError | undefined {
   if (error instanceof NoReplyError) {
     return new RefusedError("unavailable", `${error.message} That service is starting, busy or down.`);
   }
+  if (error instanceof NotFoundException) {
+    return new RefusedError(
+      "not_found",
+      "No route has this method and path. /v1/openapi.json lists them all.",
+    );
+  }
   if (error instanceof HttpException && error.getStatus() < 500) {
-    return new RefusedError(error.getStatus() === 404 ? "not_found" : "invalid_request", `${error.message}.`);
+    return new RefusedError("invalid_request", `${error.message}.`);
   }
   return undefined;
 }

@@ -13,6 +13,7 @@ import {
   type planRequest,
   type Principal,
   type Program,
+  ProgramRefusedError,
   QuotaError,
   RefusedError,
   type RunView,
@@ -187,11 +188,7 @@ export class Runs {
     const program: Program = tasks ? { kind: "tasks", tasks } : { kind: "code", code };
     checkSourceSize(program, limits);
     const compiled = await compiler.compile({ tenant, limits, options }, program);
-    if (compiled.kind === "refused") {
-      const { name, message, line, column } = compiled.error;
-      const place = line === undefined ? "" : ` at line ${line}, column ${column ?? 1}`;
-      throw new RefusedError("invalid_program", `${name}${place}: ${message}`);
-    }
+    if (compiled.kind === "refused") throw new ProgramRefusedError(compiled.error);
     const { plan } = compiled;
     const diagnostics = await compiler.check({ tenant, limits }, program);
     return { logical: plan.logical, physical: plan.physical, fusionRate: plan.fusionRate, diagnostics };

@@ -5,6 +5,7 @@ import {
   policyRequest,
   policyView,
   resealReport,
+  serverChange,
   serverListing,
   serverRequest,
   serverView,
@@ -47,6 +48,13 @@ const register = route({
   body: serverRequest.extend(versionField),
   reply: serverView,
   etag: true,
+});
+
+const change = route({
+  ...register,
+  method: "PATCH",
+  summary: "Changes a part of a registered server's entry, such as its token, and keeps the rest",
+  body: serverChange,
 });
 
 const remove = route({
@@ -142,6 +150,11 @@ export class ServersController {
   register({ who, params, headers, body }: Call<typeof register>): Promise<Reply<typeof register>> {
     const { version, ...entry } = body;
     return this.servers.register(who, params.server, entry, expectedBy(headers, version));
+  }
+
+  @Route(change)
+  change({ who, params, headers, body }: Call<typeof change>): Promise<Reply<typeof change>> {
+    return this.servers.change(who, params.server, body, expectedBy(headers));
   }
 
   @Route(remove)

@@ -15,6 +15,7 @@ import {
   type Principal,
   RefusedError,
   type ResealReport,
+  type ServerChange,
   type ServerListing,
   type ServerPolicy,
   type ServerRequest,
@@ -22,11 +23,20 @@ import {
 } from "@reprise/contracts";
 import type { Control, Registration, Registrations } from "@reprise/control";
 import type { LiveConfig } from "@reprise/platform/context";
-import { AddressGuard, deleteEntry, loadEntry, NOT_PUBLIC, saveEntry, Vault } from "@reprise/upstream";
+import {
+  AddressGuard,
+  deleteEntry,
+  loadEntry,
+  loadServerRequest,
+  NOT_PUBLIC,
+  saveEntry,
+  Vault,
+} from "@reprise/upstream";
 import { sameJson } from "@reprise/util/json";
 import { pathOfTool } from "@reprise/util/tool-names";
 import { checkVersion, type ExpectedVersions, versionOf } from "../routing/versions.ts";
 import { acceptChanges } from "./accept.ts";
+import { changedEntry } from "./entry-change.ts";
 import { secretsOf } from "./secrets.ts";
 import { healthOf, outlineOf } from "./views.ts";
 
@@ -92,6 +102,23 @@ export class Servers {
       await this.#replace(by, name, request, entry, expected);
     }
     return this.show(tenant, name);
+  }
+
+  /** Changes a part of an entry, whose secrets nobody can read in order to send them back. */
+  async change(
+    by: Principal,
+    name: string,
+    change: ServerChange,
+    expected: ExpectedVersions,
+  ): Promise<ServerView> {
+    this.#checkNotInConfigFile(by.tenant, name);
+    const known = (await this.#registrations(by.tenant)).servers.get(name);
+    if (!known) throw noSuchServer();
+    checkEntryVersion(expected, name, known, false);
+    const entry = await loadServerRequest(this.#vault(by.tenant), known);
+    if (!entry)
+      throw new RefusedError("invalid_request", "Its stored entry cannot be read. Replace the whole entry.");
+    return this.register(by, name, changedEntry(entry, change), [known.version]);
   }
 
   async remove(by: Principal, name: string, expected: ExpectedVersions): Promise<ServerView[]> {

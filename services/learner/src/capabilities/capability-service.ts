@@ -23,6 +23,7 @@ import { countedRunsOf } from "./counted-runs.ts";
 import { defineCapability } from "./definition.ts";
 import { activated, digestsIn, missingPart, type AvailableDependencies } from "./health.ts";
 import { isNameTaken } from "./naming.ts";
+import { whyNeverCached } from "./never-cached.ts";
 import type { Promoter } from "./promoter.ts";
 import { statisticsOf } from "./statistics.ts";
 
@@ -91,16 +92,19 @@ export class CapabilityService {
   }
 
   async list(tenant: string): Promise<CapabilityView[]> {
-    const { promoter, views, store, learning } = this.#deps;
+    const { control, promoter, views, store, learning } = this.#deps;
     const reconciled = await within(promoter.reconcile(tenant), STATISTICS_WAIT_MS).catch(() => undefined);
     const view = reconciled ?? (await views.cached(tenant));
     const { halfLifeDays } = learning.promotion;
     const latest = await store.latest(tenant);
+    const catalogue = await control.catalogue.current(tenant);
+    const tools = new Map(catalogue.flatMap((server) => server.tools.map((tool) => [tool.id, tool])));
     return latest.capabilities
       .toSorted((a, b) => (a.name < b.name ? -1 : 1))
       .map((capability) => {
         const runs = countedRunsOf(view, capability, latest);
-        return { ...capability, statistics: statisticsOf(runs, Date.now(), halfLifeDays) };
+        const statistics = statisticsOf(runs, Date.now(), halfLifeDays);
+        return { ...capability, statistics, neverCached: whyNeverCached(capability, tools) };
       });
   }
 

@@ -43,7 +43,6 @@ function headerOf(typed: string): [string, string] {
 }
 
 async function entryOf(cli: Cli, url: string | undefined, flags: EntryFlags): Promise<JsonObject> {
-  if (url === undefined && flags.entry === undefined) throw new UsageError("Give a URL, or --entry.");
   const entry = flags.entry === undefined ? {} : await readObject(cli, flags.entry, "--entry");
   const typed = flags.header && Object.fromEntries(flags.header.map(headerOf));
   return {
@@ -51,6 +50,14 @@ async function entryOf(cli: Cli, url: string | undefined, flags: EntryFlags): Pr
     ...(url !== undefined && { url }),
     ...(typed && { headers: { ...(isJsonObject(entry.headers) && entry.headers), ...typed } }),
   };
+}
+
+function withEntryFlags(command: Command): Command {
+  return command
+    .argument("<name>", "as programs will call it")
+    .argument("[url]", "its MCP endpoint")
+    .option("--header <line>", '"Name: value"; may be repeated', (line, all: string[] = []) => [...all, line])
+    .option("--entry <json>", "the entry as in mcpServers; @FILE or @- keeps secrets off the command line");
 }
 
 export function define(command: Command, cli: Cli): void {
@@ -61,13 +68,10 @@ export function define(command: Command, cli: Cli): void {
       const listing = await (await cli.connectWhenReady()).request<ServerListing>("GET", PATH);
       cli.print(listing, () => describe(listing.servers));
     });
-  withVersionFlags(command.command("set"))
+  withEntryFlags(withVersionFlags(command.command("set")))
     .description("register an HTTP server, or replace its whole entry")
-    .argument("<name>", "as programs will call it")
-    .argument("[url]", "its MCP endpoint")
-    .option("--header <line>", '"Name: value"; may be repeated', (line, all: string[] = []) => [...all, line])
-    .option("--entry <json>", "the entry as in mcpServers; @FILE or @- keeps secrets off the command line")
     .action(async (name: string, url: string | undefined, flags: EntryFlags) => {
+      if (url === undefined && flags.entry === undefined) throw new UsageError("Give a URL, or --entry.");
       const body = await entryOf(cli, url, flags);
       const client = await connectToAdminister(cli);
       const server = await replace<ServerView>(
@@ -79,6 +83,17 @@ export function define(command: Command, cli: Cli): void {
       );
       cli.print(server, () => describe([server]));
     });
+  withEntryFlags(command.command("change"))
+    .description("change a part of a server's entry, such as its token, and keep the rest")
+    .addOption(ifVersionOption())
+    .action(async (name: string, url: string | undefined, flags: EntryFlags) => {
+      const body = await entryOf(cli, url, flags);
+      if (Object.keys(body).length === 0) throw new UsageError("Give a URL, --header or --entry.");
+      const client = await connectToAdminister(cli);
+      const path = `${PATH}/${encodeURIComponent(name)}`;
+      const server = await client.request<ServerView>("PATCH", path, { body, headers: ifMatch(flags) });
+      cli.print(server, () => describe([server]));
+    });
   command
     .command("remove")
     .description("remove a registered server, with its secrets and policy")
@@ -87,6 +102,6 @@ export function define(command: Command, cli: Cli): void {
     .action(async (name: string, flags: VersionFlags) => {
       const client = await connectToAdminister(cli);
       await client.request("DELETE", `${PATH}/${encodeURIComponent(name)}`, { headers: ifMatch(flags) });
-      cli.print({ server: name, removed: true }, () => [`Removed ${name}.`]);
+      cli.print({ server: name, removed: true }, () => [`Removed ${name}, with its secrets and policy.`]);
     });
 }

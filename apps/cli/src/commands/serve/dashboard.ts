@@ -1,4 +1,5 @@
-import { askOwner } from "@reprise/data-folder";
+import { askOwner, folderServedAt } from "@reprise/data-folder";
+import { UsageError } from "@reprise/util/usage-error";
 import type { Command } from "commander";
 import type { Cli } from "../../core/cli.ts";
 import { onFirstSignal, STOP_SIGNALS } from "../../core/signals.ts";
@@ -18,8 +19,28 @@ async function keepOwner(cli: Cli): Promise<void> {
   await promise;
 }
 
+/** Nothing is sent to the address, which any web page may have told the user to paste. */
+async function turnTo(cli: Cli, typed: string): Promise<void> {
+  const { env } = cli.host;
+  const address = URL.parse(typed);
+  if (!address?.host)
+    throw new UsageError("Give the dashboard's address, starting with http:// or https://.");
+  if (env.REPRISE_URL) {
+    if (URL.parse(env.REPRISE_URL)?.origin === address.origin) return;
+    throw new UsageError(`REPRISE_URL names another Reprise than ${address.origin}. Change it, or unset it.`);
+  }
+  const data = await folderServedAt(address, env);
+  if (data === undefined) {
+    throw new Error(
+      `No Reprise of yours on this machine serves ${address.origin}. Paste a key into its sign-in page, or leave the address out and give the --config or --data that it was started with.`,
+    );
+  }
+  cli.flags = { json: cli.flags.json, data };
+}
+
 /** No browser is started with the link, since other users of the machine can read a process's arguments. */
-async function dashboard(cli: Cli): Promise<void> {
+async function dashboard(cli: Cli, address: string | undefined): Promise<void> {
+  if (address !== undefined) await turnTo(cli, address);
   const link = await signInLink(await cli.connect());
   cli.note(`This link signs one browser in, and expires ${relativeTime(link.expiresAt)}:`);
   cli.print(link, () => [cyan(link.url)]);
@@ -27,5 +48,7 @@ async function dashboard(cli: Cli): Promise<void> {
 }
 
 export function define(command: Command, cli: Cli): void {
-  command.action(() => dashboard(cli));
+  command
+    .argument("[address]", "of the Reprise that is meant, as its sign-in page gives it")
+    .action((address?: string) => dashboard(cli, address));
 }

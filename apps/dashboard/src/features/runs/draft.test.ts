@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { member } from "../../pages/playground/completions.ts";
-import { argumentsOf, diagnosticOfRefusal, programOf } from "./draft.ts";
+import { argumentsOf, programOf } from "./draft.ts";
 
 test("text is a task list only if it opens like one", () => {
   expect(programOf(' [ { "id": "a", "code": "return 1" } ]')).toEqual({
@@ -14,14 +14,6 @@ test("arguments are JSON or nothing, and no id in them is ever rounded", () => {
   expect([argumentsOf(" "), argumentsOf('{"n":[1e21,-3,0.5]}')]).toEqual([undefined, { n: [1e21, -3, 0.5] }]);
   expect(() => argumentsOf("{ id: 1 }")).toThrow("The arguments: this is not JSON");
   expect(JSON.stringify(argumentsOf('{"id":9007199254740993}'))).toBe('{"id":9007199254740993}');
-});
-
-test("a refusal's place is read from the start of its message alone", () => {
-  expect(diagnosticOfRefusal(new Error("SyntaxError at line 3, column 7: x"))).toMatchObject({
-    line: 3,
-    column: 7,
-  });
-  expect(diagnosticOfRefusal(new Error('Error: no tool "A at line 3, column 7: "')).line).toBeUndefined();
 });
 
 test("a tool is spelt with a dot unless that would be invalid, or reach another", () => {

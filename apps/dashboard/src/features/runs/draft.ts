@@ -1,5 +1,5 @@
 // What is typed in the playground, and the requests that it stands for.
-import type { Fusion, RunRequest, ListedTask, PlanRequest, RunError, RunOptions } from "@reprise/contracts";
+import type { Fusion, RunRequest, ListedTask, PlanRequest, RunOptions } from "@reprise/contracts";
 import type { RunState } from "@reprise/run";
 import type { Json } from "@reprise/util/json";
 import { parseJson } from "../../ui/controls/parse-json.ts";
@@ -13,8 +13,6 @@ export interface Draft {
   /** The run that the program continues. Its options stay, so that a mend may do no more than it could. */
   readonly mending?: { readonly run: string; readonly options: RunOptions } | undefined;
 }
-
-export type Diagnostic = Pick<RunError, "message" | "line" | "column">;
 
 export const FIRST_DRAFT: Draft = {
   code: `// Call a tool as mcp.server.tool({ ... }), and return the result.
@@ -41,10 +39,11 @@ export function draftMending({ submission, plans }: RunState): Draft | undefined
   return { code, args: JSON.stringify(args), intent, mending: { run, options } };
 }
 
-/** Text that opens like a task list is one, as it is for `reprise run`. The gateway checks its tasks. */
+/** Text that opens like a task list is one, as it is for `reprise run`. */
+export const isTaskList = (text: string): boolean => /^\s*\[\s*\{\s*"/.test(text);
+
 export function programOf(text: string): Pick<PlanRequest, "code" | "tasks"> {
-  const isTaskList = /^\s*\[\s*\{\s*"/.test(text);
-  return isTaskList ? { tasks: parseJson(text, "The task list") as ListedTask[] } : { code: text };
+  return isTaskList(text) ? { tasks: parseJson(text, "The task list") as ListedTask[] } : { code: text };
 }
 
 export function argumentsOf(text: string): Json | undefined {
@@ -59,10 +58,4 @@ export function requestOf({ code, args, intent, mending }: Draft, fusion: Fusion
     options: { ...mending?.options, fusion },
     continues: mending?.run,
   };
-}
-
-/** A refused plan names its place only in its message. */
-export function diagnosticOfRefusal({ message }: Error): Diagnostic {
-  const [, line, column] = /^\w+ at line (\d+), column (\d+): /.exec(message) ?? [];
-  return line === undefined ? { message } : { message, line: Number(line), column: Number(column) };
 }

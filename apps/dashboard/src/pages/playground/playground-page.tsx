@@ -1,15 +1,14 @@
-import type { CheckedPlan, Diagnostic, Fusion, RunError, ToolListing } from "@reprise/contracts";
-import { keepPreviousData, useQuery, type UseQueryResult } from "@tanstack/react-query";
+import type { Fusion, ToolListing } from "@reprise/contracts";
+import type { UseQueryResult } from "@tanstack/react-query";
 import { FileWarning, Play } from "lucide-react";
-import { type ReactNode, useMemo, useRef, useState } from "react";
-import { hasCode, post } from "../../api/http.ts";
+import { type ReactNode, useRef, useState } from "react";
 import { useGet } from "../../api/use-get.ts";
 import { PlanGraph } from "../../features/plan/plan-graph.tsx";
-import { diagnosticOfRefusal, type Draft, programOf, requestOf } from "../../features/runs/draft.ts";
+import { type Draft, requestOf } from "../../features/runs/draft.ts";
+import { useKeptState } from "../../session/kept-state.ts";
 import { Button } from "../../ui/controls/button.tsx";
 import { Field } from "../../ui/controls/field.tsx";
 import { Tabs } from "../../ui/controls/tabs.tsx";
-import { useDebounced } from "../../ui/controls/use-debounced.ts";
 import { Empty, Loaded, Loading, Notice } from "../../ui/feedback/states.tsx";
 import { Card } from "../../ui/layout/card.tsx";
 import { Page } from "../../ui/layout/page.tsx";
@@ -18,45 +17,20 @@ import { MendingNotice } from "./mending-notice.tsx";
 import { Outcome } from "./outcome.tsx";
 import styles from "./playground.module.css";
 import { useDraft } from "./use-draft.ts";
+import { type Planning, usePlan } from "./use-plan.ts";
 import { usePlaygroundRun } from "./use-playground-run.ts";
 
-const TYPING_PAUSE_MS = 500;
 const PANES = [
   { id: "plan", label: "Plan" },
   { id: "result", label: "Result" },
 ] as const;
 
-/** Planned whenever the typing pauses. `isCurrent` is false while the answer is about older text. */
-function usePlan(typed: string, fusion: Fusion): { query: UseQueryResult<CheckedPlan>; isCurrent: boolean } {
-  const code = useDebounced(typed, TYPING_PAUSE_MS);
-  const query = useQuery({
-    queryKey: ["playground", "plan", code, fusion],
-    queryFn: async ({ signal }) =>
-      post<CheckedPlan>("/v1/plans", { ...programOf(code), options: { fusion } }, { signal }),
-    placeholderData: keepPreviousData,
-    gcTime: 0,
-  });
-  return { query, isCurrent: code === typed && !query.isPlaceholderData };
-}
-
-/** Why the program cannot be planned, or else why its run failed and what checking it found. */
-function useDiagnostics(
-  { query: { data, error }, isCurrent }: ReturnType<typeof usePlan>,
-  runError: RunError | undefined,
-): Diagnostic[] {
-  return useMemo(() => {
-    const fault = isCurrent && error ? diagnosticOfRefusal(error) : runError;
-    const found = isCurrent && data ? data.diagnostics : [];
-    return fault ? [{ ...fault, severity: "error" }, ...found] : found;
-  }, [data, error, isCurrent, runError]);
-}
-
 /** The marks in the editor say the same, but only to a pointer. */
-function Findings({ query: { data, error } }: { query: UseQueryResult<CheckedPlan> }): ReactNode {
-  const found = (data?.diagnostics ?? []).map(
-    ({ line, task, message }) => `${task === undefined ? `Line ${line}` : `Task ${task}`}: ${message}`,
+function Findings({ diagnostics = [] }: { diagnostics: Planning["diagnostics"] | undefined }): ReactNode {
+  const found = diagnostics.map(({ line, message }) =>
+    line === undefined ? message : `Line ${line}: ${message}`,
   );
-  const messages = error && hasCode(error, "invalid_program") ? [error.message] : [...new Set(found)];
+  const messages = [...new Set(found)];
   if (messages.length === 0) return null;
   return (
     <div className={styles.fault}>
@@ -69,15 +43,15 @@ function Findings({ query: { data, error } }: { query: UseQueryResult<CheckedPla
   );
 }
 
-function PlanPane({ query }: { query: UseQueryResult<CheckedPlan> }): ReactNode {
-  if (hasCode(query.error, "invalid_program")) {
+function PlanPane({ query }: { query: UseQueryResult<Planning> }): ReactNode {
+  if (query.data && !query.data.plan) {
     return (
       <Empty icon={FileWarning} title="No plan yet">
         Mend the error in the program to see how it would run.
       </Empty>
     );
   }
-  return <Loaded query={query}>{(plan) => <PlanGraph plan={plan} />}</Loaded>;
+  return <Loaded query={query}>{({ plan }) => plan && <PlanGraph plan={plan} />}</Loaded>;
 }
 
 function ResultPane({
@@ -134,9 +108,8 @@ function Inputs({
 export function PlaygroundPage(): ReactNode {
   const [draft, changeDraft] = useDraft();
   const [fusion, setFusion] = useState<Fusion>("full");
-  const [pane, setPane] = useState<"plan" | "result">("plan");
+  const [pane = "plan", setPane] = useKeptState<"plan" | "result">("playground pane");
   const { data: listing } = useGet<ToolListing>("settings", "/v1/tools");
-  const plan = usePlan(draft.code, fusion);
   const { mending } = draft;
   // A run is continued only once, so the next try continues this one.
   const latest = usePlaygroundRun(({ id }) => mending && changeDraft({ mending: { ...mending, run: id } }));
@@ -148,7 +121,7 @@ export function PlaygroundPage(): ReactNode {
     // On a phone the result lies below the editor.
     bench.current?.lastElementChild?.scrollIntoView({ block: "nearest" });
   };
-  const diagnostics = useDiagnostics(plan, latest.code === draft.code ? latest.view?.error : undefined);
+  const plan = usePlan(draft.code, fusion, latest.code === draft.code ? latest.view?.error : undefined);
   const controls = (
     <>
       <select
@@ -177,12 +150,12 @@ export function PlaygroundPage(): ReactNode {
         <Card title="Program" actions={controls} isFlush>
           <Editor
             initial={draft.code}
-            diagnostics={diagnostics}
+            diagnostics={plan.marks}
             servers={listing?.servers ?? []}
             onChange={(code) => changeDraft({ code })}
             onRun={run}
           />
-          <Findings query={plan.query} />
+          <Findings diagnostics={plan.query.data?.diagnostics} />
           <Inputs draft={draft} onChange={changeDraft} />
         </Card>
         <Card isFlush>

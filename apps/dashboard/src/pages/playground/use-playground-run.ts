@@ -1,6 +1,7 @@
 import type { RunRequest, RunView } from "@reprise/contracts";
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { get, path, post } from "../../api/http.ts";
+import { useKeptState } from "../../session/kept-state.ts";
 
 const POLL_MS = 500;
 
@@ -16,12 +17,17 @@ interface PlaygroundRun {
 
 /** The playground's latest run, followed until it ends. */
 export function usePlaygroundRun(onStarted: (run: RunView) => void): PlaygroundRun {
+  const [latest, keep] = useKeptState<{ run: RunView; code: string }>("playground run");
   const starting = useMutation({
     mutationFn: async ({ request }: { code: string; request: () => RunRequest }) =>
       post<RunView>("/v1/runs", request(), { query: { wait: POLL_MS } }),
-    onSuccess: (run) => onStarted(run),
+    onMutate: () => keep(undefined),
+    onSuccess(run, { code }) {
+      keep({ run, code });
+      onStarted(run);
+    },
   });
-  const started = starting.data;
+  const started = latest?.run;
   const following = useQuery({
     queryKey: ["playground", "run", started?.id],
     queryFn: ({ signal }) => get<RunView>(path`/v1/runs/${started?.id ?? ""}`, { signal }),
@@ -30,7 +36,7 @@ export function usePlaygroundRun(onStarted: (run: RunView) => void): PlaygroundR
   });
   return {
     view: following.data ?? started,
-    code: starting.variables?.code,
+    code: latest?.code,
     error: starting.error ?? following.error,
     isStarting: starting.isPending,
     start: (code, request) => starting.mutate({ code, request }),

@@ -1,10 +1,11 @@
-import type { IssuedKey, KeySummary } from "@reprise/contracts";
-import { KeyRound, Plus } from "lucide-react";
+import { type IssuedKey, type KeySummary, NAME_CHARS_MAX, nameOf } from "@reprise/contracts";
+import { KeyRound, Pencil, Plus } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { path, post, request } from "../../api/http.ts";
 import { useHasRole, useMe } from "../../api/me.ts";
 import { useGet } from "../../api/use-get.ts";
-import { Button, CopyButton } from "../../ui/controls/button.tsx";
+import { useKeptState } from "../../session/kept-state.ts";
+import { Button, CopyButton, IconButton } from "../../ui/controls/button.tsx";
 import { Field } from "../../ui/controls/field.tsx";
 import { type FieldText, FormDialog } from "../../ui/dialogs/form-dialog.tsx";
 import { Badge } from "../../ui/feedback/badge.tsx";
@@ -23,10 +24,18 @@ interface NewKeyProps {
   readonly onClose: () => void;
 }
 
+function NameField({ initial }: { initial?: string | undefined }): ReactNode {
+  return (
+    <Field label="Name" hint="Whose it is. Its runs and approvals from now on show this name.">
+      <input name="name" required maxLength={NAME_CHARS_MAX} defaultValue={initial} />
+    </Field>
+  );
+}
+
 function NewKey({ target, onIssued, onClose }: NewKeyProps): ReactNode {
   const issue = async (field: FieldText): Promise<void> => {
     const expiresAt = field("days") === "" ? undefined : Date.now() + Number(field("days")) * DAY_MS;
-    onIssued(await post<IssuedKey>(target, { role: field("role"), expiresAt }));
+    onIssued(await post<IssuedKey>(target, { name: field("name"), role: field("role"), expiresAt }));
   };
   return (
     <FormDialog
@@ -36,6 +45,7 @@ function NewKey({ target, onIssued, onClose }: NewKeyProps): ReactNode {
       onSubmit={issue}
       onClose={onClose}
     >
+      <NameField />
       <Field label="Role">
         <select name="role">
           <option value="agent">Agent: runs programs, and cannot approve</option>
@@ -58,36 +68,59 @@ function NewKey({ target, onIssued, onClose }: NewKeyProps): ReactNode {
 }
 
 function KeyRow({ summary, target }: { summary: KeySummary; target: string }): ReactNode {
-  const { id, role, expiresAt, revoked } = summary;
+  const { id, name, role, createdAt, lastUsedAt, expiresAt, revoked } = summary;
+  const called = nameOf(summary);
   const isOwn = useMe().data?.id === id;
-  const [isRevoking, setRevoking] = useState(false);
+  const [action, setAction] = useState<"rename" | "revoke">();
+  const dialog = { invalidates: ["settings"], onClose: () => setAction(undefined) };
   const isExpired = useNow(CLOCK_MS) >= (expiresAt ?? Infinity);
   const isValid = !revoked && !isExpired;
   const revoke = (): Promise<unknown> => request("DELETE", target + path`/${id}`);
+  const rename = (field: FieldText): Promise<unknown> =>
+    request("PATCH", target + path`/${id}`, { body: { name: field("name") } });
   return (
     <tr>
-      <td>
-        <code>{id}</code> {isOwn && <Badge tone="accent">You</Badge>}
+      <td className={styles.holder}>
+        {name} {isOwn && <Badge tone="accent">You</Badge>}
+        <p className="muted">
+          <code>{id}</code> · {role}
+        </p>
       </td>
-      <td>{role}</td>
+      <td data-wide>
+        <RelativeTime at={createdAt} />
+      </td>
+      <td data-wide>
+        {lastUsedAt === undefined ? (
+          <span className="muted">Not seen</span>
+        ) : (
+          <RelativeTime at={lastUsedAt} />
+        )}
+      </td>
       <td data-wide>{expiresAt === undefined ? "Never" : <RelativeTime at={expiresAt} />}</td>
       <td>
         {isValid ? <Badge tone="success">Valid</Badge> : <Badge>{revoked ? "Revoked" : "Expired"}</Badge>}
       </td>
-      <td className={styles.last}>
+      <td>
         {isValid && (
-          <Button variant="danger" aria-label={`Revoke ${id}`} onClick={() => setRevoking(true)}>
-            Revoke
-          </Button>
+          <div className={styles.actions}>
+            <IconButton icon={Pencil} label={`Rename ${called}`} onClick={() => setAction("rename")} />
+            <Button variant="danger" aria-label={`Revoke ${called}`} onClick={() => setAction("revoke")}>
+              Revoke
+            </Button>
+          </div>
         )}
-        {isRevoking && (
+        {action === "rename" && (
+          <FormDialog {...dialog} title={`Rename ${called}`} submitLabel="Save" onSubmit={rename}>
+            <NameField initial={name} />
+          </FormDialog>
+        )}
+        {action === "revoke" && (
           <FormDialog
-            title={`Revoke ${id}?`}
+            {...dialog}
+            title={`Revoke ${called}?`}
             submitLabel="Revoke"
             isDangerous
-            invalidates={["settings"]}
             onSubmit={revoke}
-            onClose={() => setRevoking(false)}
           >
             <p>
               It stops working at once, and cannot be restored.{" "}
@@ -104,7 +137,7 @@ export function Keys(): ReactNode {
   const target = path`/v1/tenants/${useMe().data?.tenant ?? ""}/keys`;
   const listing = useGet<{ keys: KeySummary[] }>("settings", target);
   const [isCreating, setCreating] = useState(false);
-  const [issued, setIssued] = useState<IssuedKey>();
+  const [issued, setIssued] = useKeptState<IssuedKey>("issued key");
   const create = useHasRole("admin") && (
     <Button icon={Plus} onClick={() => setCreating(true)}>
       New key
@@ -114,7 +147,10 @@ export function Keys(): ReactNode {
     <>
       {issued && (
         <Notice tone="success" icon={KeyRound}>
-          <strong>Copy the new {issued.role} key now.</strong> It is not shown again.
+          <strong>
+            Copy the new {issued.role} key of {nameOf(issued)} now.
+          </strong>{" "}
+          It is not shown again.
           <div className={styles.secret}>
             <code>{issued.key}</code>
             <CopyButton text={issued.key} label="Copy the key" />
@@ -133,8 +169,9 @@ export function Keys(): ReactNode {
               <Table label="Keys">
                 <thead>
                   <tr>
-                    <th>Id</th>
-                    <th>Role</th>
+                    <th>Key</th>
+                    <th data-wide>Created</th>
+                    <th data-wide>Last used</th>
                     <th data-wide>Expires</th>
                     <th>Standing</th>
                     <th>

@@ -10,13 +10,15 @@ import { hasCode } from "../../api/http.ts";
 import { useHasRole } from "../../api/me.ts";
 import { EffectBadge, VerdictBadge } from "../../features/tools/tool-badges.tsx";
 import { Button } from "../../ui/controls/button.tsx";
+import { Badge } from "../../ui/feedback/badge.tsx";
 import { Notice } from "../../ui/feedback/states.tsx";
 import { Card } from "../../ui/layout/card.tsx";
 import { Table } from "../../ui/layout/table.tsx";
 import { formatCount } from "../../ui/text/format.ts";
 import { ArgumentRules, modeOptions } from "./argument-rules.tsx";
 import { ChangedTools } from "./changed-tools.tsx";
-import { MODES, NO_RULE, type ToolEdit } from "./policy-edits.ts";
+import { type Edits, MODES, NO_RULE, type ToolEdit } from "./policy-edits.ts";
+import { ClearPolicy, SaveBar } from "./policy-saving.tsx";
 import styles from "./settings.module.css";
 import { usePolicyDraft } from "./use-policy-draft.ts";
 
@@ -42,11 +44,12 @@ interface ToolRulesProps {
   readonly server: string;
   readonly tools: readonly CatalogueTool[];
   readonly policy: ServerPolicy;
+  readonly edits: Edits | undefined;
   /** Absent for someone who may only look. */
   readonly onChange: ((tool: string, edit: ToolEdit) => void) | undefined;
 }
 
-function ToolRules({ server, tools, policy, onChange }: ToolRulesProps): ReactNode {
+function ToolRules({ server, tools, policy, edits, onChange }: ToolRulesProps): ReactNode {
   return (
     <Table label={`The tools of ${server}`}>
       <thead>
@@ -61,7 +64,7 @@ function ToolRules({ server, tools, policy, onChange }: ToolRulesProps): ReactNo
         {tools.map(({ id, name, description, effect, verdict, conditional }) => (
           <tr key={id}>
             <td className={styles.tool}>
-              <code>{name}</code>
+              <code>{name}</code> {edits?.tools?.has(name) && <Badge tone="warning">Not saved</Badge>}
               <p className="muted truncate" data-wide title={description}>
                 {description}
               </p>
@@ -81,6 +84,7 @@ function ToolRules({ server, tools, policy, onChange }: ToolRulesProps): ReactNo
               <select
                 aria-label={`The rule for ${id}`}
                 className={styles.mode}
+                data-unsaved={edits?.tools?.has(name)}
                 disabled={!onChange}
                 value={policy.tools[name]?.approvalMode ?? ""}
                 onChange={({ target }) =>
@@ -131,31 +135,23 @@ export function ServerPolicyCard({
   const { server, file, own } = view;
   const tools = listed?.tools ?? [];
   const mayChange = useHasRole("admin");
-  const { policy, edits, changedMeanwhile, saving, edit, discard } = usePolicyDraft(view);
-  const [isOpen, setOpen] = useState(false);
-  const wasRefused = hasCode(saving.error, "stale_version") && changedMeanwhile.length > 0;
+  const draft = usePolicyDraft(view);
+  const { policy, edits, changedMeanwhile, saving, edit } = draft;
+  const [isOpen, setOpen] = useState(edits?.tools !== undefined);
+  const [isClearing, setClearing] = useState(false);
   const editTool = (name: string, change: ToolEdit): void =>
     edit({ tools: new Map(edits?.tools).set(name, { ...edits?.tools?.get(name), ...change }) });
   const controls = (
     <>
-      {edits && (
-        <Button variant="ghost" onClick={discard}>
-          Discard
-        </Button>
-      )}
-      {edits && (
-        <Button variant="primary" isBusy={saving.isPending} onClick={() => saving.mutate(policy)}>
-          Save
-        </Button>
-      )}
       {!edits && own && file && mayChange && (
-        <Button variant="ghost" onClick={() => saving.mutate(undefined)}>
+        <Button variant="ghost" onClick={() => setClearing(true)}>
           Use the file's alone
         </Button>
       )}
       <select
         aria-label={`The rule for ${server}`}
         className={styles.mode}
+        data-unsaved={edits?.approvalMode !== undefined}
         disabled={!mayChange}
         value={policy.approvalMode}
         onChange={({ target }) => edit({ approvalMode: target.value as ApprovalMode })}
@@ -168,9 +164,8 @@ export function ServerPolicyCard({
     <Card title={server} actions={controls} isFlush>
       <div className={`stack ${styles.notes}`}>
         {listed && <ChangedTools server={listed} />}
-        {saving.error && !wasRefused && <Notice tone="danger">{saving.error.message}</Notice>}
         {changedMeanwhile.length > 0 && (
-          <ChangedMeanwhile changes={changedMeanwhile} wasRefused={wasRefused} />
+          <ChangedMeanwhile changes={changedMeanwhile} wasRefused={hasCode(saving.error, "stale_version")} />
         )}
         {file && policy !== file && (
           <Notice>
@@ -182,17 +177,31 @@ export function ServerPolicyCard({
           <Notice>Saving also trusts this server's word on which of its tools only read.</Notice>
         )}
       </div>
-      <details className={styles.rules} onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
+      <details
+        className={styles.rules}
+        open={isOpen}
+        onToggle={({ currentTarget }) => setOpen(currentTarget.open)}
+      >
         <summary>{tallyOf(tools)}</summary>
         {isOpen && (
           <ToolRules
             server={server}
             tools={tools}
             policy={policy}
+            edits={edits}
             onChange={mayChange ? editTool : undefined}
           />
         )}
       </details>
+      {edits && <SaveBar draft={draft} />}
+      {isClearing && own && (
+        <ClearPolicy
+          server={server}
+          own={own}
+          onClear={() => saving.mutateAsync(undefined)}
+          onClose={() => setClearing(false)}
+        />
+      )}
     </Card>
   );
 }

@@ -1,14 +1,14 @@
 import type { PolicyView, ServerPolicy } from "@reprise/contracts";
 import { useMutation, type UseMutationResult, useQueryClient } from "@tanstack/react-query";
-import { useState } from "react";
 import { path, request } from "../../api/http.ts";
+import { useKeptState } from "../../session/kept-state.ts";
 import { differences, type Edits, withEdits } from "./policy-edits.ts";
 
 const NO_ENTRY: ServerPolicy = { approvalMode: "hil", tools: {} };
 
 const policyOf = ({ own, file }: PolicyView): ServerPolicy => own ?? file ?? NO_ENTRY;
 
-interface PolicyDraft {
+export interface PolicyDraft {
   /** The latest policy that is known, with the edits on top. */
   readonly policy: ServerPolicy;
   readonly edits: Edits | undefined;
@@ -22,7 +22,9 @@ interface PolicyDraft {
 
 export function usePolicyDraft(view: PolicyView): PolicyDraft {
   const queries = useQueryClient();
-  const [draft, setDraft] = useState<{ edits: Edits; from: ServerPolicy }>();
+  const [draft, setDraft] = useKeptState<{ edits: Edits; from: ServerPolicy }>(`policy ${view.server}`, {
+    isUnsaved: true,
+  });
   const saved = policyOf(view);
   const reload = (): Promise<void> => queries.invalidateQueries({ queryKey: ["settings"] });
   const saving = useMutation({

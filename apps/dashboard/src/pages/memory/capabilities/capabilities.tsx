@@ -4,6 +4,7 @@ import { type ReactNode, useState } from "react";
 import { Link, useParams } from "react-router";
 import { path } from "../../../api/http.ts";
 import { useGet } from "../../../api/use-get.ts";
+import { useKeptState } from "../../../session/kept-state.ts";
 import { Empty, Loaded } from "../../../ui/feedback/states.tsx";
 import { Card } from "../../../ui/layout/card.tsx";
 import { formatCount } from "../../../ui/text/format.ts";
@@ -12,10 +13,17 @@ import { CapabilityDetail, CapabilityStatus } from "./capability-detail.tsx";
 
 const REFRESH_MS = 10_000;
 
+function findByName(all: readonly CapabilityView[], name: string): CapabilityView | undefined {
+  return all.find((one) => one.name === name) ?? all.find((one) => one.formerNames.includes(name));
+}
+
 function CapabilityBrowser({ all }: { all: readonly CapabilityView[] }): ReactNode {
-  const { name = all[0]?.name ?? "" } = useParams();
-  const [filter, setFilter] = useState("");
-  const chosen = all.find((one) => one.name === name) ?? all.find((one) => one.formerNames.includes(name));
+  const { name } = useParams();
+  const [filter = "", setFilter] = useKeptState<string>("capability filter");
+  // The one that is shown stays, when another comes to head the list.
+  const [shownName, setShownName] = useState("");
+  const chosen = name === undefined ? (findByName(all, shownName) ?? all[0]) : findByName(all, name);
+  if (chosen && chosen.name !== shownName) setShownName(chosen.name);
   const shown = all.filter((one) =>
     `${one.name} ${one.intent}`.toLowerCase().includes(filter.trim().toLowerCase()),
   );

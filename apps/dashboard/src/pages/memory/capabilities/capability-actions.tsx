@@ -6,6 +6,7 @@ import { path, request } from "../../../api/http.ts";
 import { Button } from "../../../ui/controls/button.tsx";
 import { Field } from "../../../ui/controls/field.tsx";
 import { type FieldText, FormDialog } from "../../../ui/dialogs/form-dialog.tsx";
+import { Notice } from "../../../ui/feedback/states.tsx";
 
 interface ActionProps {
   readonly capability: CapabilityView;
@@ -39,7 +40,7 @@ function Edit({ capability, onClose }: ActionProps): ReactNode {
 }
 
 function Cache({ capability, onClose }: ActionProps): ReactNode {
-  const { cache } = capability;
+  const { cache, neverCached } = capability;
   const save = (field: FieldText): Promise<unknown> => {
     const ttlMs = Math.round(Number(field("seconds")) * 1000);
     const invalidationTriggers = field("triggers")
@@ -50,6 +51,7 @@ function Cache({ capability, onClose }: ActionProps): ReactNode {
   };
   return (
     <ChangeDialog title="Cache its results" submitLabel="Save" onSubmit={save} onClose={onClose}>
+      {neverCached && <Notice tone="warning">Nothing will be cached, because {neverCached}.</Notice>}
       <Field label="Seconds to keep a result" hint="Leave it empty to cache nothing.">
         <input name="seconds" type="number" min={0} step="any" defaultValue={cache && cache.ttlMs / 1000} />
       </Field>

@@ -31,6 +31,11 @@ function draftCalling({ name, intent, parameters }: CapabilityView): Draft {
   return { code: `return await capabilities.${name}(args);\n`, args: JSON.stringify(args, null, 2), intent };
 }
 
+function cachingOf({ cache, neverCached }: CapabilityView): string {
+  if (!cache) return "No";
+  return neverCached ? `Never, because ${neverCached}` : `For ${formatDuration(cache.ttlMs)}`;
+}
+
 function Parameters({ parameters }: { parameters: readonly CapabilityParameter[] }): ReactNode {
   return (
     <Card title="Parameters" isFlush>
@@ -67,8 +72,7 @@ function Parameters({ parameters }: { parameters: readonly CapabilityParameter[]
 }
 
 export function CapabilityDetail({ capability }: { capability: CapabilityView }): ReactNode {
-  const { name, version, intent, status, problem, code, tools, parameters, cache, fromRun, statistics } =
-    capability;
+  const { name, version, intent, status, problem, code, tools, parameters, fromRun, statistics } = capability;
   const navigate = useNavigate();
   const mayChange = useHasRole("approver");
   const badges = (
@@ -90,7 +94,7 @@ export function CapabilityDetail({ capability }: { capability: CapabilityView })
           <Fact label="Last used">
             {statistics.lastUsedAt ? <RelativeTime at={statistics.lastUsedAt} /> : "Never"}
           </Fact>
-          <Fact label="Results cached">{cache ? `For ${formatDuration(cache.ttlMs)}` : "No"}</Fact>
+          <Fact label="Results cached">{cachingOf(capability)}</Fact>
           <Fact label="Learned from">
             <Link to={path`/runs/${fromRun}`}>{fromRun.slice(0, 8)}</Link>
           </Fact>

@@ -5,6 +5,7 @@ import { type ReactNode, useMemo, useState } from "react";
 import { Link } from "react-router";
 import { post } from "../../../api/http.ts";
 import { useGet } from "../../../api/use-get.ts";
+import { useKeptState } from "../../../session/kept-state.ts";
 import { useDebounced } from "../../../ui/controls/use-debounced.ts";
 import { Empty, Loaded } from "../../../ui/feedback/states.tsx";
 import { Card } from "../../../ui/layout/card.tsx";
@@ -41,8 +42,8 @@ function NothingLearned(): ReactNode {
 export function Tools(): ReactNode {
   const graph = useGet<GraphView>("memory", "/v1/graph");
   const [withOperations, setWithOperations] = useState(false);
-  const [selected, setSelected] = useState<string>();
-  const [typed, setTyped] = useState("");
+  const [selected, setSelected] = useKeptState<string>("selected tool");
+  const [typed = "", setTyped] = useKeptState<string>("memory search");
   const intent = useDebounced(typed.trim(), TYPING_PAUSE_MS);
   const search = useQuery({
     queryKey: ["memory", "search", intent],
