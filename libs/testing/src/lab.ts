@@ -34,6 +34,8 @@ export class Lab {
   calls: LabCall[] = [];
   /** Known after `listen`. */
   url = "";
+  /** While this is set, a request without it as its bearer token gets 401. */
+  token: string | undefined;
   readonly #catalogue: readonly object[];
   readonly #store = new Map<unknown, unknown>();
   readonly #holds = new Map<string, Promise<void>>();
@@ -94,6 +96,8 @@ export class Lab {
 
   async #serve(request: IncomingMessage, response: ServerResponse): Promise<unknown> {
     if (request.method !== "POST") return response.writeHead(405).end();
+    if (this.token && request.headers.authorization !== `Bearer ${this.token}`)
+      return response.writeHead(401).end();
     const message = (await json(request)) as RpcRequest;
     if (message.id === undefined) return response.writeHead(202).end();
     const result = await this.#answer(message);
