@@ -3,6 +3,8 @@ import { isExactInteger } from "@reprise/util/json";
 import { z } from "zod";
 import { RefusedError } from "./refusal.ts";
 
+export { pathProblem } from "@reprise/util/request-path";
+
 const ISSUES_SHOWN_MAX = 5;
 const ISSUE_CHARS_MAX = 300;
 

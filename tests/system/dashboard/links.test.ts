@@ -47,3 +47,19 @@ test("the command stays attached to a background owner until Ctrl-C", async () =
   command.signal("SIGINT");
   expect((await command.ended).code).toBe(0);
 });
+
+test("the sign-in page's command finds its Reprise from any folder, and starts no other", async () => {
+  await using project = new Project(CONFIG);
+  await using server = new CliRun(project, [...SERVE, "--data", "own"], { terminal: true });
+  await until(() => server.stdout.includes("Ctrl-C"));
+  const [, origin = ""] = /(http:\S+)\/ui\//.exec(server.stdout) ?? [];
+  await using elsewhere = new Project(CONFIG);
+  const env = { XDG_STATE_HOME: project.env.XDG_STATE_HOME };
+  const dashboard = () => new CliRun(elsewhere, ["dashboard", origin], { env }).ended;
+
+  const { stdout } = await dashboard();
+  expect([stdout.startsWith(origin), await follow(stdout)]).toEqual([true, "operator"]);
+  server.signal("SIGINT");
+  await server.ended;
+  expect((await dashboard()).stderr).toContain("No Reprise of yours");
+});

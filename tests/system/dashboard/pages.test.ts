@@ -105,6 +105,30 @@ describe("memory", () => {
     await page.getByText("No capabilities yet").waitFor();
     expect(await stored()).toEqual([]);
   });
+
+  test("a search outlasts its page, a dialog outlasts a new order, and a write is never said to be cached", async () => {
+    const save = async (name: string, code: string) =>
+      client.saveCapability({ run: (await run(code, { intent: name })).id, name });
+    await save("store", 'return mcp.lab.set({ key: "k", value: 1 });');
+    await client.request("PATCH", "/v1/capabilities/store", { body: { cache: {} } });
+    const page = await open("/memory");
+    await page.getByRole("searchbox").fill("employees");
+    await page.clock.install();
+    await page.getByRole("tab", { name: "Capabilities" }).click();
+    await page.getByText("Never, because it calls lab:set, which is not a read").waitFor();
+
+    await button(page, "Edit").click();
+    await page.getByLabel("Intent").fill("Half a thought");
+    await save("ahead", "return mcp.lab.echo({ value: 1 });");
+    await page.clock.fastForward(10_000);
+    await expect.poll(() => page.locator("nav code").first().textContent(), LONG_WAIT).toBe("ahead");
+    expect(await page.getByLabel("Intent").inputValue()).toBe("Half a thought");
+    await inDialog(page, "Cancel").click();
+
+    await page.goBack();
+    await expect.poll(() => page.getByRole("searchbox").inputValue(), LONG_WAIT).toBe("employees");
+    for (const name of ["store", "ahead"]) await client.request("DELETE", `/v1/capabilities/${name}`);
+  });
 });
 
 test("the playground marks an error at its line, completes tools, plans, and runs with an approval", async () => {
@@ -119,7 +143,7 @@ test("the playground marks an error at its line, completes tools, plans, and run
   await checkPage(page, "playground-plan");
 
   await retype("const a = 1;\nconst = 2;\nreturn a;");
-  await page.getByText("SyntaxError at line 2").waitFor();
+  await page.getByText(/^Line 2: /).waitFor();
   expect(await faultyLine.textContent()).toBe("const = 2;");
 
   await retype("const a = null;\n\nreturn a.b;");
@@ -151,8 +175,26 @@ test("the playground marks an error at its line, completes tools, plans, and run
   expect(await page.locator("main :is(img, b)").count()).toBe(0);
   await checkPage(page, "playground-result");
 
+  await page.getByRole("link", { name: "Open the run" }).click();
+  await editor.waitFor({ state: "detached" });
+  await page.goBack();
+  await page.getByRole("link", { name: "Open the run" }).waitFor();
+
   await page.reload();
   await editor.getByText("gated").waitFor();
+
+  for (const [task, words] of [
+    ['{ "id": "b" "code": "" }', "This is not JSON"],
+    ['{ "id": "b", "code": "", "needs": [] }', 'There is no key "needs"'],
+    ['{ "id": "b", "code": "const = 2" }', 'In the task "b"'],
+    ['{ "id": "a", "code": "return 2" }', "Two tasks have the id"],
+  ]) {
+    await retype(`[\n{ "id": "a", "code": "return 1" },\n${task}\n]`);
+    await page.getByText(`Line 3: ${words}`).waitFor();
+    await expect.poll(() => faultyLine.textContent(), LONG_WAIT).toBe(task);
+    await page.getByText("No plan yet").waitFor();
+  }
+  await checkPage(page, "playground-task-list");
 });
 
 describe("chat", () => {
@@ -308,9 +350,14 @@ describe("settings", () => {
   test("a key is shown once, has only its role, and can be revoked", async () => {
     const page = await open("/settings/keys");
     await button(page, "New key").click();
+    await page.getByLabel("Name").fill("Nightly job");
     await inDialog(page, "Create").click();
     const key = (await page.getByText(/^rk_default_/).textContent()) ?? "";
     await page.getByRole("dialog").waitFor({ state: "detached" });
+    await page.getByRole("link", { name: "Runs" }).click();
+    await page.getByRole("heading", { name: "Runs", exact: true }).waitFor();
+    await page.goBack();
+    await page.getByText(key).waitFor();
     await checkPage(page, "settings-keys");
     await button(page, "Done").click();
     expect(await page.content()).not.toContain(key);
@@ -320,7 +367,16 @@ describe("settings", () => {
     expect(await button(agent, "New key").count()).toBe(0);
 
     const holder = new GatewayClient({ url: client.url, key });
-    await button(page, `Revoke ${(await holder.me()).id}`).click();
+    await button(page, "Rename Nightly job").click();
+    await page.getByLabel("Name", { exact: true }).fill("Reports");
+    await inDialog(page, "Save").click();
+    await button(page, "Revoke Reports").waitFor();
+    expect(await page.getByRole("row", { name: /Reports/ }).innerText()).not.toContain("Not seen");
+    const { id } = await holder.submit({ code: "return 1;" }, { waitMs: LONG_WAIT.timeout });
+    await page.goto(`/ui/runs/${id}`);
+    await page.getByText("Reports", { exact: true }).waitFor();
+    await page.goBack();
+    await button(page, "Revoke Reports").click();
     await inDialog(page, "Revoke").click();
     await page.getByText("Revoked", { exact: true }).waitFor();
     await expect(holder.me()).rejects.toThrow("revoked");

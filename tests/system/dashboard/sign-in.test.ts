@@ -12,6 +12,7 @@ test("a link signs in one browser, and leaves no secret where a script or the hi
   const { url } = await signInLink(client);
   const first = await open("/", { key: null });
   await signedOut(first);
+  await first.getByText(`reprise dashboard ${client.url}`, { exact: true }).waitFor();
   await first.goto(url);
   await signedIn(first);
   expect(first.url()).not.toContain("code=");

@@ -1,6 +1,5 @@
-import type { Problem } from "@reprise/contracts";
+import { pathProblem, type Problem } from "@reprise/contracts";
 import { parseJson } from "@reprise/util/json";
-import { pathProblem } from "@reprise/util/request-path";
 import { proofHeader } from "./session-proof.ts";
 
 /** A request that failed. `code` is the problem's, or `unreachable` if no gateway answered. */
