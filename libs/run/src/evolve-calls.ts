@@ -22,6 +22,10 @@ export function editCall(state: RunState, id: string, args: JsonObject): RunStat
 // A denied call is settled in the same batch; until then it is as unsendable as one that waits for a person.
 const phaseUnder = (verdict: Verdict): "ready" | "gated" => (verdict === "allow" ? "ready" : "gated");
 
+function useGrant({ grants }: RunState, call?: Pick<CallState, "tool" | "toolDigest">): RunState["grants"] {
+  return call ? grants.update(grantKey(call), 1, (left) => left - 1) : grants;
+}
+
 export function requestCall(state: RunState, event: EventOf<"call.requested">): RunState {
   const { type: _type, at: _at, call: id, signature, ...request } = event;
   const call: CallState = { ...request, id, phase: event.granted ? "ready" : phaseUnder(event.verdict) };
@@ -35,12 +39,22 @@ export function requestCall(state: RunState, event: EventOf<"call.requested">): 
     partlyChecked: event.partlyChecked
       ? state.partlyChecked.set(event.tool, event.partlyChecked)
       : state.partlyChecked,
-    grants: event.granted ? state.grants.update(grantKey(event), 1, (left) => left - 1) : state.grants,
+    grants: event.granted ? useGrant(state, event) : state.grants,
   };
 }
 
 export function reviewCall(state: RunState, event: EventOf<"call.reviewed">): RunState {
-  const { call: id, effect, verdict, rule, toolDigest, declaresWrite, reason, changes } = event;
+  const {
+    call: id,
+    effect,
+    verdict,
+    rule,
+    toolDigest,
+    declaresWrite,
+    reason,
+    changes,
+    granted = false,
+  } = event;
   return {
     ...changeCall(state, id, {
       effect,
@@ -50,10 +64,11 @@ export function reviewCall(state: RunState, event: EventOf<"call.reviewed">): Ru
       declaresWrite,
       reason,
       ...(changes && { changes }),
-      granted: false,
+      granted,
       coveredBy: undefined,
-      phase: phaseUnder(verdict),
+      phase: granted ? "ready" : phaseUnder(verdict),
     }),
+    grants: granted ? useGrant(state, state.calls.get(id)) : state.grants,
     openWrites: effect === "read" ? state.openWrites.delete(id) : state.openWrites.add(id),
   };
 }

@@ -171,7 +171,7 @@ function apply(state: RunState, event: RunEvent): RunState {
     case "call.taken_over":
       return takeOverCall(state, event);
     case "call.sent":
-      return changeCall(state, event.call, { phase: "sent", wasSent: true });
+      return changeCall(state, event.call, { phase: "sent", wasSent: true, sentAt: event.at });
     case "call.doubted":
       return changeCall(state, event.call, { phase: "doubted", reason: event.reason });
     case "call.settled":

@@ -59,6 +59,8 @@ export interface CallState extends Omit<EventOf<"call.requested">, "type" | "at"
   readonly repeat?: EventOf<"call.repeating">["repeat"];
   readonly takenOver?: EarlierWrite;
   readonly wasSent?: boolean;
+  /** When this run last sent it. */
+  readonly sentAt?: number;
   readonly outcome?: CallOutcome;
   readonly from?: EventOf<"call.settled">["from"];
   readonly durationMs?: number | undefined;

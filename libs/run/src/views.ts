@@ -28,7 +28,8 @@ export function endsAsOf({ outcome, endedAt }: RunState): RunView["endsAs"] {
 
 export function showCall(call: CallState): ShownCall {
   const { id, tool, args, line, toolDigest, declaresWrite, requestedArgs } = call;
-  return { id, tool, args, line, toolDigest, declaresWrite, requestedArgs };
+  const askedByRule = (call.verdict === "ask" && call.rule !== undefined) || undefined;
+  return { id, tool, args, line, toolDigest, declaresWrite, askedByRule, requestedArgs };
 }
 
 function editedCallsOf({ editedCalls, calls }: RunState): NonNullable<RunView["editedCalls"]> {

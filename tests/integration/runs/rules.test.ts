@@ -178,6 +178,24 @@ describe("allowing calls like this", () => {
     expect(await client.request("POST", `/v1/runs/${id}/replay`)).toMatchObject({ matches: true });
   });
 
+  test.each([
+    ["a grant", { grant: 1 }, ["/b", "/c"], ["/c"]],
+    ["a grant", { grant: 5 }, ["/review/b", "/c"], ["/review/b"]],
+    ["always allow", { remember: "always_allow" }, ["/review/b", "/c"], ["/review/b"]],
+  ] as const)("so does %s, as far as %o reaches", async (_what, reach, keys, left) => {
+    const { id } = await run(`
+      const later = mcp.lab.users().then(() => Promise.all([${keys.map((key) => call("gated.set", key))}]));
+      await Promise.all([${call("gated.set", "/a")}, later]);`);
+    await until(async () => (await client.run(id)).pending.length === 2);
+    await decide(await client.run(id), { action: "approve", ...reach });
+    await until(() => lab.writes.length === 2);
+    const rest = await client.run(id);
+    expect(rest.pending.flatMap(({ calls = [] }) => calls.map(({ args }) => args.key))).toEqual(left);
+    await decide(rest, { action: "approve" });
+    expect((await ended(id)).status).toBe("completed");
+    expect(await client.request("POST", `/v1/runs/${id}/replay`)).toMatchObject({ matches: true });
+  });
+
   test("is refused to an agent, and together with an edit", async () => {
     const waiting = await calling("gated.append", "/notes/a");
     const agent = new GatewayClient({ url: client.url, key: (await issueKey(client, "agent")).key });

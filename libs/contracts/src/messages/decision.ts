@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { amendment } from "../control/events.ts";
 import { drawnRule } from "../control/rules.ts";
-import { instant } from "../identity.ts";
+import { instant, principal } from "../identity.ts";
 import { json, jsonObject } from "../json.ts";
 import { earlierWrite } from "./earlier-write.ts";
 
@@ -25,6 +25,8 @@ export const shownCall = z.object({
   toolDigest: z.string().optional(),
   /** Its server says that it writes, so nobody can have it remembered as a read. */
   declaresWrite: z.boolean().optional(),
+  /** A rule on its arguments asks about it, whatever is granted or remembered. */
+  askedByRule: z.boolean().optional(),
   /** What the program asked for, if someone has edited the call since. */
   requestedArgs: jsonObject.optional(),
 });
@@ -60,6 +62,8 @@ export const decision = z.object({
   layer: z.object({ index: z.number(), tasks: z.array(z.string()), results: jsonObject }).optional(),
   /** Why a write is in doubt, why a checkpoint was passed to a person, or what an approver must know. */
   reason: z.string().optional(),
+  /** When a write in doubt was last sent. */
+  sentAt: instant.optional(),
   /** The ids of the warnings that `reason` gives. Approving accepts them. */
   warnings: z.array(z.string()).optional(),
   /** What has changed since the program read it. */
@@ -76,6 +80,11 @@ export type Decision = z.infer<typeof decision>;
 /** Whether an approver may say of these calls that they only read. */
 export function mayBeReads({ calls = [] }: Decision): boolean {
   return !calls.some(({ declaresWrite }) => declaresWrite);
+}
+
+/** Whether a grant or "always allow" would spare a person more calls such as these. */
+export function mayStopAsking({ calls = [] }: Decision): boolean {
+  return calls.some(({ askedByRule }) => !askedByRule);
 }
 
 /** These save a decision's `likeThis`. */
@@ -103,3 +112,11 @@ export const answer = z.strictObject({
   confidence: z.number().min(0).max(1).optional(),
 });
 export type Answer = z.infer<typeof answer>;
+
+/** What has become of a decision, and when. One that was resolved by nobody has expired. */
+export const decisionStatus = z.discriminatedUnion("status", [
+  z.object({ status: z.literal("open"), at: instant }),
+  z.object({ status: z.literal("resolved"), at: instant, answer, by: principal.optional() }),
+  z.object({ status: z.literal("withdrawn"), at: instant, reason: z.string() }),
+]);
+export type DecisionStatus = z.infer<typeof decisionStatus>;

@@ -104,6 +104,8 @@ const callEvents = [
     declaresWrite: z.boolean().optional(),
     reason: z.string(),
     changes: z.array(changedRead).optional(),
+    /** A grant that was given while it waited covers it. */
+    granted: z.boolean().optional(),
   }),
   /** It is the call `expected` of the preview that was approved with `decision`. With `covered`, that approves it. */
   event("call.matched", { call, decision: z.string(), expected: z.string(), covered: z.boolean() }),

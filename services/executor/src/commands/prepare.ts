@@ -7,7 +7,8 @@ import { type CommandRequest, decideAnswer, decideCommand, revisionFor, type Run
 import { sameJson } from "@reprise/util/json";
 import type { Steering } from "../lifecycle/holder-query.ts";
 import { proposeTasks } from "./propose-tasks.ts";
-import { releaseCovered, remember } from "./remember.ts";
+import { releaseCovered } from "./release-covered.ts";
+import { remember } from "./remember.ts";
 
 export interface PrepareDependencies {
   readonly control: Control;
@@ -35,7 +36,7 @@ async function prepareAnswer(
     const decided = decideAnswer(state, request, now);
     // The gateway reads the refusal off the journal, which shows what won instead.
     if (decided.kind !== "accepted" || decided.events.length === 0) return [];
-    return [...decided.events, ...releaseCovered(state, request, now)];
+    return [...decided.events, ...releaseCovered(state, request, decided.events, now)];
   };
   // The policy first, or the run's next call would ask again.
   if (request.answer.remember && decide(before, Date.now())?.length) await remember(control, before, request);

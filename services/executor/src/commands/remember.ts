@@ -1,9 +1,8 @@
-// An answer's `remember`: what it changes in the policy, and in the run that was answered.
+// An answer's `remember`: what it changes in the policy.
 import { createHash } from "node:crypto";
-import { type DrawnRule, isLikeThis, nameOf, type RunEvent } from "@reprise/contracts";
+import { type DrawnRule, isLikeThis } from "@reprise/contracts";
 import { claimShownAt, type Control } from "@reprise/control";
-import { describeRule, Evaluation } from "@reprise/rules";
-import type { AnswerRequest, CallState, RunState } from "@reprise/run";
+import type { AnswerRequest, RunState } from "@reprise/run";
 import { sameJson } from "@reprise/util/json";
 import { pathOfTool } from "@reprise/util/tool-names";
 
@@ -12,12 +11,12 @@ const HOUR_MS = 3_600_000;
 type SavedRule = DrawnRule & { readonly digest: string };
 
 /** By tool, as it was defined when the approver was shown it. */
-function digestsShown(state: RunState, decision: string): Map<string, string> {
+export function digestsShown(state: RunState, decision: string): Map<string, string> {
   const calls = state.openDecisions.get(decision)?.calls ?? [];
   return new Map(calls.flatMap(({ tool, toolDigest }) => (toolDigest ? [[tool, toolDigest] as const] : [])));
 }
 
-function rulesSavedBy(state: RunState, { decision, answer }: AnswerRequest): SavedRule[] {
+export function rulesSavedBy(state: RunState, { decision, answer }: AnswerRequest): SavedRule[] {
   if (!isLikeThis(answer.remember)) return [];
   const digests = digestsShown(state, decision);
   return (state.openDecisions.get(decision)?.likeThis ?? []).flatMap((rule) => {
@@ -57,44 +56,4 @@ export async function remember(control: Control, state: RunState, request: Answe
       return sameJson(known, remembered) ? undefined : { type: "policy.amended", by, tool, ...remembered };
     });
   }
-}
-
-/** One that a rule asks about, or that has come back with something to tell, still needs a person. */
-function waitsOnlyForMode({ phase, verdict, rule, reason, wasSent }: CallState): boolean {
-  return phase === "gated" && verdict === "ask" && !rule && reason === undefined && !wasSent;
-}
-
-/**
- * Lets go the run's other waiting calls that the saved rules cover. Their decisions are withdrawn, and what else those
- * held is asked again. Policy still has the last word on each call as it leaves.
- */
-export function releaseCovered(state: RunState, request: AnswerRequest, at: number): RunEvent[] {
-  const saved = rulesSavedBy(state, request);
-  if (saved.length === 0) return [];
-  const withdrawals = new Map<string, RunEvent>();
-  const reviews: RunEvent[] = [];
-  for (const id of state.openCalls) {
-    const call = state.calls.get(id);
-    if (!call || call.decision === request.decision || !waitsOnlyForMode(call)) continue;
-    const evaluation = new Evaluation(call.args);
-    const covering = saved.find(
-      ({ tool, digest, when }) =>
-        tool === call.tool && digest === call.toolDigest && evaluation.holds(when) === true,
-    );
-    if (!covering) continue;
-    const rule = { source: "approver", when: covering.when } as const;
-    const reason = `${nameOf(request.by)} has allowed calls like this, by ${describeRule(rule)}.`;
-    const { decision, effect, declaresWrite } = call;
-    if (decision) withdrawals.set(decision, { type: "decision.withdrawn", at, decision, reason });
-    const review = {
-      call: id,
-      effect,
-      verdict: "allow",
-      rule,
-      toolDigest: covering.digest,
-      declaresWrite,
-    } as const;
-    reviews.push({ type: "call.reviewed", at, ...review, reason });
-  }
-  return [...withdrawals.values(), ...reviews];
 }

@@ -1,5 +1,14 @@
 import { Controller, Inject } from "@nestjs/common";
-import { eventPage, type EventPage, planVersions, stateView, trace } from "@reprise/contracts";
+import {
+  decisionStatus,
+  type DecisionStatus,
+  RefusedError,
+  eventPage,
+  type EventPage,
+  planVersions,
+  stateView,
+  trace,
+} from "@reprise/contracts";
 import { Journals } from "@reprise/journal";
 import { stateViewOf, traceOf } from "@reprise/run";
 import { z } from "zod";
@@ -33,6 +42,14 @@ const state = route({
   path: "/v1/runs/:run/state",
   summary: "A run's latest messages, tasks and decisions, and its context",
   reply: stateView,
+});
+
+const decision = route({
+  ...readsRun,
+  path: "/v1/runs/:run/decisions/:decision",
+  summary: "Whether a decision is open, or else who answered it and how",
+  params: ofRun.extend({ decision: z.string() }),
+  reply: decisionStatus,
 });
 
 const plans = route({
@@ -76,6 +93,16 @@ export class EventsController {
   @Route(state)
   async state({ who, params }: Call<typeof state>): Promise<Reply<typeof state>> {
     return stateViewOf((await findJournal(this.journals, who.tenant, params.run)).state);
+  }
+
+  @Route(decision)
+  async decision({ who, params }: Call<typeof decision>): Promise<DecisionStatus> {
+    const journal = await findJournal(this.journals, who.tenant, params.run);
+    const known = journal.state.decisions.get(params.decision);
+    if (!known)
+      throw new RefusedError("not_found", `The run has no decision ${JSON.stringify(params.decision)}.`);
+    const { decision: _decision, ...status } = known;
+    return status;
   }
 
   @Route(plans)
