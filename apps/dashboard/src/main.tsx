@@ -9,8 +9,10 @@ import { queryClient } from "./api/query-client.ts";
 import { router } from "./routes.tsx";
 import { resumeSession } from "./session/session.ts";
 import { applyTheme, savedTheme } from "./shell/theme.ts";
+import { watchControls } from "./ui/controls/input-guard.ts";
 
 applyTheme(savedTheme());
+watchControls();
 
 // Not a top-level await: lazy pages import this chunk, and would wait for it.
 void resumeSession().then(() =>

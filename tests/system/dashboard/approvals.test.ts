@@ -3,7 +3,7 @@ import type { Locator, Page } from "playwright-core";
 import { afterEach, expect, test } from "vitest";
 import { WAIT } from "../../support/system.ts";
 import { issueKey } from "../../support/tenants.ts";
-import { checkPage, PHONE, sharedDashboard } from "./setup.ts";
+import { checkPage, PHONE, press, sharedDashboard } from "./setup.ts";
 
 const { open, client, run, ended, steer, written, lab, restart } = await sharedDashboard();
 
@@ -43,7 +43,7 @@ test("a decision appears by itself with its arguments, line and sequel, and can 
   await page.getByRole("link", { name: "Approvals 1 pending" }).waitFor();
 
   await page.keyboard.press("j");
-  await page.keyboard.press("a");
+  await press(page, "a");
   await page.getByText("Approved: Store two values").waitFor();
   await card.getByText("at line 3").waitFor();
   // The next decision does not have the focus, so the same key again approves nothing.

@@ -3,7 +3,7 @@ import type { Locator, Page } from "playwright-core";
 import { expect, test } from "vitest";
 import { WAIT } from "../../support/system.ts";
 import { DESKTOP } from "./browser.ts";
-import { checkPage, LONG_WAIT, sharedDashboard } from "./setup.ts";
+import { checkPage, LONG_WAIT, press, sharedDashboard } from "./setup.ts";
 
 const { open, client, run, steer, ended, written, lab } = await sharedDashboard();
 
@@ -121,7 +121,7 @@ test("a run is followed live, approved in place, explored, rewound, replayed, ex
 
   await page.getByRole("button", { name: "Fork", exact: true }).click();
   await page.getByRole("dialog").getByRole("button", { name: "Reject" }).click();
-  await page.keyboard.press("Enter");
+  await press(page, "Enter");
   await page.getByText("The original went on to make these writes: gated:set.").waitFor();
   await page.getByRole("alert").getByText("PermissionError").waitFor();
   expect(written()).toEqual([190_000]);
@@ -169,7 +169,7 @@ test("a task list shows each version of its plan, and can be paused and aborted"
   await page.getByRole("button", { name: "Resume" }).waitFor();
   await page.getByRole("button", { name: "Abort" }).click();
   await page.getByRole("dialog").getByLabel("Reason").fill("Wrong key");
-  await page.keyboard.press("Enter");
+  await press(page, "Enter");
   await page.getByText("These writes were never sent: gated:set.").waitFor();
   expect(await ended(waiting.id)).toMatchObject({
     status: "aborted",

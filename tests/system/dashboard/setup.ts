@@ -59,6 +59,12 @@ export async function sharedDashboard(options?: SystemOptions) {
   return { ...system, open };
 }
 
+/** A click waits for its control to take input. A key press has no control, so it waits for them all. */
+export async function press(page: Page, key: string): Promise<void> {
+  await page.locator("button[aria-disabled]").first().waitFor({ state: "detached" });
+  await page.keyboard.press(key);
+}
+
 async function accessibilityFaults(page: Page): Promise<string[]> {
   // Sending and compiling axe again would take as long as running it.
   const axeSource = (await page.evaluate("'axe' in window")) ? "// It is loaded." : undefined;

@@ -1,5 +1,6 @@
 import { pathProblem, type Problem } from "@reprise/contracts";
 import { parseJson } from "@reprise/util/json";
+import { keyFor, retireKey } from "./idempotency-keys.ts";
 import { proofHeader } from "./session-proof.ts";
 
 /** A request that failed. `code` is the problem's, or `unreachable` if no gateway answered. */
@@ -22,6 +23,8 @@ export interface RequestOptions {
   readonly body?: unknown;
   readonly headers?: Readonly<Record<string, string>>;
   readonly signal?: AbortSignal;
+  /** What an action is about, if its path does not say. A retry is a repeat of the latest action on it. */
+  readonly subject?: string;
 }
 
 export const hasCode = (error: unknown, code: string): boolean =>
@@ -64,13 +67,33 @@ export async function send(method: string, target: string, options: RequestOptio
   return response;
 }
 
+async function exchange<Reply>(method: string, target: string, options: RequestOptions): Promise<Reply> {
+  const response = await send(method, target, options);
+  const text = await response.text().catch((error: unknown) => {
+    throw options.signal?.aborted ? error : unreachable(0);
+  });
+  return (response.status === 204 ? undefined : parseJson(text)) as Reply;
+}
+
+/** An action carries an idempotency key, so trying it again after a lost reply does not take it twice. */
 export async function request<Reply>(
   method: string,
   target: string,
-  options?: RequestOptions,
+  options: RequestOptions = {},
 ): Promise<Reply> {
-  const response = await send(method, target, options);
-  return (response.status === 204 ? undefined : parseJson(await response.text())) as Reply;
+  if (method === "GET") return exchange(method, target, options);
+  const { subject = target, query, body, headers } = options;
+  const key = keyFor(subject, JSON.stringify([method, target, query, body]));
+  try {
+    const keyed = { ...options, headers: { "idempotency-key": key, ...headers } };
+    const reply = await exchange<Reply>(method, target, keyed);
+    retireKey(subject, key);
+    return reply;
+  } catch (error) {
+    // Any other failure leaves it open whether an earlier attempt was taken.
+    if (hasCode(error, "idempotency_conflict")) retireKey(subject, key);
+    throw error;
+  }
 }
 
 export function get<Reply>(target: string, options?: RequestOptions): Promise<Reply> {

@@ -15,6 +15,7 @@ const until = z.number().int().nonnegative().optional().describe("Also shows the
 const replay = route({
   method: "POST",
   path: "/v1/runs/:run/replay",
+  idempotent: true,
   role: "agent",
   summary: "Runs a run again from its journal, calling nothing",
   params: ofRun,
@@ -25,6 +26,7 @@ const replay = route({
 const replayExported = route({
   method: "POST",
   path: "/v1/replays",
+  idempotent: true,
   role: "agent",
   summary: "Replays one run of an export, given its line",
   body: exportedRun

@@ -1,16 +1,15 @@
 // Sign-in codes and sessions, kept where every replica finds them.
-import { createCipheriv, createDecipheriv, createHmac, randomBytes } from "node:crypto";
+import { createHmac, randomBytes } from "node:crypto";
 import type { Records } from "@reprise/bus";
 import { instant, type Principal, role } from "@reprise/contracts";
 import { z } from "zod";
+import { seal, unseal } from "../access/sealing.ts";
 
 /** Of each kind, for one key or token subject in one role. One more ends the oldest. */
 export const TICKETS_MAX = 20;
 
 const FORMAT = 1;
 const SECRET_BYTES = 24;
-const NONCE_BYTES = 12;
-const TAG_BYTES = 16;
 const TICKET = /^([a-z0-9][a-z0-9-]{0,62})\.([\w-]{16})\.[\w-]{32}$/;
 
 const contents = z.object({ credential: z.string(), role });
@@ -117,18 +116,10 @@ export class TicketStore {
   }
 
   #seal({ ticket, proof }: PresentedTicket, secret: TicketContents): string {
-    const nonce = randomBytes(NONCE_BYTES);
-    const cipher = createCipheriv("aes-256-gcm", this.#derive("seal", ticket, proof), nonce);
-    const text = Buffer.concat([cipher.update(JSON.stringify(secret)), cipher.final()]);
-    return Buffer.concat([nonce, text, cipher.getAuthTag()]).toString("base64url");
+    return seal(this.#derive("seal", ticket, proof), JSON.stringify(secret));
   }
 
   #open({ ticket, proof }: PresentedTicket, { sealed }: StoredTicket): TicketContents {
-    const bytes = Buffer.from(sealed, "base64url");
-    const nonce = bytes.subarray(0, NONCE_BYTES);
-    const cipher = createDecipheriv("aes-256-gcm", this.#derive("seal", ticket, proof), nonce);
-    cipher.setAuthTag(bytes.subarray(-TAG_BYTES));
-    const text = Buffer.concat([cipher.update(bytes.subarray(NONCE_BYTES, -TAG_BYTES)), cipher.final()]);
-    return contents.parse(JSON.parse(text.toString()));
+    return contents.parse(JSON.parse(unseal(this.#derive("seal", ticket, proof), sealed)));
   }
 }

@@ -11,6 +11,7 @@ import { Discoverer } from "./discoverer.ts";
 const discover = route({
   method: "POST",
   path: "/v1/discover",
+  idempotent: true,
   role: "agent",
   summary: "Finds tools and capabilities for an intent, with their TypeScript signatures",
   body: discoverRequest,

@@ -1,7 +1,8 @@
 import { Module } from "@nestjs/common";
-import { APP_FILTER, APP_GUARD, DiscoveryModule as NestDiscoveryModule } from "@nestjs/core";
+import { APP_FILTER, APP_GUARD, APP_INTERCEPTOR, DiscoveryModule as NestDiscoveryModule } from "@nestjs/core";
 import { AccessModule } from "../access/access.module.ts";
 import { DashboardModule } from "../dashboard/dashboard.module.ts";
+import { IdempotencyInterceptor } from "../idempotency/idempotency-interceptor.ts";
 import { QuotaGuard } from "../quotas/quota-guard.ts";
 import { QuotasModule } from "../quotas/quotas.module.ts";
 import { CallGuard } from "./call-guard.ts";
@@ -18,6 +19,7 @@ import { ProblemFilter } from "./problem-filter.ts";
     // Guards run in this order.
     { provide: APP_GUARD, useClass: CallGuard },
     { provide: APP_GUARD, useClass: QuotaGuard },
+    { provide: APP_INTERCEPTOR, useClass: IdempotencyInterceptor },
     { provide: APP_FILTER, useClass: ProblemFilter },
   ],
 })

@@ -1,6 +1,7 @@
 import { problem } from "@reprise/contracts";
 import { z } from "zod";
-import type { RouteSpec } from "../routing/route.ts";
+import { idempotency } from "../routing/parameters.ts";
+import { type RouteSpec, storesReplies } from "../routing/route.ts";
 
 type Schema = z.core.JSONSchema.BaseSchema;
 
@@ -33,6 +34,7 @@ function operation(spec: RouteSpec): object {
       ...parameters("path", spec.params),
       ...parameters("query", spec.query),
       ...parameters("header", spec.headers),
+      ...parameters("header", storesReplies(spec) ? idempotency : undefined),
     ],
     ...(spec.body && {
       requestBody: { content: { "application/json": { schema: jsonSchema(spec.body, "input") } } },

@@ -15,6 +15,8 @@ export interface RouteSpec {
   readonly unmetered?: true;
   /** It adds to the tenant's stored bytes, so that quota refuses it too. */
   readonly stores?: true;
+  /** Serving it twice does no harm: it only reads, or its handler names what it starts by the idempotency key. */
+  readonly idempotent?: true;
   /** The reply's `version` is also sent as its ETag. */
   readonly etag?: true;
   readonly params?: z.ZodObject;
@@ -49,6 +51,11 @@ export interface Call<Spec extends RouteSpec> {
 }
 
 export type Reply<Spec extends RouteSpec> = Spec extends { reply: infer Schema } ? z.output<Schema> : void;
+
+/** Whether a repeat with the same idempotency key is given the stored reply, and never reaches the handler. */
+export function storesReplies({ method, role, idempotent, streams }: RouteSpec): boolean {
+  return method !== "GET" && role !== "public" && !idempotent && streams === undefined;
+}
 
 export function route<const Spec extends RouteSpec>(spec: Spec): Spec {
   return spec;

@@ -24,7 +24,14 @@ const RUNS_PER_PAGE = 50;
 const RUNS_PER_PAGE_MAX = 1000;
 
 // Answers and commands use no quota. A run is counted when it is started, so a repeated submission is not.
-const givesRun = { method: "POST", role: "agent", unmetered: true, query: waiting, reply: runView } as const;
+const givesRun = {
+  method: "POST",
+  role: "agent",
+  unmetered: true,
+  idempotent: true,
+  query: waiting,
+  reply: runView,
+} as const;
 
 const submit = route({
   ...givesRun,
@@ -71,6 +78,7 @@ const steer = route({
   path: "/v1/runs/:run/commands",
   summary: "Sends a run a command",
   params: ofRun,
+  headers: idempotency,
   body: command,
 });
 
@@ -79,6 +87,7 @@ const fork = route({
   path: "/v1/runs/:run/fork",
   summary: "Starts a new run that answers one of this run's decisions differently",
   params: ofRun,
+  headers: idempotency,
   body: forkRequest,
 });
 
@@ -87,6 +96,7 @@ const plan = route({
   path: "/v1/plans",
   role: "agent",
   summary: "Compiles and checks a program, and runs nothing",
+  idempotent: true,
   body: planRequest,
   reply: checkedPlan,
 });
@@ -124,13 +134,15 @@ export class RunsController {
   }
 
   @Route(steer)
-  steer({ who, params, body, query, signal }: Call<typeof steer>): Promise<RunView> {
-    return this.runs.command(who, params.run, body, { waitMs: query.wait, signal });
+  steer({ who, params, body, query, headers, signal }: Call<typeof steer>): Promise<RunView> {
+    const idempotencyKey = headers["idempotency-key"];
+    return this.runs.command(who, params.run, body, { waitMs: query.wait, signal, idempotencyKey });
   }
 
   @Route(fork)
-  fork({ who, params, body, query, signal }: Call<typeof fork>): Promise<RunView> {
-    return this.runs.fork(who, params.run, body, { waitMs: query.wait, signal });
+  fork({ who, params, body, query, headers, signal }: Call<typeof fork>): Promise<RunView> {
+    const idempotencyKey = headers["idempotency-key"];
+    return this.runs.fork(who, params.run, body, { waitMs: query.wait, signal, idempotencyKey });
   }
 
   @Route(plan)

@@ -1,4 +1,3 @@
-import { randomUUID } from "node:crypto";
 import type { Messenger, PublishOptions } from "@reprise/bus";
 import { type Config, defaultTimeZone } from "@reprise/config";
 import {
@@ -25,6 +24,7 @@ import type { Compiler } from "@reprise/platform/compiling";
 import { MainThreadBudget } from "@reprise/platform/main-thread-budget";
 import type { Tracer } from "@reprise/platform/telemetry";
 import { decideAnswer, decideCommand, type Decided, type RunState, statusOf, viewOf } from "@reprise/run";
+import { canonicalJson } from "@reprise/util/json";
 import type { z } from "zod";
 import { maySteer } from "../access/permissions.ts";
 import type { QuotaEnforcer } from "../quotas/quota-enforcer.ts";
@@ -58,6 +58,15 @@ interface Wait {
   readonly until?: "idle" | "ended" | undefined;
   /** A decision that must have been closed too. */
   readonly past?: string | undefined;
+}
+
+interface KeyedWait extends Wait {
+  readonly idempotencyKey?: string | undefined;
+}
+
+/** The same for a request that its caller sends again with the same key, and random without a key. */
+function actionId(by: Principal, run: string, request: object, key: string | undefined): string {
+  return runIdFor(by.tenant, key && canonicalJson([by.id, key, run, request]));
 }
 
 type Deadline = Omit<Wait, "waitMs"> & { readonly endsAt: number; readonly isWaiting: boolean };
@@ -94,7 +103,7 @@ export class Runs {
   async submit(
     by: Principal,
     request: ParsedRunRequest,
-    { idempotencyKey, ...wait }: Wait & { idempotencyKey?: string | undefined },
+    { idempotencyKey, ...wait }: KeyedWait,
   ): Promise<RunView> {
     const deadline = deadlineOf(wait);
     const run = runIdFor(by.tenant, idempotencyKey);
@@ -150,10 +159,15 @@ export class Runs {
     return this.#viewAfter(journal, deadline);
   }
 
-  async command(by: Principal, run: string, command: Command, wait: Wait): Promise<RunView> {
+  async command(
+    by: Principal,
+    run: string,
+    command: Command,
+    { idempotencyKey, ...wait }: KeyedWait,
+  ): Promise<RunView> {
     const deadline = deadlineOf(wait);
     const journal = await this.#findToSteer(by, run);
-    const request = { id: randomUUID(), command, by };
+    const request = { id: actionId(by, run, command, idempotencyKey), command, by };
     // Until a run has a plan, only the executor can tell whether a command will fit it.
     const isUnplanned = journal.state.plans.length === 0 && !hasEnded(journal.state);
     if (isUnplanned || hasEffect(decideCommand(journal.state, request, Date.now()))) {
@@ -171,11 +185,20 @@ export class Runs {
     return this.#viewAfter(journal, { ...deadline, endsAt: Math.max(deadline.endsAt, graceEndsAt) });
   }
 
-  async fork(by: Principal, run: string, { decision, ...answer }: ForkRequest, wait: Wait): Promise<RunView> {
+  async fork(
+    by: Principal,
+    run: string,
+    asked: ForkRequest,
+    { idempotencyKey, ...wait }: KeyedWait,
+  ): Promise<RunView> {
+    const { decision, ...answer } = asked;
     const deadline = deadlineOf(wait);
     checkValueSize(answer, this.deps.limits, "The answer is");
     await this.#findToSteer(by, run);
-    const request = { ...refOf(by.tenant, run), decision, answer, by, as: runIdFor(by.tenant, undefined) };
+    const as = actionId(by, run, asked, idempotencyKey);
+    const earlier = await this.deps.journals.load({ tenant: by.tenant, run: as });
+    if (earlier) return this.#viewAfter(earlier, deadline);
+    const request = { ...refOf(by.tenant, run), decision, answer, by, as };
     const forked = await this.deps.quotas.admitRun({ tenant: by.tenant, run: request.as }, () =>
       this.deps.messenger.ask(executorQueries.fork, request, { retryForMs: STARTING_WAIT_MS }),
     );

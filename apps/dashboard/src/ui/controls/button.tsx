@@ -1,19 +1,23 @@
 import { Check, Copy, LoaderCircle, type LucideIcon } from "lucide-react";
 import { type ComponentProps, type ReactNode, useState } from "react";
 import styles from "./button.module.css";
+import { guardInput } from "./input-guard.ts";
 
 const COPIED_SHOWN_MS = 1500;
 
-interface ButtonProps extends Omit<ComponentProps<"button">, "className"> {
+interface ButtonProps extends Omit<ComponentProps<"button">, "className" | "ref"> {
   readonly variant?: "primary" | "secondary" | "ghost" | "danger";
   readonly icon?: LucideIcon;
   readonly isBusy?: boolean;
 }
 
+/** It ignores input for a moment after it appears, moves or is pressed, unless it only changes the view. */
 export function Button(props: ButtonProps): ReactNode {
   const { variant = "secondary", icon: Icon, isBusy, disabled, children, ...rest } = props;
+  const changesView = variant === "ghost" || "aria-pressed" in rest || "aria-expanded" in rest;
   return (
     <button
+      ref={changesView && isBusy === undefined ? undefined : guardInput}
       type="button"
       className={styles.button}
       data-variant={variant}
