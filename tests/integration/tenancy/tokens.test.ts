@@ -55,6 +55,14 @@ describe("a token", () => {
   });
 
   test.each([
+    [{ name: "Night shift", email: "night@example.com" }, "Night shift"],
+    [{ name: "\u001b[2J", email: "night@example.com" }, "night@example.com"],
+  ])("with the claims %j is called %s", async (claims, name) => {
+    const token = issuer.token({ access: { roles: ["agent"] }, ...claims });
+    expect((await me(token)).body).toMatchObject({ id: "oidc:ana", name });
+  });
+
+  test.each([
     [{ access: { roles: ["operator"] }, org: "default" }, 403, "none of the roles"],
     [{ access: undefined }, 403, "none of the roles"],
     [{ aud: "another" }, 401, '"aud"'],

@@ -350,7 +350,7 @@ describe("settings", () => {
   test("a key is shown once, has only its role, and can be revoked", async () => {
     const page = await open("/settings/keys");
     await button(page, "New key").click();
-    await page.getByLabel("Name").fill("Nightly job");
+    await page.getByLabel("Name", { exact: true }).fill("Nightly job");
     await inDialog(page, "Create").click();
     const key = (await page.getByText(/^rk_default_/).textContent()) ?? "";
     await page.getByRole("dialog").waitFor({ state: "detached" });

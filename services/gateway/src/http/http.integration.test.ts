@@ -26,7 +26,7 @@ describe("bad input gets a problem document that names the cause", () => {
     ["two programs", { code: "1", capability: "c" }, 400, /only one of/],
     ["a wrong type", { code: 7 }, 400, /code: .*string/],
     ["a misspelt option", { code: "1", options: { fusoin: "full" } }, 400, /options: .*fusoin/],
-    ["a body that is no object", "null", 400, /expected object/],
+    ["a body that is no object", "null", 400, /Expected an object/],
     ["an oversized body", { code: "x".repeat(3_000_000) }, 413, /http\.bodyBytes is 100000/],
     ["a source far over its limit", { code: "x".repeat(9000) }, 413, /limits\.sourceBytes is 1000/],
     ["oversized arguments", { code: "1", args: "x".repeat(6000) }, 413, /limits\.valueBytes is 5000/],

@@ -4,6 +4,7 @@ import { hasCode, path, request } from "../../api/http.ts";
 import { Field } from "../../ui/controls/field.tsx";
 import { type FieldText, FormDialog } from "../../ui/dialogs/form-dialog.tsx";
 import styles from "./settings.module.css";
+import { useKeptEdits } from "./use-policy-draft.ts";
 
 const UNCHANGED = "Unchanged";
 
@@ -129,13 +130,14 @@ export function EditServer({ server, onClose }: ServerDialogProps): ReactNode {
 }
 
 export function RemoveServer({ server, onClose }: ServerDialogProps): ReactNode {
+  const [, setEdits] = useKeptEdits(server.name);
   return (
     <FormDialog
       title={`Remove ${server.name}?`}
       submitLabel="Remove"
       isDangerous
       invalidates={["settings"]}
-      onSubmit={() => write("DELETE", server)}
+      onSubmit={() => write("DELETE", server).then(() => setEdits(undefined))}
       onClose={onClose}
     >
       <p>

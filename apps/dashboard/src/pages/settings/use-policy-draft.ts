@@ -20,11 +20,18 @@ export interface PolicyDraft {
   discard(): void;
 }
 
+interface KeptEdits {
+  readonly edits: Edits;
+  readonly from: ServerPolicy;
+}
+
+export function useKeptEdits(server: string): ReturnType<typeof useKeptState<KeptEdits>> {
+  return useKeptState(`policy ${server}`, { isUnsaved: true });
+}
+
 export function usePolicyDraft(view: PolicyView): PolicyDraft {
   const queries = useQueryClient();
-  const [draft, setDraft] = useKeptState<{ edits: Edits; from: ServerPolicy }>(`policy ${view.server}`, {
-    isUnsaved: true,
-  });
+  const [draft, setDraft] = useKeptEdits(view.server);
   const saved = policyOf(view);
   const reload = (): Promise<void> => queries.invalidateQueries({ queryKey: ["settings"] });
   const saving = useMutation({
