@@ -216,6 +216,10 @@ export class GatewayClient {
     return this.request("GET", path, { query: { wait: waitMs, until }, signal });
   }
 
+  stopChat({ conversation, message }: Pick<ChatReply, "conversation" | "message">): Promise<ChatReply> {
+    return this.request("POST", `${chatPath(conversation)}/messages/${encodeURIComponent(message)}/stop`);
+  }
+
   /** It finishes when every message has its reply, or when the gateway stops. */
   followChat(conversation: string, options: FollowOptions = {}): AsyncGenerator<ChatProgress> {
     return this.#stream(`${chatPath(conversation)}/events`, options);

@@ -59,6 +59,17 @@ export class Conversations {
     });
   }
 
+  /** Aborts once someone asks for the message to stop. It leaves the conversation as it was read. */
+  watchForStop({ ref, sequence }: Conversation, message: string): { signal: AbortSignal } & AsyncDisposable {
+    const stopping = new AbortController();
+    const unfollow = this.#streams.follow(subjectOf(ref), sequence, ({ payload }) => {
+      const { events } = decodeBatch(payload);
+      if (events.some((event) => event.type === "stop.requested" && event.message === message))
+        stopping.abort();
+    });
+    return { signal: stopping.signal, [Symbol.asyncDispose]: unfollow };
+  }
+
   /** Newest first, from before a cursor. */
   async *list(tenant: string, cursor?: number): AsyncGenerator<ListedConversation> {
     const seen = new Set<string>();

@@ -49,6 +49,7 @@ export interface MessageState {
   /** The tools that were found for it, once they have been looked for. */
   readonly found?: readonly string[];
   readonly stages: readonly StageState[];
+  readonly stoppedBy?: Principal;
   readonly ended?: ChatEventOf<"message.ended">;
 }
 
@@ -123,6 +124,8 @@ function evolveStage(stage: StageState, event: ChatEvent): StageState {
 function evolveMessage(message: MessageState, event: ChatEvent): MessageState {
   const { stages } = message;
   switch (event.type) {
+    case "stop.requested":
+      return { ...message, stoppedBy: event.by };
     case "tools.found":
       return { ...message, found: event.tools };
     case "stage.started": {

@@ -40,7 +40,7 @@ function toolsUsedBy({ tool, run, result }: CallState): string[] {
 
 function callView({ tool, run, result }: CallState): ChatStage["calls"][number] {
   const edits = run === undefined ? undefined : result?.edits?.map(({ text }) => text);
-  return { tool, run, outcome: result?.outcome, edits };
+  return { tool, run, outcome: result?.outcome, rejected: result?.isRejected, edits };
 }
 
 /** An event as callers see it. */
@@ -85,7 +85,7 @@ export function replyOf(
   message: MessageState,
   decisions: readonly ChatDecision[],
 ): ChatReply {
-  const { received, ended, stages } = message;
+  const { received, ended, stages, stoppedBy } = message;
   const awaited = ended ? undefined : awaitedRun(state);
   const pending = decisions.filter(({ run }) => run === awaited);
   const chain = stages.map((stage) => stageView(stage, message));
@@ -107,6 +107,7 @@ export function replyOf(
     chain,
     pending,
     error: ended?.error,
+    stoppedBy: stoppedBy && ended?.status !== "completed" ? nameOf(stoppedBy) : undefined,
     createdAt: received.at,
     endedAt: ended?.at,
   };

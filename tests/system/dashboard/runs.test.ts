@@ -122,7 +122,7 @@ test("a run is followed live, approved in place, explored, rewound, replayed, ex
   await page.getByRole("button", { name: "Fork", exact: true }).click();
   await page.getByRole("dialog").getByRole("button", { name: "Reject" }).click();
   await press(page, "Enter");
-  await page.getByText("The original went on to make these writes: gated:set.").waitFor();
+  await page.getByText("The original's later writes: gated:set made.").waitFor();
   await page.getByRole("alert").getByText("PermissionError").waitFor();
   expect(written()).toEqual([190_000]);
 });

@@ -11,14 +11,15 @@ export const DECISIONS = "decisions";
 /** The gateway's signals are not stored, so one can be lost. */
 export const FALLBACK_POLL_MS = 30_000;
 
-const refresher = (key: string, gapMs: number): (() => void) =>
-  throttled(() => queryClient.invalidateQueries({ queryKey: [key] }), gapMs);
-const refreshRuns = refresher(RUNS, 1000);
-const refreshDecisions = refresher(DECISIONS, 400);
+const refresher = (queryKey: readonly string[], gapMs: number): (() => void) =>
+  throttled(() => queryClient.invalidateQueries({ queryKey }), gapMs);
+const refreshRuns = refresher([RUNS], 1000);
+const refreshDecisions = refresher([DECISIONS], 400);
+const refreshChats = refresher(["chat", "list"], 1000);
 
 type Connection = "connecting" | "live" | "lost";
 
-/** Keeps the lists of runs and decisions up to date. The shell alone calls it. */
+/** Keeps the lists of runs, decisions and chats up to date. The shell alone calls it. */
 export function useActivity(): Connection {
   const [connection, setConnection] = useState<Connection>("connecting");
   const isVisible = useIsVisible();
@@ -30,7 +31,10 @@ export function useActivity(): Connection {
         setConnection("live");
         for (const { event, data } of batch) {
           refreshRuns();
-          if (event === "ready" || (JSON.parse(data) as RunChange).decisionsChanged) refreshDecisions();
+          if (event === "ready" || (JSON.parse(data) as RunChange).decisionsChanged) {
+            refreshDecisions();
+            refreshChats();
+          }
           if (event === "ready")
             void queryClient.refetchQueries({ predicate: ({ state }) => state.error !== null });
         }

@@ -59,6 +59,8 @@ const chatStage = z.object({
       tool: z.string(),
       run: runId.optional(),
       outcome: callOutcome.optional(),
+      /** Its outcome is `error` because a call was rejected. */
+      rejected: z.boolean().optional(),
       /** A sentence for each call of its run whose arguments a person changed. */
       edits: z.array(z.string()).optional(),
     }),
@@ -97,6 +99,8 @@ export const chatReply = z.object({
   pending: z.array(chatDecision),
   /** Why it failed, or why a completed reply is not the last stage's whole answer. */
   error: z.string().optional(),
+  /** Who asked for it to stop. It then ends as `failed`. */
+  stoppedBy: z.string().optional(),
   createdAt: instant,
   endedAt: instant.optional(),
 });
@@ -172,6 +176,8 @@ export const callResult = z.object({
   writes: z.enum(["none", "asked", "sent"]),
   /** A write of its run may or may not have happened. */
   isInDoubt: z.boolean().optional(),
+  /** Its run ended because a call was rejected. */
+  isRejected: z.boolean().optional(),
   /** Kept apart from `text`, so that no cut reaches them. */
   edits: z.array(callEdit).optional(),
   /** The tools that its run called, or that `discover` found. */
@@ -191,6 +197,7 @@ export const chatEvent = z.discriminatedUnion("type", [
     by: principal,
     digest: z.string(),
   }),
+  event("stop.requested", { by: principal }),
   event("tools.found", { tools: z.array(z.string()) }),
   event("stage.started", { role: stageRole, budget: z.number() }),
   event("node.failed", { node: z.string(), reason: z.string() }),

@@ -61,6 +61,11 @@ export const handOffs = {
   },
   tenantDeleted: { topic: "tenant.deleted", version: 1, message: deletion },
   chatAsked: { topic: "chat.asked", version: 1, message: conversationRef.extend({ message: chatMessage }) },
+  chatStopped: {
+    topic: "chat.stopped",
+    version: 1,
+    message: conversationRef.extend({ message: z.string(), by: principal }),
+  },
   /** A chat can go on: it has a new message, `run` has ended, or a restore has left it without a hand-off. */
   chatResumed: {
     topic: "chat.resumed",

@@ -12,6 +12,11 @@ export class AgentController {
     return this.agent.receive(ref, message);
   }
 
+  @OnHandOff(handOffs.chatStopped)
+  stopped({ message, by, ...ref }: MessageOf<typeof handOffs.chatStopped>): Promise<void> {
+    return this.agent.stop(ref, message, by);
+  }
+
   @OnHandOff(handOffs.chatResumed, { concurrency: ({ config }) => config.chat.slots })
   resumed(
     { tenant, conversation, isOrphaned = false }: MessageOf<typeof handOffs.chatResumed>,

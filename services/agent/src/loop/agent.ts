@@ -6,18 +6,26 @@ import {
   type ChatMessage,
   type ConversationRef,
   handOffs,
+  type Principal,
   RefusedError,
 } from "@reprise/contracts";
-import { type Conversation, Conversations, currentMessage, type EventDraft } from "@reprise/conversations";
+import {
+  type Conversation,
+  Conversations,
+  currentMessage,
+  type EventDraft,
+  type MessageState,
+} from "@reprise/conversations";
 import type { Logger } from "@reprise/platform/logging";
 import type { HandOffDelivery } from "@reprise/platform/nest";
 import { Classifier } from "./classifier.ts";
-import { decide } from "./decide.ts";
+import { decide, type Step } from "./decide.ts";
 import type { StepRunner } from "./step-runner.ts";
 
 const ATTEMPTS_MAX = 10;
 /** The driver of a conversation that any hand-off may take. */
 const NOBODY = "";
+const INTERRUPTED = "interrupted";
 const GAVE_UP: EventDraft = {
   type: "message.ended",
   status: "failed",
@@ -27,9 +35,9 @@ const GAVE_UP: EventDraft = {
 
 type Delivery = Pick<HandOffDelivery, "id" | "attempt" | "stopping">;
 
-/** Messages can arrive at any time. Every other event is a step. */
+/** Messages and stops can arrive at any time. Every other event is a step. */
 function stepsTaken({ events }: Conversation): number {
-  return events.filter(({ type }) => type !== "message.received").length;
+  return events.filter(({ type }) => type !== "message.received" && type !== "stop.requested").length;
 }
 
 function isTransient(error: unknown): boolean {
@@ -75,6 +83,19 @@ export class Agent {
     if (conversation.driver === NOBODY) await this.deps.messenger.handOff(handOffs.chatResumed, ref);
   }
 
+  /** Notes the request, which the driver acts on. A conversation that waits for a run has none, so it is woken. */
+  async stop(ref: ConversationRef, id: string, by: Principal): Promise<void> {
+    const event: ChatEvent = { type: "stop.requested", at: Date.now(), message: id, by };
+    for (;;) {
+      const conversation = await this.#conversations.load(ref);
+      const message = conversation.state.find((known) => known.id === id);
+      if (!message || message.ended) return;
+      if (message.stoppedBy || (await this.#conversations.append(conversation, [event], conversation.driver)))
+        break;
+    }
+    await this.deps.messenger.handOff(handOffs.chatResumed, ref);
+  }
+
   /**
    * Only the hand-off that took the last step takes the next, so that a model is not asked twice at once. But any
    * may find that an awaited run has ended, and it drives from there on. `isOrphaned` says that the driver is gone.
@@ -90,15 +111,32 @@ export class Agent {
       const isDriver = driver === delivery.id || driver === NOBODY || (isOrphaned && conversation === loaded);
       if (!isDriver && step.kind !== "await") return;
       delivery.stopping.throwIfAborted();
-      const draft = await this.deps.steps
-        .take(step, conversation, message, delivery.stopping)
-        .catch((error: unknown) => this.#giveUpOrRetry(error, ref, delivery));
-      if (!draft) return;
-      conversation = await this.#record(
-        conversation,
-        { ...draft, at: Date.now(), message: message.id },
-        delivery,
+      const draft = await this.#take(step, conversation, message, delivery).catch((error: unknown) =>
+        this.#giveUpOrRetry(error, ref, delivery),
       );
+      if (!draft) return;
+      conversation =
+        draft === INTERRUPTED
+          ? await this.#conversations.load(ref)
+          : await this.#record(conversation, { ...draft, at: Date.now(), message: message.id }, delivery);
+    }
+  }
+
+  /** A stop breaks off the request to a model. */
+  async #take(
+    step: Step,
+    conversation: Conversation,
+    message: MessageState,
+    { stopping }: Delivery,
+  ): Promise<EventDraft | typeof INTERRUPTED | undefined> {
+    const { steps } = this.deps;
+    if (step.kind !== "ask") return steps.take(step, conversation, message, stopping);
+    await using stop = this.#conversations.watchForStop(conversation, message.id);
+    try {
+      return await steps.take(step, conversation, message, AbortSignal.any([stopping, stop.signal]));
+    } catch (error) {
+      if (stop.signal.aborted) return INTERRUPTED;
+      throw error;
     }
   }
 

@@ -1,6 +1,6 @@
 // The model loop, as a pure choice of the next step from a conversation's state.
 import type { ModelSettings } from "@reprise/config";
-import type { CallResult, ChatMode, StageRole } from "@reprise/contracts";
+import { type CallResult, type ChatMode, nameOf, type Principal, type StageRole } from "@reprise/contracts";
 import {
   answerOf,
   callsOf,
@@ -34,6 +34,13 @@ export type Step =
   | { readonly kind: "await"; readonly tool: string; readonly run: string };
 
 const record = (event: EventDraft): Step => ({ kind: "record", event });
+
+/** A run that has begun is seen to its end, so that the conversation knows what it wrote. */
+function decideStopped({ stages }: MessageState, by: Principal): Step {
+  const { tool, run } = openCall(stages.at(-1)) ?? {};
+  if (tool !== undefined && run !== undefined) return { kind: "await", tool, run };
+  return record({ type: "message.ended", status: "failed", text: "", error: `Stopped by ${nameOf(by)}.` });
+}
 
 /** The result of a call that is not to be run. */
 function skippedResult(message: MessageState, stage: StageState, call: CallState): CallResult | undefined {
@@ -78,6 +85,7 @@ function decideInStage(message: MessageState, stage: StageState, settings: Model
 export function decide(state: ConversationState, settings: ModelSettings): Step | undefined {
   const message = currentMessage(state);
   if (!message) return undefined;
+  if (message.stoppedBy) return decideStopped(message, message.stoppedBy);
   if (!message.found) return { kind: "find_tools" };
   const stage = message.stages.at(-1);
   if (stage && !stage.ended) return decideInStage(message, stage, settings);

@@ -44,7 +44,9 @@ export class StepRunner {
       case "call":
         return this.deps.tools.start(ref, message, step.call, step.position);
       case "await": {
-        const result = await this.deps.tools.resultOf({ tenant: ref.tenant, run: step.run });
+        const run = { tenant: ref.tenant, run: step.run };
+        if (message.stoppedBy) await this.deps.tools.abort(run, message.stoppedBy);
+        const result = await this.deps.tools.resultOf(run, message.received.by);
         return result && { type: "call.ended", tool: step.tool, result };
       }
     }

@@ -25,8 +25,12 @@ const OWN_TOOLS: readonly ToolDefinition[] = [
     description:
       "Runs TypeScript, to combine calls or to pick from a large result. code is an async function body that " +
       "calls await mcp.<server>.<tool>(input) or capabilities.<name>(input), and returns what you need. " +
-      "No import or fetch.",
-    parameters: { type: "object", properties: { code: { type: "string" } }, required: ["code"] },
+      "No import or fetch. continues: a failed run to go on from.",
+    parameters: {
+      type: "object",
+      properties: { code: { type: "string" }, continues: { type: "string" } },
+      required: ["code"],
+    },
   },
 ];
 

@@ -5,6 +5,7 @@ import { isJsonObject, type Json } from "@reprise/util/json";
 import { digestOf } from "../text/digest.ts";
 import { cut, takeWhatFits } from "../text/fit.ts";
 import { editOf } from "./edits.ts";
+import { type FailureHints, hintLines, howToGoOn } from "./mending.ts";
 import { functionName } from "./names.ts";
 
 const NOTE_CHARS_MAX = 1000;
@@ -28,26 +29,25 @@ function textOf(value: Json): string {
   return typeof value === "string" && value !== "" ? value : JSON.stringify(value, withoutMedia);
 }
 
-function outcomeText(
-  { result = null, error, logs, doubtfulWrites }: RunView,
-  written: readonly string[],
-): string {
+function outcomeText(view: RunView, written: readonly string[]): string {
+  const { result = null, error, logs, doubtfulWrites } = view;
   if (!error) return result === null && logs.length > 0 ? logs.join("\n") : textOf(result);
   const place = error.line === undefined || error.line === 1 ? "" : ` at line ${error.line}`;
   const warning = written.length > 0 ? `Writes had been sent to ${written.join(", ")}. ` : "";
   const doubt = doubtfulWrites
     ? "One may or may not have happened: say so. You may only read from now on. "
     : "";
-  return `Error: ${warning}${doubt}${error.name}${place}: ${error.message}`;
+  return `Error: ${warning}${doubt}${howToGoOn(view)}${error.name}${place}: ${error.message}`;
 }
 
 /** Of a run that has ended. The notice of a cut comes first, where a tight prompt will not cut it in turn. */
-export function runResult(state: RunState, charsMax: number): CallResult {
+export function runResult(state: RunState, charsMax: number, hints: FailureHints = {}): CallResult {
   const view = viewOf(state);
   const calls = [...state.calls.values()];
   const writes = calls.filter(({ effect }) => effect !== "read");
   const written = [...new Set(writes.filter(({ wasSent }) => wasSent).map(({ tool }) => tool))];
-  const whole = outcomeText(view, written);
+  const whole = [outcomeText(view, written), ...hintLines(hints)].join("\n");
+  const isRejected = view.error?.name === "PermissionError" && calls.some(({ from }) => from === "rejection");
   const notice = `(The start of ${whole.length} characters. Use execute to return only what you need.)\n`;
   const unsent = writes.length > 0 ? "asked" : "none";
   const edits = view.editedCalls?.map(editOf) ?? [];
@@ -57,6 +57,7 @@ export function runResult(state: RunState, charsMax: number): CallResult {
     digest: digestOf(whole + edits.map(({ text }) => text).join()),
     writes: written.length > 0 ? "sent" : unsent,
     ...(view.doubtfulWrites && { isInDoubt: true }),
+    ...(isRejected && { isRejected }),
     ...(edits.length > 0 && { edits }),
     tools: [...new Set(calls.map(({ tool }) => tool))],
   };

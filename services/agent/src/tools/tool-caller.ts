@@ -8,8 +8,10 @@ import {
   type Discovery,
   executorQueries,
   gatewayQueries,
+  handOffs,
   type ModelCall,
   parseRequest,
+  type Principal,
   RefusedError,
   runOptions,
   type RunRef,
@@ -31,7 +33,12 @@ const GATEWAY_TIMEOUT_MS = 90_000;
 const EXECUTOR_WAIT_MS = 5000;
 
 // Whatever else a model adds is dropped: it chooses no options, and above all no scope.
-const executeArguments = z.object({ code: z.string().min(1), args: runRequest.shape.args });
+const executeArguments = z.object({
+  code: z.string().min(1),
+  args: runRequest.shape.args,
+  // Some models fill in every parameter.
+  continues: z.preprocess((run) => run || undefined, runRequest.shape.continues),
+});
 
 function programOf({ tool, args }: ModelCall): z.infer<typeof executeArguments> {
   if (tool === EXECUTE) return parseRequest(executeArguments, args, "arguments");
@@ -87,8 +94,14 @@ export class ToolCaller {
     }
   }
 
+  /** It can be repeated. */
+  async abort(ref: RunRef, by: Principal): Promise<void> {
+    const command = { type: "abort", reason: "The chat's reply was stopped." } as const;
+    await this.deps.messenger.handOff(handOffs.runCommand, { ...ref, id: "chat-stop", command, by });
+  }
+
   /** Nothing while the run goes on. */
-  async resultOf(ref: RunRef): Promise<CallResult | undefined> {
+  async resultOf(ref: RunRef, by: Principal): Promise<CallResult | undefined> {
     const journal = await this.#journals.load(ref).catch(unlessErased);
     if (!journal)
       return {
@@ -97,7 +110,12 @@ export class ToolCaller {
         isInDoubt: true,
       };
     if (journal.state.endedAt === undefined) return undefined;
-    return runResult(journal.state, this.deps.chat.resultChars);
+    const { messenger, chat } = this.deps;
+    const hints =
+      journal.state.outcome?.status === "failed"
+        ? await messenger.ask(gatewayQueries.failureHints, { ...ref, by }, { timeoutMs: GATEWAY_TIMEOUT_MS })
+        : {};
+    return runResult(journal.state, chat.resultChars, hints);
   }
 
   /** A message that comes while the servers are starting would be answered as if there were no tools. */

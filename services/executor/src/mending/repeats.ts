@@ -16,9 +16,9 @@ interface Leftovers {
   readonly finder: RepeatFinder;
 }
 
-/** Even a run that continues another may repeat a third. A chat's model has no way to answer, and a fork has its own checks. */
-function mayBeResend({ by, conversation, forkOf }: Submission): boolean {
-  return by.role === "agent" && (conversation ?? forkOf) === undefined;
+/** Even a run that continues another may repeat a third. A fork has its own checks. */
+function mayBeResend({ by, forkOf }: Submission): boolean {
+  return by.role === "agent" && forkOf === undefined;
 }
 
 export class Repeats {

@@ -52,7 +52,7 @@ function repeatOfResolved(state: RunState, call: CallState): Warning[] {
 function repeatOfOriginal(state: RunState, call: CallState): Warning[] {
   const found = findRepeated(state, call, state.laterWrites ?? []);
   if (!found) return [];
-  const message = `This ${found.verb} repeat a write that the original run already made after the fork point: ${brief(found.earlier)}.`;
+  const message = `This ${found.verb} repeat a write that the original run already sent after the fork point: ${brief(found.earlier)}.`;
   return [{ id: `${call.id} repeats the original`, message }];
 }
 
@@ -73,7 +73,7 @@ export function warningsFor(state: RunState, call: CallState): Warning[] {
 /** Worth knowing whenever a fork asks, though no reason by itself to ask. */
 export function forkNote({ laterWrites = [] }: RunState): string | undefined {
   if (laterWrites.length === 0) return undefined;
-  return `This run is a fork, and the original went on to make these writes: ${listed(laterWrites.map(brief), ", ")}.`;
+  return `This run is a fork, and the original went on to send these writes: ${listed(laterWrites.map(brief), ", ")}.`;
 }
 
 /** Tells an approver when nothing will protect a change made during the wait. */

@@ -6,7 +6,7 @@ import { withRoleAtMost } from "../access/permissions.ts";
 import { Discoverer } from "../discovery/discoverer.ts";
 import { Runs } from "../runs/runs.ts";
 
-const { discover, submit } = gatewayQueries;
+const { discover, failureHints, submit } = gatewayQueries;
 
 @Controller()
 export class AgentQueriesController {
@@ -18,6 +18,17 @@ export class AgentQueriesController {
   @OnQuery(discover)
   discover({ tenant, request }: RequestOf<typeof discover>): Promise<Discovery> {
     return this.discoverer.discover(tenant, request);
+  }
+
+  @OnQuery(failureHints)
+  async failureHints({
+    tenant,
+    run,
+    by,
+  }: RequestOf<typeof failureHints>): Promise<ReplyOf<typeof failureHints>> {
+    // Only a caller who waits is given diagnostics.
+    const { shapes, diagnostics } = await this.runs.view({ ...by, tenant }, run, { waitMs: 1 });
+    return { shapes, diagnostics };
   }
 
   @OnQuery(submit)

@@ -21,6 +21,7 @@ const CONVERSATIONS_PER_PAGE = 50;
 const CONVERSATIONS_PER_PAGE_MAX = 200;
 
 const ofConversation = z.object({ conversation: z.string().max(256) });
+const ofMessage = ofConversation.extend({ message: z.string().max(256) });
 const chatWaiting = z.object({
   wait: waiting.shape.wait.describe(
     "Holds the reply until it is final or needs a decision, for at most this many milliseconds",
@@ -73,9 +74,21 @@ const reply = route({
   path: "/v1/chat/:conversation/messages/:message",
   role: "agent",
   summary: "The reply to one message, as far as there is one",
-  params: ofConversation.extend({ message: z.string().max(256) }),
+  params: ofMessage,
   query: chatWaiting.extend({ until: z.enum(["idle", "ended"]).optional() }),
   reply: chatReply,
+});
+
+const stop = route({
+  method: "POST",
+  path: "/v1/chat/:conversation/messages/:message/stop",
+  role: "agent",
+  unmetered: true,
+  idempotent: true,
+  summary: "Asks for a reply to stop: its request to a model is broken off, and its run is aborted",
+  params: ofMessage,
+  reply: chatReply,
+  status: 202,
 });
 
 const events = route({
@@ -132,6 +145,11 @@ export class ChatController {
     const conversation = await this.chats.find(who, params.conversation, "read");
     const wait = { waitMs: query.wait ?? 0, until: query.until, signal };
     return this.chats.reply({ conversation, message: params.message }, wait);
+  }
+
+  @Route(stop)
+  stop({ who, params, signal }: Call<typeof stop>): Promise<Reply<typeof stop>> {
+    return this.chats.stop(who, params.conversation, params.message, signal);
   }
 
   @Route(events)

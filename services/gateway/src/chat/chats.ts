@@ -138,6 +138,15 @@ export class Chats {
     return { conversation, message: id };
   }
 
+  /** Gives the reply as it is now. A message that has ended stays as it is. */
+  async stop(who: Principal, id: string, message: string, signal: AbortSignal): Promise<ChatReply> {
+    const conversation = await this.find(who, id, "change");
+    const reply = await this.reply({ conversation, message }, { waitMs: 0, signal });
+    if (reply.endedAt === undefined)
+      await this.deps.messenger.handOff(handOffs.chatStopped, { ...conversation.ref, message, by: who });
+    return reply;
+  }
+
   /** The same words whether it is another tenant's, another key's or nobody's. */
   async find(who: Principal, id: string, use: ConversationUse): Promise<Conversation> {
     const isWellFormed = conversationId.safeParse(id).success;

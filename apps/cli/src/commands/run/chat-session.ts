@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import type { ChatMode, ChatReply, ChatStatus } from "@reprise/contracts";
 import type { Cli } from "../../core/cli.ts";
 import { EXIT, type ExitCode } from "../../core/exit.ts";
+import { onFirstSignal } from "../../core/signals.ts";
 import { sendWithRetry } from "../../gateway/reconnecting.ts";
 import { LineReader, DismissedError } from "../../input/prompt.ts";
 import { bold, dim, linesOf } from "../../terminal/text.ts";
@@ -39,7 +40,7 @@ export class ChatSession {
 
   /** Stdout gets the answer alone, so that it can be piped. */
   async ask(text: string): Promise<ChatReply> {
-    const reply = await this.#watch.untilSettled(await this.#send(text));
+    const reply = await this.#watchOwn(await this.#send(text));
     this.#conversation = reply.conversation;
     this.#cli.print(reply, () => (reply.text === "" ? [] : linesOf(reply.text)));
     this.#cli.stderr.lines(editLines(reply));
@@ -71,6 +72,21 @@ export class ChatSession {
     if (last && last.endedAt === undefined) this.#reportOutcome(await this.#watch.untilSettled(last));
     const view = await read();
     this.#cli.print(view, () => view.messages.flatMap(exchangeLines));
+  }
+
+  /** Whoever presses Ctrl-C expects the reply to stop. Any other end of this process leaves it going. */
+  async #watchOwn(sent: ChatReply): Promise<ChatReply> {
+    const cli = this.#cli;
+    using _interrupt = onFirstSignal(cli.host, ["SIGINT"], () => {
+      cli.note(
+        dim("Stopping. A write that is on its way is waited for; Ctrl-C again leaves without waiting."),
+      );
+      cli
+        .connect()
+        .then((client) => client.stopChat(sent))
+        .catch((error: Error) => cli.warn(error.message));
+    });
+    return await this.#watch.untilSettled(sent);
   }
 
   #reportOutcome(reply: ChatReply): void {

@@ -2,6 +2,7 @@ import type { AntiLoopCause, ChatStage, StageRole } from "@reprise/contracts";
 import {
   ChevronDown,
   CirclePause,
+  CircleStop,
   CircleX,
   LoaderCircle,
   type LucideIcon,
@@ -30,6 +31,14 @@ const STAGES: Readonly<Record<StageRole, { name: string; tone: Tone; icon: Lucid
   review: { name: "Review", tone: "teal", icon: ShieldCheck },
 };
 
+const STATUS_ICONS = {
+  running: LoaderCircle,
+  waiting: CirclePause,
+  failed: CircleX,
+  stopped: CircleStop,
+  completed: undefined,
+};
+
 const CAUSES: Readonly<Record<AntiLoopCause, string>> = {
   repeated_call: "The model asked for the same call again",
   tool_failures: "A tool kept failing",
@@ -38,6 +47,7 @@ const CAUSES: Readonly<Record<AntiLoopCause, string>> = {
 };
 
 const OUTCOMES = {
+  open: "not ended",
   value: "done",
   error: "failed",
   repeat: "a repeat, not run",
@@ -89,11 +99,11 @@ function StageDetail({ stage }: { stage: ChatStage }): ReactNode {
       </Facts>
       {calls.length > 0 && (
         <ol className={styles.calls} aria-label="Calls">
-          {calls.map(({ tool, run, outcome, edits }, index) => (
+          {calls.map(({ tool, run, outcome, rejected, edits }, index) => (
             <li key={index}>
               <code>{run ? <Link to={path`/runs/${run}`}>{tool}</Link> : tool}</code>{" "}
               <span className="muted">
-                {outcome ? OUTCOMES[outcome] : "not ended"}
+                {rejected ? "rejected" : OUTCOMES[outcome ?? "open"]}
                 {edits && ", as a person edited it"}
               </span>
             </li>
@@ -116,23 +126,27 @@ function StageDetail({ stage }: { stage: ChatStage }): ReactNode {
 export function Chain({
   stages,
   isWaiting,
+  isStopped,
 }: {
   stages: readonly ChatStage[];
   isWaiting: boolean;
+  isStopped: boolean;
 }): ReactNode {
   const [openRole, setOpenRole] = useState<StageRole>();
   const panel = useId();
   const open = stages.find(({ role }) => role === openRole);
+  const shownStatus = (own: ChatStage["status"]): keyof typeof STATUS_ICONS => {
+    if (own === "running" && isWaiting) return "waiting";
+    return own === "failed" && isStopped ? "stopped" : own;
+  };
   if (stages.length === 0) return null;
   return (
     <>
       <ol className={`row ${styles.chain}`} aria-label="Stages">
         {stages.map(({ role, status: own, node, turns, duration_ms }) => {
-          const status = own === "running" && isWaiting ? "waiting" : own;
+          const status = shownStatus(own);
           const { name, tone, icon } = STAGES[role];
-          const Icon = { running: LoaderCircle, waiting: CirclePause, failed: CircleX, completed: icon }[
-            status
-          ];
+          const Icon = STATUS_ICONS[status] ?? icon;
           const figures = [
             node,
             formatCount(turns, "turn"),

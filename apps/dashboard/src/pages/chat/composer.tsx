@@ -4,9 +4,13 @@ import { ArrowUp } from "lucide-react";
 import { type KeyboardEvent, type ReactNode, useState } from "react";
 import { useNavigate } from "react-router";
 import { path, post } from "../../api/http.ts";
+import { useKeptState } from "../../session/kept-state.ts";
 import { Button } from "../../ui/controls/button.tsx";
 import { Notice } from "../../ui/feedback/states.tsx";
 import styles from "./chat.module.css";
+
+/** Stands for the id of a conversation that has none yet. */
+const NEW_CHAT = "";
 
 interface ComposerProps {
   /** Without it, the message starts a conversation. */
@@ -15,17 +19,25 @@ interface ComposerProps {
 }
 
 export function Composer({ conversation, categories }: ComposerProps): ReactNode {
-  const [text, setText] = useState("");
+  const [drafts = {}, keepDrafts] = useKeptState<Record<string, string>>("chat drafts");
+  const text = drafts[conversation ?? NEW_CHAT] ?? "";
   const [mode, setMode] = useState<ChatMode | "">("");
   const [category, setCategory] = useState("");
   const queries = useQueryClient();
   const navigate = useNavigate();
   const sending = useMutation({
-    mutationFn: (body: ChatRequest) => post<ChatReply>("/v1/chat", body, { query: { wait: 0 } }),
+    mutationFn: (body: ChatRequest) =>
+      post<ChatReply>("/v1/chat", body, {
+        query: { wait: 0 },
+        subject: `chat ${body.conversation ?? NEW_CHAT}`,
+      }),
     async onSuccess(reply, sent) {
       // What has been typed meanwhile stays.
-      setText((typed) => (typed.startsWith(sent.text) ? typed.slice(sent.text.length) : typed));
-      if (conversation === undefined) await navigate(path`/chat/${reply.conversation}`);
+      const { [sent.conversation ?? NEW_CHAT]: typed = "", ...others } = drafts;
+      const rest = typed.startsWith(sent.text) ? typed.slice(sent.text.length) : typed;
+      keepDrafts({ ...others, [reply.conversation]: rest });
+      if (sent.conversation === undefined && conversation === undefined)
+        await navigate(path`/chat/${reply.conversation}`);
       await queries.invalidateQueries({ queryKey: ["chat"] });
     },
   });
@@ -42,14 +54,16 @@ export function Composer({ conversation, categories }: ComposerProps): ReactNode
   };
   return (
     <div className={`stack ${styles.composer}`}>
-      {sending.error && <Notice tone="danger">{sending.error.message}</Notice>}
+      {sending.error && sending.variables.conversation === conversation && (
+        <Notice tone="danger">{sending.error.message}</Notice>
+      )}
       <div className={styles.box}>
         <textarea
           aria-label="Message"
           placeholder="Ask something"
           rows={2}
           value={text}
-          onChange={({ target }) => setText(target.value)}
+          onChange={({ target }) => keepDrafts({ ...drafts, [conversation ?? NEW_CHAT]: target.value })}
           onKeyDown={sendOnEnter}
         />
         <div>

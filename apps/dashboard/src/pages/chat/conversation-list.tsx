@@ -10,6 +10,12 @@ import { Loaded } from "../../ui/feedback/states.tsx";
 import { RelativeTime } from "../../ui/text/time.tsx";
 import styles from "./chat.module.css";
 
+/** No stream tells of a conversation that is not open. */
+const POLL_MS = 2000;
+
+const isBeingAnswered = ({ conversations }: ConversationPage): boolean =>
+  conversations.some(({ status }) => status === "running");
+
 export function ConversationList({ onChoose }: { onChoose?: () => void }): ReactNode {
   const { data: me } = useMe();
   const listing = useInfiniteQuery({
@@ -18,6 +24,7 @@ export function ConversationList({ onChoose }: { onChoose?: () => void }): React
       get<ConversationPage>("/v1/chat", { query: { cursor }, signal }),
     initialPageParam: undefined as string | undefined,
     getNextPageParam: ({ next }) => next,
+    refetchInterval: ({ state }) => (state.data?.pages.some(isBeingAnswered) ? POLL_MS : false),
     select: ({ pages }) => pages.flatMap(({ conversations }) => conversations),
   });
   return (

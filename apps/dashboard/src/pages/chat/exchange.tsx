@@ -8,6 +8,7 @@ import { Notice } from "../../ui/feedback/states.tsx";
 import { AntiLoopNotice, Chain, EditNotices, ToolBadges } from "./chain.tsx";
 import styles from "./chat.module.css";
 import { passagesOf } from "./passages.ts";
+import { StopButton } from "./stop-button.tsx";
 
 const MODES = {
   simple: { tone: "neutral", icon: Zap, children: "Simple" },
@@ -23,6 +24,8 @@ const PROGRESS: Partial<Record<ChatReply["status"], string>> = {
 /** A message, and the reply as far as there is one. */
 export function Exchange({ reply }: { reply: ChatReply }): ReactNode {
   const { question, status, mode, reason, chain, anti_loop, pending, text, error, tools_used } = reply;
+  const isStopped = reply.stoppedBy !== undefined;
+  const errorTone = status === "failed" ? "danger" : "warning";
   return (
     <article className="stack">
       <p className={`${styles.prose} ${styles.question}`}>{question}</p>
@@ -30,7 +33,7 @@ export function Exchange({ reply }: { reply: ChatReply }): ReactNode {
         <Badge {...MODES[mode]} />
         <span className={`muted ${styles.reason}`}>{reason}</span>
       </div>
-      <Chain stages={chain} isWaiting={status === "needs_confirm"} />
+      <Chain stages={chain} isWaiting={status === "needs_confirm"} isStopped={isStopped} />
       <EditNotices stages={chain} />
       {anti_loop && <AntiLoopNotice cause={anti_loop} />}
       {status === "needs_confirm" &&
@@ -48,8 +51,9 @@ export function Exchange({ reply }: { reply: ChatReply }): ReactNode {
             </p>
           ),
         )}
-        {error && <Notice tone={status === "failed" ? "danger" : "warning"}>{error}</Notice>}
+        {error && <Notice tone={isStopped ? "neutral" : errorTone}>{error}</Notice>}
       </div>
+      {reply.endedAt === undefined && <StopButton reply={reply} />}
       <ToolBadges tools={tools_used} />
     </article>
   );

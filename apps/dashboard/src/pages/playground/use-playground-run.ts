@@ -2,6 +2,7 @@ import type { RunRequest, RunView } from "@reprise/contracts";
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { get, path, post } from "../../api/http.ts";
 import { useKeptState } from "../../session/kept-state.ts";
+import { GUARD_MS } from "../../ui/controls/input-guard.ts";
 
 const POLL_MS = 500;
 
@@ -39,6 +40,10 @@ export function usePlaygroundRun(onStarted: (run: RunView) => void): PlaygroundR
     code: latest?.code,
     error: starting.error ?? following.error,
     isStarting: starting.isPending,
-    start: (code, request) => starting.mutate({ code, request }),
+    start(code, request) {
+      // The editor's shortcut does not pass through the button, which ignores a second press by itself.
+      const isEcho = code === starting.variables?.code && Date.now() - starting.submittedAt < GUARD_MS;
+      if (!isEcho) starting.mutate({ code, request });
+    },
   };
 }

@@ -1,5 +1,5 @@
-import type { Answer, Decision, ReplayReport, RunView } from "@reprise/contracts";
-import type { RunState } from "@reprise/run";
+import type { Answer, ReplayReport, RunView } from "@reprise/contracts";
+import type { DecisionState, RunState } from "@reprise/run";
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { ShieldCheck } from "lucide-react";
 import { type ReactNode, useState } from "react";
@@ -7,13 +7,13 @@ import { useNavigate } from "react-router";
 import { path, post } from "../../api/http.ts";
 import { AnswerControls } from "../../features/decisions/answer-controls.tsx";
 import { DecisionDetails } from "../../features/decisions/decision-details.tsx";
-import { decisionTitle } from "../../features/decisions/decision-kinds.ts";
 import { JsonView } from "../../ui/code/json-view.tsx";
 import { Button } from "../../ui/controls/button.tsx";
 import { Field } from "../../ui/controls/field.tsx";
 import { Dialog, DialogActions } from "../../ui/dialogs/dialog.tsx";
 import { Loaded, Notice } from "../../ui/feedback/states.tsx";
 import { Fact, Facts } from "../../ui/layout/card.tsx";
+import { ForkChoices } from "./fork-choices.tsx";
 
 const REASON_CHARS_MAX = 2000;
 
@@ -108,20 +108,19 @@ export function ReplayDialog({ run, onClose }: RunDialogProps): ReactNode {
 }
 
 /** The closed decisions, but for those that a server asked in mid-call and those of undos. */
-export function forkPoints({ decisions, calls }: RunState): Decision[] {
+export function forkPoints({ decisions, calls }: RunState): DecisionState[] {
   return [...decisions.values()]
     .filter(({ status }) => status !== "open")
-    .map(({ decision }) => decision)
     .filter(
-      ({ askedBy = "", calls: shown }) =>
+      ({ decision: { askedBy = "", calls: shown } }) =>
         !calls.has(askedBy) && !shown?.some(({ id }) => calls.get(id)?.origin === "undo"),
     );
 }
 
 export function ForkDialog({ state, onClose }: { state: RunState; onClose: () => void }): ReactNode {
   const points = forkPoints(state);
-  const [chosen, setChosen] = useState(points.at(-1)?.id);
-  const decision = points.find(({ id }) => id === chosen);
+  const [chosen, setChosen] = useState(points.length === 1 ? points[0]?.decision.id : undefined);
+  const decision = points.find((point) => point.decision.id === chosen)?.decision;
   const navigate = useNavigate();
   const forking = useMutation({
     mutationFn: (answer: Answer) =>
@@ -135,15 +134,7 @@ export function ForkDialog({ state, onClose }: { state: RunState; onClose: () =>
         makes real calls. It asks before it repeats one of this run's later writes, or builds on work that
         this run has undone.
       </p>
-      <Field label="Decision">
-        <select value={chosen} onChange={({ target }) => setChosen(target.value)}>
-          {points.map((point) => (
-            <option key={point.id} value={point.id}>
-              {point.id}: {decisionTitle(point)}
-            </option>
-          ))}
-        </select>
-      </Field>
+      <ForkChoices points={points} chosen={chosen} onChoose={setChosen} />
       {decision && <DecisionDetails decision={decision} />}
       {forking.error && <Notice tone="danger">{forking.error.message}</Notice>}
       {decision && (

@@ -1,14 +1,13 @@
 import { countWords, nameOf, type PlanView, undoWarning, writeWords } from "@reprise/contracts";
 import { changesOf, type RunState, viewOf } from "@reprise/run";
-import { GitBranch } from "lucide-react";
 import { type ReactNode, useMemo } from "react";
-import { RunLink } from "../../features/runs/run-link.tsx";
 import { listTools } from "../../features/tools/list-tools.ts";
 import { Notice } from "../../ui/feedback/states.tsx";
 import { Fact, Facts } from "../../ui/layout/card.tsx";
 import { formatDuration, formatInstant, formatNumber, formatPercent } from "../../ui/text/format.ts";
 import { useNow } from "../../ui/text/time.tsx";
 import { ContinuationNotices } from "./continuation-notices.tsx";
+import { ForkNotice } from "./fork-notice.tsx";
 
 interface RunFactsProps {
   readonly state: RunState;
@@ -79,14 +78,7 @@ export function RunNotices({ state }: { state: RunState }): ReactNode {
         <Notice tone="warning">This run is paused. It sends nothing new until it is resumed.</Notice>
       )}
       <ContinuationNotices state={state} />
-      {forkOf && (
-        <Notice icon={GitBranch}>
-          A fork of <RunLink id={forkOf.run} /> at decision {forkOf.decision}.{" "}
-          {forkOf.laterWrites.length > 0 &&
-            `The original went on to make these writes: ${listTools(forkOf.laterWrites)}. `}
-          {forkOf.laterUndos && `It has undone its work with ${listTools(forkOf.laterUndos)}.`}
-        </Notice>
-      )}
+      {forkOf && <ForkNotice key={forkOf.run} forkOf={forkOf} />}
     </>
   );
 }

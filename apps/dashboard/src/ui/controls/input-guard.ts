@@ -2,7 +2,7 @@
 // that input was meant for whatever was there before. Meanwhile it is `aria-disabled`, and looks as usual.
 
 /** As long as a double click may take, and less than it takes to read a control and aim at it. */
-const GUARD_MS = 500;
+export const GUARD_MS = 500;
 
 interface Guarded {
   box: DOMRect;

@@ -1,6 +1,7 @@
 // What the agent asks of the gateway, so that a model's searches and runs take the same way as any caller's.
 import { z } from "zod";
 import { discoverRequest, discovery, runRequest } from "../../http/api.ts";
+import { runView } from "../../http/run-view.ts";
 import { principal, runId, tenantId } from "../../identity.ts";
 import { conversationId } from "../chat.ts";
 
@@ -20,5 +21,10 @@ export const gatewayQueries = {
       request: runRequest,
     }),
     reply: z.object({ run: runId }),
+  },
+  failureHints: {
+    name: "gateway.failure-hints",
+    request: z.object({ tenant: tenantId, run: runId, by: principal }),
+    reply: runView.pick({ shapes: true, diagnostics: true }),
   },
 } as const;
