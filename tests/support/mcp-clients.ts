@@ -25,14 +25,15 @@ interface Options {
   key?: string;
   /** The person behind the client. Without one the client declares no elicitation. */
   person?: (form, signal: AbortSignal) => unknown;
+  opensLinks?: boolean;
   /** On stdio. Over HTTP the configuration says. */
   waitMs?: number;
   connect?: () => Promise<GatewayClient>;
 }
 
-function clientOf({ sdk, revision }: ClientKind, { person }: Options) {
+function clientOf({ sdk, revision }: ClientKind, { person, opensLinks }: Options) {
   const info = { name: "test", version: "1" };
-  const capabilities = person ? { elicitation: { form: {} } } : {};
+  const capabilities = person ? { elicitation: { form: {}, ...(opensLinks && { url: {} }) } } : {};
   if (sdk === "v1") {
     const client = new ClientV1(info, { capabilities });
     if (person)

@@ -18,6 +18,12 @@ const pages: RouteObject[] = [
   page("chat/:id?", async () => (await import("./pages/chat/chat-page.tsx")).ChatPage),
   page("playground", async () => (await import("./pages/playground/playground-page.tsx")).PlaygroundPage),
   page("settings/:section?", async () => (await import("./pages/settings/settings-page.tsx")).SettingsPage),
+  page("sign-in/:server", async () => (await import("./pages/sign-in/sign-in-page.tsx")).SignInPage),
+  {
+    path: "oauth/callback",
+    lazy: () => import("./pages/sign-in/callback-page.tsx"),
+    HydrateFallback: Loading,
+  },
   { path: "*", Component: MissingPage },
 ];
 

@@ -34,12 +34,24 @@ export const displayName = z
  * Who did something. `id` names a key or a token's subject, and is never a secret. `name` is what they were called
  * at the time. It need not be unique, so it is only ever shown.
  */
-export const principal = z.object({ tenant: tenantId, id: z.string(), role, name: z.string().optional() });
+export const principal = z.object({
+  tenant: tenantId,
+  id: z.string(),
+  role,
+  name: z.string().optional(),
+  /** Whom a key was issued for. */
+  person: z.string().optional(),
+});
 export type Principal = z.infer<typeof principal>;
 
 /** What to call a principal or a key, wherever a person reads it. */
 export function nameOf({ id, name }: Pick<Principal, "id" | "name">): string {
   return name ?? id;
+}
+
+/** Whose sign-ins a principal uses. A token's subject, or a key that was issued for nobody, is its own person. */
+export function personOf({ id, person }: Principal): string {
+  return person ?? id;
 }
 
 /** Each role can do all that the roles before it can. */

@@ -14,6 +14,7 @@ export * from "./http/dashboard.ts";
 export * from "./http/export-file.ts";
 export * from "./http/inbox.ts";
 export * from "./http/registration.ts";
+export * from "./http/sign-in.ts";
 export * from "./http/run-view.ts";
 export * from "./http/speculation.ts";
 export * from "./identity.ts";

@@ -45,7 +45,7 @@ export function acceptCommand(before: RunState, event: EventOf<"command.accepted
   const isTaskList = taskListOf(before) !== undefined;
   const state: RunState = {
     ...before,
-    commands: before.commands.set(id, { command }),
+    commands: before.commands.set(id, { command, by: event.by }),
     plans: plan && isTaskList ? [...before.plans, plan] : before.plans,
   };
   switch (command.type) {

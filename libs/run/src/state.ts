@@ -94,6 +94,8 @@ export type DecisionState = { readonly decision: Decision; readonly at: number }
 
 export interface CommandState {
   readonly command: Command;
+  /** Of one that was accepted. */
+  readonly by?: Principal;
   /** Absent if it was accepted. */
   readonly refusal?: Refusal;
 }

@@ -1,9 +1,10 @@
 export { AddressGuard, NOT_PUBLIC } from "./network/address-guard.ts";
 export type { ToolCall, CallResult, ListedTool } from "./call/call.ts";
 export { resultOf } from "./call/call-value.ts";
-export { usesOAuth } from "./oauth/authorizer.ts";
-export { type Credentials, saveCredentials, vaultNameOf } from "./oauth/credentials.ts";
-export { signIn } from "./oauth/sign-in.ts";
+export { isPerPerson, usesOAuth } from "./oauth/authorizer.ts";
+export { deleteSignIn, signInNamesOf } from "./oauth/accounts.ts";
+export { type Account, loadCredentials } from "./oauth/credentials.ts";
+export { beginSignIn, completeSignIn, type SignInAttempt } from "./oauth/sign-in.ts";
 export { Vault } from "./secrets/vault.ts";
 export {
   matchRules,

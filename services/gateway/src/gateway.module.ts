@@ -11,6 +11,7 @@ import { McpModule } from "./mcp/mcp.module.ts";
 import { QuotasModule } from "./quotas/quotas.module.ts";
 import { RunsModule } from "./runs/runs.module.ts";
 import { ServersModule } from "./servers/servers.module.ts";
+import { SignInsModule } from "./sign-ins/sign-ins.module.ts";
 
 @Module({
   imports: [
@@ -18,6 +19,7 @@ import { ServersModule } from "./servers/servers.module.ts";
     AccessModule,
     DashboardModule,
     ServersModule,
+    SignInsModule,
     DiscoveryModule,
     LearningModule,
     RunsModule,

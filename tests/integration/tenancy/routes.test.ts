@@ -98,6 +98,7 @@ const RESOURCES: Record<string, string> = {
   tenants: first.id,
   keys: first.spare.id,
   servers: MARK,
+  "sign-ins": MARK,
   amendments: `${MARK}:append`,
   runs: waiting.id,
   decisions: waiting.pending[0].id,
@@ -135,6 +136,8 @@ const BODIES: Record<string, object> = {
     method: "tools/call",
     params: { name: "discover", arguments: { intent: "append a value to a list" } },
   },
+  "POST /v1/sign-ins/{server}": { redirectUri: "http://127.0.0.1/callback" },
+  "POST /v1/sign-ins/{server}/callback": { state: "any" },
   "POST /v1/content/list": { kind: "resources" },
   "POST /v1/content/read": { uri: "doc://index" },
   "POST /v1/content/complete": {
@@ -178,18 +181,23 @@ test("only these routes need no key", () => {
     "GET /.well-known/oauth-protected-resource",
     "GET /.well-known/oauth-protected-resource/mcp",
     "GET /healthz",
+    "GET /oauth/client.json",
     "GET /readyz",
     "GET /v1/openapi.json",
+    "GET /v1/session/issuer",
+    "POST /v1/session/issuer",
+    "POST /v1/session/issuer/callback",
     "POST /v1/session/link",
   ]);
 });
 
 // The document and the guard read the same declaration, so the walk alone would not notice a role that is too low.
-test("an agent's key can change nothing but its runs, chats, sessions and what is learned", () => {
+test("an agent's key can change nothing but its runs, chats, sessions, sign-ins and what is learned", () => {
   expect(namesOf(routes.filter(({ role, method }) => role === "agent" && method !== "GET"))).toEqual([
     "DELETE /mcp",
     "DELETE /v1/chat/{conversation}",
     "DELETE /v1/session",
+    "DELETE /v1/sign-ins/{server}",
     "POST /mcp",
     "POST /v1/capabilities",
     "POST /v1/chat",
@@ -210,6 +218,8 @@ test("an agent's key can change nothing but its runs, chats, sessions and what i
     "POST /v1/runs/{run}/replay",
     "POST /v1/session",
     "POST /v1/sign-in-codes",
+    "POST /v1/sign-ins/{server}",
+    "POST /v1/sign-ins/{server}/callback",
     "POST /v1/suggest",
     "POST /v1/traces",
     "POST /v1/train",

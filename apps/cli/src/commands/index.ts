@@ -20,6 +20,7 @@ export const COMMANDS: Record<string, Record<string, CommandEntry>> = {
     init: ["import the servers of your MCP clients", () => import("./set-up/init.ts")],
     doctor: ["check the runtime, the stores and each server", () => import("./set-up/doctor.ts")],
     login: ["sign in to a server that uses OAuth", () => import("./set-up/login.ts")],
+    logout: ["delete your tokens for a server", () => import("./set-up/logout.ts")],
   },
   Serve: {
     serve: ["serve HTTP and MCP", () => import("./serve/serve.ts")],

@@ -1,6 +1,7 @@
 import type { DashboardSession } from "@reprise/contracts";
 import { request } from "../api/http.ts";
 import { dropProof, keepProof, onProofChange } from "../api/session-proof.ts";
+import { isBackFromIssuer, takeIssuerAnswer } from "./issuer.ts";
 import { forgetKeptState } from "./kept-state.ts";
 
 const HEADER_TEXT = /^[\x20-\x7e]+$/;
@@ -20,12 +21,22 @@ async function begin(target: string, headers: Record<string, string>): Promise<v
   keepProof((await request<DashboardSession>("POST", target, { headers })).proof);
 }
 
-/** Redeems the code of a sign-in link, if the page was opened through one. Call it before anything is drawn. */
+async function finishAtIssuer(): Promise<void> {
+  try {
+    await begin("/v1/session/issuer/callback", takeIssuerAnswer());
+    resetAndReload();
+  } catch (error) {
+    linkProblem = (error as Error).message;
+  }
+}
+
+/** Redeems the code of a sign-in link or of the issuer, if the page was opened with one. Call it before anything is drawn. */
 export async function resumeSession(): Promise<void> {
   onProofChange(resetAndReload);
   addEventListener("hashchange", () => {
     if (codeInAddress() !== null) resetAndReload();
   });
+  if (isBackFromIssuer()) return finishAtIssuer();
   const code = codeInAddress();
   if (code === null) return;
   history.replaceState(history.state, "", location.pathname + location.search);

@@ -2,6 +2,7 @@ import { type ReactNode, startTransition, useActionState, useState } from "react
 import { Button, CopyButton } from "../ui/controls/button.tsx";
 import { Field } from "../ui/controls/field.tsx";
 import { Notice } from "../ui/feedback/states.tsx";
+import { IssuerButton } from "./issuer-button.tsx";
 import { problemWithLink, signIn } from "./session.ts";
 import styles from "./signed-out.module.css";
 
@@ -26,6 +27,7 @@ export function SignedOut(): ReactNode {
       <h1>Sign in to Reprise</h1>
       <div className={`stack ${styles.card}`}>
         {linkProblem && <Notice tone="warning">{linkProblem}</Notice>}
+        <IssuerButton />
         <p>On the machine where Reprise runs, run this and open the link that it prints.</p>
         <div className={styles.command}>
           <code>{COMMAND}</code>

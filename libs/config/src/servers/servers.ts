@@ -61,6 +61,10 @@ const oauth = z.strictObject({
   grant: z.enum(["authorization_code", "client_credentials"]).default("authorization_code"),
   clientId: z.string().optional(),
   clientSecret: z.string().optional(),
+  /** A Client ID Metadata Document that describes this installation. */
+  clientMetadataUrl: z.url({ protocol: /^https$/, error: "Expected an https:// address" }).optional(),
+  /** Each person signs in as themselves, and their runs use their own token. */
+  perPerson: z.boolean().optional(),
   scope: z.string().optional(),
   callbackPort: z.number().int().min(1).max(65_535).optional(),
 });
@@ -255,6 +259,8 @@ export function parseServer(raw: ConfigDocument, scope: VariableScope): ServerEn
   if (entry.oauth?.grant === "client_credentials" && !(entry.oauth.clientId && entry.oauth.clientSecret)) {
     fail('Client credentials need "clientId" and "clientSecret".', "oauth");
   }
+  if (entry.oauth?.grant === "client_credentials" && entry.oauth.perPerson)
+    fail('Client credentials belong to no person, so they cannot be "perPerson".', "oauth");
   if (entry.oauth?.scope !== undefined && entry.oauth.scopes !== undefined)
     fail('Give "scope" or "scopes", not both.', "oauth");
   const server =

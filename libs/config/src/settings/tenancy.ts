@@ -32,6 +32,8 @@ export const oidc = z.strictObject({
   roleClaim: z.string().min(1).default("role"),
   /** Where the issuer's keys are, if its discovery document is not to be asked. */
   jwksUrl: trustedUrl.optional(),
+  /** A public client of the issuer, through which people sign in to the dashboard. */
+  clientId: z.string().min(1).optional(),
   /** What MCP clients are told to ask the issuer for. */
   scopes: z.array(z.string().regex(/^[!#-[\]-~]+$/, "A scope has no spaces or quotes")).default([]),
 });

@@ -25,6 +25,7 @@ const accessEvent = z.discriminatedUnion("type", [
     by: principal,
     id: z.string(),
     name: z.string().optional(),
+    person: z.string().optional(),
     hash: z.string(),
     role,
     expiresAt: instant.optional(),

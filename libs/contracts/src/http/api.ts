@@ -141,6 +141,8 @@ export type DefaultsView = z.infer<typeof defaultsView>;
 
 export const keyRequest = z.strictObject({
   name: displayName.optional(),
+  /** Keys for one person share their sign-ins to servers. `oidc:SUBJECT` names a token's subject. */
+  person: displayName.optional(),
   role: role.exclude(["operator"]),
   expiresAt: instant.max(EXPIRY_MAX, "It is too far ahead").optional(),
 });
@@ -149,6 +151,7 @@ export type KeyRequest = z.infer<typeof keyRequest>;
 export const keySummary = z.object({
   id: z.string(),
   name: z.string().optional(),
+  person: z.string().optional(),
   tenant: tenantId,
   role,
   createdAt: instant,

@@ -10,6 +10,14 @@ export type SignInCode = z.infer<typeof signInCode>;
 export const dashboardSession = z.object({ proof: z.string(), who: principal, expiresAt: instant });
 export type DashboardSession = z.infer<typeof dashboardSession>;
 
+/** The OIDC issuer's page, and what the dashboard keeps until the browser is back from it. */
+export const issuerDeparture = z.object({ url: z.string(), state: z.string(), verifier: z.string() });
+export type IssuerDeparture = z.infer<typeof issuerDeparture>;
+
+export function issuerCallbackUrl(gatewayUrl: string): string {
+  return `${dashboardUrl(gatewayUrl)}session/callback`;
+}
+
 export function dashboardUrl(gatewayUrl: string): string {
   return `${gatewayUrl.replace(/\/+$/, "")}/ui/`;
 }

@@ -39,20 +39,37 @@ const tuning = z.object({
   disabledTools: z.array(z.string().max(256)).max(DISABLED_TOOLS_MAX).optional(),
 });
 
+const oauthSettings = z
+  .strictObject({
+    /** `authorization_code` with `perPerson`, and otherwise `client_credentials`. */
+    grant: z.enum(["client_credentials", "authorization_code"]).optional(),
+    perPerson: z.boolean().optional(),
+    clientId: text.optional(),
+    clientSecret: text.optional(),
+    clientMetadataUrl: z
+      .url({ protocol: /^https$/ })
+      .max(TEXT_CHARS_MAX)
+      .optional(),
+    scope: text.optional(),
+    callbackPort: z.number().int().min(1).max(65_535).optional(),
+  })
+  .overwrite((given) => ({
+    ...given,
+    grant: given.grant ?? (given.perPerson ? "authorization_code" : "client_credentials"),
+  }))
+  .refine(
+    ({ grant, clientId, clientSecret, perPerson }) =>
+      grant !== "client_credentials" || (clientId && clientSecret && !perPerson),
+    'Client credentials need "clientId" and "clientSecret", and cannot be "perPerson"',
+  );
+
 /** An entry of `mcpServers`, for HTTP alone. Its text is taken as it is: `${NAME}` stands for nothing. */
 export const serverRequest = z.strictObject({
   command: z.never("Only the operator can configure a command, in the configuration file").optional(),
   type: z.enum(["http", "sse"]).optional(),
   url: z.url({ protocol: /^https?$/, error: "Expected an http:// or https:// address" }).max(TEXT_CHARS_MAX),
   headers: headers.optional(),
-  oauth: z
-    .strictObject({
-      grant: z.literal("client_credentials").default("client_credentials"),
-      clientId: text,
-      clientSecret: text,
-      scope: text.optional(),
-    })
-    .optional(),
+  oauth: oauthSettings.optional(),
   ...tuning.shape,
 });
 export type ServerRequest = z.input<typeof serverRequest>;
@@ -76,6 +93,8 @@ export const serverOutline = tuning.extend({
   address: z.string(),
   headerNames: z.array(z.string()),
   oauth: z.boolean(),
+  /** Its `oauth` is for a person's sign-in, and not client credentials. */
+  takesSignIn: z.boolean().optional(),
 });
 export type ServerOutline = z.infer<typeof serverOutline>;
 

@@ -56,6 +56,8 @@ export const decision = z.object({
   upcoming: z.array(z.object({ tool: z.string(), line: z.number().optional() })).optional(),
   /** For a write in doubt, `schema` is what its result must fit. */
   ...question.partial().shape,
+  /** The question asks this person to sign in to the server, and is withdrawn once they have. */
+  signIn: z.object({ server: z.string(), person: z.string() }).optional(),
   /** The id of the call that a question belongs to. */
   askedBy: z.string().optional(),
   /** At a checkpoint: the layer about to start, and bounded previews of what has finished since the last one. */
@@ -76,6 +78,9 @@ export const decision = z.object({
   differences: z.array(z.object({ call: z.string(), diff: z.string() })).optional(),
 });
 export type Decision = z.infer<typeof decision>;
+
+/** A question in the middle of a call. No program can put one that asks for a sign-in. */
+export type CallQuestion = Question & Pick<Decision, "signIn">;
 
 /** Whether an approver may say of these calls that they only read. */
 export function mayBeReads({ calls = [] }: Decision): boolean {

@@ -4,6 +4,7 @@ import {
   type Decision,
   type RunError,
   runPageUrl,
+  signInPageUrl,
   type RunView,
   undoWarning,
 } from "@reprise/contracts";
@@ -105,12 +106,22 @@ export function askUserToDecide(run: string, { formatCommand, gatewayUrl }: McpS
   );
 }
 
+function forSignIn(run: string, server: string, { formatCommand, gatewayUrl }: McpSettings): string {
+  const url = gatewayUrl?.();
+  const orOpen = url === undefined ? "" : `, or to open ${signInPageUrl(url, server)} in a browser`;
+  return (
+    `The user must sign in to ${server}. Ask them to run \`${formatCommand("login", server)}\`${orOpen}. ` +
+    `The run then goes on by itself: call ${controlCall(run, "wait")}.`
+  );
+}
+
 function nextStep(view: RunView, settings: McpSettings, code: string): string[] {
   const { id, status, pending, paused } = view;
   if (status === "failed" || status === "aborted") return afterFailure(view);
   if (status === "completed") return afterCompletion(view, code);
   const own = pending.find(({ audience }) => audience === "agent");
   if (own) return [forAgent(id, own)];
+  if (pending[0]?.signIn) return [forSignIn(id, pending[0].signIn.server, settings)];
   if (pending[0]) return [`${askUserToDecide(id, settings)} Then call ${controlCall(id, "wait")}.`];
   if (paused) return [`The run is paused: ${controlCall(id, "command", { command: { type: "resume" } })}.`];
   return [`The run is still going. Do not execute it again: call ${controlCall(id, "wait")}.`];

@@ -48,7 +48,7 @@ function ofRpcError({ code, message, data }: RpcError): Attempt {
 
 export function resultOfFailure(error: unknown, valueBytes: number): Attempt {
   if (error instanceof NotSentError) return { kind: "unsent", reason: error.message };
-  if (error instanceof CredentialsError) return { kind: "error", message: error.message };
+  if (error instanceof CredentialsError) return error.result;
   if (error instanceof TooLargeError) return tooLarge(valueBytes);
   if (error instanceof HttpStatusError) return ofStatus(error);
   if (error instanceof UnreadableError) return { kind: "unknown", reason: error.message, retry: "useless" };

@@ -48,6 +48,8 @@ export type CallResult =
       readonly message: string;
       readonly details?: Json;
       readonly limit?: "valueBytes";
+      /** The server did not take it, for want of a token. */
+      readonly needsSignIn?: true;
     }
   /** It certainly did not reach the server, so any call may be tried again. */
   | { readonly kind: "unsent"; readonly reason: string; readonly retry?: Retry }

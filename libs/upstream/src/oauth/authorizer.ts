@@ -1,8 +1,9 @@
 import type { HttpServer, ServerEntry } from "@reprise/config";
 import { messageOf } from "@reprise/util/errors";
 import type { Fetch } from "../network/http-client.ts";
-import { CredentialsError, NotSentError } from "../protocol/errors.ts";
+import { CredentialsError, NotSentError, SignInNeededError } from "../protocol/errors.ts";
 import type { Redactor } from "../secrets/redactor.ts";
+import { listingAccountOf } from "./accounts.ts";
 import {
   type Account,
   type Credentials,
@@ -26,7 +27,6 @@ const NOBODY = { redirectUrl: "http://127.0.0.1/callback", state: "", sendPerson
 /** Any HTTP server may turn out to want a sign-in, unless its entry already says who is calling. */
 export function usesOAuth(entry: ServerEntry): entry is HttpServer {
   if (entry.transport === "stdio") return false;
-  // Signing in takes the log's own credentials, which a tenant does not have.
   if (entry.registered) return entry.oauth !== undefined;
   return (
     entry.oauth !== undefined ||
@@ -34,24 +34,37 @@ export function usesOAuth(entry: ServerEntry): entry is HttpServer {
   );
 }
 
+export function isPerPerson(entry: ServerEntry): boolean {
+  return entry.transport !== "stdio" && entry.oauth?.perPerson === true;
+}
+
 /** Keeps one server's access token fresh. Refresh tokens often work once, so all executors renew under one lock. */
 export class Authorizer {
-  readonly #account: Account;
+  /** It is nobody's own, and borrows a person's sign-in to list the tools. */
+  readonly #isLister: boolean;
+  #account: Account;
   readonly #fetch: Fetch;
   readonly #redactor: Redactor;
   readonly #signInCommand: string | undefined;
   #credentials: Credentials | undefined;
   #renewal: Promise<void> | undefined;
+  #wasRefused = false;
 
   constructor(account: Account, fetch: Fetch, redactor: Redactor, signInCommand?: string) {
     this.#signInCommand = signInCommand;
     this.#fetch = withRequestTimeout(fetch);
     this.#account = account;
+    this.#isLister = isPerPerson(account.entry) && account.person === undefined;
     this.#redactor = redactor;
   }
 
   get token(): string | undefined {
     return this.#credentials?.tokens?.access_token;
+  }
+
+  /** Whether the server has asked for a token that only a sign-in can give. */
+  get needsSignIn(): boolean {
+    return this.#wasRefused && this.token === undefined;
   }
 
   /** What to do about a token that lacks a scope. */
@@ -65,7 +78,10 @@ export class Authorizer {
 
   /** Loads the token, and renews it if it is about to expire. */
   async prepare(): Promise<void> {
-    const { renewAt } = this.#credentials ?? this.#adopt(await loadCredentials(this.#account));
+    await this.#chooseAccount();
+    // Someone may have signed out on another replica. A server that never took a token costs no such read.
+    const known = this.token === undefined && !this.#isLister ? this.#credentials : undefined;
+    const { renewAt } = known ?? this.#adopt(await loadCredentials(this.#account));
     // If this fails, the server is the judge of the old token.
     if (renewAt !== undefined && Date.now() >= renewAt) await this.renew(this.token).catch(() => {});
   }
@@ -73,9 +89,10 @@ export class Authorizer {
   /** Replaces `stale`, unless someone already has. `challenge` is the server's 401. */
   async renew(stale: string | undefined, challenge?: Response): Promise<void> {
     if (this.token !== stale) return;
-    const { vault } = this.#account;
-    this.#renewal ??= vault
-      .exclusively(vaultNameOf(this.#account), () => this.#renewLocked(stale, challenge))
+    this.#renewal ??= this.#chooseAccount()
+      .then((account) =>
+        account.vault.exclusively(vaultNameOf(account), () => this.#renewLocked(account, stale, challenge)),
+      )
       .finally(() => (this.#renewal = undefined));
     try {
       await this.#renewal;
@@ -91,6 +108,11 @@ export class Authorizer {
     await this.#renewal?.catch(() => {});
   }
 
+  async #chooseAccount(): Promise<Account> {
+    if (this.#isLister) this.#account = await listingAccountOf({ ...this.#account, person: undefined });
+    return this.#account;
+  }
+
   #adopt(credentials: Credentials): Credentials {
     const { tokens, client } = credentials;
     for (const secret of [tokens?.access_token, tokens?.refresh_token, client?.client_secret])
@@ -98,13 +120,16 @@ export class Authorizer {
     return (this.#credentials = credentials);
   }
 
-  async #renewLocked(stale: string | undefined, challenge: Response | undefined): Promise<void> {
-    const account = this.#account;
+  async #renewLocked(account: Account, stale: string | undefined, challenge?: Response): Promise<void> {
     const stored = this.#adopt(await loadCredentials(account));
     const isFresh = stored.renewAt === undefined || Date.now() < stored.renewAt;
     if (this.token !== undefined && this.token !== stale && isFresh) return;
     const isMachine = account.entry.oauth?.grant === "client_credentials";
-    if (!isMachine && !stored.tokens?.refresh_token) throw this.#signInNeeded();
+    if (!isMachine && !stored.tokens?.refresh_token) {
+      // A token that the server has refused is no sign-in any more.
+      if (challenge && stored.tokens) await saveCredentials(account, this.#adopt({}));
+      throw this.#signInNeeded();
+    }
     const { auth, extractWWWAuthenticateParams, OAuthError } = await import("@modelcontextprotocol/client");
     const asked = challenge ? extractWWWAuthenticateParams(challenge) : {};
     const renewed = { ...stored };
@@ -141,6 +166,7 @@ export class Authorizer {
   }
 
   #signInNeeded(): CredentialsError {
-    return new CredentialsError(`The server "${this.#account.name}" needs a sign-in. Run: ${this.#command}`);
+    this.#wasRefused = true;
+    return new SignInNeededError(`The server "${this.#account.name}" needs a sign-in. Run: ${this.#command}`);
   }
 }

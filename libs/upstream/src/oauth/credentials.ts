@@ -16,9 +16,15 @@ export interface Account {
   readonly name: string;
   readonly entry: HttpServer;
   readonly vault: Vault;
+  /** Whose it is, if the entry has `perPerson`. */
+  readonly person?: string | undefined;
 }
 
 export interface Credentials {
+  /** New for each sign-in, and kept through renewals. */
+  id?: string | undefined;
+  /** Only while the sign-in is under way. */
+  codeVerifier?: string | undefined;
   client?: StoredOAuthClientInformation | undefined;
   tokens?: StoredOAuthTokens | undefined;
   discovery?: OAuthDiscoveryState | undefined;
@@ -33,8 +39,9 @@ export function addressOf({ url }: HttpServer): string {
 }
 
 /** With the address in the name, pointing an entry elsewhere never sends the old tokens there. */
-export function vaultNameOf({ name, entry }: Omit<Account, "vault">): string {
-  return `oauth/${JSON.stringify([name, addressOf(entry), entry.oauth?.clientId, entry.oauth?.scope])}`;
+export function vaultNameOf({ name, entry, person }: Account): string {
+  const { clientId, scope, perPerson } = entry.oauth ?? {};
+  return `oauth/${JSON.stringify([name, addressOf(entry), clientId, scope, ...(perPerson ? [person] : [])])}`;
 }
 
 export async function loadCredentials(account: Account): Promise<Credentials> {
@@ -53,6 +60,7 @@ export function withRequestTimeout(fetch: Fetch): Fetch {
 interface Interaction {
   readonly redirectUrl: string;
   readonly state: string;
+  readonly gatewayClientId?: string | undefined;
   sendPersonTo(url: URL): void;
 }
 
@@ -62,9 +70,8 @@ export function providerOf(
   credentials: Credentials,
   interaction: Interaction,
 ): OAuthClientProvider {
-  const { grant, clientId, clientSecret, scope } = entry.oauth ?? {};
+  const { grant, clientId, clientSecret, clientMetadataUrl, scope } = entry.oauth ?? {};
   const isMachine = grant === "client_credentials";
-  let codeVerifier = "";
   return {
     sdkLogger: {},
     redirectUrl: isMachine ? undefined : interaction.redirectUrl,
@@ -74,6 +81,11 @@ export function providerOf(
       grant_types: isMachine ? ["client_credentials"] : ["authorization_code", "refresh_token"],
       token_endpoint_auth_method: clientSecret ? "client_secret_basic" : "none",
       scope,
+    },
+    // The gateway may be out of the authorization server's reach, so its own document is the last resort.
+    get clientMetadataUrl() {
+      const canRegister = credentials.discovery?.authorizationServerMetadata?.registration_endpoint;
+      return clientMetadataUrl ?? (canRegister ? undefined : interaction.gatewayClientId);
     },
     state: () => interaction.state,
     clientInformation: () =>
@@ -90,8 +102,8 @@ export function providerOf(
     },
     discoveryState: () => credentials.discovery,
     saveDiscoveryState: (discovery) => void (credentials.discovery = discovery),
-    saveCodeVerifier: (verifier) => void (codeVerifier = verifier),
-    codeVerifier: () => codeVerifier,
+    saveCodeVerifier: (verifier) => void (credentials.codeVerifier = verifier),
+    codeVerifier: () => credentials.codeVerifier ?? "",
     redirectToAuthorization: (url) => interaction.sendPersonTo(url),
     // After a refusal the SDK tries once more with whatever is left, and a refused token must not be offered twice.
     invalidateCredentials: () => void (credentials.tokens = undefined),

@@ -1,41 +1,41 @@
-// The interactive half of OAuth: a person's browser, and a loopback address for it to come back to.
+// The interactive half of OAuth. What lies between its two steps is in the vault, so any replica can take the second.
 import { randomUUID } from "node:crypto";
-import { once } from "node:events";
-import { createServer, type ServerResponse } from "node:http";
-import type { AddressInfo } from "node:net";
 import type { HttpServer } from "@reprise/config";
+import { RefusedError, type SignInCallback, type SignInStart } from "@reprise/contracts";
 import { messageOf } from "@reprise/util/errors";
-import { within } from "@reprise/util/waiting";
+import { proxyPasswords } from "@reprise/util/proxy";
+import type { AddressGuard } from "../network/address-guard.ts";
 import { type Fetch, HttpClient } from "../network/http-client.ts";
 import { Redactor } from "../secrets/redactor.ts";
-import { type Credentials, providerOf, withRequestTimeout } from "./credentials.ts";
+import { saveSignIn } from "./accounts.ts";
+import { type Account, type Credentials, providerOf, withRequestTimeout } from "./credentials.ts";
 
 const REPLY_BYTES_MAX = 1024 * 1024;
-const PERSON_TIMEOUT_MS = 600_000;
+const SIGN_IN_TTL_MS = 600_000;
+const NOT_PENDING =
+  "This sign-in was begun by someone else, has been used or has expired. Begin one of your own.";
 
-interface Callback extends Disposable {
-  readonly url: string;
-  readonly visit: Promise<{ readonly query: URLSearchParams; readonly response: ServerResponse }>;
+export interface SignInAttempt {
+  readonly account: Account;
+  /** The person who signs in, even to a shared account. Nobody else can complete what they began. */
+  readonly by: string;
+  readonly guard?: AddressGuard | undefined;
 }
 
-/** Any web page can aim a request here, so one without the right `state` is ignored. */
-async function listenForCallback(port: number, state: string): Promise<Callback> {
-  const visit = Promise.withResolvers<Awaited<Callback["visit"]>>();
-  const server = createServer((request, response) => {
-    const url = URL.parse(request.url ?? "", "http://127.0.0.1");
-    response.setHeader("content-type", "text/plain; charset=utf-8").setHeader("connection", "close");
-    if (url?.pathname === "/callback" && url.searchParams.get("state") === state)
-      visit.resolve({ query: url.searchParams, response });
-    else response.writeHead(404).end("This is not the sign-in that Reprise is waiting for.");
-  });
-  await once(server.listen(port, "127.0.0.1"), "listening");
-  // A fixed port means a client registered in advance, and other MCP clients have those registered under this name.
-  const host = port === 0 ? "127.0.0.1" : "localhost";
-  return {
-    url: `http://${host}:${(server.address() as AddressInfo).port}/callback`,
-    visit: visit.promise,
-    [Symbol.dispose]: () => server.close().closeAllConnections(),
-  };
+interface Pending {
+  readonly state: string;
+  readonly expiresAt: number;
+  readonly redirectUrl: string;
+  readonly scope: string | undefined;
+  /** Of the server's entry when it began. */
+  readonly serverUrl: string;
+  /** With the PKCE verifier. */
+  readonly credentials: Credentials;
+}
+
+/** One for each person and server, so those that are abandoned do not pile up. */
+function pendingNameOf({ account, by }: SignInAttempt): string {
+  return `sign-in/${JSON.stringify([account.name, by])}`;
 }
 
 /** The server's refusal says where its authorization server is described, and which scope it wants. */
@@ -53,57 +53,79 @@ async function challengeOf({ transport, url, headers }: HttpServer, fetch: Fetch
   return response;
 }
 
-async function authorize(
-  entry: HttpServer,
-  fetchFn: Fetch,
-  sendPersonTo: (url: URL) => void,
-): Promise<Credentials> {
-  const { auth, extractWWWAuthenticateParams } = await import("@modelcontextprotocol/client");
-  const asked = extractWWWAuthenticateParams(await challengeOf(entry, fetchFn));
-  const options = {
-    serverUrl: entry.url,
-    resourceMetadataUrl: asked.resourceMetadataUrl,
-    scope: entry.oauth?.scope ?? asked.scope,
-    fetchFn,
-  };
-  const state = randomUUID();
-  using callback = await listenForCallback(entry.oauth?.callbackPort ?? 0, state);
-  const credentials: Credentials = {};
-  const provider = providerOf(entry, credentials, {
-    redirectUrl: callback.url,
-    state,
-    sendPersonTo(url) {
-      // The server chose it, and it is about to be handed to the desktop.
-      if (!/^https?:$/.test(url.protocol)) throw new Error("Its sign-in address is not a web address.");
-      sendPersonTo(url);
-    },
-  });
-  if ((await auth(provider, options)) === "AUTHORIZED") return credentials;
-
-  const visit = await within(callback.visit, PERSON_TIMEOUT_MS);
-  if (!visit) throw new Error(`Nobody signed in within ${PERSON_TIMEOUT_MS / 60_000} minutes.`);
-  const { query, response } = visit;
-  let page = "The sign-in failed. The terminal says why.";
+async function withFetch<Result>(
+  { account, guard }: SignInAttempt,
+  work: (fetch: Fetch) => Promise<Result>,
+): Promise<Result> {
+  const http = new HttpClient({ messageBytesMax: REPLY_BYTES_MAX, guard });
   try {
-    const authorizationCode = query.get("code");
-    if (!authorizationCode) throw new Error(`The sign-in was refused (${query.get("error") ?? "no code"}).`);
-    await auth(provider, { ...options, authorizationCode, iss: query.get("iss") ?? undefined });
-    page = "You are signed in, and can close this page.";
-    return credentials;
-  } finally {
-    response.end(page);
-    if (!response.closed) await within(once(response, "close"), 1000);
-  }
-}
-
-/** Gives the credentials for the caller to save. With client credentials no person is needed. */
-export async function signIn(entry: HttpServer, sendPersonTo: (url: URL) => void): Promise<Credentials> {
-  const http = new HttpClient({ messageBytesMax: REPLY_BYTES_MAX });
-  try {
-    return await authorize(entry, withRequestTimeout(http.fetch), sendPersonTo);
+    return await work(withRequestTimeout(http.fetch));
   } catch (error) {
-    throw new Error(new Redactor(entry.secrets).text(messageOf(error)));
+    const reason = new Redactor([...account.entry.secrets, ...proxyPasswords()]).text(messageOf(error));
+    throw new RefusedError("invalid_request", `The sign-in to "${account.name}" failed: ${reason}`);
   } finally {
     http.close();
   }
+}
+
+/** `gatewayClientId` is the address of the gateway's own Client ID Metadata Document. */
+export async function beginSignIn(
+  attempt: SignInAttempt,
+  { redirectUrl, gatewayClientId }: { redirectUrl: string; gatewayClientId?: string | undefined },
+): Promise<SignInStart> {
+  const { account } = attempt;
+  const { entry } = account;
+  const { auth, extractWWWAuthenticateParams } = await import("@modelcontextprotocol/client");
+  const state = randomUUID();
+  const credentials: Credentials = { id: randomUUID() };
+  let page: URL | undefined;
+  const scope = await withFetch(attempt, async (fetchFn) => {
+    const asked = extractWWWAuthenticateParams(await challengeOf(entry, fetchFn));
+    const wanted = entry.oauth?.scope ?? asked.scope;
+    const interaction = { redirectUrl, gatewayClientId, state, sendPersonTo: (url: URL) => (page = url) };
+    await auth(providerOf(entry, credentials, interaction), {
+      serverUrl: entry.url,
+      resourceMetadataUrl: asked.resourceMetadataUrl,
+      scope: wanted,
+      fetchFn,
+    });
+    // The server chose it, and it is about to be handed to a browser.
+    if (page && !/^https?:$/.test(page.protocol)) throw new Error("Its page has no web address.");
+    return wanted;
+  });
+  const expiresAt = Date.now() + SIGN_IN_TTL_MS;
+  const pending: Pending = { state, expiresAt, redirectUrl, scope, serverUrl: entry.url, credentials };
+  if (page) await account.vault.write(pendingNameOf(attempt), JSON.stringify(pending));
+  else await saveSignIn(account, credentials);
+  return { url: page?.href, expiresAt };
+}
+
+/** Of several who try at once, on any replicas, one gets it. */
+function takePending(attempt: SignInAttempt, state: string): Promise<Pending> {
+  const { vault, entry } = attempt.account;
+  const name = pendingNameOf(attempt);
+  return vault.exclusively(name, async () => {
+    const pending = JSON.parse((await vault.read(name)) ?? "null") as Pending | null;
+    if (pending?.state !== state) throw new RefusedError("forbidden", NOT_PENDING);
+    await vault.delete(name);
+    const isCurrent = pending.expiresAt > Date.now() && pending.serverUrl === entry.url;
+    if (!isCurrent) throw new RefusedError("forbidden", NOT_PENDING);
+    return pending;
+  });
+}
+
+export async function completeSignIn(
+  attempt: SignInAttempt,
+  { state, code, iss, error }: SignInCallback,
+  options: { listsTools: boolean },
+): Promise<void> {
+  const { account } = attempt;
+  const { redirectUrl, scope, serverUrl, credentials } = await takePending(attempt, state);
+  const { auth } = await import("@modelcontextprotocol/client");
+  await withFetch(attempt, async (fetchFn) => {
+    if (code === undefined) throw new Error(`It was refused (${error ?? "no code"}).`);
+    const provider = providerOf(account.entry, credentials, { redirectUrl, state, sendPersonTo: () => {} });
+    await auth(provider, { serverUrl, scope, fetchFn, authorizationCode: code, iss });
+  });
+  await saveSignIn(account, { ...credentials, codeVerifier: undefined }, options);
 }

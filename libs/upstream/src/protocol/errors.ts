@@ -1,3 +1,4 @@
+import type { CallResult } from "../call/call.ts";
 import type { RpcError } from "./messages.ts";
 
 // Outside the range that JSON-RPC reserves. Each marks an error that stands in for a reply.
@@ -52,5 +53,17 @@ export class TooLargeError extends Error {
 
 /** The server wants credentials that only a person can supply. */
 export class CredentialsError extends Error {
-  override readonly name = "CredentialsError";
+  override readonly name: string = "CredentialsError";
+
+  get result(): CallResult {
+    return { kind: "error", message: this.message };
+  }
+}
+
+export class SignInNeededError extends CredentialsError {
+  override readonly name = "SignInNeededError";
+
+  override get result(): CallResult {
+    return { kind: "error", message: this.message, needsSignIn: true };
+  }
 }

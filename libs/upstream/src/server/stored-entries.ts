@@ -3,7 +3,7 @@
 import { type HttpServer, registeredServer } from "@reprise/config";
 import type { ServerRequest } from "@reprise/contracts";
 import { canonicalJson } from "@reprise/util/json";
-import { vaultNameOf } from "../oauth/credentials.ts";
+import { signInNamesOf } from "../oauth/accounts.ts";
 import type { Vault } from "../secrets/vault.ts";
 
 interface EntryRef {
@@ -31,9 +31,13 @@ export async function loadEntry(vault: Vault, ref: EntryRef): Promise<HttpServer
   return request && registeredServer(request);
 }
 
-/** Deletes the tokens that were got with it too. */
-export async function deleteEntry(vault: Vault, ref: EntryRef): Promise<void> {
-  const entry = await loadEntry(vault, ref);
-  if (entry?.oauth) await vault.delete(vaultNameOf({ name: ref.name, entry }));
+/** Deletes the tokens that were got with it too, bar people's sign-ins that the `current` entry shares with it. */
+export async function deleteEntry(vault: Vault, ref: EntryRef, current?: EntryRef): Promise<void> {
+  const tokensOf = async (entry: HttpServer | undefined): Promise<string[]> =>
+    entry?.oauth ? signInNamesOf({ name: ref.name, entry, vault }) : [];
+  const inUse = current && (await loadEntry(vault, current));
+  const kept = inUse?.oauth?.grant === "authorization_code" ? await tokensOf(inUse) : [];
+  for (const name of await tokensOf(await loadEntry(vault, ref)))
+    if (!kept.includes(name)) await vault.delete(name);
   await vault.delete(entryNameOf(ref));
 }

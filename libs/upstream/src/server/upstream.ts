@@ -41,6 +41,8 @@ export interface UpstreamOptions {
   readonly sessionIdleMs: number;
   /** The tenant's OAuth tokens. */
   readonly vault: Vault;
+  /** Whose sign-in it uses. Without one, a server whose entry has `perPerson` is only for listing. */
+  readonly person?: string | undefined;
   /** What a person should run if it needs a sign-in. */
   readonly signInCommand?: string | undefined;
   readonly guard?: AddressGuard | undefined;
@@ -72,13 +74,18 @@ export class Upstream {
 
   /** Connects to nothing until it is listed or called. */
   constructor(options: UpstreamOptions) {
-    const { name, entry, valueBytes, vault, guard } = options;
+    const { name, entry, valueBytes, vault, person, guard } = options;
     const registered = entry.transport === "stdio" ? undefined : entry.registered;
     this.#options = options;
     this.#redactor = new Redactor([...entry.secrets, ...proxyPasswords()], registered?.credentials);
     this.#http = new HttpClient({ messageBytesMax: messageBytesFor(valueBytes), guard });
     this.#authorizer = usesOAuth(entry)
-      ? new Authorizer({ name, entry, vault }, this.#http.fetch, this.#redactor, options.signInCommand)
+      ? new Authorizer(
+          { name, entry, vault, person },
+          this.#http.fetch,
+          this.#redactor,
+          options.signInCommand,
+        )
       : undefined;
     this.#throttle = new Throttle(entry.concurrency, this.#stopping.signal);
     this.#runSessions = entry.stateful
@@ -105,6 +112,10 @@ export class Upstream {
       isInUse: () => this.#calls.size > 0 || (entry.stateful && this.#sessions.size > 0),
     });
     setMaxListeners(0, this.#stopping.signal);
+  }
+
+  get needsSignIn(): boolean {
+    return this.#authorizer?.needsSignIn ?? false;
   }
 
   /** Lists the tools now, and keeps them listed from then on. Never rejects: the outcome goes to `onState`. */
@@ -284,8 +295,8 @@ export class Upstream {
       const prepared = this.#authorizer?.prepare();
       session = await unlessAborted(prepared ? prepared.then(open) : open(), call.signal);
     } catch (error) {
-      const isFinal = error instanceof SessionLostError || error instanceof CredentialsError;
-      if (isFinal) return { kind: "error", message: error.message };
+      if (error instanceof CredentialsError) return error.result;
+      if (error instanceof SessionLostError) return { kind: "error", message: error.message };
       return this.#heldBack() ?? { kind: "unsent", reason: messageOf(error) };
     }
     if (!session) return CANCELLED_UNSENT;

@@ -4,6 +4,7 @@ import type { Capability, EventOf, RunEvent, Submission } from "@reprise/contrac
 import type { RunState } from "@reprise/run";
 import { canonicalJson, type Json, type JsonObject, sameJson } from "@reprise/util/json";
 import { pathOfTool } from "@reprise/util/tool-names";
+import { cacheScopeOf } from "../calls/acting-person.ts";
 import { checkPolicy } from "../calls/policy-check.ts";
 import type { NewEvent } from "../journal/journal-writer.ts";
 import type { Toolbox } from "../tools/toolbox.ts";
@@ -13,7 +14,7 @@ import { readStamps, scopesOf, type Stamped } from "./stamps.ts";
 interface Cached {
   readonly value: Json;
   readonly stamps: Stamped;
-  /** The digest and source of each tool that it called. */
+  /** The digest, source and cache scope of each tool that it called. */
   readonly tools: Readonly<Record<string, string>>;
 }
 
@@ -127,7 +128,9 @@ export class CapabilityResults {
         checkPolicy(state, tool, undefined, permissionSet).verdict !== "allow"
       )
         return undefined;
-      digests.push([id, `${tool.digest} ${tool.source}`]);
+      const scope = await cacheScopeOf(this.#toolbox, state, tool);
+      if (scope === undefined) return undefined;
+      digests.push([id, `${tool.digest} ${tool.source} ${scope}`]);
     }
     return Object.fromEntries(digests);
   }

@@ -4,6 +4,7 @@ import type { CacheStatistics, RunEvent } from "@reprise/contracts";
 import type { Control } from "@reprise/control";
 import type { RunState } from "@reprise/run";
 import { canonicalJson, type Json, sameJson } from "@reprise/util/json";
+import { cacheScopeOf } from "../calls/acting-person.ts";
 import type { CachedCall, ReadCache } from "../calls/read-cache.ts";
 import type { Toolbox } from "../tools/toolbox.ts";
 import { CacheStore, type Slot } from "./cache-store.ts";
@@ -38,11 +39,13 @@ export class ResultCache implements ReadCache {
   async lookUp({ state, tool, args }: CachedCall): ReturnType<ReadCache["lookUp"]> {
     const { cacheTtlMs } = tool;
     if (cacheTtlMs === undefined || tool.stateful) return {};
+    const scope = await cacheScopeOf(this.#dependencies.toolbox, state, tool);
+    if (scope === undefined) return {};
     const { tenant } = state.submission;
     const slot: Slot = {
       tenant,
       level: "reads",
-      key: [tool.id, tool.digest, tool.source, canonicalJson(args)],
+      key: [tool.id, tool.digest, tool.source, scope, canonicalJson(args)],
     };
     const stamps = await readStamps(
       this.#dependencies.bus.records,

@@ -2,10 +2,11 @@ import type { CallOutcome } from "@reprise/contracts";
 import type { CallState, RunState } from "@reprise/run";
 import { pathOfTool } from "@reprise/util/tool-names";
 import type { ResolvedTool, Toolbox, ToolRequest, ToolResult } from "../tools/toolbox.ts";
+import { actingPerson } from "./acting-person.ts";
 import { checkPolicy } from "./policy-check.ts";
 import { callWithRetries, outcomeOf } from "./retry.ts";
 
-/** Makes a read that the program has not asked for. It gives nothing if the server asks a question. */
+/** Makes a read that the program has not asked for. It gives nothing if it would need a person. */
 export async function readInBackground(
   toolbox: Toolbox,
   request: Omit<ToolRequest, "tool" | "continuesSession" | "beforeSend" | "ask"> & { tool: ResolvedTool },
@@ -24,7 +25,7 @@ export async function readInBackground(
     ask,
   };
   const result = await callWithRetries(toolbox, whole, "read");
-  return wasAsked ? undefined : result;
+  return wasAsked || (result.kind === "error" && result.needsSignIn) ? undefined : result;
 }
 
 /** Makes one of a run's reads on the side. Nothing for one that would need a person: an approval works once. */
@@ -41,6 +42,6 @@ export async function readIfAllowed(
   if (tool.effect !== "read" || (tool.stateful && !read.stateful)) return undefined;
   if (checkPolicy(state, tool, read.args, read.permissionSet).verdict !== "allow") return undefined;
   const request = { tenant, run, tool, args: read.args, raw: read.raw, runtime: state.runtime, signal };
-  const result = await readInBackground(toolbox, request);
+  const result = await readInBackground(toolbox, { ...request, person: actingPerson(state, tool, read.id) });
   return result && outcomeOf(tool.id, result);
 }

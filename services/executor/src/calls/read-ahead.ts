@@ -4,6 +4,7 @@ import type { RunState } from "@reprise/run";
 import type { JsonObject } from "@reprise/util/json";
 import type { JournalWriter } from "../journal/journal-writer.ts";
 import type { ResolvedTool, Toolbox, ToolResult } from "../tools/toolbox.ts";
+import { actingPerson } from "./acting-person.ts";
 import { readInBackground } from "./background-read.ts";
 import { checkPolicy } from "./policy-check.ts";
 
@@ -80,7 +81,9 @@ export class ReadAhead {
       const { runtime, submission } = this.#writer.state;
       const { tenant, run } = submission;
       const from = this.#writer.now();
-      const read = readInBackground(this.#toolbox, { tenant, run, runtime, ...hint, signal: cancel.signal });
+      const person = actingPerson(this.#writer.state, hint.tool);
+      const request = { tenant, run, runtime, person, ...hint, signal: cancel.signal };
+      const read = readInBackground(this.#toolbox, request);
       // Nobody may ever await it. If the fault lasts, the real call meets it too.
       const fetched = read
         .then((result) => result && { result, from, to: this.#writer.now() })

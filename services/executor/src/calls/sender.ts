@@ -1,13 +1,15 @@
-import { type EventOf, limitError, type Question, RUNTIME_VERSION } from "@reprise/contracts";
+import { type EventOf, limitError, type CallQuestion, RUNTIME_VERSION } from "@reprise/contracts";
 import { type CallState, maySend } from "@reprise/run";
 import { type Json, nestsDeeperThan } from "@reprise/util/json";
 import { pathOfTool } from "@reprise/util/tool-names";
 import type { NewEvent, JournalWriter } from "../journal/journal-writer.ts";
 import type { ResolvedTool, Toolbox, ToolResult } from "../tools/toolbox.ts";
+import { actingPerson } from "./acting-person.ts";
 import { changeSince, type Failure, failure, checkPolicy } from "./policy-check.ts";
 import type { ReadAhead } from "./read-ahead.ts";
 import type { ReadCache } from "./read-cache.ts";
 import { Abandoned, callWithRetries, outcomeOf } from "./retry.ts";
+import { sendSignedIn } from "./sign-in-wait.ts";
 
 /** The call was about to leave when the run was paused, ended or let go, or its arguments were changed. */
 class Withheld extends Error {}
@@ -20,7 +22,8 @@ export interface SenderOptions {
   /** Gives the entry that puts a write to a person, or nothing if it may go. */
   checkWrite(call: CallState, tool: ResolvedTool, signal: AbortSignal): Promise<NewEvent | undefined>;
   isDraining(): boolean;
-  ask(call: string, question: Question): Promise<Json | undefined>;
+  ask(call: string, question: CallQuestion): Promise<Json | undefined>;
+  withdrawQuestion(call: string): void;
   /** The call is no longer in flight, whether or not it has an outcome. */
   onFinished(call: string): void;
   onFault(error: unknown): void;
@@ -257,11 +260,12 @@ export class Sender {
   ): Promise<{ result: ToolResult; durationMs: number }> {
     const { tenant, run } = this.#options.writer.state.submission;
     const continuesSession = tool.stateful && this.#visited.has(tool.server);
-    const ask = (question: Question): Promise<Json | undefined> => this.#options.ask(call.id, question);
+    const ask = (question: CallQuestion): Promise<Json | undefined> => this.#options.ask(call.id, question);
     const request = {
       tenant,
       run,
       tool: tool.id,
+      person: actingPerson(this.#options.writer.state, tool, call.id),
       digest: tool.digest,
       verdict: call.verdict,
       args: call.args,
@@ -275,7 +279,15 @@ export class Sender {
     };
     const startedAt = performance.now();
     const effect = tool.effect === "write" ? tool.effect : call.effect;
-    const result = await callWithRetries(this.#options.toolbox, request, effect);
+    const { toolbox } = this.#options;
+    const result = await sendSignedIn({
+      toolbox,
+      request,
+      server: tool.server,
+      send: () => callWithRetries(toolbox, request, effect),
+      mustSettle: () => call.effect !== "read" && this.#options.isDraining(),
+      withdrawQuestion: () => this.#options.withdrawQuestion(call.id),
+    });
     if (result.kind !== "unsent") this.#visited.add(tool.server);
     return { result, durationMs: Math.round((performance.now() - startedAt) * 100) / 100 };
   }

@@ -1,4 +1,4 @@
-import type { Question, RunEvent } from "@reprise/contracts";
+import type { CallQuestion, RunEvent } from "@reprise/contracts";
 import { type CallState, nextDecisionId, type RunState } from "@reprise/run";
 import type { Json } from "@reprise/util/json";
 import { pathOfTool } from "@reprise/util/tool-names";
@@ -8,13 +8,21 @@ import { approvalDecision, questionDecision, repeatDecision } from "./decisions.
 import { callAction, type Action } from "./next-action.ts";
 import { SessionOrder } from "./session-order.ts";
 
-export interface SchedulerOptions extends Omit<SenderOptions, "ask" | "onFinished"> {
+export interface SchedulerOptions extends Omit<SenderOptions, "ask" | "withdrawQuestion" | "onFinished"> {
   /** Whether a call that is ready may leave from this executor. */
   mayStart(call: CallState): boolean;
   openDoubt(call: CallState): void;
   reuse(call: CallState): void;
   perform(action: Action): void;
   onChange(): void;
+}
+
+interface Asking {
+  /** All the calls that need one sign-in wait on one question. */
+  readonly calls: Set<string>;
+  readonly signInTo: string | undefined;
+  readonly answered: Promise<Json | undefined>;
+  answer(value: Json | undefined): void;
 }
 
 /** Keeps a run's open calls moving. It looks only at those that something has happened to. */
@@ -25,7 +33,7 @@ export class CallScheduler {
   readonly #touched = new Set<string>();
   readonly #sessions = new SessionOrder();
   /** Servers' questions in mid-call, by decision. They cannot outlive the connection that asked them. */
-  readonly #asking = new Map<string, { call: string; answer(value: Json | undefined): void }>();
+  readonly #asking = new Map<string, Asking>();
 
   constructor(options: SchedulerOptions) {
     this.#options = options;
@@ -34,6 +42,8 @@ export class CallScheduler {
     this.sender = new Sender({
       ...options,
       ask: (call, question) => this.#ask(call, question),
+      withdrawQuestion: (call) =>
+        this.#withdrawQuestions((asker) => asker === call, "The person has signed in."),
       onFinished: (call) => {
         this.#touched.add(call);
         this.#withdrawQuestions((asker) => asker === call);
@@ -44,7 +54,7 @@ export class CallScheduler {
 
   /** Whether a write is under way, other than one that is itself waiting for a person. */
   get isWriting(): boolean {
-    const asking = new Set([...this.#asking.values()].map(({ call }) => call));
+    const asking = new Set([...this.#asking.values()].flatMap(({ calls }) => [...calls]));
     return this.sender.writesInFlight.values().some((call) => !asking.has(call));
   }
 
@@ -72,7 +82,10 @@ export class CallScheduler {
       case "decision.withdrawn": {
         for (const { id } of state.decisions.get(event.decision)?.decision.calls ?? []) this.#touched.add(id);
         const isAnswered = event.type === "decision.resolved" && event.answer.action === "answer";
-        this.#answer(event.decision, isAnswered ? event.answer.value : undefined);
+        // Nobody has declined a sign-in that is withdrawn, so the other calls that waited on it try again.
+        const triesAgain = event.type === "decision.withdrawn" && this.#asking.get(event.decision)?.signInTo;
+        if (isAnswered) this.#answer(event.decision, event.answer.value);
+        else this.#answer(event.decision, triesAgain ? true : undefined);
         break;
       }
       case "command.accepted":
@@ -117,13 +130,25 @@ export class CallScheduler {
     this.#touched.add(id);
   }
 
-  #ask(call: string, question: Question): Promise<Json | undefined> {
+  #ask(call: string, question: CallQuestion): Promise<Json | undefined> {
     const { state } = this.#writer;
     const asker = state.calls.get(call);
     if (!asker || !this.sender.has(call) || (state.outcome && asker.origin !== "undo"))
       return Promise.resolve(undefined);
+    const signInTo = question.signIn?.server;
+    const open = signInTo && this.#asking.values().find((asking) => asking.signInTo === signInTo);
+    if (open) {
+      open.calls.add(call);
+      this.#options.onChange();
+      return open.answered;
+    }
     const { promise, resolve } = Promise.withResolvers<Json | undefined>();
-    this.#asking.set(nextDecisionId(state), { call, answer: resolve });
+    this.#asking.set(nextDecisionId(state), {
+      calls: new Set([call]),
+      signInTo,
+      answered: promise,
+      answer: resolve,
+    });
     const reason = `The server ${pathOfTool(asker.tool)[0]} asks this in the middle of a call to ${asker.tool}.`;
     this.#options.perform({
       kind: "decide",
@@ -143,14 +168,10 @@ export class CallScheduler {
     );
   }
 
-  #withdrawQuestions(isGone: (asker: string) => boolean): void {
+  #withdrawQuestions(isGone: (asker: string) => boolean, reason = "The call that asked it is over."): void {
     for (const { id, askedBy } of this.#writer.state.openDecisions.values()) {
       if (askedBy === undefined || !isGone(askedBy)) continue;
-      this.#writer.record({
-        type: "decision.withdrawn",
-        decision: id,
-        reason: "The call that asked it is over.",
-      });
+      this.#writer.record({ type: "decision.withdrawn", decision: id, reason });
     }
   }
 }

@@ -1,7 +1,9 @@
 import type { RunRef } from "@reprise/contracts";
 import type { Json, JsonObject } from "@reprise/util/json";
 import { readInBackground } from "../calls/background-read.ts";
-import type { ResolvedTool, Toolbox } from "../tools/toolbox.ts";
+import type { ResolvedTool, Toolbox, ToolRequest } from "../tools/toolbox.ts";
+
+type Caller = RunRef & Pick<ToolRequest, "person">;
 
 export type ReadUsage = { readonly isHit: true; readonly savedMs: number } | { readonly isHit: false };
 
@@ -22,7 +24,7 @@ export class SpeculativeRead {
 
   constructor(
     toolbox: Toolbox,
-    run: RunRef,
+    run: Caller,
     tool: ResolvedTool,
     args: JsonObject,
     onUsage: (usage: ReadUsage) => void,
@@ -52,11 +54,9 @@ export class SpeculativeRead {
     this.#cancellation.abort();
   }
 
-  async #fetch(toolbox: Toolbox, { tenant, run }: RunRef, tool: ResolvedTool, args: JsonObject) {
+  async #fetch(toolbox: Toolbox, caller: Caller, tool: ResolvedTool, args: JsonObject) {
     const { signal } = this.#cancellation;
-    const result = await readInBackground(toolbox, { tenant, run, tool, args, signal }).catch(
-      () => undefined,
-    );
+    const result = await readInBackground(toolbox, { ...caller, tool, args, signal }).catch(() => undefined);
     this.#answeredAt = Date.now();
     if (result?.kind === "value" && !signal.aborted) return result.value;
     this.discard();

@@ -13,6 +13,7 @@ import type { RunState } from "@reprise/run";
 import { canonicalJson, type Json, type JsonObject } from "@reprise/util/json";
 import { pathOfTool } from "@reprise/util/tool-names";
 import { LRUCache } from "lru-cache";
+import { actingPerson, cacheScopeOf } from "../calls/acting-person.ts";
 import { checkPolicy } from "../calls/policy-check.ts";
 import type { CachedCall, ReadCache } from "../calls/read-cache.ts";
 import type { ResolvedTool, Toolbox } from "../tools/toolbox.ts";
@@ -60,7 +61,7 @@ export class Speculator implements ReadCache {
   readonly #totals: TotalsWriter;
   readonly #histories = new LRUCache<string, AgentHistory>({ max: AGENTS_MAX, ttl: HISTORY_GAP_MS });
   readonly #budgets = new Map<string, SpeculationBudget>();
-  /** By tenant, then by agent and call. */
+  /** By tenant, then by agent, sign-in and call. */
   readonly #parked = new Map<string, Map<string, SpeculativeRead>>();
   #stopListening: Stop | undefined;
 
@@ -80,9 +81,11 @@ export class Speculator implements ReadCache {
   async lookUp({ state, tool, args }: CachedCall): Promise<{ readonly value: Json } | { keep?: undefined }> {
     if (!state.submission.options.speculation) return {};
     this.#historyOf(state).turn += 1;
+    const scope = await cacheScopeOf(this.#dependencies.toolbox, state, tool);
+    if (scope === undefined) return {};
     const parked = this.#parked
       .get(state.submission.tenant)
-      ?.get(agentOf(state) + keyOf({ tool: tool.id, args }));
+      ?.get(agentOf(state) + scope + keyOf({ tool: tool.id, args }));
     const value = this.#mayFetch(state, tool, args) ? await parked?.claim(tool) : undefined;
     return value === undefined ? {} : { value };
   }
@@ -146,6 +149,8 @@ export class Speculator implements ReadCache {
       if (lookup.kind !== "found" || !this.#mayFetch(state, lookup.found, args)) return;
       const tool = lookup.found;
       const key = keyOf({ tool: tool.id, args });
+      const scope = await cacheScopeOf(this.#dependencies.toolbox, state, tool);
+      if (scope === undefined) return;
       // A call that is made again is polling, and wants a fresh answer.
       const isRepeat = history.fetched.has(key) || calls.some((call) => keyOf(call) === key);
       if (isRepeat || !isCurrent() || !budget.isOpen(Date.now())) return;
@@ -153,7 +158,7 @@ export class Speculator implements ReadCache {
       history.fetched.add(key);
       if (history.fetched.size > HISTORY_FETCHES_MAX)
         history.fetched.delete(history.fetched.keys().next().value!);
-      const value = await this.#park(state, tool, args).value;
+      const value = await this.#park(state, scope, tool, args).value;
       if (value === undefined) return;
       calls.push(pastCallOf({ tool: tool.id, args, outcome: { kind: "value", value } }));
     }
@@ -177,12 +182,13 @@ export class Speculator implements ReadCache {
     return isHarmless && isAllowed && this.#dependencies.toolbox.checkArguments(tool, args) === undefined;
   }
 
-  #park(state: RunState, tool: ResolvedTool, args: JsonObject): SpeculativeRead {
-    const { tenant } = state.submission;
-    const key = agentOf(state) + keyOf({ tool: tool.id, args });
+  #park(state: RunState, scope: string, tool: ResolvedTool, args: JsonObject): SpeculativeRead {
+    const { tenant, run } = state.submission;
+    const caller = { tenant, run, person: actingPerson(state, tool) };
+    const key = agentOf(state) + scope + keyOf({ tool: tool.id, args });
     const reads = this.#parked.get(tenant) ?? new Map<string, SpeculativeRead>();
     reads.get(key)?.discard();
-    const read = new SpeculativeRead(this.#dependencies.toolbox, state.submission, tool, args, (usage) => {
+    const read = new SpeculativeRead(this.#dependencies.toolbox, caller, tool, args, (usage) => {
       reads.delete(key);
       this.#account(tenant, usage);
     });

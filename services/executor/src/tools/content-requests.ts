@@ -6,6 +6,7 @@ import {
   CONTENT_KINDS,
   type ContentKind,
   type executorQueries,
+  personOf,
   RefusedError,
   type RequestOf,
 } from "@reprise/contracts";
@@ -43,7 +44,7 @@ function refuse(server: string, error: unknown): never {
 export class ContentRequests {
   constructor(private readonly deps: Dependencies) {}
 
-  async list({ tenant, server: name, kind }: Request<"listContent">): Promise<JsonObject[]> {
+  async list({ tenant, by, server: name, kind }: Request<"listContent">): Promise<JsonObject[]> {
     const { server, method } = await this.#target(tenant, name, kind);
     const { records } = this.deps.bus;
     const key = `content/${kind}/${hash("sha256", name)}`;
@@ -52,10 +53,12 @@ export class ContentRequests {
     if (stored && stored.source === method.source && Date.now() - stored.at < IDLE_LIST_MS)
       return stored.items;
 
+    const upstream = await server.upstreamFor(personOf(by));
+    if (!upstream) return [];
     const signal = AbortSignal.timeout(REQUEST_TIMEOUT_MS);
-    const items = await readContentList(kind, (list, params) =>
-      server.upstream.request(list, params, signal),
-    ).catch((error: unknown) => refuse(name, error));
+    const items = await readContentList(kind, (list, params) => upstream.request(list, params, signal)).catch(
+      (error: unknown) => refuse(name, error),
+    );
     if (server.entry.transport === "stdio") {
       const list: StoredList = { at: Date.now(), source: method.source, items };
       // A list that is too large for a record is asked for each time.
@@ -65,11 +68,13 @@ export class ContentRequests {
   }
 
   /** Completions are the server's data, and nobody can approve one at each keystroke. So a gated server gives none. */
-  async complete({ tenant, server: name, params }: Request<"complete">): Promise<Completion> {
+  async complete({ tenant, by, server: name, params }: Request<"complete">): Promise<Completion> {
     const kind = params.ref.type === "ref/prompt" ? "prompts" : "resources";
     const { server, method } = await this.#target(tenant, name, kind);
     if (method.verdict !== "allow" || !server.about?.capabilities.completions) return { values: [] };
-    const reply = await server.upstream
+    const upstream = await server.upstreamFor(personOf(by));
+    if (!upstream) return { values: [] };
+    const reply = await upstream
       .request("completion/complete", params as JsonObject, AbortSignal.timeout(REQUEST_TIMEOUT_MS))
       .catch((error: unknown) => refuse(name, error));
     const { values, total, hasMore } = isJsonObject(reply.completion) ? reply.completion : ({} as JsonObject);
@@ -86,8 +91,8 @@ export class ContentRequests {
     const { server, method } = await this.#target(tenant, name, "resources");
     if (judgeCall(method, { uri }).verdict === "deny")
       throw new RefusedError("forbidden", `Policy denies ${uri}.`);
-    if (!server.about?.capabilities.subscriptions || method.stateful) return;
-    await server.upstream.subscribe(uri).catch((error: unknown) => refuse(name, error));
+    if (!server.about?.capabilities.subscriptions || method.stateful || method.perPerson) return;
+    await server.upstream.shared.subscribe(uri).catch((error: unknown) => refuse(name, error));
   }
 
   async #target(

@@ -64,7 +64,13 @@ export function createToolbox(dependencies: Dependencies): Toolbox {
     published: (tenant) => toolsOf(tenant).servers.published(),
     resolve: (tenant, path, purpose) =>
       purpose?.forSending ? toolsOf(tenant).resolveForSending(path) : toolsOf(tenant).resolve(path),
-    serverOf: (tenant, name) => toolsOf(tenant).servers.get(name),
+    serverOf: (tenant, name) => tenants.get(tenant)?.servers.get(name),
+    async servers(tenant) {
+      await toolsOf(tenant).servers.catchUp();
+      return toolsOf(tenant).servers.all();
+    },
+    signInIdOf: async (tenant, server, person) =>
+      tenants.get(tenant)?.servers.get(server)?.signInIdOf(person),
     cachedTools: (tenant) => toolsOf(tenant).cachedTools(),
     checkArguments,
     call: (request) => observed(dependencies, request, toolsOf(request.tenant)),

@@ -1,6 +1,7 @@
 import type { Bus } from "@reprise/bus";
 import { type HttpServer, parseConfig } from "@reprise/config";
-import { saveCredentials, signIn, Vault } from "@reprise/upstream";
+import { signInCallback } from "@reprise/contracts";
+import { beginSignIn, completeSignIn, Vault } from "@reprise/upstream";
 import { until } from "@reprise/testing";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { AuthorizationServer } from "./fixtures/authorization-server.ts";
@@ -15,12 +16,14 @@ async function setUp(oauth?: object) {
   return { mock, issuer, bus, entry, open: () => openToolbox(config, { bus }) };
 }
 
+const vaultOn = (bus: Bus) => new Vault(bus.records, "default", { secretKey: Buffer.alloc(32, "test") });
+
 async function logIn({ bus, entry }: { bus: Bus; entry: HttpServer }) {
-  const credentials = await signIn(entry, (url) => void fetch(url).catch(() => {}));
-  await saveCredentials(
-    { name: "crm", entry, vault: new Vault(bus.records, "default", { secretKey: Buffer.alloc(32, "test") }) },
-    credentials,
-  );
+  const attempt = { account: { name: "crm", entry, vault: vaultOn(bus) }, by: "operator" };
+  const { url } = await beginSignIn(attempt, { redirectUrl: "http://127.0.0.1/callback" });
+  const { headers } = await fetch(url!, { redirect: "manual" });
+  const callback = signInCallback.parse(Object.fromEntries(new URL(headers.get("location")!).searchParams));
+  await completeSignIn(attempt, callback, { listsTools: false });
 }
 
 describe("OAuth", () => {
@@ -78,6 +81,7 @@ describe("OAuth", () => {
     expect(await call("crm:work")).toEqual({
       kind: "error",
       message: expect.stringContaining("reprise login crm"),
+      needsSignIn: true,
     });
     expect(crm.mock.calls).toHaveLength(1);
   });
@@ -112,18 +116,12 @@ describe("OAuth", () => {
     );
   });
 
-  it("ignores a callback with another state, and reports a refusal", async () => {
-    const { entry } = await setUp();
-    const statuses: number[] = [];
-    const visit = async ({ searchParams }: URL) => {
-      const callback = searchParams.get("redirect_uri");
-      statuses.push((await fetch(`${callback}?code=forged&state=guess`)).status);
-      await fetch(`${callback}?error=access_denied&state=${searchParams.get("state")}`);
-    };
+  it("uses a token that was stored before sign-ins had an id or a person", async () => {
+    const crm = await setUp();
+    crm.issuer.accessTokens.add("stored");
+    const tokens = { access_token: "stored", token_type: "Bearer" };
+    await vaultOn(crm.bus).write(`oauth/["crm","${crm.mock.url}",null,null]`, JSON.stringify({ tokens }));
 
-    await expect(signIn(entry, (url) => void visit(url).catch(() => {}))).rejects.toThrow(
-      "refused (access_denied)",
-    );
-    expect(statuses).toEqual([404]);
+    expect(await (await crm.open()).call("crm:work")).toEqual(valueOf("done"));
   });
 });

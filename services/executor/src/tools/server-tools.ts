@@ -11,17 +11,22 @@ import {
 import { approvalCovers, type RememberedApprovals, claimOf, type ToolHints } from "@reprise/control";
 import type { Logger } from "@reprise/platform/logging";
 import {
+  isPerPerson,
   type ListedTool,
+  loadCredentials,
   matchRules,
   type EffectivePolicy,
   effectivePolicyOf,
   type ServerState,
   stricterPolicyOf,
   type Upstream,
+  usesOAuth,
+  type Vault,
 } from "@reprise/upstream";
 import { canonicalJson } from "@reprise/util/json";
 import { levelOf, underRules } from "./argument-rules.ts";
 import { reviewVersionOf, ruleOnTool, type ToolFacts } from "./permissions.ts";
+import { ServerUpstreams } from "./server-upstreams.ts";
 import type { ResolvedTool } from "./toolbox.ts";
 import type { UpstreamFactory } from "./upstream-factory.ts";
 
@@ -82,11 +87,12 @@ export class ServerTools {
   readonly name: string;
   readonly entry: ServerEntry;
   readonly isRegistered: boolean;
-  readonly upstream: Upstream;
+  readonly upstream: ServerUpstreams;
   /** Settles once this process has tried to list the server, or at once if it is left idle. */
   readonly listed: Promise<void>;
   readonly #definition: ServerDefinition;
   readonly #source: string;
+  readonly #vault: Vault;
   readonly #destination: string | undefined;
   readonly #warn: (message: string) => void;
   readonly #warned = new Set<string>();
@@ -115,6 +121,7 @@ export class ServerTools {
     this.entry = entry;
     this.isRegistered = version !== undefined;
     this.#source = version ?? upstreams.sourceOf(entry);
+    this.#vault = upstreams.vaultOf(tenant);
     this.#destination = upstreams.destinationOf(entry);
     this.#warn = (message) => {
       if (!this.#warned.has(message)) logger.warn(message);
@@ -135,7 +142,7 @@ export class ServerTools {
       entry.transport === "stdio" &&
       entry.idleTimeoutMs > 0;
     let lastFault: string | undefined;
-    this.upstream = upstreams.open(tenant, this.isRegistered, {
+    const shared = upstreams.open(tenant, {
       name,
       entry,
       startsAfter: definition.startsAfter,
@@ -149,9 +156,12 @@ export class ServerTools {
         this.#take(state);
       },
     });
+    this.upstream = new ServerUpstreams(shared, (person) =>
+      upstreams.open(tenant, { name, entry, person, warn: this.#warn, onState: () => {} }),
+    );
     this.listed = this.#isIdle
       ? Promise.resolve()
-      : this.upstream.refresh().then(() => void (this.#isStarting = false));
+      : shared.refresh().then(() => void (this.#isStarting = false));
   }
 
   /** Whether its tools are not known yet: the stored catalogue lacks this very entry's, and it is being listed. */
@@ -161,7 +171,7 @@ export class ServerTools {
 
   /** Settles once the tools are the running server's, and not merely the stored ones. Never rejects. */
   start(): Promise<void> {
-    return this.#isIdle ? this.upstream.refresh() : this.listed;
+    return this.#isIdle ? this.upstream.shared.refresh() : this.listed;
   }
 
   get about(): ServerAbout | undefined {
@@ -170,6 +180,22 @@ export class ServerTools {
 
   get isIdle(): boolean {
     return this.#isIdle;
+  }
+
+  /** Nothing if the person has no token. */
+  async signInIdOf(person: string): Promise<string | undefined> {
+    const { name, entry } = this;
+    if (!usesOAuth(entry)) return undefined;
+    const { id, tokens } = await loadCredentials({ name, entry, person, vault: this.#vault });
+    return tokens && id;
+  }
+
+  /** The connection that acts for the person. Nothing if that needs a sign-in, and they have none. */
+  async upstreamFor(person: string | undefined, run?: string): Promise<Upstream | undefined> {
+    if (!isPerPerson(this.entry)) return this.upstream.shared;
+    if (person === undefined) return undefined;
+    const id = await this.signInIdOf(person);
+    return id === undefined ? undefined : this.upstream.of({ person, id }, run);
   }
 
   defines(tool: Pick<ResolvedTool, "name" | "digest">): boolean {
@@ -265,6 +291,7 @@ export class ServerTools {
         ...(declaresWrite && { declaresWrite }),
         ...(tool.isMethod && { isMethod: true }),
         ...(destructiveHint !== undefined && { destructiveHint }),
+        ...(isPerPerson(entry) && { perPerson: true }),
         ...(awaitingReview.length > 0 && { awaitingReview }),
         digest,
       };

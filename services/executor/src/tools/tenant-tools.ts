@@ -37,6 +37,17 @@ function isCleared({ server, tool }: Target, { args, digest = tool.digest, verdi
   return digest === tool.digest || !(server.isRegistered || asks);
 }
 
+function notSignedIn(server: string, person: string | undefined): ToolResult {
+  if (person !== undefined)
+    return {
+      kind: "error",
+      message: `The server "${server}" needs you to sign in first.`,
+      needsSignIn: true,
+    };
+  const message = `The call was not sent. "${server}" acts with the rights of whoever started the run, and someone else has changed the run or edited the call.`;
+  return { kind: "error", message };
+}
+
 function unreadable(error: Error): ToolResult {
   return { kind: "unsent", reason: `The catalogue could not be read: ${error.message}` };
 }
@@ -129,7 +140,9 @@ export class TenantTools {
     };
     try {
       const { args, raw, runtime, signal, whileWaiting } = request;
-      const result = await (former ?? server).upstream.call(
+      const upstream = await (former ?? server).upstreamFor(request.person, request.run);
+      if (!upstream) return notSignedIn(server.name, request.person);
+      const result = await upstream.call(
         {
           tool,
           args,

@@ -1,10 +1,11 @@
 // All that a run needs from the upstream servers and the policy over them.
 import type { ServerEntry } from "@reprise/config";
-import type { ServerAbout, CatalogueTool, Question, RunRef, Verdict } from "@reprise/contracts";
+import type { ServerAbout, CatalogueTool, CallQuestion, RunRef, Verdict } from "@reprise/contracts";
 import type { ToolRules } from "@reprise/rules";
 import type { CallResult, Upstream } from "@reprise/upstream";
 import type { Json, JsonObject } from "@reprise/util/json";
 import type { Lookup } from "@reprise/util/tool-names";
+import type { ServerUpstreams } from "./server-upstreams.ts";
 
 /** A tool under the policy as it is now. */
 export interface ResolvedTool extends CatalogueTool {
@@ -13,6 +14,8 @@ export interface ResolvedTool extends CatalogueTool {
   /** Whether its reads may be fetched early. Never so on a stateful server. */
   readonly parallel: boolean;
   readonly stateful: boolean;
+  /** Each person calls it with a sign-in of their own. */
+  readonly perPerson?: boolean;
   /** Present if the verdict on a call depends on its arguments. */
   readonly rules?: ToolRules;
   /** Differs for each entry of its server, whose credentials may be another account's. A kept result depends on it. */
@@ -27,6 +30,8 @@ export interface ResolvedTool extends CatalogueTool {
 
 export interface ToolRequest extends RunRef {
   readonly tool: string;
+  /** Whose sign-in it uses. A call to a `perPerson` tool is refused without one. */
+  readonly person?: string | undefined;
   /** Of the tool as it was when the call was cleared. */
   readonly digest?: string;
   /** What policy said of it then. */
@@ -47,17 +52,19 @@ export interface ToolRequest extends RunRef {
   /** Called again and again while the server has asked for a pause. If it throws, nothing is sent. */
   readonly whileWaiting?: (() => void | Promise<void>) | undefined;
   /** Puts the server's question to a person. Gives nothing if they decline. The wait uses no time-out. */
-  ask(question: Question): Promise<Json | undefined>;
+  ask(question: CallQuestion): Promise<Json | undefined>;
 }
 
 export type ToolResult = CallResult;
 
 /** A server, for the requests that no run makes. */
 export interface ServerAccess {
+  readonly name: string;
   readonly entry: ServerEntry;
   readonly about: ServerAbout | undefined;
   readonly isIdle: boolean;
-  readonly upstream: Pick<Upstream, "request" | "subscribe">;
+  readonly upstream: ServerUpstreams;
+  upstreamFor(person: string): Promise<Upstream | undefined>;
 }
 
 export interface Toolbox {
@@ -73,6 +80,10 @@ export interface Toolbox {
   ): Promise<Lookup<ResolvedTool>>;
   /** As of the latest `resolve`. */
   serverOf(tenant: string, name: string): ServerAccess | undefined;
+  /** With every change to the tenant's servers that was made before the call. */
+  servers(tenant: string): Promise<ServerAccess[]>;
+  /** Differs for each of a person's sign-ins to a server. Nothing if they have no token. */
+  signInIdOf(tenant: string, server: string, person: string): Promise<string | undefined>;
   /** The tools that have a `cacheTtlMs`. */
   cachedTools(tenant: string): Promise<ResolvedTool[]>;
   /** Says what is wrong and what is expected, or nothing if the arguments fit the tool's input schema. */

@@ -4,6 +4,8 @@ import { OnQuery, provide, provideFactory, setting, shared, type Token, token } 
 import { ContentRequests } from "./content-requests.ts";
 import { ContentController } from "./content.controller.ts";
 import { createToolbox } from "./create-toolbox.ts";
+import { SignInsController } from "./sign-ins.controller.ts";
+import { SignIns } from "./sign-ins.ts";
 import type { Toolbox } from "./toolbox.ts";
 import { UpstreamFactory } from "./upstream-factory.ts";
 
@@ -30,7 +32,7 @@ class CatalogueController {
 
 /** Each tenant's servers, and the catalogue of their tools. */
 @Module({
-  controllers: [CatalogueController, ContentController],
+  controllers: [CatalogueController, ContentController, SignInsController],
   providers: [
     provide(UpstreamFactory, {
       bus: shared("bus"),
@@ -42,6 +44,7 @@ class CatalogueController {
       tenantServers: setting("tenantServers"),
     }),
     provide(ContentRequests, { toolbox: TOOLBOX, bus: shared("bus") }),
+    provide(SignIns, { toolbox: TOOLBOX, upstreams: UpstreamFactory, bus: shared("bus") }),
     provideFactory(
       TOOLBOX,
       {

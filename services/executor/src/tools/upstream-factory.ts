@@ -2,7 +2,7 @@ import { createHmac } from "node:crypto";
 import { announce, type Bus } from "@reprise/bus";
 import type { Config, ServerEntry } from "@reprise/config";
 import { DEFAULT_TENANT } from "@reprise/contracts";
-import { AddressGuard, Upstream, type UpstreamOptions, Vault } from "@reprise/upstream";
+import { AddressGuard, isPerPerson, Upstream, type UpstreamOptions, Vault } from "@reprise/upstream";
 import { canonicalJson } from "@reprise/util/json";
 import { TIMER_MS_MAX } from "@reprise/util/waiting";
 
@@ -29,19 +29,26 @@ export class UpstreamFactory {
 
   open(
     tenant: string,
-    isRegistered: boolean,
-    server: Pick<UpstreamOptions, "name" | "entry" | "warn" | "onState" | "startsAfter">,
+    server: Pick<UpstreamOptions, "name" | "entry" | "warn" | "onState" | "startsAfter" | "person">,
   ): Upstream {
-    const { limits, decisions, tenantServers, formatCommand } = this.#dependencies;
+    const { bus, limits, decisions, formatCommand } = this.#dependencies;
     return new Upstream({
       ...server,
       valueBytes: limits.valueBytes,
       sessionIdleMs: Math.min(decisions.expireAfterMs + HOUR_MS, TIMER_MS_MAX),
       vault: this.vaultOf(tenant),
-      onNotice: (notice) => announce(this.#dependencies.bus.signals, tenant, server.name, notice),
-      guard: isRegistered ? new AddressGuard(tenantServers.allow) : undefined,
+      // What a server tells one person is not for the whole tenant.
+      onNotice: isPerPerson(server.entry)
+        ? undefined
+        : (notice) => announce(bus.signals, tenant, server.name, notice),
+      guard: this.guardOf(server.entry),
       signInCommand: tenant === DEFAULT_TENANT ? formatCommand?.("login", server.name) : undefined,
     });
+  }
+
+  guardOf(entry: ServerEntry): AddressGuard | undefined {
+    const isRegistered = entry.transport !== "stdio" && entry.registered;
+    return isRegistered ? new AddressGuard(this.#dependencies.tenantServers.allow) : undefined;
   }
 
   /** Keyed, because an entry holds secrets. Time-outs and the like do not change which tools a server has. */

@@ -34,8 +34,8 @@ function evolve(state: TenantAccess, event: AccessEvent, at: number): TenantAcce
   const keys = new Map(state.keys);
   const known = keys.get(event.id);
   if (event.type === "key.issued") {
-    const { id, name, hash, role, expiresAt } = event;
-    keys.set(id, { id, name, hash, role, createdAt: at, expiresAt, revoked: false });
+    const { id, name, person, hash, role, expiresAt } = event;
+    keys.set(id, { id, name, person, hash, role, createdAt: at, expiresAt, revoked: false });
   } else if (known) {
     keys.set(event.id, {
       ...known,
@@ -87,7 +87,7 @@ export class Access {
       throw new RefusedError("unauthenticated", "The key has expired.");
     }
     this.#uses.note(claim.tenant, claim.id);
-    return { ...claim, role: stored.role, name: stored.name };
+    return { ...claim, role: stored.role, name: stored.name, person: stored.person };
   }
 
   /** Says whether the tenant is new. */
@@ -108,7 +108,11 @@ export class Access {
     return [...listed].sort();
   }
 
-  async issueKey(by: Principal, tenant: string, { name, role, expiresAt }: KeyRequest): Promise<IssuedKey> {
+  async issueKey(
+    by: Principal,
+    tenant: string,
+    { name, person, role, expiresAt }: KeyRequest,
+  ): Promise<IssuedKey> {
     await this.checkManages(by, tenant);
     if (expiresAt !== undefined && expiresAt <= Date.now()) {
       throw new RefusedError("invalid_request", "expiresAt has passed. Give it in milliseconds since 1970.");
@@ -119,6 +123,7 @@ export class Access {
       by,
       id,
       name,
+      person,
       hash: hashKey(key),
       role,
       expiresAt,

@@ -1,6 +1,6 @@
 import type { ServerEntry } from "@reprise/config";
 import type { Registrations } from "@reprise/control";
-import { entryNameOf, loadEntry, usesOAuth, type Vault, vaultNameOf } from "@reprise/upstream";
+import { entryNameOf, loadEntry, signInNamesOf, usesOAuth, type Vault } from "@reprise/upstream";
 
 interface Secret {
   readonly server: string;
@@ -22,7 +22,8 @@ export async function secretsOf(
     if (entry) entries.push([registration.name, entry]);
   }
   for (const [name, entry] of entries) {
-    if (usesOAuth(entry)) secrets.push({ server: name, name: vaultNameOf({ name, entry }) });
+    const names = usesOAuth(entry) ? await signInNamesOf({ name, entry, vault }) : [];
+    secrets.push(...names.map((secret) => ({ server: name, name: secret })));
   }
   return secrets;
 }

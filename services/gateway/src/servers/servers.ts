@@ -252,10 +252,10 @@ export class Servers {
     } catch (error) {
       // After any other failure the event may be on the log all the same.
       if (error instanceof RefusedError && error.code !== "unavailable")
-        await deleteEntry(vault, { name, version });
+        await deleteEntry(vault, { name, version }, replaced);
       throw error;
     }
-    if (replaced) await deleteEntry(vault, replaced);
+    if (replaced) await deleteEntry(vault, replaced, { name, version });
   }
 
   /** An approver vouched for a tool of one server, and not for whatever next takes its name. */

@@ -46,18 +46,26 @@ export function define(command: Command, cli: Cli): void {
     .command("create")
     .description("issue a key, and print it once")
     .option("--name <name>", "whose it is, as runs and approvals will show")
+    .option("--person <person>", "whose sign-ins to servers it uses (default: its own)")
     .addOption(
       new Option("--role <role>", "what it may do").choices(["agent", "approver", "admin"]).default("agent"),
     )
     .option("--days <n>", "how long it lasts (default: until it is revoked)", wholeNumber(1))
-    .action(async ({ name, role, days }: Pick<KeyRequest, "name" | "role"> & { days?: number }) => {
-      if (role !== "agent") await connectToAdminister(cli);
-      const { client, path } = await keysOf(cli, command);
-      const body: KeyRequest = { name, role, expiresAt: days && Date.now() + days * DAY_MS };
-      const issued = await client.request<IssuedKey>("POST", path, { body });
-      cli.note(`Issued ${issued.id}, with the role ${role} in ${issued.tenant}. It is not shown again.`);
-      cli.print(issued, () => [issued.key]);
-    });
+    .action(
+      async ({
+        name,
+        person,
+        role,
+        days,
+      }: Pick<KeyRequest, "name" | "person" | "role"> & { days?: number }) => {
+        if (role !== "agent") await connectToAdminister(cli);
+        const { client, path } = await keysOf(cli, command);
+        const body: KeyRequest = { name, person, role, expiresAt: days && Date.now() + days * DAY_MS };
+        const issued = await client.request<IssuedKey>("POST", path, { body });
+        cli.note(`Issued ${issued.id}, with the role ${role} in ${issued.tenant}. It is not shown again.`);
+        cli.print(issued, () => [issued.key]);
+      },
+    );
   command
     .command("rename")
     .description("name a key, for what it does from now on")

@@ -1,12 +1,14 @@
 import { spawn } from "node:child_process";
-import { DEFAULT_TENANT } from "@reprise/contracts";
-import { type Credentials, saveCredentials, signIn, usesOAuth, Vault } from "@reprise/upstream";
-import { lookUp } from "@reprise/util/tool-names";
-import { UsageError } from "@reprise/util/usage-error";
+import type { SignInStart } from "@reprise/contracts";
+import { within } from "@reprise/util/waiting";
 import type { Command } from "commander";
 import type { Cli } from "../../core/cli.ts";
-import { withContext } from "../../hosting/exclusive.ts";
+import { findSignIn } from "../../gateway/find-sign-in.ts";
+import { listenForCallback } from "../../gateway/loopback-callback.ts";
 import { cyan } from "../../terminal/text.ts";
+import { logout } from "./logout.ts";
+
+const PERSON_TIMEOUT_MS = 600_000;
 
 const OPENERS: Partial<Record<NodeJS.Platform, readonly string[]>> = {
   darwin: ["open"],
@@ -21,47 +23,35 @@ function openBrowser(url: URL): void {
     .unref();
 }
 
-async function login(cli: Cli, wanted: string, flags: { browser: boolean; forget?: boolean }): Promise<void> {
-  if (cli.host.env.REPRISE_URL) {
-    throw new UsageError(
-      "Tokens are stored on the gateway's log. Sign in with its configuration, REPRISE_NATS_URL and REPRISE_SECRET_KEY, and without REPRISE_URL.",
-    );
+async function login(cli: Cli, wanted: string, opensBrowser: boolean): Promise<void> {
+  const { client, signIn, path } = await findSignIn(cli, wanted);
+  const { server, callbackPort } = signIn;
+  using callback = await listenForCallback(callbackPort);
+  const { url } = await client.request<SignInStart>("POST", path, { body: { redirectUri: callback.url } });
+  if (url !== undefined) {
+    const page = new URL(url);
+    const visiting = callback.visitWith(page.searchParams.get("state"));
+    cli.note(`To sign in to ${server}, open:`, cyan(page.href));
+    if (opensBrowser && cli.isInteractive) openBrowser(page);
+    const visit = await within(visiting, PERSON_TIMEOUT_MS);
+    if (!visit) throw new Error(`Nobody signed in within ${PERSON_TIMEOUT_MS / 60_000} minutes.`);
+    let outcome = "The sign-in failed. The terminal says why.";
+    try {
+      await client.request("POST", `${path}/callback`, { body: Object.fromEntries(visit.query) });
+      outcome = "You are signed in, and can close this page.";
+    } finally {
+      await visit.reply(outcome);
+    }
   }
-  const servers = Object.entries((await cli.loadConfig()).mcpServers).map(([name, entry]) => ({
-    name,
-    entry,
-  }));
-  const server = lookUp(servers, wanted, "server");
-  if (server.kind !== "found") throw new UsageError(server.message);
-  const { name, entry } = server.found;
-  if (!usesOAuth(entry))
-    throw new UsageError(`"${name}" takes no sign-in: it is a command, or has an Authorization header.`);
-  const save = (credentials: Credentials): Promise<void> =>
-    withContext(cli, (context) =>
-      saveCredentials(
-        { name, entry, vault: new Vault(context.bus.records, DEFAULT_TENANT, context) },
-        credentials,
-      ),
-    );
-
-  if (flags.forget) {
-    await save({});
-    return cli.print({ server: name, signedIn: false }, () => [`The tokens for ${name} are forgotten.`]);
-  }
-  // If the log cannot be opened, say so before a person takes the trouble. It is not held while they do.
-  await withContext(cli, async () => {});
-  const credentials = await signIn(entry, (url) => {
-    cli.note(`To sign in to ${name}, open:`, cyan(url.href));
-    if (flags.browser && cli.isInteractive) openBrowser(url);
-  });
-  await save(credentials);
-  cli.print({ server: name, signedIn: true }, () => [`Signed in to ${name}.`]);
+  cli.print({ server, signedIn: true }, () => [`Signed in to ${server}.`]);
 }
 
 export function define(command: Command, cli: Cli): void {
   command
-    .argument("<server>", "an HTTP server of the configuration")
+    .argument("<server>", "a server that uses OAuth")
     .option("--no-browser", "only print the address to open")
-    .option("--forget", "delete the stored tokens instead")
-    .action((server: string, flags: { browser: boolean; forget?: boolean }) => login(cli, server, flags));
+    .option("--forget", "the same as logout")
+    .action((server: string, flags: { browser: boolean; forget?: boolean }) =>
+      flags.forget ? logout(cli, server) : login(cli, server, flags.browser),
+    );
 }

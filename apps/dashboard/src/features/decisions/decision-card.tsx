@@ -9,6 +9,7 @@ import { queryClient } from "../../api/query-client.ts";
 import { Notice } from "../../ui/feedback/states.tsx";
 import { RelativeTime } from "../../ui/text/time.tsx";
 import { runName } from "../runs/run-name.ts";
+import { SignInRequest } from "../sign-ins/sign-in-request.tsx";
 import { AnswerControls } from "./answer-controls.tsx";
 import { DecisionDetails } from "./decision-details.tsx";
 import { DECISION_KINDS, decisionTitle } from "./decision-kinds.ts";
@@ -62,7 +63,9 @@ export function PendingCard({ pending, namesRun, onAnswered }: PendingCardProps)
       <div className={`stack ${styles.body}`}>
         <DecisionDetails {...pending} />
         {answering.error && <Notice tone="danger">{answering.error.message}</Notice>}
-        {mayAnswer ? (
+        {decision.signIn ? (
+          <SignInRequest {...decision.signIn} />
+        ) : mayAnswer ? (
           <AnswerControls decision={decision} onAnswer={answering.mutate} isBusy={answering.isPending} />
         ) : (
           <Notice tone="neutral">

@@ -117,7 +117,7 @@ export function EditServer({ server, onClose }: ServerDialogProps): ReactNode {
           </label>
         </div>
       ))}
-      {oauth && <OAuthClient />}
+      {oauth && !server.takesSignIn && <OAuthClient />}
       <NewHeader label="Add a header" initial={headerNames.length > 0 || oauth ? "" : "Authorization"} />
       <Field
         label="New URL"

@@ -3,6 +3,7 @@ import { CircleCheck, CircleX, Hourglass, Moon, Pencil, Plus, Server, Trash2 } f
 import { type ComponentType, type ReactNode, useState } from "react";
 import { useHasRole } from "../../api/me.ts";
 import { useGet } from "../../api/use-get.ts";
+import { ServerSignIn } from "../../features/sign-ins/sign-in-button.tsx";
 import { Button, IconButton } from "../../ui/controls/button.tsx";
 import { Badge } from "../../ui/feedback/badge.tsx";
 import { Empty, Loaded, Notice } from "../../ui/feedback/states.tsx";
@@ -46,6 +47,7 @@ function ServerRow({ server, mayChange }: { server: ServerView; mayChange: boole
             />
           </>
         )}
+        <ServerSignIn server={name} />
         <Badge {...HEALTH[status]} />
       </div>
       {status === "down" && problem && <Notice tone="warning">{problem}</Notice>}

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { completion, completionRequest, contentKind } from "../../http/content.ts";
 import { runStatus, stateView } from "../../http/run-view.ts";
+import { signInCallback, signInListing, signInRequest, signInStart, signInView } from "../../http/sign-in.ts";
 import { principal, runId, runRef, tenantId } from "../../identity.ts";
 import { json, jsonObject } from "../../json.ts";
 import { runError } from "../../outcome.ts";
@@ -56,6 +57,22 @@ export const executorQueries = {
     request: toServer.extend({ uri: z.string() }),
     reply: z.object({}),
   },
+  listSignIns: {
+    name: "executor.list-sign-ins",
+    request: toServer.omit({ server: true }),
+    reply: signInListing,
+  },
+  beginSignIn: {
+    name: "executor.begin-sign-in",
+    request: toServer.extend({ ...signInRequest.shape, gatewayClientId: z.string().optional() }),
+    reply: signInStart,
+  },
+  completeSignIn: {
+    name: "executor.complete-sign-in",
+    request: toServer.extend({ callback: signInCallback }),
+    reply: signInView,
+  },
+  signOut: { name: "executor.sign-out", request: toServer, reply: signInView },
   replay: {
     name: "executor.replay",
     request: z.object({
