@@ -80,6 +80,12 @@ test("an unsaved rule looks unsaved, keeps its Save in view and outlasts its pag
   expect(await page.evaluate('dispatchEvent(new Event("beforeunload", { cancelable: true }))')).toBe(false);
   await page.goBack();
   await row.getByText("Not saved").waitFor();
+  await button(page, "Add a rule on arguments of lab:delete").click();
+  await button(page, "Save").click();
+  await page.getByText(/Not saved.*tools.delete.rules\[0\].when: /).waitFor();
+  await page.setViewportSize({ width: 390, height: 844 });
+  await row.scrollIntoViewIfNeeded();
+  await row.getByRole("button", { name: /^Remove/ }).click();
   await button(page, "Save").click();
 
   await button(page, "Use the file's alone").click();
