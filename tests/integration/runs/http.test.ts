@@ -39,7 +39,10 @@ test("a command can follow its run at once", async () => {
 
 test("a plan runs nothing, and a program that cannot run is refused with its position", async () => {
   const plan = await client.plan({ code: WRITE });
-  expect([Object.keys(plan), system.lab.calls]).toEqual([["logical", "physical", "fusionRate"], []]);
+  expect([Object.keys(plan), system.lab.calls]).toEqual([
+    ["logical", "physical", "fusionRate", "diagnostics"],
+    [],
+  ]);
   await expect(client.plan({ code: "\nconst = ;" })).rejects.toMatchObject({
     name: "RefusedError",
     code: "invalid_program",

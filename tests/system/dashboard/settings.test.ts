@@ -3,7 +3,7 @@ import type { PolicyView } from "@reprise/contracts";
 import { Lab } from "@reprise/testing";
 import type { Page } from "playwright-core";
 import { expect, test } from "vitest";
-import { checkPage, sharedDashboard } from "./setup.ts";
+import { checkPage, PHONE, sharedDashboard } from "./setup.ts";
 
 const { open, client, run } = await sharedDashboard({ config: { tenantServers: { allow: ["127.0.0.1"] } } });
 
@@ -83,8 +83,11 @@ test("an unsaved rule looks unsaved, keeps its Save in view and outlasts its pag
   await button(page, "Add a rule on arguments of lab:delete").click();
   await button(page, "Save").click();
   await page.getByText(/Not saved.*tools.delete.rules\[0\].when: /).waitFor();
-  await page.setViewportSize({ width: 390, height: 844 });
+  await page.setViewportSize(PHONE);
   await row.scrollIntoViewIfNeeded();
+  const onPhone = await button(page, "Save").boundingBox();
+  const navigation = await page.getByRole("link", { name: "Runs" }).boundingBox();
+  expect(onPhone!.y + onPhone!.height).toBeLessThanOrEqual(navigation!.y);
   await row.getByRole("button", { name: /^Remove/ }).click();
   await button(page, "Save").click();
 

@@ -31,7 +31,7 @@ test("another tenant's run is like no run at all", async () => {
   for (const { method, path } of routes) {
     const reply = await api.send(method, path.replace(/\{\w+\}/g, id), {
       key,
-      body: bodies[path.split("/")[4]],
+      body: method === "GET" ? undefined : bodies[path.split("/")[4]],
     });
     expect([reply.status, reply.body.detail], path).toEqual([404, `There is no run "${id}".`]);
   }

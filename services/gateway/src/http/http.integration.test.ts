@@ -24,7 +24,7 @@ describe("bad input gets a problem document that names the cause", () => {
     ["UTF-16 with no mark", Buffer.from('{"code":"1"}', "utf16le"), 400, /without a byte order mark/],
     ["no program", {}, 400, /Give code, tasks, a capability or an intent/],
     ["two programs", { code: "1", capability: "c" }, 400, /only one of/],
-    ["a wrong type", { code: 7 }, 400, /code: .*string/],
+    ["a wrong type", { code: 7 }, 400, /code: Expected text/],
     ["a misspelt option", { code: "1", options: { fusoin: "full" } }, 400, /options: .*fusoin/],
     ["a body that is no object", "null", 400, /Expected an object/],
     ["an oversized body", { code: "x".repeat(3_000_000) }, 413, /http\.bodyBytes is 100000/],

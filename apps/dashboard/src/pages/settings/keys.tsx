@@ -16,6 +16,8 @@ import { RelativeTime, useNow } from "../../ui/text/time.tsx";
 import styles from "./settings.module.css";
 
 const DAY_MS = 86_400_000;
+/** A later expiry is no date that a browser can show. */
+const LAST_DATE = 8.64e15;
 const CLOCK_MS = 60_000;
 
 interface NewKeyProps {
@@ -68,12 +70,12 @@ function NewKey({ target, onIssued, onClose }: NewKeyProps): ReactNode {
 }
 
 function KeyRow({ summary, target }: { summary: KeySummary; target: string }): ReactNode {
-  const { id, name, role, createdAt, lastUsedAt, expiresAt, revoked } = summary;
+  const { id, name, role, createdAt, lastUsedAt, expiresAt = Infinity, revoked } = summary;
   const called = nameOf(summary);
   const isOwn = useMe().data?.id === id;
   const [action, setAction] = useState<"rename" | "revoke">();
   const dialog = { invalidates: ["settings"], onClose: () => setAction(undefined) };
-  const isExpired = useNow(CLOCK_MS) >= (expiresAt ?? Infinity);
+  const isExpired = useNow(CLOCK_MS) >= expiresAt;
   const isValid = !revoked && !isExpired;
   const revoke = (): Promise<unknown> => request("DELETE", target + path`/${id}`);
   const rename = (field: FieldText): Promise<unknown> =>
@@ -96,7 +98,7 @@ function KeyRow({ summary, target }: { summary: KeySummary; target: string }): R
           <RelativeTime at={lastUsedAt} />
         )}
       </td>
-      <td data-wide>{expiresAt === undefined ? "Never" : <RelativeTime at={expiresAt} />}</td>
+      <td data-wide>{expiresAt > LAST_DATE ? "Never" : <RelativeTime at={expiresAt} />}</td>
       <td>
         {isValid ? <Badge tone="success">Valid</Badge> : <Badge>{revoked ? "Revoked" : "Expired"}</Badge>}
       </td>
