@@ -22,6 +22,7 @@ import type {
   EventPage,
   ExportedRun,
   ForkRequest,
+  Inbox,
   learnerQueries,
   ModelListing,
   NumberedEvent,
@@ -32,6 +33,7 @@ import type {
   ReplayReport,
   RequestOf,
   Role,
+  RunChange,
   RunFilter,
   RunPage,
   RunRequest,
@@ -118,6 +120,16 @@ export class GatewayClient {
   /** Newest first. */
   runs(query: RunFilter & { cursor?: string; limit?: number } = {}): Promise<RunPage> {
     return this.request("GET", "/v1/runs", { query });
+  }
+
+  /** The open decisions of all runs, oldest first. */
+  inbox(query: { limit?: number } = {}): Promise<Inbox> {
+    return this.request("GET", "/v1/decisions", { query });
+  }
+
+  /** Changes to the tenant's runs, as they happen. The first item is empty, and says that the stream has begun. */
+  activity(options: Pick<FollowOptions, "signal"> = {}): AsyncGenerator<Partial<RunChange>> {
+    return this.#stream("/v1/activity", options);
   }
 
   decide(run: string, decision: string, body: Answer, options: WaitOptions = {}): Promise<RunView> {

@@ -1,3 +1,3 @@
-export type { GatewayApi, HttpSession, McpSession } from "./session/session.ts";
+export type { Approver, GatewayApi, HttpSession, McpSession } from "./session/session.ts";
 export * from "./transports/http.ts";
 export * from "./transports/stdio.ts";

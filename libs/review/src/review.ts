@@ -132,11 +132,16 @@ export function reviewOf({ run, intent, decision }: DecisionToReview, preview?: 
   };
 }
 
+/** What to call an approval of the decision's own calls, beside one of all. */
+export function ownWords({ own }: Review): string {
+  return own.length === 1 ? "the first" : `the first ${own.length}`;
+}
+
 /** The N of "approve all N". `leaveOut` has ids. */
 export function countApproved({ own, covered }: Review, leaveOut: readonly string[] = []): number {
   return own.length + covered.filter(({ id }) => !leaveOut.includes(id)).length;
 }
 
-export function approveAll({ preview }: Review, leaveOut: readonly string[] = []): Answer {
+export function approveAll({ preview }: Pick<Review, "preview">, leaveOut: readonly string[] = []): Answer {
   return { action: "approve", preview, ...(leaveOut.length > 0 && { leaveOut: [...leaveOut] }) };
 }

@@ -10,6 +10,8 @@ const CTRL_C = "\u0003";
 const CLEAR_LINE = "\u0015";
 const SET = `await mcp.gated.set({ key: "k", value: 1 }); return "sent";`;
 
+const LOOP = `for (const value of [1, 2, 3, 4]) await mcp.gated.append({ key: "k", value });`;
+
 const lab = await sharedLab();
 const project = shared(new Project(labConfig(lab)));
 const cli = shared(await serveInProcess(project));
@@ -74,6 +76,24 @@ describe("from a script", () => {
     expect(written()).toEqual([9, 2, 3]);
   });
 
+  test("show lists all that would follow, and its command approves just that", async () => {
+    const { id } = await start(LOOP);
+    const [, command = ""] =
+      /\$ reprise (.*) {2}# all 4/.exec((await cli.reprise(["show", id])).stdout) ?? [];
+    expect((await cli.reprise([...command.split(" "), "--leave-out", "9"], asApprover)).code).toBe(2);
+    await cli.reprise([...command.split(" "), "--leave-out", "3"], asApprover);
+    expect(written()).toEqual([1, 2]);
+    const { stderr } = await cli.reprise(["approve", id, "--all"], asApprover);
+    expect([stderr, written()]).toEqual([expect.stringContaining("value: 4"), [1, 2, 3, 4]]);
+  });
+
+  test("an undo says that it is one, and why the run ended", async () => {
+    const code = `compensate({ tool: "gated:delete", args: { key: "k" } }); await mcp.lab.set({ key: "k" }); throw new Error("No disk");`;
+    expect((await cli.reprise(["run", "-"], { stdin: code })).stderr).toMatch(
+      /This is an undo.*the run failed: No disk/,
+    );
+  });
+
   test("always allowing a tool lasts until it is forgotten", async () => {
     const remove = `await mcp.gated.delete({ key: "k" })`;
     await cli.reprise(["approve", (await start(remove)).id, "--always"], asApprover);
@@ -129,7 +149,7 @@ describe("at a terminal", () => {
   test("a long argument says that it is cut, and can be seen whole", async () => {
     const terminal = startAtTerminal(`await mcp.gated.set({ value: "x\\n".repeat(40) + "the end" })`);
     await terminal.see("and 11 more lines");
-    await terminal.reply("[v]iew all", "v\r");
+    await terminal.reply("[v]iew whole", "v\r");
     await terminal.see("│ the end");
     await terminal.reply("Send?", "n\r");
     expect([(await terminal.ended).code, written()]).toEqual([1, []]);
@@ -164,6 +184,53 @@ describe("at a terminal", () => {
     await terminal.reply("Send?", "g\r");
     await terminal.reply("How many more", "2\r");
     expect([(await terminal.ended).code, written()]).toEqual([0, [1, 2, 3]]);
+  });
+
+  test("a call can be left out, and then asks alone", async () => {
+    const terminal = startAtTerminal(LOOP);
+    await terminal.see("[a]ll 4");
+    await terminal.reply("[l]ater", "x\r");
+    await terminal.reply("Leave out which of 2-4?", "4\r");
+    await terminal.reply("Send the other 3 calls?", "y\r");
+    await terminal.see("but it was left out");
+    await terminal.reply("Send?", "n\r");
+    expect([(await terminal.ended).code, written()]).toEqual([1, [1, 2, 3]]);
+  });
+
+  test("a slow preview does not hold up the plain approval", async () => {
+    const release = lab.hold("get");
+    const terminal = startAtTerminal(
+      `await mcp.gated.set({ key: "k", value: 1 }); await mcp.lab.get({ key: "other" });`,
+    );
+    await terminal.see("There is no preview");
+    await terminal.reply("[p]review", "y\r");
+    await until(() => written().length === 1);
+    release();
+    expect((await terminal.ended).code).toBe(0);
+  });
+
+  test("watch with no run is an inbox, and a key pressed ahead answers nothing", async () => {
+    const set = (value: number) => start(`await mcp.gated.set({ key: "k", value: ${value} })`);
+    for (const { id } of (await cli.json(["runs", "--status", "waiting"])).runs)
+      await cli.reprise(["abort", id]);
+    const [, second] = [await set(1), await set(2)];
+    expect((await cli.reprise(["watch"])).code).toBe(3);
+    const terminal = cli.atTerminal(["watch"]);
+    await terminal.see("2 decisions wait");
+    await terminal.reply("[l]ater", "y\r");
+    await terminal.reply("Approved", "y\ry");
+    await terminal.see("value: 2");
+    await terminal.reply("[l]ater", "\r");
+    await terminal.see("[l]ater");
+    await cli.reprise(["reject", second.id]);
+    await terminal.see("was answered elsewhere");
+    await terminal.see("Nothing waits");
+    await set(3);
+    await terminal.see("value: 3");
+    await terminal.reply("[l]ater", "l\r");
+    await terminal.see("1 decision for later");
+    terminal.signal("SIGINT");
+    expect([(await terminal.ended).code, written()]).toEqual([0, [1]]);
   });
 
   test.each(["l\r", CTRL_C])("%j leaves the run waiting", async (keys) => {

@@ -11,6 +11,13 @@ const [HTTP_2025, STDIO_2025, , , HTTP_2026, STDIO_2026] = CLIENTS;
 
 const entering = (content) => vi.fn(() => ({ action: "accept", content }));
 
+/** Approves the decision's own calls, whatever follows them. */
+const approvingOne = (rest = {}) =>
+  vi.fn(({ requestedSchema }) => {
+    const decision = requestedSchema.properties.decision.enum.find((name) => /^approve( only|$)/.test(name));
+    return { action: "accept", content: { decision, ...rest } };
+  });
+
 const system = await sharedSystem();
 
 const keyOf = async (role) => (await issueKey(system.client, role)).key;
@@ -27,7 +34,7 @@ describe.each([STDIO_2025, HTTP_2026, STDIO_2026])("over $over, revision $revisi
       ["set", "append"],
     ]);
     expect(person.mock.calls.map(([form]) => form.message)).toEqual([
-      `Run ${run.id} asks to call:\n\ngated:append {\n  "key": "k",\n  "value": 1\n}\n\n` +
+      `This call needs approval.\nAsked by: operator, in run ${run.id}\n\ngated:append  line 1\n  key: "k"\n  value: 1\n\n` +
         `"Calls like this" are those of gated:append for which this holds: ` +
         `args.key == "k" && args.all(name, name in ["key", "value"])`,
     ]);
@@ -54,13 +61,21 @@ describe.each([STDIO_2025, HTTP_2026, STDIO_2026])("over $over, revision $revisi
   });
 
   test("one grant covers a loop", async () => {
-    const person = entering({ decision: "approve", grant: 7 });
+    const person = approvingOne({ grant: 7 });
     expect((await executeFor(person, LOOP)).status).toBe("completed");
     expect([person.mock.calls.length, system.lab.writes.length]).toEqual([1, 8]);
   });
 
+  test("calls that are left out ask again, and the others do not", async () => {
+    const person = approvingOne();
+    person.mockReturnValueOnce({ action: "accept", content: { decision: "approve all 8", leaveOut: "7" } });
+    await executeFor(person, LOOP);
+    expect([person.mock.calls.length, system.lab.writes.length]).toEqual([2, 8]);
+    expect(person.mock.calls[1][0].message).toMatch(/it was left out.*value: 6/s);
+  });
+
   test("many decisions in a row never cost the agent its handle", async () => {
-    const { execute, control } = await connect(system, kind, { person: entering({ decision: "approve" }) });
+    const { execute, control } = await connect(system, kind, { person: approvingOne() });
     const { id } = await execute(LOOP);
     expect([(await control(id, "wait")).status, system.lab.writes.length]).toEqual(["completed", 8]);
   });

@@ -1,6 +1,7 @@
 // What the commands that answer a decision have in common.
 import type { GatewayClient } from "@reprise/client";
 import type { Answer, Decision, RunView } from "@reprise/contracts";
+import type { DecisionToReview } from "@reprise/review";
 import { UsageError } from "@reprise/util/usage-error";
 import type { Command } from "commander";
 import type { Cli } from "../core/cli.ts";
@@ -83,7 +84,7 @@ interface DecideOptions extends DecisionFlags {
   readonly run: string;
   readonly decision?: string | undefined;
   readonly action: Answer["action"];
-  details?(decision: Decision): Partial<Answer>;
+  details?(subject: DecisionToReview, client: GatewayClient): Partial<Answer> | Promise<Partial<Answer>>;
 }
 
 /** Answers, then stays with the run. The exit code says whether the answer was taken, not how the run ended. */
@@ -96,12 +97,9 @@ export async function decide(cli: Cli, options: DecideOptions): Promise<void> {
       ? onlyOpenDecision(cli, view, action)
       : (view.pending.find((open) => open.id === id) ?? pickDecision(await decisionsOf(reader, view.id), id));
   const client = await connectToAnswer(cli, decision, action);
+  const details = await options.details?.({ run: view.id, intent: view.intent, decision }, client);
   const watch = options.detach ? undefined : new RunWatcher(cli, view.id);
   await watch?.skipHistory();
-  const answered = await client.decide(view.id, decision.id, {
-    ...options.details?.(decision),
-    action,
-    reason,
-  });
+  const answered = await client.decide(view.id, decision.id, { ...details, action, reason });
   reportOutcome(cli, (await watch?.untilSettled()) ?? answered);
 }

@@ -1,46 +1,97 @@
 // Puts a decision to the person at the terminal.
-import { type Answer, type Decision, mayBeReads } from "@reprise/contracts";
+import { type Answer, type Decision, mayBeReads, type Preview } from "@reprise/contracts";
+import {
+  approveAll,
+  bodyLines,
+  canPreview,
+  countApproved,
+  type DecisionToReview,
+  numberedCallLines,
+  numberRanges,
+  ownWords,
+  pickCalls,
+  type Review,
+  reviewOf,
+  targetLines,
+} from "@reprise/review";
 import { blankOf } from "@reprise/schema";
 import { UsageError } from "@reprise/util/usage-error";
 import type { Cli } from "../core/cli.ts";
 import { LIKE_THIS, valueOf } from "../input/answers.ts";
 import { objectsOf, parseJson } from "../input/data.ts";
-import { type LineReader, DismissedError } from "../input/prompt.ts";
-import { bold, cyan, dim, sanitize, type Line } from "../terminal/text.ts";
-import { decisionLines } from "../views/decision.ts";
+import { DismissedError, type LineReader, TYPED_AHEAD_MS } from "../input/prompt.ts";
+import { bold, clip, count, cyan, dim, indent, inRows, type Line, sanitize } from "../terminal/text.ts";
+import { BRIEFLY, decisionLines } from "../views/decision.ts";
 import { drawnRuleLines } from "../views/rules.ts";
 
-/** Each is chosen by its first letter or its first word. Giving no answer shows the menu again. */
+const RECAP_CHARS_MAX = 80;
+const COLUMNS = 80;
+const LATER = "[l]ater";
+const WHOLE = { payloads: true };
+
+/** Each is chosen by its letter in brackets, or by the word with that letter. Giving no answer shows the menu again. */
 type Menu = Record<string, () => Answer | undefined | Promise<Answer | undefined>>;
+
+function partsOf(entry: string): { before: string; key: string; after: string } {
+  const [before = "", key = "", after = ""] = entry.split(/[[\]]/);
+  return { before, key, after };
+}
+
+function isChosenBy(entry: string, typed: string): boolean {
+  const { before, key, after } = partsOf(entry);
+  const word = `${before.split(" ").at(-1)}${key}${after.split(/[ ,]/)[0]}`;
+  return [key, word, before + key + after].includes(typed);
+}
 
 export class DecisionPrompt {
   readonly #cli: Cli;
   readonly #reader: LineReader;
+  readonly #subject: DecisionToReview;
   readonly #decision: Decision;
+  readonly #previewAgain: () => Promise<Preview | undefined>;
+  #review: Review;
 
-  constructor(cli: Cli, reader: LineReader, decision: Decision) {
+  constructor(
+    cli: Cli,
+    reader: LineReader,
+    subject: DecisionToReview,
+    previewAgain: () => Promise<Preview | undefined>,
+  ) {
     this.#cli = cli;
     this.#reader = reader;
-    this.#decision = decision;
+    this.#subject = subject;
+    this.#decision = subject.decision;
+    this.#previewAgain = previewAgain;
+    this.#review = reviewOf(subject);
+  }
+
+  /** Only keys that are pressed after this can answer. */
+  async show(preview: Preview | undefined, quietMs: number): Promise<void> {
+    this.#review = reviewOf(this.#subject, preview);
+    const { covered, summary, intent } = this.#review;
+    // The top of a long list has scrolled away.
+    const recap = covered.length > 0 ? [[intent ? `${clip(intent, RECAP_CHARS_MAX)}: ` : "", summary]] : [];
+    this.#cli.stderr.lines(["", ...decisionLines(this.#review, BRIEFLY), "", ...recap]);
+    await this.#reader.discardTyped(quietMs);
   }
 
   /** Throws `DismissedError` if the person leaves it for later, and `UsageError` for invalid input, which is worth another try. */
   answer(): Promise<Answer> {
     switch (this.#decision.kind) {
       case "approval":
-        return this.#choose("Send?", this.#approvalMenu());
+        return this.#choose("Send?", () => this.#approvalMenu());
       case "checkpoint":
         return this.#choose("Go on?", {
-          yes: () => ({ action: "approve" }),
-          no: () => ({ action: "reject" }),
+          "[y]es": () => ({ action: "approve" }),
+          "[n]o": () => ({ action: "reject" }),
         });
       case "in_doubt":
         return this.#choose("Look at the server, then:", this.#doubtMenu());
       case "repeat":
         return this.#choose("Repeat it?", {
-          "take the earlier result": () => ({ action: "reuse" }),
-          "send again": () => ({ action: "retry" }),
-          neither: () => ({ action: "reject" }),
+          "[t]ake the earlier result": () => ({ action: "reuse" }),
+          "[s]end again": () => ({ action: "retry" }),
+          "[n]either": () => ({ action: "reject" }),
           ...this.#viewMenu(),
         });
       case "question":
@@ -49,24 +100,36 @@ export class DecisionPrompt {
   }
 
   #approvalMenu(): Menu {
+    const review = this.#review;
+    const yes = (): Answer => ({ action: "approve" });
+    const approvals: Menu =
+      review.covered.length === 0
+        ? { "[y]es": yes }
+        : {
+            [`[a]ll ${countApproved(review)}`]: () => approveAll(review),
+            "all e[x]cept some": () => this.#allExcept(),
+            [`[y]es to ${ownWords(review)}`]: yes,
+          };
     return {
-      yes: () => ({ action: "approve" }),
-      no: () => ({ action: "reject" }),
-      edit: () => this.#edit(),
-      "grant more": () => this.#grant(),
-      ...(this.#decision.likeThis && { "calls like this": () => this.#likeThis() }),
-      always: () => ({ action: "approve", remember: "always_allow" }),
-      ...(mayBeReads(this.#decision) && {
-        "only reads": () => ({ action: "approve", remember: "read_only" }),
-      }),
+      ...approvals,
+      "[n]o": () => ({ action: "reject" }),
       ...this.#viewMenu(),
+      ...(canPreview(this.#decision) &&
+        review.preview === undefined && { "[p]review": () => this.#preview() }),
+      "[e]dit": () => this.#edit(),
+      "[g]rant more": () => this.#grant(),
+      ...(this.#decision.likeThis && { "[c]alls like this": () => this.#likeThis() }),
+      "al[w]ays": () => ({ action: "approve", remember: "always_allow" }),
+      ...(mayBeReads(this.#decision) && {
+        "[o]nly reads": () => ({ action: "approve", remember: "read_only" }),
+      }),
     };
   }
 
   #doubtMenu(): Menu {
     return {
-      "send again": () => ({ action: "retry" }),
-      "done already": async () => {
+      "[s]end again": () => ({ action: "retry" }),
+      "[d]one already": async () => {
         const { schema } = this.#decision;
         const draft = schema && sanitize(JSON.stringify(blankOf(schema)));
         const typed = await this.#ask(
@@ -75,28 +138,61 @@ export class DecisionPrompt {
         );
         return { action: "resolve", value: parseJson(typed || "null", "That") };
       },
-      "fail the run": () => ({ action: "reject" }),
+      "[f]ail the run": () => ({ action: "reject" }),
       ...this.#viewMenu(),
     };
   }
 
   #viewMenu(): Menu {
-    const inFull = decisionLines(this.#decision, true);
-    const isCut =
-      JSON.stringify(inFull.slice(1)) !== JSON.stringify(decisionLines(this.#decision, false).slice(1));
-    return isCut ? { "view all": () => void this.#cli.stderr.lines(inFull) } : {};
+    const review = this.#review;
+    const isWhole = JSON.stringify(bodyLines(review, WHOLE)) === JSON.stringify(bodyLines(review, BRIEFLY));
+    return isWhole && review.unasked.length === 0 ? {} : { "[v]iew whole": () => this.#view() };
   }
 
-  async #choose(question: string, menu: Menu): Promise<Answer> {
-    const names = [...Object.keys(menu), "later"];
-    const keys = names.map((name): Line => [" [", cyan(name.charAt(0)), "]", name.slice(1)]);
+  /** A menu that is a function is drawn anew each time. */
+  async #choose(question: string, entries: Menu | (() => Menu)): Promise<Answer> {
     for (;;) {
-      const typed = (await this.#ask([bold(question), keys])).toLowerCase();
-      const name = names.find((option) => [option.charAt(0), option.split(" ")[0], option].includes(typed));
-      if (name === "later") throw new DismissedError();
+      const menu = typeof entries === "function" ? entries() : entries;
+      const names = [...Object.keys(menu), LATER];
+      const keys = names
+        .map(partsOf)
+        .map(({ before, key, after }): Line => [`${before}[`, cyan(key), `]${after}`]);
+      const rows = inRows([bold(question), ...keys], this.#cli.host.stderr.columns || COLUMNS);
+      this.#cli.stderr.lines(rows.slice(0, -1));
+      const typed = (await this.#ask(rows.at(-1) ?? "")).toLowerCase();
+      const name = names.find((entry) => isChosenBy(entry, typed));
+      if (name === LATER) throw new DismissedError();
       const answer = await menu[name ?? ""]?.();
       if (answer) return answer;
     }
+  }
+
+  async #view(): Promise<undefined> {
+    const { own, following, unasked } = this.#review;
+    const calls = [...own, ...following, ...unasked];
+    const typed = calls.length > 1 ? await this.#ask(`Which of ${numberRanges(calls)}? (Enter for all)`) : "";
+    const chosen = typed === "" ? calls : pickCalls(typed, calls);
+    this.#cli.stderr.lines(indent(chosen.flatMap((call) => [...numberedCallLines(call, WHOLE), ""])));
+  }
+
+  async #preview(): Promise<undefined> {
+    const preview = await this.#previewAgain();
+    if (preview) await this.show(preview, TYPED_AHEAD_MS);
+  }
+
+  async #allExcept(): Promise<Answer | undefined> {
+    const review = this.#review;
+    const leftOut = pickCalls(
+      await this.#ask(`Leave out which of ${numberRanges(review.covered)}?`),
+      review.covered,
+    );
+    if (leftOut.length === 0) return undefined;
+    const ids = leftOut.map(({ id }) => id);
+    this.#cli.stderr.lines(["These will ask again when they are reached:", ...indent(targetLines(leftOut))]);
+    return this.#choose(`Send the other ${count(countApproved(review, ids), "call")}?`, {
+      "[y]es": () => approveAll(review, ids),
+      "[b]ack": () => this.answer(),
+    });
   }
 
   async #edit(): Promise<Answer> {
@@ -111,9 +207,9 @@ export class DecisionPrompt {
   #likeThis(): Promise<Answer> {
     this.#cli.stderr.lines(drawnRuleLines(this.#decision.likeThis ?? []));
     return this.#choose("Send, and save this?", {
-      "hour only": () => ({ action: "approve", remember: LIKE_THIS.hour }),
-      "for good": () => ({ action: "approve", remember: LIKE_THIS.always }),
-      back: () => this.answer(),
+      "[h]our only": () => ({ action: "approve", remember: LIKE_THIS.hour }),
+      "[f]or good": () => ({ action: "approve", remember: LIKE_THIS.always }),
+      "[b]ack": () => this.answer(),
     });
   }
 

@@ -1,14 +1,9 @@
 import type { GatewayClient } from "@reprise/client";
-import type { Decision, NumberedEvent, RunView } from "@reprise/contracts";
-import { UsageError } from "@reprise/util/usage-error";
+import type { NumberedEvent, RunView } from "@reprise/contracts";
 import type { Cli } from "../core/cli.ts";
-import { isRefusal } from "../core/exit.ts";
 import { reconnecting } from "../gateway/reconnecting.ts";
-import { LineReader, DismissedError } from "../input/prompt.ts";
-import { red } from "../terminal/text.ts";
-import { decisionLines } from "../views/decision.ts";
 import { Progress } from "../views/progress.ts";
-import { DecisionPrompt } from "./decision-prompt.ts";
+import { DecisionAsker } from "./decision-asker.ts";
 
 const LONG_POLL_MS = 30_000;
 
@@ -38,11 +33,14 @@ export class RunWatcher {
 
   /** Gives the run once it has ended, or waits for something that cannot be given here. */
   async untilSettled(): Promise<RunView> {
+    const asker = new DecisionAsker(this.#cli);
     for (;;) {
       const view = await this.#reconnecting((client) => this.#whileRunning(client));
       const [decision] = view.pending;
       if (decision === undefined || !this.#cli.isInteractive) return view;
-      if (!(await this.#reconnecting((client) => this.#decide(client, decision)))) return view;
+      const subject = { run: view.id, intent: view.intent, decision };
+      const { kind } = await this.#reconnecting((client) => asker.ask(client, subject));
+      if (kind === "postponed" || kind === "interrupted") return view;
     }
   }
 
@@ -64,44 +62,6 @@ export class RunWatcher {
     }
     if (!this.#isQuiet) await this.#catchUp(client, (event) => this.#show(event));
     return view;
-  }
-
-  /** Says whether the decision is out of the way, by an answer given here or elsewhere. */
-  async #decide(client: GatewayClient, decision: Decision): Promise<boolean> {
-    const over = new AbortController();
-    const following = this.#follow(client, over.signal, (event) => {
-      const closes = event.type === "decision.resolved" || event.type === "decision.withdrawn";
-      if (closes && event.decision === decision.id) over.abort();
-    });
-    this.#cli.note("", ...decisionLines(decision, false));
-    using reader = new LineReader(this.#cli.host, over.signal);
-    try {
-      while (!(await this.#tryAnswer(client, new DecisionPrompt(this.#cli, reader, decision), decision)));
-      return true;
-    } catch (error) {
-      if (!(error instanceof DismissedError)) throw error;
-      this.#cli.note("");
-      return over.signal.aborted;
-    } finally {
-      over.abort();
-      await following;
-    }
-  }
-
-  async #tryAnswer(client: GatewayClient, prompt: DecisionPrompt, { id }: Decision): Promise<boolean> {
-    try {
-      await client.decide(this.#run, id, await prompt.answer());
-      return true;
-    } catch (error) {
-      const isOver = isRefusal(error, "already_decided") || isRefusal(error, "too_late");
-      const isInvalid =
-        error instanceof UsageError ||
-        isRefusal(error, "invalid_answer") ||
-        isRefusal(error, "invalid_request");
-      if (!isOver && !isInvalid) throw error;
-      this.#cli.note(red(error.message));
-      return isOver;
-    }
   }
 
   async #follow(client: GatewayClient, signal: AbortSignal, onEvent: (event: NumberedEvent) => void) {

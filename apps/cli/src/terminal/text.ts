@@ -1,24 +1,10 @@
-// Programs and servers choose much of what is printed. Style therefore travels beside the text, never inside it,
-// and every piece of text is sanitized in one place, on its way out.
+// Every piece of text is sanitized in one place, on its way out to the terminal.
 import { styleText } from "node:util";
+import type { Line } from "@reprise/util/styled-text";
 
-type Style = "bold" | "dim" | "red" | "green" | "yellow" | "cyan";
+export * from "@reprise/util/styled-text";
 
-interface Span {
-  readonly style: Style;
-  readonly text: string;
-}
-
-/** One line of output. A line break inside it is shown, not obeyed: `linesOf` splits text that has several. */
-export type Line = string | Span | readonly Line[];
-
-const styled = (style: Style) => (text: string) => ({ style, text }) satisfies Span;
-export const bold = styled("bold");
-export const dim = styled("dim");
-export const red = styled("red");
-export const green = styled("green");
-export const yellow = styled("yellow");
-export const cyan = styled("cyan");
+const ANSWER_COLUMNS = 4;
 
 /** Control characters but the tab, line separators, and the marks that reorder or hide text. */
 const UNSAFE = /(?!\t)[\p{Cc}\p{Bidi_Control}\u2028\u2029\u200b\u2060\ufeff\u{e0000}-\u{e007f}]/gu;
@@ -45,26 +31,20 @@ export function render(line: Line, color: boolean): string {
   return color ? styleText(line.style, sanitize(line.text), { validateStream: false }) : sanitize(line.text);
 }
 
-export function linesOf(text: string): string[] {
-  return text.split(/\r?\n/);
-}
-
-export function indent(lines: readonly Line[], by = "  "): Line[] {
-  return lines.map((line) => [by, line]);
-}
-
-/** On one line, and no longer than `length` characters. */
-export function clip(text: string, length: number): string {
-  const flat = text.replace(/\s*\n\s*/g, " ");
-  return flat.length <= length ? flat : `${flat.slice(0, length - 1).toWellFormed()}…`;
-}
-
-export function count(amount: number, noun: string): string {
-  return `${amount} ${noun}${amount === 1 ? "" : "s"}`;
-}
-
 export function percent(share: number): string {
   return `${Math.round(share * 100)}%`;
+}
+
+/** Items side by side, on as many lines as it takes for none to be broken. A few columns stay free for an answer. */
+export function inRows(items: readonly Line[], columns: number): Line[] {
+  const rows: Line[] = [];
+  for (const item of items) {
+    const longer = [rows.at(-1) ?? "", "  ", item];
+    const fits = rows.length > 0 && render(longer, false).length <= columns - ANSWER_COLUMNS;
+    if (fits) rows[rows.length - 1] = longer;
+    else rows.push(rows.length === 0 ? item : ["  ", item]);
+  }
+  return rows;
 }
 
 /** Rows with their columns aligned. */

@@ -1,4 +1,5 @@
 import type { AntiLoopCause, ChatEvent, ChatReply, ConversationSummary } from "@reprise/contracts";
+import { reviewOf } from "@reprise/review";
 import {
   bold,
   clip,
@@ -12,7 +13,7 @@ import {
   table,
   yellow,
 } from "../terminal/text.ts";
-import { decisionLines, answerCommands } from "./decision.ts";
+import { waitingLines } from "./decision.ts";
 import { duration, relativeTime } from "./time.ts";
 
 const DETAIL_CHARS = 100;
@@ -53,12 +54,9 @@ export function outcomeLines(reply: ChatReply, formatCommand: (command: string) 
   const { conversation, provider, model, turns, createdAt, endedAt, error, pending } = reply;
   if (endedAt === undefined) {
     return [
-      ...pending.flatMap((decision) => [
-        ...decisionLines(decision, true),
-        ...indent(
-          answerCommands(decision.run, decision).map((command) => [dim("$ "), formatCommand(command)]),
-        ),
-      ]),
+      ...pending.flatMap((decision) =>
+        waitingLines(reviewOf({ run: decision.run, decision }), formatCommand),
+      ),
       `The chat then goes on by itself. See it with: ${formatCommand(`chat --show ${conversation}`)}`,
     ];
   }

@@ -1,7 +1,6 @@
 import { type EventOf, nameOf, type RunEvent } from "@reprise/contracts";
 import type { JsonObject } from "@reprise/util/json";
-import { clip, dim, green, type Line, red, yellow } from "../terminal/text.ts";
-import { quoted } from "./decision.ts";
+import { clip, dim, green, type Line, red, yellow, quoted } from "../terminal/text.ts";
 import { preview } from "./run.ts";
 import { duration } from "./time.ts";
 

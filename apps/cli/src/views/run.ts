@@ -1,13 +1,27 @@
 import {
   hasWorkToContinue,
+  type Preview,
   type RunError,
   type RunStatus,
   type RunView,
   type ShownCall,
 } from "@reprise/contracts";
-import { bold, clip, cyan, dim, green, indent, type Line, linesOf, red, yellow } from "../terminal/text.ts";
+import { reviewOf } from "@reprise/review";
+import {
+  bold,
+  clip,
+  cyan,
+  dim,
+  green,
+  indent,
+  type Line,
+  linesOf,
+  red,
+  yellow,
+  quoted,
+} from "../terminal/text.ts";
 import { changeLines } from "./changes.ts";
-import { decisionLines, quoted, answerCommands } from "./decision.ts";
+import { waitingLines } from "./decision.ts";
 import { duration, relativeTime } from "./time.ts";
 
 const PREVIEW_CHARS_MAX = 100;
@@ -15,6 +29,9 @@ const STATUS_COLORS = { running: cyan, waiting: yellow, completed: green, failed
 
 /** Turns `approve RUN` into a command that can be pasted. */
 type FormatCommand = (command: string) => string;
+
+/** By decision. */
+type Previews = ReadonlyMap<string, Preview | undefined>;
 
 export function statusOf(status: RunStatus): Line {
   return STATUS_COLORS[status](status);
@@ -93,19 +110,19 @@ export function caveatLines({ editedCalls = [], warnings = [], droppedWrites }: 
 }
 
 /** What the run waits for, and how to give it that. */
-export function waitLines(view: RunView, formatCommand: FormatCommand): Line[] {
-  const advise = (commands: string[]) =>
-    indent(commands.map((command) => [dim("$ "), formatCommand(command)]));
+export function waitLines(view: RunView, formatCommand: FormatCommand, previews?: Previews): Line[] {
+  const { id: run, intent } = view;
   return [
-    ...view.pending.flatMap((open) => [
-      ...decisionLines(open, true),
-      ...advise(answerCommands(view.id, open)),
-    ]),
+    ...view.pending.flatMap((decision) =>
+      waitingLines(reviewOf({ run, intent, decision }, previews?.get(decision.id)), formatCommand),
+    ),
     ...section(
       "Proposed; accept it with replan --tasks",
       view.proposal === undefined ? [] : jsonLines(view.proposal),
     ),
-    ...(view.paused && view.endedAt === undefined ? advise([`resume ${view.id}`]) : []),
+    ...(view.paused && view.endedAt === undefined
+      ? indent([[dim("$ "), formatCommand(`resume ${run}`)]])
+      : []),
   ];
 }
 
@@ -116,7 +133,7 @@ export function mendLines(view: RunView, formatCommand: FormatCommand): Line[] {
 }
 
 /** All that is known of a run. */
-export function runLines(view: RunView, formatCommand: FormatCommand): Line[] {
+export function runLines(view: RunView, formatCommand: FormatCommand, previews: Previews): Line[] {
   const { intent, createdAt, logs, result, results = [], forkOf, planVersion = 1 } = view;
   return [
     headline(view),
@@ -137,6 +154,6 @@ export function runLines(view: RunView, formatCommand: FormatCommand): Line[] {
     ...(view.error ? errorLines(view.error) : []),
     ...changeLines(view.changes),
     ...mendLines(view, formatCommand),
-    ...waitLines(view, formatCommand),
+    ...waitLines(view, formatCommand, previews),
   ];
 }

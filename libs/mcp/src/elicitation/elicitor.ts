@@ -1,11 +1,16 @@
 import { hash } from "node:crypto";
 import type { ClientCapabilities, InputRequiredResult, ServerContext } from "@modelcontextprotocol/server";
 import type { WaitOptions } from "@reprise/client";
-import { RefusedError, type RunView } from "@reprise/contracts";
+import { type Decision, RefusedError, runPageUrl, type RunView } from "@reprise/contracts";
+import { canPreview, reviewOf } from "@reprise/review";
 import { canonicalJson } from "@reprise/util/json";
-import type { Approver } from "../session/session.ts";
-import { type Form, formOf } from "./forms.ts";
+import { UsageError } from "@reprise/util/usage-error";
+import { within } from "@reprise/util/waiting";
+import type { Approver, McpSettings } from "../session/session.ts";
+import { answerFrom, type Form, formOf, type FormResult, type Offered } from "./forms.ts";
 
+/** After this the form shows the decision's own calls alone. With a call's wait, it stays under clients' 60 s. */
+const PREVIEW_WAIT_MS = 8000;
 const NOT_ANSWERED = "The user closed the form without deciding.";
 
 /** One request that may have to ask a person. */
@@ -44,39 +49,59 @@ export interface Elicitor {
   ask(view: RunView, call: ToolCall): Promise<Elicited>;
 }
 
-export interface Question {
-  readonly decision: string;
-  readonly expiresAt: number;
-  readonly form: Form;
-}
-
 export function showsForms(capabilities: ClientCapabilities | undefined): boolean {
   const elicitation = capabilities?.elicitation;
   return elicitation !== undefined && (elicitation.form !== undefined || elicitation.url === undefined);
 }
 
-/** The decisions of a run that are meant for a person and fit in a form. */
-export function questionsOf(view: RunView): Question[] {
-  return view.pending.flatMap((decision) => {
-    const form = decision.audience === "person" ? formOf(view.id, decision) : undefined;
-    return form ? [{ decision: decision.id, expiresAt: decision.expiresAt, form }] : [];
-  });
+export function decisionForPerson({ pending }: RunView): Decision | undefined {
+  return pending.find(({ audience }) => audience === "person");
+}
+
+/** None of it is a secret, since a client may log a form or show it to its model. */
+async function whereToSeeAll(
+  run: string,
+  { gatewayUrl, signedInLink, formatCommand }: McpSettings,
+): Promise<string> {
+  const url = gatewayUrl?.();
+  const signedIn = await signedInLink?.(run).catch(() => undefined);
+  return [
+    "See all of it, and decide there:",
+    ...(signedIn ? [`  In a browser, signed in by this link: ${signedIn}`] : []),
+    ...(url
+      ? [`  In the dashboard${signedIn ? ", if you are signed in" : ""}: ${runPageUrl(url, run)}`]
+      : []),
+    `  In a terminal: ${formatCommand("watch", run)}`,
+  ].join("\n");
+}
+
+/** A preview that fails or is slow only leaves the form without the calls that follow. */
+export async function prepareForm(
+  approver: Approver,
+  { id: run, intent }: RunView,
+  decision: Decision,
+  settings: McpSettings,
+): Promise<Form> {
+  const preview = canPreview(decision)
+    ? await within(approver.preview(run, decision.id), PREVIEW_WAIT_MS).catch(() => undefined)
+    : undefined;
+  return formOf(reviewOf({ run, intent, decision }, preview), () => whereToSeeAll(run, settings));
 }
 
 /** Gives nothing once the answer stands, and otherwise why it does not. */
 export async function applyAnswer(
   approver: Approver,
-  run: string,
-  { decision, form }: Question,
-  result: Parameters<Form["answerFrom"]>[0],
+  { run, decision, offered }: { run: string; decision: Decision; offered: Offered },
+  result: FormResult,
 ): Promise<string | undefined> {
-  const answer = form.answerFrom(result);
-  if (!answer) return NOT_ANSWERED;
   try {
-    await approver.decide(run, decision, answer, {});
+    const answer = answerFrom(decision, offered, result);
+    if (!answer) return NOT_ANSWERED;
+    await approver.decide(run, decision.id, answer, {});
     return undefined;
   } catch (error) {
-    if (error instanceof RefusedError) return `The user's answer was not taken: ${error.message}`;
+    if (error instanceof RefusedError || error instanceof UsageError)
+      return `The user's answer was not taken: ${error.message}`;
     throw error;
   }
 }

@@ -1,8 +1,22 @@
 import { isSpecType } from "@modelcontextprotocol/server";
+import { reviewOf } from "@reprise/review";
 import { expect, test } from "vitest";
-import { formOf } from "./forms.ts";
+import { FORM_CHARS_MAX } from "./form-message.ts";
+import { answerFrom, formOf } from "./forms.ts";
 
-const formFor = (decision) => formOf("r", { id: "d1", audience: "person", expiresAt: 0, ...decision });
+async function formFor(content, following?) {
+  const decision = { id: "d1", audience: "person", expiresAt: 0, ...content };
+  const calls = following?.map((args, index) => ({ id: `c${index + 2}`, tool: "mail:send", args }));
+  const preview = calls && { id: "p", calls, own: [], others: [], undos: [], complete: true };
+  const { request, offered } = await formOf(reviewOf({ run: "r", decision }, preview), async () => "LINK");
+  expect(isSpecType.ElicitRequestFormParams(request)).toBe(true);
+  return {
+    request,
+    choices: request.requestedSchema.properties.decision?.enum,
+    answerFrom: (result) => answerFrom(decision, offered, result),
+    enter: (entered) => answerFrom(decision, offered, { action: "accept", content: entered }),
+  };
+}
 const calling = (args, kind = "approval") => ({ kind, calls: [{ id: "c1", tool: "mail:send", args }] });
 const elicitor = (rest) => ({ kind: "question", question: "Well?", ...rest });
 const flat = { type: "object", properties: { age: { type: "integer" } }, required: ["age"] };
@@ -36,24 +50,54 @@ test.each([
     { answer: '{"flat":{}}' },
     { action: "answer", value: { flat: {} } },
   ],
-])("%j, given %j", (decision, content, answer) => {
-  const form = formFor(decision);
-  expect(isSpecType.ElicitRequestFormParams(form.request)).toBe(true);
-  expect(form.answerFrom({ action: "accept", content })).toEqual(answer);
+])("%j, given %j", async (decision, content, answer) => {
+  expect((await formFor(decision)).enter(content)).toEqual(answer);
 });
 
-test("declining to judge a write in doubt does not fail its run", () => {
-  expect(formFor(calling({}, "in_doubt")).answerFrom({ action: "decline" })).toBeUndefined();
+test("declining to judge a write in doubt does not fail its run", async () => {
+  expect((await formFor(calling({}, "in_doubt"))).answerFrom({ action: "decline" })).toBeUndefined();
 });
 
-test("nothing in the arguments is hidden from the person", () => {
-  const { message } = formFor({
+test("nothing in the arguments is hidden from the person", async () => {
+  const { request } = await formFor({
     ...calling({ to: "a\u202Eb\u200B" }),
     reason: "It has changed.",
     upcoming: [{ tool: "mail:delete" }],
-  }).request;
-  expect(message).toContain(
-    '"to": "a\\u{202e}b\\u{200b}"\n}\n\nIt has changed.\n\nStill to come: mail:delete',
+  });
+  expect(request.message).toContain(
+    'It has changed.\n\nmail:send\n  to: "a\\u202eb\\u200b"\n\nStill to come: mail:delete',
   );
-  expect(formFor(calling({ body: "x".repeat(20_000) }))).toBeUndefined();
+});
+
+test("all can be approved, or the first alone, or all but some", async () => {
+  const { choices, enter } = await formFor(calling({}), [{}, {}]);
+  expect(choices.slice(0, 3)).toEqual(["approve all 3", "approve only the first", "reject"]);
+  expect(enter({ decision: choices[1] })).toEqual({ action: "approve" });
+  expect(enter({ decision: choices[0], leaveOut: "3" })).toEqual({
+    action: "approve",
+    preview: "p",
+    leaveOut: ["c3"],
+  });
+  expect(() => enter({ decision: choices[0], leaveOut: "4" })).toThrow("from 2-3");
+  expect(() => enter({ decision: "always allow", leaveOut: "3" })).toThrow("only with");
+});
+
+test("calls for which there is no room are named, and are not approved", async () => {
+  const { request, choices, enter } = await formFor(calling({}), [{ body: "x".repeat(FORM_CHARS_MAX) }, {}]);
+  expect(request.message).toMatch(/Not shown: 1 call, 2 .*LINK$/s);
+  expect([choices[0], enter({ decision: choices[0] }).leaveOut]).toEqual(["approve the 2 shown", ["c2"]]);
+  const many = await formFor(
+    calling({}),
+    Array.from({ length: 1000 }, (_, n) => ({ to: `${n}`.repeat(90) })),
+  );
+  expect(many.request.message.length).toBeLessThan(FORM_CHARS_MAX);
+});
+
+test("a summary says that it is one, and can approve nothing", async () => {
+  const form = await formFor(calling({ body: "x".repeat(FORM_CHARS_MAX) }), [{}]);
+  expect(form.request.message).toMatch(/only a summary.*LINK$/s);
+  expect([form.enter({ decision: "approve" }), form.answerFrom({ action: "decline" })]).toEqual([
+    undefined,
+    undefined,
+  ]);
 });

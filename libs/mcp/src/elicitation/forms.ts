@@ -1,20 +1,31 @@
 // A decision as an elicitation form, and the form's result as an answer.
 import { type ElicitRequestFormParams, isSpecType } from "@modelcontextprotocol/server";
 import { type Answer, type Decision, mayBeReads } from "@reprise/contracts";
+import { numberRanges, ownWords, type Review } from "@reprise/review";
 import { blankOf } from "@reprise/schema";
 import { isJsonObject, type Json, type JsonObject, parseJson } from "@reprise/util/json";
+import { UsageError } from "@reprise/util/usage-error";
 import { z } from "zod";
-
-/** A person must see all that they approve, so a longer decision is left to the terminal rather than cut. */
-const MESSAGE_CHARS_MAX = 10_000;
+import { answerToAll, type ApproveAll, approveAllOf } from "./approve-all.ts";
+import { FORM_CHARS_MAX, formMessage } from "./form-message.ts";
 
 type Fields = ElicitRequestFormParams["requestedSchema"];
 type Content = Readonly<Record<string, unknown>>;
 
+/** What a form offered, beyond what its decision says. An answer is read by this, and never by a later preview. */
+export interface Offered {
+  readonly isSummary?: boolean;
+  readonly all?: ApproveAll & { readonly ownLabel: string };
+}
+
 export interface Form {
   readonly request: { readonly message: string; readonly requestedSchema: Fields };
-  /** Nothing leaves the decision open. */
-  answerFrom(result: { action: string; content?: Content | undefined }): Answer | undefined;
+  readonly offered: Offered;
+}
+
+export interface FormResult {
+  readonly action: string;
+  readonly content?: Content | undefined;
 }
 
 interface Layout {
@@ -37,6 +48,8 @@ const CHOICES = {
 
 const LIKE_THIS = ["allow calls like this for an hour", "allow calls like this for good"] as const;
 
+const ELSEWHERE = "decide in the dashboard or a terminal";
+
 const GRANT = {
   type: "integer",
   minimum: 0,
@@ -48,18 +61,17 @@ const textOf = (value: Json): string => (typeof value === "string" ? value : JSO
 const answerWith = (value: unknown): Answer | undefined =>
   value === undefined ? undefined : { action: "answer", value: value as Json };
 
-/** Characters that hide or reorder text are spelt out. */
-function visible(text: string): string {
-  return text.replace(
-    /[[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]--[\n\t]]/gv,
-    (char) => `\\u{${char.codePointAt(0)?.toString(16)}}`,
-  );
-}
-
-/** The choice is required and has no default, so a client that accepts forms unseen approves nothing. */
-function choosing(names: readonly (keyof typeof CHOICES)[], more: Fields["properties"] = {}): Layout {
+/**
+ * The choice is required and has no default, so a client that accepts forms unseen approves nothing.
+ * `labels` come before the names, and are read by the caller.
+ */
+function choosing(
+  names: readonly (keyof typeof CHOICES)[],
+  more: Fields["properties"] = {},
+  labels: readonly string[] = [],
+): Layout {
   const properties = {
-    decision: { type: "string", title: "Decision", enum: [...names] },
+    decision: { type: "string", title: "Decision", enum: [...labels, ...names] },
     ...more,
     reason: { type: "string", title: "Reason", maxLength: 2000 },
   } satisfies Fields["properties"];
@@ -127,23 +139,43 @@ function ofDoubt({ schema }: Decision): Layout {
   };
 }
 
-function layoutOf(decision: Decision): Layout {
+function ofApproval(decision: Decision, all: Offered["all"]): Layout {
+  const others = [
+    "reject",
+    ...(decision.likeThis ? LIKE_THIS : []),
+    "always allow",
+    ...(mayBeReads(decision) ? ["it only reads" as const] : []),
+  ] as const;
+  const plain = choosing(["approve", ...others], { grant: GRANT });
+  if (!all) return plain;
+  const leaveOut = {
+    type: "string",
+    title: "Calls to leave out",
+    description: `With "${all.label}": numbers from ${numberRanges(all.shown)}, with commas between. They ask again when reached.`,
+  } as const;
+  return {
+    fields: choosing(others, { leaveOut, grant: GRANT }, [all.label, all.ownLabel]).fields,
+    read(content) {
+      const leftOut = z.string().catch("").parse(content.leaveOut).trim();
+      const isApproval = content.decision === all.label || content.decision === all.ownLabel;
+      const answer = plain.read(isApproval ? { ...content, decision: "approve" } : content);
+      // A grant or a lasting permission would let through the very calls that were to be left out.
+      if (leftOut !== "" && (answer?.grant || answer?.remember))
+        throw new UsageError(
+          `Calls can be left out only with "${all.label}", and with no further calls allowed.`,
+        );
+      return content.decision === all.label ? { ...answer, ...answerToAll(all, leftOut) } : answer;
+    },
+  };
+}
+
+function layoutOf(decision: Decision, { isSummary, all }: Offered): Layout {
+  // Declining decides nothing, since a person may do it just to get to the dashboard.
+  if (isSummary) return choosing(["reject"], {}, [ELSEWHERE]);
   const { kind, choices, schema } = decision;
   switch (kind) {
     case "approval":
-      return {
-        ...choosing(
-          [
-            "approve",
-            "reject",
-            ...(decision.likeThis ? LIKE_THIS : []),
-            "always allow",
-            ...(mayBeReads(decision) ? ["it only reads" as const] : []),
-          ],
-          { grant: GRANT },
-        ),
-        declined: CHOICES.reject,
-      };
+      return { ...ofApproval(decision, all), declined: CHOICES.reject };
     case "checkpoint":
       return { ...choosing(["approve", "reject"]), declined: CHOICES.reject };
     case "repeat":
@@ -155,39 +187,24 @@ function layoutOf(decision: Decision): Layout {
   }
 }
 
-function promptOf(
-  run: string,
-  { kind, calls = [], upcoming = [], changes = [], likeThis = [], question, layer, reason }: Decision,
-): string {
-  const heading = {
-    approval: `Run ${run} asks to call:`,
-    checkpoint: `Run ${run} asks to go on to layer ${layer?.index}: ${layer?.tasks.join(", ")}.`,
-    in_doubt: `In run ${run} this call may or may not have happened. Retrying could make it happen twice.`,
-    question: `Run ${run} asks: ${question}`,
-    repeat: `Run ${run} is about to repeat a write.`,
-  }[kind];
-  const parts = [
-    heading,
-    calls.map(({ tool, args }) => `${tool} ${JSON.stringify(args, null, 2)}`),
-    layer && Object.keys(layer.results).length > 0 ? `Results so far: ${JSON.stringify(layer.results)}` : [],
-    reason ?? [],
-    changes.map(({ tool, args, diff }) => `${tool} ${JSON.stringify(args)} has changed:\n${diff}`),
-    likeThis.map(({ tool, when }) => `"Calls like this" are those of ${tool} for which this holds: ${when}`),
-    upcoming.length > 0 ? `Still to come: ${upcoming.map(({ tool }) => tool).join(", ")}` : [],
-  ];
-  return visible(parts.flat().join("\n\n"));
+/** `whereToSeeAll` is called only if the form leaves something out. */
+export async function formOf(review: Review, whereToSeeAll: () => Promise<string>): Promise<Form> {
+  const { decision } = review;
+  const room = FORM_CHARS_MAX - JSON.stringify(layoutOf(decision, {}).fields).length;
+  const { text, shown, isPartial } = formMessage(review, room);
+  const all = shown && approveAllOf(review, shown);
+  const offered = { isSummary: !shown, all: all && { ...all, ownLabel: `approve only ${ownWords(review)}` } };
+  const message = isPartial ? `${text}\n\n${await whereToSeeAll()}` : text;
+  return { request: { message, requestedSchema: layoutOf(decision, offered).fields }, offered };
 }
 
-/** Nothing if the decision is too large for a form. */
-export function formOf(run: string, decision: Decision): Form | undefined {
-  const { fields, read, declined } = layoutOf(decision);
-  const message = promptOf(run, decision);
-  if (message.length + JSON.stringify(fields).length > MESSAGE_CHARS_MAX) return undefined;
-  return {
-    request: { message, requestedSchema: fields },
-    answerFrom({ action, content = {} }) {
-      if (action === "accept") return read(content);
-      return action === "decline" ? declined : undefined;
-    },
-  };
+/** Nothing leaves the decision open. Throws `UsageError` if what was entered does not make sense. */
+export function answerFrom(
+  decision: Decision,
+  offered: Offered,
+  { action, content = {} }: FormResult,
+): Answer | undefined {
+  const { read, declined } = layoutOf(decision, offered);
+  if (action === "accept") return read(content);
+  return action === "decline" ? declined : undefined;
 }

@@ -14,12 +14,14 @@ import type { RunView } from "@reprise/contracts";
 import type { McpSession } from "../session/session.ts";
 import {
   applyAnswer,
+  decisionForPerson,
   type Elicited,
   type Elicitor,
-  questionsOf,
+  prepareForm,
   showsForms,
   type ToolCall,
 } from "./elicitor.ts";
+import type { Offered } from "./forms.ts";
 
 const STATE_TTL_SECONDS = 24 * 3600;
 /** Clients give up on a call after some rounds, and the agent would then lose its handle. */
@@ -30,6 +32,7 @@ const FORM = "decision";
 interface State {
   readonly run: string;
   readonly decision: string;
+  readonly offered: Offered;
   /** The digest of the call that the state was given to. */
   readonly call: string;
   readonly round: number;
@@ -56,11 +59,11 @@ export class InputRequiredElicitor implements Elicitor {
     }
     const { agent } = this.session;
     const before = await agent.run(state.run, {});
-    const question = questionsOf(before).find(({ decision }) => decision === state.decision);
+    const decision = before.pending.find(({ id }) => id === state.decision);
     const response = inputResponse(mcpReq.inputResponses, FORM);
     const approver = await this.session.approver();
-    if (question && approver && response.kind === "elicit") {
-      const note = await applyAnswer(approver, state.run, question, response);
+    if (decision && approver && response.kind === "elicit") {
+      const note = await applyAnswer(approver, { ...state, decision }, response);
       if (note !== undefined)
         return { kind: "run", view: await agent.run(state.run, {}), note, isUnanswered: true };
     }
@@ -70,12 +73,14 @@ export class InputRequiredElicitor implements Elicitor {
   async ask(view: RunView, call: ToolCall, round = 1): Promise<Elicited> {
     const envelope: Record<string, unknown> = call.context.mcpReq.envelope ?? {};
     const capabilities = envelope[CLIENT_CAPABILITIES_META_KEY] as ClientCapabilities | undefined;
-    const [question] = showsForms(capabilities) ? questionsOf(view) : [];
-    if (!question || !(await this.session.approver())) return { kind: "run", view };
+    const decision = showsForms(capabilities) ? decisionForPerson(view) : undefined;
+    const approver = decision && (await this.session.approver());
+    if (!decision || !approver) return { kind: "run", view };
     if (round > ROUNDS_MAX) return { kind: "run", view, note: MORE_TO_ASK };
-    const state = { run: view.id, decision: question.decision, call: call.digest(), round };
+    const { request, offered } = await prepareForm(approver, view, decision, this.session.settings);
+    const state = { run: view.id, decision: decision.id, offered, call: call.digest(), round };
     const result = inputRequired({
-      inputRequests: { [FORM]: inputRequired.elicit(question.form.request) },
+      inputRequests: { [FORM]: inputRequired.elicit(request) },
       requestState: await this.codec.mint(state, call.context),
     });
     return { kind: "input", result };

@@ -68,7 +68,10 @@ export class ReconnectingGateway {
   /** Nothing if the key is an agent's, so that no person fills in a form whose answer would be refused. */
   async approver(): Promise<Approver | undefined> {
     if (!hasRole(await this.#use(true, (client) => client.me()), "approver")) return undefined;
-    return { decide: (...request) => this.#use(true, (client) => client.decide(...request)) };
+    return {
+      decide: (...request) => this.#use(true, (client) => client.decide(...request)),
+      preview: (...request) => this.#use(true, (client) => client.preview(...request)),
+    };
   }
 
   async *#notices(uris: readonly string[], signal: AbortSignal): AsyncGenerator<ChangeNotice> {

@@ -25,7 +25,9 @@ export interface GatewayApi extends Pick<
   fork(run: string, request: ForkRequest, options: WaitOptions): Promise<RunView>;
 }
 
-export type Approver = Pick<GatewayApi, "decide">;
+export interface Approver extends Pick<GatewayApi, "decide"> {
+  preview(run: string, decision: string): Promise<Preview>;
+}
 
 export interface McpSettings {
   /** The longest reply. */
@@ -36,6 +38,8 @@ export interface McpSettings {
   readonly formatCommand: (verb: string, run: string) => string;
   /** Where a person's browser reaches the gateway, once that is known. */
   readonly gatewayUrl?: () => string | undefined;
+  /** For a person who has no key to sign in with: a link to a run's page. The link itself must hold no secret. */
+  readonly signedInLink?: ((run: string) => Promise<string>) | undefined;
 }
 
 /** The resources that a client has subscribed to with `resources/subscribe`. */

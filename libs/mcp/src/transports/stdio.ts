@@ -44,7 +44,13 @@ export async function serveStdio(
     approver: () => gateway.approver(),
     identity: "stdio",
     secret: randomBytes(SECRET_BYTES),
-    settings: { replyChars, waitMs, formatCommand, gatewayUrl: () => gateway.url },
+    settings: {
+      replyChars,
+      waitMs,
+      formatCommand,
+      signedInLink: options.signedInLink,
+      gatewayUrl: () => gateway.url,
+    },
   };
   const transport = new LineTransport(input, output);
   serve(

@@ -1,5 +1,5 @@
 // The decisions that a run puts to people and agents.
-import type { Audience, Decision, Question } from "@reprise/contracts";
+import { type Audience, type Decision, nameOf, type Question } from "@reprise/contracts";
 import {
   callsAhead,
   type CallState,
@@ -26,7 +26,7 @@ function undoingOf({ outcome, calls }: RunState, content: DecisionContent): Pick
 }
 
 export function decisionOpenedEvent(state: RunState, content: DecisionContent, expiresAt: number): NewEvent {
-  const context = { requester: state.submission.by.id, ...undoingOf(state, content) };
+  const context = { requester: nameOf(state.submission.by), ...undoingOf(state, content) };
   return {
     type: "decision.opened",
     decision: { id: nextDecisionId(state), ...content, ...context, expiresAt },

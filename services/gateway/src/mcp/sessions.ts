@@ -10,7 +10,7 @@ import {
   type Principal,
 } from "@reprise/contracts";
 import type { Journals } from "@reprise/journal";
-import type { GatewayApi, HttpSession, McpSession } from "@reprise/mcp";
+import type { Approver, GatewayApi, HttpSession, McpSession } from "@reprise/mcp";
 import type { Logger } from "@reprise/platform/logging";
 import { stateViewOf } from "@reprise/run";
 import { withRoleAtMost } from "../access/permissions.ts";
@@ -64,10 +64,17 @@ export class McpSessions {
       agent,
       servers: agent.directory,
       subscriptions: new StoredSubscriptions(this.deps.bus, who, sessionId),
-      approver: async () => (hasRole(who, "approver") ? this.#gateway(who, closing) : undefined),
+      approver: async () => (hasRole(who, "approver") ? this.#approver(who, closing) : undefined),
       identity: `${who.tenant} ${who.id}`,
       secret: this.#secret,
       settings: { ...mcp, formatCommand, gatewayUrl: () => http.publicUrl ?? reachedAt },
+    };
+  }
+
+  #approver(who: Principal, signal: AbortSignal): Approver {
+    return {
+      decide: this.#gateway(who, signal).decide,
+      preview: (run, decision) => this.#guarded(who, () => this.deps.previews.ofDecision(who, run, decision)),
     };
   }
 

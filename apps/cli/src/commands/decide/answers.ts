@@ -1,21 +1,41 @@
 // The commands that answer a decision.
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
 import type { Cli } from "../../core/cli.ts";
 import { addApprovalFlags, type ApprovalFlags, approvalOf, valueOf } from "../../input/answers.ts";
 import { fraction, readValue } from "../../input/data.ts";
+import { type ApproveAllFlags, previewApproval } from "../../runs/approve-all.ts";
 import { addDecisionFlags, decide, DECISION_ARGUMENT, type DecisionFlags } from "../../runs/decide.ts";
 import { RUN_ARGUMENT } from "../../runs/find.ts";
 
-type ApproveFlags = ApprovalFlags & DecisionFlags & { readonly confidence?: number };
+type ApproveFlags = ApprovalFlags & ApproveAllFlags & DecisionFlags & { readonly confidence?: number };
 
 export function approve(command: Command, cli: Cli): void {
   addDecisionFlags(addApprovalFlags(command))
     .argument("<run>", RUN_ARGUMENT)
     .argument("[decision]", DECISION_ARGUMENT)
+    .option("--all", "show the calls that would follow, and approve them too")
+    .addOption(
+      new Option("--preview <id>", "approve all the calls that `show` listed under this id").conflicts("all"),
+    )
+    .addOption(
+      new Option(
+        "--leave-out <numbers>",
+        "with --all or --preview: calls that are to ask again, such as 3,5-7",
+      ).conflicts(["grant", "always", "likeThis", "readOnly"]),
+    )
     .option("--confidence <0..1>", "at a guided checkpoint: how sure the agent is", fraction)
     .action(async (run: string, decision: string | undefined, flags: ApproveFlags) => {
       const approval = { ...(await approvalOf(cli, flags)), confidence: flags.confidence };
-      await decide(cli, { ...flags, run, decision, action: "approve", details: () => approval });
+      await decide(cli, {
+        ...flags,
+        run,
+        decision,
+        action: "approve",
+        details: async (subject, client) => ({
+          ...approval,
+          ...(await previewApproval(cli, client, subject, flags)),
+        }),
+      });
     });
 }
 
@@ -42,7 +62,7 @@ export function answer(command: Command, cli: Cli): void {
         ...flags,
         run,
         action: "answer",
-        details: (asked) => ({ value: valueOf(typed, asked) }),
+        details: ({ decision }) => ({ value: valueOf(typed, decision) }),
       }),
     );
 }

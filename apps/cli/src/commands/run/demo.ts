@@ -15,8 +15,7 @@ import { textLogger } from "../../hosting/logger.ts";
 import { serveInProcess } from "../../hosting/serve.ts";
 import { welcomeLines } from "../../hosting/welcome.ts";
 import { submit } from "../../runs/submit.ts";
-import { bold, dim, indent } from "../../terminal/text.ts";
-import { quoted } from "../../views/decision.ts";
+import { bold, dim, indent, quoted } from "../../terminal/text.ts";
 import { planTree } from "../../views/plan-tree.ts";
 
 const EXAMPLE = join(packageRoot, "examples", "sales");

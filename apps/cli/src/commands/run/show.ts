@@ -1,13 +1,21 @@
 import type { GatewayClient } from "@reprise/client";
-import { statusWords } from "@reprise/contracts";
+import { type Preview, type RunView, statusWords } from "@reprise/contracts";
 import { type Command, Option } from "commander";
 import type { Cli } from "../../core/cli.ts";
 import { findRun, RUN_ARGUMENT } from "../../runs/find.ts";
+import { tryPreview } from "../../runs/previews.ts";
 import { eventsOf } from "../../runs/run-watcher.ts";
 import { bold, dim, table } from "../../terminal/text.ts";
 import { planTree } from "../../views/plan-tree.ts";
 import { preview, runLines, section } from "../../views/run.ts";
 import { duration } from "../../views/time.ts";
+
+async function showRun(cli: Cli, client: GatewayClient, view: RunView): Promise<void> {
+  const previews = new Map<string, Preview | undefined>();
+  for (const decision of cli.flags.json ? [] : view.pending)
+    previews.set(decision.id, await tryPreview(cli, client, { run: view.id, decision }));
+  cli.print(view, () => runLines(view, cli.formatCommand, previews));
+}
 
 async function showEvents(cli: Cli, client: GatewayClient, run: string): Promise<void> {
   const events = await Array.fromAsync(eventsOf(client, run));
@@ -69,6 +77,6 @@ export function define(command: Command, cli: Cli): void {
     const view = await findRun(client, run);
     const [, aspect] = Object.entries(ASPECTS).find(([name]) => flags[name]) ?? [];
     if (aspect) await aspect.show(cli, client, view.id);
-    else cli.print(view, () => runLines(view, cli.formatCommand));
+    else await showRun(cli, client, view);
   });
 }

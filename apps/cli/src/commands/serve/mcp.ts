@@ -1,6 +1,7 @@
 import type { Config } from "@reprise/config";
 import type { Command } from "commander";
 import type { Cli } from "../../core/cli.ts";
+import { ReviewLinks } from "../../gateway/review-links.ts";
 
 /** Another gateway, or another tenant's key, has other servers than the file's. */
 const isOwnGateway = (env: NodeJS.ProcessEnv): boolean => !env.REPRISE_URL && !env.REPRISE_KEY;
@@ -17,10 +18,13 @@ async function serve(cli: Cli): Promise<void> {
   cli.connect().catch(() => {});
   const { serveStdio } = await import("@reprise/mcp");
   const config = await cli.loadConfig().catch((error: Error) => cli.warn(error.message));
+  // Whoever uses a remote gateway has a way to sign in to it, and no data folder.
+  await using links = cli.host.env.REPRISE_URL ? undefined : new ReviewLinks(cli.paths.dataDir);
   await serveStdio(() => cli.connection.readyClient(), {
     ...config?.mcp,
     servers: config && isOwnGateway(cli.host.env) ? undeniedServers(config) : undefined,
     formatCommand: (verb, run) => cli.formatPortableCommand(verb, run),
+    signedInLink: links && (async (run) => links.linkTo(await cli.connect(), run)),
     input: cli.host.stdin,
     output: cli.host.stdout,
   });
