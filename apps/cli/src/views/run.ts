@@ -88,7 +88,7 @@ const briefly = (calls: readonly Pick<ShownCall, "tool" | "args">[] = []): Line[
 
 export function laterWriteLines({ forkOf }: RunView): Line[] {
   return [
-    ...section("The original made these writes later", briefly(forkOf?.laterWrites)),
+    ...section("The original sent these writes later", briefly(forkOf?.laterWrites)),
     ...section("The original has undone its work, with", briefly(forkOf?.laterUndos)),
   ];
 }
