@@ -18,7 +18,6 @@ test.each<[z.ZodType, unknown, string]>([
   [either, { kind: "c" }, 'kind: Expected "a" or "b".'],
   [keyRequest, { role: "boss" }, 'role: Expected "agent", "approver", or "admin".'],
   [keyRequest, { role: "agent", name: " ", days: 1 }, 'name: It cannot be empty. There is no key "days".'],
-  [keyRequest, { role: "agent", expiresAt: 1e18 }, "expiresAt: It is too far ahead."],
   [serverRequest, { url, concurrency: 300 }, "concurrency: Expected at most 256."],
   [
     serverRequest,

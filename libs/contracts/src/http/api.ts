@@ -20,7 +20,6 @@ import { runSummary } from "./run-view.ts";
 /** People paste whole documents into a request. */
 const INTENT_CHARS_MAX = 100_000;
 const DISCOVER_LIMIT_MAX = 1000;
-const EXPIRY_MAX = Date.UTC(10_000, 0);
 
 const intent = z.string().max(INTENT_CHARS_MAX);
 const countGiven = (...values: unknown[]): number => values.filter((value) => value !== undefined).length;
@@ -144,7 +143,7 @@ export const keyRequest = z.strictObject({
   /** Keys for one person share their sign-ins to servers. `oidc:SUBJECT` names a token's subject. */
   person: displayName.optional(),
   role: role.exclude(["operator"]),
-  expiresAt: instant.max(EXPIRY_MAX, "It is too far ahead").optional(),
+  expiresAt: instant.optional(),
 });
 export type KeyRequest = z.infer<typeof keyRequest>;
 
