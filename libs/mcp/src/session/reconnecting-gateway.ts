@@ -13,20 +13,24 @@ const neverArrived = ({ cause }: UnreachableError): boolean =>
 /** A gateway in another process, which may exit when it is idle, or crash, and be started again. */
 export class ReconnectingGateway {
   #client: Promise<GatewayClient> | undefined;
-  #last: GatewayClient | undefined;
+  #url: string | undefined;
 
-  constructor(private readonly connect: () => Promise<GatewayClient>) {}
+  /** `isRemote`: connecting starts nothing, so it may be done in the background too. */
+  constructor(
+    private readonly connect: () => Promise<GatewayClient>,
+    private readonly isRemote = false,
+  ) {}
 
   /** Of the gateway that was used last. */
   get url(): string | undefined {
-    return this.#last?.url;
+    return this.#url;
   }
 
   /** A failure is not kept, so the next call tries again. */
   connected(): Promise<GatewayClient> {
     this.#client ??= this.connect().then(
       (client) => {
-        this.#last = client;
+        this.#url = client.url;
         return client;
       },
       (error: unknown) => {
@@ -60,7 +64,7 @@ export class ReconnectingGateway {
         asAgent(true, (client, remaining) => client.readContent(request, remaining(wait))),
       complete: (request) => asAgent(true, (client) => client.complete(request)),
       subscribe: (uri) => asAgent(true, (client) => client.subscribe(uri)),
-      directory: async () => (await this.#withoutStarting()).directory(),
+      directory: async () => (await this.#withoutStarting()).withRole("agent").directory(),
       notices: (uris, signal) => this.#notices(uris, signal),
     };
   }
@@ -75,14 +79,20 @@ export class ReconnectingGateway {
   }
 
   async *#notices(uris: readonly string[], signal: AbortSignal): AsyncGenerator<ChangeNotice> {
-    yield* (await this.#withoutStarting()).notices(uris, signal);
+    const connection = this.#withoutStarting();
+    try {
+      yield* (await connection).withRole("agent").notices(uris, signal);
+    } catch (error) {
+      if (!(error instanceof UnreachableError)) throw error;
+    }
+    // The gateway has gone, and whatever takes its port must not be sent the key.
+    if (!signal.aborted && this.#client === connection) this.#client = undefined;
   }
 
   /** What goes on in the background must not bring back a gateway that a person has stopped. */
-  async #withoutStarting(): Promise<GatewayClient> {
-    const client = await (this.#client ?? this.#last);
-    if (!client) throw new Error("The gateway has not been reached.");
-    return client.withRole("agent");
+  #withoutStarting(): Promise<GatewayClient> {
+    if (this.#client || this.isRemote) return this.connected();
+    return Promise.reject(new Error("The gateway is not connected."));
   }
 
   async #use<Reply>(isRepeatable: boolean, use: Use<Reply>): Promise<Reply> {

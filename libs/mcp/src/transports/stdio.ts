@@ -10,12 +10,14 @@ import { LineTransport } from "./line-transport.ts";
 
 const SECRET_BYTES = 32;
 /** How long the gateway has to name the servers: if it may still be starting and they are known anyway, and otherwise. */
-const BRIEF_WAIT_MS = 100;
+const BRIEF_WAIT_MS = 50;
 const DIRECTORY_WAIT_MS = 1000;
 
 interface StdioOptions extends Partial<McpSettings> {
   readonly input?: Readable;
   readonly output?: Writable;
+  /** `connect` starts no gateway, so change notices come back by themselves after a loss. */
+  readonly isRemote?: boolean;
   /** The servers that the gateway is expected to have, which are named until it answers. */
   readonly servers?: readonly string[] | undefined;
 }
@@ -30,7 +32,7 @@ export async function serveStdio(
 ): Promise<void> {
   const { input = process.stdin, output = process.stdout, replyChars = 20_000, waitMs = 50_000 } = options;
   const { formatCommand = (verb, run): string => `reprise ${verb} ${run}` } = options;
-  const gateway = new ReconnectingGateway(connect);
+  const gateway = new ReconnectingGateway(connect, options.isRemote);
   // If this fails, the first tool call tries again and reports why.
   gateway.connected().catch(() => {});
   const agent = gateway.agent();

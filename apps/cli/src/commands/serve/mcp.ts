@@ -22,6 +22,7 @@ async function serve(cli: Cli): Promise<void> {
   await using links = cli.host.env.REPRISE_URL ? undefined : new ReviewLinks(cli.paths.dataDir);
   await serveStdio(() => cli.connection.readyClient(), {
     ...config?.mcp,
+    isRemote: Boolean(cli.host.env.REPRISE_URL),
     servers: config && isOwnGateway(cli.host.env) ? undeniedServers(config) : undefined,
     formatCommand: (verb, run) => cli.formatPortableCommand(verb, run),
     signedInLink: links && (async (run) => links.linkTo(await cli.connect(), run)),
