@@ -175,15 +175,19 @@ describe("reprise login", () => {
 
     const login = start(["login", "crm"]);
     const [address] = await until(() => /http\S+/.exec(login.stderr));
+    const callback = new URL(address).searchParams.get("redirect_uri");
+    expect((await fetch(`${callback}?code=forged&state=guess`)).status).toBe(404);
 
     expect(await (await fetch(address)).text()).toContain("You are signed in");
     expect(await login.ended).toMatchObject({ code: 0, stdout: "Signed in to crm.\n" });
+    await reprise("stop");
     expect(await reprise("doctor")).toMatchObject({
       code: 0,
       stdout: expect.stringMatching(/ok +server crm +1 tool /),
     });
     expect(issuer.grants).toEqual(["authorization_code"]);
     await reprise("login", "crm", "--forget");
+    await reprise("stop");
     const { stdout } = await reprise("doctor", "--config", "reprise.json");
     expect(stdout).toContain("reprise login crm --config reprise.json");
     expect(await reprise("login", "crn")).toMatchObject({

@@ -1,4 +1,5 @@
 import type { Decision } from "@reprise/contracts";
+import { shellWord } from "../core/cli.ts";
 import { bodyLines, countApproved, type Detail, leadLines, paragraphs, type Review } from "@reprise/review";
 import type { Json } from "@reprise/util/json";
 import { cyan, dim, indent, type Line, yellow } from "../terminal/text.ts";
@@ -26,7 +27,8 @@ export function decisionLines(review: Review, detail: Detail): Line[] {
 }
 
 /** The commands that answer it. */
-export function answerCommands(run: string, { id, kind }: Decision): string[] {
+export function answerCommands(run: string, { id, kind, signIn }: Decision): string[] {
+  if (signIn) return [`login ${shellWord(signIn.server)}`, `reject ${run} ${id}`];
   if (kind === "question") return [`answer ${run} VALUE --decision ${id}`];
   if (kind === "repeat") return ["reuse", "retry", "reject"].map((action) => `${action} ${run} ${id}`);
   const accepting =

@@ -27,5 +27,6 @@ export function takeIssuerAnswer(): Record<string, string> {
   if (!kept || query.get("state") !== kept.state) throw new Error("That sign-in was not begun in this tab.");
   const code = query.get("code");
   if (code === null) throw new Error(`The issuer refused the sign-in (${query.get("error") ?? "no code"}).`);
-  return { "reprise-code": code, "reprise-verifier": kept.verifier };
+  const iss = query.get("iss");
+  return { "reprise-code": code, "reprise-verifier": kept.verifier, ...(iss && { "reprise-issuer": iss }) };
 }

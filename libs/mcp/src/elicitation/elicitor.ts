@@ -54,8 +54,9 @@ export function showsForms(capabilities: ClientCapabilities | undefined): boolea
   return elicitation !== undefined && (elicitation.form !== undefined || elicitation.url === undefined);
 }
 
+/** No form can answer a request to sign in. */
 export function decisionForPerson({ pending }: RunView): Decision | undefined {
-  return pending.find(({ audience }) => audience === "person");
+  return pending.find(({ audience, signIn }) => audience === "person" && !signIn);
 }
 
 /** None of it is a secret, since a client may log a form or show it to its model. */

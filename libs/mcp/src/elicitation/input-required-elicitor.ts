@@ -4,6 +4,7 @@ import {
   CLIENT_CAPABILITIES_META_KEY,
   type ClientCapabilities,
   createRequestStateCodec,
+  type InputRequest,
   inputRequired,
   inputResponse,
   ProtocolError,
@@ -22,6 +23,7 @@ import {
   type ToolCall,
 } from "./elicitor.ts";
 import type { Offered } from "./forms.ts";
+import { NOT_SIGNED_IN, signInLinkOf } from "./sign-in.ts";
 
 const STATE_TTL_SECONDS = 24 * 3600;
 /** Clients give up on a call after some rounds, and the agent would then lose its handle. */
@@ -32,7 +34,8 @@ const FORM = "decision";
 interface State {
   readonly run: string;
   readonly decision: string;
-  readonly offered: Offered;
+  /** Absent if the client was given a link, and no form. */
+  readonly offered?: Offered;
   /** The digest of the call that the state was given to. */
   readonly call: string;
   readonly round: number;
@@ -61,9 +64,16 @@ export class InputRequiredElicitor implements Elicitor {
     const before = await agent.run(state.run, {});
     const decision = before.pending.find(({ id }) => id === state.decision);
     const response = inputResponse(mcpReq.inputResponses, FORM);
+    if (decision?.signIn) {
+      const isAccepted = response.kind === "elicit" && response.action === "accept";
+      const view = isAccepted ? await agent.run(state.run, { ...call.waiting(), past: decision.id }) : before;
+      if (view.pending.some(({ id }) => id === decision.id))
+        return { kind: "run", view, note: NOT_SIGNED_IN, isUnanswered: true };
+    }
+    const { run, offered } = state;
     const approver = await this.session.approver();
-    if (decision && approver && response.kind === "elicit") {
-      const note = await applyAnswer(approver, { ...state, decision }, response);
+    if (decision && offered && approver && response.kind === "elicit") {
+      const note = await applyAnswer(approver, { run, offered, decision }, response);
       if (note !== undefined)
         return { kind: "run", view: await agent.run(state.run, {}), note, isUnanswered: true };
     }
@@ -73,14 +83,23 @@ export class InputRequiredElicitor implements Elicitor {
   async ask(view: RunView, call: ToolCall, round = 1): Promise<Elicited> {
     const envelope: Record<string, unknown> = call.context.mcpReq.envelope ?? {};
     const capabilities = envelope[CLIENT_CAPABILITIES_META_KEY] as ClientCapabilities | undefined;
+    const link = round <= ROUNDS_MAX && signInLinkOf(view, capabilities, this.session.settings);
+    if (link) {
+      const state = { run: view.id, decision: link.decision.id, call: call.digest(), round };
+      return this.#require(inputRequired.elicitUrl(link.params), state, call);
+    }
     const decision = showsForms(capabilities) ? decisionForPerson(view) : undefined;
     const approver = decision && (await this.session.approver());
     if (!decision || !approver) return { kind: "run", view };
     if (round > ROUNDS_MAX) return { kind: "run", view, note: MORE_TO_ASK };
     const { request, offered } = await prepareForm(approver, view, decision, this.session.settings);
     const state = { run: view.id, decision: decision.id, offered, call: call.digest(), round };
+    return this.#require(inputRequired.elicit(request), state, call);
+  }
+
+  async #require(request: InputRequest, state: State, call: ToolCall): Promise<Elicited> {
     const result = inputRequired({
-      inputRequests: { [FORM]: inputRequired.elicit(request) },
+      inputRequests: { [FORM]: request },
       requestState: await this.codec.mint(state, call.context),
     });
     return { kind: "input", result };

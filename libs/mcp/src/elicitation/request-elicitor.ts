@@ -1,9 +1,10 @@
 // Revision 2025-11-25: the server sends the client a request. A person may take longer than a client waits for a
 // tool, so the form outlives the call: the agent gets its handle, and the answer counts whenever it comes.
+import { randomUUID } from "node:crypto";
 import type { Server } from "@modelcontextprotocol/server";
 import type { Decision, RunView } from "@reprise/contracts";
 import { TIMER_MS_MAX } from "@reprise/util/waiting";
-import type { Approver, McpSession } from "../session/session.ts";
+import type { McpSession } from "../session/session.ts";
 import {
   applyAnswer,
   decisionForPerson,
@@ -13,8 +14,15 @@ import {
   showsForms,
   type ToolCall,
 } from "./elicitor.ts";
+import { NOT_SIGNED_IN, signInLinkOf } from "./sign-in.ts";
 
 const STILL_OPEN = "The user has been shown a form for this, and has not answered yet.";
+
+interface Prompt {
+  readonly decision: Decision;
+  /** Gives why the person has not decided, if that is known. */
+  send(options: { signal: AbortSignal; timeout: number }): Promise<string | undefined>;
+}
 
 interface OpenForm {
   readonly run: string;
@@ -41,11 +49,11 @@ export class RequestElicitor implements Elicitor {
     const { agent } = this.session;
     for (let view = first; ;) {
       this.#withdrawStale(view);
-      const decision = showsForms(this.server.getClientCapabilities()) ? decisionForPerson(view) : undefined;
-      const approver = decision && (await this.session.approver());
-      if (!decision || !approver) return { kind: "run", view };
+      const prompt = this.#signInPrompt(view) ?? (await this.#formPrompt(view));
+      if (!prompt) return { kind: "run", view };
 
-      const form = this.#show(approver, view, decision);
+      const { decision } = prompt;
+      const form = this.#show(view.id, prompt);
       const { waitMs } = call.waiting();
       const signal = AbortSignal.any([call.context.mcpReq.signal, form.failed]);
       // The journal says when the decision is made, be it in the form or at a terminal.
@@ -55,8 +63,33 @@ export class RequestElicitor implements Elicitor {
       });
       if (form.failed.aborted)
         return { kind: "run", view, note: String(form.failed.reason), isUnanswered: true };
-      if (view.pending.some(({ id }) => id === decision.id)) return { kind: "run", view, note: STILL_OPEN };
+      if (view.pending.some(({ id }) => id === decision.id))
+        return { kind: "run", view, note: decision.signIn ? NOT_SIGNED_IN : STILL_OPEN };
     }
+  }
+
+  #signInPrompt(view: RunView): Prompt | undefined {
+    const link = signInLinkOf(view, this.server.getClientCapabilities(), this.session.settings);
+    if (!link) return undefined;
+    const send: Prompt["send"] = async (options) => {
+      const request = { mode: "url" as const, elicitationId: randomUUID(), ...link.params };
+      return (await this.server.elicitInput(request, options)).action === "accept"
+        ? undefined
+        : NOT_SIGNED_IN;
+    };
+    return { decision: link.decision, send };
+  }
+
+  async #formPrompt(view: RunView): Promise<Prompt | undefined> {
+    const decision = showsForms(this.server.getClientCapabilities()) ? decisionForPerson(view) : undefined;
+    const approver = decision && (await this.session.approver());
+    if (!decision || !approver) return undefined;
+    const send: Prompt["send"] = async (options) => {
+      const { request, offered } = await prepareForm(approver, view, decision, this.session.settings);
+      const result = await this.server.elicitInput(request, options);
+      return applyAnswer(approver, { run: view.id, decision, offered }, result);
+    };
+    return { decision, send };
   }
 
   #withdrawStale({ id, pending }: RunView): void {
@@ -66,8 +99,7 @@ export class RequestElicitor implements Elicitor {
   }
 
   /** A form that is already open is not shown a second time. */
-  #show(approver: Approver, view: RunView, decision: Decision): OpenForm {
-    const run = view.id;
+  #show(run: string, { decision, send }: Prompt): OpenForm {
     const key = `${run} ${decision.id}`;
     const known = this.#open.get(key);
     if (known) return known;
@@ -84,11 +116,7 @@ export class RequestElicitor implements Elicitor {
     };
     this.#open.set(key, form);
     const timeout = Math.min(Math.max(decision.expiresAt - Date.now(), 1), TIMER_MS_MAX);
-    void prepareForm(approver, view, decision, this.session.settings)
-      .then(async ({ request, offered }) => {
-        const result = await this.server.elicitInput(request, { signal: withdrawal.signal, timeout });
-        return applyAnswer(approver, { run, decision, offered }, result);
-      })
+    void send({ signal: withdrawal.signal, timeout })
       .catch((error: unknown) => `The form failed: ${(error as Error).message}`)
       .then((problem) => {
         this.#open.delete(key);

@@ -11,7 +11,14 @@ const ISSUER_TIMEOUT_MS = 10_000;
 interface Return {
   readonly origin: string;
   readonly code: string;
+  readonly iss: string | undefined;
   readonly verifier: string;
+}
+
+interface Client {
+  readonly metadata: AuthorizationServerMetadata | undefined;
+  readonly clientInformation: { readonly client_id: string };
+  readonly resource: string | undefined;
 }
 
 const fetchFn = (url: string | URL, init?: RequestInit): Promise<Response> =>
@@ -38,7 +45,7 @@ export class IssuerSignIn {
     });
   }
 
-  accessTokenFor({ origin, code, verifier }: Return): Promise<string> {
+  accessTokenFor({ origin, code, iss, verifier }: Return): Promise<string> {
     return this.#withIssuer(async ({ issuer }, client) => {
       const { exchangeAuthorization } = await import("@modelcontextprotocol/client");
       const grant = {
@@ -46,7 +53,7 @@ export class IssuerSignIn {
         codeVerifier: verifier,
         redirectUri: issuerCallbackUrl(origin),
       };
-      return (await exchangeAuthorization(issuer, { ...client, ...grant, fetchFn })).access_token;
+      return (await exchangeAuthorization(issuer, { ...client, ...grant, iss, fetchFn })).access_token;
     });
   }
 
@@ -63,10 +70,4 @@ export class IssuerSignIn {
       throw new RefusedError("unauthenticated", `The issuer did not sign you in: ${messageOf(error)}`);
     }
   }
-}
-
-interface Client {
-  readonly metadata: AuthorizationServerMetadata | undefined;
-  readonly clientInformation: { readonly client_id: string };
-  readonly resource: string | undefined;
 }

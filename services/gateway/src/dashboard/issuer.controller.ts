@@ -28,7 +28,11 @@ const complete = route({
   path: "/v1/session/issuer/callback",
   summary: "Begins a dashboard session for the issuer's code",
   // Not a body, since none is read for a caller who is not yet known.
-  headers: begin.headers.extend({ "reprise-code": z.string(), "reprise-verifier": z.string() }),
+  headers: begin.headers.extend({
+    "reprise-code": z.string(),
+    "reprise-verifier": z.string(),
+    "reprise-issuer": z.string().optional(),
+  }),
   reply: dashboardSession,
   status: 201,
 });
@@ -53,8 +57,8 @@ export class IssuerController {
 
   @Route(complete)
   async complete({ headers, response }: Call<typeof complete>): Promise<Reply<typeof complete>> {
-    const { origin, "reprise-code": code, "reprise-verifier": verifier } = headers;
-    const token = await this.issuer.accessTokenFor({ origin, code, verifier });
+    const { origin, "reprise-code": code, "reprise-verifier": verifier, "reprise-issuer": iss } = headers;
+    const token = await this.issuer.accessTokenFor({ origin, code, verifier, iss });
     return this.sessions.begin(await this.access.authenticate(token), token, response);
   }
 }
