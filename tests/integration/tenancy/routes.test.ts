@@ -112,6 +112,7 @@ const EDGE = { from: "a:one", to: "a:two" };
 /** For the routes that refuse an empty body. Those that name a resource in it name the first tenant's. */
 const BODIES: Record<string, object> = {
   "POST /v1/tenants/{tenant}/keys": { role: "admin" },
+  "PATCH /v1/tenants/{tenant}/keys/{id}": { name: "Renamed" },
   "PATCH /v1/tenants/{tenant}/quotas": { requestsPerMinute: 1_000_000 },
   "PUT /v1/servers/{server}": { url: lab.url },
   "PUT /v1/policy/servers/{server}": {
