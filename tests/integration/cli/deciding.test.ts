@@ -211,14 +211,20 @@ describe("at a terminal", () => {
 
   test("watch with no run is an inbox, and a key pressed ahead answers nothing", async () => {
     const set = (value: number) => start(`await mcp.gated.set({ key: "k", value: ${value} })`);
-    for (const { id } of (await cli.json(["runs", "--status", "waiting"])).runs)
-      await cli.reprise(["abort", id]);
-    const [, second] = [await set(1), await set(2)];
+    for (const { run, decision } of (await cli.json(["watch"])).decisions)
+      await cli.reprise(["reject", run, decision.id]);
+    await set(1);
+    // Its preview waits for the read, so the keys below are certain to come before it is shown.
+    const second = await start(
+      `await mcp.gated.set({ key: "k", value: 2 }); await mcp.lab.get({ key: "other" });`,
+    );
+    const release = lab.hold("get");
     expect((await cli.reprise(["watch"])).code).toBe(3);
     const terminal = cli.atTerminal(["watch"]);
     await terminal.see("2 decisions wait");
     await terminal.reply("[l]ater", "y\r");
     await terminal.reply("Approved", "y\ry");
+    release();
     await terminal.see("value: 2");
     await terminal.reply("[l]ater", "\r");
     await terminal.see("[l]ater");
