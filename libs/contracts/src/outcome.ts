@@ -20,7 +20,8 @@ export type RunError = z.infer<typeof runError>;
 /** What a call gives the program: a value to return or an error to throw. */
 export const callOutcome = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("value"), value: json }),
-  z.object({ kind: z.literal("error"), error: runError }),
+  /** `result` is the whole MCP result of a raw call that the tool itself failed. */
+  z.object({ kind: z.literal("error"), error: runError, result: json.optional() }),
 ]);
 export type CallOutcome = z.infer<typeof callOutcome>;
 

@@ -2,6 +2,7 @@
 import { join, resolve } from "node:path";
 import { unescape as unescapeUrl } from "node:querystring";
 import { parseEnv } from "node:util";
+import { exposeList } from "@reprise/contracts";
 import { homeOf } from "@reprise/util/config-files";
 import { isJsonObject } from "@reprise/util/json";
 import { TIMER_MS_MAX } from "@reprise/util/waiting";
@@ -55,6 +56,8 @@ const tuning = z.strictObject({
   parallel: z.boolean().default(true),
   stateful: z.boolean().default(false),
   disabledTools: z.array(z.string()).default([]),
+  /** The tools that MCP clients also see directly. */
+  expose: exposeList.optional(),
 });
 
 const oauth = z.strictObject({

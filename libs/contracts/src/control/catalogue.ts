@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { jsonObject } from "../json.ts";
 import { STD_CONTENT_TOOLS } from "./content-tools.ts";
+import { exposure } from "./exposure.ts";
 
 export const effect = z.enum(["read", "idempotent", "write"]);
 export type Effect = z.infer<typeof effect>;
@@ -40,6 +41,10 @@ const catalogueTool = z.object({
   awaitingReview: z.array(permission).optional(),
   /** It stands for the MCP request of its name, such as `resources/read`, and is no tool of the server's. */
   isMethod: z.boolean().optional(),
+  /** Present if MCP clients see it directly. Only then are its title and annotations kept. */
+  exposure: exposure.optional(),
+  title: z.string().optional(),
+  annotations: jsonObject.optional(),
   /** Of the description and schemas, so that a change is noticed. */
   digest: z.string(),
 });

@@ -1,5 +1,6 @@
 // The HTTP servers that a tenant registers for itself.
 import { z } from "zod";
+import { exposeList } from "../control/exposure.ts";
 
 const TEXT_CHARS_MAX = 8192;
 const HEADERS_MAX = 32;
@@ -37,6 +38,7 @@ const tuning = z.object({
   parallel: z.boolean().optional(),
   stateful: z.boolean().optional(),
   disabledTools: z.array(z.string().max(256)).max(DISABLED_TOOLS_MAX).optional(),
+  expose: exposeList.optional(),
 });
 
 const oauthSettings = z
@@ -104,6 +106,8 @@ export const serverView = serverOutline.extend({
   definedIn: z.enum(["file", "api"]),
   status: z.enum(["up", "down", "starting", "idle"]),
   problem: z.string().optional(),
+  /** What in `expose` has no effect. */
+  warnings: z.array(z.string()).optional(),
   /** How many tools it last listed. */
   tools: z.number(),
   /** Of a registered server's entry. */

@@ -83,6 +83,8 @@ export const submission = runRef.extend({
   forkOf: z.object({ run: runId, decision: z.string() }).optional(),
   /** The ended run whose writes this one takes over. */
   continues: runId.optional(),
+  /** The id of the exposed tool that a client called, which is all that the program does. */
+  exposedTool: z.string().optional(),
   /** The chat whose model asked for the run, and which goes on when it ends. */
   conversation: runId.optional(),
 });

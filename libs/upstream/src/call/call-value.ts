@@ -136,7 +136,8 @@ export function resultOf(
     const message = textOf(blocks) || "The tool reported an error and gave no text.";
     const details = structuredContent ?? undefined;
     if (bytesOf(message) + bytesOf(details ?? "") > valueBytes) return tooLarge(valueBytes);
-    return { kind: "error", message, ...(details !== undefined && { details }) };
+    const isKeptWhole = raw && bytesOf(result) <= valueBytes;
+    return { kind: "error", message, ...(details !== undefined && { details }), ...(isKeptWhole && { whole: result }) };
   }
   if (!raw && !isStructured && blocks.every(isText)) {
     const text = textOf(blocks);

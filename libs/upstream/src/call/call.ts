@@ -1,12 +1,15 @@
 // One call to an upstream tool, and the ways in which it can end.
-import type { Effect, Question } from "@reprise/contracts";
+import type { Effect, Question, ToolProgress } from "@reprise/contracts";
 import type { Json, JsonObject } from "@reprise/util/json";
 
 export interface ListedTool {
   readonly name: string;
+  readonly title?: string | undefined;
   readonly description: string;
   readonly inputSchema: JsonObject;
   readonly outputSchema?: JsonObject | undefined;
+  /** As the server gives them, for clients that see the tool directly. */
+  readonly annotations?: JsonObject | undefined;
   /** What the server claims. Only policy decides whether to believe it. */
   readonly hint: Effect;
   /** The server says outright that it changes something, rather than saying nothing. */
@@ -32,6 +35,7 @@ export interface ToolCall {
   beforeSend(): Promise<void>;
   /** Called again and again while the server has asked for a pause. If it throws, nothing is sent. */
   readonly whileWaiting?: (() => void | Promise<void>) | undefined;
+  readonly onProgress?: ((progress: ToolProgress) => void) | undefined;
   /** Puts the server's question to a person. Gives nothing if they decline. The wait uses no time-out. */
   ask(question: Question): Promise<Json | undefined>;
 }
@@ -47,6 +51,8 @@ export type CallResult =
       readonly kind: "error";
       readonly message: string;
       readonly details?: Json;
+      /** The whole MCP result, for a raw call. */
+      readonly whole?: Json | undefined;
       readonly limit?: "valueBytes";
       /** The server did not take it, for want of a token. */
       readonly needsSignIn?: true;

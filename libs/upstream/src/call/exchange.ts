@@ -1,4 +1,5 @@
 // One call from its first request to the tool's result, through any rounds of input or a task.
+import type { ToolProgress } from "@reprise/contracts";
 import type { JsonObject } from "@reprise/util/json";
 import { pause } from "@reprise/util/waiting";
 import { UnansweredError, unreadable, UnreadableError } from "../protocol/errors.ts";
@@ -23,7 +24,10 @@ export async function exchange(target: CallTarget, active: ActiveCall, asTask: b
     : { name: tool.name, arguments: args, ...(asTask && !client.isModern && { task: {} }) };
   const options = {
     signal: active.signal,
-    onprogress: () => active.timeout.extend(),
+    onprogress: (progress: ToolProgress) => {
+ active.timeout.extend();
+ active.call.onProgress?.(progress);
+ },
     ...(client.isModern && { headers: paramHeaders(tool.inputSchema, args) }),
   };
   let reply = await client.send(method, params, options);

@@ -115,6 +115,16 @@ export function resultFor(method: string, result: JsonObject, offeredVersion: st
   };
 }
 
+/** A report keeps its call alive, whatever is wrong with its figures. */
+function progressOf({ progressToken = "", progress, total, message }: JsonObject): JsonObject {
+  return {
+    progressToken,
+    progress: Number.isFinite(progress) ? Number(progress) : 0,
+    ...(Number.isFinite(total) && { total: Number(total) }),
+    ...(typeof message === "string" && { message }),
+  };
+}
+
 /** The parameters of a server's request or notification. */
 export function paramsOf(method: string, given: Json | undefined): JsonObject {
   const { _meta, ...params } = membersOf(rounded(given ?? null), [
@@ -122,7 +132,6 @@ export function paramsOf(method: string, given: Json | undefined): JsonObject {
     "progressToken",
     "requestedSchema",
   ]);
-  // Progress only keeps a call alive, so its figures do not matter.
-  if (method === "notifications/progress") return { progressToken: params.progressToken ?? "", progress: 0 };
+  if (method === "notifications/progress") return progressOf(params);
   return { ...params, _meta: membersOf(_meta) };
 }

@@ -129,6 +129,8 @@ export class Upstream {
       ...wanted,
       run: use.run,
       ask: (question) => wanted.ask(this.#redactor.content(question)),
+      onProgress: ({ message, ...figures }) =>
+        wanted.onProgress?.({ ...figures, message: message && this.#redactor.text(message) }),
     };
     const calling = this.#runSessions
       ? this.#runSessions.inTurn(use, call.signal, (session) => this.#withUrlElicitation(call, session))
@@ -319,12 +321,13 @@ export class Upstream {
     if (result.kind === "value") return { ...result, value: this.#redactor.content(result.value) };
     if (result.kind !== "error")
       return { ...result, reason: `${this.#options.name}: ${this.#clean(result.reason)}` };
-    const { details, ...rest } = result;
+    const { details, whole, ...rest } = result;
     const cleaned = details === undefined ? undefined : this.#redactor.json(details);
     return {
       ...rest,
       message: this.#redactor.text(result.message),
       ...(cleaned !== undefined && { details: cleaned }),
+      ...(whole !== undefined && { whole: this.#redactor.json(whole) }),
     };
   }
 }

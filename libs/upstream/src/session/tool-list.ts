@@ -14,7 +14,14 @@ const TOOL_NESTING_MAX = 200;
 export const REGISTERED_LIST_BYTES_MAX = 8 * 1024 * 1024;
 
 const MEMBERS = ["name", "description", "inputSchema", "outputSchema", "annotations"];
-const HINTS = ["readOnlyHint", "idempotentHint", "destructiveHint"];
+const HINTS = ["readOnlyHint", "idempotentHint", "destructiveHint", "openWorldHint"];
+
+/** Clients refuse a whole list over one annotation of the wrong type. */
+function annotationsOf(given: Json | undefined): JsonObject {
+  const isValid = ([name, value]: [string, Json]): boolean =>
+    name === "title" ? typeof value === "string" : !HINTS.includes(name) || typeof value === "boolean";
+  return Object.fromEntries(Object.entries(membersOf(given, HINTS)).filter(isValid));
+}
 
 function listedTool(given: Json): ListedTool | string {
   // Validators take a bound such as 2^63 - 1 only as a plain number.
@@ -23,7 +30,8 @@ function listedTool(given: Json): ListedTool | string {
   if (nestsDeeperThan(tool, TOOL_NESTING_MAX) || Buffer.byteLength(JSON.stringify(tool)) > TOOL_BYTES_MAX) {
     return `The tool ${tool.name.slice(0, 100)} was left out: a definition may have ${TOOL_BYTES_MAX} bytes and ${TOOL_NESTING_MAX} levels.`;
   }
-  const { readOnlyHint, idempotentHint, destructiveHint } = membersOf(tool.annotations, HINTS);
+  const annotations = annotationsOf(tool.annotations);
+  const { readOnlyHint, idempotentHint, destructiveHint } = annotations;
   const changes = idempotentHint === true ? "idempotent" : "write";
   const declaresWrite = readOnlyHint === false || (readOnlyHint !== true && destructiveHint === true);
   const { inputSchema, outputSchema, execution } = tool;
@@ -33,9 +41,11 @@ function listedTool(given: Json): ListedTool | string {
   const needsTask = membersOf(execution, ["taskSupport"]).taskSupport === "required";
   return {
     name: tool.name,
+    ...(typeof tool.title === "string" && { title: tool.title }),
     description: [tool.description, tool.title].find((text) => typeof text === "string") ?? "",
     inputSchema: isSet(inputSchema) ? normalizeSchema(inputSchema) : { type: "object" },
     ...(isSet(outputSchema) && { outputSchema: normalizeSchema(outputSchema) }),
+    ...(Object.keys(annotations).length > 0 && { annotations }),
     hint: readOnlyHint === true ? "read" : changes,
     ...(declaresWrite && { declaresWrite }),
     ...(typeof destructiveHint === "boolean" && { destructiveHint }),

@@ -66,6 +66,7 @@ export function outcomeOf(tool: string, result: ToolResult): CallOutcome {
       return {
         kind: "error",
         error: { name: "ToolError", message: result.message, details: result.details },
+        ...(result.whole !== undefined && { result: result.whole }),
       };
     case "unsent":
     case "unknown": {

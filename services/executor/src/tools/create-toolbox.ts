@@ -3,6 +3,7 @@ import { DEFAULT_TENANT } from "@reprise/contracts";
 import { Journals } from "@reprise/journal";
 import { type Meter, stopwatch, type Tracer } from "@reprise/platform/telemetry";
 import { checkArguments } from "./arguments.ts";
+import { progressRelay } from "./progress-relay.ts";
 import { ServerSet, type ServerSetDependencies } from "./server-set.ts";
 import { TenantTools } from "./tenant-tools.ts";
 import type { Toolbox, ToolRequest, ToolResult } from "./toolbox.ts";
@@ -13,9 +14,9 @@ interface Dependencies extends ServerSetDependencies {
   readonly tracer: Tracer;
 }
 
-/** Times and traces a call. */
+/** Times and traces a call, and passes on its progress. */
 function observed(
-  { meter, tracer }: Dependencies,
+  { bus, meter, tracer }: Dependencies,
   request: ToolRequest,
   tools: TenantTools,
 ): Promise<ToolResult> {
@@ -25,7 +26,7 @@ function observed(
     { name: "tools/call", kind: "client", parent: tracer.current(), attributes },
     async (span) => {
       const elapsed = stopwatch();
-      const result = await tools.call(request);
+      const result = await tools.call({ ...request, onProgress: progressRelay(bus, request) });
       meter.record("reprise_tool_call_duration_seconds", { outcome: result.kind }, elapsed());
       if (result.kind !== "value") span.fail(result.kind);
       return result;

@@ -4,9 +4,11 @@ import {
   type ApprovalMode,
   callablesOf,
   type CatalogueServer,
+  exposuresOf,
   type SeenTool,
   type ServerAbout,
   type ServerPolicy,
+  unmatchedExposures,
 } from "@reprise/contracts";
 import { approvalCovers, type RememberedApprovals, claimOf, type ToolHints } from "@reprise/control";
 import type { Logger } from "@reprise/platform/logging";
@@ -216,7 +218,7 @@ export class ServerTools {
         this.#problem,
         this.#isIdle,
         this.#about,
-        this.#tools.map((one) => [one.name, one.digest, one.hint, claimOf(one)]),
+        this.#tools.map((one) => [one.name, one.digest, one.hint, claimOf(one), one.title, one.annotations]),
       ]);
     const before = summary();
     this.#problem = state.status === "down" ? state.problem : undefined;
@@ -229,6 +231,7 @@ export class ServerTools {
       this.#tools = enabled
         .map((tool) => ({ ...tool, digest: digestOf(tool, this.#destination) }))
         .sort((a, b) => (a.name < b.name ? -1 : 1));
+      unmatchedExposures(this.entry.expose, enabled).forEach(this.#warn);
       this.#about = state.about;
       this.#offered = state.tools.map(({ name }) => ({ name }));
     }
@@ -249,6 +252,7 @@ export class ServerTools {
     const named = entry.enabledTools && this.#offered ? this.#offered : [...this.#tools, ...disabled];
     const fileRules = matchRules(policy, named).rules;
     const ownRules = matchRules(own, named).rules;
+    const exposures = exposuresOf(entry.expose);
     const source = this.#source;
     const parallel = entry.parallel && !entry.stateful;
     const tools = this.#tools.map((tool): ResolvedTool => {
@@ -280,6 +284,7 @@ export class ServerTools {
         .get(id)
         ?.rules?.filter((one) => approvalCovers(one, tool, seen?.get(name)));
       const rules = underRules(ruling, levels, remembered ?? []);
+      const exposure = tool.isMethod ? undefined : exposures.get(name);
       const definition = {
         id,
         server,
@@ -292,6 +297,7 @@ export class ServerTools {
         ...(tool.isMethod && { isMethod: true }),
         ...(destructiveHint !== undefined && { destructiveHint }),
         ...(isPerPerson(entry) && { perPerson: true }),
+        ...(exposure && { exposure, title: tool.title, annotations: tool.annotations }),
         ...(awaitingReview.length > 0 && { awaitingReview }),
         digest,
       };

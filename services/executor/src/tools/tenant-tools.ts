@@ -139,7 +139,7 @@ export class TenantTools {
       return request.beforeSend();
     };
     try {
-      const { args, raw, runtime, signal, whileWaiting } = request;
+      const { args, raw, runtime, signal, whileWaiting, onProgress } = request;
       const upstream = await (former ?? server).upstreamFor(request.person, request.run);
       if (!upstream) return notSignedIn(server.name, request.person);
       const result = await upstream.call(
@@ -151,6 +151,7 @@ export class TenantTools {
           signal,
           beforeSend,
           whileWaiting,
+          onProgress,
           ask: (question) => request.ask(question),
         },
         request,

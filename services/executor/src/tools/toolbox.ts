@@ -1,6 +1,6 @@
 // All that a run needs from the upstream servers and the policy over them.
 import type { ServerEntry } from "@reprise/config";
-import type { ServerAbout, CatalogueTool, CallQuestion, RunRef, Verdict } from "@reprise/contracts";
+import type { ServerAbout, CatalogueTool, CallQuestion, RunRef, ToolProgress, Verdict } from "@reprise/contracts";
 import type { ToolRules } from "@reprise/rules";
 import type { CallResult, Upstream } from "@reprise/upstream";
 import type { Json, JsonObject } from "@reprise/util/json";
@@ -51,6 +51,7 @@ export interface ToolRequest extends RunRef {
   beforeSend(): Promise<void>;
   /** Called again and again while the server has asked for a pause. If it throws, nothing is sent. */
   readonly whileWaiting?: (() => void | Promise<void>) | undefined;
+  readonly onProgress?: ((progress: ToolProgress) => void) | undefined;
   /** Puts the server's question to a person. Gives nothing if they decline. The wait uses no time-out. */
   ask(question: CallQuestion): Promise<Json | undefined>;
 }

@@ -58,7 +58,9 @@ export class UpstreamFactory {
         ? [entry.command, entry.args, entry.env, entry.cwd]
         : [entry.url, entry.headers, entry.oauth];
     const filters = entry.enabledTools ? [entry.disabledTools, entry.enabledTools] : [entry.disabledTools];
-    return this.#digest(canonicalJson(["catalogue source", identity, ...filters])).slice(0, 32);
+    // The catalogue keeps more of an exposed tool, which only a new listing brings.
+    const exposed = entry.expose ? [{ expose: entry.expose }] : [];
+    return this.#digest(canonicalJson(["catalogue source", identity, ...filters, ...exposed])).slice(0, 32);
   }
 
   /** Stands for a registered server's address. */
