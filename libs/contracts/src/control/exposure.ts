@@ -50,5 +50,7 @@ export function unmatchedExposures(
   const offered = new Set(tools.map(({ name }) => name));
   return [...exposuresOf(items).keys()]
     .filter((name) => !offered.has(name))
-    .map((name) => `expose names the tool ${JSON.stringify(name)}, which the server lacks or which is disabled.`);
+    .map(
+      (name) => `expose names the tool ${JSON.stringify(name)}, which the server lacks or which is disabled.`,
+    );
 }

@@ -137,7 +137,12 @@ export function resultOf(
     const details = structuredContent ?? undefined;
     if (bytesOf(message) + bytesOf(details ?? "") > valueBytes) return tooLarge(valueBytes);
     const isKeptWhole = raw && bytesOf(result) <= valueBytes;
-    return { kind: "error", message, ...(details !== undefined && { details }), ...(isKeptWhole && { whole: result }) };
+    return {
+      kind: "error",
+      message,
+      ...(details !== undefined && { details }),
+      ...(isKeptWhole && { whole: result }),
+    };
   }
   if (!raw && !isStructured && blocks.every(isText)) {
     const text = textOf(blocks);

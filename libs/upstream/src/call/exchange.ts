@@ -25,9 +25,9 @@ export async function exchange(target: CallTarget, active: ActiveCall, asTask: b
   const options = {
     signal: active.signal,
     onprogress: (progress: ToolProgress) => {
- active.timeout.extend();
- active.call.onProgress?.(progress);
- },
+      active.timeout.extend();
+      active.call.onProgress?.(progress);
+    },
     ...(client.isModern && { headers: paramHeaders(tool.inputSchema, args) }),
   };
   let reply = await client.send(method, params, options);

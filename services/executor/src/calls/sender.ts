@@ -105,7 +105,12 @@ export class Sender {
     if (event.type !== "call.settled") return event;
     const { outcome } = event;
     const { nestingDepth } = this.#options.writer.state.submission.limits;
-    if (!nestsDeeperThan(outcome.kind === "value" ? outcome.value : (outcome.result ?? outcome.error.details), nestingDepth))
+    if (
+      !nestsDeeperThan(
+        outcome.kind === "value" ? outcome.value : (outcome.result ?? outcome.error.details),
+        nestingDepth,
+      )
+    )
       return event;
     const error = limitError("nestingDepth", nestingDepth, "A tool's result is nested too deeply");
     return { ...event, outcome: { kind: "error", error } };

@@ -1,6 +1,13 @@
 // All that a run needs from the upstream servers and the policy over them.
 import type { ServerEntry } from "@reprise/config";
-import type { ServerAbout, CatalogueTool, CallQuestion, RunRef, ToolProgress, Verdict } from "@reprise/contracts";
+import type {
+  ServerAbout,
+  CatalogueTool,
+  CallQuestion,
+  RunRef,
+  ToolProgress,
+  Verdict,
+} from "@reprise/contracts";
 import type { ToolRules } from "@reprise/rules";
 import type { CallResult, Upstream } from "@reprise/upstream";
 import type { Json, JsonObject } from "@reprise/util/json";

@@ -1,10 +1,16 @@
 import { type Bus, listenForNotices, type Messenger } from "@reprise/bus";
-import { type ChangeNotice, executorQueries, type Principal, RefusedError, SUBSCRIPTION_LEASE_MS } from "@reprise/contracts";
+import {
+  type ChangeNotice,
+  executorQueries,
+  type Principal,
+  RefusedError,
+  SUBSCRIPTION_LEASE_MS,
+} from "@reprise/contracts";
 import type { Catalogue, Control } from "@reprise/control";
 import type { Qualified } from "@reprise/util/content-names";
 import { pause, within } from "@reprise/util/waiting";
 import type { ContentLists } from "./content-lists.ts";
-import { serversWith, summariesOf } from "./directory.ts";
+import { directoryOf, serversWith } from "./directory.ts";
 
 const RENEW_MS = SUBSCRIPTION_LEASE_MS / 3;
 /** How long `ready` waits for servers to take the subscriptions. */
@@ -15,8 +21,10 @@ const LISTS = ["tools", "resources", "prompts"] as const;
 
 /** What each of a client's lists takes from the catalogue. */
 function basisOf(catalogue: Catalogue, list: (typeof LISTS)[number]): string {
-  if (list === "tools") return JSON.stringify(summariesOf(catalogue));
-  return JSON.stringify(serversWith(catalogue, list).map(({ name, source, status }) => [name, source, status]));
+  if (list === "tools") return JSON.stringify(directoryOf(catalogue));
+  return JSON.stringify(
+    serversWith(catalogue, list).map(({ name, source, status }) => [name, source, status]),
+  );
 }
 
 interface Dependencies {

@@ -5,10 +5,10 @@ import {
   type ContentKind,
   type ContentListRequest,
   type ContentPage,
+  type DirectoryEntry,
   executorQueries,
   type Principal,
   RefusedError,
-  type ServerSummary,
 } from "@reprise/contracts";
 import type { Control } from "@reprise/control";
 import type { Logger } from "@reprise/platform/logging";
@@ -23,7 +23,7 @@ import {
 import { type JsonObject, tryParseJson } from "@reprise/util/json";
 import { within } from "@reprise/util/waiting";
 import { z } from "zod";
-import { serversWith, summariesOf } from "./directory.ts";
+import { directoryOf, serversWith } from "./directory.ts";
 
 const PAGE_ITEMS_MAX = 500;
 const PAGE_CHARS_MAX = 1024 * 1024;
@@ -58,8 +58,8 @@ export class ContentLists {
 
   constructor(private readonly deps: Dependencies) {}
 
-  async directory({ tenant }: Principal): Promise<ServerSummary[]> {
-    return summariesOf(await this.deps.control.catalogue.latest(tenant));
+  async directory({ tenant }: Principal): Promise<DirectoryEntry[]> {
+    return directoryOf(await this.deps.control.catalogue.latest(tenant));
   }
 
   async page(by: Principal, { kind, cursor }: ContentListRequest): Promise<ContentPage> {

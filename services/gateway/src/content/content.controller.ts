@@ -7,7 +7,7 @@ import {
   contentPage,
   contentRead,
   contentReadRequest,
-  serverSummary,
+  directoryEntry,
   subscriptions,
 } from "@reprise/contracts";
 import { z } from "zod";
@@ -23,8 +23,8 @@ const directory = route({
   method: "GET",
   path: "/v1/directory",
   role: "agent",
-  summary: "Names the servers that the key may use, with a few words on each",
-  reply: z.object({ servers: z.array(serverSummary) }),
+  summary: "Names the servers that the key may use, with a few words on each and its exposed tools",
+  reply: z.object({ servers: z.array(directoryEntry) }),
 });
 
 const list = route({

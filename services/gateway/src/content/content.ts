@@ -1,5 +1,4 @@
-import { hash } from "node:crypto";
-import type { Bus, Messenger } from "@reprise/bus";
+import type { Messenger } from "@reprise/bus";
 import {
   type Completion,
   type CompletionRequest,
@@ -7,20 +6,15 @@ import {
   type ContentReadRequest,
   executorQueries,
   type Principal,
-  RefusedError,
   type RunView,
 } from "@reprise/contracts";
 import type { Control } from "@reprise/control";
 import { qualifyUri } from "@reprise/util/content-names";
-import { canonicalJson, type JsonObject } from "@reprise/util/json";
+import type { JsonObject } from "@reprise/util/json";
 import type { Runs } from "../runs/runs.ts";
 import { DEFAULT_OPTIONS } from "../runs/submission.ts";
 import type { ContentLists } from "./content-lists.ts";
-
-/** How long the result of an approved read waits to be asked for again. */
-const UNCOLLECTED_MS = 3_600_000;
-
-type Wait = Pick<Parameters<Runs["view"]>[2], "waitMs" | "signal">;
+import type { UnansweredRequests, Wait } from "./unanswered-requests.ts";
 
 interface ContentCall {
   readonly server: string;
@@ -30,7 +24,7 @@ interface ContentCall {
 
 interface Dependencies {
   readonly control: Control;
-  readonly bus: Pick<Bus, "records">;
+  readonly unanswered: UnansweredRequests;
   readonly messenger: Messenger;
   readonly runs: Runs;
   readonly lists: ContentLists;
@@ -40,19 +34,14 @@ interface Dependencies {
 export class Content {
   constructor(private readonly deps: Dependencies) {}
 
-  /**
-   * A read is a run, so policy, approvals and the journal apply. MCP gives a client no handle on one that waits, so the
-   * same request from the same key joins that run, until its outcome has been given once.
-   */
+  /** A read is a run, so policy, approvals and the journal apply. */
   async read(by: Principal, request: ContentReadRequest, wait: Wait): Promise<ContentRead> {
-    const { records } = this.deps.bus;
+    const { unanswered } = this.deps;
     const call = await this.#callFor(by, request);
-    const key = `read/${hash("sha256", canonicalJson([by.id, call]))}`;
-    const earlier = await records.get(by.tenant, key);
-    const run =
-      (earlier && (await this.#uncollected(by, earlier.value, wait))) ?? (await this.#start(by, call, wait));
-    if (run.endedAt === undefined) await records.put(by.tenant, key, run.id);
-    else if (earlier) await records.delete(by.tenant, key);
+    const earlier = await unanswered.runOf(by, call, wait);
+    const run = earlier ?? (await this.#start(by, call, wait));
+    if (run.endedAt === undefined) await unanswered.keep(by, call, run.id);
+    else if (earlier) await unanswered.forget(by, call, run.id);
     return { server: call.server, run };
   }
 
@@ -81,15 +70,5 @@ export class Content {
     const options = defaults.tools === "discovered" ? { ...DEFAULT_OPTIONS, tools: [server] } : undefined;
     const code = `return await mcp.std.${tool}(args);`;
     return this.deps.runs.submit(by, { code, args: { server, ...input }, options }, wait);
-  }
-
-  async #uncollected(by: Principal, run: string, wait: Wait): Promise<RunView | undefined> {
-    try {
-      const view = await this.deps.runs.view(by, run, wait);
-      return Date.now() - (view.endedAt ?? Infinity) > UNCOLLECTED_MS ? undefined : view;
-    } catch (error) {
-      if (error instanceof RefusedError && error.code === "not_found") return undefined;
-      throw error;
-    }
   }
 }

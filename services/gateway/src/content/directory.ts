@@ -4,11 +4,13 @@ import {
   CONTENT_KINDS,
   type CatalogueServer,
   type ContentKind,
+  type DirectoryEntry,
   type ServerSummary,
   STD_SERVER,
 } from "@reprise/contracts";
 import type { Catalogue } from "@reprise/control";
 import { withoutStyle } from "@reprise/util/tool-names";
+import { exposedToolsOf } from "./exposed-tools.ts";
 
 const ABOUT_CHARS_MAX = 70;
 const NAMED_TOOLS_MAX = 4;
@@ -59,4 +61,12 @@ export function summariesOf(catalogue: Catalogue): ServerSummary[] {
     about: fewWordsOn(server),
     tools: usableTools(server).length,
   }));
+}
+
+/** All that a client's list of tools is made from. */
+export function directoryOf(catalogue: Catalogue): DirectoryEntry[] {
+  return summariesOf(catalogue).map((server) => {
+    const exposed = exposedToolsOf(catalogue, server.name);
+    return exposed.length > 0 ? { ...server, exposed } : server;
+  });
 }

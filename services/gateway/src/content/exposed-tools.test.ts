@@ -12,8 +12,16 @@ function serverWith(server: string, name: string, as?: string): CatalogueServer 
 const namesIn = (...servers: CatalogueServer[]): string[] => [...exposedByName(servers).keys()];
 
 test("names fit clients' limits, differ, and do not depend on the other tools", () => {
-  const part = fc.string({ unit: fc.constantFrom("a", "_", "__", ".", "é", "x".repeat(40)), minLength: 1, maxLength: 3 });
-  const pairs = fc.uniqueArray(fc.tuple(part, part), { selector: (pair) => pair.join(":"), minLength: 30, maxLength: 60 });
+  const part = fc.string({
+    unit: fc.constantFrom("a", "_", "__", ".", "é", "x".repeat(40)),
+    minLength: 1,
+    maxLength: 3,
+  });
+  const pairs = fc.uniqueArray(fc.tuple(part, part), {
+    selector: (pair) => pair.join(":"),
+    minLength: 30,
+    maxLength: 60,
+  });
   const property = fc.property(pairs, (all) => {
     const servers = all.map(([server, name]) => serverWith(server, name));
     expect(namesIn(...servers)).toEqual(servers.flatMap((one) => namesIn(one)));
@@ -30,7 +38,9 @@ test("a chosen name that two tools claim goes to neither, and displaces no defau
     serverWith("d", "find", "look"),
   ];
   expect(namesIn(...servers)).toEqual(["a__find", "b__find", "c__find", "look"]);
-  expect(nameClashesOf(servers, "b")).toEqual(["Another tool claims the name search, so b:find is exposed as b__find."]);
+  expect(nameClashesOf(servers, "b")).toEqual([
+    "Another tool claims the name search, so b:find is exposed as b__find.",
+  ]);
   expect(nameClashesOf(servers, "d")).toEqual([]);
 });
 

@@ -57,5 +57,8 @@ export function exposedToolsOf(catalogue: Catalogue, server: string): ExposedToo
 export function nameClashesOf(catalogue: Catalogue, server: string): string[] {
   return [...exposedByName(catalogue)]
     .filter(([name, tool]) => tool.server === server && (tool.exposure?.as ?? name) !== name)
-    .map(([name, { id, exposure }]) => `Another tool claims the name ${exposure?.as}, so ${id} is exposed as ${name}.`);
+    .map(
+      ([name, { id, exposure }]) =>
+        `Another tool claims the name ${exposure?.as}, so ${id} is exposed as ${name}.`,
+    );
 }

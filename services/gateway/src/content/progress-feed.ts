@@ -15,10 +15,16 @@ const UNSENT_MAX = 100;
 
 /** Tells what a run is doing, and what its tools say of their calls. */
 export class ProgressFeed {
-  constructor(private readonly deps: { readonly bus: Pick<Bus, "signals">; readonly recent: RecentJournals }) {}
+  constructor(
+    private readonly deps: { readonly bus: Pick<Bus, "signals">; readonly recent: RecentJournals },
+  ) {}
 
   /** Until the run ends or the signal aborts. */
-  async *follow({ tenant }: Principal, of: ProgressRequest, signal: AbortSignal): AsyncGenerator<RunProgress> {
+  async *follow(
+    { tenant }: Principal,
+    of: ProgressRequest,
+    signal: AbortSignal,
+  ): AsyncGenerator<RunProgress> {
     const run = "run" in of ? of.run : runIdFor(tenant, of.idempotencyKey);
     const startedAt = Date.now();
     const unsent: RunProgress[] = [];
@@ -32,7 +38,7 @@ export class ProgressFeed {
     try {
       yield { kind: "ready" };
       let told = { message: "", at: startedAt };
-      for (let lookAt = Date.now() + LOOK_MS; !signal.aborted; ) {
+      for (let lookAt = Date.now() + LOOK_MS; !signal.aborted;) {
         await within(news.promise, Math.max(1, lookAt - Date.now()));
         news = Promise.withResolvers();
         yield* unsent.splice(0);

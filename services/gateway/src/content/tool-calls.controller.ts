@@ -1,5 +1,11 @@
 import { Controller, Inject } from "@nestjs/common";
-import { exposedCall, exposedCallRequest, ownRun, progressRequest, type RunProgress } from "@reprise/contracts";
+import {
+  exposedCall,
+  exposedCallRequest,
+  ownRun,
+  progressRequest,
+  type RunProgress,
+} from "@reprise/contracts";
 import { idempotency, ofRun, waiting } from "../routing/parameters.ts";
 import { Route } from "../routing/route-decorator.ts";
 import { type Call, type Reply, route } from "../routing/route.ts";

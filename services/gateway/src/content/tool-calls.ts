@@ -26,7 +26,8 @@ interface Dependencies {
   readonly unanswered: UnansweredRequests;
 }
 
-const memberOf = (name: string): string => (/^[a-z_]\w*$/i.test(name) ? `.${name}` : `[${JSON.stringify(name)}]`);
+const memberOf = (name: string): string =>
+  /^[a-z_]\w*$/i.test(name) ? `.${name}` : `[${JSON.stringify(name)}]`;
 
 /** From the journal, since a program is given only the text of a result that is an error. */
 function resultOfCall({ calls }: RunState): JsonObject | undefined {
@@ -51,7 +52,9 @@ export class ToolCalls {
     const earlier = await unanswered.runOf(by, [tool.id, args], {});
     if (earlier) return { joined: earlier.id };
     const code = `return await mcp${memberOf(tool.server)}${memberOf(tool.name)}(args, { raw: true });`;
-    const options = { ...DEFAULT_OPTIONS, tools: [tool.id] };
+    // There is no intent to discover tools by.
+    const { tools } = await control.defaults.current(by.tenant);
+    const options = tools === "discovered" ? { ...DEFAULT_OPTIONS, tools: [tool.id] } : undefined;
     const run = await runs.submit(by, { code, args, options, exposedTool: tool.id }, wait);
     if (run.endedAt === undefined) await unanswered.keep(by, [tool.id, args], run.id);
     return this.#describe(run, await recent.find(by.tenant, run.id));

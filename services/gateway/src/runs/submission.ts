@@ -18,7 +18,7 @@ const SOURCE_LIMITS_KEPT = 8;
 
 export const DEFAULT_OPTIONS: RunOptions = runOptions.parse({});
 
-export type ParsedRunRequest = z.output<typeof runRequest> & Pick<Submission, "conversation">;
+export type ParsedRunRequest = z.output<typeof runRequest> & Pick<Submission, "conversation" | "exposedTool">;
 
 const sha256 = (text: string): Buffer => createHash("sha256").update(text).digest();
 
@@ -85,5 +85,6 @@ export function submissionOf(
     requestDigest,
     continues,
     conversation: request.conversation,
+    exposedTool: request.exposedTool,
   };
 }

@@ -38,7 +38,7 @@ import { checkVersion, type ExpectedVersions, versionOf } from "../routing/versi
 import { acceptChanges } from "./accept.ts";
 import { changedEntry } from "./entry-change.ts";
 import { secretsOf } from "./secrets.ts";
-import { healthOf, outlineOf } from "./views.ts";
+import { healthOf, outlineOf, withWarnings } from "./views.ts";
 
 /** How long a listing waits for an executor, and how much longer than for its servers a change does. */
 const EXECUTOR_WAIT_MS = 2000;
@@ -294,7 +294,7 @@ export class Servers {
       ...registered.map(({ name, version, outline }): ServerView => {
         return { name, definedIn: "api", version, ...outline, ...healthOf(listed.get(name), version) };
       }),
-    ];
+    ].map((view) => withWarnings(view, catalogue));
   }
 
   #policyView(tenant: string, server: string, { policies }: Registrations): PolicyView {

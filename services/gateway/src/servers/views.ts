@@ -1,7 +1,14 @@
 // What may be shown of a server. Nothing here can hold a secret.
 import { basename } from "node:path";
 import type { ServerEntry } from "@reprise/config";
-import type { CatalogueServer, ServerOutline, ServerView } from "@reprise/contracts";
+import {
+  type CatalogueServer,
+  type ServerOutline,
+  type ServerView,
+  unmatchedExposures,
+} from "@reprise/contracts";
+import type { Catalogue } from "@reprise/control";
+import { nameClashesOf } from "../content/exposed-tools.ts";
 
 export function outlineOf(entry: ServerEntry): ServerOutline {
   const { transport, timeoutMs, maxTimeoutMs, startTimeoutMs, concurrency, parallel, stateful } = entry;
@@ -16,7 +23,15 @@ export function outlineOf(entry: ServerEntry): ServerOutline {
           ...(entry.oauth?.grant === "authorization_code" && { takesSignIn: true }),
         };
   const tuning = { timeoutMs, maxTimeoutMs, startTimeoutMs, concurrency, parallel, stateful };
-  return { transport, ...way, ...tuning, disabledTools: entry.disabledTools };
+  return { transport, ...way, ...tuning, disabledTools: entry.disabledTools, expose: entry.expose };
+}
+
+/** Nothing is known of a server that has not listed its tools. */
+export function withWarnings(view: ServerView, catalogue: Catalogue): ServerView {
+  if (view.status !== "up" && view.status !== "idle") return view;
+  const tools = catalogue.find(({ name }) => name === view.name)?.tools ?? [];
+  const warnings = [...unmatchedExposures(view.expose, tools), ...nameClashesOf(catalogue, view.name)];
+  return warnings.length > 0 ? { ...view, warnings } : view;
 }
 
 /** With `version`, what the catalogue says of another version of the entry does not count. */
