@@ -67,6 +67,19 @@ test("a second click on Pause does not resume", async () => {
   await client.command(id, { type: "abort" });
 });
 
+test("a command that is sent again with its key is not taken again", async () => {
+  const { id } = await run(`await mcp.gated.set({ key: "k", value: 1 });`);
+  const pause = () =>
+    client.request("POST", `/v1/runs/${id}/commands`, {
+      body: { type: "pause" },
+      headers: { "idempotency-key": "once" },
+    });
+  expect(await pause()).toMatchObject({ paused: true });
+  await client.command(id, { type: "resume" });
+  expect(await pause()).not.toMatchObject({ paused: true });
+  await client.command(id, { type: "abort" });
+});
+
 test("Run acts once for a double click and for a retry, and again when it is meant", async () => {
   const page = await open("/playground");
   await page.getByRole("textbox", { name: "Program" }).press("ControlOrMeta+a");
