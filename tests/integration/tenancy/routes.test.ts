@@ -202,6 +202,7 @@ test("an agent's key can change nothing but its runs, chats, sessions, sign-ins 
     "POST /mcp",
     "POST /v1/capabilities",
     "POST /v1/chat",
+    "POST /v1/chat/{conversation}/messages/{message}/stop",
     "POST /v1/content/complete",
     "POST /v1/content/list",
     "POST /v1/content/notices",
@@ -315,7 +316,9 @@ describe("another tenant's admin", async () => {
 describe("the first tenant, or for its own routes the operator,", () => {
   const sortKey = ({ method, name, role }: (typeof routes)[number]) =>
     method === "DELETE" ? 1000 - name.length + (role === "operator" ? 1000 : 0) : Number(method !== "GET");
-  const inOrder = guarded.filter(({ hasTarget }) => hasTarget).sort((a, b) => sortKey(a) - sortKey(b));
+  // A sign-in needs an authorization server, and has tests of its own.
+  const targeted = guarded.filter(({ hasTarget, name }) => hasTarget && !name.includes("/sign-ins/"));
+  const inOrder = targeted.sort((a, b) => sortKey(a) - sortKey(b));
 
   test.each(inOrder)("finds what is at $name", async ({ role, call }) => {
     const { status, text } = await call(role === "operator" ? OPERATOR_KEY : first.admin);

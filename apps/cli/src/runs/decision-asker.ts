@@ -1,12 +1,12 @@
 import type { GatewayClient } from "@reprise/client";
-import type { Answer } from "@reprise/contracts";
+import { type Answer, type Decision, signInPageUrl } from "@reprise/contracts";
 import type { DecisionToReview } from "@reprise/review";
 import { UsageError } from "@reprise/util/usage-error";
 import { z } from "zod";
 import type { Cli } from "../core/cli.ts";
 import { isRefusal } from "../core/exit.ts";
 import { DismissedError, LineReader, TYPED_AHEAD_MS } from "../input/prompt.ts";
-import { red, yellow } from "../terminal/text.ts";
+import { cyan, red, yellow } from "../terminal/text.ts";
 import { DecisionPrompt } from "./decision-prompt.ts";
 import { tryPreview } from "./previews.ts";
 
@@ -26,6 +26,7 @@ export class DecisionAsker {
   }
 
   async ask(client: GatewayClient, subject: DecisionToReview): Promise<Asked> {
+    if (subject.decision.signIn) return this.#awaitSignIn(client, subject, subject.decision.signIn);
     const over = new AbortController();
     const watching = untilClosed(client, subject, over.signal).then(
       (isClosed) => isClosed && over.abort(),
@@ -41,6 +42,22 @@ export class DecisionAsker {
       over.abort();
       await watching;
     }
+  }
+
+  /** There is nothing to type: the run withdraws the request once the person has signed in. */
+  async #awaitSignIn(
+    client: GatewayClient,
+    subject: DecisionToReview,
+    { server, person }: NonNullable<Decision["signIn"]>,
+  ): Promise<Asked> {
+    this.#cli.note(yellow(`Run ${subject.run} waits for ${person} to sign in to ${server}.`), [
+      "Run ",
+      cyan(this.#cli.formatCommand("login", server)),
+      ", or open ",
+      cyan(signInPageUrl(client.url, server)),
+    ]);
+    await untilClosed(client, subject);
+    return { kind: "closed" };
   }
 
   async #exchange(client: GatewayClient, subject: DecisionToReview, closed: AbortSignal): Promise<Asked> {
@@ -77,7 +94,7 @@ function isInvalid(error: unknown): error is Error {
 async function untilClosed(
   client: GatewayClient,
   { run, decision }: DecisionToReview,
-  signal: AbortSignal,
+  signal?: AbortSignal,
 ): Promise<boolean> {
   for await (const { run: changed = run } of client.activity({ signal })) {
     if (changed !== run) continue;
