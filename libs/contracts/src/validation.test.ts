@@ -22,7 +22,7 @@ test.each<[z.ZodType, unknown, string]>([
   [
     serverRequest,
     { url, headers: { "X Key": "secret" } },
-    `headers["X Key"]: This name cannot be used. A header's name has only letters, digits and marks such as - and _.`,
+    `headers["X Key"]: This name cannot be used. A header's name has only letters, digits and marks such as - and _, 128 at most.`,
   ],
 ])("a fault is told in plain words: %#", (schema, value, words) => {
   expect(() => parseRequest(schema, value, "request")).toThrow(

@@ -6,7 +6,7 @@ import { exposeList } from "@reprise/contracts";
 import { homeOf } from "@reprise/util/config-files";
 import { isJsonObject } from "@reprise/util/json";
 import { TIMER_MS_MAX } from "@reprise/util/waiting";
-import { headerName } from "@reprise/contracts";
+import { HEADER_NAME_RULE } from "@reprise/contracts";
 import { z } from "zod";
 import { ConfigError } from "../document/config-error.ts";
 import { type ConfigDocument, readConfigText } from "../document/document.ts";
@@ -93,7 +93,7 @@ export const writtenEntry = tuning.extend({
   envFile: text.optional(),
   cwd: text.optional(),
   url: url.optional(),
-  headers: z.record(headerName, headerValue).nullish(),
+  headers: z.record(z.string().regex(/^[\w!#$%&'*+.^`|~-]+$/, HEADER_NAME_RULE), headerValue).nullish(),
   oauth: writtenOauth.optional(),
   idleTimeoutMs: z.number().int().nonnegative().max(TIMER_MS_MAX).optional(),
   enabledTools: z.array(z.string()).optional(),

@@ -4,7 +4,6 @@ import { exposeList } from "../control/exposure.ts";
 
 const TEXT_CHARS_MAX = 8192;
 const HEADERS_MAX = 32;
-const HEADER_NAME_CHARS_MAX = 128;
 const DISABLED_TOOLS_MAX = 1000;
 const CONCURRENCY_MAX = 256;
 const HOUR_MS = 3_600_000;
@@ -14,15 +13,11 @@ const RESERVED_HEADER = /^(host|connection|content-length|transfer-encoding|upgr
 const text = z.string().min(1).max(TEXT_CHARS_MAX);
 const duration = z.number().int().positive().max(HOUR_MS);
 
-export const headerName = z
-  .string()
-  .regex(/^[\w!#$%&'*+.^`|~-]+$/, "A header's name has only letters, digits and marks such as - and _");
+export const HEADER_NAME_RULE = "A header's name has only letters, digits and marks such as - and _";
+const headerName = z.string().regex(/^[\w!#$%&'*+.^`|~-]{1,128}$/, `${HEADER_NAME_RULE}, 128 at most`);
 
 const headers = z
-  .record(
-    headerName.max(HEADER_NAME_CHARS_MAX),
-    text.regex(/^[\t\x20-\x7e\x80-\xff]*$/, "A header is one line of Latin-1 text"),
-  )
+  .record(headerName, text.regex(/^[\t\x20-\x7e\x80-\xff]*$/, "A header is one line of Latin-1 text"))
   .refine((all) => Object.keys(all).length <= HEADERS_MAX, `Give ${HEADERS_MAX} headers at most`)
   .refine(
     (all) => !Object.keys(all).some((name) => RESERVED_HEADER.test(name)),
