@@ -38,8 +38,7 @@ const tuning = z.object({
 
 const oauthSettings = z
   .strictObject({
-    /** `authorization_code` with `perPerson`, and otherwise `client_credentials`. */
-    grant: z.enum(["client_credentials", "authorization_code"]).optional(),
+    grant: z.enum(["client_credentials", "authorization_code"]).default("client_credentials"),
     perPerson: z.boolean().optional(),
     clientId: text.optional(),
     clientSecret: text.optional(),
@@ -50,14 +49,10 @@ const oauthSettings = z
     scope: text.optional(),
     callbackPort: z.number().int().min(1).max(65_535).optional(),
   })
-  .overwrite((given) => ({
-    ...given,
-    grant: given.grant ?? (given.perPerson ? "authorization_code" : "client_credentials"),
-  }))
   .refine(
     ({ grant, clientId, clientSecret, perPerson }) =>
       grant !== "client_credentials" || (clientId && clientSecret && !perPerson),
-    'Client credentials need "clientId" and "clientSecret", and cannot be "perPerson"',
+    'Client credentials need "clientId" and "clientSecret", and cannot be "perPerson". For a sign-in, set "grant" to "authorization_code"',
   );
 
 /** An entry of `mcpServers`, for HTTP alone. Its text is taken as it is: `${NAME}` stands for nothing. */
