@@ -17,28 +17,33 @@ import type {
   ContentReadRequest,
   ConversationPage,
   ConversationView,
+  DirectoryEntry,
   DiscoverRequest,
   Discovery,
   EventPage,
   ExportedRun,
+  ExposedCall,
+  ExposedCallRequest,
   ForkRequest,
   Inbox,
   learnerQueries,
   ModelListing,
   NumberedEvent,
+  OwnRun,
   PlanRequest,
   PlanVersions,
   Preview,
   Principal,
+  ProgressRequest,
   ReplayReport,
   RequestOf,
   Role,
   RunChange,
   RunFilter,
   RunPage,
+  RunProgress,
   RunRequest,
   RunView,
-  ServerSummary,
   StateView,
   ToolListing,
   Trace,
@@ -260,8 +265,23 @@ export class GatewayClient {
   }
 
   /** The servers that the key may use. */
-  async directory(): Promise<ServerSummary[]> {
-    return (await this.request<{ servers: ServerSummary[] }>("GET", "/v1/directory")).servers;
+  async directory(): Promise<DirectoryEntry[]> {
+    return (await this.request<{ servers: DirectoryEntry[] }>("GET", "/v1/directory")).servers;
+  }
+
+  callExposed(body: ExposedCallRequest, options: SubmitOptions = {}): Promise<ExposedCall> {
+    const headers = idempotencyHeader(options.idempotencyKey);
+    return this.request("POST", "/v1/exposed-calls", { ...waiting(options), headers, body });
+  }
+
+  /** Only a run that this key started. */
+  collect(run: string, options: WaitOptions = {}): Promise<OwnRun> {
+    return this.request("POST", `${runPath(run)}/collect`, waiting(options));
+  }
+
+  /** It finishes when the run ends, or when the gateway stops. */
+  progress(request: ProgressRequest, signal: AbortSignal): AsyncIterable<RunProgress> {
+    return this.#stream("/v1/progress", { signal }, request);
   }
 
   listContent(body: ContentListRequest): Promise<ContentPage> {

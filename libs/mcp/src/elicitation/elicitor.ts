@@ -1,7 +1,12 @@
 import { hash } from "node:crypto";
-import type { ClientCapabilities, InputRequiredResult, ServerContext } from "@modelcontextprotocol/server";
+import {
+  CLIENT_CAPABILITIES_META_KEY,
+  type ClientCapabilities,
+  type InputRequiredResult,
+  type ServerContext,
+} from "@modelcontextprotocol/server";
 import type { WaitOptions } from "@reprise/client";
-import { type Decision, RefusedError, runPageUrl, type RunView } from "@reprise/contracts";
+import { type Decision, type Preview, RefusedError, runPageUrl, type RunView } from "@reprise/contracts";
 import { canPreview, reviewOf } from "@reprise/review";
 import { canonicalJson } from "@reprise/util/json";
 import { UsageError } from "@reprise/util/usage-error";
@@ -54,6 +59,12 @@ export function showsForms(capabilities: ClientCapabilities | undefined): boolea
   return elicitation !== undefined && (elicitation.form !== undefined || elicitation.url === undefined);
 }
 
+/** Since 2026-07-28, each request says what its client can do. */
+export function capabilitiesOf({ mcpReq }: ServerContext): ClientCapabilities | undefined {
+  const envelope: Record<string, unknown> = mcpReq.envelope ?? {};
+  return envelope[CLIENT_CAPABILITIES_META_KEY] as ClientCapabilities | undefined;
+}
+
 /** No form can answer a request to sign in. */
 export function decisionForPerson({ pending }: RunView): Decision | undefined {
   return pending.find(({ audience, signIn }) => audience === "person" && !signIn);
@@ -76,17 +87,26 @@ async function whereToSeeAll(
   ].join("\n");
 }
 
+export function formFor(
+  { id: run, intent }: RunView,
+  decision: Decision,
+  settings: McpSettings,
+  preview?: Preview,
+): Promise<Form> {
+  return formOf(reviewOf({ run, intent, decision }, preview), () => whereToSeeAll(run, settings));
+}
+
 /** A preview that fails or is slow only leaves the form without the calls that follow. */
 export async function prepareForm(
   approver: Approver,
-  { id: run, intent }: RunView,
+  view: RunView,
   decision: Decision,
   settings: McpSettings,
 ): Promise<Form> {
   const preview = canPreview(decision)
-    ? await within(approver.preview(run, decision.id), PREVIEW_WAIT_MS).catch(() => undefined)
+    ? await within(approver.preview(view.id, decision.id), PREVIEW_WAIT_MS).catch(() => undefined)
     : undefined;
-  return formOf(reviewOf({ run, intent, decision }, preview), () => whereToSeeAll(run, settings));
+  return formFor(view, decision, settings, preview);
 }
 
 /** Gives nothing once the answer stands, and otherwise why it does not. */

@@ -1,8 +1,6 @@
 // Revision 2026-07-28: the call ends with `input_required`, and the client sends it again with the person's answer.
 // The run's id travels in signed state, so the second `execute` goes on with the run instead of starting another.
 import {
-  CLIENT_CAPABILITIES_META_KEY,
-  type ClientCapabilities,
   createRequestStateCodec,
   type InputRequest,
   inputRequired,
@@ -16,6 +14,7 @@ import type { McpSession } from "../session/session.ts";
 import {
   applyAnswer,
   decisionForPerson,
+  capabilitiesOf,
   type Elicited,
   type Elicitor,
   prepareForm,
@@ -81,8 +80,7 @@ export class InputRequiredElicitor implements Elicitor {
   }
 
   async ask(view: RunView, call: ToolCall, round = 1): Promise<Elicited> {
-    const envelope: Record<string, unknown> = call.context.mcpReq.envelope ?? {};
-    const capabilities = envelope[CLIENT_CAPABILITIES_META_KEY] as ClientCapabilities | undefined;
+    const capabilities = capabilitiesOf(call.context);
     const link = round <= ROUNDS_MAX && signInLinkOf(view, capabilities, this.session.settings);
     if (link) {
       const state = { run: view.id, decision: link.decision.id, call: call.digest(), round };

@@ -1,5 +1,5 @@
 import type { Server } from "@modelcontextprotocol/server";
-import { type ChangeNotice, parseRequest, type ServerSummary, subscriptions } from "@reprise/contracts";
+import { type ChangeNotice, type DirectoryEntry, parseRequest, subscriptions } from "@reprise/contracts";
 import { sameJson } from "@reprise/util/json";
 import { within } from "@reprise/util/waiting";
 import type { GatewayApi, Subscriptions } from "../session/session.ts";
@@ -16,25 +16,25 @@ export class StdioNotices implements Subscriptions {
   /** The resources of each open `subscriptions/listen`, by its id. */
   readonly #listens = new Map<unknown, readonly string[]>();
   #subscribed: readonly string[] = [];
-  #servers: readonly ServerSummary[];
+  #servers: readonly DirectoryEntry[];
   /** The servers in the list of tools that the client was last given. */
-  #listed: readonly ServerSummary[] | undefined;
+  #listed: readonly DirectoryEntry[] | undefined;
 
   /** `expected` stands in for the servers until the gateway has answered. */
-  constructor(gateway: GatewayApi, expected: readonly ServerSummary[]) {
+  constructor(gateway: GatewayApi, expected: readonly DirectoryEntry[]) {
     this.#gateway = gateway;
     this.#servers = expected;
     this.#feed = new NoticeFeed(gateway, (notice) => this.#take(notice));
   }
 
   /** As they were last known, if the gateway takes longer than this. */
-  async servers(waitMs: number): Promise<readonly ServerSummary[]> {
+  async servers(waitMs: number): Promise<readonly DirectoryEntry[]> {
     const fetching = this.#fetchServers().then(() => true);
     if (!(await within(fetching, waitMs))) void fetching.then(() => this.#tellIfChanged());
     return this.#servers;
   }
 
-  async serversToList(waitMs: number): Promise<readonly ServerSummary[]> {
+  async serversToList(waitMs: number): Promise<readonly DirectoryEntry[]> {
     return (this.#listed = await this.servers(waitMs));
   }
 

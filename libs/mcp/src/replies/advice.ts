@@ -52,7 +52,7 @@ export function excerptOf(code: string, { line, column = 1 }: RunError): string 
   return text && startOf(text.slice(from), EXCERPT_CHARS_MAX).trim().toWellFormed();
 }
 
-function remedyFor({ name, message }: RunError): string | undefined {
+export function remedyFor({ name, message }: RunError): string | undefined {
   const told = `${name}: ${startOf(message, MATCHED_CHARS_MAX)}`;
   return REMEDIES.find(([pattern]) => pattern.test(told))?.[1];
 }

@@ -1,20 +1,24 @@
 import {
   type CallToolRequest,
   type CallToolResult,
+  McpServer,
   ProtocolError,
   ProtocolErrorCode,
-  Server,
+  type Server,
   type ServerContext,
 } from "@modelcontextprotocol/server";
-import { RefusedError, type ServerSummary } from "@reprise/contracts";
+import { OWN_TOOL_NAMES, RefusedError, type ServerSummary } from "@reprise/contracts";
 import { messageOf } from "@reprise/util/errors";
+import type { JsonObject } from "@reprise/util/json";
 import { packageVersion } from "@reprise/util/package-files";
 import { serveContent } from "../content/content-handlers.ts";
 import { callOf } from "../elicitation/elicitor.ts";
 import { InputRequiredElicitor } from "../elicitation/input-required-elicitor.ts";
 import { RequestElicitor } from "../elicitation/request-elicitor.ts";
+import { programProgress, ProgressReporter, toolProgress } from "../notices/progress-reporter.ts";
 import { startOf } from "../replies/fit.ts";
 import type { McpSession } from "../session/session.ts";
+import { RunTasks } from "../tasks/run-tasks.ts";
 import { normalizeInput } from "./normalize-input.ts";
 import { instructionsFor } from "./server-list.ts";
 import { ToolHandlers, type ToolReply } from "./tool-handlers.ts";
@@ -50,19 +54,19 @@ async function callTool(
   handlers: ToolHandlers,
   { name, arguments: given = {} }: CallToolRequest["params"],
   context: ServerContext,
-  waitMs: number,
+  { agent, settings }: McpSession,
 ): Promise<ToolReply> {
-  if (name !== "discover" && name !== "execute" && name !== "control") {
-    const message = `There is no tool ${startOf(name, NAME_CHARS_MAX)}. Find tools with discover, and call them in execute.`;
-    throw new ProtocolError(ProtocolErrorCode.InvalidParams, message);
-  }
-  const input = normalizeInput(given);
-  const call = callOf(context, [name, input], waitMs);
+  const own = OWN_TOOL_NAMES.find((one) => one === name);
+  const input = own ? normalizeInput(given) : given;
+  using progress = new ProgressReporter(agent, context, own ? programProgress : toolProgress);
+  const call = { ...callOf(context, [name, input], settings.waitMs), progress };
   try {
-    return await handlers[name](input, call);
+    return await (own ? handlers[own](input, call) : handlers.exposed(name, input as JsonObject, call));
   } catch (error) {
     if (error instanceof ProtocolError) throw error;
-    return errorReply(error);
+    if (own || !(error instanceof RefusedError) || error.code !== "not_found") return errorReply(error);
+    const message = `There is no tool ${startOf(name, NAME_CHARS_MAX)}. Find tools with discover, and call them in execute.`;
+    throw new ProtocolError(ProtocolErrorCode.InvalidParams, message);
   }
 }
 
@@ -73,17 +77,19 @@ export function createServer(
   servers: readonly ServerSummary[],
 ): Server {
   const byResult = era === "modern" ? new InputRequiredElicitor(session) : undefined;
-  const server = new Server(SERVER_INFO, {
-    capabilities: CAPABILITIES,
+  // Only the high-level server takes extensions.
+  const { server } = new McpServer(SERVER_INFO, {
     instructions: instructionsFor(servers),
     cacheHints: CACHE_HINTS,
+    extensions: era === "modern" ? [new RunTasks(session)] : [],
     requestState: byResult && { verify: byResult.codec.verify },
   });
+  server.registerCapabilities(CAPABILITIES);
   const elicitor = byResult ?? new RequestElicitor(server, session);
-  const handlers = new ToolHandlers(session, elicitor);
+  const handlers = new ToolHandlers(session, elicitor, server);
   server.setRequestHandler("tools/list", async () => ({ tools: toolsFor(await session.servers()) }));
   server.setRequestHandler("tools/call", ({ params }, context) =>
-    callTool(handlers, params, context, session.settings.waitMs),
+    callTool(handlers, params, context, session),
   );
   serveContent(server, session, elicitor);
   return server;

@@ -1,7 +1,7 @@
 // What a model reads about Reprise in every conversation, so each word has a cost.
 // The listed schemas are a summary; the strict ones below them say what is wrong when a call does not fit.
-import type { Tool } from "@modelcontextprotocol/server";
-import { answer, command, runRequest, type ServerSummary } from "@reprise/contracts";
+import { isSpecType, type Tool } from "@modelcontextprotocol/server";
+import { answer, command, type DirectoryEntry, type ExposedTool, runRequest } from "@reprise/contracts";
 import { z } from "zod";
 import { serverList } from "./server-list.ts";
 
@@ -117,7 +117,15 @@ export const TOOLS: readonly Tool[] = [
   },
 ];
 
-export function toolsFor(servers: readonly ServerSummary[]): Tool[] {
+/** Clients refuse a whole list over one input schema that does not say that it is an object's. */
+function listed(tool: ExposedTool): Tool {
+  return { ...tool, inputSchema: { ...tool.inputSchema, type: "object" } };
+}
+
+export function toolsFor(servers: readonly DirectoryEntry[]): Tool[] {
   const description = `${DISCOVER}\n${serverList(servers, SERVER_LIST_TOKENS)}`.trim();
-  return TOOLS.map((tool) => (tool.name === "discover" ? { ...tool, description } : tool));
+  return [
+    ...TOOLS.map((tool) => (tool.name === "discover" ? { ...tool, description } : tool)),
+    ...servers.flatMap(({ exposed = [] }) => exposed.map(listed)).filter(isSpecType.Tool),
+  ];
 }

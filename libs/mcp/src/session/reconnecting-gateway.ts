@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { type GatewayClient, UnreachableError, type WaitOptions } from "@reprise/client";
-import { type ChangeNotice, hasRole } from "@reprise/contracts";
+import { type ChangeNotice, hasRole, type ProgressRequest, type RunProgress } from "@reprise/contracts";
 import type { Approver, GatewayApi } from "./session.ts";
 
 /** Shortens a wait by the time that connecting took. */
@@ -49,6 +49,12 @@ export class ReconnectingGateway {
       // A key makes it safe to send a submission again when its reply was lost.
       submit: (request, { idempotencyKey = randomUUID(), ...wait }) =>
         asAgent(true, (client, remaining) => client.submit(request, { ...remaining(wait), idempotencyKey })),
+      callExposed: (request, { idempotencyKey = randomUUID(), ...wait } = {}) =>
+        asAgent(true, (client, remaining) =>
+          client.callExposed(request, { ...remaining(wait), idempotencyKey }),
+        ),
+      collect: (run, wait = {}) => asAgent(true, (client, remaining) => client.collect(run, remaining(wait))),
+      progress: (request, signal) => this.#progress(request, signal),
       dryRun: (request) => asAgent(true, (client) => client.dryRun(request)),
       run: (run, wait) => asAgent(true, (client, remaining) => client.run(run, remaining(wait))),
       state: (run) => asAgent(true, (client) => client.state(run)),
@@ -76,6 +82,10 @@ export class ReconnectingGateway {
       decide: (...request) => this.#use(true, (client) => client.decide(...request)),
       preview: (...request) => this.#use(true, (client) => client.preview(...request)),
     };
+  }
+
+  async *#progress(request: ProgressRequest, signal: AbortSignal): AsyncGenerator<RunProgress> {
+    yield* (await this.#withoutStarting()).progress(request, signal);
   }
 
   async *#notices(uris: readonly string[], signal: AbortSignal): AsyncGenerator<ChangeNotice> {

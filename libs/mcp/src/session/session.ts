@@ -2,11 +2,11 @@ import type { GatewayClient, RunWaitOptions, SubmitOptions, WaitOptions } from "
 import type {
   Answer,
   Command,
+  DirectoryEntry,
   ForkRequest,
   Preview,
   runRequest,
   RunView,
-  ServerSummary,
 } from "@reprise/contracts";
 import type { z } from "zod";
 
@@ -15,7 +15,7 @@ type ContentApi = "directory" | "listContent" | "readContent" | "complete" | "su
 /** What the MCP server needs. The gateway provides it in process, and `GatewayClient` over HTTP. */
 export interface GatewayApi extends Pick<
   GatewayClient,
-  "discover" | "state" | "saveCapability" | ContentApi
+  "discover" | "state" | "saveCapability" | "callExposed" | "collect" | "progress" | ContentApi
 > {
   submit(request: z.output<typeof runRequest>, options: SubmitOptions): Promise<RunView>;
   dryRun(request: z.output<typeof runRequest>): Promise<Preview>;
@@ -60,7 +60,7 @@ export interface McpSession {
   readonly settings: McpSettings;
   readonly subscriptions: Subscriptions;
   /** The servers to name in the list of tools. It does not wait long for a gateway that is starting. */
-  servers(): Promise<readonly ServerSummary[]>;
+  servers(): Promise<readonly DirectoryEntry[]>;
 }
 
 export interface HttpSession extends McpSession {

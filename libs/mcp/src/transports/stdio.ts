@@ -12,6 +12,8 @@ const SECRET_BYTES = 32;
 /** How long the gateway has to name the servers: if it may still be starting and they are known anyway, and otherwise. */
 const BRIEF_WAIT_MS = 50;
 const DIRECTORY_WAIT_MS = 1000;
+/** Only the gateway knows an exposed tool, and some clients never list the tools a second time. */
+const EXPOSED_WAIT_MS = 20_000;
 
 interface StdioOptions extends Partial<McpSettings> {
   readonly input?: Readable;
@@ -20,10 +22,12 @@ interface StdioOptions extends Partial<McpSettings> {
   readonly isRemote?: boolean;
   /** The servers that the gateway is expected to have, which are named until it answers. */
   readonly servers?: readonly string[] | undefined;
+  /** Whether it is expected to expose tools. */
+  readonly exposesTools?: boolean | undefined;
 }
 
 /**
- * Serves the three tools until the input closes. The handshake and the list of tools wait only briefly for the gateway.
+ * Serves MCP until the input closes. The handshake and the list of tools wait only briefly for the gateway.
  * `connect` is called at once, and again whenever it has failed or the gateway has gone away.
  */
 export async function serveStdio(
@@ -42,7 +46,7 @@ export async function serveStdio(
   const session: McpSession = {
     agent,
     subscriptions: notices,
-    servers: () => notices.serversToList(directoryWaitMs()),
+    servers: () => notices.serversToList(options.exposesTools ? EXPOSED_WAIT_MS : directoryWaitMs()),
     approver: () => gateway.approver(),
     identity: "stdio",
     secret: randomBytes(SECRET_BYTES),

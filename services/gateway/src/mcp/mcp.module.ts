@@ -5,6 +5,8 @@ import { ChangeNotices } from "../content/change-notices.ts";
 import { ContentLists } from "../content/content-lists.ts";
 import { ContentModule } from "../content/content.module.ts";
 import { Content } from "../content/content.ts";
+import { ProgressFeed } from "../content/progress-feed.ts";
+import { ToolCalls } from "../content/tool-calls.ts";
 import { Discoverer } from "../discovery/discoverer.ts";
 import { DiscoveryModule } from "../discovery/discovery.module.ts";
 import { LearnerClient } from "../learning/learner-client.ts";
@@ -32,6 +34,8 @@ export const FORMAT_COMMAND = token<FormatCommand>("formatCommand");
       lists: ContentLists,
       content: Content,
       changes: ChangeNotices,
+      calls: ToolCalls,
+      feed: ProgressFeed,
       runs: Runs,
       previews: Previews,
       journals: Journals,

@@ -17,6 +17,8 @@ import { withRoleAtMost } from "../access/permissions.ts";
 import type { ChangeNotices } from "../content/change-notices.ts";
 import type { ContentLists } from "../content/content-lists.ts";
 import type { Content } from "../content/content.ts";
+import type { ProgressFeed } from "../content/progress-feed.ts";
+import type { ToolCalls } from "../content/tool-calls.ts";
 import type { Discoverer } from "../discovery/discoverer.ts";
 import type { LearnerClient } from "../learning/learner-client.ts";
 import type { QuotaEnforcer } from "../quotas/quota-enforcer.ts";
@@ -37,6 +39,8 @@ interface Dependencies extends Pick<Config, "mcp" | "http"> {
   readonly lists: ContentLists;
   readonly content: Content;
   readonly changes: ChangeNotices;
+  readonly calls: ToolCalls;
+  readonly feed: ProgressFeed;
   readonly runs: Runs;
   readonly previews: Previews;
   readonly journals: Journals;
@@ -80,12 +84,16 @@ export class McpSessions {
 
   #gateway(who: Principal, signal: AbortSignal): GatewayApi {
     const { runs, previews, journals, discoverer, learner, quotas, lists, content, changes } = this.deps;
+    const { calls, feed } = this.deps;
     const guarded = <Reply>(act: () => Promise<Reply>): Promise<Reply> => this.#guarded(who, act);
     const metered = <Reply>(act: () => Promise<Reply>): Promise<Reply> =>
       guarded(() => quotas.admitRequest(who.tenant).then(act));
     return {
       discover: (request) => metered(() => discoverer.discover(who.tenant, request)),
       submit: (request, wait) => guarded(() => runs.submit(who, request, { ...wait, signal })),
+      callExposed: (request, wait) => guarded(() => calls.call(who, request, { ...wait, signal })),
+      collect: (run, wait) => guarded(() => calls.collect(who, run, { ...wait, signal })),
+      progress: (request, ending) => feed.follow(who, request, ending),
       dryRun: (request) => guarded(() => previews.dryRun(who, request)),
       run: (run, wait) => guarded(() => runs.view(who, run, { ...wait, signal })),
       state: (run) => guarded(async () => stateViewOf((await findJournal(journals, who.tenant, run)).state)),

@@ -24,6 +24,7 @@ async function serve(cli: Cli): Promise<void> {
     ...config?.mcp,
     isRemote: Boolean(cli.host.env.REPRISE_URL),
     servers: config && isOwnGateway(cli.host.env) ? undeniedServers(config) : undefined,
+    exposesTools: Object.values(config?.mcpServers ?? {}).some(({ expose }) => expose?.length),
     formatCommand: (verb, run) => cli.formatPortableCommand(verb, run),
     signedInLink: links && (async (run) => links.linkTo(await cli.connect(), run)),
     input: cli.host.stdin,

@@ -1,6 +1,6 @@
 // The doctor's checks of each upstream server and its policy.
 import type { Config, ServerEntry } from "@reprise/config";
-import { type CatalogueServer, DEFAULT_TENANT, type Effect } from "@reprise/contracts";
+import { type CatalogueServer, DEFAULT_TENANT, type Effect, unmatchedExposures } from "@reprise/contracts";
 import type { ServiceContext } from "@reprise/platform/context";
 import { matchRules, type ServerState, Upstream, Vault } from "@reprise/upstream";
 import { count } from "../../terminal/text.ts";
@@ -53,10 +53,13 @@ function findingsOf(
   const note = idle ? "idle until it is called" : protocol;
   const listed = ok(subject, `${count(tools.length, "tool")}${note ? ` (${note})` : ""}`);
   if (!config) return [listed];
+  const strays = unmatchedExposures(config.mcpServers[name]?.expose, tools);
+  const unexposed = strays.map((stray) => warning(subject, stray, "Correct the tool's name."));
   const policy = new Map(Object.entries(config.permissions)).get(name);
   if (!policy)
     return [
       listed,
+      ...unexposed,
       warning(
         subject,
         "Every call will wait for approval.",
@@ -68,6 +71,7 @@ function findingsOf(
   const nags = policy.approvalMode === "writes" && tools.length > 0 && !hasReads;
   return [
     listed,
+    ...unexposed,
     ...unmatched.map((stray) => warning(subject, stray, "Correct the tool's name.")),
     ...(nags
       ? [
