@@ -31,12 +31,10 @@ test("a decision appears by itself with its arguments, line and sequel, and can 
   await page.getByText("Nothing waits for you").waitFor();
   const { id } = await run(TWO_WRITES + SEQUEL, { intent: "Store two values" });
   const card = page.getByRole("article", { name: "Call gated:set?" });
-  expect(await stepsOf(card, "Will ask next about")).toEqual(["gated:set line 3", "gated:set line 4"]);
-  expect(await stepsOf(card, "May follow without asking")).toEqual(["lab:delete line 5"]);
-  expect(JSON.parse(await card.getByRole("group", { name: "Arguments" }).innerText())).toEqual({
-    key: "a",
-    value: 42,
-  });
+  await card.getByText("These 3 calls need approval: 3 × gated:set").waitFor();
+  await card.getByRole("group", { name: "Calls that need no approval" }).getByText("lab:delete").waitFor();
+  const own = card.getByRole("group", { name: "Arguments" }).first();
+  expect(await own.locator("dt, dd").allTextContents()).toEqual(["key", '"a"', "value", "42"]);
   expect(await card.locator("[aria-current]").textContent()).toBe(
     '2await mcp.gated.set({ key: "a", value });',
   );
@@ -45,9 +43,10 @@ test("a decision appears by itself with its arguments, line and sequel, and can 
   await page.keyboard.press("j");
   await press(page, "a");
   await page.getByText("Approved: Store two values").waitFor();
-  await card.getByText("at line 3").waitFor();
+  await card.getByText("These 2 calls need approval").waitFor();
   // The next decision does not have the focus, so the same key again approves nothing.
-  await page.keyboard.type("ajr");
+  await page.keyboard.type("aj");
+  await press(page, "r");
   await page.getByLabel("Reason").waitFor();
   await page.keyboard.type("Not again\n");
   expect((await ended(id)).error).toMatchObject({
@@ -65,7 +64,7 @@ test("on a phone, arguments are edited and further calls are granted", async () 
   const editor = page.getByRole("textbox", { name: "Arguments" });
   await editor.fill("[1]");
   await page.getByRole("button", { name: "Approve as edited" }).click();
-  await page.getByRole("alert").getByText("they must be an object").waitFor();
+  await page.getByRole("alert").getByText('Arguments: This is of type "array"').waitFor();
   await editor.fill('{ "key": "a", "value": "edited" }');
   await page.getByRole("button", { name: "Approve as edited" }).click();
 
@@ -103,13 +102,14 @@ test("a question is a form, a write in doubt explains itself, and every kind of 
   await question.getByLabel("Bank").check();
   await question.getByLabel("Note").fill("no");
   await question.getByRole("button", { name: "Answer" }).click();
-  await question.getByRole("alert").waitFor();
+  await question.getByRole("alert").getByText("Answer › note: String is too short").waitFor();
   await question.getByLabel("Note").fill("today");
   await question.getByRole("button", { name: "Answer" }).click();
   expect((await ended(asked.id)).result).toEqual({ to: "Bank", note: "today" });
 
   const doubt = page.getByRole("article", { name: "Did the call to lab:set take effect?" });
   await doubt.getByText("may or may not have happened").first().waitFor();
+  await doubt.getByText(/^Sent: .*\d\d:\d\d:\d\d/).waitFor();
   await doubt.getByRole("button", { name: "It happened" }).click();
   await doubt.getByRole("textbox", { name: "The result" }).fill('"stored"');
   await doubt.getByRole("button", { name: "Go on" }).click();
@@ -122,23 +122,25 @@ test("a question is a form, a write in doubt explains itself, and every kind of 
 });
 
 test("an agent's key sees a person's decision, but no way to answer it", async () => {
-  await run(TWO_WRITES);
+  await run(TWO_WRITES + SEQUEL);
   const { key } = await issueKey(client, "agent");
   const page = await open("/approvals", { key });
   await page.getByText("This is for a person to decide").waitFor();
+  expect(await stepsOf(page, "Will ask next about")).toEqual(["gated:set line 3", "gated:set line 4"]);
+  expect(await stepsOf(page, "May follow without asking")).toEqual(["lab:delete line 5"]);
   expect(await page.getByRole("button", { name: "Approve" }).count()).toBe(0);
 });
 
 test("a run's page says when the gateway is out of reach, and catches up afterwards", async () => {
   const waiting = await run(TWO_WRITES);
   const page = await open(`/runs/${waiting.id}`);
-  await page.getByText("at line 2").waitFor();
+  await page.getByRole("button", { name: "Approve all 2" }).waitFor();
   await page.route("**/v1/**", (route) => route.abort());
   await restart();
   await page.getByText("Disconnected.").waitFor();
   await client.decide(waiting.id, "d1", { action: "approve" });
   await page.unrouteAll();
-  await page.getByText("at line 3").waitFor();
+  await page.getByRole("button", { name: "Approve", exact: true }).waitFor();
   await page.getByText("Disconnected.").waitFor({ state: "detached" });
 });
 
@@ -171,6 +173,7 @@ test("calls like this are allowed from a card, and rules are kept in the setting
   expect((await run(loop)).error?.message).toContain("rule 1 in the tenant's policy");
 
   await card.getByRole("button", { name: "Use the file's alone" }).click();
+  await page.getByRole("dialog").locator("[type=submit]").click();
   await page.getByRole("button", { name: /^Forget rule/ }).click();
   await page.getByText("Remembered from approvals").waitFor({ state: "detached" });
   expect((await run(loop)).status).toBe("waiting");

@@ -84,6 +84,8 @@ describe("memory", () => {
     await checkPage(page, "memory-capability");
 
     await button(page, "Try it").click();
+    expect(await page.getByRole("textbox", { name: "id" }).inputValue()).toBe("4");
+    await inDialog(page, "Open in the playground").click();
     await button(page, "Run").click();
     await page.getByRole("group", { name: "Result" }).getByText("Dov").waitFor();
     await page.goBack();

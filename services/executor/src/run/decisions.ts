@@ -62,7 +62,8 @@ export function approvalDecision(state: RunState, calls: readonly CallState[]): 
 
 export function inDoubtDecision(call: CallState, outputSchema: JsonObject | undefined): DecisionContent {
   const schema = call.raw ? WHOLE_RESULT : outputSchema;
-  return { kind: "in_doubt", audience: "person", calls: [showCall(call)], reason: call.reason, schema };
+  const { reason, sentAt } = call;
+  return { kind: "in_doubt", audience: "person", calls: [showCall(call)], reason, sentAt, schema };
 }
 
 export function repeatDecision(calls: readonly CallState[]): DecisionContent {

@@ -30,6 +30,7 @@ import { maySteer } from "../access/permissions.ts";
 import type { QuotaEnforcer } from "../quotas/quota-enforcer.ts";
 import { flagChangedTools } from "./changed-tools.ts";
 import { checkContinues, continuedBy } from "./continuing.ts";
+import { checkEditedArguments } from "./edited-arguments.ts";
 import { refOf } from "./find-journal.ts";
 import { resultLinks } from "./result-links.ts";
 import { resultShapes } from "./result-shapes.ts";
@@ -144,13 +145,10 @@ export class Runs {
     // Answering is free of the request rate, and a program's schema can make each check take its whole time-out.
     const isChecked =
       ["answer", "resolve"].includes(answer.action) && journal.state.openDecisions.get(decision)?.schema;
-    if (isChecked && this.#budget.isExhausted(by.tenant, performance.now()))
-      throw new QuotaError(
-        "The tenant's answers have taken too long to check against their schemas.",
-        SLOW_SCHEMA_PAUSE_MS,
-      );
+    if (isChecked) this.#checkBudget(by.tenant);
     if (hasEffect(this.#budget.spend(by.tenant, () => decideAnswer(journal.state, request, Date.now())))) {
       checkValueSize(answer, journal.state.submission.limits, "The answer is");
+      await this.#checkEdit(journal, decision, answer);
       await this.deps.messenger.handOff(handOffs.hilDecision, { ...journal.ref, ...request });
       await this.#awaitApplied(journal, (state) => !state.openDecisions.has(decision), "answer", wait);
       // Another answer may have come first.
@@ -194,7 +192,7 @@ export class Runs {
     const { decision, ...answer } = asked;
     const deadline = deadlineOf(wait);
     checkValueSize(answer, this.deps.limits, "The answer is");
-    await this.#findToSteer(by, run);
+    await this.#checkEdit(await this.#findToSteer(by, run), decision, answer);
     const as = actionId(by, run, asked, idempotencyKey);
     const earlier = await this.deps.journals.load({ tenant: by.tenant, run: as });
     if (earlier) return this.#viewAfter(earlier, deadline);
@@ -215,6 +213,22 @@ export class Runs {
     const { plan } = compiled;
     const diagnostics = await compiler.check({ tenant, limits }, program);
     return { logical: plan.logical, physical: plan.physical, fusionRate: plan.fusionRate, diagnostics };
+  }
+
+  #checkBudget(tenant: string): void {
+    if (!this.#budget.isExhausted(tenant, performance.now())) return;
+    const message = "The tenant's answers have taken too long to check against their schemas.";
+    throw new QuotaError(message, SLOW_SCHEMA_PAUSE_MS);
+  }
+
+  async #checkEdit({ ref: { tenant }, state }: Journal, id: string, { args }: Answer): Promise<void> {
+    const calls = state.decisions.get(id)?.decision.calls;
+    if (!args || !calls) return;
+    const catalogue = await this.deps.control.catalogue.current(tenant);
+    for (const [index, call] of calls.entries()) {
+      this.#checkBudget(tenant);
+      this.#budget.spend(tenant, () => checkEditedArguments(call, args[index], catalogue));
+    }
   }
 
   async #findToSteer(by: Principal, run: string): Promise<Journal> {

@@ -1,25 +1,13 @@
 // One form for each answer that needs more than a click.
-import { type Answer, type Decision, isLikeThis, mayBeReads } from "@reprise/contracts";
-import { blankOf } from "@reprise/schema";
-import { isJsonObject, type JsonObject } from "@reprise/util/json";
-import { type ReactNode, useMemo, useState } from "react";
+import { type Answer, type Decision, isLikeThis, mayBeReads, mayStopAsking } from "@reprise/contracts";
+import { type ReactNode, useMemo, useRef, useState } from "react";
 import { Field } from "../../ui/controls/field.tsx";
-import { InputError, parseJson } from "../../ui/controls/parse-json.ts";
-import { revealHidden } from "../../ui/text/reveal-hidden.ts";
-import { AnswerForm, type AnswerProps } from "./answer-form.tsx";
+import { readForm, SchemaForm, type SchemaFormHandle } from "../../ui/schema-form/schema-form.tsx";
+import { AnswerForm, type FormProps, Reason, reasonIn } from "./answer-form.tsx";
 import styles from "./decision.module.css";
 import { LikeThis } from "./like-this.tsx";
-import { answerOf, fieldsOf } from "./question-fields.ts";
-import { QuestionInput } from "./question-inputs.tsx";
 
-const REASON_CHARS_MAX = 2000;
-const EDITOR_ROWS_MAX = 14;
-
-export interface FormProps extends AnswerProps {
-  readonly decision: Decision;
-  readonly isFork?: boolean;
-  readonly onCancel?: () => void;
-}
+const ANY_RESULT = { description: "The tool does not say what it returns. Leave this empty for null." };
 
 const AFTER_REJECTION: Readonly<Record<Decision["kind"], string>> = {
   approval: "Nothing is sent. The program gets a PermissionError with this reason.",
@@ -28,16 +16,6 @@ const AFTER_REJECTION: Readonly<Record<Decision["kind"], string>> = {
   repeat: "Nothing is sent. The program gets a PermissionError with this reason.",
   in_doubt: "The run fails with InDoubtError, and the write is not sent again.",
 };
-
-const reasonIn = (form: FormData): string | undefined => String(form.get("reason")).trim() || undefined;
-
-function Reason({ hint, autoFocus }: { hint?: string; autoFocus?: boolean }): ReactNode {
-  return (
-    <Field label="Reason (optional)" hint={hint}>
-      <input name="reason" maxLength={REASON_CHARS_MAX} autoComplete="off" autoFocus={autoFocus} />
-    </Field>
-  );
-}
 
 export function RejectForm({ decision, ...rest }: FormProps): ReactNode {
   return (
@@ -52,68 +30,52 @@ export function RejectForm({ decision, ...rest }: FormProps): ReactNode {
   );
 }
 
-export function EditForm({ decision: { calls = [] }, ...rest }: FormProps): ReactNode {
-  const labelOf = (index: number): string =>
-    calls.length > 1 ? `Arguments of call ${index + 1}` : "Arguments";
-  const argsOf = (text: FormDataEntryValue, index: number): JsonObject => {
-    const args = parseJson(String(text), labelOf(index));
-    if (!isJsonObject(args)) throw new InputError(`${labelOf(index)}: they must be an object.`);
-    return args;
+const REACHES = {
+  this_run: "For some more calls in this run",
+  calls_like_this_for_an_hour: "For calls like this, for an hour",
+  calls_like_this: "For calls like this, for good",
+  always_allow: "In all later runs",
+  read_only: "In all later runs: it only reads",
+} as const;
+type Reach = keyof typeof REACHES;
+
+/** Only those that would spare the person a call such as these. A fork cannot change the policy. */
+export function reachesOf(decision: Decision, isFork = false): Reach[] {
+  if (!mayStopAsking(decision)) return [];
+  const isOffered: Record<Reach, boolean> = {
+    this_run: !decision.undoing,
+    calls_like_this_for_an_hour: !isFork && decision.likeThis !== undefined,
+    calls_like_this: !isFork && decision.likeThis !== undefined,
+    always_allow: !isFork,
+    read_only: !isFork && mayBeReads(decision),
   };
-  const read = (form: FormData): Answer => ({
-    action: "approve",
-    args: form.getAll("args").map(argsOf),
-    reason: reasonIn(form),
-  });
-  return (
-    <AnswerForm {...rest} submitLabel="Approve as edited" read={read}>
-      {calls.map(({ id, args }, index) => {
-        const text = revealHidden(JSON.stringify(args, null, 2));
-        const rows = Math.min(text.split("\n").length + 1, EDITOR_ROWS_MAX);
-        return (
-          <Field key={id} label={labelOf(index)}>
-            <textarea
-              name="args"
-              className={styles.editor}
-              rows={rows}
-              defaultValue={text}
-              spellCheck={false}
-              autoFocus={index === 0}
-            />
-          </Field>
-        );
-      })}
-      <Reason />
-    </AnswerForm>
-  );
+  return (Object.keys(REACHES) as Reach[]).filter((reach) => isOffered[reach]);
 }
 
 export function GrantForm({ decision, isFork, ...rest }: FormProps): ReactNode {
   const { calls = [] } = decision;
-  const rules = isFork ? undefined : decision.likeThis;
-  const [remember, setRemember] = useState<Answer["remember"]>();
-  const tools = [...new Set(calls.map(({ tool }) => tool))].join(", ");
+  const reaches = reachesOf(decision, isFork);
+  const [reach, setReach] = useState(reaches[0]);
+  const remember = reach === "this_run" ? undefined : reach;
+  const tools = [...new Set(calls.filter(({ askedByRule }) => !askedByRule).map(({ tool }) => tool))].join(
+    ", ",
+  );
   const read = (form: FormData): Answer => ({
     action: "approve",
     reason: reasonIn(form),
     ...(remember ? { remember } : { grant: Number(form.get("grant")) }),
   });
-  const reach = (value: Answer["remember"], label: string): ReactNode => (
-    <label>
-      <input type="radio" name="reach" checked={remember === value} onChange={() => setRemember(value)} />
-      {label}
-    </label>
-  );
   return (
     <AnswerForm {...rest} submitLabel="Approve and grant" read={read}>
       <fieldset className={styles.options}>
         <legend>Stop asking about {tools}</legend>
-        {reach(undefined, "For some more calls in this run")}
-        {rules && reach("calls_like_this_for_an_hour", "For calls like this, for an hour")}
-        {rules && reach("calls_like_this", "For calls like this, for good")}
-        {!isFork && reach("always_allow", "In all later runs")}
-        {!isFork && mayBeReads(decision) && reach("read_only", "In all later runs: it only reads")}
-        {rules && isLikeThis(remember) && <LikeThis rules={rules} />}
+        {reaches.map((one) => (
+          <label key={one}>
+            <input type="radio" name="reach" checked={reach === one} onChange={() => setReach(one)} />
+            {REACHES[one]}
+          </label>
+        ))}
+        {decision.likeThis && isLikeThis(remember) && <LikeThis rules={decision.likeThis} />}
         {remember && <p className="muted">This changes the policy. You can undo it in Settings.</p>}
       </fieldset>
       {!remember && (
@@ -151,39 +113,32 @@ export function ReuseForm({ decision: _decision, ...rest }: FormProps): ReactNod
 }
 
 export function ResolveForm({ decision, ...rest }: FormProps): ReactNode {
+  const result = useRef<SchemaFormHandle>(null);
   const read = (form: FormData): Answer => ({
     action: "resolve",
-    value: parseJson(String(form.get("value")), "The result"),
+    value: readForm(result.current),
     reason: reasonIn(form),
   });
   return (
-    <AnswerForm {...rest} submitLabel="Go on with this result" read={read}>
-      <Field label="The result, as JSON" hint="The program gets this as if the tool had returned it.">
-        <textarea
-          name="value"
-          className={styles.editor}
-          rows={3}
-          defaultValue={JSON.stringify(blankOf(decision.schema), null, 2)}
-          spellCheck={false}
-          autoFocus
-        />
-      </Field>
+    <AnswerForm {...rest} noValidate submitLabel="Go on with this result" read={read}>
+      <p className="muted">The program gets this as if the tool had returned it.</p>
+      <SchemaForm ref={result} label="The result" schema={decision.schema ?? ANY_RESULT} autoFocus />
       <Reason />
     </AnswerForm>
   );
 }
 
 export function QuestionForm({ decision, ...rest }: FormProps & { others: ReactNode }): ReactNode {
-  const fields = useMemo(() => fieldsOf(decision), [decision]);
-  const read = (form: FormData): Answer => ({
-    action: "answer",
-    value: answerOf(fields, (index) => form.getAll(`field-${index}`).map(String)),
-  });
+  const { choices, schema } = decision;
+  const answer = useRef<SchemaFormHandle>(null);
+  const asked = useMemo(
+    () => (choices ? { enum: choices } : (schema ?? { type: "string" })),
+    [choices, schema],
+  );
+  const read = (): Answer => ({ action: "answer", value: readForm(answer.current) });
   return (
-    <AnswerForm {...rest} submitLabel="Answer" read={read}>
-      {fields.map((field, index) => (
-        <QuestionInput key={index} field={field} name={`field-${index}`} />
-      ))}
+    <AnswerForm {...rest} noValidate submitLabel="Answer" read={read}>
+      <SchemaForm ref={answer} label="Answer" schema={asked} />
     </AnswerForm>
   );
 }

@@ -1,83 +1,15 @@
-import type { CallSite, Decision, PendingDecision, PlannedStep, ShownCall } from "@reprise/contracts";
-import { type ReactNode, useState } from "react";
-import { CodeView } from "../../ui/code/code-view.tsx";
+import type { Decision, PendingDecision, PlannedStep } from "@reprise/contracts";
+import type { Review } from "@reprise/review";
+import type { ReactNode } from "react";
 import { JsonView } from "../../ui/code/json-view.tsx";
-import { Button } from "../../ui/controls/button.tsx";
 import { Notice } from "../../ui/feedback/states.tsx";
-import { formatCount } from "../../ui/text/format.ts";
+import { RelativeTime } from "../../ui/text/time.tsx";
 import { ToolName } from "../tools/tool-name.tsx";
-import { ChangedReadView } from "./changed-read.tsx";
-import styles from "./decision.module.css";
+import { CallList, CALLS_AT_FIRST } from "./call-list.tsx";
+import { CallView } from "./call-view.tsx";
+import styles from "./calls.module.css";
+import { DiffView } from "./diff-view.tsx";
 import { EarlierWrites } from "./earlier-writes.tsx";
-
-const CALLS_AT_FIRST = 5;
-const CALLS_PER_STEP = 100;
-
-function originOf({ line }: ShownCall, site: CallSite | undefined): string | undefined {
-  if (site?.capability) return `in the capability ${site.capability}`;
-  if (site?.task) return `in the task ${site.task}`;
-  return line === undefined ? undefined : `at line ${line}`;
-}
-
-function Call({
-  call,
-  site,
-  showsCode,
-}: {
-  call: ShownCall;
-  site?: CallSite;
-  showsCode: boolean;
-}): ReactNode {
-  const excerpt = showsCode ? site?.excerpt : undefined;
-  return (
-    <div className={styles.call}>
-      <p className={styles.caption}>
-        <ToolName id={call.tool} /> <span className="muted">{originOf(call, site)}</span>
-      </p>
-      <div className={styles.panes}>
-        <JsonView value={call.args} label={`Arguments of ${call.tool}`} />
-        {excerpt && (
-          <CodeView
-            code={excerpt.lines.join("\n")}
-            firstLine={excerpt.firstLine}
-            marked={call.line}
-            label="The code that makes the call"
-          />
-        )}
-      </div>
-    </div>
-  );
-}
-
-function ShownCalls({
-  calls,
-  sites = [],
-}: {
-  calls: readonly ShownCall[];
-  sites?: readonly CallSite[];
-}): ReactNode {
-  const [count, setCount] = useState(CALLS_AT_FIRST);
-  const shown = calls.slice(0, count);
-  const hidden = calls.length - shown.length;
-  return (
-    <>
-      {shown.map((call, index) => (
-        <Call
-          key={call.id}
-          call={call}
-          site={sites[index]}
-          showsCode={call.line !== calls[index - 1]?.line}
-        />
-      ))}
-      {hidden > 0 && (
-        <Button onClick={() => setCount(count + CALLS_PER_STEP)}>
-          Show {hidden > CALLS_PER_STEP && `${CALLS_PER_STEP} of `}
-          {formatCount(hidden, "more call")}
-        </Button>
-      )}
-    </>
-  );
-}
 
 function Steps({ label, steps }: { label: string; steps: readonly PlannedStep[] }): ReactNode {
   if (steps.length === 0) return null;
@@ -93,28 +25,66 @@ function Steps({ label, steps }: { label: string; steps: readonly PlannedStep[] 
   );
 }
 
-/** All that someone needs to know to decide. */
-export function DecisionDetails(props: { decision: Decision } & Partial<PendingDecision>): ReactNode {
-  const { decision, sites, unasked = [], starting = [] } = props;
-  const { kind, reason, calls = [], upcoming = [], changes = [], layer } = decision;
+function Doubt({ sentAt, reason }: Pick<Decision, "sentAt" | "reason">): ReactNode {
+  return (
+    <Notice tone="warning">
+      <p>
+        <strong>This write was sent, but no answer came back, so it may or may not have happened.</strong>
+      </p>
+      <p>Reprise never sends it again unasked. Look in the other system, then say what you found.</p>
+      {sentAt !== undefined && (
+        <p>
+          Sent: {new Date(sentAt).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "long" })},{" "}
+          <RelativeTime at={sentAt} />
+        </p>
+      )}
+      {reason && <p>Cause: {reason}</p>}
+    </Notice>
+  );
+}
+
+interface DecisionDetailsProps extends Partial<Pick<PendingDecision, "sites" | "unasked" | "starting">> {
+  readonly review: Review;
+}
+
+/** What a decision itself is about. Without a preview, it adds what the plan shows is to come. */
+export function DecisionDetails({
+  review,
+  sites = [],
+  unasked = [],
+  starting = [],
+}: DecisionDetailsProps): ReactNode {
+  const { decision, undo, reason, changedReads, own, following, preview } = review;
+  const { kind, upcoming = [], layer, repeats, sentAt } = decision;
+  const isNumbered = own.length + following.length + review.unasked.length > 1;
   return (
     <>
+      {undo && <Notice tone="violet">{undo}</Notice>}
       {kind === "in_doubt" ? (
-        <Notice tone="warning">
-          <p>
-            <strong>This write was sent, but no answer came back, so it may or may not have happened.</strong>
-          </p>
-          <p>Reprise never sends it again unasked. Look in the other system, then say what you found.</p>
-          {reason && <p>Cause: {reason}</p>}
-        </Notice>
+        <Doubt sentAt={sentAt} reason={reason} />
       ) : (
         reason && <Notice tone="warning">{reason}</Notice>
       )}
-      {changes.map((change, index) => (
-        <ChangedReadView key={index} change={change} />
+      {changedReads.map(({ tool, target, lines }, index) => (
+        <div key={index} className={styles.call}>
+          <p className={styles.caption}>
+            <ToolName id={tool} /> <code>{target}</code> <span className="muted">has changed</span>
+          </p>
+          <DiffView lines={lines} label={`Change in ${tool}`} />
+        </div>
       ))}
-      <ShownCalls calls={calls} sites={sites} />
-      {decision.repeats && <EarlierWrites writes={decision.repeats.slice(0, CALLS_AT_FIRST)} />}
+      <CallList calls={own}>
+        {(call, index) => (
+          <CallView
+            key={call.id}
+            call={call}
+            isNumbered={isNumbered}
+            site={sites[index]}
+            showsCode={call.line !== own[index - 1]?.line}
+          />
+        )}
+      </CallList>
+      {repeats && <EarlierWrites writes={repeats.slice(0, CALLS_AT_FIRST)} />}
       {layer && Object.keys(layer.results).length > 0 && (
         <div className={styles.call}>
           <p className={`muted ${styles.caption}`}>Finished since the last checkpoint</p>
@@ -122,8 +92,8 @@ export function DecisionDetails(props: { decision: Decision } & Partial<PendingD
         </div>
       )}
       <Steps label="About to start" steps={starting} />
-      <Steps label="Will ask next about" steps={upcoming} />
-      {!layer && <Steps label="May follow without asking" steps={unasked} />}
+      {!preview && <Steps label="Will ask next about" steps={upcoming} />}
+      {!preview && !layer && <Steps label="May follow without asking" steps={unasked} />}
     </>
   );
 }

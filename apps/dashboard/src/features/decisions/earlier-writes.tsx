@@ -3,7 +3,7 @@ import type { ReactNode } from "react";
 import { JsonView } from "../../ui/code/json-view.tsx";
 import { RunLink } from "../runs/run-link.tsx";
 import { ToolName } from "../tools/tool-name.tsx";
-import styles from "./decision.module.css";
+import styles from "./calls.module.css";
 
 /** The writes that a decision's calls would repeat. */
 export function EarlierWrites({ writes }: { writes: readonly EarlierWrite[] }): ReactNode {

@@ -1,10 +1,11 @@
-import type { Answer, PendingDecision } from "@reprise/contracts";
+import type { Answer } from "@reprise/contracts";
 import { CircleCheck, Inbox } from "lucide-react";
 import { type ReactNode, useEffect, useRef, useState } from "react";
 import { Link } from "react-router";
 import { useInbox } from "../../api/activity.ts";
 import { path } from "../../api/http.ts";
-import { PendingCard } from "../../features/decisions/decision-card.tsx";
+import type { OpenDecision } from "../../features/decisions/decision-card.tsx";
+import { DecisionCards } from "../../features/decisions/decision-cards.tsx";
 import { ACTION_WORDS } from "../../features/decisions/decision-kinds.ts";
 import { shortcutOf } from "../../features/decisions/shortcuts.ts";
 import { runName } from "../../features/runs/run-name.ts";
@@ -49,7 +50,7 @@ const SHORTCUTS = (
 
 export function ApprovalsPage(): ReactNode {
   const [limit, setLimit] = useState(PAGE_SIZE);
-  const [latest, setLatest] = useState<PendingDecision & { answer: Answer; isPaused?: boolean }>();
+  const [latest, setLatest] = useState<OpenDecision & { answer: Answer; isPaused?: boolean }>();
   const receipt = useRef<HTMLDivElement>(null);
   const inbox = useInbox({ limit });
   const total = inbox.data?.total ?? 0;
@@ -76,14 +77,11 @@ export function ApprovalsPage(): ReactNode {
       <Loaded query={inbox}>
         {({ decisions }) => (
           <>
-            {decisions.map((pending) => (
-              <PendingCard
-                key={`${pending.run} ${pending.decision.id}`}
-                pending={pending}
-                namesRun
-                onAnswered={(view, answer) => setLatest({ ...pending, answer, isPaused: view.paused })}
-              />
-            ))}
+            <DecisionCards
+              open={decisions}
+              isInbox
+              onAnswered={(pending, view, answer) => setLatest({ ...pending, answer, isPaused: view.paused })}
+            />
             {decisions.length < Math.min(total, SHOWN_MAX) && (
               <Button onClick={() => setLimit(Math.min(limit + PAGE_SIZE, SHOWN_MAX))}>Show more</Button>
             )}

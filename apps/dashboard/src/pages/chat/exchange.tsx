@@ -1,7 +1,7 @@
 import type { ChatReply } from "@reprise/contracts";
 import { Layers, Zap } from "lucide-react";
 import type { ReactNode } from "react";
-import { DecisionCard } from "../../features/decisions/decision-card.tsx";
+import { DecisionCards } from "../../features/decisions/decision-cards.tsx";
 import { CodeView } from "../../ui/code/code-view.tsx";
 import { Badge } from "../../ui/feedback/badge.tsx";
 import { Notice } from "../../ui/feedback/states.tsx";
@@ -36,10 +36,9 @@ export function Exchange({ reply }: { reply: ChatReply }): ReactNode {
       <Chain stages={chain} isWaiting={status === "needs_confirm"} isStopped={isStopped} />
       <EditNotices stages={chain} />
       {anti_loop && <AntiLoopNotice cause={anti_loop} />}
-      {status === "needs_confirm" &&
-        pending.map((decision) => (
-          <DecisionCard key={decision.run + decision.id} run={decision.run} decision={decision} />
-        ))}
+      <DecisionCards
+        open={status === "needs_confirm" ? pending.map((decision) => ({ run: decision.run, decision })) : []}
+      />
       <div className="stack" aria-live="polite">
         {PROGRESS[status] && <p className="muted">{PROGRESS[status]}</p>}
         {passagesOf(text).map((passage, index) =>

@@ -3,7 +3,7 @@ import { Blocks } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { Link, useNavigate } from "react-router";
 import { path, post } from "../../api/http.ts";
-import { DecisionCard } from "../../features/decisions/decision-card.tsx";
+import { DecisionCards } from "../../features/decisions/decision-cards.tsx";
 import { StatusBadge } from "../../features/runs/status-badge.tsx";
 import { JsonView } from "../../ui/code/json-view.tsx";
 import { Button } from "../../ui/controls/button.tsx";
@@ -58,9 +58,7 @@ export function Outcome({ run }: { run: RunView }): ReactNode {
         </Link>
         {status === "completed" && <SaveAsCapability run={run} />}
       </div>
-      {pending.map((decision) => (
-        <DecisionCard key={decision.id} run={id} decision={decision} />
-      ))}
+      <DecisionCards open={pending.map((decision) => ({ run: id, decision }))} />
       {error && (
         <Notice tone="danger">
           <strong>

@@ -1,7 +1,8 @@
-import type { Fusion, ToolListing } from "@reprise/contracts";
-import type { UseQueryResult } from "@tanstack/react-query";
-import { FileWarning, Play } from "lucide-react";
+import type { Fusion, Preview, ToolListing } from "@reprise/contracts";
+import { useMutation, type UseMutationResult, type UseQueryResult } from "@tanstack/react-query";
+import { Eye, FileWarning, Play } from "lucide-react";
 import { type ReactNode, useRef, useState } from "react";
+import { post } from "../../api/http.ts";
 import { useGet } from "../../api/use-get.ts";
 import { PlanGraph } from "../../features/plan/plan-graph.tsx";
 import { type Draft, requestOf } from "../../features/runs/draft.ts";
@@ -12,6 +13,7 @@ import { Tabs } from "../../ui/controls/tabs.tsx";
 import { Empty, Loaded, Loading, Notice } from "../../ui/feedback/states.tsx";
 import { Card } from "../../ui/layout/card.tsx";
 import { Page } from "../../ui/layout/page.tsx";
+import { DryRun } from "./dry-run.tsx";
 import { Editor } from "./editor.tsx";
 import { MendingNotice } from "./mending-notice.tsx";
 import { Outcome } from "./outcome.tsx";
@@ -22,6 +24,7 @@ import { usePlaygroundRun } from "./use-playground-run.ts";
 
 const PANES = [
   { id: "plan", label: "Plan" },
+  { id: "dry", label: "Preview" },
   { id: "result", label: "Result" },
 ] as const;
 
@@ -75,6 +78,26 @@ function ResultPane({
   );
 }
 
+function DryRunPane({ dryRun }: { dryRun: UseMutationResult<Preview, Error, void> }): ReactNode {
+  if (dryRun.isPending) return <Loading label="Trying it" />;
+  if (dryRun.isIdle) {
+    return (
+      <Empty icon={Eye} title="No dry run yet">
+        Press Dry run to list the program's writes. Its reads are really made, but no write is sent.
+      </Empty>
+    );
+  }
+  return (
+    <div className={`stack ${styles.outcome}`}>
+      {dryRun.error ? (
+        <Notice tone="danger">{dryRun.error.message}</Notice>
+      ) : (
+        <DryRun preview={dryRun.data} />
+      )}
+    </div>
+  );
+}
+
 function Inputs({
   draft,
   onChange,
@@ -105,38 +128,65 @@ function Inputs({
   );
 }
 
+function FusionSelect({
+  fusion,
+  onChange,
+}: {
+  fusion: Fusion;
+  onChange: (fusion: Fusion) => void;
+}): ReactNode {
+  return (
+    <select
+      aria-label="Fusion"
+      className={styles.fusion}
+      value={fusion}
+      onChange={({ target }) => onChange(target.value as Fusion)}
+    >
+      <option value="full">Full fusion</option>
+      <option value="sequential">Chains only</option>
+      <option value="none">No fusion</option>
+    </select>
+  );
+}
+
 export function PlaygroundPage(): ReactNode {
   const [draft, changeDraft] = useDraft();
   const [fusion, setFusion] = useState<Fusion>("full");
-  const [pane = "plan", setPane] = useKeptState<"plan" | "result">("playground pane");
+  const [pane = "plan", setPane] = useKeptState<(typeof PANES)[number]["id"]>("playground pane");
   const { data: listing } = useGet<ToolListing>("settings", "/v1/tools");
   const { mending } = draft;
   // A run is continued only once, so the next try continues this one.
   const latest = usePlaygroundRun(({ id }) => mending && changeDraft({ mending: { ...mending, run: id } }));
   const bench = useRef<HTMLDivElement>(null);
+  const dryRun = useMutation({
+    mutationFn: async () => post<Preview>("/v1/previews", requestOf(draft, fusion)),
+  });
+  const show = (shown: typeof pane): void => {
+    setPane(shown);
+    // On a phone the result lies below the editor.
+    bench.current?.lastElementChild?.scrollIntoView({ block: "nearest" });
+  };
+  const tryFirst = (): void => {
+    dryRun.mutate();
+    show("dry");
+  };
   const run = (): void => {
     if (latest.isStarting) return;
     latest.start(draft.code, () => requestOf(draft, fusion));
-    setPane("result");
-    // On a phone the result lies below the editor.
-    bench.current?.lastElementChild?.scrollIntoView({ block: "nearest" });
+    show("result");
   };
   const plan = usePlan(draft.code, fusion, latest.code === draft.code ? latest.view?.error : undefined);
   const controls = (
     <>
-      <select
-        aria-label="Fusion"
-        className={styles.fusion}
-        value={fusion}
-        onChange={({ target }) => setFusion(target.value as Fusion)}
-      >
-        <option value="full">Full fusion</option>
-        <option value="sequential">Chains only</option>
-        <option value="none">No fusion</option>
-      </select>
-      <Button variant="primary" icon={Play} isBusy={latest.isStarting} onClick={run}>
-        Run
-      </Button>
+      <FusionSelect fusion={fusion} onChange={setFusion} />
+      <div className="row">
+        <Button icon={Eye} isBusy={dryRun.isPending} onClick={tryFirst}>
+          Dry run
+        </Button>
+        <Button variant="primary" icon={Play} isBusy={latest.isStarting} onClick={run}>
+          Run
+        </Button>
+      </div>
     </>
   );
   return (
@@ -160,7 +210,9 @@ export function PlaygroundPage(): ReactNode {
         </Card>
         <Card isFlush>
           <Tabs label="Plan and result" choices={PANES} value={pane} onChange={setPane}>
-            {pane === "plan" ? <PlanPane query={plan.query} /> : <ResultPane latest={latest} />}
+            {pane === "plan" && <PlanPane query={plan.query} />}
+            {pane === "dry" && <DryRunPane dryRun={dryRun} />}
+            {pane === "result" && <ResultPane latest={latest} />}
           </Tabs>
         </Card>
       </div>

@@ -1,5 +1,6 @@
 import type { Answer, ReplayReport, RunView } from "@reprise/contracts";
 import type { DecisionState, RunState } from "@reprise/run";
+import { reviewOf } from "@reprise/review";
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { ShieldCheck } from "lucide-react";
 import { type ReactNode, useState } from "react";
@@ -121,6 +122,7 @@ export function ForkDialog({ state, onClose }: { state: RunState; onClose: () =>
   const points = forkPoints(state);
   const [chosen, setChosen] = useState(points.length === 1 ? points[0]?.decision.id : undefined);
   const decision = points.find((point) => point.decision.id === chosen)?.decision;
+  const review = decision && reviewOf({ run: state.submission.run, decision });
   const navigate = useNavigate();
   const forking = useMutation({
     mutationFn: (answer: Answer) =>
@@ -135,12 +137,12 @@ export function ForkDialog({ state, onClose }: { state: RunState; onClose: () =>
         this run has undone.
       </p>
       <ForkChoices points={points} chosen={chosen} onChoose={setChosen} />
-      {decision && <DecisionDetails decision={decision} />}
-      {forking.error && <Notice tone="danger">{forking.error.message}</Notice>}
-      {decision && (
+      {review && <DecisionDetails review={review} />}
+      {review && (
         <AnswerControls
-          key={decision.id}
-          decision={decision}
+          key={review.decision.id}
+          review={review}
+          refusal={forking.error?.message}
           isFork
           isBusy={forking.isPending}
           onAnswer={forking.mutate}

@@ -4,7 +4,7 @@ import { Workflow } from "lucide-react";
 import { type ReactNode, useCallback, useDeferredValue, useMemo, useState } from "react";
 import { useParams } from "react-router";
 import { ApiError } from "../../api/http.ts";
-import { DecisionCard } from "../../features/decisions/decision-card.tsx";
+import { DecisionCards } from "../../features/decisions/decision-cards.tsx";
 import { PlanGraph } from "../../features/plan/plan-graph.tsx";
 import type { Selection } from "../../features/plan/selection.ts";
 import { runName, shortId } from "../../features/runs/run-name.ts";
@@ -105,9 +105,7 @@ function Run({ whole }: { whole: Journal }): ReactNode {
       <RunNotices state={whole.state} />
       <FailedCalls state={whole.state} onSelect={onSelect} />
       {forkPoints(whole.state).length > 0 && <Forks run={run} />}
-      {[...whole.state.openDecisions].map(([id, decision]) => (
-        <DecisionCard key={id} run={run} decision={decision} />
-      ))}
+      <DecisionCards open={[...whole.state.openDecisions.values()].map((decision) => ({ run, decision }))} />
       <div className={styles.panels} data-large={large}>
         <PlanPanel {...inspection} resize={resizeButton("plan")} />
         <SourcePanel

@@ -12,7 +12,9 @@ interface FormDialogProps {
   readonly submitLabel: string;
   readonly isDangerous?: boolean;
   /** The queries that a success makes out of date. */
-  readonly invalidates: QueryKey;
+  readonly invalidates?: QueryKey;
+  /** `onSubmit` checks the fields, and the browser must not. */
+  readonly noValidate?: boolean;
   readonly onSubmit: (field: FieldText) => Promise<unknown>;
   readonly onClose: () => void;
   readonly children: ReactNode;
@@ -20,12 +22,12 @@ interface FormDialogProps {
 
 /** Closes on success. On failure it says why, and keeps what was typed. */
 export function FormDialog(props: FormDialogProps): ReactNode {
-  const { title, submitLabel, isDangerous, invalidates, onSubmit, onClose, children } = props;
+  const { title, submitLabel, isDangerous, invalidates, noValidate, onSubmit, onClose, children } = props;
   const queries = useQueryClient();
   const sending = useMutation({
     mutationFn: async (form: FormData) => onSubmit((name) => String(form.get(name) ?? "").trim()),
     async onSuccess() {
-      await queries.invalidateQueries({ queryKey: invalidates });
+      if (invalidates) await queries.invalidateQueries({ queryKey: invalidates });
       onClose();
     },
   });
@@ -35,7 +37,7 @@ export function FormDialog(props: FormDialogProps): ReactNode {
   };
   return (
     <Dialog title={title} onClose={onClose}>
-      <form className="stack" autoComplete="off" onSubmit={submit}>
+      <form className="stack" autoComplete="off" noValidate={noValidate} onSubmit={submit}>
         {children}
         {sending.error && <Notice tone="danger">{sending.error.message}</Notice>}
         <DialogActions>

@@ -1,12 +1,10 @@
 import type { CapabilityParameter, CapabilityView } from "@reprise/contracts";
-import { SquareTerminal } from "lucide-react";
 import type { ReactNode } from "react";
-import { Link, useNavigate } from "react-router";
+import { Link } from "react-router";
 import { path } from "../../../api/http.ts";
 import { useHasRole } from "../../../api/me.ts";
-import type { Draft } from "../../../features/runs/draft.ts";
 import { CodeView } from "../../../ui/code/code-view.tsx";
-import { Button, CopyButton } from "../../../ui/controls/button.tsx";
+import { CopyButton } from "../../../ui/controls/button.tsx";
 import { Badge } from "../../../ui/feedback/badge.tsx";
 import { Notice } from "../../../ui/feedback/states.tsx";
 import { Card, Fact, Facts } from "../../../ui/layout/card.tsx";
@@ -14,6 +12,7 @@ import { Table } from "../../../ui/layout/table.tsx";
 import { formatDuration, formatPercent } from "../../../ui/text/format.ts";
 import { RelativeTime } from "../../../ui/text/time.tsx";
 import { CapabilityActions } from "./capability-actions.tsx";
+import { TryIt } from "./try-it.tsx";
 
 const STATUSES = {
   active: { tone: "success", children: "Active" },
@@ -23,12 +22,6 @@ const STATUSES = {
 
 export function CapabilityStatus({ status }: Pick<CapabilityView, "status">): ReactNode {
   return <Badge {...STATUSES[status]} />;
-}
-
-function draftCalling({ name, intent, parameters }: CapabilityView): Draft {
-  const needed = parameters.filter((one) => !one.optional);
-  const args = Object.fromEntries(needed.map((one) => [one.name, one.default ?? null]));
-  return { code: `return await capabilities.${name}(args);\n`, args: JSON.stringify(args, null, 2), intent };
 }
 
 function cachingOf({ cache, neverCached }: CapabilityView): string {
@@ -73,7 +66,6 @@ function Parameters({ parameters }: { parameters: readonly CapabilityParameter[]
 
 export function CapabilityDetail({ capability }: { capability: CapabilityView }): ReactNode {
   const { name, version, intent, status, problem, code, tools, parameters, fromRun, statistics } = capability;
-  const navigate = useNavigate();
   const mayChange = useHasRole("approver");
   const badges = (
     <div className="row">
@@ -103,13 +95,7 @@ export function CapabilityDetail({ capability }: { capability: CapabilityView })
           </Fact>
         </Facts>
         <div className="row">
-          <Button
-            icon={SquareTerminal}
-            disabled={status === "disabled"}
-            onClick={() => navigate("/playground", { state: draftCalling(capability) })}
-          >
-            Try it
-          </Button>
+          <TryIt capability={capability} />
           {mayChange && <CapabilityActions capability={capability} />}
         </div>
       </Card>
