@@ -1,6 +1,6 @@
 // The words on the card of one node.
 import type { LogicalNode } from "@reprise/contracts";
-import { revealHidden } from "../../ui/text/reveal-hidden.ts";
+import { revealHidden } from "@reprise/review";
 import { appearanceOfNode } from "./appearance.ts";
 
 interface Caption {

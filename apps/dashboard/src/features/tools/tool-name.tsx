@@ -1,5 +1,5 @@
+import { revealHidden } from "@reprise/review";
 import type { ReactNode } from "react";
-import { revealHidden } from "../../ui/text/reveal-hidden.ts";
 
 /** `server:tool`, with the server played down. */
 export function ToolName({ id }: { id: string }): ReactNode {

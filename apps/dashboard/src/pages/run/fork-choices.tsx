@@ -1,9 +1,9 @@
 import { nameOf } from "@reprise/contracts";
+import { revealHidden } from "@reprise/review";
 import type { DecisionState } from "@reprise/run";
 import type { ReactNode } from "react";
 import { ACTION_WORDS, decisionTitle } from "../../features/decisions/decision-kinds.ts";
 import { formatCount, formatInstant } from "../../ui/text/format.ts";
-import { revealHidden } from "../../ui/text/reveal-hidden.ts";
 import styles from "./fork-choices.module.css";
 
 const CALLS_SHOWN_MAX = 3;

@@ -1,5 +1,6 @@
 // Notices that lead somewhere: to a run's failed calls, and to its forks.
 import type { RunPage } from "@reprise/contracts";
+import { revealHidden } from "@reprise/review";
 import { callStatusesOf, type RunState, targetOf } from "@reprise/run";
 import { GitBranch } from "lucide-react";
 import type { ReactNode } from "react";
@@ -12,7 +13,6 @@ import { RunLink } from "../../features/runs/run-link.tsx";
 import { ToolName } from "../../features/tools/tool-name.tsx";
 import { Notice } from "../../ui/feedback/states.tsx";
 import { formatCount, formatNumber } from "../../ui/text/format.ts";
-import { revealHidden } from "../../ui/text/reveal-hidden.ts";
 import styles from "./run.module.css";
 
 const FAILED_CALLS_MAX = 5;

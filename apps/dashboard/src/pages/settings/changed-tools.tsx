@@ -1,4 +1,5 @@
 import type { CatalogueServer, CatalogueTool, Permission } from "@reprise/contracts";
+import { revealHidden } from "@reprise/review";
 import { useMutation, useQueryClient } from "@tanstack/react-query";
 import { type ReactNode, useState } from "react";
 import { path, post } from "../../api/http.ts";
@@ -7,7 +8,6 @@ import { Button } from "../../ui/controls/button.tsx";
 import { Dialog, DialogActions } from "../../ui/dialogs/dialog.tsx";
 import { Notice } from "../../ui/feedback/states.tsx";
 import { formatCount } from "../../ui/text/format.ts";
-import { revealHidden } from "../../ui/text/reveal-hidden.ts";
 import styles from "./settings.module.css";
 
 const CHANGES: Readonly<Record<Permission, string>> = {

@@ -1,6 +1,6 @@
+import { revealHidden } from "@reprise/review";
 import { sourceLines } from "@reprise/run";
 import { type ReactNode, useMemo } from "react";
-import { revealHidden } from "../text/reveal-hidden.ts";
 import styles from "./code.module.css";
 import { type CodeLine, type Language, linesOf, Tokens } from "./tokens.tsx";
 

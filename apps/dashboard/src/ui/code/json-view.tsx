@@ -1,7 +1,7 @@
+import { revealHidden } from "@reprise/review";
 import { type ReactNode, useMemo, useState } from "react";
 import { Button, CopyButton } from "../controls/button.tsx";
 import { formatCount } from "../text/format.ts";
-import { revealHidden } from "../text/reveal-hidden.ts";
 import styles from "./code.module.css";
 import { linesOf, Tokens } from "./tokens.tsx";
 

@@ -1,7 +1,5 @@
-import fc from "fast-check";
 import { expect, test } from "vitest";
 import { formatDuration, formatRelative } from "./format.ts";
-import { revealHidden } from "./reveal-hidden.ts";
 
 test("durations are given in the units that suit them", () => {
   const durations = [0, 0.04, 2.26, 186.4, 999.7, 12_340, 61_000, 7_200_000, 90_000_000];
@@ -16,13 +14,4 @@ test("times are given relative to now, and a clock that is slightly ahead does n
     "2 minutes ago",
     "in 24 hours",
   ]);
-});
-
-test("hidden characters are spelt out, and JSON means what it did", () => {
-  expect(revealHidden("a\u202eb\u{e0041}é")).toBe("a\\u202eb\\udb40\\udc41é");
-  const text = fc.string({ unit: fc.constantFrom("\\", '"', "u", "\u200b", "\u2028", "\u{e0041}", "陈") });
-  fc.assert(
-    fc.property(text, (it) => JSON.parse(revealHidden(JSON.stringify(it))) === it),
-    { seed: 1 },
-  );
 });

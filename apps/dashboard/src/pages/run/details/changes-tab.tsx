@@ -1,4 +1,5 @@
 import { approverWords, type ChangeEntry, type ChangeList, countWords } from "@reprise/contracts";
+import { revealHidden } from "@reprise/review";
 import { changesOf } from "@reprise/run";
 import { PencilOff } from "lucide-react";
 import { type ReactNode, useMemo } from "react";
@@ -8,7 +9,6 @@ import { ToolName } from "../../../features/tools/tool-name.tsx";
 import { Badge } from "../../../ui/feedback/badge.tsx";
 import { Empty } from "../../../ui/feedback/states.tsx";
 import { formatNumber } from "../../../ui/text/format.ts";
-import { revealHidden } from "../../../ui/text/reveal-hidden.ts";
 import type { Inspection } from "../state/use-inspection.ts";
 import styles from "./changes.module.css";
 import details from "./details.module.css";

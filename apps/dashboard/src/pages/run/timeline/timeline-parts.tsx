@@ -1,9 +1,9 @@
+import { revealHidden } from "@reprise/review";
 import { BookOpen, Braces, Flag, MessageCircleQuestion, Package, PencilLine, Timer } from "lucide-react";
 import type { CSSProperties, MouseEvent, ReactNode } from "react";
 import { PROGRESS } from "../../../features/plan/progress-icon.tsx";
 import { ToolName } from "../../../features/tools/tool-name.tsx";
 import { formatDuration } from "../../../ui/text/format.ts";
-import { revealHidden } from "../../../ui/text/reveal-hidden.ts";
 import type { Interval } from "../state/lanes.ts";
 import { type CallInterval, isCall, type Span } from "../state/spans.ts";
 import type { Scale } from "./scale.ts";
