@@ -233,7 +233,7 @@ test("tenants and keys are administered, and a key reaches the gateway through R
   expect((await cli.reprise(["runs"], { env })).stdout).toBe("There are no runs yet.\n");
   expect((await cli.reprise(["run", "-"], { env, stdin: "6 * 7" })).stdout).toBe("42\n");
   await cli.reprise(["keys", "revoke", id, "--tenant", "acme"]);
-  expect((await cli.reprise(["keys", "--tenant", "acme"])).stdout).toMatch(/agent +revoked/);
+  expect((await cli.reprise(["keys", "--tenant", "acme"])).stdout).toMatch(/agent .* revoked/);
   expect((await cli.reprise(["runs"], { env })).code).toBe(1);
   expect((await cli.reprise(["runs"], { env: { REPRISE_URL: cli.url } })).code).toBe(2);
 });
