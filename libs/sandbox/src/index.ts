@@ -1,3 +1,4 @@
 export * from "./protocol.ts";
 export { Placeholders } from "./host/placeholders.ts";
-export { createSandbox } from "./host/sandbox.ts";
+export { describeConfinement } from "./confinement/confinement.ts";
+export { createSandbox, type SandboxSettings } from "./host/sandbox.ts";

@@ -10,6 +10,7 @@ import type {
   RunError,
 } from "@reprise/contracts";
 import type { Json, JsonObject } from "@reprise/util/json";
+import type { Confinement } from "./confinement/confinement.ts";
 
 /** What a program sees as `state`. */
 export interface GuestState {
@@ -142,6 +143,8 @@ export interface Guest {
 }
 
 export interface Sandbox {
+  /** What the first process found. It rejects if none starts, or if confinement is required and not to be had. */
+  confinement(): Promise<Confinement>;
   /** The guest enforces `cpuMs`, `memoryMb`, `valueBytes`, `nestingDepth`, `logBytes`, `calls` and `timers`. */
   open(tenant: string, limits: Limits): Guest;
   close(): Promise<void>;

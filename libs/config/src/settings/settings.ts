@@ -71,6 +71,14 @@ export const settings = z.strictObject({
       entriesPerCapability: positive.default(100),
     })
     .prefault({}),
+  sandbox: z
+    .strictObject({
+      /** How many sandbox processes one executor may have. Each serves one tenant, and further tenants take turns. */
+      processes: positive.default(32),
+      /** `auto` confines them as far as the system allows. With `required`, an executor that cannot does not start. */
+      confinement: z.enum(["auto", "required", "off"]).default("auto"),
+    })
+    .prefault({}),
   executor: z
     .strictObject({
       /** How many runs one executor holds at once. */

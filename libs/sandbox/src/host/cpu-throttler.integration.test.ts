@@ -1,37 +1,25 @@
 import { readdirSync } from "node:fs";
 import { constants, getPriority } from "node:os";
 import { until } from "@reprise/testing";
-import { pino } from "pino";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { driverOf } from "../fixtures/driver.ts";
-import { createSandbox } from "../index.ts";
-
-function loggedSandbox() {
-  const lines = [];
-  const sandbox = createSandbox({
-    logger: pino({ level: "debug" }, { write: (line) => lines.push(JSON.parse(line)) }),
-  });
-  onTestFinished(() => sandbox.close());
-  return { lines, ...driverOf(sandbox) };
-}
+import { watchedSandbox } from "../fixtures/watched.ts";
 
 test("a tenant that burns CPU beside another gets a process of the lowest priority", async () => {
-  const { lines, start, valueOf } = loggedSandbox();
-  const started = () => lines.filter((line) => "isDedicated" in line).map(({ sandboxPid }) => sandboxPid);
+  const { lines, pids, start, valueOf } = watchedSandbox();
 
   expect(await valueOf("return 1;", { tenant: "quiet" })).toBe(1);
   const spin = () => start("await mcp.s.t(); for (;;);", { tenant: "busy", limits: { cpuMs: 600_000 } });
   const busyGuests = [await spin(), await spin()];
   for (const busy of busyGuests) busy.answer("1", null).catch(() => {});
-  await until(() => started().length === 2);
+  await until(() => lines.some(({ tenant }) => tenant === "busy"));
 
-  const [demoted, fresh] = started();
+  const [quiet, demoted] = pids;
   expect(lines).toContainEqual(expect.objectContaining({ tenant: "busy", sandboxPid: demoted }));
   const threads = process.platform === "linux" ? readdirSync(`/proc/${demoted}/task`).map(Number) : [demoted];
   expect(new Set(threads.map((thread) => getPriority(thread)))).toEqual(
     new Set([constants.priority.PRIORITY_LOW]),
   );
-  expect(getPriority(fresh)).toBe(getPriority());
+  expect(getPriority(quiet)).toBe(getPriority());
 
   // The busy tenant's next guest joins its others, and so is lost with them. The quiet tenant's is not.
   const late = start("return 2;", { tenant: "busy" }).then(({ guest }) => guest.close());
@@ -41,13 +29,12 @@ test("a tenant that burns CPU beside another gets a process of the lowest priori
     await valueOf("return 3;", { tenant: "quiet" }),
     await valueOf("return 4;", { tenant: "busy" }),
   ]).toEqual([3, 4]);
-  expect(started()).toHaveLength(2);
 });
 
 test("turns that are long only because the machine gives them no time are not taken for CPU-bound", async () => {
-  const { lines, valueOf } = loggedSandbox();
-  await valueOf("return 0;", { tenant: "quiet" });
-  const [{ sandboxPid }] = lines;
+  const { pids, valueOf } = watchedSandbox();
+  for (const tenant of ["stalled", "quiet"]) await valueOf("return 0;", { tenant });
+  const [sandboxPid] = pids;
 
   vi.useFakeTimers({ toFake: ["setInterval", "clearInterval", "performance"] });
   onTestFinished(() => void vi.useRealTimers());

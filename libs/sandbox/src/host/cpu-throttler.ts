@@ -1,4 +1,4 @@
-import { LRUCache } from "lru-cache";
+import type { ProcessPool } from "./process-pool.ts";
 import type { SandboxProcess } from "./sandbox-process.ts";
 
 const CHECK_EVERY_MS = 50;
@@ -8,41 +8,24 @@ const LONG_TURN_MS = 100;
 const LONG_TURNS_MIN = 2;
 /** How long after its last long turn a tenant is still throttled. */
 const THROTTLE_MS = 10_000;
-/** How long after its last run a tenant is still expected back. */
-const ACTIVE_MS = 600_000;
-
-interface SharedProcesses {
-  /** One for each time zone in use. */
-  shared(): readonly SandboxProcess[];
-  /** Gives this one's place to another shared process, and leaves it as it is. */
-  replace(process: SandboxProcess): void;
-}
-
-const busyTenantsIn = (process: SandboxProcess, now: number): string[] =>
-  process.cpuBoundSince(now - LONG_TURN_MS);
 
 /**
- * A turn cannot be interrupted, and the system shares CPU time among threads, not tenants. So when one tenant's
- * programs burn CPU in the shared process, that process gets the lowest priority, and the other tenants a new one.
- * An executor that serves one tenant is left alone.
+ * A turn cannot be interrupted, and the system shares CPU time among threads, not tenants. So the processes in which
+ * a tenant's programs burn CPU get the lowest priority. An executor that serves one tenant is left alone.
  */
 export class CpuThrottler {
-  readonly #processes: SharedProcesses;
-  /** Two are enough to know that there is more than one. */
-  readonly #activeTenants = new LRUCache<string, true>({ max: 2, ttl: ACTIVE_MS });
-  readonly #throttled = new Map<string, { readonly processes: readonly SandboxProcess[]; busyAt: number }>();
+  readonly #pool: ProcessPool;
+  /** When each demoted process last had a long turn. */
+  readonly #busyAt = new WeakMap<SandboxProcess, number>();
   #timer: NodeJS.Timeout | undefined;
 
-  constructor(processes: SharedProcesses) {
-    this.#processes = processes;
+  constructor(pool: ProcessPool) {
+    this.#pool = pool;
   }
 
-  /** Where the tenant's next guest must go, if not to the shared process. */
-  processFor(tenant: string, timeZone: string): SandboxProcess | undefined {
-    this.#activeTenants.set(tenant, true);
-    if (this.#activeTenants.size > 1)
-      this.#timer ??= setInterval(() => this.#check(), CHECK_EVERY_MS).unref();
-    return this.#throttled.get(tenant)?.processes.find((one) => one.takesGuests && one.timeZone === timeZone);
+  /** It stops by itself when there is nothing to watch. */
+  watch(): void {
+    if (this.#pool.hasSeveralTenants) this.#timer ??= setInterval(() => this.#check(), CHECK_EVERY_MS).unref();
   }
 
   stop(): void {
@@ -52,29 +35,23 @@ export class CpuThrottler {
 
   #check(): void {
     const now = performance.now();
-    for (const [tenant, throttled] of this.#throttled) {
-      if (throttled.processes.some((process) => busyTenantsIn(process, now).includes(tenant)))
-        throttled.busyAt = now;
-      if (now - throttled.busyAt > THROTTLE_MS) this.#throttled.delete(tenant);
+    const { running, hasSeveralTenants } = this.#pool;
+    const longTurnsIn = (process: SandboxProcess): number => process.turnsCpuBoundSince(now - LONG_TURN_MS);
+    const burning = running.filter((process) => longTurnsIn(process) > 0);
+    const longTurnsOf = (processes: readonly SandboxProcess[]): number =>
+      processes.reduce((sum, process) => sum + longTurnsIn(process), 0);
+    if (hasSeveralTenants && longTurnsOf(burning) >= LONG_TURNS_MIN) {
+      // The others' turns may be long only because of the worst.
+      const tenants = [...Map.groupBy(burning, ({ tenant }) => tenant).values()];
+      const most = Math.max(...tenants.map(longTurnsOf));
+      const worst = tenants.filter((own) => longTurnsOf(own) >= Math.min(most, LONG_TURNS_MIN));
+      for (const process of worst.flat()) if (!process.isDemoted) process.demote();
     }
-    this.#activeTenants.purgeStale();
-    if (this.#activeTenants.size > 1) this.#demoteWorst(now);
-    else if (this.#throttled.size === 0) this.stop();
-  }
-
-  #demoteWorst(now: number): void {
-    const shared = this.#processes.shared();
-    const busy = shared.flatMap((process) => busyTenantsIn(process, now));
-    if (busy.length < LONG_TURNS_MIN) return;
-    // The others' turns may be long only because of it.
-    const [worst = ""] =
-      [...Map.groupBy(busy, (tenant) => tenant).values()].sort((a, b) => b.length - a.length)[0] ?? [];
-    const processes = shared.filter((process) => busyTenantsIn(process, now).includes(worst));
-    const earlier = this.#throttled.get(worst)?.processes.filter(({ takesGuests }) => takesGuests) ?? [];
-    this.#throttled.set(worst, { processes: [...earlier, ...processes], busyAt: now });
-    for (const process of processes) {
-      process.demote(worst);
-      this.#processes.replace(process);
+    for (const process of burning) if (process.isDemoted) this.#busyAt.set(process, now);
+    // A priority cannot be raised again, so a tenant that has calmed down gets a new process.
+    for (const process of running) {
+      if (now - (this.#busyAt.get(process) ?? now) > THROTTLE_MS) process.refuseGuests();
     }
+    if (!hasSeveralTenants && !running.some(({ isDemoted }) => isDemoted)) this.stop();
   }
 }

@@ -4,32 +4,14 @@ import { readFileSync } from "node:fs";
 import { DEFAULT_LIMITS } from "@reprise/contracts";
 import { until } from "@reprise/testing";
 import { builtFile } from "@reprise/util/package-files";
-import { pino } from "pino";
-import { expect, onTestFinished, test } from "vitest";
-import { driverOf, value } from "../fixtures/driver.ts";
-import { createSandbox, SandboxLostError } from "../index.ts";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { sandboxCommand } from "../confinement/command.ts";
+import { value } from "../fixtures/driver.ts";
+import { isAlive, watchedSandbox } from "../fixtures/watched.ts";
+import { SandboxLostError } from "../index.ts";
 
 const SPINS_AFTER_A_CALL = `await mcp.s.t(); for (;;);`;
 const AMPLE_CPU = { limits: { cpuMs: 600_000 } };
-
-function watchedSandbox(config?) {
-  const pids: number[] = [];
-  const write = (line: string) => {
-    const { sandboxPid, isDedicated } = JSON.parse(line);
-    if (isDedicated !== undefined) pids.push(sandboxPid);
-  };
-  const sandbox = createSandbox({ logger: pino({ level: "debug" }, { write }), config });
-  onTestFinished(() => sandbox.close());
-  return { ...driverOf(sandbox), sandbox, pids };
-}
-
-function isAlive(pid: number) {
-  try {
-    return process.kill(pid, 0);
-  } catch {
-    return false;
-  }
-}
 
 test("a killed process loses its guests, blames none, and is replaced", async () => {
   const { start, valueOf, pids } = watchedSandbox();
@@ -90,21 +72,30 @@ test.runIf(process.platform === "linux")(
   },
 );
 
-test("few processes are kept for zones that no run is using", async () => {
+test("idle processes are ended, but for one of the default zone", async () => {
+  vi.useFakeTimers({ toFake: ["setInterval", "clearInterval", "performance"] });
+  onTestFinished(() => void vi.useRealTimers());
   const { start, valueOf, pids } = watchedSandbox();
+  await valueOf(``);
   const busy = await start(`return await mcp.s.t();`, { timeZone: "Asia/Tokyo" });
-  for (const hours of [1, 2, 3, 4, 5])
-    expect(await valueOf(`return new Date(0).getHours();`, { timeZone: `Etc/GMT-${hours}` })).toBe(hours);
+  expect(await valueOf(`return new Date(0).getHours();`, { timeZone: "Etc/GMT-1" })).toBe(1);
+  vi.advanceTimersByTime(60_000);
   await until(() => !isAlive(pids[2]!));
-  expect(pids.filter(isAlive)).toEqual(pids.toSpliced(2, 1));
+  expect(pids.map(isAlive)).toEqual([true, true, false]);
   expect((await busy.answer("1", 1)).outcome).toEqual(value(1));
 });
 
 test("the process ends when its executor's pipe closes, even in an endless loop", async () => {
-  const child = spawn(process.execPath, ["--no-node-snapshot", builtFile("sandbox.js"), "128"]);
+  const { args } = sandboxCommand({
+    confines: false,
+    module: builtFile("isolates.js"),
+    timeZone: "UTC",
+    usualMemoryMb: 128,
+  });
+  const child = spawn(process.execPath, args);
   onTestFinished(() => void child.kill("SIGKILL"));
   const plan = { kind: "program", nodes: [], tasks: [], code: { text: "() => { for (;;); }", mappings: "" } };
-  child.stdin.write(`open 1 ${JSON.stringify({ tenant: "acme", cpuMs: 600_000, memoryMb: 128 })}\n`);
+  child.stdin.write(`open 1 ${JSON.stringify({ cpuMs: 600_000, memoryMb: 128 })}\n`);
   child.stdin.write(
     `step 1 ${JSON.stringify({ kind: "start", now: 0, behaviors: {}, plan, seed: [1, 2, 3, 4] })}\n`,
   );

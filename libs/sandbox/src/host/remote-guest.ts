@@ -29,8 +29,8 @@ const INPUTS_WHILE_HELD = new Set<GuestInput["kind"]>(["proceed", "hold", "state
 
 /** The executor's end of one guest. It is assigned to a process with its first input. */
 export class RemoteGuest implements Guest, GuestListener {
-  readonly tenant: string;
   cpuBoundSince: number | undefined;
+  readonly #tenant: string;
   readonly #limits: Limits;
   readonly #placement: Placement;
   readonly #reader: ReportReader;
@@ -39,11 +39,12 @@ export class RemoteGuest implements Guest, GuestListener {
   readonly #awaited: PromiseWithResolvers<Turn>[] = [];
   readonly #ahead: SentAhead[] = [];
   #isHeld = false;
+  #staysUntil = 0;
   /** Why it takes no more input. */
   #end: Error | undefined;
 
   constructor(tenant: string, limits: Limits, placement: Placement) {
-    this.tenant = tenant;
+    this.#tenant = tenant;
     this.#limits = limits;
     this.#placement = placement;
     this.#reader = new ReportReader(limits);
@@ -51,6 +52,20 @@ export class RemoteGuest implements Guest, GuestListener {
 
   get isInTurn(): boolean {
     return this.#awaited.length > 0;
+  }
+
+  get isBusy(): boolean {
+    return this.isInTurn || performance.now() < this.#staysUntil;
+  }
+
+  /** Its process is giving up its place, or has. */
+  get mustMove(): boolean {
+    return this.#assignment?.process.yieldingSince !== undefined && performance.now() >= this.#staysUntil;
+  }
+
+  /** For this long it is not moved to another process. */
+  stayFor(ms: number): void {
+    this.#staysUntil = performance.now() + ms;
   }
 
   async step(input: GuestInput, upcoming: readonly Settlement[] = []): Promise<Turn> {
@@ -67,12 +82,13 @@ export class RemoteGuest implements Guest, GuestListener {
     this.#finish(new Error("The guest is closed."));
   }
 
-  onReport(text: string): void {
+  onReport(text: string): boolean {
     const turn = this.#reader.read(text);
     this.#isHeld = turn.heldAt !== undefined;
     // The process has dropped whatever was sent ahead of this turn's end.
     if (this.#isHeld) this.#ahead.length -= this.#awaited.splice(1).length;
     this.#deliver(turn);
+    return !this.#reader.hasReadInvalid;
   }
 
   onCpuBound(): void {
@@ -131,14 +147,14 @@ export class RemoteGuest implements Guest, GuestListener {
   }
 
   #assign(first: GuestInput): Assignment {
-    const runKey = `${this.tenant} ${first.kind === "start" ? first.seed : ""}`;
+    const runKey = `${this.#tenant} ${first.kind === "start" ? first.seed : ""}`;
     const process = this.#placement.processFor(
-      this.tenant,
+      this.#tenant,
       runKey,
       first.kind === "start" ? first.timeZone : UTC,
     );
     const { cpuMs, memoryMb } = this.#limits;
-    return { runKey, process, guest: process.openGuest(this, { tenant: this.tenant, cpuMs, memoryMb }) };
+    return { runKey, process, guest: process.openGuest(this.#tenant, this, { cpuMs, memoryMb }) };
   }
 
   #deliver(turn: Turn): void {

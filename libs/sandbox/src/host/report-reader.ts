@@ -83,6 +83,8 @@ export function turnOverLimit(limit: GuestLimit, limits: Limits, turn: Turn = EM
 
 /** Reads the reports of one guest, in order. */
 export class ReportReader {
+  /** It has been given a report that breaks the protocol. */
+  hasReadInvalid = false;
   readonly #limits: Limits;
   readonly #totals = { calls: 0, timers: 0, logBytes: 0 };
   #lastId = 0;
@@ -101,6 +103,7 @@ export class ReportReader {
       this.#account(turn);
       return passed ? turnOverLimit(passed, this.#limits, turn) : turn;
     } catch (error) {
+      this.hasReadInvalid = true;
       const reason = error instanceof z.ZodError ? error.issues[0]?.message : (error as Error).message;
       const message = `The sandbox gave a report that is not valid. ${reason}`;
       return { ...EMPTY_TURN, fatal: { name: "SandboxError", message } };

@@ -1,19 +1,29 @@
-import { defaultTimeZone, type Settings } from "@reprise/config";
-import { canonicalTimeZone, DEFAULT_LIMITS, type Limits, UTC } from "@reprise/contracts";
+import { defaultTimeZone, type Settings, settings } from "@reprise/config";
+import { canonicalTimeZone, type Limits, UTC } from "@reprise/contracts";
 import type { Logger } from "@reprise/platform/logging";
 import { type Meter, NO_METER } from "@reprise/platform/telemetry";
+import { builtFile } from "@reprise/util/package-files";
 import { LRUCache } from "lru-cache";
+import type { Confinement } from "../confinement/confinement.ts";
 import { type Guest, type Sandbox, SandboxLostError } from "../protocol.ts";
 import { CpuThrottler } from "./cpu-throttler.ts";
+import { Launcher } from "./launcher.ts";
+import { MovableGuest } from "./movable-guest.ts";
+import { ProcessPool } from "./process-pool.ts";
 import { type Placement, RemoteGuest } from "./remote-guest.ts";
-import { SandboxProcess } from "./sandbox-process.ts";
+import type { SandboxProcess } from "./sandbox-process.ts";
 
 const SUSPECTS_MAX = 1000;
-/** The processes of zones other than the default one are kept for this long without a guest, and this many of them. */
-const IDLE_ZONE_MS_MAX = 30_000;
-const IDLE_ZONES_MAX = 3;
 
-type SandboxSettings = Pick<Settings, "limits" | "timeZone">;
+export type SandboxSettings = Pick<Settings, "limits" | "timeZone" | "sandbox">;
+
+interface SandboxOptions {
+  readonly logger: Logger;
+  readonly meter?: Meter;
+  readonly config?: SandboxSettings;
+  /** The file of what the processes run. A test can stand something in for the isolates. */
+  readonly module?: string;
+}
 
 function knownZone(name: string): string {
   const timeZone = canonicalTimeZone(name);
@@ -22,50 +32,51 @@ function knownZone(name: string): string {
 }
 
 /**
- * The guests of one time zone share a process, each on a thread of its own while it runs. When that process crashes, the runs
- * that were in mid-turn become suspects. A suspect that comes back gets a process to itself, where a second
- * crash can only be its own doing.
+ * A tenant's guests of one time zone share a process, each on a thread of its own while it runs. When that process
+ * crashes, the runs that were in mid-turn become suspects. A suspect that comes back gets a process to itself, where
+ * a second crash can only be its own doing.
  */
 class ProcessSandbox implements Sandbox, Placement {
-  readonly #logger: Logger;
-  readonly #processes = new Set<SandboxProcess>();
   readonly #suspects = new LRUCache<string, true>({ max: SUSPECTS_MAX });
+  readonly #launcher: Launcher;
+  readonly #pool: ProcessPool;
+  readonly #throttler: CpuThrottler;
   readonly #watches: (() => void)[];
-  readonly #throttler = new CpuThrottler({
-    shared: () => [...this.#shared.values()],
-    replace: ({ timeZone }) => void this.#share(timeZone),
-  });
-  readonly #shared = new Map<string, SandboxProcess>();
-  readonly #defaultZone: string;
-  readonly #usualMemoryMb: number;
-  readonly #idleCheck = setInterval(() => this.#stopIdleZones(), IDLE_ZONE_MS_MAX / 2).unref();
   #isClosed = false;
 
-  constructor(logger: Logger, meter: Meter, settings: SandboxSettings) {
-    this.#logger = logger;
-    this.#defaultZone = knownZone(defaultTimeZone(settings));
-    this.#usualMemoryMb = settings.limits.memoryMb;
-    this.#share(this.#defaultZone);
+  constructor({
+    logger,
+    meter = NO_METER,
+    config = settings.parse({ timeZone: UTC }),
+    module = builtFile("isolates.js"),
+  }: SandboxOptions) {
+    const { confinement, processes: processesMax } = config.sandbox;
+    const defaultZone = knownZone(defaultTimeZone(config));
+    this.#launcher = new Launcher(logger, { module, confinement, usualMemoryMb: config.limits.memoryMb });
+    this.#pool = new ProcessPool(logger, this.#launcher, { processesMax, defaultZone });
+    this.#throttler = new CpuThrottler(this.#pool);
     this.#watches = [
-      meter.watch("reprise_sandbox_processes", {}, () => this.#processes.size),
+      meter.watch("reprise_sandbox_processes", {}, () => this.#pool.running.length),
       meter.watch("reprise_sandbox_isolates", {}, () =>
-        this.#processes.values().reduce((sum, { isolates }) => sum + isolates, 0),
+        this.#pool.running.reduce((sum, { isolates }) => sum + isolates, 0),
       ),
     ];
   }
 
+  confinement(): Promise<Confinement> {
+    return this.#launcher.confinement;
+  }
+
   open(tenant: string, limits: Limits): Guest {
-    return new RemoteGuest(tenant, limits, this);
+    return new MovableGuest(() => new RemoteGuest(tenant, limits, this));
   }
 
   processFor(tenant: string, runKey: string, zoneName: string): SandboxProcess {
     if (this.#isClosed) throw new SandboxLostError("The sandbox is closed.");
-    const timeZone = knownZone(zoneName);
-    if (this.#suspects.has(runKey)) return this.#spawn(timeZone, { isDedicated: true });
-    const process = this.#throttler.processFor(tenant, timeZone) ?? this.#shared.get(timeZone);
-    if (process?.takesGuests) return process;
-    this.#stopIdleZones();
-    return this.#share(timeZone);
+    const isDedicated = this.#suspects.has(runKey);
+    const process = this.#pool.processFor(tenant, knownZone(zoneName), { isDedicated });
+    this.#throttler.watch();
+    return process;
   }
 
   suspect(runKey: string): void {
@@ -75,46 +86,12 @@ class ProcessSandbox implements Sandbox, Placement {
   async close(): Promise<void> {
     this.#isClosed = true;
     this.#throttler.stop();
-    clearInterval(this.#idleCheck);
     for (const unwatch of this.#watches) unwatch();
-    await Promise.all([...this.#processes].map((running) => running.stop()));
-  }
-
-  #share(timeZone: string): SandboxProcess {
-    const spawned = this.#spawn(timeZone, { isDedicated: false });
-    this.#shared.set(timeZone, spawned);
-    return spawned;
-  }
-
-  #stopIdleZones(): void {
-    const idle = [...this.#shared.values()]
-      .filter(({ timeZone, idleSince }) => timeZone !== this.#defaultZone && idleSince !== undefined)
-      .sort((a, b) => b.idleSince! - a.idleSince!);
-    for (const [rank, process] of idle.entries()) {
-      if (rank < IDLE_ZONES_MAX && performance.now() - process.idleSince! < IDLE_ZONE_MS_MAX) continue;
-      this.#shared.delete(process.timeZone);
-      void process.stop();
-    }
-  }
-
-  #spawn(timeZone: string, { isDedicated }: { isDedicated: boolean }): SandboxProcess {
-    const usualMemoryMb = this.#usualMemoryMb;
-    const spawned = new SandboxProcess(this.#logger, { isDedicated, timeZone, usualMemoryMb });
-    this.#processes.add(spawned);
-    void spawned.ended.then(() => this.#processes.delete(spawned));
-    return spawned;
+    await this.#pool.close();
   }
 }
 
 /** Starts a sandbox process at once, so that the first run finds an isolate waiting. */
-export function createSandbox({
-  logger,
-  meter = NO_METER,
-  config = { limits: DEFAULT_LIMITS, timeZone: UTC },
-}: {
-  readonly logger: Logger;
-  readonly meter?: Meter;
-  readonly config?: SandboxSettings;
-}): Sandbox {
-  return new ProcessSandbox(logger, meter, config);
+export function createSandbox(options: SandboxOptions): Sandbox {
+  return new ProcessSandbox(options);
 }

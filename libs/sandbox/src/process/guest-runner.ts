@@ -1,3 +1,4 @@
+import { reportCharsMax } from "../wire/frames.ts";
 import type { OpenRequest, ReportSection } from "../wire/messages.ts";
 import type { IsolatePool } from "./isolate-pool.ts";
 import type { IsolateListener, PooledIsolate } from "./pooled-isolate.ts";
@@ -7,6 +8,10 @@ import type { Watchdog, WatchedTurn } from "./watchdog.ts";
 const TERMINATION_MS_MAX = 10_000;
 /** Of CPU time in one turn. Wall time would not do: on a busy machine every turn is long. */
 const CPU_BOUND_MS = 30;
+
+type Kept = Record<ReportSection, string[]>;
+
+const nothingKept = (): Kept => ({ requests: [], logs: [], progress: [] });
 
 interface RunnerDependencies {
   readonly pool: IsolatePool;
@@ -28,7 +33,7 @@ export class GuestRunner implements IsolateListener, WatchedTurn {
   #cpuMsOfTurn = 0;
   #turnStartedAt = 0;
   /** What the running turn would report if it had to be cut short. */
-  #kept: Record<ReportSection, string[]> = { requests: [], logs: [], progress: [] };
+  #kept: Kept = nothingKept();
   /** The call into the isolate. It outlasts a turn in which the guest pauses. */
   #call: Promise<void> | undefined;
   #resume: ((message: string) => void) | undefined;
@@ -38,7 +43,7 @@ export class GuestRunner implements IsolateListener, WatchedTurn {
   constructor(request: OpenRequest, dependencies: RunnerDependencies) {
     this.#request = request;
     this.#dependencies = dependencies;
-    this.#ready = dependencies.pool.take(request.tenant, request.memoryMb).then(
+    this.#ready = dependencies.pool.take(request.memoryMb).then(
       (isolate) => this.#attach(isolate),
       (error: unknown) => this.#fault(error),
     );
@@ -51,7 +56,7 @@ export class GuestRunner implements IsolateListener, WatchedTurn {
   step(message: string): void {
     if (this.#hasEnded) return;
     if (!this.#isolate) return void this.#ready.then(() => this.step(message));
-    this.#kept = { requests: [], logs: [], progress: [] };
+    this.#kept = nothingKept();
     this.#turnStartedAt = performance.now();
     this.#cpuMsOfTurn = 0;
     this.#dependencies.watchdog.watch(this);
@@ -70,7 +75,7 @@ export class GuestRunner implements IsolateListener, WatchedTurn {
     if (this.#hasEnded) return;
     if (this.#call) return this.#terminate();
     this.#hasEnded = true;
-    if (this.#isolate) this.#dependencies.pool.release(this.#request.tenant, this.#isolate);
+    if (this.#isolate) this.#dependencies.pool.release(this.#isolate);
   }
 
   charge(cpuMs: number): void {
@@ -99,7 +104,7 @@ export class GuestRunner implements IsolateListener, WatchedTurn {
   }
 
   #attach(isolate: PooledIsolate): void {
-    if (this.#hasEnded) return this.#dependencies.pool.release(this.#request.tenant, isolate);
+    if (this.#hasEnded) return this.#dependencies.pool.release(isolate);
     isolate.listener = this;
     this.#isolate = isolate;
     this.#cpuMsAtStart = isolate.cpuMs;
@@ -120,7 +125,8 @@ export class GuestRunner implements IsolateListener, WatchedTurn {
 
   #endTurn(report: string): void {
     if (this.#hasEnded || !this.#isolate) return;
-    if (this.#isolate.isDisposed) return this.#abortAtLimit("memoryMb");
+    const isTooLarge = report.length > reportCharsMax(this.#request.memoryMb);
+    if (this.#isolate.isDisposed || isTooLarge) return this.#abortAtLimit("memoryMb");
     this.#dependencies.watchdog.unwatch(this);
     this.#cpuMsUsed = this.#isolate.cpuMs - this.#cpuMsAtStart;
     if (this.#cpuMsUsed > this.#request.cpuMs) return this.#abortAtLimit("cpuMs");
@@ -131,12 +137,14 @@ export class GuestRunner implements IsolateListener, WatchedTurn {
 
   #abortAtLimit(passed: "cpuMs" | "memoryMb"): void {
     if (this.#hasEnded) return;
-    const lists = Object.entries(this.#kept).map(([section, entries]) => `"${section}":[${entries.join()}]`);
     const elapsedMs = performance.now() - this.#turnStartedAt;
-    this.#dependencies.notify(
-      "report",
-      `{${lists.join()},"counts":{},"elapsedMs":${elapsedMs},"passed":"${passed}"}`,
-    );
+    const reportOf = (kept: Kept): string => {
+      const lists = Object.entries(kept).map(([section, entries]) => `"${section}":[${entries.join()}]`);
+      return `{${lists.join()},"counts":{},"elapsedMs":${elapsedMs},"passed":"${passed}"}`;
+    };
+    const report = reportOf(this.#kept);
+    const fits = report.length <= reportCharsMax(this.#request.memoryMb);
+    this.#dependencies.notify("report", fits ? report : reportOf(nothingKept()));
     this.#terminate();
   }
 

@@ -16,52 +16,56 @@ vi.mock("./pooled-isolate.ts", () => ({
 beforeEach(() => void vi.useFakeTimers());
 afterEach(() => void vi.useRealTimers());
 
-test("an isolate serves again, with a new context, only for the same tenant and memory limit", async () => {
-  const pool = new IsolatePool(128);
-  const isolate = await pool.take("acme", 128);
-  pool.release("acme", isolate);
+test("an isolate serves again, with a new context, only for the same memory limit", async () => {
+  const pool = new IsolatePool();
+  await pool.warmUp(128);
+  const isolate = await pool.take(128);
+  pool.release(isolate);
   await vi.advanceTimersByTimeAsync(100);
-  expect(await pool.take("other", 128)).not.toBe(isolate);
-  expect(await pool.take("acme", 64)).toMatchObject({ memoryMb: 64, contexts: 1 });
-  expect(await pool.take("acme", 128)).toBe(isolate);
+  expect(await pool.take(64)).toMatchObject({ memoryMb: 64, contexts: 1 });
+  expect(await pool.take(128)).toBe(isolate);
   expect(isolate).toMatchObject({ contexts: 2 });
-  expect(await pool.take("acme", 128)).not.toBe(isolate);
+  expect(await pool.take(128)).not.toBe(isolate);
 });
 
 test("a run takes the spare rather than wait for a renewal", async () => {
-  const pool = new IsolatePool(128);
-  const isolate = await pool.take("acme", 128);
+  const pool = new IsolatePool();
+  await pool.warmUp(128);
+  const isolate = await pool.take(128);
   await vi.advanceTimersByTimeAsync(100);
   vi.spyOn(isolate, "releaseContext").mockReturnValue(new Promise(() => {}));
-  pool.release("acme", isolate);
-  expect(await pool.take("acme", 128)).not.toBe(isolate);
+  pool.release(isolate);
+  expect(await pool.take(128)).not.toBe(isolate);
 });
 
 test("after a burst, runs keep to the latest isolate, and the others age out", async () => {
-  const pool = new IsolatePool(128);
-  const isolates = await Promise.all(Array.from({ length: 5 }, () => pool.take("acme", 128)));
-  for (const isolate of isolates) pool.release("acme", isolate);
+  const pool = new IsolatePool();
+  await pool.warmUp(128);
+  const isolates = await Promise.all(Array.from({ length: 5 }, () => pool.take(128)));
+  for (const isolate of isolates) pool.release(isolate);
   for (let second = 0; second < 60; second++) {
     await vi.advanceTimersByTimeAsync(1000);
-    pool.release("acme", await pool.take("acme", 128));
+    pool.release(await pool.take(128));
   }
   expect(isolates.map(({ isDisposed }) => isDisposed)).toEqual([true, true, true, true, false]);
 });
 
 test("an isolate that cannot be renewed is replaced", async () => {
-  const pool = new IsolatePool(128);
-  const isolate = await pool.take("acme", 128);
+  const pool = new IsolatePool();
+  await pool.warmUp(128);
+  const isolate = await pool.take(128);
   vi.spyOn(isolate, "releaseContext").mockRejectedValue(new Error("Out of memory"));
-  pool.release("acme", isolate);
-  expect(await pool.take("acme", 128)).not.toBe(isolate);
+  pool.release(isolate);
+  expect(await pool.take(128)).not.toBe(isolate);
   expect(isolate.isDisposed).toBe(true);
 });
 
 test("idle isolates are few, and are let go after a while", async () => {
-  const pool = new IsolatePool(128);
-  const isolates = await Promise.all(Array.from({ length: 50 }, () => pool.take("acme", 128)));
+  const pool = new IsolatePool();
+  await pool.warmUp(128);
+  const isolates = await Promise.all(Array.from({ length: 50 }, () => pool.take(128)));
   const kept = () => isolates.filter((isolate) => !isolate.isDisposed).length;
-  for (const isolate of isolates) pool.release("acme", isolate);
+  for (const isolate of isolates) pool.release(isolate);
   await vi.advanceTimersByTimeAsync(0);
   expect(kept()).toBe(40);
   await vi.advanceTimersByTimeAsync(60_000);

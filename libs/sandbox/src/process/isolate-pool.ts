@@ -7,7 +7,6 @@ const SPARE_DELAY_MS = 10;
 const RENEWAL_MS_MAX = 5000;
 
 interface IdleIsolate {
-  readonly tenant: string;
   readonly memoryMb: number;
   readonly ready: Promise<PooledIsolate>;
   readonly since: number;
@@ -44,24 +43,27 @@ function discard(ready: Promise<PooledIsolate>): void {
   ready.then((isolate) => isolate.dispose()).catch(() => {});
 }
 
-/** Keeps isolates warm. One that has served a tenant only ever serves that tenant again. */
+/** Keeps isolates warm, for the one tenant that this process serves. */
 export class IsolatePool {
   /** Oldest first. */
   readonly #idle: IdleIsolate[] = [];
-  /** It has served nobody, so anybody may have it. */
+  /** A new one, so that a run need not wait for a renewal. */
   #spare: Pick<IdleIsolate, "memoryMb" | "ready"> | undefined;
 
-  constructor(usualMemoryMb: number) {
-    this.#warmSpare(usualMemoryMb);
+  constructor() {
     setInterval(() => this.#trim(), IDLE_MS_MAX / 2).unref();
   }
 
-  take(tenant: string, memoryMb: number): Promise<PooledIsolate> {
-    const own = this.#idle.filter((idle) => idle.tenant === tenant && idle.memoryMb === memoryMb);
+  async warmUp(usualMemoryMb: number): Promise<void> {
+    await this.#warmSpare(usualMemoryMb);
+  }
+
+  take(memoryMb: number): Promise<PooledIsolate> {
+    const fitting = this.#idle.filter((idle) => idle.memoryMb === memoryMb);
     const spare = this.#spare?.memoryMb === memoryMb ? this.#spare : undefined;
     // The latest has compiled what the tenant's programs use, and the others can then age out. Runs that follow one
     // another closely alternate between two isolates, so that none waits for a renewal.
-    const chosen = own.findLast(({ isReady }) => isReady) ?? (spare ? undefined : own[0]);
+    const chosen = fitting.findLast(({ isReady }) => isReady) ?? (spare ? undefined : fitting[0]);
     if (chosen) return this.#idle.splice(this.#idle.indexOf(chosen), 1)[0]!.ready;
     if (!spare) return newIsolate(memoryMb);
     this.#spare = undefined;
@@ -70,10 +72,9 @@ export class IsolatePool {
     return spare.ready;
   }
 
-  release(tenant: string, isolate: PooledIsolate): void {
+  release(isolate: PooledIsolate): void {
     const ready = inBackground(renewed(isolate).finally(() => (idle.isReady = true)));
     const idle: IdleIsolate = {
-      tenant,
       memoryMb: isolate.memoryMb,
       ready,
       since: performance.now(),
@@ -83,8 +84,9 @@ export class IsolatePool {
     this.#trim();
   }
 
-  #warmSpare(memoryMb: number): void {
+  #warmSpare(memoryMb: number): Promise<PooledIsolate> {
     this.#spare = { memoryMb, ready: inBackground(newIsolate(memoryMb)) };
+    return this.#spare.ready;
   }
 
   #trim(): void {

@@ -1,71 +1,18 @@
-// The sandbox process. It takes commands on stdin, answers on stdout, and ends when stdin does.
-import { encodeFrame, readFrames } from "../wire/frames.ts";
-import type { HostFrameKind, OpenRequest, ProcessFrameKind } from "../wire/messages.ts";
-import { GuestRunner } from "./guest-runner.ts";
-import { IsolatePool } from "./isolate-pool.ts";
-import { countIsolates } from "./pooled-isolate.ts";
-import { Watchdog } from "./watchdog.ts";
+// A sandbox process: `sandbox.js <confined | unconfined> <module> <memoryMb>`. It loads its module, gives up the
+// rest of the system, says what it can still reach, and only then takes input.
+import { pathToFileURL } from "node:url";
+import type { SandboxModule } from "../confinement/command.ts";
+import { UNCONFINED } from "../confinement/confinement.ts";
+import { encodeFrame } from "../wire/frames.ts";
 
-// An isolate's limit misses what V8 and ICU allocate beside its heap, so the process has a generous one too.
-const PROCESS_BASE_MB = 768;
-const PROCESS_MB_PER_GUEST_MB = 4;
-/** Long enough for short runs to finish where they are. The others are resumed in the next process. */
-const RETIREMENT_MS = 2000;
-const ISOLATE_COUNT_EVERY_MS = 1000;
+const [mode, file = "", usualMemoryMb] = process.argv.slice(2);
+const module = (await import(pathToFileURL(file).href)) as SandboxModule;
 
-const runners = new Map<number, GuestRunner>();
-const pool = new IsolatePool(Number(process.argv[2]));
-const watchdog = new Watchdog({ onTick: checkMemory, onHeartbeat: () => notify("alive") });
+// Node sets these up at their first use, with calls that will be refused by then.
+for (const stream of [process.stdin, process.stdout, process.stderr]) stream.on("error", () => {});
+new Date().toString();
 
-function notify(kind: ProcessFrameKind, guest = 0, body = ""): void {
-  process.stdout.write(encodeFrame({ kind, guest, body }));
-}
-
-/** An orderly exit would wait for every isolate's thread, and one may be in an endless loop. */
-function endNow(): void {
-  process.kill(process.pid, "SIGKILL");
-}
-
-function retire(): void {
-  notify("retiring");
-  setTimeout(endNow, RETIREMENT_MS);
-}
-
-function checkMemory(): void {
-  const guestsMb = runners.values().reduce((sum, runner) => sum + runner.memoryMb, 0);
-  if (process.memoryUsage.rss() / 2 ** 20 <= PROCESS_BASE_MB + PROCESS_MB_PER_GUEST_MB * guestsMb) return;
-  notify("outgrown");
-  process.stdout.write("", endNow);
-}
-
-function open(guest: number, request: OpenRequest): GuestRunner {
-  return new GuestRunner(request, {
-    pool,
-    watchdog,
-    retire,
-    notify: (kind, body) => notify(kind, guest, body),
-  });
-}
-
-readFrames<HostFrameKind>(process.stdin, ({ kind, guest, body }) => {
-  if (kind === "open") runners.set(guest, open(guest, JSON.parse(body) as OpenRequest));
-  else if (kind === "step") runners.get(guest)?.step(body);
-  else if (kind === "ahead") runners.get(guest)?.stepAhead(body);
-  else {
-    runners.get(guest)?.close();
-    runners.delete(guest);
-  }
-});
-
-let isolatesTold = 0;
-setInterval(() => {
-  const isolates = countIsolates();
-  if (isolates !== isolatesTold) notify("census", 0, String((isolatesTold = isolates)));
-}, ISOLATE_COUNT_EVERY_MS).unref();
-
-// The pipe closes however the executor ends, even by SIGKILL.
-process.stdin.on("close", endNow);
-process.stdout.on("error", endNow);
-process.on("uncaughtException", (error) => process.stderr.write(String(error.stack), endNow));
-// These reach a whole process group, and the executor needs its guests while it drains.
-for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => {});
+const confinement = mode === "confined" ? (await import("../confinement/seal.ts")).seal() : UNCONFINED;
+await module.warmUp(Number(usualMemoryMb));
+process.stdout.write(encodeFrame({ kind: "ready", guest: 0, body: JSON.stringify(confinement) }));
+module.serve();

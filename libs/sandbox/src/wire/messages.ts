@@ -60,7 +60,6 @@ export type GuestMessage = { readonly now: number } & (
 );
 
 export interface OpenRequest {
-  readonly tenant: string;
   readonly cpuMs: number;
   readonly memoryMb: number;
 }
@@ -74,8 +73,10 @@ export type LibraryName = "console" | "url" | "text" | "clone" | "base64" | "buf
 export type HostFrameKind = "open" | "step" | "ahead" | "close";
 
 /**
- * From the sandbox process: a turn's `report`, a `fault` of ours in one guest, a heartbeat during a long turn,
+ * From the sandbox process: first that it is `ready`, with its confinement. Then
+ * a turn's `report`, a `fault` of ours in one guest, a heartbeat during a long turn,
  * word that a guest's turn is `burning` CPU, a `census` of its isolates, or word that it is about to end: `retiring`
  * because of one known guest, `outgrown` because it has passed the memory limits of all its guests together.
  */
-export type ProcessFrameKind = "report" | "fault" | "alive" | "burning" | "census" | "retiring" | "outgrown";
+export type ProcessFrameKind =
+  "ready" | "report" | "fault" | "alive" | "burning" | "census" | "retiring" | "outgrown";

@@ -1,12 +1,11 @@
 import { Inject, Module, type OnModuleDestroy } from "@nestjs/common";
 import type { Bus } from "@reprise/bus";
-import type { Config } from "@reprise/config";
 import { Journals, Signer } from "@reprise/journal";
 import { Compiler } from "@reprise/platform/compiling";
 import type { Logger } from "@reprise/platform/logging";
 import { provide, provideFactory, setting, shared, type Token, token } from "@reprise/platform/nest";
 import type { Meter } from "@reprise/platform/telemetry";
-import { createSandbox, type Sandbox } from "@reprise/sandbox";
+import { createSandbox, type Sandbox, type SandboxSettings } from "@reprise/sandbox";
 import { CacheModule, READ_CACHES } from "../cache/cache.module.ts";
 import { ResultCache } from "../cache/result-cache.ts";
 import { TOOLBOX, ToolsModule } from "../tools/tools.module.ts";
@@ -15,7 +14,19 @@ import { RunWorker, type WorkerDependencies } from "./run-worker.ts";
 
 export const SANDBOX: Token<Sandbox> = token("sandbox");
 
-type SandboxDependencies = Pick<Config, "limits" | "timeZone"> & { logger: Logger; meter: Meter };
+type SandboxDependencies = SandboxSettings & { logger: Logger; meter: Meter };
+
+async function startSandbox({ logger, meter, ...config }: SandboxDependencies): Promise<Sandbox> {
+  const sandbox = createSandbox({ logger, meter, config });
+  if (config.sandbox.confinement !== "required") return sandbox;
+  try {
+    await sandbox.confinement();
+    return sandbox;
+  } catch (error) {
+    await sandbox.close();
+    throw error;
+  }
+}
 
 /** Claims runs, holds them, and wakes those that are due. */
 @Module({
@@ -32,8 +43,9 @@ type SandboxDependencies = Pick<Config, "limits" | "timeZone"> & { logger: Logge
         meter: shared("meter"),
         limits: setting("limits"),
         timeZone: setting("timeZone"),
+        sandbox: setting("sandbox"),
       },
-      ({ logger, meter, ...config }: SandboxDependencies) => createSandbox({ logger, meter, config }),
+      startSandbox,
     ),
     provideFactory(
       RunWorker,

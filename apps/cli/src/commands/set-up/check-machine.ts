@@ -1,33 +1,41 @@
 // The doctor's checks of the runtime and the stores.
-import { execFile } from "node:child_process";
-import { accessSync, constants, globSync, statfsSync } from "node:fs";
-import { join } from "node:path";
-import { promisify } from "node:util";
+import { accessSync, constants, statfsSync } from "node:fs";
+import type { Config } from "@reprise/config";
 import { ensureDataFolder, type ProjectPaths } from "@reprise/data-folder";
-import { builtFile } from "@reprise/util/package-files";
+import { messageOf } from "@reprise/util/errors";
 import { failed, type Finding, ok, warning } from "./finding.ts";
 
 const MB = 1024 * 1024;
 const FREE_BYTES_MIN = 500 * MB;
 const CHECK_TIMEOUT_MS = 20_000;
-const TRY_ISOLATE = "new (require(process.argv[1]).ivm.Isolate)().createContextSync().evalSync('1')";
+const PLATFORMS =
+  "Use Node 24 or 26 on Linux (x64, arm64), macOS (arm64) or Windows (x64), or install Reprise again.";
 
-/** In a process of its own, as programs are run, since a wrong build can crash. */
-export async function checkRuntime(): Promise<Finding> {
-  const { platform, arch, versions, execPath } = process;
-  const runtime = `Node ${versions.node} on ${platform}-${arch}`;
-  const folder = builtFile(`isolated-vm/prebuilds/${platform}-${arch}`);
-  for (const build of globSync(`*.abi${versions.modules}.*`, { cwd: folder })) {
-    const args = ["--no-node-snapshot", "-e", TRY_ISOLATE, join(folder, build)];
-    const isWorking = await promisify(execFile)(execPath, args, { timeout: CHECK_TIMEOUT_MS }).then(
-      () => true,
-      () => false,
-    );
-    if (isWorking) return ok("runtime", `${runtime}; the sandbox starts`);
+/** Starts a sandbox process as an executor would. */
+export async function checkSandbox(config: Config | undefined): Promise<Finding[]> {
+  const { createSandbox, describeConfinement } = await import("@reprise/sandbox");
+  const { createLogger } = await import("@reprise/platform/logging");
+  const { settings } = await import("@reprise/config");
+  const runtime = `Node ${process.versions.node} on ${process.platform}-${process.arch}`;
+  const { sandbox: wanted, ...rest } = config ?? settings.parse({});
+  // Whether it starts and how it is confined are told apart, so nothing is required of it here.
+  const tried = { ...wanted, confinement: wanted.confinement === "off" ? "off" : "auto" } as const;
+  const sandbox = createSandbox({ logger: createLogger("silent"), config: { ...rest, sandbox: tried } });
+  try {
+    const confinement = await sandbox.confinement();
+    const detail = describeConfinement(confinement);
+    const starts = ok("runtime", `${runtime}; the sandbox starts`);
+    if (confinement.reaches.length === 0) return [starts, ok("confinement", detail)];
+    const remedy =
+      wanted.confinement === "off"
+        ? "Remove sandbox.confinement from the configuration."
+        : "To host other people's programs, use Linux on x64 or arm64, with seccomp.";
+    return [starts, (wanted.confinement === "required" ? failed : warning)("confinement", detail, remedy)];
+  } catch (error) {
+    return [failed("runtime", `${runtime}. ${messageOf(error)}`, PLATFORMS)];
+  } finally {
+    await sandbox.close();
   }
-  const remedy =
-    "Use Node 24 or 26 on Linux (x64, arm64), macOS (arm64) or Windows (x64), or install Reprise again.";
-  return failed("runtime", `The sandbox does not start under ${runtime}.`, remedy);
 }
 
 export function checkDataFolder(paths: ProjectPaths): Finding {

@@ -5,7 +5,7 @@ import type { Command } from "commander";
 import type { Cli } from "../../core/cli.ts";
 import { EXIT } from "../../core/exit.ts";
 import { count, dim, green, type Line, linesOf, red, table, yellow } from "../../terminal/text.ts";
-import { checkDatabase, checkDataFolder, checkRuntime } from "./check-machine.ts";
+import { checkDatabase, checkDataFolder, checkSandbox } from "./check-machine.ts";
 import { checkCatalog, probeServers } from "./check-servers.ts";
 import { failed, type Finding, ok, warning } from "./finding.ts";
 
@@ -77,14 +77,18 @@ async function runChecks(cli: Cli): Promise<Finding[]> {
   const { env } = cli.host;
   if (env.REPRISE_URL) return askGateway(cli, undefined);
   const data = checkDataFolder(cli.paths);
-  const machine = await Promise.all([checkRuntime(), data, checkDatabase(env.REPRISE_DATABASE_URL)]);
+  const checkMachine = async (config?: Config): Promise<Finding[]> =>
+    (await Promise.all([checkSandbox(config), data, checkDatabase(env.REPRISE_DATABASE_URL)])).flat();
   let config: Config;
   try {
     config = await cli.loadConfig();
   } catch (error) {
-    return [...machine, failed("configuration", error, "Fix it, and the servers will be checked too.")];
+    return [
+      ...(await checkMachine()),
+      failed("configuration", error, "Fix it, and the servers will be checked too."),
+    ];
   }
-  const findings = [...machine, checkConfig(cli, config)];
+  const findings = [...(await checkMachine(config)), checkConfig(cli, config)];
   if (data.status === "failed") return findings;
   return [
     ...findings,
