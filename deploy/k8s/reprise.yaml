@@ -8,3 +8,8 @@ http:
 executor:
   # The executor's memory limit and KEDA's target are sized for this.
   slots: 32
+
+sandbox:
+  # It needs only what a restricted pod allows. An executor that cannot confine programs does not start.
+  confinement: required
+  processes: 16
