@@ -61,9 +61,21 @@ export async function confirmUrls(
   return true;
 }
 
-function replyOf(answer: Json | undefined): ElicitationReply {
+function defaultsOf({ schema }: Question): JsonObject {
+  const fields = Object.entries(isJsonObject(schema?.properties) ? schema.properties : {});
+  return Object.fromEntries(
+    fields.flatMap(([name, field]) =>
+      isJsonObject(field) && field.default !== undefined ? [[name, field.default]] : [],
+    ),
+  );
+}
+
+/** A field that the answer leaves out has its default. */
+function replyOf(question: Question, answer: Json | undefined): ElicitationReply {
   if (answer === true) return { action: "accept" };
-  return isJsonObject(answer) ? { action: "accept", content: answer } : { action: "decline" };
+  return isJsonObject(answer)
+    ? { action: "accept", content: { ...defaultsOf(question), ...answer } }
+    : { action: "decline" };
 }
 
 /**
@@ -85,7 +97,10 @@ export async function elicit(
   try {
     for (const active of candidates) {
       if (ended.has(active)) continue;
-      const asked = active.call.ask(question).then(replyOf, (): ElicitationReply => ({ action: "cancel" }));
+      const asked = active.call.ask(question).then(
+        (answer) => replyOf(question, answer),
+        (): ElicitationReply => ({ action: "cancel" }),
+      );
       const reply = await unlessAborted(Promise.race([asked, active.settled]), active.signal);
       if (reply) return reply;
     }

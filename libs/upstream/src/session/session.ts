@@ -18,6 +18,7 @@ import { elicit, urlElicitationError } from "../call/elicitation.ts";
 import { exchange } from "../call/exchange.ts";
 import { QuestionRouter } from "../call/question-router.ts";
 import { HttpStatusError, NoAnswerError, NotSentError } from "../protocol/errors.ts";
+import { hasValidHeaderMarks } from "../protocol/param-headers.ts";
 import { membersOf } from "../protocol/members.ts";
 import type { SessionHandle } from "../transport/http.ts";
 import { StdioTransport } from "../transport/stdio.ts";
@@ -126,7 +127,18 @@ export class UpstreamSession {
     const page = (cursor?: string): Promise<JsonObject> =>
       this.#client.send("tools/list", cursor === undefined ? {} : { cursor }, options);
     try {
-      return await readToolList(page, warn, "registered" in entry ? REGISTERED_LIST_BYTES_MAX : undefined);
+      const tools = await readToolList(
+        page,
+        warn,
+        "registered" in entry ? REGISTERED_LIST_BYTES_MAX : undefined,
+      );
+      if (!this.#client.isModern || entry.transport === "stdio") return tools;
+      return tools.filter(({ name, inputSchema }) => {
+        const isValid = hasValidHeaderMarks(inputSchema);
+        if (!isValid)
+          warn(`The tool ${name.slice(0, 100)} was left out: an x-mcp-header in it is not valid.`);
+        return isValid;
+      });
     } catch (error) {
       if (error instanceof SdkError && error.code === SdkErrorCode.RequestTimeout) {
         throw new NoAnswerError(`It did not list its tools within ${options.timeout} ms (startTimeoutMs).`);

@@ -46,12 +46,16 @@ async function call(client: GatewayClient, name: string, input: object): Promise
   return run.status === "completed";
 }
 
-async function callAll(client: GatewayClient, { name, toolCalls }): Promise<boolean> {
+function inputFor({ inputSchema: { properties, required = [] } }): object {
+  const samples = { string: "text", number: 1, integer: 1, boolean: true, object: {}, array: [], null: null };
+  return Object.fromEntries(required.map((name) => [name, samples[properties[name].type]]));
+}
+
+async function callAll(client: GatewayClient, { toolCalls }): Promise<boolean> {
   await client.request("GET", SERVER);
   const { tools, status } = (await client.tools()).servers.find((server) => server.name === "suite");
-  const input = name === "tools_call" ? { a: 1, b: 2 } : {};
   const outcomes = [status === "up"];
-  for (const one of toolCalls ?? tools.map((tool) => ({ name: tool.name, arguments: input })))
+  for (const one of toolCalls ?? tools.map((tool) => ({ name: tool.name, arguments: inputFor(tool) })))
     outcomes.push(await call(client, one.name, one.arguments));
   return outcomes.every(Boolean);
 }

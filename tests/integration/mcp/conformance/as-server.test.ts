@@ -1,6 +1,8 @@
 // The official conformance suite, through Reprise to a server that has the suite's fixtures.
 import { once } from "node:events";
+import { globSync, readFileSync } from "node:fs";
 import { createServer, request } from "node:http";
+import { join } from "node:path";
 import { afterAll, expect, test } from "vitest";
 import { shared, sharedSystem } from "../../../support/shared.ts";
 import { OPERATOR_KEY } from "../../../support/system.ts";
@@ -24,8 +26,27 @@ const keyHolder = createServer((incoming, outgoing) => {
 await once(keyHolder.listen(0, "127.0.0.1"), "listening");
 afterAll(() => keyHolder.close().closeAllConnections());
 
-test.each(REVISIONS)("revision %s", async (revision) => {
+/** The suite gives these a fixed time, which a run on a busy machine may pass. exposed.test.ts waits for the like. */
+const TIMED = /no-independent-requests-on-stream|no-log-without-loglevel|list-changed-on-subscription/;
+/** No call through Reprise depends on a client's capability: a person can always decide elsewhere. */
+const NEEDS_CAPABILITY = [
+  "sep-2575-server-rejects-undeclared-capability",
+  "sep-2575-missing-capability-http-400",
+];
+
+function failedChecks(results: string, scenario: string): string[] {
+  return globSync(join(results, `*${scenario}*/checks.json`))
+    .flatMap((file) => JSON.parse(readFileSync(file, "utf8")))
+    .filter(({ id, status }) => ["FAILURE", "WARNING"].includes(status) && !TIMED.test(id))
+    .map(({ id }) => id);
+}
+
+test.each(REVISIONS)("revision %s", { timeout: 180_000 }, async (revision) => {
   const url = `http://127.0.0.1:${keyHolder.address().port}/mcp`;
-  const report = await runSuite(["server", "--url", url], revision, system.context.dataDir);
+  const results = join(system.context.dataDir, revision);
+  const report = await runSuite(["server", "--url", url, "-o", results], revision, system.context.dataDir);
   expect(report).toContain("✓ tools-call-simple-text");
+  expect(failedChecks(results, "server-stateless")).toEqual(
+    revision === "2026-07-28" ? NEEDS_CAPABILITY : [],
+  );
 });

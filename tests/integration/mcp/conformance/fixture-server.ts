@@ -63,12 +63,13 @@ const TOOLS = {
   test_tool_with_progress: withProgress,
   long_id: () => ({ content: [], structuredContent: { id: JSON.rawJSON("1152921504606847123") } }),
   test_logging_tool: () => said(text("Done.")),
-  greet: (_context, { name }) => said(text(`Hello, ${name}!`)),
-  slow_compute: (_context, { seconds }) => sleep(Math.min(seconds, 3) * 1000, said(text("Done."))),
   test_elicitation: asking({ username: "string" }),
   test_sampling: sampling,
+  test_input_required_result_capabilities: sampling,
+  test_input_required_result_multiple_inputs: sampling,
   test_input_required_result_sampling: sampling,
-  test_input_required_result_list_roots: () => inputRequired({ inputRequests: { roots: inputRequired.listRoots() } }),
+  test_input_required_result_list_roots: () =>
+    inputRequired({ inputRequests: { roots: inputRequired.listRoots() } }),
   test_streaming_elicitation: asking({ name: "string" }),
   test_input_required_result_elicitation: asking({ name: "string" }),
   test_input_required_result_request_state: asking({ ok: "boolean" }, said(text("state-ok"))),
@@ -115,7 +116,9 @@ function fixture(notify): Server {
       inputSchema: { type: "object" },
     })),
   }));
-  server.setRequestHandler("tools/call", ({ params }, context) => TOOLS[params.name](context, params.arguments, notify));
+  server.setRequestHandler("tools/call", ({ params }, context) =>
+    TOOLS[params.name](context, params.arguments, notify),
+  );
   server.setRequestHandler("prompts/list", () => ({
     prompts: Object.keys(PROMPTS).map((name) => ({ name, description: name })),
   }));

@@ -14,7 +14,7 @@ export async function runSuite(args: string[], revision: string, cwd: string): P
   const expected = join(import.meta.dirname, `expected-failures-${revision}.yaml`);
   const preload = ["--import", new URL("on-loopback.js", import.meta.url).href];
   const requirements = ["--requirements", revision, "--expected-failures", expected];
-  const suite = spawn(process.execPath, [...preload, SUITE, ...args, "-o", "/tmp/ex-res/"+args[0]+revision, ...requirements], { cwd });
+  const suite = spawn(process.execPath, [...preload, SUITE, ...args, ...requirements], { cwd });
   const [output, errors, [code]] = await Promise.all([
     text(suite.stdout),
     text(suite.stderr),
