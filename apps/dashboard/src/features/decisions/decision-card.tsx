@@ -122,25 +122,28 @@ export function DecisionCard(props: DecisionCardProps): ReactNode {
       <Header review={review} titleId={titleId} openedAt={openedAt} isInInbox={isInInbox} isGone={isGone} />
       <div className={`stack ${styles.body}`}>
         <DecisionDetails {...pending} review={review} />
-        {preview.data && <FollowingCalls review={review} leaveOut={leaveOut} onLeaveOut={setLeaveOut} />}
-        {!isGone && <PreviewProgress preview={preview} />}
-        {decision.signIn ? (
-          !isGone && <SignInRequest {...decision.signIn} />
-        ) : mayAnswer ? (
-          <AnswerControls
-            review={review}
-            leaveOut={leaveOut}
-            onAnswer={answering.mutate}
-            isBusy={isBusy}
-            isClosed={isClosed}
-            refusal={isClosed ? undefined : answering.error?.message}
-          />
-        ) : (
-          <Notice tone="neutral">
-            This is for a person to decide. Sign in with a key that has the role approver.
-          </Notice>
-        )}
-        {isClosed && <ClosedNotice run={run} decision={decision.id} onDismiss={onDismiss} />}
+        {/* The buttons stick within this, and so never cover the calls above. */}
+        <div className="stack">
+          {preview.data && <FollowingCalls review={review} leaveOut={leaveOut} onLeaveOut={setLeaveOut} />}
+          {!isGone && <PreviewProgress preview={preview} />}
+          {decision.signIn ? (
+            !isGone && <SignInRequest {...decision.signIn} />
+          ) : mayAnswer ? (
+            <AnswerControls
+              review={review}
+              leaveOut={leaveOut}
+              onAnswer={answering.mutate}
+              isBusy={isBusy}
+              isClosed={isClosed}
+              refusal={isClosed ? undefined : answering.error?.message}
+            />
+          ) : (
+            <Notice tone="neutral">
+              This is for a person to decide. Sign in with a key that has the role approver.
+            </Notice>
+          )}
+          {isClosed && <ClosedNotice run={run} decision={decision.id} onDismiss={onDismiss} />}
+        </div>
       </div>
     </article>
   );
