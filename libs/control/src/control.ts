@@ -6,6 +6,7 @@ import {
   type CatalogueServer,
   type ControlTopic,
   controlTopics,
+  hasSameOrigin,
   type DefaultsEvent,
   type OwnQuotas,
   type PolicyEvent,
@@ -33,6 +34,7 @@ function evolveCatalogue(servers: Catalogue, event: CatalogueEvent): Catalogue {
 
 function evolveCapabilities(all: readonly Capability[], event: CapabilityEvent): readonly Capability[] {
   if (event.type === "capability.removed") return without(all, event.name);
+  if (event.type === "capability.erased") return all.filter((each) => !hasSameOrigin(each, event));
   return [...without(all, event.capability.name), event.capability];
 }
 

@@ -71,6 +71,8 @@ export const capability = z.object({
   /** Absent: its results are not cached. */
   cache: capabilityCache.optional(),
   fromRun: runId,
+  /** When that run ended, if the capability expires with it. One that somebody has saved or changed does not. */
+  retainedFrom: instant.optional(),
   /** The capabilities that its code calls. */
   uses: z.array(z.string()).default([]),
   /** Its code works out at run time what to call, so `tools` may be incomplete. */
@@ -87,6 +89,13 @@ export const capability = z.object({
   statusAt: instant.default(0),
 });
 export type Capability = z.infer<typeof capability>;
+
+type Origin = Pick<Capability, "fromRun" | "createdAt">;
+
+/** Whether two are versions of one capability, under whatever names. */
+export function hasSameOrigin(a: Origin, b: Origin): boolean {
+  return a.fromRun === b.fromRun && a.createdAt === b.createdAt;
+}
 
 /** What a capability may call. */
 interface Callables {

@@ -112,6 +112,11 @@ const capabilityEvent = z.discriminatedUnion("type", [
   z.object({ type: z.literal("capability.defined"), capability }),
   /** With `at` it was deleted, and without it renamed. */
   z.object({ type: z.literal("capability.removed"), name: z.string(), at: instant.optional() }),
+  /** Stands in for all the events of one capability, and holds none of its text. `suppressedAt` is by fingerprint. */
+  capability.pick({ fromRun: true, createdAt: true }).extend({
+    type: z.literal("capability.erased"),
+    suppressedAt: z.record(z.string(), instant),
+  }),
 ]);
 export type CapabilityEvent = z.infer<typeof capabilityEvent>;
 

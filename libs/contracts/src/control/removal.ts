@@ -3,8 +3,22 @@ import { z } from "zod";
 import { instant, nameOf, principal, runId, tenantId } from "../identity.ts";
 import { RefusedError } from "../refusal.ts";
 
-export const erasure = z.object({ run: runId, erasedAt: instant, erasedBy: principal });
+export const erasure = z.object({
+  run: runId,
+  erasedAt: instant,
+  erasedBy: principal,
+  /** The runs that held a copy of its data, and were erased with it. */
+  copies: z.array(runId).optional(),
+});
 export type Erasure = z.infer<typeof erasure>;
+
+/** A run that holds data of the run `of`. */
+export const runCopy = z.object({ run: runId, of: runId, hasEnded: z.boolean() });
+export type RunCopy = z.infer<typeof runCopy>;
+
+export const importErasure = z
+  .strictObject({ ids: z.array(z.string()).min(1).max(1000).optional(), all: z.literal(true).optional() })
+  .refine(({ ids, all }) => (ids === undefined) !== (all === undefined), "Give either ids or all");
 
 /** The tombstone is found only by the run's id, so the tenant's changes list it too. */
 export const erasureEvent = z.object({ type: z.literal("run.erased"), by: principal, run: runId });

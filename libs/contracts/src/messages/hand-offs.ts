@@ -1,6 +1,6 @@
 // Durable messages that pass work from one service to the next, on `<topic>.<tenant>`.
 import { z } from "zod";
-import { principal, runId, runRef, tenantId } from "../identity.ts";
+import { instant, principal, runId, runRef, tenantId } from "../identity.ts";
 import { runError } from "../outcome.ts";
 import { analysis } from "../plan/analysis.ts";
 import { plan } from "../plan/plan.ts";
@@ -51,8 +51,24 @@ export const handOffs = {
   decisionOpened: { topic: "hil.opened", version: 1, message: runRef.extend({ decision }) },
   traceEmitted: { topic: "trace.emitted", version: 1, message: z.object({ tenant: tenantId, trace }) },
   /** Sees an erasure through, whatever becomes of the gateway that began it. */
-  runErased: { topic: "run.erased", version: 1, message: runRef.extend({ by: principal }) },
+  runErased: {
+    topic: "run.erased",
+    version: 1,
+    message: runRef.extend({
+      by: principal,
+      copies: z.array(runId).optional(),
+      /** The ids of those who submitted these runs. */
+      submitters: z.array(z.string()).optional(),
+      /** The run took its copy while an erasure was under way, and is erased once it has ended. */
+      isLateCopy: z.boolean().optional(),
+    }),
+  },
   traceErased: { topic: "trace.erased", version: 1, message: runRef },
+  tracesExpired: {
+    topic: "trace.expired",
+    version: 1,
+    message: z.object({ tenant: tenantId, before: instant }),
+  },
   /** These two travel as the default tenant's, since the queues of `doomed` are among what is removed. */
   tenantDeleting: {
     topic: "tenant.deleting",

@@ -93,6 +93,12 @@ export const executorQueries = {
     request: z.object({ tenant: tenantId, submission }),
     reply: previewView,
   },
+  /** Lists the tenant's latest runs in its ledger. `signer` is the fingerprint of this installation's key. */
+  updateLedger: {
+    name: "executor.ledger",
+    request: z.object({ tenant: tenantId }),
+    reply: z.object({ signer: z.string() }),
+  },
   fork: {
     name: "executor.fork",
     /** `as` is the id for the new run. */

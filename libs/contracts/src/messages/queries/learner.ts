@@ -135,6 +135,12 @@ export const learnerQueries = {
     request: ofTenant.extend(traceImport.shape),
     reply: z.object({ accepted: z.number() }),
   },
+  /** Without `ids`, all of them. */
+  eraseImports: {
+    name: "learner.unimport",
+    request: ofTenant.extend({ ids: z.array(z.string()).optional() }),
+    reply: z.object({ erased: z.number() }),
+  },
   train: { name: "learner.train", request: ofTenant, reply: trainingStatus },
   trainingStatus: { name: "learner.training", request: ofTenant, reply: trainingStatus },
   rebuild: {
