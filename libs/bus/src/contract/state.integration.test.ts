@@ -56,6 +56,14 @@ describeContract("due times", (log) => {
     expect(byRun(woken)).toEqual(byRun(entries));
   });
 
+  test("a tenant's backlog hides no other tenant's entry", async () => {
+    const backlog = Array.from({ length: 30 }, (_, n) => ({ tenant: "a", run: `r${n}`, epoch: 1, dueAt: n }));
+    const later = { tenant: "b.c", run: "r", epoch: 1, dueAt: 50 };
+    await Promise.all([...backlog, later].map((entry) => log.bus.dueTimes.set(entry)));
+    expect(byRun(await log.other.dueTimes.due(99, 10))).toEqual(byRun([...backlog.slice(0, 10), later]));
+    await clearAll([...backlog, later]);
+  });
+
   test("an entry stays due until it is cleared, through a restart and rival clearers", async () => {
     const entry = { tenant: "a", run: "kept", epoch: 1, dueAt: 1_800_000_000_000.5 };
     await log.bus.dueTimes.set(entry);

@@ -23,9 +23,13 @@ export class EmbeddedDueTimes implements DueTimes {
     await this.#store.write(() => this.#store.run(sql, tenant, run, epoch, dueAt ?? null));
   }
 
-  async due(now: number, limit: number): Promise<DueRun[]> {
-    const sql =
-      "SELECT tenant, run, epoch, due_at AS dueAt FROM due_times WHERE due_at <= ? ORDER BY due_at LIMIT ?";
-    return this.#store.all<DueRun>(sql, now, limit).map((row) => ({ ...row }));
+  async due(now: number, limitPerTenant: number): Promise<DueRun[]> {
+    const tenants = "SELECT DISTINCT tenant FROM due_times INDEXED BY due_times_by_time WHERE due_at <= ?";
+    const earliest = `SELECT tenant, run, epoch, due_at AS dueAt FROM due_times
+      WHERE tenant = ? AND due_at <= ? ORDER BY due_at LIMIT ?`;
+    return this.#store
+      .all<{ tenant: string }>(tenants, now)
+      .flatMap(({ tenant }) => this.#store.all<DueRun>(earliest, tenant, now, limitPerTenant))
+      .map((row) => ({ ...row }));
   }
 }

@@ -134,8 +134,8 @@ export interface DueTimes {
   set(entry: DueRun): Promise<void>;
   /** With `dueAt`, only if the entry still has that time. */
   clear(key: DueKey, dueAt?: number): Promise<void>;
-  /** Entries whose time has come, until they are cleared. */
-  due(now: number, limit: number): Promise<DueRun[]>;
+  /** Entries whose time has come, until they are cleared: the earliest of every tenant, in order. */
+  due(now: number, limitPerTenant: number): Promise<DueRun[]>;
 }
 
 export interface Versioned {

@@ -11,6 +11,8 @@ import { isStillOpen, type Route, Routes } from "./routes.ts";
 
 export type Fetch = (url: string | URL, init?: RequestInit) => Promise<Response>;
 
+const SHARED_STREAM_ALLOWANCE = 1.25;
+
 /** Spares a body that has already arrived the copies and turns of a web stream. It is read as text or JSON only. */
 class WholeResponse extends Response {
   readonly #body: Buffer;
@@ -28,17 +30,26 @@ class WholeResponse extends Response {
   override readonly json = async (): Promise<unknown> => JSON.parse(await this.text());
 }
 
-function eventStream(incoming: IncomingMessage, bytesMax: number): ReadableStream<Uint8Array> {
+/**
+ * An event that is too large ends the stream. One that many requests share first skips on a little, since the event's
+ * end may name the one request that has to fail.
+ */
+function eventStream(
+  incoming: IncomingMessage,
+  bytesMax: number,
+  isShared: boolean,
+): ReadableStream<Uint8Array> {
   const lines = new LineSplitter(bytesMax);
+  const readBytesMax = isShared ? SHARED_STREAM_ALLOWANCE * bytesMax : bytesMax;
   async function* bounded(): AsyncGenerator<Uint8Array> {
-    let eventChars = 0;
+    let eventBytes = 0;
     for await (const chunk of incoming) {
       const whole = lines.push(chunk as Buffer);
-      for (const line of whole) {
-        eventChars = line.length <= 1 ? 0 : eventChars + line.length;
-        if (eventChars > 2 * bytesMax) throw new TooLargeError("An event is too large.");
-      }
+      for (const line of whole)
+        eventBytes = line === "" || line === "\r" ? 0 : eventBytes + Buffer.byteLength(line) + 1;
       if (whole.length > 0) yield Buffer.from(`${whole.join("\n")}\n`);
+      if (eventBytes + lines.unfinishedBytes > readBytesMax)
+        throw new TooLargeError("An event is too large.");
     }
     yield Buffer.from(lines.push(Buffer.from("\n")).join());
   }
@@ -60,14 +71,14 @@ function wholeBody(incoming: IncomingMessage, bytesMax: number): Promise<Buffer>
   });
 }
 
-async function responseOf(incoming: IncomingMessage, bytesMax: number): Promise<Response> {
+async function responseOf(incoming: IncomingMessage, method: string, bytesMax: number): Promise<Response> {
   const { statusCode: status = 0, headersDistinct } = incoming;
   const headers = Object.entries(headersDistinct).flatMap(([name, values = []]) =>
     values.map((value): [string, string] => [name, value]),
   );
   const isStream =
     (status === 200 || status === 201) && /^text\/event-stream/i.test(incoming.headers["content-type"] ?? "");
-  if (isStream) return new Response(eventStream(incoming, bytesMax), { status, headers });
+  if (isStream) return new Response(eventStream(incoming, bytesMax, method === "GET"), { status, headers });
   return new WholeResponse(await wholeBody(incoming, bytesMax), { status, headers });
 }
 
@@ -138,7 +149,9 @@ export class HttpClient {
       signal?.addEventListener("abort", abort);
       request.on("close", () => signal?.removeEventListener("abort", abort));
       request.on("error", fail);
-      request.on("response", (incoming) => responseOf(incoming, this.#bytesMax).then(resolve, reject));
+      request.on("response", (incoming) =>
+        responseOf(incoming, method, this.#bytesMax).then(resolve, reject),
+      );
       if (signal?.aborted) abort();
       else request.end(body === undefined || body === null ? undefined : String(body));
     });

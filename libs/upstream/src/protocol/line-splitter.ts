@@ -37,6 +37,11 @@ export class LineSplitter {
     this.#lineBytesMax = lineBytesMax;
   }
 
+  /** Of the line that has not ended yet, kept or not. */
+  get unfinishedBytes(): number {
+    return this.#bytes;
+  }
+
   push(chunk: Buffer): string[] {
     const lines: string[] = [];
     let start = 0;

@@ -3,13 +3,14 @@
 import type { JSONRPCMessage, RequestId } from "@modelcontextprotocol/client";
 import { isJsonObject, type Json, type JsonObject } from "@reprise/util/json";
 import type { Redactor } from "../secrets/redactor.ts";
-import { LOST_CODE, unreadable, UNREADABLE_CODE } from "./errors.ts";
+import { LOST_CODE, OVERSIZE_CODE, unreadable, UNREADABLE_CODE } from "./errors.ts";
 import { EDGE_BYTES, replyIdIn } from "./line-splitter.ts";
 import { isBlank, membersOf } from "./members.ts";
 import { ENVELOPE, jsonIn, paramsOf, type Reply, replyOf, resultFor } from "./messages.ts";
 
 const METHOD_NOT_FOUND = -32_601;
 const LOST = { code: LOST_CODE, message: "The connection was lost before the answer came." };
+const OVERSIZE = { code: OVERSIZE_CODE, message: "The reply is too large." };
 // More is searched than shown, so that the cut cannot leave half of a secret unrecognised.
 const SEARCHED_CHARS = 16_000;
 const QUOTED_CHARS = 200;
@@ -95,6 +96,12 @@ export class MessageReader {
     if (!request) return;
     const reason = request.problem ?? problem;
     this.#answer(request, reason ? { kind: "unreadable", problem: reason } : { kind: "error", error: LOST });
+  }
+
+  /** A stream was cut within an event that was too large. Without an id, that fails only a request that waits alone. */
+  failAsOversize(id?: RequestId): void {
+    const [request, other] = id === undefined ? this.#pending.values() : [this.#pending.get(keyOf(id))];
+    if (request && !other) this.#answer(request, { kind: "error", error: OVERSIZE });
   }
 
   /** A banner or a warning with no line break of its own ends up in front of a message. */

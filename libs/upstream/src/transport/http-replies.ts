@@ -2,6 +2,7 @@
 // stream going: event ids, retry times and the older transport's endpoint.
 import type { RequestId } from "@modelcontextprotocol/client";
 import { createParser, type EventSourceMessage } from "eventsource-parser";
+import { TooLargeError } from "../protocol/errors.ts";
 import type { MessageReader } from "../protocol/message-reader.ts";
 
 /** The SDK resumes a stream on which it has seen no reply. This one answers nothing. */
@@ -11,6 +12,7 @@ async function* readEvents(
   body: AsyncIterable<Uint8Array>,
   reader: MessageReader,
   answering: RequestId | undefined,
+  onOversize: () => void,
 ): AsyncGenerator<Uint8Array> {
   let passedOn = "";
   let isResumable = false;
@@ -33,12 +35,17 @@ async function* readEvents(
     return bytes;
   };
   const decoder = new TextDecoder();
-  for await (const chunk of body) {
-    parser.feed(decoder.decode(chunk, { stream: true }));
-    yield take();
+  try {
+    for await (const chunk of body) {
+      parser.feed(decoder.decode(chunk, { stream: true }));
+      yield take();
+    }
+    // The last event may lack its blank line. On a stream that can be resumed, it is fetched again instead.
+    if (!isResumable) parser.feed("\n\n");
+  } catch (error) {
+    if (!(error instanceof TooLargeError)) throw error;
+    onOversize();
   }
-  // The last event may lack its blank line. On a stream that can be resumed, it is fetched again instead.
-  if (!isResumable) parser.feed("\n\n");
   yield take();
 }
 
@@ -47,10 +54,11 @@ export function withEventsRead(
   body: AsyncIterable<Uint8Array>,
   reader: MessageReader,
   answering: RequestId | undefined,
+  onOversize: () => void,
 ): Response {
   const headers = new Headers(response.headers);
   headers.set("content-type", "text/event-stream");
-  return new Response(ReadableStream.from(readEvents(body, reader, answering)), { headers });
+  return new Response(ReadableStream.from(readEvents(body, reader, answering, onOversize)), { headers });
 }
 
 /** Calls `read` when the SDK asks for the messages, by which time it has taken the session's id from the headers. */

@@ -33,10 +33,17 @@ const currentRequest = new AsyncLocalStorage<RequestId>();
 
 function readingFetch(kind: "http" | "sse", server: ServerFetch, reader: MessageReader): Fetch {
   let isListening = Promise.resolve(false);
+  let mayListen = true;
   return async (url, init = {}) => {
     const { method = "GET" } = init;
     // The older transport opens its stream in the scope of whoever connects.
     const id = kind === "sse" && method === "GET" ? undefined : currentRequest.getStore();
+    if (method === "GET" && id === undefined && !mayListen) return new Response(null, { status: 405 });
+    const onOversize = (): void => {
+      if (id !== undefined || kind === "sse") reader.failAsOversize(id);
+      // The SDK would open the stream again, and read the same event without end.
+      else mayListen = false;
+    };
     const isRequest = method === "POST" && id !== undefined;
     const isSetup = isRequest || (kind === "sse" && method === "GET");
     const purpose: Purpose = isRequest && currentCall.getStore() ? "call" : isSetup ? "setup" : "other";
@@ -48,12 +55,12 @@ function readingFetch(kind: "http" | "sse", server: ServerFetch, reader: Message
 
     // Only an event stream has a `body`.
     const { body, status } = response;
-    if (method === "GET") return body ? withEventsRead(response, body, reader, id) : response;
+    if (method === "GET") return body ? withEventsRead(response, body, reader, id, onOversize) : response;
     if (kind === "http" && id !== undefined) {
-      if (body) return withEventsRead(response, body, reader, id);
+      if (body) return withEventsRead(response, body, reader, id, onOversize);
       const text = await response.text();
       // A server that only accepts the request may answer on the stream that we listen to.
-      const mayFollow = status === 202 && (await isListening);
+      const mayFollow = status === 202 && mayListen && (await isListening);
       return new DeferredResponse(response, () => {
         reader.read(text, id);
         if (!mayFollow) reader.finish(id, `it is HTTP ${status} with no answer in it`);

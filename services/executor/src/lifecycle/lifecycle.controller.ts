@@ -4,7 +4,7 @@ import type { Config } from "@reprise/config";
 import { handOffs, type MessageOf } from "@reprise/contracts";
 import type { Logger } from "@reprise/platform/logging";
 import { type HandOffDelivery, OnHandOff, setting, shared } from "@reprise/platform/nest";
-import { SWEEP_EVERY_MS, wakeDueRuns } from "./due-runs.ts";
+import { DueRunSweeper, SWEEP_EVERY_MS } from "./due-runs.ts";
 import { Pacer } from "./pacer.ts";
 import { repeat } from "./repeat.ts";
 import { RunWorker } from "./run-worker.ts";
@@ -26,10 +26,8 @@ export class LifecycleController implements OnModuleInit, OnModuleDestroy {
 
   onModuleInit(): void {
     const warn = (err: unknown): void => this.logger.warn({ err }, "A sweep failed.");
-    this.#stopSweeping = repeat(
-      () => wakeDueRuns(this.bus, this.messenger, Date.now()).catch(warn),
-      SWEEP_EVERY_MS,
-    );
+    const sweeper = new DueRunSweeper(this.bus, this.messenger);
+    this.#stopSweeping = repeat(() => sweeper.sweep(Date.now()).catch(warn), SWEEP_EVERY_MS);
   }
 
   async onModuleDestroy(): Promise<void> {

@@ -1,3 +1,7 @@
+import { once } from "node:events";
+import type { ServerResponse } from "node:http";
+import { Readable } from "node:stream";
+import { until } from "@reprise/testing";
 import { describe, expect, it } from "vitest";
 import { openOn, valueOf } from "./fixtures/test-toolbox.ts";
 import { MockServer, said } from "./fixtures/mock-server.ts";
@@ -17,6 +21,18 @@ async function setUp(config: object = {}, entry: object = {}, transport: "http" 
     return opened.call("mock:work");
   };
   return { mock, answered, ...opened };
+}
+
+/** Writes one event until the reader hangs up. */
+async function writeEndlessEvent(response: ServerResponse, separator = ""): Promise<void> {
+  const piece = "x".repeat(60_000) + separator;
+  response.write("data: ");
+  new Readable({
+    read() {
+      this.push(piece);
+    },
+  }).pipe(response);
+  await once(response, "close");
 }
 
 describe("a call's value", () => {
@@ -84,7 +100,7 @@ describe("a call's value", () => {
 
     expect(await raw(whole)).toEqual(valueOf(whole));
     expect(await raw({ ...whole, ...said("x".repeat(1000)) })).toMatchObject({ limit: "valueBytes" });
-    expect(await raw({ ...said("No"), isError: true })).toEqual({ kind: "error", message: "No" });
+    expect(await raw({ ...said("No"), isError: true })).toMatchObject({ kind: "error", message: "No" });
     expect(await call("std:cap_list", {}, { raw: true })).toEqual(
       valueOf({ ...said("[]"), structuredContent: [] }),
     );
@@ -136,6 +152,33 @@ describe("a call's value", () => {
       expect(await call("mock:work", { bytes: 1000 })).toEqual(valueOf("x".repeat(1000)));
     },
   );
+
+  it.each([
+    ["http", ""],
+    ["http", "\ndata: "],
+    ["sse", ""],
+    ["sse", "\ndata: "],
+  ] as const)(
+    "an endless event over %s, with %j in it, is cut, and the next call works",
+    async (transport, separator) => {
+      const { mock, call, answered } = await setUp({ limits: { valueBytes: 1000 } }, {}, transport);
+      const cut = Promise.withResolvers<void>();
+      mock.onCall = ({ progress, response }) => {
+        progress(1);
+        cut.resolve(writeEndlessEvent(response, separator));
+      };
+      expect(await call("mock:work")).toMatchObject({ kind: "error", limit: "valueBytes" });
+      await cut.promise;
+      await until(async () => (await answered(said("next"))).kind === "value");
+    },
+  );
+
+  it("an endless event on the stream of notices is cut, and calls go on", async () => {
+    const { mock, answered } = await setUp({ limits: { valueBytes: 1000 } });
+    await answered(said("first"));
+    await writeEndlessEvent(await until(() => [...mock.listeners][0]));
+    expect(await answered(said("next"))).toEqual(valueOf("next"));
+  });
 
   it("sends static headers, and never repeats their secrets", async () => {
     const { mock, call, logs, answered, server, context } = await setUp(

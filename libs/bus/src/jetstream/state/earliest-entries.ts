@@ -18,6 +18,10 @@ export class EarliestEntries {
     return this.#horizon;
   }
 
+  get isIndexEmpty(): boolean {
+    return this.#entries.size === 0 && this.#horizon === Infinity;
+  }
+
   add(entry: DueEntry): void {
     if (entry.sequence < (this.#entries.get(entry.subject)?.sequence ?? 0)) return;
     this.#entries.delete(entry.subject);
