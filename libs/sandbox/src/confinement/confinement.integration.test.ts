@@ -86,3 +86,9 @@ describe.runIf(CAN_CONFINE)("on Linux", () => {
     await expect(start("")).rejects.toThrow("The sandbox process ended");
   });
 });
+
+test("where confinement is required, a process that is only partly confined is given no program", async () => {
+  const { sandbox, start } = watchedSandbox({ sandbox: { confinement: "required" } }, "landlock-only.mjs");
+  await expect(start("")).rejects.toThrow('sandbox.confinement is "required"');
+  await expect(sandbox.confinement()).rejects.toThrow("confined only by Landlock");
+});
