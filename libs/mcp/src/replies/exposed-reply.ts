@@ -13,6 +13,13 @@ const AGAIN =
 /** After this, the same call may be meant as a new one. */
 const FRESH_MS = 60_000;
 
+export interface Circumstances {
+  /** What became of asking the person. */
+  readonly note?: string | undefined;
+  /** The call joined the run of an earlier one. */
+  readonly isRepeat?: boolean;
+}
+
 const textBlock = (text: string): { type: "text"; text: string } => ({ type: "text", text });
 
 /** Clients refuse a whole reply over one block that is not valid, and the tool has run by now. */
@@ -38,18 +45,23 @@ function withoutResult(view: RunView, settings: McpSettings): string[] {
 function caveatsOn(
   { id, editedCalls, endedAt = Date.now() }: RunView,
   { replyChars }: McpSettings,
+  isRepeat: boolean,
 ): string[] {
   const edited = editedCalls?.[0] && JSON.stringify(fittingPreview(editedCalls[0].args, replyChars));
   const stale = `This is the outcome of your earlier call, run ${id}. Nothing was sent again. To send it anew, call once more.`;
   return [
     edited ? `A person changed the arguments before the call was sent, to ${edited}.` : [],
-    Date.now() - endedAt > FRESH_MS ? stale : [],
+    isRepeat && Date.now() - endedAt > FRESH_MS ? stale : [],
   ].flat();
 }
 
 /** Without the tool's result it is an error in text alone, since a client checks anything else against the output schema. */
-export function exposedReply({ run, exposed }: OwnRun, settings: McpSettings, note?: string): CallToolResult {
-  const caveats = caveatsOn(run, settings);
+export function exposedReply(
+  { run, exposed }: OwnRun,
+  settings: McpSettings,
+  { note, isRepeat = false }: Circumstances = {},
+): CallToolResult {
+  const caveats = caveatsOn(run, settings, isRepeat);
   const meta = { [RUN_META_KEY]: { id: run.id, status: run.status } };
   if (!exposed?.result) {
     const text = [note ?? [], withoutResult(run, settings), caveats].flat().join(" ");

@@ -9,7 +9,7 @@ import type { Elicited, Elicitor, ToolCall } from "../elicitation/elicitor.ts";
 import type { ProgressReporter } from "../notices/progress-reporter.ts";
 import { discoveryReply } from "../replies/discovery-reply.ts";
 import { dryRunReply } from "../replies/dry-run-reply.ts";
-import { exposedReply } from "../replies/exposed-reply.ts";
+import { type Circumstances, exposedReply } from "../replies/exposed-reply.ts";
 import { fittingPreview, fittingStart, jsonReply, sizeOf } from "../replies/fit.ts";
 import { pageReply } from "../replies/page-reply.ts";
 import { runReply } from "../replies/run-reply.ts";
@@ -77,12 +77,14 @@ export class ToolHandlers {
   async exposed(name: string, input: JsonObject, call: ReportedCall): Promise<ToolReply> {
     const { agent } = this.session;
     let asked = await this.#resume(call);
+    let isRepeat = false;
     if (!asked) {
       const idempotencyKey = call.progress.isWanted ? randomUUID() : undefined;
       if (idempotencyKey) await call.progress.follow({ idempotencyKey });
       const wait = takesTasks(call) ? waitingAtMost(call, TASK_AFTER_MS) : call.waiting();
       const started = await agent.callExposed({ name, arguments: input }, { ...wait, idempotencyKey });
       if ("run" in started && started.run.endedAt !== undefined) return this.#exposedReply(started);
+      isRepeat = "joined" in started;
       if ("joined" in started) void call.progress.follow({ run: started.joined });
       asked = await ("joined" in started
         ? this.#wait(started.joined, call)
@@ -90,7 +92,7 @@ export class ToolHandlers {
     }
     if (asked.kind === "input") return asked.result;
     if (isTask(asked, call)) return taskReply(asked.view);
-    return this.#exposedReply(await agent.collect(asked.view.id), asked.note);
+    return this.#exposedReply(await agent.collect(asked.view.id), { note: asked.note, isRepeat });
   }
 
   async control(input: unknown, call: ReportedCall): Promise<ToolReply> {
@@ -177,8 +179,8 @@ export class ToolHandlers {
     return this.#reply(asked);
   }
 
-  #exposedReply(own: OwnRun, note?: string): ToolReply {
-    const reply = exposedReply(own, this.session.settings, note);
+  #exposedReply(own: OwnRun, circumstances?: Circumstances): ToolReply {
+    const reply = exposedReply(own, this.session.settings, circumstances);
     return this.server.projectCallToolResult(reply, own.exposed?.outputSchema);
   }
 
