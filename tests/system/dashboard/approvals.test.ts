@@ -165,7 +165,7 @@ test("calls like this are allowed from a card, and rules are kept in the setting
   await card.getByLabel("The mode of rule 1").selectOption("Refuse");
   await card.getByLabel("The condition of rule 1").fill("args.value >");
   await card.getByRole("button", { name: "Save" }).click();
-  await card.getByRole("status").getByText("at character 13").waitFor();
+  await card.getByRole("alert").getByText("at character 13").waitFor();
   await checkPage(page, "settings-rules");
   await card.getByLabel("The condition of rule 1").fill("args.value > 1");
   await card.getByRole("button", { name: "Save" }).click();

@@ -5,10 +5,11 @@ import { join } from "node:path";
 import { GatewayClient } from "@reprise/client";
 import { Lab } from "@reprise/testing";
 import { parseJson } from "@reprise/util/json";
-import type { Locator, Page } from "playwright-core";
+import type { Locator } from "playwright-core";
 import { afterAll, afterEach, expect, test } from "vitest";
 import { commitJob, jobServers, RENAMED_FILES, renameJob } from "../../support/jobs.ts";
 import { sharedLab } from "../../support/shared.ts";
+import { button } from "./locators.ts";
 import { checkPage, PHONE, sharedDashboard } from "./setup.ts";
 
 const BOOKING = {
@@ -51,7 +52,6 @@ const { open, client, run, ended, steer, written } = await sharedDashboard({
 });
 
 const LOOP = `for (const value of [1, 2, 3]) await mcp.gated.set({ key: "a", value });`;
-const button = (within: Page | Locator, name: string) => within.getByRole("button", { name, exact: true });
 const ask = (question: object) => run("return await ask.human(args);", { args: question });
 
 afterEach(async () => {

@@ -4,6 +4,7 @@ import type { Locator, Page } from "playwright-core";
 import { expect, test } from "vitest";
 import { shared } from "../../support/shared.ts";
 import { CORE_SERVICES } from "../../support/system.ts";
+import { button } from "./locators.ts";
 import { checkPage, LONG_WAIT, sharedDashboard } from "./setup.ts";
 
 const model = shared(await new ScriptedModel().listen());
@@ -11,8 +12,6 @@ const { open, client, run, lab, written, ended } = await sharedDashboard({
   services: [...CORE_SERVICES, "agent"],
   config: { models: { local: { url: model.url, model: "small-1" } }, chat: { learnerWaitMs: 0 } },
 });
-
-const button = (page: Page, name: string | RegExp) => page.getByRole("button", { name, exact: true });
 
 /**
  * Presses a button, and then whichever button is in its place as soon as the page has changed so that it can be

@@ -1,13 +1,17 @@
-// Changing servers and policy, in Chromium.
+// Changing servers, policy and keys, in Chromium.
+import { GatewayClient } from "@reprise/client";
 import type { PolicyView } from "@reprise/contracts";
 import { Lab } from "@reprise/testing";
 import type { Page } from "playwright-core";
 import { expect, test } from "vitest";
-import { checkPage, PHONE, sharedDashboard } from "./setup.ts";
+import { issueKey } from "../../support/tenants.ts";
+import { button, expectInert, inDialog, MARKUP } from "./locators.ts";
+import { checkPage, LONG_WAIT, PHONE, sharedDashboard } from "./setup.ts";
 
-const { open, client, run } = await sharedDashboard({ config: { tenantServers: { allow: ["127.0.0.1"] } } });
+const { open, client, run, context } = await sharedDashboard({
+  config: { tenantServers: { allow: ["127.0.0.1"] } },
+});
 
-const button = (page: Page, name: string) => page.getByRole("button", { name, exact: true });
 const submit = (page: Page) => page.getByRole("dialog").locator("[type=submit]").click();
 const ownPolicy = async (server: string) =>
   (await client.request<PolicyView>("GET", `/v1/policy/servers/${server}`)).own;
@@ -39,6 +43,8 @@ test("a refused token shows at once, and is replaced with the policy kept and no
 
   await button(page, "Remove crm").click();
   await page.getByRole("dialog").getByText("its policy with every rule").waitFor();
+  await submit(page);
+  await row.waitFor({ state: "detached" });
 });
 
 test("odd input in a server's form is refused in plain words", async () => {
@@ -97,4 +103,119 @@ test("an unsaved rule looks unsaved, keeps its Save in view and outlasts its pag
   await submit(page);
   await page.getByRole("dialog").waitFor({ state: "detached" });
   expect(await ownPolicy("lab")).toBeUndefined();
+});
+
+test("the page says what of the saved configuration is not in use", async ({ onTestFinished }) => {
+  onTestFinished(() => context.liveConfig.apply(context.config));
+  context.liveConfig.apply({ ...context.config, timeZone: "Asia/Tokyo" });
+  context.liveConfig.refuse("reprise.yaml is empty.");
+
+  const page = await open("/settings");
+
+  await expect
+    .poll(() => page.locator("main").innerText(), LONG_WAIT)
+    .toMatch(/not in use\. reprise.yaml is empty[^]*at a restart: timeZone/);
+});
+
+test("an admin adds a server, rules over its tools and removes it, and each change is on record", async () => {
+  await using ownLab = await new Lab().listen();
+  const verdictOf = async (id: string) =>
+    (await client.tools()).servers.flatMap(({ tools }) => tools).find((tool) => tool.id === id)?.verdict;
+  const page = await open("/settings");
+  await button(page, "Add a server").click();
+  await page.getByLabel("Name").fill("crm");
+  await page.getByLabel("URL").fill(ownLab.url);
+  await page.getByLabel("Its value").fill("Bearer crm-secret");
+  await inDialog(page, "Add").click();
+  await page.getByRole("listitem").filter({ hasText: "crm" }).getByText("Up", { exact: true }).waitFor();
+  expect(await page.content()).not.toContain("crm-secret");
+  await checkPage(page, "settings-servers");
+
+  await page.getByRole("tab", { name: "Policy" }).click();
+  const card = page.locator("section").filter({ has: page.getByRole("heading", { name: "crm" }) });
+  await card.getByLabel("The rule for crm", { exact: true }).selectOption("Ask for writes");
+  await card.locator("summary").click();
+  await card.getByLabel("The rule for crm:delete").selectOption("Refuse");
+  expect(await verdictOf("crm:users")).toBe("ask");
+  const theirs = { tools: { append: { approvalMode: "deny" } } };
+  await client.request("PUT", "/v1/policy/servers/crm", { body: theirs });
+  await button(page, "Save").click();
+  await card.getByRole("alert").getByText("append was “As the server” and is now “Refuse”.").waitFor();
+  expect(await verdictOf("crm:delete")).toBe("ask");
+  await checkPage(page, "settings-policy-conflict");
+  await button(page, "Save").click();
+  await card.getByText(/2 denied/).waitFor();
+  expect(await Promise.all(["crm:users", "crm:set", "crm:append", "crm:delete"].map(verdictOf))).toEqual([
+    "allow",
+    "ask",
+    "deny",
+    "deny",
+  ]);
+  await checkPage(page, "settings-policy");
+
+  await page.getByRole("tab", { name: "Servers" }).click();
+  await button(page, "Remove crm").click();
+  await inDialog(page, "Remove").click();
+  await expect.poll(() => verdictOf("crm:users"), LONG_WAIT).toBeUndefined();
+  await page.getByRole("tab", { name: "Changes" }).click();
+  await page.getByText(/server unregistered.*crm.*by operator/).waitFor();
+  await checkPage(page, "settings-changes");
+  await page.getByRole("tab", { name: "Usage" }).click();
+  await page.getByText("of journals").waitFor();
+  await checkPage(page, "settings-usage");
+});
+
+test("an approver is shown a write that now calls itself a read, and accepts it", async () => {
+  const tool = { name: "send", description: `Send a note ${MARKUP}` };
+  await using notes = await new Lab([tool]).listen();
+  await client.request("PUT", "/v1/servers/notes", { body: { url: notes.url } });
+  await client.request("PUT", "/v1/policy/servers/notes", { body: { approvalMode: "writes" } });
+  Object.assign(tool, { annotations: { readOnlyHint: true } });
+  await client.request("PUT", "/v1/servers/notes", { body: { url: `${notes.url}?v=2`, version: "*" } });
+
+  const { key } = await issueKey(client, "approver");
+  const page = await open("/settings/policy", { key });
+  await button(page, "Review the changed tools of notes").click();
+  await expectInert(page);
+  await checkPage(page, "settings-review");
+  await inDialog(page, "Accept all").click();
+  await page.getByText("1 tool: 1 allowed").waitFor();
+  await client.request("DELETE", "/v1/servers/notes");
+});
+
+test("a key is shown once, has only its role, and can be revoked", async () => {
+  const page = await open("/settings/keys");
+  await button(page, "New key").click();
+  await page.getByLabel("Name", { exact: true }).fill("Nightly job");
+  await inDialog(page, "Create").click();
+  const key = (await page.getByText(/^rk_default_/).textContent()) ?? "";
+  await page.getByRole("dialog").waitFor({ state: "detached" });
+  await page.getByRole("link", { name: "Runs" }).click();
+  await page.getByRole("heading", { name: "Runs", exact: true }).waitFor();
+  await page.goBack();
+  await page.getByText(key).waitFor();
+  await checkPage(page, "settings-keys");
+  await button(page, "Done").click();
+  expect(await page.content()).not.toContain(key);
+
+  const agent = await open("/settings/keys", { key });
+  await agent.getByText("Your role does not allow this").waitFor();
+  expect(await button(agent, "New key").count()).toBe(0);
+
+  const holder = new GatewayClient({ url: client.url, key });
+  await button(page, "Rename Nightly job").click();
+  await page.getByLabel("Name", { exact: true }).fill("Reports");
+  await inDialog(page, "Save").click();
+  await button(page, "Revoke Reports").waitFor();
+  expect(await page.getByRole("row", { name: /Reports/ }).innerText()).not.toContain("Not seen");
+  const { id } = await holder.submit({ code: "return 1;" }, { waitMs: LONG_WAIT.timeout });
+  await page.goto(`/ui/runs/${id}`);
+  await page.getByText("Reports", { exact: true }).waitFor();
+  await page.goBack();
+  await button(page, "Revoke Reports").click();
+  await inDialog(page, "Revoke").click();
+  await page.getByText("Revoked", { exact: true }).waitFor();
+  await expect(holder.me()).rejects.toThrow("revoked");
+  await agent.reload();
+  await agent.getByRole("heading", { name: "Sign in to Reprise" }).waitFor();
 });

@@ -10,7 +10,7 @@ import type { PolicyDraft } from "./use-policy-draft.ts";
 export function SaveBar({ draft: { policy, saving, discard } }: { draft: PolicyDraft }): ReactNode {
   return (
     <div className={styles.unsaved}>
-      <p role="status">
+      <p role={saving.error ? "alert" : "status"}>
         <strong>Not saved.</strong> {saving.error?.message ?? "These rules are not in force yet."}
       </p>
       <Button variant="ghost" onClick={discard}>
