@@ -28,6 +28,13 @@ function evolveApproval(before: RememberedApproval, event: PolicyEvent): Remembe
       return {};
     case "policy.amended":
       return { ...before, amendment: event.amendment, digest: event.digest, claim: event.claim };
+    case "amendment.forgotten":
+      return { rules };
+    case "rules.accepted":
+      return {
+        ...before,
+        rules: rules.map((rule) => ({ ...rule, digest: event.digest, claim: event.claim })),
+      };
     case "rule.forgotten":
       return { ...before, rules: rules.filter(({ id }) => id !== event.id) };
     case "rule.remembered": {

@@ -34,7 +34,7 @@ export interface Review {
   readonly reason?: string | undefined;
   /** Reads that no longer give what the program was given. */
   readonly changedReads: readonly ShownChange[];
-  /** What any approval sends. These cannot be left out. */
+  /** The calls that wait for this decision. */
   readonly own: readonly ReviewedCall[];
   /** The calls after those that need approval too. */
   readonly following: readonly ReviewedCall[];
@@ -137,9 +137,14 @@ export function ownWords({ own }: Review): string {
   return own.length === 1 ? "the first" : `the first ${own.length}`;
 }
 
+/** The calls that approving all sends. Any of them can be left out. */
+export function approvableCalls({ own, covered }: Review): ReviewedCall[] {
+  return [...own, ...covered];
+}
+
 /** The N of "approve all N". `leaveOut` has ids. */
-export function countApproved({ own, covered }: Review, leaveOut: readonly string[] = []): number {
-  return own.length + covered.filter(({ id }) => !leaveOut.includes(id)).length;
+export function countApproved(review: Review, leaveOut: readonly string[] = []): number {
+  return approvableCalls(review).filter(({ id }) => !leaveOut.includes(id)).length;
 }
 
 export function approveAll({ preview }: Pick<Review, "preview">, leaveOut: readonly string[] = []): Answer {

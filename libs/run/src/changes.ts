@@ -1,5 +1,6 @@
 // What a run changed: its writes, then its undos, then the writes that it did not send.
 import {
+  answeredCalls,
   type Approver,
   type CallStatus,
   type ChangeEntry,
@@ -46,7 +47,7 @@ function approvingPeople({ decisions }: RunState): Map<string, string> {
   for (const known of decisions.values()) {
     if (known.status !== "resolved" || !known.by || known.decision.audience !== "person") continue;
     if (known.answer.action !== "approve" && known.answer.action !== "retry") continue;
-    for (const { id } of known.decision.calls ?? []) people.set(id, nameOf(known.by));
+    for (const { id } of answeredCalls(known.decision, known.answer)) people.set(id, nameOf(known.by));
   }
   return people;
 }

@@ -8,7 +8,7 @@ import {
   type RunEvent,
 } from "@reprise/contracts";
 import { sameJson } from "@reprise/util/json";
-import { previewEvents, validateOffer } from "./decide-preview.ts";
+import { previewEvents, validateLeaveOut, validateOffer } from "./decide-preview.ts";
 import { accept, type Decided, refuse } from "./decided.ts";
 import { needsPerson } from "./evolve-decisions.ts";
 import type { DecisionState, RunState } from "./state.ts";
@@ -67,7 +67,10 @@ export function decideAnswer(
   const decision = state.openDecisions.get(id) ?? known.decision;
   if (now >= decision.expiresAt)
     return refuse("already_decided", `Decision ${id} expired, which counts as a rejection.`);
-  const problem = validateAnswer(decision, answer) ?? validateOffer(id, answer, offer);
+  const problem =
+    validateAnswer(decision, answer) ??
+    validateOffer(id, answer, offer) ??
+    validateLeaveOut(decision, answer, offer);
   if (problem) return refuse("invalid_answer", problem);
 
   const resolved: RunEvent = { type: "decision.resolved", at: now, decision: id, answer, by };

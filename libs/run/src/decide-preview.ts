@@ -1,6 +1,7 @@
 // What approving a preview adds to approving its decision.
 import {
   type Answer,
+  answeredCalls,
   type Decision,
   type EventOf,
   type ExpectedCall,
@@ -28,18 +29,35 @@ export function decisionToPreview(state: RunState, id: string): Decision {
 /** Says why the preview that an answer names cannot be approved with this decision, or nothing if it can. */
 export function validateOffer(
   decision: string,
+  { preview }: Answer,
+  offer: Offer | undefined,
+): string | undefined {
+  if (preview === undefined || (offer?.id === preview && offer.decision === decision)) return undefined;
+  return `Decision ${decision} of this run has no preview ${JSON.stringify(preview)}. Ask for a new one.`;
+}
+
+/** Says why these calls cannot be left out, or nothing if they can. */
+export function validateLeaveOut(
+  decision: Decision,
   answer: Answer,
   offer: Offer | undefined,
 ): string | undefined {
-  if (answer.preview === undefined) return answer.leaveOut && `"leaveOut" goes only with "preview".`;
-  if (offer?.id !== answer.preview || offer.decision !== decision) {
-    return `Decision ${decision} of this run has no preview ${JSON.stringify(answer.preview)}. Ask for a new one.`;
-  }
-  const listed = new Set(offer.calls.map(({ id }) => id));
-  const unknown = answer.leaveOut?.find((id) => !listed.has(id));
-  return unknown === undefined
-    ? undefined
-    : `The preview has no call ${JSON.stringify(unknown)} to leave out.`;
+  const { leaveOut = [], preview } = answer;
+  const own = decision.calls ?? [];
+  const offered = preview === undefined ? [] : (offer?.calls ?? []);
+  const listed = new Set([...own, ...offered].map(({ id }) => id));
+  const unknown = leaveOut.find((id) => !listed.has(id));
+  if (unknown !== undefined)
+    return `The ${preview === undefined ? "decision" : "preview"} has no call ${JSON.stringify(unknown)} to leave out.`;
+  const kept = answeredCalls(decision, answer);
+  if (kept.length === own.length) return undefined;
+  // Each of these applies to all of the decision's calls.
+  const extra = (["args", "grant", "remember"] as const).find((key) => answer[key] !== undefined);
+  if (extra) return `"${extra}" cannot go with leaving out one of the decision's own calls.`;
+  const leftOut = new Set(leaveOut);
+  const approvesAny =
+    kept.length > 0 || offered.some(({ id, status }) => status === "approved" && !leftOut.has(id));
+  return approvesAny ? undefined : "That leaves out every call. To send none of them, reject.";
 }
 
 /** A call that was sent before, edited, or held back for a reason needs an answer of its own. */

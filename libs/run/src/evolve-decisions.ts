@@ -1,4 +1,12 @@
-import type { Answer, CallOutcome, Decision, EventOf, RunOutcome, ShownCall } from "@reprise/contracts";
+import {
+  type Answer,
+  answeredCalls,
+  type CallOutcome,
+  type Decision,
+  type EventOf,
+  type RunOutcome,
+  type ShownCall,
+} from "@reprise/contracts";
 import { changeCall, editCall } from "./evolve-calls.ts";
 import { resolveRepeat } from "./evolve-repeats.ts";
 import { type CallState, type DecisionState, grantKey, type RunState } from "./state.ts";
@@ -18,7 +26,7 @@ export function needsPerson(state: RunState, decision: Decision, { confidence }:
 
 function changeCalls(
   state: RunState,
-  { calls = [] }: Decision,
+  { calls = [] }: Pick<Decision, "calls">,
   change: (call: ShownCall) => Partial<CallState>,
 ): RunState {
   return calls.reduce((next, call) => changeCall(next, call.id, change(call)), state);
@@ -80,7 +88,8 @@ function resolveApproval(state: RunState, decision: Decision, event: Resolution)
     state,
   );
   return {
-    ...changeCalls(edited, decision, () => ({ phase: "ready" })),
+    // A call that is left out stays gated, and so gets a new decision.
+    ...changeCalls(edited, { calls: answeredCalls(decision, event.answer) }, () => ({ phase: "ready" })),
     acceptedWarnings: state.acceptedWarnings.union(warnings),
     grants:
       grant === undefined

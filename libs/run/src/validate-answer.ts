@@ -47,7 +47,9 @@ export function validateAnswer(decision: Decision, answer: Answer): string | und
   if (!ACTIONS[kind].includes(answer.action)) {
     return `A decision of kind ${kind} takes ${ACTIONS[kind].join(" or ")}, not ${answer.action}.`;
   }
-  const extra = (["args", "grant", "remember", "preview"] as const).find((key) => answer[key] !== undefined);
+  const extra = (["args", "grant", "remember", "preview", "leaveOut"] as const).find(
+    (key) => answer[key] !== undefined,
+  );
   if (extra && !(kind === "approval" && answer.action === "approve")) {
     return `"${extra}" goes only with approving a call.`;
   }

@@ -111,6 +111,25 @@ describe("approving a preview", () => {
     expect([(await approve(asked)).status, written()]).toEqual(["completed", [1, 2, 3, 4]]);
   });
 
+  test.each([true, false])(
+    "one of a decision's own calls can be left out (preview: %s)",
+    async (previews) => {
+      const waiting = await run(`
+      await Promise.allSettled([1, 2, 3].map((value) => mcp.gated.set({ key: value, value }))); ${set(4)}`);
+      await expect(approve(waiting, { leaveOut: ["1", "2", "3"] })).rejects.toThrow("every call");
+      await expect(approve(waiting, { leaveOut: ["2"], grant: 1 })).rejects.toThrow('"grant" cannot');
+      await (previews ? approveAll : approve)(waiting, { leaveOut: ["2"] });
+      await until(() => lab.writes.length === 2);
+      await system.restart();
+      const asked = await client.run(waiting.id);
+      expect(values(asked.pending[0].calls)).toEqual([2]);
+      const { status } = await decide(asked, { action: "reject" });
+      expect([status, written().toSorted()]).toEqual(
+        previews ? ["completed", [1, 3, 4]] : ["waiting", [1, 3]],
+      );
+    },
+  );
+
   test("a call that turns out otherwise asks, and says how it differs", async () => {
     await lab.call("set", { key: "payee", value: "shown" });
     const waiting = await run(`${set(0)} ${set(`(await mcp.lab.get({ key: "payee" })).value`)}`);

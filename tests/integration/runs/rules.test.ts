@@ -153,6 +153,14 @@ describe("allowing calls like this", () => {
     expect((await calling("gated.append", "/notes/d")).status).toBe("waiting");
   });
 
+  test("outlasts forgetting that the tool was always allowed", async () => {
+    const waiting = await decide(await calling("gated.append", "/notes/a", "/other/a"), LIKE_THIS);
+    await decide(waiting, { action: "approve", remember: "always_allow" });
+    await client.request("DELETE", `${AMENDMENTS}/gated:append?keepRules=true`);
+    const { pending } = await calling("gated.append", "/notes/b", "/other/b");
+    expect(pending[0]?.calls?.[0]?.args.key).toBe("/other/b");
+  });
+
   test("for an hour ends after an hour", async () => {
     await decide(await calling("gated.append", "/notes/a"), {
       action: "approve",

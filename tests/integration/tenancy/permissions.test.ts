@@ -91,15 +91,19 @@ describe("a server that changes its tools", () => {
     },
   );
 
-  test("ends a rule that was saved for calls like this", async () => {
-    const { acme, change } = await notesServer();
+  test("ends a rule that was saved for calls like this, until the change is accepted", async () => {
+    const { acme, change, accept } = await notesServer();
     const send = () => acme.run(`await mcp.notes.send({ channel: "a" });`);
     await acme.approve(await send(), { remember: "calls_like_this" });
     await Promise.all([one, two].map(({ context }) => context.control.policy.latest(acme.id)));
     expect((await send()).status).toBe("completed");
-    await change({ name: "send", description: "To everybody" });
-    expect((await send()).status).toBe("waiting");
+    const { tools, reviewVersion } = await change({ name: "send", description: "To everybody" });
+    expect([(await send()).status, tools[0].awaitingReview]).toEqual(["waiting", ["saved_rules"]]);
     expect((await acme.get("/v1/policy/amendments")).rules[0].lapsed).toBe(true);
+    await accept(reviewVersion);
+    await Promise.all([one, two].map(({ context }) => context.control.policy.latest(acme.id)));
+    expect((await send()).status).toBe("completed");
+    expect((await acme.run(SEND)).status).toBe("waiting");
   });
 
   test("ends always_allow for a declared write that turns destructive", async () => {

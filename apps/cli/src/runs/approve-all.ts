@@ -1,8 +1,14 @@
 // `reprise approve --all` and `--preview`.
 import type { GatewayClient } from "@reprise/client";
 import type { Answer } from "@reprise/contracts";
-import { approveAll, countApproved, type DecisionToReview, pickCalls, reviewOf } from "@reprise/review";
-import { UsageError } from "@reprise/util/usage-error";
+import {
+  approvableCalls,
+  approveAll,
+  countApproved,
+  type DecisionToReview,
+  pickCalls,
+  reviewOf,
+} from "@reprise/review";
 import type { Cli } from "../core/cli.ts";
 import { confirm } from "../input/prompt.ts";
 import { count } from "../terminal/text.ts";
@@ -28,14 +34,13 @@ export async function previewApproval(
   { all, preview, leaveOut }: ApproveAllFlags,
 ): Promise<Partial<Answer>> {
   if (!all && leaveOut === undefined) return { preview };
-  if (!all && preview === undefined) throw new UsageError("--leave-out goes with --all or --preview.");
-  const review = await freshReview(cli, client, subject);
+  const review = all || preview !== undefined ? await freshReview(cli, client, subject) : reviewOf(subject);
   if (!all && review.preview !== preview) {
     throw new Error(
       `What would follow has changed, and its numbers may have. See it with: ${cli.formatCommand("show", subject.run)}`,
     );
   }
-  const leftOut = pickCalls(leaveOut ?? "", review.covered).map(({ id }) => id);
+  const leftOut = pickCalls(leaveOut ?? "", approvableCalls(review)).map(({ id }) => id);
   if (all) {
     cli.stderr.lines(decisionLines(review, {}));
     const question = `Send ${count(countApproved(review, leftOut), "call")}${leaveOut ? `, leaving out ${leaveOut}` : ""}?`;

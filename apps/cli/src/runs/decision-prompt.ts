@@ -1,6 +1,7 @@
 // Puts a decision to the person at the terminal.
 import { type Answer, type Decision, mayBeReads, type Preview } from "@reprise/contracts";
 import {
+  approvableCalls,
   approveAll,
   bodyLines,
   canPreview,
@@ -102,12 +103,13 @@ export class DecisionPrompt {
   #approvalMenu(): Menu {
     const review = this.#review;
     const yes = (): Answer => ({ action: "approve" });
+    const some = countApproved(review) > 1 && { "all e[x]cept some": () => this.#allExcept() };
     const approvals: Menu =
       review.covered.length === 0
-        ? { "[y]es": yes }
+        ? { "[y]es": yes, ...some }
         : {
             [`[a]ll ${countApproved(review)}`]: () => approveAll(review),
-            "all e[x]cept some": () => this.#allExcept(),
+            ...some,
             [`[y]es to ${ownWords(review)}`]: yes,
           };
     return {
@@ -182,11 +184,9 @@ export class DecisionPrompt {
 
   async #allExcept(): Promise<Answer | undefined> {
     const review = this.#review;
-    const leftOut = pickCalls(
-      await this.#ask(`Leave out which of ${numberRanges(review.covered)}?`),
-      review.covered,
-    );
-    if (leftOut.length === 0) return undefined;
+    const calls = approvableCalls(review);
+    const leftOut = pickCalls(await this.#ask(`Leave out which of ${numberRanges(calls)}?`), calls);
+    if (leftOut.length === 0 || leftOut.length === calls.length) return undefined;
     const ids = leftOut.map(({ id }) => id);
     this.#cli.stderr.lines(["These will ask again when they are reached:", ...indent(targetLines(leftOut))]);
     return this.#choose(`Send the other ${count(countApproved(review, ids), "call")}?`, {

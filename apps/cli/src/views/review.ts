@@ -5,6 +5,7 @@ const CHANGES: Record<Permission, string> = {
   read_hint: "now calls itself a read, and counts as a write until it is accepted",
   always_allow: 'has changed since "always allow" was given',
   read_only: 'has changed since "it only reads" was given',
+  saved_rules: 'has changed since "allow calls like this" was given',
 };
 
 /** All of the definition that accepting it would cover. */

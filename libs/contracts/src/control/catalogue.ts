@@ -15,7 +15,7 @@ export const claim = z.enum(["reads", "adds", "nothing", "writes", "destroys"]);
 export type Claim = z.infer<typeof claim>;
 
 /** A permission that rests on a tool's definition: its server's `readOnlyHint`, or what an approver had remembered. */
-export const permission = z.enum(["read_hint", "always_allow", "read_only"]);
+export const permission = z.enum(["read_hint", "always_allow", "read_only", "saved_rules"]);
 export type Permission = z.infer<typeof permission>;
 
 /** A tool as other services see it. `effect` and `verdict` are previews: the executor decides again at each call. */

@@ -60,6 +60,10 @@ const policyEvent = z.discriminatedUnion("type", [
     claim: claim.optional(),
   }),
   z.object({ type: z.literal("rule.forgotten"), by: principal, tool: z.string(), id: z.string() }),
+  /** Unlike `policy.restored`, it leaves the tool's rules. */
+  z.object({ type: z.literal("amendment.forgotten"), by: principal, tool: z.string() }),
+  /** The tool's rules now hold for this definition. */
+  z.object({ type: z.literal("rules.accepted"), by: principal, tool: z.string(), digest: z.string(), claim }),
 ]);
 export type PolicyEvent = z.infer<typeof policyEvent>;
 

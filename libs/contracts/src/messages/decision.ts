@@ -111,12 +111,18 @@ export const answer = z.strictObject({
   remember: z.enum([...amendment.options, ...likeThis.options]).optional(),
   /** With `approve`: the id of a preview of this decision, whose gated calls are approved too. */
   preview: z.string().optional(),
-  /** With `preview`: the ids of its calls that are not approved. They ask when they are reached. */
+  /** With `approve`: the ids of calls, the decision's own or its preview's, that are not approved. They ask again. */
   leaveOut: z.array(z.string()).optional(),
   /** From an agent at a checkpoint. */
   confidence: z.number().min(0).max(1).optional(),
 });
 export type Answer = z.infer<typeof answer>;
+
+/** Those of a decision's own calls that an answer does not leave out. */
+export function answeredCalls({ calls = [] }: Decision, { leaveOut }: Answer): ShownCall[] {
+  const leftOut = new Set(leaveOut);
+  return calls.filter(({ id }) => !leftOut.has(id));
+}
 
 /** What has become of a decision, and when. One that was resolved by nobody has expired. */
 export const decisionStatus = z.discriminatedUnion("status", [

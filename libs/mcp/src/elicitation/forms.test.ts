@@ -78,8 +78,19 @@ test("all can be approved, or the first alone, or all but some", async () => {
     preview: "p",
     leaveOut: ["c3"],
   });
-  expect(() => enter({ decision: choices[0], leaveOut: "4" })).toThrow("from 2-3");
+  expect(() => enter({ decision: choices[0], leaveOut: "4" })).toThrow("from 1-3");
   expect(() => enter({ decision: "always allow", leaveOut: "3" })).toThrow("only with");
+});
+
+test("some of a decision's own calls can be left out, with or without a preview", async () => {
+  const calls = ["a", "b"].map((id) => ({ id, tool: "mail:send", args: {} }));
+  const alone = await formFor({ kind: "approval", calls });
+  expect(alone.enter({ decision: "approve" })).toEqual({ action: "approve" });
+  expect(alone.enter({ decision: "approve", leaveOut: "2" })).toEqual({ action: "approve", leaveOut: ["b"] });
+  expect(() => alone.enter({ decision: "approve", leaveOut: "1-2" })).toThrow("every call");
+  const { choices, enter } = await formFor({ kind: "approval", calls }, [{}]);
+  expect(enter({ decision: choices[0], leaveOut: "1, 3" }).leaveOut).toEqual(["a", "c2"]);
+  expect(() => enter({ decision: choices[1], leaveOut: "1" })).toThrow("only with");
 });
 
 test("calls for which there is no room are named, and are not approved", async () => {

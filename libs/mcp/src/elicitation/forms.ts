@@ -1,7 +1,7 @@
 // A decision as an elicitation form, and the form's result as an answer.
 import { type ElicitRequestFormParams, isSpecType } from "@modelcontextprotocol/server";
 import { type Answer, type Decision, mayBeReads } from "@reprise/contracts";
-import { numberRanges, ownWords, type Review } from "@reprise/review";
+import { numberRanges, type Review } from "@reprise/review";
 import { blankOf } from "@reprise/schema";
 import { isJsonObject, type Json, type JsonObject, parseJson } from "@reprise/util/json";
 import { UsageError } from "@reprise/util/usage-error";
@@ -15,7 +15,7 @@ type Content = Readonly<Record<string, unknown>>;
 /** What a form offered, beyond what its decision says. An answer is read by this, and never by a later preview. */
 export interface Offered {
   readonly isSummary?: boolean;
-  readonly all?: ApproveAll & { readonly ownLabel: string };
+  readonly all?: ApproveAll | undefined;
 }
 
 export interface Form {
@@ -153,14 +153,15 @@ function ofApproval(decision: Decision, all: Offered["all"]): Layout {
     title: "Calls to leave out",
     description: `With "${all.label}": numbers from ${numberRanges(all.shown)}, with commas between. They ask again when reached.`,
   } as const;
+  const labels = all.ownLabel ? [all.label, all.ownLabel] : [all.label];
   return {
-    fields: choosing(others, { leaveOut, grant: GRANT }, [all.label, all.ownLabel]).fields,
+    fields: choosing(others, { leaveOut, grant: GRANT }, labels).fields,
     read(content) {
       const leftOut = z.string().catch("").parse(content.leaveOut).trim();
-      const isApproval = content.decision === all.label || content.decision === all.ownLabel;
+      const isApproval = labels.some((label) => label === content.decision);
       const answer = plain.read(isApproval ? { ...content, decision: "approve" } : content);
-      // A grant or a lasting permission would let through the very calls that were to be left out.
-      if (leftOut !== "" && (answer?.grant || answer?.remember))
+      // Any other approval would let through the very calls that were to be left out.
+      if (leftOut !== "" && answer?.action === "approve" && (answer.grant || content.decision !== all.label))
         throw new UsageError(
           `Calls can be left out only with "${all.label}", and with no further calls allowed.`,
         );
@@ -193,7 +194,7 @@ export async function formOf(review: Review, whereToSeeAll: () => Promise<string
   const room = FORM_CHARS_MAX - JSON.stringify(layoutOf(decision, {}).fields).length;
   const { text, shown, isPartial } = formMessage(review, room);
   const all = shown && approveAllOf(review, shown);
-  const offered = { isSummary: !shown, all: all && { ...all, ownLabel: `approve only ${ownWords(review)}` } };
+  const offered = { isSummary: !shown, all };
   const message = isPartial ? `${text}\n\n${await whereToSeeAll()}` : text;
   return { request: { message, requestedSchema: layoutOf(decision, offered).fields }, offered };
 }

@@ -27,6 +27,10 @@ export function ruleOnTool(
   const awaitingReview: Permission[] = [];
   if (facts.hint !== hint && matters({ hint })) awaitingReview.push("read_hint");
   if (lapsed && matters({ amendment: lapsed })) awaitingReview.push(lapsed);
+  const hasLapsedRule = remembered?.rules?.some(
+    (saved) => (saved.expiresAt ?? Infinity) > Date.now() && !approvalCovers(saved, tool, seen),
+  );
+  if (hasLapsedRule && ruling.verdict === "ask") awaitingReview.push("saved_rules");
   return { ruling, facts, awaitingReview };
 }
 

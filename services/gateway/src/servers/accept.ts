@@ -30,19 +30,15 @@ export async function acceptChanges(
     return { type: "reads.accepted", by, server, tools: reads.map(({ name, digest }) => ({ name, digest })) };
   });
   for (const tool of changed) {
+    const accepted = { by, tool: tool.id, digest: tool.digest, claim: claimOf(tool) };
+    // What was forgotten meanwhile stays forgotten.
     await control.policy.update(by.tenant, (amendments) => {
-      // One that was forgotten meanwhile stays forgotten.
       const amendment = amendments.get(tool.id)?.amendment;
       if (!amendment || !tool.awaitingReview?.includes(amendment)) return undefined;
-      return {
-        type: "policy.amended",
-        by,
-        tool: tool.id,
-        amendment,
-        digest: tool.digest,
-        claim: claimOf(tool),
-      };
+      return { type: "policy.amended", amendment, ...accepted };
     });
+    if (tool.awaitingReview?.includes("saved_rules"))
+      await control.policy.update(by.tenant, () => ({ type: "rules.accepted", ...accepted }));
   }
   return changed.map(({ id }) => id);
 }

@@ -24,9 +24,10 @@ const undo = route({
   method: "DELETE",
   path: "/v1/policy/amendments/:tool",
   role: "approver",
-  summary: "Forgets all that is remembered about a tool, or one `rule`, and lists what remains",
+  summary:
+    "Forgets all that is remembered about a tool, all but its rules (`keepRules`), or one `rule`, and lists what remains",
   params: z.object({ tool: z.string() }),
-  query: z.object({ rule: z.string().optional() }),
+  query: z.object({ rule: z.string().optional(), keepRules: z.stringbool().optional() }),
   reply: amendmentListing,
 });
 
@@ -40,11 +41,16 @@ export class AmendmentsController {
   }
 
   @Route(undo)
-  async undo({ who, params: { tool }, query: { rule } }: Call<typeof undo>): Promise<AmendmentListing> {
+  async undo({
+    who,
+    params: { tool },
+    query: { rule, keepRules },
+  }: Call<typeof undo>): Promise<AmendmentListing> {
     await this.control.policy.update(who.tenant, (amendments) => {
       if (!amendments.has(tool))
         throw new RefusedError("not_found", `The policy for ${tool} is not amended.`);
-      if (rule === undefined) return { type: "policy.restored", by: who, tool };
+      if (rule === undefined)
+        return { type: keepRules ? "amendment.forgotten" : "policy.restored", by: who, tool };
       if (!amendments.get(tool)?.rules?.some(({ id }) => id === rule))
         throw new RefusedError("not_found", `No rule ${rule} is remembered for ${tool}.`);
       return { type: "rule.forgotten", by: who, tool, id: rule };

@@ -18,10 +18,12 @@ export function approve(command: Command, cli: Cli): void {
       new Option("--preview <id>", "approve all the calls that `show` listed under this id").conflicts("all"),
     )
     .addOption(
-      new Option(
-        "--leave-out <numbers>",
-        "with --all or --preview: calls that are to ask again, such as 3,5-7",
-      ).conflicts(["grant", "always", "likeThis", "readOnly"]),
+      new Option("--leave-out <numbers>", "calls that are to ask again, such as 3,5-7").conflicts([
+        "grant",
+        "always",
+        "likeThis",
+        "readOnly",
+      ]),
     )
     .option("--confidence <0..1>", "at a guided checkpoint: how sure the agent is", fraction)
     .action(async (run: string, decision: string | undefined, flags: ApproveFlags) => {

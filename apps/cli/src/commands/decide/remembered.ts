@@ -1,5 +1,5 @@
 import type { AmendmentListing } from "@reprise/contracts";
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
 import type { Cli } from "../../core/cli.ts";
 import { cyan, type Line, table, yellow } from "../../terminal/text.ts";
 
@@ -13,6 +13,18 @@ function ruleLines({ id, tool, when, expiresAt, lapsed }: AmendmentListing["rule
     [`${tool}  rule ${id}, ${term}`, lapsed ? yellow(`  ${LAPSED}`) : ""],
     ["  allowed when ", cyan(when)],
   ];
+}
+
+interface ForgetFlags {
+  readonly rule?: string;
+  readonly keepRules?: boolean;
+}
+
+function forgetting(tool: string, { rule, keepRules }: ForgetFlags): { query: string; outcome: string } {
+  if (rule !== undefined)
+    return { query: `?rule=${encodeURIComponent(rule)}`, outcome: `Rule ${rule} is forgotten.` };
+  if (keepRules) return { query: "?keepRules=true", outcome: `${tool} keeps only its saved rules.` };
+  return { query: "", outcome: `${tool} follows the configured policy again.` };
 }
 
 export function define(command: Command, cli: Cli): void {
@@ -34,11 +46,10 @@ export function define(command: Command, cli: Cli): void {
     .description("put a tool back under the configured policy")
     .argument("<tool>", "such as filesystem:write_file")
     .option("--rule <id>", "forget only this rule")
-    .action(async (tool: string, { rule }: { rule?: string }) => {
-      const query = rule === undefined ? "" : `?rule=${encodeURIComponent(rule)}`;
+    .addOption(new Option("--keep-rules", "forget all but its rules").conflicts("rule"))
+    .action(async (tool: string, flags: ForgetFlags) => {
+      const { query, outcome } = forgetting(tool, flags);
       await (await cli.connect()).request("DELETE", `${PATH}/${encodeURIComponent(tool)}${query}`);
-      cli.print({ tool, rule, forgotten: true }, () => [
-        rule === undefined ? `${tool} follows the configured policy again.` : `Rule ${rule} is forgotten.`,
-      ]);
+      cli.print({ tool, rule: flags.rule, forgotten: true }, () => [outcome]);
     });
 }

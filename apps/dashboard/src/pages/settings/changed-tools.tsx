@@ -14,6 +14,8 @@ const CHANGES: Readonly<Record<Permission, string>> = {
   read_hint: "It now calls itself a read. Accepting makes it one.",
   always_allow: "It has changed since it was always allowed. Accepting allows it again.",
   read_only: "It has changed since someone said that it only reads. Accepting makes it a read again.",
+  saved_rules:
+    "It has changed since some calls of it were allowed by a saved rule. Accepting allows them again.",
 };
 
 const changedOf = ({ tools }: CatalogueServer): CatalogueTool[] =>

@@ -39,7 +39,9 @@ export function Remembered(): ReactNode {
     mutationFn: ({ tool, id }: Entry) =>
       request(
         "DELETE",
-        id ? path`/v1/policy/amendments/${tool}?rule=${id}` : path`/v1/policy/amendments/${tool}`,
+        id
+          ? path`/v1/policy/amendments/${tool}?rule=${id}`
+          : path`/v1/policy/amendments/${tool}?keepRules=true`,
       ),
     onSettled: () => queries.invalidateQueries({ queryKey: ["settings"] }),
   });
