@@ -100,7 +100,11 @@ describe("a call's value", () => {
 
     expect(await raw(whole)).toEqual(valueOf(whole));
     expect(await raw({ ...whole, ...said("x".repeat(1000)) })).toMatchObject({ limit: "valueBytes" });
-    expect(await raw({ ...said("No"), isError: true })).toMatchObject({ kind: "error", message: "No" });
+    expect(await raw({ ...said("No"), isError: true })).toMatchObject({
+      kind: "error",
+      message: "No",
+      whole: { content: [{ type: "text", text: "No" }], isError: true },
+    });
     expect(await call("std:cap_list", {}, { raw: true })).toEqual(
       valueOf({ ...said("[]"), structuredContent: [] }),
     );
