@@ -35,7 +35,8 @@ export function seal(): Confinement {
   allowOnlyComputing();
   const hasSeccomp = !canOpen(process.execPath);
   const reached = {
-    files: canOpen("/"),
+    // Landlock alone would let it see which files exist, and change their modes.
+    files: !hasSeccomp,
     "the network": SOCKET_KINDS.some(canMakeSocket),
     // Signal 0 is not sent. It only asks whether one could be.
     "other processes": systemCall("kill", PARENT, 0) !== -REFUSAL,
