@@ -62,7 +62,12 @@ function changed(
 ): Capability {
   const { name = current.name, status } = change;
   const others = available.capabilities.filter((each) => each !== current);
-  let next = { ...current, name, intent: cleanIntent(change.intent) || current.intent };
+  let next = {
+    ...current,
+    retainedFrom: undefined,
+    name,
+    intent: cleanIntent(change.intent) || current.intent,
+  };
   if (name !== current.name) {
     claimName(name, others);
     const callers = others.filter(({ uses }) => uses.includes(current.name)).map((each) => each.name);
@@ -133,6 +138,8 @@ export class CapabilityService {
         (each) => isSameWork(each, capability) && each.name === (wanted.name ?? each.name),
       );
       name = (same ?? capability).name;
+      if (same?.retainedFrom !== undefined)
+        return { type: "capability.defined", capability: { ...same, retainedFrom: undefined } };
       if (same) return undefined;
       claimName(name, capabilities);
       if (capabilities.length >= CAPABILITIES_MAX) {

@@ -2,8 +2,10 @@ import type { Config } from "@reprise/config";
 import type { Capability } from "@reprise/contracts";
 import type { Control } from "@reprise/control";
 import type { Database } from "../database/database.ts";
+import type { TenantTransaction } from "../database/schema.ts";
 import { fromStored } from "../database/stored-text.ts";
 import type { Embedder } from "../embedding/embedder.ts";
+import type { Share } from "../episodes/episode.ts";
 import { CoalescedJobs } from "../jobs/coalesced-jobs.ts";
 import type { CallTargets } from "../programs/generalize.ts";
 import { type ErasureDependencies, repeatErasure } from "../projection/erasure.ts";
@@ -66,6 +68,27 @@ function isStored({ program, example }: Variant, capabilities: readonly Capabili
       program.sequence.every((tool) => each.tools.includes(tool)) &&
       canonicalIntent(each) === canonical,
   );
+}
+
+/** The example's own text, since programs with one fingerprint can differ in names. Nothing if it has been erased. */
+async function sourceOf(
+  db: TenantTransaction,
+  tenant: string,
+  { example, program }: Variant,
+): Promise<Share["source"]> {
+  const trace = await db
+    .selectFrom("traces")
+    .select("share")
+    .where((eb) => eb.and({ tenant, id: example.id }))
+    .executeTakeFirst();
+  if (!trace) return undefined;
+  if (trace.share !== null) return (JSON.parse(trace.share) as Share).source;
+  const { code, reach } = await db
+    .selectFrom("programs")
+    .select(["code", "reach"])
+    .where((eb) => eb.and({ tenant, fingerprint: program.fingerprint }))
+    .executeTakeFirstOrThrow();
+  return { code: fromStored(code), reach: JSON.parse(reach) as CallTargets };
 }
 
 /** Promotes the patterns that have proved themselves, and keeps each capability's status true. */
@@ -170,18 +193,11 @@ export class Promoter {
       capabilities.length < CAPABILITIES_MAX && !isStored(best, capabilities);
     const before = await store.latest(tenant);
     if (!hasRoom(before)) return;
-    const { fingerprint } = best.program;
-    const stored = await database.inTenant(tenant, (db) =>
-      db
-        .selectFrom("programs")
-        .select(["code", "reach"])
-        .where((eb) => eb.and({ tenant, fingerprint }))
-        .executeTakeFirstOrThrow(),
-    );
+    const source = await database.inTenant(tenant, (db) => sourceOf(db, tenant, best));
+    if (!source) return;
     const catalogue = await control.catalogue.latest(tenant);
     const draft = {
-      code: fromStored(stored.code),
-      reach: JSON.parse(stored.reach) as CallTargets,
+      ...source,
       fingerprints: pattern.map(({ program }) => program.fingerprint),
       example: best.example,
       parameters: parametersOf(best),
@@ -192,7 +208,7 @@ export class Promoter {
       const isSuppressed = best.example.at <= suppressedUntil(best, latest);
       const isBroken = missingPart(capability, { digests: digestsIn(catalogue), capabilities }) !== undefined;
       return hasRoom(latest) && !isSuppressed && !isBroken
-        ? { type: "capability.defined", capability }
+        ? { type: "capability.defined", capability: { ...capability, retainedFrom: best.example.at } }
         : undefined;
     });
     await repeatErasure(this.#deps, { tenant, run: best.example.id });

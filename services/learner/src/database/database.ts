@@ -61,7 +61,8 @@ export class Database {
 
   /** Call it after deleting rows that must not be found in the files. */
   async scrub(): Promise<void> {
-    (await this.#current)?.engine.scrub?.();
+    const current = await this.#current;
+    await current?.engine.scrub?.(current.db);
   }
 
   async #transact<Result>(tenant: string, work: (db: TenantTransaction) => Promise<Result>): Promise<Result> {

@@ -1,4 +1,5 @@
-import type { Dialect } from "kysely";
+import type { Dialect, Kysely } from "kysely";
+import type { Tables } from "./schema.ts";
 
 /** One attempt to use a database. After a fault it is closed, and a new one takes its place. */
 export interface Engine {
@@ -8,6 +9,6 @@ export interface Engine {
   /** Called once the migrations have run. */
   markReady(): void;
   /** Sees to it that deleted rows leave the files too, if the files are its own. */
-  scrub?(): void;
+  scrub?(db: Kysely<Tables>): Promise<void>;
   close(): Promise<void>;
 }

@@ -90,10 +90,19 @@ function createShapeTable(db: Kysely<unknown>): Promise<void> {
   return createTenantTable(db, "result_shapes", { definition: "text" }, { shape: "text" });
 }
 
+function addShares(db: Kysely<unknown>): Promise<void> {
+  return db.schema
+    .alterTable("traces")
+    .addColumn("share", "text")
+    .addColumn("retained_from", "bigint")
+    .execute();
+}
+
 const migrations: Record<string, Migration> = {
   "001-memory": { up: createTables },
   "002-foresight": { up: createModelTable },
   "003-shapes": { up: createShapeTable },
+  "004-shares": { up: addShares },
 };
 
 /** With a table gone the cursors are wrong too, so everything is dropped, to be projected again. */

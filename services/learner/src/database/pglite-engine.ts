@@ -2,14 +2,19 @@ import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { codeOf } from "@reprise/util/errors";
-import type { Dialect } from "kysely";
+import { type Dialect, type Kysely, sql } from "kysely";
 import { WorkerClient } from "../jobs/worker-client.ts";
 import type { Engine } from "./engine.ts";
 import { pgliteDialect, type PgliteReply, type PgliteRequest } from "./pglite-dialect.ts";
+import { type Tables, TENANT_TABLES } from "./schema.ts";
 
 /** Left to itself, V8 lets a busy worker's short-lived garbage take ever more room. */
 const HEAP = { maxYoungGenerationSizeMb: 8 };
 const CLOSE_WAIT_MS = 1000;
+/** So however many runs are erased, scrubbing takes a tenth of the time at most. */
+const REST_MS_PER_MS_SCRUBBED = 9;
+/** Vectors are left out, since their index takes long to make again. */
+const TABLES_WITH_TEXT = TENANT_TABLES.filter((table) => table !== "embeddings");
 const SQLSTATE = /^[0-9A-Z]{5}$/;
 /** The classes of SQLSTATE for I/O errors and for corrupt data. */
 const DAMAGE = /^(58|XX)/;
@@ -21,15 +26,14 @@ const DAMAGE = /^(58|XX)/;
 export class PgliteEngine implements Engine {
   readonly dialect: Dialect = pgliteDialect((request) => this.#ask(request));
   readonly #worker: WorkerClient<PgliteRequest, PgliteReply>;
-  readonly #folder: string;
   readonly #validMarker: string;
   #isReady = false;
   #isClosing = false;
-  #isScrubbed = false;
+  #scrubbing: Promise<void> | undefined;
+  #restedAt = 0;
   isBroken = false;
 
   constructor(folder: string) {
-    this.#folder = folder;
     this.#validMarker = join(folder, "sound");
     if (!existsSync(this.#validMarker)) rmSync(folder, { recursive: true, force: true });
     mkdirSync(folder, { recursive: true, mode: 0o700 });
@@ -37,25 +41,36 @@ export class PgliteEngine implements Engine {
   }
 
   markReady(): void {
-    if (!this.#isScrubbed) writeFileSync(this.#validMarker, "");
+    writeFileSync(this.#validMarker, "");
     this.#isReady = true;
   }
 
-  /** PostgreSQL cannot be made to overwrite a row, so the folder is thrown away when this process has done with it. */
-  scrub(): void {
-    this.#isScrubbed = true;
-    rmSync(this.#validMarker, { force: true });
+  /** All who ask before it begins share one. */
+  scrub(db: Kysely<Tables>): Promise<void> {
+    this.#scrubbing ??= this.#scrubOnceRested(db);
+    return this.#scrubbing;
+  }
+
+  /** PostgreSQL overwrites no row, so the tables are copied to new files, and the old write-ahead files dropped. */
+  async #scrubOnceRested(db: Kysely<Tables>): Promise<void> {
+    await sleep(Math.max(this.#restedAt - performance.now(), 0), undefined, { ref: false });
+    this.#scrubbing = undefined;
+    const startedAt = performance.now();
+    for (const table of TABLES_WITH_TEXT) await sql`vacuum full ${sql.table(table)}`.execute(db);
+    await sql`select pg_switch_wal()`.execute(db);
+    await sql`checkpoint`.execute(db);
+    const now = performance.now();
+    this.#restedAt = now + (now - startedAt) * REST_MS_PER_MS_SCRUBBED;
   }
 
   async close(): Promise<void> {
     this.#isClosing = true;
-    if (this.#isReady && !this.isBroken && !this.#isScrubbed) {
+    if (this.#isReady && !this.isBroken) {
       // A clean close only spares the next start its recovery, so it is not waited for long.
       const closed = this.#worker.ask({ kind: "close" }).catch(() => {});
       await Promise.race([closed, sleep(CLOSE_WAIT_MS, undefined, { ref: false })]);
     }
     await this.#worker.terminate();
-    if (this.#isScrubbed) rmSync(this.#folder, { recursive: true, force: true });
   }
 
   async #ask(request: PgliteRequest): Promise<PgliteReply> {

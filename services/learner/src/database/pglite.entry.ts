@@ -14,7 +14,9 @@ const SHARED_BUFFERS_MB = 16;
 const dataDir = workerData as string;
 if (!existsSync(dataDir)) unpackFolder(readFileSync(builtFile(TEMPLATE_FILE)), dataDir);
 
-const startParams = [...PGlite.defaultStartParams, "-c", `shared_buffers=${SHARED_BUFFERS_MB}MB`];
+// A write-ahead file that is recycled would keep erased rows.
+const settings = [`shared_buffers=${SHARED_BUFFERS_MB}MB`, "wal_recycle=off"];
+const startParams = [...PGlite.defaultStartParams, ...settings.flatMap((setting) => ["-c", setting])];
 let opening: Promise<PGlite> | undefined;
 
 serveRequests<PgliteRequest, PgliteReply>(

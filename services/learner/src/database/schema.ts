@@ -11,7 +11,7 @@ export interface Tables {
     sequence: number;
     /** How many traces have been counted. */
     position: number;
-    /** New whenever the projection starts again from nothing. */
+    /** New whenever the projection starts again from nothing, or loses a trace. */
     generation: string;
   };
   traces: TenantRow & {
@@ -23,8 +23,12 @@ export interface Tables {
     success: boolean;
     episode: string;
     calls: string;
+    /** The last two are null in a row from before single traces could be forgotten. `share` holds JSON. */
+    share: string | null;
+    /** When its run ended, or it was imported. */
+    retained_from: number | null;
   };
-  /** Each distinct program, with its literals lifted into parameters. */
+  /** The code of the traces that have no `share`. Nothing is added to it. */
   programs: TenantRow & { fingerprint: string; code: string; reach: string };
   graph_nodes: TenantRow & {
     id: string;

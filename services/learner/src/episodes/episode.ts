@@ -11,6 +11,8 @@ export interface EpisodeCall {
   readonly args?: JsonObject | undefined;
   readonly result?: Json | undefined;
   readonly status: TracedCall["status"];
+  readonly sample?: TracedCall["sample"];
+  readonly toolDigest?: TracedCall["toolDigest"];
 }
 
 /** How a program, or one call of a capability, went. */
@@ -77,10 +79,12 @@ export interface DetailedEpisode extends Episode {
   readonly calls: readonly EpisodeCall[];
 }
 
-/** An episode before it is counted, with what only the tool graph, the shapes and the program table keep. */
+/** An episode before it is counted, with what only the tool graph, the shapes and promotion need. */
 export interface Extraction {
   readonly episode: Omit<Episode, "position">;
   readonly calls: readonly EpisodeCall[];
+  /** Its retention counts from here, if not from `episode.at`. */
+  readonly importedAt?: number;
   readonly skipped: readonly string[];
   /** Data flow to and from operations. */
   readonly operationLinks: readonly Link[];
@@ -89,3 +93,8 @@ export interface Extraction {
   /** What is behind `episode.program`, if it worked. */
   readonly source?: { readonly code: string; readonly reach: CallTargets } | undefined;
 }
+
+/** What a trace adds beyond its episode and calls, so that it can be taken back. `definitions` are keys of shapes. */
+export type Share = Pick<Extraction, "skipped" | "operationLinks" | "source"> & {
+  readonly definitions: readonly string[];
+};

@@ -39,7 +39,14 @@ function outcomeOf({ result, calls }: Trace): string | undefined {
 
 export function extractFromRun(trace: Trace, general: Generalized): Extraction {
   const redacted = (text: string): string => withoutSecrets(text, general.secrets);
-  const calls = trace.calls.map(({ tool, args, result, status }) => ({ tool, args, result, status }));
+  const calls = trace.calls.map(({ tool, args, result, status, sample, toolDigest }) => ({
+    tool,
+    args,
+    result,
+    status,
+    sample,
+    toolDigest,
+  }));
   const { links, operationLinks } = flowOfProgram(trace);
   const wasStopped =
     trace.status === "aborted" || calls.some(({ status }) => status === "rejected" || status === "denied");
@@ -81,13 +88,15 @@ export function extractFromRun(trace: Trace, general: Generalized): Extraction {
           : undefined,
     },
     // Programs that share a fingerprint can differ in a fault, such as a `const` that is assigned to.
-    source: general.kind === "general" && success ? general : undefined,
+    source: general.kind === "general" && success ? { code: general.code, reach: general.reach } : undefined,
     calls,
-    toolResults: toolResultsOf(trace),
+    toolResults: toolResultsOf(calls),
     skipped: trace.skipped,
     operationLinks,
   };
 }
+
+export const importedEpisodeId = (id: string): string => `import:${digest(id)}`;
 
 export function extractFromImport(trace: ImportedTrace & { id: string }, importedAt: number): Extraction {
   const calls = trace.calls.map(({ tool, args, result, error }): EpisodeCall => ({
@@ -100,7 +109,7 @@ export function extractFromImport(trace: ImportedTrace & { id: string }, importe
   const links = trace.links ?? flowOfValues(calls.filter(({ status }) => status === "succeeded"));
   return {
     episode: {
-      id: `import:${digest(trace.id)}`,
+      id: importedEpisodeId(trace.id),
       at: Math.min(trace.at ?? importedAt, importedAt),
       source: "import",
       intent: cleanIntent(trace.intent),
@@ -116,6 +125,7 @@ export function extractFromImport(trace: ImportedTrace & { id: string }, importe
       capabilities: [],
     },
     calls,
+    importedAt,
     skipped: [],
     operationLinks: [],
   };

@@ -96,6 +96,31 @@ export async function addToGraph(db: TenantTransaction, tenant: string, graph: S
   }
 }
 
+export async function subtractFromGraph(
+  db: TenantTransaction,
+  tenant: string,
+  graph: StoredGraph,
+): Promise<void> {
+  await addToGraph(db, tenant, {
+    nodes: graph.nodes.map(({ uses, failures, rejections, skips, ...node }) => ({
+      ...node,
+      uses: -uses,
+      failures: -failures,
+      rejections: -rejections,
+      skips: -skips,
+    })),
+    edges: graph.edges.map((edge) => ({ ...edge, count: -edge.count })),
+  });
+  await db
+    .deleteFrom("graph_nodes")
+    .where((eb) => eb.and({ tenant, uses: 0, failures: 0, rejections: 0, skips: 0 }))
+    .execute();
+  await db
+    .deleteFrom("graph_edges")
+    .where((eb) => eb.and({ tenant, source: "learned", count: 0 }))
+    .execute();
+}
+
 export async function removeUserEdge(db: TenantTransaction, tenant: string, [from, to]: Link): Promise<void> {
   await db
     .deleteFrom("graph_edges")

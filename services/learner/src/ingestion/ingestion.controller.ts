@@ -25,6 +25,11 @@ export class IngestionController {
     return this.ingestion.eraseRun(ref);
   }
 
+  @OnHandOff(handOffs.tracesExpired, { concurrency: 2 })
+  onExpiry({ tenant, before }: MessageOf<typeof handOffs.tracesExpired>): Promise<void> {
+    return this.ingestion.expire(tenant, before);
+  }
+
   @OnHandOff(handOffs.tenantDeleted, { concurrency: 2 })
   onTenantDeleted(message: MessageOf<typeof handOffs.tenantDeleted>): Promise<void> {
     return this.ingestion.removeTenant(message.doomed);
@@ -40,6 +45,11 @@ export class IngestionController {
     if (traces.length > 0)
       await this.ingestion.record(tenant, { type: "traces.imported", traces: withIds(traces) });
     return { accepted: traces.length };
+  }
+
+  @OnQuery(queries.eraseImports)
+  async eraseImports({ tenant, ids }: Request<"eraseImports">): Reply<"eraseImports"> {
+    return { erased: await this.ingestion.eraseImports(tenant, ids) };
   }
 
   @OnQuery(queries.rebuild)

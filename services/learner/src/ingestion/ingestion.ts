@@ -2,8 +2,10 @@ import { type RebuildReport, RefusedError, type RunRef, type Trace } from "@repr
 import { announceErasure } from "@reprise/platform/context";
 import type { CapabilityStore } from "../capabilities/capability-store.ts";
 import type { Database } from "../database/database.ts";
+import { importedEpisodeId } from "../episodes/extraction.ts";
 import type { ProgramGeneralizer } from "../programs/program-generalizer.ts";
 import { type ErasureDependencies, repeatErasure } from "../projection/erasure.ts";
+import type { TraceSelection } from "../projection/forgetting.ts";
 import type { History, HistoryEvent } from "../projection/history.ts";
 import type { Projector } from "../projection/projector.ts";
 import type { TenantViews } from "../projection/tenant-views.ts";
@@ -48,21 +50,52 @@ export class Ingestion {
     await this.record(tenant, { type: "edge.declared", from, to });
   }
 
-  /** Counts and weights cannot give one run back, so all is learned again without it. */
   async eraseRun(ref: RunRef): Promise<void> {
-    const { bus, database, history, projector, capabilities, training } = this.#deps;
-    const { tenant } = ref;
+    const { history, capabilities } = this.#deps;
     await history.erase(ref);
     try {
-      await projector.reset(tenant);
-      this.evict(tenant);
+      await this.#forget(ref.tenant, { kind: "ids", ids: [ref.run] });
     } finally {
-      // After the reset, so that the run is not promoted again, but also while the database is away.
+      // After its trace, so that the run is not promoted again, but also while the database is away.
       await capabilities.eraseRun(ref);
-      announceErasure({ bus }, tenant);
+      announceErasure(this.#deps, ref.tenant);
     }
-    await Promise.all([bus.storage.scrub(), database.scrub()]);
+    await this.#scrub();
+  }
+
+  async eraseImports(tenant: string, ids: readonly string[] | undefined): Promise<number> {
+    const erased = await this.#deps.history.eraseImports(tenant, ids);
+    await this.#forget(tenant, ids ? { kind: "ids", ids: ids.map(importedEpisodeId) } : { kind: "imports" });
+    announceErasure(this.#deps, tenant);
+    await this.#scrub();
+    return erased;
+  }
+
+  /** Weights are only numbers, so they stay until the next training. */
+  async expire(tenant: string, before: number): Promise<void> {
+    const { history, projector, capabilities } = this.#deps;
+    const hadTraces = await history.expire(tenant, before);
+    const hadRows = (await projector.forget(tenant, { kind: "expired", before }, hadTraces)) > 0;
+    if (hadRows) this.evict(tenant);
+    const hadCapabilities = await capabilities.expire(tenant, before);
+    if (!hadTraces && !hadRows && !hadCapabilities) return;
+    announceErasure(this.#deps, tenant);
+    await this.#scrub();
+  }
+
+  /** Weights cannot give one trace back, so the tenant's are fitted again. */
+  async #forget(tenant: string, selection: TraceSelection): Promise<void> {
+    const { database, projector, training } = this.#deps;
+    await projector.forget(tenant, selection);
+    await database.inTenant(tenant, (db) =>
+      db.deleteFrom("foresight_models").where("tenant", "=", tenant).execute(),
+    );
+    this.evict(tenant);
     await training.request(tenant);
+  }
+
+  async #scrub(): Promise<void> {
+    await Promise.all([this.#deps.bus.storage.scrub(), this.#deps.database.scrub()]);
   }
 
   async removeTenant(tenant: string): Promise<void> {

@@ -7,6 +7,11 @@ const DETAILED_EPISODES_A_PAGE = 100;
 
 const stored = <Value>(text: string): Value => parseJson(text) as Value;
 
+/** The column has the position, which changes when an earlier trace is forgotten. */
+function episodeOf({ episode, position }: { episode: string; position: number }): Episode {
+  return { ...stored<Episode>(episode), position };
+}
+
 /** Reads counted traces back, oldest first, a page at a time so that no query waits long behind it. */
 export class EpisodeStore {
   readonly #database: Database;
@@ -17,13 +22,13 @@ export class EpisodeStore {
 
   async *summaries(tenant: string, range: { after: number }): AsyncIterable<Episode> {
     for await (const row of this.#rows(tenant, range.after, ["episode"], EPISODES_A_PAGE)) {
-      yield stored<Episode>(row.episode);
+      yield episodeOf(row);
     }
   }
 
   async *read(tenant: string, range: { after: number }): AsyncIterable<DetailedEpisode> {
     for await (const row of this.#rows(tenant, range.after, ["episode", "calls"], DETAILED_EPISODES_A_PAGE)) {
-      yield { ...stored<Episode>(row.episode), calls: stored<EpisodeCall[]>(row.calls) };
+      yield { ...episodeOf(row), calls: stored<EpisodeCall[]>(row.calls) };
     }
   }
 
@@ -32,13 +37,14 @@ export class EpisodeStore {
     after: number,
     columns: Column[],
     limit: number,
-  ): AsyncIterable<Record<Column, string>> {
+  ): AsyncIterable<Record<Column, string> & { position: number }> {
     // Positions have no gaps, so a page is a range of them.
     for (let start = after; ; start += limit) {
       const rows = await this.#database.inTenant(tenant, (db) =>
         db
           .selectFrom("traces")
           .select<"episode" | "calls">(columns)
+          .select("position")
           .where("tenant", "=", tenant)
           .where("position", ">", start)
           .where("position", "<=", start + limit)

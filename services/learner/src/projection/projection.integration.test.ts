@@ -126,7 +126,7 @@ describe("PGlite's folder", () => {
     expect(await usesOf(client, "hr:users")).toBe(1);
   });
 
-  test("is thrown away at the stop after an erasure, since deleted rows stay in its files", async () => {
+  test("forgets one run, and is kept at the next stop", async () => {
     const { context } = learners.PGlite;
     const client = await learners.PGlite.tenant();
     const { run } = await client.emit({ calls: ["hr:users"] });
@@ -135,7 +135,8 @@ describe("PGlite's folder", () => {
     await context.messenger.handOff(handOffs.traceErased, { tenant: client.tenant, run });
     await until(async () => (await context.bus.queues.backlog(handOffs.traceErased.topic)) === 0);
     expect(await usesOf(client, "hr:users")).toBe(1);
-    await learners.PGlite.restart(() => expect(readdirSync(context.dataDir)).not.toContain("postgres"));
+    await learners.PGlite.restart(() => expect(readdirSync(context.dataDir)).toContain("postgres"));
+    expect(await usesOf(client, "hr:users")).toBe(1);
   });
 });
 

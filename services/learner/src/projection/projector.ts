@@ -3,11 +3,12 @@ import type { Deletions } from "@reprise/control";
 import { type Database, deleteRows } from "../database/database.ts";
 import type { TenantTransaction } from "../database/schema.ts";
 import { toStored } from "../database/stored-text.ts";
-import type { Extraction } from "../episodes/episode.ts";
+import type { Extraction, Share } from "../episodes/episode.ts";
 import { extractFromImport, extractFromRun } from "../episodes/extraction.ts";
 import { addToGraph, graphOf, removeUserEdge } from "../graph/graph-store.ts";
 import type { ProgramGeneralizer } from "../programs/program-generalizer.ts";
 import { addToShapes } from "../shapes/shape-store.ts";
+import { FORGOTTEN_AT_ONCE, forgetSome, renumber, type TraceSelection } from "./forgetting.ts";
 import type { History, HistoryEntry } from "./history.ts";
 
 const ENTRIES_A_TRANSACTION = 16;
@@ -57,36 +58,26 @@ async function count(
   const fresh = extractions.filter(({ episode }) => !seen.has(episode.id) && seen.add(episode.id));
   if (fresh.length === 0) return position;
 
-  const rows = fresh.map(({ episode, calls }, i) => ({
-    tenant,
-    id: episode.id,
-    position: position + i + 1,
-    at: Math.round(episode.at),
-    intent: toStored(episode.intent),
-    success: episode.success,
-    episode: JSON.stringify({ ...episode, position: position + i + 1 }),
-    calls: JSON.stringify(calls),
-  }));
-  await db.insertInto("traces").values(rows).execute();
-  const programs = fresh.flatMap(({ episode: { program }, source }) =>
-    program && source
-      ? [
-          {
-            tenant,
-            fingerprint: program.fingerprint,
-            code: toStored(source.code),
-            reach: JSON.stringify(source.reach),
-          },
-        ]
-      : [],
+  const rows = fresh.map(
+    ({ episode, calls, importedAt, skipped, operationLinks, source, toolResults = [] }, i) => ({
+      tenant,
+      id: episode.id,
+      position: position + i + 1,
+      at: Math.round(episode.at),
+      intent: toStored(episode.intent),
+      success: episode.success,
+      episode: JSON.stringify(episode),
+      calls: JSON.stringify(calls),
+      share: JSON.stringify({
+        skipped,
+        operationLinks,
+        source,
+        definitions: toolResults.map(({ definition }) => definition),
+      } satisfies Share),
+      retained_from: Math.round(importedAt ?? episode.at),
+    }),
   );
-  if (programs.length > 0) {
-    await db
-      .insertInto("programs")
-      .values(programs)
-      .onConflict((conflict) => conflict.doNothing())
-      .execute();
-  }
+  await db.insertInto("traces").values(rows).execute();
   await addToGraph(db, tenant, graphOf(fresh));
   await addToShapes(
     db,
@@ -132,6 +123,25 @@ export class Projector {
   /** Empties every table of this tenant's rows. The next catch-up starts from the first entry. */
   reset(tenant: string): Promise<void> {
     return this.#locked(tenant, (db) => deleteRows(db, tenant));
+  }
+
+  /**
+   * Call it once the traces have left the history, and say if any did: a projection may have read them before. It
+   * gives how many had been counted.
+   */
+  async forget(tenant: string, selection: TraceSelection, hasHistoryChanged = true): Promise<number> {
+    for (let total = 0; ;) {
+      const forgotten = await this.#locked(tenant, async (db, cursor) => {
+        const some = await forgetSome(db, tenant, selection);
+        if (some === 0 && !hasHistoryChanged) return 0;
+        const position = some > 0 ? await renumber(db, tenant) : cursor.position;
+        const generation = cursor.generation.replace(/[^/]*$/, randomUUID());
+        await db.updateTable("cursors").set({ position, generation }).where("tenant", "=", tenant).execute();
+        return some;
+      });
+      total += forgotten;
+      if (forgotten < FORGOTTEN_AT_ONCE) return total;
+    }
   }
 
   async #locked<Result>(

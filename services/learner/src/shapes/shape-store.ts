@@ -1,5 +1,5 @@
 // The `result_shapes` table: for each definition of a tool, the shape of the results that it has given.
-import type { Trace } from "@reprise/contracts";
+import type { TracedCall } from "@reprise/contracts";
 import { addResult, type Shape } from "@reprise/language/shapes";
 import type { Json } from "@reprise/util/json";
 import { setImmediate as yieldToOthers } from "node:timers/promises";
@@ -20,7 +20,9 @@ export function definitionKey(tool: string, digest: string): string {
 }
 
 /** The latest results count, since a run that failed stumbled over one of those. */
-export function toolResultsOf({ calls }: Trace): ToolResults[] {
+export function toolResultsOf(
+  calls: readonly Pick<TracedCall, "tool" | "toolDigest" | "result" | "sample">[],
+): ToolResults[] {
   const seen = calls.flatMap(({ tool, toolDigest, result, sample }) => {
     const value = sample ?? result;
     return toolDigest === undefined || value === undefined
