@@ -1,5 +1,7 @@
 import { calling, type ModelRequest } from "@reprise/testing";
 import { expect, test } from "vitest";
+import { WAIT } from "../../support/system.ts";
+import { issueKey } from "../../support/tenants.ts";
 import { chatSystem } from "./setup.ts";
 
 const { client, a, written, final } = await chatSystem({
@@ -32,4 +34,14 @@ test("a failed run's write that is sent again waits for whoever is chatting", as
   await client.decide(reply.pending[0].run, reply.pending[0].id, { action: "reuse" });
   expect(await final(reply)).toMatchObject({ text: "Done." });
   expect(written()).toEqual(["three"]);
+});
+
+test("another agent's key cannot continue a chat's run, and an approver's can", async () => {
+  a.script(failing("four"), "It failed.");
+  await ask();
+  const continues = /continues: \\?"(\w+)/.exec(a.requests.at(-1).prompt)[1];
+  const mendAs = async (role: string) =>
+    (await issueKey(client, role)).client.submit({ code: append("four"), continues }, WAIT);
+  await expect(mendAs("agent")).rejects.toMatchObject({ code: "not_found" });
+  expect([(await mendAs("approver")).status, written()]).toEqual(["completed", ["four"]]);
 });

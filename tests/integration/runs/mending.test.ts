@@ -86,6 +86,20 @@ describe("a run that continues another", () => {
     expect(await replicas[0].client.replayExported(exported)).toMatchObject({ matches: true, result });
   });
 
+  test("takes over from an aborted run, and resumes with its timers, signals and digests as they were", async () => {
+    const aborted = await system.steer(await run(`${add(1)} await ask.agent("?");`), { type: "abort" });
+    const code = `${add(1)} const seen = [];
+      const timer = setInterval(() => seen.push(performance.now()), 2);
+      await new Promise((done) => AbortSignal.timeout(20).addEventListener("abort", done));
+      clearInterval(timer);
+      seen.push(Buffer.from(await crypto.subtle.digest("SHA-1", Buffer.from(String(seen)))).toString("hex"));
+      ${add("seen")} await ask.agent("?"); return seen;`;
+    const waiting = await mend(aborted, code);
+    await system.restart();
+    const { id, result } = await decide(waiting, { action: "answer", value: "yes" });
+    expect([written(), (await client.replay(id)).matches]).toEqual([[1, result], true]);
+  });
+
   test("can be a task list or a capability", async () => {
     const named = { name: "add_all", intent: "add", version: 1, status: "active", fromRun: "r" };
     const code = `${add(1)} ${add(2)} return ${add(3)}`;
@@ -206,6 +220,28 @@ describe("values that a program makes up", () => {
     expect(waiting.pending).toMatchObject([{ kind: "repeat", audience: "agent" }]);
     const { id, result } = await decide(waiting, { action: "reuse" });
     expect([result, written().length, (await client.replay(id)).matches]).toEqual([{ length: 1 }, 1, true]);
+  });
+
+  test.each([
+    "new Date().toISOString()",
+    "Date.now()",
+    'new Date().toISOString().replace(/[:.]/g, "-")',
+    "(await mcp.lab.echo({ value: new Date().toISOString() })).value",
+  ])("a loop of writes that hold %s leads to one question, and pairs each with its own", async (time) => {
+    const loop = (list) =>
+      `const all = []; for (const n of ${list}) { const made = ${add(`n + " at " + ${time}`)} all.push(made.length); }`;
+    const waiting = await mend(
+      await run(`${loop("[1, 2, 3]")} ${BUG}`),
+      `${loop("[2, 1, 3, 4]")} return all;`,
+    );
+    const { id, result } = await decide(waiting, { action: "reuse" });
+    expect([result, written().length, (await client.replay(id)).matches]).toEqual([[2, 1, 3, 4], 4, true]);
+  });
+
+  test("that answer does not cover a time other than the present", async () => {
+    const code = (days) => add("Date.now()") + add(`Date.now() + ${days} * 864e5`);
+    const waiting = await mend(await run(`${code(1)} ${BUG}`), code(2));
+    expect((await decide(waiting, { action: "reuse" })).pending).toMatchObject([{ kind: "repeat" }]);
   });
 });
 

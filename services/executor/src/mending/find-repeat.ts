@@ -4,15 +4,18 @@ import { type CallState, earlierWriteId, type RunState } from "@reprise/run";
 import { canonicalJson, type JsonObject } from "@reprise/util/json";
 import { inputsOf } from "../calls/run-inputs.ts";
 import { comparedWith } from "../writes/same-write.ts";
+import { differsOnlyInFreshValues, ignoresFreshValues, UUID } from "./fresh-values.ts";
 
 /** A program makes its writes in much the same order again, so only a tool's next few are searched for a likeness. */
 const COMPARED_MAX = 100;
-export const UUID = /\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b/gi;
 
 export interface Found {
   readonly write: EarlierWrite;
-  /** `same_id`: another write, but with a random id that the earlier one has used. */
-  readonly likeness: "same" | "similar" | "same_id";
+  /**
+   * `restamped`: the same but for the present time or a random id. `similar`: the same but for other values that the
+   * program made. `same_id`: another write, but with a random id that the earlier one has used.
+   */
+  readonly likeness: "same" | "restamped" | "similar" | "same_id";
 }
 
 const keyOf = (tool: string, args: JsonObject): string => `${tool} ${canonicalJson(args)}`;
@@ -56,18 +59,19 @@ export class RepeatFinder {
     if (same) return { write: same, likeness: "same" };
 
     const isUndecided = (write: EarlierWrite): boolean => !state.pairings.has(earlierWriteId(write));
+    const next = this.#byTool.open(state, call.tool).filter(isUndecided).take(COMPARED_MAX).toArray();
+    const restamped = next.find((write) => differsOnlyInFreshValues(state, call.args, write));
+    if (restamped) return { write: restamped, likeness: ignoresFreshValues(state) ? "same" : "restamped" };
+
     const likenessTo = comparedWith(state, call);
-    const similar = this.#byTool
-      .open(state, call.tool)
-      .filter(isUndecided)
-      .take(COMPARED_MAX)
-      .find((write) => likenessTo({ ...write, id: write.call }));
+    const similar = next.find((write) => likenessTo({ ...write, id: write.call }));
     if (similar) return { write: similar, likeness: "similar" };
 
     // With the earlier run's seed, a program that leaves a write out draws that write's id for the next.
     for (const uuid of uuidsIn(call.args)) {
       const write = this.#byUuid.open(state, uuid).find(isUndecided);
-      if (write && !inputsOf(state).some((input) => input.includes(uuid))) return { write, likeness: "same_id" };
+      if (write && !inputsOf(state).some((input) => input.includes(uuid)))
+        return { write, likeness: "same_id" };
     }
     return undefined;
   }

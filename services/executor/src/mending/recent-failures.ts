@@ -4,7 +4,7 @@ import type { Records } from "@reprise/bus";
 import { type EarlierWrite, instant, runId, type Submission } from "@reprise/contracts";
 import { canonicalJson } from "@reprise/util/json";
 import { z } from "zod";
-import { UUID } from "./find-repeat.ts";
+import { UUID } from "./fresh-values.ts";
 
 const REMEMBERED_MS = 3_600_000;
 const FAILURES_MAX = 200;
@@ -39,7 +39,11 @@ function stillRecent(text: string | undefined, now: number): Failure[] {
 }
 
 /** Those of the submission's key, newest first. */
-export async function recentFailures(records: Records, submission: Submission, now: number): Promise<Failure[]> {
+export async function recentFailures(
+  records: Records,
+  submission: Submission,
+  now: number,
+): Promise<Failure[]> {
   return stillRecent((await records.get(submission.tenant, keyOf(submission)))?.value, now);
 }
 
@@ -52,7 +56,8 @@ export async function noteFailure(
 ): Promise<void> {
   const { tenant, run } = submission;
   const exact = new Set(writes.map(fingerprintOf));
-  const fingerprints = exact.size > FINGERPRINTS_MAX ? new Set(writes.map(({ tool }) => digest(tool))) : exact;
+  const fingerprints =
+    exact.size > FINGERPRINTS_MAX ? new Set(writes.map(({ tool }) => digest(tool))) : exact;
   for (;;) {
     const stored = await records.get(tenant, keyOf(submission));
     const others = stillRecent(stored?.value, now).filter((failure) => failure.run !== run);

@@ -31,8 +31,10 @@ export function takeOverEvents(call: CallState, write: EarlierWrite): NewEvent[]
 export function uncertaintyOf(call: CallState, { write, likeness }: Found): string | undefined {
   const earlier = `a write of run ${write.run}`;
   if (likeness === "same_id") return `This write has a random id that ${earlier} has already used.`;
+  if (likeness === "restamped")
+    return `This may repeat ${earlier}. They differ only in the time or a random id. If you take its result, later writes that differ only so take theirs too.`;
   if (likeness === "similar")
-    return `This may repeat ${earlier}. They differ only in values that the program made, such as a time or a random id.`;
+    return `This may repeat ${earlier}. They differ only in values that the program made.`;
   if (write.status === "perhaps_undone") return `This repeats ${earlier}, which an undo may have taken back.`;
   if (call.stateful && write.status === "made")
     return `This repeats ${earlier}, but that run's session with the server is over, and its effect may have gone with it.`;
