@@ -4,6 +4,7 @@ import type { CatalogueTool, Diagnostic } from "@reprise/contracts";
 import { resolveReference } from "@reprise/language/signatures";
 import { isJsonObject, type Json, type JsonObject } from "@reprise/util/json";
 import type { ToolUse } from "../passes/tool-uses/find-tool-uses.ts";
+import { ITERATOR } from "../passes/tool-uses/result-flow.ts";
 import type { WrittenValue } from "../passes/tool-uses/written-value.ts";
 import { fieldsSentence, listOf, partOf, quoted, sentence, withArticle } from "./wording.ts";
 
@@ -67,9 +68,10 @@ function checkRead(tool: string, root: JsonObject, path: readonly string[]): Fin
   if (!prototype || field in prototype) return undefined;
   const subject = sentence(partOf(`the result of ${tool}`, owners));
   if (type !== "object") {
-    if (isIndex(field)) return undefined;
+    if (isIndex(field) || field === ITERATOR) return undefined;
     return () => `${subject} is ${withArticle(String(type))}, which has no field ${quoted(field)}.`;
   }
+  if (field === ITERATOR) return () => `${subject} is an object, not an array. ${fieldsOf(owner, "")}`;
   if (!isClosed(owner) || propertyOf(owner, field) !== undefined) return undefined;
   return () => `${subject} has no field ${quoted(field)}. ${fieldsOf(owner, field)}`;
 }

@@ -39,6 +39,8 @@ test.each([
   `${ROWS} for (const row of rows) row.seen = true; return rows.map((row) => row.seen);`,
   `${ROWS} return rows.map((row) => ({ ...row, n: 1 })).map(({ n }) => n).toSorted().at(-1);`,
   `${ROWS} const sums = {}; for (const { id } of rows) sums[id] = 1; return [sums.a, new Date() - 0, Buffer.from("")];`,
+  "const r = await mcp.shop.stock(); Object.assign(r, { seen: 1 }); return r.seen;",
+  "const r = await mcp.shop.stock(); const problem = r.error; return problem ? 0 : r.onHand;",
   "let r = await mcp.shop.stock(); r = await mcp.shop.open(); return r.known;",
   "const r = (await mcp.shop.stock()) as { other: 1 }; return r.onHand.toFixed();",
   "return [(await mcp.shop.either()).a, (await mcp.shop.untyped()).x, (await mcp.shop.patterned()).x1];",

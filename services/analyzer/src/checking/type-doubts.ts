@@ -63,6 +63,14 @@ function nameOf(node: ts.Node): ts.MemberName | ts.StringLiteralLike | undefined
   return ts.isStringLiteralLike(node.argumentExpression) ? node.argumentExpression : undefined;
 }
 
+/** The fields that `Object.assign(r, { x })` adds. */
+function mergedNames(node: ts.Node): string[] {
+  if (!ts.isCallExpression(node) || node.expression.getText() !== "Object.assign") return [];
+  return node.arguments
+    .filter(ts.isObjectLiteralExpression)
+    .flatMap(({ properties }) => properties.flatMap(({ name }) => (name && "text" in name ? name.text : [])));
+}
+
 const alternativesOf = (type: ts.Type): readonly ts.Type[] => (type.isUnion() ? type.types : [type]);
 
 class Rules {
@@ -77,7 +85,12 @@ class Rules {
     this.#toolFiles = toolFiles;
     const named = nodes.filter((node) => nameOf(node));
     const namesOf = (list: readonly ts.Node[]) => new Set(list.map((node) => nameOf(node)?.text));
-    this.#ownNames = namesOf(named.filter((node) => isTested(node) || isAssigned(node)));
+    const own = namesOf(named.filter((node) => isTested(node) || isAssigned(node)));
+    // As in `const problem = r.error; if (problem) ...`.
+    const keptInOwn = named.filter(
+      ({ parent }) => ts.isVariableDeclaration(parent) && own.has(nameOf(parent.name)?.text ?? ""),
+    );
+    this.#ownNames = new Set([...own, ...namesOf(keptInOwn), ...nodes.flatMap(mergedNames)]);
     this.#reassigned = namesOf(named.filter(isAssigned));
   }
 

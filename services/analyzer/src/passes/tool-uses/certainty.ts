@@ -31,6 +31,7 @@ const UNCONDITIONAL: ReadonlySet<string> = new Set([
   "VariableDeclarator",
 ]);
 const ARITHMETIC: ReadonlySet<string> = new Set(["+", "-", "*", "/", "%", "**"]);
+const ORDERING: ReadonlySet<string> = new Set(["<", "<=", ">", ">="]);
 const THROWS_ON_UNDEFINED = /^(JSON\.parse|Object\.(keys|values|entries)|Array\.from)$/;
 const CONVERTS = /^(String|Number|JSON\.stringify|Math\.\w+)$/;
 
@@ -73,6 +74,14 @@ function isDereferenced(node: Node): boolean {
     default:
       return false;
   }
+}
+
+/** As in `if (r.count < 5)`. Both `r.errors > 0` and `r.a < 5 || r.b < 5` may allow for a missing field. */
+function isMeasured(node: Node): boolean {
+  const parent = node.parent!;
+  if (parent.type !== "BinaryExpression" || !ORDERING.has(parent.operator)) return false;
+  const asksIfAny = parent.operator === ">" && parent.right.type === "Literal" && parent.right.value === 0;
+  return !asksIfAny && parent.parent.type !== "LogicalExpression";
 }
 
 export class Certainty {
@@ -120,11 +129,11 @@ export class Certainty {
     return this.builtInName(call) === "Promise.all" ? call : undefined;
   }
 
-  /** The program takes the value for granted: it reads from it or sends it out, and never tests it. */
+  /** The program takes the value for granted: it reads from it, measures it or sends it out, and never tests it. */
   isNeeded(node: Node): boolean {
     return remembered(this.#needed, node, () => {
       const parent = node.parent!;
-      if (isDereferenced(node) || this.isOutput(node)) return true;
+      if (isDereferenced(node) || isMeasured(node) || this.isOutput(node)) return true;
       if (parent.type === "CallExpression") return THROWS_ON_UNDEFINED.test(this.builtInName(parent));
       return parent.type === "VariableDeclarator" && this.isVariableNeeded(parent.id);
     });

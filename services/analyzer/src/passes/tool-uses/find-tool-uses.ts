@@ -2,6 +2,7 @@
 import type { ListedTask, LogicalNode, Position } from "@reprise/contracts";
 import type { Span } from "@reprise/language/source";
 import type { Node } from "@reprise/language/syntax";
+import type { Bindings } from "../semantics/bindings.ts";
 import type { Semantics } from "../semantics/semantics.ts";
 import { Certainty } from "./certainty.ts";
 import { followResult } from "./result-flow.ts";
@@ -23,6 +24,14 @@ export interface ToolUse {
 /** With these a program can give any value any field. */
 const CHANGES_ANYTHING = /\.prototype\b(?!\.\w+\.call\b)|__proto__|PrototypeOf|\beval\b/;
 
+/** The value of a constant that is used nowhere else, and so cannot have been changed. */
+function spelledOut(input: Node, bindings: Bindings): Node | null {
+  const { declaration, reads = [] } = bindings.of(input) ?? {};
+  const declarator = declaration?.parent;
+  if (declarator?.type !== "VariableDeclarator" || declarator.id !== declaration) return input;
+  return declarator.parent.kind === "const" && reads.length === 1 ? declarator.init : input;
+}
+
 export function findToolUses(semantics: Semantics): ToolUse[] {
   const { source, bindings, callees } = semantics;
   const certainty = new Certainty(semantics);
@@ -38,7 +47,9 @@ export function findToolUses(semantics: Semantics): ToolUse[] {
       {
         tool: callee.tool,
         place: positionOf(call),
-        input: input ? writtenValueOf(input, semantics) : writtenValueOfJson({}),
+        input: input
+          ? writtenValueOf(isPlain ? spelledOut(input, bindings) : input, semantics)
+          : writtenValueOfJson({}),
         mustSucceed: certainty.alwaysRuns(call) && certainty.isAwaited(call),
         reads: isUsual && isPlain ? reads.map(({ path, node }) => ({ path, at: positionOf(node) })) : [],
         unawaited: unawaited.map(({ node, isCertain }) => ({

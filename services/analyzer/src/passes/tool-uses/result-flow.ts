@@ -14,6 +14,8 @@ export interface ResultFlow {
 
 /** In a path, whichever field or item. */
 const ANY = "*";
+/** At the end of a path, says that the value is iterated over. */
+export const ITERATOR = "[Symbol.iterator]";
 const PATH_LENGTH_MAX = 16;
 /** These only look at a value. */
 const INSPECTING: ReadonlySet<string> = new Set([
@@ -109,7 +111,7 @@ class Follower {
     const parent = node.parent!;
     if (parent.type === "MemberExpression" && parent.object === node) return this.#member(parent, path);
     if (parent.type === "VariableDeclarator") return this.#bind(parent.id, path);
-    if (parent.type === "ForOfStatement") return this.#mayChange([...path, ANY]);
+    if (parent.type === "ForOfStatement") return this.#iterate(node, path);
     const isLogged =
       parent.type === "CallExpression" && this.#certainty.builtInName(parent).startsWith("console.");
     const isTagged = parent.parent?.type === "TaggedTemplateExpression";
@@ -130,7 +132,7 @@ class Follower {
   #bind(target: Node, path: Path): void {
     if (path.length >= PATH_LENGTH_MAX) return;
     if (target.type === "Identifier") return this.#variable(target, path, (read) => this.#value(read, path));
-    if (target.type === "ArrayPattern") return this.#mayChange([...path, ANY]);
+    if (target.type === "ArrayPattern") return this.#iterate(target, path);
     if (target.type !== "ObjectPattern") return this.#mayChange(path);
     for (const property of target.properties) {
       const key =
@@ -141,6 +143,11 @@ class Follower {
         this.#bind(property.value, [...path, key]);
       }
     }
+  }
+
+  #iterate(node: Node, path: Path): void {
+    this.#read(node, [...path, ITERATOR]);
+    this.#mayChange([...path, ANY]);
   }
 
   #variable(declared: Node, path: Path, follow: (read: Node) => void): void {

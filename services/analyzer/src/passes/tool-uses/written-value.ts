@@ -33,6 +33,7 @@ export function writtenValueOf(node: Node | null, semantics: Semantics): Written
     if (property.type === "Property" && name !== undefined) {
       const at = semantics.source.positionAt(property.range[0]);
       fields.set(name, { name, value: writtenValueOf(property.value, semantics), at });
+      if (semantics.bindings.globalName(property.value) === "undefined") fields.delete(name);
     } else isComplete = false;
   }
   return { kind: "object", fields: [...fields.values()], isComplete };
