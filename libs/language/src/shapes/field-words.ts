@@ -5,12 +5,12 @@ about abstract accept access account accuracy action active activity actor actua
 admin affect after age agent aggregate alert algorithm alias all allow alt altitude amount analysis ancestor annotation answer
 api app application approval approve approver archive area arg argument array article artifact artist as asset assign
 assignee assignment association at attachment attempt attendee attr attribute audio audit auth author auto availability
-available avatar average avg back backup balance bank barcode base base64 batch before begin behind billing binary bio
+available avatar average avg back backup balance bank barcode base base64 batch be before begin behind billing binary bio
 birth bit blob block board body book booking bool boolean bot bottom bound box branch brand browser bucket budget build
 business button buyer by byte cache calendar call campaign can cancel cancelled capacity caption card carrier cart case
 catalog category cc cell cent center change channel chapter char character charge chart chat check checksum child
 children choice chunk cid citation city class click client clone close closed cloud cluster code col collection color
-colour column command comment commit committer company complete completion component condition confidence config
+colour column command comment commit committed committer company complete completion component condition confidence config
 configuration confirm conflict connection console contact container content context contract conversation cookie
 coordinate copy core cost count counter country coupon course cover coverage cpu create creation creator credit currency
 current cursor custom customer daily dashboard data database dataset date datetime day db deadline deal debit debug
@@ -38,7 +38,7 @@ population port position post postal postcode precipitation prefix pressure prev
 private probability problem process product profile progress project prompt property protect protocol provider public
 publish publisher pull purchase push qty quality quantity quarter query question queue quota quote radius rain range rank
 rate rating ratio raw reaction read ready real reason receipt receive recent recipient record ref reference refund region
-relation relationship release relevance remaining remote remove repeat replica reply repo report reporter repository
+relation relationship release relevance remaining remote remove rename repeat replica reply repo report reporter repository
 request require reservation reserve resolution resolve resource response result retry return revenue review reviewer
 revision right risk role room root route row rule run running runtime salary sale sample scale schedule schema scope score
 screen search season seat sec second secret section security segment select self seller send sender sent seq sequence
@@ -48,8 +48,8 @@ stage staged standard star stargazer start stat state statement static statistic
 storage store story stream street string style sub subject subscriber subscription subtotal success suffix sum summary
 supplier support symbol sync system tab table tag target task tax team temp temperature template tenant term test text
 theme thread threshold thumbnail ticker ticket tier time timeline timeout timestamp timezone title to today token tool top
-topic total trace track tracking transaction transfer tree trigger truncate ts ttl type tz uid unique unit unknown unread
-until up update upload uptime uri url usage usd use used user username utc uuid val valid value variable variant vendor
+topic total trace track tracking transaction transfer tree trigger truncate ts ttl type tz uid unique unit unknown unmerged unread unstaged
+until untracked up update upload uptime uri url usage usd use used user username utc uuid val valid value variable variant vendor
 venue verified version video view visibility visible visit volume vote waiting warehouse warning watcher weather web
 webhook website week weekday weight width wind window with word work worker workflow workspace write x y year z zip zone`;
 

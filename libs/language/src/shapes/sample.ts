@@ -67,8 +67,18 @@ function samplePart(value: Json, charsMax: number, depth: number): Part {
   return isJsonObject(value) ? sampleObject(value, charsMax, depth) : sampleList(value, charsMax, depth);
 }
 
+/** The field of a result that only wraps a text, as `{ content: "…" }` does. */
+export function wrappedTextOf(result: Json): { readonly key: string; readonly text: string } | undefined {
+  const [key, ...others] = isJsonObject(result) ? Object.keys(result) : [];
+  if (key === undefined || others.length > 0 || key.length > KEY_CHARS_MAX) return undefined;
+  const text = (result as JsonObject)[key];
+  return typeof text === "string" ? { key, text } : undefined;
+}
+
 /** It still holds data, so it is kept and shown only where the result itself may be. */
 export function sampleOf(result: Json): Json {
   if (typeof result === "string") return startOf(result, TEXT_CHARS_MAX);
+  const wrapped = wrappedTextOf(result);
+  if (wrapped) return { [wrapped.key]: startOf(wrapped.text, TEXT_CHARS_MAX) };
   return samplePart(result, SAMPLE_CHARS_MAX, 0).value;
 }

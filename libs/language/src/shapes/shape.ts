@@ -2,7 +2,7 @@
 // Its keys may still be data: only `observedSchema` makes something of it that may be shown.
 import { isJsonObject, type Json, type JsonObject } from "@reprise/util/json";
 import { mayBeName } from "./keys.ts";
-import { DEPTH_MAX, isOmitted, KEYS_MAX, sampleOf } from "./sample.ts";
+import { DEPTH_MAX, isOmitted, KEYS_MAX, sampleOf, wrappedTextOf } from "./sample.ts";
 import { layoutOf } from "./text-layout.ts";
 
 /** How many different objects must agree for their keys to count as recurring. */
@@ -38,7 +38,7 @@ export interface Shape {
   readonly scalars?: readonly Scalar[] | undefined;
   readonly items?: Shape | undefined;
   readonly object?: ObjectShape | undefined;
-  /** Of whole results that were text. */
+  /** Of whole results that were text, or that only wrapped one. */
   readonly layouts?: readonly Layout[] | undefined;
 }
 
@@ -113,6 +113,20 @@ function shapeOf(value: Json): Shape {
   return { scalars: [typeof value === "object" ? "number" : (typeof value as Scalar)] };
 }
 
+const shapeOfText = (text: string): Shape => ({
+  scalars: ["string"],
+  layouts: [{ text: layoutOf(text), count: 1 }],
+});
+
+function shapeOfResult(sample: Json): Shape {
+  if (typeof sample === "string") return shapeOfText(sample);
+  const shape = shapeOf(sample);
+  const wrapped = wrappedTextOf(sample);
+  if (!wrapped || !shape.object) return shape;
+  const fields = shape.object.fields.map((field) => ({ ...field, shape: shapeOfText(wrapped.text) }));
+  return { object: { ...shape.object, fields } };
+}
+
 function sizeOf({ items, object }: Shape): number {
   const inner = [items, object?.rest, ...(object?.fields ?? []).map(({ shape }) => shape)];
   return inner.reduce((sum, shape) => sum + (shape ? sizeOf(shape) : 0), 1);
@@ -136,11 +150,7 @@ function toDepth(shape: Shape, depth: number): Shape {
 /** The shape of a tool's results with one more among them. One that grows too large loses its deepest levels. */
 export function addResult(shape: Shape, result: Json): Shape {
   const sample = sampleOf(result);
-  const added: Shape =
-    typeof sample === "string"
-      ? { scalars: ["string"], layouts: [{ text: layoutOf(sample), count: 1 }] }
-      : shapeOf(sample);
-  let merged = merge(shape, added);
+  let merged = merge(shape, shapeOfResult(sample));
   for (let depth = DEPTH_MAX - 1; sizeOf(merged) > NODES_MAX; depth--) merged = toDepth(merged, depth);
   return merged;
 }

@@ -77,7 +77,7 @@ describe("text", () => {
     const rows = times(5000, (i) => `{'id': ${i}, 'name': 'a, b: {c}', 'alice': None}`);
     const row = "{'id': <number>, 'name': '<text>', '<text>': None}";
     expect(layoutOf(`[${rows.slice(0, 2).join(", ")}]`)).toBe(
-      `text in Python's notation, not JSON, such as "[${row}, …]"`,
+      `text in Python's notation, not JSON, such as "[${row}, …]". A string has " around it if it holds a ', and may have backslash escapes`,
     );
     expect(layoutOf(`[${rows.join(", ")}]`)).toContain(`"[${row}, …"`);
   });
@@ -86,6 +86,37 @@ describe("text", () => {
     expect(layoutOf("[{'id': 1}, {'id': None}, {'id': 2}]")).toContain(
       `"[{'id': <number>}, {'id': None}, …]"`,
     );
+  });
+
+  test("the headings of a status are kept", () => {
+    expect(layoutOf("Changes to be committed:\n\ta.txt\nUntracked files:\n\tb.txt")).toContain(
+      String.raw`"Changes to be committed:\n\t<text>\nUntracked files:\n…"`,
+    );
+  });
+
+  test("a diff shows nothing of the file, and a long date is one placeholder", () => {
+    expect(layoutOf("--- a/x\n+++ b/x\n@@ -1 +1,2 @@\n password: a\n+key=(b)")).toContain(
+      String.raw`"--- <text>\n+++ <text>\n@@ …"`,
+    );
+    expect(layoutOf("created: Wed Dec 30 2026 07:55:00 GMT+0000 (UTC)")).toContain('"created: <date>"');
+  });
+
+  test("a declared text field has a layout only if the tool lists things", () => {
+    const outputSchema = {
+      type: "object",
+      properties: { content: { type: "string" } },
+      required: ["content"],
+    };
+    const result = sampleOf({ content: `[FILE] ${"kim".repeat(20)}.txt\n[DIR] lee` });
+    const signatureOf = (name) => {
+      const tool = { ...TOOL, name, outputSchema };
+      return toolSignature({ ...tool, observedSchema: schemaOf([result], tool) }, 1000).text;
+    };
+    expect(signatureOf("list_directory")).toContain(
+      String.raw`Promise</** observed: content is text such as "[FILE] <text>\n[DIR] <text>" */ { content: string }>`,
+    );
+    for (const name of ["read_text_file", "read_multiple_files", "edit_file", "search_code"])
+      expect(signatureOf(name)).toContain("Promise<{ content: string }>");
   });
 
   test("a speaker's name is no label, and a sentence has no layout", () => {

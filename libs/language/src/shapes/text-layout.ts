@@ -13,6 +13,7 @@ const TOKEN = new RegExp(
   [
     /(?<quoted>'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")(?<colon>:)?/,
     /(?<date>\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z| ?[+-]\d\d:?\d\d)?)?)/,
+    /(?<longDate>\w{3} \w{3} \d\d \d{4} [\d:]{8} GMT[+-]\d{4}(?: \([^()]*\))?)/,
     /(?<tag>^\[[A-Z]+\]|[A-Za-z_]+=)/,
     /(?<mark>[[\]{}()<>,:;|=\t\r]|^[-+*#@]{1,3}(?!\d))/,
     /(?<spaces> +)/,
@@ -35,6 +36,7 @@ function maskToken({
   quoted,
   colon,
   date,
+  longDate,
   tag,
   mark,
   spaces,
@@ -45,6 +47,7 @@ function maskToken({
     return (isLabel ? quoted : `${quoted[0]}${TEXT}${quoted[0]}`) + (colon ?? "");
   }
   if (date) return date.replace(/\d/g, "9");
+  if (longDate) return "<date>";
   if (tag) return tag.replace(/\w+/, (name) => (isKnownName(name, isFieldWord) ? name : TEXT));
   if (spaces) return spaces.length > 1 ? "<spaces>" : " ";
   return mark ?? maskWord(word ?? "");
@@ -107,6 +110,9 @@ function wholePartOf(sample: string): string {
 }
 
 export function layoutOf(sample: string): string {
+  // A diff's hunks are a file's contents, whose labels and punctuation are data too.
+  const hunk = /^@@+ -\d/m.exec(sample);
+  if (hunk) return `${layoutOf(sample.slice(0, hunk.index))}@@ ${ELLIPSIS}`;
   const isCut = sample.length > TEXT_CHARS_MAX;
   const lines = (isCut ? wholePartOf(sample) : sample).split("\n").map(maskLine);
   const layout = withoutRepeats(generalize(lines)).join("\n");

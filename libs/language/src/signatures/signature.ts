@@ -8,7 +8,7 @@ export type DescribedTool = Pick<
   CatalogueTool,
   "server" | "name" | "description" | "inputSchema" | "outputSchema"
 > & {
-  /** What its results have looked like so far. It is used only where there is no `outputSchema`. */
+  /** What its results have looked like so far. Beside an `outputSchema`, only its description is used. */
   readonly observedSchema?: JsonObject | undefined;
 };
 export type DescribedCapability = Pick<Capability, "name" | "intent" | "parameters" | "fixedTexts"> & {
@@ -43,8 +43,9 @@ function takesNothing(schema: JsonObject): boolean {
 }
 
 /** Marks a type as a guess. The schema's description shows how a text is laid out. */
-function observedMark({ description }: JsonObject, detail: Detail): string {
+function observedMark({ description }: JsonObject, detail: Detail, isDeclared = false): string {
   const hasLayout = typeof description === "string" && detail.commentChars > 0;
+  if (isDeclared && !hasLayout) return "";
   return `${comment(hasLayout ? `observed: ${description}` : "observed", OBSERVED_CHARS_MAX)} `;
 }
 
@@ -56,14 +57,15 @@ export function callableOfTool(
 ): Callable {
   const input = typeOfSchema(tool.inputSchema, `${tool.name} input`, names, detail);
   // Without an output schema a program gets parsed JSON, text or content blocks, as each reply turns out.
-  const observed = tool.outputSchema ? undefined : tool.observedSchema;
+  const observed = tool.observedSchema;
   const output = typeOfSchema(
     tool.outputSchema ?? observed ?? true,
     `${tool.name} output`,
     names,
     outputDetail,
   );
-  const result = (observed ? observedMark(observed, outputDetail) : "") + output.text;
+  const result =
+    (observed ? observedMark(observed, outputDetail, tool.outputSchema !== undefined) : "") + output.text;
   return {
     comment: comment(tool.description, Math.max(DESCRIPTION_CHARS_MIN, 3 * detail.commentChars)),
     type: `(input${takesNothing(tool.inputSchema) ? "?" : ""}: ${input.text}): Promise<${result}>`,

@@ -12,6 +12,7 @@ import {
   withCanWrite,
 } from "@reprise/contracts";
 import type { Catalogue, Control } from "@reprise/control";
+import { isObservable } from "@reprise/language/shapes";
 import {
   capabilitySignature,
   declarationsOf,
@@ -201,12 +202,12 @@ export class Discoverer {
     tools: readonly CatalogueTool[],
     timeoutMs: number,
   ): Promise<(tool: CatalogueTool) => CatalogueTool & DescribedTool> {
-    const undeclared = tools.filter(({ outputSchema }) => !outputSchema).map(({ id }) => id);
-    if (undeclared.length === 0) return (tool) => tool;
+    const observable = tools.filter(isObservable).map(({ id }) => id);
+    if (observable.length === 0) return (tool) => tool;
     const reply = await this.#unlessAway(
       this.deps.learner.ask(
         learnerQueries.shapes,
-        { tenant, tools: undeclared },
+        { tenant, tools: observable },
         { timeoutMs, retryForMs: 0 },
       ),
     );

@@ -1,7 +1,7 @@
 import { setImmediate as yieldToOthers } from "node:timers/promises";
 import { Controller, Inject, Module } from "@nestjs/common";
 import { type LearnerReply, type LearnerRequest, learnerQueries } from "@reprise/contracts";
-import { observedSchema } from "@reprise/language/shapes";
+import { isObservable, observedSchema } from "@reprise/language/shapes";
 import { OnQuery } from "@reprise/platform/nest";
 import { Database } from "../database/database.ts";
 import { ProjectionModule } from "../projection/projection.module.ts";
@@ -19,10 +19,10 @@ class ShapesController {
   async shapes({ tenant, tools }: LearnerRequest<"shapes">): LearnerReply<"shapes"> {
     const wanted = tools && new Set(tools);
     // The view leaves out the tools that policy denies.
-    const undeclared = (await this.views.of(tenant)).tools.filter(
-      ({ id, outputSchema }) => !outputSchema && (wanted?.has(id) ?? true),
+    const observable = (await this.views.of(tenant)).tools.filter(
+      (tool) => (wanted?.has(tool.id) ?? true) && isObservable(tool),
     );
-    const byKey = new Map(undeclared.map((tool) => [definitionKey(tool.id, tool.digest), tool]));
+    const byKey = new Map(observable.map((tool) => [definitionKey(tool.id, tool.digest), tool]));
     const stored = await this.database.inTenant(tenant, (db) => loadShapes(db, tenant, [...byKey.keys()]));
     const shapes = [];
     for (const [key, tool] of byKey) {
