@@ -25,6 +25,10 @@ const REMEDIES: readonly (readonly [RegExp, string])[] = [
   [/^\w+: There is no .*(tool|server|capability) "/, "Find the exact name with discover."],
   [/^\w+: The input of mcp\./, "Compare it with the tool's signature: discover gives it for the tool's id."],
   [
+    /^TypeError: crypto\.createHash is not a function/,
+    'Use Buffer.from(await crypto.subtle.digest("SHA-256", Buffer.from(text))).toString("hex").',
+  ],
+  [
     /^ReferenceError: (fetch|require|process|fs) is not defined/,
     "A program has only the standard globals. Reach files and the network through tools: see discover.",
   ],

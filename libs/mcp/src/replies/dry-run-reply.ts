@@ -27,6 +27,12 @@ function fittingCalls(calls: readonly PreviewedCall[], charsMax: number): object
   return shown;
 }
 
+function howToRun({ diagnostics = [] }: Preview): string {
+  return diagnostics.some(({ severity }) => severity === "error")
+    ? "Fix the errors in diagnostics, or execute will refuse it."
+    : "To run it, execute it without dryRun.";
+}
+
 export function dryRunReply(preview: Preview, replyChars: number, code: string | undefined): CallToolResult {
   const { calls, complete, incomplete, error, diagnostics } = preview;
   const partChars = Math.floor(replyChars * PART_SHARE);
@@ -44,7 +50,7 @@ export function dryRunReply(preview: Preview, replyChars: number, code: string |
     tools: fittingPreview(Object.fromEntries(tools) as Json, partChars),
     next: excerpt
       ? `No write was sent. Line ${error.line} is: ${fittingStart(excerpt, partChars)}`
-      : `No write was sent.${error ? "" : " To run it, execute it without dryRun."}`,
+      : `No write was sent.${error ? "" : ` ${howToRun(preview)}`}`,
   };
   const shown = fittingCalls(calls, replyChars - sizeOf(head) - 2 * COUNT_CHARS);
   const callsNotShown = calls.length - shown.length || undefined;

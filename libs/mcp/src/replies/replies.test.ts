@@ -4,6 +4,7 @@ import { countTokens } from "gpt-tokenizer/encoding/o200k_base";
 import { describe, expect, test } from "vitest";
 import { toolsFor } from "../server/tools.ts";
 import { discoveryReply } from "./discovery-reply.ts";
+import { dryRunReply } from "./dry-run-reply.ts";
 import { pageReply } from "./page-reply.ts";
 import { runReply } from "./run-reply.ts";
 
@@ -22,6 +23,14 @@ const text = fc
   )
   .map(([unit, times]) => unit.repeat(times));
 const value = fc.oneof(text, fc.array(text), fc.dictionary(text, text), fc.jsonValue());
+
+test.each([
+  ["error", "Fix the errors"],
+  ["hint", "execute it without dryRun"],
+])("a dry run with a diagnostic of severity %s says: %s", (severity, next) => {
+  const preview = { calls: [], complete: true, diagnostics: [{ severity, message: "m", line: 1 }] };
+  expect(dryRunReply(preview, CHARS, "").structuredContent.next).toContain(next);
+});
 
 test("the three tools take under 1,000 tokens, whatever the servers", () => {
   const words = fc.oneof(fc.string({ unit: "grapheme" }), fc.stringMatching(/^[a-z]{3,30}$/), fc.uuid());

@@ -20,7 +20,7 @@ const { issues } = await mcp.tracker.search({ query: args.query });
 return issues.map((issue) => issue.title);
 mcp.server.tool(input) gives structured content, else parsed JSON, text or content blocks, or throws ToolError or \
 PermissionError. In scope: capabilities.name(input), state, ask.human or ask.agent({question, choices?, schema?}), \
-compensate({tool, args}) to undo on failure, console, timers, Buffer. No import, fetch or process. \
+compensate({tool, args}) to undo on failure, console, timers, Buffer, crypto.subtle.digest. No import, fetch or process. \
 Return image blocks to see them.
 Risky calls wait for a person. Follow the reply's next: executing again repeats writes, unless idempotencyKey is the same.
 continues: the id of a failed run to mend, without repeating its writes.
