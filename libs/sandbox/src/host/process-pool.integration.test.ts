@@ -6,7 +6,7 @@ import { SandboxLostError } from "../index.ts";
 
 const SUMS = `let sum = 0; for (let n; (n = await mcp.s.t()) !== null; ) sum += n; return sum;`;
 
-test("one tenant keeps one process", async () => {
+test("the default tenant alone keeps one process", async () => {
   const { valueOf, pids } = watchedSandbox();
   expect(await Promise.all([1, 2, 3].map((n) => valueOf(`return ${n};`)))).toEqual([1, 2, 3]);
   expect(pids).toHaveLength(1);
@@ -14,7 +14,9 @@ test("one tenant keeps one process", async () => {
 
 test("each tenant has its own process, and the next finds one started", async () => {
   const { start, pids } = watchedSandbox();
-  const [first, second] = [await start(SUMS, { tenant: "a" }), await start(SUMS, { tenant: "b" })];
+  const first = await start(SUMS, { tenant: "a" });
+  expect(pids).toHaveLength(2);
+  const second = await start(SUMS, { tenant: "b" });
   expect(pids).toHaveLength(3);
   const third = await start(SUMS, { tenant: "c" });
   process.kill(pids[2], "SIGKILL");

@@ -1,3 +1,4 @@
+import { DEFAULT_TENANT } from "@reprise/contracts";
 import type { Logger } from "@reprise/platform/logging";
 import { LRUCache } from "lru-cache";
 import type { Launcher } from "./launcher.ts";
@@ -102,6 +103,11 @@ export class ProcessPool {
     );
   }
 
+  /** The default tenant always exists, so any other shows that there are several. */
+  get #expectsOthers(): boolean {
+    return this.#activeTenants.keys().some((tenant) => tenant !== DEFAULT_TENANT);
+  }
+
   get #hasRoom(): boolean {
     return !this.#isClosed && this.#running.size < this.#settings.processesMax;
   }
@@ -127,7 +133,7 @@ export class ProcessPool {
     this.#startWaiting();
     this.#makeRoom();
     const hasSpare = this.running.some(({ tenant }) => tenant === undefined);
-    if (this.#hasRoom && !hasSpare && this.hasSeveralTenants) this.#startSpare();
+    if (this.#hasRoom && !hasSpare && this.#expectsOthers) this.#startSpare();
     clearTimeout(this.#crowdedCheck);
     if (this.#waiting.size > 0 || this.running.some(({ yieldingSince }) => yieldingSince !== undefined))
       this.#crowdedCheck = setTimeout(() => this.#balance(), CROWDED_CHECK_MS);
@@ -157,13 +163,13 @@ export class ProcessPool {
     return [...idle, ...served.sort((a, b) => Number(a.isBusy) - Number(b.isBusy))];
   }
 
-  /** One process of the default zone stays: a lone tenant's own, or else the spare. */
+  /** One process of the default zone stays: the spare if others are expected, or else the latest used. */
   #stopIdle(): void {
     const idle = this.running.filter(({ idleSince }) => idleSince !== undefined).sort(byIdleness);
     const usual = idle.filter(({ timeZone }) => timeZone === this.#settings.defaultZone);
     const spare = usual.find(({ tenant }) => tenant === undefined);
     const latest = usual.findLast((process) => process !== spare);
-    const kept = this.hasSeveralTenants ? (spare ?? latest) : (latest ?? spare);
+    const kept = this.#expectsOthers ? (spare ?? latest) : (latest ?? spare);
     for (const process of idle) {
       if (process !== kept && performance.now() - process.idleSince! > IDLE_MS_MAX) void process.stop();
     }
