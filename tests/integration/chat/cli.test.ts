@@ -87,3 +87,11 @@ test("at a terminal it holds a conversation, asks in place, and takes a paste as
     "One line\nand another",
   ]);
 });
+
+test("at a terminal it shows all that a program would send, and takes one answer", async () => {
+  const code = `for (const value of [1, 2, 3]) await mcp.gated.append({ key: "k", value });`;
+  a.script(calling("execute", { code }), "Appended.");
+  const terminal = start(["Add three"], { terminal: true });
+  await terminal.reply("[a]ll 3", "a\r");
+  expect([(await terminal.ended).stdout, written()]).toEqual(["Appended.\n", [1, 2, 3]]);
+});

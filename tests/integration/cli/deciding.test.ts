@@ -87,6 +87,17 @@ describe("from a script", () => {
     expect([stderr, written()]).toEqual([expect.stringContaining("value: 4"), [1, 2, 3, 4]]);
   });
 
+  test("one of several calls that wait together can be left out", async () => {
+    const { id } = await start(
+      `await Promise.all([1, 2].map((value) => mcp.gated.set({ key: value, value })));`,
+    );
+    await cli.reprise(["approve", id, "--leave-out", "1"], asApprover);
+    await until(() => written().length === 1);
+    expect(written()).toEqual([2]);
+    await cli.reprise(["approve", id], asApprover);
+    expect(written()).toEqual([2, 1]);
+  });
+
   test("an undo says that it is one, and why the run ended", async () => {
     const code = `compensate({ tool: "gated:delete", args: { key: "k" } }); await mcp.lab.set({ key: "k" }); throw new Error("No disk");`;
     expect((await cli.reprise(["run", "-"], { stdin: code })).stderr).toMatch(
@@ -190,7 +201,7 @@ describe("at a terminal", () => {
     const terminal = startAtTerminal(LOOP);
     await terminal.see("[a]ll 4");
     await terminal.reply("[l]ater", "x\r");
-    await terminal.reply("Leave out which of 2-4?", "4\r");
+    await terminal.reply("Leave out which of 1-4?", "4\r");
     await terminal.reply("Send the other 3 calls?", "y\r");
     await terminal.see("but it was left out");
     await terminal.reply("Send?", "n\r");

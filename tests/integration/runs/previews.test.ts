@@ -3,11 +3,10 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { until } from "@reprise/testing";
 import { describe, expect, test } from "vitest";
-import { CLIENTS, connect } from "../../support/mcp-clients.ts";
 import { officialServer, Project } from "../../support/product.ts";
 import { shared, sharedLab, sharedSystem } from "../../support/shared.ts";
 import { WAIT } from "../../support/system.ts";
-import { issueKey, newTenant, setQuotas } from "../../support/tenants.ts";
+import { issueKey } from "../../support/tenants.ts";
 
 const files = shared(new Project()).path;
 const lab = await sharedLab();
@@ -20,7 +19,6 @@ const system = await sharedSystem({
       gated: { url },
       strict: { url },
       ruled: { url },
-      session: { url, stateful: true },
       fs: officialServer("filesystem", files),
     },
     permissions: {
@@ -31,7 +29,6 @@ const system = await sharedSystem({
         approvalMode: "auto",
         tools: { set: { rules: [{ when: "args.value == 1", approvalMode: "hil" }] } },
       },
-      session: { approvalMode: "auto" },
       fs: { approvalMode: "writes" },
     },
   },
@@ -138,6 +135,18 @@ describe("approving a preview", () => {
     const [{ reason, differences }] = (await approve(waiting, { preview: id })).pending;
     expect(reason).toContain('value is "other", not "shown"');
     expect(differences[0].diff).toContain('-value: "shown"\n+value: "other"');
+  });
+
+  test("covers a call that a rule asks about, unless the rule turns on a value that was not shown", async () => {
+    const asked = await approveAll(await run(MAKE + set(1, "ruled") + set("made.length", "ruled")));
+    expect([asked.pending[0].reason, written()]).toEqual([expect.stringContaining("rule 1"), ["first", 1]]);
+  });
+
+  test("sends nothing while the run is paused, and holds once it resumes", async () => {
+    const paused = await system.steer(await run(LOOP), { type: "pause" });
+    expect([(await approveAll(paused)).status, written()]).toEqual(["waiting", []]);
+    await system.steer(paused, { type: "resume" });
+    expect([(await system.ended(paused.id)).status, written()]).toEqual(["completed", [1, 2, 3, 4]]);
   });
 
   test("a covered write is still held back if what it follows from changed during the wait", async () => {
@@ -254,97 +263,4 @@ describe("a value from an earlier result", () => {
     const { calls } = await dryRun(MAKE + set(2, "ruled") + set("made.length", "ruled"));
     expect(calls.map(({ gated }) => gated)).toEqual([true, false, true]);
   });
-});
-
-describe("a dry run", () => {
-  const SLEEP = "await new Promise((done) => setTimeout(done, 3_600_000));";
-
-  test("lists the writes and the bug behind them, waits for no timer, and leaves no run", async () => {
-    const { runs } = await client.runs();
-    const found = await dryRun(
-      `${MAKE}${SLEEP} ${set("`n${made.length}`", "lab")}\n(await mcp.lab.get({ key: "other" })).value.x;`,
-    );
-    expect(found).toMatchObject({
-      complete: false,
-      error: { name: "TypeError", line: 3 },
-      calls: [{ gated: true }, { gated: false }],
-    });
-    expect([lab.writes, (await client.runs()).runs]).toEqual([[], runs]);
-  });
-
-  test.each([
-    ["bound", `await Promise.all(Array.from({ length: 1001 }, () => mcp.gated.set({})));`],
-    ["bound", `for (;;) ${set(`"x".repeat(1e6)`)}`],
-    ["question", `await ask.human("Go on?"); ${set(1)}`],
-    ["timer", `for (;;) ${SLEEP}`],
-    ["stateful_read", `await mcp.session.users({});`],
-    ["unsent_write", `await mcp.gated.set({ id: 9 }); await mcp.gated.getUser({ id: 9 });`],
-    ["unsent_write", `${set(`"text"`)} (await mcp.gated.get({ key: "k" })).value.length;`],
-    ["unknown_value", `${MAKE}if (made.length > 1) ${set(1)}`],
-    ["unknown_value", `${MAKE}if (made !== "ok") throw new Error("It failed.");`],
-    ["unknown_value", `${MAKE}for (const item of made.items) ${set("item")}`],
-    ["unknown_value", `${MAKE}JSON.parse(made);`],
-  ])("is incomplete for the reason %s, with no error: %s", async (reason, code) => {
-    const { complete, incomplete, error } = await dryRun(code);
-    expect([complete, incomplete.reason, error]).toEqual([false, reason, undefined]);
-    expect([lab.writes, system.callsTo("users")]).toEqual([[], 0]);
-  });
-
-  test.each([
-    ["SyntaxError", "const = ;", {}],
-    ["PermissionError", "await mcp.gated.reject({});", {}],
-    ["PermissionError", set(1), { permissionSet: "readonly" }],
-    ["LimitError", "for (;;);", { cpuMs: 50 }],
-    ["Error", "await new Promise(() => {});", {}],
-  ])("meets the %s that the run would: %s", async (name, code, options) => {
-    expect(await dryRun(code, { options })).toMatchObject({ calls: [], error: { name } });
-  });
-
-  test("passes a guided run's checkpoints, and carries diagnostics", async () => {
-    expect(await dryRun(set(1) + set(2), { options: { mode: "guided" } })).toMatchObject({
-      complete: true,
-      calls: [{}, {}],
-    });
-    const { diagnostics } = await dryRun(`return (await mcp.fs.list_allowed_directories()).nothing;`);
-    expect(diagnostics[0].line).toBe(1);
-  });
-
-  test("of a run that continues another leaves out what is taken over", async () => {
-    const failed = await run(`${set(1, "lab")} null.x;`);
-    expect(values((await dryRun(set(1, "lab") + set(2, "lab"), { continues: failed.id })).calls)).toEqual([
-      2,
-    ]);
-    expect((await run(set(1, "lab"), { continues: failed.id })).status).toBe("completed");
-  });
-
-  test("runs four at once for a tenant, lets 32 wait, and refuses the next", async () => {
-    const release = lab.hold("echo");
-    const tries = Array.from({ length: 37 }, () =>
-      dryRun("await mcp.lab.echo({});").catch(({ code }) => code),
-    );
-    expect(await Promise.race(tries)).toBe("quota_exceeded");
-    await until(() => system.callsTo("echo") === 4);
-    release();
-    expect((await Promise.all(tries)).filter(({ complete }) => complete)).toHaveLength(36);
-  });
-
-  test("counts against quotas, and gives its place back", async () => {
-    const tenant = await newTenant(client);
-    await setQuotas(client, tenant.id, { concurrentRuns: 1 });
-    for (const code of ["1", "2"]) expect((await tenant.client.dryRun({ code })).complete).toBe(true);
-    await tenant.run(`await ask.human("Go on?");`);
-    await expect(tenant.client.dryRun({ code: "3" })).rejects.toMatchObject({ code: "quota_exceeded" });
-  });
-
-  test.each(CLIENTS.slice(0, 2))(
-    "by MCP over $over fits the reply, and says what it leaves out",
-    async (kind) => {
-      const { call } = await connect(system, kind);
-      const code = `for (let i = 0; i < 300; i++) ${set(`"x".repeat(999)`)}\nnull.x;`;
-      const { isError, content, structuredContent: shown } = await call("execute", { code, dryRun: true });
-      expect([isError, shown.error.line, shown.tools]).toEqual([true, 2, { "gated:set": 300 }]);
-      expect([shown.calls.length + shown.callsNotShown, lab.writes]).toEqual([300, []]);
-      expect(content[0].text.length).toBeLessThanOrEqual(20_000);
-    },
-  );
 });

@@ -1,6 +1,6 @@
 // Rules on arguments, from a policy and from approvers.
 import { GatewayClient } from "@reprise/client";
-import type { AmendmentListing, RunView } from "@reprise/contracts";
+import { type AmendmentListing, capability, type RunView } from "@reprise/contracts";
 import { until } from "@reprise/testing";
 import { afterEach, describe, expect, test, vi } from "vitest";
 import { sharedSystem } from "../../support/shared.ts";
@@ -23,7 +23,8 @@ const permissions = {
   },
   gated: { approvalMode: "writes", tools: { set: { rules } } },
 };
-const { client, lab, run, decide, steer, ended, callsTo } = await sharedSystem({ config: { permissions } });
+const system = await sharedSystem({ config: { permissions } });
+const { client, lab, run, decide, steer, ended, callsTo } = system;
 
 const AMENDMENTS = "/v1/policy/amendments";
 const call = (tool: string, key: string) => `mcp.${tool}({ key: ${JSON.stringify(key)}, value: 1 })`;
@@ -91,6 +92,25 @@ describe("a policy's rules", () => {
   test.each(["/secrets/a", "/review/a"])("keep a read of %s from being sent early", async (key) => {
     await run(`await mcp.lab.users(); await mcp.lab.echo({ key: "${key}" });`);
     expect([callsTo("users"), callsTo("echo")]).toEqual([1, 0]);
+  });
+
+  test("hold inside a capability, and in its preview", async () => {
+    const named = { name: "store", intent: "store", version: 1, status: "active", fromRun: "r" };
+    const body = {
+      code: "await mcp.lab.set({ key: args.key });",
+      tools: ["lab:set"],
+      parameters: [{ name: "key", type: "string" }],
+    };
+    await system.context.control.capabilities.update("default", () => ({
+      type: "capability.defined",
+      capability: capability.parse({ ...named, ...body }),
+    }));
+    const code = `for (const key of ["/review/a", "/review/b", "/secrets/a"]) await capabilities.store({ key });`;
+    const waiting = await run(code);
+    const { id, calls, error } = await client.preview(waiting.id, "d1");
+    expect([calls.map(({ args }) => args.key), error?.name]).toEqual([["/review/b"], "PermissionError"]);
+    const failed = await decide(waiting, { action: "approve", preview: id });
+    expect([failed.error?.name, keysWritten()]).toEqual(["PermissionError", ["/review/a", "/review/b"]]);
   });
 
   test("hold on a cache hit", async () => {

@@ -127,6 +127,14 @@ describe("a server that changes its tools", () => {
   });
 });
 
+test("a preview that one replica made is approved on another", async () => {
+  const acme = await one.newTenant();
+  await acme.register("crm", { url: lab.url }, "writes");
+  const waiting = await acme.run(`for (const value of [1, 2, 3]) await mcp.crm.set({ key: "k", value });`);
+  const { id } = await acme.client.preview(waiting.id, "d1");
+  expect((await two.as(acme.key).approve(waiting, { preview: id })).status).toBe("completed");
+});
+
 describe("two admins", () => {
   const POLICY = "/v1/policy/servers/crm";
   const denying = (policy: { tools?: object }, tool: string) => ({

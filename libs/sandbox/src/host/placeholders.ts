@@ -6,6 +6,7 @@ import { isJsonObject, type Json, type JsonObject, tryParseJson } from "@reprise
 import { z } from "zod";
 import { OPENING, placeholderPattern, placeholderText } from "../wire/placeholder-text.ts";
 
+const NUMBER = /^-?\d[\d.]*$/;
 const keys = z.array(z.string());
 const twelveDigits = (): number => randomInt(1e11, 1e12);
 
@@ -15,6 +16,15 @@ export interface ShownArguments {
   readonly references: Reference[];
   /** Some of it is worked out from a result, so that no real call can be compared with it. */
   readonly isComputed: boolean;
+}
+
+type Piece = string | { part: ResultPart; isValue: boolean; isOperand: boolean };
+
+/** As `made.length + 1` comes out. */
+function isSum(pieces: readonly Piece[]): boolean {
+  const isTerm = (piece: Piece): boolean =>
+    typeof piece === "string" ? NUMBER.test(piece) : piece.isOperand;
+  return pieces.length > 1 && pieces.every(isTerm) && pieces.some((piece) => typeof piece === "string");
 }
 
 function describePart({ call, path, computed }: ResultPart): string {
@@ -63,9 +73,11 @@ export class Placeholders {
         return describePart(only.part);
       }
       // A value within a text was put there by `JSON.stringify`.
-      const parts = pieces.map((it) =>
-        typeof it === "string" ? it : { ...it.part, ...(it.isValue && { computed: true }) },
-      );
+      const parts = isSum(pieces)
+        ? pieces.flatMap((it) => (typeof it === "string" ? [] : { ...it.part, computed: true }))
+        : pieces.map((it) =>
+            typeof it === "string" ? it : { ...it.part, ...(it.isValue && { computed: true }) },
+          );
       isComputed ||= parts.some((it) => (typeof it === "string" ? it.includes(this.key) : it.computed));
       if (parts.some((it) => typeof it !== "string")) references.push({ at, text: parts });
       return parts.map((it) => (typeof it === "string" ? it : describePart(it))).join("");
@@ -85,14 +97,15 @@ export class Placeholders {
   }
 
   /** Only a placeholder for a call that was given one counts. */
-  #split(text: string): (string | { part: ResultPart; isValue: boolean })[] {
+  #split(text: string): Piece[] {
     const pieces = [];
     let from = 0;
     for (const { 0: whole, 1: form, 2: call = "", 3: encoded = "", index } of text.matchAll(this.#pattern)) {
       const { data: path } = keys.safeParse(tryParseJson(unescape(encoded)));
       if (!path || !this.#made.has(call)) continue;
       const part = { call, path, ...(form === "computed" && { computed: true }) };
-      pieces.push(text.slice(from, index), { part, isValue: form !== "text" });
+      const isOperand = form === "operand";
+      pieces.push(text.slice(from, index), { part, isOperand, isValue: form !== "text" && !isOperand });
       from = index + whole.length;
     }
     return [...pieces, text.slice(from)].filter((piece) => piece !== "");

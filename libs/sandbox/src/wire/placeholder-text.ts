@@ -3,8 +3,11 @@
 export const OPENING = "⟦";
 export const CLOSING = "⟧";
 
-/** `value`: the part itself. `text`: the part as a template writes it. `computed`: something made from it. */
-export type PlaceholderForm = "value" | "text" | "computed";
+/**
+ * `value`: the part itself. `text`: the part as a template writes it. `operand`: the part beside a `+`, which may join
+ * or add. `computed`: something made from it.
+ */
+export type PlaceholderForm = "value" | "text" | "operand" | "computed";
 
 /** `path` is the JSON of a list of keys, encoded as for a URL, so that nothing in it needs escaping. */
 export function placeholderText(key: string, form: PlaceholderForm, call: string, path: string): string {
@@ -13,5 +16,5 @@ export function placeholderText(key: string, form: PlaceholderForm, call: string
 
 /** Its groups are the form, the call and the path. */
 export function placeholderPattern(key: string): string {
-  return `${OPENING}${key} (value|text|computed) (\\d+) ([^ ${OPENING}${CLOSING}]+)${CLOSING}`;
+  return `${OPENING}${key} (value|text|operand|computed) (\\d+) ([^ ${OPENING}${CLOSING}]+)${CLOSING}`;
 }

@@ -1,6 +1,6 @@
 // Why a call asks although a preview was approved.
 import type { Decision } from "@reprise/contracts";
-import { type CallState, fillExpected, preview, type RunState, stillExpected } from "@reprise/run";
+import { type CallState, fillExpected, type RunState, stillExpected } from "@reprise/run";
 import { type JsonObject, sameJson } from "@reprise/util/json";
 import { changeFrom } from "../writes/result-diff.ts";
 import { listed } from "../writes/warnings.ts";
@@ -20,8 +20,14 @@ function differingKeys(a: JsonObject, b: JsonObject): string[] {
   return Object.keys({ ...a, ...b }).filter(differs);
 }
 
-function brief(args: JsonObject, key: string): string {
-  return Object.hasOwn(args, key) ? JSON.stringify(preview(args[key]!, VALUE_CHARS_MAX)) : "absent";
+/** The starts of two long values are often the same, so those are left to the diff. */
+function describeChange(key: string, shown: JsonObject, args: JsonObject): string {
+  const [was, is] = [shown, args].map((it) =>
+    Object.hasOwn(it, key) ? JSON.stringify(it[key]) : "absent",
+  ) as [string, string];
+  return Math.max(was.length, is.length) > VALUE_CHARS_MAX
+    ? `${key} has changed`
+    : `${key} is ${is}, not ${was}`;
 }
 
 function explain(state: RunState, call: CallState): Explanation {
@@ -38,7 +44,7 @@ function explain(state: RunState, call: CallState): Explanation {
     .sort((a, b) => a.keys.length - b.keys.length);
   if (!nearest) return { message: `The preview showed no further call to ${tool}.` };
   const { shown, keys } = nearest;
-  const changes = keys.map((key) => `${key} is ${brief(args, key)}, not ${brief(shown, key)}`);
+  const changes = keys.map((key) => describeChange(key, shown, args));
   const diff = changeFrom({ kind: "value", value: shown }, { kind: "value", value: args });
   return diff === undefined
     ? { message: `The preview showed this call to ${tool} with a result that is not known.` }

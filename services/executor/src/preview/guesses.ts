@@ -1,6 +1,6 @@
 // Where a preview may part from the real run: it has no results of writes, and reads the world as it is before them.
 import type { LogicalDag, LogicalNode } from "@reprise/contracts";
-import { type Argument, argumentsOf, type CallState, serverOf } from "@reprise/run";
+import { type Argument, argumentsOf, type CallState, serverOf, sharedCount } from "@reprise/run";
 
 /** Each read is compared with every write before it. A call that names more is taken to be about its whole server. */
 const IDENTIFIERS_MAX = 8;
@@ -28,25 +28,31 @@ export function mayAffect(write: Target, read: Target): boolean {
   return someOf(overlap) || (write.server === read.server && !someOf((a, b) => a.name === b.name));
 }
 
-/** A branch that the program has taken on the result of one of these nodes. */
-export function branchOn(
-  { nodes, edges }: LogicalDag,
-  sources: Iterable<string>,
-  counts: Readonly<Record<string, number>>,
-): LogicalNode | undefined {
+/** The write names all that the read is about, so the real read will give something else. */
+export function surelyAffects(write: Target, read: Target): boolean {
+  const { identifiers: wanted } = read;
+  return (
+    write.server === read.server &&
+    wanted.length > 0 &&
+    sharedCount(write.identifiers, wanted) === wanted.length
+  );
+}
+
+/** The nodes that use the result of one of these, directly or through operations. */
+export function usersOf({ nodes, edges }: LogicalDag, sources: Iterable<string>): LogicalNode[] {
   const byId = new Map(nodes.map((node) => [node.id, node]));
   const uses = Map.groupBy(
     edges.filter(({ kind }) => kind === "data"),
     ({ from }) => from,
   );
+  const users = new Set<LogicalNode>();
   // A Set's iteration also visits what is added on the way.
   const reached = new Set(sources);
   for (const id of reached) {
-    for (const { to } of uses.get(id) ?? []) {
-      const node = byId.get(to);
-      if (node?.kind === "decision" && counts[to]) return node;
-      if (node?.kind === "operation") reached.add(to);
+    for (const node of (uses.get(id) ?? []).flatMap(({ to }) => byId.get(to) ?? [])) {
+      users.add(node);
+      if (node.kind === "operation") reached.add(node.id);
     }
   }
-  return undefined;
+  return [...users];
 }

@@ -3,6 +3,7 @@ import { setImmediate } from "node:timers/promises";
 import {
   type CallOutcome,
   type Incompleteness,
+  type LogicalNode,
   type PreviewedCall,
   RefusedError,
   type RunError,
@@ -17,7 +18,7 @@ import { type CopiedTurn, ProgramCopy } from "../program/program-copy.ts";
 import { wantedCall } from "../program/turn-recorder.ts";
 import type { RunDependencies } from "../run/dependencies.ts";
 import { programAction } from "../run/next-action.ts";
-import { branchOn } from "./guesses.ts";
+import { usersOf } from "./guesses.ts";
 import { BoundError, PREVIEW_LIMITS } from "./limits.ts";
 import { TrialReads } from "./trial-reads.ts";
 import { UnsentCalls } from "./unsent-calls.ts";
@@ -66,6 +67,8 @@ class TrialRun implements Disposable {
   #missedRead: Incompleteness | undefined;
   #guessed: string | undefined;
   #hasReadStale = false;
+  /** Reads of the very thing that an unsent write changes. */
+  readonly #outdated: CallState[] = [];
   #timersInARow = 0;
 
   constructor(
@@ -251,6 +254,7 @@ class TrialRun implements Disposable {
     }
     if (!outcome || !this.#unsent.mayAffect(call)) return outcome;
     this.#hasReadStale = true;
+    if (this.#unsent.surelyAffects(call)) this.#outdated.push(call);
     if (outcome.kind === "value") return outcome;
     const message = `${placeOf(call)} fails now, perhaps only because an earlier write has not been made: ${outcome.error.message}`;
     this.#missedRead ??= { reason: "unsent_write", message };
@@ -269,10 +273,31 @@ class TrialRun implements Disposable {
     this.#copy.record({ type: "call.settled", call: call.id, outcome, from: "unsent" });
   }
 
+  #nodesOf(calls: readonly { readonly id: string }[]): Set<string> {
+    return new Set(calls.flatMap(({ id }) => this.#copy.state.calls.get(id)?.node ?? []));
+  }
+
+  #usersOf(calls: readonly { readonly id: string }[]): LogicalNode[] {
+    const [plan] = this.#copy.state.plans;
+    return plan ? usersOf(plan.logical, this.#nodesOf(calls)) : [];
+  }
+
+  #isTakenBranch({ kind, id }: LogicalNode): boolean {
+    return kind === "decision" && Boolean(this.#copy.program.counts[id]);
+  }
+
+  #outdatedValue(): Incompleteness | undefined {
+    const unsent = this.#nodesOf(this.#unsent.calls);
+    const user = this.#usersOf(this.#outdated).find(
+      (node) => unsent.has(node.id) || this.#isTakenBranch(node),
+    );
+    const message = "What the program does depends on a read of something that an earlier write will change.";
+    return user && { reason: "unsent_write", message };
+  }
+
   #unknownValue(): Incompleteness | undefined {
-    const { state, program } = this.#copy;
-    const nodes = this.#unsent.calls.flatMap(({ id }) => state.calls.get(id)?.node ?? []);
-    const branch = state.plans[0] && branchOn(state.plans[0].logical, nodes, program.counts);
+    const { state } = this.#copy;
+    const branch = this.#usersOf(this.#unsent.calls).find((node) => this.#isTakenBranch(node));
     const unknown = state.calls.get(this.#unsent.firstUnknown ?? "");
     const message = [
       branch && `Line ${branch.range?.start.line} branches on a result that is not known yet.`,
@@ -285,7 +310,7 @@ class TrialRun implements Disposable {
 
   /** An error is the program's own only if nothing that was guessed can have led to it. */
   #conclusion(): Pick<Findings, "incomplete" | "error"> {
-    const guess = this.#missedRead ?? this.#unknownValue();
+    const guess = this.#missedRead ?? this.#unknownValue() ?? this.#outdatedValue();
     const met = this.#error;
     if (!met || this.#stop) return { incomplete: this.#stop ?? guess };
     const error = { ...met, message: this.#placeholders.describe(met.message) };

@@ -7,7 +7,7 @@ import type { ProgramCopy } from "../program/program-copy.ts";
 import { ReadIndex } from "../writes/read-index.ts";
 import { warningsFor } from "../writes/warnings.ts";
 import { writeDiff } from "../writes/write-diff.ts";
-import { mayAffect, type Target, targetOf } from "./guesses.ts";
+import { mayAffect, surelyAffects, type Target, targetOf } from "./guesses.ts";
 import { BoundError, PREVIEW_LIMITS } from "./limits.ts";
 
 const UNKNOWN_ARGUMENTS = "Its arguments are worked out from a result that is not known yet.";
@@ -76,6 +76,11 @@ export class UnsentCalls {
   mayAffect(read: CallState): boolean {
     const target = targetOf(read);
     return this.#writes.some((write) => mayAffect(write, target));
+  }
+
+  surelyAffects(read: CallState): boolean {
+    const target = targetOf(read);
+    return this.#writes.some((write) => surelyAffects(write, target));
   }
 
   #changesBy({ history, state }: ProgramCopy, write: CallState, args: JsonObject): ChangedRead[] | undefined {

@@ -2,13 +2,15 @@
 import type { GuestLimit, ReportSection } from "../../wire/messages.ts";
 import { guessedPart } from "../values/placeholders.ts";
 import { keep, pause, realTimeMs } from "./host.ts";
-import { append, each, NativeUint32Array, stringify } from "./intrinsics.ts";
+import { append, each, indexOf, NativeUint32Array, stringify } from "./intrinsics.ts";
 
 interface Counters {
   readonly nodes: readonly string[];
   readonly counts: Uint32Array;
   readonly reported: Uint32Array;
 }
+
+const FAILED = `,"outcome":{"kind":"error"`;
 
 const sections: Record<ReportSection, string> = { requests: "", logs: "", progress: "" };
 const counters: Counters[] = [];
@@ -68,7 +70,7 @@ export function report(heldAt?: number): string {
   const { requests, logs, progress } = sections;
   const lists = `"requests":[${requests}],"logs":[${logs}],"progress":[${progress}]`;
   const hold = heldAt === undefined || isHalted ? "" : `,"heldAt":${heldAt}`;
-  const part = guessedPart();
+  const part = guessedPart(lists, indexOf(ending, FAILED) === 0);
   const guessed = part === undefined ? "" : `,"guessed":${stringify(part)}`;
   return `{${lists},"counts":{${newCounts()}},"elapsedMs":${turnOffsetMs()}${hold}${guessed}${ending}}`;
 }

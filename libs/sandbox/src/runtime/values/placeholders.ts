@@ -36,6 +36,8 @@ let lastPart = 0;
 const unexplained = dictionary<Part>();
 /** The first part that was used in a way that needs its real value. */
 let firstGuess: Part | undefined;
+/** The parts that the program has turned into text in this turn, by that text. */
+let written = dictionary<Part>();
 
 export function enablePlaceholders(previewKey: string): void {
   key = previewKey;
@@ -44,6 +46,12 @@ export function enablePlaceholders(previewKey: string): void {
 
 function textOf({ call, keys, isComputed }: Part, form: PlaceholderForm): string {
   return placeholderText(key, isComputed ? "computed" : form, call, encode(`[${slice(keys, 1)}]`));
+}
+
+function write(part: Part, form: PlaceholderForm): string {
+  const text = textOf(part, form);
+  written[text] = part;
+  return text;
 }
 
 function guess<Value>(part: Part, value: Value): Value {
@@ -59,12 +67,13 @@ function childOf(part: Part, name: string): Part {
 function propertyOf(part: Part, name: string | symbol): unknown {
   switch (name) {
     case "toJSON":
-      return () => textOf(part, "value");
+      return () => write(part, "value");
     case "toString":
     case INSPECT:
-      return () => textOf(part, "text");
+      return () => write(part, "text");
     case toPrimitive:
-      return (hint: string) => (hint === "number" ? guess(part, NaN) : textOf(part, "text"));
+      return (hint: string) =>
+        hint === "number" ? guess(part, NaN) : write(part, hint === "string" ? "text" : "operand");
     case iterator:
     case asyncIterator:
       return function* () {
@@ -105,14 +114,26 @@ export function holdsPlaceholder(json: string): boolean {
 /** For a value that enters the program: a result, or what one task or capability gives another. */
 export function revivePlaceholder(value: unknown): unknown {
   const found = typeof value === "string" && (apply(exec, pattern, [value]) as RegExpExecArray | null);
-  if (!found || found[1] === "text") return value;
+  if (!found || found[1] === "text" || found[1] === "operand") return value;
   const keys = slice(stringify(parse(decode(found[3]!))), 1, -1);
   return placeholder({ call: found[2]!, keys: keys && `,${keys}`, isComputed: found[1] === "computed" });
 }
 
-/** The text of a part whose real value may have led the program another way, if there is one so far. */
-export function guessedPart(): string | undefined {
+/** A text that went into no call and no log line was parsed, searched or looked up, and a real one may not have failed. */
+function keptText(sent: string): Part | undefined {
+  const texts = ownKeys(written) as string[];
+  for (let at = 0; at < texts.length; at++) if (indexOf(sent, texts[at]!) < 0) return written[texts[at]!];
+  return undefined;
+}
+
+/**
+ * At the end of a turn: the text of a part whose real value may have led the program another way, if there is one.
+ * `sent` is all that the turn has posted.
+ */
+export function guessedPart(sent: string, hasFailed: boolean): string | undefined {
   if (!pattern) return undefined;
-  const part = firstGuess ?? unexplained[ownKeys(unexplained)[0] as string];
+  const part =
+    firstGuess ?? unexplained[ownKeys(unexplained)[0] as string] ?? (hasFailed ? keptText(sent) : undefined);
+  written = dictionary();
   return part && textOf(part, "value");
 }
