@@ -2,6 +2,7 @@
 import { hash } from "node:crypto";
 import { JOURNAL_FORMAT, type RunEvent, runEvent, type RunStatus, runStatus } from "@reprise/contracts";
 import { parseJson } from "@reprise/util/json";
+import { giveWayIfLarge } from "@reprise/util/slicing";
 import { z } from "zod";
 import { type BatchSummary, batchSummary } from "./summary.ts";
 
@@ -36,10 +37,11 @@ interface NewBatch {
   readonly sign?: ((hash: string) => Seal) | undefined;
 }
 
-export function encodeBatch({ previous, status, summary, events, sign }: NewBatch): {
+export async function encodeBatch({ previous, status, summary, events, sign }: NewBatch): Promise<{
   text: string;
   hash: string;
-} {
+}> {
+  await giveWayIfLarge(events);
   const body = JSON.stringify({
     format: JOURNAL_FORMAT,
     previous,
@@ -48,7 +50,9 @@ export function encodeBatch({ previous, status, summary, events, sign }: NewBatc
     at: events.at(-1)?.at ?? 0,
     events,
   });
+  await giveWayIfLarge(body);
   const bodyHash = digest(body);
+  await giveWayIfLarge(body);
   const sealText = sign ? `"seal":${JSON.stringify(sign(bodyHash))},` : "";
   return { text: `{"hash":"${bodyHash}",${sealText}"body":${body}}`, hash: bodyHash };
 }
@@ -57,8 +61,10 @@ export function decodeBatch(text: string): Batch {
   return batch.parse(parseJson(text));
 }
 
+/** The events come last and are not parsed. No string can hold their mark, since its quotes would be escaped. */
 export function decodeHeader(text: string): z.infer<typeof header> {
-  return header.parse((JSON.parse(text) as { body: unknown }).body);
+  const end = text.indexOf(',"events":[');
+  return header.parse((JSON.parse(end < 0 ? text : `${text.slice(0, end)}}}`) as { body: unknown }).body);
 }
 
 /** The hash that a stored batch should have. Parsing and printing JSON that we printed gives the same text. */

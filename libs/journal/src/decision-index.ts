@@ -10,22 +10,22 @@ const indexedDecisions = z.object({
   format: z.literal(1),
   run: runId,
   decisions: z.array(z.string()),
+  /** Decisions of earlier entries that have been answered, have expired or were withdrawn. */
+  closed: z.array(z.string()).optional(),
   /** When the last of them expires. */
   expiresAt: instant,
 });
 type IndexedDecisions = z.infer<typeof indexedDecisions> & { readonly sequence: number };
 
-/** The entry for the decisions that are open in `after` and were not in `before`, if there are any. */
-function entryFor(before: RunState | undefined, after: RunState): string | undefined {
-  const opened = [...after.openDecisions.values()].filter(({ id }) => !before?.openDecisions.has(id));
-  if (opened.length === 0) return undefined;
-  return JSON.stringify({
-    format: 1,
-    run: after.submission.run,
-    decisions: opened.map(({ id }) => id),
-    expiresAt: opened.reduce((latest, { expiresAt }) => Math.max(latest, expiresAt), 0),
-  } satisfies z.infer<typeof indexedDecisions>);
+function openOnlyIn(state: RunState, other: RunState | undefined): { ids: string[]; expiresAt: number } {
+  const decisions = [...state.openDecisions.values()].filter(({ id }) => !other?.openDecisions.has(id));
+  return {
+    ids: decisions.map(({ id }) => id),
+    expiresAt: decisions.reduce((latest, { expiresAt }) => Math.max(latest, expiresAt), 0),
+  };
 }
+
+const encode = (entry: z.infer<typeof indexedDecisions>): string => JSON.stringify(entry);
 
 /** Call it before the batch is appended: an entry without its decision is passed over, but the reverse is unlisted. */
 export async function indexDecisions(
@@ -33,8 +33,19 @@ export async function indexDecisions(
   before: RunState | undefined,
   after: RunState,
 ): Promise<void> {
-  const entry = entryFor(before, after);
-  if (entry) await streams.append(decisionsSubject(after.submission.tenant), entry);
+  const { tenant, run } = after.submission;
+  const { ids, expiresAt } = openOnlyIn(after, before);
+  if (ids.length > 0)
+    await streams.append(decisionsSubject(tenant), encode({ format: 1, run, decisions: ids, expiresAt }));
+}
+
+/** Call it after the batch is appended. Nobody waits for it: a lost entry only leaves a long list's total too high. */
+export function indexClosedDecisions(streams: Streams, before: RunState, after: RunState): void {
+  const { tenant, run } = after.submission;
+  const { ids, expiresAt } = openOnlyIn(before, after);
+  if (ids.length === 0) return;
+  const entry = encode({ format: 1, run, decisions: [], closed: ids, expiresAt });
+  streams.append(decisionsSubject(tenant), entry, { mayDelayCommit: true }).catch(() => {});
 }
 
 export function decodeIndexedDecisions(payload: string): z.infer<typeof indexedDecisions> {

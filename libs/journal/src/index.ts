@@ -4,7 +4,7 @@ export * from "./journals.ts";
 export { OpenDecisions } from "./open-decisions.ts";
 export { listenForChanges } from "./run-changes.ts";
 export * from "./removal.ts";
-export { unindexRun } from "./run-index.ts";
+export { readRunIndex, unindexRun } from "./run-index.ts";
 export type { ListRequest, RunPage } from "./run-list.ts";
 export { Signer } from "./signer.ts";
 export { unlessErased } from "./tombstone.ts";

@@ -93,8 +93,8 @@ describe("verifying", async () => {
   const batches = await journals.batches(journal.ref);
   const verify = (texts) => verifyJournal(texts, signer.publicKey);
 
-  function rewritten(sign) {
-    const middle = encodeBatch({
+  async function rewritten(sign) {
+    const middle = await encodeBatch({
       previous: JSON.parse(batches[0]).hash,
       status: "running",
       events: line("paid 99"),
@@ -102,7 +102,7 @@ describe("verifying", async () => {
     return [
       batches[0],
       middle.text,
-      encodeBatch({ previous: middle.hash, status: "completed", events: END, sign }).text,
+      (await encodeBatch({ previous: middle.hash, status: "completed", events: END, sign })).text,
     ];
   }
 
@@ -118,10 +118,10 @@ describe("verifying", async () => {
     expect(verify([batches[0], batches[2]]).difference.message).toMatch(/chain is broken/);
   });
 
-  test("a chain that was recomputed cannot keep or forge the signature", () => {
-    expect(verify(rewritten(() => JSON.parse(batches[2]).seal)).signature).toBe("invalid");
-    expect(verify(rewritten(undefined)).signature).toBe("invalid");
-    expect(verify(rewritten(new Signer(Buffer.from("another secret")).sign)).signature).toBe("foreign");
+  test("a chain that was recomputed cannot keep or forge the signature", async () => {
+    expect(verify(await rewritten(() => JSON.parse(batches[2]).seal)).signature).toBe("invalid");
+    expect(verify(await rewritten(undefined)).signature).toBe("invalid");
+    expect(verify(await rewritten(new Signer(Buffer.from("another secret")).sign)).signature).toBe("foreign");
   });
 
   test("refuses what is not a journal", () => {

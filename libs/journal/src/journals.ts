@@ -1,10 +1,11 @@
 import type { Bus, Signals, Stop, Stored, Streams, Subject } from "@reprise/bus";
 import type { RunEvent, RunRef, Submission } from "@reprise/contracts";
 import { evolve, foldRun, type RunState, statusOf } from "@reprise/run";
+import { giveWayIfLarge, Slicer } from "@reprise/util/slicing";
 import { whileAppending } from "./appends-in-flight.ts";
 import { encodeBatch, type Seal } from "./batch.ts";
 import { Continuations } from "./continuations.ts";
-import { indexDecisions } from "./decision-index.ts";
+import { indexClosedDecisions, indexDecisions } from "./decision-index.ts";
 import { Journal } from "./journal.ts";
 import { Offers } from "./offers.ts";
 import { announceChange } from "./run-changes.ts";
@@ -24,6 +25,14 @@ interface AppendOptions {
 interface WaitOptions {
   readonly timeoutMs: number;
   readonly signal?: AbortSignal | undefined;
+}
+
+async function absorbAll(journal: Journal, batches: readonly Stored[]): Promise<void> {
+  const slicer = new Slicer();
+  for (const batch of batches) {
+    await slicer.spend(batch.payload.length);
+    journal.absorb(batch);
+  }
 }
 
 /** Reads and appends runs' journals on the event log. */
@@ -50,7 +59,7 @@ export class Journals {
   async create(events: readonly RunEvent[]): Promise<Journal> {
     const state = foldRun(events);
     const summary = summaryToStore(state, writesMadeIn(events, state));
-    const { text, hash } = encodeBatch({ previous: null, status: statusOf(state), summary, events });
+    const { text, hash } = await encodeBatch({ previous: null, status: statusOf(state), summary, events });
     if (!state.openDecisions.isEmpty()) await indexDecisions(this.#streams, undefined, state);
     // The index entry leaves first: one without a journal is passed over, but a journal without one is unlisted.
     const [, appended] = await Promise.all([
@@ -73,15 +82,15 @@ export class Journals {
   async load(ref: RunRef): Promise<Journal | undefined> {
     const [first, ...rest] = await this.#read(ref);
     if (!first) return undefined;
+    await giveWayIfLarge(first.payload);
     const journal = Journal.startingWith(first);
-    for (const batch of rest) journal.absorb(batch);
+    await absorbAll(journal, rest);
     return journal;
   }
 
   /** Reads what others have appended since. */
   async refresh(journal: Journal): Promise<void> {
-    const batches = await this.#read(journal.ref, journal.head.sequence);
-    for (const batch of batches) journal.absorb(batch);
+    await absorbAll(journal, await this.#read(journal.ref, journal.head.sequence));
   }
 
   /** Appends one batch, all or nothing. Gives false, and changes nothing, if another writer came first. */
@@ -90,7 +99,7 @@ export class Journals {
     const state = options.state ?? events.reduce(evolve, journal.state);
     const sign = state.endedAt === undefined ? undefined : options.sign;
     const summary = summaryToStore(state, journal.writesMade + writesMadeIn(events, state));
-    const { text, hash } = encodeBatch({
+    const { text, hash } = await encodeBatch({
       previous: head.hash,
       status: statusOf(state),
       summary,
@@ -108,6 +117,7 @@ export class Journals {
         : appended.sequence;
     if (sequence === undefined) return false;
     journal.advance(events, state, { sequence, hash, bytes: head.bytes + text.length });
+    if (state.openDecisions !== before.openDecisions) indexClosedDecisions(this.#streams, before, state);
     announceChange(this.#signals, before, state);
     return true;
   }

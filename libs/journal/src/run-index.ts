@@ -29,6 +29,16 @@ export function decodeIndexEntry(payload: string): IndexEntry {
   return indexEntry.parse(JSON.parse(payload));
 }
 
+/** Oldest first. */
+export async function readRunIndex(
+  streams: Streams,
+  tenant: string,
+  range: { after: number; limit: number },
+): Promise<(IndexEntry & { readonly sequence: number })[]> {
+  const entries = await streams.read(indexSubject(tenant), range);
+  return entries.map(({ sequence, payload }) => ({ sequence, ...decodeIndexEntry(payload) }));
+}
+
 /** It reads the whole index, in which a run may be more than once. */
 export function unindexRun(streams: Streams, { tenant, run }: RunRef): Promise<void> {
   return streams.remove(indexSubject(tenant), { where: (payload) => decodeIndexEntry(payload).id === run });

@@ -57,7 +57,10 @@ test("a journal with no summary is read once, and is not found after its erasure
   const submission = aSubmission({ tenant: "d", run: "old" });
   const events = [{ type: "run.submitted", at: 0, submission }, ...writing("a.md"), ...END];
   await indexRun(streams, submission);
-  await streams.append(journalSubject(submission), encodeBatch({ previous: null, status: "completed", events }).text);
+  await streams.append(
+    journalSubject(submission),
+    (await encodeBatch({ previous: null, status: "completed", events })).text,
+  );
   using reading = vi.spyOn(journals, "load");
   expect(await list("d")).toMatchObject([{ writes: 1 }]);
   expect(await found("d", "a.md")).toEqual(["old"]);

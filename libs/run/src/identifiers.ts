@@ -36,8 +36,8 @@ function lastWord(name: string): string {
 function* argumentsIn(value: Json, name: string, depth: number): Generator<Argument> {
   if (Array.isArray(value) || isJsonObject(value)) {
     if (depth > DEPTH_MAX) return;
-    for (const [key, inner] of Object.entries(value))
-      yield* argumentsIn(inner, Array.isArray(value) ? name : key, depth + 1);
+    if (Array.isArray(value)) for (const inner of value) yield* argumentsIn(inner, name, depth + 1);
+    else for (const key in value) yield* argumentsIn((value as JsonObject)[key]!, key, depth + 1);
     return;
   }
   if (value === null || typeof value === "boolean") return;
@@ -52,9 +52,14 @@ function* argumentsIn(value: Json, name: string, depth: number): Generator<Argum
   };
 }
 
+/** Every state of a run shares its calls' arguments, and each view of one asks again. */
+const known = new WeakMap<JsonObject, readonly Argument[]>();
+
 /** The short texts and the numbers among a call's arguments. */
-export function argumentsOf(args: JsonObject): Argument[] {
-  return argumentsIn(args, "", 0).take(VALUES_MAX).toArray();
+export function argumentsOf(args: JsonObject): readonly Argument[] {
+  const found = known.get(args) ?? argumentsIn(args, "", 0).take(VALUES_MAX).toArray();
+  known.set(args, found);
+  return found;
 }
 
 /** What a read is about: its arguments that are named like identifiers, or else all of them. */

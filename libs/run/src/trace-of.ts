@@ -1,14 +1,19 @@
 import type { CallStatus, RunEvent, Trace, TracedCall, TracedCapability } from "@reprise/contracts";
 import { sampleOf } from "@reprise/language/shapes";
-import type { Json } from "@reprise/util/json";
+import { isJsonObject, type Json } from "@reprise/util/json";
+import { isLarge, jsonLengthUpTo, SLICE_CHARS } from "@reprise/util/slicing";
 import { continuedRunOf } from "./earlier-writes.ts";
 import { callStatusesOf } from "./call-status.ts";
+import { preview } from "./preview.ts";
 import { type CallState, countOf, type RunState } from "./state.ts";
 import { taskListOf } from "./steering.ts";
 import { statusOf } from "./views.ts";
 
 const RESULT_CHARS_MAX = 32_000;
 const ALL_RESULTS_CHARS_MAX = 512_000;
+const ALL_ARGUMENTS_CHARS_MAX = 2_000_000;
+const LATE_ARGUMENTS_CHARS = 200;
+const SHORTENED_ARGUMENTS_MAX = 100;
 const SAMPLES_MAX = 12;
 const SAMPLES_A_TOOL_MAX = 2;
 const FROM_THE_TOOL: readonly CallState["from"][] = [undefined, "read_ahead", "speculation", "cache"];
@@ -35,20 +40,32 @@ function coarseStatus({ from }: CallState, status: CallStatus): TracedCall["stat
   return from === "policy" ? "denied" : COARSE_STATUSES[status];
 }
 
+/** Of bulk data, the learner gets only the start of each argument, and so still its name and type. */
+function shortened<Args extends Json>(args: Args, charsLeft = Infinity): Args {
+  if (!isJsonObject(args) || charsLeft === 0) return preview(args, LATE_ARGUMENTS_CHARS) as Args;
+  const members = Object.entries(args).slice(0, SHORTENED_ARGUMENTS_MAX);
+  return Object.fromEntries(members.map(([name, value]) => [name, preview(value)])) as Args;
+}
+
+const tracedArgs = <Args extends Json>(args: Args): Args => (isLarge(args) ? shortened(args) : args);
+
 function tracedCalls(state: RunState): TracedCall[] {
+  let argumentCharsLeft = ALL_ARGUMENTS_CHARS_MAX;
   let charsLeft = ALL_RESULTS_CHARS_MAX;
   return [...state.calls.values()]
     .filter((call) => call.origin !== "undo")
     .map((call) => {
       const { id, tool, effect, node, within, args, outcome, durationMs } = call;
       const status = callStatusesOf(state).get(id)!;
+      const argumentChars = jsonLengthUpTo(args, Math.min(argumentCharsLeft, SLICE_CHARS));
+      argumentCharsLeft -= Math.min(argumentChars, argumentCharsLeft, SLICE_CHARS);
       const traced: TracedCall = {
         id,
         tool,
         effect,
         node,
         within,
-        args,
+        args: argumentChars < Infinity ? args : shortened(args, argumentCharsLeft),
         durationMs,
         ...(toolValueOf(call) !== undefined && { toolDigest: call.toolDigest }),
         status: coarseStatus(call, status),
@@ -56,7 +73,7 @@ function tracedCalls(state: RunState): TracedCall[] {
       };
       if (outcome?.kind === "error") return { ...traced, error: outcome.error };
       if (!outcome || charsLeft <= 0) return traced;
-      const chars = JSON.stringify(outcome.value).length;
+      const chars = jsonLengthUpTo(outcome.value, RESULT_CHARS_MAX);
       charsLeft -= Math.min(chars, RESULT_CHARS_MAX);
       return chars > RESULT_CHARS_MAX ? traced : { ...traced, result: outcome.value };
     });
@@ -87,7 +104,7 @@ function tracedCapabilities(state: RunState, events: readonly RunEvent[]): Trace
   for (const event of events) {
     const call = "call" in event ? traced.get(event.call) : undefined;
     if (!call) continue;
-    if (event.type === "capability.requested") call.args = event.args;
+    if (event.type === "capability.requested") call.args = tracedArgs(event.args);
     if (event.type === "capability.pinned") call.startedAt = event.at;
     if (event.type !== "capability.ended") continue;
     call.durationMs = event.at - (call.startedAt ?? event.at);
@@ -97,7 +114,8 @@ function tracedCapabilities(state: RunState, events: readonly RunEvent[]): Trace
 }
 
 function tracedResult({ outcome }: RunState): Pick<Trace, "result"> {
-  const isKept = outcome?.status === "completed" && JSON.stringify(outcome.result).length <= RESULT_CHARS_MAX;
+  const isKept =
+    outcome?.status === "completed" && jsonLengthUpTo(outcome.result, RESULT_CHARS_MAX) <= RESULT_CHARS_MAX;
   return isKept ? { result: outcome.result } : {};
 }
 
@@ -143,7 +161,7 @@ export function traceOf(state: RunState, events: readonly RunEvent[] = []): Trac
     ...(wasSteered(state) && { wasSteered: true }),
     ...(forkOf && { forkOf: forkOf.run }),
     ...(continues !== undefined && { continues }),
-    args,
+    args: tracedArgs(args),
     ...((options.cpuMs ?? options.memoryMb) !== undefined && { setsLimits: true }),
     ...tracedResult(state),
     ...(answers.length > 0 && { answers }),

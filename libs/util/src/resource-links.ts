@@ -9,7 +9,7 @@ export function isResourceLink(value: Json): value is ResourceLink {
 /** The `resource_link` blocks anywhere in a value. */
 export function linksIn(value: Json, found: ResourceLink[] = []): ResourceLink[] {
   if (isResourceLink(value)) found.push(value);
-  else if (Array.isArray(value) || isJsonObject(value))
-    for (const inner of Object.values(value)) linksIn(inner, found);
+  else if (Array.isArray(value)) for (const inner of value) linksIn(inner, found);
+  else if (isJsonObject(value)) for (const key in value) linksIn(value[key]!, found);
   return found;
 }

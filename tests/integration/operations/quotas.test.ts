@@ -1,7 +1,7 @@
 // Quotas, through two gateways on one JetStream.
 import { startNats, until } from "@reprise/testing";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { OPENING_MS_MAX } from "../../../services/gateway/src/quotas/run-slots.ts";
+import { OPENING_MS_MAX } from "../../../services/gateway/src/quotas/unfinished-runs.ts";
 import { remoteCli } from "../../support/cli.ts";
 import { CLIENTS, connect } from "../../support/mcp-clients.ts";
 import { shared, sharedSystem } from "../../support/shared.ts";
@@ -136,11 +136,22 @@ test("answers that are slow to check are held back, and the question can still b
   expect((await decide({ action: "reject" })).status).toBe("failed");
 });
 
+test("a new tenant has generous quotas, and the operator's own has only those that are configured", async () => {
+  const quotasOf = async (client) => (await client.request("GET", "/v1/usage")).quotas;
+  expect(await quotasOf((await newTenant(operator)).client)).toEqual({
+    requestsPerMinute: 12_000,
+    concurrentRuns: 50,
+    storedBytes: 10 * 1024 ** 3,
+  });
+  expect(await quotasOf(operator)).toEqual({ concurrentRuns: 50 });
+});
+
 test("a tenant without quotas costs no look at a record or at its size", async () => {
-  const tenant = await tenantWith({ concurrentRuns: null });
+  const tenant = await tenantWith({ concurrentRuns: null, requestsPerMinute: null, storedBytes: null });
   const { records, storage } = second.context.bus;
   const spies = [vi.spyOn(records, "get"), vi.spyOn(records, "put"), vi.spyOn(storage, "bytes")];
-  const calls = () => spies.reduce((sum, spy) => sum + spy.mock.calls.length, 0);
+  const calls = () =>
+    spies.flatMap((spy) => spy.mock.calls).filter(([, key = ""]) => !key.startsWith("keys.")).length;
   expect([(await flood(tenant, 4, "return 1;")).accepted.length, calls()]).toEqual([4, 0]);
   await setQuotas(operator, tenant.id, { concurrentRuns: "default" });
   await until(async () => (await flood(tenant, 2, "return 1;")) && calls() > 0);
@@ -161,6 +172,7 @@ test("only the operator sets quotas, and the command line shows and changes them
   expect((await quotas()).stdout).toMatch(/Concurrent runs +none +its own +0\nStored bytes +2,097,152/);
   const { stdout } = await quotas("set", "--concurrent-runs", "default", "--json");
   expect(JSON.parse(stdout).quotas).toEqual({
+    requestsPerMinute: 12_000,
     concurrentRuns: 50,
     storedBytes: 2_097_152,
     retentionDays: 30,

@@ -1,3 +1,5 @@
+import { Slicer } from "@reprise/util/slicing";
+import { LRUCache } from "lru-cache";
 import { type FaultLog, notify } from "../port/faults.ts";
 import { checkPayload, checkSubject } from "../port/limits.ts";
 import type { Appended, AppendOptions, Selection, Stop, Stored, Streams, Subject } from "../port/port.ts";
@@ -8,6 +10,9 @@ import type { Store } from "./store.ts";
 const OF_SUBJECT = "FROM messages WHERE topic = ? AND tenant = ? AND key = ?";
 const NO_LIMIT = -1;
 const EXAMINED_AT_ONCE = 64;
+const TENANTS_KEPT_MAX = 1000;
+/** A query, with what its caller then does, takes about as long as reading this much. */
+const QUERY_CHARS = 2000;
 
 type Columns = [topic: string, tenant: string, key: string];
 type Follower = (message: Stored) => void;
@@ -22,6 +27,7 @@ export class EmbeddedStreams implements Streams {
   readonly #recentIds: RecentIds;
   readonly #log: FaultLog;
   readonly #followers = new Map<string, Set<Follower>>();
+  readonly #slicers = new LRUCache<string, Slicer>({ max: TENANTS_KEPT_MAX, memoMethod: () => new Slicer() });
 
   constructor(store: Store, recentIds: RecentIds, log: FaultLog) {
     this.#store = store;
@@ -43,12 +49,12 @@ export class EmbeddedStreams implements Streams {
   }
 
   async read(subject: Subject, range: { after?: number; limit?: number } = {}): Promise<Stored[]> {
-    return this.#select(subject, "> ? ORDER BY sequence", range.after ?? 0, range.limit);
+    return this.#selectInTurn(subject, "> ? ORDER BY sequence", range.after ?? 0, range.limit);
   }
 
   async readBackwards(subject: Subject, range: { before?: number; limit: number }): Promise<Stored[]> {
     const before = range.before ?? Number.MAX_SAFE_INTEGER;
-    return this.#select(subject, "< ? ORDER BY sequence DESC", before, range.limit);
+    return this.#selectInTurn(subject, "< ? ORDER BY sequence DESC", before, range.limit);
   }
 
   async last(subject: Subject): Promise<Stored | undefined> {
@@ -122,6 +128,15 @@ export class EmbeddedStreams implements Streams {
   #latest(columns: Columns): number {
     const sql = `SELECT sequence ${OF_SUBJECT} ORDER BY sequence DESC LIMIT 1`;
     return this.#store.get<{ sequence: number }>(sql, ...columns)?.sequence ?? 0;
+  }
+
+  /** Reading never waits for the disk, so a tenant's many reads would otherwise all run in one turn of the loop. */
+  async #selectInTurn(subject: Subject, direction: string, from: number, limit?: number): Promise<Stored[]> {
+    const slicer = this.#slicers.memo(subject.tenant);
+    while (slicer.pause) await slicer.pause;
+    const found = this.#select(subject, direction, from, limit);
+    await slicer.spend(found.reduce((chars, { payload }) => chars + payload.length, QUERY_CHARS));
+    return found;
   }
 
   #select(subject: Subject, direction: string, from: number, limit = NO_LIMIT): Stored[] {

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { type HandOff, type Query, refusal, RefusedError } from "@reprise/contracts";
 import { parseJson } from "@reprise/util/json";
+import { giveWayIfLarge } from "@reprise/util/slicing";
 import { z } from "zod";
 import { type Bus, NoReplyError, type PublishOptions } from "./port.ts";
 
@@ -40,11 +41,12 @@ export class Messenger {
     this.#traceparent = traceparent;
   }
 
-  handOff<Message extends { tenant: string }>(
+  async handOff<Message extends { tenant: string }>(
     { topic, version }: HandOff<Message>,
     message: NoInfer<Message>,
     options: PublishOptions = {},
   ): Promise<{ duplicate: boolean }> {
+    await giveWayIfLarge(message);
     const payload = JSON.stringify({ version, message, traceparent: this.#traceparent() });
     return this.#bus.queues.publish(topic, message.tenant, payload, options);
   }

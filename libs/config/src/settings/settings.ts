@@ -1,5 +1,5 @@
 // The keys of the configuration file that tune Reprise itself.
-import { limits, quotas, timeZone } from "@reprise/contracts";
+import { limits, ownQuotas, timeZone } from "@reprise/contracts";
 import { z } from "zod";
 import { learning } from "./learning.ts";
 import { oidc, tenantServers } from "./tenancy.ts";
@@ -11,8 +11,8 @@ export const settings = z.strictObject({
   limits: limits.prefault({}),
   /** Of the runs that name none. Without it, the machine's. */
   timeZone: timeZone.optional(),
-  /** For every tenant that has no value of its own. */
-  quotas: quotas.default({}),
+  /** For every tenant that has no value of its own. `null` lifts a quota that tenants have by default. */
+  quotas: ownQuotas.default({}),
   learning: learning.prefault({}),
   tenantServers: tenantServers.prefault({}),
   oidc: oidc.optional(),

@@ -1,6 +1,6 @@
 // What a tenant may use, and how long its runs are kept.
 import { z } from "zod";
-import { principal, tenantId } from "../identity.ts";
+import { DEFAULT_TENANT, principal, tenantId } from "../identity.ts";
 import { RefusedError } from "../refusal.ts";
 
 const positive = z.number().int().positive();
@@ -31,8 +31,8 @@ function eachAmount<Schema extends z.ZodType>(
 export const quotas = z.strictObject(amounts).partial();
 export type Quotas = z.infer<typeof quotas>;
 
-/** Set for one tenant. One that is absent has the configuration's value, and `null` has no limit. */
-const ownQuotas = z.strictObject(eachAmount((amount) => amount.nullable())).partial();
+/** One that is absent has its default, and `null` has no limit. */
+export const ownQuotas = z.strictObject(eachAmount((amount) => amount.nullable())).partial();
 export type OwnQuotas = z.infer<typeof ownQuotas>;
 
 /** One that is absent stays as it is. */
@@ -44,7 +44,19 @@ export type QuotaChange = z.infer<typeof quotaChange>;
 export const quotasEvent = z.object({ type: z.literal("quotas.set"), by: principal, quotas: ownQuotas });
 export type QuotasEvent = z.infer<typeof quotasEvent>;
 
-export function quotasInForce(defaults: Quotas, own: OwnQuotas): Quotas {
+/** More than honest use needs, and less than would exhaust a deployment. */
+const HOSTED_QUOTAS: Quotas = {
+  requestsPerMinute: 12_000,
+  concurrentRuns: CONCURRENT_RUNS_MAX,
+  storedBytes: 10 * 1024 ** 3,
+};
+
+/** The operator's own tenant has only the quotas that are configured. */
+export function defaultQuotasOf(tenant: string, configured: OwnQuotas): OwnQuotas {
+  return tenant === DEFAULT_TENANT ? configured : { ...HOSTED_QUOTAS, ...configured };
+}
+
+export function quotasInForce(defaults: OwnQuotas, own: OwnQuotas): Quotas {
   const entries = Object.entries({ ...defaults, ...own });
   return Object.fromEntries(entries.filter(([, amount]) => typeof amount === "number"));
 }

@@ -19,6 +19,15 @@ function asMedia(value: Json): MediaBlock | undefined {
   return data !== "" && data === given.padEnd(data.length, "=") ? { type, data, mimeType } : undefined;
 }
 
+/** Looking is many times quicker than the copy that lifting makes. */
+function mayHoldMedia(value: Json): boolean {
+  if (Array.isArray(value)) return value.some(mayHoldMedia);
+  if (!isJsonObject(value)) return false;
+  if (typeof value.data === "string" && typeof value.mimeType === "string") return true;
+  for (const key in value) if (mayHoldMedia(value[key]!)) return true;
+  return false;
+}
+
 /** Takes the image and audio blocks out of a result, leaving a note in place of each one's data. */
 export function liftMedia(result: Json): { rest: Json; blocks: MediaBlock[] } {
   const blocks: MediaBlock[] = [];
@@ -40,5 +49,5 @@ export function liftMedia(result: Json): { rest: Json; blocks: MediaBlock[] } {
     return Object.fromEntries(Object.entries(value).map(([key, inner]) => [key, lift(inner)]));
   }
 
-  return { rest: lift(result), blocks };
+  return { rest: mayHoldMedia(result) ? lift(result) : result, blocks };
 }

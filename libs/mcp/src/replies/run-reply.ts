@@ -1,6 +1,7 @@
 import type { CallToolResult } from "@modelcontextprotocol/server";
 import { changesSummary, type RunView } from "@reprise/contracts";
 import type { Json } from "@reprise/util/json";
+import { jsonLengthUpTo } from "@reprise/util/slicing";
 import type { McpSettings } from "../session/session.ts";
 import { adviceFor, controlCall, excerptOf } from "./advice.ts";
 import { fittingPreview, fittingStart, jsonReply, sizeOf } from "./fit.ts";
@@ -47,7 +48,7 @@ function placeholder(view: RunView, field: string, charsMax: number): unknown {
 
 /** Cuts the largest fields until the rest fits. A cut field is absent, so no preview can be taken for the whole. */
 function boundView(view: RunView & { next?: string | undefined }, charsMax: number): object {
-  if (sizeOf(view) <= charsMax) return view;
+  if (jsonLengthUpTo(view, charsMax) <= charsMax) return view;
   const paging = `Too large to show: read what is in "cut" with ${controlCall(view.id, "page", { path: "…" })}.`;
   const reuse =
     view.status === "completed"

@@ -11,6 +11,7 @@ import {
 import { ErasedRunError, type HandOff, type Query, RefusedError } from "@reprise/contracts";
 import { messageOf } from "@reprise/util/errors";
 import { parseJson } from "@reprise/util/json";
+import { giveWayIfLarge } from "@reprise/util/slicing";
 import { isObservable, lastValueFrom } from "rxjs";
 import { z } from "zod";
 import type { ServiceContext } from "../context/context.ts";
@@ -143,7 +144,9 @@ export class BusTransport extends Server implements CustomTransportStrategy {
   ): Promise<"handled" | "dropped"> {
     const { logger, tracer } = this.context;
     const where = { topic: handOff.topic, tenant: delivery.tenant, attempt: delivery.attempt };
+    await giveWayIfLarge(delivery.payload);
     const decoded = decode(handOff, delivery);
+    await giveWayIfLarge(delivery.payload);
     if (decoded.kind === "invalid") {
       logger.error({ ...where, reason: decoded.reason }, "Dropped a message that is not valid.");
       return "dropped";

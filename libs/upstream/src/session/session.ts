@@ -8,6 +8,7 @@ import {
 } from "@modelcontextprotocol/client";
 import type { ChangeNotice, ServerAbout } from "@reprise/contracts";
 import type { JsonObject } from "@reprise/util/json";
+import { giveWayIfLarge } from "@reprise/util/slicing";
 import { within } from "@reprise/util/waiting";
 import { ActiveCall, currentCall } from "../call/active-call.ts";
 import { isSessionGone, resultOfFailure } from "../call/call-failure.ts";
@@ -263,7 +264,9 @@ export class UpstreamSession {
     const { valueBytes, name, throttle, entry } = this.#options;
     const target = { name, client: this.#client, throttle, timeoutMs: entry.timeoutMs };
     try {
-      return resultOf(await exchange(target, active, asTask), active.call, valueBytes);
+      const reply = await exchange(target, active, asTask);
+      await giveWayIfLarge(reply);
+      return resultOf(reply, active.call, valueBytes);
     } catch (error) {
       const result = this.#failure(active, error);
       if (!active.hasBegun || result.kind === "unknown") return result;

@@ -3,6 +3,7 @@ import { type LogicalEdge, type LogicalNode, SCOPE_NAMES, type Script, type Unit
 import { isStackOverflow, normalize, walk, withErrorPosition } from "@reprise/language/syntax";
 import { DagBuilder, type DraftNode, type DraftUnit } from "./graph/dag-builder.ts";
 import { lowerProgram } from "./graph/lower-program.ts";
+import { asOneRegion, NODES_MAX } from "./graph/one-region.ts";
 import { placeProbes } from "./probes/place-probes.ts";
 import { findPromiseSources } from "./probes/promise-sources.ts";
 import { findReadAhead, NO_READ_AHEAD, type ReadAhead } from "./read-ahead/find-read-ahead.ts";
@@ -16,6 +17,8 @@ interface CodeContext {
   readonly nestingDepthMax: number;
   /** What the ids of its nodes start with. */
   readonly idPrefix: string;
+  /** Code with more nodes becomes one region. */
+  readonly nodesMax?: number;
 }
 
 export interface AnalyzedCode {
@@ -30,15 +33,17 @@ export interface AnalyzedCode {
 
 export function analyzeCode(
   code: string,
-  { directory, nestingDepthMax, idPrefix }: CodeContext,
+  { directory, nestingDepthMax, idPrefix, nodesMax = NODES_MAX }: CodeContext,
 ): AnalyzedCode {
   const source = normalize(code, nestingDepthMax);
   const semantics = withErrorPosition(
     (offset) => source.positionAt(offset ?? 0),
     () => inferSemantics(source, directory),
   );
-  const dag = orElse(() => lowerProgram(semantics, idPrefix), new DagBuilder(idPrefix));
-  const readAhead = orElse(() => findReadAhead(semantics), NO_READ_AHEAD);
+  const whole = orElse(() => lowerProgram(semantics, idPrefix), new DagBuilder(idPrefix));
+  const dag = whole.nodes.length > nodesMax ? asOneRegion(whole, idPrefix, nodesMax) : whole;
+  const hasManyRequests = whole.nodes.filter(isRequest).length > nodesMax;
+  const readAhead = hasManyRequests ? NO_READ_AHEAD : orElse(() => findReadAhead(semantics), NO_READ_AHEAD);
   const units = [...new Set(dag.nodes.map(({ unit }) => unit))];
   const unitIndexes = new Map(units.map((unit, index) => [unit, index]));
   const probes = placeProbes({ root: source.root, nodes: dag.nodes, unitIndexes, groups: readAhead.groups });

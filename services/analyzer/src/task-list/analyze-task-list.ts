@@ -2,6 +2,7 @@ import type { Analysis, ListedTask } from "@reprise/contracts";
 import { DirectedGraph } from "graphology";
 import { hasCycle, topologicalSort } from "graphology-dag";
 import { bySourcePosition, inLogicalOrder } from "../passes/graph/logical-order.ts";
+import { NODES_MAX } from "../passes/graph/one-region.ts";
 import type { ToolDirectory } from "../passes/semantics/tool-directory.ts";
 import { type AnalyzedTask, analyzeTask } from "./analyze-task.ts";
 import { inTask, taskListError } from "./task-errors.ts";
@@ -20,7 +21,11 @@ export function analyzeTaskList(
   while (tasks.some(({ id }) => id.includes(separator))) separator += "#";
 
   const context = { ids, directory, nestingDepthMax, separator };
-  const listed = tasks.map((task) => inTask(task.id, () => analyzeTask(task, context)));
+  const analyzeAll = (nodesMax: number): AnalyzedTask[] =>
+    tasks.map((task) => inTask(task.id, () => analyzeTask(task, { ...context, nodesMax })));
+  const whole = analyzeAll(NODES_MAX);
+  const nodesInCode = whole.reduce((sum, { unit }) => sum + unit.nested.length, 0);
+  const listed = nodesInCode > NODES_MAX ? analyzeAll(Math.ceil(NODES_MAX / tasks.length)) : whole;
   const ordered = inDependencyOrder(listed);
   const unitIndexes = new Map(ordered.map((task, index) => [task, index]));
   const places = new Map(listed.flatMap(({ nodes }, place) => nodes.map(({ id }) => [id, place] as const)));

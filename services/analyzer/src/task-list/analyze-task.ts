@@ -23,6 +23,8 @@ interface ListContext {
   readonly nestingDepthMax: number;
   /** Stands between a task's id and the number of a node in its code. No task's id holds it. */
   readonly separator: string;
+  /** For the code of one task. */
+  readonly nodesMax: number;
 }
 
 export interface AnalyzedTask {

@@ -1,6 +1,7 @@
 import { type EventOf, limitError, type CallQuestion, RUNTIME_VERSION } from "@reprise/contracts";
 import { type CallState, maySend } from "@reprise/run";
 import { type Json, nestsDeeperThan } from "@reprise/util/json";
+import { giveWayIfLarge, SLICE_CHARS, Slicer } from "@reprise/util/slicing";
 import { pathOfTool } from "@reprise/util/tool-names";
 import type { NewEvent, JournalWriter } from "../journal/journal-writer.ts";
 import type { ResolvedTool, Toolbox, ToolResult } from "../tools/toolbox.ts";
@@ -10,6 +11,8 @@ import type { ReadAhead } from "./read-ahead.ts";
 import type { ReadCache } from "./read-cache.ts";
 import { Abandoned, callWithRetries, outcomeOf } from "./retry.ts";
 import { sendSignedIn } from "./sign-in-wait.ts";
+
+const CALLS_PER_SLICE = 128;
 
 /** The call was about to leave when the run was paused, ended or let go, or its arguments were changed. */
 class Withheld extends Error {}
@@ -46,6 +49,9 @@ export class Sender {
   #writesSent: Promise<void> = Promise.resolve();
   /** Some writes wait for a read to be made again, and those after them must not overtake them. */
   #writesChecked: Promise<unknown> = Promise.resolve();
+  readonly #slicer = new Slicer();
+  /** Thousands of calls at once start a slice at a time, in order. */
+  #started: Promise<void> = Promise.resolve();
 
   constructor(options: SenderOptions) {
     this.#options = options;
@@ -77,7 +83,10 @@ export class Sender {
     }
     this.#dispatch(inFlight, turn)
       .catch((error: unknown) => (error instanceof Withheld ? undefined : Promise.reject(error)))
-      .then((event) => this.#finish(inFlight, event))
+      .then(async (event) => {
+        await giveWayIfLarge(event);
+        this.#finish(inFlight, event);
+      })
       .catch((error: unknown) => this.#options.onFault(error));
   }
 
@@ -132,6 +141,8 @@ export class Sender {
     const early = call.effect === "read" && !call.raw ? readAhead.take(call.tool, call.args) : undefined;
     inFlight.cancel.signal.addEventListener("abort", () => early?.cancel.abort());
 
+    this.#started = this.#started.then(() => this.#slicer.spend(SLICE_CHARS / CALLS_PER_SLICE));
+    await this.#started;
     const lookup = await toolbox.resolve(writer.state.submission.tenant, pathOfTool(call.tool), {
       forSending: true,
     });

@@ -1,6 +1,7 @@
 import type { RunEvent } from "@reprise/contracts";
 import type { Journal, Journals, Signer } from "@reprise/journal";
 import { evolve, type RunState } from "@reprise/run";
+import { isLarge } from "@reprise/util/slicing";
 
 /** An event whose time the writer fills in. */
 export type NewEvent = RunEvent extends infer Event
@@ -40,6 +41,7 @@ export class JournalWriter {
   readonly #listener: WriterListener;
   readonly #history: RunEvent[];
   #state: RunState;
+  #stateBeforeLast: RunState;
   #buffer: RunEvent[] = [];
   #lastAppend: Promise<void> = Promise.resolve();
   #nextAppend: Promise<void> | undefined;
@@ -55,6 +57,7 @@ export class JournalWriter {
     this.#listener = listener;
     this.#history = [...journal.events];
     this.#state = journal.state;
+    this.#stateBeforeLast = journal.state;
   }
 
   /** Ahead of the log by whatever has not been flushed. */
@@ -78,6 +81,7 @@ export class JournalWriter {
 
   record(newEvent: NewEvent): void {
     const event: RunEvent = { ...newEvent, at: this.now() };
+    this.#stateBeforeLast = this.#state;
     this.#state = evolve(this.#state, event);
     this.#history.push(event);
     this.#buffer.push(event);
@@ -134,10 +138,18 @@ export class JournalWriter {
     this.#nextAppend = undefined;
     const batch = this.#buffer;
     this.#buffer = [];
+    const state = this.#state;
+    // Lists and quotas read a run's last batch for its status, so the one that it rests on is kept small.
+    const last = batch.at(-1)?.type;
+    if ((last === "run.ended" || last === "run.released") && batch.length > 1 && isLarge(batch))
+      await this.#appendBatch(batch.splice(0, batch.length - 1), this.#stateBeforeLast);
+    await this.#appendBatch(batch, state);
+  }
+
+  async #appendBatch(batch: readonly RunEvent[], state: RunState): Promise<void> {
     // Taken before the append, because a freeze may come between the log's acknowledgement and our reading it.
     const startedAt = performance.now();
-    const options = { state: this.#state, sign: this.#signer.sign };
-    if (!(await this.#journals.append(this.#journal, batch, options))) {
+    if (!(await this.#journals.append(this.#journal, batch, { state, sign: this.#signer.sign }))) {
       // Nobody else appends to a claimed journal, except to claim it.
       throw new EvictedError("Another executor has claimed the run.");
     }

@@ -1,6 +1,7 @@
 import type { RunError, RunEvent } from "@reprise/contracts";
 import { countOf, evolve, initialState, type RunState } from "@reprise/run";
 import { type Sandbox, SandboxLostError } from "@reprise/sandbox";
+import { giveWayIfLarge } from "@reprise/util/slicing";
 import type { JournalWriter } from "../journal/journal-writer.ts";
 import { Program } from "./program.ts";
 import { DivergenceError, TurnFilter } from "./turn-filter.ts";
@@ -73,6 +74,7 @@ export class ProgramRunner {
   async #feed(): Promise<void> {
     while (this.#program.hasInput) {
       const taken = await this.#program.step();
+      await giveWayIfLarge(taken.turn);
       const activity = this.#filter.newActivityOf(taken, this.#writer.state);
       await this.#recorder.record(taken, activity, !this.#isCaughtUp && this.#program.hasInput);
     }

@@ -10,7 +10,11 @@ import { withRoleAtMost } from "../access/permissions.ts";
 import { BrowserSessions } from "../dashboard/browser-sessions.ts";
 import { readJsonBody } from "../routing/json-body.ts";
 import { routeOf } from "../routing/route-decorator.ts";
+import { KeylessLimiter } from "./keyless-limiter.ts";
 import { OpenRequests } from "./open-requests.ts";
+
+/** A route that needs no key takes no more than a token. */
+const PUBLIC_BODY_BYTES_MAX = 64 * 1024;
 
 const roleHeader = z.object({ "reprise-role": role.optional() });
 
@@ -20,6 +24,7 @@ export class CallGuard implements CanActivate {
   constructor(
     @Inject(Access) private readonly access: Access,
     @Inject(BrowserSessions) private readonly sessions: BrowserSessions,
+    @Inject(KeylessLimiter) private readonly keyless: KeylessLimiter,
     @Inject(OpenRequests) private readonly requests: OpenRequests,
     @Inject(setting("http")) private readonly http: Config["http"],
     @Inject(setting("limits")) private readonly limits: Config["limits"],
@@ -32,9 +37,10 @@ export class CallGuard implements CanActivate {
     const request = response.req;
     const { role: needed } = spec;
     const authorize = needed === "public" ? undefined : () => this.#authorize(request, needed);
-    const who = await authorize?.();
+    const who = authorize && (await this.keyless.authorize(request, authorize));
     const signal = this.requests.track(response, authorize);
-    const limits = { bodyBytes: this.http.bodyBytes, nestingDepth: this.limits.nestingDepth };
+    const bodyBytes = Math.min(this.http.bodyBytes, who ? Infinity : PUBLIC_BODY_BYTES_MAX);
+    const limits = { bodyBytes, nestingDepth: this.limits.nestingDepth };
     response.locals.call = {
       who,
       params: spec.params && parseRequest(spec.params, request.params, "path"),

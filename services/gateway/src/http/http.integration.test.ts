@@ -1,6 +1,7 @@
 import { executorQueries } from "@reprise/contracts";
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { startTestGateway } from "../fixtures/test-gateway.ts";
+import { REFUSALS_PER_MINUTE } from "./keyless-limiter.ts";
 
 let api;
 beforeAll(async () => {
@@ -128,4 +129,21 @@ test("the OpenAPI document follows from the routes", async () => {
   ]);
   expect(requestBody.content["application/json"].schema.required).toEqual(["action"]);
   expect(responses[200].content["application/json"].schema.required).toContain("pending");
+});
+
+test("callers without a valid key are limited, and lock out neither valid callers nor probes", async () => {
+  const own = await startTestGateway();
+  onTestFinished(() => own.stop());
+  const unusedKey = await own.keyFor("acme", "agent");
+  using _stillClock = vi.spyOn(Date, "now").mockReturnValue(Date.now());
+  const get = (path, key) => own.send("GET", path, { key });
+  for (let sent = 0; sent < REFUSALS_PER_MINUTE; sent++)
+    expect((await get("/v1/runs", sent % 2 ? "wrong" : "")).status).toBe(401);
+
+  expect(await get("/v1/runs", "wrong")).toMatchObject({
+    status: 429,
+    headers: { "retry-after": "1", "www-authenticate": expect.stringContaining("Bearer") },
+  });
+  expect((await get("/v1/runs", unusedKey)).status).toBe(200);
+  expect((await get("/healthz", "")).status).toBe(200);
 });

@@ -7,6 +7,7 @@ import { QuotaGuard } from "../quotas/quota-guard.ts";
 import { QuotasModule } from "../quotas/quotas.module.ts";
 import { CallGuard } from "./call-guard.ts";
 import { HealthController } from "./health.controller.ts";
+import { KeylessLimiter } from "./keyless-limiter.ts";
 import { OpenRequests } from "./open-requests.ts";
 import { ProblemFilter } from "./problem-filter.ts";
 
@@ -15,6 +16,7 @@ import { ProblemFilter } from "./problem-filter.ts";
   imports: [NestDiscoveryModule, AccessModule, DashboardModule, QuotasModule],
   controllers: [HealthController],
   providers: [
+    KeylessLimiter,
     OpenRequests,
     // Guards run in this order.
     { provide: APP_GUARD, useClass: CallGuard },

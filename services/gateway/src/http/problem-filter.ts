@@ -13,6 +13,7 @@ import type { Response } from "express";
 import { ProtectedResource } from "../access/protected-resource.ts";
 import { NotJsonError } from "../routing/json-body.ts";
 import { asRefusal, INTERNAL_ERROR } from "../routing/refusals.ts";
+import { KeylessLimiter } from "./keyless-limiter.ts";
 
 const STATUS: Record<RefusalCode, number> = {
   invalid_request: 400,
@@ -64,11 +65,14 @@ export class ProblemFilter implements ExceptionFilter {
   constructor(
     @Inject(shared("logger")) private readonly logger: Logger,
     @Inject(ProtectedResource) private readonly resource: ProtectedResource,
+    @Inject(KeylessLimiter) private readonly keyless: KeylessLimiter,
   ) {}
 
   catch(error: unknown, host: ArgumentsHost): void {
     const response = host.switchToHttp().getResponse<Response>();
-    const refusal = asRefusal(error);
+    const cause = asRefusal(error);
+    const isKeyless = cause?.code === "unauthenticated";
+    const refusal = isKeyless ? this.keyless.refuse(response.req, cause) : cause;
     const { method, path } = response.req;
     if (!refusal) this.logger.error({ err: error, method, path }, "A request failed");
     // A stream that has begun can only be broken off, which tells the client that it is incomplete.
@@ -76,9 +80,9 @@ export class ProblemFilter implements ExceptionFilter {
     const problem = problemOf(refusal);
     const rpcError = rpcErrorOf(refusal, path);
     if (rpcError) return void response.status(problem.status).json(rpcError);
-    if (problem.status === 401) response.set("www-authenticate", this.resource.challenge(response.req));
+    if (isKeyless) response.set("www-authenticate", this.resource.challenge(response.req));
     if (problem.status === 503) response.set("retry-after", "1");
-    if (error instanceof QuotaError) response.set("retry-after", String(error.retryAfterSeconds));
+    if (refusal instanceof QuotaError) response.set("retry-after", String(refusal.retryAfterSeconds));
     response.status(problem.status).type("application/problem+json").json(problem);
   }
 }

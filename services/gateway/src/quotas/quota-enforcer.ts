@@ -2,6 +2,8 @@ import type { Bus } from "@reprise/bus";
 import type { Config } from "@reprise/config";
 import {
   changedQuotas,
+  defaultQuotasOf,
+  type OwnQuotas,
   type Principal,
   QUOTA_NAMES,
   type QuotaChange,
@@ -12,17 +14,16 @@ import {
   type Usage,
 } from "@reprise/contracts";
 import type { Control } from "@reprise/control";
-import type { Journals } from "@reprise/journal";
 import { sameJson } from "@reprise/util/json";
 import { checkVersion, type ExpectedVersions, versionOf } from "../routing/versions.ts";
 import { RateLimiter } from "./rate-limiter.ts";
 import { RunSlots } from "./run-slots.ts";
 import { StorageGauge } from "./storage-gauge.ts";
+import { unfinishedRuns } from "./unfinished-runs.ts";
 
 interface Dependencies extends Pick<Config, "quotas"> {
   readonly bus: Bus;
   readonly control: Control;
-  readonly journals: Journals;
 }
 
 /** Holds each tenant to its quotas. They are folded in memory, so one that a tenant does not have costs nothing. */
@@ -32,9 +33,9 @@ export class QuotaEnforcer {
   readonly #gauge: StorageGauge;
 
   constructor(private readonly deps: Dependencies) {
-    const { bus, journals } = deps;
+    const { bus } = deps;
     this.#rate = new RateLimiter(bus.records);
-    this.#slots = new RunSlots(bus, journals);
+    this.#slots = new RunSlots(bus);
     this.#gauge = new StorageGauge(bus.storage);
   }
 
@@ -79,7 +80,7 @@ export class QuotaEnforcer {
     change: QuotaChange,
     expected: ExpectedVersions,
   ): Promise<void> {
-    const before = quotasInForce(this.deps.quotas, await this.deps.control.quotas.latest(tenant));
+    const before = this.#withDefaults(tenant, await this.deps.control.quotas.latest(tenant));
     if (before.concurrentRuns === undefined) await this.#slots.reset(tenant);
     await this.deps.control.quotas.update(tenant, (own) => {
       const quotas = changedQuotas(own, change);
@@ -95,16 +96,24 @@ export class QuotaEnforcer {
 
   async usage(tenant: string): Promise<Usage> {
     const own = await this.deps.control.quotas.latest(tenant);
-    const quotas = quotasInForce(this.deps.quotas, own);
+    const quotas = this.#withDefaults(tenant, own);
     const { requestsPerMinute, concurrentRuns } = quotas;
-    const [requestsLeft, unfinishedRuns, storedBytes] = await Promise.all([
+    const [requestsLeft, unfinished, storedBytes] = await Promise.all([
       requestsPerMinute === undefined ? undefined : this.#rate.left(tenant, requestsPerMinute),
       concurrentRuns === undefined
-        ? this.#slots.unfinishedRuns(tenant).then((runs) => runs.length)
+        ? unfinishedRuns(this.deps.bus, tenant).then(({ size }) => size)
         : this.#slots.inUse(tenant),
       this.#gauge.measure(tenant),
     ]);
-    return { tenant, quotas, own, version: versionOf(own), requestsLeft, unfinishedRuns, storedBytes };
+    return {
+      tenant,
+      quotas,
+      own,
+      version: versionOf(own),
+      requestsLeft,
+      unfinishedRuns: unfinished,
+      storedBytes,
+    };
   }
 
   forget(tenant: string): void {
@@ -112,6 +121,10 @@ export class QuotaEnforcer {
   }
 
   async #inForce(tenant: string): Promise<Quotas> {
-    return quotasInForce(this.deps.quotas, await this.deps.control.quotas.current(tenant));
+    return this.#withDefaults(tenant, await this.deps.control.quotas.current(tenant));
+  }
+
+  #withDefaults(tenant: string, own: OwnQuotas): Quotas {
+    return quotasInForce(defaultQuotasOf(tenant, this.deps.quotas), own);
   }
 }

@@ -1,5 +1,4 @@
 import { Module } from "@nestjs/common";
-import { Journals } from "@reprise/journal";
 import { provide, setting, shared } from "@reprise/platform/nest";
 import { AccessModule } from "../access/access.module.ts";
 import { QuotaEnforcer } from "./quota-enforcer.ts";
@@ -13,7 +12,6 @@ import { QuotasController } from "./quotas.controller.ts";
       bus: shared("bus"),
       control: shared("control"),
       quotas: setting("quotas"),
-      journals: Journals,
     }),
   ],
   exports: [QuotaEnforcer],

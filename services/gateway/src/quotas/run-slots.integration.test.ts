@@ -2,11 +2,12 @@ import { Journals } from "@reprise/journal";
 import { aSubmission, testContext } from "@reprise/testing";
 import { afterAll, expect, test, vi } from "vitest";
 import { ENDING } from "../fixtures/samples.ts";
-import { OPENING_MS_MAX, RunSlots } from "./run-slots.ts";
+import { RunSlots } from "./run-slots.ts";
+import { OPENING_MS_MAX } from "./unfinished-runs.ts";
 
 const context = await testContext();
 const journals = new Journals(context.bus);
-const slots = new RunSlots(context.bus, journals);
+const slots = new RunSlots(context.bus);
 afterAll(() => context.close());
 
 const END = ENDING.map((event) => ({ ...event, at: 2 }));
@@ -26,4 +27,19 @@ test("a record that is far from its limit is pruned at 256 slots, of all but the
   expect(await listed()).toHaveLength(255);
   await take("newest");
   expect(await listed()).toEqual(["unfinished", "opening", "newest"]);
+});
+
+test("every unfinished run is counted, however many came after it, and those that ended are read once", async () => {
+  const tenant = "many";
+  const open = (run, ...events) => journals.open(aSubmission({ tenant, run }), ...events);
+  const oldest = await open("oldest");
+  await Promise.all(
+    Array.from({ length: 2100 }, (_, index) => open(`r${index}`, ...(index % 100 ? END : []))),
+  );
+  expect(await slots.inUse(tenant)).toBe(22);
+
+  await journals.append(oldest, END);
+  using last = vi.spyOn(context.bus.streams, "last");
+  expect(await slots.inUse(tenant)).toBe(21);
+  expect(last.mock.calls.length).toBeLessThan(200);
 });

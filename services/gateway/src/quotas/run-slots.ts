@@ -1,26 +1,32 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Bus } from "@reprise/bus";
 import { QuotaError, type RunRef } from "@reprise/contracts";
-import { type Journals, runPhaseOf } from "@reprise/journal";
-import pLimit from "p-limit";
 import { z } from "zod";
 import { TenantBatcher } from "./tenant-batcher.ts";
+import { type RunTimes, stillUnfinished, unfinishedRuns } from "./unfinished-runs.ts";
 
 const KEY = "quota.runs";
-/** A slot whose run has no journal by then was taken by a gateway that died. */
-export const OPENING_MS_MAX = 60_000;
-const CHECKS_AT_ONCE = 32;
 /** Keeps a full tenant that goes on asking from having its journals read without a break. */
 const PAUSE_MS_PER_SLOT = 1;
 const RETRY_AFTER_MS = 1000;
-/** The record is written at each start, so it is also pruned whenever it has grown by this much. */
+/** The record is written at each start, so it is also pruned whenever it has grown by this much, or by half. */
 const PRUNING_STEP = 256;
-const LISTED_MAX = 2000;
 
-const stored = z.object({ format: z.literal(1), slots: z.array(z.tuple([z.string(), z.number()])) });
+const stored = z.object({
+  format: z.literal(1),
+  slots: z.array(z.tuple([z.string(), z.number()])),
+  pruneAt: z.number().default(PRUNING_STEP),
+});
 
-/** When each was taken, by run. */
-type Slots = Map<string, number>;
+interface SlotRecord {
+  readonly slots: RunTimes;
+  readonly pruneAt: number;
+  readonly revision: number;
+}
+
+function afterPruning(slots: RunTimes, revision: number): SlotRecord {
+  return { slots, revision, pruneAt: slots.size + Math.max(PRUNING_STEP, Math.ceil(slots.size / 2)) };
+}
 
 interface SlotRequest {
   readonly run: string;
@@ -34,10 +40,7 @@ interface SlotRequest {
 export class RunSlots {
   readonly #batches = new TenantBatcher((tenant, requests: SlotRequest[]) => this.#grant(tenant, requests));
 
-  constructor(
-    private readonly bus: Bus,
-    private readonly journals: Journals,
-  ) {}
+  constructor(private readonly bus: Bus) {}
 
   /** A run that has a slot keeps it, and takes no second. */
   async take({ tenant, run }: RunRef, limit: number): Promise<void> {
@@ -49,13 +52,14 @@ export class RunSlots {
   /** For a run that was refused after all. */
   async release({ tenant, run }: RunRef): Promise<void> {
     for (;;) {
-      const { slots, revision } = await this.#read(tenant);
-      if (!slots.delete(run) || (await this.#write(tenant, slots, revision))) return;
+      const record = await this.#read(tenant);
+      if (!record.slots.delete(run) || (await this.#write(tenant, record))) return;
     }
   }
 
   async inUse(tenant: string): Promise<number> {
-    return (await this.#stillInUse(tenant, (await this.#read(tenant)).slots)).size;
+    const { slots, revision } = await this.#read(tenant);
+    return (revision === 0 ? slots : await stillUnfinished(this.bus, tenant, slots)).size;
   }
 
   /** The record is not kept up while a tenant has no such quota. */
@@ -63,47 +67,34 @@ export class RunSlots {
     return this.bus.records.delete(tenant, KEY);
   }
 
-  /** Among the tenant's latest, whether or not they took a slot. */
-  async unfinishedRuns(tenant: string): Promise<string[]> {
-    const { runs } = await this.journals.list(tenant, { limit: LISTED_MAX });
-    return runs.filter(({ status }) => status === "running" || status === "waiting").map(({ id }) => id);
-  }
-
   async #grant(tenant: string, requests: readonly SlotRequest[]): Promise<boolean[]> {
     for (;;) {
-      const { slots: listed, revision } = await this.#read(tenant);
-      const isTight = requests.some(({ limit }) => listed.size + requests.length > limit);
-      const isPruningDue = (listed.size % PRUNING_STEP) + requests.length >= PRUNING_STEP;
-      const slots = isTight || isPruningDue ? await this.#stillInUse(tenant, listed) : listed;
+      const listed = await this.#read(tenant);
+      const wanted = listed.slots.size + requests.length;
+      const isPruningDue = wanted >= listed.pruneAt || requests.some(({ limit }) => wanted > limit);
+      const record = isPruningDue
+        ? afterPruning(await stillUnfinished(this.bus, tenant, listed.slots), listed.revision)
+        : listed;
+      const { slots } = record;
       const granted = requests.map(({ run, limit }) => {
         if (slots.size < limit) slots.set(run, Date.now());
         return slots.has(run);
       });
-      if (!granted.includes(true)) await sleep(slots.size * PAUSE_MS_PER_SLOT);
-      const isUnchanged = !granted.includes(true) && revision > 0;
-      if (isUnchanged || (await this.#write(tenant, slots, revision))) return granted;
+      const isFull = !granted.includes(true);
+      if (isFull) await sleep(slots.size * PAUSE_MS_PER_SLOT);
+      if (isFull || (await this.#write(tenant, record))) return granted;
     }
   }
 
-  async #stillInUse(tenant: string, slots: Slots): Promise<Slots> {
-    const kept = await pLimit(CHECKS_AT_ONCE).map(slots, async (slot) => {
-      const [run, takenAt] = slot;
-      const status = await runPhaseOf(this.bus.streams, { tenant, run });
-      const isOpening = status === "absent" && Date.now() - takenAt < OPENING_MS_MAX;
-      return status === "unfinished" || isOpening ? [slot] : [];
-    });
-    return new Map(kept.flat());
-  }
-
-  async #read(tenant: string): Promise<{ slots: Slots; revision: number }> {
+  async #read(tenant: string): Promise<SlotRecord> {
     const record = await this.bus.records.get(tenant, KEY);
-    if (record)
-      return { slots: new Map(stored.parse(JSON.parse(record.value)).slots), revision: record.revision };
-    return { slots: new Map((await this.unfinishedRuns(tenant)).map((run) => [run, 0])), revision: 0 };
+    if (!record) return afterPruning(await unfinishedRuns(this.bus, tenant), 0);
+    const { slots, pruneAt } = stored.parse(JSON.parse(record.value));
+    return { slots: new Map(slots), pruneAt, revision: record.revision };
   }
 
-  async #write(tenant: string, slots: Slots, revision: number): Promise<boolean> {
-    const value = JSON.stringify({ format: 1, slots: [...slots] });
+  async #write(tenant: string, { slots, pruneAt, revision }: SlotRecord): Promise<boolean> {
+    const value = JSON.stringify({ format: 1, slots: [...slots], pruneAt });
     return (await this.bus.records.put(tenant, KEY, value, revision)) !== undefined;
   }
 }

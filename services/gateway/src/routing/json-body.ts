@@ -2,6 +2,7 @@ import type { IncomingMessage } from "node:http";
 import { RefusedError } from "@reprise/contracts";
 import { decodeText } from "@reprise/util/decoding";
 import { nestsDeeperThan, parseJson } from "@reprise/util/json";
+import { giveWayIfLarge } from "@reprise/util/slicing";
 
 /** What a request's own fields may add to the depth of a value inside it. */
 const ENVELOPE_DEPTH = 8;
@@ -66,6 +67,7 @@ export async function readJsonBody(request: IncomingMessage, limits: BodyLimits)
     throw new RefusedError("invalid_request", `Send the body as it is, not encoded with ${coding}.`);
   }
   const body = parseBody(await readBytes(request, limits.bodyBytes), limits);
+  await giveWayIfLarge(body);
   if (nestsDeeperThan(body, limits.nestingDepth + ENVELOPE_DEPTH)) throw tooDeep(limits);
   return body;
 }

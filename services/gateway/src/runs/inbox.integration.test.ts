@@ -1,8 +1,8 @@
 // The test writes the journals itself, so that it decides what happens when.
 import { createInterface } from "node:readline";
 import { Readable } from "node:stream";
-import { aPlan, aSubmission, requested } from "@reprise/testing";
-import { afterEach, beforeEach, expect, test } from "vitest";
+import { aPlan, aSubmission, requested, until } from "@reprise/testing";
+import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import { asking, ENDING } from "../fixtures/samples.ts";
 import { OPERATOR_KEY, startTestGateway } from "../fixtures/test-gateway.ts";
 
@@ -52,6 +52,22 @@ test("a decision is listed once it is journalled, though the inbox saw its index
   const unindexed = new api.journals.constructor({ signals: api.context.bus.signals, streams: { append } });
   await unindexed.append(journal, timed([asking("d1")]));
   expect(await listed()).toEqual(["a d1"]);
+});
+
+test("a long inbox reads only the journals at its head, and still counts what closes behind them", async () => {
+  const journals = await Promise.all(
+    Array.from({ length: 400 }, (_, index) =>
+      api.journals.open(aSubmission({ run: `r${index}` }), ...timed([asking("d1")])),
+    ),
+  );
+  const inbox = async () => (await api.send("GET", "/v1/decisions?limit=1")).body;
+  using last = vi.spyOn(api.context.bus.streams, "last");
+  expect(await inbox()).toMatchObject({ decisions: [{ run: "r0" }], total: 400 });
+  expect(last.mock.calls.length).toBeLessThan(200);
+
+  await Promise.all([append(journals[0], closing("d1")), append(journals[399], closing("d1"))]);
+  await until(async () => (await inbox()).total === 398);
+  expect(await inbox()).toMatchObject({ decisions: [{ run: "r1" }] });
 });
 
 test("a run that begins with an open decision, as a fork can, is listed", async () => {

@@ -1,5 +1,5 @@
 import type { Bus } from "@reprise/bus";
-import type { Inbox, PendingDecision } from "@reprise/contracts";
+import type { Inbox } from "@reprise/contracts";
 import type { Control } from "@reprise/control";
 import { type Journals, OpenDecisions } from "@reprise/journal";
 import { pendingDecisionsOf } from "@reprise/run";
@@ -29,20 +29,22 @@ export class DecisionInbox {
   constructor(private readonly deps: Dependencies) {}
 
   async list(tenant: string, run: string | undefined, limit: number): Promise<Inbox> {
-    const pending = await this.#pending(tenant, run);
+    const { decisions: oldest, total } = await this.#oldest(tenant, run, limit);
     const catalogue = await this.deps.control.catalogue.current(tenant);
-    const decisions = pending
-      .slice(0, limit)
-      .map((item) => ({ ...item, decision: flagChangedTools(item.decision, catalogue) }));
-    return { decisions, total: pending.length };
+    const decisions = oldest.map((item) => ({
+      ...item,
+      decision: flagChangedTools(item.decision, catalogue),
+    }));
+    return { decisions, total };
   }
 
   forget(tenant: string): void {
     this.#open.delete(tenant);
   }
 
-  async #pending(tenant: string, run: string | undefined): Promise<PendingDecision[]> {
-    if (run === undefined) return this.#open.memo(tenant).list(Date.now());
-    return pendingDecisionsOf((await findJournal(this.deps.journals, tenant, run)).state);
+  async #oldest(tenant: string, run: string | undefined, limit: number): Promise<Inbox> {
+    if (run === undefined) return this.#open.memo(tenant).list(Date.now(), limit);
+    const pending = pendingDecisionsOf((await findJournal(this.deps.journals, tenant, run)).state);
+    return { decisions: pending.slice(0, limit), total: pending.length };
   }
 }

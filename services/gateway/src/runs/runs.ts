@@ -25,6 +25,7 @@ import { MainThreadBudget } from "@reprise/platform/main-thread-budget";
 import type { Tracer } from "@reprise/platform/telemetry";
 import { decideAnswer, decideCommand, type Decided, type RunState, statusOf, viewOf } from "@reprise/run";
 import { canonicalJson } from "@reprise/util/json";
+import { giveWayIfLarge } from "@reprise/util/slicing";
 import type { z } from "zod";
 import { maySteer } from "../access/permissions.ts";
 import type { QuotaEnforcer } from "../quotas/quota-enforcer.ts";
@@ -283,6 +284,7 @@ export class Runs {
     const isDone = (state: RunState): boolean => hasEnded(state) || (until !== "ended" && isIdle(state));
     await this.deps.journals.waitFor(journal, isDone, { timeoutMs: endsAt - Date.now(), signal });
     const view = viewOf(journal.state);
+    await giveWayIfLarge(view);
     const links = resultLinks(journal.state, view);
     if (links) return { ...view, links };
     if (view.pending.length === 0 && view.status !== "failed") return view;
