@@ -2,7 +2,7 @@
 import type { EarlierWrite, EventOf, RunView } from "@reprise/contracts";
 import { callStatusesOf } from "./call-status.ts";
 import { serverOf } from "./identifiers.ts";
-import { previewObject } from "./preview.ts";
+import { shortenObject } from "./shorten.ts";
 import type { CallState, RunState } from "./state.ts";
 
 const ARGUMENT_CHARS_MAX = 1000;
@@ -25,7 +25,9 @@ function standingCall(state: RunState, call: CallState): EarlierWrite[] {
   if (takenOver && (isTakenOver(call) || !outcome)) return [{ ...takenOver, status }];
   const result = outcome?.kind === "value" ? outcome.value : undefined;
   const wasResolved = call.from === "person" || undefined;
-  return [{ run: state.submission.run, call: id, tool, args, requestedArgs, status, result, raw, wasResolved }];
+  return [
+    { run: state.submission.run, call: id, tool, args, requestedArgs, status, result, raw, wasResolved },
+  ];
 }
 
 /** A program may keep the undo of a write that it no longer makes, and nothing then says what that undo was for. */
@@ -72,15 +74,13 @@ export function continuedRunOf({ continuedRuns, submission }: RunState): string 
 /** Only a run that has ended can say what it no longer makes. */
 export function continuationView(state: RunState): Pick<RunView, "continues" | "droppedWrites"> {
   const dropped = state.endedAt === undefined ? [] : afterUndos(state, untakenWrites(state));
-  const writes = dropped
-    .slice(0, DROPPED_SHOWN_MAX)
-    .map(({ run, call, tool, args, status }) => ({
-      run,
-      call,
-      tool,
-      args: previewObject(args, ARGUMENT_CHARS_MAX),
-      status,
-    }));
+  const writes = dropped.slice(0, DROPPED_SHOWN_MAX).map(({ run, call, tool, args, status }) => ({
+    run,
+    call,
+    tool,
+    args: shortenObject(args, ARGUMENT_CHARS_MAX),
+    status,
+  }));
   return {
     continues: continuedRunOf(state),
     droppedWrites: dropped.length > 0 ? { count: dropped.length, writes } : undefined,

@@ -9,7 +9,7 @@ export * from "./evolve.ts";
 export * from "./identifiers.ts";
 export * from "./expected-calls.ts";
 export * from "./pending-decisions.ts";
-export * from "./preview.ts";
+export * from "./shorten.ts";
 export * from "./search-text.ts";
 export * from "./state.ts";
 export { revisionFor, taskListOf } from "./steering.ts";

@@ -2,7 +2,7 @@ import { runView, trace } from "@reprise/contracts";
 import { aPlan, APPROVER, opened, requested, story } from "@reprise/testing";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { foldRun, preview, stateViewOf, traceOf, viewOf } from "./index.ts";
+import { foldRun, shorten, stateViewOf, traceOf, viewOf } from "./index.ts";
 
 const value = (it) => ({ kind: "value", value: it });
 const ERROR = { name: "ToolError", message: "no" };
@@ -115,13 +115,13 @@ test("only claims in a row that add nothing count as stalled", () => {
   expect(foldRun(story([claim, claim, read("1"), claim, claim, claim])).stalledClaims).toBe(3);
 });
 
-test("a preview is bounded, and leaves a small value as it is", () => {
+test("a shortened value is bounded, and a small one stays as it is", () => {
   const long = fc.nat(5000).map((length) => "x".repeat(length));
   const big = fc.array(fc.oneof(fc.jsonValue({ maxDepth: 2 }), long), { maxLength: 40, size: "max" });
   fc.assert(
     fc.property(fc.oneof(big, fc.dictionary(fc.string(), big, { maxKeys: 3 })), (it) => {
-      expect(JSON.stringify(preview(it, 500)).length).toBeLessThan(3000);
-      if (JSON.stringify(it).length < 60) expect(preview(it, 500)).toEqual(it);
+      expect(JSON.stringify(shorten(it, 500)).length).toBeLessThan(3000);
+      if (JSON.stringify(it).length < 60) expect(shorten(it, 500)).toEqual(it);
     }),
     { seed: 7, numRuns: 30 },
   );

@@ -10,7 +10,7 @@ import type { Json, JsonObject } from "@reprise/util/json";
 import { continuationView } from "./earlier-writes.ts";
 import { statusBeforeUndos } from "./call-status.ts";
 import { changesOf } from "./changes.ts";
-import { preview, previewObject, previewOutcome } from "./preview.ts";
+import { shorten, shortenObject, shortenOutcome } from "./shorten.ts";
 import type { CallState, DecisionState, RunState } from "./state.ts";
 import { taskListOf } from "./steering.ts";
 
@@ -73,7 +73,7 @@ function remains(state: RunState): Partial<RunView> {
     }));
   return {
     result: taskListOf(state) && state.plans.length > 0 ? stepValues(state) : undefined,
-    results: unlessEmpty(results.slice(-ITEMS_SHOWN_MAX).map((it) => ({ ...it, value: preview(it.value) }))),
+    results: unlessEmpty(results.slice(-ITEMS_SHOWN_MAX).map((it) => ({ ...it, value: shorten(it.value) }))),
     undos: unlessEmpty(undos),
   };
 }
@@ -120,7 +120,7 @@ function showDecision(known: DecisionState): Json {
   if (known.status === "withdrawn") return { ...shown, reason: known.reason };
   const { action, value = null, reason = null } = known.answer;
   const by = known.by ? { by: known.by.id, byName: nameOf(known.by) } : { by: null, byName: null };
-  return { ...shown, action, value: preview(value), reason, ...by, at: known.at };
+  return { ...shown, action, value: shorten(value), reason, ...by, at: known.at };
 }
 
 function showTasks(state: RunState): Json[] {
@@ -133,15 +133,15 @@ function showTasks(state: RunState): Json[] {
   }
   return [...state.steps.takeLast(ITEMS_SHOWN_MAX)].map(([id, step]): Json => {
     if (step.kind === "running" || step.kind === "skipped") return { id, status: step.kind };
-    return { id, status: step.kind === "value" ? "finished" : "failed", result: previewOutcome(step) };
+    return { id, status: step.kind === "value" ? "finished" : "failed", result: shortenOutcome(step) };
   });
 }
 
 export function stateViewOf(state: RunState): StateView {
   return {
-    messages: [...state.messages.takeLast(ITEMS_SHOWN_MAX)].map((message) => preview(message)),
+    messages: [...state.messages.takeLast(ITEMS_SHOWN_MAX)].map((message) => shorten(message)),
     tasks: showTasks(state),
     decisions: [...state.decisions.takeLast(ITEMS_SHOWN_MAX).values()].map(showDecision),
-    context: previewObject(state.context, CONTEXT_CHARS_MAX),
+    context: shortenObject(state.context, CONTEXT_CHARS_MAX),
   };
 }

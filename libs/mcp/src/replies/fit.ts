@@ -1,8 +1,8 @@
 import type { CallToolResult } from "@modelcontextprotocol/server";
-import { preview } from "@reprise/run";
+import { shorten } from "@reprise/run";
 import type { Json } from "@reprise/util/json";
 
-const PREVIEW_CHARS_MIN = 16;
+const SHOWN_CHARS_MIN = 16;
 
 export const sizeOf = (value: unknown): number => JSON.stringify(value).length;
 
@@ -21,10 +21,10 @@ export function fittingStart(text: string, charsMax: number): string {
   return start;
 }
 
-/** A preview that is sure to fit, whatever escaping and the marks of its cuts add. */
+/** A shortened value that is sure to fit, whatever escaping and the marks of its cuts add. */
 export function fittingPreview(value: Json, charsMax: number): Json {
-  for (let chars = charsMax; chars >= PREVIEW_CHARS_MIN; chars = Math.floor(chars * 0.7)) {
-    const shown = preview(value, chars);
+  for (let chars = charsMax; chars >= SHOWN_CHARS_MIN; chars = Math.floor(chars * 0.7)) {
+    const shown = shorten(value, chars);
     if (sizeOf(shown) <= charsMax) return shown;
   }
   return "…";

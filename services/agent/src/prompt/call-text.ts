@@ -1,6 +1,6 @@
 import type { CallEdit, ModelCall } from "@reprise/contracts";
 import { callsOf, type CallState, type StageState } from "@reprise/conversations";
-import { previewObject } from "@reprise/run";
+import { shortenObject } from "@reprise/run";
 import type { Passage } from "../text/fit.ts";
 import { functionName } from "../tools/names.ts";
 import { EDIT_STANDS } from "./instructions.ts";
@@ -10,7 +10,7 @@ const EDITS_KEPT_MAX = 5;
 
 /** A call as it is mentioned in prose. It is not JSON, which a small model would copy as a call of its own. */
 function callLine({ tool, args }: ModelCall): string {
-  return `${functionName(tool)}(${JSON.stringify(previewObject(args, ARGUMENT_CHARS))})`;
+  return `${functionName(tool)}(${JSON.stringify(shortenObject(args, ARGUMENT_CHARS))})`;
 }
 
 /** Of very many edits, the later ones are counted where no cut reaches, and told as far as there is room. */

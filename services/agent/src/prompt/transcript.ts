@@ -1,7 +1,7 @@
 // A node's own turns, as the messages that it is sent back.
 import type { ModelCall } from "@reprise/contracts";
 import type { TurnState } from "@reprise/conversations";
-import { previewObject } from "@reprise/run";
+import { shortenObject } from "@reprise/run";
 import { isJsonObject } from "@reprise/util/json";
 import type { ChatCompletionMessageParam as Message } from "openai/resources/chat/completions";
 import { cut, type Passage } from "../text/fit.ts";
@@ -29,7 +29,7 @@ function idOf(calls: readonly ModelCall[], index: number): string {
 
 function argumentsOf({ args }: ModelCall, charsMax: number): string {
   const whole = JSON.stringify(args);
-  return whole.length <= charsMax ? whole : JSON.stringify(previewObject(args, charsMax / 2));
+  return whole.length <= charsMax ? whole : JSON.stringify(shortenObject(args, charsMax / 2));
 }
 
 /** `texts` are the turns' passages, cut to fit. */

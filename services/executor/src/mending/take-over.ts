@@ -1,6 +1,6 @@
 // The entries that give a call the outcome of an earlier write, or that ask whether to.
 import type { EarlierWrite } from "@reprise/contracts";
-import { type CallState, earlierWriteId, preview } from "@reprise/run";
+import { type CallState, earlierWriteId, shorten } from "@reprise/run";
 import { resultOf } from "@reprise/upstream";
 import { isJsonObject, type Json } from "@reprise/util/json";
 import type { NewEvent } from "../journal/journal-writer.ts";
@@ -48,7 +48,7 @@ export function askEvent(
   reason: string,
   from?: string,
 ): NewEvent {
-  const shown = { ...write, result: write.result === undefined ? undefined : preview(write.result) };
+  const shown = { ...write, result: write.result === undefined ? undefined : shorten(write.result) };
   return {
     type: "call.repeating",
     call: call.id,

@@ -4,7 +4,7 @@ import {
   callsAhead,
   type CallState,
   nextDecisionId,
-  previewOutcome,
+  shortenOutcome,
   type RunState,
   showCall,
 } from "@reprise/run";
@@ -86,7 +86,7 @@ export function checkpointDecision(state: RunState, index: number): DecisionCont
   const { mode } = state.submission.options;
   if (mode === "auto" || (mode === "guided" && index === 0)) return undefined;
   const tasks = state.plans.at(-1)?.physical.layers[index] ?? [];
-  const results = Object.fromEntries(state.recentOutcomes.takeLast(RESULTS_MAX).map(previewOutcome));
+  const results = Object.fromEntries(state.recentOutcomes.takeLast(RESULTS_MAX).map(shortenOutcome));
   return {
     kind: "checkpoint",
     audience: mode === "guided" ? "agent" : "person",

@@ -4,7 +4,7 @@ import {
   argumentsOf,
   type CallState,
   isAbout,
-  preview,
+  shorten,
   type RunState,
   serverOf,
   subjectOf,
@@ -21,7 +21,7 @@ export interface Warning {
 }
 
 const brief = ({ tool, args }: ShownCall): string =>
-  `${tool} ${JSON.stringify(preview(args, ARGUMENT_CHARS_MAX))}`;
+  `${tool} ${JSON.stringify(shorten(args, ARGUMENT_CHARS_MAX))}`;
 
 /** The first few, and how many more there are. */
 export function listed(items: readonly string[], separator: string): string {

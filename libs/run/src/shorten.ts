@@ -1,11 +1,11 @@
 import type { CallOutcome } from "@reprise/contracts";
 import { isJsonObject, type Json, type JsonObject } from "@reprise/util/json";
 
-const PREVIEW_CHARS = 2000;
+const DEFAULT_CHARS = 2000;
 const SCALAR_CHARS = 8;
 
 /** The start of a value, of about `chars` characters as JSON, with each cut marked. It never walks the rest. */
-export function preview(value: Json, chars: number = PREVIEW_CHARS): Json {
+export function shorten(value: Json, chars: number = DEFAULT_CHARS): Json {
   let left = chars;
 
   function cutEntries<Item>(
@@ -41,11 +41,11 @@ export function preview(value: Json, chars: number = PREVIEW_CHARS): Json {
   return cutValue(value);
 }
 
-export function previewOutcome(outcome: CallOutcome): Json {
-  if (outcome.kind === "value") return preview(outcome.value);
-  return preview({ error: { name: outcome.error.name, message: outcome.error.message } });
+export function shortenOutcome(outcome: CallOutcome): Json {
+  if (outcome.kind === "value") return shorten(outcome.value);
+  return shorten({ error: { name: outcome.error.name, message: outcome.error.message } });
 }
 
-export function previewObject(value: JsonObject, chars?: number): JsonObject {
-  return preview(value, chars) as JsonObject;
+export function shortenObject(value: JsonObject, chars?: number): JsonObject {
+  return shorten(value, chars) as JsonObject;
 }
