@@ -26,7 +26,7 @@ export function isSessionGone(error: unknown): boolean {
 }
 
 function ofStatus({ status, message, isBusy, rpcError }: HttpStatusError): Attempt {
-  if (status === 401) return { kind: "rejected", reason: message };
+  if (status === 401) return { kind: "rejected", reason: message, isUnauthorized: true };
   // A proxy may add Retry-After to any 503, even one for a request that it had passed on. So only 429 is proof.
   if (isBusy) return { kind: status === 429 ? "unsent" : "unknown", reason: message, retry: "after_pause" };
   if (!REJECTIONS.has(status)) return { kind: "unknown", reason: message };

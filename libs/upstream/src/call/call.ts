@@ -66,6 +66,7 @@ export type CallResult =
 interface Rejected {
   readonly kind: "rejected";
   readonly reason: string;
+  readonly isUnauthorized?: true;
 }
 
 /** The server will not take the call until a person has been to some web pages. */

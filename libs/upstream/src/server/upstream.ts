@@ -26,6 +26,7 @@ import type { UpstreamSession, UpstreamSessionOptions } from "../session/session
 import { type ServerState, type SessionHooks, Supervisor } from "../session/supervisor.ts";
 import { Throttle } from "../throttle/throttle.ts";
 
+const CALLS_REFUSED = "It lists its tools, but refused the last call with HTTP 401. Check its credentials.";
 const PROBLEM_CHARS_MAX = 1500;
 /** A person may confirm a page before they are really done with it. */
 const URL_ELICITATIONS_MAX = 3;
@@ -71,6 +72,9 @@ export class Upstream {
   readonly #stopping = new AbortController();
   /** The tools that can be called only as tasks, once the server has been listed. */
   #taskTools: ReadonlySet<string> | undefined;
+  #state: ServerState | undefined;
+  /** Set from a call that is refused for its credentials until one is answered. Some servers list tools for anyone. */
+  #refusesCalls = false;
 
   /** Connects to nothing until it is listed or called. */
   constructor(options: UpstreamOptions) {
@@ -136,7 +140,10 @@ export class Upstream {
       ? this.#runSessions.inTurn(use, call.signal, (session) => this.#withUrlElicitation(call, session))
       : this.#withUrlElicitation(call, () => this.#supervisor.session());
     const result = await this.#track(calling);
-    if (result.kind === "value" || result.kind === "error") this.#supervisor.noteSuccess();
+    if (result.kind === "value" || result.kind === "error") {
+      this.#supervisor.noteSuccess();
+      this.#setRefusesCalls(false);
+    }
     if (result.kind === "unknown" && !call.signal.aborted) this.#supervisor.noteTimeout();
     return forRuntime(this.#withoutSecrets(result), call.runtime);
   }
@@ -216,13 +223,21 @@ export class Upstream {
     }
   }
 
+  #setRefusesCalls(refusesCalls: boolean): void {
+    if (refusesCalls === this.#refusesCalls) return;
+    this.#refusesCalls = refusesCalls;
+    if (this.#state?.status === "up") this.#report(this.#state);
+  }
+
   #report(state: ServerState): void {
+    this.#state = state;
     const { onState } = this.#options;
     if (state.status === "idle") return onState(state);
     if (state.status === "down") return onState({ ...state, problem: this.#clean(state.problem) });
     const tools = this.#redactor.content(state.tools);
     this.#taskTools = new Set(tools.filter(({ needsTask }) => needsTask).map(({ name }) => name));
-    onState({ ...state, tools, about: this.#redactor.json(state.about as JsonObject) as typeof state.about });
+    const about = this.#redactor.json(state.about as JsonObject) as typeof state.about;
+    onState({ ...state, tools, about, problem: this.#refusesCalls ? CALLS_REFUSED : undefined });
   }
 
   async #open(
@@ -285,7 +300,9 @@ export class Upstream {
       const first = await this.#attempt(call, session);
       if (first.kind !== "rejected") return first;
       const second = await this.#attempt(call, session);
-      return second.kind === "rejected" ? { kind: "unsent", reason: second.reason } : second;
+      if (second.kind !== "rejected") return second;
+      if (second.isUnauthorized) this.#setRefusesCalls(true);
+      return { kind: "unsent", reason: second.reason };
     } finally {
       this.#throttle.leave();
     }

@@ -19,6 +19,8 @@ export type ServerState =
       readonly tools: readonly ListedTool[];
       readonly protocol: string;
       readonly about: ServerAbout;
+      /** Why it takes no calls, although it lists its tools. */
+      readonly problem?: string | undefined;
     }
   /** Its process was stopped for want of use, and starts again at the next call. */
   | { readonly status: "idle" }

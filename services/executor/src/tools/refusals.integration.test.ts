@@ -1,4 +1,5 @@
 // A server that is busy, or wants a wider scope.
+import { until } from "@reprise/testing";
 import { describe, expect, it } from "vitest";
 import { Abandoned, callWithRetries } from "../calls/retry.ts";
 import { openMock, openOn, REQUEST, valueOf } from "./fixtures/test-toolbox.ts";
@@ -42,6 +43,28 @@ describe.each(["http", "sse"] as const)("over %s", (transport) => {
       { kind: "error", message: expect.stringMatching(/"files:write".*a token that has it/) },
     ]);
   });
+});
+
+it("a server that lists its tools for anyone is down from a 401 until it answers a call", async () => {
+  const entry = { headers: { Authorization: "Bearer k" } };
+  const { call, server } = await refusing("http", 401, {}, 2, entry);
+
+  expect(await call("mock:work")).toMatchObject({ kind: "unsent" });
+  await until(async () => (await server("mock"))?.problem?.includes("Check its credentials"));
+  expect(await server("mock")).toMatchObject({ status: "down", tools: [{ name: "work" }] });
+  expect(await call("mock:work")).toEqual(valueOf("done"));
+  await until(async () => (await server("mock"))?.status === "up");
+});
+
+it("a 403 makes a server down only if it refuses to list its tools too", async () => {
+  const entry = { headers: { Authorization: "Bearer k" } };
+  const { mock, call, server } = await refusing("http", 403, {}, 1, entry);
+
+  expect(await call("mock:work")).toMatchObject({ kind: "error" });
+  expect(await server("mock")).toMatchObject({ status: "up" });
+  mock.intercept = (_request, response) => !!response.writeHead(403).end();
+  await call("mock:work");
+  await until(async () => (await server("mock"))?.problem?.includes("Check its credentials"));
 });
 
 it("twenty reads that are refused together all complete, fewer at once", async () => {

@@ -221,7 +221,7 @@ export class ServerTools {
         this.#tools.map((one) => [one.name, one.digest, one.hint, claimOf(one), one.title, one.annotations]),
       ]);
     const before = summary();
-    this.#problem = state.status === "down" ? state.problem : undefined;
+    this.#problem = state.status === "idle" ? undefined : state.problem;
     this.#isIdle = state.status === "idle";
     if (state.status === "up") {
       const { enabledTools, disabledTools } = this.entry;
