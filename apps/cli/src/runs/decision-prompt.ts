@@ -1,5 +1,5 @@
 // Puts a decision to the person at the terminal.
-import { type Answer, type Decision, mayBeReads, type Preview } from "@reprise/contracts";
+import { type Answer, type Decision, mayBeReads, mayStopAsking, type Preview } from "@reprise/contracts";
 import {
   approvableCalls,
   approveAll,
@@ -119,6 +119,12 @@ export class DecisionPrompt {
       ...(canPreview(this.#decision) &&
         review.preview === undefined && { "[p]review": () => this.#preview() }),
       "[e]dit": () => this.#edit(),
+      ...(mayStopAsking(this.#decision) && this.#grantMenu()),
+    };
+  }
+
+  #grantMenu(): Menu {
+    return {
       "[g]rant more": () => this.#grant(),
       ...(this.#decision.likeThis && { "[c]alls like this": () => this.#likeThis() }),
       "al[w]ays": () => ({ action: "approve", remember: "always_allow" }),

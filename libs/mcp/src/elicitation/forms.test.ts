@@ -54,6 +54,13 @@ test.each([
   expect((await formFor(decision)).enter(content)).toEqual(answer);
 });
 
+test("nothing is offered that would not stop a rule from asking", async () => {
+  const calls = [{ id: "c1", tool: "mail:send", args: {}, askedByRule: true }];
+  const { request, choices } = await formFor({ kind: "approval", calls });
+  expect(choices).toEqual(["approve", "reject"]);
+  expect(request.requestedSchema.properties).not.toHaveProperty("grant");
+});
+
 test("declining to judge a write in doubt does not fail its run", async () => {
   expect((await formFor(calling({}, "in_doubt"))).answerFrom({ action: "decline" })).toBeUndefined();
 });

@@ -1,6 +1,6 @@
 // A decision as an elicitation form, and the form's result as an answer.
 import { type ElicitRequestFormParams, isSpecType } from "@modelcontextprotocol/server";
-import { type Answer, type Decision, mayBeReads } from "@reprise/contracts";
+import { type Answer, type Decision, mayBeReads, mayStopAsking } from "@reprise/contracts";
 import { numberRanges, type Review } from "@reprise/review";
 import { blankOf } from "@reprise/schema";
 import { isJsonObject, type Json, type JsonObject, parseJson } from "@reprise/util/json";
@@ -140,13 +140,15 @@ function ofDoubt({ schema }: Decision): Layout {
 }
 
 function ofApproval(decision: Decision, all: Offered["all"]): Layout {
-  const others = [
-    "reject",
+  const lasting = [
     ...(decision.likeThis ? LIKE_THIS : []),
     "always allow",
     ...(mayBeReads(decision) ? ["it only reads" as const] : []),
   ] as const;
-  const plain = choosing(["approve", ...others], { grant: GRANT });
+  const mayGrant = mayStopAsking(decision);
+  const others = ["reject", ...(mayGrant ? lasting : [])] as const;
+  const grant = mayGrant && { grant: GRANT };
+  const plain = choosing(["approve", ...others], { ...grant });
   if (!all) return plain;
   const leaveOut = {
     type: "string",
@@ -155,7 +157,7 @@ function ofApproval(decision: Decision, all: Offered["all"]): Layout {
   } as const;
   const labels = all.ownLabel ? [all.label, all.ownLabel] : [all.label];
   return {
-    fields: choosing(others, { leaveOut, grant: GRANT }, labels).fields,
+    fields: choosing(others, { leaveOut, ...grant }, labels).fields,
     read(content) {
       const leftOut = z.string().catch("").parse(content.leaveOut).trim();
       const isApproval = labels.some((label) => label === content.decision);
