@@ -30,7 +30,7 @@ test("a decision appears by itself with its arguments, line and sequel, and can 
   const page = await open("/approvals");
   await page.getByText("Nothing waits for you").waitFor();
   const { id } = await run(TWO_WRITES + SEQUEL, { intent: "Store two values" });
-  const card = page.getByRole("article", { name: "Call gated:set?" });
+  const card = page.getByRole("article", { name: /approval: .*gated:set/ });
   await card.getByText("These 3 calls need approval: 3 × gated:set").waitFor();
   await card.getByRole("group", { name: "Calls that need no approval" }).getByText("lab:delete").waitFor();
   const own = card.getByRole("group", { name: "Arguments" }).first();
@@ -162,7 +162,7 @@ test("calls like this are allowed from a card, and rules are kept in the setting
   const card = page.locator("section").filter({ has: page.getByRole("heading", { name: "gated" }) });
   await card.locator("summary").click();
   await card.getByRole("button", { name: "Add a rule on arguments of gated:set" }).click();
-  await card.getByLabel("The mode of rule 1").selectOption("Refuse");
+  await card.getByLabel("The mode of rule 1").selectOption("Deny");
   await card.getByLabel("The condition of rule 1").fill("args.value >");
   await card.getByRole("button", { name: "Save" }).click();
   await card.getByRole("alert").getByText("at character 13").waitFor();

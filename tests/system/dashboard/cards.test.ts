@@ -3,13 +3,13 @@ import { mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { GatewayClient } from "@reprise/client";
-import { Lab } from "@reprise/testing";
+import { Lab, until } from "@reprise/testing";
 import { parseJson } from "@reprise/util/json";
 import type { Locator } from "playwright-core";
 import { afterAll, afterEach, expect, test } from "vitest";
 import { commitJob, jobServers, RENAMED_FILES, renameJob } from "../../support/jobs.ts";
 import { sharedLab } from "../../support/shared.ts";
-import { button } from "./locators.ts";
+import { button, inDialog } from "./locators.ts";
 import { checkPage, PHONE, sharedDashboard } from "./setup.ts";
 
 const BOOKING = {
@@ -32,8 +32,13 @@ const BOOKING = {
     },
   },
 };
+const RECEIPT = {
+  type: "object",
+  properties: { ok: { type: "boolean" }, number: { type: "integer" } },
+  required: ["ok"],
+};
 const folder = realpathSync(mkdtempSync(join(tmpdir(), "reprise-cards-")));
-const calendar = await new Lab([{ name: "book", inputSchema: BOOKING }]).listen();
+const calendar = await new Lab([{ name: "book", inputSchema: BOOKING, outputSchema: RECEIPT }]).listen();
 afterAll(async () => {
   await calendar.close();
   rmSync(folder, { recursive: true });
@@ -90,7 +95,7 @@ test("a call that is left out asks again, and a value from an earlier write is s
   await page.getByLabel("Include call 3").uncheck();
   await button(page, "Approve 2 of 3").click();
   await page
-    .getByRole("article", { name: "Call gated:set?" })
+    .getByRole("article", { name: "This call needs approval" })
     .getByRole("button", { name: "Approve" })
     .click();
   expect([(await ended(id)).status, written()]).toEqual(["completed", ["a\u202eb", 1, 3]]);
@@ -167,6 +172,55 @@ test("an edit is a form that refuses what breaks the schema, and keeps all that 
   });
 });
 
+test("a fork refuses a bad edit, and keeps what was typed", async () => {
+  const { id } = await run(`await mcp.calendar.book({ id: 1, title: "Review", room: { name: "Oak" } });`);
+  await client.decide(id, "d1", { action: "reject" });
+  await ended(id);
+  const forks = async () => (await client.request("GET", `/v1/runs?forkOf=${id}`)).runs;
+  const page = await open(`/runs/${id}`);
+  await button(page, "Fork").click();
+  await inDialog(page, "Edit").click();
+  const name = page.getByRole("textbox", { name: "name" });
+  await name.fill("elm");
+  await inDialog(page, "Approve as edited").click();
+  await page.getByRole("dialog").getByRole("alert").getByText("must match pattern").waitFor();
+  expect([await name.inputValue(), await forks()]).toEqual(["elm", []]);
+  await checkPage(page, "fork-edit");
+});
+
+test("what happened is told in the tool's output schema, and an undo in doubt leaves a warning", async () => {
+  const loseAnswer = async (send: () => Promise<unknown>) => {
+    calendar.reset();
+    const release = calendar.hold("book");
+    await send();
+    await until(() => calendar.calls.length === 1);
+    await calendar.close();
+    release();
+    await calendar.listen();
+  };
+  const { id } = await run(`const { number } = await mcp.calendar.book({ id: 1, title: "Review" });
+compensate({ tool: "calendar:book", args: { id: number, title: "Cancelled" } });
+throw new Error("No room");`);
+  const page = await open(`/runs/${id}`);
+  await loseAnswer(() => button(page, "Approve").click());
+  await button(page, "It happened").click();
+  await page.getByRole("textbox", { name: "number" }).fill("7");
+  await button(page, "Go on with this result").click();
+  await page.getByRole("alert").getByText("The result › ok: This is needed.").waitFor();
+  await checkPage(page, "card-happened");
+  await page.getByLabel("Yes").check();
+  await button(page, "Go on with this result").click();
+
+  await loseAnswer(() => button(page, "Approve").click());
+  expect(calendar.calls[0]!.args).toEqual({ id: 7, title: "Cancelled" });
+  await page.getByText(/1 undo .*in doubt.*may still stand/).waitFor();
+  await checkPage(page, "undo-in-doubt");
+  await button(page, "Reject").click();
+  await page.getByText("Nothing more is sent for this undo").waitFor();
+  await button(page, "Reject").click();
+  await ended(id);
+});
+
 test("a question of any shape has a form", async () => {
   const page = await open("/approvals");
   const cases: [object, (card: Locator) => Promise<unknown>, unknown][] = [
@@ -186,6 +240,14 @@ test("a question of any shape has a form", async () => {
       { size: 2 },
     ],
     [{ schema: { type: "array" } }, (card) => card.getByRole("textbox").fill("[1]"), [1]],
+    [
+      { schema: { type: "object", properties: { size: { type: "integer" }, inner: { $ref: "#" } } } },
+      (card) =>
+        button(card, "Fill in inner")
+          .click()
+          .then(() => card.getByLabel("size").nth(1).fill("3")),
+      { inner: { size: 3 } },
+    ],
   ];
   const asked = await Promise.all(
     cases.map(([question], index) => ask({ question: `Case ${index}`, ...question })),
@@ -196,6 +258,17 @@ test("a question of any shape has a form", async () => {
     await button(card, "Answer").click();
     expect((await ended(asked[index]!.id)).result).toEqual(value);
   }
+});
+
+test("a schema that cannot be drawn gets a box for JSON, and its fault is named", async () => {
+  const { id } = await ask({ question: "Well?", schema: { properties: { a: { $ref: "#/nowhere" } } } });
+  const page = await open(`/runs/${id}`);
+  await page.getByRole("textbox", { name: "Answer" }).fill("{}");
+  await button(page, "Answer").click();
+  await page
+    .getByRole("alert")
+    .getByText(/schema cannot be checked.*nowhere/)
+    .waitFor();
 });
 
 test("what was typed survives Reject then Cancel, and somebody else's answer", async () => {

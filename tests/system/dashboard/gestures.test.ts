@@ -5,7 +5,7 @@ import { expect, test } from "vitest";
 import { shared } from "../../support/shared.ts";
 import { CORE_SERVICES } from "../../support/system.ts";
 import { button } from "./locators.ts";
-import { checkPage, LONG_WAIT, sharedDashboard } from "./setup.ts";
+import { checkPage, LONG_WAIT, PHONE, sharedDashboard } from "./setup.ts";
 
 const model = shared(await new ScriptedModel().listen());
 const { open, client, run, lab, written, ended } = await sharedDashboard({
@@ -79,13 +79,14 @@ test("a command that is sent again with its key is not taken again", async () =>
   await client.command(id, { type: "abort" });
 });
 
-test("Run acts once for a double click and for a retry, and again when it is meant", async () => {
+test("Run acts once for a double click and for a retry after a reload, and again when it is meant", async () => {
   const page = await open("/playground");
   await page.getByRole("textbox", { name: "Program" }).press("ControlOrMeta+a");
   await page.keyboard.insertText(`await mcp.lab.append({ key: "k", value: 1 }); return "sto" + "red";`);
   await loseReply(page, "/v1/runs");
   await button(page, "Run").click();
   await untilUnreachable(page);
+  await page.reload();
   await button(page, "Run").click();
   await page.getByText('"stored"').waitFor();
   expect(written()).toEqual([1]);
@@ -174,4 +175,24 @@ test("chat sends a retry once, keeps drafts apart, marks a decision, names a rej
   await button(page, "Stop").click();
   await page.getByText("Stopped by").waitFor();
   await checkPage(page, "chat-stopped");
+});
+
+test("two taps 400 ms apart in one place approve one card", async () => {
+  const runs = [];
+  for (const value of [1, 2]) runs.push(await run(`await mcp.gated.set({ key: "tap", value: ${value} });`));
+  const page = await open("/approvals", { viewport: PHONE });
+  await button(page, "Approve").last().waitFor();
+  // The page's timers fire in order, so however busy the machine, this is 400 ms after the next card moves up.
+  await page.evaluate(`window.tapped = new Promise((resolve) => new MutationObserver((_changes, observer) => {
+    const [card, other] = document.querySelectorAll("article");
+    if (other) return;
+    observer.disconnect();
+    setTimeout(() => resolve(card.querySelector("[aria-keyshortcuts=a]").click()), 400);
+  }).observe(document.body, { subtree: true, childList: true })), 0`);
+  await button(page, "Approve").first().click();
+  await page.evaluate("tapped");
+  await button(page, "Reject").click();
+  await button(page, "Reject").click();
+  await Promise.all(runs.map(({ id }) => ended(id)));
+  expect(written()).toEqual([1]);
 });

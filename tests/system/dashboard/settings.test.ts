@@ -47,6 +47,35 @@ test("a refused token shows at once, and is replaced with the policy kept and no
   await row.waitFor({ state: "detached" });
 });
 
+test("a server's form sets its OAuth and exposed tools, and keeps the names that those were given", async () => {
+  await using desk = await new Lab().listen();
+  const stored = () => client.request("GET", "/v1/servers/desk");
+  const page = await open("/settings");
+  await button(page, "Add a server").click();
+  await page.getByLabel("Name").fill("desk");
+  await page.getByLabel("URL").fill(desk.url);
+  await page.getByLabel("OAuth").selectOption("Each person signs in");
+  await page.getByLabel("Exposed tools").fill("users");
+  await checkPage(page, "settings-add-server");
+  await submit(page);
+  await button(page, "Edit desk").waitFor();
+  expect(await stored()).toMatchObject({ expose: ["users"] });
+  expect(await client.request("GET", "/v1/sign-ins")).toMatchObject({
+    signIns: expect.arrayContaining([expect.objectContaining({ server: "desk", perPerson: true })]),
+  });
+
+  const staff = { tool: "users", as: "staff" };
+  await client.request("PATCH", "/v1/servers/desk", { body: { expose: [staff], version: "*" } });
+  await page.reload();
+  await button(page, "Edit desk").click();
+  await page.getByLabel("OAuth").selectOption("None");
+  await page.getByLabel("Exposed tools").fill("users, typo");
+  await submit(page);
+  await page.getByText('expose names the tool "typo"').waitFor();
+  expect(await stored()).toMatchObject({ oauth: false, expose: [staff, "typo"] });
+  await client.request("DELETE", "/v1/servers/desk");
+});
+
 test("odd input in a server's form is refused in plain words", async () => {
   const page = await open("/settings");
   await button(page, "Add a server").click();
@@ -75,7 +104,7 @@ test("an unsaved rule looks unsaved, keeps its Save in view and outlasts its pag
   await card.locator("summary").click();
   const row = card.getByRole("row").filter({ has: page.getByLabel("The rule for lab:delete") });
   await row.scrollIntoViewIfNeeded();
-  await row.getByLabel("The rule for lab:delete").selectOption("Refuse");
+  await row.getByLabel("The rule for lab:delete").selectOption("Deny");
   await row.getByText("Not saved").waitFor();
   const save = await button(page, "Save").boundingBox();
   expect([save!.y > 0, save!.y + save!.height <= 600]).toEqual([true, true]);
@@ -135,13 +164,14 @@ test("an admin adds a server, rules over its tools and removes it, and each chan
   const card = page.locator("section").filter({ has: page.getByRole("heading", { name: "crm" }) });
   await card.getByLabel("The rule for crm", { exact: true }).selectOption("Ask for writes");
   await card.locator("summary").click();
-  await card.getByLabel("The rule for crm:delete").selectOption("Refuse");
+  await card.getByLabel("The rule for crm:delete").selectOption("Deny");
   expect(await verdictOf("crm:users")).toBe("ask");
   const theirs = { tools: { append: { approvalMode: "deny" } } };
   await client.request("PUT", "/v1/policy/servers/crm", { body: theirs });
   await button(page, "Save").click();
-  await card.getByRole("alert").getByText("append was “As the server” and is now “Refuse”.").waitFor();
+  await card.getByRole("alert").getByText("append was “As the server” and is now “Deny”.").waitFor();
   expect(await verdictOf("crm:delete")).toBe("ask");
+  expect(await card.getByRole("alert").count()).toBe(1);
   await checkPage(page, "settings-policy-conflict");
   await button(page, "Save").click();
   await card.getByText(/2 denied/).waitFor();
@@ -158,7 +188,10 @@ test("an admin adds a server, rules over its tools and removes it, and each chan
   await inDialog(page, "Remove").click();
   await expect.poll(() => verdictOf("crm:users"), LONG_WAIT).toBeUndefined();
   await page.getByRole("tab", { name: "Changes" }).click();
-  await page.getByText(/server unregistered.*crm.*by operator/).waitFor();
+  await page
+    .getByText(/server unregistered.*crm.*by operator/)
+    .first()
+    .waitFor();
   await checkPage(page, "settings-changes");
   await page.getByRole("tab", { name: "Usage" }).click();
   await page.getByText("of journals").waitFor();
@@ -187,6 +220,7 @@ test("a key is shown once, has only its role, and can be revoked", async () => {
   const page = await open("/settings/keys");
   await button(page, "New key").click();
   await page.getByLabel("Name", { exact: true }).fill("Nightly job");
+  await page.getByLabel("Person (optional)").fill("night-shift");
   await inDialog(page, "Create").click();
   const key = (await page.getByText(/^rk_default_/).textContent()) ?? "";
   await page.getByRole("dialog").waitFor({ state: "detached" });
@@ -206,7 +240,7 @@ test("a key is shown once, has only its role, and can be revoked", async () => {
   await button(page, "Rename Nightly job").click();
   await page.getByLabel("Name", { exact: true }).fill("Reports");
   await inDialog(page, "Save").click();
-  await button(page, "Revoke Reports").waitFor();
+  await page.getByRole("row", { name: /Reports.*for night-shift/ }).waitFor();
   expect(await page.getByRole("row", { name: /Reports/ }).innerText()).not.toContain("Not seen");
   const { id } = await holder.submit({ code: "return 1;" }, { waitMs: LONG_WAIT.timeout });
   await page.goto(`/ui/runs/${id}`);

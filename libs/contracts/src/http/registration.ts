@@ -85,8 +85,6 @@ export const serverOutline = tuning.extend({
   address: z.string(),
   headerNames: z.array(z.string()),
   oauth: z.boolean(),
-  /** Its `oauth` is for a person's sign-in, and not client credentials. */
-  takesSignIn: z.boolean().optional(),
 });
 export type ServerOutline = z.infer<typeof serverOutline>;
 

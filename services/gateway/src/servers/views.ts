@@ -20,7 +20,6 @@ export function outlineOf(entry: ServerEntry): ServerOutline {
           address: new URL(entry.url).origin,
           headerNames: Object.keys(entry.headers),
           oauth: entry.oauth !== undefined,
-          ...(entry.oauth?.grant === "authorization_code" && { takesSignIn: true }),
         };
   const tuning = { timeoutMs, maxTimeoutMs, startTimeoutMs, concurrency, parallel, stateful };
   return { transport, ...way, ...tuning, disabledTools: entry.disabledTools, expose: entry.expose };

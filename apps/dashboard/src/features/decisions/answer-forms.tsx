@@ -16,6 +16,8 @@ const AFTER_REJECTION: Readonly<Record<Decision["kind"], string>> = {
   repeat: "Nothing is sent. The program gets a PermissionError with this reason.",
   in_doubt: "The run fails with InDoubtError, and the write is not sent again.",
 };
+const AFTER_REJECTED_UNDO =
+  "Nothing more is sent for this undo, so the work that it was to take back may stay.";
 
 export function RejectForm({ decision, ...rest }: FormProps): ReactNode {
   return (
@@ -25,7 +27,7 @@ export function RejectForm({ decision, ...rest }: FormProps): ReactNode {
       submitLabel="Reject"
       read={(form) => ({ action: "reject", reason: reasonIn(form) })}
     >
-      <Reason hint={AFTER_REJECTION[decision.kind]} autoFocus />
+      <Reason hint={decision.undoing ? AFTER_REJECTED_UNDO : AFTER_REJECTION[decision.kind]} autoFocus />
     </AnswerForm>
   );
 }

@@ -33,8 +33,9 @@ interface HeaderProps {
 }
 
 function Header({ review, titleId, openedAt, isInInbox, isGone }: HeaderProps): ReactNode {
-  const { run, decision, intent, requester, title, summary, own, following } = review;
+  const { run, decision, intent, requester, title, summary } = review;
   const { icon: Icon, tone, label } = DECISION_KINDS[decision.kind];
+  const isApproval = decision.kind === "approval";
   return (
     <div className={styles.header}>
       <span className={styles.emblem} data-tone={tone}>
@@ -44,9 +45,9 @@ function Header({ review, titleId, openedAt, isInInbox, isGone }: HeaderProps): 
         <p className={styles.intent}>
           {isInInbox ? <Link to={path`/runs/${run}`}>{runName(run, intent)}</Link> : intent}
         </p>
-        <h2 id={titleId}>{revealHidden(decisionTitle(decision))}</h2>
+        <h2 id={titleId}>{isApproval ? `${title}: ${summary}` : revealHidden(decisionTitle(decision))}</h2>
         <p className={styles.meta}>
-          <span>{decision.audience === "agent" ? `${label} for the agent` : label}</span>
+          {decision.audience === "agent" && <span>{label} for the agent</span>}
           {(requester || openedAt !== undefined) && (
             <span>
               Asked {requester && `by ${requester}`}{" "}
@@ -59,11 +60,6 @@ function Header({ review, titleId, openedAt, isInInbox, isGone }: HeaderProps): 
             </span>
           )}
         </p>
-        {own.length + following.length > 1 && (
-          <p className={styles.summary}>
-            {title}: <strong>{summary}</strong>
-          </p>
-        )}
       </div>
     </div>
   );

@@ -7,16 +7,14 @@ import { type ReactNode, useState } from "react";
 import { useNavigate } from "react-router";
 import { path, post } from "../../api/http.ts";
 import { AnswerControls } from "../../features/decisions/answer-controls.tsx";
+import { Reason } from "../../features/decisions/answer-form.tsx";
 import { DecisionDetails } from "../../features/decisions/decision-details.tsx";
 import { JsonView } from "../../ui/code/json-view.tsx";
-import { Button } from "../../ui/controls/button.tsx";
-import { Field } from "../../ui/controls/field.tsx";
-import { Dialog, DialogActions } from "../../ui/dialogs/dialog.tsx";
+import { Dialog } from "../../ui/dialogs/dialog.tsx";
+import { type FieldText, FormDialog } from "../../ui/dialogs/form-dialog.tsx";
 import { Loaded, Notice } from "../../ui/feedback/states.tsx";
 import { Fact, Facts } from "../../ui/layout/card.tsx";
 import { ForkChoices } from "./fork-choices.tsx";
-
-const REASON_CHARS_MAX = 2000;
 
 interface RunDialogProps {
   readonly run: string;
@@ -24,34 +22,21 @@ interface RunDialogProps {
 }
 
 export function AbortDialog({ run, onClose }: RunDialogProps): ReactNode {
-  const [reason, setReason] = useState("");
-  const aborting = useMutation({
-    mutationFn: () =>
-      post(path`/v1/runs/${run}/commands`, { type: "abort", reason: reason.trim() || undefined }),
-    onSuccess: onClose,
-  });
+  const abort = (field: FieldText): Promise<unknown> =>
+    post(path`/v1/runs/${run}/commands`, { type: "abort", reason: field("reason") || undefined });
   return (
-    <Dialog title="Abort this run?" onClose={onClose}>
-      <form className="stack" action={() => aborting.mutate()}>
-        <p className="muted">
-          The program stops at once. Writes in flight are awaited, and then its undos are run.
-        </p>
-        <Field label="Reason (optional)">
-          <input
-            maxLength={REASON_CHARS_MAX}
-            value={reason}
-            onChange={({ target }) => setReason(target.value)}
-          />
-        </Field>
-        {aborting.error && <Notice tone="danger">{aborting.error.message}</Notice>}
-        <DialogActions>
-          <Button onClick={onClose}>Keep it running</Button>
-          <Button type="submit" variant="danger" isBusy={aborting.isPending}>
-            Abort the run
-          </Button>
-        </DialogActions>
-      </form>
-    </Dialog>
+    <FormDialog
+      title="Abort this run?"
+      submitLabel="Abort the run"
+      isDangerous
+      onSubmit={abort}
+      onClose={onClose}
+    >
+      <p className="muted">
+        The program stops at once. Writes in flight are awaited, and then its undos are run.
+      </p>
+      <Reason />
+    </FormDialog>
   );
 }
 

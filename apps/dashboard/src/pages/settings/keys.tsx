@@ -37,7 +37,8 @@ function NameField({ initial }: { initial?: string | undefined }): ReactNode {
 function NewKey({ target, onIssued, onClose }: NewKeyProps): ReactNode {
   const issue = async (field: FieldText): Promise<void> => {
     const expiresAt = field("days") === "" ? undefined : Date.now() + Number(field("days")) * DAY_MS;
-    onIssued(await post<IssuedKey>(target, { name: field("name"), role: field("role"), expiresAt }));
+    const person = field("person") || undefined;
+    onIssued(await post<IssuedKey>(target, { name: field("name"), person, role: field("role"), expiresAt }));
   };
   return (
     <FormDialog
@@ -48,6 +49,9 @@ function NewKey({ target, onIssued, onClose }: NewKeyProps): ReactNode {
       onClose={onClose}
     >
       <NameField />
+      <Field label="Person (optional)" hint="Keys for the same person share their sign-ins to servers.">
+        <input name="person" maxLength={NAME_CHARS_MAX} />
+      </Field>
       <Field label="Role">
         <select name="role">
           <option value="agent">Agent: runs programs, and cannot approve</option>
@@ -70,7 +74,7 @@ function NewKey({ target, onIssued, onClose }: NewKeyProps): ReactNode {
 }
 
 function KeyRow({ summary, target }: { summary: KeySummary; target: string }): ReactNode {
-  const { id, name, role, createdAt, lastUsedAt, expiresAt = Infinity, revoked } = summary;
+  const { id, name, person, role, createdAt, lastUsedAt, expiresAt = Infinity, revoked } = summary;
   const called = nameOf(summary);
   const isOwn = useMe().data?.id === id;
   const [action, setAction] = useState<"rename" | "revoke">();
@@ -86,6 +90,7 @@ function KeyRow({ summary, target }: { summary: KeySummary; target: string }): R
         {name} {isOwn && <Badge tone="accent">You</Badge>}
         <p className="muted">
           <code>{id}</code> · {role}
+          {person && ` · for ${person}`}
         </p>
       </td>
       <td data-wide>

@@ -5,7 +5,7 @@ export const MODES: Readonly<Record<ApprovalMode, string>> = {
   auto: "Never ask",
   writes: "Ask for writes",
   hil: "Always ask",
-  deny: "Refuse",
+  deny: "Deny",
 };
 export const NO_RULE = "As the server";
 

@@ -1,5 +1,6 @@
 import type { ServerPolicy } from "@reprise/contracts";
 import type { ReactNode } from "react";
+import { hasCode } from "../../api/http.ts";
 import { Button } from "../../ui/controls/button.tsx";
 import { FormDialog } from "../../ui/dialogs/form-dialog.tsx";
 import { formatCount } from "../../ui/text/format.ts";
@@ -7,11 +8,15 @@ import { MODES } from "./policy-edits.ts";
 import styles from "./settings.module.css";
 import type { PolicyDraft } from "./use-policy-draft.ts";
 
-export function SaveBar({ draft: { policy, saving, discard } }: { draft: PolicyDraft }): ReactNode {
+export function SaveBar({ draft }: { draft: PolicyDraft }): ReactNode {
+  const { policy, changedMeanwhile, saving, discard } = draft;
+  // Somebody else's save has a notice of its own, with what they changed.
+  const isExplained = hasCode(saving.error, "stale_version") && changedMeanwhile.length > 0;
+  const refusal = isExplained ? undefined : saving.error?.message;
   return (
     <div className={styles.unsaved}>
-      <p role={saving.error ? "alert" : "status"}>
-        <strong>Not saved.</strong> {saving.error?.message ?? "These rules are not in force yet."}
+      <p role={refusal ? "alert" : "status"}>
+        <strong>Not saved.</strong> {refusal ?? "These rules are not in force yet."}
       </p>
       <Button variant="ghost" onClick={discard}>
         Discard

@@ -3,10 +3,18 @@ import type { ReactNode } from "react";
 import { hasCode, path, request } from "../../api/http.ts";
 import { Field } from "../../ui/controls/field.tsx";
 import { type FieldText, FormDialog } from "../../ui/dialogs/form-dialog.tsx";
+import {
+  ExposeField,
+  exposeOf,
+  NewHeader,
+  newHeaderOf,
+  OAuthFields,
+  oauthOf,
+  SecretInput,
+  UNCHANGED,
+} from "./server-fields.tsx";
 import styles from "./settings.module.css";
 import { useKeptEdits } from "./use-policy-draft.ts";
-
-const UNCHANGED = "Unchanged";
 
 export interface ServerDialogProps {
   /** As it was when the dialog opened, since the list is read again behind it. */
@@ -14,33 +22,20 @@ export interface ServerDialogProps {
   readonly onClose: () => void;
 }
 
-function write(method: string, { name, version }: ServerView, body?: ServerChange): Promise<unknown> {
+type Change = ServerChange & Pick<ServerRequest, "expose">;
+
+function write(method: string, { name, version }: ServerView, body?: Change): Promise<unknown> {
   return request(method, path`/v1/servers/${name}`, { body, headers: { "if-match": `"${version}"` } });
 }
 
-function SecretInput(props: { name: string; placeholder: string }): ReactNode {
-  return <input {...props} type="password" autoComplete="new-password" />;
-}
-
-function NewHeader({ label, initial }: { label: string; initial: string }): ReactNode {
-  return (
-    <div className={styles.pair}>
-      <Field label={label}>
-        <input name="header" defaultValue={initial} />
-      </Field>
-      <Field label="Its value, if one is needed" hint="Stored encrypted, and never shown again.">
-        <SecretInput name="value" placeholder={initial && "Bearer …"} />
-      </Field>
-    </div>
-  );
-}
-
-const newHeaderOf = (field: FieldText): Record<string, string> | undefined =>
-  field("value") === "" ? undefined : { [field("header")]: field("value") };
-
 export function AddServer({ onClose }: { onClose: () => void }): ReactNode {
   const add = (field: FieldText): Promise<unknown> => {
-    const body: ServerRequest = { url: field("url"), headers: newHeaderOf(field) };
+    const body: ServerRequest = {
+      url: field("url"),
+      headers: newHeaderOf(field),
+      oauth: oauthOf(field) ?? undefined,
+      expose: exposeOf(field),
+    };
     return request("PUT", path`/v1/servers/${field("name")}`, { body }).catch((error: unknown) => {
       throw hasCode(error, "version_required") ? new Error("A server has this name already.") : error;
     });
@@ -63,37 +58,22 @@ export function AddServer({ onClose }: { onClose: () => void }): ReactNode {
         <input name="url" type="url" required placeholder="https://example.com/mcp" />
       </Field>
       <NewHeader label="Header" initial="Authorization" />
+      <OAuthFields />
+      <ExposeField />
     </FormDialog>
   );
 }
 
-function changeOf({ headerNames }: ServerView, field: FieldText): ServerChange {
+function changeOf({ headerNames, expose }: ServerView, field: FieldText): Change {
   const stored = headerNames
     .map((name) => [name, field(`remove ${name}`) ? null : field(`header ${name}`)] as const)
     .filter(([, value]) => value !== "");
-  const client = { clientId: field("clientId"), clientSecret: field("clientSecret") };
-  const hasClient = Object.values(client).some(Boolean) || field("scope") !== "";
   return {
     url: field("url") || undefined,
     headers: { ...Object.fromEntries(stored), ...newHeaderOf(field) },
-    oauth: hasClient ? { ...client, scope: field("scope") || undefined } : undefined,
+    oauth: oauthOf(field),
+    expose: exposeOf(field, expose),
   };
-}
-
-function OAuthClient(): ReactNode {
-  return (
-    <div className={styles.pair}>
-      <Field label="OAuth client id" hint="The id, secret and scope are replaced together.">
-        <input name="clientId" placeholder={UNCHANGED} />
-      </Field>
-      <Field label="Client secret">
-        <SecretInput name="clientSecret" placeholder={UNCHANGED} />
-      </Field>
-      <Field label="Scope">
-        <input name="scope" />
-      </Field>
-    </div>
-  );
 }
 
 export function EditServer({ server, onClose }: ServerDialogProps): ReactNode {
@@ -106,7 +86,7 @@ export function EditServer({ server, onClose }: ServerDialogProps): ReactNode {
       onSubmit={(field) => write("PATCH", server, changeOf(server, field))}
       onClose={onClose}
     >
-      <p>What you leave empty stays as it is, and so does its policy.</p>
+      <p>Its policy stays, and so does whatever you do not change.</p>
       {headerNames.map((header) => (
         <div key={header} className={styles.header}>
           <Field label={`New value of ${header}`}>
@@ -117,8 +97,9 @@ export function EditServer({ server, onClose }: ServerDialogProps): ReactNode {
           </label>
         </div>
       ))}
-      {oauth && !server.takesSignIn && <OAuthClient />}
       <NewHeader label="Add a header" initial={headerNames.length > 0 || oauth ? "" : "Authorization"} />
+      <OAuthFields isSet={oauth} />
+      <ExposeField stored={server.expose} />
       <Field
         label="New URL"
         hint={`It is now at ${address}. A new URL needs its secrets again, and forgets what approvers had remembered.`}

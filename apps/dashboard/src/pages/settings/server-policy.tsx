@@ -32,7 +32,7 @@ function tallyOf(tools: readonly CatalogueTool[]): string {
   const parts = Object.entries({
     allowed: allow,
     "by their arguments": conditional,
-    "on approval": ask,
+    "asking first": ask,
     denied: deny,
   })
     .filter(([, { length }]) => length > 0)

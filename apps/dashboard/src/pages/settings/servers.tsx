@@ -21,7 +21,7 @@ const HEALTH = {
 } as const;
 
 function ServerRow({ server, mayChange }: { server: ServerView; mayChange: boolean }): ReactNode {
-  const { name, status, problem, transport, address, tools, definedIn } = server;
+  const { name, status, problem, transport, address, tools, definedIn, warnings = [] } = server;
   const [opened, setOpened] = useState<{ Dialog: ComponentType<ServerDialogProps>; server: ServerView }>();
   return (
     <li className={styles.server}>
@@ -51,6 +51,7 @@ function ServerRow({ server, mayChange }: { server: ServerView; mayChange: boole
         <Badge {...HEALTH[status]} />
       </div>
       {status === "down" && problem && <Notice tone="warning">{problem}</Notice>}
+      {warnings.length > 0 && <Notice tone="warning">{warnings.join(" ")}</Notice>}
       {opened && <opened.Dialog server={opened.server} onClose={() => setOpened(undefined)} />}
     </li>
   );

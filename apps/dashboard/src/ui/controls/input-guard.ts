@@ -19,8 +19,7 @@ function release(control: HTMLElement): void {
   control.ariaDisabled = null;
 }
 
-/** Call it when a control comes to mean something else while it looks the same. */
-export function holdInput(control: HTMLElement): void {
+function holdInput(control: HTMLElement): void {
   const state = guarded.get(control);
   if (!state) return;
   clearTimeout(state.timer);

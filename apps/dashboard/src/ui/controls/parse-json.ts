@@ -5,7 +5,7 @@ export class InputError extends Error {
   override readonly name = "InputError";
 }
 
-export function parseNumber(text: string, what: string): Json {
+function parseNumber(text: string, what: string): Json {
   if (/^-?[1-9]\d*$/.test(text)) return parseExactly(text);
   const value = Number(text);
   if (!Number.isFinite(value)) throw new InputError(`${what}: ${text} cannot be sent exactly as a number.`);

@@ -29,6 +29,7 @@ import styles from "./schema-form.module.css";
 import {
   ArrayFieldItemTemplate,
   ArrayFieldTemplate,
+  CyclicSchemaExpandTemplate,
   FieldTemplate,
   ObjectFieldTemplate,
   Problems,
@@ -36,7 +37,13 @@ import {
 import { branchValidator, problemsOf, withoutPatterns } from "./validation.ts";
 
 const FIELDS = { SchemaField };
-const TEMPLATES = { FieldTemplate, ObjectFieldTemplate, ArrayFieldTemplate, ArrayFieldItemTemplate };
+const TEMPLATES = {
+  FieldTemplate,
+  ObjectFieldTemplate,
+  ArrayFieldTemplate,
+  ArrayFieldItemTemplate,
+  CyclicSchemaExpandTemplate,
+};
 /** An edit must send nothing that the person did not put there. */
 const NO_DEFAULTS = {
   emptyObjectFields: "skipDefaults",

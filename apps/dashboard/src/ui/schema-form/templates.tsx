@@ -3,6 +3,7 @@ import { revealHidden } from "@reprise/review";
 import type {
   ArrayFieldItemTemplateProps,
   ArrayFieldTemplateProps,
+  CyclicSchemaExpandProps,
   FieldTemplateProps,
   ObjectFieldTemplateProps,
 } from "@rjsf/utils";
@@ -65,6 +66,21 @@ export function ArrayFieldItemTemplate({
     <div className={styles.item}>
       {children}
       <IconButton icon={X} label={`Remove item ${index + 1}`} onClick={buttonsProps.onRemoveItem} />
+    </div>
+  );
+}
+
+/** A schema that contains itself is drawn one level at a time. */
+export function CyclicSchemaExpandTemplate({
+  name,
+  fieldPathId,
+  onExpand,
+}: CyclicSchemaExpandProps): ReactNode {
+  return (
+    <div>
+      <Button icon={Plus} onClick={() => onExpand(fieldPathId.$id)}>
+        Fill in {revealHidden(name)}
+      </Button>
     </div>
   );
 }
