@@ -1,0 +1,1 @@
+export { shorten as preview } from "./shorten.ts";
