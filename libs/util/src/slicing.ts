@@ -69,4 +69,8 @@ export class Slicer {
     }
     return this.#pause;
   }
+
+  spendOn(value: unknown): Promise<void> | undefined {
+    return this.spend(charsAtLeast(value, SLICE_CHARS));
+  }
 }

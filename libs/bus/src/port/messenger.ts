@@ -72,6 +72,7 @@ export class Messenger {
   async #request(name: string, request: { tenant: string }, options: AskOptions): Promise<string> {
     const { timeoutMs = QUERY_TIMEOUT_MS, retryForMs = 0 } = options;
     const deadline = Date.now() + retryForMs;
+    await giveWayIfLarge(request);
     const payload = JSON.stringify({ ...request, traceparent: this.#traceparent() });
     for (;;) {
       try {

@@ -188,7 +188,9 @@ export class BusTransport extends Server implements CustomTransportStrategy {
     const { logger, tracer } = this.context;
     let tenant: string | undefined;
     try {
+      await giveWayIfLarge(payload);
       const { request, traceparent } = parseRequest(query, payload);
+      await giveWayIfLarge(payload);
       tenant = request.tenant;
       const start = querySpan(query.name, tenant, traceparent);
       return { kind: "reply", reply: await tracer.span(start, () => invoke(handler, request)) };

@@ -109,6 +109,7 @@ export class Runs {
   ): Promise<RunView> {
     const deadline = deadlineOf(wait);
     const run = runIdFor(by.tenant, idempotencyKey);
+    await giveWayIfLarge(request);
     const submission = submissionOf(request, {
       run,
       by,

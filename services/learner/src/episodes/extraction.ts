@@ -1,5 +1,6 @@
 import { defaultsOf, type ImportedTrace, type Trace } from "@reprise/contracts";
 import { canonicalJson } from "@reprise/util/json";
+import { Slicer } from "@reprise/util/slicing";
 import type { Generalized } from "../programs/generalize.ts";
 import { redactSecrets, withoutSecrets } from "../programs/secrets.ts";
 import { toolResultsOf } from "../shapes/shape-store.ts";
@@ -132,12 +133,18 @@ export function extractFromImport(trace: ImportedTrace & { id: string }, importe
 }
 
 /** Sending a request again adds nothing, while a trace that one request holds three times counts three times. */
-export function withIds(traces: readonly ImportedTrace[]): (ImportedTrace & { id: string })[] {
+export async function withIds(traces: readonly ImportedTrace[]): Promise<(ImportedTrace & { id: string })[]> {
   const seen = new Map<string, number>();
-  return traces.map((trace) => {
-    if (trace.id !== undefined) return { ...trace, id: trace.id };
+  const idOf = (trace: ImportedTrace): string => {
     const content = digest(canonicalJson(trace));
     seen.set(content, (seen.get(content) ?? 0) + 1);
-    return { ...trace, id: `${content}.${seen.get(content)}` };
-  });
+    return `${content}.${seen.get(content)}`;
+  };
+  const slicer = new Slicer();
+  const identified = [];
+  for (const trace of traces) {
+    await slicer.spendOn(trace);
+    identified.push({ ...trace, id: trace.id ?? idOf(trace) });
+  }
+  return identified;
 }

@@ -43,7 +43,7 @@ export class IngestionController {
   @OnQuery(queries.importTraces)
   async importTraces({ tenant, traces }: Request<"importTraces">): Reply<"importTraces"> {
     if (traces.length > 0)
-      await this.ingestion.record(tenant, { type: "traces.imported", traces: withIds(traces) });
+      await this.ingestion.record(tenant, { type: "traces.imported", traces: await withIds(traces) });
     return { accepted: traces.length };
   }
 

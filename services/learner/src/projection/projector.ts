@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import type { Deletions } from "@reprise/control";
+import { Slicer } from "@reprise/util/slicing";
 import { type Database, deleteRows } from "../database/database.ts";
 import type { TenantTransaction } from "../database/schema.ts";
 import { toStored } from "../database/stored-text.ts";
@@ -154,12 +155,15 @@ export class Projector {
 
   async #extract(entries: HistoryEntry[]): Promise<Extraction[]> {
     const extractions: Extraction[] = [];
+    const slicer = new Slicer();
     for (const { event, at } of entries) {
       // A fork's calls up to its decision are its original's, which have been counted.
       if (event.type === "run.traced" && event.trace.forkOf === undefined)
         extractions.push(extractFromRun(event.trace, await this.#deps.generalizer.generalize(event.trace)));
-      if (event.type === "traces.imported")
-        extractions.push(...event.traces.map((trace) => extractFromImport(trace, at)));
+      for (const trace of event.type === "traces.imported" ? event.traces : []) {
+        await slicer.spendOn(trace);
+        extractions.push(extractFromImport(trace, at));
+      }
     }
     return extractions;
   }

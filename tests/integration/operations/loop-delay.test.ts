@@ -1,0 +1,115 @@
+// No input may hold the event loop that all tenants share. Time is the main thread's CPU time, which load on the
+// machine does not stretch, and the bound is a multiple of one pass over the largest value, measured here.
+import { Journals } from "@reprise/journal";
+import { traceOf } from "@reprise/run";
+import { expect, test } from "vitest";
+import { sharedSystem } from "../../support/shared.ts";
+import { CORE_SERVICES, OPERATOR_KEY, WAIT } from "../../support/system.ts";
+
+const KB = 1024;
+const limits = { sourceBytes: 256 * KB, valueBytes: 8 * KB * KB, calls: 1000, logBytes: 256 * KB };
+const ROWS = 180_000;
+const ROWS_CODE = `Array.from({ length: ${ROWS} }, (_, id) => ({ id, name: "row " + id, ok: true }))`;
+const PASSES_MAX = 4;
+
+const system = await sharedSystem({ config: { limits }, services: [...CORE_SERVICES, "learner"] });
+const { client, context } = system;
+
+const times = <Item>(length: number, item: (index: number) => Item) =>
+  Array.from({ length }, (_, index) => item(index));
+const rows = times(ROWS, (id) => ({ id, name: `row ${id}`, ok: true }));
+
+function cpuMs(): number {
+  const { user, system: kernel } = process.threadCpuUsage();
+  return (user + kernel) / 1000;
+}
+
+function passMs(): number {
+  const before = cpuMs();
+  JSON.parse(JSON.stringify(rows));
+  return cpuMs() - before;
+}
+
+const boundMs = (): number => PASSES_MAX * Math.max(...times(3, passMs));
+
+async function longestTurnMs(work: () => Promise<unknown>): Promise<number> {
+  let [longest, last] = [0, cpuMs()];
+  const look = () => ([longest, last] = [Math.max(longest, cpuMs() - last), cpuMs()]);
+  const timer = setInterval(look, 1);
+  await work().finally(() => clearInterval(timer));
+  return look()[0];
+}
+
+/** The reply is not parsed, since the test shares the thread that it measures. */
+async function submit(body: string): Promise<string> {
+  const headers = { authorization: `Bearer ${OPERATOR_KEY}` };
+  const reply = await fetch(`${client.url}/v1/runs?wait=${WAIT.waitMs}`, { method: "POST", headers, body });
+  return /"status":"(\w+)"/.exec(Buffer.from(await reply.arrayBuffer()).toString("utf8", 0, KB))?.[1] ?? "";
+}
+
+const sum = (lines: number) =>
+  `let s = 0;\n${times(lines, (i) => `const v${i}=${i}+s; s=v${i}%7;`).join("\n")}\nreturn s;`;
+
+// What is loaded on first use is not measured.
+await system.run("return await mcp.lab.echo({ value: 1 });");
+await client.request("POST", "/v1/discover", { body: { intent: "echo" } });
+
+test.each([
+  ["a program", { code: sum(7500) }],
+  ["a task list", { tasks: times(500, (i) => ({ id: `t${i}`, code: sum(12) })) }],
+  ["arguments", { code: "return args.rows.length;", args: { rows: rows.slice(0, ROWS / 2) } }],
+  ["a result", { code: `return ${ROWS_CODE};` }],
+  ["a tool's result", { code: "return (await mcp.lab.big({ bytes: 8e6 })).length;" }],
+  [
+    "calls",
+    { code: "await Promise.all(Array.from({ length: 1000 }, (_, value) => mcp.lab.echo({ value })));" },
+  ],
+  ["logs", { code: "for (let i = 0; i < 30000; i++) console.log(i);" }],
+])(
+  "%s near the limit holds the loop for no more than a few passes",
+  { timeout: 120_000 },
+  async (_name, request) => {
+    const body = JSON.stringify(request);
+    const longest = await longestTurnMs(async () => {
+      expect(await submit(body)).toBe("completed");
+      await client.request("GET", "/v1/runs");
+    });
+    expect(longest).toBeLessThan(boundMs());
+  },
+);
+
+test(
+  "an import of 1,000 traces holds the loop for no more than a few passes",
+  { timeout: 120_000 },
+  async () => {
+    const calls = (trace) =>
+      times(30, (call) => ({ tool: "lab:get", args: { key: `${trace}.${call}` }, result: { value: call } }));
+    const body = {
+      traces: times(1000, (trace) => ({ intent: `read ${trace}`, success: true, calls: calls(trace) })),
+    };
+    const longest = await longestTurnMs(async () => {
+      expect(await client.request("POST", "/v1/traces", { body })).toEqual({ accepted: 1000 });
+      await client.request("POST", "/v1/discover", { body: { intent: "read" } });
+    });
+    expect(longest).toBeLessThan(boundMs());
+  },
+);
+
+test("a large program is one region, which still shows its calls and names the line that fails", async () => {
+  const code = `await mcp.lab.echo({ value: 1 });\n${sum(1500).replace("return s;", "await mcp.lab.fail({ message: `${s}` });")}`;
+  const { id, error } = await system.run(code);
+  expect(error).toMatchObject({ name: "ToolError", line: 1503 });
+  const { plans } = (await new Journals(context.bus).load({ tenant: "default", run: id })).state;
+  expect(plans[0].logical.nodes.map(({ tool }) => tool)).toEqual(["lab:echo", "lab:fail"]);
+  expect(plans[0].physical.tasks).toHaveLength(1);
+});
+
+test("neither a run's last batch nor its trace holds its bulk data", async () => {
+  const { id } = await system.run(
+    'const value = "x".repeat(1e6); await mcp.lab.echo({ value }); return value;',
+  );
+  const journals = new Journals(context.bus);
+  const ref = { tenant: "default", run: id };
+  expect((await journals.batches(ref)).at(-1).length).toBeLessThan(10 * KB);
+  expect(JSON.stringify(traceOf((await journals.load(ref)).state)).length).toBeLessThan(20 * KB);
+});
