@@ -15,7 +15,8 @@ const [name = "", url = ""] = process.argv.slice(2);
 const { request, quotas } = FLOODS[name]!;
 const operator = new GatewayClient({ url, key: OPERATOR_KEY });
 const { id, client } = await tenantWithLab(operator, await new Lab().listen());
-if (quotas) await operator.request("PATCH", `/v1/tenants/${id}/quotas`, { body: quotas });
+const lifted = { requestsPerMinute: null, concurrentRuns: null, storedBytes: null };
+await operator.request("PATCH", `/v1/tenants/${id}/quotas`, { body: { ...lifted, ...quotas } });
 
 const stopping = new AbortController();
 const { signal } = stopping;
