@@ -4,7 +4,7 @@ import { isJsonObject, type Json } from "@reprise/util/json";
 import { isLarge, jsonLengthUpTo, SLICE_CHARS } from "@reprise/util/slicing";
 import { continuedRunOf } from "./earlier-writes.ts";
 import { callStatusesOf } from "./call-status.ts";
-import { preview } from "./preview.ts";
+import { shorten } from "./shorten.ts";
 import { type CallState, countOf, type RunState } from "./state.ts";
 import { taskListOf } from "./steering.ts";
 import { statusOf } from "./views.ts";
@@ -42,9 +42,9 @@ function coarseStatus({ from }: CallState, status: CallStatus): TracedCall["stat
 
 /** Of bulk data, the learner gets only the start of each argument, and so still its name and type. */
 function shortened<Args extends Json>(args: Args, charsLeft = Infinity): Args {
-  if (!isJsonObject(args) || charsLeft === 0) return preview(args, LATE_ARGUMENTS_CHARS) as Args;
+  if (!isJsonObject(args) || charsLeft === 0) return shorten(args, LATE_ARGUMENTS_CHARS) as Args;
   const members = Object.entries(args).slice(0, SHORTENED_ARGUMENTS_MAX);
-  return Object.fromEntries(members.map(([name, value]) => [name, preview(value)])) as Args;
+  return Object.fromEntries(members.map(([name, value]) => [name, shorten(value)])) as Args;
 }
 
 const tracedArgs = <Args extends Json>(args: Args): Args => (isLarge(args) ? shortened(args) : args);
