@@ -82,7 +82,7 @@ test("a read-only task sends nothing if its tool has become a write since it was
 });
 
 test.each([501, 100_000])(
-  "a result %i levels deep fails the run, and its write is not in doubt",
+  "a result %i levels deep fails the run at once, and its write is not taken to have failed",
   async (depth) => {
     const value = JSON.parse("[".repeat(depth) + "]".repeat(depth));
     await using engine = await engineWith({
@@ -94,7 +94,8 @@ test.each([501, 100_000])(
     await released;
     expect(viewOf(run.state)).toMatchObject({
       error: { name: "LimitError", message: expect.stringContaining("nestingDepth") },
-      doubtfulWrites: undefined,
+      pending: [],
+      doubtfulWrites: [{ tool: "s:write" }],
     });
   },
 );
