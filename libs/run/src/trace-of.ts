@@ -1,6 +1,7 @@
 import type { CallStatus, RunEvent, Trace, TracedCall, TracedCapability } from "@reprise/contracts";
 import { sampleOf } from "@reprise/language/shapes";
 import { isJsonObject, type Json } from "@reprise/util/json";
+import { valueOfResult } from "@reprise/util/tool-value";
 import { isLarge, jsonLengthUpTo, SLICE_CHARS } from "@reprise/util/slicing";
 import { continuedRunOf } from "./earlier-writes.ts";
 import { callStatusesOf } from "./call-status.ts";
@@ -18,9 +19,17 @@ const SAMPLES_MAX = 12;
 const SAMPLES_A_TOOL_MAX = 2;
 const FROM_THE_TOOL: readonly CallState["from"][] = [undefined, "read_ahead", "speculation", "cache"];
 
-/** What the tool gave the program. Nothing for a whole MCP result, or for a value that was put in the tool's place. */
-export function toolValueOf({ outcome, raw, from }: CallState): Json | undefined {
-  return outcome?.kind === "value" && !raw && FROM_THE_TOOL.includes(from) ? outcome.value : undefined;
+/** A whole MCP result, such as an exposed tool's, counts as the value that a plain call would have given. */
+function plainValueOf({ outcome, raw }: CallState): Json | undefined {
+  if (outcome?.kind !== "value") return undefined;
+  const { value } = outcome;
+  if (!raw) return value;
+  return isJsonObject(value) && Array.isArray(value.content) ? valueOfResult(value) : undefined;
+}
+
+/** What the tool gave. Nothing for a value that was put in the tool's place. */
+export function toolValueOf(call: CallState): Json | undefined {
+  return FROM_THE_TOOL.includes(call.from) ? plainValueOf(call) : undefined;
 }
 
 const COARSE_STATUSES: Readonly<Record<CallStatus, TracedCall["status"]>> = {
@@ -59,6 +68,8 @@ function tracedCalls(state: RunState): TracedCall[] {
       const status = callStatusesOf(state).get(id)!;
       const argumentChars = jsonLengthUpTo(args, Math.min(argumentCharsLeft, SLICE_CHARS));
       argumentCharsLeft -= Math.min(argumentChars, argumentCharsLeft, SLICE_CHARS);
+      const value = plainValueOf(call);
+      const isFromTool = value !== undefined && FROM_THE_TOOL.includes(call.from);
       const traced: TracedCall = {
         id,
         tool,
@@ -67,15 +78,15 @@ function tracedCalls(state: RunState): TracedCall[] {
         within,
         args: argumentChars < Infinity ? args : shortened(args, argumentCharsLeft),
         durationMs,
-        ...(toolValueOf(call) !== undefined && { toolDigest: call.toolDigest }),
+        ...(isFromTool && { toolDigest: call.toolDigest }),
         status: coarseStatus(call, status),
         state: status,
       };
       if (outcome?.kind === "error") return { ...traced, error: outcome.error };
-      if (!outcome || charsLeft <= 0) return traced;
-      const chars = jsonLengthUpTo(outcome.value, RESULT_CHARS_MAX);
+      if (value === undefined || charsLeft <= 0) return traced;
+      const chars = jsonLengthUpTo(value, RESULT_CHARS_MAX);
       charsLeft -= Math.min(chars, RESULT_CHARS_MAX);
-      return chars > RESULT_CHARS_MAX ? traced : { ...traced, result: outcome.value };
+      return chars > RESULT_CHARS_MAX ? traced : { ...traced, result: value };
     });
 }
 
@@ -85,8 +96,9 @@ function withSamples(calls: TracedCall[], state: RunState): TracedCall[] {
   const byTool = [...Map.groupBy(leftOut, ({ tool }) => tool).values()];
   const sampled = new Set(byTool.flatMap((same) => same.slice(-SAMPLES_A_TOOL_MAX)).slice(-SAMPLES_MAX));
   return calls.map((call) => {
-    const outcome = sampled.has(call) ? state.calls.get(call.id)?.outcome : undefined;
-    return outcome?.kind === "value" ? { ...call, sample: sampleOf(outcome.value) } : call;
+    const made = sampled.has(call) ? state.calls.get(call.id) : undefined;
+    const value = made && plainValueOf(made);
+    return value === undefined ? call : { ...call, sample: sampleOf(value) };
   });
 }
 

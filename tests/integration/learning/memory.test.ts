@@ -232,12 +232,9 @@ describe("over HTTP", () => {
 
 test("a result too large for a trace teaches its type to discover and types, until its run is erased", async () => {
   const text = JSON.stringify(Array.from({ length: 2000 }, (_, id) => ({ id, city: "Zanzibar" })));
-  const { id } = await system.run(
-    `await mcp.lab.say(args); await mcp.lab.say({ text: "1" }, { raw: true });`,
-    {
-      args: { text },
-    },
-  );
+  const { id } = await system.run(`await mcp.lab.say(args, { raw: true }); await mcp.lab.say(args);`, {
+    args: { text },
+  });
   const type = "Promise</** observed */ { id: number; city: string }[]>";
   await until(async () => (await printed("discover", "lab:say")).includes(type));
   expect(await printed("discover", "return the given text")).toContain(type);

@@ -1,6 +1,7 @@
 // From a server's `tools/call` result to what a program sees.
 import { CONTENT_METHODS, hasBehavior, RUNTIME_VERSION } from "@reprise/contracts";
 import { isJsonObject, type Json, type JsonObject } from "@reprise/util/json";
+import { answerOf, blocksOf, textOf, valueOfResult } from "@reprise/util/tool-value";
 import { unreadable } from "../protocol/errors.ts";
 import { isBlank, isEmptyList, isTrue, kindOf, listOf, membersOf, rounded } from "../protocol/members.ts";
 import type { ToolCall, CallResult } from "./call.ts";
@@ -8,7 +9,6 @@ import type { ToolCall, CallResult } from "./call.ts";
 const MB = 1024 * 1024;
 const STRING_BYTES_MAX = 500 * MB;
 const MEMBERS = ["content", "structuredContent", "isError", "resultType", "_meta"];
-const MIGHT_LOSE_DIGITS = /\d{16}|\de\+?\d{3}/i;
 
 /** A value often travels twice, once as escaped text, so a message may be several times its size. */
 export function messageBytesFor(valueBytes: number): number {
@@ -19,32 +19,6 @@ export function tooLarge(valueBytes: number): CallResult {
   const message = `The result is larger than the limit of ${valueBytes} bytes for one value (limits.valueBytes).`;
   return { kind: "error", message, limit: "valueBytes" };
 }
-
-function refuseRounding(_key: string, value: unknown, context?: { source?: string }): unknown {
-  if (typeof value !== "number" || Number.isSafeInteger(value)) return value;
-  if (!Number.isFinite(value) || /^-?\d+$/.test(context?.source ?? ""))
-    throw new RangeError("It would be rounded.");
-  return value;
-}
-
-/** An object or array in which no number would be rounded, or else the text as it is. */
-function valueOfText(text: string): Json {
-  if (!/^\s*[[{]/.test(text)) return text;
-  try {
-    return JSON.parse(text, MIGHT_LOSE_DIGITS.test(text) ? refuseRounding : undefined) as Json;
-  } catch {
-    return text;
-  }
-}
-
-const isText = (block: Json): block is { type: "text"; text: string } =>
-  isJsonObject(block) && block.type === "text" && typeof block.text === "string";
-
-const textOf = (blocks: readonly Json[]): string =>
-  blocks
-    .filter(isText)
-    .map(({ text }) => text)
-    .join("\n");
 
 function bytesOf(value: Json): number {
   try {
@@ -97,13 +71,6 @@ function normalizeResult(reply: JsonObject, { outputSchema }: ToolCall["tool"]):
   };
 }
 
-/** Several blocks that are each the text of a JSON object. */
-function listIn(blocks: readonly { text: string }[]): Json[] | undefined {
-  if (blocks.length < 2) return undefined;
-  const items = blocks.map(({ text }) => valueOfText(text));
-  return items.every(isJsonObject) ? items : undefined;
-}
-
 /** A resource's value is its contents, and a prompt's is the whole result. */
 function contentOf(reply: JsonObject, method: string, raw: boolean, valueBytes: number): CallResult {
   const member = method === CONTENT_METHODS.resources.name ? "contents" : "messages";
@@ -126,14 +93,9 @@ export function resultOf(
   const result = hasBehavior(runtime, "normalResults") ? normalizeResult(reply, tool) : reply;
   if (typeof result === "string")
     return { kind: "unknown", reason: unreadable("tools/call", result), retry: "useless" };
-  const { content, structuredContent, isError } = result;
-  const blocks: readonly Json[] = Array.isArray(content) ? content : [];
-  // Many servers write null for "none", beside the text that is the real answer.
-  const isStructured =
-    structuredContent !== undefined &&
-    (structuredContent !== null || (["", "null"].includes(textOf(blocks)) && blocks.every(isText)));
+  const { structuredContent, isError } = result;
   if (isError === true) {
-    const message = textOf(blocks) || "The tool reported an error and gave no text.";
+    const message = textOf(blocksOf(result)) || "The tool reported an error and gave no text.";
     const details = structuredContent ?? undefined;
     if (bytesOf(message) + bytesOf(details ?? "") > valueBytes) return tooLarge(valueBytes);
     const isKeptWhole = raw && bytesOf(result) <= valueBytes;
@@ -144,14 +106,9 @@ export function resultOf(
       ...(isKeptWhole && { whole: result }),
     };
   }
-  if (!raw && !isStructured && blocks.every(isText)) {
-    const text = textOf(blocks);
-    if (bytesOf(text) > valueBytes) return tooLarge(valueBytes);
-    const list = hasBehavior(runtime, "blockLists") ? listIn(blocks) : undefined;
-    return { kind: "value", value: list ?? valueOfText(text) };
-  }
-  const value = raw ? result : isStructured ? structuredContent : blocks;
-  return bytesOf(value) > valueBytes ? tooLarge(valueBytes) : { kind: "value", value };
+  if (bytesOf(raw ? result : answerOf(result)) > valueBytes) return tooLarge(valueBytes);
+  const blockLists = hasBehavior(runtime, "blockLists");
+  return { kind: "value", value: raw ? result : valueOfResult(result, { blockLists }) };
 }
 
 /** Rounds long integers for a run that began before they were kept. */

@@ -1,20 +1,15 @@
 // The entries that give a call the outcome of an earlier write, or that ask whether to.
 import type { EarlierWrite } from "@reprise/contracts";
 import { type CallState, earlierWriteId, shorten } from "@reprise/run";
-import { resultOf } from "@reprise/upstream";
 import { isJsonObject, type Json } from "@reprise/util/json";
+import { valueOfResult } from "@reprise/util/tool-value";
 import type { NewEvent } from "../journal/journal-writer.ts";
 import type { Found } from "./find-repeat.ts";
 
 /** A mended program may ask for the result in the other form. A whole result that was not kept is rebuilt. */
 function resultFor(call: CallState, { result = null, raw = false }: EarlierWrite): Json {
   if (raw === (call.raw ?? false)) return result;
-  if (raw) {
-    const plain = isJsonObject(result)
-      ? resultOf(result, { tool: { name: call.tool, inputSchema: {} } }, Infinity)
-      : undefined;
-    return plain?.kind === "value" ? plain.value : result;
-  }
+  if (raw) return isJsonObject(result) ? valueOfResult(result) : result;
   const text = typeof result === "string" ? result : JSON.stringify(result);
   return { content: [{ type: "text", text }], ...(isJsonObject(result) && { structuredContent: result }) };
 }
