@@ -11,9 +11,10 @@ import {
 import type { Catalogue } from "@reprise/control";
 import { withoutStyle } from "@reprise/util/tool-names";
 import { exposedToolsOf } from "./exposed-tools.ts";
+import { subjectsOf } from "./subjects.ts";
 
 const ABOUT_CHARS_MAX = 70;
-const NAMED_TOOLS_MAX = 4;
+const SUBJECTS_MAX = 5;
 
 const isUsable = ({ verdict }: { verdict: string }): boolean => verdict !== "deny";
 
@@ -39,17 +40,16 @@ export function serversWith(catalogue: Catalogue, kind: ContentKind): CatalogueS
   return usableServers(catalogue).filter((server) => offers(server, kind));
 }
 
-/** Its title, if that says more than its name, and then some of its tools. */
+/** Its title, if that says more than its name, and then what its tools are about. */
 function fewWordsOn(server: CatalogueServer): string {
   const { title = "" } = server.about ?? {};
   const tools = usableTools(server).map(({ name }) => name);
-  const stride = Math.ceil(tools.length / NAMED_TOOLS_MAX);
-  const [first = "", ...rest] = [
+  const parts = [
     ...(["", withoutStyle(server.name)].includes(withoutStyle(title)) ? [] : [title]),
-    // Neighbours in the alphabet tend to be alike.
-    ...tools.filter((_, index) => index % stride === 0),
+    ...subjectsOf(server.name, tools).slice(0, SUBJECTS_MAX),
     ...(["resources", "prompts"] as const).filter((kind) => offers(server, kind)),
   ].map((part) => part.replace(/[\s\p{C}()]+/gu, " ").trim());
+  const [first = "", ...rest] = new Set(parts);
   let words = first.slice(0, ABOUT_CHARS_MAX).toWellFormed();
   for (const part of rest) if (words.length + part.length < ABOUT_CHARS_MAX) words += `, ${part}`;
   return words;
