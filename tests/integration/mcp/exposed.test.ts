@@ -131,6 +131,48 @@ test("a call whose outcome came through control is a new one the next time", asy
   expect(system.written()).toEqual([3, 3]);
 });
 
+test("the learner is given what an exposed tool returns as a plain call's value", async () => {
+  const { call } = await connect(system, STDIO);
+  const { id } = await runOf(await call("lab__echo", { value: { learned: 1 } }));
+  const { calls } = await system.client.request("GET", `/v1/runs/${id}/trace`);
+  expect(calls[0]).toMatchObject({ result: { value: { learned: 1 } }, toolDigest: expect.any(String) });
+});
+
+test("Mcp-Param headers must agree with an exposed tool's arguments", async () => {
+  const region = { type: "string", "x-mcp-header": "Region" };
+  const inputSchema = { type: "object", properties: { region } };
+  await using routed = await new Lab([{ name: "query", inputSchema }]).listen();
+  const tenant = await newTenant(system.client);
+  await tenant.client.request("PUT", "/v1/servers/db", { body: { url: routed.url, expose: ["query"] } });
+  await tenant.client.request("PUT", "/v1/policy/servers/db", { body: { approvalMode: "auto" } });
+  const statusWith = async (headers) => {
+    const _meta = {
+      "io.modelcontextprotocol/protocolVersion": "2026-07-28",
+      "io.modelcontextprotocol/clientInfo": { name: "test", version: "1" },
+      "io.modelcontextprotocol/clientCapabilities": {},
+    };
+    const params = { name: "db__query", arguments: { region: "eu" }, _meta };
+    const reply = await fetch(new URL("/mcp", system.client.url), {
+      method: "POST",
+      headers: {
+        authorization: `Bearer ${tenant.key}`,
+        accept: "application/json, text/event-stream",
+        "content-type": "application/json",
+        "mcp-protocol-version": "2026-07-28",
+        "mcp-method": "tools/call",
+        "mcp-name": params.name,
+        ...headers,
+      },
+      body: JSON.stringify({ jsonrpc: "2.0", id: 1, method: "tools/call", params }),
+    });
+    await reply.text();
+    return reply.status;
+  };
+  expect([await statusWith({}), await statusWith({ "mcp-param-region": "us" })]).toEqual([400, 400]);
+  expect(await statusWith({ "mcp-param-region": "eu" })).toBe(200);
+  expect(routed.calls).toHaveLength(1);
+});
+
 test("long integers keep their digits both ways", async () => {
   const exact = await newTenant(system.client);
   const url = new URL("/mcp", system.client.url);

@@ -147,6 +147,8 @@ const BODIES: Record<string, object> = {
   },
   "POST /v1/content/subscribe": { uri: "doc://index" },
   "POST /v1/content/notices": { uris: [] },
+  "POST /v1/exposed-calls": { name: `${MARK}__append` },
+  "POST /v1/progress": { run: waiting.id },
   "POST /v1/discover": { intent: "append a value to a list" },
   "POST /v1/suggest": { intent: "append a value to a list" },
   "POST /v1/predict": { intent: "append a value to a list", calls: [] },

@@ -4,10 +4,9 @@ import {
   McpServer,
   ProtocolError,
   ProtocolErrorCode,
-  type Server,
   type ServerContext,
 } from "@modelcontextprotocol/server";
-import { OWN_TOOL_NAMES, RefusedError, type ServerSummary } from "@reprise/contracts";
+import { type DirectoryEntry, OWN_TOOL_NAMES, RefusedError } from "@reprise/contracts";
 import { messageOf } from "@reprise/util/errors";
 import type { JsonObject } from "@reprise/util/json";
 import { packageVersion } from "@reprise/util/package-files";
@@ -70,20 +69,23 @@ async function callTool(
   }
 }
 
-/** The low-level server, since the listed schemas are deliberately briefer than the ones that are enforced. */
+/** Its handlers are low-level ones, since the listed schemas are deliberately briefer than the ones that are enforced. */
 export function createServer(
   session: McpSession,
   era: "legacy" | "modern",
-  servers: readonly ServerSummary[],
-): Server {
+  servers: readonly DirectoryEntry[],
+): McpServer {
   const byResult = era === "modern" ? new InputRequiredElicitor(session) : undefined;
-  // Only the high-level server takes extensions.
-  const { server } = new McpServer(SERVER_INFO, {
+  const product = new McpServer(SERVER_INFO, {
     instructions: instructionsFor(servers),
     cacheHints: CACHE_HINTS,
     extensions: era === "modern" ? [new RunTasks(session)] : [],
     requestState: byResult && { verify: byResult.codec.verify },
   });
+  // Over HTTP, the SDK holds a call's Mcp-Param headers against this schema.
+  product.toolInputSchemaJson = (wanted) =>
+    servers.flatMap(({ exposed = [] }) => exposed).find(({ name }) => name === wanted)?.inputSchema;
+  const { server } = product;
   server.registerCapabilities(CAPABILITIES);
   const elicitor = byResult ?? new RequestElicitor(server, session);
   const handlers = new ToolHandlers(session, elicitor, server);
@@ -92,5 +94,5 @@ export function createServer(
     callTool(handlers, params, context, session),
   );
   serveContent(server, session, elicitor);
-  return server;
+  return product;
 }

@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { createMcpHandler, isInitializeRequest, type McpServerFactory } from "@modelcontextprotocol/server";
+import { OWN_TOOL_NAMES } from "@reprise/contracts";
 import { NoticeFeed } from "../notices/notice-feed.ts";
 import { eventOf, listenIn, notificationOf, refusalOfListen } from "../notices/notifications.ts";
 import { createServer } from "../server/server.ts";
@@ -29,9 +30,11 @@ const untilAborted = (signal: AbortSignal): Promise<unknown> =>
 
 const factory: McpServerFactory = async ({ era, authInfo }) => {
   const { session, body } = (authInfo?.extra ?? {}) as Pick<Exchange, "session" | "body">;
-  const { method } = (body ?? {}) as { method?: unknown };
+  const { method, params } = (body ?? {}) as { method?: unknown; params?: { name?: unknown } };
   const isHandshake = method === "initialize" || method === "server/discover";
-  return createServer(session, era, isHandshake ? await session.servers() : []);
+  const hasParamHeaders =
+    era === "modern" && method === "tools/call" && !OWN_TOOL_NAMES.some((name) => name === params?.name);
+  return createServer(session, era, isHandshake || hasParamHeaders ? await session.servers() : []);
 };
 
 /** Before 2026-07-28, notices go on a stream that the client opens with GET. */

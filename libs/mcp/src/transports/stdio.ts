@@ -61,7 +61,7 @@ export async function serveStdio(
   const transport = new LineTransport(input, output);
   serve(
     async ({ era }) =>
-      (notices.server = createServer(session, era, await notices.servers(directoryWaitMs()))),
+      (notices.server = createServer(session, era, await notices.servers(directoryWaitMs())).server),
     { transport },
   );
   void notices.follow();
