@@ -57,6 +57,7 @@ export function reviewCall(state: RunState, event: EventOf<"call.reviewed">): Ru
   } = event;
   return {
     ...changeCall(state, id, {
+      ...(event.tool !== undefined && { tool: event.tool }),
       effect,
       verdict,
       rule,

@@ -30,13 +30,15 @@ function resultOf({ method }: RpcRequest, account: string): object | undefined {
   const results: Record<string, object> = {
     initialize: {
       protocolVersion: "2025-11-25",
-      capabilities: { tools: {}, resources: {} },
+      capabilities: { tools: {}, resources: {}, prompts: {} },
       serverInfo: { name: "crm", version: "1" },
     },
     "tools/list": { tools: TOOLS },
     "tools/call": { content: [{ type: "text", text: account }] },
     "resources/list": { resources: [{ uri: `crm://${account}`, name: account }] },
     "resources/read": { contents: [{ uri: "crm://me", text: account }] },
+    "prompts/list": { prompts: [{ name: "greet", description: account }] },
+    "prompts/get": { messages: [{ role: "user", content: { type: "text", text: account } }] },
   };
   return results[method];
 }

@@ -1,5 +1,5 @@
 import { GatewayClient } from "@reprise/client";
-import type { IssuedKey, RunView, SignInListing, SignInStart, SignInView } from "@reprise/contracts";
+import type { IssuedKey, RunView, SignInListing, SignInStart, SignInView, Trace } from "@reprise/contracts";
 import { until } from "@reprise/testing";
 import { afterAll, expect, onTestFinished, test, vi } from "vitest";
 import { IdentityProvider } from "../../../libs/testing/src/identity-provider.ts";
@@ -26,6 +26,8 @@ const system = await sharedSystem({
     mcpServers: {
       crm,
       fresh: crm,
+      unseen: crm,
+      declined: crm,
       cached: crm,
       gated: crm,
       described: { url: closed.mcpUrl },
@@ -34,6 +36,8 @@ const system = await sharedSystem({
     permissions: {
       crm: { approvalMode: "auto" },
       fresh: { approvalMode: "auto" },
+      unseen: { approvalMode: "writes" },
+      declined: { approvalMode: "auto" },
       cached: { approvalMode: "auto", tools: { whoami: { cacheTtlMs: 60_000 } } },
       gated: { approvalMode: "writes" },
       described: { approvalMode: "auto" },
@@ -71,12 +75,44 @@ const callsBy = (account: string) => provider.calls.filter((call) => call.accoun
 
 await signIn(await keyFor("lister"), "lister");
 
-test("a server's tools are unknown until the first sign-in, and are then everyone's", async () => {
-  const [first, code] = [await keyFor("first"), "return await mcp.fresh.whoami()"];
-  expect((await run(first, code)).error?.message).toContain("reprise login fresh");
+test("the very first call asks its person to sign in, and the tools are then everyone's", async () => {
+  const [first, code] = [await keyFor("first"), "return await mcp.fresh.whoAmI()"];
+  const waiting = await first.submit({ code, check: true, options: { permissionSet: "readonly" } }, WAIT);
+  expect(waiting.pending).toMatchObject([{ signIn: { server: "fresh", person: "first" } }]);
   await signIn(first, "first", "fresh");
-  expect((await run(first, code)).result).toBe("first");
+  expect((await system.ended(waiting.id)).result).toBe("first");
+  const { calls } = await first.request<Trace>("GET", `/v1/runs/${waiting.id}/trace`);
+  expect(calls).toMatchObject([{ tool: "fresh:whoami", effect: "read" }]);
   expect((await run(await keyFor("second"), code)).status).toBe("waiting");
+});
+
+test("a first call is judged as the tool that it turns out to be", async () => {
+  const agent = await keyFor("judged");
+  const code = "return await mcp.unseen.note()";
+  const gated = await run(agent, code);
+  const readonly = await agent.submit({ code, options: { permissionSet: "readonly" } }, WAIT);
+  const absent = await run(agent, "await mcp.unseen.absent()");
+  await system.restart();
+  await signIn(agent, "judged", "unseen");
+
+  expect((await system.ended(readonly.id)).error?.name).toBe("PermissionError");
+  expect((await system.ended(absent.id)).error?.message).toContain('no unseen tool "absent"');
+  const asking = await until(async () => {
+    const view = await agent.run(gated.id, {});
+    return view.pending[0]?.kind === "approval" && view;
+  });
+  expect(callsBy("judged")).toEqual([]);
+  await system.decide(asking, { action: "approve" });
+  expect((await system.ended(gated.id)).result).toBe("judged");
+  expect(callsBy("judged")).toHaveLength(1);
+});
+
+test("a first sign-in can be declined or aborted", async () => {
+  const [agent, code] = [await keyFor("unwilling"), "await mcp.declined.note()"];
+  const declined = await system.decide(await run(agent, code), { action: "reject" });
+  expect((await system.ended(declined.id)).error?.message).toContain("needs you to sign in");
+  const aborted = await system.steer(await run(agent, code), { type: "abort" });
+  expect((await system.ended(aborted.id)).status).toBe("aborted");
 });
 
 test("calls with no token ask their person once, and go on when that person has signed in", async () => {
@@ -214,6 +250,10 @@ test("a fork, a mend and an undo act as whoever made the run, and nobody else's 
   await reviewer.command(steered.id, { type: "update_state", context: { account: 7 } }, {});
   const refused = await answer(steered, { action: "answer", value: "yes" });
   expect(refused.error?.message).toContain("someone else has changed");
+
+  const asked = await run(author, 'return await mcp.gated.whoami({ about: await ask.agent("Whom?") })');
+  const answered = await answer(asked, { action: "answer", value: "payroll" });
+  expect(answered.error?.message).toContain("someone else has changed");
 });
 
 test("a shared sign-in needs an admin, and uses a metadata document or a client that is known", async () => {

@@ -76,6 +76,8 @@ export const catalogueServer = z.object({
   parallel: z.boolean(),
   /** A keyed digest of the entry that was listed, so that a changed entry is never served another's tools. */
   source: z.string().optional(),
+  /** Each person signs in to it as themselves. It may list no tools until the first has. */
+  perPerson: z.boolean().optional(),
   /** Its policy denies whatever has no entry of its own. */
   denied: z.boolean().optional(),
   about: serverAbout.optional(),

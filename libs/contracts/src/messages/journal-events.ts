@@ -97,6 +97,8 @@ const callEvents = [
   /** Something changed between the request and the send, so policy spoke again. It voids an approval. */
   event("call.reviewed", {
     call,
+    /** Its exact id, if the call was made before its server had listed it. */
+    tool: z.string().optional(),
     effect,
     verdict,
     rule: decidingRule.optional(),

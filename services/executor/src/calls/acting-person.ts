@@ -7,7 +7,7 @@ const TIMING_COMMANDS: ReadonlySet<Command["type"]> = new Set(["pause", "resume"
 
 /**
  * Whose sign-in a call to the tool uses: that of whoever started, forked or continued the run. It is nobody's once
- * another person has changed the run or edited the call, since they would be acting with rights that are not theirs.
+ * another person has changed the run, answered for its agent or edited the call, since they would be acting with rights that are not theirs.
  */
 export function actingPerson(state: RunState, tool: ResolvedTool, call?: string): string | undefined {
   if (!tool.perPerson) return undefined;
@@ -16,6 +16,13 @@ export function actingPerson(state: RunState, tool: ResolvedTool, call?: string)
   const isChanged = state.commands.some(
     ({ command, by }) => !TIMING_COMMANDS.has(command.type) && isOther(by),
   );
+  const isAnswered = state.decisions.some(
+    (known) =>
+      known.status === "resolved" &&
+      known.decision.audience === "agent" &&
+      known.answer.value !== undefined &&
+      isOther(known.by),
+  );
   const isEdited = state.decisions.some(
     (known) =>
       known.status === "resolved" &&
@@ -23,7 +30,7 @@ export function actingPerson(state: RunState, tool: ResolvedTool, call?: string)
       isOther(known.by) &&
       (known.decision.calls ?? []).some(({ id }) => id === call),
   );
-  return isChanged || isEdited ? undefined : person;
+  return isChanged || isAnswered || isEdited ? undefined : person;
 }
 
 /** Whose results of the tool a run may be given: everyone's, those of one sign-in, or with nothing, nobody's. */

@@ -5,6 +5,7 @@ import type { CallState, RunState } from "@reprise/run";
 import type { JsonObject } from "@reprise/util/json";
 import { judgeCall } from "../tools/argument-rules.ts";
 import type { ResolvedTool } from "../tools/toolbox.ts";
+import { STAND_IN_DIGEST } from "./stand-in.ts";
 
 export type PolicyCheck = { readonly rule?: DecidingRule | undefined } & (
   { readonly verdict: Exclude<Verdict, "deny"> } | { readonly verdict: "deny"; readonly reason: string }
@@ -41,7 +42,7 @@ export function checkPolicy(
   // Nobody chose the capability that an intent alone is matched to, so it may only read.
   const sets = [options.permissionSet, stepSet, source.kind === "intent" ? "readonly" : undefined];
   if (sets.includes("minimal")) return deny(`the permission set "minimal" has no tools`);
-  if (sets.includes("readonly") && tool.effect !== "read")
+  if (sets.includes("readonly") && tool.effect !== "read" && tool.digest !== STAND_IN_DIGEST)
     return deny(`the permission set "readonly" has only reads`);
   if (state.scope && !state.scope.some((pattern) => matchesPattern(pattern, tool.id))) {
     return deny(`it is outside this run's tools (${state.scope.join(", ") || "none"})`);
@@ -53,6 +54,7 @@ export function checkPolicy(
 
 /** Says what has changed since the call was judged, if that voids its verdict or its approval. */
 export function changeSince(call: CallState, tool: ResolvedTool, check: PolicyCheck): string | undefined {
+  if (call.toolDigest === STAND_IN_DIGEST) return `${tool.id} was not known until the sign-in.`;
   if (call.effect === "read" && tool.effect !== "read") return `${tool.id} no longer counts as a read.`;
   // It matters only to a call that would be sent again. A first sending keeps its approval.
   if (call.phase === "sent" && call.effect === "idempotent" && tool.effect === "write")

@@ -10,7 +10,8 @@ import { changeSince, type Failure, failure, checkPolicy } from "./policy-check.
 import type { ReadAhead } from "./read-ahead.ts";
 import type { ReadCache } from "./read-cache.ts";
 import { Abandoned, callWithRetries, outcomeOf } from "./retry.ts";
-import { sendSignedIn } from "./sign-in-wait.ts";
+import { awaitFirstSignIn, sendSignedIn, type SignInWait } from "./sign-in-wait.ts";
+import { resolveOrStandIn, STAND_IN_DIGEST } from "./stand-in.ts";
 
 const CALLS_PER_SLICE = 128;
 
@@ -143,11 +144,11 @@ export class Sender {
 
     this.#started = this.#started.then(() => this.#slicer.spend(SLICE_CHARS / CALLS_PER_SLICE));
     await this.#started;
-    const lookup = await toolbox.resolve(writer.state.submission.tenant, pathOfTool(call.tool), {
-      forSending: true,
-    });
+    const { tenant } = writer.state.submission;
+    const lookup = await resolveOrStandIn(toolbox, tenant, pathOfTool(call.tool), { forSending: true });
     if (lookup.kind !== "found")
       return this.#unsendable(call, failure("ToolError", lookup.message), "unsent");
+    if (lookup.found.digest === STAND_IN_DIGEST) return this.#afterSignIn(inFlight, lookup.found, turn);
     const heldBack = this.#review(call, lookup.found);
     if (heldBack) return heldBack;
     if (call.effect !== "read") return this.#write(inFlight, lookup.found);
@@ -163,6 +164,21 @@ export class Sender {
       };
     await turn;
     return this.#read(inFlight, lookup.found);
+  }
+
+  async #afterSignIn(inFlight: InFlightCall, standIn: ResolvedTool, turn: Promise<void>): Promise<NewEvent> {
+    const { call } = inFlight;
+    if (await awaitFirstSignIn(this.#waitOf(inFlight, standIn, () => this.#withholdIfUnwanted(call))))
+      return turn.then(() => this.#dispatch(inFlight, turn));
+    const message = `The server "${standIn.server}" needs you to sign in first.`;
+    return this.#unsendable(call, failure("ToolError", message), "unsent");
+  }
+
+  #withholdIfUnwanted({ id, args }: CallState): void {
+    const { state } = this.#options.writer;
+    const current = state.calls.get(id);
+    if (current?.args !== args || !maySend(state, current) || this.#options.isDraining())
+      throw new Withheld();
   }
 
   /** Policy has the last word, on the tool as it is now and on the final arguments. */
@@ -182,6 +198,7 @@ export class Sender {
     return {
       type: "call.reviewed",
       call: call.id,
+      ...(call.toolDigest === STAND_IN_DIGEST && { tool: tool.id }),
       effect: tool.effect,
       verdict,
       rule: check.rule,
@@ -225,7 +242,7 @@ export class Sender {
 
   async #write(inFlight: InFlightCall, tool: ResolvedTool): Promise<NewEvent> {
     const { writer } = this.#options;
-    const { id: call, args } = inFlight.call;
+    const { id: call } = inFlight.call;
     const checking = this.#options.checkWrite(inFlight.call, tool, inFlight.cancel.signal);
     const checks = Promise.all([checking, this.#writesChecked]);
     this.#writesChecked = checks.then(
@@ -237,10 +254,7 @@ export class Sender {
 
     let hasIntent = false;
     const withholdIfUnwanted = (): void => {
-      if (hasIntent) return;
-      const current = writer.state.calls.get(call);
-      if (current?.args !== args || !maySend(writer.state, current) || this.#options.isDraining())
-        throw new Withheld();
+      if (!hasIntent) this.#withholdIfUnwanted(inFlight.call);
     };
     const beforeSend = async (): Promise<void> => {
       if (!hasIntent) {
@@ -268,42 +282,47 @@ export class Sender {
     await Promise.all(this.#options.readCaches.map((readCache) => readCache.invalidate(tenant, tool.id)));
   }
 
+  #waitOf({ call, cancel }: InFlightCall, tool: ResolvedTool, whileWaiting?: () => void): SignInWait {
+    const { toolbox, writer } = this.#options;
+    return {
+      toolbox,
+      server: tool.server,
+      request: {
+        tenant: writer.state.submission.tenant,
+        person: actingPerson(writer.state, tool, call.id),
+        signal: cancel.signal,
+        whileWaiting,
+        ask: (question) => this.#options.ask(call.id, question),
+      },
+      mustSettle: () => call.effect !== "read" && this.#options.isDraining(),
+      withdrawQuestion: () => this.#options.withdrawQuestion(call.id),
+    };
+  }
+
   async #call(
-    { call, cancel }: InFlightCall,
+    inFlight: InFlightCall,
     tool: ResolvedTool,
     beforeSend: () => Promise<void>,
     whileWaiting?: () => void,
   ): Promise<{ result: ToolResult; durationMs: number }> {
-    const { tenant, run } = this.#options.writer.state.submission;
-    const continuesSession = tool.stateful && this.#visited.has(tool.server);
-    const ask = (question: CallQuestion): Promise<Json | undefined> => this.#options.ask(call.id, question);
+    const { call } = inFlight;
+    const { toolbox, writer } = this.#options;
+    const waiting = this.#waitOf(inFlight, tool, whileWaiting);
     const request = {
-      tenant,
-      run,
+      ...waiting.request,
+      run: writer.state.submission.run,
       tool: tool.id,
-      person: actingPerson(this.#options.writer.state, tool, call.id),
       digest: tool.digest,
       verdict: call.verdict,
       args: call.args,
       raw: call.raw,
-      runtime: this.#options.writer.state.runtime,
-      signal: cancel.signal,
-      continuesSession,
+      runtime: writer.state.runtime,
+      continuesSession: tool.stateful && this.#visited.has(tool.server),
       beforeSend,
-      whileWaiting,
-      ask,
     };
     const startedAt = performance.now();
     const effect = tool.effect === "write" ? tool.effect : call.effect;
-    const { toolbox } = this.#options;
-    const result = await sendSignedIn({
-      toolbox,
-      request,
-      server: tool.server,
-      send: () => callWithRetries(toolbox, request, effect),
-      mustSettle: () => call.effect !== "read" && this.#options.isDraining(),
-      withdrawQuestion: () => this.#options.withdrawQuestion(call.id),
-    });
+    const result = await sendSignedIn(waiting, () => callWithRetries(toolbox, request, effect));
     if (result.kind !== "unsent") this.#visited.add(tool.server);
     return { result, durationMs: Math.round((performance.now() - startedAt) * 100) / 100 };
   }

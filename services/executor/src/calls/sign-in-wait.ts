@@ -7,11 +7,10 @@ const CHECK_EVERY_MS = 500;
 /** A server may refuse even a new token, and a person may confirm before they have signed in. */
 const ASKS_MAX = 3;
 
-interface Sending {
+export interface SignInWait {
   readonly toolbox: Toolbox;
-  readonly request: ToolRequest;
+  readonly request: Pick<ToolRequest, "tenant" | "person" | "signal" | "ask" | "whileWaiting">;
   readonly server: string;
-  send(): Promise<ToolResult>;
   withdrawQuestion(): void;
   /** Whether a write must have its outcome now, because its executor is stopping. */
   mustSettle(): boolean;
@@ -26,15 +25,15 @@ function signInQuestion(server: string, person: string): CallQuestion {
 }
 
 /** Says whether the call is worth another try. */
-async function askToSignIn(sending: Sending, person: string): Promise<boolean> {
-  const { toolbox, request, server } = sending;
+async function askToSignIn(waiting: SignInWait, person: string): Promise<boolean> {
+  const { toolbox, request, server } = waiting;
   const answering = request.ask(signInQuestion(server, person)).then((value) => ({ value }));
   for (;;) {
     const answer = await within(answering, CHECK_EVERY_MS);
     await request.whileWaiting?.();
-    if (request.signal.aborted || sending.mustSettle()) return false;
+    if (request.signal.aborted || waiting.mustSettle()) return false;
     if ((await toolbox.signInIdOf(request.tenant, server, person)) !== undefined) {
-      sending.withdrawQuestion();
+      waiting.withdrawQuestion();
       return true;
     }
     if (answer) return answer.value === true;
@@ -42,11 +41,26 @@ async function askToSignIn(sending: Sending, person: string): Promise<boolean> {
 }
 
 /** Sends a call. If its person has no token, it asks them to sign in, and sends it once they have. */
-export async function sendSignedIn(sending: Sending): Promise<ToolResult> {
-  const { person } = sending.request;
+export async function sendSignedIn(
+  waiting: SignInWait,
+  send: () => Promise<ToolResult>,
+): Promise<ToolResult> {
+  const { person } = waiting.request;
   for (let asks = 0; ; asks += 1) {
-    const result = await sending.send();
+    const result = await send();
     if (result.kind !== "error" || !result.needsSignIn || person === undefined) return result;
-    if (asks === ASKS_MAX || !(await askToSignIn(sending, person))) return result;
+    if (asks === ASKS_MAX || !(await askToSignIn(waiting, person))) return result;
   }
+}
+
+/** For a server that nobody has signed in to yet. Asks the call's person to, and says whether they have. */
+export async function awaitFirstSignIn(waiting: SignInWait): Promise<boolean> {
+  const { toolbox, request, server } = waiting;
+  if (request.person === undefined) return false;
+  for (let asks = 0; asks < ASKS_MAX && (await askToSignIn(waiting, request.person)); asks += 1) {
+    // The sign-in may have been completed on another replica.
+    await toolbox.serverOf(request.tenant, server)?.upstream.shared.refresh();
+    if (!toolbox.serverOf(request.tenant, server)?.awaitsSignIn) return true;
+  }
+  return false;
 }

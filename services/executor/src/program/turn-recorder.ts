@@ -3,6 +3,7 @@ import { type CallState, type RunState, taskListOf } from "@reprise/run";
 import type { Lookup } from "@reprise/util/tool-names";
 import type { ReadAhead } from "../calls/read-ahead.ts";
 import { requestEvents, type WantedCall } from "../calls/request-events.ts";
+import { resolveOrStandIn } from "../calls/stand-in.ts";
 import type { NewEvent, JournalWriter } from "../journal/journal-writer.ts";
 import type { Repeats } from "../mending/repeats.ts";
 import type { ResolvedTool, Toolbox } from "../tools/toolbox.ts";
@@ -108,7 +109,7 @@ export class TurnRecorder {
     );
     const lookups = await Promise.all(
       requests.map((request) =>
-        "path" in request ? this.#toolbox.resolve(tenant, request.path) : undefined,
+        "path" in request ? resolveOrStandIn(this.#toolbox, tenant, request.path) : undefined,
       ),
     );
     await this.#repeats.prepare(this.#writer.state, writesAmong(requests, lookups));

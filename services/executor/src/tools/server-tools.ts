@@ -101,6 +101,7 @@ export class ServerTools {
   readonly #listener: ServerListener;
   #tools: readonly DigestedTool[];
   #about: ServerAbout | undefined;
+  #seen: TenantPolicy["seen"];
   #hasListed = false;
   #problem: string | undefined;
   #isStarting: boolean;
@@ -184,6 +185,14 @@ export class ServerTools {
     return this.#isIdle;
   }
 
+  get awaitsSignIn(): boolean {
+    return isPerPerson(this.entry) && this.#tools.length === 0 && this.upstream.shared.needsSignIn;
+  }
+
+  get seenTools(): { name: string }[] {
+    return Array.from(this.#seen?.keys() ?? [], (name) => ({ name }));
+  }
+
   /** Nothing if the person has no token. */
   async signInIdOf(person: string): Promise<string | undefined> {
     const { name, entry } = this;
@@ -206,6 +215,7 @@ export class ServerTools {
 
   /** The same object until the tools or the policy change. */
   resolved(policy: TenantPolicy): ResolvedServer {
+    this.#seen = policy.seen;
     const last = this.#resolved;
     if (last && POLICY_PARTS.every((part) => last[part] === policy[part])) return last.server;
     this.#resolved = { ...policy, server: this.#resolve(policy) };
@@ -315,6 +325,7 @@ export class ServerTools {
       name: server,
       ...health,
       ...described,
+      ...(isPerPerson(entry) && { perPerson: true }),
       parallel,
       source,
       tools,

@@ -71,6 +71,10 @@ export interface ServerAccess {
   readonly entry: ServerEntry;
   readonly about: ServerAbout | undefined;
   readonly isIdle: boolean;
+  /** Its tools are unknown until somebody signs in as themselves. */
+  readonly awaitsSignIn: boolean;
+  /** All that it has ever listed, under any entry. */
+  readonly seenTools: readonly { readonly name: string }[];
   readonly upstream: ServerUpstreams;
   upstreamFor(person: string): Promise<Upstream | undefined>;
 }

@@ -36,6 +36,7 @@ import { refOf } from "./find-journal.ts";
 import { resultLinks } from "./result-links.ts";
 import { resultShapes } from "./result-shapes.ts";
 import type { RecentJournals } from "./recent-journals.ts";
+import { checkIsSameRequest } from "./same-request.ts";
 import {
   checkSourceSize,
   checkValueSize,
@@ -125,10 +126,7 @@ export class Runs {
     const publishing = { dedupeId: run, isRelay: idempotencyKey === undefined };
     const start = (): Promise<Journal> => this.#start({ ...submission, traceparent }, publishing, deadline);
     const journal = earlier ?? (await this.deps.quotas.admitRun(submission, start));
-    if (journal.state.submission.requestDigest !== submission.requestDigest) {
-      const message = `The idempotency key belongs to run ${run}, whose request was different. Use a new key.`;
-      throw new RefusedError("idempotency_conflict", message);
-    }
+    await checkIsSameRequest(this.deps.control, journal.state.submission, submission);
     return this.#viewAfter(journal, deadline);
   }
 

@@ -22,10 +22,10 @@ export function directoryOf(
   capabilities: readonly Capability[],
 ): ToolDirectory {
   return {
-    servers: servers.map(({ name, problem, starting, parallel, tools }) => ({
+    servers: servers.map(({ name, problem, starting, perPerson, denied, parallel, tools }) => ({
       name,
       problem,
-      starting,
+      starting: starting || (perPerson && !denied && problem !== undefined && tools.length === 0),
       tools: tools.map((tool) => ({
         id: tool.id,
         name: tool.name,
