@@ -124,7 +124,9 @@ test("a fork starts from the decision that is chosen, once, and says what became
   release();
   await ended(started.id);
   await page.getByText("The original's later writes: gated:append made").waitFor();
-  expect((await client.request("GET", `/v1/runs?forkOf=${started.id}`)).runs).toHaveLength(1);
+  const { runs: forks } = await client.request("GET", `/v1/runs?forkOf=${started.id}`);
+  expect(forks).toHaveLength(1);
+  await client.command(forks[0].id, { type: "abort" });
 });
 
 test("a second click on Forget does not forget the tool that moves up", async () => {
@@ -181,7 +183,7 @@ test("two taps 400 ms apart in one place approve one card", async () => {
   const runs = [];
   for (const value of [1, 2]) runs.push(await run(`await mcp.gated.set({ key: "tap", value: ${value} });`));
   const page = await open("/approvals", { viewport: PHONE });
-  await button(page, "Approve").last().waitFor();
+  await page.getByText("2 decisions to make").waitFor();
   // The page's timers fire in order, so however busy the machine, this is 400 ms after the next card moves up.
   await page.evaluate(`window.tapped = new Promise((resolve) => new MutationObserver((_changes, observer) => {
     const [card, other] = document.querySelectorAll("article");

@@ -65,7 +65,10 @@ test("a server's form sets its OAuth and exposed tools, and keeps the names that
   });
 
   const staff = { tool: "users", as: "staff" };
-  await client.request("PATCH", "/v1/servers/desk", { body: { expose: [staff], version: "*" } });
+  await client.request("PATCH", "/v1/servers/desk", {
+    body: { expose: [staff] },
+    headers: { "if-match": "*" },
+  });
   await page.reload();
   await button(page, "Edit desk").click();
   await page.getByLabel("OAuth").selectOption("None");
