@@ -6,6 +6,7 @@ import { pause } from "./waiting.ts";
 export const SLICE_CHARS: number = 512 * 1024;
 /** Another's request takes many turns of the loop, so a pause is as long as a fast pass, not one turn. */
 const CHARS_PER_PAUSE_MS = 256 * 1024;
+const SLICE_MS = 20;
 const PAUSE_MS_MAX = 50;
 
 /** At most the length of a value's JSON. It stops soon after `charsMax`, and so never walks all of a large value. */
@@ -72,5 +73,16 @@ export class Slicer {
 
   spendOn(value: unknown): Promise<void> | undefined {
     return this.spend(charsAtLeast(value, SLICE_CHARS));
+  }
+}
+
+/** For work whose cost no size foretells. It pauses where the work yields, whenever a slice of time is used up. */
+export async function runInSlices<Result>(work: Generator<void, Result>): Promise<Result> {
+  for (let since = performance.now(); ;) {
+    const step = work.next();
+    if (step.done) return step.value;
+    if (performance.now() - since < SLICE_MS) continue;
+    await pause(SLICE_MS / 2);
+    since = performance.now();
   }
 }

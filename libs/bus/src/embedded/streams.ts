@@ -1,4 +1,4 @@
-import { Slicer } from "@reprise/util/slicing";
+import { giveWayIfLarge, isLarge, Slicer } from "@reprise/util/slicing";
 import { LRUCache } from "lru-cache";
 import { type FaultLog, notify } from "../port/faults.ts";
 import { checkPayload, checkSubject } from "../port/limits.ts";
@@ -22,6 +22,13 @@ function columnsOf(subject: Subject): Columns {
   return [subject.topic, subject.tenant, subject.key ?? ""];
 }
 
+/** A commit cannot be divided, so all that can be done before it is. */
+async function encodeApart(payload: string): Promise<Uint8Array> {
+  const bytes = Buffer.from(payload);
+  await giveWayIfLarge(payload);
+  return bytes;
+}
+
 export class EmbeddedStreams implements Streams {
   readonly #store: Store;
   readonly #recentIds: RecentIds;
@@ -38,7 +45,8 @@ export class EmbeddedStreams implements Streams {
   async append(subject: Subject, payload: string, options: AppendOptions = {}): Promise<Appended> {
     const columns = columnsOf(subject);
     checkPayload(payload);
-    return this.#store.write(() => this.#insert(columns, payload, options), {
+    const stored = isLarge(payload) ? await encodeApart(payload) : payload;
+    return this.#store.write(() => this.#insert(columns, stored, options), {
       mayDelayCommit: options.mayDelayCommit,
       onCommit: (result) => {
         if (result.kind !== "appended") return;
@@ -114,7 +122,7 @@ export class EmbeddedStreams implements Streams {
     }
   }
 
-  #insert(columns: Columns, payload: string, { after, dedupeId }: AppendOptions): Appended {
+  #insert(columns: Columns, payload: string | Uint8Array, { after, dedupeId }: AppendOptions): Appended {
     const [topic, tenant, key] = columns;
     const original = this.#recentIds.find(tenant, [topic, key, dedupeId]);
     if (original !== undefined) return { kind: "duplicate", sequence: original };

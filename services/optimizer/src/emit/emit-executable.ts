@@ -2,11 +2,12 @@ import { type Analysis, type Executable, type RunOptions, SCOPE_NAMES } from "@r
 import type { Schedule } from "../fusion/schedule.ts";
 import { type EmitContext, emitScript } from "./emit-script.ts";
 
-export function emitExecutable(
+/** It yields after each step of a task list. */
+export function* emitExecutable(
   { program, logical, units, body }: Analysis,
   { physical, taskIndexes }: Schedule,
   { parallel }: Pick<RunOptions, "parallel">,
-): Executable {
+): Generator<void, Executable> {
   const context: EmitContext = {
     nodeIndexes: new Map(logical.nodes.map(({ id }, index) => [id, index])),
     taskIndexes,
@@ -22,16 +23,18 @@ export function emitExecutable(
   }
   const listed = new Map(program.kind === "tasks" ? program.tasks.map((task) => [task.id, task]) : []);
   const unitOf = new Map(units.map(({ nodes }, index) => [nodes[0], index]));
-  const steps = body.steps.map(({ id, dependsOn, when, run, undo }) => {
+  const steps = [];
+  for (const { id, dependsOn, when, run, undo } of body.steps) {
     const task = listed.get(id)!;
-    return {
+    steps.push({
       id,
       task: physical.tasks[taskIndexes[unitOf.get(id)!]!]!.id,
       dependsOn,
       ...(task.permissionSet && { permissionSet: task.permissionSet }),
       ...(when && { when: emitScript({ script: when, submitted: task.when ?? "" }, context) }),
       run: emitScript({ script: run, submitted: task.code ?? "", onResult: undo }, context),
-    };
-  });
+    });
+    yield;
+  }
   return { kind: "steps", steps };
 }

@@ -18,15 +18,26 @@ const FUSION_PASSES: Readonly<Record<Fusion, readonly FusionPass[]>> = {
   full: [findWaitingCalls, fuseChains, fuseSiblings, fuseChains],
 };
 
-export function optimize(analysis: Analysis, options: PlanOptions): Plan {
+/** It yields wherever other work may come between. */
+export function* planningSteps(analysis: Analysis, options: PlanOptions): Generator<void, Plan> {
   const graph = buildTaskGraph(analysis);
-  for (const pass of FUSION_PASSES[options.fusion]) pass(graph, options.maxFusionSize);
+  for (const pass of FUSION_PASSES[options.fusion]) {
+    yield;
+    pass(graph, options.maxFusionSize);
+  }
+  yield;
   const scheduled = schedule(graph, analysis, options);
-  const executable = emitExecutable(analysis, scheduled, options);
+  const executable = yield* emitExecutable(analysis, scheduled, options);
 
   const { program, logical } = analysis;
   const { physical } = scheduled;
   const executableNodes = logical.nodes.filter((node) => node.executable).length;
   const fusionRate = executableNodes === 0 ? 0 : 1 - physical.tasks.length / executableNodes;
   return { program, logical, physical, fusionRate, executable };
+}
+
+/** In one go. */
+export function optimize(analysis: Analysis, options: PlanOptions): Plan {
+  const steps = planningSteps(analysis, options);
+  for (let step = steps.next(); ; step = steps.next()) if (step.done) return step.value;
 }

@@ -1,7 +1,8 @@
 import { type Analysis, handOffs, type MessageOf, type Plan } from "@reprise/contracts";
 import { compileHandOff, type StageDependencies, TenantCache } from "@reprise/platform/compiling";
 import type { HandOffDelivery } from "@reprise/platform/nest";
-import { optimize, type PlanOptions } from "./optimize.ts";
+import { giveWayIfLarge, runInSlices } from "@reprise/util/slicing";
+import { planningSteps, type PlanOptions } from "./optimize.ts";
 
 /** Plans a tenant's programs, and caches the plans. */
 export class Optimizer {
@@ -19,18 +20,20 @@ export class Optimizer {
   ): Promise<void> {
     const { messenger } = this.#dependencies;
     return compileHandOff(this.#dependencies, submission, delivery, async () => {
-      const plan = this.plan(tenant, analysis, submission.options);
+      const plan = await this.plan(tenant, analysis, submission.options);
       const options = { dedupeId: `${submission.run}.optimized`, isRelay: true };
       await messenger.handOff(handOffs.dagOptimized, { tenant, submission, plan }, options);
       return undefined;
     });
   }
 
-  plan(tenant: string, analysis: Analysis, options: PlanOptions): Plan {
+  async plan(tenant: string, analysis: Analysis, options: PlanOptions): Promise<Plan> {
     const key = [analysis, options.fusion, options.maxFusionSize, options.parallel];
     const known = this.#plans.get(tenant, key);
     if (known) return known;
-    const plan = optimize(analysis, options);
+    await giveWayIfLarge(analysis);
+    const plan = await runInSlices(planningSteps(analysis, options));
+    await giveWayIfLarge(plan);
     this.#plans.set(tenant, key, plan);
     return plan;
   }

@@ -1,5 +1,6 @@
 import { hash } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
+import { giveWayIfLarge } from "@reprise/util/slicing";
 import pLimit from "p-limit";
 import { RECORD_BYTES_MAX } from "../../port/limits.ts";
 import type { Stored } from "../../port/port.ts";
@@ -58,6 +59,7 @@ export class Blobs {
   async pack(tenant: string, owner: string, payload: string): Promise<Packed> {
     const data = Buffer.from(payload);
     if (data.length <= CHUNK_BYTES) return { data, headers: {} };
+    await giveWayIfLarge(payload);
     const name = `${owner}.${hash("sha256", data, "base64url")}`;
     const chunks = Math.ceil(data.length / CHUNK_BYTES);
     await mapChunks(chunks, (index) => {
@@ -79,7 +81,9 @@ export class Blobs {
     });
     const data = Buffer.concat(parts);
     if (hash("sha256", data, "base64url") !== sha256) throw new LostBlobError(reference);
-    return data.toString();
+    const payload = data.toString();
+    await giveWayIfLarge(payload);
+    return payload;
   }
 
   /** Nothing if the message is being removed. Its blob goes first, so that looks like damage until it follows. */
