@@ -1,1 +1,0 @@
-export { shorten as preview } from "./shorten.ts";
