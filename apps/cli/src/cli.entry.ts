@@ -7,10 +7,10 @@ function flush(stream: NodeJS.WriteStream): Promise<unknown> {
   return new Promise((resolve) => stream.write("", resolve));
 }
 
-// A reader that leaves early, such as `head`, is no fault.
+// A reader that leaves early, such as `head`, is no fault. Nor may a log file on a full disk end a server.
 for (const stream of [process.stdout, process.stderr]) {
   stream.on("error", (error: NodeJS.ErrnoException) => {
-    if (error.code !== "EPIPE" && error.code !== "EIO") throw error;
+    if (stream === process.stdout && error.code !== "EPIPE" && error.code !== "EIO") throw error;
   });
 }
 

@@ -14,6 +14,7 @@ export * from "./http/content.ts";
 export * from "./http/dashboard.ts";
 export * from "./http/export-file.ts";
 export * from "./http/inbox.ts";
+export * from "./http/log-status.ts";
 export * from "./http/registration.ts";
 export * from "./http/sign-in.ts";
 export * from "./http/run-view.ts";

@@ -1,17 +1,6 @@
-import type { Bus } from "@reprise/bus";
+import { type Bus, overriding } from "@reprise/bus";
 import { DEFAULT_TENANT } from "@reprise/contracts";
 import { type Deletions, deletedTenantError, isDeletedState } from "./deletions.ts";
-
-/** The same object, with some of its methods replaced. */
-function overriding<Part extends object>(part: Part, replaced: Partial<Part>): Part {
-  const rest = new Proxy(part, {
-    get(target, name) {
-      const member: unknown = Reflect.get(target, name);
-      return typeof member === "function" ? member.bind(target) : member;
-    },
-  });
-  return Object.setPrototypeOf(replaced, rest) as Part;
-}
 
 /**
  * The log as services see it: it takes no write for a deleted tenant, and delivers none of its hand-offs. So work

@@ -12,6 +12,7 @@ import { QuotasModule } from "./quotas/quotas.module.ts";
 import { RunsModule } from "./runs/runs.module.ts";
 import { ServersModule } from "./servers/servers.module.ts";
 import { SignInsModule } from "./sign-ins/sign-ins.module.ts";
+import { SpaceModule } from "./space/space.module.ts";
 
 @Module({
   imports: [
@@ -25,6 +26,7 @@ import { SignInsModule } from "./sign-ins/sign-ins.module.ts";
     RunsModule,
     ContentModule,
     QuotasModule,
+    SpaceModule,
     AdminModule,
     ChatModule,
     McpModule,

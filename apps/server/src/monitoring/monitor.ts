@@ -2,8 +2,8 @@
 import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import { type AddressInfo, isIPv6 } from "node:net";
-import type { Bus } from "@reprise/bus";
-import { handOffs } from "@reprise/contracts";
+import { type Bus, LOG_FULL_MESSAGE } from "@reprise/bus";
+import { handOffs, spaceReport } from "@reprise/contracts";
 import type { RunningService, ServiceContext } from "@reprise/platform/context";
 import { openMeter, type ScrapedMeter } from "@reprise/platform/telemetry";
 import { packageVersion } from "@reprise/util/package-files";
@@ -30,11 +30,18 @@ async function backlogOf(bus: Bus, topic: string): Promise<number | undefined> {
     : undefined;
 }
 
+function watchSpace(meter: ScrapedMeter, { space }: Bus): void {
+  meter.watch("reprise_log_free_bytes", {}, async () => (await space.check()).room?.freeBytes);
+  meter.watch("reprise_log_capacity_bytes", {}, async () => (await space.check()).room?.capacityBytes);
+  for (const level of spaceReport.shape.level.options)
+    meter.watch("reprise_log_space", { level }, async () => Number((await space.check()).level === level));
+}
+
 /** It listens before the services start and until they have stopped, so a slow start or drain is not taken for death. */
 export class Monitor {
   readonly meter: ScrapedMeter;
   readonly #server = createServer((request, response) => void this.#respond(request, response));
-  #watched: { readonly bus: Bus; readonly readiness: Readiness } | undefined;
+  #watched: { readonly bus: Bus; readonly readiness: Readiness; readonly takesRuns: boolean } | undefined;
   #isDraining = false;
 
   private constructor(meter: ScrapedMeter) {
@@ -57,7 +64,7 @@ export class Monitor {
     const { meter } = this;
     const { bus } = context;
     const readiness = new Readiness(context, services);
-    this.#watched = { bus, readiness };
+    this.#watched = { bus, readiness, takesRuns: services.has("gateway") };
     for (const name of services.keys()) {
       meter.watch("reprise_build_info", { service_name: name, version: packageVersion() }, () => 1);
     }
@@ -66,6 +73,7 @@ export class Monitor {
     }
     for (const topic of TOPICS)
       meter.watch("reprise_handoffs_pending", { topic }, () => backlogOf(bus, topic));
+    if (services.has("gateway")) watchSpace(meter, bus);
   }
 
   drain(): void {
@@ -102,8 +110,15 @@ export class Monitor {
   async #readiness(): Promise<Reply> {
     if (this.#isDraining) return json(503, { status: "draining" });
     if (!this.#watched) return json(503, { status: "starting" });
-    const { isReady, checks } = await this.#watched.readiness.report();
-    return isReady ? json(200, { status: "ok", checks }) : json(503, { status: "unavailable", checks });
+    const { bus, readiness, takesRuns } = this.#watched;
+    const [{ isReady, checks }, space] = await Promise.all([
+      readiness.report(),
+      takesRuns ? bus.space.check() : undefined,
+    ]);
+    if (!isReady) return json(503, { status: "unavailable", checks });
+    // Every replica shares the log. Were they all unready, nothing could be read, or removed to make room.
+    if (space?.level === "full") return json(200, { status: "degraded", detail: LOG_FULL_MESSAGE, checks });
+    return json(200, { status: "ok", checks });
   }
 
   /** For KEDA's `metrics-api` scaler, in whose paths a dot means a step down. */

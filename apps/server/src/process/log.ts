@@ -28,8 +28,12 @@ function jetStreamOptionsOf(env: NodeJS.ProcessEnv): JetStreamOptions | undefine
   const replicas = env.REPRISE_NATS_REPLICAS;
   if (replicas && !/^[1-5]$/.test(replicas))
     throw new UsageError("REPRISE_NATS_REPLICAS must be from 1 to 5.");
+  const monitorUrl = env.REPRISE_NATS_MONITOR_URL;
+  if (monitorUrl && !/^https?:$/.test(URL.parse(monitorUrl)?.protocol ?? ""))
+    throw new UsageError("REPRISE_NATS_MONITOR_URL must look like http://host:8222.");
   return {
     url: env.REPRISE_NATS_URL,
+    ...(monitorUrl && { monitorUrl }),
     ...(replicas && { replicas: Number(replicas) }),
     ...(env.REPRISE_NATS_CREDENTIALS && { credentialsFile: env.REPRISE_NATS_CREDENTIALS }),
     ...(Object.values(tls).some(Boolean) && { tls }),

@@ -142,7 +142,7 @@ export class EmbeddedQueues implements Queues {
   ): Promise<{ duplicate: boolean }> {
     checkName("tenant", tenant);
     checkPayload(payload);
-    if (isRelay && this.#store.isHealthy && payload.length <= RELAY_CHARS_MAX) {
+    if (isRelay && this.#store.isWritable && payload.length <= RELAY_CHARS_MAX) {
       this.#relay(topic, tenant, payload);
       return { duplicate: false };
     }

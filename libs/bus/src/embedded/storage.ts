@@ -1,6 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Storage, StoredBytes } from "../port/port.ts";
-import type { Store } from "./store.ts";
+import { LogFullError } from "../port/space.ts";
+import { isOutOfRoom, type Store } from "./store.ts";
+import { diskRoom } from "./volume.ts";
 
 const TENANT_TABLES = ["hand_offs", "due_times", "records", "recent_ids", "messages"] as const;
 /** A commit blocks the process, so a large tenant is removed in many. */
@@ -34,9 +36,15 @@ export class EmbeddedStorage implements Storage {
 
   async removeTenant(tenant: string): Promise<void> {
     const store = this.#store;
-    const some = `SELECT sequence FROM messages WHERE tenant = ? LIMIT ${MESSAGES_A_COMMIT}`;
-    while (store.get(some, tenant)) {
-      await store.write(() => store.run(`DELETE FROM messages WHERE sequence IN (${some})`, tenant));
+    const some = "SELECT sequence FROM messages WHERE tenant = ? LIMIT ?";
+    for (let limit = MESSAGES_A_COMMIT; store.get(some, tenant, 1); ) {
+      try {
+        await store.write(() => store.run(`DELETE FROM messages WHERE sequence IN (${some})`, tenant, limit));
+      } catch (error) {
+        // Zeroing rows takes as much room in the write-ahead file as they have.
+        if (!(error instanceof LogFullError) || limit === 1) throw error;
+        limit = Math.ceil(limit / 4);
+      }
     }
     await store.write(() => {
       for (const table of TENANT_TABLES) store.run(`DELETE FROM ${table} WHERE tenant = ?`, tenant);
@@ -65,8 +73,12 @@ export class EmbeddedStorage implements Storage {
       this.#checkpoint("PASSIVE");
       const size = "SELECT page_count * page_size AS bytes FROM pragma_page_count, pragma_page_size";
       const { bytes = Infinity } = this.#store.get<{ bytes: number }>(size) ?? {};
-      if (bytes <= REWRITTEN_BYTES_MAX) this.#store.get("VACUUM");
+      // A rewrite makes two copies, and on a full disk removal must go on without one.
+      const hasRoom = diskRoom(this.#store.file).freeBytes > 2 * bytes;
+      if (bytes <= REWRITTEN_BYTES_MAX && hasRoom) this.#store.get("VACUUM");
       this.#checkpoint("TRUNCATE");
+    } catch (error) {
+      throw isOutOfRoom(error) ? new LogFullError() : error;
     } finally {
       const now = performance.now();
       this.#restedAt = now + (now - startedAt) * REST_MS_PER_MS_SCRUBBED;

@@ -3,12 +3,15 @@ import { dirname } from "node:path";
 import type { DatabaseSync, SQLInputValue, StatementSync } from "node:sqlite";
 import { RefusedError } from "@reprise/contracts";
 import type { FaultLog } from "../port/faults.ts";
+import { LogFullError } from "../port/space.ts";
 import { migrate } from "./schema.ts";
 
 /** How long a write that nobody waits for may wait for another write's commit. */
 const LAZY_COMMIT_MS = 50;
 const WAL_BYTES_KEPT = 16 * 1024 * 1024;
 const IN_MEMORY = ":memory:";
+/** SQLITE_FULL, and SQLITE_IOERR_SHMSIZE for an index of the write-ahead file that cannot grow. */
+const NO_ROOM_CODES = new Set([13, 4874]);
 
 interface Write {
   apply(): void;
@@ -23,6 +26,11 @@ interface WriteOptions<Result> {
   readonly mayDelayCommit?: boolean | undefined;
 }
 
+/** Either way the transaction is rolled back whole. */
+export function isOutOfRoom(error: unknown): boolean {
+  return NO_ROOM_CODES.has((error as { errcode?: number }).errcode ?? 0);
+}
+
 function openDatabase(file: string): DatabaseSync {
   mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
   // Journals hold tool results. SQLite gives its side files the mode of this one.
@@ -31,7 +39,9 @@ function openDatabase(file: string): DatabaseSync {
   const sqlite = process.getBuiltinModule("node:sqlite");
   const database = new sqlite.DatabaseSync(file, { timeout: 5_000, enableForeignKeyConstraints: true });
   try {
+    // Only macOS heeds fullfsync. Its plain fsync leaves a commit in the drive's cache.
     database.exec(`
+      PRAGMA fullfsync = ON;
       PRAGMA journal_mode = WAL;
       PRAGMA synchronous = FULL;
       PRAGMA secure_delete = ON;
@@ -55,15 +65,17 @@ function withOpaqueParameters(sql: string): string {
  * A transaction opens and commits without yielding, so a read sees only what is durable.
  */
 export class Store {
+  readonly file: string;
   readonly #database: DatabaseSync;
   readonly #log: FaultLog;
   readonly #statements = new Map<string, StatementSync>();
   #writes: Write[] = [];
   #soon: NodeJS.Immediate | undefined;
   #later: NodeJS.Timeout | undefined;
-  #hasFailed = false;
+  #failure: "full" | "other" | undefined;
 
   constructor(file: string, log: FaultLog) {
+    this.file = file;
     this.#log = log;
     try {
       this.#database = openDatabase(file);
@@ -76,8 +88,14 @@ export class Store {
     return this.#database.isOpen;
   }
 
+  /** A full disk can still be read. */
   get isHealthy(): boolean {
-    return this.isOpen && !this.#hasFailed;
+    return this.isOpen && this.#failure !== "other";
+  }
+
+  /** Whether the last commit succeeded. */
+  get isWritable(): boolean {
+    return this.isOpen && !this.#failure;
   }
 
   all<Row>(sql: string, ...values: SQLInputValue[]): Row[] {
@@ -124,7 +142,7 @@ export class Store {
   close(): void {
     if (!this.isOpen) return;
     do this.#commit();
-    while (this.#writes.length > 0 && !this.#hasFailed);
+    while (this.#writes.length > 0 && !this.#failure);
     this.#database.close();
   }
 
@@ -143,15 +161,30 @@ export class Store {
       for (const write of writes) write.apply();
       this.run("COMMIT");
     } catch (error) {
-      this.#hasFailed = true;
-      this.#log.warn({ err: error }, "The event log could not be written.");
-      this.#writes = writes.filter((write) => !write.failed);
-      for (const write of writes) write.failed?.(error);
-      if (this.#database.isTransaction) this.run("ROLLBACK");
-      return;
+      return this.#fail(writes, error);
     }
-    this.#hasFailed = false;
+    this.#failure = undefined;
     for (const write of writes) write.committed();
+  }
+
+  #fail(writes: Write[], error: unknown): void {
+    const failure = isOutOfRoom(error) ? "full" : "other";
+    if (failure === "other" || this.#failure !== "full")
+      this.#log.warn({ err: error }, "The event log could not be written.");
+    this.#failure = failure;
+    this.#writes = writes.filter((write) => !write.failed);
+    for (const write of writes) write.failed?.(failure === "full" ? new LogFullError() : error);
+    if (this.#database.isTransaction) this.run("ROLLBACK");
+    if (failure === "full") this.#reuseWriteAheadFile();
+  }
+
+  /** Once its pages are in the main file, the next commit writes over them instead of needing new room. */
+  #reuseWriteAheadFile(): void {
+    try {
+      this.get("PRAGMA wal_checkpoint(PASSIVE)");
+    } catch {
+      // The main file has no room to grow either.
+    }
   }
 
   #statement(sql: string): StatementSync {

@@ -1,6 +1,7 @@
 // The event-log port. Both adapters are held to one contract suite. Payloads are text of any size up to the
 // adapter's stated limit: how a large one is stored is unseen by the caller.
-import type { RunRef } from "@reprise/contracts";
+import type { Durability, RunRef } from "@reprise/contracts";
+import type { Space } from "./space.ts";
 
 /** Ends a subscription. A consumer first lets its running handlers finish. */
 export type Stop = () => Promise<void>;
@@ -177,6 +178,8 @@ export interface Bus {
   readonly dueTimes: DueTimes;
   readonly records: Records;
   readonly storage: Storage;
+  readonly space: Space;
+  durability(): Promise<Durability>;
   isHealthy(): boolean;
   close(): Promise<void>;
 }

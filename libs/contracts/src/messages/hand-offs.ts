@@ -16,6 +16,8 @@ export interface HandOff<Message extends { readonly tenant: string }> {
   /** Travels with each message. A consumer leaves a newer version for a newer replica. */
   readonly version: number;
   readonly message: z.ZodType<Message>;
+  /** Handling it frees space, so it may use the reserve of a log that is full. Other handlers wait for room. */
+  readonly frees?: true;
 }
 
 export type MessageOf<H> = H extends HandOff<infer Message> ? Message : never;
@@ -54,6 +56,7 @@ export const handOffs = {
   runErased: {
     topic: "run.erased",
     version: 1,
+    frees: true,
     message: runRef.extend({
       by: principal,
       copies: z.array(runId).optional(),
@@ -63,19 +66,21 @@ export const handOffs = {
       isLateCopy: z.boolean().optional(),
     }),
   },
-  traceErased: { topic: "trace.erased", version: 1, message: runRef },
+  traceErased: { topic: "trace.erased", version: 1, frees: true, message: runRef },
   tracesExpired: {
     topic: "trace.expired",
     version: 1,
+    frees: true,
     message: z.object({ tenant: tenantId, before: instant }),
   },
   /** These two travel as the default tenant's, since the queues of `doomed` are among what is removed. */
   tenantDeleting: {
     topic: "tenant.deleting",
     version: 1,
+    frees: true,
     message: deletion.extend({ by: principal, deletion: z.string(), previous: z.string().optional() }),
   },
-  tenantDeleted: { topic: "tenant.deleted", version: 1, message: deletion },
+  tenantDeleted: { topic: "tenant.deleted", version: 1, frees: true, message: deletion },
   chatAsked: { topic: "chat.asked", version: 1, message: conversationRef.extend({ message: chatMessage }) },
   chatStopped: {
     topic: "chat.stopped",

@@ -7,6 +7,8 @@ import {
   type ReplyEnvelope,
   requestEnvelope,
   type Stop,
+  usingReserve,
+  waitingForRoom,
 } from "@reprise/bus";
 import { ErasedRunError, type HandOff, type Query, RefusedError } from "@reprise/contracts";
 import { messageOf } from "@reprise/util/errors";
@@ -157,8 +159,10 @@ export class BusTransport extends Server implements CustomTransportStrategy {
     }
     const stopping = this.#stopping.signal;
     try {
+      const handle = () => invoke(handler, decoded.message, { ...delivery, stopping });
       await tracer.span(handOffSpan(where, decoded.traceparent), () =>
-        invoke(handler, decoded.message, { ...delivery, stopping }),
+        // A handler that failed instead would use up its attempts, and repeat what it had done.
+        handOff.frees ? usingReserve(handle) : waitingForRoom(stopping, handle),
       );
       return "handled";
     } catch (error) {

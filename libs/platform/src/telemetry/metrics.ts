@@ -17,6 +17,21 @@ export const METRICS = {
     help: "Whether each readiness check passes.",
     labels: ["check"],
   },
+  reprise_log_space: {
+    kind: "gauge",
+    help: "1 for the level of the event log's storage: ok, low, full or unknown. From gateways.",
+    labels: ["level"],
+  },
+  reprise_log_free_bytes: {
+    kind: "gauge",
+    help: "The room that is left in that storage, if it is known.",
+    labels: [],
+  },
+  reprise_log_capacity_bytes: {
+    kind: "gauge",
+    help: "The size of that storage, if it is known.",
+    labels: [],
+  },
   reprise_http_request_duration_seconds: {
     kind: "histogram",
     help: "The gateway's requests. Waits and event streams count for as long as they are open.",

@@ -1,3 +1,4 @@
+import { waitingForRoom } from "@reprise/bus";
 import type { RunEvent } from "@reprise/contracts";
 import type { Journal, Journals, Signer } from "@reprise/journal";
 import { evolve, type RunState } from "@reprise/run";
@@ -40,6 +41,7 @@ export class JournalWriter {
   readonly #signer: Signer;
   readonly #listener: WriterListener;
   readonly #history: RunEvent[];
+  readonly #givingUp = new AbortController();
   #state: RunState;
   #stateBeforeLast: RunState;
   #buffer: RunEvent[] = [];
@@ -114,6 +116,12 @@ export class JournalWriter {
   close(): void {
     clearTimeout(this.#timer);
     this.#isClosed = true;
+    this.stopWaitingForRoom();
+  }
+
+  /** From now on, a flush fails if the log is full. */
+  stopWaitingForRoom(): void {
+    this.#givingUp.abort();
   }
 
   #flushWithin(delayMs: number): void {
@@ -149,7 +157,9 @@ export class JournalWriter {
   async #appendBatch(batch: readonly RunEvent[], state: RunState): Promise<void> {
     // Taken before the append, because a freeze may come between the log's acknowledgement and our reading it.
     const startedAt = performance.now();
-    if (!(await this.#journals.append(this.#journal, batch, { state, sign: this.#signer.sign }))) {
+    const append = () => this.#journals.append(this.#journal, batch, { state, sign: this.#signer.sign });
+    // To give the run up would lose the outcome of a write, and leave it in doubt.
+    if (!(await waitingForRoom(this.#givingUp.signal, append))) {
       // Nobody else appends to a claimed journal, except to claim it.
       throw new EvictedError("Another executor has claimed the run.");
     }

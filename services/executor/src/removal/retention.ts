@@ -1,4 +1,4 @@
-import type { Bus, Stop } from "@reprise/bus";
+import { type Bus, type Stop, usingReserve } from "@reprise/bus";
 import type { Config } from "@reprise/config";
 import { DEFAULT_TENANT, quotasInForce } from "@reprise/contracts";
 import type { Control } from "@reprise/control";
@@ -65,5 +65,5 @@ export function startRetention(dependencies: Dependencies): Stop {
       dependencies.logger.warn({ err: error }, "A sweep for expired runs failed.");
     }
   };
-  return repeat(sweep, LOOK_EVERY_MS, LOOK_EVERY_MS);
+  return repeat((stopping) => usingReserve(() => sweep(stopping)), LOOK_EVERY_MS, LOOK_EVERY_MS);
 }

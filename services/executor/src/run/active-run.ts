@@ -114,6 +114,7 @@ export class ActiveRun {
   interrupt(error: unknown): void {
     this.#isDraining = true;
     this.#wakeSignal.fail(error);
+    this.#writer.stopWaitingForRoom();
     this.#runner.program.close();
   }
 

@@ -1,6 +1,6 @@
 import { Controller, Inject } from "@nestjs/common";
 import { DiscoveryService } from "@nestjs/core";
-import type { Bus, Messenger } from "@reprise/bus";
+import { type Bus, LOG_FULL_MESSAGE, type Messenger } from "@reprise/bus";
 import { DEFAULT_TENANT, executorQueries, RefusedError } from "@reprise/contracts";
 import { isLogAnswering } from "@reprise/platform/context";
 import { shared } from "@reprise/platform/nest";
@@ -20,7 +20,15 @@ const health = route({
   reply: z.object({ status: z.literal("ok") }),
 });
 
-const readiness = route({ ...health, path: "/readyz", summary: "Whether runs are accepted" });
+const readiness = route({
+  ...health,
+  path: "/readyz",
+  summary: "Whether requests are served, and whether new runs are accepted",
+  reply: z.object({
+    status: z.enum(["ok", "degraded"]),
+    detail: z.string().optional().describe("Why it is degraded"),
+  }),
+});
 
 const openApi = route({
   method: "GET",
@@ -53,7 +61,9 @@ export class HealthController {
     if (!(await isLogAnswering(bus)))
       throw new RefusedError("unavailable", "The event log cannot be reached.");
     await messenger.ask(executorQueries.ready, { tenant: DEFAULT_TENANT }, { timeoutMs: READY_TIMEOUT_MS });
-    return { status: "ok" };
+    // Not a 503: a gateway that is taken out of service cannot be asked to remove anything.
+    const { level } = await bus.space.check();
+    return level === "full" ? { status: "degraded", detail: LOG_FULL_MESSAGE } : { status: "ok" };
   }
 
   @Route(openApi)

@@ -5,6 +5,7 @@ import { DashboardModule } from "../dashboard/dashboard.module.ts";
 import { IdempotencyInterceptor } from "../idempotency/idempotency-interceptor.ts";
 import { QuotaGuard } from "../quotas/quota-guard.ts";
 import { QuotasModule } from "../quotas/quotas.module.ts";
+import { ReserveInterceptor } from "../space/reserve-interceptor.ts";
 import { CallGuard } from "./call-guard.ts";
 import { HealthController } from "./health.controller.ts";
 import { KeylessLimiter } from "./keyless-limiter.ts";
@@ -21,6 +22,7 @@ import { ProblemFilter } from "./problem-filter.ts";
     // Guards run in this order.
     { provide: APP_GUARD, useClass: CallGuard },
     { provide: APP_GUARD, useClass: QuotaGuard },
+    { provide: APP_INTERCEPTOR, useClass: ReserveInterceptor },
     { provide: APP_INTERCEPTOR, useClass: IdempotencyInterceptor },
     { provide: APP_FILTER, useClass: ProblemFilter },
   ],

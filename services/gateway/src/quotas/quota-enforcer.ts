@@ -45,6 +45,7 @@ export class QuotaEnforcer {
   }
 
   async admitData(tenant: string): Promise<void> {
+    await this.deps.bus.space.admit();
     const { storedBytes } = await this.#inForce(tenant);
     if (storedBytes !== undefined) await this.#gauge.admit(tenant, storedBytes);
   }

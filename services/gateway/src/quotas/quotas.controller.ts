@@ -28,6 +28,7 @@ const usageOf = route({
 
 const change = route({
   method: "PATCH",
+  frees: true,
   path: "/v1/tenants/:tenant/quotas",
   role: "operator",
   summary: 'Changes the quotas that are named. null is no limit, and "default" the configuration\'s value',

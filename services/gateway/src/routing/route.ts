@@ -15,6 +15,8 @@ export interface RouteSpec {
   readonly unmetered?: true;
   /** It adds to the tenant's stored bytes, so that quota refuses it too. */
   readonly stores?: true;
+  /** It can lead to freeing space, so it may use the reserve of a log that is full. Any DELETE may. */
+  readonly frees?: true;
   /** Serving it twice does no harm: it only reads, or its handler names what it starts by the idempotency key. */
   readonly idempotent?: true;
   /** The reply's `version` is also sent as its ETag. */

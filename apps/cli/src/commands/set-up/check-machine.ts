@@ -1,12 +1,10 @@
 // The doctor's checks of the runtime and the stores.
-import { accessSync, constants, statfsSync } from "node:fs";
+import { accessSync, constants } from "node:fs";
 import type { Config } from "@reprise/config";
 import { ensureDataFolder, type ProjectPaths } from "@reprise/data-folder";
 import { messageOf } from "@reprise/util/errors";
 import { failed, type Finding, ok, warning } from "./finding.ts";
 
-const MB = 1024 * 1024;
-const FREE_BYTES_MIN = 500 * MB;
 const CHECK_TIMEOUT_MS = 20_000;
 const PLATFORMS =
   "Use Node 24 or 26 on Linux (x64, arm64), macOS (arm64) or Windows (x64), or install Reprise again.";
@@ -42,13 +40,7 @@ export function checkDataFolder(paths: ProjectPaths): Finding {
   try {
     ensureDataFolder(paths);
     accessSync(paths.dataDir, constants.W_OK);
-    const { bavail, bsize } = statfsSync(paths.dataDir);
-    if (bavail * bsize >= FREE_BYTES_MIN) return ok("data", paths.dataDir);
-    return warning(
-      "data",
-      `${paths.dataDir} has ${Math.floor((bavail * bsize) / MB)} MB free`,
-      "Free some space: runs stop when the disk is full.",
-    );
+    return ok("data", paths.dataDir);
   } catch (error) {
     return failed("data", error, "Name a folder that you can write to with --data.");
   }

@@ -1,10 +1,11 @@
 import type { Config } from "@reprise/config";
-import type { ConfigStatus, ServerListing } from "@reprise/contracts";
+import type { ConfigStatus, LogStatus, ServerListing } from "@reprise/contracts";
 import { isLocked } from "@reprise/data-folder";
 import type { Command } from "commander";
 import type { Cli } from "../../core/cli.ts";
 import { EXIT } from "../../core/exit.ts";
 import { count, dim, green, type Line, linesOf, red, table, yellow } from "../../terminal/text.ts";
+import { checkLog } from "./check-log.ts";
 import { checkDatabase, checkDataFolder, checkSandbox } from "./check-machine.ts";
 import { checkCatalog, probeServers } from "./check-servers.ts";
 import { failed, type Finding, ok, warning } from "./finding.ts";
@@ -41,9 +42,14 @@ async function askGateway(cli: Cli, config: Config | undefined): Promise<Finding
     const { servers } = await client.tools();
     // An agent's key may not ask.
     const listing = await client.request<ServerListing>("GET", "/v1/servers").catch(() => undefined);
+    const log = await client.request<LogStatus>("GET", "/v1/log").catch(() => undefined);
+    const { detail: degraded } = await client.request<{ detail?: string }>("GET", "/readyz");
     const configInUse = listing?.configuration?.problem === undefined ? config : undefined;
     return [
-      ok("gateway", "running and ready"),
+      degraded === undefined
+        ? ok("gateway", "running and ready")
+        : failed("gateway", degraded, "It takes runs again by itself once there is room."),
+      ...(log ? checkLog(log) : []),
       ...(listing?.configuration ? checkSaved(listing.configuration) : []),
       ...checkCatalog(servers, configInUse, cli.formatCommand),
     ];
@@ -61,8 +67,10 @@ async function askGateway(cli: Cli, config: Config | undefined): Promise<Finding
 async function openLog(cli: Cli): Promise<Finding[]> {
   try {
     const { withContext } = await import("../../hosting/exclusive.ts");
+    const { logStatusOf } = await import("@reprise/platform/context");
     return await withContext(cli, async (context) => [
       ok("log", context.bus.kind === "embedded" ? "embedded" : "NATS JetStream"),
+      ...checkLog(await logStatusOf(context.bus)),
       ...(await probeServers(context, cli.formatCommand)),
     ]);
   } catch (error) {

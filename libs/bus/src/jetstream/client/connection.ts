@@ -22,11 +22,15 @@ const FLUSH_TIMEOUT_MS = 1_000;
 const GETS_AT_ONCE = 64;
 
 export const API_ERRORS = {
+  accountFull: 10_002,
   temporarilyUnavailable: 10_008,
   noConsumer: 10_014,
+  serverFull: 10_023,
   noMessage: 10_037,
   sequenceNotFound: 10_043,
+  insufficientStorage: 10_047,
   deleteFailed: 10_057,
+  streamNameInUse: 10_058,
   noStream: 10_059,
   wrongLastSequence: 10_071,
   /** On a cluster, while a message with the same id is being replicated. */

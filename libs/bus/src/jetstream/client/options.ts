@@ -8,6 +8,8 @@ export interface JetStreamOptions {
   /** A NATS `.creds` file, read again at each reconnection. */
   readonly credentialsFile?: string;
   readonly tls?: { readonly caFile?: string; readonly certFile?: string; readonly keyFile?: string };
+  /** The HTTP monitoring port of a server, which says how large its store is and whether it syncs. */
+  readonly monitorUrl?: string;
   /** How long an operation waits for a server that is away before it is refused as `unavailable`. */
   readonly retryForMs?: number;
   /** How soon a dead process's hand-offs go to another. All replicas should agree. */

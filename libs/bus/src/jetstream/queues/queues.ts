@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { RetentionPolicy } from "nats";
 import { checkPayload } from "../../port/limits.ts";
 import type { ConsumeOptions, Delivery, Queues, Stop } from "../../port/port.ts";
+import { LogFullError } from "../../port/space.ts";
 import type { Connection } from "../client/connection.ts";
 import type { Blobs } from "../stream/blobs.ts";
 import { tenantToken, wakeSubject, workStreamName } from "../stream/names.ts";
@@ -30,14 +31,21 @@ export class JetStreamQueues implements Queues {
     const token = tenantToken(tenant);
     checkPayload(payload);
     const stream = await this.#stream(topic);
-    const packed = await this.#blobs.pack(tenant, randomUUID(), payload);
-    const { kind } = await stream.publish(`${topic}.${token}`, packed.data, {
-      dedupeId,
-      headers: packed.headers,
-    });
-    if (kind === "duplicate") await this.#blobs.release(tenant, packed);
-    else this.#connection.send(`${wakeSubject(topic)}.${token}`, "");
-    return { duplicate: kind === "duplicate" };
+    const owner = randomUUID();
+    try {
+      const packed = await this.#blobs.pack(tenant, owner, payload);
+      const { kind } = await stream.publish(`${topic}.${token}`, packed.data, {
+        dedupeId,
+        headers: packed.headers,
+      });
+      if (kind === "duplicate") await this.#blobs.release(tenant, packed);
+      else this.#connection.send(`${wakeSubject(topic)}.${token}`, "");
+      return { duplicate: kind === "duplicate" };
+    } catch (error) {
+      // Chunks that were stored would hold the last of the room.
+      if (error instanceof LogFullError) await this.#blobs.purge(tenant, owner);
+      throw error;
+    }
   }
 
   async consume(

@@ -31,6 +31,10 @@ export const LOG_STREAMS = {
 
 export const BLOB_STREAM = "REPRISE_BLOBS";
 export const RECORD_STREAM = "REPRISE_RECORDS";
+export const TRANSIT_STREAM = "REPRISE_TRANSIT";
+export const DUE_STREAM = "REPRISE_DUE";
+export const RESERVE_STREAM = "REPRISE_RESERVE";
+export const RESERVE_PREFIX = "reserve";
 
 /** Any text as one subject token: percent-encoded, but with `=`, since `%` in a consumer's name breaks 2.9. */
 export function token(text: string): string {

@@ -4,8 +4,9 @@ import { RefusedError } from "@reprise/contracts";
 import { nanos, type PubAck, StorageType, type StreamConfig, type StreamInfo } from "nats";
 import { DUPLICATE_WINDOW_MS } from "../../port/limits.ts";
 import type { Appended, AppendOptions } from "../../port/port.ts";
+import { LogFullError } from "../../port/space.ts";
 import { API_ERRORS, ApiError, type Connection, type Headers, isApiError } from "../client/connection.ts";
-import { checkCanReplicate } from "../client/server-version.ts";
+import { checkCanReplicate, isAtLeast } from "../client/server-version.ts";
 import { digest, FORMAT, HEADERS } from "./names.ts";
 
 const MESSAGE_ID = "Nats-Msg-Id";
@@ -118,6 +119,10 @@ export class Stream {
     return (await this.#info()).state.messages;
   }
 
+  async replicas(): Promise<number> {
+    return (await this.#info()).config.num_replicas;
+  }
+
   /** Those that hold a message. */
   async subjects(filter: string): Promise<string[]> {
     return [...(await this.countBySubject(filter)).counts.keys()];
@@ -153,6 +158,11 @@ export class Stream {
   }
 
   async purge(filter: string): Promise<void> {
+    // 2.9 goes on counting what a filtered purge removed against its limit, so a full store would stay full.
+    if (filter !== ">" && !isAtLeast(this.#connection.serverVersion, 2, 10)) {
+      for (let found = await this.next(filter, 1); found; found = await this.next(filter, found.sequence + 1))
+        await this.remove(found.sequence);
+    }
     await this.#connection.api(({ streams }) => streams.purge(this.name, { filter }));
   }
 
@@ -176,6 +186,7 @@ export class Stream {
         if (ack.seq > 0) return ack;
       } catch (error) {
         if (isApiError(error, API_ERRORS.wrongLastSequence)) return undefined;
+        if (isApiError(error, API_ERRORS.serverFull, API_ERRORS.accountFull)) throw new LogFullError();
         if (!isApiError(error, API_ERRORS.wrongLastSequenceInFlight, API_ERRORS.duplicateInFlight))
           throw error;
       }
