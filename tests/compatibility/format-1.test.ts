@@ -95,7 +95,7 @@ describe("a data folder", () => {
   });
 
   test("keeps a tenant's quota", async () => {
-    expect((await holderOf("acme").request("GET", "/v1/usage")).quotas).toEqual({ concurrentRuns: 7 });
+    expect((await holderOf("acme").request("GET", "/v1/usage")).own).toEqual({ concurrentRuns: 7 });
   });
 
   test("knows an idempotency key", async () => {
