@@ -101,6 +101,18 @@ test("a call that is left out asks again, and a value from an earlier write is s
   expect([(await ended(id)).status, written()]).toEqual(["completed", ["a\u202eb", 1, 3]]);
 });
 
+test("one of the calls that are made together can be left out", async () => {
+  const { id } = await run(
+    `await Promise.all([1, 2].map((value) => mcp.gated.set({ key: "k" + value, value })));`,
+  );
+  const page = await open("/approvals");
+  await page.getByLabel("Include call 1").uncheck();
+  expect(await button(page, "Approve all 2").isDisabled()).toBe(true);
+  await button(page, "Approve 1 of 2").click();
+  await button(page.getByRole("article", { name: "This call needs approval" }), "Approve").click();
+  expect([(await ended(id)).status, written()]).toEqual(["completed", [2, 1]]);
+});
+
 test("only cards on screen are previewed, and a preview that hangs or fails stops no approval", async () => {
   const runs = [];
   for (let count = 0; count < 8; count += 1)

@@ -51,17 +51,24 @@ function ownLabel(review: Review): string {
   return own.length > 1 ? `Approve all ${formatNumber(own.length)}` : "Approve";
 }
 
+/** If so, no answer that would send all the decision's own calls is to be had. */
+function leavesOwnOut({ review, leaveOut = [] }: AnswerControlsProps): boolean {
+  return review.own.some(({ id }) => leaveOut.includes(id));
+}
+
 /** The plain approval comes first, so that a preview which arrives puts nothing else in its place. */
-function Approvals({ review, leaveOut = [], onAnswer, isBusy }: AnswerControlsProps): ReactNode {
+function Approvals(props: AnswerControlsProps): ReactNode {
+  const { review, leaveOut = [], onAnswer, isBusy } = props;
   const count = countApproved(review, leaveOut);
   const total = review.own.length + review.following.length;
-  const offersAll = review.covered.length > 0;
+  const offersAll = review.covered.length > 0 || leavesOwnOut(props);
   return (
     <>
       <Button
         variant={offersAll ? "secondary" : "primary"}
         icon={Check}
         aria-keyshortcuts="a"
+        disabled={leavesOwnOut(props)}
         isBusy={isBusy}
         onClick={() => onAnswer({ action: "approve" })}
       >
@@ -71,7 +78,7 @@ function Approvals({ review, leaveOut = [], onAnswer, isBusy }: AnswerControlsPr
         <Button
           variant="primary"
           icon={CheckCheck}
-          disabled={isBusy}
+          disabled={isBusy || count === 0}
           onClick={() => onAnswer(approveAll(review, leaveOut))}
         >
           Approve {count < total ? `${formatNumber(count)} of` : "all"} {formatNumber(total)}
@@ -100,13 +107,13 @@ export function AnswerControls(props: AnswerControlsProps): ReactNode {
       icon={FORMS[name].icon}
       variant={name === "reject" ? "danger" : "secondary"}
       aria-keyshortcuts={FORMS[name].key}
-      disabled={isBusy}
+      disabled={isBusy || (name !== "reject" && leavesOwnOut(props))}
       onClick={() => setOpen(name)}
     >
       {FORMS[name].label}
     </Button>
   ));
-  const Form = open && FORMS[open].Form;
+  const Form = open && (open === "reject" || !leavesOwnOut(props)) ? FORMS[open].Form : undefined;
   const isQuestion = decision.kind === "question";
   const showsButtons = !Form && !isQuestion && !isClosed;
   return (

@@ -103,6 +103,7 @@ export function DecisionCard(props: DecisionCardProps): ReactNode {
     onSuccess: (view, answer) => onAnswered(view, answer),
     onSettled: () => void queryClient.invalidateQueries({ queryKey: [DECISIONS] }),
   });
+  const selection = preview.data && { leaveOut, onLeaveOut: setLeaveOut };
   const isBusy = answering.isPending || answering.isSuccess;
   const isClosed = isGone && !isBusy;
   return (
@@ -117,10 +118,10 @@ export function DecisionCard(props: DecisionCardProps): ReactNode {
     >
       <Header review={review} titleId={titleId} openedAt={openedAt} isInInbox={isInInbox} isGone={isGone} />
       <div className={`stack ${styles.body}`}>
-        <DecisionDetails {...pending} review={review} />
+        <DecisionDetails {...pending} review={review} selection={selection} />
         {/* The buttons stick within this, and so never cover the calls above. */}
         <div className="stack">
-          {preview.data && <FollowingCalls review={review} leaveOut={leaveOut} onLeaveOut={setLeaveOut} />}
+          {selection && <FollowingCalls review={review} selection={selection} />}
           {!isGone && <PreviewProgress preview={preview} />}
           {decision.signIn ? (
             !isGone && <SignInRequest {...decision.signIn} />

@@ -10,6 +10,7 @@ import { CallView } from "./call-view.tsx";
 import styles from "./calls.module.css";
 import { DiffView } from "./diff-view.tsx";
 import { EarlierWrites } from "./earlier-writes.tsx";
+import { IncludeCall, type Selection } from "./include-call.tsx";
 
 function Steps({ label, steps }: { label: string; steps: readonly PlannedStep[] }): ReactNode {
   if (steps.length === 0) return null;
@@ -45,11 +46,14 @@ function Doubt({ sentAt, reason }: Pick<Decision, "sentAt" | "reason">): ReactNo
 
 interface DecisionDetailsProps extends Partial<Pick<PendingDecision, "sites" | "unasked" | "starting">> {
   readonly review: Review;
+  /** Calls are left out of a preview, so there is none without one. */
+  readonly selection?: Selection | undefined;
 }
 
 /** What a decision itself is about. Without a preview, it adds what the plan shows is to come. */
 export function DecisionDetails({
   review,
+  selection,
   sites = [],
   unasked = [],
   starting = [],
@@ -79,6 +83,7 @@ export function DecisionDetails({
             key={call.id}
             call={call}
             isNumbered={isNumbered}
+            control={selection && own.length > 1 && <IncludeCall call={call} {...selection} />}
             site={sites[index]}
             showsCode={call.line !== own[index - 1]?.line}
           />

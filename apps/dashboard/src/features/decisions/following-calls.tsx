@@ -4,19 +4,17 @@ import { Notice } from "../../ui/feedback/states.tsx";
 import { CallList } from "./call-list.tsx";
 import { CallView } from "./call-view.tsx";
 import styles from "./calls.module.css";
+import { IncludeCall, type Selection } from "./include-call.tsx";
 
 interface FollowingCallsProps {
   /** Of a decision with its preview. */
   readonly review: Review;
-  readonly leaveOut: readonly string[];
-  readonly onLeaveOut: (ids: readonly string[]) => void;
+  readonly selection: Selection;
 }
 
 /** What the run would go on to do. Each call that can be approved ahead can be left out. */
-export function FollowingCalls({ review, leaveOut, onLeaveOut }: FollowingCallsProps): ReactNode {
+export function FollowingCalls({ review, selection }: FollowingCallsProps): ReactNode {
   const { following, covered, unasked, caveats } = review;
-  const toggle = (id: string): void =>
-    onLeaveOut(leaveOut.includes(id) ? leaveOut.filter((other) => other !== id) : [...leaveOut, id]);
   return (
     <>
       {following.length > 0 && (
@@ -28,21 +26,14 @@ export function FollowingCalls({ review, leaveOut, onLeaveOut }: FollowingCallsP
             )}
           </div>
           <CallList calls={following}>
-            {(call) => {
-              const include = (
-                <label className={styles.include}>
-                  <input
-                    type="checkbox"
-                    checked={!leaveOut.includes(call.id)}
-                    onChange={() => toggle(call.id)}
-                  />
-                  Include<span className="visually-hidden"> call {call.number}</span>
-                </label>
-              );
-              return (
-                <CallView key={call.id} call={call} isNumbered control={covered.includes(call) && include} />
-              );
-            }}
+            {(call) => (
+              <CallView
+                key={call.id}
+                call={call}
+                isNumbered
+                control={covered.includes(call) && <IncludeCall call={call} {...selection} />}
+              />
+            )}
           </CallList>
         </div>
       )}
