@@ -7,12 +7,15 @@ import { type CryptoKey, exportJWK, generateKeyPair, jwtVerify } from "jose";
 import { type Configuration, Provider } from "oidc-provider";
 
 const SCOPE = "crm";
+/** Only the tool `purge` needs it. */
+const WIDER_SCOPE = "crm:purge";
 const LIFE_SECONDS = 3600;
 const LOGIN_FORM = `<!doctype html><title>Log in</title><link rel="icon" href="data:,">
 <form method="post"><label>Account <input name="account"></label><button>Log in</button></form>`;
 const TOOLS = [
   { name: "whoami", inputSchema: { type: "object" }, annotations: { readOnlyHint: true } },
   { name: "note", inputSchema: { type: "object" } },
+  { name: "purge", inputSchema: { type: "object" } },
 ];
 
 interface IdentityProviderOptions extends Pick<Configuration, "clients"> {
@@ -55,7 +58,7 @@ async function logIn(provider: Provider, request: IncomingMessage, response: Ser
   const { params } = await provider.interactionDetails(request, response);
   const grant = new provider.Grant({ accountId, clientId: String(params.client_id) });
   grant.addOIDCScope(String(params.scope));
-  if (typeof params.resource === "string") grant.addResourceScope(params.resource, SCOPE);
+  if (typeof params.resource === "string") grant.addResourceScope(params.resource, `${SCOPE} ${WIDER_SCOPE}`);
   const consent = { grantId: await grant.save() };
   await provider.interactionFinished(request, response, { login: { accountId }, consent });
 }
@@ -135,7 +138,7 @@ export class IdentityProvider implements AsyncDisposable {
     const lives = ["AccessToken", "Grant", "IdToken", "Interaction", "RefreshToken", "Session"];
     return {
       cookies: { keys: ["for tests"] },
-      scopes: ["openid", "offline_access", SCOPE],
+      scopes: ["openid", "offline_access", SCOPE, WIDER_SCOPE],
       ttl: Object.fromEntries(lives.map((name) => [name, LIFE_SECONDS])),
       findAccount: (_context, accountId) => ({ accountId, claims: () => ({ sub: accountId }) }),
       extraTokenClaims: () => ({ tenant: "default", role: "approver" }),
@@ -150,7 +153,7 @@ export class IdentityProvider implements AsyncDisposable {
         clientIdMetadataDocument: { enabled: true, ack: "draft-03" },
         resourceIndicators: {
           getResourceServerInfo: (_context, audience) => ({
-            scope: SCOPE,
+            scope: `${SCOPE} ${WIDER_SCOPE}`,
             audience,
             accessTokenFormat: "jwt",
           }),
@@ -169,6 +172,10 @@ export class IdentityProvider implements AsyncDisposable {
     if (request.method !== "POST") return response.writeHead(405).end();
     const message = (await json(request)) as RpcRequest;
     if (message.id === undefined) return response.writeHead(202).end();
+    if (message.params?.name === "purge" && !String(verified.payload.scope).includes(WIDER_SCOPE)) {
+      const challenge = `Bearer error="insufficient_scope", scope="${WIDER_SCOPE}"`;
+      return response.writeHead(403, { "www-authenticate": challenge }).end();
+    }
     const account = String(verified.payload.sub);
     if (message.method === "tools/call") this.calls.push({ tool: message.params?.name, account });
     const result = resultOf(message, account);

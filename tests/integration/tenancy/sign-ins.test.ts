@@ -212,6 +212,15 @@ test("cached results and resources are each sign-in's own, and signing out ends 
   expect((await system.ended(waiting.id)).result).toBe("another-account");
 });
 
+test("a call that needs a wider scope asks for another sign-in, and is then made once", async () => {
+  const client = await signIn(await keyFor("widens"), "widens");
+  const waiting = await run(client, "return await mcp.crm.purge()");
+  expect(waiting.pending).toMatchObject([{ signIn: { server: "crm", person: "widens" } }]);
+  await signIn(client, "widens");
+  expect((await system.ended(waiting.id)).result).toBe("widens");
+  expect(callsBy("widens")).toHaveLength(1);
+});
+
 test("many calls renew a token once", async () => {
   const client = await signIn(await keyFor("renews"), "renews");
   await run(client);

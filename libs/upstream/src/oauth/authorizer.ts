@@ -7,6 +7,7 @@ import { listingAccountOf } from "./accounts.ts";
 import {
   type Account,
   type Credentials,
+  joinScopes,
   loadCredentials,
   providerOf,
   saveCredentials,
@@ -21,6 +22,7 @@ const FINAL_ERRORS = new Set([
   "invalid_scope",
   "unsupported_grant_type",
 ]);
+const SCOPE_CHARS_MAX = 2000;
 // Renewal sends nobody anywhere, but the SDK takes a missing address to mean client credentials.
 const NOBODY = { redirectUrl: "http://127.0.0.1/callback", state: "", sendPersonTo: (): void => {} };
 
@@ -67,13 +69,20 @@ export class Authorizer {
     return this.#wasRefused && this.token === undefined;
   }
 
-  /** What to do about a token that lacks a scope. */
-  get scopeRemedy(): string {
-    const { name, entry } = this.#account;
-    const change = `Add it to oauth.scope in the entry of "${name}"`;
-    return entry.oauth?.grant === "client_credentials"
-      ? `${change}.`
-      : `${change}, and then run: ${this.#command}`;
+  /** Has the next sign-in ask for the scope too, unless the entry fixes the scopes. Gives the error for the request. */
+  async stepUp(scope: string | undefined, problem: string): Promise<CredentialsError> {
+    const account = this.#account;
+    const { grant, scope: fixed } = account.entry.oauth ?? {};
+    const change = `${problem} Add it to oauth.scope in the entry of "${account.name}"`;
+    if (grant === "client_credentials") return new CredentialsError(`${change}.`);
+    if (scope === undefined || fixed !== undefined || this.token === undefined)
+      return new CredentialsError(`${change}, and then run: ${this.#command}`);
+    await account.vault.exclusively(vaultNameOf(account), async () => {
+      const stored = await loadCredentials(account);
+      const widerScope = joinScopes(stored.widerScope, scope);
+      if (widerScope.length <= SCOPE_CHARS_MAX) await saveCredentials(account, { ...stored, widerScope });
+    });
+    return new SignInNeededError(`${problem} To grant it, run: ${this.#command}`);
   }
 
   /** Loads the token, and renews it if it is about to expire. */

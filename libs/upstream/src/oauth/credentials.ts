@@ -28,8 +28,14 @@ export interface Credentials {
   client?: StoredOAuthClientInformation | undefined;
   tokens?: StoredOAuthTokens | undefined;
   discovery?: OAuthDiscoveryState | undefined;
+  /** The scopes that the server has found lacking. The next sign-in asks for them too. */
+  widerScope?: string | undefined;
   /** A little before the access token expires. */
   renewAt?: number | undefined;
+}
+
+export function joinScopes(...scopes: readonly (string | undefined)[]): string {
+  return [...new Set(scopes.join(" ").match(/\S+/g))].join(" ");
 }
 
 /** Without the query, which may hold a key. */

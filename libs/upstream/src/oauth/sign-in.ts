@@ -8,7 +8,14 @@ import type { AddressGuard } from "../network/address-guard.ts";
 import { type Fetch, HttpClient } from "../network/http-client.ts";
 import { Redactor } from "../secrets/redactor.ts";
 import { saveSignIn } from "./accounts.ts";
-import { type Account, type Credentials, providerOf, withRequestTimeout } from "./credentials.ts";
+import {
+  type Account,
+  type Credentials,
+  joinScopes,
+  loadCredentials,
+  providerOf,
+  withRequestTimeout,
+} from "./credentials.ts";
 
 const REPLY_BYTES_MAX = 1024 * 1024;
 const SIGN_IN_TTL_MS = 600_000;
@@ -77,11 +84,13 @@ export async function beginSignIn(
   const { entry } = account;
   const { auth, extractWWWAuthenticateParams } = await import("@modelcontextprotocol/client");
   const state = randomUUID();
-  const credentials: Credentials = { id: randomUUID() };
+  const { widerScope, tokens } = await loadCredentials(account);
+  const credentials: Credentials = { id: randomUUID(), widerScope };
   let page: URL | undefined;
   const scope = await withFetch(attempt, async (fetchFn) => {
     const asked = extractWWWAuthenticateParams(await challengeOf(entry, fetchFn));
-    const wanted = entry.oauth?.scope ?? asked.scope;
+    const wanted =
+      entry.oauth?.scope ?? (widerScope ? joinScopes(asked.scope, tokens?.scope, widerScope) : asked.scope);
     const interaction = { redirectUrl, gatewayClientId, state, sendPersonTo: (url: URL) => (page = url) };
     await auth(providerOf(entry, credentials, interaction), {
       serverUrl: entry.url,

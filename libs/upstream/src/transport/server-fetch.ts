@@ -30,13 +30,21 @@ async function statusError(response: Response): Promise<HttpStatusError> {
   return new HttpStatusError(response.status, rpcError?.message ?? text, isBusy(response), rpcError);
 }
 
-async function missingScope(response: Response, remedy: string): Promise<string | undefined> {
+/** Nothing if the 403 has another cause. */
+async function scopeError(
+  response: Response,
+  authorizer: ServerAccess["authorizer"],
+): Promise<Error | undefined> {
   const body = membersOf(jsonIn(await response.text()));
   const { error = body.error, scope = body.scope } = extractWWWAuthenticateParams(response);
   if (error !== "insufficient_scope") return undefined;
-  const lacking =
-    typeof scope === "string" ? `the scope "${scope}"` : "a scope that the server does not name";
-  return `The token lacks ${lacking} (HTTP 403, insufficient_scope). ${remedy}`;
+  const named = typeof scope === "string" ? scope : undefined;
+  const lacking = named ? `the scope "${named}"` : "a scope that the server does not name";
+  const problem = `The token lacks ${lacking} (HTTP 403, insufficient_scope).`;
+  return (
+    authorizer?.stepUp(named, problem) ??
+    new CredentialsError(`${problem} Give the server's entry a token that has it.`)
+  );
 }
 
 export class ServerFetch {
@@ -60,11 +68,8 @@ export class ServerFetch {
       await authorizer.renew(token, response);
       if (purpose !== "call") response = await send();
     }
-    if (response.status === 403) {
-      const remedy = authorizer?.scopeRemedy ?? "Give the server's entry a token that has it.";
-      const problem = await missingScope(response, remedy);
-      if (problem) throw new CredentialsError(problem);
-    }
+    const refusal = response.status === 403 && (await scopeError(response, authorizer));
+    if (refusal) throw refusal;
     if (purpose === "call" && response.status >= 400) throw await statusError(response);
     return response;
   }

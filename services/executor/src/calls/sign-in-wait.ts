@@ -24,15 +24,16 @@ function signInQuestion(server: string, person: string): CallQuestion {
   };
 }
 
-/** Says whether the call is worth another try. */
-async function askToSignIn(waiting: SignInWait, person: string): Promise<boolean> {
+/** Says whether the call is worth another try. `refused` is the sign-in that it was last tried with. */
+async function askToSignIn(waiting: SignInWait, person: string, refused?: string): Promise<boolean> {
   const { toolbox, request, server } = waiting;
   const answering = request.ask(signInQuestion(server, person)).then((value) => ({ value }));
   for (;;) {
     const answer = await within(answering, CHECK_EVERY_MS);
     await request.whileWaiting?.();
     if (request.signal.aborted || waiting.mustSettle()) return false;
-    if ((await toolbox.signInIdOf(request.tenant, server, person)) !== undefined) {
+    const signIn = await toolbox.signInIdOf(request.tenant, server, person);
+    if (signIn !== undefined && signIn !== refused) {
       waiting.withdrawQuestion();
       return true;
     }
@@ -40,16 +41,18 @@ async function askToSignIn(waiting: SignInWait, person: string): Promise<boolean
   }
 }
 
-/** Sends a call. If its person has no token, it asks them to sign in, and sends it once they have. */
+/** Sends a call. If its person has no token, or one that lacks a scope, it asks them to sign in, and sends it once they have. */
 export async function sendSignedIn(
   waiting: SignInWait,
   send: () => Promise<ToolResult>,
 ): Promise<ToolResult> {
-  const { person } = waiting.request;
+  const { tenant, person } = waiting.request;
+  if (person === undefined) return send();
   for (let asks = 0; ; asks += 1) {
+    const signIn = await waiting.toolbox.signInIdOf(tenant, waiting.server, person);
     const result = await send();
-    if (result.kind !== "error" || !result.needsSignIn || person === undefined) return result;
-    if (asks === ASKS_MAX || !(await askToSignIn(waiting, person))) return result;
+    if (result.kind !== "error" || !result.needsSignIn) return result;
+    if (asks === ASKS_MAX || !(await askToSignIn(waiting, person, signIn))) return result;
   }
 }
 

@@ -12,6 +12,4 @@ server:
   - logging-set-level:logging-set-level
   - tools-call-with-logging:tools-call-with-logging
 
-client:
-  # Reprise never widens a token by itself. The call fails, and says which scope to add to oauth.scope.
-  - auth/scope-step-up:scope-step-up-escalation
+client: []

@@ -14,8 +14,5 @@ server:
   - input-required-result-multiple-input-requests:sep-2322-multiple-inputs-incomplete
 
 client:
-  # Reprise never widens a token by itself. The call fails, and says which scope to add to oauth.scope.
-  - auth/scope-step-up:scope-step-up-escalation
-
   # It passes null for a boolean, and Reprise sends no call whose arguments break the tool's schema.
   - http-custom-headers:sep-2243-client-omit-null
