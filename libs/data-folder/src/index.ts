@@ -9,6 +9,7 @@ export {
   stateFolder,
 } from "./folder/paths.ts";
 export { writePrivateFile } from "./folder/private-files.ts";
+export { readServerNotes, type ServerNotes, writeServerNotes } from "./folder/server-notes.ts";
 export { readBuild } from "./owner/build.ts";
 export { claimFolder, describeOwner } from "./owner/claim.ts";
 export { askOwner, connectToOwner, type OwnerConnection, unresponsiveOwnerError } from "./owner/client.ts";

@@ -18,6 +18,8 @@ import { guardBrowsers } from "./http/origin.ts";
 import { FORMAT_COMMAND } from "./mcp/mcp.module.ts";
 import { type FormatCommand, plainCommand } from "./mcp/sessions.ts";
 
+export { summariesOf } from "./content/directory.ts";
+
 const DRAIN_MS = 3000;
 /** Longer than clients and load balancers keep an idle connection, so that none reuses one as it is closed. */
 const KEEP_ALIVE_MS = 75_000;

@@ -3,7 +3,8 @@ import { existsSync, readFileSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
-import { isLocked, resolvePaths } from "@reprise/data-folder";
+import { GatewayClient } from "@reprise/client";
+import { isLocked, operatorKeyOf, readServerNotes, resolvePaths } from "@reprise/data-folder";
 import { until } from "@reprise/testing";
 import { afterEach, beforeEach, expect, test } from "vitest";
 import { type CliOptions, CliRun, serveInProcess } from "../../support/cli.ts";
@@ -167,4 +168,19 @@ test("two editors share an owner through `reprise mcp`, which brings it back if 
   await ownerIsGone();
   expect(await execute(second, "return 2")).toMatchObject({ result: 2 });
   await second.close();
+});
+
+test("on a cold start, `reprise mcp` describes the servers as the last owner knew them", async () => {
+  {
+    await using cli = await serveInProcess(project);
+    const admin = new GatewayClient({ url: cli.url, key: operatorKeyOf(dataDir, project.env) });
+    await admin.request("PUT", "/v1/policy/servers/gated", { body: { approvalMode: "deny" } });
+    await until(() => readServerNotes(dataDir).denied.includes("gated"));
+  }
+  const client = new Client({ name: "editor", version: "1" });
+  const server = { command: process.execPath, args: [LAUNCHER, "mcp"], cwd: project.path, env: project.env };
+  await client.connect(new StdioClientTransport(server));
+  expect(client.getInstructions()).toMatch(/Servers: lab \(user, [^;]*\)\.$/);
+  await client.callTool({ name: "execute", arguments: { code: "return 1" } });
+  await client.close();
 });

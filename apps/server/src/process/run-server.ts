@@ -26,6 +26,7 @@ import { Monitor } from "../monitoring/monitor.ts";
 import { ConfigWatcher } from "../reload/config-watcher.ts";
 import { openContext } from "./context.ts";
 import { isIdle, untilIdle } from "./idleness.ts";
+import { keepServerNotes } from "./server-notes.ts";
 
 const DEFAULT_IDLE_MS = 30_000;
 const BACKGROUND_LEARNER_DELAY_MS = 750;
@@ -153,6 +154,7 @@ export async function runServer(host: ServerHost, options: ServeOptions): Promis
       },
     });
     resources.defer(() => ownerServer.close());
+    resources.defer(keepServerNotes(context));
     resources.defer(notePort(gateway.url, dataDir, env));
     const idling = { context, gateway, ownerServer, idleMs, signal: stopping.signal };
     if (isBackground) void untilIdle(idling).then(() => stopping.abort());

@@ -2,6 +2,7 @@ import { randomBytes } from "node:crypto";
 import type { Readable, Writable } from "node:stream";
 import { serveStdio as serve } from "@modelcontextprotocol/server/stdio";
 import type { GatewayClient } from "@reprise/client";
+import type { ServerSummary } from "@reprise/contracts";
 import { StdioNotices } from "../notices/stdio-notices.ts";
 import { createServer } from "../server/server.ts";
 import { ReconnectingGateway } from "../session/reconnecting-gateway.ts";
@@ -21,7 +22,7 @@ interface StdioOptions extends Partial<McpSettings> {
   /** `connect` starts no gateway, so change notices come back by themselves after a loss. */
   readonly isRemote?: boolean;
   /** The servers that the gateway is expected to have, which are named until it answers. */
-  readonly servers?: readonly string[] | undefined;
+  readonly servers?: readonly ServerSummary[] | undefined;
   /** Whether it is expected to expose tools. */
   readonly exposesTools?: boolean | undefined;
 }
@@ -40,7 +41,7 @@ export async function serveStdio(
   // If this fails, the first tool call tries again and reports why.
   gateway.connected().catch(() => {});
   const agent = gateway.agent();
-  const expected = options.servers?.map((name) => ({ name, about: "", tools: 0 }));
+  const expected = options.servers;
   const notices = new StdioNotices(agent, expected ?? []);
   const directoryWaitMs = (): number => (expected && !gateway.url ? BRIEF_WAIT_MS : DIRECTORY_WAIT_MS);
   const session: McpSession = {

@@ -1,4 +1,6 @@
 import type { Config } from "@reprise/config";
+import type { ServerSummary } from "@reprise/contracts";
+import { readServerNotes } from "@reprise/data-folder";
 import type { Command } from "commander";
 import type { Cli } from "../../core/cli.ts";
 import { ReviewLinks } from "../../gateway/review-links.ts";
@@ -6,10 +8,12 @@ import { ReviewLinks } from "../../gateway/review-links.ts";
 /** Another gateway, or another tenant's key, has other servers than the file's. */
 const isOwnGateway = (env: NodeJS.ProcessEnv): boolean => !env.REPRISE_URL && !env.REPRISE_KEY;
 
-function undeniedServers({ mcpServers, permissions }: Config): string[] {
+function expectedServers({ mcpServers, permissions }: Config, dataDir: string): ServerSummary[] {
+  const { usable, denied } = readServerNotes(dataDir);
   return Object.keys(mcpServers)
-    .filter((name) => permissions[name]?.approvalMode !== "deny")
-    .sort();
+    .filter((name) => permissions[name]?.approvalMode !== "deny" && !denied.includes(name))
+    .sort()
+    .map((name) => usable.find((server) => server.name === name) ?? { name, about: "", tools: 0 });
 }
 
 async function serve(cli: Cli): Promise<void> {
@@ -23,7 +27,7 @@ async function serve(cli: Cli): Promise<void> {
   await serveStdio(() => cli.connection.readyClient(), {
     ...config?.mcp,
     isRemote: Boolean(cli.host.env.REPRISE_URL),
-    servers: config && isOwnGateway(cli.host.env) ? undeniedServers(config) : undefined,
+    servers: config && isOwnGateway(cli.host.env) ? expectedServers(config, cli.paths.dataDir) : undefined,
     exposesTools: Object.values(config?.mcpServers ?? {}).some(({ expose }) => expose?.length),
     formatCommand: (verb, run) => cli.formatPortableCommand(verb, run),
     signedInLink: links && (async (run) => links.linkTo(await cli.connect(), run)),
