@@ -6,7 +6,7 @@ import { giveWayIfLarge } from "@reprise/util/slicing";
 import { z } from "zod";
 import { type BatchSummary, batchSummary } from "./summary.ts";
 
-const seal = z.object({ publicKey: z.string(), signature: z.string() });
+export const seal = z.object({ publicKey: z.string(), signature: z.string() });
 export type Seal = z.infer<typeof seal>;
 
 const header = z.object({

@@ -1,11 +1,14 @@
 export { decodeHeader } from "./batch.ts";
+export * from "./completeness.ts";
+export { findCopies } from "./copies.ts";
 export * from "./journal.ts";
 export * from "./journals.ts";
+export { entriesOf, Ledger, readablePages, readLedger } from "./ledger.ts";
 export { OpenDecisions } from "./open-decisions.ts";
 export { listenForChanges } from "./run-changes.ts";
 export * from "./removal.ts";
-export { readRunIndex, unindexRun } from "./run-index.ts";
+export { readRunIndex, unindexRuns } from "./run-index.ts";
 export type { ListRequest, RunPage } from "./run-list.ts";
-export { Signer } from "./signer.ts";
+export { fingerprintOf, Signer } from "./signer.ts";
 export { unlessErased } from "./tombstone.ts";
 export * from "./verify.ts";

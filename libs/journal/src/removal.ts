@@ -1,10 +1,11 @@
 // Taking runs off the log. Every step can be repeated, so a caller that was cut short starts again.
-import type { Stored, Streams } from "@reprise/bus";
+import type { Streams } from "@reprise/bus";
 import { type Erasure, type Principal, RefusedError, type RunRef, type RunStatus } from "@reprise/contracts";
 import pLimit from "p-limit";
 import { decodeHeader } from "./batch.ts";
 import { decodeIndexedDecisions } from "./decision-index.ts";
-import { decodeIndexEntry } from "./run-index.ts";
+import type { Ledger } from "./ledger.ts";
+import { indexPages } from "./run-index.ts";
 import {
   continuationSubject,
   decisionsSubject,
@@ -14,7 +15,6 @@ import {
 } from "./subjects.ts";
 import { encodeTombstone, erasureIn } from "./tombstone.ts";
 
-const ENTRIES_A_PAGE = 100;
 const RUNS_AT_ONCE = 16;
 
 const hasEnded = (status: RunStatus): boolean => status !== "running" && status !== "waiting";
@@ -35,7 +35,12 @@ export function unfinishedError(run: string): RefusedError {
 }
 
 /** Puts a tombstone in the journal's place. For a run that was erased before, it gives that erasure. */
-export async function eraseJournal(streams: Streams, ref: RunRef, by: Principal): Promise<Erasure> {
+export async function eraseJournal(
+  streams: Streams,
+  ref: RunRef,
+  by: Principal,
+  copies: string[] = [],
+): Promise<Erasure> {
   const subject = journalSubject(ref);
   for (;;) {
     const last = await streams.last(subject);
@@ -47,49 +52,51 @@ export async function eraseJournal(streams: Streams, ref: RunRef, by: Principal)
     }
     const status = last ? decodeHeader(last.payload).status : "completed";
     if (!hasEnded(status)) throw unfinishedError(ref.run);
-    const tombstone = encodeTombstone({ run: ref.run, erasedAt: Date.now(), erasedBy: by }, status);
+    const record = { run: ref.run, erasedAt: Date.now(), erasedBy: by, ...(copies.length > 0 && { copies }) };
+    const tombstone = encodeTombstone(record, status);
     await streams.append(subject, tombstone, { after: last?.sequence ?? 0 });
   }
 }
 
-async function expire(
-  streams: Streams,
-  tenant: string,
-  entry: Stored,
-  endedBefore: number,
-): Promise<boolean> {
-  const ref = { tenant, run: decodeIndexEntry(entry.payload).id };
+/** Says whether the run is gone. */
+async function expire(streams: Streams, ref: RunRef, endedBefore: number): Promise<boolean> {
   const subject = journalSubject(ref);
   const last = await streams.last(subject);
   if (last) {
     const { status, at } = decodeHeader(last.payload);
     if (!hasEnded(status) || at >= endedBefore || erasureIn(last.payload)) return false;
   }
-  // The index entry last, since it is what leads the next sweep here.
   await streams.purge(subject);
   await streams.purge(continuationSubject(ref));
   await streams.purge(offersSubject(ref));
-  await streams.remove(indexSubject(tenant), { after: entry.sequence - 1, before: entry.sequence + 1 });
-  return last !== undefined;
+  return true;
 }
 
 /** Removes the runs that ended before a time, and says how many. One that has not ended stays, however old. */
 export async function expireRuns(
-  streams: Streams,
+  { streams, ledger }: { readonly streams: Streams; readonly ledger: Ledger },
   tenant: string,
   endedBefore: number,
   stopping?: AbortSignal,
 ): Promise<number> {
   let expired = 0;
-  for (let after = 0; !stopping?.aborted;) {
-    const page = await streams.read(indexSubject(tenant), { after, limit: ENTRIES_A_PAGE });
-    const old = page.filter(({ payload }) => decodeIndexEntry(payload).createdAt < endedBefore);
-    if (old.length === 0) break;
-    const outcomes = await pLimit(RUNS_AT_ONCE).map(old, (entry) =>
-      expire(streams, tenant, entry, endedBefore),
+  for await (const page of indexPages(streams, tenant)) {
+    const old = page.filter(({ createdAt }) => createdAt < endedBefore);
+    if (old.length === 0 || stopping?.aborted) break;
+    const isGone = await pLimit(RUNS_AT_ONCE).map(old, ({ id }) =>
+      expire(streams, { tenant, run: id }, endedBefore),
     );
-    expired += outcomes.filter(Boolean).length;
-    after = page.at(-1)?.sequence ?? after;
+    const gone = old.filter((_entry, index) => isGone[index]);
+    if (gone.length === 0) continue;
+    // Nothing is written until room has been made. The index entries go last, as they lead the next sweep here.
+    await ledger.noteRemoval(
+      tenant,
+      "expired",
+      gone.map(({ id }) => id),
+    );
+    for (const { sequence } of gone)
+      await streams.remove(indexSubject(tenant), { after: sequence - 1, before: sequence + 1 });
+    expired += gone.length;
   }
   const isLongClosed = (payload: string): boolean => decodeIndexedDecisions(payload).expiresAt < endedBefore;
   if (expired > 0) await streams.remove(decisionsSubject(tenant), { where: isLongClosed });

@@ -1,10 +1,11 @@
 // Each tenant's runs in the order of their arrival, so that listing them needs only the log.
 import type { Streams } from "@reprise/bus";
-import { runId, type RunRef, runSummary, type Submission } from "@reprise/contracts";
+import { runId, runSummary, type Submission } from "@reprise/contracts";
 import type { z } from "zod";
 import { indexSubject } from "./subjects.ts";
 
 const INTENT_CHARS_MAX = 200;
+const ENTRIES_A_PAGE = 200;
 
 const indexEntry = runSummary.pick({ id: true, intent: true, createdAt: true }).extend({
   /** Null if it is no fork. An entry from before journal format 2 does not say. */
@@ -39,7 +40,25 @@ export async function readRunIndex(
   return entries.map(({ sequence, payload }) => ({ sequence, ...decodeIndexEntry(payload) }));
 }
 
+export type PlacedEntry = IndexEntry & { readonly sequence: number };
+
+/** Oldest first. */
+export async function* indexPages(
+  streams: Streams,
+  tenant: string,
+  start = 0,
+): AsyncGenerator<PlacedEntry[]> {
+  for (let after = start; ;) {
+    const page = await readRunIndex(streams, tenant, { after, limit: ENTRIES_A_PAGE });
+    const last = page.at(-1);
+    if (!last) return;
+    yield page;
+    after = last.sequence;
+  }
+}
+
 /** It reads the whole index, in which a run may be more than once. */
-export function unindexRun(streams: Streams, { tenant, run }: RunRef): Promise<void> {
-  return streams.remove(indexSubject(tenant), { where: (payload) => decodeIndexEntry(payload).id === run });
+export function unindexRuns(streams: Streams, tenant: string, runs: readonly string[]): Promise<void> {
+  const ids = new Set(runs);
+  return streams.remove(indexSubject(tenant), { where: (payload) => ids.has(decodeIndexEntry(payload).id) });
 }

@@ -105,7 +105,11 @@ export class RunList {
 
     const isFound = matchesSearch(search, id, intent ?? "");
     const isEnough = !isDetailed || (stored !== undefined && (isFound || stored.searchText !== undefined));
-    const { searchText = "", ...summary } = (isEnough ? stored : await this.#derive(ref, last, scan)) ?? {};
+    const {
+      searchText = "",
+      sources: _sources,
+      ...summary
+    } = (isEnough ? stored : await this.#derive(ref, last, scan)) ?? {};
     const run: RunSummary = { id, intent, createdAt, status, updatedAt: at, ...summary };
     if (forkOf !== undefined && run.forkOf !== forkOf) return undefined;
     return isFound || matchesSearch(search, id, searchText) ? run : undefined;

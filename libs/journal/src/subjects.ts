@@ -20,3 +20,8 @@ export function indexSubject(tenant: string): Subject {
 export function decisionsSubject(tenant: string): Subject {
   return { topic: "history.decisions", tenant };
 }
+
+/** A control topic, since it outlives the runs. */
+export function ledgerSubject(tenant: string): Subject {
+  return { topic: "control.ledger", tenant };
+}

@@ -1,8 +1,8 @@
 import { type Answer, type ChatReply, chatReply } from "@reprise/contracts";
-import { expireRuns } from "@reprise/journal";
+import { expireRuns, Ledger, Signer } from "@reprise/journal";
 import { calling, until } from "@reprise/testing";
 import { describe, expect, test } from "vitest";
-import { sweepExpired } from "../../../services/executor/src/removal/retention.ts";
+import { sweepAfter } from "../../support/retention.ts";
 import { OPERATOR_KEY, WAIT } from "../../support/system.ts";
 import { newTenant, setQuotas } from "../../support/tenants.ts";
 import { chatSystem, heldReply } from "./setup.ts";
@@ -249,7 +249,8 @@ describe("a conversation goes", () => {
     a.script(calling("execute", { code: 'return "private";' }), "It is private.", "Hello.");
     const { chain } = await own.chat({ text: "Tell me" });
     const other = await own.chat({ text: "Hello" });
-    expect(await expireRuns(context.bus.streams, id, Date.now() + 1)).toBe(1);
+    const ledger = new Ledger({ bus: context.bus, signer: new Signer(context.secretKey) });
+    expect(await expireRuns({ streams: context.bus.streams, ledger }, id, Date.now() + 1)).toBe(1);
     await own.request("DELETE", `/v1/runs/${chain[0]?.calls[0]?.run}?expired=true`);
     expect((await own.conversations()).conversations).toMatchObject([{ id: other.conversation }]);
   });
@@ -267,7 +268,7 @@ describe("a conversation goes", () => {
     await removed.client.chat({ text: "Hello" });
     const open = await brief.client.chat({ text: "Hello" }, { waitMs: 0 });
     const countsAfterSweep = async () => {
-      await sweepExpired({ ...context, quotas: context.config.quotas }, Date.now() + 2 * 86_400_000);
+      await sweepAfter(context, 2);
       const pages = await Promise.all([brief, removed].map((tenant) => tenant.client.conversations()));
       return pages.map(({ conversations }) => conversations.length);
     };

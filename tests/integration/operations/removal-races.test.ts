@@ -4,7 +4,7 @@ import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { connectJetStream, RECORD_BYTES_MAX, wholeJetStreamLog } from "@reprise/bus";
 import { ErasedRunError } from "@reprise/contracts";
-import { eraseJournal, expireRuns, Journals, runPhaseOf } from "@reprise/journal";
+import { eraseJournal, expireRuns, Journals, Ledger, runPhaseOf, Signer } from "@reprise/journal";
 import { aSubmission, startNats } from "@reprise/testing";
 import { afterAll, describe, expect, test, vi } from "vitest";
 import { Connection } from "../../../libs/bus/src/jetstream/client/connection.ts";
@@ -56,7 +56,8 @@ async function everyInterleaving(result, first, second, waitFor = (started) => s
 }
 
 const erase = (ref) => eraseJournal(bus.streams, ref, BY);
-const expire = ({ tenant }) => expireRuns(bus.streams, tenant, Date.now());
+const ledger = new Ledger({ bus, signer: new Signer(Buffer.from("secret")) });
+const expire = ({ tenant }) => expireRuns({ streams: bus.streams, ledger }, tenant, Date.now());
 const briefly = (started) => Promise.race([started, sleep(HEAD_START_MS)]);
 const read = (ref) =>
   journals.batches(ref).then(

@@ -8,13 +8,12 @@ import { startLearner } from "@reprise/services/learner";
 import { Lab, startNats, startPostgres, testContext, until } from "@reprise/testing";
 import pg from "pg";
 import { afterAll, describe, expect, test, vi } from "vitest";
-import { sweepExpired } from "../../../services/executor/src/removal/retention.ts";
+import { sweepAfter } from "../../support/retention.ts";
 import { shared } from "../../support/shared.ts";
 import { labConfig, startSystem, untilRefused, WAIT } from "../../support/system.ts";
 import { newTenant, setQuotas } from "../../support/tenants.ts";
 import { inJetStream, inLogFiles, inPostgres } from "./stores.ts";
 
-const DAY_MS = 86_400_000;
 const POLLING = { timeout: 60_000, interval: 200 };
 const ASKING = 'return await ask.agent("Go on?");';
 
@@ -144,40 +143,27 @@ describe.each(["embedded", "jetstream"])("on the %s log", async (log) => {
     await isNowhere(secret);
   });
 
-  test("runs expire, waiting ones never, and a rebuild gives the same memory", async () => {
+  test("runs expire, waiting ones never, and what was learned from them goes too", async () => {
     const secret = newMarker();
     const setRetention = (retentionDays) => setQuotas(operator, "default", { retentionDays });
     const { workerContext: context } = system;
-    const sweepAfter = (days) =>
-      sweepExpired({ ...context, quotas: context.config.quotas }, Date.now() + days * DAY_MS);
     const code = "await mcp.lab.set({ key: 'a', value: (await mcp.lab.echo({ text: 'hello' })).text });";
     const [old, waiting] = [await system.run(code, { intent: `copy ${secret}` }), await system.run(ASKING)];
     const bystander = await newTenant(operator);
     const spared = await bystander.run("return 1;");
     await isInTraces(secret);
-    const memory = async () => [
-      await operator.request("GET", "/v1/graph"),
-      await operator.request("POST", "/v1/discover", { body: { intent: secret } }),
-    ];
-    const before = await memory();
-    expect(before.map((part) => (part.edges ?? part.tools).length > 0)).toEqual([true, true]);
-
     await setRetention(7);
-    await sweepAfter(6);
+    await sweepAfter(context, 6);
     expect((await operator.runs()).runs.map(({ id }) => id)).toContain(old.id);
-    await sweepAfter(8);
+    await sweepAfter(context, 8);
     await setRetention("default");
     expect((await operator.runs()).runs.map(({ id }) => id)).toEqual([waiting.id]);
     expect(await system.context.bus.streams.read({ topic: "run.index", tenant: "default" })).toHaveLength(1);
     await expect(operator.run(old.id)).rejects.toMatchObject({ code: "not_found" });
     expect((await bystander.client.run(spared.id)).result).toBe(1);
-    await operator.request("POST", "/v1/rebuild");
-    expect(await memory()).toEqual(before);
+    await isNowhere(secret);
     const answer = { action: "answer", value: "yes" };
     expect((await operator.decide(waiting.id, waiting.pending[0].id, answer, WAIT)).result).toBe("yes");
-
-    await erase(operator, old.id, { expired: "true" });
-    await isNowhere(secret);
   });
 
   test("a deleted tenant leaves nothing, even with runs under way", async () => {

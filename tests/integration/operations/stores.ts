@@ -1,6 +1,7 @@
 // What the stores hold, read behind Reprise's back.
-import { existsSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { join, relative } from "node:path";
+import { codeOf } from "@reprise/util/errors";
 import { connect } from "nats";
 import pg from "pg";
 
@@ -11,6 +12,22 @@ type StoredData = (readonly [place: string, text: string])[];
 export function inLogFiles(dataDir: string): StoredData {
   const files = ["log.sqlite", "log.sqlite-wal"].filter((name) => existsSync(join(dataDir, name)));
   return files.map((name) => [name, readFileSync(join(dataDir, name), "latin1")]);
+}
+
+/** Every file, PGlite's too. One that goes while it is read counts as empty. */
+export function inFolder(dataDir: string): StoredData {
+  const files = readdirSync(dataDir, { recursive: true, withFileTypes: true }).filter((entry) =>
+    entry.isFile(),
+  );
+  return files.map(({ parentPath, name }) => {
+    const path = join(parentPath, name);
+    try {
+      return [relative(dataDir, path), readFileSync(path, "latin1")];
+    } catch (error) {
+      if (codeOf(error) === "ENOENT") return [name, ""];
+      throw error;
+    }
+  });
 }
 
 /** Every message and consumer of every stream. */

@@ -74,10 +74,10 @@ describe("a run that continues another", () => {
     expect([last.result, last.continues, written()]).toEqual([{ length: 1 }, second.id, [1]]);
   });
 
-  test("resumes, replays and exports alone, after a restart and the other's erasure", async () => {
+  test("resumes, replays and exports alone, after a restart and the other's removal", async () => {
     const failed = await run(`${add(1)} ${add(2)} ${BUG}`);
     const waiting = await mend(failed, `${add(1)} await ask.agent({ question: "?" }); return ${add(2)}`);
-    await client.request("DELETE", `/v1/runs/${failed.id}`);
+    await system.context.bus.streams.purge({ topic: "run.journal", tenant: "default", key: failed.id });
     await system.restart();
     const { id, result } = await decide(waiting, { action: "answer", value: "yes" });
     expect([result, written()]).toEqual([{ length: 2 }, [1, 2]]);

@@ -32,10 +32,10 @@ test("a run that is unknown, another tenant's or not completed is an error that 
   expect(await refusalOf(acme, waiting.id)).toMatch(/^ToolError: .* its status is waiting/);
 });
 
-test("an erased run is refused, and a run that read it before still replays", async () => {
+test("an erased run is refused, and a run that read it before is erased too", async () => {
   const { id } = await acme.run("return 1;");
   const reader = await acme.run(`return ${resultOf(id)};`);
   await acme.send("DELETE", `/v1/runs/${id}`);
   expect(await refusalOf(acme, id)).toMatch(/^ToolError: .* was erased/);
-  expect((await acme.client.replay(reader.id)).matches).toBe(true);
+  await expect(acme.client.run(reader.id)).rejects.toThrow("was erased");
 });

@@ -130,6 +130,7 @@ const BODIES: Record<string, object> = {
   "POST /v1/plans": { code: "return await mcp.std.cap_list();" },
   "POST /v1/replays": await exportOfSecond(),
   "POST /v1/traces": { traces: [{ intent: "list", success: true, calls: [{ tool: EDGE.from }] }] },
+  "POST /v1/traces/erase": { all: true },
   "POST /v1/graph/edges": EDGE,
   "POST /mcp": {
     jsonrpc: "2.0",

@@ -61,6 +61,7 @@ export const COMMANDS: Record<string, Record<string, CommandEntry>> = {
   Audit: {
     export: ["write runs' journals to a file", () => import("./audit/export.ts")],
     replay: ["check a run against its journal", () => import("./audit/replay.ts")],
+    verify: ["check that no run of a period is missing", () => import("./audit/verify.ts")],
   },
   Discover: {
     suggest: ["turn an intent into a workflow", () => import("./discover/suggest.ts")],
@@ -79,7 +80,7 @@ export const COMMANDS: Record<string, Record<string, CommandEntry>> = {
     backup: ["write the whole log, and its keys, to a file", () => import("./administer/backup.ts")],
     restore: ["fill an empty system from a backup", () => import("./administer/restore.ts")],
     quotas: ["show or set quotas and retention", () => import("./administer/quotas.ts")],
-    erase: ["erase a run, and what was learned from it", maintenance("erase")],
+    erase: ["erase a run and its copies, or imported traces", maintenance("erase")],
     rebuild: ["make every table again from the log", maintenance("rebuild")],
   },
 };

@@ -32,7 +32,7 @@ export function failuresWith(recent: readonly Failure[], write: Write): Failure[
   return recent.filter(({ fingerprints }) => wanted.some((it) => fingerprints.includes(it)));
 }
 
-const keyOf = ({ by }: Submission): string => `failures.${by.id}`;
+const keyOf = (submitter: string): string => `failures.${submitter}`;
 
 function stillRecent(text: string | undefined, now: number): Failure[] {
   return failures.parse(JSON.parse(text ?? "[]")).filter(({ at }) => now - at < REMEMBERED_MS);
@@ -44,7 +44,7 @@ export async function recentFailures(
   submission: Submission,
   now: number,
 ): Promise<Failure[]> {
-  return stillRecent((await records.get(submission.tenant, keyOf(submission)))?.value, now);
+  return stillRecent((await records.get(submission.tenant, keyOf(submission.by.id)))?.value, now);
 }
 
 /** It can be repeated. */
@@ -59,10 +59,31 @@ export async function noteFailure(
   const fingerprints =
     exact.size > FINGERPRINTS_MAX ? new Set(writes.map(({ tool }) => digest(tool))) : exact;
   for (;;) {
-    const stored = await records.get(tenant, keyOf(submission));
+    const stored = await records.get(tenant, keyOf(submission.by.id));
     const others = stillRecent(stored?.value, now).filter((failure) => failure.run !== run);
     const all = [{ run, at: now, fingerprints: [...fingerprints] }, ...others].slice(0, FAILURES_MAX);
-    const revision = await records.put(tenant, keyOf(submission), JSON.stringify(all), stored?.revision ?? 0);
+    const revision = await records.put(
+      tenant,
+      keyOf(submission.by.id),
+      JSON.stringify(all),
+      stored?.revision ?? 0,
+    );
     if (revision !== undefined) return;
+  }
+}
+
+/** A fingerprint is short, but it confirms a guess at a write's arguments. */
+export async function forgetFailures(
+  records: Records,
+  tenant: string,
+  submitter: string,
+  runs: readonly string[],
+): Promise<void> {
+  for (;;) {
+    const stored = await records.get(tenant, keyOf(submitter));
+    if (!stored) return;
+    const others = stillRecent(stored.value, Date.now()).filter(({ run }) => !runs.includes(run));
+    if ((await records.put(tenant, keyOf(submitter), JSON.stringify(others), stored.revision)) !== undefined)
+      return;
   }
 }

@@ -3,9 +3,18 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Bus, Messenger, Streams } from "@reprise/bus";
 import { CONTROL_FORMAT, controlTopics, type Erasure, handOffs, type MessageOf } from "@reprise/contracts";
 import type { Deletions } from "@reprise/control";
-import { eraseJournal, runPhaseOf, unindexRun } from "@reprise/journal";
+import { removeConversationOf } from "@reprise/conversations";
+import {
+  eraseJournal,
+  findCopies,
+  type Journals,
+  type Ledger,
+  runPhaseOf,
+  unindexRuns,
+} from "@reprise/journal";
 import { announceErasure } from "@reprise/platform/context";
 import type { Logger } from "@reprise/platform/logging";
+import { forgetFailures } from "../mending/recent-failures.ts";
 
 /** Time for every process to hear of a deletion, and for the writes that were on their way to land. */
 const SETTLE_MS = 1000;
@@ -14,6 +23,8 @@ interface Dependencies {
   readonly bus: Bus;
   readonly messenger: Messenger;
   readonly deletions: Deletions;
+  readonly journals: Journals;
+  readonly ledger: Ledger;
   readonly logger: Logger;
 }
 
@@ -26,15 +37,30 @@ async function noteErasure(streams: Streams, tenant: string, erasure: Erasure): 
 }
 
 export async function finishErasure(
-  { bus, messenger }: Dependencies,
-  { by, ...ref }: MessageOf<typeof handOffs.runErased>,
+  { bus, messenger, journals, ledger }: Dependencies,
+  { tenant, run, by, copies = [], submitters = [], isLateCopy }: MessageOf<typeof handOffs.runErased>,
 ): Promise<void> {
-  // An expired run's idempotency key has started another since.
-  if ((await runPhaseOf(bus.streams, ref)) === "unfinished") return;
-  await noteErasure(bus.streams, ref.tenant, await eraseJournal(bus.streams, ref, by));
-  await unindexRun(bus.streams, ref);
-  await messenger.handOff(handOffs.traceErased, ref);
-  announceErasure({ bus }, ref.tenant);
+  const { streams } = bus;
+  if ((await runPhaseOf(streams, { tenant, run })) === "unfinished") {
+    if (isLateCopy)
+      throw new Error(`Run ${run} holds data of an erased run, and is erased once it has ended.`);
+    // An expired run's idempotency key has started another since.
+    return;
+  }
+  if (isLateCopy) await removeConversationOf(bus, { tenant, run });
+  const runs = [run, ...copies];
+  const erasures = [await eraseJournal(streams, { tenant, run }, by, copies)];
+  for (const copy of copies) erasures.push(await eraseJournal(streams, { tenant, run: copy }, by));
+  for (const erasure of erasures) await noteErasure(streams, tenant, erasure);
+  await ledger.noteRemoval(tenant, "erased", runs);
+  await unindexRuns(streams, tenant, runs);
+  for (const submitter of submitters) await forgetFailures(bus.records, tenant, submitter, runs);
+  for (const erased of runs) await messenger.handOff(handOffs.traceErased, { tenant, run: erased });
+  // Those that read one of the runs after the gateway had looked, and before its tombstone.
+  for (const late of await findCopies({ streams, journals }, tenant, runs)) {
+    await messenger.handOff(handOffs.runErased, { tenant, run: late.run, by, isLateCopy: true });
+  }
+  announceErasure({ bus }, tenant);
   await bus.storage.scrub();
 }
 

@@ -1,10 +1,20 @@
 import { Controller, Inject, Module, type OnModuleDestroy } from "@nestjs/common";
 import type { Bus, Messenger, Stop } from "@reprise/bus";
-import { handOffs, type MessageOf } from "@reprise/contracts";
+import { executorQueries, handOffs, type MessageOf, type RequestOf } from "@reprise/contracts";
 import type { Deletions } from "@reprise/control";
+import { fingerprintOf, Journals, Ledger, Signer } from "@reprise/journal";
 import type { ErasureNotice } from "@reprise/platform/context";
 import type { Logger } from "@reprise/platform/logging";
-import { OnErasure, OnHandOff, provideFactory, setting, shared, token } from "@reprise/platform/nest";
+import {
+  OnErasure,
+  OnHandOff,
+  OnQuery,
+  provide,
+  provideFactory,
+  setting,
+  shared,
+  token,
+} from "@reprise/platform/nest";
 import { CacheModule, READ_CACHES } from "../cache/cache.module.ts";
 import type { ReadCache } from "../calls/read-cache.ts";
 import { LifecycleModule } from "../lifecycle/lifecycle.module.ts";
@@ -23,6 +33,9 @@ class RemovalController {
     @Inject(shared("messenger")) readonly messenger: Messenger,
     @Inject(shared("deletions")) readonly deletions: Deletions,
     @Inject(shared("logger")) readonly logger: Logger,
+    @Inject(Journals) readonly journals: Journals,
+    @Inject(Ledger) readonly ledger: Ledger,
+    @Inject(Signer) private readonly signer: Signer,
     @Inject(RunWorker) private readonly worker: RunWorker,
     @Inject(TOOLBOX) private readonly toolbox: Toolbox,
     @Inject(READ_CACHES) private readonly readCaches: readonly ReadCache[],
@@ -38,6 +51,14 @@ class RemovalController {
     return finishDeletion(this, message);
   }
 
+  @OnQuery(executorQueries.updateLedger)
+  async updateLedger({
+    tenant,
+  }: RequestOf<typeof executorQueries.updateLedger>): Promise<{ signer: string }> {
+    await this.ledger.update(tenant);
+    return { signer: fingerprintOf(this.signer.publicKey) };
+  }
+
   @OnErasure()
   async forget({ tenant, isDeleted }: ErasureNotice): Promise<void> {
     for (const cache of this.readCaches) cache.forget(tenant);
@@ -47,14 +68,22 @@ class RemovalController {
   }
 }
 
-/** Erasure, the deletion of tenants, and retention. */
+/** Erasure, the deletion of tenants, retention, and the ledger that accounts for them. */
 @Module({
   imports: [ToolsModule, CacheModule, LifecycleModule],
   controllers: [RemovalController],
   providers: [
+    provide(Ledger, { bus: shared("bus"), signer: Signer }),
     provideFactory(
       STOP_RETENTION,
-      { bus: shared("bus"), control: shared("control"), logger: shared("logger"), quotas: setting("quotas") },
+      {
+        bus: shared("bus"),
+        messenger: shared("messenger"),
+        ledger: Ledger,
+        control: shared("control"),
+        logger: shared("logger"),
+        quotas: setting("quotas"),
+      },
       startRetention,
     ),
   ],

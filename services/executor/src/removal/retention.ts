@@ -1,9 +1,10 @@
-import { type Bus, type Stop, usingReserve } from "@reprise/bus";
+import { type Bus, type Messenger, type Stop, usingReserve } from "@reprise/bus";
 import type { Config } from "@reprise/config";
-import { DEFAULT_TENANT, quotasInForce } from "@reprise/contracts";
+import { DEFAULT_TENANT, handOffs, quotasInForce } from "@reprise/contracts";
 import type { Control } from "@reprise/control";
 import { Conversations } from "@reprise/conversations";
-import { expireRuns } from "@reprise/journal";
+import { expireRuns, type Ledger } from "@reprise/journal";
+import { announceErasure } from "@reprise/platform/context";
 import type { Logger } from "@reprise/platform/logging";
 import { repeat } from "../lifecycle/repeat.ts";
 
@@ -13,52 +14,80 @@ const DAY_MS = 86_400_000;
  * after 30 s of idleness, and must have looked by then.
  */
 const LOOK_EVERY_MS = 20_000;
-const SWEEP_EVERY_MS = 600_000;
 /** No publisher takes this long between a hand-off's chunks and the hand-off. */
 const ORPHAN_AGE_MS = 3_600_000;
-const TURN_RECORD = "retention.sweptAt";
+const TOPICS_WITH_DATA = ["run.index", "history.chats", "history.learning", "control.capabilities"] as const;
+
+interface Turn {
+  readonly record: string;
+  readonly everyMs: number;
+}
+const RETENTION: Turn = { record: "retention.sweptAt", everyMs: 600_000 };
+const LEDGER: Turn = { record: "ledger.updatedAt", everyMs: 60_000 };
 
 interface Dependencies {
   readonly bus: Bus;
+  readonly messenger: Messenger;
+  readonly ledger: Ledger;
   readonly control: Control;
   readonly logger: Logger;
   readonly quotas: Config["quotas"];
 }
 
-/** Removes what has outlived its tenant's retention. What the learner was told stays. */
+/** Removes what has outlived its tenant's retention. */
 export async function sweepExpired(
   dependencies: Dependencies,
   now: number,
   stopping?: AbortSignal,
 ): Promise<void> {
-  const { bus, control, quotas, logger } = dependencies;
-  const tenants = await Promise.all([bus.streams.tenants("run.index"), bus.streams.tenants("history.chats")]);
+  const { bus, messenger, ledger, control, quotas, logger } = dependencies;
+  const tenants = await Promise.all(TOPICS_WITH_DATA.map((topic) => bus.streams.tenants(topic)));
+  let hasRemoved = false;
   for (const tenant of new Set(tenants.flat())) {
     if (stopping?.aborted) return;
     try {
       const { retentionDays } = quotasInForce(quotas, await control.quotas.latest(tenant));
       if (retentionDays === undefined) continue;
       const cutOff = now - retentionDays * DAY_MS;
-      const runs = await expireRuns(bus.streams, tenant, cutOff, stopping);
-      await new Conversations(bus).removeIdleSince(tenant, cutOff);
-      if (runs > 0) logger.info({ tenant, runs }, "Runs have expired.");
+      const runs = await expireRuns({ streams: bus.streams, ledger }, tenant, cutOff, stopping);
+      const chats = await new Conversations(bus).removeIdleSince(tenant, cutOff);
+      await messenger.handOff(handOffs.tracesExpired, { tenant, before: cutOff });
+      if (runs + chats === 0) continue;
+      logger.info({ tenant, runs, chats }, "Runs or conversations have expired.");
+      announceErasure({ bus }, tenant);
+      hasRemoved = true;
     } catch (error) {
       logger.warn({ tenant, err: error }, "A tenant's retention could not be applied.");
     }
   }
+  if (hasRemoved) await bus.storage.scrub();
+}
+
+async function updateLedgers({ bus, ledger, logger }: Dependencies, stopping: AbortSignal): Promise<void> {
+  for (const tenant of await bus.streams.tenants("run.index")) {
+    if (stopping.aborted) return;
+    await ledger
+      .update(tenant)
+      .catch((err: unknown) => logger.warn({ tenant, err }, "A tenant's ledger is behind."));
+  }
 }
 
 /** Spares the other executors the same work. Two that sweep together do no harm. */
-async function takeTurn({ bus: { records } }: Dependencies, now: number): Promise<boolean> {
-  const last = await records.get(DEFAULT_TENANT, TURN_RECORD);
-  if (last && Math.abs(now - Number(last.value)) < SWEEP_EVERY_MS) return false;
-  return (await records.put(DEFAULT_TENANT, TURN_RECORD, String(now), last?.revision ?? 0)) !== undefined;
+async function takeTurn(
+  { bus: { records } }: Dependencies,
+  { record, everyMs }: Turn,
+  now: number,
+): Promise<boolean> {
+  const last = await records.get(DEFAULT_TENANT, record);
+  if (last && Math.abs(now - Number(last.value)) < everyMs) return false;
+  return (await records.put(DEFAULT_TENANT, record, String(now), last?.revision ?? 0)) !== undefined;
 }
 
 export function startRetention(dependencies: Dependencies): Stop {
   const sweep = async (stopping: AbortSignal): Promise<void> => {
     try {
-      if (!(await takeTurn(dependencies, Date.now()))) return;
+      if (await takeTurn(dependencies, LEDGER, Date.now())) await updateLedgers(dependencies, stopping);
+      if (!(await takeTurn(dependencies, RETENTION, Date.now()))) return;
       await sweepExpired(dependencies, Date.now(), stopping);
       await dependencies.bus.storage.removeOrphans(Date.now() - ORPHAN_AGE_MS);
     } catch (error) {

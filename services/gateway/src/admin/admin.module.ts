@@ -16,12 +16,13 @@ import { Removal } from "./removal.ts";
   imports: [AccessModule, QuotasModule, RunsModule],
   controllers: [AuditController, ChangesController, DefaultsController, RemovalController],
   providers: [
-    provide(Audit, { messenger: shared("messenger"), journals: Journals }),
+    provide(Audit, { bus: shared("bus"), messenger: shared("messenger"), journals: Journals }),
     provide(Removal, {
       bus: shared("bus"),
       messenger: shared("messenger"),
       deletions: shared("deletions"),
       access: Access,
+      journals: Journals,
     }),
   ],
 })

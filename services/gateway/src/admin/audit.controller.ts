@@ -1,5 +1,11 @@
 import { Controller, Inject } from "@nestjs/common";
-import { exportedRun, replayReport, type ReplayReport } from "@reprise/contracts";
+import {
+  completenessReport,
+  type CompletenessReport,
+  exportedRun,
+  replayReport,
+  type ReplayReport,
+} from "@reprise/contracts";
 import { z } from "zod";
 import { moment, ofRun } from "../routing/parameters.ts";
 import { Route } from "../routing/route-decorator.ts";
@@ -54,6 +60,20 @@ const exportPeriod = route({
   streams: JSON_LINES,
 });
 
+const verifyPeriod = route({
+  method: "GET",
+  path: "/v1/completeness",
+  role: "approver",
+  summary: "Checks that the runs submitted in a period are all there, apart from recorded removals",
+  query: z.strictObject({
+    from: moment.optional(),
+    to: moment.optional(),
+    head: z.string().optional().describe("A page that the ledger must still have, from an earlier check"),
+    signer: z.string().optional().describe("The fingerprint of the key that must have signed everything"),
+  }),
+  reply: completenessReport,
+});
+
 @Controller()
 export class AuditController {
   constructor(@Inject(Audit) private readonly audit: Audit) {}
@@ -67,6 +87,14 @@ export class AuditController {
   @Route(replayExported)
   replayExported({ who, body }: Call<typeof replayExported>): Promise<ReplayReport> {
     return this.audit.replay({ tenant: who.tenant, journal: { batches: body.batches }, until: body.until });
+  }
+
+  @Route(verifyPeriod)
+  verifyPeriod({
+    who,
+    query: { from, to, ...expected },
+  }: Call<typeof verifyPeriod>): Promise<CompletenessReport> {
+    return this.audit.verifyPeriod(who.tenant, { from, to }, expected);
   }
 
   @Route(exportRun)

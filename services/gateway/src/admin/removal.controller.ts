@@ -1,5 +1,12 @@
 import { Controller, Inject } from "@nestjs/common";
-import { erasure, type Erasure, tenantDeletion, type TenantDeletion } from "@reprise/contracts";
+import {
+  erasure,
+  type Erasure,
+  runCopy,
+  type RunCopy,
+  tenantDeletion,
+  type TenantDeletion,
+} from "@reprise/contracts";
 import type { ErasureNotice } from "@reprise/platform/context";
 import { OnErasure } from "@reprise/platform/nest";
 import { z } from "zod";
@@ -11,18 +18,27 @@ import { DecisionInbox } from "../runs/inbox.ts";
 import { RecentJournals } from "../runs/recent-journals.ts";
 import { Removal } from "./removal.ts";
 
+const mayHaveExpired = z.object({
+  expired: z.stringbool().default(false).describe("Goes on although the run itself has expired"),
+});
+
+const listCopies = route({
+  method: "GET",
+  path: "/v1/runs/:run/copies",
+  role: "admin",
+  summary: "Lists the runs that hold this one's data, and would be erased with it",
+  params: ofRun,
+  query: mayHaveExpired,
+  reply: z.object({ copies: z.array(runCopy) }),
+});
+
 const eraseRun = route({
   method: "DELETE",
   path: "/v1/runs/:run",
   role: "admin",
-  summary: "Erases a run that has ended, and what was learned from it",
+  summary: "Erases a run that has ended, its copies, and what was learned from them",
   params: ofRun,
-  query: z.object({
-    expired: z
-      .stringbool()
-      .default(false)
-      .describe("Erases what was learned, although the run itself has expired"),
-  }),
+  query: mayHaveExpired,
   reply: erasure,
 });
 
@@ -47,6 +63,11 @@ export class RemovalController {
   @OnErasure()
   async forget({ tenant }: ErasureNotice): Promise<void> {
     for (const cache of [this.journals, this.inbox, this.quotas]) cache.forget(tenant);
+  }
+
+  @Route(listCopies)
+  async listCopies({ who, params, query }: Call<typeof listCopies>): Promise<{ copies: RunCopy[] }> {
+    return { copies: await this.removal.copiesOf(who.tenant, params.run, query.expired) };
   }
 
   @Route(eraseRun)

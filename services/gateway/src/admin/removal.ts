@@ -8,11 +8,19 @@ import {
   noSuchRun,
   type Principal,
   RefusedError,
+  type RunCopy,
   type TenantDeletion,
 } from "@reprise/contracts";
 import { type Deletions, isDeletedState } from "@reprise/control";
 import { removeConversationOf } from "@reprise/conversations";
-import { eraseJournal, runPhaseOf, unfinishedError } from "@reprise/journal";
+import {
+  eraseJournal,
+  findCopies,
+  type Journals,
+  runPhaseOf,
+  unfinishedError,
+  unlessErased,
+} from "@reprise/journal";
 import { announceErasure } from "@reprise/platform/context";
 import type { Access } from "../access/access.ts";
 import { refOf } from "../runs/find-journal.ts";
@@ -26,28 +34,53 @@ interface Dependencies {
   readonly messenger: Messenger;
   readonly deletions: Deletions;
   readonly access: Access;
+  readonly journals: Journals;
+}
+
+/** Its journal is all that keeps a run from sending a write twice, and aborting it runs undos, so a person decides. */
+function refuseUnfinished(run: string, copies: readonly RunCopy[]): void {
+  const unfinished = copies.filter(({ hasEnded }) => !hasEnded).map((copy) => copy.run);
+  if (unfinished.length === 0) return;
+  throw new RefusedError(
+    "not_finished",
+    `These runs hold data of run ${run}, and have not ended: ${unfinished.join(", ")}. Nothing was erased. Wait for them or abort them.`,
+  );
 }
 
 /** Begins erasures and deletions. Each starts with a hand-off, so an executor finishes it even if this process dies. */
 export class Removal {
   constructor(private readonly deps: Dependencies) {}
 
-  /** Resolves once the journal is gone. `hasExpired` vouches for a run of which only what was learned is left. */
-  async eraseRun(by: Principal, run: string, hasExpired: boolean): Promise<Erasure> {
-    const { bus, messenger } = this.deps;
+  /** The runs that erasing this one would erase too. */
+  async copiesOf(tenant: string, run: string, hasExpired: boolean): Promise<RunCopy[]> {
+    const { bus, journals } = this.deps;
     // Other commands take the start of an id. With `hasExpired`, that would be called erased.
     if (!isWholeRunId(run))
       throw new RefusedError("invalid_request", "Erasing cannot be undone, so it takes a run's whole id.");
-    const ref = refOf(by.tenant, run);
-    const status = await runPhaseOf(bus.streams, ref);
-    if (status === "unfinished") throw unfinishedError(run);
-    if (status === "absent" && !hasExpired) throw noSuchRun(run);
-    // First, since only the journal names it.
-    await removeConversationOf(bus, ref);
-    await messenger.handOff(handOffs.runErased, { ...ref, by });
-    const erasure = await eraseJournal(bus.streams, ref, by);
-    announceErasure(this.deps, by.tenant);
-    return erasure;
+    if (!hasExpired && (await runPhaseOf(bus.streams, refOf(tenant, run))) === "absent") throw noSuchRun(run);
+    return findCopies({ streams: bus.streams, journals }, tenant, [run]);
+  }
+
+  /** Resolves once the journals are gone. `hasExpired` vouches for a run of which only copies are left. */
+  async eraseRun(by: Principal, run: string, hasExpired: boolean): Promise<Erasure> {
+    const { bus, messenger, journals } = this.deps;
+    const { tenant } = by;
+    const found = await this.copiesOf(tenant, run, hasExpired);
+    if ((await runPhaseOf(bus.streams, { tenant, run })) === "unfinished") throw unfinishedError(run);
+    refuseUnfinished(run, found);
+    const copies = found.map((copy) => copy.run);
+    // First, since only the journals name them.
+    const submitters = new Set<string>();
+    for (const each of [run, ...copies]) {
+      const journal = await journals.load({ tenant, run: each }).catch(unlessErased);
+      if (journal) submitters.add(journal.state.submission.by.id);
+      await removeConversationOf(bus, { tenant, run: each });
+    }
+    await messenger.handOff(handOffs.runErased, { tenant, run, by, copies, submitters: [...submitters] });
+    const erasure = await eraseJournal(bus.streams, { tenant, run }, by, copies);
+    for (const copy of copies) await eraseJournal(bus.streams, { tenant, run: copy }, by);
+    announceErasure(this.deps, tenant);
+    return copies.length > 0 ? { ...erasure, copies } : erasure;
   }
 
   /** The tenant is closed at once. The reply waits a while for its data to go. */

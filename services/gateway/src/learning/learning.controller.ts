@@ -3,6 +3,7 @@ import {
   declaredEdge,
   graphView,
   hasRole,
+  importErasure,
   learnerQueries,
   rebuildReport,
   traceImport,
@@ -22,6 +23,15 @@ const importTraces = route({
   summary: "Imports what agents did elsewhere, to learn from",
   body: traceImport,
   reply: learnerQueries.importTraces.reply,
+});
+
+const eraseImports = route({
+  method: "POST",
+  path: "/v1/traces/erase",
+  role: "admin",
+  summary: "Erases imported traces, by their ids or all of them, and what was learned from them",
+  body: importErasure,
+  reply: learnerQueries.eraseImports.reply,
 });
 
 const train = route({
@@ -91,6 +101,11 @@ export class LearningController {
   @Route(importTraces)
   importTraces({ who: { tenant }, body }: Call<typeof importTraces>): Promise<Reply<typeof importTraces>> {
     return this.learner.ask(learnerQueries.importTraces, { ...body, tenant });
+  }
+
+  @Route(eraseImports)
+  eraseImports({ who: { tenant }, body }: Call<typeof eraseImports>): Promise<Reply<typeof eraseImports>> {
+    return this.learner.ask(learnerQueries.eraseImports, { tenant, ids: body.ids });
   }
 
   @Route(train)

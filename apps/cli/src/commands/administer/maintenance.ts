@@ -1,24 +1,66 @@
 // The commands that look after what is stored.
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Erasure, RebuildReport, ResealReport, TrainingStatus } from "@reprise/contracts";
+import type { Erasure, RebuildReport, ResealReport, RunCopy, TrainingStatus } from "@reprise/contracts";
+import { UsageError } from "@reprise/util/usage-error";
 import type { Command } from "commander";
 import type { Cli } from "../../core/cli.ts";
 import { EXIT } from "../../core/exit.ts";
 import { connectToAdminister } from "../../gateway/administer.ts";
+import { confirm } from "../../input/prompt.ts";
 import { count } from "../../terminal/text.ts";
 
 const POLL_MS = 250;
 
+interface EraseFlags {
+  readonly expired?: true;
+  readonly dryRun?: true;
+  readonly imported?: string[];
+  readonly allImported?: true;
+}
+
+async function eraseRun(cli: Cli, run: string, { expired, dryRun }: EraseFlags): Promise<void> {
+  const client = await connectToAdminister(cli);
+  const path = `/v1/runs/${encodeURIComponent(run)}`;
+  const query = { expired: expired && "true" };
+  if (dryRun || cli.isInteractive) {
+    const { copies } = await client.request<{ copies: RunCopy[] }>("GET", `${path}/copies`, { query });
+    const lines = [
+      `Erasing ${run} also erases ${count(copies.length, "other run")}.`,
+      ...copies.map(
+        (copy) => `  ${copy.run} holds data of ${copy.of}${copy.hasEnded ? "" : ", and must end first"}`,
+      ),
+    ];
+    if (dryRun) return cli.print({ copies }, () => lines);
+    if (copies.length > 0) {
+      cli.note(...lines);
+      if (!(await confirm(cli, "Erase them all?"))) throw new Error("Nothing was erased.");
+    }
+  }
+  const erasure = await client.request<Erasure>("DELETE", path, { query });
+  cli.print(erasure, () => [
+    `Erased ${run}. What was learned from it is being removed.`,
+    ...(erasure.copies ?? []).map((copy) => `Erased ${copy}, which held a copy.`),
+  ]);
+}
+
+async function eraseImports(cli: Cli, { imported: ids, allImported: all }: EraseFlags): Promise<void> {
+  const client = await connectToAdminister(cli);
+  const reply = await client.request<{ erased: number }>("POST", "/v1/traces/erase", { body: { ids, all } });
+  cli.print(reply, () => [`Erased ${count(reply.erased, "imported trace")}.`]);
+}
+
 export function erase(command: Command, cli: Cli): void {
   command
-    .argument("<run>", "its whole id, since this cannot be undone")
-    .option("--expired", "erase what was learned from a run that has already expired")
-    .action(async (run: string, { expired }: { expired?: true }) => {
-      const client = await connectToAdminister(cli);
-      const erasure = await client.request<Erasure>("DELETE", `/v1/runs/${encodeURIComponent(run)}`, {
-        query: { expired: expired && "true" },
-      });
-      cli.print(erasure, () => [`Erased ${run}. What was learned from it is being removed.`]);
+    .argument("[run]", "its whole id, since this cannot be undone")
+    .option("--expired", "erase what is left of a run that has already expired")
+    .option("--dry-run", "only list the runs that would be erased with it")
+    .option("--imported <ids...>", "erase these imported traces instead")
+    .option("--all-imported", "erase every imported trace instead")
+    .action((run: string | undefined, flags: EraseFlags) => {
+      if ([run, flags.imported, flags.allImported].filter((given) => given !== undefined).length !== 1)
+        throw new UsageError("Give one of a run, --imported and --all-imported.");
+      if (run === undefined && flags.dryRun) throw new UsageError("--dry-run is for a run.");
+      return run === undefined ? eraseImports(cli, flags) : eraseRun(cli, run, flags);
     });
 }
 
