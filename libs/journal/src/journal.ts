@@ -1,5 +1,5 @@
 import type { Stored } from "@reprise/bus";
-import type { RunEvent, RunRef } from "@reprise/contracts";
+import type { RunEvent, RunRef, Submission } from "@reprise/contracts";
 import { evolve, foldRun, type RunState } from "@reprise/run";
 import { type FoldedBatch, foldOfAppendInFlight } from "./appends-in-flight.ts";
 import { decodeBatch } from "./batch.ts";
@@ -20,7 +20,7 @@ function read(payload: string): Omit<FoldedBatch, "state"> & { readonly state?: 
   return { hash, previous: body.previous, events: body.events };
 }
 
-/** A run's journal as far as it has been read. Everything in it is on the log. */
+/** A run's journal as far as it has been read. Everything in it is on the log, unless it is a draft. */
 export class Journal {
   readonly ref: RunRef;
   readonly #events: RunEvent[];
@@ -34,6 +34,12 @@ export class Journal {
     this.#head = head;
     this.#writesMade = writesMadeIn(events, state);
     this.ref = { tenant: this.#state.submission.tenant, run: this.#state.submission.run };
+  }
+
+  /** A journal that is not on the log yet. Its first append stores it, if nobody else has opened it by then. */
+  static draft(submission: Submission): Journal {
+    const submitted: RunEvent = { type: "run.submitted", at: submission.at, submission };
+    return new Journal([submitted], { sequence: 0, hash: "", bytes: 0 });
   }
 
   static startingWith({ sequence, payload }: Stored): Journal {

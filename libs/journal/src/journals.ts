@@ -58,8 +58,23 @@ export class Journals {
 
   async create(events: readonly RunEvent[]): Promise<Journal> {
     const state = foldRun(events);
+    const head = await this.#appendFirst(events, state);
+    if (head) return new Journal(events, head, state);
+    const existing = await this.load(state.submission);
+    if (!existing)
+      throw new Error(`The journal of run ${state.submission.run} vanished while it was opened.`);
+    return existing;
+  }
+
+  /** Gives nothing if the run has a journal already. */
+  async #appendFirst(
+    events: readonly RunEvent[],
+    state: RunState,
+    sign?: AppendOptions["sign"],
+  ): Promise<Journal["head"] | undefined> {
     const summary = summaryToStore(state, writesMadeIn(events, state));
-    const { text, hash } = await encodeBatch({ previous: null, status: statusOf(state), summary, events });
+    const status = statusOf(state);
+    const { text, hash } = await encodeBatch({ previous: null, status, summary, events, sign });
     if (!state.openDecisions.isEmpty()) await indexDecisions(this.#streams, undefined, state);
     // The index entry leaves first: one without a journal is passed over, but a journal without one is unlisted.
     const [, appended] = await Promise.all([
@@ -68,14 +83,9 @@ export class Journals {
         this.#streams.append(journalSubject(state.submission), text, { after: 0 }),
       ),
     ]);
-    if (appended.kind !== "conflict") {
-      announceChange(this.#signals, undefined, state);
-      return new Journal(events, { sequence: appended.sequence, hash, bytes: text.length }, state);
-    }
-    const existing = await this.load(state.submission);
-    if (!existing)
-      throw new Error(`The journal of run ${state.submission.run} vanished while it was opened.`);
-    return existing;
+    if (appended.kind === "conflict") return undefined;
+    announceChange(this.#signals, undefined, state);
+    return { sequence: appended.sequence, hash, bytes: text.length };
   }
 
   /** Like every way of reading a journal, it throws `ErasedRunError` for a run that was erased. */
@@ -98,6 +108,11 @@ export class Journals {
     const { head, state: before } = journal;
     const state = options.state ?? events.reduce(evolve, journal.state);
     const sign = state.endedAt === undefined ? undefined : options.sign;
+    if (head.sequence === 0) {
+      const first = await this.#appendFirst([...journal.events, ...events], state, sign);
+      if (first) journal.advance(events, state, first);
+      return first !== undefined;
+    }
     const summary = summaryToStore(state, journal.writesMade + writesMadeIn(events, state));
     const { text, hash } = await encodeBatch({
       previous: head.hash,

@@ -25,9 +25,12 @@ function json(status: number, body: object): Reply {
 
 /** Unknown is not zero: an autoscaler would take an outage for an empty queue. */
 async function backlogOf(bus: Bus, topic: string): Promise<number | undefined> {
-  return bus.isHealthy()
-    ? within(bus.queues.backlog(topic), BACKLOG_MS_MAX).catch(() => undefined)
-    : undefined;
+  if (!bus.isHealthy()) return undefined;
+  // A run that was claimed as soon as it was planned holds its slot under the hand-off that brought its plan.
+  const topics = topic === handOffs.layerReady.topic ? [topic, handOffs.dagOptimized.topic] : [topic];
+  const counting = Promise.all(topics.map((one) => bus.queues.backlog(one)));
+  const counts = await within(counting, BACKLOG_MS_MAX).catch(() => undefined);
+  return counts?.reduce((sum, count) => sum + count);
 }
 
 function watchSpace(meter: ScrapedMeter, { space }: Bus): void {

@@ -54,6 +54,11 @@ class Topic {
     };
   }
 
+  handleHere(delivery: Delivery): Promise<void> | undefined {
+    const consumer = this.#store.isOpen && this.#backlogs.size === 0 ? this.#freeConsumer() : undefined;
+    return consumer && this.#inSlot(consumer, delivery.tenant, () => consumer.handle(delivery));
+  }
+
   #dispatch(): void {
     while (this.#store.isOpen) {
       const tenant = this.#fairShare.next(this.#backlogs.keys());
@@ -63,19 +68,30 @@ class Topic {
       if (!message) return;
       this.#consumers.delete(consumer);
       this.#consumers.add(consumer);
-      this.#fairShare.begin(message.tenant);
-      const running = this.#deliver(consumer, message).then(() => {
-        consumer.running.delete(running);
-        this.#fairShare.end(message.tenant);
-        this.#dispatch();
-      });
-      consumer.running.add(running);
+      void this.#inSlot(consumer, tenant, () => this.#deliver(consumer, message));
     }
+  }
+
+  #inSlot(consumer: Consumer, tenant: string, work: () => Promise<void>): Promise<void> {
+    this.#fairShare.begin(tenant);
+    const free = (): void => {
+      consumer.running.delete(running);
+      this.#fairShare.end(tenant);
+      this.#dispatch();
+    };
+    const done = work();
+    const running = done.then(free, free);
+    consumer.running.add(running);
+    return done;
+  }
+
+  #freeConsumer(): Consumer | undefined {
+    return this.#consumers.values().find(({ running, concurrency }) => running.size < concurrency);
   }
 
   #consumerFor(tenant: string): Consumer | undefined {
     return (
-      this.#consumers.values().find(({ running, concurrency }) => running.size < concurrency) ??
+      this.#freeConsumer() ??
       this.#consumers
         .values()
         .find((consumer) => this.#fairShare.admits(tenant, consumer.running.size, consumer))
@@ -163,6 +179,10 @@ export class EmbeddedQueues implements Queues {
     handle: (delivery: Delivery) => Promise<void>,
   ): Promise<Stop> {
     return this.#topic(topic).join({ ...options, handle, running: new Set() });
+  }
+
+  handleHere(topic: string, message: Omit<Delivery, "attempt">): Promise<void> | undefined {
+    return this.#topics.get(topic)?.handleHere({ ...message, attempt: 1 });
   }
 
   async backlog(topic: string): Promise<number> {

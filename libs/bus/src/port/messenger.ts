@@ -42,13 +42,27 @@ export class Messenger {
   }
 
   async handOff<Message extends { tenant: string }>(
-    { topic, version }: HandOff<Message>,
+    handOff: HandOff<Message>,
     message: NoInfer<Message>,
     options: PublishOptions = {},
   ): Promise<{ duplicate: boolean }> {
     await giveWayIfLarge(message);
-    const payload = JSON.stringify({ version, message, traceparent: this.#traceparent() });
-    return this.#bus.queues.publish(topic, message.tenant, payload, options);
+    return this.#bus.queues.publish(
+      handOff.topic,
+      message.tenant,
+      this.#payloadOf(handOff, message),
+      options,
+    );
+  }
+
+  /** See `Queues.handleHere`. `lease` is the id of the hand-off that the caller leaves unacknowledged meanwhile. */
+  handleHere<Message extends { tenant: string }>(
+    handOff: HandOff<Message>,
+    message: NoInfer<Message>,
+    lease: string,
+  ): Promise<void> | undefined {
+    const payload = this.#payloadOf(handOff, message);
+    return this.#bus.queues.handleHere(handOff.topic, { id: lease, tenant: message.tenant, payload });
   }
 
   /** Throws `RefusedError` if the responder refused, and `NoReplyError` if there was none. */
@@ -67,6 +81,10 @@ export class Messenger {
       case "fault":
         throw new Error(`${query.name} failed: ${envelope.message}`);
     }
+  }
+
+  #payloadOf({ version }: { version: number }, message: object): string {
+    return JSON.stringify({ version, message, traceparent: this.#traceparent() });
   }
 
   async #request(name: string, request: { tenant: string }, options: AskOptions): Promise<string> {

@@ -72,6 +72,8 @@ export interface PublishOptions {
    * long as it is stored before anything that follows it, and may not be deduplicated.
    */
   readonly isRelay?: boolean;
+  /** Of a relay whose handler takes only a moment. If this process handles it meanwhile, it need never be stored. */
+  readonly isBrief?: boolean;
 }
 
 export interface ConsumeOptions {
@@ -98,6 +100,11 @@ export interface Queues {
     options: ConsumeOptions,
     handle: (delivery: Delivery) => Promise<void>,
   ): Promise<Stop>;
+  /**
+   * Gives a message to this process's consumer without storing it, if that has a free slot for which nothing waits.
+   * It settles as the handler does. The message never comes again, so the caller must hold one that will.
+   */
+  handleHere(topic: string, message: Omit<Delivery, "attempt">): Promise<void> | undefined;
   /** How many messages are not yet acknowledged, over all tenants. */
   backlog(topic: string): Promise<number>;
 }

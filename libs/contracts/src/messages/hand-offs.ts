@@ -36,7 +36,12 @@ export const handOffs = {
   layerReady: {
     topic: "layer.ready",
     version: 1,
-    message: runRef.extend({ layer: z.number().optional(), dueEpoch: z.number().optional() }),
+    message: runRef.extend({
+      layer: z.number().optional(),
+      dueEpoch: z.number().optional(),
+      /** The id of a hand-off that may be the lease of the run's claim, and whose place this one takes. */
+      lapsedLease: z.string().optional(),
+    }),
   },
   hilDecision: {
     topic: "hil.decision",

@@ -45,7 +45,8 @@ export class SubmissionHandler {
       const refusal = submission.check ? await checker.refusalOf(tenant, result) : undefined;
       if (refusal) return refusal;
       const message = { tenant, submission, analysis: result.analysis };
-      await messenger.handOff(handOffs.dagBuilt, message, { dedupeId: `${run}.built`, isRelay: true });
+      const options = { dedupeId: `${run}.built`, isRelay: true, isBrief: true };
+      await messenger.handOff(handOffs.dagBuilt, message, options);
       return undefined;
     });
   }

@@ -11,12 +11,13 @@ import { Admission } from "./admission.ts";
 class AdmissionController {
   constructor(@Inject(Admission) private readonly admission: Admission) {}
 
-  @OnHandOff(handOffs.dagOptimized, { concurrency: 64 })
+  // A run that is claimed at once keeps its handler busy, so there are more handlers than slots.
+  @OnHandOff(handOffs.dagOptimized, { concurrency: ({ config }) => config.executor.slots + 64 })
   admit(
     { submission, plan }: MessageOf<typeof handOffs.dagOptimized>,
-    { attempt }: HandOffDelivery,
+    delivery: HandOffDelivery,
   ): Promise<void> {
-    return this.admission.admitPlan(submission, plan, attempt);
+    return this.admission.admitPlan(submission, plan, delivery);
   }
 
   @OnHandOff(handOffs.codeRefused, { concurrency: 32 })

@@ -1,5 +1,8 @@
 // Where compiled and refused programs enter their journals.
+import { setImmediate as nextTurnOfLoop } from "node:timers/promises";
+import type { Delivery } from "@reprise/bus";
 import {
+  handOffs,
   type Plan,
   type RunError,
   type RunEvent,
@@ -7,7 +10,7 @@ import {
   type Submission,
   UNKNOWN_NAME_ERROR,
 } from "@reprise/contracts";
-import type { Journals } from "@reprise/journal";
+import { Journal, type Journals } from "@reprise/journal";
 import type { Compiler } from "@reprise/platform/compiling";
 import type { RunWorker } from "../lifecycle/run-worker.ts";
 import { needsExecutor, wake } from "../lifecycle/wake.ts";
@@ -34,13 +37,21 @@ export class Admission {
   }
 
   /** A plan that keeps failing to get in fails its run, which would otherwise be `running` for ever. */
-  async admitPlan(submission: Submission, plan: Plan, attempt: number): Promise<void> {
+  async admitPlan(
+    submission: Submission,
+    plan: Plan,
+    { id, attempt }: Pick<Delivery, "id" | "attempt">,
+  ): Promise<void> {
+    let planning: Promise<RunEvent[]> | undefined;
+    const planned = (): Promise<RunEvent[]> => (planning ??= this.#planned(submission, plan));
     try {
-      await this.#admit(submission, () => this.#planned(submission, plan));
+      // Only once, since an attempt that dies before its first append leaves no claim to be counted.
+      if (attempt === 1 && (await this.#runHere(submission, planned, id))) return;
+      await this.#admit(submission, planned, attempt > 1 ? id : undefined);
     } catch (error) {
       if (attempt < ATTEMPTS_MAX) throw error;
       const message = `The run could not be started in ${attempt} tries. ${String(error)}`;
-      await this.#admit(submission, async () => refusal({ name: "Error", message }));
+      await this.#admit(submission, async () => refusal({ name: "Error", message }), id);
     }
   }
 
@@ -74,10 +85,39 @@ export class Admission {
     return inherited ? [planned, { ...inherited, at }] : [planned];
   }
 
-  async #admit(submission: Submission, makeEvents: () => Promise<RunEvent[]>): Promise<void> {
+  /**
+   * With a slot free, the plan is appended with the claim, and the hand-off that brought it is the lease until the run
+   * is let go. Gives false if the run must still be admitted.
+   */
+  async #runHere(
+    submission: Submission,
+    planned: () => Promise<RunEvent[]>,
+    lease: string,
+  ): Promise<boolean> {
+    const { journals, messenger, worker } = this.#dependencies;
+    // A gateway whose caller does not wait is opening the journal just now, and the claim would conflict with that.
+    await nextTurnOfLoop();
+    const [stored, planning] = await Promise.all([journals.load(submission), planned()]);
+    const journal = stored ?? Journal.draft(submission);
+    const isUntouched = journal.events.length === 1;
+    const isOwn = journal.state.submission.requestDigest === submission.requestDigest;
+    if (!isUntouched || !isOwn || planning[0]?.type !== "run.planned") return false;
+    worker.expect(journal, planning);
+    await messenger.handleHere(handOffs.layerReady, { ...journal.ref, layer: 0 }, lease);
+    return journal.state.epoch > 0;
+  }
+
+  /** `lapsedLease` is the hand-off's id, if an earlier delivery of it may have claimed the run. */
+  async #admit(
+    submission: Submission,
+    makeEvents: () => Promise<RunEvent[]>,
+    lapsedLease?: string,
+  ): Promise<void> {
     const { journals, messenger, worker } = this.#dependencies;
     const journal =
       (await journals.load(submission)) ?? (await journals.open(submission, ...(await makeEvents())));
+    // Whatever its holder left undone, even after the run's end, is done by whoever takes this.
+    if (lapsedLease && journal.state.epoch > 0) return wake(messenger, journal.state, { lapsedLease });
     // Another request took this idempotency key first.
     if (journal.state.submission.requestDigest !== submission.requestDigest) return;
     while (journal.state.plans.length === 0 && !journal.state.outcome) {

@@ -20,6 +20,12 @@ const BACKSTOP_MS = 15_000;
 const FAULTS_KEPT_MAX = 1000;
 const EXPECTED = { max: 64, maxSize: 2 * 1024 * 1024, ttl: 1000, ttlAutopurge: true };
 
+/** A journal that is at hand, with the entries of its plan if those are to be appended with the claim. */
+interface Expected {
+  readonly journal: Journal;
+  readonly planning: readonly NewEvent[];
+}
+
 const keyOf = ({ tenant, run }: RunRef): string => `${tenant}.${run}`;
 
 /** A claim clears the entry before its own. An older one was left, or written again, by an executor that was cut off. */
@@ -41,7 +47,7 @@ export interface WorkerDependencies extends RunDependencies {
   readonly logger: Logger;
 }
 
-/** Claims runs and holds them. The unacknowledged `layer.ready` message is the lease on each. */
+/** Claims runs and holds them. The unacknowledged hand-off that brought each is the lease on it. */
 export class RunWorker {
   /** Names this process in claims, and its inbox on the bus. */
   readonly id: string = randomUUID();
@@ -49,7 +55,7 @@ export class RunWorker {
   readonly #held = new Map<string, ActiveRun>();
   /** Why each run's last hold here failed, to tell the user if it never gets further. */
   readonly #lastFaults = new LRUCache<string, string>({ max: FAULTS_KEPT_MAX });
-  readonly #expected = new LRUCache<string, Journal>(EXPECTED);
+  readonly #expected = new LRUCache<string, Expected>(EXPECTED);
   #isDraining = false;
 
   constructor(dependencies: WorkerDependencies) {
@@ -62,13 +68,13 @@ export class RunWorker {
   }
 
   /** Spares reading the journal again if the run comes here. Should it have grown meanwhile, the claim conflicts. */
-  expect(journal: Journal): void {
-    this.#expected.set(keyOf(journal.ref), journal, { size: journal.head.bytes });
+  expect(journal: Journal, planning: readonly NewEvent[] = []): void {
+    this.#expected.set(keyOf(journal.ref), { journal, planning }, { size: journal.head.bytes || 1 });
   }
 
   /** Resolves when the message may be acknowledged, and rejects when it must come again. */
   async take(
-    { tenant, run, dueEpoch }: MessageOf<typeof handOffs.layerReady>,
+    { tenant, run, dueEpoch, lapsedLease }: MessageOf<typeof handOffs.layerReady>,
     delivery: Pick<Delivery, "id" | "attempt">,
   ): Promise<void> {
     const { journals, toolbox, bus, tracer } = this.#dependencies;
@@ -77,19 +83,20 @@ export class RunWorker {
     for (;;) {
       const expected = dueEpoch === undefined ? this.#expected.get(keyOf(ref)) : undefined;
       this.#expected.delete(keyOf(ref));
-      const journal = expected ?? (await journals.load(ref).catch(unlessErased));
+      const journal = expected?.journal ?? (await journals.load(ref).catch(unlessErased));
+      const planning = expected?.planning ?? [];
       if (dueEpoch !== undefined && isObsolete(dueEpoch, journal?.state)) {
         await bus.dueTimes.clear({ ...ref, epoch: dueEpoch });
       }
       if (!journal) return;
       const { state } = journal;
       if (state.endedAt !== undefined) return this.#afterEnd(journal);
-      if (state.plans.length === 0 && !state.outcome) return;
-      if (await this.#isHeldAlready(state, delivery.id)) return;
+      if (state.plans.length === 0 && !state.outcome && planning.length === 0) return;
+      if (await this.#isHeldAlready(state, [delivery.id, lapsedLease])) return;
       requireKnownRuntime(state);
       if (this.#isDraining || this.find(ref)) throw new Error("This executor cannot take the run just now.");
       const start = holdSpan(state, tracer.current());
-      if (await tracer.span(start, (span) => this.#hold(journal, delivery, span))) return;
+      if (await tracer.span(start, (span) => this.#hold({ journal, planning }, delivery, span))) return;
     }
   }
 
@@ -109,9 +116,12 @@ export class RunWorker {
   }
 
   /** A live claim is never taken. Throws when the message must be kept although the run cannot be claimed now. */
-  async #isHeldAlready({ claim, submission }: RunState, lease: string): Promise<boolean> {
+  async #isHeldAlready(
+    { claim, submission }: RunState,
+    leases: readonly (string | undefined)[],
+  ): Promise<boolean> {
     if (!claim) return false;
-    const isOwnLease = claim.lease === lease;
+    const isOwnLease = leases.includes(claim.lease);
     const answer = await this.#ping(claim.executor, submission);
     if (answer === "gone" || (answer === "silent" && isOwnLease)) return false;
     if (answer === "holds" && !isOwnLease) return true;
@@ -134,7 +144,11 @@ export class RunWorker {
   }
 
   /** Gives false if someone else appended just before the claim. */
-  async #hold(journal: Journal, delivery: Pick<Delivery, "id" | "attempt">, span: Span): Promise<boolean> {
+  async #hold(
+    { journal, planning }: Expected,
+    delivery: Pick<Delivery, "id" | "attempt">,
+    span: Span,
+  ): Promise<boolean> {
     const { ref, state: before } = journal;
     const { bus, messenger, logger } = this.#dependencies;
     // A frozen executor can wake and acknowledge a lease that has passed to us. The index then stands in for it.
@@ -152,7 +166,7 @@ export class RunWorker {
     this.#held.set(keyOf(ref), run);
     let needsWaking: boolean;
     try {
-      ({ needsWaking } = await run.hold(this.#firstEvents(before, delivery.id), onClaimed));
+      ({ needsWaking } = await run.hold([...planning, ...this.#firstEvents(before, delivery.id)], onClaimed));
       this.#lastFaults.delete(keyOf(ref));
     } catch (error) {
       if (error instanceof EvictedError && !isClaimed) return false;

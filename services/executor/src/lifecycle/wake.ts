@@ -6,12 +6,12 @@ import type { RunState } from "@reprise/run";
 export async function wake(
   messenger: Messenger,
   { submission, finishedLayers }: RunState,
-  options?: PublishOptions,
+  { lapsedLease, ...options }: PublishOptions & { readonly lapsedLease?: string } = {},
 ): Promise<void> {
   const { tenant, run } = submission;
   let layer = 0;
   while (finishedLayers.has(layer)) layer++;
-  await messenger.handOff(handOffs.layerReady, { tenant, run, layer }, options);
+  await messenger.handOff(handOffs.layerReady, { tenant, run, layer, lapsedLease }, options);
 }
 
 /** For after an append from outside: whether the run is now waiting for an executor rather than for a person. */

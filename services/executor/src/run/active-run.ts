@@ -1,7 +1,9 @@
 import { randomBytes } from "node:crypto";
+import { setImmediate as nextTurnOfLoop } from "node:timers/promises";
 import { limitError, type RunEvent } from "@reprise/contracts";
 import type { Journal } from "@reprise/journal";
 import { decideExpiries, nextDeadline, type RunState } from "@reprise/run";
+import { within } from "@reprise/util/waiting";
 import { ReadAhead } from "../calls/read-ahead.ts";
 import { type NewEvent, JournalWriter } from "../journal/journal-writer.ts";
 import { Repeats } from "../mending/repeats.ts";
@@ -18,6 +20,8 @@ import { nextUndo, withdrawals } from "./wind-down.ts";
 
 /** A deadline further off than this is left to the due-time index. It must exceed the sweep's look-ahead. */
 const HOLD_MS_MAX = 3000;
+/** What follows a claim waits no longer than this for a program's first turn. */
+const FIRST_TURN_WAIT_MS = 20;
 
 /** A run in the hands of this executor, from its claim until it ends or is let go. */
 export class ActiveRun {
@@ -118,23 +122,29 @@ export class ActiveRun {
     this.#runner.program.close();
   }
 
-  /** `first` begins with the claim. `needsWaking` means that the run was let go although it could go on. */
+  /** `first` holds the claim. `needsWaking` means that the run was let go although it could go on. */
   async hold(first: readonly NewEvent[], onClaimed: () => Promise<void>): Promise<{ needsWaking: boolean }> {
     try {
       for (const event of first) this.#writer.record(event);
-      const isNew = this.#startIfNew();
-      // A new program may start meanwhile, but nothing is sent until the claim is known to stand.
-      await Promise.all([
-        this.#writer.flush().then(onClaimed),
-        this.#scheduler.takeOver(),
-        isNew && this.#feedProgram(),
-      ]);
+      const firstTurn = this.#startIfNew() ? this.#takeFirstTurn() : undefined;
+      if (firstTurn) await within(firstTurn, FIRST_TURN_WAIT_MS);
+      // Nothing is sent until the claim is known to stand.
+      await Promise.all([this.#writer.flush().then(onClaimed), this.#scheduler.takeOver(), firstTurn]);
       await this.#loop();
       return await this.#letGo();
     } finally {
       this.#close();
       this.#writer.close();
     }
+  }
+
+  /** A write waits for the log anyway, so the intents of a program that begins with writes share the claim's append. */
+  async #takeFirstTurn(): Promise<void> {
+    await this.#feedProgram();
+    const { openCalls, openWrites, outcome } = this.state;
+    if (outcome || openWrites.size === 0 || openWrites.size < openCalls.size) return;
+    this.#scheduler.advance();
+    await nextTurnOfLoop();
   }
 
   #startIfNew(): boolean {

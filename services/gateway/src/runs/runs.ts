@@ -123,7 +123,7 @@ export class Runs {
     if (!earlier) await checkContinues(this.deps.journals, submission);
     const traceparent = this.deps.tracer.current();
     // Without a key no other request can name this run, and nobody hears of it until its journal is stored.
-    const publishing = { dedupeId: run, isRelay: idempotencyKey === undefined };
+    const publishing = { dedupeId: run, isRelay: idempotencyKey === undefined, isBrief: true };
     const start = (): Promise<Journal> => this.#start({ ...submission, traceparent }, publishing, deadline);
     const journal = earlier ?? (await this.deps.quotas.admitRun(submission, start));
     await checkIsSameRequest(this.deps.control, journal.state.submission, submission);

@@ -1,12 +1,13 @@
 import { randomUUID } from "node:crypto";
 import { RetentionPolicy } from "nats";
 import { checkPayload } from "../../port/limits.ts";
-import type { ConsumeOptions, Delivery, Queues, Stop } from "../../port/port.ts";
+import type { ConsumeOptions, Delivery, PublishOptions, Queues, Stop } from "../../port/port.ts";
 import { LogFullError } from "../../port/space.ts";
 import type { Connection } from "../client/connection.ts";
 import type { Blobs } from "../stream/blobs.ts";
 import { tenantToken, wakeSubject, workStreamName } from "../stream/names.ts";
 import { Stream } from "../stream/stream.ts";
+import { Shortcuts } from "./shortcuts.ts";
 import { TopicConsumer } from "./topic-consumer.ts";
 
 /** Each topic has a work-queue stream, which drops a message once it is acknowledged. Its size is the backlog. */
@@ -15,6 +16,8 @@ export class JetStreamQueues implements Queues {
   readonly #blobs: Blobs;
   readonly #options: { readonly leaseMs: number; readonly replicas?: number };
   readonly #streams = new Map<string, Promise<Stream>>();
+  readonly #consumers = new Map<string, TopicConsumer>();
+  readonly #shortcuts = new Shortcuts(this);
 
   constructor(connection: Connection, blobs: Blobs, options: { leaseMs: number; replicas?: number }) {
     this.#connection = connection;
@@ -26,10 +29,12 @@ export class JetStreamQueues implements Queues {
     topic: string,
     tenant: string,
     payload: string,
-    { dedupeId }: { dedupeId?: string } = {},
+    { dedupeId, isRelay, isBrief }: PublishOptions = {},
   ): Promise<{ duplicate: boolean }> {
     const token = tenantToken(tenant);
     checkPayload(payload);
+    if (isRelay && isBrief && (await this.#shortcuts.take(topic, tenant, payload)))
+      return { duplicate: false };
     const stream = await this.#stream(topic);
     const owner = randomUUID();
     try {
@@ -60,11 +65,19 @@ export class JetStreamQueues implements Queues {
       leaseMs: this.#options.leaseMs,
       topic,
       ...options,
-      handle,
+      handle: async (delivery) => {
+        const overdue = this.#shortcuts.overdue(topic, delivery.payload);
+        if (!overdue || !(await overdue)) await handle(delivery);
+      },
     });
+    this.#consumers.set(topic, consumer);
     // A poll that fails is made again in a moment.
     await consumer.poll().catch((error: unknown) => this.#connection.report(error));
     return () => consumer.stop();
+  }
+
+  handleHere(topic: string, message: Omit<Delivery, "attempt">): Promise<void> | undefined {
+    return this.#consumers.get(topic)?.handleHere({ ...message, attempt: 1 });
   }
 
   async backlog(topic: string): Promise<number> {

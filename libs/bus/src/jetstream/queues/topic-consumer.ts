@@ -69,6 +69,12 @@ export class TopicConsumer {
     await this.#shareHeld();
   }
 
+  handleHere(delivery: Delivery): Promise<void> | undefined {
+    const { concurrency, handle } = this.#settings;
+    const isFree = !this.#isStopped && this.#held.size === 0 && this.#running.size < concurrency;
+    return isFree ? this.#inSlot(delivery.tenant, () => handle(delivery)) : undefined;
+  }
+
   async stop(): Promise<void> {
     this.#isStopped = true;
     for (const stop of this.#stopWatching) stop();
@@ -121,17 +127,25 @@ export class TopicConsumer {
       const lease = this.#held.values().find((held) => held.tenant === tenant);
       if (!lease || !this.#hasRoomFor(lease.tenant)) return;
       this.#held.delete(lease);
-      this.#fairShare.begin(lease.tenant);
-      const running = this.#deliver(lease).then(() => {
-        const wasFull = this.#running.size >= this.#settings.concurrency;
-        this.#running.delete(running);
-        this.#leases.delete(lease.id);
-        this.#fairShare.end(lease.tenant);
-        this.#startHeld();
-        if (wasFull) this.#pullAll();
-      });
-      this.#running.add(running);
+      void this.#inSlot(lease.tenant, () =>
+        this.#deliver(lease).finally(() => this.#leases.delete(lease.id)),
+      );
     }
+  }
+
+  #inSlot(tenant: string, work: () => Promise<void>): Promise<void> {
+    this.#fairShare.begin(tenant);
+    const free = (): void => {
+      const wasFull = this.#running.size >= this.#settings.concurrency;
+      this.#running.delete(running);
+      this.#fairShare.end(tenant);
+      this.#startHeld();
+      if (wasFull) this.#pullAll();
+    };
+    const done = work();
+    const running = done.then(free, free);
+    this.#running.add(running);
+    return done;
   }
 
   /** Tenants with the fewest running ask first, and so are likely to be answered first. */
