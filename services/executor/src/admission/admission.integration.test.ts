@@ -11,8 +11,10 @@ test("a plan that keeps failing to get in fails its run with the reason", async 
   await engine.bus.signals.respond(learnerQueries.discover.name, async () => fault);
   const submission = aSubmission({ intent: "find", options: runOptions.parse({ tools: "discovered" }) });
 
-  await expect(admission.admitPlan(submission, aPlan(), 9)).rejects.toThrow("The disk is full.");
-  await admission.admitPlan(submission, aPlan(), 10);
+  await expect(admission.admitPlan(submission, aPlan(), { id: "1", attempt: 9 })).rejects.toThrow(
+    "The disk is full.",
+  );
+  await admission.admitPlan(submission, aPlan(), { id: "1", attempt: 10 });
   expect((await engine.journals.load(submission)).state.outcome).toMatchObject({
     status: "failed",
     error: { message: expect.stringContaining("The disk is full.") },
