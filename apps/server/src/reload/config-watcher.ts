@@ -1,5 +1,6 @@
 // Follows the configuration on disk. It polls, because events miss saves by rename, links and mounted volumes.
-import { readFile, stat } from "node:fs/promises";
+import { statSync } from "node:fs";
+import { readFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import type { Config } from "@reprise/config";
 import { LiveConfig } from "@reprise/platform/context";
@@ -31,17 +32,24 @@ function pathsOf(file: string | undefined): string[] {
   return file === undefined ? [] : [file, ...PERMISSIONS_FILES.map((name) => join(dirname(file), name))];
 }
 
-/** Differs after every save. */
-async function stampOf(paths: readonly string[]): Promise<string> {
-  const all = await Promise.all(paths.map((path) => stat(path).catch(() => undefined)));
-  return all.map((stats) => stats && [stats.ino, stats.size, stats.mtimeMs]).join(";");
+/** Differs after every save. Each request asks, and a trip to the thread pool costs more than the call itself. */
+function stampOf(paths: readonly string[]): string {
+  const stampOfOne = (path: string): unknown => {
+    try {
+      const stats = statSync(path, { throwIfNoEntry: false });
+      return stats && [stats.ino, stats.size, stats.mtimeMs];
+    } catch {
+      return undefined;
+    }
+  };
+  return paths.map(stampOfOne).join(";");
 }
 
 function readFiles(paths: readonly string[]): Promise<SavedFile[]> {
   return Promise.all(
     paths.map(async (path) => ({
       path,
-      stamp: await stampOf([path]),
+      stamp: stampOf([path]),
       text: await readFile(path, "utf8").catch(() => undefined),
     })),
   );
@@ -64,7 +72,7 @@ export class ConfigWatcher {
   /** Throws what `load` throws. */
   static async open(options: WatchOptions): Promise<ConfigWatcher> {
     const paths = pathsOf(options.file);
-    const stamp = await stampOf(paths);
+    const stamp = stampOf(paths);
     return new ConfigWatcher(options, stamp, await readFiles(paths), await options.load());
   }
 
@@ -87,14 +95,14 @@ export class ConfigWatcher {
   }
 
   async #check(): Promise<void> {
-    const stamp = await stampOf(this.#paths);
+    const stamp = stampOf(this.#paths);
     if (stamp === this.#stamp) return;
     await pause(QUIET_MS);
     const files = await readFiles(this.#paths);
     const saved = await this.#options.load().catch((error: unknown) => messageOf(error));
     const loss = typeof saved === "string" ? undefined : lossBetween(this.live.current, saved);
     if (loss !== undefined) await pause(QUIET_BEFORE_LOSS_MS);
-    if ((await stampOf(this.#paths)) !== stamp) return;
+    if (stampOf(this.#paths) !== stamp) return;
     this.#stamp = stamp;
     this.hasFailedToLoad = typeof saved === "string";
     if (typeof saved === "string") return this.#refuse(saved);

@@ -39,6 +39,46 @@ describeContract("queues", (log) => {
   });
   const test = sequential.concurrent;
 
+  test("a message that is handled here takes a slot, and is never stored", async ({
+    topic,
+    publish,
+    consume,
+  }) => {
+    const here = (payload) => log.bus.queues.handleHere(topic, { id: "lease", tenant: "a", payload });
+    expect(here("no consumer")).toBeUndefined();
+    const { seen, count } = await consume(log.bus, { isGated: true });
+    const handled = here("first");
+    expect(here("no slot")).toBeUndefined();
+    expect(await log.other.queues.backlog(topic)).toBe(0);
+    await publish("a", ["stored"]);
+    expect(seen).toMatchObject([{ id: "lease", payload: "first", attempt: 1 }]);
+    seen[0].finish();
+    await handled;
+    await count(2);
+    expect(payloads(seen)).toEqual(["first", "stored"]);
+  });
+
+  test("a brief relay comes again if it fails, and is handled once if it is slow", async ({
+    topic,
+    consume,
+  }) => {
+    const slow = Promise.withResolvers();
+    let failures = 0;
+    const work = ({ payload }) => {
+      if (payload === "fails" && failures++ === 0) throw new Error("Not now.");
+      return payload === "slow" ? slow.promise : undefined;
+    };
+    const { seen, count } = await consume(log.bus, { concurrency: 3, work });
+    const relay = (payload) => log.bus.queues.publish(topic, "a", payload, { isRelay: true, isBrief: true });
+    await relay("slow");
+    await until(async () => (await log.other.queues.backlog(topic)) === 1);
+    await relay("fails");
+    await count(3);
+    slow.resolve();
+    await until(async () => (await log.other.queues.backlog(topic)) === 0);
+    expect(payloads(seen)).toEqual(["slow", "fails", "fails"]);
+  });
+
   test("the backlog counts every tenant's messages until they are acknowledged", async ({
     topic,
     publish,

@@ -52,6 +52,15 @@ function unreadable(error: Error): ToolResult {
   return { kind: "unsent", reason: `The catalogue could not be read: ${error.message}` };
 }
 
+/** Every write asks, and a server gives the same list until it changes. */
+const cachedByList = new WeakMap<readonly ResolvedTool[], readonly ResolvedTool[]>();
+
+function cachedAmong(tools: readonly ResolvedTool[]): readonly ResolvedTool[] {
+  const cached = cachedByList.get(tools) ?? tools.filter(({ cacheTtlMs }) => cacheTtlMs !== undefined);
+  cachedByList.set(tools, cached);
+  return cached;
+}
+
 /** One tenant's tools under its policy. No connection, token or listing is shared with another tenant. */
 export class TenantTools {
   readonly servers: ServerSet;
@@ -88,7 +97,7 @@ export class TenantTools {
       return lookup.kind === "found" ? lookup.found.id : written;
     };
     return servers
-      .flatMap(({ tools }) => tools.filter(({ cacheTtlMs }) => cacheTtlMs !== undefined))
+      .flatMap(({ tools }) => cachedAmong(tools))
       .map((tool) => ({ ...tool, invalidationTriggers: tool.invalidationTriggers?.map(idOf) ?? [] }));
   }
 
