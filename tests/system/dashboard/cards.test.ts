@@ -331,24 +331,6 @@ test("a card that takes the place of another ignores a click and a key that come
   expect([written(), answers.length]).toEqual([["first"], 1]);
 });
 
-test("a double click on Answer does not answer the next question", async () => {
-  const { id } = await run(`
-    const schema = { type: "string", default: "yes" };
-    return [await ask.human({ question: "First?", schema }), await ask.human({ question: "Second?", schema })];`);
-  const page = await open(`/runs/${id}`);
-  await page.getByRole("textbox", { name: "Answer" }).waitFor();
-  await page.evaluate(`new MutationObserver((_changes, observer) => {
-    if (!document.querySelector("article h2")?.textContent.startsWith("Second")) return;
-    observer.disconnect();
-    document.querySelector("article [type=submit]").click();
-  }).observe(document.body, { subtree: true, childList: true })`);
-  await button(page, "Answer").dblclick();
-  const second = page.getByRole("article", { name: "Second?" });
-  await second.getByRole("textbox").fill("no");
-  await button(second, "Answer").click();
-  expect((await ended(id)).result).toEqual(["yes", "no"]);
-});
-
 test("a dry run in the playground lists the writes, and sends none", async () => {
   const page = await open("/playground");
   await page.getByRole("textbox", { name: "Program" }).press("ControlOrMeta+a");

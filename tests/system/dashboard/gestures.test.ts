@@ -198,3 +198,21 @@ test("two taps 400 ms apart in one place approve one card", async () => {
   await Promise.all(runs.map(({ id }) => ended(id)));
   expect(written()).toEqual([1]);
 });
+
+test("a double click on Answer does not answer the next question", async () => {
+  const { id } = await run(`
+    const schema = { type: "string", default: "yes" };
+    return [await ask.human({ question: "First?", schema }), await ask.human({ question: "Second?", schema })];`);
+  const page = await open(`/runs/${id}`);
+  await page.getByRole("textbox", { name: "Answer" }).waitFor();
+  await page.evaluate(`new MutationObserver((_changes, observer) => {
+    if (!document.querySelector("article h2")?.textContent.startsWith("Second")) return;
+    observer.disconnect();
+    document.querySelector("article [type=submit]").click();
+  }).observe(document.body, { subtree: true, childList: true })`);
+  await button(page, "Answer").dblclick();
+  const second = page.getByRole("article", { name: "Second?" });
+  await second.getByRole("textbox").fill("no");
+  await button(second, "Answer").click();
+  expect((await ended(id)).result).toEqual(["yes", "no"]);
+});
