@@ -15,7 +15,7 @@ resources:
   - services/agent.yaml
 
 configMapGenerator:
-  - { name: nats, files: [stores/nats.conf] }
+  - { name: nats, files: [stores/nats.conf, stores/nats-users.conf] }
   - { name: postgres, files: [stores/start-postgres.sh] }
 
 patches:

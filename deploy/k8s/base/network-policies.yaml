@@ -35,9 +35,14 @@ kind: NetworkPolicy
 metadata: { name: gateway }
 spec:
   podSelector: { matchLabels: { app.kubernetes.io/component: gateway } }
-  policyTypes: [Ingress]
+  policyTypes: [Ingress, Egress]
   ingress:
     - ports: [{ port: 7377 }]
+  # A cluster says how full it is only on its monitoring port.
+  egress:
+    - to:
+        - podSelector: { matchLabels: { app.kubernetes.io/component: nats } }
+      ports: [{ port: 8222 }]
 ---
 # For MCP servers and webhooks, models, and the OIDC issuer. One inside your network needs a policy of its own.
 apiVersion: networking.k8s.io/v1
@@ -88,6 +93,9 @@ spec:
     - from:
         - podSelector: { matchLabels: { app.kubernetes.io/name: reprise } }
       ports: [{ port: 4222 }]
+    - from:
+        - podSelector: { matchLabels: { app.kubernetes.io/component: gateway } }
+      ports: [{ port: 8222 }]
     - from:
         - podSelector: { matchLabels: { app.kubernetes.io/component: nats } }
       ports: [{ port: 6222 }]

@@ -1,5 +1,6 @@
 export * from "./copy/index.ts";
 export * from "./embedded/embedded-bus.ts";
+export { makeRoomToStart } from "./embedded/volume.ts";
 export type { FaultLog } from "./port/faults.ts";
 export * from "./jetstream/index.ts";
 export * from "./port/messenger.ts";

@@ -28,6 +28,7 @@ export * from "./messages/command.ts";
 export * from "./messages/decision.ts";
 export * from "./messages/earlier-write.ts";
 export * from "./messages/hand-offs.ts";
+export * from "./messages/log-access.ts";
 export * from "./messages/journal-events.ts";
 export * from "./messages/preview.ts";
 export * from "./messages/queries/index.ts";

@@ -1,4 +1,5 @@
-import { createPrivateKey, createPublicKey, hash, hkdfSync, type KeyObject, sign, verify } from "node:crypto";
+import { createPrivateKey, createPublicKey, hash, type KeyObject, sign, verify } from "node:crypto";
+import { deriveKey } from "@reprise/util/derived-keys";
 import type { Seal } from "./batch.ts";
 
 // An Ed25519 private key in PKCS #8 is this prefix and a 32-byte seed (RFC 8410).
@@ -11,7 +12,7 @@ export class Signer {
   readonly #privateKey: KeyObject;
 
   constructor(secretKey: Buffer) {
-    const seed = Buffer.from(hkdfSync("sha256", secretKey, "", "reprise journal signing", 32));
+    const seed = deriveKey(secretKey, "signing");
     this.#privateKey = createPrivateKey({
       key: Buffer.concat([PKCS8_PREFIX, seed]),
       format: "der",

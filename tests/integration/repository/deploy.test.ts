@@ -1,10 +1,13 @@
 // The rules that the rendered manifests must keep. `node deploy/check/validate.ts` gives them to a real API server.
-import { readFileSync } from "node:fs";
+import { globSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { loadConfig } from "@reprise/config";
+import { secretKeyOf } from "@reprise/data-folder";
 import { sectionsUnusedBy, SERVICE_NAMES } from "@reprise/server";
+import { deriveKey } from "@reprise/util/derived-keys";
 import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
+import { gatewayKeysOf } from "../../../apps/server/src/process/gateway-keys.ts";
 import { DEPLOY, environmentOf, newSecrets, render, workloadsIn } from "../../../deploy/check/manifests.ts";
 import { Project } from "../../support/product.ts";
 
@@ -78,12 +81,32 @@ test("each secret reaches only the pods that need it", () => {
     Object.fromEntries(Object.entries(secrets).map(([name, value]) => [name, holdersOf(value)])),
   ).toEqual({
     REPRISE_ADMIN_KEY: ["gateway"],
-    REPRISE_SECRET_KEY: ["executor", "gateway"],
+    REPRISE_SECRET_KEY: ["executor"],
+    REPRISE_GATEWAY_KEYS: ["gateway"],
     REPRISE_ENCRYPTION_KEYS: ["executor", "gateway"],
     DATABASE_PASSWORD: ["learner", "postgres"],
-    NATS_PASSWORD: [...SERVICE_NAMES, "nats"].sort(),
+    NATS_PASSWORD: ["nats"],
+    ...Object.fromEntries(
+      SERVICE_NAMES.map((name) => [`NATS_${name.toUpperCase()}_PASSWORD`, [name, "nats"].sort()]),
+    ),
     NATS_ROUTE_PASSWORD: ["nats"],
   });
+});
+
+test("the gateway's keys are those that the secret key gives, and it has no use for that key", () => {
+  const { REPRISE_SECRET_KEY, REPRISE_GATEWAY_KEYS } = newSecrets();
+  const secret = secretKeyOf("", { REPRISE_SECRET_KEY });
+  expect(gatewayKeysOf({ REPRISE_GATEWAY_KEYS })).toEqual({
+    vaultKey: deriveKey(secret, "vault"),
+    sessionKey: deriveKey(secret, "session"),
+  });
+  const sources = globSync(join(DEPLOY, "../services/gateway/src/**/*.ts"));
+  expect(sources.length).toBeGreaterThan(0);
+  expect(sources.filter((file) => readFileSync(file, "utf8").includes("secretKey"))).toEqual([]);
+});
+
+test.each(["nats-alone.conf", "k8s/base/stores/nats.conf"])("%s syncs every write", (file) => {
+  expect(readFileSync(join(DEPLOY, file), "utf8")).toMatch(/^ +sync_interval: always$/m);
 });
 
 test("the network policies let through exactly the connections that are made", () => {
@@ -102,6 +125,7 @@ test("the network policies let through exactly the connections that are made", (
   const needed = [
     ...SERVICE_NAMES.map((name) => `${name} nats:4222`),
     "learner postgres:5432",
+    "gateway nats:8222",
     "nats nats:6222",
   ];
   expect(open.sort()).toEqual(needed.sort());

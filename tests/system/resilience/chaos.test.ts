@@ -9,7 +9,7 @@ import { withRetries, RunDriver, WRITES_A_RUN } from "./run-driver.ts";
 
 /** Unless it is long, the run has each kind of fault once, and so spares the second executor. */
 const IS_LONG = Boolean(process.env.LONG || process.env.CHAOS_FAULTS);
-const FAULTS = Number(process.env.CHAOS_FAULTS ?? (IS_LONG ? 33 : 8));
+const FAULTS = Number(process.env.CHAOS_FAULTS ?? (IS_LONG ? 36 : 9));
 const RUNS = Number(process.env.CHAOS_RUNS ?? FAULTS * (IS_LONG ? 4 : 2));
 const SEED = Number(process.env.CHAOS_SEED ?? 1);
 

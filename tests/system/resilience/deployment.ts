@@ -3,11 +3,14 @@ import { execFileSync } from "node:child_process";
 import { setTimeout as sleep } from "node:timers/promises";
 import { GatewayClient } from "@reprise/client";
 import { freePort, type Lab, startNats, startPostgres } from "@reprise/testing";
+import { fillNats, smallNats } from "../../support/full-stores.ts";
 import { Project, type TestProcess } from "../../support/product.ts";
 import { labConfig, OPERATOR_KEY, untilReady } from "../../support/system.ts";
 
 /** Longer than a lease, so that the frozen executor has lost its runs when it wakes. */
 const FREEZE_MS = 8000;
+/** Longer than a lease too. */
+const FULL_MS = 6000;
 const PARTS = ["executor", "executor", "gateway", "analyzer,optimizer", "learner"] as const;
 
 export function childrenOf(pid: number | undefined): number[] {
@@ -17,7 +20,7 @@ export function childrenOf(pid: number | undefined): number[] {
 }
 
 export async function startDeployment(lab: Lab) {
-  const [nats, postgres, port] = await Promise.all([startNats(), startPostgres(), freePort()]);
+  const [nats, postgres, port] = await Promise.all([startNats(smallNats(64)), startPostgres(), freePort()]);
   const project = new Project(labConfig(lab), {
     REPRISE_NATS_URL: nats.url,
     REPRISE_DATABASE_URL: postgres.url,
@@ -42,6 +45,11 @@ export async function startDeployment(lab: Lab) {
   const killSandboxes = (index: number) => async (): Promise<void> => {
     for (const pid of childrenOf(processes[index]?.child.pid)) process.kill(pid, "SIGKILL");
   };
+  const fill = async (): Promise<void> => {
+    const empty = await fillNats(nats.url);
+    await sleep(FULL_MS);
+    await empty();
+  };
   const bounce = (server: typeof nats) => async (): Promise<void> => {
     await server.kill();
     await server.restart();
@@ -63,6 +71,7 @@ export async function startDeployment(lab: Lab) {
       "kill compilers": kill(3),
       "kill learner": kill(4),
       "kill NATS": bounce(nats),
+      "fill NATS": fill,
       "kill PostgreSQL": bounce(postgres),
     },
     async [Symbol.asyncDispose]() {

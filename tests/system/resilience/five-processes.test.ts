@@ -1,6 +1,7 @@
 // The hosted layout: each service in a process of its own, on real NATS and PostgreSQL, with real MCP servers.
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { GatewayClient } from "@reprise/client";
 import type { ServiceName } from "@reprise/server";
 import {
   Collector,
@@ -15,9 +16,10 @@ import {
 import { connect, type NatsConnection } from "nats";
 import pg from "pg";
 import { afterAll, beforeAll, expect, test } from "vitest";
+import { DEPLOY, newSecrets } from "../../../deploy/check/manifests.ts";
 import { CLIENTS, connect as connectAgent } from "../../support/mcp-clients.ts";
 import { officialServer, Project, type ServerHandle } from "../../support/product.ts";
-import { OPERATOR_KEY, untilReady } from "../../support/system.ts";
+import { OPERATOR_KEY, untilReady, WAIT } from "../../support/system.ts";
 
 const SERVICES = ["gateway", "analyzer", "optimizer", "executor", "learner"] as const;
 const POLL = { timeout: 60_000 };
@@ -41,12 +43,15 @@ const PROGRAM = `
   await mcp.filesystem.write_file({ path: "count.txt", content: String(graph.entities.length) });
   return graph.entities.map((entity) => entity.name);`;
 
+const secrets = newSecrets();
 const held = new AsyncDisposableStack();
 let postgres: TestServer;
 let project: Project;
 let lab: Lab;
 let collector: Collector;
 let observer: NatsConnection;
+let connectAs: (user: string, password: string) => Promise<NatsConnection>;
+let natsPort: number;
 let served: Record<ServiceName, ServerHandle>;
 
 async function probe(service: ServiceName, path = "/readyz") {
@@ -54,18 +59,33 @@ async function probe(service: ServiceName, path = "/readyz") {
   return [response.status, (await response.json()).status];
 }
 
-/** A server that wants both a password and a client's certificate. Gives the variables that get a process in. */
+const passwordOf = (service: ServiceName) => secrets[`NATS_${service.toUpperCase()}_PASSWORD`];
+
+/** Only what deploy/ gives the service. */
+function secretsOf(service: ServiceName): NodeJS.ProcessEnv {
+  const { REPRISE_SECRET_KEY, REPRISE_GATEWAY_KEYS } = secrets;
+  return {
+    REPRISE_NATS_URL: `tls://${service}:${passwordOf(service)}@127.0.0.1:${natsPort}`,
+    ...{ executor: { REPRISE_SECRET_KEY }, gateway: { REPRISE_GATEWAY_KEYS } }[service],
+  };
+}
+
+/** A server with the shipped users, which also wants a client's certificate. Gives the variables for that. */
 async function startGuardedNats(): Promise<NodeJS.ProcessEnv> {
   const { certFile, keyFile } = makeCertificate(held.adopt(tempFolder(), (it) => it.remove()).path);
+  const users = readFileSync(join(DEPLOY, "k8s/base/stores/nats-users.conf"), "utf8");
   const config = `
-    authorization { user: reprise, password: secret, timeout: 30 }
+    ${users.replaceAll(/\$(NATS_\w+)/g, (_, name) => secrets[name])}
     tls { cert_file: "${certFile}", key_file: "${keyFile}", ca_file: "${certFile}", verify: true, timeout: 30 }`;
-  const { port } = held.use(await startNats({ config }));
+  natsPort = held.use(await startNats({ config, isCurrent: true })).port;
   const tls = { caFile: certFile, certFile, keyFile, checkServerIdentity: () => undefined };
-  const connection = await connect({ servers: `127.0.0.1:${port}`, user: "reprise", pass: "secret", tls });
-  observer = held.adopt(connection, (it) => it.close());
+  connectAs = async (user, pass) =>
+    held.adopt(
+      await connect({ servers: `127.0.0.1:${natsPort}`, user, pass, tls, inboxPrefix: `_INBOX.${user}` }),
+      (it) => it.close(),
+    );
+  observer = await connectAs("reprise", secrets.NATS_PASSWORD);
   return {
-    REPRISE_NATS_URL: `tls://reprise:secret@127.0.0.1:${port}`,
     REPRISE_NATS_CA: certFile,
     REPRISE_NATS_CERT: certFile,
     REPRISE_NATS_KEY: keyFile,
@@ -92,11 +112,15 @@ beforeAll(async () => {
       memory: { approvalMode: "auto" },
       lab: { approvalMode: "auto" },
     },
+    tenantServers: { allow: ["127.0.0.1"] },
     learning: { embeddings: "off" },
   };
   project.write("reprise.json", config);
 
-  const serve = async (service) => [service, await project.serve(["--only", service, "--monitor-port", "0"])];
+  const serve = async (service) => [
+    service,
+    await project.serve(["--only", service, "--monitor-port", "0"], secretsOf(service)),
+  ];
   served = Object.fromEntries(await Promise.all(SERVICES.map(serve)));
   await Promise.all(SERVICES.map((service) => untilReady(served[service].monitorUrl)));
 }, 300_000);
@@ -156,6 +180,48 @@ test("one OpenTelemetry trace follows that run through all five", async () => {
   await expect
     .poll(() => new Set(senders()), POLL)
     .toEqual(new Set(SERVICES.map((name) => `reprise-${name}`)));
+});
+
+test("each service's own user and keys are enough for secrets, erasure and deleting a tenant", async () => {
+  const { client } = served.gateway;
+  await client.request("POST", "/v1/tenants", { body: { id: "acme" } });
+  const { key } = await client.request("POST", "/v1/tenants/acme/keys", { body: { role: "admin" } });
+  const acme = new GatewayClient({ url: client.url, key });
+  await acme.request("PUT", "/v1/servers/crm", { body: { url: lab.url, headers: { "x-token": "sealed" } } });
+  const code = "return (await mcp.crm.big({ bytes: 700_000 })).length";
+  const run = await acme.submit({ code }, WAIT);
+  const ended = run.pending[0]
+    ? await acme.decide(run.id, run.pending[0].id, { action: "approve" }, WAIT)
+    : run;
+  expect(ended.error ?? ended.result ?? ended.pending).toEqual(700_000);
+  expect(await acme.replay(run.id)).toMatchObject({ matches: true, signature: "own" });
+  await acme.request("DELETE", `/v1/runs/${run.id}`);
+  expect(await client.request("DELETE", "/v1/tenants/acme")).toMatchObject({ status: "deleted" });
+  const backlog = async () =>
+    Object.values(await (await fetch(`${served.optimizer.monitorUrl}/backlog`)).json());
+  await expect.poll(async () => new Set(await backlog()), POLL).toEqual(new Set([0]));
+  const logs = SERVICES.flatMap((service) => served[service].process.stderr.split("\n"));
+  expect(logs.filter((line) => /permissions.violation|another secret key/i.test(line))).toEqual([]);
+});
+
+test.each([
+  ["analyzer", "dag.optimized.default"],
+  ["analyzer", "$JS.API.STREAM.MSG.GET.REPRISE_JOURNAL"],
+  ["optimizer", "query.executor.ready.default"],
+  ["learner", "run.journal.default.run"],
+  ["agent", "hil.decision.default"],
+  ["executor", "control.access.default"],
+  ["gateway", "$JS.API.STREAM.DELETE.REPRISE_JOURNAL"],
+] as const)("the %s is refused %s", async (service, subject) => {
+  const connection = await connectAs(service, passwordOf(service));
+  await expect(connection.request(subject, "{}", POLL)).rejects.toThrow(/Permissions Violation/i);
+});
+
+test("a service cannot listen to the replies that another gets", async () => {
+  const connection = await connectAs("analyzer", passwordOf("analyzer"));
+  await expect(Array.fromAsync(connection.subscribe("_INBOX.gateway.>"))).rejects.toThrow(
+    /Permissions Violation/i,
+  );
 });
 
 test("losing PostgreSQL makes the learner alone unready, until it is back", async () => {

@@ -20,7 +20,7 @@ export interface LogLocation {
   readonly env: NodeJS.ProcessEnv;
 }
 
-const embeddedFile = (dataDir: string): string => join(dataDir, "log.sqlite");
+export const embeddedFile = (dataDir: string): string => join(dataDir, "log.sqlite");
 
 function jetStreamOptionsOf(env: NodeJS.ProcessEnv): JetStreamOptions | undefined {
   if (!env.REPRISE_NATS_URL) return undefined;

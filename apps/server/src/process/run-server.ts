@@ -1,6 +1,7 @@
 // One process's share of Reprise: the folder, the log, the services, and the port at which other commands find it.
 import { once } from "node:events";
 import { flushCompileCache } from "node:module";
+import { makeRoomToStart } from "@reprise/bus";
 import type { Config } from "@reprise/config";
 import {
   claimFolder,
@@ -26,6 +27,7 @@ import { Monitor } from "../monitoring/monitor.ts";
 import { ConfigWatcher } from "../reload/config-watcher.ts";
 import { openContext } from "./context.ts";
 import { isIdle, untilIdle } from "./idleness.ts";
+import { embeddedFile } from "./log.ts";
 import { keepServerNotes } from "./server-notes.ts";
 
 const DEFAULT_IDLE_MS = 30_000;
@@ -107,6 +109,7 @@ export async function runServer(host: ServerHost, options: ServeOptions): Promis
   const setup = settingsOf(paths, env);
   const load = (): Promise<Config> => host.loadConfig(sectionsUnusedBy(options.services));
   using watcher = await ConfigWatcher.open({ file: paths.configFile, logger, load });
+  makeRoomToStart(embeddedFile(dataDir));
   ensureDataFolder(paths);
   const lock = await lockFolder(host, options);
   if (isBackground && !lock) return;

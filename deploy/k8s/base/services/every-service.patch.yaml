@@ -29,10 +29,6 @@ spec:
         - name: reprise
           image: reprise
           env:
-            - name: NATS_PASSWORD
-              valueFrom: { secretKeyRef: { name: reprise, key: NATS_PASSWORD } }
-            - name: REPRISE_NATS_URL
-              value: nats://reprise:$(NATS_PASSWORD)@nats-0.nats:4222,nats-1.nats:4222,nats-2.nats:4222
             - { name: REPRISE_NATS_REPLICAS, value: "3" }
           ports:
             - { name: monitor, containerPort: 9464 }

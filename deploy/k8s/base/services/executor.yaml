@@ -13,6 +13,10 @@ spec:
         - name: reprise
           args: [serve, --only, executor, --host, 0.0.0.0, --monitor-port, "9464"]
           env:
+            - name: NATS_PASSWORD
+              valueFrom: { secretKeyRef: { name: reprise, key: NATS_EXECUTOR_PASSWORD } }
+            - name: REPRISE_NATS_URL
+              value: nats://executor:$(NATS_PASSWORD)@nats-0.nats:4222,nats-1.nats:4222,nats-2.nats:4222
             - name: REPRISE_SECRET_KEY
               valueFrom: { secretKeyRef: { name: reprise, key: REPRISE_SECRET_KEY } }
             - name: REPRISE_ENCRYPTION_KEYS

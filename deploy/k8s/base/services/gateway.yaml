@@ -11,10 +11,15 @@ spec:
         - name: reprise
           args: [serve, --only, gateway, --host, 0.0.0.0, --monitor-port, "9464"]
           env:
+            - name: NATS_PASSWORD
+              valueFrom: { secretKeyRef: { name: reprise, key: NATS_GATEWAY_PASSWORD } }
+            - name: REPRISE_NATS_URL
+              value: nats://gateway:$(NATS_PASSWORD)@nats-0.nats:4222,nats-1.nats:4222,nats-2.nats:4222
+            - { name: REPRISE_NATS_MONITOR_URL, value: "http://nats:8222" }
             - name: REPRISE_ADMIN_KEY
               valueFrom: { secretKeyRef: { name: reprise, key: REPRISE_ADMIN_KEY } }
-            - name: REPRISE_SECRET_KEY
-              valueFrom: { secretKeyRef: { name: reprise, key: REPRISE_SECRET_KEY } }
+            - name: REPRISE_GATEWAY_KEYS
+              valueFrom: { secretKeyRef: { name: reprise, key: REPRISE_GATEWAY_KEYS } }
             - name: REPRISE_ENCRYPTION_KEYS
               valueFrom: { secretKeyRef: { name: reprise, key: REPRISE_ENCRYPTION_KEYS } }
           ports:

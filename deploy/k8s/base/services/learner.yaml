@@ -11,6 +11,10 @@ spec:
         - name: reprise
           args: [serve, --only, learner, --host, 0.0.0.0, --monitor-port, "9464"]
           env:
+            - name: NATS_PASSWORD
+              valueFrom: { secretKeyRef: { name: reprise, key: NATS_LEARNER_PASSWORD } }
+            - name: REPRISE_NATS_URL
+              value: nats://learner:$(NATS_PASSWORD)@nats-0.nats:4222,nats-1.nats:4222,nats-2.nats:4222
             - name: DATABASE_PASSWORD
               valueFrom: { secretKeyRef: { name: reprise, key: DATABASE_PASSWORD } }
             - name: REPRISE_DATABASE_URL

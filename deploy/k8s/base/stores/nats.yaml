@@ -39,6 +39,18 @@ spec:
               valueFrom: { fieldRef: { fieldPath: metadata.name } }
             - name: NATS_PASSWORD
               valueFrom: { secretKeyRef: { name: reprise, key: NATS_PASSWORD } }
+            - name: NATS_GATEWAY_PASSWORD
+              valueFrom: { secretKeyRef: { name: reprise, key: NATS_GATEWAY_PASSWORD } }
+            - name: NATS_ANALYZER_PASSWORD
+              valueFrom: { secretKeyRef: { name: reprise, key: NATS_ANALYZER_PASSWORD } }
+            - name: NATS_OPTIMIZER_PASSWORD
+              valueFrom: { secretKeyRef: { name: reprise, key: NATS_OPTIMIZER_PASSWORD } }
+            - name: NATS_EXECUTOR_PASSWORD
+              valueFrom: { secretKeyRef: { name: reprise, key: NATS_EXECUTOR_PASSWORD } }
+            - name: NATS_LEARNER_PASSWORD
+              valueFrom: { secretKeyRef: { name: reprise, key: NATS_LEARNER_PASSWORD } }
+            - name: NATS_AGENT_PASSWORD
+              valueFrom: { secretKeyRef: { name: reprise, key: NATS_AGENT_PASSWORD } }
             - name: NATS_ROUTE_PASSWORD
               valueFrom: { secretKeyRef: { name: reprise, key: NATS_ROUTE_PASSWORD } }
             # NATS expands no variable inside a string.

@@ -6,11 +6,21 @@ import { LogFullError } from "../port/space.ts";
 import { newPiece, PIECE_BYTES, type Volume } from "../space/volume.ts";
 import type { Store } from "./store.ts";
 
+const START_BYTES = 2 * PIECE_BYTES;
 const NO_ROOM_CODES = new Set(["ENOSPC", "EDQUOT"]);
 
 export function diskRoom(file: string): Room {
   const { bavail, blocks, bsize } = statfsSync(dirname(file));
   return { freeBytes: bavail * bsize, capacityBytes: blocks * bsize };
+}
+
+const reserveOf = (file: string): string => `${file}-reserve`;
+
+/** A process writes a few small files as it starts. On a full disk they get part of the reserve. */
+export function makeRoomToStart(file: string): void {
+  const bytes = statSync(reserveOf(file), { throwIfNoEntry: false })?.size;
+  if (bytes && diskRoom(file).freeBytes < START_BYTES)
+    truncateSync(reserveOf(file), Math.max(bytes - START_BYTES, 0));
 }
 
 /** The disk that holds the SQLite file. The reserve is a file beside it. */
@@ -20,7 +30,7 @@ export class EmbeddedVolume implements Volume {
 
   constructor(store: Store) {
     this.#store = store;
-    this.#reserveFile = `${store.file}-reserve`;
+    this.#reserveFile = reserveOf(store.file);
   }
 
   /** A large file does not shrink when rows are deleted, but their pages are used again. */

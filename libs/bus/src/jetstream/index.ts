@@ -1,6 +1,7 @@
 import type { Bus } from "../port/port.ts";
 import type { JetStreamOptions } from "./client/options.ts";
 
+export { permissionsOf } from "./permissions.ts";
 export type { JetStreamOptions };
 
 /** Connects to NATS 2.9 or later and creates whatever streams are missing. Only this loads the client. */

@@ -19,9 +19,13 @@ export interface ServiceContext {
   readonly control: Control;
   readonly deletions: Deletions;
   readonly dataDir: string;
-  /** Shared by every replica. Keys for signing and encryption are derived from it. */
+  /** For executors alone, which sign with it. A process without one may not have been given the real key. */
   readonly secretKey: Buffer;
-  /** For upstream secrets, in place of `secretKey`, so that they can be rotated. The first encrypts. */
+  /** Encrypts upstream secrets. */
+  readonly vaultKey: Buffer;
+  /** For what the gateway gives its callers: sessions, forms' state and stored replies. */
+  readonly sessionKey: Buffer;
+  /** For upstream secrets, in place of `vaultKey`, so that they can be rotated. The first encrypts. */
   readonly encryptionKeys?: readonly Buffer[] | undefined;
   /** A `reprise` command that reaches this data folder. Absent where people are on other machines. */
   readonly formatCommand?: ((verb: string, operand: string) => string) | undefined;

@@ -1,5 +1,6 @@
 import { Messenger } from "@reprise/bus";
 import { Control, Deletions, rejectingDeletedTenants } from "@reprise/control";
+import { deriveKey } from "@reprise/util/derived-keys";
 import { NO_METER } from "../telemetry/meter.ts";
 import { NO_TRACER } from "../telemetry/tracer.ts";
 import type { ServiceContext } from "./context.ts";
@@ -10,8 +11,9 @@ export interface OwnedContext extends ServiceContext {
   close(): Promise<void>;
 }
 
-type Parts = Omit<ServiceContext, "messenger" | "control" | "deletions" | "meter" | "tracer" | "liveConfig"> &
-  Partial<Pick<ServiceContext, "meter" | "tracer" | "liveConfig">>;
+type Defaulted = "meter" | "tracer" | "liveConfig" | "vaultKey" | "sessionKey";
+type Parts = Omit<ServiceContext, "messenger" | "control" | "deletions" | Defaulted> &
+  Partial<Pick<ServiceContext, Defaulted>>;
 
 /** One context serves every service of a process. */
 export function createContext({ meter = NO_METER, tracer = NO_TRACER, ...parts }: Parts): OwnedContext {
@@ -21,5 +23,21 @@ export function createContext({ meter = NO_METER, tracer = NO_TRACER, ...parts }
   const messenger = new Messenger(bus, () => tracer.current());
   const close = async (): Promise<void> => void (await Promise.all([control.close(), deletions.close()]));
   const { liveConfig = new LiveConfig(parts.config) } = parts;
-  return { ...parts, liveConfig, bus, meter, tracer, messenger, control, deletions, close };
+  const {
+    vaultKey = deriveKey(parts.secretKey, "vault"),
+    sessionKey = deriveKey(parts.secretKey, "session"),
+  } = parts;
+  return {
+    ...parts,
+    vaultKey,
+    sessionKey,
+    liveConfig,
+    bus,
+    meter,
+    tracer,
+    messenger,
+    control,
+    deletions,
+    close,
+  };
 }

@@ -8,7 +8,7 @@ async function setUp() {
   const { records } = context.bus;
   return {
     records,
-    vault: (tenant = "a", key = "key") => new Vault(records, tenant, { secretKey: Buffer.from(key) }),
+    vault: (tenant = "a", key = "key") => new Vault(records, tenant, { vaultKey: Buffer.alloc(32, key) }),
   };
 }
 

@@ -1,7 +1,8 @@
 // One tenant's secrets at rest, and the lock that lets one process at a time change each.
-import { createCipheriv, createDecipheriv, hkdfSync, randomBytes } from "node:crypto";
+import { createCipheriv, createDecipheriv, randomBytes } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Records } from "@reprise/bus";
+import { deriveKey } from "@reprise/util/derived-keys";
 
 const FORMAT = "v1";
 const LOCK_LEASE_MS = 10_000;
@@ -9,36 +10,33 @@ const LOCK_POLL_MS = 50;
 const UNLOCKED = "free";
 
 interface VaultKeys {
-  readonly secretKey: Buffer;
-  /** The first encrypts, and any decrypts. The secret key comes after them. */
+  readonly vaultKey: Buffer;
+  /** The first encrypts, and any decrypts. The vault key comes after them. */
   readonly encryptionKeys?: readonly Buffer[] | undefined;
 }
 
 /** `current` was under the first key already, and `unreadable` is under none of them. */
 type Resealed = "resealed" | "current" | "unreadable" | "absent";
 
-function derive(key: Buffer): Buffer {
-  return Buffer.from(hkdfSync("sha256", key, "", `reprise upstream credentials ${FORMAT}`, 32));
-}
-
 export class Vault {
   readonly #records: Records;
   readonly #tenant: string;
-  readonly #secretKey: Buffer;
+  readonly #vaultKey: Buffer;
   readonly #sealingKey: Buffer;
   readonly #keys: readonly Buffer[];
 
-  constructor(records: Records, tenant: string, { secretKey, encryptionKeys = [] }: VaultKeys) {
+  constructor(records: Records, tenant: string, { vaultKey, encryptionKeys = [] }: VaultKeys) {
     this.#records = records;
     this.#tenant = tenant;
-    this.#secretKey = secretKey;
-    this.#sealingKey = derive(encryptionKeys[0] ?? secretKey);
-    this.#keys = [...encryptionKeys, secretKey].map(derive);
+    this.#vaultKey = vaultKey;
+    const rotated = encryptionKeys.map((key) => deriveKey(key, "vault"));
+    this.#sealingKey = rotated[0] ?? vaultKey;
+    this.#keys = [...rotated, vaultKey];
   }
 
   /** For what lasts as long as a run and cannot be listed, so that a rotation could not find it. */
   unrotated(): Vault {
-    return new Vault(this.#records, this.#tenant, { secretKey: this.#secretKey });
+    return new Vault(this.#records, this.#tenant, { vaultKey: this.#vaultKey });
   }
 
   /** Gives nothing if there is none, or if it was sealed under another key, tenant or name. */

@@ -16,7 +16,7 @@ async function setUp(oauth?: object) {
   return { mock, issuer, bus, entry, open: () => openToolbox(config, { bus }) };
 }
 
-const vaultOn = (bus: Bus) => new Vault(bus.records, "default", { secretKey: Buffer.alloc(32, "test") });
+const vaultOn = (bus: Bus) => new Vault(bus.records, "default", { vaultKey: Buffer.alloc(32, "test") });
 
 async function logIn({ bus, entry }: { bus: Bus; entry: HttpServer }) {
   const attempt = { account: { name: "crm", entry, vault: vaultOn(bus) }, by: "operator" };

@@ -37,6 +37,7 @@ class CatalogueController {
     provide(UpstreamFactory, {
       bus: shared("bus"),
       secretKey: shared("secretKey"),
+      vaultKey: shared("vaultKey"),
       encryptionKeys: shared("encryptionKeys"),
       formatCommand: shared("formatCommand"),
       limits: setting("limits"),

@@ -11,6 +11,7 @@ const HOUR_MS = 3_600_000;
 interface Dependencies extends Pick<Config, "limits" | "decisions" | "tenantServers"> {
   readonly bus: Pick<Bus, "records" | "signals">;
   readonly secretKey: Buffer;
+  readonly vaultKey: Buffer;
   readonly encryptionKeys?: readonly Buffer[] | undefined;
   readonly formatCommand?: ((verb: string, operand: string) => string) | undefined;
 }

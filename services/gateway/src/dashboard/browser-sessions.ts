@@ -14,7 +14,7 @@ const NO_PROOF = "";
 
 interface Dependencies {
   readonly bus: Bus;
-  readonly secretKey: Buffer;
+  readonly sessionKey: Buffer;
   readonly access: Access;
 }
 
@@ -28,11 +28,11 @@ export class BrowserSessions {
   readonly #sessions: TicketStore;
   readonly #cookie: SessionCookie;
 
-  constructor({ bus, secretKey, access }: Dependencies) {
+  constructor({ bus, sessionKey, access }: Dependencies) {
     this.#access = access;
-    this.#codes = new TicketStore("code", bus.records, secretKey);
-    this.#sessions = new TicketStore("session", bus.records, secretKey);
-    this.#cookie = new SessionCookie(secretKey);
+    this.#codes = new TicketStore("code", bus.records, sessionKey);
+    this.#sessions = new TicketStore("session", bus.records, sessionKey);
+    this.#cookie = new SessionCookie(sessionKey);
   }
 
   async issueCode(who: Principal, credential: string): Promise<SignInCode> {

@@ -12,7 +12,7 @@ import { SessionController } from "./session.controller.ts";
   controllers: [SessionController, IssuerController],
   providers: [
     provide(IssuerSignIn, { oidc: setting("oidc") }),
-    provide(BrowserSessions, { bus: shared("bus"), secretKey: shared("secretKey"), access: Access }),
+    provide(BrowserSessions, { bus: shared("bus"), sessionKey: shared("sessionKey"), access: Access }),
   ],
   exports: [BrowserSessions],
 })

@@ -11,8 +11,8 @@ export class SessionCookie {
   /** Browsers share cookies between ports, so each installation on a machine needs a name of its own. */
   readonly #name: string;
 
-  constructor(secretKey: Buffer) {
-    const installation = createHmac("sha256", secretKey).update("dashboard cookie").digest("hex");
+  constructor(sessionKey: Buffer) {
+    const installation = createHmac("sha256", sessionKey).update("dashboard cookie").digest("hex");
     this.#name = `reprise_${installation.slice(0, 8)}`;
   }
 

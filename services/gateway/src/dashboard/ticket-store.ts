@@ -39,12 +39,12 @@ export function randomSecret(): string {
 export class TicketStore {
   readonly #kind: "code" | "session";
   readonly #records: Records;
-  readonly #secretKey: Buffer;
+  readonly #sessionKey: Buffer;
 
-  constructor(kind: "code" | "session", records: Records, secretKey: Buffer) {
+  constructor(kind: "code" | "session", records: Records, sessionKey: Buffer) {
     this.#kind = kind;
     this.#records = records;
-    this.#secretKey = secretKey;
+    this.#sessionKey = sessionKey;
   }
 
   /** Gives the ticket. */
@@ -108,7 +108,7 @@ export class TicketStore {
 
   #derive(...parts: string[]): Buffer {
     const input = JSON.stringify(["dashboard", this.#kind, ...parts]);
-    return createHmac("sha256", this.#secretKey).update(input).digest();
+    return createHmac("sha256", this.#sessionKey).update(input).digest();
   }
 
   #idOf({ ticket, proof }: PresentedTicket): string {

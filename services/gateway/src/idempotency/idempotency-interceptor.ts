@@ -27,10 +27,10 @@ export class IdempotencyInterceptor implements NestInterceptor {
 
   constructor(
     @Inject(shared("bus")) bus: Bus,
-    @Inject(shared("secretKey")) secretKey: Buffer,
+    @Inject(shared("sessionKey")) sessionKey: Buffer,
     @Inject(shared("control")) private readonly control: Control,
   ) {
-    this.#replies = new StoredReplies(bus.records, secretKey);
+    this.#replies = new StoredReplies(bus.records, sessionKey);
   }
 
   intercept(context: ExecutionContext, next: CallHandler): Observable<unknown> {

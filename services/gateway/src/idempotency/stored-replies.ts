@@ -37,7 +37,7 @@ const conflict = (message: string): RefusedError => new RefusedError("idempotenc
 export class StoredReplies {
   constructor(
     private readonly records: Records,
-    private readonly secretKey: Buffer,
+    private readonly sessionKey: Buffer,
   ) {}
 
   /** Acts unless the key has been used, and gives the first reply either way. A failure leaves the key unused. */
@@ -101,6 +101,6 @@ export class StoredReplies {
 
   #derive({ who, key }: KeyedRequest, ...purpose: string[]): Buffer {
     const input = JSON.stringify(["idempotency", who.tenant, who.id, who.role, key, ...purpose]);
-    return createHmac("sha256", this.secretKey).update(input).digest();
+    return createHmac("sha256", this.sessionKey).update(input).digest();
   }
 }

@@ -27,7 +27,7 @@ export const FORMAT_COMMAND = token<FormatCommand>("formatCommand");
   providers: [
     provide(McpSessions, {
       logger: shared("logger"),
-      secretKey: shared("secretKey"),
+      sessionKey: shared("sessionKey"),
       mcp: setting("mcp"),
       http: setting("http"),
       bus: shared("bus"),

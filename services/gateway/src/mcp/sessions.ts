@@ -34,7 +34,7 @@ export const plainCommand: FormatCommand = (verb, run) => `reprise ${verb} ${run
 
 interface Dependencies extends Pick<Config, "mcp" | "http"> {
   readonly logger: Logger;
-  readonly secretKey: Buffer;
+  readonly sessionKey: Buffer;
   readonly bus: Bus;
   readonly lists: ContentLists;
   readonly content: Content;
@@ -55,7 +55,7 @@ export class McpSessions {
   readonly #secret: Buffer;
 
   constructor(private readonly deps: Dependencies) {
-    this.#secret = createHmac("sha256", deps.secretKey).update("mcp request state").digest();
+    this.#secret = createHmac("sha256", deps.sessionKey).update("mcp request state").digest();
   }
 
   /** `closing` ends the session's waits, so that a gateway which stops still gives each agent its handle. */

@@ -13,7 +13,7 @@ import { Servers } from "./servers.ts";
       bus: shared("bus"),
       messenger: shared("messenger"),
       control: shared("control"),
-      secretKey: shared("secretKey"),
+      vaultKey: shared("vaultKey"),
       encryptionKeys: shared("encryptionKeys"),
       liveConfig: shared("liveConfig"),
       tenantServers: setting("tenantServers"),

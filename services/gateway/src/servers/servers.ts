@@ -60,7 +60,7 @@ function checkEntryVersion(
 
 interface Dependencies extends Pick<Config, "tenantServers" | "catalogue"> {
   readonly liveConfig: LiveConfig;
-  readonly secretKey: Buffer;
+  readonly vaultKey: Buffer;
   readonly encryptionKeys: readonly Buffer[] | undefined;
   readonly bus: Bus;
   readonly messenger: Messenger;

@@ -8,6 +8,7 @@ import {
   type NatsConnection,
   type ServerInfo,
 } from "nats";
+import { inboxPrefix } from "../stream/names.ts";
 import type { JetStreamOptions } from "./options.ts";
 import { isAtLeast } from "./server-version.ts";
 
@@ -54,6 +55,10 @@ function serverProblem({ version, jetstream, max_payload }: ServerInfo): string 
   return undefined;
 }
 
+export function inboxPrefixOf({ url, credentialsFile }: JetStreamOptions): string {
+  return inboxPrefix(credentials(parseUrls(url), credentialsFile).user);
+}
+
 /** The first connection must succeed. After that the client never stops reconnecting. */
 export async function connectClient(options: JetStreamOptions): Promise<NatsConnection> {
   const urls = parseUrls(options.url);
@@ -64,6 +69,7 @@ export async function connectClient(options: JetStreamOptions): Promise<NatsConn
     client = await connect({
       name: "reprise",
       servers,
+      inboxPrefix: inboxPrefixOf(options),
       ...credentials(urls, options.credentialsFile),
       ...(tls && { tls: { ...tls, ...identityCheck(urls) } }),
       timeout: 10_000,

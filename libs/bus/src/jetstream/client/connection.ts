@@ -12,7 +12,7 @@ import {
 } from "nats";
 import pLimit, { type LimitFunction } from "p-limit";
 import { type FaultLog, PROCESS_WARNINGS } from "../../port/faults.ts";
-import { connectClient } from "./connect.ts";
+import { connectClient, inboxPrefixOf } from "./connect.ts";
 import type { JetStreamOptions } from "./options.ts";
 
 const REPLY_TIMEOUT_MS = 2_000;
@@ -79,6 +79,7 @@ function isTransient(error: unknown): boolean {
 export class Connection {
   readonly client: NatsConnection;
   readonly log: FaultLog;
+  readonly inboxPrefix: string;
   /** Of the server that it first reached. */
   readonly serverVersion: string;
   /** A reply to a get may be 700 kB, and the server drops a client for which 64 MB are waiting. */
@@ -97,6 +98,7 @@ export class Connection {
 
   private constructor(client: NatsConnection, manager: JetStreamManager, options: JetStreamOptions) {
     this.client = client;
+    this.inboxPrefix = inboxPrefixOf(options);
     this.#manager = manager;
     this.log = options.logger ?? PROCESS_WARNINGS;
     this.serverVersion = client.info?.version ?? "";
@@ -221,7 +223,7 @@ export class Connection {
   }
 
   async #watch(): Promise<void> {
-    for await (const { type, data } of this.client.status()) {
+    for await (const { type, data, permissionContext } of this.client.status()) {
       if (type === Events.Disconnect) {
         this.#isConnected = false;
         this.log.warn({ server: data }, "Lost the connection to NATS; reconnecting.");
@@ -229,7 +231,7 @@ export class Connection {
         this.#isConnected = true;
         for (const listener of this.#reconnectListeners) listener();
       } else if (type === Events.Error) {
-        this.log.warn({ code: data }, "NATS reported an error.");
+        this.log.warn({ code: data, ...permissionContext }, "NATS reported an error.");
       }
     }
   }

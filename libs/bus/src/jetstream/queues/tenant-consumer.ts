@@ -33,7 +33,7 @@ export class TenantConsumer {
   readonly #settings: TenantConsumerSettings;
   readonly #name: string;
   readonly #events: TenantConsumerEvents;
-  readonly #inbox = createInbox();
+  readonly #inbox: string;
   readonly #subscription: Subscribed;
   #state: State = "broken";
   #pulledAt = 0;
@@ -45,6 +45,7 @@ export class TenantConsumer {
     this.#settings = settings;
     this.#name = token(tenant);
     this.#events = events;
+    this.#inbox = createInbox(settings.connection.inboxPrefix);
     this.#subscription = settings.connection.subscribe(this.#inbox, (message) => this.#receive(message));
   }
 

@@ -83,3 +83,8 @@ export const TENANT_GONE = "gone";
 export function wakeSubject(topic: string): string {
   return `wake.${topic}`;
 }
+
+/** Each NATS user has inboxes of its own, so that it can be kept from the replies to the others. */
+export function inboxPrefix(user: string | undefined): string {
+  return user ? `_INBOX.${token(user)}` : "_INBOX";
+}
