@@ -1,20 +1,20 @@
 // Reprise beside DBOS, Restate and LangGraph, with bare isolated-vm as the floor. docs/internals/performance.md has the method.
 import { Arena, type Contestant, type Log } from "./side-by-side/contestants.ts";
 import { readOptions } from "./side-by-side/options.ts";
-import { type Row, rowOf, tablesOf } from "./side-by-side/report.ts";
+import { type Result, resultOf, tablesOf } from "./side-by-side/report.ts";
 import { compete, warmUp } from "./side-by-side/turns.ts";
 
 const TITLES: Record<Log, string> = {
   embedded: "The embedded log, and the peers with fsync on",
-  jetstream: "JetStream's default, and the peers with fsync off",
+  jetstream: "JetStream with sync_interval: always, and the peers with fsync on",
 };
 
-const { workloads, logs, engines, rounds, warmUpRuns, isJson } = readOptions();
+const { workloads, logs, engines, rounds, sustainMs, warmUpRuns, isJson } = readOptions();
 
 const progress = (text: string): void =>
   console.error(`${process.uptime().toFixed(0).padStart(4)} s  ${text}`);
 
-async function measure(log: Log): Promise<Row[]> {
+async function measure(log: Log): Promise<Result[]> {
   await using arena = new Arena(log);
   const contestants: Contestant[] = [];
   for (const engine of engines) {
@@ -23,18 +23,18 @@ async function measure(log: Log): Promise<Row[]> {
   }
   progress(`${log}: warming up`);
   await warmUp(contestants, warmUpRuns);
-  const rows = [];
+  const results = [];
   for (const workload of workloads) {
     progress(`${log}: ${workload.name}`);
-    rows.push(rowOf(workload, log, await compete(contestants, workload, rounds)));
+    results.push(resultOf(workload, log, await compete(contestants, workload, { rounds, sustainMs })));
   }
-  return rows;
+  return results;
 }
 
-const rows: Row[] = [];
+const rows = [];
 for (const log of logs) {
   const measured = await measure(log);
-  rows.push(...measured);
+  rows.push(...measured.map(({ row }) => row));
   // Beside the JSON the tables go with the progress, so that one run gives both.
   (isJson ? console.error : console.log)(`\n${TITLES[log]}:\n\n${tablesOf(measured, engines)}\n`);
 }

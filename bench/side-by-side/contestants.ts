@@ -26,6 +26,8 @@ const REPRISE_CONFIG = {
   mcpServers: { bench: TOOL_SERVER },
   permissions: { bench: { approvalMode: "auto" } },
 };
+/** As in deploy/nats-alone.conf. */
+const SYNCED_NATS = { isCurrent: true, config: "jetstream { sync_interval: always }" };
 const NO_TELEMETRY = {
   DO_NOT_TRACK: "1",
   LANGSMITH_TRACING: "false",
@@ -35,7 +37,7 @@ const NO_TELEMETRY = {
   OTEL_SDK_DISABLED: "true",
 };
 
-/** The engines for one log. The embedded log syncs every commit, so then the peers do; JetStream does not. */
+/** The engines for one log. Each syncs a commit to disk before it goes on. */
 export class Arena implements AsyncDisposable {
   readonly #log: Log;
   readonly #project = new Project(REPRISE_CONFIG, { ...NO_TELEMETRY, RESTATE_LOGGING: "ERROR" });
@@ -57,7 +59,6 @@ export class Arena implements AsyncDisposable {
   }
 
   async #start(engine: Engine): Promise<Contestant["run"]> {
-    const fsync = this.#log === "embedded";
     switch (engine) {
       case "reprise":
       case "reprise-never-seen": {
@@ -67,13 +68,13 @@ export class Arena implements AsyncDisposable {
       }
       case "dbos":
       case "langgraph": {
-        this.#postgresUrl ??= this.#keep(await startPostgres({ fsync }));
+        this.#postgresUrl ??= this.#keep(await startPostgres({ fsync: true }));
         const url = await this.#startBundle(`peers/${engine}`, this.#postgresUrl);
         return (shape, job) => post(`${url}/${shape}`, job);
       }
       case "restate": {
         const endpoint = await this.#startBundle("peers/restate");
-        const url = await startRestateServer(this.#project, { endpoint, fsync });
+        const url = await startRestateServer(this.#project, endpoint);
         return (shape, job) => post(`${url}/bench/${shape}`, job);
       }
       case "isolated-vm": {
@@ -89,7 +90,8 @@ export class Arena implements AsyncDisposable {
   }
 
   async #startReprise(): Promise<string> {
-    const env = this.#log === "jetstream" ? { REPRISE_NATS_URL: this.#keep(await startNats()) } : {};
+    const env =
+      this.#log === "jetstream" ? { REPRISE_NATS_URL: this.#keep(await startNats(SYNCED_NATS)) } : {};
     const { client } = await this.#project.serve([], env);
     // The learner runs beside what is measured, but its own start must be over.
     await train(client);

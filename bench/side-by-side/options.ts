@@ -8,7 +8,8 @@ const USAGE = `Usage: npm run bench -- [options]. Lists are separated by commas,
   --workloads LIST  ${WORKLOAD_NAMES.join(", ")}
   --logs LIST       ${LOGS.join(", ")}
   --engines LIST    ${ENGINES.join(", ")}
-  --rounds N        Turns that each engine takes at each workload (3).
+  --rounds N        Turns that each engine takes at each workload (5).
+  --seconds N       How long throughput is sustained, in one turn that is cut into rounds (30).
   --warm-up N       Short runs that each engine makes before any is timed (1000).
   --json            Prints only { rows } on stdout.`;
 
@@ -17,6 +18,7 @@ export interface Options {
   readonly logs: readonly Log[];
   readonly engines: readonly Engine[];
   readonly rounds: number;
+  readonly sustainMs: number;
   readonly warmUpRuns: number;
   readonly isJson: boolean;
 }
@@ -32,7 +34,8 @@ function parse(): Options {
       workloads: { type: "string" },
       logs: { type: "string" },
       engines: { type: "string" },
-      rounds: { type: "string", default: "3" },
+      rounds: { type: "string", default: "5" },
+      seconds: { type: "string", default: "30" },
       "warm-up": { type: "string", default: "1000" },
       // With no `--` before it, npm takes the flag as its own and leaves only this trace.
       json: { type: "boolean", default: process.env["npm_config_json"] === "true" },
@@ -49,6 +52,7 @@ function parse(): Options {
     logs: pick(LOGS, values.logs),
     engines: pick(ENGINES, values.engines),
     rounds: count("rounds", values.rounds),
+    sustainMs: 1000 * count("seconds", values.seconds),
     warmUpRuns: count("warm-up", values["warm-up"]),
     isJson: values.json,
   };

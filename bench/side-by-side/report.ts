@@ -2,8 +2,9 @@
 import { CAN_INSPECT } from "../support/process-tree.ts";
 import { median, percentile, threeDigits } from "../support/statistics.ts";
 import { type Engine, type Log, PEERS } from "./contestants.ts";
+import { TARGETS } from "./targets.ts";
 import type { Turn } from "./turns.ts";
-import type { Workload } from "./workloads.ts";
+import { isSustained, type Workload } from "./workloads.ts";
 
 interface Figures {
   readonly runs: number;
@@ -14,7 +15,7 @@ interface Figures {
 }
 
 /** A figure is null if its engine was left out. */
-export interface Row {
+interface Row {
   readonly workload: string;
   readonly log: Log;
   readonly reprise: number | null;
@@ -28,20 +29,26 @@ export interface Row {
   readonly engines: Partial<Record<Engine, Figures>>;
 }
 
+export interface Result {
+  readonly row: Row;
+  /** The ratio in each round, with repeated and with never-seen source. */
+  readonly ratiosByRound: readonly [repeated: number[], neverSeen: number[]];
+}
+
 function figuresOf(turns: readonly Turn[]): Figures {
   const timesMs = turns.flatMap((turn) => turn.timesMs);
   return {
     runs: timesMs.length,
     p50Ms: threeDigits(median(timesMs)),
     p95Ms: threeDigits(percentile(timesMs, 0.95)),
-    runsPerSecond: threeDigits(median(turns.map((turn) => turn.runsPerSecond))),
+    runsPerSecond: threeDigits(turns.reduce((sum, turn) => sum + turn.runsPerSecond, 0) / turns.length),
     cpuMsPerRun: CAN_INSPECT ? threeDigits(median(turns.map((turn) => turn.cpuMsPerRun))) : null,
   };
 }
 
-export function rowOf(workload: Workload, log: Log, turns: ReadonlyMap<Engine, Turn[]>): Row {
+function rowOf(workload: Workload, log: Log, turns: ReadonlyMap<Engine, Turn[]>): Row {
   const engines: Row["engines"] = Object.fromEntries([...turns].map(([name, own]) => [name, figuresOf(own)]));
-  const isRate = workload.atOnce > 1;
+  const isRate = isSustained(workload);
   const figure = (engine: Engine | undefined) =>
     (engine && engines[engine]?.[isRate ? "runsPerSecond" : "p50Ms"]) ?? null;
   const timesBetter = (engine: Engine, other: Engine | undefined): number | null => {
@@ -63,6 +70,31 @@ export function rowOf(workload: Workload, log: Log, turns: ReadonlyMap<Engine, T
   };
 }
 
+export function resultOf(workload: Workload, log: Log, turns: ReadonlyMap<Engine, Turn[]>): Result {
+  const row = rowOf(workload, log, turns);
+  const speedsOf = (engine: Engine | null): number[] =>
+    ((engine && turns.get(engine)) ?? []).map((turn) =>
+      isSustained(workload) ? turn.runsPerSecond : 1 / median(turn.timesMs),
+    );
+  const peer = speedsOf(row.bestPeerName);
+  const ratiosOf = (engine: Engine): number[] =>
+    speedsOf(engine)
+      .map((speed, round) => speed / (peer[round] ?? NaN))
+      .filter(Number.isFinite);
+  return { row, ratiosByRound: [ratiosOf("reprise"), ratiosOf("reprise-never-seen")] };
+}
+
+/** The ratio, its lowest and highest of a round, and its target: for repeated, and then for never-seen source. */
+function ratioCells({ row, ratiosByRound }: Result): string[] {
+  return ratiosByRound.flatMap((byRound, at) => {
+    const ratio = [row.ratio, row.neverSeenRatio][at] ?? null;
+    const target = TARGETS[row.workload]?.[row.log][at];
+    if (ratio === null || target === undefined) return ["-", "-", "-"];
+    const spread = [Math.min(...byRound), Math.max(...byRound)].map(threeDigits).join(" to ");
+    return [String(ratio), spread, `${target}, ${ratio >= target ? "met" : "missed"}`];
+  });
+}
+
 function markdownTable(lines: readonly (readonly string[])[]): string {
   const [heading = [], ...body] = lines;
   const widths = heading.map((_, column) => Math.max(...lines.map((line) => line[column]?.length ?? 0)));
@@ -72,17 +104,26 @@ function markdownTable(lines: readonly (readonly string[])[]): string {
 }
 
 /** The rows of one log, as Markdown. */
-export function tablesOf(rows: readonly Row[], engines: readonly Engine[]): string {
+export function tablesOf(results: readonly Result[], engines: readonly Engine[]): string {
+  const rows = results.map(({ row }) => row);
   const cells = (row: Row, cell: (figures: Figures) => string) =>
     engines.map((engine) => (row.engines[engine] ? cell(row.engines[engine]) : ""));
   const times = rows.map((row) => [
     row.workload,
     ...cells(row, (own) => (row.unit === "ms" ? `${own.p50Ms}, ${own.p95Ms}` : `${own.runsPerSecond}/s`)),
-    `${row.ratio ?? "-"}, ${row.neverSeenRatio ?? "-"}`,
   ]);
   const costs = rows.map((row) => [row.workload, ...cells(row, (own) => String(own.cpuMsPerRun ?? "-"))]);
+  const ratios = results.map((result) => [
+    result.row.workload,
+    result.row.bestPeerName ?? "-",
+    ...ratioCells(result),
+  ]);
   return [
-    markdownTable([["p50, p95 in ms", ...engines, "ratio: repeated, never seen"], ...times]),
+    markdownTable([
+      ["times better", "best peer", "repeated", "spread", "target", "never seen", "spread", "target"],
+      ...ratios,
+    ]),
+    markdownTable([["p50, p95 in ms", ...engines], ...times]),
     markdownTable([["CPU ms a run", ...engines], ...costs]),
   ].join("\n\n");
 }

@@ -8,10 +8,7 @@ const PACKAGE = `@restatedev/restate-server-${process.platform}-${process.arch}`
 const PROGRAM = join(packageRoot, "bench", "node_modules", PACKAGE, "bin", "restate-server");
 
 /** One node with its defaults, but on loopback and without telemetry. Gives the address of its ingress. */
-export async function startRestateServer(
-  project: Project,
-  { endpoint, fsync }: { endpoint: string; fsync: boolean },
-): Promise<string> {
+export async function startRestateServer(project: Project, endpoint: string): Promise<string> {
   const [fabric, admin, ingress] = [await freePort(), await freePort(), await freePort()];
   const config = `
     base-dir = ${JSON.stringify(join(project.path, "restate"))}
@@ -24,8 +21,8 @@ export async function startRestateServer(
     admin.bind-address = "127.0.0.1:${admin}"
     admin.disable-web-ui = true
     ingress.bind-address = "127.0.0.1:${ingress}"
-    log-server.rocksdb-disable-wal-fsync = ${!fsync}
-    bifrost.local.rocksdb-disable-wal-fsync = ${!fsync}`;
+    log-server.rocksdb-disable-wal-fsync = false
+    bifrost.local.rocksdb-disable-wal-fsync = false`;
   const server = project.spawn(PROGRAM, [
     "--no-logo",
     "--config-file",

@@ -5,11 +5,13 @@ import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
 import { childrenCpuMs, untilChildrenRest } from "../support/process-tree.ts";
 import type { Contestant, Engine } from "./contestants.ts";
-import { expectedOf, indexes, type Workload } from "./workloads.ts";
+import { expectedOf, indexes, isSustained, type Workload } from "./workloads.ts";
 
 const REST_WAIT_MS = 10_000;
 /** Reprise's learner waits for a pause in the runs before it learns from them. */
 const LEARNER_DELAY_MS = 400;
+/** After sustained load the learner may have much left to do, with pauses in it. */
+const BACKLOG = { waitMs: 120_000, quietMs: 1500 };
 const WARM_UP: Workload = {
   name: "warm-up",
   shape: "chain",
@@ -26,6 +28,11 @@ export interface Turn {
   readonly runsPerSecond: number;
   /** Of all processes, with the work that goes on after the results. */
   readonly cpuMsPerRun: number;
+}
+
+interface Length {
+  readonly rounds: number;
+  readonly sustainMs: number;
 }
 
 const isReprise = ({ engine }: Contestant): boolean => engine.startsWith("reprise");
@@ -66,6 +73,41 @@ async function takeTurn(contestant: Contestant, workload: Workload): Promise<Tur
   return { timesMs, runsPerSecond, cpuMsPerRun: (childrenCpuMs() - cpuBeforeMs) / runsPerTurn };
 }
 
+/**
+ * One unbroken load, cut into a turn for each round. What the engine still has to do once the load stops, such as
+ * the learner's backlog, counts as part of the time, and is shared among the turns.
+ */
+async function sustain(
+  contestant: Contestant,
+  workload: Workload,
+  { rounds, sustainMs }: Length,
+): Promise<Turn[]> {
+  const cpuBeforeMs = childrenCpuMs();
+  const startedAt = performance.now();
+  const elapsedMs = (): number => performance.now() - startedAt;
+  const timesByRound = indexes(rounds).map((): number[] => []);
+  const keepRunning = async (): Promise<void> => {
+    for (let atMs = elapsedMs(); atMs < sustainMs; atMs = elapsedMs()) {
+      const timeMs = await timeRun(contestant, workload);
+      timesByRound[Math.floor((rounds * atMs) / sustainMs)]?.push(timeMs);
+    }
+  };
+  await Promise.all(indexes(workload.atOnce).map(keepRunning));
+  const loadMs = elapsedMs();
+  const backlogMs = await untilChildrenRest(BACKLOG.waitMs, BACKLOG.quietMs);
+  const runs = timesByRound.flat().length;
+  console.error(
+    `        ${contestant.engine}: ${runs} runs in ${Math.round(loadMs)} ms, then busy for ${Math.round(backlogMs)} ms`,
+  );
+  const cpuMsPerRun = (childrenCpuMs() - cpuBeforeMs) / runs;
+  const turnMs = (loadMs + backlogMs) / rounds;
+  return timesByRound.map((timesMs) => ({
+    timesMs,
+    runsPerSecond: (1000 * timesMs.length) / turnMs,
+    cpuMsPerRun,
+  }));
+}
+
 /** Many short runs, so that each engine's code has been optimised before it is timed. */
 export async function warmUp(contestants: readonly Contestant[], runs: number): Promise<void> {
   for (const contestant of contestants) {
@@ -90,11 +132,16 @@ async function rehearse(contestants: readonly Contestant[], workload: Workload):
 export async function compete(
   contestants: readonly Contestant[],
   workload: Workload,
-  rounds: number,
+  length: Length,
 ): Promise<Map<Engine, Turn[]>> {
   await rehearse(contestants, workload);
   const turns = new Map(contestants.map(({ engine }): [Engine, Turn[]] => [engine, []]));
-  for (const round of indexes(rounds)) {
+  if (isSustained(workload)) {
+    for (const contestant of contestants)
+      turns.set(contestant.engine, await sustain(contestant, workload, length));
+    return turns;
+  }
+  for (const round of indexes(length.rounds)) {
     const first = round % contestants.length;
     for (const contestant of [...contestants.slice(first), ...contestants.slice(0, first)]) {
       turns.get(contestant.engine)?.push(await takeTurn(contestant, workload));

@@ -14,7 +14,7 @@ export interface Workload extends Omit<Job, "key"> {
   readonly name: string;
   readonly shape: Shape;
   readonly runsPerTurn: number;
-  /** Above one, the figure is runs a second instead of the time of a run. */
+  /** Above one, the load is sustained for a set time, and the figure is runs a second. */
   readonly atOnce: number;
 }
 
@@ -25,8 +25,10 @@ export const WORKLOADS: readonly Workload[] = [
   { name: "fan-out-20", shape: "fanOut", calls: 20, delayMs: 50, runsPerTurn: 7, atOnce: 1 },
   { name: "awaits-5", shape: "awaits", calls: 5, delayMs: 100, runsPerTurn: 2, atOnce: 1 },
   { name: "loop-20", shape: "loop", calls: 20, delayMs: 50, runsPerTurn: 1, atOnce: 1 },
-  { name: "throughput", shape: "chain", calls: 10, delayMs: 0, runsPerTurn: 128, atOnce: 32 },
+  { name: "throughput", shape: "chain", calls: 10, delayMs: 0, runsPerTurn: 0, atOnce: 32 },
 ];
+
+export const isSustained = ({ atOnce }: Workload): boolean => atOnce > 1;
 
 export const indexes = (length: number): number[] => Array.from({ length }, (_, index) => index);
 

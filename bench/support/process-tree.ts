@@ -55,11 +55,18 @@ export function childrenCpuMs(): number {
   return children.reduce((sum, { cpuMs }) => sum + cpuMs, 0);
 }
 
-/** Waits until all that this process has started is nearly idle, for at most `retryForMs`. */
-export async function untilChildrenRest(retryForMs: number): Promise<void> {
-  for (let waitedMs = 0; waitedMs < retryForMs; waitedMs += WINDOW_MS) {
+/**
+ * Waits until all that this process has started has been nearly idle for `quietMs`, or for at most `retryForMs`.
+ * Gives how long it stayed busy.
+ */
+export async function untilChildrenRest(retryForMs: number, quietMs: number = WINDOW_MS): Promise<number> {
+  const startedAt = performance.now();
+  let busyMs = 0;
+  for (let waitedMs = 0; waitedMs < retryForMs && waitedMs - busyMs < quietMs;) {
     const before = childrenCpuMs();
     await sleep(WINDOW_MS);
-    if (childrenCpuMs() - before <= QUIET_CPU_MS) return;
+    waitedMs = performance.now() - startedAt;
+    if (childrenCpuMs() - before > QUIET_CPU_MS) busyMs = waitedMs;
   }
+  return busyMs;
 }
