@@ -2,16 +2,21 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join, relative } from "node:path";
 import { codeOf } from "@reprise/util/errors";
+import { DatabaseSync } from "node:sqlite";
 import { connect } from "nats";
 import pg from "pg";
+import { type PayloadColumns, payloadOf } from "../../../libs/bus/src/embedded/compression.ts";
 
 /** Each thing that is stored as text, with where it is. */
 type StoredData = (readonly [place: string, text: string])[];
 
-/** The bytes of the files, so that what SQLite has only marked as free counts too. */
+/** The bytes of the files, so that what SQLite has only marked as free counts too, and the text of compressed rows. */
 export function inLogFiles(dataDir: string): StoredData {
   const files = ["log.sqlite", "log.sqlite-wal"].filter((name) => existsSync(join(dataDir, name)));
-  return files.map((name) => [name, readFileSync(join(dataDir, name), "latin1")]);
+  const bytes: StoredData = files.map((name) => [name, readFileSync(join(dataDir, name), "latin1")]);
+  using log = new DatabaseSync(join(dataDir, "log.sqlite"), { readOnly: true, timeout: 5000 });
+  const rows = log.prepare("SELECT payload, text_bytes FROM messages").all() as unknown as PayloadColumns[];
+  return [...bytes, ...rows.map((row) => ["log.sqlite", payloadOf(row)] as const)];
 }
 
 /** Every file, PGlite's too. One that goes while it is read counts as empty. */

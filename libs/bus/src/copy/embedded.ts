@@ -1,22 +1,22 @@
 import { existsSync, rmSync } from "node:fs";
 import type { DatabaseSync } from "node:sqlite";
+import { type PayloadColumns, payloadOf } from "../embedded/compression.ts";
 import { migrate } from "../embedded/schema.ts";
 import type { Subject } from "../port/port.ts";
 import { textOf } from "../port/text.ts";
 import type { LogEntry, WholeLog } from "./entry.ts";
 
-interface Row {
+interface Row extends PayloadColumns {
   readonly topic: Subject["topic"];
   readonly tenant: string;
   readonly key: string;
-  readonly payload: Uint8Array;
 }
 
 function* entriesOf(database: DatabaseSync, handOffTopics: readonly string[]): Generator<LogEntry> {
   const rows = (sql: string, ...values: string[]) =>
     database.prepare(sql).iterate(...values) as Iterable<unknown> as Iterable<Row>;
-  for (const { topic, tenant, key, payload } of rows("SELECT * FROM messages ORDER BY sequence")) {
-    yield { kind: "message", subject: { topic, tenant, ...(key && { key }) }, payload: textOf(payload) };
+  for (const { topic, tenant, key, ...stored } of rows("SELECT * FROM messages ORDER BY sequence")) {
+    yield { kind: "message", subject: { topic, tenant, ...(key && { key }) }, payload: payloadOf(stored) };
   }
   for (const topic of handOffTopics) {
     for (const { tenant, payload } of rows("SELECT * FROM hand_offs WHERE topic = ? ORDER BY id", topic)) {

@@ -50,6 +50,7 @@ const MIGRATIONS: readonly string[] = [
     UNIQUE (tenant, key)
   ) STRICT;
   `,
+  "ALTER TABLE messages ADD COLUMN text_bytes INTEGER;",
 ];
 
 export function migrate(database: DatabaseSync): void {

@@ -21,7 +21,8 @@ test("no fragment of a removed message is in the files after a scrub, however it
   const { file, bus } = open();
   const message = fc.record({ key: fc.uuid(), lines: fc.integer({ min: 1, max: 30 }) });
   const messages = fc.sample(message, { seed: 8, numRuns: 5000, unbiased: true });
-  const subjectOf = (key) => ({ topic: "run.journal", tenant: "a", key }) as const;
+  // A topic that is not compressed, so that its fragments can be recognised.
+  const subjectOf = (key) => ({ topic: "run.index", tenant: "a", key }) as const;
   await Promise.all(
     messages.map(({ key, lines }) => bus.streams.append(subjectOf(key), `<${key}>`.repeat(lines))),
   );

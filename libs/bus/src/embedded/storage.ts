@@ -28,7 +28,7 @@ export class EmbeddedStorage implements Storage {
 
   async bytes(tenant: string): Promise<StoredBytes> {
     const sum = (topics: string): number => {
-      const sql = `SELECT sum(length(payload)) AS bytes FROM messages WHERE ${topics} AND tenant = ?`;
+      const sql = `SELECT sum(coalesce(text_bytes, length(payload))) AS bytes FROM messages WHERE ${topics} AND tenant = ?`;
       return this.#store.get<{ bytes: number | null }>(sql, tenant)?.bytes ?? 0;
     };
     return { journals: sum(JOURNALS), history: sum(HISTORY) };
@@ -37,7 +37,7 @@ export class EmbeddedStorage implements Storage {
   async removeTenant(tenant: string): Promise<void> {
     const store = this.#store;
     const some = "SELECT sequence FROM messages WHERE tenant = ? LIMIT ?";
-    for (let limit = MESSAGES_A_COMMIT; store.get(some, tenant, 1); ) {
+    for (let limit = MESSAGES_A_COMMIT; store.get(some, tenant, 1);) {
       try {
         await store.write(() => store.run(`DELETE FROM messages WHERE sequence IN (${some})`, tenant, limit));
       } catch (error) {

@@ -89,9 +89,9 @@ test("a full disk fails the write and health, loses nothing, and both recover", 
   await put("kept", 1);
   store.get("PRAGMA max_page_count = 50");
   await expect(put("too much", 1_000_000)).rejects.toThrow("full");
-  expect(store.isHealthy).toBe(false);
+  expect(store.isWritable).toBe(false);
   await put("small", 1);
-  expect(store.isHealthy).toBe(true);
+  expect(store.isWritable).toBe(true);
   expect(store.all("SELECT key FROM records").map(({ key }) => key)).toEqual(["kept", "small"]);
 });
 

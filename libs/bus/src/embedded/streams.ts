@@ -3,7 +3,7 @@ import { LRUCache } from "lru-cache";
 import { type FaultLog, notify } from "../port/faults.ts";
 import { checkPayload, checkSubject } from "../port/limits.ts";
 import type { Appended, AppendOptions, Selection, Stop, Stored, Streams, Subject } from "../port/port.ts";
-import { textOf } from "../port/text.ts";
+import { compress, type PayloadColumns, payloadOf } from "./compression.ts";
 import type { RecentIds } from "./recent-ids.ts";
 import type { Store } from "./store.ts";
 
@@ -15,6 +15,7 @@ const TENANTS_KEPT_MAX = 1000;
 const QUERY_CHARS = 2000;
 
 type Columns = [topic: string, tenant: string, key: string];
+type NewPayload = PayloadColumns | { readonly payload: string; readonly text_bytes: null };
 type Follower = (message: Stored) => void;
 
 function columnsOf(subject: Subject): Columns {
@@ -23,10 +24,10 @@ function columnsOf(subject: Subject): Columns {
 }
 
 /** A commit cannot be divided, so all that can be done before it is. */
-async function encodeApart(payload: string): Promise<Uint8Array> {
+async function encodeApart(payload: string): Promise<PayloadColumns> {
   const bytes = Buffer.from(payload);
   await giveWayIfLarge(payload);
-  return bytes;
+  return { payload: bytes, text_bytes: null };
 }
 
 export class EmbeddedStreams implements Streams {
@@ -45,7 +46,9 @@ export class EmbeddedStreams implements Streams {
   async append(subject: Subject, payload: string, options: AppendOptions = {}): Promise<Appended> {
     const columns = columnsOf(subject);
     checkPayload(payload);
-    const stored = isLarge(payload) ? await encodeApart(payload) : payload;
+    const stored = isLarge(payload)
+      ? await encodeApart(payload)
+      : (compress(subject.topic, payload) ?? { payload, text_bytes: null });
     return this.#store.write(() => this.#insert(columns, stored, options), {
       mayDelayCommit: options.mayDelayCommit,
       onCommit: (result) => {
@@ -107,11 +110,11 @@ export class EmbeddedStreams implements Streams {
     const sql = `SELECT sequence ${OF_SUBJECT} AND sequence > ? AND sequence < ? ORDER BY sequence`;
     const found = store.all<{ sequence: number }>(sql, ...columnsOf(subject), after, before);
     const isChosen = (sequence: number): boolean => {
-      const row = store.get<{ payload: Uint8Array }>(
-        "SELECT payload FROM messages WHERE sequence = ?",
+      const row = store.get<PayloadColumns>(
+        "SELECT payload, text_bytes FROM messages WHERE sequence = ?",
         sequence,
       );
-      return row !== undefined && (!where || where(textOf(row.payload)));
+      return row !== undefined && (!where || where(payloadOf(row)));
     };
     // A little at a time, since reading and writing block the process.
     while (found.length > 0) {
@@ -122,13 +125,14 @@ export class EmbeddedStreams implements Streams {
     }
   }
 
-  #insert(columns: Columns, payload: string | Uint8Array, { after, dedupeId }: AppendOptions): Appended {
+  #insert(columns: Columns, stored: NewPayload, { after, dedupeId }: AppendOptions): Appended {
     const [topic, tenant, key] = columns;
     const original = this.#recentIds.find(tenant, [topic, key, dedupeId]);
     if (original !== undefined) return { kind: "duplicate", sequence: original };
     if (after !== undefined && after !== this.#latest(columns)) return { kind: "conflict" };
-    const sql = "INSERT INTO messages (topic, tenant, key, payload) VALUES (?, ?, ?, CAST(? AS BLOB))";
-    const sequence = this.#store.run(sql, ...columns, payload);
+    const sql =
+      "INSERT INTO messages (topic, tenant, key, payload, text_bytes) VALUES (?, ?, ?, CAST(? AS BLOB), ?)";
+    const sequence = this.#store.run(sql, ...columns, stored.payload, stored.text_bytes);
     this.#recentIds.add(tenant, [topic, key, dedupeId], sequence);
     return { kind: "appended", sequence };
   }
@@ -148,9 +152,9 @@ export class EmbeddedStreams implements Streams {
   }
 
   #select(subject: Subject, direction: string, from: number, limit = NO_LIMIT): Stored[] {
-    const sql = `SELECT sequence, payload ${OF_SUBJECT} AND sequence ${direction} LIMIT ?`;
+    const sql = `SELECT sequence, payload, text_bytes ${OF_SUBJECT} AND sequence ${direction} LIMIT ?`;
     return this.#store
-      .all<{ sequence: number; payload: Uint8Array }>(sql, ...columnsOf(subject), from, limit)
-      .map(({ sequence, payload }) => ({ sequence, payload: textOf(payload) }));
+      .all<PayloadColumns & { sequence: number }>(sql, ...columnsOf(subject), from, limit)
+      .map((row) => ({ sequence: row.sequence, payload: payloadOf(row) }));
   }
 }
