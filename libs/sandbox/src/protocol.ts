@@ -138,6 +138,8 @@ export interface Guest {
    * It may start on them at once, which nothing outside it can tell.
    */
   step(input: GuestInput, upcoming?: readonly Settlement[]): Promise<Turn>;
+  /** Until its next step it keeps no process alive. If its process is ended meanwhile, that step may be lost. */
+  suspend(): void;
   /** Also interrupts a turn that is running, whose `step` then rejects. */
   close(): void;
 }

@@ -3,7 +3,8 @@ import { type Guest, type GuestInput, SandboxLostError, type Settlement, type Tu
 import type { RemoteGuest } from "./remote-guest.ts";
 
 /** What a turn committed the program to. A read ahead is only a hint. */
-const requestsOf = ({ requests }: Turn): Turn["requests"] => requests.filter(({ kind }) => kind !== "read_ahead");
+const requestsOf = ({ requests }: Turn): Turn["requests"] =>
+  requests.filter(({ kind }) => kind !== "read_ahead");
 
 /**
  * A guest that outlasts a process that gives up its place in the pool. It is a pure function of its inputs, so it
@@ -26,6 +27,10 @@ export class MovableGuest implements Guest {
     if (turn.fatal) this.close();
     else this.#past.push({ input, requests: requestsOf(turn) });
     return turn;
+  }
+
+  suspend(): void {
+    this.#remote.suspend();
   }
 
   close(): void {

@@ -30,6 +30,7 @@ const INPUTS_WHILE_HELD = new Set<GuestInput["kind"]>(["proceed", "hold", "state
 /** The executor's end of one guest. It is assigned to a process with its first input. */
 export class RemoteGuest implements Guest, GuestListener {
   cpuBoundSince: number | undefined;
+  isSuspended = false;
   readonly #tenant: string;
   readonly #limits: Limits;
   readonly #placement: Placement;
@@ -69,6 +70,7 @@ export class RemoteGuest implements Guest, GuestListener {
   }
 
   async step(input: GuestInput, upcoming: readonly Settlement[] = []): Promise<Turn> {
+    this.isSuspended = false;
     const sent = this.#ahead.shift();
     if (sent && (input.kind !== "settle" || input.id !== sent.id)) {
       throw new Error(`The guest was promised the result of request ${sent.id}.`);
@@ -76,6 +78,12 @@ export class RemoteGuest implements Guest, GuestListener {
     const turn = sent?.turn ?? this.#send(input);
     if (input.kind === "settle") this.#sendAhead(upcoming.slice(this.#ahead.length));
     return await turn;
+  }
+
+  suspend(): void {
+    this.isSuspended = true;
+    this.#staysUntil = 0;
+    if (!this.#end) this.#assignment?.process.onGuestLeft();
   }
 
   close(): void {

@@ -16,13 +16,18 @@ const SILENT_CHECKS_MAX = 30;
 const FRAMES_PER_CAUSE = 10;
 const CRASH_SIGNALS = new Set(["SIGABRT", "SIGBUS", "SIGFPE", "SIGILL", "SIGSEGV", "SIGTRAP"]);
 
-const confinement = z.object({ mechanisms: z.array(z.enum(MECHANISMS)), reaches: z.array(z.enum(RESOURCES)) });
+const confinement = z.object({
+  mechanisms: z.array(z.enum(MECHANISMS)),
+  reaches: z.array(z.enum(RESOURCES)),
+});
 
 /** A guest, as its process sees it. */
 export interface GuestListener {
   readonly isInTurn: boolean;
   /** It would lose work if its process ended now. */
   readonly isBusy: boolean;
+  /** It counts as having left, although its context is still there. */
+  readonly isSuspended: boolean;
   /** When its present turn was found to be CPU-bound, if it was. */
   readonly cpuBoundSince: number | undefined;
   onCpuBound(): void;
@@ -95,7 +100,7 @@ export class SandboxProcess {
 
   /** When its last guest left, unless it has one now. */
   get idleSince(): number | undefined {
-    return this.#guests.size === 0 ? this.#lastLeftAt : undefined;
+    return this.#guests.values().every(({ isSuspended }) => isSuspended) ? this.#lastLeftAt : undefined;
   }
 
   get isBusy(): boolean {
@@ -153,11 +158,17 @@ export class SandboxProcess {
 
   closeGuest(guest: number): void {
     if (!this.#guests.delete(guest)) return;
+    this.onGuestLeft();
+    if (this.isStopping) return;
+    if (this.#readyAt === undefined) this.#unsent = this.#unsent.filter((frame) => frame.guest !== guest);
+    else this.#send({ kind: "close", guest, body: "" });
+  }
+
+  /** It was closed or suspended. */
+  onGuestLeft(): void {
     this.#lastLeftAt = performance.now();
     const endsWhenEmpty = this.isDedicated || this.#isDemoted || !this.#takesGuests || !this.#launched;
-    if (endsWhenEmpty && this.#guests.size === 0) void this.stop();
-    else if (this.#readyAt === undefined) this.#unsent = this.#unsent.filter((frame) => frame.guest !== guest);
-    else this.#send({ kind: "close", guest, body: "" });
+    if (endsWhenEmpty && this.idleSince !== undefined) void this.stop();
   }
 
   /** How many guests' turns have been CPU-bound since then. */
@@ -214,7 +225,8 @@ export class SandboxProcess {
     this.#silentChecks = 0;
     if (this.#readyAt === undefined) return this.#onReady(frame);
     const causes = this.#framesSent + (performance.now() - this.#readyAt) / 1000 + 1;
-    if (++this.#framesReceived > FRAMES_PER_CAUSE * causes) return this.#onViolation("It sends too many frames.");
+    if (++this.#framesReceived > FRAMES_PER_CAUSE * causes)
+      return this.#onViolation("It sends too many frames.");
     if (frame.kind !== "report" && frame.body.length > NOTICE_CHARS_MAX)
       return this.#onViolation("A frame is too long.");
     if (frame.guest === 0) this.#onNotice(frame);

@@ -4,6 +4,7 @@ import { holderQuery, type HolderRequest, type Steering } from "../lifecycle/hol
 import type { RunWorker } from "../lifecycle/run-worker.ts";
 import { needsExecutor, wake } from "../lifecycle/wake.ts";
 import type { ActiveRun } from "../run/active-run.ts";
+import type { SuspendedRuns } from "../run/suspended-runs.ts";
 import { changesTasks, prepare, type PrepareDependencies } from "./prepare.ts";
 
 const HOLDER_REPLY_MS = 3000;
@@ -12,6 +13,7 @@ const HANDOVER_WAIT_MS = 2000;
 
 interface Dependencies extends PrepareDependencies {
   readonly journals: Journals;
+  readonly suspended: SuspendedRuns;
   readonly worker: RunWorker;
 }
 
@@ -29,8 +31,8 @@ export class CommandRouter {
   /** Rejects if it could not be journalled yet. */
   async deliver(steering: Steering): Promise<void> {
     if (await this.asHolder({ ...steering, steering })) return;
-    const { journals } = this.#dependencies;
-    const journal = await journals.load(steering);
+    const { journals, suspended } = this.#dependencies;
+    const journal = await suspended.load(steering);
     while (journal && !(await this.#tryOnce(journal, steering))) {
       const { state } = journal;
       await journals.waitFor(journal, (next) => next !== state, { timeoutMs: HANDOVER_WAIT_MS });

@@ -8,6 +8,7 @@ import { parseJson } from "@reprise/util/json";
 import { holderQuery } from "../lifecycle/holder-query.ts";
 import { LifecycleModule } from "../lifecycle/lifecycle.module.ts";
 import { RunWorker } from "../lifecycle/run-worker.ts";
+import { SuspendedRuns } from "../run/suspended-runs.ts";
 import { CommandRouter } from "./command-router.ts";
 
 @Controller()
@@ -53,6 +54,7 @@ class CommandsController implements OnModuleInit, OnModuleDestroy {
       messenger: shared("messenger"),
       journals: Journals,
       compiler: Compiler,
+      suspended: SuspendedRuns,
       worker: RunWorker,
     }),
   ],

@@ -8,6 +8,7 @@ import type { Meter } from "@reprise/platform/telemetry";
 import { createSandbox, type Sandbox, type SandboxSettings } from "@reprise/sandbox";
 import { CacheModule, READ_CACHES } from "../cache/cache.module.ts";
 import { ResultCache } from "../cache/result-cache.ts";
+import { SuspendedRuns } from "../run/suspended-runs.ts";
 import { TOOLBOX, ToolsModule } from "../tools/tools.module.ts";
 import { LifecycleController } from "./lifecycle.controller.ts";
 import { RunWorker, type WorkerDependencies } from "./run-worker.ts";
@@ -47,6 +48,7 @@ async function startSandbox({ logger, meter, ...config }: SandboxDependencies): 
       },
       startSandbox,
     ),
+    provide(SuspendedRuns, { journals: Journals, executor: setting("executor") }),
     provideFactory(
       RunWorker,
       {
@@ -60,6 +62,7 @@ async function startSandbox({ logger, meter, ...config }: SandboxDependencies): 
         journals: Journals,
         signer: Signer,
         sandbox: SANDBOX,
+        suspended: SuspendedRuns,
         toolbox: TOOLBOX,
         compiler: Compiler,
         cache: ResultCache,
@@ -69,7 +72,7 @@ async function startSandbox({ logger, meter, ...config }: SandboxDependencies): 
         new RunWorker({ ...dependencies, forcesResume: process.env.REPRISE_FORCE_RESUME === "1" }),
     ),
   ],
-  exports: [RunWorker, Journals, Signer, Compiler, SANDBOX],
+  exports: [RunWorker, SuspendedRuns, Journals, Signer, Compiler, SANDBOX],
 })
 export class LifecycleModule implements OnModuleDestroy {
   constructor(@Inject(SANDBOX) private readonly sandbox: Sandbox) {}

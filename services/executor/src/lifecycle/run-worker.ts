@@ -77,13 +77,13 @@ export class RunWorker {
     { tenant, run, dueEpoch, lapsedLease }: MessageOf<typeof handOffs.layerReady>,
     delivery: Pick<Delivery, "id" | "attempt">,
   ): Promise<void> {
-    const { journals, toolbox, bus, tracer } = this.#dependencies;
+    const { suspended, toolbox, bus, tracer } = this.#dependencies;
     const ref = { tenant, run };
     await toolbox.loaded;
     for (;;) {
       const expected = dueEpoch === undefined ? this.#expected.get(keyOf(ref)) : undefined;
       this.#expected.delete(keyOf(ref));
-      const journal = expected?.journal ?? (await journals.load(ref).catch(unlessErased));
+      const journal = expected?.journal ?? (await suspended.load(ref).catch(unlessErased));
       const planning = expected?.planning ?? [];
       if (dueEpoch !== undefined && isObsolete(dueEpoch, journal?.state)) {
         await bus.dueTimes.clear({ ...ref, epoch: dueEpoch });
@@ -150,7 +150,7 @@ export class RunWorker {
     span: Span,
   ): Promise<boolean> {
     const { ref, state: before } = journal;
-    const { bus, messenger, logger } = this.#dependencies;
+    const { bus, messenger, logger, suspended } = this.#dependencies;
     // A frozen executor can wake and acknowledge a lease that has passed to us. The index then stands in for it.
     const backstop = delivery.attempt > 1 || before.claim ? Date.now() + BACKSTOP_MS : undefined;
     const entry = { ...ref, epoch: before.epoch + 1 };
@@ -164,6 +164,7 @@ export class RunWorker {
 
     const run = new ActiveRun(this.#dependencies, journal);
     this.#held.set(keyOf(ref), run);
+    suspended.makeRoom(this.#held.size);
     let needsWaking: boolean;
     try {
       ({ needsWaking } = await run.hold([...planning, ...this.#firstEvents(before, delivery.id)], onClaimed));

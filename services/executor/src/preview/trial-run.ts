@@ -43,6 +43,7 @@ function withPlaceholders(sandbox: Sandbox, placeholderKey: string): Pick<Sandbo
       return {
         step: (input, upcoming) =>
           guest.step(input.kind === "start" ? { ...input, placeholderKey } : input, upcoming),
+        suspend: () => guest.suspend(),
         close: () => guest.close(),
       };
     },

@@ -16,29 +16,63 @@ export function programAfter(
   { submission }: RunState,
 ): Program {
   const program = new Program(sandbox, submission);
-  let state = initialState(submission);
+  observeAll(program, events, initialState(submission));
+  return program;
+}
+
+function observeAll(program: Program, events: readonly RunEvent[], before: RunState): void {
+  let state = before;
   for (const event of events) {
     state = evolve(state, event);
     program.observe(event, state);
   }
-  return program;
 }
 
-/** Runs a program as far as its journal lets it. Resuming is no special case: it is running from the first entry. */
+/** A program between two holds of its run. It is a replay that has stopped part of the way. */
+export interface SuspendedProgram {
+  /** `history` begins with the events that it has been told. */
+  resume(history: readonly RunEvent[]): { program: Program; filter: TurnFilter };
+  close(): void;
+}
+
+function suspend(
+  program: Program,
+  filter: TurnFilter,
+  eventsTold: number,
+  state: RunState,
+): SuspendedProgram {
+  program.suspend();
+  return {
+    resume(history) {
+      observeAll(program, history.slice(eventsTold), state);
+      return { program, filter };
+    },
+    close: () => program.close(),
+  };
+}
+
+/** Runs a program as far as its journal lets it. Resuming is running from the first entry, or from where it was suspended. */
 export class ProgramRunner {
   readonly #sandbox: Pick<Sandbox, "open">;
   readonly #writer: JournalWriter;
   readonly #recorder: TurnRecorder;
   #program: Program;
-  #filter = new TurnFilter();
+  #filter: TurnFilter;
   #isCaughtUp = false;
   #losses = 0;
 
-  constructor(sandbox: Pick<Sandbox, "open">, writer: JournalWriter, recorder: TurnRecorder) {
+  constructor(
+    sandbox: Pick<Sandbox, "open">,
+    writer: JournalWriter,
+    recorder: TurnRecorder,
+    suspended?: SuspendedProgram,
+  ) {
     this.#sandbox = sandbox;
     this.#writer = writer;
     this.#recorder = recorder;
-    this.#program = programAfter(sandbox, writer.history, writer.state);
+    const resumed = suspended?.resume(writer.history);
+    this.#program = resumed?.program ?? programAfter(sandbox, writer.history, writer.state);
+    this.#filter = resumed?.filter ?? new TurnFilter();
   }
 
   get program(): Program {
@@ -58,6 +92,11 @@ export class ProgramRunner {
   observe(event: RunEvent, state: RunState): void {
     if (state.outcome) this.#program.close();
     else this.#program.observe(event, state);
+  }
+
+  /** Only between turns, and once nothing more will be recorded. */
+  suspend(): SuspendedProgram {
+    return suspend(this.#program, this.#filter, this.#writer.history.length, this.#writer.state);
   }
 
   /** Gives the program its inputs until it has had them all. */

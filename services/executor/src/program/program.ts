@@ -78,6 +78,10 @@ export class Program {
     return { ...next, turn };
   }
 
+  suspend(): void {
+    for (const { guest } of this.#instances.values()) guest.suspend();
+  }
+
   close(): void {
     this.#queue = [];
     for (const { guest } of this.#instances.values()) guest.close();

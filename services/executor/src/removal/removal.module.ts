@@ -19,6 +19,7 @@ import { CacheModule, READ_CACHES } from "../cache/cache.module.ts";
 import type { ReadCache } from "../calls/read-cache.ts";
 import { LifecycleModule } from "../lifecycle/lifecycle.module.ts";
 import { RunWorker } from "../lifecycle/run-worker.ts";
+import { SuspendedRuns } from "../run/suspended-runs.ts";
 import type { Toolbox } from "../tools/toolbox.ts";
 import { TOOLBOX, ToolsModule } from "../tools/tools.module.ts";
 import { finishDeletion, finishErasure } from "./finish.ts";
@@ -37,6 +38,7 @@ class RemovalController {
     @Inject(Ledger) readonly ledger: Ledger,
     @Inject(Signer) private readonly signer: Signer,
     @Inject(RunWorker) private readonly worker: RunWorker,
+    @Inject(SuspendedRuns) private readonly suspended: SuspendedRuns,
     @Inject(TOOLBOX) private readonly toolbox: Toolbox,
     @Inject(READ_CACHES) private readonly readCaches: readonly ReadCache[],
   ) {}
@@ -62,6 +64,7 @@ class RemovalController {
   @OnErasure()
   async forget({ tenant, isDeleted }: ErasureNotice): Promise<void> {
     for (const cache of this.readCaches) cache.forget(tenant);
+    this.suspended.forget(tenant);
     if (!isDeleted) return;
     this.worker.interrupt(tenant, new Error("The tenant has been deleted."));
     await this.toolbox.forget(tenant);

@@ -9,6 +9,7 @@ import { type NewEvent, JournalWriter } from "../journal/journal-writer.ts";
 import { Repeats } from "../mending/repeats.ts";
 import { ProgramRunner } from "../program/program-runner.ts";
 import { TurnRecorder } from "../program/turn-recorder.ts";
+import { ReadIndex } from "../writes/read-index.ts";
 import { WriteChecks } from "../writes/write-checks.ts";
 import { BackgroundWork } from "./background-work.ts";
 import { CallScheduler } from "./call-scheduler.ts";
@@ -26,6 +27,8 @@ const FIRST_TURN_WAIT_MS = 20;
 /** A run in the hands of this executor, from its claim until it ends or is let go. */
 export class ActiveRun {
   readonly #dependencies: RunDependencies;
+  readonly #journal: Journal;
+  readonly #reads: ReadIndex;
   readonly #writer: JournalWriter;
   readonly #readAhead: ReadAhead;
   readonly #runner: ProgramRunner;
@@ -46,9 +49,12 @@ export class ActiveRun {
       onFault,
     });
     const readAhead = new ReadAhead(writer, toolbox);
-    const writeChecks = new WriteChecks(writer, toolbox, dependencies.journals);
+    const kept = dependencies.suspended.take(journal);
+    this.#reads = kept?.reads ?? new ReadIndex();
+    const writeChecks = new WriteChecks(writer, toolbox, dependencies.journals, this.#reads);
     const inherited = journal.state.openCalls;
     this.#dependencies = dependencies;
+    this.#journal = journal;
     this.#writer = writer;
     this.#readAhead = readAhead;
     this.#background = new BackgroundWork(dependencies, writer, {
@@ -64,6 +70,7 @@ export class ActiveRun {
         readAhead,
         new Repeats(dependencies.journals, dependencies.bus.records),
       ),
+      kept?.program,
     );
     this.#scheduler = new CallScheduler({
       writer,
@@ -124,6 +131,7 @@ export class ActiveRun {
 
   /** `first` holds the claim. `needsWaking` means that the run was let go although it could go on. */
   async hold(first: readonly NewEvent[], onClaimed: () => Promise<void>): Promise<{ needsWaking: boolean }> {
+    let isReleased = false;
     try {
       for (const event of first) this.#writer.record(event);
       const firstTurn = this.#startIfNew() ? this.#takeFirstTurn() : undefined;
@@ -131,11 +139,27 @@ export class ActiveRun {
       // Nothing is sent until the claim is known to stand.
       await Promise.all([this.#writer.flush().then(onClaimed), this.#scheduler.takeOver(), firstTurn]);
       await this.#loop();
-      return await this.#letGo();
+      const released = await this.#letGo();
+      isReleased = true;
+      return released;
     } finally {
       this.#close();
       this.#writer.close();
+      if (isReleased && this.#mayGoOnHere) this.#suspend();
+      else this.#runner.program.close();
     }
+  }
+
+  get #mayGoOnHere(): boolean {
+    return !this.state.outcome && !this.#isDraining && !this.#dependencies.forcesResume;
+  }
+
+  #suspend(): void {
+    this.#dependencies.suspended.keep({
+      journal: this.#journal,
+      program: this.#runner.suspend(),
+      reads: this.#reads,
+    });
   }
 
   /** A write waits for the log anyway, so the intents of a program that begins with writes share the claim's append. */
@@ -258,7 +282,6 @@ export class ActiveRun {
     this.#isOpen = false;
     this.#background.close();
     this.#scheduler.sender.dropReads();
-    this.#runner.program.close();
     for (const notify of this.#whenIdle.splice(0)) notify();
   }
 }

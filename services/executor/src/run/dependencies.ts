@@ -7,6 +7,7 @@ import type { Sandbox } from "@reprise/sandbox";
 import type { ResultCache } from "../cache/result-cache.ts";
 import type { ReadCache } from "../calls/read-cache.ts";
 import type { Toolbox } from "../tools/toolbox.ts";
+import type { SuspendedRuns } from "./suspended-runs.ts";
 
 /** What an active run uses. All the runs of one executor share it. */
 export interface RunDependencies {
@@ -17,6 +18,7 @@ export interface RunDependencies {
   readonly journals: Journals;
   readonly signer: Signer;
   readonly sandbox: Sandbox;
+  readonly suspended: SuspendedRuns;
   readonly toolbox: Toolbox;
   readonly compiler: Compiler;
   readonly cache: ResultCache;

@@ -8,7 +8,7 @@ import type { NewEvent, JournalWriter } from "../journal/journal-writer.ts";
 import { sinceFork } from "../journal/since-fork.ts";
 import { writesAfter } from "../mending/writes-after.ts";
 import type { ResolvedTool, Toolbox } from "../tools/toolbox.ts";
-import { ReadIndex, type StaleRead } from "./read-index.ts";
+import type { ReadIndex, StaleRead } from "./read-index.ts";
 import { additionsTo, changeFrom } from "./result-diff.ts";
 import { warningsFor } from "./warnings.ts";
 
@@ -19,13 +19,14 @@ export class WriteChecks {
   readonly #writer: JournalWriter;
   readonly #toolbox: Toolbox;
   readonly #journals: Journals;
-  readonly #reads = new ReadIndex();
+  readonly #reads: ReadIndex;
   #updatingFork: Promise<void> | undefined;
 
-  constructor(writer: JournalWriter, toolbox: Toolbox, journals: Journals) {
+  constructor(writer: JournalWriter, toolbox: Toolbox, journals: Journals, reads: ReadIndex) {
     this.#writer = writer;
     this.#toolbox = toolbox;
     this.#journals = journals;
+    this.#reads = reads;
   }
 
   /** Gives the entry that puts the write to a person, or nothing if it may go. */
