@@ -1,4 +1,4 @@
-import type { CatalogueTool } from "@reprise/contracts";
+import { type CatalogueTool, STD_SERVER } from "@reprise/contracts";
 import { isJsonObject, type Json } from "@reprise/util/json";
 import type { Link } from "../episodes/episode.ts";
 import { splitIdentifier } from "../text/tool-text.ts";
@@ -22,7 +22,9 @@ function requiredBy({ inputSchema: { required } }: CatalogueTool): string[] {
 
 /** Pairs of one server's tools in which the first gives a field that the second requires. */
 export function schemaHints(tools: readonly CatalogueTool[]): Link[] {
-  return [...Map.groupBy(tools, ({ server }) => server).values()].flatMap((siblings) => {
+  // The built-in tools are unrelated, whatever their fields are called.
+  const upstream = tools.filter(({ server }) => server !== STD_SERVER.name);
+  return [...Map.groupBy(upstream, ({ server }) => server).values()].flatMap((siblings) => {
     const outputs = siblings.flatMap((tool) => {
       const echoed = requiredBy(tool);
       const fields = [...new Set(fieldsOf(tool.outputSchema))].filter((field) => !echoed.includes(field));
