@@ -1,0 +1,91 @@
+import { randomUUID } from "node:crypto";
+import { handOffs, RUNTIME_VERSION } from "@reprise/contracts";
+import { createLogger } from "@reprise/platform/logging";
+import { createSandbox } from "@reprise/sandbox";
+import { programPlan } from "@reprise/sandbox/fixtures/plans.ts";
+import { aSubmission, testContext } from "@reprise/testing";
+import { afterAll, expect, onTestFinished, test } from "vitest";
+import { holderQuery } from "../lifecycle/holder-query.ts";
+import { RunWorker } from "../lifecycle/run-worker.ts";
+import { testEngine } from "../run/fixtures/test-engine.ts";
+import { Admission } from "./admission.ts";
+
+const sandbox = createSandbox({ logger: createLogger("silent") });
+afterAll(() => sandbox.close());
+
+const FIRST = { id: "lease", attempt: 1 };
+
+/** An executor with one slot. `calls` has what the journal held as each call left. */
+async function startExecutor(code = "await mcp.s.write();") {
+  const plan = programPlan(code);
+  const submission = aSubmission({ run: randomUUID(), at: Date.now(), source: plan.program });
+  const calls = [];
+  const call = async (request) => {
+    await request.beforeSend();
+    calls.push((await engine.journals.load(submission))?.events.map(({ type }) => type));
+    return { kind: "value", value: null };
+  };
+  const engine = await testEngine({ call }, sandbox);
+  const { meter, tracer, logger } = await testContext({ bus: engine.bus });
+  const worker = new RunWorker({ ...engine, meter, tracer, logger });
+  const consume = () =>
+    engine.bus.queues.consume(handOffs.layerReady.topic, { concurrency: 1 }, (delivery) =>
+      worker.take(JSON.parse(delivery.payload).message, delivery),
+    );
+  onTestFinished(() => engine[Symbol.asyncDispose]());
+  const admission = new Admission({ ...engine, worker });
+  const ended = async () => {
+    const hasEnded = ({ endedAt }) => endedAt !== undefined;
+    return engine.journals.waitFor(submission, hasEnded, { timeoutMs: 60_000 });
+  };
+  const admit = (delivery = FIRST) => admission.admitPlan(submission, plan, delivery);
+  return { engine, worker, submission, plan, calls, consume, admit, ended };
+}
+
+const claimsOf = ({ events }) => events.filter(({ type }) => type === "run.claimed");
+
+test.each(["write", "read"])("with a slot free, a %s leaves under the lease of the plan's hand-off", async (tool) => {
+  const { engine, submission, calls, consume, admit } = await startExecutor(`await mcp.s.${tool}();`);
+  await consume();
+  await admit();
+  const journal = await engine.journals.load(submission);
+  expect(journal.state.outcome.status).toBe("completed");
+  expect(claimsOf(journal)).toMatchObject([{ lease: "lease" }]);
+  expect(calls).toEqual([expect.arrayContaining([tool === "write" ? "call.sent" : "run.claimed"])]);
+  expect((await engine.journals.batches(submission))[0]).toContain("run.claimed");
+});
+
+test("with none, the run waits in `layer.ready`", async () => {
+  const { engine, calls, consume, admit, ended } = await startExecutor();
+  await admit();
+  expect(calls).toEqual([]);
+  await consume();
+  expect(claimsOf(await ended())).toEqual([expect.not.objectContaining({ lease: "lease" })]);
+  expect(calls).toHaveLength(1);
+  await expect.poll(() => engine.bus.queues.backlog(handOffs.layerReady.topic)).toBe(0);
+});
+
+test.each(["write", "read"])("a %s is made once if the gateway opens the journal just before the claim", async (tool) => {
+  const { engine, worker, submission, calls, consume, admit, ended } = await startExecutor(`await mcp.s.${tool}();`);
+  const take = worker.take.bind(worker);
+  worker.take = async (...args) => engine.journals.open(submission).then(() => take(...args));
+  await consume();
+  await admit();
+  expect((await ended()).state.outcome.status).toBe("completed");
+  expect(calls).toHaveLength(1);
+});
+
+test.each(["dead", "frozen"])("the plan's hand-off, coming again, takes the run from a %s executor", async (fate) => {
+  const { engine, submission, plan, calls, consume, admit, ended } = await startExecutor();
+  const at = Date.now();
+  await engine.journals.open(
+    submission,
+    { type: "run.planned", at, plan, runtime: RUNTIME_VERSION },
+    { type: "run.claimed", at, epoch: 1, executor: "old", lease: "lease" },
+  );
+  if (fate === "frozen") await engine.bus.signals.respond(holderQuery("old").name, () => new Promise(() => {}));
+  await consume();
+  await admit({ id: "lease", attempt: 2 });
+  expect((await ended()).state).toMatchObject({ epoch: 2, outcome: { status: "completed" } });
+  expect(calls).toHaveLength(1);
+});
