@@ -104,8 +104,9 @@ test("both replicas of each service take a share of the work, and the learners a
   };
   let runs = 0;
   await until(async () => {
-    const batch = Array.from({ length: 6 }, () =>
-      first.submit({ code, intent: "name of the first employee" }, WAIT),
+    // A replica compiles what its own gateway is sent, as long as it has room.
+    const batch = Array.from({ length: 6 }, (_, index) =>
+      [first, second][index % 2].submit({ code, intent: "name of the first employee" }, WAIT),
     );
     runs += (await Promise.all(batch)).length;
     return (await Promise.all(replicas.map(hasWorked))).every(Boolean);

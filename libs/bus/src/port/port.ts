@@ -120,11 +120,16 @@ export class NoReplyError extends Error {
   }
 }
 
+export interface BroadcastOptions {
+  /** For a short signal: it may wait a moment to leave just ahead of the next write, and equal ones may be merged. */
+  readonly mayDelay?: boolean;
+}
+
 /** Request and reply, and broadcast. Nothing is stored. One of a name's responders gets each request. */
 export interface Signals {
   request(name: string, tenant: string, payload: string, options: { timeoutMs: number }): Promise<string>;
   respond(name: string, handle: (payload: string) => Promise<string>): Promise<Stop>;
-  broadcast(name: string, tenant: string, payload: string): void;
+  broadcast(name: string, tenant: string, payload: string, options?: BroadcastOptions): void;
   listen(name: string, onSignal: (tenant: string, payload: string) => void): Promise<Stop>;
 }
 

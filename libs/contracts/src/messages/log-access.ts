@@ -11,7 +11,7 @@ interface HandOffEdge {
 export const HAND_OFF_EDGES: Readonly<Record<keyof typeof handOffs, HandOffEdge>> = {
   codeSubmitted: { from: ["gateway"], to: "analyzer" },
   dagBuilt: { from: ["analyzer"], to: "optimizer" },
-  dagOptimized: { from: ["optimizer"], to: "executor" },
+  dagOptimized: { from: ["optimizer", "gateway"], to: "executor" },
   codeRefused: { from: ["analyzer", "optimizer"], to: "executor" },
   layerReady: { from: ["executor"], to: "executor" },
   hilDecision: { from: ["gateway"], to: "executor" },

@@ -16,6 +16,7 @@ import { Route } from "../routing/route-decorator.ts";
 import { type Call, route } from "../routing/route.ts";
 import { DecisionInbox } from "../runs/inbox.ts";
 import { RecentJournals } from "../runs/recent-journals.ts";
+import { RecentPlans } from "../runs/recent-plans.ts";
 import { Removal } from "./removal.ts";
 
 const mayHaveExpired = z.object({
@@ -56,13 +57,14 @@ export class RemovalController {
   constructor(
     @Inject(Removal) private readonly removal: Removal,
     @Inject(RecentJournals) private readonly journals: RecentJournals,
+    @Inject(RecentPlans) private readonly plans: RecentPlans,
     @Inject(DecisionInbox) private readonly inbox: DecisionInbox,
     @Inject(QuotaEnforcer) private readonly quotas: QuotaEnforcer,
   ) {}
 
   @OnErasure()
   async forget({ tenant }: ErasureNotice): Promise<void> {
-    for (const cache of [this.journals, this.inbox, this.quotas]) cache.forget(tenant);
+    for (const cache of [this.journals, this.plans, this.inbox, this.quotas]) cache.forget(tenant);
   }
 
   @Route(listCopies)

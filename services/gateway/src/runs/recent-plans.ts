@@ -26,7 +26,12 @@ export interface PlanLookup {
 /** The plans of programs that were submitted a moment ago, which need no second trip through the compiler. */
 export class RecentPlans {
   readonly #control: Pick<Control, "catalogue" | "capabilities">;
-  readonly #kept = new LRUCache<string, KeptPlan>({ max: PLANS_MAX, maxSize: CHARS_MAX, ttl: KEPT_MS });
+  readonly #kept = new LRUCache<string, KeptPlan>({
+    max: PLANS_MAX,
+    maxSize: CHARS_MAX,
+    ttl: KEPT_MS,
+    ttlAutopurge: true,
+  });
 
   constructor({ control }: { readonly control: Pick<Control, "catalogue" | "capabilities"> }) {
     this.#control = control;
@@ -50,8 +55,6 @@ export class RecentPlans {
   }
 
   forget(tenant: string): void {
-    // `keys` leaves out those that are too old, which are still in memory.
-    this.#kept.purgeStale();
     const keys = [...this.#kept.keys()].filter((key) => key.startsWith(`${tenant}.`));
     for (const key of keys) this.#kept.delete(key);
   }

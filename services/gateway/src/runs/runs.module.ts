@@ -10,6 +10,7 @@ import { DecisionInbox } from "./inbox.ts";
 import { PreviewsController } from "./previews.controller.ts";
 import { Previews } from "./previews.ts";
 import { RecentJournals } from "./recent-journals.ts";
+import { RecentPlans } from "./recent-plans.ts";
 import { RunsController } from "./runs.controller.ts";
 import { Runs } from "./runs.ts";
 
@@ -19,6 +20,7 @@ import { Runs } from "./runs.ts";
   providers: [
     provide(Compiler, { messenger: shared("messenger") }),
     provide(RecentJournals, { journals: Journals }),
+    provide(RecentPlans, { control: shared("control") }),
     provide(DecisionInbox, { bus: shared("bus"), control: shared("control"), journals: Journals }),
     provide(Previews, {
       messenger: shared("messenger"),
@@ -35,11 +37,12 @@ import { Runs } from "./runs.ts";
       limits: setting("limits"),
       timeZone: setting("timeZone"),
       compiler: Compiler,
+      plans: RecentPlans,
       journals: Journals,
       recent: RecentJournals,
       quotas: QuotaEnforcer,
     }),
   ],
-  exports: [Runs, Previews, RecentJournals, DecisionInbox],
+  exports: [Runs, Previews, RecentJournals, RecentPlans, DecisionInbox],
 })
 export class RunsModule {}

@@ -1,4 +1,4 @@
-import type { Messenger, PublishOptions } from "@reprise/bus";
+import type { Messenger } from "@reprise/bus";
 import { type Config, defaultTimeZone } from "@reprise/config";
 import {
   type Answer,
@@ -9,6 +9,7 @@ import {
   type ForkRequest,
   handOffs,
   noSuchRun,
+  type Plan,
   type planRequest,
   type Principal,
   type Program,
@@ -36,6 +37,7 @@ import { refOf } from "./find-journal.ts";
 import { resultLinks } from "./result-links.ts";
 import { resultShapes } from "./result-shapes.ts";
 import type { RecentJournals } from "./recent-journals.ts";
+import type { RecentPlans } from "./recent-plans.ts";
 import { checkIsSameRequest } from "./same-request.ts";
 import {
   checkSourceSize,
@@ -72,6 +74,12 @@ function actionId(by: Principal, run: string, request: object, key: string | und
   return runIdFor(by.tenant, key && canonicalJson([by.id, key, run, request]));
 }
 
+/** What decides the hand-off that starts a run. */
+interface Route {
+  readonly plan: Plan | undefined;
+  readonly hasKey: boolean;
+}
+
 type Deadline = Omit<Wait, "waitMs"> & { readonly endsAt: number; readonly isWaiting: boolean };
 
 /** A wait counts from the request's arrival, so the time that a hand-off takes is part of it. */
@@ -94,6 +102,7 @@ interface Dependencies extends Pick<Config, "limits" | "timeZone"> {
   readonly compiler: Compiler;
   readonly journals: Journals;
   readonly recent: RecentJournals;
+  readonly plans: RecentPlans;
   readonly quotas: QuotaEnforcer;
 }
 
@@ -122,11 +131,13 @@ export class Runs {
     const earlier = idempotencyKey === undefined ? undefined : await this.deps.journals.load(submission);
     if (!earlier) await checkContinues(this.deps.journals, submission);
     const traceparent = this.deps.tracer.current();
-    // Without a key no other request can name this run, and nobody hears of it until its journal is stored.
-    const publishing = { dedupeId: run, isRelay: idempotencyKey === undefined, isBrief: true };
-    const start = (): Promise<Journal> => this.#start({ ...submission, traceparent }, publishing, deadline);
+    const { plan, keep } = await this.deps.plans.lookUp(submission);
+    const route = { plan, hasKey: idempotencyKey !== undefined };
+    const start = (): Promise<Journal> => this.#start({ ...submission, traceparent }, route, deadline);
     const journal = earlier ?? (await this.deps.quotas.admitRun(submission, start));
     await checkIsSameRequest(this.deps.control, journal.state.submission, submission);
+    const [planned] = journal.state.plans;
+    if (planned && !earlier) keep?.(planned);
     return this.#viewAfter(journal, deadline);
   }
 
@@ -237,15 +248,22 @@ export class Runs {
     return journal;
   }
 
-  /** The hand-off settles which of several requests with one key is the run, so only its sender opens the journal. */
-  async #start(
-    submission: Submission,
-    publishing: PublishOptions,
-    { endsAt, signal }: Deadline,
-  ): Promise<Journal> {
+  #handOff(submission: Submission, { plan, hasKey }: Route): Promise<{ duplicate: boolean }> {
     const { tenant, run } = submission;
     const { messenger } = this.deps;
-    const { duplicate } = await messenger.handOff(handOffs.codeSubmitted, { tenant, submission }, publishing);
+    // All requests with one key must meet on one topic.
+    if (hasKey) return messenger.handOff(handOffs.codeSubmitted, { tenant, submission }, { dedupeId: run });
+    // Without a key no other request can name this run, and nobody hears of it until its journal is stored.
+    const relay = { dedupeId: run, isRelay: true };
+    return plan
+      ? messenger.handOff(handOffs.dagOptimized, { tenant, submission, plan }, relay)
+      : messenger.handOff(handOffs.codeSubmitted, { tenant, submission }, { ...relay, isBrief: true });
+  }
+
+  /** The hand-off settles which of several requests with one key is the run, so only its sender opens the journal. */
+  async #start(submission: Submission, route: Route, { endsAt, signal }: Deadline): Promise<Journal> {
+    const { tenant, run } = submission;
+    const { duplicate } = await this.#handOff(submission, route);
     if (!duplicate) {
       const timeoutMs = Math.min(endsAt - Date.now(), OPENING_MS);
       const hasStopped = (state: RunState): boolean => statusOf(state) !== "running";

@@ -19,6 +19,7 @@ const REPLY_TIMEOUT_MS = 2_000;
 const RETRY_FOR_MS = 15_000;
 const RETRY_PAUSE_MS = 50;
 const FLUSH_TIMEOUT_MS = 1_000;
+const SEND_DELAY_MS = 5;
 const GETS_AT_ONCE = 64;
 
 export const API_ERRORS = {
@@ -88,6 +89,8 @@ export class Connection {
   readonly #retryForMs: number;
   readonly #reconnectListeners = new Set<() => void>();
   readonly #closing = new AbortController();
+  readonly #delayed = new Map<string, { subject: string; data: string }>();
+  #delayTimer: NodeJS.Timeout | undefined;
   #isConnected = true;
 
   static async open(options: JetStreamOptions): Promise<Connection> {
@@ -151,6 +154,19 @@ export class Connection {
     });
   }
 
+  /** A write to the socket costs more than the message, so this one shares the next request's. */
+  sendWithNextRequest(subject: string, data: string): void {
+    this.#delayed.set(`${subject} ${data}`, { subject, data });
+    this.#delayTimer ??= setTimeout(() => this.#sendDelayed(), SEND_DELAY_MS);
+  }
+
+  #sendDelayed(): void {
+    clearTimeout(this.#delayTimer);
+    this.#delayTimer = undefined;
+    for (const { subject, data } of this.#delayed.values()) this.send(subject, data);
+    this.#delayed.clear();
+  }
+
   /** Empty if the client is closed, which would otherwise throw. */
   subscribe(subject: string, onMessage: (message: Msg) => void, queue?: string): Subscribed {
     if (this.isClosed) return { drop: () => {}, drain: async () => {} };
@@ -204,6 +220,7 @@ export class Connection {
   async request<Reply>(subject: string, data: Uint8Array | string, fields: Headers = {}): Promise<Reply> {
     if (!this.#isConnected) throw NatsError.errorForCode(ErrorCode.Disconnect);
     const options = { timeout: REPLY_TIMEOUT_MS, headers: toMsgHeaders(fields) };
+    this.#sendDelayed();
     const message = await this.client.request(subject, data, options);
     const reply = JSON.parse(message.string() || "{}") as Reply & { error?: NatsError["api_error"] };
     if (reply.error) throw new ApiError(reply.error);
@@ -211,6 +228,7 @@ export class Connection {
   }
 
   async close(): Promise<void> {
+    this.#sendDelayed();
     await this.flush();
     this.#closing.abort();
     await this.client.close();

@@ -3,7 +3,7 @@ import { messageOf } from "@reprise/util/errors";
 import { ErrorCode, type Msg, NatsError } from "nats";
 import { notify } from "../../port/faults.ts";
 import { checkPayload } from "../../port/limits.ts";
-import { NoReplyError, type Signals, type Stop } from "../../port/port.ts";
+import { type BroadcastOptions, NoReplyError, type Signals, type Stop } from "../../port/port.ts";
 import { type Connection, toMsgHeaders } from "../client/connection.ts";
 import { type Blobs, packedOf } from "../stream/blobs.ts";
 import { HEADERS, tenantToken, tokenAt } from "../stream/names.ts";
@@ -58,9 +58,10 @@ export class JetStreamSignals implements Signals {
     };
   }
 
-  broadcast(name: string, tenant: string, payload: string): void {
+  broadcast(name: string, tenant: string, payload: string, { mayDelay }: BroadcastOptions = {}): void {
     const subject = `signal.${name}.${tenantToken(tenant)}`;
     checkPayload(payload);
+    if (mayDelay) return this.#connection.sendWithNextRequest(subject, payload);
     // In a chain, so that a small one does not overtake a large one.
     this.#broadcasts = this.#broadcasts
       .then(() => this.#blobs.pack(tenant, randomUUID(), payload))
