@@ -38,10 +38,7 @@ export default defineConfig({
     hookTimeout: 180_000,
     // Many tests wait for a timer or another process, so one more worker keeps the cores busy.
     maxWorkers: Math.min(availableParallelism() + 1, 8),
-    // Optimizing PGlite's WebAssembly takes longer than any test uses it.
-    execArgv: ["--liftoff-only"],
     env: {
-      NODE_OPTIONS: `--import=${new URL("tests/support/baseline-wasm.js", import.meta.url)}`,
       ...(process.env.LONG && { STORM_RUNS: process.env.STORM_RUNS ?? "100" }),
     },
     coverage: {

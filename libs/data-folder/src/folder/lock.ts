@@ -7,8 +7,11 @@ export interface Lock {
   release(): void;
 }
 
-/** `owner` guards the embedded log and `owner.json`; `learner` guards the embedded database. */
-type LockName = "owner" | "learner";
+/**
+ * `owner` guards the embedded log and `owner.json`, and `learner` the embedded database. `database` is held by the
+ * learner's worker that has it open, which may outlive a killed learner.
+ */
+type LockName = "owner" | "learner" | "database";
 
 /** SQLite is used for its file lock, which is portable and which the system frees however the process ends. */
 export function tryLock(dataDir: string, name: LockName): Lock | undefined {

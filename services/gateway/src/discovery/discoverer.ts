@@ -34,9 +34,12 @@ const SIGNATURE_CHARS_MAX = 2500;
 /** Of a whole reply, for one tool that is asked for by its id. The rest is for what escaping adds. */
 const SOLE_SIGNATURE_SHARE = 0.7;
 const PROBLEM_CHARS_MAX = 200;
-/** How long observed types are waited for: in a search, and for the declarations, which are written once. */
-const SEARCH_SHAPES_WAIT_MS = 2000;
+/** How long the learner may wait for its database and its model in a search, which is to answer within a second. */
+const SEARCH_WAIT_MS = 800;
+/** The declarations are written once, so they wait longer for observed types. */
 const DECLARED_SHAPES_WAIT_MS = 10_000;
+/** What a learner that is there may take beyond the wait that it was allowed. */
+const SHAPES_REPLY_MS = 2000;
 const NO_SERVER = "No server is configured.";
 const NAME_A_SERVER = "Give a server's name as the intent to list its tools.";
 const LEARNER_AWAY = "The learner is away, so these are ranked by their words alone.";
@@ -116,7 +119,7 @@ export class Discoverer {
     limit: number,
   ): Promise<Discovery> {
     const { items, page } = pageOf(usableTools(server), offset, limit);
-    const observe = await this.#observer(tenant, items, SEARCH_SHAPES_WAIT_MS);
+    const observe = await this.#observer(tenant, items, SEARCH_WAIT_MS);
     const chars = Math.floor(this.deps.mcp.replyChars * INSTRUCTIONS_SHARE);
     const [notice] = outages([server]);
     return {
@@ -141,7 +144,7 @@ export class Discoverer {
     const named = (await this.#tools(tenant)).get(intent.trim());
     if (named) {
       const charsMax = this.deps.mcp.replyChars * SOLE_SIGNATURE_SHARE;
-      const observe = await this.#observer(tenant, [named], SEARCH_SHAPES_WAIT_MS);
+      const observe = await this.#observer(tenant, [named], SEARCH_WAIT_MS);
       const tool = {
         id: named.id,
         score: 1,
@@ -150,8 +153,11 @@ export class Discoverer {
       };
       return { tools: [tool], capabilities: [], mode: "lexical" };
     }
+    const answerBy = performance.now() + SEARCH_WAIT_MS;
+    // A suggestion waits for the model, so the search that goes with it may as well.
+    const waitMs = suggest ? undefined : SEARCH_WAIT_MS;
     const [learned, suggestion] = await Promise.all([
-      this.#unlessAway(this.deps.learner.ask(learnerQueries.discover, { tenant, intent, limit })),
+      this.#unlessAway(this.deps.learner.ask(learnerQueries.discover, { tenant, intent, limit, waitMs })),
       suggest
         ? this.#unlessAway(this.deps.learner.ask(predictionQueries.suggest, { tenant, intent }))
         : undefined,
@@ -160,7 +166,7 @@ export class Discoverer {
     const tools = await this.#tools(tenant);
     const ranking = learned ?? (await this.#rankByWords(tenant, intent, [...tools.values()], limit));
     const found = learned?.tools.flatMap(({ id }) => tools.get(id) ?? []) ?? [];
-    const observe = await this.#observer(tenant, found, SEARCH_SHAPES_WAIT_MS);
+    const observe = await this.#observer(tenant, found, Math.max(answerBy - performance.now(), 0));
     const catalogue = await this.#catalogue(tenant);
     const known = {
       tools: [...tools.values()],
@@ -200,15 +206,15 @@ export class Discoverer {
   async #observer(
     tenant: string,
     tools: readonly CatalogueTool[],
-    timeoutMs: number,
+    waitMs: number,
   ): Promise<(tool: CatalogueTool) => CatalogueTool & DescribedTool> {
     const observable = tools.filter(isObservable).map(({ id }) => id);
     if (observable.length === 0) return (tool) => tool;
     const reply = await this.#unlessAway(
       this.deps.learner.ask(
         learnerQueries.shapes,
-        { tenant, tools: observable },
-        { timeoutMs, retryForMs: 0 },
+        { tenant, tools: observable, waitMs },
+        { timeoutMs: waitMs + SHAPES_REPLY_MS, retryForMs: 0 },
       ),
     );
     const schemas = new Map(reply?.shapes.map(({ tool, schema }) => [tool, schema]));

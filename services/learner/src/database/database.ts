@@ -1,8 +1,8 @@
-import { join } from "node:path";
 import { deletedTenantError, type Deletions, isDeletedState } from "@reprise/control";
 import type { Logger } from "@reprise/platform/logging";
 import { codeOf, messageWithCauses } from "@reprise/util/errors";
 import { Kysely, sql } from "kysely";
+import { IdleTimer } from "../jobs/idle-timer.ts";
 import type { Engine } from "./engine.ts";
 import { migrate } from "./migrations.ts";
 import { PgliteEngine } from "./pglite-engine.ts";
@@ -28,19 +28,33 @@ interface OpenDatabase {
   migrated?: Promise<string> | undefined;
 }
 
+type Use<Result> = (current: OpenDatabase, role: string) => Promise<Result>;
+
 /** The cursor goes first, which waits for a projection that is under way. */
 export async function deleteRows(db: TenantTransaction, tenant: string): Promise<void> {
   for (const table of TENANT_TABLES) await db.deleteFrom(table).where("tenant", "=", tenant).execute();
 }
 
-/** The learner's tables. They are opened on first use, and again after a fault. */
+/** The learner's tables. They are opened on first use, and again after a fault. PGlite is closed while it is idle. */
 export class Database {
   readonly #deps: Dependencies;
+  readonly #idle = new IdleTimer(() => this.#closeIdle());
   #current: Promise<OpenDatabase> | undefined;
+  #closingIdle: Promise<void> | undefined;
   #isClosed = false;
 
   constructor(deps: Dependencies) {
     this.#deps = deps;
+  }
+
+  /** Whether other replicas may change the tables. */
+  get isShared(): boolean {
+    return Boolean(this.#deps.url);
+  }
+
+  /** Whether a query would have to wait for PGlite to start. */
+  get isAsleep(): boolean {
+    return !this.isShared && this.#current === undefined;
   }
 
   /**
@@ -61,23 +75,32 @@ export class Database {
 
   /** Call it after deleting rows that must not be found in the files. */
   async scrub(): Promise<void> {
-    const current = await this.#current;
-    await current?.engine.scrub?.(current.db);
+    if (this.isShared) return;
+    await this.#use(async ({ engine, db }) => engine.scrub?.(db));
   }
 
-  async #transact<Result>(tenant: string, work: (db: TenantTransaction) => Promise<Result>): Promise<Result> {
+  #transact<Result>(tenant: string, work: (db: TenantTransaction) => Promise<Result>): Promise<Result> {
+    return this.#use((current, role) =>
+      current.db.transaction().execute(async (db) => {
+        await sql`select set_config('reprise.tenant', ${tenant}, true), set_config('role', ${role}, true)`.execute(
+          db,
+        );
+        return work(db);
+      }),
+    );
+  }
+
+  #use<Result>(work: Use<Result>): Promise<Result> {
+    return this.#idle.during(() => this.#openAndUse(work));
+  }
+
+  async #openAndUse<Result>(work: Use<Result>): Promise<Result> {
     for (let isFirstTry = true; ; isFirstTry = false) {
       if (this.#isClosed) throw new Error("The database is closed.");
       const opening = (this.#current ??= this.#open());
       const current = await opening;
       try {
-        const role = await (current.migrated ??= this.#migrate(current));
-        return await current.db.transaction().execute(async (db) => {
-          await sql`select set_config('reprise.tenant', ${tenant}, true), set_config('role', ${role}, true)`.execute(
-            db,
-          );
-          return work(db);
-        });
+        return await work(current, await (current.migrated ??= this.#migrate(current)));
       } catch (error) {
         const isTableGone = codeOf(error) === UNDEFINED_TABLE;
         if (isTableGone) current.migrated = undefined;
@@ -90,15 +113,24 @@ export class Database {
   async close(): Promise<void> {
     if (this.#isClosed) return;
     this.#isClosed = true;
-    const current = await this.#current?.catch(() => undefined);
-    await current?.engine.close();
+    await Promise.all([this.#closingIdle, this.#closeEngine()]);
+  }
+
+  #closeIdle(): void {
+    if (!this.isShared) this.#closingIdle = this.#closeEngine();
+  }
+
+  async #closeEngine(): Promise<void> {
+    const opening = this.#current;
+    this.#current = undefined;
+    await (await opening?.catch(() => undefined))?.engine.close();
   }
 
   async #open(previous?: Engine): Promise<OpenDatabase> {
     const { url, dataDir, logger } = this.#deps;
     try {
-      await previous?.close();
-      const engine = url ? await postgresEngine(url, logger) : new PgliteEngine(join(dataDir, "postgres"));
+      await Promise.all([previous?.close(), this.#closingIdle]);
+      const engine = url ? await postgresEngine(url, logger) : new PgliteEngine(dataDir);
       return { engine, db: new Kysely<Tables>({ dialect: engine.dialect }) };
     } catch (error) {
       // The caller stores this promise first, so it is forgotten a step later.

@@ -18,7 +18,7 @@ export interface PgliteReply {
   readonly affectedRows: number;
 }
 
-/** Kysely's own PGlite dialect needs the instance on this thread. This one sends each statement to a worker. */
+/** Kysely's own PGlite dialect needs the instance in this process. This one sends each statement to a worker. */
 export function pgliteDialect(ask: (request: PgliteRequest) => Promise<PgliteReply>): Dialect {
   const connection: DatabaseConnection = {
     async executeQuery<Row>({ sql, parameters }: CompiledQuery): Promise<QueryResult<Row>> {

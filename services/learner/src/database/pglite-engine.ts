@@ -1,15 +1,15 @@
-import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { rmSync, writeFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { codeOf } from "@reprise/util/errors";
 import { type Dialect, type Kysely, sql } from "kysely";
 import { WorkerClient } from "../jobs/worker-client.ts";
 import type { Engine } from "./engine.ts";
 import { pgliteDialect, type PgliteReply, type PgliteRequest } from "./pglite-dialect.ts";
+import { validMarkerOf } from "./pglite-folder.ts";
 import { type Tables, TENANT_TABLES } from "./schema.ts";
 
-/** Left to itself, V8 lets a busy worker's short-lived garbage take ever more room. */
-const HEAP = { maxYoungGenerationSizeMb: 8 };
+/** Optimizing PGlite's WebAssembly costs more time than it saves, and some 70 MB. */
+const FLAGS = ["--liftoff-only"];
 const CLOSE_WAIT_MS = 1000;
 /** So however many runs are erased, scrubbing takes a tenth of the time at most. */
 const REST_MS_PER_MS_SCRUBBED = 9;
@@ -33,11 +33,9 @@ export class PgliteEngine implements Engine {
   #restedAt = 0;
   isBroken = false;
 
-  constructor(folder: string) {
-    this.#validMarker = join(folder, "sound");
-    if (!existsSync(this.#validMarker)) rmSync(folder, { recursive: true, force: true });
-    mkdirSync(folder, { recursive: true, mode: 0o700 });
-    this.#worker = new WorkerClient("pglite.js", join(folder, "data"), HEAP);
+  constructor(dataDir: string) {
+    this.#validMarker = validMarkerOf(dataDir);
+    this.#worker = new WorkerClient("pglite.js", { args: [dataDir], flags: FLAGS });
   }
 
   markReady(): void {

@@ -23,8 +23,8 @@ export class DiscoveryController {
   ) {}
 
   @OnQuery(queries.discover)
-  discover({ tenant, intent, limit }: Request<"discover">): Reply<"discover"> {
-    return this.discovery.discover(tenant, intent, limit);
+  discover({ tenant, intent, limit, waitMs }: Request<"discover">): Reply<"discover"> {
+    return this.discovery.discover(tenant, intent, limit, waitMs);
   }
 
   @OnQuery(queries.match)

@@ -1,5 +1,6 @@
 import { Module } from "@nestjs/common";
 import { provide, shared } from "@reprise/platform/nest";
+import { Database } from "../database/database.ts";
 import { Embedder } from "../embedding/embedder.ts";
 import { VectorStore } from "../embedding/vector-store.ts";
 import { Predictors } from "../prediction/predictors.ts";
@@ -22,6 +23,7 @@ const common = { views: TenantViews, embedder: Embedder, models: ModelRegistry }
     provide(Discovery, {
       ...common,
       logger: shared("logger"),
+      database: Database,
       indexer: Indexer,
       vectors: VectorStore,
       scheduler: LearningScheduler,

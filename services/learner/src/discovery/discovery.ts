@@ -1,11 +1,12 @@
 import type { Discovered, DiscoveredTool } from "@reprise/contracts";
 import type { Logger } from "@reprise/platform/logging";
 import { messageWithCauses } from "@reprise/util/errors";
-import { within } from "@reprise/util/waiting";
+import type { Database } from "../database/database.ts";
 import type { Embedder } from "../embedding/embedder.ts";
 import { EXACT_SEARCH_ROWS_MAX, type VectorStore } from "../embedding/vector-store.ts";
 import { cleanIntent } from "../episodes/extraction.ts";
 import { reliabilityOf } from "../graph/tool-graph.ts";
+import { Deadline } from "../jobs/deadline.ts";
 import type { Indexer } from "../projection/indexer.ts";
 import type { TenantView } from "../projection/tenant-view.ts";
 import type { TenantViews } from "../projection/tenant-views.ts";
@@ -17,9 +18,12 @@ import type { ModelRegistry } from "../training/model-registry.ts";
 import { findCapabilities } from "./capability-search.ts";
 import { counted, reasonsFor } from "./reasons.ts";
 
-/** How long a search waits for the tables to catch up and for the model: when they are starting, and after that. */
+/** For an asker that names no time: how long it waits in all, and for tables that are starting or catching up. */
+const PATIENT_WAIT_MS = 20_000;
 const START_WAIT_MS = 10_000;
 const CATCH_UP_WAIT_MS = 2000;
+/** After this long, scoring every tool in memory is quicker than waiting on. */
+const NEAREST_WAIT_MS = 100;
 const NEAREST_TOOLS = 64;
 const NEAREST_INTENTS = 32;
 const RELATED_MAX = 3;
@@ -29,6 +33,7 @@ const UNRELIABILITY_WEIGHT = 0.3;
 
 interface Dependencies {
   readonly logger: Logger;
+  readonly database: Database;
   readonly views: TenantViews;
   readonly indexer: Indexer;
   readonly embedder: Embedder;
@@ -43,6 +48,7 @@ interface Search extends Query {
   readonly view: TenantView;
   /** Why it has less to go on than it should. */
   readonly notice: string | undefined;
+  readonly deadline: Deadline;
 }
 
 export class Discovery {
@@ -52,8 +58,8 @@ export class Discovery {
     this.#deps = deps;
   }
 
-  async discover(tenant: string, intent: string, limit: number): Promise<Discovered> {
-    const search = await this.search(tenant, intent);
+  async discover(tenant: string, intent: string, limit: number, waitMs?: number): Promise<Discovered> {
+    const search = await this.search(tenant, intent, waitMs);
     const { view, vector, notice } = search;
     const { thresholds } = this.#deps.embedder;
     const { scored, wasRescored } = await this.#score(search, await this.#near(search, limit));
@@ -74,41 +80,56 @@ export class Discovery {
     };
   }
 
-  /** Gathers what there is to search with. It waits a little for what is missing, and then does without. */
-  async search(tenant: string, rawIntent: string): Promise<Search> {
+  /** Gathers what there is to search with. It waits up to `waitMs` for what is missing, and then does without. */
+  async search(tenant: string, rawIntent: string, waitMs = PATIENT_WAIT_MS): Promise<Search> {
     const { embedder, views, indexer, scheduler } = this.#deps;
+    const deadline = new Deadline(waitMs);
     const intent = cleanIntent(rawIntent);
-    const embedding = within(embedder.embed([intent], "query"), 2 * START_WAIT_MS);
-    const retryForMs = views.has(tenant) ? CATCH_UP_WAIT_MS : START_WAIT_MS;
-    const loading = views.has(tenant) ? views.of(tenant) : views.analyzed(tenant);
-    const fresh = await this.#orNothing(within(loading, retryForMs));
-    const view = fresh ?? (await views.cached(tenant));
-    if (fresh) await this.#orNothing(within(indexer.prepare(view), 1.5 * START_WAIT_MS));
     scheduler.indexSoon(tenant);
+    const known = await views.cached(tenant);
+    const embedding = this.#vectorOf(known, intent);
+    const tablesWaitMs = views.has(tenant) ? CATCH_UP_WAIT_MS : START_WAIT_MS;
+    // A new installation has learned nothing, and its vectors take longer than a short wait.
+    const isWorthWaiting = views.has(tenant) || waitMs >= START_WAIT_MS || (await views.hasHistory(tenant));
+    const loading = views.recent(tenant, isWorthWaiting ? Math.min(deadline.leftMs, tablesWaitMs) : 0);
+    const fresh = await this.#orNothing(loading);
+    const view = fresh ?? (await views.cached(tenant));
+    if (fresh) await this.#orNothing(deadline.wait(indexer.prepare(view, deadline.leftMs)));
 
-    const [embedded] = (await embedding) ?? [];
-    const waiting = view.unembedded.tool.size;
     // Until every tool has a vector, those without one would always lose to those with one.
-    const vector = waiting === 0 ? embedded : undefined;
+    const waiting = view.unembedded.tool.size;
+    const vector = waiting === 0 ? await deadline.wait(embedding) : undefined;
+    const cause =
+      embedder.problem ??
+      (waiting > 0
+        ? `It has ${counted(waiting, "tool")} still to index.`
+        : "The embedding model is still loading.");
     const notices = [
-      !embedded && `This search was lexical. ${embedder.problem ?? "The embedding model is still loading."}`,
-      embedded && !vector && `This search was lexical, with ${counted(waiting, "tool")} still to be indexed.`,
-      !fresh && "The database is not ready, so recent runs were not taken into account.",
+      !vector && `This search was lexical. ${cause}`,
+      isWorthWaiting &&
+        !views.has(tenant) &&
+        "Past runs are still being read, and were not taken into account.",
     ];
-    return { view, intent, vector, notice: notices.filter(Boolean).join(" ") || undefined };
+    return { view, intent, vector, deadline, notice: notices.filter(Boolean).join(" ") || undefined };
+  }
+
+  /** An intent that a run or a capability has had needs no model. */
+  async #vectorOf(view: TenantView, intent: string): Promise<Float32Array | undefined> {
+    return view.vectorOf(intent) ?? (await this.#deps.embedder.embed([intent], "query"))?.[0];
   }
 
   /** Candidates from pgvector: the nearest tools, and those that served the nearest intents. */
-  async #near({ view, vector }: Search, limit: number): Promise<Set<string> | undefined> {
+  async #near({ view, vector, deadline }: Search, limit: number): Promise<Set<string> | undefined> {
     const wanted = Math.max(NEAREST_TOOLS, limit);
     // So few are scored in memory sooner than the database can be asked.
     if (!vector || view.tools.length <= Math.max(EXACT_SEARCH_ROWS_MAX, wanted)) return undefined;
+    if (this.#deps.database.isAsleep) return undefined;
     const nearest = this.#deps.vectors.nearest(view.tenant, [
       { kind: "tool", vector, limit: wanted, among: view.toolsByDigest.size },
       { kind: "intent", vector, limit: NEAREST_INTENTS, among: view.examplesByDigest.size },
     ]);
-    const [tools = [], intents = []] = (await this.#orNothing(within(nearest, CATCH_UP_WAIT_MS))) ?? [];
-    // The table is down, or is being rebuilt: every tool is a candidate.
+    const [tools = [], intents = []] = (await this.#orNothing(deadline.wait(nearest, NEAREST_WAIT_MS))) ?? [];
+    // The table is slow or down, or is being rebuilt: every tool is a candidate.
     if (tools.length < wanted) return undefined;
     return new Set([
       ...tools.flatMap((key) => view.toolsByDigest.get(key) ?? []),
@@ -138,8 +159,8 @@ export class Discovery {
   }
 
   /** New scores for the same tools, or nothing if no trained model is live. */
-  async #rerank({ view, vector }: Search, scores: Scores): Promise<Scores | undefined> {
-    const reranker = (await this.#deps.models.live(view))?.reranker;
+  async #rerank({ view, vector, deadline }: Search, scores: Scores): Promise<Scores | undefined> {
+    const reranker = (await this.#deps.models.live(view, deadline.leftMs))?.reranker;
     // An endpoint can start giving vectors of another size under the same name.
     if (!vector || reranker?.weights.down[0]?.length !== vector.length) return undefined;
     const ranked = [...scores].map(([id, score]) => ({ id, score })).sort((a, b) => b.score - a.score);

@@ -28,6 +28,7 @@ import { matchCapability, settledArguments } from "./matching.ts";
 type Request<Name extends keyof typeof predictionQueries> = RequestOf<(typeof predictionQueries)[Name]>;
 
 const SUGGESTIONS_MAX = 5;
+const PREDICTION_WAIT_MS = 10_000;
 
 interface Dependencies {
   readonly discovery: Discovery;
@@ -67,7 +68,10 @@ export class Recommender {
     const { discovery, views } = this.#deps;
     const intent = cleanIntent(given);
     const search = intent === "" ? undefined : await discovery.search(tenant, intent);
-    const view = search?.view ?? (await views.of(tenant).catch(() => views.cached(tenant)));
+    const view =
+      search?.view ??
+      (await views.recent(tenant, PREDICTION_WAIT_MS).catch(() => undefined)) ??
+      (await views.cached(tenant));
     const predictor = await this.#deps.predictors.of(view);
     return predictor.predict(
       { intent, calls },

@@ -1,6 +1,7 @@
 import type { Config, EmbeddingSettings } from "@reprise/config";
 import type { Logger } from "@reprise/platform/logging";
 import { messageWithCauses } from "@reprise/util/errors";
+import { IdleTimer } from "../jobs/idle-timer.ts";
 import { WorkerClient } from "../jobs/worker-client.ts";
 import type { Encoder } from "./encoder.ts";
 import { endpointEncoder } from "./endpoint-encoder.ts";
@@ -19,7 +20,7 @@ const RETRY_AFTER_MS = 30_000;
 
 export type Priority = "query" | "bulk";
 
-/** Gives sentence embeddings when a model can be had, and says why not when none can. The model loads on first use. */
+/** Gives sentence embeddings when a model can be had, and says why not when none can. The model is loaded only while it is in use. */
 export class Embedder {
   /** The id under which this model's vectors are stored. */
   readonly model: string;
@@ -31,6 +32,7 @@ export class Embedder {
   readonly #logger: Logger;
   readonly #stopping = new AbortController();
   readonly #waiting: Record<Priority, (() => void)[]> = { query: [], bulk: [] };
+  readonly #idle = new IdleTimer(() => void this.#close());
   #encoder: Promise<Encoder> | undefined;
   #isBusy = false;
   #retryAt = 0;
@@ -50,7 +52,11 @@ export class Embedder {
   }
 
   /** Unit vectors in the order of the texts, or nothing when there is no model to be had. */
-  async embed(texts: readonly string[], priority: Priority): Promise<Float32Array[] | undefined> {
+  embed(texts: readonly string[], priority: Priority): Promise<Float32Array[] | undefined> {
+    return this.#idle.during(() => this.#embed(texts, priority));
+  }
+
+  async #embed(texts: readonly string[], priority: Priority): Promise<Float32Array[] | undefined> {
     if (!this.#source || !this.isWorthTrying) return undefined;
     const { settings, profile } = this.#source;
     const opening = (this.#encoder ??= this.#open(settings, profile));
@@ -95,7 +101,8 @@ export class Embedder {
       this.#logger.info(message);
     };
     const folder = settings.folder ? name : await fetchModel(name, { env: process.env, signal, onProgress });
-    const worker = new WorkerClient<string, Float32Array>("embedder.js", { folder, pooling });
+    const args = [JSON.stringify({ folder, pooling })];
+    const worker = new WorkerClient<string, Float32Array>("embedder.js", { args });
     return {
       batchSize: 1,
       isConcurrent: false,

@@ -26,6 +26,8 @@ interface Dependencies extends ErasureDependencies {
 /** The write side: what enters a tenant's history, what is erased from it, and its replay. */
 export class Ingestion {
   readonly #deps: Dependencies;
+  /** Tenants whose last expiry was finished here, so that their tables hold nothing that has left the history. */
+  readonly #swept = new Set<string>();
 
   constructor(deps: Dependencies) {
     this.#deps = deps;
@@ -34,6 +36,7 @@ export class Ingestion {
   /** Durable once it resolves, whatever the state of the database. */
   async record(tenant: string, event: HistoryEvent, dedupeId?: string): Promise<void> {
     await this.#deps.history.append(tenant, event, dedupeId);
+    this.#deps.views.noteArrival(tenant);
     this.#deps.scheduler.learnSoon(tenant);
   }
 
@@ -73,9 +76,13 @@ export class Ingestion {
 
   /** Weights are only numbers, so they stay until the next training. */
   async expire(tenant: string, before: number): Promise<void> {
-    const { history, projector, capabilities } = this.#deps;
+    const { database, history, projector, capabilities } = this.#deps;
+    const wasSwept = this.#swept.delete(tenant);
     const hadTraces = await history.expire(tenant, before);
-    const hadRows = (await projector.forget(tenant, { kind: "expired", before }, hadTraces)) > 0;
+    const maySleepOn = database.isAsleep && wasSwept && !hadTraces;
+    const hadRows =
+      !maySleepOn && (await projector.forget(tenant, { kind: "expired", before }, hadTraces)) > 0;
+    this.#swept.add(tenant);
     if (hadRows) this.evict(tenant);
     const hadCapabilities = await capabilities.expire(tenant, before);
     if (!hadTraces && !hadRows && !hadCapabilities) return;

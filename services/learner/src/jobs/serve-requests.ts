@@ -1,14 +1,12 @@
 import { getPriority, setPriority } from "node:os";
-import { parentPort } from "node:worker_threads";
 import { codeOf, messageWithCauses } from "@reprise/util/errors";
 import type { WorkerReply } from "./worker-client.ts";
 
-/** A third of the share of an ordinary thread. */
+/** A third of the share of an ordinary process. */
 const NICENESS = 5;
 
-/** Learning yields the processor to runs. Only on Linux is a priority the thread's own rather than the process's. */
+/** Learning yields the processor to runs. */
 function lowerPriority(): void {
-  if (process.platform !== "linux") return;
   try {
     setPriority(Math.max(getPriority(), NICENESS));
   } catch {
@@ -22,8 +20,11 @@ export function serveRequests<Request, Reply>(
   { urgent = false }: { urgent?: boolean } = {},
 ): void {
   if (!urgent) lowerPriority();
-  const send = (message: WorkerReply<Reply>): void => parentPort?.postMessage(message);
-  parentPort?.on("message", async ({ id, request }: { id: number; request: Request }) => {
+  // A terminal or a service manager signals every process at once, but the learner ends its workers in good order.
+  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => {});
+  process.on("disconnect", () => process.exit());
+  const send = (message: WorkerReply<Reply>): void => void process.send?.(message, () => {});
+  process.on("message", async ({ id, request }: { id: number; request: Request }) => {
     try {
       send({ id, reply: await handle(request) });
     } catch (error) {

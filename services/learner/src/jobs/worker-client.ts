@@ -1,29 +1,44 @@
-import { type ResourceLimits, Worker } from "node:worker_threads";
+import { type ChildProcess, spawn } from "node:child_process";
 import { builtFile } from "@reprise/util/package-files";
 
 export type WorkerReply<Reply> =
   | { readonly id: number; readonly reply: Reply }
   | { readonly id: number; readonly error: { readonly message: string; readonly code?: string | undefined } };
 
+interface WorkerOptions {
+  readonly args?: readonly string[];
+  /** For Node and V8. */
+  readonly flags?: readonly string[];
+}
+
+/** Left to itself, V8 lets a busy worker's short-lived garbage take ever more room. */
+const COMMON_FLAGS = ["--max-semi-space-size=4", "--disable-warning=ExperimentalWarning"];
+
 /**
- * Request and reply with one worker thread that runs `serveRequests`. `piscina` does not fit: it pipes a worker's
- * stdout to the process's, drops an error's `code`, by which the database tells a failed statement from damage, and
- * replaces a dead worker unasked, though PGlite's holds an open transaction.
+ * Request and reply with one worker that runs `serveRequests`. It is a process, because a thread that has run
+ * WebAssembly leaves 80 to 180 MB behind when it ends, and cannot have V8 flags of its own.
  */
 export class WorkerClient<Request, Reply> {
-  readonly #worker: Worker;
+  readonly #worker: ChildProcess;
+  readonly #ended = Promise.withResolvers<void>();
   readonly #waiting = new Map<number, PromiseWithResolvers<Reply>>();
   #nextId = 0;
   #end: Error | undefined;
 
   /** `file` is the worker's bundle, such as `pglite.js`. */
-  constructor(file: string, workerData?: unknown, resourceLimits?: ResourceLimits) {
-    // The process's stdout may carry MCP, so what a library prints must not reach it.
-    this.#worker = new Worker(builtFile(file), { workerData, resourceLimits, stdout: true, execArgv: [] });
-    this.#worker.stdout.resume();
-    this.#worker.on("message", (message: WorkerReply<Reply>) => this.#settle(message));
-    this.#worker.on("error", (error: Error) => this.#fail(error));
-    this.#worker.on("exit", () => this.#fail(new Error(`The worker ${file} has stopped.`)));
+  constructor(file: string, { args = [], flags = [] }: WorkerOptions = {}) {
+    this.#worker = spawn(process.execPath, [...COMMON_FLAGS, ...flags, builtFile(file), ...args], {
+      // This process's stdout may carry MCP, so what a library prints must not reach it.
+      stdio: ["ignore", "ignore", "inherit", "ipc"],
+      serialization: "advanced",
+      windowsHide: true,
+    });
+    this.#worker.on("message", (message) => this.#settle(message as WorkerReply<Reply>));
+    this.#worker.on("error", (error) => this.#fail(error));
+    this.#worker.on("close", (code, signal) => {
+      this.#fail(new Error(`The worker ${file} has stopped (${signal ?? code}).`));
+      this.#ended.resolve();
+    });
   }
 
   get isAlive(): boolean {
@@ -34,14 +49,15 @@ export class WorkerClient<Request, Reply> {
     if (this.#end) return Promise.reject(this.#end);
     const id = this.#nextId++;
     const waiter = Promise.withResolvers<Reply>();
-    this.#worker.postMessage({ id, request });
+    this.#worker.send({ id, request });
     this.#waiting.set(id, waiter);
     return waiter.promise;
   }
 
   /** Interrupts whatever the worker is doing. */
-  async terminate(): Promise<void> {
-    await this.#worker.terminate();
+  terminate(): Promise<void> {
+    this.#worker.kill("SIGKILL");
+    return this.#ended.promise;
   }
 
   #settle(message: WorkerReply<Reply>): void {

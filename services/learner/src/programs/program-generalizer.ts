@@ -1,6 +1,7 @@
 import type { Program, Trace } from "@reprise/contracts";
 import { type Json, parseJson } from "@reprise/util/json";
 import { LRUCache } from "lru-cache";
+import { IdleTimer } from "../jobs/idle-timer.ts";
 import { WorkerClient } from "../jobs/worker-client.ts";
 import { digest } from "../text/digest.ts";
 import type { Generalized } from "./generalize.ts";
@@ -9,17 +10,16 @@ import type { Generalized } from "./generalize.ts";
 const CODE_CHARS_MAX = 64_000;
 const ARGS_CHARS_MAX = 1_000_000;
 const CACHED_MAX = 500;
-const IDLE_MS = 60_000;
 /** With the default limits, a worker that is never idle lets some 200 MB of garbage gather. */
-const HEAP = { maxYoungGenerationSizeMb: 8, maxOldGenerationSizeMb: 256 };
+const FLAGS = ["--max-old-space-size=256"];
 
 const unsupported = (reason: string): Generalized => ({ kind: "unsupported", reason, secrets: [] });
 
 /** Generalizes programs in a worker, which is started when it is needed and ends when it is idle. */
 export class ProgramGeneralizer {
   readonly #cache = new LRUCache<string, Generalized>({ max: CACHED_MAX });
+  readonly #idle = new IdleTimer(() => void this.#endWorker());
   #worker: WorkerClient<string, string> | undefined;
-  #idle: NodeJS.Timeout | undefined;
   #isStopped = false;
 
   async generalize({ program, args, wasSteered }: Trace): Promise<Generalized> {
@@ -36,8 +36,13 @@ export class ProgramGeneralizer {
 
   async stop(): Promise<void> {
     this.#isStopped = true;
-    clearTimeout(this.#idle);
-    await this.#worker?.terminate();
+    await this.#endWorker();
+  }
+
+  async #endWorker(): Promise<void> {
+    const worker = this.#worker;
+    this.#worker = undefined;
+    await worker?.terminate();
   }
 
   async #read(program: Program | undefined, args: Json): Promise<Generalized> {
@@ -57,13 +62,8 @@ export class ProgramGeneralizer {
     if (this.#isStopped) throw new Error("The learner is stopping.");
     const worker = this.#worker?.isAlive
       ? this.#worker
-      : new WorkerClient<string, string>("programs.js", undefined, HEAP);
+      : new WorkerClient<string, string>("programs.js", { flags: FLAGS });
     this.#worker = worker;
-    clearTimeout(this.#idle);
-    this.#idle = setTimeout(() => {
-      this.#worker = undefined;
-      void worker.terminate();
-    }, IDLE_MS).unref();
-    return parseJson(await worker.ask(request)) as Generalized;
+    return parseJson(await this.#idle.during(() => worker.ask(request))) as Generalized;
   }
 }

@@ -1,4 +1,4 @@
-// The parser is large and slow to load, so it stays off the thread that serves runs.
+// The parser is large and slow to load, so it stays out of the process that serves runs.
 import type { Program } from "@reprise/contracts";
 import { messageWithCauses } from "@reprise/util/errors";
 import { type Json, parseJson } from "@reprise/util/json";

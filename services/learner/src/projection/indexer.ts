@@ -9,8 +9,6 @@ import type { TenantViews } from "./tenant-views.ts";
 const LOADED_AT_ONCE = 500;
 /** Few enough that a query never waits long behind their insertion into the index. */
 const EMBEDDED_AT_ONCE = 16;
-/** How long after a tenant's tools began to be embedded a search still waits for them. */
-const TOOLS_WAIT_MS = 15_000;
 
 interface Dependencies {
   readonly embedder: Embedder;
@@ -38,13 +36,13 @@ export class Indexer {
     await this.#jobs.intent.run(tenant);
   }
 
-  /** What a search waits for: the tools, unless they take long, and the capabilities. */
-  async prepare(view: TenantView): Promise<void> {
+  /** What a search waits for: the capabilities, and the tools until `toolsWaitMs` after their embedding began. */
+  async prepare(view: TenantView, toolsWaitMs: number): Promise<void> {
     if (!this.#deps.embedder.isWorthTrying) return;
     const { tenant, unembedded, capabilities } = view;
     if (unembedded.tool.size > 0) {
       const waitedMs = Date.now() - (this.#toolsBegunAt.get(tenant) ?? Date.now());
-      await within(this.#jobs.tool.run(tenant), TOOLS_WAIT_MS - waitedMs);
+      await within(this.#jobs.tool.run(tenant), toolsWaitMs - waitedMs);
     }
     const intents = capabilities.map(({ intent }) => intent);
     await this.embedIntents(view, intents);

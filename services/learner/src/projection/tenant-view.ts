@@ -25,8 +25,8 @@ function append<Item>(lists: Map<string, Item[]>, key: string, item: Item): void
 /** One tenant's read model in memory: what its tables and control topics hold, in the shape that queries need. No I/O. */
 export class TenantView {
   readonly tenant: string;
-  /** Changes when the tables are rebuilt. */
-  readonly generation: string;
+  /** Of the tables that it follows, which changes when they are rebuilt. Empty until it follows any. */
+  generation: string;
   /** How many traces have been counted. */
   position = 0;
   /** The latest ones, oldest first. */
@@ -41,6 +41,8 @@ export class TenantView {
   /** Runs, by the fingerprint of their program and by the name of each capability that they called. */
   readonly runsOfProgram = new Map<string, Episode[]>();
   readonly runsOfCapability = new Map<string, Episode[]>();
+  /** The shapes of results, as JSON text, by the definition of their tool. */
+  readonly shapes = new Map<string, string>();
   /** Texts that have no vector yet, by their digest. */
   readonly unembedded: Record<VectorKind, Map<string, string>> = { tool: new Map(), intent: new Map() };
   /** Tool ids, and successful episodes, by the digest of their text. */

@@ -1,23 +1,30 @@
 import type { Control } from "@reprise/control";
+import { Slicer } from "@reprise/util/slicing";
+import { within } from "@reprise/util/waiting";
 import { LRUCache } from "lru-cache";
 import type { Database } from "../database/database.ts";
 import { loadGraph } from "../graph/graph-store.ts";
 import { schemaHints } from "../graph/schema-hints.ts";
 import { ToolGraph } from "../graph/tool-graph.ts";
 import { CoalescedJobs } from "../jobs/coalesced-jobs.ts";
+import { loadShapesOfTools } from "../shapes/shape-store.ts";
 import type { EpisodeStore } from "./episode-store.ts";
 import type { History } from "./history.ts";
 import type { Projector } from "./projector.ts";
 import { EPISODES_MAX, TenantView } from "./tenant-view.ts";
 
 const TENANTS_IN_MEMORY_MAX = 100;
-/** With nothing new in the history, how long the tables are trusted not to have been rebuilt by another replica. */
+/** With nothing new in the history, how long shared tables are trusted not to have been rebuilt by another replica. */
 const RECHECK_AFTER_MS = 5000;
+/** A tenant is busy while its history grows at least this fast. */
+const BUSY = { entries: 25, withinMs: 5000 };
 
 interface CacheEntry {
   readonly view: TenantView;
   sequence: number;
   checkedAt: number;
+  /** When the latest entries of its history came through this replica, oldest first. */
+  readonly arrivals: number[];
   graphOf?: { readonly sequence: number; readonly tools: TenantView["tools"] };
 }
 
@@ -33,8 +40,12 @@ interface Dependencies {
 export class TenantViews {
   readonly #deps: Dependencies;
   readonly #entries = new LRUCache<string, CacheEntry>({ max: TENANTS_IN_MEMORY_MAX });
+  /** Views of the catalogue alone. Indexing its words takes long, so a view that follows the tables starts from one. */
+  readonly #unloaded = new LRUCache<string, TenantView>({ max: TENANTS_IN_MEMORY_MAX });
   readonly #refresh = new CoalescedJobs((tenant) => this.#catchUp(tenant));
   readonly #analysis = new CoalescedJobs((tenant) => this.#analyze(tenant));
+  /** Counts the times that any view was said to be out of date, which a catch-up under way must not undo. */
+  #invalidations = 0;
 
   constructor(deps: Dependencies) {
     this.#deps = deps;
@@ -50,47 +61,106 @@ export class TenantViews {
     return this.#analysis.run(tenant);
   }
 
+  /**
+   * Up to date, or nothing if that takes too long. A busy tenant's is taken as it is, a few seconds old, since catching
+   * up for each query would project its traces one by one.
+   */
+  async recent(tenant: string, waitMs: number): Promise<TenantView | undefined> {
+    if (this.#isBusy(tenant)) return this.cached(tenant);
+    return within(this.has(tenant) ? this.of(tenant) : this.analyzed(tenant), waitMs);
+  }
+
+  /** Call it when the tenant's history has grown. */
+  noteArrival(tenant: string): void {
+    const arrivals = this.#entries.peek(tenant)?.arrivals;
+    if (arrivals && arrivals.push(Date.now()) > BUSY.entries) arrivals.shift();
+  }
+
+  async hasHistory(tenant: string): Promise<boolean> {
+    return (await this.#deps.history.lastSequence(tenant)) > 0;
+  }
+
   has(tenant: string): boolean {
     return this.#entries.has(tenant);
   }
 
   /** What can be had without the database: the last known state, or else the catalogue alone. */
   async cached(tenant: string): Promise<TenantView> {
-    const view = this.#entries.get(tenant)?.view ?? new TenantView(tenant, "");
+    const view = this.#entries.get(tenant)?.view ?? this.#unloadedView(tenant);
     await this.#readControl(view);
     return view;
   }
 
   /** Makes the next call look at the tables again. */
   invalidate(tenant: string): void {
+    this.#invalidations++;
     const entry = this.#entries.get(tenant);
     if (entry) entry.checkedAt = 0;
   }
 
   evict(tenant: string): void {
+    this.#invalidations++;
     this.#entries.delete(tenant);
+    this.#unloaded.delete(tenant);
+  }
+
+  #isBusy(tenant: string): boolean {
+    const since = this.#entries.peek(tenant)?.arrivals.at(-BUSY.entries);
+    return since !== undefined && Date.now() - since < BUSY.withinMs;
+  }
+
+  #unloadedView(tenant: string): TenantView {
+    const view = this.#unloaded.get(tenant) ?? new TenantView(tenant, "");
+    this.#unloaded.set(tenant, view);
+    return view;
+  }
+
+  #isTrusted({ checkedAt }: CacheEntry): boolean {
+    return this.#deps.database.isShared ? Date.now() - checkedAt < RECHECK_AFTER_MS : checkedAt > 0;
   }
 
   async #catchUp(tenant: string): Promise<CacheEntry> {
-    const { history, projector, episodes } = this.#deps;
+    const { history, projector } = this.#deps;
     let entry = this.#entries.get(tenant);
-    const isTrusted = entry && Date.now() - entry.checkedAt < RECHECK_AFTER_MS;
-    if (entry && isTrusted && entry.sequence >= (await history.lastSequence(tenant))) {
+    if (entry && this.#isTrusted(entry) && entry.sequence >= (await history.lastSequence(tenant))) {
       await this.#readControl(entry.view);
       return entry;
     }
+    const invalidations = this.#invalidations;
     const { sequence, position, generation } = await projector.catchUp(tenant);
     if (entry?.view.generation !== generation) {
-      entry = { view: new TenantView(tenant, generation), sequence: 0, checkedAt: 0 };
+      const unloaded = this.#unloadedView(tenant);
+      // It stays on hand for searches while it fills, but one that was left half filled may be of other tables.
+      const isUsable = unloaded.generation === "" || unloaded.generation === generation;
+      const view = isUsable ? Object.assign(unloaded, { generation }) : new TenantView(tenant, generation);
+      entry = { view, sequence: 0, checkedAt: 0, arrivals: [] };
     }
     const { view } = entry;
     await this.#readControl(view);
-    if (position > view.position) {
-      const after = Math.max(view.position, position - EPISODES_MAX);
-      for await (const episode of episodes.summaries(tenant, { after })) view.add(episode);
-    }
-    this.#entries.set(tenant, Object.assign(entry, { sequence, checkedAt: Date.now() }));
+    if (position > view.position) await this.#advance(view, position);
+    const checkedAt = invalidations === this.#invalidations ? Date.now() : 0;
+    this.#entries.set(tenant, Object.assign(entry, { sequence, checkedAt }));
+    this.#unloaded.delete(tenant);
     return entry;
+  }
+
+  /** The view changes only once all has been read, so that a fault leaves it in step with its position. */
+  async #advance(view: TenantView, position: number): Promise<void> {
+    const { database, episodes } = this.#deps;
+    const { tenant } = view;
+    const after = Math.max(view.position, position - EPISODES_MAX);
+    const fresh = await Array.fromAsync(episodes.summaries(tenant, { after }));
+    const called = new Set(
+      fresh.flatMap(({ tools, errors }) => [...tools, ...errors.map(({ tool }) => tool)]),
+    );
+    const changed = after === view.position ? [...called] : undefined;
+    const shapes = await database.inTenant(tenant, (db) => loadShapesOfTools(db, tenant, changed));
+    for (const { definition, shape } of shapes) view.shapes.set(definition, shape);
+    const slicer = new Slicer();
+    for (const episode of fresh) {
+      await slicer.spendOn(episode);
+      view.add(episode);
+    }
   }
 
   async #readControl(view: TenantView): Promise<void> {

@@ -2,6 +2,7 @@
 import type { TracedCall } from "@reprise/contracts";
 import { addResult, type Shape } from "@reprise/language/shapes";
 import type { Json } from "@reprise/util/json";
+import { sql } from "kysely";
 import { setImmediate as yieldToOthers } from "node:timers/promises";
 import type { TenantTransaction } from "../database/schema.ts";
 import { toStored } from "../database/stored-text.ts";
@@ -35,7 +36,19 @@ export function toolResultsOf(
   }));
 }
 
-export async function loadShapes(
+/** As JSON text, by definition. Without `tools`, those of every tool. */
+export async function loadShapesOfTools(
+  db: TenantTransaction,
+  tenant: string,
+  tools?: readonly string[],
+): Promise<{ definition: string; shape: string }[]> {
+  const all = db.selectFrom("result_shapes").select(["definition", "shape"]).where("tenant", "=", tenant);
+  if (!tools) return all.execute();
+  const prefixes = tools.map((tool) => definitionKey(tool, ""));
+  return all.where(sql<boolean>`definition ^@ any(${prefixes}::text[])`).execute();
+}
+
+async function loadShapes(
   db: TenantTransaction,
   tenant: string,
   definitions: readonly string[],

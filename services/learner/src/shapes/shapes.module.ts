@@ -1,34 +1,35 @@
 import { setImmediate as yieldToOthers } from "node:timers/promises";
 import { Controller, Inject, Module } from "@nestjs/common";
 import { type LearnerReply, type LearnerRequest, learnerQueries } from "@reprise/contracts";
-import { isObservable, observedSchema } from "@reprise/language/shapes";
+import { isObservable, observedSchema, type Shape } from "@reprise/language/shapes";
 import { OnQuery } from "@reprise/platform/nest";
-import { Database } from "../database/database.ts";
 import { ProjectionModule } from "../projection/projection.module.ts";
 import { TenantViews } from "../projection/tenant-views.ts";
-import { definitionKey, loadShapes } from "./shape-store.ts";
+import { definitionKey } from "./shape-store.ts";
+
+/** For an asker that names no time. */
+const PATIENT_WAIT_MS = 60_000;
 
 @Controller()
 class ShapesController {
-  constructor(
-    @Inject(TenantViews) private readonly views: TenantViews,
-    @Inject(Database) private readonly database: Database,
-  ) {}
+  constructor(@Inject(TenantViews) private readonly views: TenantViews) {}
 
   @OnQuery(learnerQueries.shapes)
-  async shapes({ tenant, tools }: LearnerRequest<"shapes">): LearnerReply<"shapes"> {
+  async shapes({
+    tenant,
+    tools,
+    waitMs = PATIENT_WAIT_MS,
+  }: LearnerRequest<"shapes">): LearnerReply<"shapes"> {
+    if (!(await this.views.hasHistory(tenant))) return { shapes: [] };
+    const view = (await this.views.recent(tenant, waitMs)) ?? (await this.views.cached(tenant));
     const wanted = tools && new Set(tools);
     // The view leaves out the tools that policy denies.
-    const observable = (await this.views.of(tenant)).tools.filter(
-      (tool) => (wanted?.has(tool.id) ?? true) && isObservable(tool),
-    );
-    const byKey = new Map(observable.map((tool) => [definitionKey(tool.id, tool.digest), tool]));
-    const stored = await this.database.inTenant(tenant, (db) => loadShapes(db, tenant, [...byKey.keys()]));
+    const observable = view.tools.filter((tool) => (wanted?.has(tool.id) ?? true) && isObservable(tool));
     const shapes = [];
-    for (const [key, tool] of byKey) {
-      const shape = stored.get(key);
+    for (const tool of observable) {
+      const shape = view.shapes.get(definitionKey(tool.id, tool.digest));
       if (!shape) continue;
-      shapes.push({ tool: tool.id, schema: observedSchema(shape, tool) });
+      shapes.push({ tool: tool.id, schema: observedSchema(JSON.parse(shape) as Shape, tool) });
       await yieldToOthers();
     }
     return { shapes };

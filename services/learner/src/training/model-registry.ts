@@ -3,6 +3,7 @@ import type { Logger } from "@reprise/platform/logging";
 import { messageWithCauses } from "@reprise/util/errors";
 import { within } from "@reprise/util/waiting";
 import pLimit from "p-limit";
+import type { Database } from "../database/database.ts";
 import type { Embedder } from "../embedding/embedder.ts";
 import { WorkerClient } from "../jobs/worker-client.ts";
 import type { TenantView } from "../projection/tenant-view.ts";
@@ -18,6 +19,7 @@ const LOAD_WAIT_MS = 1000;
 const RETRAIN_GROWTH = { share: 0.25, traces: 100 };
 
 interface Dependencies {
+  readonly database: Pick<Database, "isShared">;
   readonly store: ModelStore;
   readonly embedder: Embedder;
   readonly logger: Logger;
@@ -27,6 +29,8 @@ interface CacheEntry {
   version?: ModelVersion | undefined;
   loading: Promise<void>;
   loadedAt: number;
+  /** Whether the table has been read, even if it held no model. */
+  isLoaded?: boolean;
   /** The history's length when training was last asked for or begun here. */
   triedAt: number;
 }
@@ -51,11 +55,12 @@ export class ModelRegistry {
   }
 
   /** Never waits for training, and only briefly for the database. */
-  async live(view: TenantView): Promise<ModelVersion | undefined> {
+  async live(view: TenantView, waitMs = LOAD_WAIT_MS): Promise<ModelVersion | undefined> {
     if (view.position === 0) return undefined;
     const entry = this.#entryFor(view);
-    if (Date.now() - entry.loadedAt > RELOAD_AFTER_MS) this.#reload(view, entry);
-    if (!entry.version) await within(entry.loading, LOAD_WAIT_MS);
+    const mayDiffer = !entry.isLoaded || this.#deps.database.isShared;
+    if (mayDiffer && Date.now() - entry.loadedAt > RELOAD_AFTER_MS) this.#reload(view, entry);
+    if (!entry.isLoaded) await within(entry.loading, Math.min(waitMs, LOAD_WAIT_MS));
     void entry.loading.then(() => this.#trainIfBehind(view, entry));
     return entry.version;
   }
@@ -110,7 +115,7 @@ export class ModelRegistry {
     entry.loadedAt = Date.now();
     entry.loading = entry.loading
       .then(() => this.#deps.store.load(tenant, entry.version?.version))
-      .then((version) => void (entry.version = version ?? entry.version))
+      .then((version) => void Object.assign(entry, { version: version ?? entry.version, isLoaded: true }))
       .catch((error: unknown) =>
         this.#deps.logger.debug({ tenant }, `No model was loaded: ${messageWithCauses(error)}`),
       );

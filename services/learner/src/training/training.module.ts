@@ -32,7 +32,12 @@ import { TrainingController } from "./training.controller.ts";
     }),
     provide(Predictors, { episodes: EpisodeStore, logger: shared("logger") }),
     provide(ModelStore, { database: Database, embedder: Embedder }),
-    provide(ModelRegistry, { store: ModelStore, embedder: Embedder, logger: shared("logger") }),
+    provide(ModelRegistry, {
+      database: Database,
+      store: ModelStore,
+      embedder: Embedder,
+      logger: shared("logger"),
+    }),
     provide(TrainingPipeline, {
       scheduler: LearningScheduler,
       embedder: Embedder,

@@ -106,10 +106,13 @@ export type TrainingStatus = z.infer<typeof trainingStatus>;
 export const rebuildReport = z.object({ tenants: z.array(z.object({ id: tenantId, traces: z.number() })) });
 export type RebuildReport = z.infer<typeof rebuildReport>;
 
+/** How long to wait for the database and the model before answering without them. By default, until they have started. */
+const waitMs = z.number().nonnegative().optional();
+
 export const learnerQueries = {
   discover: {
     name: "learner.discover",
-    request: byIntent.extend({ limit: z.number().int().positive() }),
+    request: byIntent.extend({ limit: z.number().int().positive(), waitMs }),
     reply: discovered,
   },
   /** For a run that gives only an intent. The reply's `args` include the caller's own. */
@@ -127,7 +130,7 @@ export const learnerQueries = {
    */
   shapes: {
     name: "learner.shapes",
-    request: ofTenant.extend({ tools: z.array(z.string()).optional() }),
+    request: ofTenant.extend({ tools: z.array(z.string()).optional(), waitMs }),
     reply: z.object({ shapes: z.array(z.object({ tool: z.string(), schema: jsonObject })) }),
   },
   importTraces: {
