@@ -8,7 +8,7 @@ import type { GraphView } from "@reprise/contracts";
 import { Lab, until } from "@reprise/testing";
 import { Project, type ServerHandle } from "../tests/support/product.ts";
 import { pick } from "./support/pick.ts";
-import { CAN_INSPECT, processTree, procFile, proportionalBytes } from "./support/process-tree.ts";
+import { CAN_INSPECT, processTree, procFile } from "./support/process-tree.ts";
 import { median, percentile, threeDigits, timed } from "./support/statistics.ts";
 import { train } from "./support/train.ts";
 
@@ -32,7 +32,10 @@ function report(what: string, figure: unknown): void {
 }
 
 /** Sums a figure over the server's processes, by the name of the script that each runs. */
-function byProcess({ process: { child } }: ServerHandle, figureOf: (pid: number) => number): Map<string, number> {
+function byProcess(
+  { process: { child } }: ServerHandle,
+  figureOf: (pid: number) => number,
+): Map<string, number> {
   const sums = new Map([["all", 0]]);
   for (const { pid } of processTree(child.pid ?? 0)) {
     const script = [...procFile(pid, "cmdline").matchAll(/([\w-]+)\.js\0/g)].at(-1)?.[1] ?? "other";
@@ -40,6 +43,11 @@ function byProcess({ process: { child } }: ServerHandle, figureOf: (pid: number)
     for (const name of ["all", script]) sums.set(name, (sums.get(name) ?? 0) + figure);
   }
   return sums;
+}
+
+/** It divides each shared page among the processes that share it. */
+function proportionalBytes(pid: number): number {
+  return 1024 * Number(/^Pss:\s+(\d+)/m.exec(procFile(pid, "smaps_rollup"))?.[1] ?? 0);
 }
 
 function megabytes(server: ServerHandle): Record<string, number> {
@@ -52,7 +60,9 @@ function cpuMs(server: ServerHandle): Map<string, number> {
   return byProcess(server, (pid) => tree.find((listed) => listed.pid === pid)?.cpuMs ?? 0);
 }
 
-async function search(client: GatewayClient): Promise<{ ms: number; mode: string; notice?: string | undefined }> {
+async function search(
+  client: GatewayClient,
+): Promise<{ ms: number; mode: string; notice?: string | undefined }> {
   const startedAt = performance.now();
   const { tools, mode, notice } = await client.discover({ intent: "list all employees" });
   if (tools.length === 0) throw new Error(`The search found nothing. ${notice}`);
@@ -84,11 +94,19 @@ async function underLoad(server: ServerHandle): Promise<void> {
     return (nodes.find(({ id }) => id === "lab:set")?.uses ?? 0) >= runs;
   };
   report("Until the learner has counted every run, ms", Math.round(await timed(() => until(hasCountedAll))));
-  const spent = [...cpuMs(server)].map(([name, ms]) => [name, threeDigits((ms - (before.get(name) ?? 0)) / runs)]);
+  const spent = [...cpuMs(server)].map(([name, ms]) => [
+    name,
+    threeDigits((ms - (before.get(name) ?? 0)) / runs),
+  ]);
   report(`CPU for each of ${runs} runs, ms`, Object.fromEntries(spent));
   const times = searches.map(({ ms }) => ms);
   const withNotice = searches.filter(({ notice }) => notice).length;
-  report("Searches under load", { of: times.length, p50: median(times), p95: percentile(times, 0.95), withNotice });
+  report("Searches under load", {
+    of: times.length,
+    p50: median(times),
+    p95: percentile(times, 0.95),
+    withNotice,
+  });
   report("Most memory under load, MB", peak);
 }
 
@@ -112,7 +130,10 @@ async function manyTools(lab: Lab): Promise<void> {
   for (const when of ["of a new installation", "after a restart"]) {
     const server = await project.serve();
     report(`First search of ${values.tools} tools ${when}`, await search(server.client));
-    await server.client.submit({ code: "await mcp.lab.tool_0({});", intent: "list them" }, { waitMs: 60_000 });
+    await server.client.submit(
+      { code: "await mcp.lab.tool_0({});", intent: "list them" },
+      { waitMs: 60_000 },
+    );
     await server.process.stop();
   }
 }
