@@ -35,7 +35,7 @@ const SIGNATURE_CHARS_MAX = 2500;
 const SOLE_SIGNATURE_SHARE = 0.7;
 const PROBLEM_CHARS_MAX = 200;
 /** How long the learner may wait for its database and its model in a search, which is to answer within a second. */
-const SEARCH_WAIT_MS = 800;
+const SEARCH_WAIT_MS = 850;
 /** The declarations are written once, so they wait longer for observed types. */
 const DECLARED_SHAPES_WAIT_MS = 10_000;
 /** What a learner that is there may take beyond the wait that it was allowed. */
@@ -194,7 +194,7 @@ export class Discoverer {
     const { catalogue, capabilities } = this.deps.control;
     const servers = (await catalogue.latest(tenant)).toSorted((a, b) => (a.name < b.name ? -1 : 1));
     const tools = servers.flatMap((server) => server.tools);
-    const observe = await this.#observer(tenant, tools, DECLARED_SHAPES_WAIT_MS);
+    const observe = await this.#observer(tenant, tools);
     const known = { tools, capabilities: await capabilities.latest(tenant) };
     return declarationsOf(
       servers.map(({ name, tools }) => ({ name, tools: tools.map(observe) })),
@@ -206,7 +206,7 @@ export class Discoverer {
   async #observer(
     tenant: string,
     tools: readonly CatalogueTool[],
-    waitMs: number,
+    waitMs?: number,
   ): Promise<(tool: CatalogueTool) => CatalogueTool & DescribedTool> {
     const observable = tools.filter(isObservable).map(({ id }) => id);
     if (observable.length === 0) return (tool) => tool;
@@ -214,7 +214,10 @@ export class Discoverer {
       this.deps.learner.ask(
         learnerQueries.shapes,
         { tenant, tools: observable, waitMs },
-        { timeoutMs: waitMs + SHAPES_REPLY_MS, retryForMs: 0 },
+        {
+          timeoutMs: waitMs === undefined ? DECLARED_SHAPES_WAIT_MS : waitMs + SHAPES_REPLY_MS,
+          retryForMs: 0,
+        },
       ),
     );
     const schemas = new Map(reply?.shapes.map(({ tool, schema }) => [tool, schema]));

@@ -8,8 +8,6 @@ import { pgliteDialect, type PgliteReply, type PgliteRequest } from "./pglite-di
 import { validMarkerOf } from "./pglite-folder.ts";
 import { type Tables, TENANT_TABLES } from "./schema.ts";
 
-/** Optimizing PGlite's WebAssembly costs more time than it saves, and some 70 MB. */
-const FLAGS = ["--liftoff-only"];
 const CLOSE_WAIT_MS = 1000;
 /** So however many runs are erased, scrubbing takes a tenth of the time at most. */
 const REST_MS_PER_MS_SCRUBBED = 9;
@@ -35,7 +33,7 @@ export class PgliteEngine implements Engine {
 
   constructor(dataDir: string) {
     this.#validMarker = validMarkerOf(dataDir);
-    this.#worker = new WorkerClient("pglite.js", { args: [dataDir], flags: FLAGS });
+    this.#worker = new WorkerClient("pglite.js", { args: [dataDir] });
   }
 
   markReady(): void {

@@ -81,17 +81,21 @@ export class Discovery {
   }
 
   /** Gathers what there is to search with. It waits up to `waitMs` for what is missing, and then does without. */
-  async search(tenant: string, rawIntent: string, waitMs = PATIENT_WAIT_MS): Promise<Search> {
+  async search(tenant: string, rawIntent: string, waitMs?: number): Promise<Search> {
     const { embedder, views, indexer, scheduler } = this.#deps;
-    const deadline = new Deadline(waitMs);
+    const deadline = new Deadline(waitMs ?? PATIENT_WAIT_MS);
     const intent = cleanIntent(rawIntent);
     scheduler.indexSoon(tenant);
     const known = await views.cached(tenant);
     const embedding = this.#vectorOf(known, intent);
     const tablesWaitMs = views.has(tenant) ? CATCH_UP_WAIT_MS : START_WAIT_MS;
     // A new installation has learned nothing, and its vectors take longer than a short wait.
-    const isWorthWaiting = views.has(tenant) || waitMs >= START_WAIT_MS || (await views.hasHistory(tenant));
-    const loading = views.recent(tenant, isWorthWaiting ? Math.min(deadline.leftMs, tablesWaitMs) : 0);
+    const isWorthWaiting =
+      views.has(tenant) || deadline.leftMs >= START_WAIT_MS || (await views.hasHistory(tenant));
+    const loading = views.recent(tenant, {
+      waitMs: isWorthWaiting ? Math.min(deadline.leftMs, tablesWaitMs) : 0,
+      mayLag: waitMs !== undefined,
+    });
     const fresh = await this.#orNothing(loading);
     const view = fresh ?? (await views.cached(tenant));
     if (fresh) await this.#orNothing(deadline.wait(indexer.prepare(view, deadline.leftMs)));

@@ -1,5 +1,4 @@
 import { existsSync, readFileSync } from "node:fs";
-import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import { Tokenizer } from "@huggingface/tokenizers";
 import { env, InferenceSession, Tensor } from "onnxruntime-web";
@@ -8,8 +7,6 @@ import { addScaled32 } from "./vectors.ts";
 
 /** Time grows with length, and the start of a description or an intent says what it is about. */
 const TOKENS_MAX = 128;
-/** A second thread takes a third off a search. The other cores are left to the runs. */
-const THREADS_MAX = 2;
 
 export interface OnnxModelOptions {
   readonly folder: string;
@@ -42,7 +39,8 @@ export async function loadOnnxModel({
     readJson(join(folder, "tokenizer.json")),
     existsSync(settings) ? readJson(settings) : {},
   );
-  env.wasm.numThreads = Math.min(THREADS_MAX, availableParallelism());
+  // A second thread makes a short text no quicker, and spins while it waits.
+  env.wasm.numThreads = 1;
   env.logLevel = "error";
   const session = await InferenceSession.create(readFileSync(file));
 

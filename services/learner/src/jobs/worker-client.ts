@@ -11,8 +11,14 @@ interface WorkerOptions {
   readonly flags?: readonly string[];
 }
 
-/** Left to itself, V8 lets a busy worker's short-lived garbage take ever more room. */
-const COMMON_FLAGS = ["--max-semi-space-size=4", "--disable-warning=ExperimentalWarning"];
+const COMMON_FLAGS = [
+  // Left to itself, V8 lets a busy worker's short-lived garbage take ever more room.
+  "--max-semi-space-size=4",
+  // Only the hottest WebAssembly is optimized. The default takes twice the processor time, and up to 200 MB more.
+  "--wasm-tiering-budget=200000000",
+  "--wasm-lazy-validation",
+  "--disable-warning=ExperimentalWarning",
+];
 
 /**
  * Request and reply with one worker that runs `serveRequests`. It is a process, because a thread that has run

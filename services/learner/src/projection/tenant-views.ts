@@ -17,7 +17,7 @@ const TENANTS_IN_MEMORY_MAX = 100;
 /** With nothing new in the history, how long shared tables are trusted not to have been rebuilt by another replica. */
 const RECHECK_AFTER_MS = 5000;
 /** A tenant is busy while its history grows at least this fast. */
-const BUSY = { entries: 25, withinMs: 5000 };
+const BUSY = { entries: 10, withinMs: 5000 };
 
 interface CacheEntry {
   readonly view: TenantView;
@@ -62,11 +62,14 @@ export class TenantViews {
   }
 
   /**
-   * Up to date, or nothing if that takes too long. A busy tenant's is taken as it is, a few seconds old, since catching
-   * up for each query would project its traces one by one.
+   * Up to date, or nothing if that takes too long. With `mayLag`, a busy tenant's is taken as it is, a few seconds old,
+   * since catching up for each query would project its traces one by one.
    */
-  async recent(tenant: string, waitMs: number): Promise<TenantView | undefined> {
-    if (this.#isBusy(tenant)) return this.cached(tenant);
+  async recent(
+    tenant: string,
+    { waitMs, mayLag }: { waitMs: number; mayLag: boolean },
+  ): Promise<TenantView | undefined> {
+    if (mayLag && this.#isBusy(tenant)) return this.cached(tenant);
     return within(this.has(tenant) ? this.of(tenant) : this.analyzed(tenant), waitMs);
   }
 

@@ -15,13 +15,10 @@ class ShapesController {
   constructor(@Inject(TenantViews) private readonly views: TenantViews) {}
 
   @OnQuery(learnerQueries.shapes)
-  async shapes({
-    tenant,
-    tools,
-    waitMs = PATIENT_WAIT_MS,
-  }: LearnerRequest<"shapes">): LearnerReply<"shapes"> {
+  async shapes({ tenant, tools, waitMs }: LearnerRequest<"shapes">): LearnerReply<"shapes"> {
     if (!(await this.views.hasHistory(tenant))) return { shapes: [] };
-    const view = (await this.views.recent(tenant, waitMs)) ?? (await this.views.cached(tenant));
+    const freshness = { waitMs: waitMs ?? PATIENT_WAIT_MS, mayLag: waitMs !== undefined };
+    const view = (await this.views.recent(tenant, freshness)) ?? (await this.views.cached(tenant));
     const wanted = tools && new Set(tools);
     // The view leaves out the tools that policy denies.
     const observable = view.tools.filter((tool) => (wanted?.has(tool.id) ?? true) && isObservable(tool));
