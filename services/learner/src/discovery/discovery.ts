@@ -1,6 +1,7 @@
 import type { Discovered, DiscoveredTool } from "@reprise/contracts";
 import type { Logger } from "@reprise/platform/logging";
 import { messageWithCauses } from "@reprise/util/errors";
+import { within } from "@reprise/util/waiting";
 import type { Database } from "../database/database.ts";
 import type { Embedder } from "../embedding/embedder.ts";
 import { EXACT_SEARCH_ROWS_MAX, type VectorStore } from "../embedding/vector-store.ts";
@@ -22,8 +23,8 @@ import { counted, reasonsFor } from "./reasons.ts";
 const PATIENT_WAIT_MS = 20_000;
 const START_WAIT_MS = 10_000;
 const CATCH_UP_WAIT_MS = 2000;
-/** After this long, scoring every tool in memory is quicker than waiting on. */
-const NEAREST_WAIT_MS = 100;
+/** Scoring every tool in memory is a good substitute, so the nearest get only this share of the time that is left. */
+const NEAREST_WAIT_SHARE = 0.1;
 const NEAREST_TOOLS = 64;
 const NEAREST_INTENTS = 32;
 const RELATED_MAX = 3;
@@ -132,7 +133,8 @@ export class Discovery {
       { kind: "tool", vector, limit: wanted, among: view.toolsByDigest.size },
       { kind: "intent", vector, limit: NEAREST_INTENTS, among: view.examplesByDigest.size },
     ]);
-    const [tools = [], intents = []] = (await this.#orNothing(deadline.wait(nearest, NEAREST_WAIT_MS))) ?? [];
+    const [tools = [], intents = []] =
+      (await this.#orNothing(within(nearest, NEAREST_WAIT_SHARE * deadline.leftMs))) ?? [];
     // The table is slow or down, or is being rebuilt: every tool is a candidate.
     if (tools.length < wanted) return undefined;
     return new Set([

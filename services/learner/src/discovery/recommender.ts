@@ -28,7 +28,6 @@ import { matchCapability, settledArguments } from "./matching.ts";
 type Request<Name extends keyof typeof predictionQueries> = RequestOf<(typeof predictionQueries)[Name]>;
 
 const SUGGESTIONS_MAX = 5;
-const PREDICTION_WAIT_MS = 20_000;
 
 interface Dependencies {
   readonly discovery: Discovery;
@@ -67,11 +66,8 @@ export class Recommender {
   async predict({ tenant, intent: given, calls }: Request<"predict">): Promise<Prediction[]> {
     const { discovery, views } = this.#deps;
     const intent = cleanIntent(given);
-    const search = intent === "" ? undefined : await discovery.search(tenant, intent, PREDICTION_WAIT_MS);
-    const view =
-      search?.view ??
-      (await views.recent(tenant, { waitMs: PREDICTION_WAIT_MS, mayLag: true }).catch(() => undefined)) ??
-      (await views.cached(tenant));
+    const search = intent === "" ? undefined : await discovery.search(tenant, intent);
+    const view = search?.view ?? (await views.of(tenant).catch(() => views.cached(tenant)));
     const predictor = await this.#deps.predictors.of(view);
     return predictor.predict(
       { intent, calls },

@@ -12,8 +12,8 @@ export class Deadline {
     return Math.max(this.#at - performance.now(), 0);
   }
 
-  /** Gives nothing if the deadline or `mostMs` comes first. The work itself goes on. */
-  wait<Value>(work: Promise<Value>, mostMs = Infinity): Promise<Value | undefined> {
-    return within(work, Math.min(this.leftMs, mostMs));
+  /** Gives nothing if the deadline comes first. The work itself goes on. */
+  wait<Value>(work: Promise<Value>): Promise<Value | undefined> {
+    return within(work, this.leftMs);
   }
 }
