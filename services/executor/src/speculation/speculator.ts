@@ -126,6 +126,8 @@ export class Speculator implements ReadCache {
     // The write that the run waits to make would discard whatever was fetched now.
     if (calls.length === 0 || [...state.openCalls].some((id) => state.calls.get(id)?.effect !== "read"))
       return;
+    // No prediction could be used, and each costs the learner a search.
+    if (!(await this.#dependencies.toolbox.toleratesStaleness(state.submission.tenant))) return;
     const isCurrent = (): boolean => this.#histories.peek(agentOf(state))?.turn === turn;
     await this.#follow(state, history, calls, isCurrent);
   }

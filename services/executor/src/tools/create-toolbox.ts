@@ -72,6 +72,7 @@ export function createToolbox(dependencies: Dependencies): Toolbox {
     },
     signInIdOf: async (tenant, server, person) =>
       tenants.get(tenant)?.servers.get(server)?.signInIdOf(person),
+    toleratesStaleness: (tenant) => toolsOf(tenant).toleratesStaleness(),
     cachedTools: (tenant) => toolsOf(tenant).cachedTools(),
     checkArguments,
     call: (request) => observed(dependencies, request, toolsOf(request.tenant)),

@@ -90,6 +90,11 @@ export class TenantTools {
     return this.resolve(path);
   }
 
+  async toleratesStaleness(): Promise<boolean> {
+    const servers = await this.servers.resolved();
+    return servers.some(({ tools }) => tools.some(({ staleOkMs }) => staleOkMs !== undefined));
+  }
+
   async cachedTools(): Promise<ResolvedTool[]> {
     const servers = await this.servers.resolved();
     const idOf = (written: string): string => {

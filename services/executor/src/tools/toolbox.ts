@@ -98,6 +98,8 @@ export interface Toolbox {
   signInIdOf(tenant: string, server: string, person: string): Promise<string | undefined>;
   /** The tools that have a `cacheTtlMs`. */
   cachedTools(tenant: string): Promise<ResolvedTool[]>;
+  /** Whether any tool has a `staleOkMs`. */
+  toleratesStaleness(tenant: string): Promise<boolean>;
   /** Says what is wrong and what is expected, or nothing if the arguments fit the tool's input schema. */
   checkArguments(tool: ResolvedTool, args: JsonObject): string | undefined;
   /** Sends at most once, and never rejects unless `beforeSend` or `whileWaiting` does. */

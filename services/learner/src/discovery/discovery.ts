@@ -87,17 +87,8 @@ export class Discovery {
     const deadline = new Deadline(waitMs ?? PATIENT_WAIT_MS);
     const intent = cleanIntent(rawIntent);
     scheduler.indexSoon(tenant);
-    const known = await views.cached(tenant);
-    const embedding = this.#vectorOf(known, intent);
-    const tablesWaitMs = views.has(tenant) ? CATCH_UP_WAIT_MS : START_WAIT_MS;
-    // A new installation has learned nothing, and its vectors take longer than a short wait.
-    const isWorthWaiting =
-      views.has(tenant) || deadline.leftMs >= START_WAIT_MS || (await views.hasHistory(tenant));
-    const loading = views.recent(tenant, {
-      waitMs: isWorthWaiting ? Math.min(deadline.leftMs, tablesWaitMs) : 0,
-      mayLag: waitMs !== undefined,
-    });
-    const fresh = await this.#orNothing(loading);
+    const embedding = this.#vectorOf(await views.cached(tenant), intent);
+    const { fresh, notice } = await this.#load(tenant, deadline, waitMs !== undefined);
     const view = fresh ?? (await views.cached(tenant));
     if (fresh) await this.#orNothing(deadline.wait(indexer.prepare(view, deadline.leftMs)));
 
@@ -109,13 +100,26 @@ export class Discovery {
       (waiting > 0
         ? `It has ${counted(waiting, "tool")} still to index.`
         : "The embedding model is still loading.");
-    const notices = [
-      !vector && `This search was lexical. ${cause}`,
-      isWorthWaiting &&
-        !views.has(tenant) &&
-        "Past runs are still being read, and were not taken into account.",
-    ];
+    const notices = [!vector && `This search was lexical. ${cause}`, notice];
     return { view, intent, vector, deadline, notice: notices.filter(Boolean).join(" ") || undefined };
+  }
+
+  /** A view that is only a little behind needs no notice. */
+  async #load(
+    tenant: string,
+    { leftMs }: Deadline,
+    isHurried: boolean,
+  ): Promise<{ fresh?: TenantView | undefined; notice?: string }> {
+    const { views } = this.#deps;
+    // A new installation has learned nothing, and its vectors take longer than a short wait.
+    if (isHurried && !views.has(tenant) && !(await views.hasHistory(tenant))) return {};
+    const waitMs = Math.min(leftMs, views.has(tenant) ? CATCH_UP_WAIT_MS : START_WAIT_MS);
+    const loading = views.recent(tenant, { waitMs, mayLag: isHurried });
+    const loaded = await this.#orNothing(loading.then((fresh) => ({ fresh })));
+    if (!loaded) return { notice: "The database is away, so recent runs were not taken into account." };
+    return views.has(tenant)
+      ? loaded
+      : { notice: "Past runs are still being read, and were not taken into account." };
   }
 
   /** An intent that a run or a capability has had needs no model. */

@@ -47,6 +47,7 @@ function toolboxOver(upstreams: ReadonlyMap<string, Upstream>): NonNullable<Exec
     published: async () => {},
     resolve: async (_tenant, path) => resolveTool(servers, path),
     cachedTools: async () => [],
+    toleratesStaleness: async () => true,
     checkArguments: () => undefined,
     async call(request) {
       const upstream = upstreams.get(request.run)!;
