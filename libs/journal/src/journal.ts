@@ -28,11 +28,16 @@ export class Journal {
   #head: JournalHead;
   #writesMade: number;
 
-  constructor(events: readonly RunEvent[], head: JournalHead, state: RunState = foldRun(events)) {
+  constructor(
+    events: readonly RunEvent[],
+    head: JournalHead,
+    state: RunState = foldRun(events),
+    writesMade: number = writesMadeIn(events, state),
+  ) {
     this.#events = [...events];
     this.#state = state;
     this.#head = head;
-    this.#writesMade = writesMadeIn(events, state);
+    this.#writesMade = writesMade;
     this.ref = { tenant: this.#state.submission.tenant, run: this.#state.submission.run };
   }
 
@@ -63,6 +68,11 @@ export class Journal {
   /** Also those that were undone later. */
   get writesMade(): number {
     return this.#writesMade;
+  }
+
+  /** It advances apart from this one. */
+  copy(): Journal {
+    return new Journal(this.#events, this.#head, this.#state, this.#writesMade);
   }
 
   /** Takes in the next batch from the log. One that it already has is ignored. */

@@ -91,7 +91,7 @@ function listOf(entries: readonly Entry[], show: (entry: Entry) => ChangeEntry, 
   const counts: ChangeList["counts"] = {};
   for (const { status } of entries) counts[status] = (counts[status] ?? 0) + 1;
   const urgent = entries.filter(({ status }) => NEEDS_ATTENTION.includes(status));
-  const kept = new Set(new Set([...urgent, ...entries]).values().take(max));
+  const kept = new Set(new Set([...urgent, ...entries.slice(0, max)]).values().take(max));
   return { total: entries.length, counts, calls: entries.filter((it) => kept.has(it)).map(show) };
 }
 
@@ -106,7 +106,11 @@ function undosAhead({ outcome, undos }: RunState): Entry[] {
 
 /** Nothing for a run that asked for no write. Each list names at most `listedMax` calls, and counts them all. */
 export function changesOf(state: RunState, listedMax: number = LISTED_MAX): Changes | undefined {
-  const all = [...callStatusesOf(state)].map(([id, status]) => ({ call: state.calls.get(id)!, status }));
+  const statuses = callStatusesOf(state);
+  const all = state.calls
+    .valueSeq()
+    .toArray()
+    .map((call) => ({ call, status: statuses.get(call.id)! }));
   const undos = [...all.filter(({ call }) => call.origin === "undo"), ...undosAhead(state)];
   const writes = all.filter(({ call }) => call.origin !== "undo" && call.effect !== "read");
   if (writes.length + undos.length === 0) return undefined;

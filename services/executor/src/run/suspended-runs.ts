@@ -1,5 +1,5 @@
 import type { RunRef } from "@reprise/contracts";
-import { Journal, type Journals } from "@reprise/journal";
+import type { Journal, Journals } from "@reprise/journal";
 import { LRUCache } from "lru-cache";
 import type { SuspendedProgram } from "../program/program-runner.ts";
 import type { ReadIndex } from "../writes/read-index.ts";
@@ -57,7 +57,7 @@ export class SuspendedRuns {
     const kept = this.#kept.peek(keyOf(ref))?.journal;
     if (!kept) return this.#journals.load(ref);
     // A copy, since a writer's compare-and-set is only sound on a journal that nobody else advances.
-    const journal = new Journal(kept.events, kept.head, kept.state);
+    const journal = kept.copy();
     try {
       await this.#journals.refresh(journal);
     } catch (error) {
