@@ -4,6 +4,7 @@ import { createHash } from "node:crypto";
 import { cpSync, globSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { build } from "esbuild";
+import { quickImports } from "./quick-imports.ts";
 
 /**
  * Every start loads these, and finding their thousands of files is slow. Import them statically: once inlined,
@@ -16,10 +17,20 @@ const INLINED = [
   "@nestjs/platform-express",
   "@typescript-eslint/scope-manager",
   "@typescript-eslint/typescript-estree",
+  "@typescript-eslint/visitor-keys",
   "commander",
+  "diff",
+  "fastest-levenshtein",
+  "graphology",
+  "graphology-dag",
+  "immutable",
   "kysely",
+  "lru-cache",
+  "p-limit",
+  "pathe",
   "reflect-metadata",
   "rxjs",
+  "toml-eslint-parser",
   "typescript",
   "yaml",
   "zod",
@@ -88,6 +99,7 @@ const processes = await build({
   platform: "node",
   target: "node24",
   metafile: true,
+  plugins: [quickImports],
   external: [...Object.keys(dependencies).filter((name) => !INLINED.includes(name)), ...NEST_OPTIONALS],
   // What inlined CommonJS expects to find.
   banner: { js: 'const require = process.getBuiltinModule("node:module").createRequire(import.meta.url);' },

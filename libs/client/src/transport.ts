@@ -41,7 +41,11 @@ async function errorOf(url: URL, response: IncomingMessage): Promise<Error> {
 
 /** Gives a successful response with its body still to be read, and throws for any other. */
 export async function send(method: string, url: URL, options: RequestOptions): Promise<IncomingMessage> {
-  const { Agent, request } = await (url.protocol === "https:" ? import("node:https") : import("node:http"));
+  // An import would read all of the module's exports, which loads `fetch` after all.
+  const { Agent, request } =
+    url.protocol === "https:"
+      ? process.getBuiltinModule("node:https")
+      : process.getBuiltinModule("node:http");
   const { query = {}, body, signal } = options;
   for (const [name, value] of Object.entries(query)) {
     if (value !== undefined) url.searchParams.set(name, String(value));
