@@ -30,6 +30,17 @@ test("an idle process is ended for another tenant, and never handed on", async (
   expect(pids.map(isAlive)).toEqual([false, false, true]);
 });
 
+test("a process whose guests are all suspended counts as idle, so it is the one that gives way", async () => {
+  const { start, valueOf, pids } = watchedSandbox({ sandbox: { processes: 2 } });
+  await start(SUMS, { tenant: "a" });
+  const suspended = await start(SUMS, { tenant: "b" });
+  await suspended.answer("1", 5);
+  suspended.guest.suspend();
+  expect(await valueOf("return 1;", { tenant: "c" })).toBe(1);
+  expect(pids.map(isAlive)).toEqual([true, false, true]);
+  expect((await suspended.answer("2", null)).outcome).toEqual(value(5));
+});
+
 test("a tenant that never rests gives way, and its guest goes on in a later process", async () => {
   const { start, valueOf, pids } = watchedSandbox({ sandbox: { processes: 1 } });
   const restless = await start(SUMS, { tenant: "a" });
