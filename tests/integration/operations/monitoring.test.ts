@@ -152,7 +152,7 @@ describe("traces", () => {
 
   test("leave out a run that the caller did not sample, and begin afresh after a header that is not valid", async () => {
     const unsampled = await submit("return 1;", `00-${"d1".repeat(16)}-${"1".repeat(16)}-00`);
-    const garbled = await submit("return 1;", "not a traceparent");
+    const garbled = await submit("return 2;", "not a traceparent");
     await eventually(() => pathsOf(garbled.id, "hold run")).toEqual([TO_FIRST_HOLD]);
     expect(spansOf(unsampled.id, "hold run")).toEqual([]);
   });

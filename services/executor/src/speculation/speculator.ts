@@ -93,7 +93,7 @@ export class Speculator implements ReadCache {
   /** A write on one server can change what another reads, so any write discards all that is parked. */
   async invalidate(tenant: string): Promise<void> {
     this.#discard(tenant);
-    this.#dependencies.bus.signals.broadcast(WRITE_SIGNAL, tenant, this.#id);
+    this.#dependencies.bus.signals.broadcast(WRITE_SIGNAL, tenant, this.#id, { mayDelay: true });
   }
 
   observe({ type }: RunEvent, state: RunState): void {
