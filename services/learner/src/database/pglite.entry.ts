@@ -26,16 +26,13 @@ async function open(): Promise<PGlite> {
   return PGlite.create({ dataDir: prepareFolder(dataDir), extensions: { vector }, startParams });
 }
 
-serveRequests<PgliteRequest, PgliteReply>(
-  async (request) => {
-    const database = await (opening ??= open());
-    if (request.kind === "close") {
-      await database.close();
-      lock?.release();
-      return { rows: [], affectedRows: 0 };
-    }
-    const { rows, affectedRows = 0 } = await database.query(request.sql, [...request.parameters]);
-    return { rows, affectedRows };
-  },
-  { urgent: true },
-);
+serveRequests<PgliteRequest, PgliteReply>(async (request) => {
+  const database = await (opening ??= open());
+  if (request.kind === "close") {
+    await database.close();
+    lock?.release();
+    return { rows: [], affectedRows: 0 };
+  }
+  const { rows, affectedRows = 0 } = await database.query(request.sql, [...request.parameters]);
+  return { rows, affectedRows };
+});

@@ -97,6 +97,13 @@ describe("with an endpoint", () => {
     expect((await client.discover("umbrella")).mode).toBe("semantic");
   });
 
+  test("a search that may not wait for a start still waits for an endpoint's answer", async () => {
+    using endpoint = await embeddingsEndpoint();
+    const client = await (await learnerWith({ url: endpoint.url, model: "small" })).tenant();
+    await client.train();
+    expect((await client.ask("discover", { intent: "umbrella", limit: 5, waitMs: 0 })).mode).toBe("semantic");
+  });
+
   test("a large catalogue is searched through pgvector, past intents included", async () => {
     using endpoint = await embeddingsEndpoint();
     const filler = Array.from({ length: EXACT_SEARCH_ROWS_MAX }, (_, i) =>

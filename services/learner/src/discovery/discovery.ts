@@ -94,7 +94,9 @@ export class Discovery {
 
     // Until every tool has a vector, those without one would always lose to those with one.
     const waiting = view.unembedded.tool.size;
-    const vector = waiting === 0 ? await deadline.wait(embedding) : undefined;
+    // A model that is only slow, as an endpoint may always be, is still worth waiting for.
+    const embeddingWaitMs = Math.max(deadline.leftMs, embedder.isCold ? 0 : START_WAIT_MS);
+    const vector = waiting === 0 ? await within(embedding, embeddingWaitMs) : undefined;
     const cause =
       embedder.problem ??
       (waiting > 0

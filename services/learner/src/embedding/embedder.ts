@@ -34,6 +34,7 @@ export class Embedder {
   readonly #waiting: Record<Priority, (() => void)[]> = { query: [], bulk: [] };
   readonly #idle = new IdleTimer(() => void this.#close());
   #encoder: Promise<Encoder> | undefined;
+  #hasAnswered = false;
   #isBusy = false;
   #retryAt = 0;
 
@@ -49,6 +50,11 @@ export class Embedder {
   /** False when embeddings are off, and for a while after a failure. */
   get isWorthTrying(): boolean {
     return this.#source !== undefined && !this.#stopping.signal.aborted && Date.now() >= this.#retryAt;
+  }
+
+  /** Whether `embed` would first have to load a local model. */
+  get isCold(): boolean {
+    return this.#source?.settings.url === undefined && !this.#hasAnswered;
   }
 
   /** Unit vectors in the order of the texts, or nothing when there is no model to be had. */
@@ -71,6 +77,7 @@ export class Embedder {
         vectors.push(...(await (skipsQueue ? encode() : this.#inTurn(priority, encode))).map(unit));
       }
       this.problem = undefined;
+      this.#hasAnswered = true;
       return vectors;
     } catch (error) {
       if (this.#encoder === opening && !this.#stopping.signal.aborted) {
@@ -114,6 +121,7 @@ export class Embedder {
   async #close(): Promise<void> {
     const opening = this.#encoder;
     this.#encoder = undefined;
+    this.#hasAnswered = false;
     await (await opening?.catch(() => undefined))?.close();
   }
 

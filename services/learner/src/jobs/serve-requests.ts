@@ -5,8 +5,8 @@ import type { WorkerReply } from "./worker-client.ts";
 /** A third of the share of an ordinary process. */
 const NICENESS = 5;
 
-/** Learning yields the processor to runs. */
-function lowerPriority(): void {
+/** For a worker with long work, which must yield the processor to runs. */
+export function lowerPriority(): void {
   try {
     setPriority(Math.max(getPriority(), NICENESS));
   } catch {
@@ -14,12 +14,8 @@ function lowerPriority(): void {
   }
 }
 
-/** The worker's side of a `WorkerClient`. Short work that queries wait for must not be starved, and is `urgent`. */
-export function serveRequests<Request, Reply>(
-  handle: (request: Request) => Promise<Reply> | Reply,
-  { urgent = false }: { urgent?: boolean } = {},
-): void {
-  if (!urgent) lowerPriority();
+/** The worker's side of a `WorkerClient`. */
+export function serveRequests<Request, Reply>(handle: (request: Request) => Promise<Reply> | Reply): void {
   // A terminal or a service manager signals every process at once, but the learner ends its workers in good order.
   for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => {});
   process.on("disconnect", () => process.exit());

@@ -16,4 +16,4 @@ function read(request: string): Generalized {
 }
 
 // Both ways as JSON text, since a structured clone does not carry an exact integer.
-serveRequests((request: string) => JSON.stringify(read(request)), { urgent: true });
+serveRequests((request: string) => JSON.stringify(read(request)));
