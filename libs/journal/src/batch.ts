@@ -1,8 +1,8 @@
 // A journal is stored as batches of events. Each names the hash of the one before, and the last one is signed.
-import { hash } from "node:crypto";
+import { createHash, hash } from "node:crypto";
 import { JOURNAL_FORMAT, type RunEvent, runEvent, type RunStatus, runStatus } from "@reprise/contracts";
 import { parseJson } from "@reprise/util/json";
-import { giveWayIfLarge } from "@reprise/util/slicing";
+import { isLarge, jsonSlices } from "@reprise/util/slicing";
 import { z } from "zod";
 import { type BatchSummary, batchSummary } from "./summary.ts";
 
@@ -29,6 +29,26 @@ export type Batch = z.infer<typeof batch>;
 
 const digest = (text: string): string => hash("sha256", text);
 
+interface Printed {
+  readonly body: string;
+  readonly bodyHash: string;
+}
+
+function print(fields: object): Printed {
+  const body = JSON.stringify(fields);
+  return { body, bodyHash: digest(body) };
+}
+
+async function printInSlices(fields: object): Promise<Printed> {
+  const hasher = createHash("sha256");
+  let body = "";
+  for await (const slice of jsonSlices(fields)) {
+    hasher.update(slice);
+    body += slice;
+  }
+  return { body, bodyHash: hasher.digest("hex") };
+}
+
 interface NewBatch {
   readonly previous: string | null;
   readonly status: RunStatus;
@@ -41,18 +61,9 @@ export async function encodeBatch({ previous, status, summary, events, sign }: N
   text: string;
   hash: string;
 }> {
-  await giveWayIfLarge(events);
-  const body = JSON.stringify({
-    format: JOURNAL_FORMAT,
-    previous,
-    status,
-    summary,
-    at: events.at(-1)?.at ?? 0,
-    events,
-  });
-  await giveWayIfLarge(body);
-  const bodyHash = digest(body);
-  await giveWayIfLarge(body);
+  const at = events.at(-1)?.at ?? 0;
+  const fields = { format: JOURNAL_FORMAT, previous, status, summary, at, events };
+  const { body, bodyHash } = isLarge(events) ? await printInSlices(fields) : print(fields);
   const sealText = sign ? `"seal":${JSON.stringify(sign(bodyHash))},` : "";
   return { text: `{"hash":"${bodyHash}",${sealText}"body":${body}}`, hash: bodyHash };
 }

@@ -1,6 +1,14 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { giveWayIfLarge, jsonLengthUpTo, SLICE_CHARS, Slicer } from "./slicing.ts";
+import {
+  bytesOf,
+  giveWayIfLarge,
+  jsonLengthUpTo,
+  jsonParts,
+  jsonSlices,
+  SLICE_CHARS,
+  Slicer,
+} from "./slicing.ts";
 
 test("a length is exact up to its bound, and infinite past it", () => {
   const property = fc.property(fc.jsonValue(), fc.nat(60), (value, charsMax) => {
@@ -28,4 +36,25 @@ test("only large values, and pieces that are large together, cause a pause", asy
   expect(slicer.spend(1)).toBeInstanceOf(Promise);
   await slicer.pause;
   expect(slicer.spend(1)).toBeUndefined();
+});
+
+test("the parts of a value's JSON join to what JSON.stringify gives, however small they are", () => {
+  const odd = [
+    undefined,
+    { a: undefined, b: "😀😀\ud83d" },
+    JSON.rawJSON("12345678901234567890"),
+    new Date(0),
+  ];
+  const property = fc.property(fc.jsonValue({ stringUnit: "binary" }), fc.nat(20), (value, chars) => {
+    expect([...jsonParts([value, odd], chars + 1)].join("")).toBe(JSON.stringify([value, odd]));
+  });
+  fc.assert(property, { seed: 4, numRuns: 500 });
+});
+
+test("a large text is printed and encoded in slices that split no character", async () => {
+  const text = `x${"😀".repeat(SLICE_CHARS)}`;
+  const slices = await Array.fromAsync(jsonSlices({ text }));
+  expect(slices.length).toBeGreaterThan(1);
+  expect(slices.join("") === JSON.stringify({ text })).toBe(true);
+  expect((await bytesOf(text)).equals(Buffer.from(text))).toBe(true);
 });

@@ -1,5 +1,5 @@
 // All tenants share the event loop. Work on a large value is done one pass at a time, with pauses for the others.
-import { isJsonObject } from "./json.ts";
+import { isJsonObject, type JsonObject } from "./json.ts";
 import { pause } from "./waiting.ts";
 
 /** A pass over this much JSON takes some milliseconds. */
@@ -85,4 +85,87 @@ export async function runInSlices<Result>(work: Generator<void, Result>): Promis
     await pause(SLICE_MS / 2);
     since = performance.now();
   }
+}
+
+/** No slice ends between the halves of a surrogate pair, so each can be encoded alone. */
+export function* slicesOf(text: string, chars: number = SLICE_CHARS): Generator<string> {
+  for (let start = 0; start < text.length;) {
+    const isInPair = (text.codePointAt(start + chars - 1) ?? 0) > 0xffff;
+    const end = start + chars + Number(isInPair);
+    yield text.slice(start, end);
+    start = end;
+  }
+}
+
+function* itemParts(items: readonly unknown[], chars: number): Generator<string> {
+  for (let start = 0, end = 0; start < items.length; start = end) {
+    if (start > 0) yield ",";
+    for (let room = chars; end < items.length; end++) {
+      room -= charsAtLeast(items[end], room) + 1;
+      if (room < 0) break;
+    }
+    if (end > start) yield JSON.stringify(items.slice(start, end)).slice(1, -1);
+    else yield* jsonParts(items[end++] ?? null, chars);
+  }
+}
+
+function* memberParts(object: JsonObject, chars: number): Generator<string> {
+  let separator = "";
+  for (const key of Object.keys(object)) {
+    if (object[key] === undefined) continue;
+    yield `${separator}${JSON.stringify(key)}:`;
+    yield* jsonParts(object[key], chars);
+    separator = ",";
+  }
+}
+
+/** Joined, they are `JSON.stringify(value)`. None takes long to make. */
+export function* jsonParts(value: unknown, chars: number): Generator<string> {
+  const isDivided = charsAtLeast(value, chars) > chars;
+  if (isDivided && typeof value === "string") {
+    yield '"';
+    for (const slice of slicesOf(value, chars)) yield JSON.stringify(slice).slice(1, -1);
+    yield '"';
+  } else if (isDivided && Array.isArray(value)) {
+    yield "[";
+    yield* itemParts(value, chars);
+    yield "]";
+  } else if (isDivided && isJsonObject(value) && typeof value["toJSON"] !== "function") {
+    yield "{";
+    yield* memberParts(value, chars);
+    yield "}";
+  } else yield JSON.stringify(value);
+}
+
+/** A value's JSON, with a pause after each slice of it. */
+export async function* jsonSlices(value: unknown): AsyncGenerator<string> {
+  let slice = "";
+  let since = performance.now();
+  for (const part of jsonParts(value, SLICE_CHARS / 4)) {
+    slice += part;
+    if (slice.length < SLICE_CHARS && performance.now() - since < SLICE_MS) continue;
+    yield slice;
+    await pauseFor(SLICE_CHARS);
+    slice = "";
+    since = performance.now();
+  }
+  yield slice;
+}
+
+/** `Buffer.from`, with pauses. */
+export async function bytesOf(text: string): Promise<Buffer> {
+  if (!isLarge(text)) return Buffer.from(text);
+  const slicer = new Slicer();
+  let length = 0;
+  for (const slice of slicesOf(text)) {
+    length += Buffer.byteLength(slice);
+    await slicer.spend(slice.length);
+  }
+  const bytes = Buffer.alloc(length);
+  let written = 0;
+  for (const slice of slicesOf(text)) {
+    written += bytes.write(slice, written);
+    await slicer.spend(slice.length);
+  }
+  return bytes;
 }

@@ -12,6 +12,7 @@ import { OPERATOR_KEY } from "./access/access.module.ts";
 import { AgentQueriesModule } from "./chat/chat.module.ts";
 import { serveDashboard } from "./dashboard/pages.ts";
 import { GatewayModule } from "./gateway.module.ts";
+import { streamLargeReplies } from "./http/large-replies.ts";
 import { observeRequests } from "./http/observe.ts";
 import { OpenRequests } from "./http/open-requests.ts";
 import { guardBrowsers } from "./http/origin.ts";
@@ -70,6 +71,7 @@ export async function startGateway(
     },
   );
   app.disable("x-powered-by").disable("etag");
+  streamLargeReplies(app);
   app.use(observeRequests(context.meter, context.tracer));
   guardBrowsers(app, context.config.http, options.host);
   serveDashboard(app);

@@ -15,7 +15,9 @@ export function inLogFiles(dataDir: string): StoredData {
   const files = ["log.sqlite", "log.sqlite-wal"].filter((name) => existsSync(join(dataDir, name)));
   const bytes: StoredData = files.map((name) => [name, readFileSync(join(dataDir, name), "latin1")]);
   using log = new DatabaseSync(join(dataDir, "log.sqlite"), { readOnly: true, timeout: 5000 });
-  const rows = log.prepare("SELECT payload, text_bytes FROM messages").all() as unknown as PayloadColumns[];
+  const rows = log
+    .prepare("SELECT payload, text_bytes FROM messages WHERE length(payload) > 0")
+    .all() as unknown as PayloadColumns[];
   return [...bytes, ...rows.map((row) => ["log.sqlite", payloadOf(row)] as const)];
 }
 

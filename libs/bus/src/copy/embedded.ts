@@ -1,12 +1,15 @@
 import { existsSync, rmSync } from "node:fs";
-import type { DatabaseSync } from "node:sqlite";
+import type { DatabaseSync, SQLInputValue } from "node:sqlite";
 import { type PayloadColumns, payloadOf } from "../embedded/compression.ts";
+import { readAtOnce } from "../embedded/large-payloads.ts";
 import { migrate } from "../embedded/schema.ts";
 import type { Subject } from "../port/port.ts";
 import { textOf } from "../port/text.ts";
 import type { LogEntry, WholeLog } from "./entry.ts";
 
 interface Row extends PayloadColumns {
+  /** A message's sequence, or a hand-off's id. */
+  readonly id: number;
   readonly topic: Subject["topic"];
   readonly tenant: string;
   readonly key: string;
@@ -15,12 +18,27 @@ interface Row extends PayloadColumns {
 function* entriesOf(database: DatabaseSync, handOffTopics: readonly string[]): Generator<LogEntry> {
   const rows = (sql: string, ...values: string[]) =>
     database.prepare(sql).iterate(...values) as Iterable<unknown> as Iterable<Row>;
-  for (const { topic, tenant, key, ...stored } of rows("SELECT * FROM messages ORDER BY sequence")) {
-    yield { kind: "message", subject: { topic, tenant, ...(key && { key }) }, payload: payloadOf(stored) };
+  const reader = {
+    get: <Found>(sql: string, ...values: SQLInputValue[]) =>
+      database.prepare(sql).get(...values) as Found | undefined,
+  };
+  for (const { id, topic, tenant, key, ...stored } of rows(
+    "SELECT sequence AS id, * FROM messages ORDER BY sequence",
+  )) {
+    const payload = stored.payload.length > 0 ? payloadOf(stored) : readAtOnce(reader, "message", id);
+    yield { kind: "message", subject: { topic, tenant, ...(key && { key }) }, payload };
   }
   for (const topic of handOffTopics) {
-    for (const { tenant, payload } of rows("SELECT * FROM hand_offs WHERE topic = ? ORDER BY id", topic)) {
-      yield { kind: "hand_off", tenant, topic, payload: textOf(payload) };
+    for (const { id, tenant, payload } of rows(
+      "SELECT * FROM hand_offs WHERE topic = ? ORDER BY id",
+      topic,
+    )) {
+      yield {
+        kind: "hand_off",
+        tenant,
+        topic,
+        payload: textOf(payload) || readAtOnce(reader, "hand_off", id),
+      };
     }
   }
   for (const { tenant, key, payload } of rows("SELECT tenant, key, value AS payload FROM records")) {

@@ -2,6 +2,7 @@ import { type FaultLog, PROCESS_WARNINGS } from "../port/faults.ts";
 import type { Bus } from "../port/port.ts";
 import { keepingSpace } from "../space/keeping-space.ts";
 import { EmbeddedDueTimes } from "./due-times.ts";
+import { LargePayloads } from "./large-payloads.ts";
 import { EmbeddedQueues } from "./queues.ts";
 import { RecentIds } from "./recent-ids.ts";
 import { EmbeddedRecords } from "./records.ts";
@@ -16,14 +17,16 @@ export function openEmbeddedBus(file: string, options: { logger?: FaultLog } = {
   const log = options.logger ?? PROCESS_WARNINGS;
   const store = new Store(file, log);
   const recentIds = new RecentIds(store);
+  const large = new LargePayloads(store);
+  void large.tryRemoveOrphans();
   const bus: Omit<Bus, "space"> = {
     kind: "embedded",
-    streams: new EmbeddedStreams(store, recentIds, log),
-    queues: new EmbeddedQueues(store, recentIds),
+    streams: new EmbeddedStreams(store, recentIds, large, log),
+    queues: new EmbeddedQueues(store, recentIds, large),
     signals: new EmbeddedSignals(log),
     dueTimes: new EmbeddedDueTimes(store),
     records: new EmbeddedRecords(store),
-    storage: new EmbeddedStorage(store),
+    storage: new EmbeddedStorage(store, large),
     durability: async () => ({ level: "synced", detail: "every commit is synced to the disk" }),
     isHealthy: () => store.isHealthy,
     close: async () => store.close(),

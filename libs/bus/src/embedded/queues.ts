@@ -1,7 +1,9 @@
+import { isLarge } from "@reprise/util/slicing";
 import { FairShare } from "../port/fair-share.ts";
 import { checkName, checkPayload, retryDelayMs } from "../port/limits.ts";
 import type { ConsumeOptions, Delivery, PublishOptions, Queues, Stop } from "../port/port.ts";
 import { textOf } from "../port/text.ts";
+import type { Attach, LargePayloads } from "./large-payloads.ts";
 import type { RecentIds } from "./recent-ids.ts";
 import type { Store } from "./store.ts";
 
@@ -29,13 +31,15 @@ interface Consumer extends ConsumeOptions {
 /** One topic's messages and the consumers that compete for them. */
 class Topic {
   readonly #store: Store;
+  readonly #large: LargePayloads;
   readonly #fairShare = new FairShare();
   /** Both in order of turn: whoever is served goes to the back. */
   readonly #backlogs = new Map<string, Waiting[]>();
   readonly #consumers = new Set<Consumer>();
 
-  constructor(store: Store) {
+  constructor(store: Store, large: LargePayloads) {
     this.#store = store;
+    this.#large = large;
   }
 
   add(message: Waiting): void {
@@ -115,10 +119,13 @@ class Topic {
     try {
       // A message left by the last process may be what killed it, so its attempt is counted before it can again.
       await (message.isLeftOver ? store.write(count) : store.writeLater(count));
-      const payload = message.payload ?? this.#storedPayload(id);
+      const inRow = message.payload ?? this.#storedPayload(id);
+      const isApart = inRow === "" && this.#large.has("hand_off", id);
+      const payload = isApart ? await this.#large.read("hand_off", id) : inRow;
       if (payload !== undefined) await handle({ id: String(id), tenant, payload, attempt });
       message.isHandled = true;
-      if (message.payload === undefined) store.writeLater(() => store.run(DELETE, id));
+      const release = isApart ? () => void this.#large.tryRemoveOrphans() : undefined;
+      if (message.payload === undefined) store.writeLater(() => store.run(DELETE, id), release);
     } catch {
       // The handler reports its own failure.
       message.isLeftOver = false;
@@ -136,10 +143,12 @@ class Topic {
 export class EmbeddedQueues implements Queues {
   readonly #store: Store;
   readonly #recentIds: RecentIds;
+  readonly #large: LargePayloads;
   readonly #topics = new Map<string, Topic>();
   #lastId: number;
 
-  constructor(store: Store, recentIds: RecentIds) {
+  constructor(store: Store, recentIds: RecentIds, large: LargePayloads) {
+    this.#large = large;
     this.#store = store;
     this.#recentIds = recentIds;
     this.#lastId =
@@ -162,13 +171,17 @@ export class EmbeddedQueues implements Queues {
       this.#relay(topic, tenant, payload);
       return { duplicate: false };
     }
-    const insert = (): number | undefined => {
-      if (this.#recentIds.find(tenant, [topic, dedupeId]) !== undefined) return undefined;
-      const id = this.#store.run(INSERT, ++this.#lastId, topic, tenant, payload);
-      this.#recentIds.add(tenant, [topic, dedupeId], id);
-      return id;
-    };
-    const id = await this.#store.write(insert);
+    const insert = (text: string, attach?: Attach): Promise<number | undefined> =>
+      this.#store.write(() => {
+        if (this.#recentIds.find(tenant, [topic, dedupeId]) !== undefined) return undefined;
+        const id = this.#store.run(INSERT, ++this.#lastId, topic, tenant, text);
+        attach?.("hand_off", id);
+        this.#recentIds.add(tenant, [topic, dedupeId], id);
+        return id;
+      });
+    const id = await (isLarge(payload)
+      ? this.#large.write(payload, (attach) => insert("", attach))
+      : insert(payload));
     if (id !== undefined) this.#topic(topic).add({ id, tenant, attempts: 0 });
     return { duplicate: id === undefined };
   }
@@ -201,7 +214,7 @@ export class EmbeddedQueues implements Queues {
   }
 
   #topic(name: string): Topic {
-    const topic = this.#topics.get(name) ?? new Topic(this.#store);
+    const topic = this.#topics.get(name) ?? new Topic(this.#store, this.#large);
     this.#topics.set(name, topic);
     return topic;
   }

@@ -51,6 +51,21 @@ const MIGRATIONS: readonly string[] = [
   ) STRICT;
   `,
   "ALTER TABLE messages ADD COLUMN text_bytes INTEGER;",
+  `
+  CREATE TABLE large_payloads (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    message INTEGER REFERENCES messages ON DELETE SET NULL,
+    hand_off INTEGER UNIQUE REFERENCES hand_offs ON DELETE SET NULL
+  ) STRICT;
+  CREATE INDEX large_payloads_by_owner ON large_payloads (message, hand_off);
+
+  CREATE TABLE chunks (
+    id INTEGER PRIMARY KEY,
+    payload INTEGER NOT NULL REFERENCES large_payloads,
+    bytes BLOB NOT NULL
+  ) STRICT;
+  CREATE INDEX chunks_by_payload ON chunks (payload);
+  `,
 ];
 
 export function migrate(database: DatabaseSync): void {

@@ -5,6 +5,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { tempFolder } from "@reprise/testing";
 import fc from "fast-check";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { wholeEmbeddedLog } from "../copy/embedded.ts";
 import { openEmbeddedBus } from "./embedded-bus.ts";
 
 vi.mock("node:timers/promises", { spy: true });
@@ -69,4 +70,40 @@ test("a scrub rests four times as long as the last one took, and all who ask mea
   now += 500;
   await bus.storage.scrub();
   expect(rests).toEqual([0, 25, 0]);
+});
+
+const LARGE = `x${"😀 large ".repeat(300_000)}`;
+const JOURNAL = { topic: "run.journal", tenant: "a", key: "run" } as const;
+
+function countChunks(file: string): unknown {
+  using database = new DatabaseSync(file, { readOnly: true });
+  return database.prepare("SELECT count(*) AS count FROM chunks").get()["count"];
+}
+
+test("large payloads are counted and copied whole, and no chunk outlives its row", async () => {
+  const { file, bus } = open();
+  await bus.streams.append(JOURNAL, LARGE);
+  expect(await bus.streams.append(JOURNAL, LARGE, { after: 0 })).toEqual({ kind: "conflict" });
+  expect(countChunks(file)).toBe(3);
+  expect((await bus.storage.bytes("a")).journals).toBe(Buffer.byteLength(LARGE));
+  await bus.queues.publish("work", "a", LARGE);
+  const copied = await Array.fromAsync(wholeEmbeddedLog(file).read(["work"]));
+  expect(copied.map(({ payload }) => payload === LARGE)).toEqual([true, true]);
+
+  const [read] = await Promise.all([bus.streams.read(JOURNAL), bus.streams.purge(JOURNAL)]);
+  expect(read.every(({ payload }) => payload === LARGE)).toBe(true);
+  expect(countChunks(file)).toBe(3);
+  await bus.queues.consume("work", { concurrency: 1 }, async () => {});
+  await expect.poll(() => countChunks(file), { timeout: 20_000 }).toBe(0);
+});
+
+test("the chunks of a write that was cut short go at the next start", async () => {
+  const { file, bus } = open();
+  const appending = bus.streams.append(JOURNAL, LARGE);
+  while (countChunks(file) === 0) await new Promise(setImmediate);
+  await Promise.allSettled([bus.close(), appending]);
+  const reopened = openEmbeddedBus(file);
+  onTestFinished(() => reopened.close());
+  expect(await reopened.streams.read(JOURNAL)).toEqual([]);
+  await expect.poll(() => countChunks(file), { timeout: 20_000 }).toBe(0);
 });

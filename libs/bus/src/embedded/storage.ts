@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Storage, StoredBytes } from "../port/port.ts";
 import { LogFullError } from "../port/space.ts";
+import type { LargePayloads } from "./large-payloads.ts";
 import { isOutOfRoom, type Store } from "./store.ts";
 import { diskRoom } from "./volume.ts";
 
@@ -19,11 +20,13 @@ const HISTORY = "topic > 'history.' AND topic < 'history/'";
 
 export class EmbeddedStorage implements Storage {
   readonly #store: Store;
+  readonly #large: LargePayloads;
   #scrubbing: Promise<void> | undefined;
   #restedAt = 0;
 
-  constructor(store: Store) {
+  constructor(store: Store, large: LargePayloads) {
     this.#store = store;
+    this.#large = large;
   }
 
   async bytes(tenant: string): Promise<StoredBytes> {
@@ -49,6 +52,7 @@ export class EmbeddedStorage implements Storage {
     await store.write(() => {
       for (const table of TENANT_TABLES) store.run(`DELETE FROM ${table} WHERE tenant = ?`, tenant);
     });
+    await this.removeOrphans();
   }
 
   /** All who ask before it begins share one. */
@@ -57,8 +61,9 @@ export class EmbeddedStorage implements Storage {
     return this.#scrubbing;
   }
 
-  /** A large payload is in its row, and goes with it. */
-  async removeOrphans(): Promise<void> {}
+  removeOrphans(): Promise<void> {
+    return this.#large.removeOrphans();
+  }
 
   /**
    * SQLite has zeroed what was deleted. But a row that it once moved can have left a fragment in its old page, and
@@ -69,6 +74,7 @@ export class EmbeddedStorage implements Storage {
     const startedAt = performance.now();
     try {
       await this.#store.write(() => {});
+      await this.removeOrphans();
       // This one waits for no reader. Under one, such as a backup, each rewrite would only lengthen the write-ahead file.
       this.#checkpoint("PASSIVE");
       const size = "SELECT page_count * page_size AS bytes FROM pragma_page_count, pragma_page_size";

@@ -1,13 +1,15 @@
-import { giveWayIfLarge, isLarge, Slicer } from "@reprise/util/slicing";
+import { isLarge, Slicer } from "@reprise/util/slicing";
 import { LRUCache } from "lru-cache";
 import { type FaultLog, notify } from "../port/faults.ts";
 import { checkPayload, checkSubject } from "../port/limits.ts";
 import type { Appended, AppendOptions, Selection, Stop, Stored, Streams, Subject } from "../port/port.ts";
 import { compress, type PayloadColumns, payloadOf } from "./compression.ts";
+import { type Attach, type LargePayloads, readAtOnce } from "./large-payloads.ts";
 import type { RecentIds } from "./recent-ids.ts";
 import type { Store } from "./store.ts";
 
 const OF_SUBJECT = "FROM messages WHERE topic = ? AND tenant = ? AND key = ?";
+const ROW = "sequence, payload, text_bytes";
 const NO_LIMIT = -1;
 const EXAMINED_AT_ONCE = 64;
 const TENANTS_KEPT_MAX = 1000;
@@ -15,7 +17,8 @@ const TENANTS_KEPT_MAX = 1000;
 const QUERY_CHARS = 2000;
 
 type Columns = [topic: string, tenant: string, key: string];
-type NewPayload = PayloadColumns | { readonly payload: string; readonly text_bytes: null };
+type NewPayload = PayloadColumns | { readonly payload: string; readonly text_bytes: number | null };
+type Row = PayloadColumns & { readonly sequence: number };
 type Follower = (message: Stored) => void;
 
 function columnsOf(subject: Subject): Columns {
@@ -23,21 +26,19 @@ function columnsOf(subject: Subject): Columns {
   return [subject.topic, subject.tenant, subject.key ?? ""];
 }
 
-/** A commit cannot be divided, so all that can be done before it is. */
-async function encodeApart(payload: string): Promise<PayloadColumns> {
-  const bytes = Buffer.from(payload);
-  await giveWayIfLarge(payload);
-  return { payload: bytes, text_bytes: null };
-}
+/** A large payload's row is empty, but for its size. */
+const isApart = (row: Row): boolean => row.payload.length === 0 && row.text_bytes !== null;
 
 export class EmbeddedStreams implements Streams {
   readonly #store: Store;
   readonly #recentIds: RecentIds;
+  readonly #large: LargePayloads;
   readonly #log: FaultLog;
   readonly #followers = new Map<string, Set<Follower>>();
   readonly #slicers = new LRUCache<string, Slicer>({ max: TENANTS_KEPT_MAX, memoMethod: () => new Slicer() });
 
-  constructor(store: Store, recentIds: RecentIds, log: FaultLog) {
+  constructor(store: Store, recentIds: RecentIds, large: LargePayloads, log: FaultLog) {
+    this.#large = large;
     this.#store = store;
     this.#recentIds = recentIds;
     this.#log = log;
@@ -46,17 +47,18 @@ export class EmbeddedStreams implements Streams {
   async append(subject: Subject, payload: string, options: AppendOptions = {}): Promise<Appended> {
     const columns = columnsOf(subject);
     checkPayload(payload);
-    const stored = isLarge(payload)
-      ? await encodeApart(payload)
-      : (compress(subject.topic, payload) ?? { payload, text_bytes: null });
-    return this.#store.write(() => this.#insert(columns, stored, options), {
-      mayDelayCommit: options.mayDelayCommit,
-      onCommit: (result) => {
-        if (result.kind !== "appended") return;
-        const followers = this.#followers.get(JSON.stringify(columns)) ?? [];
-        for (const follower of followers) follower({ sequence: result.sequence, payload });
-      },
-    });
+    const insert = (stored: NewPayload, attach?: Attach): Promise<Appended> =>
+      this.#store.write(() => this.#insert(columns, stored, options, attach), {
+        mayDelayCommit: options.mayDelayCommit,
+        onCommit: (result) => {
+          if (result.kind !== "appended") return;
+          const followers = this.#followers.get(JSON.stringify(columns)) ?? [];
+          for (const follower of followers) follower({ sequence: result.sequence, payload });
+        },
+      });
+    return isLarge(payload)
+      ? this.#large.write(payload, (attach, bytes) => insert({ payload: "", text_bytes: bytes }, attach))
+      : insert(compress(subject.topic, payload) ?? { payload, text_bytes: null });
   }
 
   async read(subject: Subject, range: { after?: number; limit?: number } = {}): Promise<Stored[]> {
@@ -85,7 +87,15 @@ export class EmbeddedStreams implements Streams {
     queueMicrotask(() => {
       if (isStopped || !this.#store.isOpen) return;
       this.#followers.set(name, (this.#followers.get(name) ?? new Set()).add(follower));
-      notify(this.#log, () => this.#select(subject, "> ? ORDER BY sequence", after).forEach(follower));
+      notify(this.#log, () => {
+        for (const row of this.#select(subject, "> ? ORDER BY sequence", after)) {
+          const { sequence } = row;
+          follower({
+            sequence,
+            payload: isApart(row) ? readAtOnce(this.#store, "message", sequence) : payloadOf(row),
+          });
+        }
+      });
     });
     return async () => {
       isStopped = true;
@@ -103,29 +113,38 @@ export class EmbeddedStreams implements Streams {
   async purge(subject: Subject): Promise<void> {
     const columns = columnsOf(subject);
     await this.#store.write(() => this.#store.run(`DELETE ${OF_SUBJECT}`, ...columns));
+    await this.#large.removeOrphans();
   }
 
   async remove(subject: Subject, { after = 0, before = Infinity, where }: Selection): Promise<void> {
     const store = this.#store;
     const sql = `SELECT sequence ${OF_SUBJECT} AND sequence > ? AND sequence < ? ORDER BY sequence`;
     const found = store.all<{ sequence: number }>(sql, ...columnsOf(subject), after, before);
-    const isChosen = (sequence: number): boolean => {
-      const row = store.get<PayloadColumns>(
-        "SELECT payload, text_bytes FROM messages WHERE sequence = ?",
-        sequence,
-      );
-      return row !== undefined && (!where || where(payloadOf(row)));
+    const isChosen = async (sequence: number): Promise<boolean> => {
+      if (!where) return true;
+      const row = store.get<Row>(`SELECT ${ROW} FROM messages WHERE sequence = ?`, sequence);
+      const payload = row && (await this.#payloadOf(row));
+      return payload !== undefined && where(payload);
     };
     // A little at a time, since reading and writing block the process.
     while (found.length > 0) {
-      const chosen = found.splice(0, EXAMINED_AT_ONCE).filter(({ sequence }) => isChosen(sequence));
+      const chosen: number[] = [];
+      for (const { sequence } of found.splice(0, EXAMINED_AT_ONCE)) {
+        if (await isChosen(sequence)) chosen.push(sequence);
+      }
       await store.write(() => {
-        for (const { sequence } of chosen) store.run("DELETE FROM messages WHERE sequence = ?", sequence);
+        for (const sequence of chosen) store.run("DELETE FROM messages WHERE sequence = ?", sequence);
       });
     }
+    await this.#large.removeOrphans();
   }
 
-  #insert(columns: Columns, stored: NewPayload, { after, dedupeId }: AppendOptions): Appended {
+  #insert(
+    columns: Columns,
+    stored: NewPayload,
+    { after, dedupeId }: AppendOptions,
+    attach?: Attach,
+  ): Appended {
     const [topic, tenant, key] = columns;
     const original = this.#recentIds.find(tenant, [topic, key, dedupeId]);
     if (original !== undefined) return { kind: "duplicate", sequence: original };
@@ -133,6 +152,7 @@ export class EmbeddedStreams implements Streams {
     const sql =
       "INSERT INTO messages (topic, tenant, key, payload, text_bytes) VALUES (?, ?, ?, CAST(? AS BLOB), ?)";
     const sequence = this.#store.run(sql, ...columns, stored.payload, stored.text_bytes);
+    attach?.("message", sequence);
     this.#recentIds.add(tenant, [topic, key, dedupeId], sequence);
     return { kind: "appended", sequence };
   }
@@ -146,15 +166,25 @@ export class EmbeddedStreams implements Streams {
   async #selectInTurn(subject: Subject, direction: string, from: number, limit?: number): Promise<Stored[]> {
     const slicer = this.#slicers.memo(subject.tenant);
     while (slicer.pause) await slicer.pause;
-    const found = this.#select(subject, direction, from, limit);
-    await slicer.spend(found.reduce((chars, { payload }) => chars + payload.length, QUERY_CHARS));
+    const found: Stored[] = [];
+    let chars = QUERY_CHARS;
+    for (const row of this.#select(subject, direction, from, limit)) {
+      const payload = isApart(row) ? await this.#payloadOf(row) : payloadOf(row);
+      // It was removed meanwhile, and others may have gone with it.
+      if (payload === undefined) return this.#selectInTurn(subject, direction, from, limit);
+      found.push({ sequence: row.sequence, payload });
+      chars += payload.length;
+    }
+    await slicer.spend(chars);
     return found;
   }
 
-  #select(subject: Subject, direction: string, from: number, limit = NO_LIMIT): Stored[] {
-    const sql = `SELECT sequence, payload, text_bytes ${OF_SUBJECT} AND sequence ${direction} LIMIT ?`;
-    return this.#store
-      .all<PayloadColumns & { sequence: number }>(sql, ...columnsOf(subject), from, limit)
-      .map((row) => ({ sequence: row.sequence, payload: payloadOf(row) }));
+  #select(subject: Subject, direction: string, from: number, limit = NO_LIMIT): Row[] {
+    const sql = `SELECT ${ROW} ${OF_SUBJECT} AND sequence ${direction} LIMIT ?`;
+    return this.#store.all<Row>(sql, ...columnsOf(subject), from, limit);
+  }
+
+  async #payloadOf(row: Row): Promise<string | undefined> {
+    return isApart(row) ? this.#large.read("message", row.sequence) : payloadOf(row);
   }
 }

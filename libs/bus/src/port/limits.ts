@@ -5,6 +5,7 @@ import type { DueRun, Subject } from "./port.ts";
 export const PAYLOAD_BYTES_MAX = 256 * 1024 * 1024;
 export const RECORD_BYTES_MAX = 512 * 1024;
 const NAME_BYTES_MAX = 128;
+const BYTES_PER_CHAR_MAX = 3;
 export const DUPLICATE_WINDOW_MS = 120_000;
 
 const RETRY_FIRST_MS = 100;
@@ -16,6 +17,7 @@ export function retryDelayMs(attempt: number): number {
 }
 
 function checkSize(what: string, text: string, bytesMax: number): void {
+  if (text.length * BYTES_PER_CHAR_MAX <= bytesMax) return;
   const bytes = Buffer.byteLength(text);
   if (bytes <= bytesMax) return;
   throw new RefusedError("too_large", `${what} has ${bytes} bytes; the event log's limit is ${bytesMax}.`);

@@ -1,7 +1,7 @@
-import { hash } from "node:crypto";
+import { createHash } from "node:crypto";
+import { StringDecoder } from "node:string_decoder";
 import { setTimeout as sleep } from "node:timers/promises";
-import { giveWayIfLarge } from "@reprise/util/slicing";
-import pLimit from "p-limit";
+import { bytesOf, Slicer } from "@reprise/util/slicing";
 import { RECORD_BYTES_MAX } from "../../port/limits.ts";
 import type { Stored } from "../../port/port.ts";
 import { textOf } from "../../port/text.ts";
@@ -11,7 +11,6 @@ import type { Message, Stream } from "./stream.ts";
 
 /** Leaves room for headers within the server's default limit of 1 MiB. */
 const CHUNK_BYTES = RECORD_BYTES_MAX;
-const CHUNKS_AT_ONCE = 4;
 const REMOVAL_CHECKS_MAX = 100;
 const REMOVAL_PAUSE_MS = 25;
 const REFERENCE = /^(?<owner>[\w-]+)\.(?<sha256>[\w-]+) (?<chunks>\d{1,4})$/;
@@ -38,14 +37,11 @@ export function ownerOf(reference = ""): string | undefined {
   return REFERENCE.exec(reference)?.groups?.["owner"];
 }
 
-function mapChunks<Result>(count: number, work: (index: number) => Promise<Result>): Promise<Result[]> {
-  return pLimit(CHUNKS_AT_ONCE).map(Array(count).keys(), work);
-}
-
 /**
  * Large payloads, as chunks on `<family>.<tenant>.<owner>.<sha256>.<index>`. The owner is the subject or message
  * that needs them, so one purge removes them all. The client's object store cannot open these subjects, leaves a marker
  * for each deletion, and took about four times as long to write 3 MB and twice as long to read it.
+ * One chunk travels at a time, since every tenant's messages queue behind it on the connection.
  */
 export class Blobs {
   readonly #stream: Stream;
@@ -57,32 +53,39 @@ export class Blobs {
   }
 
   async pack(tenant: string, owner: string, payload: string): Promise<Packed> {
-    const data = Buffer.from(payload);
+    const data = await bytesOf(payload);
     if (data.length <= CHUNK_BYTES) return { data, headers: {} };
-    await giveWayIfLarge(payload);
-    const name = `${owner}.${hash("sha256", data, "base64url")}`;
-    const chunks = Math.ceil(data.length / CHUNK_BYTES);
-    await mapChunks(chunks, (index) => {
-      const chunk = data.subarray(index * CHUNK_BYTES, (index + 1) * CHUNK_BYTES);
+    const chunks = Array.from({ length: Math.ceil(data.length / CHUNK_BYTES) }, (_, index) =>
+      data.subarray(index * CHUNK_BYTES, (index + 1) * CHUNK_BYTES),
+    );
+    const hasher = createHash("sha256");
+    const slicer = new Slicer();
+    for (const chunk of chunks) {
+      hasher.update(chunk);
+      await slicer.spend(chunk.length);
+    }
+    const name = `${owner}.${hasher.digest("base64url")}`;
+    for (const [index, chunk] of chunks.entries()) {
       // A chunk that is already there is a conflict, and has these very bytes.
-      return this.#stream.publish(this.#subject(tenant, `${name}.${index}`), chunk, { after: 0 });
-    });
-    return { data: new Uint8Array(), headers: { [HEADERS.blob]: `${name} ${chunks}` } };
+      await this.#stream.publish(this.#subject(tenant, `${name}.${index}`), chunk, { after: 0 });
+    }
+    return { data: new Uint8Array(), headers: { [HEADERS.blob]: `${name} ${chunks.length}` } };
   }
 
   async unpack(tenant: string, packed: Packed): Promise<string> {
     const reference = packed.headers[HEADERS.blob];
     if (!reference) return textOf(packed.data);
     const { owner, sha256, chunks = 0 } = REFERENCE.exec(reference)?.groups ?? {};
-    const parts = await mapChunks(Number(chunks), async (index) => {
+    const hasher = createHash("sha256");
+    const decoder = new StringDecoder();
+    let payload = "";
+    for (let index = 0; index < Number(chunks); index++) {
       const chunk = await this.#stream.last(this.#subject(tenant, `${owner}.${sha256}.${index}`));
       if (!chunk) throw new LostBlobError(reference);
-      return chunk.data;
-    });
-    const data = Buffer.concat(parts);
-    if (hash("sha256", data, "base64url") !== sha256) throw new LostBlobError(reference);
-    const payload = data.toString();
-    await giveWayIfLarge(payload);
+      hasher.update(chunk.data);
+      payload += decoder.write(chunk.data);
+    }
+    if (hasher.digest("base64url") !== sha256) throw new LostBlobError(reference);
     return payload;
   }
 
