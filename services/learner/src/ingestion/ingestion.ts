@@ -110,8 +110,9 @@ export class Ingestion {
     this.evict(tenant);
   }
 
-  /** Drops what this replica holds of the tenant in memory. */
+  /** Drops what this replica holds of the tenant in memory, and soon reads again what is left, so that no search need. */
   evict(tenant: string): void {
+    if (this.#deps.views.has(tenant)) this.#deps.scheduler.learnSoon(tenant);
     this.#deps.views.evict(tenant);
     this.#deps.generalizer.clearCache();
   }
