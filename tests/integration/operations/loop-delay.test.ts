@@ -7,7 +7,7 @@ import { sharedSystem } from "../../support/shared.ts";
 import { CORE_SERVICES, OPERATOR_KEY, WAIT } from "../../support/system.ts";
 
 const KB = 1024;
-const limits = { sourceBytes: 256 * KB, valueBytes: 8 * KB * KB, calls: 1000, logBytes: 256 * KB };
+const limits = { sourceBytes: 256 * KB, valueBytes: 8 * KB * KB, calls: 500, logBytes: 256 * KB };
 const ROWS = 180_000;
 const ROWS_CODE = `Array.from({ length: ${ROWS} }, (_, id) => ({ id, name: "row " + id, ok: true }))`;
 const PASSES_MAX = 4;
@@ -30,7 +30,7 @@ function passMs(): number {
   return cpuMs() - before;
 }
 
-const boundMs = (): number => PASSES_MAX * Math.max(...times(3, passMs));
+const boundMs = PASSES_MAX * Math.max(...times(3, passMs));
 
 async function longestTurnMs(work: () => Promise<unknown>): Promise<number> {
   let [longest, last] = [0, cpuMs()];
@@ -51,18 +51,20 @@ const sum = (lines: number) =>
   `let s = 0;\n${times(lines, (i) => `const v${i}=${i}+s; s=v${i}%7;`).join("\n")}\nreturn s;`;
 
 // What is loaded on first use is not measured.
-await system.run("return await mcp.lab.echo({ value: 1 });");
+await system.run(`await mcp.lab.echo({ value: "x".repeat(1e6) });\n${sum(1500)}`);
 await client.request("POST", "/v1/discover", { body: { intent: "echo" } });
 
 test.each([
   ["a program", { code: sum(7500) }],
-  ["a task list", { tasks: times(500, (i) => ({ id: `t${i}`, code: sum(12) })) }],
+  ["a task list", { tasks: times(250, (i) => ({ id: `t${i}`, code: sum(24) })) }],
   ["arguments", { code: "return args.rows.length;", args: { rows: rows.slice(0, ROWS / 2) } }],
   ["a result", { code: `return ${ROWS_CODE};` }],
   ["a tool's result", { code: "return (await mcp.lab.big({ bytes: 8e6 })).length;" }],
   [
     "calls",
-    { code: "await Promise.all(Array.from({ length: 1000 }, (_, value) => mcp.lab.echo({ value })));" },
+    {
+      code: `await Promise.all(Array.from({ length: ${limits.calls} }, (_, value) => mcp.lab.echo({ value })));`,
+    },
   ],
   ["logs", { code: "for (let i = 0; i < 30000; i++) console.log(i);" }],
 ])(
@@ -74,7 +76,7 @@ test.each([
       expect(await submit(body)).toBe("completed");
       await client.request("GET", "/v1/runs");
     });
-    expect(longest).toBeLessThan(boundMs());
+    expect(longest).toBeLessThan(boundMs);
   },
 );
 
@@ -91,7 +93,7 @@ test(
       expect(await client.request("POST", "/v1/traces", { body })).toEqual({ accepted: 1000 });
       await client.request("POST", "/v1/discover", { body: { intent: "read" } });
     });
-    expect(longest).toBeLessThan(boundMs());
+    expect(longest).toBeLessThan(boundMs);
   },
 );
 

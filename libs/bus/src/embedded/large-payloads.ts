@@ -71,12 +71,12 @@ export class LargePayloads {
   /** Nothing if the row is deleted meanwhile. */
   async read(owner: Owner, row: number): Promise<string | undefined> {
     const slicer = new Slicer();
-    let payload = "";
+    const parts: string[] = [];
     for (const chunk of chunksOf(this.#store, owner, row)) {
-      payload += chunk;
+      parts.push(chunk);
       await slicer.spend(chunk.length);
     }
-    return this.has(owner, row) ? payload : undefined;
+    return this.has(owner, row) ? parts.join("") : undefined;
   }
 
   /** Deletes those whose row is gone, or was never written. */

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { StringDecoder } from "node:string_decoder";
 import { setTimeout as sleep } from "node:timers/promises";
-import { bytesOf, Slicer } from "@reprise/util/slicing";
+import { bytesOf, giveWayIfLarge, Slicer } from "@reprise/util/slicing";
 import { RECORD_BYTES_MAX } from "../../port/limits.ts";
 import type { Stored } from "../../port/port.ts";
 import { textOf } from "../../port/text.ts";
@@ -78,14 +78,16 @@ export class Blobs {
     const { owner, sha256, chunks = 0 } = REFERENCE.exec(reference)?.groups ?? {};
     const hasher = createHash("sha256");
     const decoder = new StringDecoder();
-    let payload = "";
+    const parts: string[] = [];
     for (let index = 0; index < Number(chunks); index++) {
       const chunk = await this.#stream.last(this.#subject(tenant, `${owner}.${sha256}.${index}`));
       if (!chunk) throw new LostBlobError(reference);
       hasher.update(chunk.data);
-      payload += decoder.write(chunk.data);
+      parts.push(decoder.write(chunk.data));
     }
     if (hasher.digest("base64url") !== sha256) throw new LostBlobError(reference);
+    const payload = parts.join("");
+    await giveWayIfLarge(payload);
     return payload;
   }
 
