@@ -2,6 +2,7 @@
 import type { Streams } from "@reprise/bus";
 import { type Offer, offer, type RunRef } from "@reprise/contracts";
 import { parseJson } from "@reprise/util/json";
+import { giveWayIfLarge } from "@reprise/util/slicing";
 import { offersSubject } from "./subjects.ts";
 
 /** A run keeps its latest, and a preview that finds nothing new adds none. */
@@ -22,6 +23,7 @@ export class Offers {
     const prefix = prefixOf(offered.id);
     const kept = await this.#streams.readBackwards(subject, { limit: OFFERS_MAX });
     if (kept.some(({ payload }) => payload.startsWith(prefix))) return;
+    await giveWayIfLarge(offered);
     await this.#streams.append(subject, prefix + JSON.stringify(offered));
     const oldest = kept[OFFERS_MAX - 1];
     if (oldest) await this.#streams.remove(subject, { before: oldest.sequence + 1 });

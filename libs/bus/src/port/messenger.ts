@@ -72,7 +72,9 @@ export class Messenger {
     options: AskOptions = {},
   ): Promise<Reply> {
     const text = await this.#request(query.name, request, options);
+    await giveWayIfLarge(text);
     const envelope = replyEnvelope.parse(parseJson(text));
+    await giveWayIfLarge(text);
     switch (envelope.kind) {
       case "reply":
         return query.reply.parse(envelope.reply);

@@ -115,6 +115,7 @@ export class ProgramRunner {
       const taken = await this.#program.step();
       await giveWayIfLarge(taken.turn);
       const activity = this.#filter.newActivityOf(taken, this.#writer.state);
+      await giveWayIfLarge(activity.requests);
       await this.#recorder.record(taken, activity, !this.#isCaughtUp && this.#program.hasInput);
     }
     if (!this.#isCaughtUp && !this.#writer.state.outcome) this.#filter.assertCaughtUp(this.#writer.state);
