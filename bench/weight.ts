@@ -71,6 +71,8 @@ async function search(
 
 async function underLoad(server: ServerHandle): Promise<void> {
   const { client } = server;
+  // A busy server is slow to accept many connections at once, which would count against the first search.
+  await Promise.all(Array.from({ length: RUNS_AT_ONCE + 1 }, () => client.me()));
   const endsAt = Date.now() + 1000 * Number(values["load-seconds"]);
   const before = cpuMs(server);
   let runs = 0;

@@ -1,5 +1,5 @@
-// Left to itself, glibc's allocator learns to keep large blocks once they are freed. After the database and the model
-// have been compiled that is some 200 MB, for good. A fixed threshold stops the learning, but is read only at start.
+// Left to itself, glibc's allocator learns to keep large blocks once they are freed. A server would keep
+// the memory of its busiest moment for good. A fixed threshold stops the learning, but is read only at start.
 const SETTING = "MALLOC_TRIM_THRESHOLD_";
 const THRESHOLD_BYTES = 1024 * 1024;
 
