@@ -205,7 +205,7 @@ describe("a fork", () => {
   test("asks before it repeats a write that policy allows, and so does a fork of it", async () => {
     const original = await decide(await run(`await ask.human("Go on?"); ${append(1)}`), answer);
     const forked = await fork(original, answer);
-    const reason = expect.stringMatching(/original run already made.*lab:append \{"key":"k","value":1\}/);
+    const reason = expect.stringMatching(/original run already sent.*lab:append \{"key":"k","value":1\}/);
     expect([forked.pending[0].reason, written()]).toEqual([reason, [1]]);
     await decide(forked, { action: "reject" });
     const second = await fork(forked, answer);
