@@ -11,6 +11,7 @@ import type { Message, Stream } from "./stream.ts";
 
 /** Leaves room for headers within the server's default limit of 1 MiB. */
 const CHUNK_BYTES = RECORD_BYTES_MAX;
+const CHUNK_PAUSE_MS_MAX = 20;
 const REMOVAL_CHECKS_MAX = 100;
 const REMOVAL_PAUSE_MS = 25;
 const REFERENCE = /^(?<owner>[\w-]+)\.(?<sha256>[\w-]+) (?<chunks>\d{1,4})$/;
@@ -37,11 +38,18 @@ export function ownerOf(reference = ""): string | undefined {
   return REFERENCE.exec(reference)?.groups?.["owner"];
 }
 
+/** Every tenant's messages queue behind a chunk on the connection, so after each it is left free for as long. */
+async function leavingRoom<Result>(transfer: Promise<Result>): Promise<Result> {
+  const startedAt = performance.now();
+  const result = await transfer;
+  await sleep(Math.min(performance.now() - startedAt, CHUNK_PAUSE_MS_MAX));
+  return result;
+}
+
 /**
  * Large payloads, as chunks on `<family>.<tenant>.<owner>.<sha256>.<index>`. The owner is the subject or message
  * that needs them, so one purge removes them all. The client's object store cannot open these subjects, leaves a marker
  * for each deletion, and took about four times as long to write 3 MB and twice as long to read it.
- * One chunk travels at a time, since every tenant's messages queue behind it on the connection.
  */
 export class Blobs {
   readonly #stream: Stream;
@@ -67,7 +75,7 @@ export class Blobs {
     const name = `${owner}.${hasher.digest("base64url")}`;
     for (const [index, chunk] of chunks.entries()) {
       // A chunk that is already there is a conflict, and has these very bytes.
-      await this.#stream.publish(this.#subject(tenant, `${name}.${index}`), chunk, { after: 0 });
+      await leavingRoom(this.#stream.publish(this.#subject(tenant, `${name}.${index}`), chunk, { after: 0 }));
     }
     return { data: new Uint8Array(), headers: { [HEADERS.blob]: `${name} ${chunks.length}` } };
   }
@@ -80,7 +88,9 @@ export class Blobs {
     const decoder = new StringDecoder();
     const parts: string[] = [];
     for (let index = 0; index < Number(chunks); index++) {
-      const chunk = await this.#stream.last(this.#subject(tenant, `${owner}.${sha256}.${index}`));
+      const chunk = await leavingRoom(
+        this.#stream.last(this.#subject(tenant, `${owner}.${sha256}.${index}`)),
+      );
       if (!chunk) throw new LostBlobError(reference);
       hasher.update(chunk.data);
       parts.push(decoder.write(chunk.data));
