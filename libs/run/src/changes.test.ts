@@ -48,7 +48,10 @@ test("a long list is cut, counts every write and keeps the one that failed", () 
 
 test.each([
   [leaves("undo-u"), undefined],
-  [leaves("undo-u", { kind: "error", error: ERROR }), "1 undo failed, so some of this run's work still stands."],
+  [
+    leaves("undo-u", { kind: "error", error: ERROR }),
+    "1 undo failed, so some of this run's work still stands.",
+  ],
   [
     [{ type: "call.doubted", call: "undo-u", reason: "" }],
     "1 undo is in doubt, so some of this run's work may still stand.",

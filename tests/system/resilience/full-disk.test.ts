@@ -35,7 +35,18 @@ async function onSmallDisk(held: AsyncDisposableStack): Promise<FillableStore> {
   const script = `cd "$1" && shift && exec "$@" --data "$0/data" 2>>"$0/reprise.log"`;
   return {
     env: {},
-    serve: (project, args) => project.spawn(enter, [...into, "sh", "-c", script, disk.path, project.path, process.execPath, LAUNCHER, ...args]),
+    serve: (project, args) =>
+      project.spawn(enter, [
+        ...into,
+        "sh",
+        "-c",
+        script,
+        disk.path,
+        project.path,
+        process.execPath,
+        LAUNCHER,
+        ...args,
+      ]),
     logOf: () => readFileSync(disk.reach("reprise.log"), "utf8"),
     fill: async () => disk.fill(),
   };
@@ -65,7 +76,8 @@ describe.each(STORES)("on %s", (name, open) => {
     const { findings } = JSON.parse((await project.reprise(["doctor", "--json"], { env })).stdout);
     return Object.fromEntries(findings.map(({ subject, status }) => [subject, status]));
   };
-  const untilRunsAreTaken = () => until(() => client.submit({ code: "return 1" }, WAIT).catch(() => undefined));
+  const untilRunsAreTaken = () =>
+    until(() => client.submit({ code: "return 1" }, WAIT).catch(() => undefined));
 
   async function newTenant(id: string): Promise<GatewayClient> {
     await client.request("POST", "/v1/tenants", { body: { id } });
@@ -77,7 +89,14 @@ describe.each(STORES)("on %s", (name, open) => {
 
   async function serve(): Promise<void> {
     const [port, monitorPort] = await Promise.all([freePort(), freePort()]);
-    server = store.serve(project, ["serve", "--json", "--port", `${port}`, "--monitor-port", `${monitorPort}`]);
+    server = store.serve(project, [
+      "serve",
+      "--json",
+      "--port",
+      `${port}`,
+      "--monitor-port",
+      `${monitorPort}`,
+    ]);
     client = new GatewayClient({ url: `http://127.0.0.1:${port}`, key: OPERATOR_KEY });
     monitorUrl = `http://127.0.0.1:${monitorPort}`;
     await Promise.all([client.url, monitorUrl].map(untilReady));
@@ -86,7 +105,12 @@ describe.each(STORES)("on %s", (name, open) => {
   beforeAll(async () => {
     lab = held.use(await new Lab().listen());
     store = await open(held);
-    project = held.use(new Project({ ...labConfig(lab), executor: { drainMs: 1000 } }, { ...store.env, REPRISE_ADMIN_KEY: OPERATOR_KEY }));
+    project = held.use(
+      new Project(
+        { ...labConfig(lab), executor: { drainMs: 1000 } },
+        { ...store.env, REPRISE_ADMIN_KEY: OPERATOR_KEY },
+      ),
+    );
     await serve();
   }, 300_000);
   afterAll(() => held.disposeAsync());
@@ -127,7 +151,14 @@ describe.each(STORES)("on %s", (name, open) => {
   test("runs are refused while there is room for those under way, until a tenant is deleted", async () => {
     const waiting = await client.submit({ code: `return mcp.gated.set({ key: "k", value: 3 })` }, WAIT);
     const bulky = await newTenant("bulky");
-    const refusal = await until(() => bulky.submit(BULKY, WAIT).then(() => undefined, (error: unknown) => error), { timeoutMs: 200_000 });
+    const refusal = await until(
+      () =>
+        bulky.submit(BULKY, WAIT).then(
+          () => undefined,
+          (error: unknown) => error,
+        ),
+      { timeoutMs: 200_000 },
+    );
     expect(refusal).toMatchObject(FULL);
     expect(store.logOf(server)).toContain("running low");
     const decided = await client.decide(waiting.id, waiting.pending[0].id, { action: "approve" }, WAIT);
@@ -135,7 +166,10 @@ describe.each(STORES)("on %s", (name, open) => {
 
     expect(await client.request("DELETE", "/v1/tenants/bulky")).toMatchObject({ status: "deleted" });
     expect(await untilRunsAreTaken()).toMatchObject({ result: 1 });
-    expect(await doctor()).toMatchObject({ gateway: "ok", durability: name.includes("JetStream") ? "warning" : "ok" });
+    expect(await doctor()).toMatchObject({
+      gateway: "ok",
+      durability: name.includes("JetStream") ? "warning" : "ok",
+    });
   }, 300_000);
 
   test("it stops while a run waits for room, and starts on the full store", async () => {

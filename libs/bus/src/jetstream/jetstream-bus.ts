@@ -13,7 +13,16 @@ import { durabilityOf } from "./storage/durability.ts";
 import { JetStreamStorage } from "./storage/storage.ts";
 import { JetStreamVolume } from "./storage/volume.ts";
 import { Blobs } from "./stream/blobs.ts";
-import { BLOB_STREAM, DUE_STREAM, LOG_STREAMS, RECORD_STREAM, RESERVE_PREFIX, RESERVE_STREAM, STORED_PREFIX, TRANSIT_STREAM } from "./stream/names.ts";
+import {
+  BLOB_STREAM,
+  DUE_STREAM,
+  LOG_STREAMS,
+  RECORD_STREAM,
+  RESERVE_PREFIX,
+  RESERVE_STREAM,
+  STORED_PREFIX,
+  TRANSIT_STREAM,
+} from "./stream/names.ts";
 import { Stream } from "./stream/stream.ts";
 
 const LEASE_MS = 5_000;

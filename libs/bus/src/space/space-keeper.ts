@@ -68,7 +68,8 @@ export class SpaceKeeper implements Space {
 
   async #isWorthRetrying(whenFull: WhenFull): Promise<boolean> {
     if (this.#isClosed || whenFull.kind === "refuse") return false;
-    if (whenFull.kind === "wait") return sleep(RETRY_MS, true, { signal: whenFull.signal }).catch(() => false);
+    if (whenFull.kind === "wait")
+      return sleep(RETRY_MS, true, { signal: whenFull.signal }).catch(() => false);
     this.#shrunkAt = performance.now();
     return this.#volume.shrinkReserve();
   }

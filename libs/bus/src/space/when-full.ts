@@ -2,8 +2,7 @@
 import { AsyncLocalStorage } from "node:async_hooks";
 
 export type WhenFull =
-  | { readonly kind: "refuse" | "use-reserve" }
-  | { readonly kind: "wait"; readonly signal: AbortSignal };
+  { readonly kind: "refuse" | "use-reserve" } | { readonly kind: "wait"; readonly signal: AbortSignal };
 
 const current = new AsyncLocalStorage<WhenFull>();
 

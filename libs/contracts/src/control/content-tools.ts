@@ -24,7 +24,14 @@ export const CONTENT_METHODS = {
 } as const;
 
 const builtIn = (name: string) =>
-  ({ id: `std:${name}`, server: "std", name, effect: "read", verdict: "allow", digest: `std:${name}@1` }) as const;
+  ({
+    id: `std:${name}`,
+    server: "std",
+    name,
+    effect: "read",
+    verdict: "allow",
+    digest: `std:${name}@1`,
+  }) as const;
 
 export const STD_CONTENT_TOOLS = [
   {

@@ -16,5 +16,9 @@ export const durability = z.object({
 });
 export type Durability = z.infer<typeof durability>;
 
-export const logStatus = z.object({ kind: z.enum(["embedded", "jetstream"]), space: spaceReport, durability });
+export const logStatus = z.object({
+  kind: z.enum(["embedded", "jetstream"]),
+  space: spaceReport,
+  durability,
+});
 export type LogStatus = z.infer<typeof logStatus>;

@@ -99,7 +99,11 @@ export function serveContent(server: Server, session: McpSession, elicitor: Elic
     return { resources: items, ...rest };
   });
   server.setRequestHandler("resources/templates/list", async ({ params }) => {
-    const { items, ...rest } = await handlers.list("resourceTemplates", params?.cursor, isSpecType.ResourceTemplate);
+    const { items, ...rest } = await handlers.list(
+      "resourceTemplates",
+      params?.cursor,
+      isSpecType.ResourceTemplate,
+    );
     return { resourceTemplates: items, ...rest };
   });
   server.setRequestHandler("prompts/list", async ({ params }) => {

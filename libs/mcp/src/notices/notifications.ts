@@ -3,7 +3,8 @@ import { type ChangeNotice, subscriptions } from "@reprise/contracts";
 import { z } from "zod";
 
 export function notificationOf(notice: ChangeNotice): Notification | undefined {
-  if (notice.kind === "updated") return { method: "notifications/resources/updated", params: { uri: notice.uri } };
+  if (notice.kind === "updated")
+    return { method: "notifications/resources/updated", params: { uri: notice.uri } };
   return notice.kind === "ready" ? undefined : { method: `notifications/${notice.kind}/list_changed` };
 }
 

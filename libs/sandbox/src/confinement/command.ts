@@ -34,7 +34,9 @@ export function sandboxCommand({ confines, module, timeZone, usualMemoryMb }: Co
 } {
   const argument = String(usualMemoryMb);
   return {
-    args: confines ? [builtFile("confine.js"), module, argument] : secondStageArguments(false, module, argument),
+    args: confines
+      ? [builtFile("confine.js"), module, argument]
+      : secondStageArguments(false, module, argument),
     env: { TZ: timeZone, LC_ALL: LOCALE },
   };
 }

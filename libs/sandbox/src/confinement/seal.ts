@@ -42,7 +42,10 @@ export function seal(): Confinement {
     "other processes": systemCall("kill", PARENT, 0) !== -REFUSAL,
   };
   return {
-    mechanisms: [...(hasSeccomp ? (["seccomp"] as const) : []), ...(hasLandlock ? (["Landlock"] as const) : [])],
+    mechanisms: [
+      ...(hasSeccomp ? (["seccomp"] as const) : []),
+      ...(hasLandlock ? (["Landlock"] as const) : []),
+    ],
     reaches: RESOURCES.filter((resource) => reached[resource]),
   };
 }

@@ -25,7 +25,8 @@ export class CpuThrottler {
 
   /** It stops by itself when there is nothing to watch. */
   watch(): void {
-    if (this.#pool.hasSeveralTenants) this.#timer ??= setInterval(() => this.#check(), CHECK_EVERY_MS).unref();
+    if (this.#pool.hasSeveralTenants)
+      this.#timer ??= setInterval(() => this.#check(), CHECK_EVERY_MS).unref();
   }
 
   stop(): void {

@@ -60,7 +60,8 @@ export class Launcher {
       this.#giveUp(refusal);
       return refusal;
     }
-    if (description !== this.#lastDescription) this.#logger[isConfined ? "info" : "warn"](confinement, description);
+    if (description !== this.#lastDescription)
+      this.#logger[isConfined ? "info" : "warn"](confinement, description);
     this.#lastDescription = description;
     this.#first.resolve(confinement);
     return undefined;

@@ -40,7 +40,7 @@ export function readFrames(stream: Readable, receiver: FrameReceiver): void {
     receiver.onMalformed(problem);
   };
   stream.setEncoding("utf8").on("data", (chunk: string) => {
-    for (let start = 0; start < chunk.length && !stream.destroyed; ) {
+    for (let start = 0; start < chunk.length && !stream.destroyed;) {
       const end = chunk.indexOf("\n", start);
       const piece = chunk.slice(start, end < 0 ? undefined : end);
       const charsMax = HEADER_CHARS_MAX + (receiver.bodyCharsMax?.() ?? BODY_CHARS_MAX);

@@ -44,16 +44,19 @@ async function startExecutor(code = "await mcp.s.write();") {
 
 const claimsOf = ({ events }) => events.filter(({ type }) => type === "run.claimed");
 
-test.each(["write", "read"])("with a slot free, a %s leaves under the lease of the plan's hand-off", async (tool) => {
-  const { engine, submission, calls, consume, admit } = await startExecutor(`await mcp.s.${tool}();`);
-  await consume();
-  await admit();
-  const journal = await engine.journals.load(submission);
-  expect(journal.state.outcome.status).toBe("completed");
-  expect(claimsOf(journal)).toMatchObject([{ lease: "lease" }]);
-  expect(calls).toEqual([expect.arrayContaining([tool === "write" ? "call.sent" : "run.claimed"])]);
-  expect((await engine.journals.batches(submission))[0]).toContain("run.claimed");
-});
+test.each(["write", "read"])(
+  "with a slot free, a %s leaves under the lease of the plan's hand-off",
+  async (tool) => {
+    const { engine, submission, calls, consume, admit } = await startExecutor(`await mcp.s.${tool}();`);
+    await consume();
+    await admit();
+    const journal = await engine.journals.load(submission);
+    expect(journal.state.outcome.status).toBe("completed");
+    expect(claimsOf(journal)).toMatchObject([{ lease: "lease" }]);
+    expect(calls).toEqual([expect.arrayContaining([tool === "write" ? "call.sent" : "run.claimed"])]);
+    expect((await engine.journals.batches(submission))[0]).toContain("run.claimed");
+  },
+);
 
 test("with none, the run waits in `layer.ready`", async () => {
   const { engine, calls, consume, admit, ended } = await startExecutor();
@@ -65,27 +68,36 @@ test("with none, the run waits in `layer.ready`", async () => {
   await expect.poll(() => engine.bus.queues.backlog(handOffs.layerReady.topic)).toBe(0);
 });
 
-test.each(["write", "read"])("a %s is made once if the gateway opens the journal just before the claim", async (tool) => {
-  const { engine, worker, submission, calls, consume, admit, ended } = await startExecutor(`await mcp.s.${tool}();`);
-  const take = worker.take.bind(worker);
-  worker.take = async (...args) => engine.journals.open(submission).then(() => take(...args));
-  await consume();
-  await admit();
-  expect((await ended()).state.outcome.status).toBe("completed");
-  expect(calls).toHaveLength(1);
-});
+test.each(["write", "read"])(
+  "a %s is made once if the gateway opens the journal just before the claim",
+  async (tool) => {
+    const { engine, worker, submission, calls, consume, admit, ended } = await startExecutor(
+      `await mcp.s.${tool}();`,
+    );
+    const take = worker.take.bind(worker);
+    worker.take = async (...args) => engine.journals.open(submission).then(() => take(...args));
+    await consume();
+    await admit();
+    expect((await ended()).state.outcome.status).toBe("completed");
+    expect(calls).toHaveLength(1);
+  },
+);
 
-test.each(["dead", "frozen"])("the plan's hand-off, coming again, takes the run from a %s executor", async (fate) => {
-  const { engine, submission, plan, calls, consume, admit, ended } = await startExecutor();
-  const at = Date.now();
-  await engine.journals.open(
-    submission,
-    { type: "run.planned", at, plan, runtime: RUNTIME_VERSION },
-    { type: "run.claimed", at, epoch: 1, executor: "old", lease: "lease" },
-  );
-  if (fate === "frozen") await engine.bus.signals.respond(holderQuery("old").name, () => new Promise(() => {}));
-  await consume();
-  await admit({ id: "lease", attempt: 2 });
-  expect((await ended()).state).toMatchObject({ epoch: 2, outcome: { status: "completed" } });
-  expect(calls).toHaveLength(1);
-});
+test.each(["dead", "frozen"])(
+  "the plan's hand-off, coming again, takes the run from a %s executor",
+  async (fate) => {
+    const { engine, submission, plan, calls, consume, admit, ended } = await startExecutor();
+    const at = Date.now();
+    await engine.journals.open(
+      submission,
+      { type: "run.planned", at, plan, runtime: RUNTIME_VERSION },
+      { type: "run.claimed", at, epoch: 1, executor: "old", lease: "lease" },
+    );
+    if (fate === "frozen")
+      await engine.bus.signals.respond(holderQuery("old").name, () => new Promise(() => {}));
+    await consume();
+    await admit({ id: "lease", attempt: 2 });
+    expect((await ended()).state).toMatchObject({ epoch: 2, outcome: { status: "completed" } });
+    expect(calls).toHaveLength(1);
+  },
+);

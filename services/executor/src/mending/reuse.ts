@@ -21,7 +21,9 @@ export async function reuseEvents(
   from: string | undefined,
 ): Promise<(state: RunState) => NewEvent[]> {
   const inherited =
-    from === undefined || continuedRuns.includes(from) ? undefined : await inherit(journals, submission, from);
+    from === undefined || continuedRuns.includes(from)
+      ? undefined
+      : await inherit(journals, submission, from);
   return (state) => {
     if (!inherited) return takeOverAll(state, from);
     if (inherited.type === "run.concluded") return [inherited];

@@ -16,7 +16,7 @@ export async function readContentList(
   const items = new Map<string, JsonObject>();
   const cursors = new Set<string>();
   let bytes = 0;
-  for (let cursor: string | undefined; cursors.size < PAGES_MAX; ) {
+  for (let cursor: string | undefined; cursors.size < PAGES_MAX;) {
     const page: JsonObject = await request(list, cursor === undefined ? {} : { cursor }).catch((error) => {
       // Many servers have resources and no method for templates. Go writes "no cursor" as an empty one.
       if (error.code === METHOD_NOT_FOUND || cursor === "") return {};

@@ -40,7 +40,8 @@ export class StoredSubscriptions implements Subscriptions {
   async watch(onChange: (uris: readonly string[]) => Promise<void>): Promise<() => Promise<void>> {
     const session = this.#session;
     let told = Promise.resolve();
-    const tell = (): Promise<void> => (told = told.then(async () => onChange((await this.#read()).uris)).catch(() => {}));
+    const tell = (): Promise<void> =>
+      (told = told.then(async () => onChange((await this.#read()).uris)).catch(() => {}));
     const stop = await this.bus.signals.listen(CHANGED, (tenant, changed) => {
       if (tenant === this.who.tenant && changed === session) void tell();
     });

@@ -4,7 +4,8 @@ import { failed, type Finding, ok, warning } from "./finding.ts";
 
 const MB = 1024 * 1024;
 const MAKE_ROOM = "Add space, erase runs, shorten retention or delete a tenant.";
-const NAME_MONITOR = "Set REPRISE_NATS_MONITOR_URL to the server's monitoring port, such as http://nats:8222.";
+const NAME_MONITOR =
+  "Set REPRISE_NATS_MONITOR_URL to the server's monitoring port, such as http://nats:8222.";
 const MAKE_DURABLE =
   "Set sync_interval: always in the jetstream block of NATS 2.10 or later, or use three servers with REPRISE_NATS_REPLICAS=3.";
 

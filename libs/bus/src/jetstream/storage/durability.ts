@@ -16,7 +16,10 @@ export function durabilityOf({ version, replicas, syncsAlways }: ServerFacts): D
   const copies = `journals have ${replicas === 1 ? "one copy" : `${replicas} copies`}`;
   if (syncsAlways) return { level: "synced", detail: `NATS syncs every write, and ${copies}` };
   if (replicas >= REPLICAS_MIN)
-    return { level: "replicated", detail: `${copies}, which is safe unless their servers lose power together` };
+    return {
+      level: "replicated",
+      detail: `${copies}, which is safe unless their servers lose power together`,
+    };
   const risk = "a power loss can forget that a write was sent, and repeat it";
   if (!isAtLeast(version, 2, 10))
     return { level: "unsafe", detail: `NATS ${version} cannot sync every write, and ${copies}, so ${risk}.` };
