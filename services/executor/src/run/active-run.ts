@@ -39,6 +39,7 @@ export class ActiveRun {
   #isOpen = true;
   #isDraining = false;
   #mustResume = false;
+  #isSuspended = false;
 
   constructor(dependencies: RunDependencies, journal: Journal) {
     const { toolbox, readCaches } = dependencies;
@@ -123,6 +124,8 @@ export class ActiveRun {
 
   /** Stops at once. `hold` then rejects, and the lease comes back. */
   interrupt(error: unknown): void {
+    // The program now belongs to the run's next holder.
+    if (this.#isSuspended) return;
     this.#isDraining = true;
     this.#wakeSignal.fail(error);
     this.#writer.stopWaitingForRoom();
@@ -155,6 +158,7 @@ export class ActiveRun {
   }
 
   #suspend(): void {
+    this.#isSuspended = true;
     this.#dependencies.suspended.keep({
       journal: this.#journal,
       program: this.#runner.suspend(),

@@ -43,12 +43,28 @@ async function pausingRun() {
     await holder.hold([{ type: "run.claimed", epoch, executor: "test", lease: "" }], async () => {});
     return viewOf(journal.state);
   }
-  return { engine, ref, guests, sent, goOn, [Symbol.asyncDispose]: () => engine[Symbol.asyncDispose]() };
+  const interrupt = () => holder.interrupt(new Error("Too late."));
+  return {
+    engine,
+    ref,
+    guests,
+    sent,
+    goOn,
+    interrupt,
+    [Symbol.asyncDispose]: () => engine[Symbol.asyncDispose](),
+  };
 }
 
 test("a run that comes back goes on in the context that it had, which is closed at its end", async () => {
   await using run = await pausingRun();
   for (let holds = 0; holds < 4; holds++) await run.goOn();
+  expect(await run.goOn()).toMatchObject({ status: "completed", result: [0, 10, 20, 30] });
+  expect(run.guests).toEqual({ opened: 1, closed: 1 });
+});
+
+test("a holder that is interrupted after it has let go leaves the kept program alone", async () => {
+  await using run = await pausingRun();
+  for (let holds = 0; holds < 4; holds++) await run.goOn().then(run.interrupt);
   expect(await run.goOn()).toMatchObject({ status: "completed", result: [0, 10, 20, 30] });
   expect(run.guests).toEqual({ opened: 1, closed: 1 });
 });
