@@ -11,6 +11,7 @@ const limits = { sourceBytes: 256 * KB, valueBytes: 8 * KB * KB, calls: 500, log
 const ROWS = 180_000;
 const ROWS_CODE = `Array.from({ length: ${ROWS} }, (_, id) => ({ id, name: "row " + id, ok: true }))`;
 const PASSES_MAX = 4;
+const TRIES_MAX = 3;
 
 const system = await sharedSystem({ config: { limits }, services: [...CORE_SERVICES, "learner"] });
 const { client, context } = system;
@@ -40,6 +41,14 @@ async function longestTurnMs(work: () => Promise<unknown>): Promise<number> {
   return look()[0];
 }
 
+/** Collecting other tests' garbage can stretch one try, but work that holds the loop does so in every try. */
+async function bestLongestTurnMs(work: (attempt: number) => Promise<unknown>): Promise<number> {
+  let best = Infinity;
+  for (let attempt = 0; attempt < TRIES_MAX && best >= boundMs; attempt++)
+    best = Math.min(best, await longestTurnMs(() => work(attempt)));
+  return best;
+}
+
 /** The reply is not parsed, since the test shares the thread that it measures. */
 async function submit(body: string): Promise<string> {
   const headers = { authorization: `Bearer ${OPERATOR_KEY}` };
@@ -49,6 +58,10 @@ async function submit(body: string): Promise<string> {
 
 const sum = (lines: number) =>
   `let s = 0;\n${times(lines, (i) => `const v${i}=${i}+s; s=v${i}%7;`).join("\n")}\nreturn s;`;
+
+/** A program that is sent again is not planned again, so each try sends another text. */
+const bodyOf = (request: object, attempt: number) =>
+  JSON.stringify(request, (key, value) => (key === "code" ? `${value}\n// ${attempt}` : value));
 
 // What is loaded on first use is not measured.
 await system.run(`await mcp.lab.echo({ value: "x".repeat(1e6) });\n${sum(1500)}`);
@@ -71,9 +84,9 @@ test.each([
   "%s near the limit holds the loop for no more than a few passes",
   { timeout: 120_000 },
   async (_name, request) => {
-    const body = JSON.stringify(request);
-    const longest = await longestTurnMs(async () => {
-      expect(await submit(body)).toBe("completed");
+    const bodies = times(TRIES_MAX, (attempt) => bodyOf(request, attempt));
+    const longest = await bestLongestTurnMs(async (attempt) => {
+      expect(await submit(bodies[attempt])).toBe("completed");
       await client.request("GET", "/v1/runs");
     });
     expect(longest).toBeLessThan(boundMs);
