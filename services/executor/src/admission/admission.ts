@@ -47,7 +47,8 @@ export class Admission {
     try {
       // Only once, since an attempt that dies before its first append leaves no claim to be counted.
       if (attempt === 1 && (await this.#runHere(submission, planned, id))) return;
-      await this.#admit(submission, planned, attempt > 1 ? id : undefined);
+      // Server 2.9 can count a delivery as the first when it is not, so any may follow one that claimed the run.
+      await this.#admit(submission, planned, id);
     } catch (error) {
       if (attempt < ATTEMPTS_MAX) throw error;
       const message = `The run could not be started in ${attempt} tries. ${String(error)}`;

@@ -169,7 +169,7 @@ it.each([false, true])("any request starts its server (stateful: %s)", async (st
   const PID_FILE = scratchFile();
   const { context } = await openToolbox({});
   const entry = parseConfig({ mcpServers: { s: stdio({ stateful, env: { PID_FILE } }) } }).mcpServers.s!;
-  const upstream = new UpstreamFactory({ ...context, ...context.config }).open(DEFAULT_TENANT, false, {
+  const upstream = new UpstreamFactory({ ...context, ...context.config }).open(DEFAULT_TENANT, {
     name: "s",
     entry,
     warn() {},
