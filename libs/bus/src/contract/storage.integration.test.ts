@@ -59,6 +59,23 @@ describeContract("storage", (log) => {
     expect((await streams.read(subject)).map(({ payload }) => payload[0]).join("")).toBe("13467");
   });
 
+  test("a subject whose last message is removed keeps the others, and is appended to after them", async () => {
+    const { streams } = log.bus;
+    const subject: Subject = { topic: "history.shortened", tenant: "a" };
+    for (const payload of "123") await streams.append(subject, payload);
+    await streams.append({ ...subject, tenant: "b" }, "another's");
+    await log.other.streams.remove(subject, { where: (payload) => payload === "3" });
+
+    const [first, last] = await streams.read(subject);
+    expect([first?.payload, last?.payload]).toEqual(["1", "2"]);
+    expect(await streams.readBackwards(subject, { limit: 5 })).toEqual([last, first]);
+    const appendAfter = async (after?: number) => (await streams.append(subject, "4", { after })).kind;
+    expect(await appendAfter(first?.sequence)).toBe("conflict");
+    expect(await appendAfter(last?.sequence)).toBe("appended");
+    expect(await appendAfter(last?.sequence)).toBe("conflict");
+    expect((await streams.read(subject)).map(({ payload }) => payload).join("")).toBe("124");
+  });
+
   test("a tenant's bytes follow what is appended and removed", async () => {
     const { streams, storage } = log.bus;
     const large = Buffer.byteLength(LARGE);

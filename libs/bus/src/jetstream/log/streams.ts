@@ -43,7 +43,10 @@ export class JetStreamStreams implements Streams {
     const { stream, reader } = this.#family(subject.topic);
     const packed = await this.#blobs.pack(subject.tenant, digest(name), payload);
     const headers = { ...packed.headers, ...(after !== undefined && reader.linkTo(name, after)) };
-    const result = await stream.publish(name, packed.data, { after, dedupeId, headers });
+    let result = await stream.publish(name, packed.data, { after, dedupeId, headers });
+    // A server that has lost track of the last message compares with 0, until the next append.
+    if (result.kind === "conflict" && after && (await reader.isUntrackedLast(name, after)))
+      result = await stream.publish(name, packed.data, { after: 0, dedupeId, headers });
     if (result.kind === "appended") reader.remember(name, result.sequence, headers);
     return result;
   }

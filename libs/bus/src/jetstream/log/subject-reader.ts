@@ -41,9 +41,15 @@ export class SubjectReader {
   }
 
   async last(subject: string): Promise<Message | undefined> {
-    const last = await this.#stream.last(subject);
+    const last = (await this.#stream.last(subject)) ?? (await this.#searchForLast(subject));
     if (last) this.remember(subject, last.sequence, last.headers);
     return last;
+  }
+
+  /** Whether this is the subject's last message, though the server says that it has none. */
+  async isUntrackedLast(subject: string, sequence: number): Promise<boolean> {
+    if (await this.#stream.last(subject)) return false;
+    return (await this.#searchForLast(subject))?.sequence === sequence;
   }
 
   /** Oldest first. */
@@ -56,13 +62,25 @@ export class SubjectReader {
     return latest?.sequence === last?.sequence ? messages : this.#upTo(latest, after, limit);
   }
 
-  /** Newest first. It searches ever wider spans, and narrows one that holds far more than is wanted. */
+  /** Newest first. */
   async backwards(subject: string, before: number, limit: number): Promise<Message[]> {
     const newest = await this.last(subject);
     if (!newest) return [];
-    let found = newest.sequence < before ? [newest] : [];
+    const found = newest.sequence < before ? [newest] : [];
+    return this.#searchBack(subject, found, Math.min(before, newest.sequence) - 1, limit);
+  }
+
+  /** Once a subject's last message is removed, some servers say that it has none, though earlier ones are left. */
+  async #searchForLast(subject: string): Promise<Message | undefined> {
+    const { counts, lastSequence } = await this.#stream.countBySubject(subject);
+    return counts.size === 0 ? undefined : (await this.#searchBack(subject, [], lastSequence, 1))[0];
+  }
+
+  /** It searches ever wider spans, and narrows one that holds far more than is wanted. */
+  async #searchBack(subject: string, newer: Message[], from: number, limit: number): Promise<Message[]> {
     const crowded = 2 * limit;
-    let last = Math.min(before, newest.sequence) - 1;
+    let found = newer;
+    let last = from;
     let width = limit;
     while (found.length < limit && last > 0) {
       const first = Math.max(1, last - width + 1);
