@@ -3,6 +3,7 @@ import { type HttpServer, parseConfig } from "@reprise/config";
 import { signInCallback } from "@reprise/contracts";
 import { beginSignIn, completeSignIn, Vault } from "@reprise/upstream";
 import { until } from "@reprise/testing";
+import { deriveKey } from "@reprise/util/derived-keys";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { AuthorizationServer } from "./fixtures/authorization-server.ts";
 import { openToolbox, sharedBus, valueOf } from "./fixtures/test-toolbox.ts";
@@ -16,7 +17,8 @@ async function setUp(oauth?: object) {
   return { mock, issuer, bus, entry, open: () => openToolbox(config, { bus }) };
 }
 
-const vaultOn = (bus: Bus) => new Vault(bus.records, "default", { vaultKey: Buffer.alloc(32, "test") });
+const vaultKey = deriveKey(Buffer.alloc(32, "test"), "vault");
+const vaultOn = (bus: Bus) => new Vault(bus.records, "default", { vaultKey });
 
 async function logIn({ bus, entry }: { bus: Bus; entry: HttpServer }) {
   const attempt = { account: { name: "crm", entry, vault: vaultOn(bus) }, by: "operator" };
