@@ -136,7 +136,8 @@ describe("a fork", () => {
     const { id } = await client.submit({
       code: `return Promise.all([mcp.lab.append({ key: "k", value: 1 }), ask.human({ question: "?" })]);`,
     });
-    await until(() => lab.writes.length === 1);
+    // The write can reach its server before the question is open.
+    await until(async () => lab.writes.length === 1 && (await client.run(id)).pending.length === 1);
     const original = await client.run(id);
     await client.decide(id, original.pending[0].id, { action: "answer", value: "a" });
     release();
