@@ -7,4 +7,4 @@ permissions:
   filesystem:
     approvalMode: writes
     tools:
-      create_directory: { approvalMode: auto } # harmless, so only the moves ask
+      create_directory: { approvalMode: auto, effect: idempotent } # harmless even twice, so only the moves ask

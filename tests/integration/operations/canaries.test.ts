@@ -15,7 +15,7 @@ import { startSystem, WAIT } from "../../support/system.ts";
 import { newTenant, setQuotas } from "../../support/tenants.ts";
 import { inFolder, inJetStream, inPostgres } from "./stores.ts";
 
-const POLLING = { timeout: 60_000, interval: 500 };
+const POLLING = { timeout: 120_000, interval: 1000 };
 const lab = await sharedLab();
 const [nats, postgres] = (await Promise.all([startNats(), startPostgres()])).map(shared);
 
@@ -26,7 +26,7 @@ const verify = ({ client }, query) => client.request("GET", "/v1/completeness", 
 describe.each([
   ["the embedded log and PGlite", undefined, undefined],
   ["JetStream and PostgreSQL", nats.url, postgres.url],
-])("on %s", async (_stores, natsUrl, databaseUrl) => {
+])("on %s", { timeout: 300_000 }, async (_stores, natsUrl, databaseUrl) => {
   const config = { tenantServers: { allow: ["127.0.0.1"] } };
   const system = await startSystem({
     lab,

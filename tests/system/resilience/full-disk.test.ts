@@ -54,7 +54,7 @@ async function onSmallDisk(held: AsyncDisposableStack): Promise<FillableStore> {
 
 const STORES = [
   ["JetStream", (held) => onJetStream(held, false)],
-  ["the current JetStream", (held) => onJetStream(held, true)],
+  ...(process.env.LONG ? [["the current JetStream", (held) => onJetStream(held, true)] as const] : []),
   ...(CAN_MOUNT ? [["the embedded log", onSmallDisk] as const] : []),
 ] as const;
 

@@ -35,7 +35,7 @@ const SIGNATURE_CHARS_MAX = 2500;
 const SOLE_SIGNATURE_SHARE = 0.7;
 const PROBLEM_CHARS_MAX = 200;
 /** How long the learner may wait for its database and its model in a search, which is to answer within a second. */
-const SEARCH_WAIT_MS = 850;
+const SEARCH_WAIT_MS = 750;
 /** The declarations are written once, so they wait longer for observed types. */
 const DECLARED_SHAPES_WAIT_MS = 10_000;
 /** What a learner that is there may take beyond the wait that it was allowed. */
