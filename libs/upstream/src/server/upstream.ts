@@ -123,8 +123,8 @@ export class Upstream {
   }
 
   /** Lists the tools now, and keeps them listed from then on. Never rejects: the outcome goes to `onState`. */
-  refresh(): Promise<void> {
-    return this.#supervisor.refresh();
+  refresh({ afterChange = false } = {}): Promise<void> {
+    return afterChange ? this.#supervisor.refreshAfterChange() : this.#supervisor.refresh();
   }
 
   /** The tool runs once at most. Never rejects unless `beforeSend` does. */

@@ -76,6 +76,12 @@ export class Supervisor {
     await this.#list().catch(() => {});
   }
 
+  /** As `refresh`, but a listing that is under way does not count: it may have read the credentials before they changed. */
+  async refreshAfterChange(): Promise<void> {
+    await this.#listing?.catch(() => {});
+    await this.refresh();
+  }
+
   /** The idle time starts afresh. */
   noteUse(): void {
     this.#idleTimer?.refresh();

@@ -62,7 +62,7 @@ export async function awaitFirstSignIn(waiting: SignInWait): Promise<boolean> {
   if (request.person === undefined) return false;
   for (let asks = 0; asks < ASKS_MAX && (await askToSignIn(waiting, request.person)); asks += 1) {
     // The sign-in may have been completed on another replica.
-    await toolbox.serverOf(request.tenant, server)?.upstream.shared.refresh();
+    await toolbox.serverOf(request.tenant, server)?.upstream.shared.refresh({ afterChange: true });
     if (!toolbox.serverOf(request.tenant, server)?.awaitsSignIn) return true;
   }
   return false;

@@ -39,7 +39,7 @@ export class SignIns {
 
   listen(): Promise<Stop> {
     return this.deps.bus.signals.listen(CHANGED_SIGNAL, (tenant, name) => {
-      void this.deps.toolbox.serverOf(tenant, name)?.upstream.shared.refresh();
+      void this.deps.toolbox.serverOf(tenant, name)?.upstream.shared.refresh({ afterChange: true });
     });
   }
 
@@ -72,7 +72,7 @@ export class SignIns {
   }
 
   async #announce({ tenant }: Principal, server: ServerAccess, account: Account): Promise<SignInView> {
-    await server.upstream.shared.refresh();
+    await server.upstream.shared.refresh({ afterChange: true });
     await this.deps.toolbox.published(tenant);
     this.deps.bus.signals.broadcast(CHANGED_SIGNAL, tenant, server.name);
     return viewOf(server, account);
