@@ -95,7 +95,7 @@ test("people sign in through the issuer, and to a server, and a waiting run goes
   expect(first.url()).toBe(`${url}/ui/settings/servers`);
   await signInToServer(first, "first");
   await first.getByRole("button", { name: "Sign out of crm" }).waitFor();
-  await first.getByText("2 tools").waitFor();
+  await first.getByText("3 tools").waitFor();
 
   await first.getByRole("link", { name: /Approvals/ }).click();
   const second = await openAs("second", "/ui/approvals");
