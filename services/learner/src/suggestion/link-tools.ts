@@ -2,7 +2,7 @@
 import { DirectedGraph } from "graphology";
 import { topologicalSort, willCreateCycle } from "graphology-dag";
 import type { Link } from "../episodes/episode.ts";
-import { refersBack } from "./clauses.ts";
+import { refersBack } from "../text/clauses.ts";
 import { type Features, probability } from "./logistic.ts";
 import { clauseOf, type Corpus, type QueryAnalysis } from "./query-analysis.ts";
 import { needsIdentifier, schemaFit, type ToolSignature } from "./tool-signature.ts";

@@ -6,7 +6,7 @@ import { Predictor } from "../prediction/predictor.ts";
 import { toolText } from "../text/tool-text.ts";
 import { trainClassifiers } from "../training/training-job.ts";
 import { PRIOR_CLASSIFIERS } from "./classifiers.ts";
-import { clausesOf } from "./clauses.ts";
+import { clausesOf } from "../text/clauses.ts";
 import { corpusOf } from "./corpus.ts";
 import { claimId, renderWorkflow } from "./draft.ts";
 import { fitLogistic, probability } from "./logistic.ts";

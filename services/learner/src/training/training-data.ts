@@ -3,7 +3,7 @@ import { pathOfTool } from "@reprise/util/tool-names";
 import type { Embedder, Priority } from "../embedding/embedder.ts";
 import type { TenantView } from "../projection/tenant-view.ts";
 import type { Query } from "../retrieval/ranker.ts";
-import { clausesOf } from "../suggestion/clauses.ts";
+import { clausesOf } from "../text/clauses.ts";
 import { splitIdentifier, toolText } from "../text/tool-text.ts";
 import { EXAMPLES_MIN, type TrainingRun, type TrainingJob } from "./training-job.ts";
 

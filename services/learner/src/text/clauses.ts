@@ -1,4 +1,4 @@
-import { keywordsOf } from "../text/words.ts";
+import { keywordsOf } from "./words.ts";
 
 const CLAUSES_MAX = 8;
 const CLAUSE_WORDS_MIN = 2;
