@@ -82,7 +82,7 @@ function tracedCalls(state: RunState): TracedCall[] {
         status: coarseStatus(call, status),
         state: status,
       };
-      if (outcome?.kind === "error") return { ...traced, error: outcome.error };
+      if (outcome?.kind === "error") return { ...traced, toolDigest: call.toolDigest, error: outcome.error };
       if (value === undefined || charsLeft <= 0) return traced;
       const chars = jsonLengthUpTo(value, RESULT_CHARS_MAX);
       charsLeft -= Math.min(chars, RESULT_CHARS_MAX);
@@ -92,7 +92,9 @@ function tracedCalls(state: RunState): TracedCall[] {
 
 /** The latest results that were left out get a sample, so that their types can still be learned. */
 function withSamples(calls: TracedCall[], state: RunState): TracedCall[] {
-  const leftOut = calls.filter(({ toolDigest, result }) => toolDigest !== undefined && result === undefined);
+  const leftOut = calls.filter(
+    ({ toolDigest, result, error }) => toolDigest !== undefined && result === undefined && !error,
+  );
   const byTool = [...Map.groupBy(leftOut, ({ tool }) => tool).values()];
   const sampled = new Set(byTool.flatMap((same) => same.slice(-SAMPLES_A_TOOL_MAX)).slice(-SAMPLES_MAX));
   return calls.map((call) => {
@@ -152,7 +154,7 @@ function wasSteered(state: RunState): boolean {
 
 /** With the journal's `events`, each capability call also has its arguments, error and times. */
 export function traceOf(state: RunState, events: readonly RunEvent[] = []): Trace {
-  const { tenant, run, at, by, intent, args, forkOf, options } = state.submission;
+  const { tenant, run, at, by, intent, searchedFor, args, forkOf, options } = state.submission;
   const answers = tracedAnswers(state);
   const continues = continuedRunOf(state);
   const plan = state.plans.at(-1);
@@ -169,6 +171,7 @@ export function traceOf(state: RunState, events: readonly RunEvent[] = []): Trac
     startedAt: at,
     endedAt: state.endedAt,
     intent,
+    ...(searchedFor !== undefined && { searchedFor }),
     program: plan?.program,
     ...(wasSteered(state) && { wasSteered: true }),
     ...(forkOf && { forkOf: forkOf.run }),

@@ -99,6 +99,8 @@ const signedTool = z.looseObject({
 export const discovery = z.looseObject({
   tools: z.array(signedTool),
   capabilities: z.array(capability.extend({ score: z.number(), signature: z.string() }).loose()),
+  example: discovered.shape.example,
+  spare: discovered.shape.spare,
   mode: discovered.shape.mode,
   suggestion: suggestion.optional(),
   /** For an intent that asks what is available. */

@@ -69,6 +69,8 @@ export const submission = runRef.extend({
   source,
   args: json,
   intent: z.string().optional(),
+  /** Of a run that has no intent: the search by which its key had just found its tools. */
+  searchedFor: z.string().optional(),
   options: runOptions,
   /** A certain mistake fails the run before any call, and the view of a run that fails later has hints. */
   check: z.boolean().optional(),

@@ -23,7 +23,7 @@ export const tracedCall = z.object({
   result: json.optional(),
   /** In place of a result that is left out: a part of it with the same structure. */
   sample: json.optional(),
-  /** Of the tool's definition. Only a call whose result shows what the tool gives a program has it. */
+  /** Of the tool's definition. Only a call that failed, or whose result shows what the tool gives, has it. */
   toolDigest: z.string().optional(),
   error: runError.optional(),
   durationMs: z.number().optional(),
@@ -53,6 +53,7 @@ export const trace = runRef.extend({
   startedAt: instant,
   endedAt: instant.optional(),
   intent: z.string().optional(),
+  searchedFor: z.string().optional(),
   /** Absent when the run failed before it had a plan. */
   program: program.optional(),
   /** A command made it do something other than what `program` says. */

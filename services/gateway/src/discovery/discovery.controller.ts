@@ -6,6 +6,7 @@ import { shared } from "@reprise/platform/nest";
 import { z } from "zod";
 import { Route } from "../routing/route-decorator.ts";
 import { type Call, type Reply, route } from "../routing/route.ts";
+import { RecentSearches } from "../runs/recent-searches.ts";
 import { Discoverer } from "./discoverer.ts";
 
 const discover = route({
@@ -48,11 +49,12 @@ export class DiscoveryController {
     @Inject(shared("control")) private readonly control: Control,
     @Inject(shared("messenger")) private readonly messenger: Messenger,
     @Inject(Discoverer) private readonly discoverer: Discoverer,
+    @Inject(RecentSearches) private readonly searches: RecentSearches,
   ) {}
 
   @Route(discover)
   discover({ who, body }: Call<typeof discover>): Promise<Reply<typeof discover>> {
-    return this.discoverer.discover(who.tenant, body);
+    return this.searches.noting(who, body.intent, this.discoverer.discover(who.tenant, body));
   }
 
   @Route(tools)

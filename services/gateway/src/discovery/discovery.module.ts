@@ -2,6 +2,7 @@ import { Module } from "@nestjs/common";
 import { provide, setting, shared } from "@reprise/platform/nest";
 import { LearnerClient } from "../learning/learner-client.ts";
 import { LearningModule } from "../learning/learning.module.ts";
+import { RunsModule } from "../runs/runs.module.ts";
 import { Discoverer } from "./discoverer.ts";
 import { DiscoveryController } from "./discovery.controller.ts";
 
@@ -13,7 +14,7 @@ export const discovererProvider = provide(Discoverer, {
 });
 
 @Module({
-  imports: [LearningModule],
+  imports: [LearningModule, RunsModule],
   controllers: [DiscoveryController],
   providers: [discovererProvider],
   exports: [Discoverer],

@@ -14,6 +14,7 @@ import { LearningModule } from "../learning/learning.module.ts";
 import { QuotaEnforcer } from "../quotas/quota-enforcer.ts";
 import { QuotasModule } from "../quotas/quotas.module.ts";
 import { Previews } from "../runs/previews.ts";
+import { RecentSearches } from "../runs/recent-searches.ts";
 import { RunsModule } from "../runs/runs.module.ts";
 import { Runs } from "../runs/runs.ts";
 import { McpController } from "./mcp.controller.ts";
@@ -40,6 +41,7 @@ export const FORMAT_COMMAND = token<FormatCommand>("formatCommand");
       previews: Previews,
       journals: Journals,
       discoverer: Discoverer,
+      searches: RecentSearches,
       learner: LearnerClient,
       quotas: QuotaEnforcer,
       formatCommand: FORMAT_COMMAND,

@@ -25,6 +25,7 @@ import type { QuotaEnforcer } from "../quotas/quota-enforcer.ts";
 import { asRefusal, INTERNAL_ERROR } from "../routing/refusals.ts";
 import { findJournal, refOf } from "../runs/find-journal.ts";
 import type { Previews } from "../runs/previews.ts";
+import type { RecentSearches } from "../runs/recent-searches.ts";
 import type { Runs } from "../runs/runs.ts";
 import { StoredSubscriptions } from "./stored-subscriptions.ts";
 
@@ -45,6 +46,7 @@ interface Dependencies extends Pick<Config, "mcp" | "http"> {
   readonly previews: Previews;
   readonly journals: Journals;
   readonly discoverer: Discoverer;
+  readonly searches: RecentSearches;
   readonly learner: LearnerClient;
   readonly quotas: QuotaEnforcer;
   readonly formatCommand: FormatCommand;
@@ -84,12 +86,13 @@ export class McpSessions {
 
   #gateway(who: Principal, signal: AbortSignal): GatewayApi {
     const { runs, previews, journals, discoverer, learner, quotas, lists, content, changes } = this.deps;
-    const { calls, feed } = this.deps;
+    const { calls, feed, searches } = this.deps;
     const guarded = <Reply>(act: () => Promise<Reply>): Promise<Reply> => this.#guarded(who, act);
     const metered = <Reply>(act: () => Promise<Reply>): Promise<Reply> =>
       guarded(() => quotas.admitRequest(who.tenant).then(act));
     return {
-      discover: (request) => metered(() => discoverer.discover(who.tenant, request)),
+      discover: (request) =>
+        metered(() => searches.noting(who, request.intent, discoverer.discover(who.tenant, request))),
       submit: (request, wait) => guarded(() => runs.submit(who, request, { ...wait, signal })),
       callExposed: (request, wait) => guarded(() => calls.call(who, request, { ...wait, signal })),
       collect: (run, wait) => guarded(() => calls.collect(who, run, { ...wait, signal })),

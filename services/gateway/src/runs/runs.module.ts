@@ -11,6 +11,7 @@ import { PreviewsController } from "./previews.controller.ts";
 import { Previews } from "./previews.ts";
 import { RecentJournals } from "./recent-journals.ts";
 import { RecentPlans } from "./recent-plans.ts";
+import { RecentSearches } from "./recent-searches.ts";
 import { RunsController } from "./runs.controller.ts";
 import { Runs } from "./runs.ts";
 
@@ -21,6 +22,7 @@ import { Runs } from "./runs.ts";
     provide(Compiler, { messenger: shared("messenger") }),
     provide(RecentJournals, { journals: Journals }),
     provide(RecentPlans, { control: shared("control") }),
+    RecentSearches,
     provide(DecisionInbox, { bus: shared("bus"), control: shared("control"), journals: Journals }),
     provide(Previews, {
       messenger: shared("messenger"),
@@ -38,11 +40,12 @@ import { Runs } from "./runs.ts";
       timeZone: setting("timeZone"),
       compiler: Compiler,
       plans: RecentPlans,
+      searches: RecentSearches,
       journals: Journals,
       recent: RecentJournals,
       quotas: QuotaEnforcer,
     }),
   ],
-  exports: [Runs, Previews, RecentJournals, RecentPlans, DecisionInbox],
+  exports: [Runs, Previews, RecentJournals, RecentPlans, RecentSearches, DecisionInbox],
 })
 export class RunsModule {}

@@ -38,6 +38,7 @@ import { resultLinks } from "./result-links.ts";
 import { resultShapes } from "./result-shapes.ts";
 import type { RecentJournals } from "./recent-journals.ts";
 import type { RecentPlans } from "./recent-plans.ts";
+import type { RecentSearches } from "./recent-searches.ts";
 import { checkIsSameRequest } from "./same-request.ts";
 import {
   checkSourceSize,
@@ -103,6 +104,7 @@ interface Dependencies extends Pick<Config, "limits" | "timeZone"> {
   readonly journals: Journals;
   readonly recent: RecentJournals;
   readonly plans: RecentPlans;
+  readonly searches: RecentSearches;
   readonly quotas: QuotaEnforcer;
 }
 
@@ -133,7 +135,10 @@ export class Runs {
     const traceparent = this.deps.tracer.current();
     const { plan, keep } = await this.deps.plans.lookUp(submission);
     const route = { plan, hasKey: idempotencyKey !== undefined };
-    const start = (): Promise<Journal> => this.#start({ ...submission, traceparent }, route, deadline);
+    const search = this.deps.searches.leadingTo(by, submission.source);
+    const searchedFor = submission.intent || submission.exposedTool ? undefined : search;
+    const start = (): Promise<Journal> =>
+      this.#start({ ...submission, traceparent, searchedFor }, route, deadline);
     const journal = earlier ?? (await this.deps.quotas.admitRun(submission, start));
     await checkIsSameRequest(this.deps.control, journal.state.submission, submission);
     const [planned] = journal.state.plans;

@@ -46,16 +46,30 @@ export const discoveredTool = z.object({
   score: z.number(),
   /** Why it ranked. */
   reasons: z.array(z.string()),
-  /** Errors that keep recurring when it is called. */
+  /** Its pitfalls, a line each: errors that recur, and how a run that failed on it was mended. */
   warnings: z.array(z.string()).optional(),
   /** Tools that it is often used with. */
   related: z.array(z.string()).optional(),
 });
 export type DiscoveredTool = z.infer<typeof discoveredTool>;
 
+/** A program that worked for a like intent, without what may be private. */
+export const programExample = z.object({
+  /** It throws before any call unless it is given all of `args`. */
+  code: z.string(),
+  args: z.array(z.object({ name: z.string(), type: z.string() })),
+  tools: z.array(z.string()),
+  /** How alike the two intents are. */
+  score: z.number(),
+});
+export type ProgramExample = z.infer<typeof programExample>;
+
 export const discovered = z.object({
   tools: z.array(discoveredTool),
   capabilities: z.array(capability.extend({ score: z.number(), reasons: z.array(z.string()) })),
+  example: programExample.optional(),
+  /** Those of `tools` that the example, or the best capability, seems to make needless. */
+  spare: z.array(z.string()).optional(),
   mode: z.enum(["semantic", "lexical"]),
   /** Why the search was lexical, or incomplete. */
   notice: z.string().optional(),

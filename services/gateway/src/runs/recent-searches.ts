@@ -1,0 +1,57 @@
+import type { Discovery, Principal, Source } from "@reprise/contracts";
+import { pathOfTool, withoutStyle } from "@reprise/util/tool-names";
+import { LRUCache } from "lru-cache";
+
+const KEPT_MS = 5 * 60_000;
+const KEYS_MAX = 1000;
+const SEARCHES_MAX = 5;
+const TOOLS_MAX = 10;
+const INTENT_CHARS_MAX = 2000;
+const SOURCE_CHARS_MAX = 20_000;
+
+interface Search {
+  readonly intent: string;
+  /** The tools that it found, as `withoutStyle` spells them. */
+  readonly names: readonly string[];
+}
+
+interface Job {
+  readonly searches: readonly Search[];
+  hasRun: boolean;
+}
+
+const keyOf = ({ tenant, id }: Principal): string => `${tenant} ${id}`;
+
+/** What each key last searched for on this replica, which says what a run without an intent is for. */
+export class RecentSearches {
+  readonly #jobs = new LRUCache<string, Job>({ max: KEYS_MAX, ttl: KEPT_MS });
+
+  async noting(by: Principal, intent: string, search: Promise<Discovery>): Promise<Discovery> {
+    const found = await search;
+    const { tools, page } = found;
+    // A listing, or a tool's id, does not say what is wanted.
+    if (page || tools.length === 0 || tools.some(({ id }) => id === intent.trim())) return found;
+    const job = this.#jobs.get(keyOf(by));
+    const earlier = job && !job.hasRun ? job.searches : [];
+    const names = tools.slice(0, TOOLS_MAX).map(({ id }) => withoutStyle(pathOfTool(id).join(".")));
+    const searches = [...earlier, { intent: intent.slice(0, INTENT_CHARS_MAX), names }];
+    this.#jobs.set(keyOf(by), { searches: searches.slice(-SEARCHES_MAX), hasRun: false });
+    return found;
+  }
+
+  /** Notes a run, and gives the search that found most of its tools. Of equals it is the first, as later ones fill gaps. */
+  leadingTo(by: Principal, source: Source): string | undefined {
+    const job = this.#jobs.get(keyOf(by));
+    if (!job) return undefined;
+    job.hasRun = true;
+    const written =
+      source.kind === "code"
+        ? source.code
+        : source.kind === "tasks"
+          ? source.tasks.map(({ tool = "" }) => tool).join()
+          : "";
+    const text = withoutStyle(written.slice(0, SOURCE_CHARS_MAX)).replace(/["'[\]]/g, "");
+    const used = ({ names }: Search): number => names.filter((name) => text.includes(name)).length;
+    return job.searches.filter(used).sort((a, b) => used(b) - used(a))[0]?.intent;
+  }
+}
