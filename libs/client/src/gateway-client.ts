@@ -43,6 +43,7 @@ import type {
   RunPage,
   RunProgress,
   RunRequest,
+  RunSearches,
   RunView,
   StateView,
   ToolListing,
@@ -177,6 +178,10 @@ export class GatewayClient {
 
   state(run: string): Promise<StateView> {
     return this.request("GET", `${runPath(run)}/state`);
+  }
+
+  searches(run: string): Promise<RunSearches> {
+    return this.request("GET", `${runPath(run)}/searches`);
   }
 
   planVersions(run: string): Promise<PlanVersions> {

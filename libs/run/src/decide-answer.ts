@@ -2,6 +2,7 @@ import {
   type Answer,
   type Decision,
   hasRole,
+  modelPrincipalId,
   nameOf,
   type Offer,
   type Principal,
@@ -11,6 +12,8 @@ import { sameJson } from "@reprise/util/json";
 import { previewEvents, validateLeaveOut, validateOffer } from "./decide-preview.ts";
 import { accept, type Decided, refuse } from "./decided.ts";
 import { needsPerson } from "./evolve-decisions.ts";
+import { modelDeadlineOf } from "./model-deadline.ts";
+import { unaskedTrigger } from "./searches.ts";
 import type { DecisionState, RunState } from "./state.ts";
 import { validateAnswer } from "./validate-answer.ts";
 
@@ -40,13 +43,21 @@ function decideClosed(closed: Exclude<DecisionState, { status: "open" }>, answer
   );
 }
 
-function passToPerson(state: RunState, decision: Decision, answer: Answer, at: number): RunEvent {
-  const reason = `The agent would ${answer.action}, with a confidence of only ${answer.confidence}.`;
+/** Opens an agent's checkpoint again, for a person alone. */
+export function passToPerson(state: RunState, checkpoint: Decision, cause: string, at: number): RunEvent {
+  const { model: _model, ...decision } = checkpoint;
+  const reason = [cause, unaskedTrigger(state)?.message].filter(Boolean).join(" ");
   return {
     type: "decision.opened",
     at,
     decision: { ...decision, id: nextDecisionId(state), audience: "person", reason },
   };
+}
+
+function doubtOf({ action, confidence, reason }: Answer, by: Principal, { model }: Decision): string {
+  const who = model && by.id === modelPrincipalId(model.name) ? `The model ${model.name}` : "The agent";
+  const doubt = `${who} would ${action}, with a confidence of only ${confidence}.`;
+  return reason ? `${doubt} It says: ${JSON.stringify(reason)}` : doubt;
 }
 
 export function decideAnswer(
@@ -75,7 +86,7 @@ export function decideAnswer(
 
   const resolved: RunEvent = { type: "decision.resolved", at: now, decision: id, answer, by };
   if (needsPerson(state, decision, answer))
-    return accept(resolved, passToPerson(state, decision, answer, now));
+    return accept(resolved, passToPerson(state, decision, doubtOf(answer, by, decision), now));
   if (answer.preview === undefined || !offer) return accept(resolved);
   return accept(resolved, ...previewEvents(state, offer, answer, now));
 }
@@ -91,5 +102,6 @@ export function decideExpiries(state: RunState, now: number): RunEvent[] {
 export function nextDeadline(state: RunState): number | undefined {
   const expiry = state.openDecisions.minBy((decision) => decision.expiresAt)?.expiresAt;
   const timer = state.isPaused || state.outcome ? undefined : state.timers.next?.dueAt;
-  return expiry === undefined || timer === undefined ? (expiry ?? timer) : Math.min(expiry, timer);
+  const next = Math.min(expiry ?? Infinity, timer ?? Infinity, modelDeadlineOf(state)?.at ?? Infinity);
+  return next === Infinity ? undefined : next;
 }

@@ -61,6 +61,7 @@ export function acceptCommand(before: RunState, event: EventOf<"command.accepted
         ...state,
         messages: (command.messages ?? []).reduce(addMessage, state.messages),
         context: mergeDeeply(state.context, command.context ?? {}),
+        proposal: event.proposal ?? state.proposal,
       };
     case "modify_args":
       return modifyArgs(state, command.task, command.args);

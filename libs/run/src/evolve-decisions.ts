@@ -9,6 +9,7 @@ import {
 } from "@reprise/contracts";
 import { changeCall, editCall } from "./evolve-calls.ts";
 import { resolveRepeat } from "./evolve-repeats.ts";
+import { unaskedTrigger } from "./searches.ts";
 import { type CallState, type DecisionState, grantKey, type RunState } from "./state.ts";
 
 type Resolution = EventOf<"decision.resolved">;
@@ -120,7 +121,10 @@ function resolveDoubt(state: RunState, decision: Decision, event: Resolution): R
 
 function resolveCheckpoint(state: RunState, decision: Decision, event: Resolution): RunState {
   if (needsPerson(state, decision, event.answer)) return state;
-  if (event.answer.action === "approve") return { ...state, approvedLayer: decision.layer?.index };
+  if (event.answer.action === "approve") {
+    const proposal = unaskedTrigger(state) ? undefined : state.proposal;
+    return { ...state, approvedLayer: decision.layer?.index, proposal };
+  }
   const message = refusalText(`The checkpoint before layer ${decision.layer?.index}`, event);
   return conclude(state, { status: "aborted", error: { name: "AbortError", message } });
 }

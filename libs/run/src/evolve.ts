@@ -39,6 +39,7 @@ function fork(state: RunState, { at, laterWrites, laterUndos }: EventOf<"run.for
     laterWrites,
     laterUndos,
     openDecisions,
+    referrals: state.referrals.removeAll(openDecisions.keys()),
     isPaused: false,
     acceptedWarnings: state.acceptedWarnings.clear(),
     grants: state.grants.clear(),
@@ -99,7 +100,10 @@ function evolveRequest(state: RunState, event: RequestEvent): RunState {
   }
 }
 
-type SteeringEvent = Extract<RunEvent, { type: `${"decision" | "command" | "injection"}.${string}` }>;
+type SteeringEvent = Extract<
+  RunEvent,
+  { type: `${"decision" | "command" | "injection" | "plan"}.${string}` }
+>;
 
 function evolveSteering(state: RunState, event: SteeringEvent): RunState {
   switch (event.type) {
@@ -107,6 +111,10 @@ function evolveSteering(state: RunState, event: SteeringEvent): RunState {
       return openDecision(state, event);
     case "decision.announced":
       return { ...state, announced: state.announced.add(event.decision) };
+    case "decision.referred":
+      return { ...state, referrals: state.referrals.set(event.decision, event.at) };
+    case "plan.proposed":
+      return { ...state, proposal: event.proposal, proposedFor: state.proposedFor.union(event.requirements) };
     case "decision.resolved":
       return resolveDecision(state, event);
     case "decision.withdrawn":
@@ -180,6 +188,8 @@ function apply(state: RunState, event: RunEvent): RunState {
       return { ...state, unusedReads: state.unusedReads.concat(event.reads) };
     case "decision.opened":
     case "decision.announced":
+    case "decision.referred":
+    case "plan.proposed":
     case "decision.resolved":
     case "decision.withdrawn":
     case "command.accepted":

@@ -174,6 +174,8 @@ export interface RunState {
   readonly decisions: OrderedMap<string, DecisionState>;
   readonly openDecisions: OrderedMap<string, Decision>;
   readonly announced: Set<string>;
+  /** The checkpoints that were put to the run's model, and when. */
+  readonly referrals: OrderedMap<string, number>;
   /** The ids of the warnings that a person has seen, and approved all the same. */
   readonly acceptedWarnings: Set<string>;
   /** How many more calls need no approval, by `grantKey`. */
@@ -184,6 +186,8 @@ export interface RunState {
   /** Tasks of a task list that a command added or changed. No grant covers their calls. */
   readonly alteredSteps: Map<string, "injected" | "modified">;
   readonly proposal?: Json | undefined;
+  /** The requirements that results have brought a proposal for. */
+  readonly proposedFor: Set<string>;
 
   readonly logs: List<string>;
   readonly counts: Readonly<Record<string, number>>;
@@ -232,11 +236,13 @@ export function initialState(submission: Submission): RunState {
     decisions: OrderedMap(),
     openDecisions: OrderedMap(),
     announced: Set(),
+    referrals: OrderedMap(),
     acceptedWarnings: Set(),
     grants: Map(),
     commands: OrderedMap(),
     injections: OrderedMap(),
     alteredSteps: Map(),
+    proposedFor: Set(),
     logs: List(),
     counts: {},
     tasks: OrderedMap(),

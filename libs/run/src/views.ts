@@ -10,6 +10,7 @@ import type { Json, JsonObject } from "@reprise/util/json";
 import { continuationView } from "./earlier-writes.ts";
 import { statusBeforeUndos } from "./call-status.ts";
 import { changesOf } from "./changes.ts";
+import { modelAnswersOf } from "./model-checkpoints.ts";
 import { shorten, shortenObject, shortenOutcome } from "./shorten.ts";
 import type { CallState, DecisionState, RunState } from "./state.ts";
 import { taskListOf } from "./steering.ts";
@@ -104,6 +105,7 @@ export function viewOf(state: RunState): RunView {
     editedCalls: unlessEmpty(editedCallsOf(state)),
     warnings: unlessEmpty([...state.partlyChecked.values()]),
     proposal: state.proposal,
+    modelAnswers: unlessEmpty(modelAnswersOf(state)),
     ...continuationView(state),
     forkOf: forkOf && {
       ...forkOf,

@@ -1,5 +1,6 @@
 import { Module } from "@nestjs/common";
 import { provide, setting, shared } from "@reprise/platform/nest";
+import { CheckpointsModule } from "./checkpoints/checkpoints.module.ts";
 import { AgentController } from "./loop/agent.controller.ts";
 import { Agent } from "./loop/agent.ts";
 import { StepRunner } from "./loop/step-runner.ts";
@@ -7,7 +8,7 @@ import { ToolCaller } from "./tools/tool-caller.ts";
 import { ToolsModule } from "./tools/tools.module.ts";
 
 @Module({
-  imports: [ToolsModule],
+  imports: [ToolsModule, CheckpointsModule],
   controllers: [AgentController],
   providers: [
     provide(StepRunner, { logger: shared("logger"), models: setting("models"), tools: ToolCaller }),

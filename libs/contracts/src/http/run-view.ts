@@ -3,6 +3,7 @@ import { instant, runId } from "../identity.ts";
 import { json, jsonObject } from "../json.ts";
 import { decision, shownCall } from "../messages/decision.ts";
 import { CONTINUATION_ERROR, earlierWrite } from "../messages/earlier-write.ts";
+import { shownModelAnswer } from "../messages/model-answer.ts";
 import { runError } from "../outcome.ts";
 import { changes } from "./changes.ts";
 import { diagnostic } from "../plan/diagnostic.ts";
@@ -47,8 +48,10 @@ export const runView = z.object({
   editedCalls: z.array(shownCall.required({ requestedArgs: true })).optional(),
   /** Checks that could not be made in full. */
   warnings: z.array(z.string()).optional(),
-  /** What the learner proposed for the latest `replan`, until the caller accepts it. */
+  /** The latest proposal, until tasks are accepted. One that nobody asked for also goes when a checkpoint is approved. */
   proposal: json.optional(),
+  /** The latest answers of the run's `checkpointModel`. */
+  modelAnswers: z.array(shownModelAnswer).optional(),
   /** The run whose writes this one takes over, and the run that has taken over from this one. */
   continues: runId.optional(),
   continuedBy: runId.optional(),

@@ -62,7 +62,9 @@ export const decision = z.object({
   askedBy: z.string().optional(),
   /** At a checkpoint: the layer about to start, and bounded previews of what has finished since the last one. */
   layer: z.object({ index: z.number(), tasks: z.array(z.string()), results: jsonObject }).optional(),
-  /** Why a write is in doubt, why a checkpoint was passed to a person, or what an approver must know. */
+  /** At an agent's checkpoint: the model that is asked if it is still open at `askAt`. */
+  model: z.object({ name: z.string(), askAt: instant }).optional(),
+  /** Why a write is in doubt, why a checkpoint needs care or was passed to a person, or what an approver must know. */
   reason: z.string().optional(),
   /** When a write in doubt was last sent. */
   sentAt: instant.optional(),

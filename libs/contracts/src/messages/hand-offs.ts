@@ -7,6 +7,7 @@ import { plan } from "../plan/plan.ts";
 import { chatMessage, conversationRef } from "./chat.ts";
 import { command } from "./command.ts";
 import { answer, decision } from "./decision.ts";
+import { modelOutcome } from "./model-answer.ts";
 import { offer } from "./preview.ts";
 import { submission } from "./submission.ts";
 import { trace } from "./trace.ts";
@@ -56,6 +57,17 @@ export const handOffs = {
   },
   /** For the webhook, where one is configured. */
   decisionOpened: { topic: "hil.opened", version: 1, message: runRef.extend({ decision }) },
+  checkpointReferred: {
+    topic: "checkpoint.referred",
+    version: 1,
+    message: runRef.extend({ decision: z.string() }),
+  },
+  /** Not a `hilDecision`, so that the agent service has no way to answer any other decision. */
+  checkpointAnswered: {
+    topic: "checkpoint.answered",
+    version: 1,
+    message: runRef.extend({ decision: z.string(), outcome: modelOutcome }),
+  },
   traceEmitted: { topic: "trace.emitted", version: 1, message: z.object({ tenant: tenantId, trace }) },
   /** Sees an erasure through, whatever becomes of the gateway that began it. */
   runErased: {

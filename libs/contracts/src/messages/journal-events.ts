@@ -44,8 +44,13 @@ const lifeEvents = [
     writes: z.array(earlierWrite),
     ...z.object(sinceFork).partial().shape,
   }),
-  /** `scope` holds the patterns of all the tools that the run may call. */
-  event("run.planned", { plan, scope: z.array(z.string()).optional(), runtime: z.number() }),
+  /** `scope` holds the patterns of all the tools that the run may call, and `scopeQuery` the search that found them. */
+  event("run.planned", {
+    plan,
+    scope: z.array(z.string()).optional(),
+    scopeQuery: z.string().optional(),
+    runtime: z.number(),
+  }),
   /** `lease` is the id of the unacknowledged hand-off that comes back if the executor dies. */
   event("run.claimed", { epoch: z.number(), executor: z.string(), lease: z.string() }),
   /** Proves that the claim still stands, before a write whose intent took long to append. */
@@ -183,12 +188,16 @@ const steeringEvents = [
   event("decision.opened", { decision }),
   /** It has been queued for the webhook. */
   event("decision.announced", { decision: z.string() }),
+  /** No agent has answered the checkpoint in time, so the run's model is asked. */
+  event("decision.referred", { decision: z.string() }),
   /** Without `by`, it expired. */
   event("decision.resolved", { decision: z.string(), answer, by: principal.optional() }),
   /** The calls that were shown with the decision just resolved. Each is compared with the real ones, and used once. */
   event("preview.approved", { decision: z.string(), preview: z.string(), calls: z.array(expectedCall) }),
   event("decision.withdrawn", { decision: z.string(), reason: z.string() }),
-  /** `proposal` is what the learner found for a `replan`. `plan` is the run's next plan version, or, for a task injected into a program, the plan of that task. */
+  /** Results have come that the remaining plan cannot handle. `requirements` says what each calls for. */
+  event("plan.proposed", { requirements: z.array(z.string()), proposal: json }),
+  /** `proposal` is what the learner found for a `replan` or a changed context. `plan` is the run's next plan version, or, for a task injected into a program, the plan of that task. */
   event("command.accepted", {
     id: z.string(),
     command,

@@ -17,6 +17,8 @@ export const HAND_OFF_EDGES: Readonly<Record<keyof typeof handOffs, HandOffEdge>
   hilDecision: { from: ["gateway"], to: "executor" },
   runCommand: { from: ["gateway", "agent"], to: "executor" },
   decisionOpened: { from: ["executor"], to: "executor" },
+  checkpointReferred: { from: ["executor"], to: "agent" },
+  checkpointAnswered: { from: ["agent"], to: "executor" },
   traceEmitted: { from: ["executor"], to: "learner" },
   runErased: { from: ["gateway", "executor"], to: "executor" },
   traceErased: { from: ["executor", "learner"], to: "learner" },

@@ -17,6 +17,9 @@ export const runOptions = z.strictObject({
   mode: z.enum(["auto", "guided", "interactive"]).default("auto"),
   /** In guided mode, an agent that answers with less confidence hands the checkpoint to a person. */
   confidenceThreshold: z.number().min(0).max(1).default(0.7),
+  /** In guided mode, the configured model that answers a checkpoint which no agent has answered in `agentWaitMs`. */
+  checkpointModel: z.string().min(1).max(200).optional(),
+  agentWaitMs: z.number().int().nonnegative().max(3_600_000).optional(),
   permissionSet: permissionSet.default("standard"),
   tools: z.union([z.array(z.string().min(1)), z.literal("discovered")]).optional(),
   speculation: z.boolean().default(false),
@@ -78,6 +81,8 @@ export const submission = runRef.extend({
   limits,
   /** The option, else the configuration's zone, else the machine's. A run that was stored without one has UTC. */
   timeZone: z.string().optional(),
+  /** The `timeoutMs` of its `checkpointModel`. */
+  modelTimeoutMs: z.number().optional(),
   /** Tells a repeated request from another one under the same idempotency key. */
   requestDigest: z.string(),
   /** The W3C trace context of the request, where traces are kept. It outlasts the run's waits. */

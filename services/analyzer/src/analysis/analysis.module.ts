@@ -23,6 +23,19 @@ class AnalysisController {
     return result.kind === "analyzed" ? { kind: result.kind, analysis: result.analysis } : result;
   }
 
+  @OnQuery(compilerQueries.reads)
+  async reads({
+    tenant,
+    program,
+    limits,
+  }: RequestOf<typeof compilerQueries.reads>): Promise<ReplyOf<typeof compilerQueries.reads>> {
+    const result = await this.#analyzer.analyze(tenant, program, limits);
+    const all = (result.kind === "analyzed" ? result.uses : []).flatMap(({ tool, place: call, reads }) =>
+      "line" in call ? reads.map(({ path, at }) => ({ tool, call, path: [...path], at })) : [],
+    );
+    return { reads: all };
+  }
+
   @OnErasure()
   async forget({ tenant }: ErasureNotice): Promise<void> {
     this.#analyzer.forget(tenant);

@@ -1,10 +1,9 @@
 // Compares what a program gives and expects with the tools' declared schemas. Only this can refuse a program, since
 // TypeScript's types do not hold for loose JavaScript, which adds fields and reuses variables.
-import type { CatalogueTool, Diagnostic } from "@reprise/contracts";
+import { type CatalogueTool, type Diagnostic, ITERATOR } from "@reprise/contracts";
 import { resolveReference } from "@reprise/language/signatures";
 import { isJsonObject, type Json, type JsonObject } from "@reprise/util/json";
 import type { ToolUse } from "../passes/tool-uses/find-tool-uses.ts";
-import { ITERATOR } from "../passes/tool-uses/result-flow.ts";
 import type { WrittenValue } from "../passes/tool-uses/written-value.ts";
 import { fieldsSentence, listOf, partOf, quoted, sentence, withArticle } from "./wording.ts";
 

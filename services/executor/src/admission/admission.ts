@@ -81,6 +81,7 @@ export class Admission {
       at,
       plan,
       scope: scope.patterns,
+      scopeQuery: scope.query,
       runtime: RUNTIME_VERSION,
     };
     return inherited ? [planned, { ...inherited, at }] : [planned];

@@ -13,8 +13,9 @@ export interface ScopeDependencies {
   readonly messenger: Messenger;
 }
 
-/** No patterns: every tool. */
-export type Scope = { readonly patterns: string[] | undefined } | { readonly error: RunError };
+/** No patterns: every tool. `query` is the search that found them. */
+export type Scope =
+  { readonly patterns: string[] | undefined; readonly query?: string } | { readonly error: RunError };
 
 const refused = (problem: string): Scope => ({
   error: { name: "ScopeError", message: `This run may call only discovered tools, but ${problem}.` },
@@ -47,10 +48,11 @@ async function discover(
   try {
     const request = { tenant, intent, limit: DISCOVERED_TOOLS_MAX };
     const found = await messenger.ask(learnerQueries.discover, request, LEARNER_WAIT);
-    return scopeWith(
+    const scope = scopeWith(
       found.tools.map(({ id }) => id),
       found.capabilities.map(({ name }) => name),
     );
+    return { ...scope, query: intent };
   } catch (error) {
     if (!(error instanceof NoReplyError)) throw error;
     return refused(`the learner is away. List tools in the option "tools" instead`);

@@ -1,4 +1,4 @@
-import { RefusedError, type RunEvent } from "@reprise/contracts";
+import { hasRole, RefusedError, type RunEvent } from "@reprise/contracts";
 import { type AnswerRequest, decideAnswer, evolve, foldRun, type RunState } from "@reprise/run";
 import { sinceFork } from "../journal/since-fork.ts";
 
@@ -36,6 +36,17 @@ function cutBefore(original: readonly RunEvent[], decision: string): number {
   );
 }
 
+/** A checkpoint that is passed on is opened again at once, and no other checkpoint of a guided run is a person's. */
+function wentToPerson({ decisions }: RunState, id: string): boolean {
+  const [own, next] = decisions
+    .skipUntil((_known, key) => key === id)
+    .take(2)
+    .valueSeq()
+    .map(({ decision }) => decision);
+  const isCheckpoints = own?.kind === "checkpoint" && next?.kind === "checkpoint";
+  return isCheckpoints && own.audience === "agent" && next.audience === "person";
+}
+
 /** The journal of a new run that is the original up to a decision, and answers that decision differently. */
 export function forkEvents(
   original: readonly RunEvent[],
@@ -55,6 +66,11 @@ export function forkEvents(
   }
   if (whole.calls.has(known.decision.askedBy ?? "")) {
     throw new RefusedError("invalid_request", "A server asked that in the middle of a call, which is over.");
+  }
+
+  if (wentToPerson(whole, decision) && !hasRole(by, "approver")) {
+    const message = `Checkpoint ${decision} was passed to a person, so only an approver can answer it differently.`;
+    throw new RefusedError("forbidden", message);
   }
 
   const cut = cutBefore(original, decision);

@@ -39,6 +39,11 @@ class CommandsController implements OnModuleInit, OnModuleDestroy {
     return this.router.deliver({ kind: "answer", ...message });
   }
 
+  @OnHandOff(handOffs.checkpointAnswered, { concurrency: 64 })
+  modelAnswered(message: MessageOf<typeof handOffs.checkpointAnswered>): Promise<void> {
+    return this.router.deliver({ kind: "model", ...message });
+  }
+
   @OnHandOff(handOffs.runCommand, { concurrency: 64 })
   command(message: MessageOf<typeof handOffs.runCommand>): Promise<void> {
     return this.router.deliver({ kind: "command", ...message });

@@ -3,10 +3,18 @@ import { type Messenger, NoReplyError } from "@reprise/bus";
 import { type Refusal, RefusedError, type RunEvent } from "@reprise/contracts";
 import type { Control } from "@reprise/control";
 import type { Compiler } from "@reprise/platform/compiling";
-import { type CommandRequest, decideAnswer, decideCommand, revisionFor, type RunState } from "@reprise/run";
+import {
+  type CommandRequest,
+  decideAnswer,
+  decideCommand,
+  decideModelOutcome,
+  revisionFor,
+  type RunState,
+} from "@reprise/run";
 import { sameJson } from "@reprise/util/json";
 import type { Steering } from "../lifecycle/holder-query.ts";
-import { proposeTasks } from "./propose-tasks.ts";
+import { needOfCommand } from "../replanning/needs.ts";
+import { proposeOnRequest, proposeUnasked } from "../replanning/propose.ts";
 import { releaseCovered } from "./release-covered.ts";
 import { remember } from "./remember.ts";
 
@@ -50,8 +58,13 @@ async function complete(
 ): Promise<CommandRequest> {
   const { command } = request;
   if (command.type === "replan" && !command.tasks) {
-    return { ...request, proposal: await proposeTasks(dependencies.messenger, state, command.requirement) };
+    return {
+      ...request,
+      proposal: await proposeOnRequest(dependencies.messenger, state, command.requirement),
+    };
   }
+  const need = needOfCommand(state, command);
+  if (need) return { ...request, proposal: await proposeUnasked(dependencies.messenger, state, need) };
   const revision = revisionFor(state, command);
   if (revision.kind === "refused" || !revision.tasks) return request;
   const compiled = await dependencies.compiler.compile(state.submission, {
@@ -96,5 +109,7 @@ export function prepare(
   steering: Steering,
 ): Promise<Decide> {
   if (steering.kind === "answer") return prepareAnswer(dependencies.control, state, steering);
+  if (steering.kind === "model")
+    return Promise.resolve((latest, now) => decideModelOutcome(latest, steering, now));
   return prepareCommand(dependencies, state, { id: steering.id, command: steering.command, by: steering.by });
 }

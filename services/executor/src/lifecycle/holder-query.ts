@@ -4,6 +4,7 @@ import { z } from "zod";
 
 export const steering = z.discriminatedUnion("kind", [
   handOffs.hilDecision.message.extend({ kind: z.literal("answer") }),
+  handOffs.checkpointAnswered.message.extend({ kind: z.literal("model") }),
   handOffs.runCommand.message.extend({ kind: z.literal("command") }),
 ]);
 export type Steering = z.infer<typeof steering>;

@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import { setImmediate as nextTurnOfLoop } from "node:timers/promises";
 import { limitError, type RunEvent } from "@reprise/contracts";
 import type { Journal } from "@reprise/journal";
-import { decideExpiries, nextDeadline, type RunState } from "@reprise/run";
+import { awaitsAnswer, decideExpiries, decideReferral, nextDeadline, type RunState } from "@reprise/run";
 import { within } from "@reprise/util/waiting";
 import { ReadAhead } from "../calls/read-ahead.ts";
 import { type NewEvent, JournalWriter } from "../journal/journal-writer.ts";
@@ -226,6 +226,7 @@ export class ActiveRun {
       writer.record({ type: "run.concluded", outcome: { status: "failed", error } });
     }
     this.#scheduler.advance();
+    if (this.state.submission.options.checkpointModel !== undefined) this.#consultModel();
     this.#background.announceDecisions();
     if (this.state.outcome) return this.#windDown();
 
@@ -236,7 +237,13 @@ export class ActiveRun {
     const action = programAction(this.state, this.#runner.program, writer.now(), () =>
       this.#background.waitsForTimers(),
     );
-    if (action) this.#perform(action);
+    const isForAgent = action?.kind === "decide" && action.content.audience === "agent";
+    if (action && (!isForAgent || this.#background.reviewPlan())) this.#perform(action);
+  }
+
+  #consultModel(): void {
+    for (const event of decideReferral(this.state, this.#writer.now())) this.#writer.record(event);
+    this.#background.askModel();
   }
 
   #windDown(): void {
@@ -258,7 +265,7 @@ export class ActiveRun {
     if (!this.#background.isIdle || this.#scheduler.isWriting) return false;
     if (this.#isDraining) return this.#scheduler.sender.writesInFlight.size === 0;
     if (this.#mustResume) return this.#scheduler.sender.isIdle;
-    if (!state.isWaiting && (state.isPaused || !state.openDecisions.isEmpty())) {
+    if (!state.isWaiting && (state.isPaused || awaitsAnswer(state))) {
       this.#writer.record({ type: "run.waiting" });
       this.#writer.flushInBackground();
     }

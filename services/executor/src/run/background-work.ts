@@ -1,5 +1,5 @@
 import { type EventOf, handOffs, hasBehavior } from "@reprise/contracts";
-import { type CallState, type RunState, standingWrites, undoCallId } from "@reprise/run";
+import { type CallState, referredCheckpoint, type RunState, standingWrites, undoCallId } from "@reprise/run";
 import { pathOfTool } from "@reprise/util/tool-names";
 import { bindCapability, pinEvent } from "../calls/pin-capability.ts";
 import { requestEvents } from "../calls/request-events.ts";
@@ -8,6 +8,7 @@ import { noteFailure } from "../mending/recent-failures.ts";
 import { reuseEvents } from "../mending/reuse.ts";
 import { lateUndos, mayHaveLateUndos } from "../program/late-undos.ts";
 import { firstTimerThatMatters } from "../program/leftover-timers.ts";
+import { reviewPlan } from "../replanning/review-plan.ts";
 import { inDoubtDecision, decisionOpenedEvent } from "./decisions.ts";
 import type { RunDependencies } from "./dependencies.ts";
 import { callAction } from "./next-action.ts";
@@ -23,6 +24,7 @@ type Entries = readonly NewEvent[] | ((state: RunState) => readonly NewEvent[]);
 const BRIEF_SLEEP_MS = 1000;
 const LATE_UNDOS = "late undos";
 const FAILURE = "failure";
+const REVIEW = "review";
 
 /** Work that a run has done elsewhere, each piece of which ends in journal entries. Asking twice starts it once. */
 export class BackgroundWork {
@@ -33,6 +35,9 @@ export class BackgroundWork {
   /** What is known of the timers that the program left when it returned. */
   #leftovers:
     { readonly waitUntil: number | undefined; readonly requests: number; readonly calls: number } | undefined;
+  /** The results that the plan was last reviewed against. */
+  #reviewed: RunState["recentOutcomes"] | undefined;
+  #referred: string | undefined;
   #hasSoughtUndos = false;
   #hasNotedFailure = false;
   #isClosed = false;
@@ -154,6 +159,37 @@ export class BackgroundWork {
         return [{ type: "decision.announced", decision: decision.id }];
       });
     }
+  }
+
+  /** Gives true once an agent's checkpoint may open: any proposal that the latest results call for is in the journal. */
+  reviewPlan(): boolean {
+    const { state } = this.#writer;
+    if (this.#reviewed !== state.recentOutcomes && !this.#underWay.has(REVIEW)) {
+      this.#reviewed = state.recentOutcomes;
+      this.#start(REVIEW, async () => {
+        const proposals = await reviewPlan(this.#dependencies.messenger, state);
+        return ({ outcome }) => (outcome ? [] : proposals);
+      });
+    }
+    return !this.#underWay.has(REVIEW);
+  }
+
+  /** Once under each claim, since the last holder may have died between its entry and its hand-off. */
+  askModel(): void {
+    const decision = referredCheckpoint(this.#writer.state)?.id;
+    if (decision === undefined || decision === this.#referred) return;
+    this.#referred = decision;
+    const { tenant, run } = this.#writer.state.submission;
+    this.#start(`model ${decision}`, async () => {
+      await this.#writer.flush();
+      const options = { dedupeId: `${run}.${decision}` };
+      await this.#dependencies.messenger.handOff(
+        handOffs.checkpointReferred,
+        { tenant, run, decision },
+        options,
+      );
+      return [];
+    });
   }
 
   close(): void {

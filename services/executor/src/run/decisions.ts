@@ -7,6 +7,7 @@ import {
   shortenOutcome,
   type RunState,
   showCall,
+  unaskedTrigger,
 } from "@reprise/run";
 import type { JsonObject } from "@reprise/util/json";
 import type { NewEvent } from "../journal/journal-writer.ts";
@@ -15,6 +16,7 @@ import { likeThis, ruleNote } from "./rule-notes.ts";
 import { forkNote, gatedReadNote, listed, warningsFor } from "../writes/warnings.ts";
 
 const RESULTS_MAX = 20;
+const AGENT_WAIT_MS = 30_000;
 const WHOLE_RESULT = { type: "object", properties: { content: { type: "array" } }, required: ["content"] };
 
 export type DecisionContent = Omit<Decision, "id" | "expiresAt">;
@@ -82,8 +84,8 @@ export function questionDecision(call: string, audience: Audience, question: Que
 }
 
 /** Nothing, if the run's mode asks nobody before this layer. A guiding agent has nothing to see before the first. */
-export function checkpointDecision(state: RunState, index: number): DecisionContent | undefined {
-  const { mode } = state.submission.options;
+export function checkpointDecision(state: RunState, index: number, now: number): DecisionContent | undefined {
+  const { mode, checkpointModel, agentWaitMs = AGENT_WAIT_MS } = state.submission.options;
   if (mode === "auto" || (mode === "guided" && index === 0)) return undefined;
   const tasks = state.plans.at(-1)?.physical.layers[index] ?? [];
   const results = Object.fromEntries(state.recentOutcomes.takeLast(RESULTS_MAX).map(shortenOutcome));
@@ -91,5 +93,7 @@ export function checkpointDecision(state: RunState, index: number): DecisionCont
     kind: "checkpoint",
     audience: mode === "guided" ? "agent" : "person",
     layer: { index, tasks, results },
+    reason: unaskedTrigger(state)?.message,
+    model: checkpointModel === undefined ? undefined : { name: checkpointModel, askAt: now + agentWaitMs },
   };
 }

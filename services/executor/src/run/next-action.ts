@@ -87,9 +87,9 @@ function injectionAction(state: RunState, program: ProgramStatus, id: string): A
   return outcome && !hasOpenCalls(state, id) ? record({ type: "injection.ended", id, outcome }) : undefined;
 }
 
-function holdAction(state: RunState, layer: number): Action | undefined {
+function holdAction(state: RunState, layer: number, now: number): Action | undefined {
   if (state.openDecisions.some(({ kind }) => kind === "checkpoint")) return undefined;
-  const content = state.approvedLayer === layer ? undefined : checkpointDecision(state, layer);
+  const content = state.approvedLayer === layer ? undefined : checkpointDecision(state, layer, now);
   return content ? { kind: "decide", content } : record({ type: "layer.entered", layer });
 }
 
@@ -120,7 +120,7 @@ export function programAction(
     if (waits !== false) return waits && timerAction(state, now);
     return record({ type: "run.concluded", outcome: { status: "completed", result: outcome.value } });
   }
-  if (program.heldAt !== undefined) return holdAction(state, program.heldAt) ?? timerAction(state, now);
+  if (program.heldAt !== undefined) return holdAction(state, program.heldAt, now) ?? timerAction(state, now);
   if (isStuck(state, MAIN)) {
     const error = { name: "Error", message: NEVER_SETTLES };
     return record({ type: "run.concluded", outcome: { status: "failed", error } });

@@ -4,16 +4,24 @@ import { type Discovery, gatewayQueries, type ReplyOf, type RequestOf } from "@r
 import { OnQuery } from "@reprise/platform/nest";
 import { withRoleAtMost } from "../access/permissions.ts";
 import { Discoverer } from "../discovery/discoverer.ts";
+import { QuotaEnforcer } from "../quotas/quota-enforcer.ts";
 import { Runs } from "../runs/runs.ts";
 
-const { discover, failureHints, submit } = gatewayQueries;
+const { admit, discover, failureHints, submit } = gatewayQueries;
 
 @Controller()
 export class AgentQueriesController {
   constructor(
     @Inject(Runs) private readonly runs: Runs,
     @Inject(Discoverer) private readonly discoverer: Discoverer,
+    @Inject(QuotaEnforcer) private readonly quotas: QuotaEnforcer,
   ) {}
+
+  @OnQuery(admit)
+  async admit({ tenant }: RequestOf<typeof admit>): Promise<ReplyOf<typeof admit>> {
+    await this.quotas.admitRequest(tenant);
+    return {};
+  }
 
   @OnQuery(discover)
   discover({ tenant, request }: RequestOf<typeof discover>): Promise<Discovery> {

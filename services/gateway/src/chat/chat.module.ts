@@ -31,7 +31,7 @@ export class ChatModule {}
 
 /** It has a `Discoverer` of its own, since chat has its own limit on waiting for the learner. */
 @Module({
-  imports: [RunsModule],
+  imports: [RunsModule, QuotasModule],
   controllers: [AgentQueriesController],
   providers: [
     discovererProvider,

@@ -6,11 +6,12 @@ import {
   eventPage,
   type EventPage,
   planVersions,
+  runSearches,
   stateView,
   trace,
 } from "@reprise/contracts";
 import { Journals } from "@reprise/journal";
-import { stateViewOf, traceOf } from "@reprise/run";
+import { searchesOf, stateViewOf, traceOf } from "@reprise/run";
 import { z } from "zod";
 import { afterIndex, lastEventId, ofRun, pageSize } from "../routing/parameters.ts";
 import { Route } from "../routing/route-decorator.ts";
@@ -57,6 +58,13 @@ const plans = route({
   path: "/v1/runs/:run/plans",
   summary: "Every version of a run's plan, oldest first",
   reply: planVersions,
+});
+
+const searches = route({
+  ...readsRun,
+  path: "/v1/runs/:run/searches",
+  summary: "A run's searches for tools, and the proposals that came of them, oldest first",
+  reply: runSearches,
 });
 
 const traced = route({
@@ -114,6 +122,11 @@ export class EventsController {
         ...plan,
       })),
     };
+  }
+
+  @Route(searches)
+  async searches({ who, params }: Call<typeof searches>): Promise<Reply<typeof searches>> {
+    return { searches: searchesOf((await findJournal(this.journals, who.tenant, params.run)).events) };
   }
 
   @Route(traced)

@@ -38,6 +38,7 @@ import { Runs } from "./runs.ts";
       tracer: shared("tracer"),
       limits: setting("limits"),
       timeZone: setting("timeZone"),
+      models: setting("models"),
       compiler: Compiler,
       plans: RecentPlans,
       searches: RecentSearches,

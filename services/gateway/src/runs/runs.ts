@@ -31,6 +31,7 @@ import type { z } from "zod";
 import { maySteer } from "../access/permissions.ts";
 import type { QuotaEnforcer } from "../quotas/quota-enforcer.ts";
 import { flagChangedTools } from "./changed-tools.ts";
+import { modelTimeoutOf } from "./checkpoint-model.ts";
 import { checkContinues, continuedBy } from "./continuing.ts";
 import { checkEditedArguments } from "./edited-arguments.ts";
 import { refOf } from "./find-journal.ts";
@@ -96,7 +97,7 @@ function hasEffect(decided: Decided): boolean {
   return decided.events.length > 0;
 }
 
-interface Dependencies extends Pick<Config, "limits" | "timeZone"> {
+interface Dependencies extends Pick<Config, "limits" | "timeZone" | "models"> {
   readonly messenger: Messenger;
   readonly control: Control;
   readonly tracer: Tracer;
@@ -128,6 +129,7 @@ export class Runs {
       at: Date.now(),
       limits: this.deps.limits,
       timeZone: defaultTimeZone(this.deps),
+      modelTimeoutMs: modelTimeoutOf(request.options ?? DEFAULT_OPTIONS, this.deps.models),
     });
     // The bus remembers a duplicate for minutes, the journal for good.
     const earlier = idempotencyKey === undefined ? undefined : await this.deps.journals.load(submission);

@@ -62,7 +62,14 @@ export function checkSourceSize(source: Source, limits: Limits): void {
 
 export function submissionOf(
   request: ParsedRunRequest,
-  { run, by, at, limits, timeZone }: Pick<Submission, "run" | "by" | "at" | "limits" | "timeZone">,
+  {
+    run,
+    by,
+    at,
+    limits,
+    timeZone,
+    modelTimeoutMs,
+  }: Pick<Submission, "run" | "by" | "at" | "limits" | "timeZone" | "modelTimeoutMs">,
 ): Submission {
   const { args = {}, intent, continues, options = DEFAULT_OPTIONS } = request;
   const source = sourceOf(request);
@@ -82,6 +89,7 @@ export function submissionOf(
     check: request.check,
     limits: lowered(limits, options),
     timeZone: options.timeZone ?? timeZone,
+    modelTimeoutMs,
     requestDigest,
     continues,
     conversation: request.conversation,

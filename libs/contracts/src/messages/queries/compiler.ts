@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { tenantId } from "../../identity.ts";
 import { limits } from "../../limits.ts";
-import { runError } from "../../outcome.ts";
+import { position, runError } from "../../outcome.ts";
 import { analysis } from "../../plan/analysis.ts";
 import { diagnostic } from "../../plan/diagnostic.ts";
 import { plan } from "../../plan/plan.ts";
@@ -9,6 +9,13 @@ import { program, runOptions, submission } from "../submission.ts";
 
 /** The name of the error with which a program is refused for naming a tool or capability that is not known. */
 export const UNKNOWN_NAME_ERROR = "ReferenceError";
+
+/** At the end of a path into a result, says that the value is iterated over. */
+export const ITERATOR = "[Symbol.iterator]";
+
+/** A field of a tool's result that a program takes for granted. `call` is where it calls the tool. */
+const resultRead = z.object({ tool: z.string(), call: position, path: z.array(z.string()), at: position });
+export type ResultRead = z.infer<typeof resultRead>;
 
 const refused = z.object({ kind: z.literal("refused"), error: runError });
 
@@ -36,6 +43,11 @@ export const compilerQueries = {
     name: "analyzer.refusal",
     request: z.object({ tenant: tenantId, program, limits }),
     reply: z.object({ error: runError.optional() }),
+  },
+  reads: {
+    name: "analyzer.reads",
+    request: z.object({ tenant: tenantId, program, limits }),
+    reply: z.object({ reads: z.array(resultRead) }),
   },
   optimize: {
     name: "optimizer.optimize",

@@ -22,6 +22,8 @@ export const gatewayQueries = {
     }),
     reply: z.object({ run: runId }),
   },
+  /** Counts a question to a model against the tenant's request rate, and refuses one that is over it. */
+  admit: { name: "gateway.admit", request: z.object({ tenant: tenantId }), reply: z.object({}) },
   failureHints: {
     name: "gateway.failure-hints",
     request: z.object({ tenant: tenantId, run: runId, by: principal }),

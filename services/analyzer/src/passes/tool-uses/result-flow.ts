@@ -1,4 +1,5 @@
 // Follows one call's promise, and then its result, through `await`, constants, fields and destructuring.
+import { ITERATOR } from "@reprise/contracts";
 import type { CallNode, Node, NodeOf } from "@reprise/language/syntax";
 import type { Bindings } from "../semantics/bindings.ts";
 import type { Certainty } from "./certainty.ts";
@@ -14,8 +15,6 @@ export interface ResultFlow {
 
 /** In a path, whichever field or item. */
 const ANY = "*";
-/** At the end of a path, says that the value is iterated over. */
-export const ITERATOR = "[Symbol.iterator]";
 const PATH_LENGTH_MAX = 16;
 /** These only look at a value. */
 const INSPECTING: ReadonlySet<string> = new Set([

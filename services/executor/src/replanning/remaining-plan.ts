@@ -1,0 +1,97 @@
+// The results that a run has had since its last checkpoint, each with the part of the plan that is still to use it.
+import { type ListedTask, type LogicalNode, type Plan, type Position, taskOfNodes } from "@reprise/contracts";
+import { type RunState, sourceLines } from "@reprise/run";
+import type { Json, JsonObject } from "@reprise/util/json";
+
+const RESULTS_MAX = 20;
+
+/** A task of a list, or an operation of a program, that has not run. */
+export interface Step {
+  readonly id: string;
+  /** The tools that it calls. */
+  readonly calls: readonly LogicalNode[];
+  /** Its code, or its arguments as JSON. */
+  readonly text: string;
+  /** Only in a task list. */
+  readonly task?: ListedTask;
+}
+
+export interface RecentResult {
+  /** How a message names it. */
+  readonly name: string;
+  readonly node: LogicalNode;
+  readonly args: JsonObject;
+  readonly value: Json;
+  /** The steps that depend on it, directly or not. */
+  readonly dependants: readonly Step[];
+}
+
+/** Gives the nodes that are, or follow from, some of `ids`. In a program, mere order is no dependence. */
+export function descendants({ logical, program }: Plan, ids: readonly string[]): Set<string> {
+  const edges = logical.edges.filter(({ kind }) => program.kind === "tasks" || kind !== "order");
+  const outgoing = Map.groupBy(edges, ({ from }) => from);
+  // A Set's iteration also visits what is added on the way.
+  const reached = new Set(ids);
+  for (const id of reached) for (const { to } of outgoing.get(id) ?? []) reached.add(to);
+  return reached;
+}
+
+function stepsOfList(state: RunState, plan: Plan, tasks: readonly ListedTask[]): Step[] {
+  const isSkipped = ({ id, when }: ListedTask): boolean =>
+    when === "false" || ["skipped", "error"].includes(state.steps.get(id)?.kind ?? "");
+  const skipped = descendants(
+    plan,
+    tasks.filter(isSkipped).map(({ id }) => id),
+  );
+  const ownerOf = new Map(tasks.map(({ id }) => [id, id]));
+  // The nodes in a task's code follow from the task's own node.
+  for (const { from, to } of plan.logical.edges)
+    if (!ownerOf.has(to)) ownerOf.set(to, ownerOf.get(from) ?? from);
+  const calls = Map.groupBy(plan.logical.nodes.filter(isCall), ({ id }) => ownerOf.get(id));
+  return tasks
+    .filter(({ id }) => !state.steps.has(id) && !skipped.has(id))
+    .map((task) => ({
+      id: task.id,
+      calls: calls.get(task.id) ?? [],
+      text: task.code ?? JSON.stringify(task.args ?? {}),
+      task,
+    }));
+}
+
+const isCall = ({ kind }: LogicalNode): boolean => kind === "tool" || kind === "capability";
+
+function stepsOfProgram(state: RunState, plan: Plan, code: string): Step[] {
+  const lines = sourceLines(code);
+  const text = lines.join("\n");
+  const starts = [0];
+  for (const { length } of lines) starts.push(starts.at(-1)! + length + 1);
+  const offsetOf = ({ line, column }: Position): number => (starts[line - 1] ?? text.length) + column - 1;
+  const taskOf = taskOfNodes(plan);
+  return plan.logical.nodes
+    .filter(({ id }) => !state.tasks.has(taskOf.get(id) ?? ""))
+    .map((node) => ({
+      id: node.id,
+      calls: isCall(node) ? [node] : [],
+      text: node.range ? text.slice(offsetOf(node.range.start), offsetOf(node.range.end)) : "",
+    }));
+}
+
+export function recentResults(state: RunState, plan: Plan): RecentResult[] {
+  const { program, logical } = plan;
+  const steps =
+    program.kind === "tasks"
+      ? stepsOfList(state, plan, program.tasks)
+      : stepsOfProgram(state, plan, program.code);
+  const nodes = new Map(logical.nodes.map((node) => [node.id, node]));
+  const callsOfSteps = new Map(state.calls.valueSeq().map((call) => [call.step, call]));
+  return [...state.recentOutcomes.takeLast(RESULTS_MAX)].flatMap(([key, outcome]) => {
+    const isTask = program.kind === "tasks";
+    const call = isTask ? callsOfSteps.get(key) : state.calls.get(key.slice(key.lastIndexOf("#") + 1));
+    const node = nodes.get((isTask ? key : call?.node) ?? "");
+    if (!node || outcome.kind !== "value") return [];
+    const reached = descendants(plan, [node.id]);
+    const name = isTask ? `task ${JSON.stringify(key)}` : `${node.tool} at line ${node.range?.start.line}`;
+    const dependants = steps.filter(({ id }) => reached.has(id));
+    return [{ name, node, args: call?.args ?? {}, value: outcome.value, dependants }];
+  });
+}

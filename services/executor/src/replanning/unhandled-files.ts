@@ -1,0 +1,85 @@
+// A listing that shows one kind of file, where the steps that use it are written for another.
+import { pathOfTool } from "@reprise/util/tool-names";
+import { DATA_KINDS, fileNamed, kindOf, type ListedFile, listedFiles, textsIn } from "./listed-files.ts";
+import type { RecentResult, Step } from "./remaining-plan.ts";
+import type { Need } from "./propose.ts";
+
+const EXAMPLES_MAX = 3;
+/** How much of the dependent steps is read. A program's operations hold one another's text. */
+const STEPS_CHARS_MAX = 100_000;
+
+/** `".json"`, `"*.json"` and `/\.json$/`, but not `name + ".json"`, which makes a name. */
+const EXTENSION_TEST = /(?:(?<!\+ ?)["'`]|\*|\\)\.\(?(?:\?:)?(\w+)/g;
+const QUOTED = /(?<=["'`])[^"'`\n]{1,400}(?=["'`])/g;
+const WORD = /[A-Z]?[a-z]+\d?|[A-Z]+\d?(?![a-z])/g;
+/** After these, a kind in a tool's name is what the tool makes. */
+const MAKES = /^(?:to|as|write|save|export|create|generate|render)$/i;
+
+const inCapitals = (kinds: Iterable<string>): string => [...kinds].join(" and ").toUpperCase();
+
+/** The kinds that a text mentions in any way, such as `parseXml` or `"a.xml"`. */
+export function kindsMentioned(text: string): Set<string> {
+  return new Set(text.match(WORD)?.flatMap((word) => kindOf(word) ?? []));
+}
+
+function kindsTakenBy(tool: string): string[] {
+  const words: string[] = pathOfTool(tool).at(-1)?.match(WORD) ?? [];
+  const end = words.findIndex((word) => MAKES.test(word));
+  return words.slice(0, end < 0 ? undefined : end).flatMap((word) => kindOf(word) ?? []);
+}
+
+/** A file that is read by name says what was expected only if the listing should have shown it. */
+function kindsOfAbsentFiles({ calls, text }: Step, { args }: RecentResult, files: ListedFile[]): string[] {
+  if (calls.length === 0 || calls.some(({ effect }) => effect !== "read")) return [];
+  const folders = textsIn(args);
+  return (text.match(QUOTED) ?? []).flatMap((path) => {
+    const wanted = fileNamed(path);
+    if (!wanted || files.some(({ kind }) => kind === wanted.kind)) return [];
+    const isInFolder = folders.some((folder) => path === `${folder.replace(/\/$/, "")}/${wanted.name}`);
+    return isInFolder || files.some(({ stem }) => stem === wanted.stem) ? [wanted.kind] : [];
+  });
+}
+
+function plannedKinds(result: RecentResult, files: ListedFile[]): Set<string> {
+  let room = STEPS_CHARS_MAX;
+  const steps = result.dependants.filter(({ text }) => (room -= text.length) >= 0);
+  const calls = steps.flatMap((step) => step.calls);
+  const text = steps.map((step) => step.text).join("\n");
+  // With no read in between, it is the listing itself that is parsed.
+  const parsesJson = text.includes("JSON.parse") && calls.some(({ effect }) => effect === "read");
+  const named = [
+    ...calls.flatMap(({ tool }) => kindsTakenBy(tool)),
+    ...[...text.matchAll(EXTENSION_TEST)].flatMap(([, extension = ""]) => kindOf(extension) ?? []),
+    ...steps.flatMap((step) => kindsOfAbsentFiles(step, result, files)),
+  ];
+  return new Set(named.length === 0 && parsesJson ? ["json"] : named);
+}
+
+/** `mentioned` gives the kinds that occur anywhere in the plan, which count as handled. */
+export function unhandledFiles(result: RecentResult, mentioned: () => ReadonlySet<string>): Need | undefined {
+  if (result.dependants.length === 0 || (result.node.effect ?? "read") !== "read") return undefined;
+  const asked = textsIn(result.args);
+  const files = listedFiles(result.value).filter(({ name }) => !asked.some((text) => text.endsWith(name)));
+  const planned = files.length > 0 ? plannedKinds(result, files) : new Set<string>();
+  if (planned.size === 0) return undefined;
+
+  const handled = planned.union(mentioned());
+  const others = files.filter(({ kind }) => !handled.has(kind));
+  const data = planned.isDisjointFrom(DATA_KINDS) ? [] : others.filter(({ kind }) => DATA_KINDS.has(kind));
+  // A filter is meant to pass over pictures and documents, unless they are all that there is.
+  const isAllOther = others.length > 1 && !files.some(({ kind }) => planned.has(kind));
+  const unhandled = data.length === 0 && isAllOther ? others : data;
+  if (unhandled.length === 0) return undefined;
+
+  const kinds = inCapitals(new Set(unhandled.map(({ kind }) => kind).sort()));
+  const names = [...new Set(unhandled.map(({ name }) => name))];
+  const examples = [...names.slice(0, EXAMPLES_MAX), ...(names.length > EXAMPLES_MAX ? ["…"] : [])];
+  const found = `The result of ${result.name} lists ${kinds} files (${examples.join(", ")})`;
+  return {
+    trigger: {
+      kind: "files",
+      message: `${found}, but the remaining plan handles only ${inCapitals(planned)}.`,
+    },
+    requirement: `Read and parse ${kinds} files`,
+  };
+}
