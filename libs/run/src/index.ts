@@ -7,6 +7,7 @@ export type { Decided, Refused } from "./decided.ts";
 export * from "./earlier-writes.ts";
 export * from "./evolve.ts";
 export { mergeDeeply } from "./evolve-commands.ts";
+export { needsPerson } from "./evolve-decisions.ts";
 export * from "./identifiers.ts";
 export * from "./model-checkpoints.ts";
 export * from "./expected-calls.ts";

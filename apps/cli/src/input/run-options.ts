@@ -30,6 +30,12 @@ export function addRunFlags(command: Command): Command {
       ]),
     )
     .option("--confidence-threshold <0..1>", "in guided mode, ask a person below this", fraction)
+    .option("--checkpoint-model <name>", "in guided mode, the model that answers when no agent does")
+    .option(
+      "--agent-wait-ms <ms>",
+      "how long an agent has before that model is asked (default: 30000)",
+      wholeNumber(0),
+    )
     .addOption(
       new Option("--permission-set <set>", "no tools, only reads, or all that policy allows").choices([
         "minimal",

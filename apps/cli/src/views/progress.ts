@@ -59,6 +59,8 @@ export class Progress {
       case "decision.opened":
         this.#decisions.set(event.decision.id, event.decision.calls?.map(({ id }) => id) ?? []);
         return [];
+      case "decision.referred":
+        return [dim(`· ${event.decision} put to the model`)];
       case "decision.resolved":
         return [this.#resolved(event)];
       case "command.accepted":
@@ -77,7 +79,8 @@ export class Progress {
   #resolved({ decision, answer, by }: EventOf<"decision.resolved">): Line {
     this.#decisions.get(decision)?.forEach((call, index) => this.#replaceArgs(call, answer.args?.[index]));
     if (by === undefined) return yellow(`· ${decision} expired`);
-    return dim(`· ${decision} ${PAST_TENSES[answer.action]} by ${nameOf(by)}`);
+    const confidence = answer.confidence === undefined ? "" : `, with confidence ${answer.confidence}`;
+    return dim(`· ${decision} ${PAST_TENSES[answer.action]} by ${nameOf(by)}${confidence}`);
   }
 
   #settled({ call, outcome, durationMs, from }: EventOf<"call.settled">): Line[] {

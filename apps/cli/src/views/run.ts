@@ -5,6 +5,7 @@ import {
   type RunStatus,
   type RunView,
   type ShownCall,
+  type ShownModelAnswer,
 } from "@reprise/contracts";
 import { reviewOf } from "@reprise/review";
 import {
@@ -22,6 +23,7 @@ import {
 } from "../terminal/text.ts";
 import { changeLines } from "./changes.ts";
 import { waitingLines } from "./decision.ts";
+import { proposalLines } from "./searches.ts";
 import { duration, relativeTime } from "./time.ts";
 
 const PREVIEW_CHARS_MAX = 100;
@@ -109,6 +111,15 @@ export function caveatLines({ editedCalls = [], warnings = [], droppedWrites }: 
   ];
 }
 
+function modelAnswerLines(answer: ShownModelAnswer): Line[] {
+  const { decision, layer, model, action, confidence, reason, passedToPerson } = answer;
+  const passed = passedToPerson ? yellow(", so a person was asked") : "";
+  return [
+    [`${decision}, before layer ${layer}: ${model} said ${action} with confidence ${confidence}`, passed],
+    ...quoted(reason),
+  ];
+}
+
 /** What the run waits for, and how to give it that. */
 export function waitLines(view: RunView, formatCommand: FormatCommand, previews?: Previews): Line[] {
   const { id: run, intent } = view;
@@ -118,7 +129,7 @@ export function waitLines(view: RunView, formatCommand: FormatCommand, previews?
     ),
     ...section(
       "Proposed; accept it with replan --tasks",
-      view.proposal === undefined ? [] : jsonLines(view.proposal),
+      view.endedAt === undefined ? proposalLines(view.proposal) : [],
     ),
     ...(view.paused && view.endedAt === undefined
       ? indent([[dim("$ "), formatCommand(`resume ${run}`)]])
@@ -149,6 +160,7 @@ export function runLines(view: RunView, formatCommand: FormatCommand, previews: 
       "Results so far",
       results.map(({ tool, value }) => [tool, " ", dim(preview(value))]),
     ),
+    ...section("Checkpoints that a model answered", (view.modelAnswers ?? []).flatMap(modelAnswerLines)),
     ...laterWriteLines(view),
     ...caveatLines(view),
     ...(view.error ? errorLines(view.error) : []),

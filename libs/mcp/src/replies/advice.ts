@@ -86,6 +86,9 @@ function afterCompletion({ result }: RunView, code: string): string[] {
   return result === null && /= *mcp\./.test(code) && !/\b(await|then)\b/.test(code) ? [NOT_AWAITED] : [];
 }
 
+const PROPOSED =
+  'The plan may no longer fit: read "proposal". Nothing of it is applied unless you send the command replan with tasks.';
+
 export function controlCall(run: string, action: string, rest: object = {}): string {
   return `control(${JSON.stringify({ run, action, ...rest })})`;
 }
@@ -124,7 +127,11 @@ function nextStep(view: RunView, settings: McpSettings, code: string): string[] 
   if (status === "failed" || status === "aborted") return afterFailure(view);
   if (status === "completed") return afterCompletion(view, code);
   const own = pending.find(({ audience }) => audience === "agent");
-  if (own) return [forAgent(id, own)];
+  if (own)
+    return [
+      ...(own.kind === "checkpoint" && own.reason && view.proposal ? [PROPOSED] : []),
+      forAgent(id, own),
+    ];
   if (pending[0]?.signIn) return [forSignIn(id, pending[0].signIn.server, settings)];
   if (pending[0]) return [`${askUserToDecide(id, settings)} Then call ${controlCall(id, "wait")}.`];
   if (paused) return [`The run is paused: ${controlCall(id, "command", { command: { type: "resume" } })}.`];

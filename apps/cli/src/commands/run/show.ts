@@ -8,6 +8,7 @@ import { eventsOf } from "../../runs/run-watcher.ts";
 import { bold, dim, table } from "../../terminal/text.ts";
 import { planTree } from "../../views/plan-tree.ts";
 import { preview, runLines, section } from "../../views/run.ts";
+import { searchLines } from "../../views/searches.ts";
 import { duration } from "../../views/time.ts";
 
 async function showRun(cli: Cli, client: GatewayClient, view: RunView): Promise<void> {
@@ -56,6 +57,11 @@ async function showPlans(cli: Cli, client: GatewayClient, run: string): Promise<
   );
 }
 
+async function showSearches(cli: Cli, client: GatewayClient, run: string): Promise<void> {
+  const found = await client.searches(run);
+  cli.print(found, () => searchLines(found.searches));
+}
+
 async function showState(cli: Cli, client: GatewayClient, run: string): Promise<void> {
   cli.stdout.json(await client.state(run));
 }
@@ -64,6 +70,7 @@ const ASPECTS = {
   events: { summary: "the journal, an entry on each line", show: showEvents },
   trace: { summary: "the operations and calls that really ran", show: showTrace },
   plan: { summary: "each version of its plan", show: showPlans },
+  searches: { summary: "its searches for tools, and what was proposed", show: showSearches },
   state: { summary: "its messages, tasks, decisions and context", show: showState },
 };
 

@@ -1,5 +1,6 @@
 import type { Plan } from "@reprise/contracts";
-import type { ReactNode } from "react";
+import { searchesOf } from "@reprise/run";
+import { type ReactNode, useMemo } from "react";
 import { Tabs } from "../../../ui/controls/tabs.tsx";
 import { Card } from "../../../ui/layout/card.tsx";
 import type { Journal } from "../state/journal.ts";
@@ -8,9 +9,11 @@ import { ChangesTab } from "./changes-tab.tsx";
 import styles from "./details.module.css";
 import { Decisions, Entries, Logs, PlanVersions } from "./history-tabs.tsx";
 import { ResultTab } from "./result-tab.tsx";
+import { SearchesTab } from "./searches-tab.tsx";
 import { SelectionDetails } from "./selection-details.tsx";
 
-export type DetailsTab = "result" | "changes" | "selection" | "logs" | "decisions" | "plans" | "journal";
+export type DetailsTab =
+  "result" | "changes" | "selection" | "logs" | "decisions" | "searches" | "plans" | "journal";
 
 interface DetailsPanelProps {
   readonly inspection: Inspection;
@@ -34,12 +37,14 @@ export function DetailsPanel({
 }: DetailsPanelProps): ReactNode {
   const { journal, plan } = inspection;
   const { state } = journal;
+  const searches = useMemo(() => searchesOf(journal.events), [journal]);
   const tabs = [
     { id: "result", label: "Result" },
     { id: "changes", label: "Changes" },
     { id: "selection", label: "Selection" },
     { id: "logs", label: "Logs", count: state.logs.size },
     { id: "decisions", label: "Decisions", count: state.decisions.size },
+    { id: "searches", label: "Searches", count: searches.length },
     { id: "plans", label: "Plans", count: state.plans.length > 1 ? state.plans.length : 0 },
     { id: "journal", label: "Journal" },
   ] as const;
@@ -51,6 +56,7 @@ export function DetailsPanel({
         {tab === "selection" && <SelectionDetails {...inspection} />}
         {tab === "logs" && <Logs state={state} />}
         {tab === "decisions" && <Decisions state={state} />}
+        {tab === "searches" && <SearchesTab searches={searches} />}
         {tab === "plans" && <PlanVersions journal={journal} shown={plan} onShow={onShowPlan} />}
         {tab === "journal" && (
           <Entries journal={whole} entry={journal.events.length - 1} onRewind={onRewind} />

@@ -1,6 +1,6 @@
 // The tabs that list what has happened to a run.
 import { nameOf, type Plan, type Principal } from "@reprise/contracts";
-import { callStatusesOf, type DecisionState, type RunState } from "@reprise/run";
+import { callStatusesOf, type DecisionState, needsPerson, type RunState } from "@reprise/run";
 import { Inbox, ScrollText } from "lucide-react";
 import type { ReactNode } from "react";
 import { ACTION_WORDS, DECISION_KINDS, decisionTitle } from "../../../features/decisions/decision-kinds.ts";
@@ -39,6 +39,7 @@ function Verdict({ known, state }: DecisionProps): ReactNode {
   if (known.status === "withdrawn") return <Badge>Withdrawn</Badge>;
   if (!known.by) return <Badge tone="danger">Expired</Badge>;
   const { action } = known.answer;
+  if (needsPerson(state, known.decision, known.answer)) return <Badge>Passed to a person</Badge>;
   const statuses = (known.decision.calls ?? []).map(({ id }) => callStatusesOf(state).get(id));
   if (action === "approve" && statuses.includes("held"))
     return <Badge tone="warning">Approved, not sent yet</Badge>;
@@ -63,6 +64,7 @@ function DecisionRecord({ known, state }: DecisionProps): ReactNode {
         {DECISION_KINDS[decision.kind].label} {decision.id} · {by && `${withRole(by)} · `}
         {formatInstant(at)}
       </p>
+      {answer?.confidence !== undefined && <p>Confidence: {formatPercent(answer.confidence)}</p>}
       {reason && <blockquote>{reason}</blockquote>}
       {answer?.grant && <p>Granted {formatCount(answer.grant, "more call")} of each tool.</p>}
       {answer?.remember && <p>Changed the policy to {answer.remember}.</p>}

@@ -20,6 +20,10 @@ export function describeEntry(event: RunEvent, state: RunState): string {
       return decisionTitle(event.decision);
     case "decision.resolved":
       return event.by ? `${event.answer.action} by ${nameOf(event.by)}` : "expired";
+    case "plan.proposed":
+      return event.requirements.join(". ");
+    case "decision.referred":
+      return state.submission.options.checkpointModel ?? "";
     case "decision.withdrawn":
       return event.reason;
     default:
