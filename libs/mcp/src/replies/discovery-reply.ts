@@ -14,6 +14,8 @@ const VERDICTS = {
 };
 const NOTHING = "Nothing matches. Say it in other words.";
 const CODE_CUT = "Cut here. In a program, mcp.std.cap_code({ name }) gives all of it.";
+const EXAMPLE =
+  "This program worked for a like task. Check that it fits yours, and give execute the args that it asks for:";
 const MORE = "Also matching. Give an id as the intent to see its signature:";
 
 type Instructions = NonNullable<Discovery["instructions"]>[number];
@@ -80,7 +82,11 @@ function select(found: Discovery, charsMax: number, intent?: string) {
       code: name === intent ? fittingCode(code, Math.floor(charsMax * CODE_SHARE)) : undefined,
     }))
     .filter(fits);
-  const tools = fittingEntries(found.tools, found.page !== undefined, fits);
+  const example = found.example && fits(found.example) ? found.example : undefined;
+  const hasProgram = example !== undefined || (!found.example && capabilities.length > 0);
+  // A tool that is not needed is only named, which more than pays for the example.
+  const needed = found.tools.filter(({ id }) => !hasProgram || !found.spare?.includes(id));
+  const tools = fittingEntries(needed, found.page !== undefined, fits);
   const servers = found.servers && fittingEntries(found.servers, true, fits);
 
   const notice = found.notice && fittingStart(found.notice, Math.floor((charsMax * TAIL_SHARE) / 4));
@@ -91,6 +97,7 @@ function select(found: Discovery, charsMax: number, intent?: string) {
   return {
     tools,
     capabilities,
+    example,
     mode: found.mode,
     suggestion,
     more: more.length > 0 ? more : undefined,
@@ -124,7 +131,7 @@ function printServer({ name, about, tools }: ServerSummary): string {
  */
 export function discoveryReply(found: Discovery, charsMax: number, intent?: string): CallToolResult {
   const shown = select(found, charsMax, intent);
-  const { notice, capabilities, tools, suggestion, more, servers, page, instructions = [] } = shown;
+  const { notice, capabilities, example, tools, suggestion, more, servers, page, instructions = [] } = shown;
   const parts = [
     notice ? asComment(notice) : [],
     servers?.map(printServer).join("\n") || [],
@@ -132,6 +139,7 @@ export function discoveryReply(found: Discovery, charsMax: number, intent?: stri
     capabilities.map(({ signature, code }) =>
       code === undefined ? signature : `${signature}\n// Its code:\n${code}`,
     ),
+    example ? `${asComment(EXAMPLE)}\n${example.code}` : [],
     tools.map(printTool),
     suggestion
       ? `${asComment(`Draft, confidence ${suggestion.confidence.toFixed(2)}: ${suggestion.rationale}`)}\n${suggestion.code}`

@@ -1,3 +1,4 @@
+import { handOffs } from "@reprise/contracts";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { EXACT_SEARCH_ROWS_MAX } from "../embedding/vector-store.ts";
 import { modelOrSkip } from "../fixtures/real-model.ts";
@@ -56,11 +57,105 @@ describe("without a model", () => {
     const { tools } = await client.discover("fetch page");
     expect(tools.map(({ id, warnings }) => [id, warnings])).toEqual([
       ["two:fetch", undefined],
-      ["one:fetch", ["Failed in 2 of its last 3 runs: quota 18 spent"]],
+      ["one:fetch", ['Failed in 2 of its last 3 runs, with the error "quota … spent".']],
     ]);
     expect(tools[1].reasons).toContain("lowered by 3 failures");
     await client.ask("importTraces", { traces: Array(20).fill(imported("", "one:fetch")) });
     expect((await client.discover("fetch page")).tools.flatMap(({ warnings = [] }) => warnings)).toEqual([]);
+  });
+});
+
+describe("a program that worked once", () => {
+  const code = 'const user = await mcp.hr["get-user"]({ id: 4711 }); // Quill\nreturn user.name;';
+  const worked = {
+    intent: "look up the name of employee 4711",
+    code,
+    calls: [{ tool: "hr:get-user", toolDigest: OFFICE[1].digest }],
+    result: "Ada",
+  };
+  const ASKED = "name of one employee, looked up";
+  const exampleFor = async (client, intent = ASKED) => (await client.discover(intent)).example;
+
+  test("is shown for a like intent until its run is erased, also after a rebuild", async () => {
+    const client = await lexical.tenant();
+    const { run } = await client.emit(worked);
+    const found = await client.discover(ASKED);
+    expect(found.example).toMatchObject({ args: [{ name: "id", type: "number" }], tools: ["hr:get-user"] });
+    expect(found.example.code).toContain('mcp.hr["get-user"]({ id: args.id });\nreturn user.name;');
+    expect(found.spare).toEqual(["hr:users"]);
+    expect(JSON.stringify(found)).not.toMatch(/4711|Quill/);
+    expect(await exampleFor(client, "list employees by salary and team")).toBeUndefined();
+    expect(await exampleFor(await lexical.tenant())).toBeUndefined();
+    await client.ask("rebuild", { everyTenant: false });
+    expect(await exampleFor(client)).toEqual(found.example);
+    await lexical.context.messenger.handOff(handOffs.traceErased, { tenant: client.tenant, run });
+    await expect.poll(() => exampleFor(client), { timeout: 30_000 }).toBeUndefined();
+  });
+
+  test("is held back while a tool is denied, changed or gone, it fails, or a capability covers it", async () => {
+    const client = await lexical.tenant();
+    await client.emit({
+      ...worked,
+      code: `if (args.loud) await mcp.mail.send({});\n${code}`,
+    });
+    const [, user, , send] = OFFICE;
+    for (const tools of [
+      [{ ...send, verdict: "deny" }],
+      [tool("mail:other", "")],
+      [{ ...user, digest: "new" }],
+    ]) {
+      expect(await exampleFor(client)).toBeDefined();
+      await client.list(tools);
+      expect(await exampleFor(client)).toBeUndefined();
+      await client.list(OFFICE);
+    }
+    const failure = { status: "failed", error: { name: "TypeError", message: "No." } };
+    await client.emit({ ...worked, code: `if (args.loud) await mcp.mail.send({});\n${code}`, ...failure });
+    expect(await exampleFor(client)).toBeUndefined();
+    await client.emit(worked);
+    expect(await exampleFor(client)).toBeDefined();
+    for (let i = 0; i < 2; i++) await client.emit(worked);
+    await expect
+      .poll(async () => (await client.discover(ASKED)).capabilities, { timeout: 30_000 })
+      .toHaveLength(1);
+    expect(await exampleFor(client)).toBeUndefined();
+  });
+
+  test("can be known by the search before it, which a look and a check do not take over", async () => {
+    const client = await lexical.tenant();
+    const searchedFor = "email every employee";
+    const look = {
+      searchedFor,
+      code: "return mcp.hr.users()",
+      calls: [{ tool: "hr:users", result: [1] }],
+      result: [1],
+    };
+    await client.emit(look);
+    expect(await exampleFor(client, searchedFor)).toBeUndefined();
+    const job = "for (const to of await mcp.hr.users()) await mcp.mail.send({ to });";
+    await client.emit({
+      searchedFor,
+      code: job,
+      calls: ["hr:users", { tool: "mail:send", effect: "write" }],
+    });
+    await client.emit({ ...look, code: "return (await mcp.hr.users()).length", result: 1 });
+    expect((await exampleFor(client, searchedFor)).code).toBe(job);
+  });
+
+  test("does not write a word of the intent in the part that it played before", async () => {
+    const client = await lexical.tenant();
+    const calls = [{ tool: "mail:send", effect: "write" }];
+    await client.emit({
+      intent: "send an email from ann to bo",
+      code: 'await mcp.mail.send({ from: "ann", to: "bo" })',
+      calls,
+    });
+    expect((await exampleFor(client, "send an email from cy to bo")).code).toContain(
+      '{ from: args.from, to: "bo" }',
+    );
+    expect((await exampleFor(client, "send an email from bo to ann")).code).toContain(
+      "{ from: args.from, to: args.to }",
+    );
   });
 });
 

@@ -6,8 +6,11 @@ import type { Database } from "../database/database.ts";
 import type { Embedder } from "../embedding/embedder.ts";
 import { EXACT_SEARCH_ROWS_MAX, type VectorStore } from "../embedding/vector-store.ts";
 import { cleanIntent } from "../episodes/extraction.ts";
+import { findExample } from "../examples/find-example.ts";
+import { topicOf } from "../examples/worked-programs.ts";
 import { reliabilityOf } from "../graph/tool-graph.ts";
 import { Deadline } from "../jobs/deadline.ts";
+import { warningsFor } from "../pitfalls/warnings.ts";
 import type { Indexer } from "../projection/indexer.ts";
 import type { TenantView } from "../projection/tenant-view.ts";
 import type { TenantViews } from "../projection/tenant-views.ts";
@@ -73,9 +76,14 @@ export class Discovery {
       if (wasRescored) reasons.push("adjusted by the trained model");
       tools.push({ id, score: Math.min(score, 1), reasons });
     }
-    return {
+    const found = {
       tools: tools.slice(0, limit).map((tool) => ({ ...tool, ...adviceOn(tool.id, view) })),
       capabilities: findCapabilities(view, search, thresholds.capability).slice(0, limit),
+    };
+    const topic = await this.#topicOf(search);
+    return {
+      ...found,
+      ...findExample({ view, intent: search.intent, topic, threshold: thresholds.capability }, found),
       mode: vector ? "semantic" : "lexical",
       notice,
     };
@@ -127,6 +135,15 @@ export class Discovery {
   /** An intent that a run or a capability has had needs no model. */
   async #vectorOf(view: TenantView, intent: string): Promise<Float32Array | undefined> {
     return view.vectorOf(intent) ?? (await this.#deps.embedder.embed([intent], "query"))?.[0];
+  }
+
+  async #topicOf({ view, intent, vector }: Search): Promise<Query> {
+    const topic = topicOf(intent);
+    const isNeeded = vector && topic !== intent && topic !== "" && view.programs.topics.length > 0;
+    return {
+      intent: topic,
+      vector: isNeeded ? await within(this.#vectorOf(view, topic), CATCH_UP_WAIT_MS) : vector,
+    };
   }
 
   /** Candidates from pgvector: the nearest tools, and those that served the nearest intents. */
@@ -191,7 +208,7 @@ export class Discovery {
 }
 
 function adviceOn(tool: string, view: TenantView): Pick<DiscoveredTool, "warnings" | "related"> {
-  const warnings = view.errors.warningsFor(tool);
+  const warnings = warningsFor(tool, view);
   const related = view.graph
     .neighbors(tool)
     .filter(({ id, score }) => score >= RELATED_SCORE_MIN && view.offers(id))

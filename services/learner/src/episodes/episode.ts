@@ -2,6 +2,7 @@ import type { CapabilityParameter, TracedCall } from "@reprise/contracts";
 import type { Json, JsonObject } from "@reprise/util/json";
 import type { CallTargets } from "../programs/generalize.ts";
 import type { ToolResults } from "../shapes/shape-store.ts";
+import type { Lesson } from "./lesson.ts";
 
 export type Link = readonly [from: string, to: string];
 
@@ -73,6 +74,8 @@ export interface Episode {
   /** Those that failed. Only episodes that were stored without `capabilityAttempts` have it. */
   readonly failedCapabilities?: readonly string[];
   readonly program?: EpisodeProgram | undefined;
+  /** Only runs have one. It is large, so a view does not keep it with the episode. */
+  readonly lesson?: Lesson;
 }
 
 export interface DetailedEpisode extends Episode {

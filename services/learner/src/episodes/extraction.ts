@@ -1,5 +1,5 @@
 import { defaultsOf, type ImportedTrace, type Trace } from "@reprise/contracts";
-import { canonicalJson } from "@reprise/util/json";
+import { canonicalJson, type Json } from "@reprise/util/json";
 import { Slicer } from "@reprise/util/slicing";
 import type { Generalized } from "../programs/generalize.ts";
 import { redactSecrets, withoutSecrets } from "../programs/secrets.ts";
@@ -9,6 +9,7 @@ import { contentsOf } from "../text/values.ts";
 import { attemptOfProgram, attemptsOfCapabilities, hasWorked } from "./attempts.ts";
 import { distinctLinks, flowOfProgram, flowOfValues } from "./data-flow.ts";
 import type { Episode, EpisodeCall, Extraction } from "./episode.ts";
+import { lessonOf, withoutValues } from "./lesson.ts";
 
 const INTENT_CHARS_MAX = 2000;
 const ERROR_CHARS_MAX = 200;
@@ -24,10 +25,19 @@ function workingTools(calls: readonly EpisodeCall[]): string[] {
   return distinct(calls.filter(({ status }) => status === "succeeded").map(({ tool }) => tool));
 }
 
-function lastErrors(errors: readonly (readonly [tool: string, message: string])[]): Episode["errors"] {
-  return [...new Map(errors)].map(([tool, message]) => ({
+function cleanError(message: string, sent: Json | undefined, secrets: readonly string[] = []): string {
+  const start = withoutSecrets(message.slice(0, INTENT_CHARS_MAX), secrets);
+  return withoutValues(start, sent).slice(0, ERROR_CHARS_MAX);
+}
+
+function lastErrors(
+  failed: readonly { tool: string; args?: Json | undefined; message: string }[],
+  secrets?: readonly string[],
+): Episode["errors"] {
+  const last = new Map(failed.map((call) => [call.tool, call]));
+  return [...last.values()].map(({ tool, args, message }) => ({
     tool,
-    message: redactSecrets(message.slice(0, 2 * ERROR_CHARS_MAX)).slice(0, ERROR_CHARS_MAX),
+    message: cleanError(message, args, secrets),
   }));
 }
 
@@ -69,10 +79,8 @@ export function extractFromRun(trace: Trace, general: Generalized): Extraction {
       links: distinctLinks([...links, ...flowOfValues(calls.filter(({ status }) => status === "succeeded"))]),
       operations: distinct(trace.nodes.filter(({ kind }) => kind === "operation").map(({ tool }) => tool)),
       errors: lastErrors(
-        failed.map(({ tool, error }) => [
-          tool,
-          redacted(error?.message.slice(0, INTENT_CHARS_MAX) ?? "Its outcome is in doubt."),
-        ]),
+        failed.map((call) => ({ ...call, message: call.error?.message ?? "Its outcome is in doubt." })),
+        general.secrets,
       ),
       capabilities: distinct(trace.capabilities.map(({ name }) => name)),
       capabilityAttempts: attemptsOfCapabilities(trace),
@@ -87,6 +95,10 @@ export function extractFromRun(trace: Trace, general: Generalized): Extraction {
               outcome: success ? outcomeOf(trace) : undefined,
             }
           : undefined,
+      lesson: lessonOf(trace, general, {
+        intent: (text) => redacted(cleanIntent(text)),
+        error: (message, sent) => cleanError(message, sent, general.secrets),
+      }),
     },
     // Programs that share a fingerprint can differ in a fault, such as a `const` that is assigned to.
     source: general.kind === "general" && success ? { code: general.code, reach: general.reach } : undefined,
@@ -121,7 +133,9 @@ export function extractFromImport(trace: ImportedTrace & { id: string }, importe
       links: distinctLinks(links.filter((link) => link.every((tool) => called.has(tool)))),
       operations: [],
       errors: lastErrors(
-        trace.calls.flatMap(({ tool, error }) => (error && error !== true ? [[tool, error] as const] : [])),
+        trace.calls.flatMap(({ error, ...call }) =>
+          error && error !== true ? [{ ...call, message: error }] : [],
+        ),
       ),
       capabilities: [],
     },

@@ -4,7 +4,9 @@ import { isJsonObject, type Json, sameJson } from "@reprise/util/json";
 import { findCalls } from "./calls.ts";
 import { fingerprint } from "./fingerprint.ts";
 import { findFixedTexts } from "./fixed-texts.ts";
+import { withoutPassedGuard } from "./guard.ts";
 import { DEFAULT_CHARS_MAX, findLiterals, type Literal } from "./literals.ts";
+import { type Outline, outlineOf } from "./outline.ts";
 import { holdsSecret, isNamedSecret, SECRET_CHARS_MIN, secretsIn } from "./secrets.ts";
 import { keyOf, type Node, parseProgram, type Syntax, textOf } from "./syntax.ts";
 
@@ -27,6 +29,7 @@ export type Generalized = { readonly secrets: readonly string[] } & (
       readonly fingerprint: string;
       readonly parameters: readonly CapabilityParameter[];
       readonly reach: CallTargets;
+      readonly outline: Outline;
     }
   | { readonly kind: "unsupported"; readonly reason: string }
 );
@@ -100,7 +103,9 @@ function rewrite(
 
 /** Turns one run's program and arguments into a program with parameters, whose defaults give that same run. */
 export function generalize(code: string, args: Json): Generalized {
-  const syntax = parseProgram(normalize(code, DEFAULT_LIMITS.nestingDepth).text.trim());
+  const syntax = parseProgram(
+    withoutPassedGuard(normalize(code, DEFAULT_LIMITS.nestingDepth).text.trim(), args),
+  );
   const { sites, isOpen } = findCalls(syntax);
   const literals = findLiterals(syntax, sites);
   const secrets = [...literals.flatMap((literal) => literal.secrets), ...secretsIn("", args)];
@@ -145,6 +150,7 @@ export function generalize(code: string, args: Json): Generalized {
     fingerprint: fingerprint(general),
     parameters: [...new Map(parameters.map((parameter) => [parameter.name, parameter] as const)).values()],
     reach: { paths: sites.map(({ path }) => path), isOpen, fixedTexts: findFixedTexts(general) },
+    outline: outlineOf(syntax, { sites, isOpen, literals, readsArgsByName: read !== undefined }, args),
     secrets,
   };
 }

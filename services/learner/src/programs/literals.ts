@@ -40,14 +40,14 @@ function scalarOf(node: Node): string | number | boolean | ExactInteger | undefi
   return typeof value === "boolean" || Number.isFinite(value) ? (value as number | boolean) : textOf(node);
 }
 
-function valueOf(node: Node): Json | undefined {
+export function valueOf(node: Node): Json | undefined {
   if (node.type !== "ArrayExpression") return scalarOf(node);
   const items = node.elements.map((element) => (element ? scalarOf(element) : undefined));
   return items.length > 0 && items.every((item) => item !== undefined) ? items : undefined;
 }
 
 /** The key or variable under which a text is given, or nothing where `args.x` could not stand in its place. */
-function nameAround(node: Node): string | undefined {
+export function nameAround(node: Node): string | undefined {
   const { parent } = node;
   switch (parent?.type) {
     case "Property":
@@ -89,7 +89,7 @@ function isInput(syntax: Syntax, node: Node): boolean {
 }
 
 /** The key that a literal is given under or compared with: `id` in `{ id: 3 }` and in `row.id === 3`. */
-function keyBeside(syntax: Syntax, node: Node): string | undefined {
+export function keyBeside(syntax: Syntax, node: Node): string | undefined {
   const { parent } = node;
   if (parent?.type === "Property") return parent.value === node ? keyOf(parent) : undefined;
   if (parent?.type !== "BinaryExpression" || !EQUALITIES.has(parent.operator)) return undefined;

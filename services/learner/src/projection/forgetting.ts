@@ -4,6 +4,7 @@ import { type SqlBool, sql, type Expression } from "kysely";
 import { deleteRows } from "../database/database.ts";
 import type { TenantTransaction } from "../database/schema.ts";
 import type { Episode, EpisodeCall, Extraction, Share } from "../episodes/episode.ts";
+import { topicOf } from "../examples/worked-programs.ts";
 import { graphOf, subtractFromGraph } from "../graph/graph-store.ts";
 import { addToShapes, toolResultsOf } from "../shapes/shape-store.ts";
 import { digest } from "../text/digest.ts";
@@ -90,7 +91,9 @@ export async function forgetSome(
     .where(
       "digest",
       "in",
-      gone.map(({ episode }) => digest(episode.intent)),
+      gone.flatMap(({ episode: { intent, lesson } }) =>
+        [intent, topicOf(intent || lesson?.searchedFor || "")].map(digest),
+      ),
     )
     .execute();
   await db

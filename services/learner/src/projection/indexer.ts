@@ -36,7 +36,7 @@ export class Indexer {
     await this.#jobs.intent.run(tenant);
   }
 
-  /** What a search waits for: the capabilities, and the tools until `toolsWaitMs` after their embedding began. */
+  /** What a search waits for: the capabilities, the latest examples, and the tools until `toolsWaitMs` after their embedding began. */
   async prepare(view: TenantView, toolsWaitMs: number): Promise<void> {
     if (!this.#deps.embedder.isWorthTrying) return;
     const { tenant, unembedded, capabilities } = view;
@@ -45,7 +45,7 @@ export class Indexer {
       await within(this.#jobs.tool.run(tenant), toolsWaitMs - waitedMs);
     }
     const intents = capabilities.map(({ intent }) => intent);
-    await this.embedIntents(view, intents);
+    await this.embedIntents(view, [...intents, ...view.programs.topics.slice(0, EMBEDDED_AT_ONCE)]);
   }
 
   /** For a few intents that cannot wait for the rest. */

@@ -2,11 +2,12 @@ import type { Capability, CatalogueTool } from "@reprise/contracts";
 import type { Catalogue } from "@reprise/control";
 import type { VectorKind } from "../embedding/vector-store.ts";
 import type { Episode } from "../episodes/episode.ts";
+import { WorkedPrograms } from "../examples/worked-programs.ts";
 import { ToolGraph } from "../graph/tool-graph.ts";
+import { Pitfalls } from "../pitfalls/pitfalls.ts";
 import { Ranker } from "../retrieval/ranker.ts";
 import { digest } from "../text/digest.ts";
 import { toolText } from "../text/tool-text.ts";
-import { RecurringErrors } from "./recurring-errors.ts";
 
 /** Older traces still count in the tool graph, but no longer in ranking or promotion. */
 export const EPISODES_MAX = 20_000;
@@ -37,7 +38,8 @@ export class TenantView {
   capabilities: readonly Capability[] = [];
   graph = new ToolGraph();
   ranker = new Ranker([]);
-  readonly errors = new RecurringErrors();
+  readonly pitfalls = new Pitfalls();
+  readonly programs = new WorkedPrograms();
   /** Runs, by the fingerprint of their program and by the name of each capability that they called. */
   readonly runsOfProgram = new Map<string, Episode[]>();
   readonly runsOfCapability = new Map<string, Episode[]>();
@@ -52,7 +54,8 @@ export class TenantView {
   readonly #vectors = new Map<string, Float32Array>();
   readonly #toolTexts = new Map<string, string>();
   #digests = new Map<string, string>();
-  #catalogue: Catalogue | undefined;
+  #catalogue: Catalogue = [];
+  #disabled: readonly Capability[] = [];
 
   constructor(tenant: string, generation: string) {
     this.tenant = tenant;
@@ -71,6 +74,20 @@ export class TenantView {
     return this.#toolTexts.has(tool);
   }
 
+  get catalogue(): Catalogue {
+    return this.#catalogue;
+  }
+
+  /** Whether it is offered, and has this definition if one is given. */
+  isCurrent(tool: string, definition: string | undefined): boolean {
+    return this.offers(tool) && (definition === undefined || definition === this.#digests.get(tool));
+  }
+
+  /** Whether a person has turned off the capability that stands for this program. */
+  isDisabled(fingerprint: string): boolean {
+    return this.#disabled.some(({ fingerprints }) => fingerprints.includes(fingerprint));
+  }
+
   setControl(catalogue: Catalogue, capabilities: readonly Capability[]): void {
     if (catalogue !== this.#catalogue) {
       this.#catalogue = catalogue;
@@ -81,23 +98,22 @@ export class TenantView {
     }
     // The promoter marks a capability degraded a moment after its tools change. It is not offered in between.
     const isUsable = ({ status, tools, toolDigests }: Capability): boolean =>
-      status === "active" &&
-      tools.every(
-        (id) => this.offers(id) && this.#digests.get(id) === (toolDigests[id] ?? this.#digests.get(id)),
-      );
+      status === "active" && tools.every((id) => this.isCurrent(id, toolDigests[id]));
+    this.#disabled = capabilities.filter(({ status }) => status === "disabled");
     this.capabilities = capabilities.filter(isUsable);
     for (const { intent } of this.capabilities) this.#want("intent", intent);
   }
 
-  add(episode: Episode): void {
+  add({ lesson = { usages: [] }, ...episode }: Episode): void {
     this.position = episode.position;
     this.episodes.push(episode);
-    this.errors.learn(episode);
+    this.pitfalls.learn(episode, lesson);
+    this.#want("intent", this.programs.learn(episode, lesson) ?? "");
     this.#learn(episode);
     if (this.episodes.length < EPISODES_MAX + EVICTED_AT_ONCE) return;
     this.episodes = this.episodes.slice(-EPISODES_MAX);
     const needed = new Set([...this.episodes, ...this.capabilities].map(({ intent }) => intent));
-    for (const text of this.#toolTexts.values()) needed.add(text);
+    for (const text of [...this.#toolTexts.values(), ...this.programs.topics]) needed.add(text);
     for (const text of this.#vectors.keys()) if (!needed.has(text)) this.#vectors.delete(text);
     this.#relearn();
   }
@@ -125,6 +141,7 @@ export class TenantView {
     }
     this.ranker = new Ranker(described.map((each) => ({ ...each, vector: this.vectorOf(each.text) })));
     for (const episode of this.episodes) this.#learn(episode);
+    for (const topic of this.programs.topics) this.#want("intent", topic);
   }
 
   #learn(episode: Episode): void {

@@ -21,12 +21,15 @@ function describe(title: string, { score, signature, reasons = [], related, warn
 
 function describeAll({
   capabilities,
+  example,
+  spare = [],
   tools,
   suggestion,
   servers = [],
   instructions = [],
   page,
 }: Discovery): Line[] {
+  const unneeded = example ? spare : [];
   const lines = [
     ...servers.flatMap(({ name, about, tools }): Line[] => [
       [bold(name), "  ", dim(`${tools} tools`)],
@@ -39,7 +42,11 @@ function describeAll({
       "",
     ]),
     ...capabilities.flatMap((capability) => describe(`capability ${capability.name}`, capability)),
-    ...tools.flatMap((tool) => describe(tool.id, tool)),
+    ...(example
+      ? [bold("A program that worked for a like intent"), ...indent(linesOf(example.code)), ""]
+      : []),
+    ...tools.flatMap((tool) => (unneeded.includes(tool.id) ? [] : describe(tool.id, tool))),
+    ...(unneeded.length > 0 ? [dim(`Also matching: ${unneeded.join(", ")}`), ""] : []),
     ...(suggestion?.code ? [bold("Suggested program"), ...indent(linesOf(suggestion.code)), ""] : []),
     ...(page?.next === undefined
       ? []
