@@ -193,7 +193,9 @@ export class Journals {
     };
     const giveUp = (): void => resolve();
     const subject = journalSubject(run instanceof Journal ? run.ref : run);
-    const stop = this.#streams.follow(subject, journal?.head.sequence ?? 0, onBatch);
+    const stop = this.#streams.follow(subject, journal?.head.sequence ?? 0, onBatch, {
+      expectsNew: !journal,
+    });
     const timer = setTimeout(giveUp, timeoutMs);
     signal?.addEventListener("abort", giveUp);
     try {

@@ -158,6 +158,18 @@ describeContract("streams", (log) => {
     }
   });
 
+  test("a follower that expects new messages still gets those that are stored", async () => {
+    const [quiet, busy, seen] = [fresh(), fresh(), { quiet: [], busy: [] }];
+    for (const subject of [quiet, busy]) await log.bus.streams.append(subject, "old");
+    const stops = Object.entries({ quiet, busy }).map(([name, subject]) =>
+      log.other.streams.follow(subject, 0, ({ payload }) => seen[name].push(payload), { expectsNew: true }),
+    );
+    await log.bus.streams.append(busy, "new");
+    await until(() => seen.quiet.length + seen.busy.length >= 3);
+    await Promise.all(stops.map((stop) => stop()));
+    expect(seen).toEqual({ quiet: ["old"], busy: ["old", "new"] });
+  });
+
   test("a follower that throws harms nobody, and one that stopped hears no more", async () => {
     const [subject, seen, late] = [fresh(), [], []];
     const stopFaulty = log.other.streams.follow(subject, 0, ({ payload }) => {

@@ -27,6 +27,9 @@ const DICTIONARY = Buffer.from(
 /** Small tables and buffers, since setting them up is most of the work for a short text. */
 const OPTIONS = { dictionary: DICTIONARY, windowBits: 13, memLevel: 5, chunkSize: 2048 };
 
+/** A write waits for its short batch, which needs only the dictionary's end. It inflates like any other. */
+const SHORT = { bytesMax: 1024, options: { ...OPTIONS, dictionary: DICTIONARY.subarray(-640), level: 1 } };
+
 /** The columns of a message that hold its text. */
 export interface PayloadColumns {
   readonly payload: Uint8Array;
@@ -39,7 +42,8 @@ export function compress(topic: string, text: string): PayloadColumns | undefine
   const growsWithRuns = topic === "run.journal" || topic.startsWith("history.");
   if (!growsWithRuns || text.length < CHARS.min || text.length > CHARS.max) return undefined;
   const bytes = Buffer.from(text);
-  return { payload: deflateRawSync(bytes, OPTIONS), text_bytes: bytes.length };
+  const options = bytes.length <= SHORT.bytesMax ? SHORT.options : OPTIONS;
+  return { payload: deflateRawSync(bytes, options), text_bytes: bytes.length };
 }
 
 export function payloadOf({ payload, text_bytes }: PayloadColumns): string {

@@ -28,6 +28,11 @@ export interface AppendOptions {
   readonly mayDelayCommit?: boolean;
 }
 
+export interface FollowOptions {
+  /** The next message is likely still to come, so looking for stored ones may wait a moment. */
+  readonly expectsNew?: boolean;
+}
+
 export type Appended =
   { readonly kind: "appended" | "duplicate"; readonly sequence: number } | { readonly kind: "conflict" };
 
@@ -48,7 +53,12 @@ export interface Streams {
   /** Never stale. */
   last(subject: Subject): Promise<Stored | undefined>;
   /** Gives every message after `after`, stored or still to come, once and in order. Cheap enough for each run. */
-  follow(subject: Subject, after: number, onMessage: (message: Stored) => void): Stop;
+  follow(
+    subject: Subject,
+    after: number,
+    onMessage: (message: Stored) => void,
+    options?: FollowOptions,
+  ): Stop;
   tenants(topic: Subject["topic"]): Promise<string[]>;
   purge(subject: Subject): Promise<void>;
   /** Removes some of a subject's messages. If it is cut short, call it again before reading. */

@@ -1,4 +1,5 @@
 import type { Logger } from "@reprise/platform/logging";
+import { batchWrites } from "@reprise/util/batched-writes";
 import { tryParseJson } from "@reprise/util/json";
 import { z } from "zod";
 import { MECHANISMS, RESOURCES } from "../confinement/confinement.ts";
@@ -142,7 +143,6 @@ export class SandboxProcess {
     const guest = ++this.#lastGuest;
     this.#guests.set(guest, listener);
     this.#bodyCharsMax = Math.max(this.#bodyCharsMax, reportCharsMax(request.memoryMb));
-    this.#batchWrites();
     this.#send({ kind: "open", guest, body: JSON.stringify(request) });
     return guest;
   }
@@ -152,7 +152,6 @@ export class SandboxProcess {
   }
 
   stepAhead(guest: number, message: string): void {
-    this.#batchWrites();
     this.#send({ kind: "ahead", guest, body: message });
   }
 
@@ -207,17 +206,11 @@ export class SandboxProcess {
     return this.ended;
   }
 
-  /** More follows in this tick, and all of it should wake the process once. */
-  #batchWrites(): void {
-    const stdin = this.#launched?.child.stdin;
-    stdin?.cork();
-    process.nextTick(() => stdin?.uncork());
-  }
-
   #send(frame: Frame<HostFrameKind>): void {
     this.#framesSent++;
-    if (this.#readyAt === undefined) this.#unsent.push(frame);
-    else this.#launched?.child.stdin.write(encodeFrame(frame));
+    if (this.#readyAt === undefined || !this.#launched) return void this.#unsent.push(frame);
+    batchWrites(this.#launched.child.stdin);
+    this.#launched.child.stdin.write(encodeFrame(frame));
   }
 
   #onFrame(frame: Frame): void {
@@ -240,7 +233,6 @@ export class SandboxProcess {
     const refusal = this.#launched?.onReady(data);
     if (refusal !== undefined) return void this.stop(refusal);
     this.#readyAt = performance.now();
-    this.#batchWrites();
     for (const frame of this.#unsent.splice(0)) this.#send(frame);
   }
 

@@ -1,4 +1,5 @@
 // What a sandbox process runs: a `SandboxModule`. It takes commands on stdin, answers on stdout, and ends when stdin does.
+import { batchWrites } from "@reprise/util/batched-writes";
 import { encodeFrame, type Frame, readFrames } from "../wire/frames.ts";
 import type { OpenRequest, ProcessFrameKind } from "../wire/messages.ts";
 import { GuestRunner } from "./guest-runner.ts";
@@ -19,6 +20,8 @@ const pool = new IsolatePool();
 const watchdog = new Watchdog({ onTick: checkMemory, onHeartbeat: () => notify("alive") });
 
 function notify(kind: ProcessFrameKind, guest = 0, body = ""): void {
+  // Each isolate's turn ends in a callback of its own.
+  if (runners.size > 1) batchWrites(process.stdout, setImmediate);
   process.stdout.write(encodeFrame({ kind, guest, body }));
 }
 

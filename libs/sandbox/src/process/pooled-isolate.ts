@@ -97,7 +97,9 @@ export class PooledIsolate {
   }
 
   /** Runs on a thread of its own, and gives the turn's report. */
-  takeTurn(message: string): Promise<string> {
+  async takeTurn(message: string): Promise<string> {
+    // isolated-vm captures the caller's stack, which costs more than a short turn unless it is nearly empty.
+    await Promise.resolve();
     // Queued together, the two calls wake the thread once.
     this.#entryPoint!.applyIgnored(undefined, [message]);
     return this.#entryPoint!.apply() as Promise<string>;

@@ -6,6 +6,7 @@ const plainName = (name: string): string => name.replaceAll("_", "").toLowerCase
 /** The members that are not null. One of `names` is also known in another case, or with underscores. */
 export function membersOf(value: Json | undefined, names: readonly string[] = []): JsonObject {
   if (!isJsonObject(value)) return {};
+  if (Object.keys(value).every((key) => names.includes(key) && value[key] !== null)) return value;
   const nameOf = (key: string): string => {
     if (names.includes(key)) return key;
     const name = names.find((one) => plainName(one) === plainName(key));

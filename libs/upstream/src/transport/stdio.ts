@@ -5,6 +5,7 @@ import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import type { JSONRPCMessage, Transport } from "@modelcontextprotocol/client";
 import type { StdioServer } from "@reprise/config";
+import { batchWrites } from "@reprise/util/batched-writes";
 import { messageOf } from "@reprise/util/errors";
 import { within } from "@reprise/util/waiting";
 import { spawn } from "cross-spawn";
@@ -92,6 +93,7 @@ export class StdioTransport implements Transport {
       if (!stdin?.writable || this.hasExited)
         return failed(new NotSentError("The server's process has ended."));
       this.#reader.noteSent(message);
+      batchWrites(stdin);
       // Writes are batched, so a failure does not show that this one was left unread.
       stdin.write(`${JSON.stringify(message)}\n`, (error) => (error ? failed(error) : sent()));
     });

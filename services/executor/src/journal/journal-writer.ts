@@ -23,6 +23,9 @@ export class EvictedError extends Error {
   override readonly name = "EvictedError";
 }
 
+/** Every run ends with an abort, whose default reason would capture a stack trace. */
+const GAVE_UP = new Error("The run no longer waits for room on the log.");
+
 function isRoutine(event: RunEvent, state: RunState): boolean {
   if (event.type === "call.requested" || event.type === "call.settled")
     return state.calls.get(event.call)?.effect === "read";
@@ -121,7 +124,7 @@ export class JournalWriter {
 
   /** From now on, a flush fails if the log is full. */
   stopWaitingForRoom(): void {
-    this.#givingUp.abort();
+    this.#givingUp.abort(GAVE_UP);
   }
 
   #flushWithin(delayMs: number): void {

@@ -208,7 +208,7 @@ export class RunWorker {
       messenger.handOff(
         handOffs.traceEmitted,
         { tenant, trace: traceOf(state, events) },
-        { dedupeId: run, isRelay: true },
+        { dedupeId: run, isRelay: true, isBrief: true },
       ),
       toolbox.endRun({ tenant, run }),
     ]);

@@ -32,8 +32,7 @@ export class WakeSignal {
   async wait(deadline: number | undefined): Promise<void> {
     if (this.#isNotified) return;
     const { promise, resolve } = Promise.withResolvers<void>();
-    const delayMs = Math.max(0, (deadline ?? Infinity) - Date.now());
-    const timer = setTimeout(resolve, Math.min(delayMs, TIMER_MS_MAX));
+    const timer = deadline && setTimeout(resolve, Math.min(Math.max(0, deadline - Date.now()), TIMER_MS_MAX));
     this.#wake = resolve;
     await promise;
     this.#wake = undefined;

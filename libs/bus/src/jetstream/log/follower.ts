@@ -6,6 +6,8 @@ import type { Connection, Subscribed } from "../client/connection.ts";
 import { isInline, packedOf } from "../stream/blobs.ts";
 import { STORED_PREFIX } from "../stream/names.ts";
 
+const ANNOUNCEMENT_WAIT_MS = 25;
+
 /**
  * Follows one subject through the server's announcements of what it has stored. Those can be lost, but each names
  * the message before it, so a gap shows, and is then filled by reading.
@@ -16,6 +18,7 @@ export class Follower {
   readonly #onMessage: (message: Stored) => void;
   readonly #subscription: Subscribed;
   #seen: number;
+  #firstRead: NodeJS.Timeout | undefined;
   #isReading = false;
   #mustRead = false;
   #isStopped = false;
@@ -50,8 +53,14 @@ export class Follower {
     }
   }
 
+  /** An announcement shows whether anything came before it, and so makes the read needless. */
+  catchUpUnlessAnnounced(): void {
+    this.#firstRead = setTimeout(() => void this.catchUp(), ANNOUNCEMENT_WAIT_MS);
+  }
+
   stop(): void {
     this.#isStopped = true;
+    clearTimeout(this.#firstRead);
     this.#subscription.drop();
   }
 
@@ -59,6 +68,7 @@ export class Follower {
     const sequence = Number(message.headers?.get("Nats-Sequence") || NaN);
     const previous = Number(message.headers?.get("Nats-Last-Sequence") || NaN);
     if (sequence <= this.#seen) return;
+    clearTimeout(this.#firstRead);
     const isNext = previous <= this.#seen && sequence > this.#seen;
     if (isNext && isInline(packedOf(message))) this.#deliver({ sequence, payload: textOf(message.data) });
     else void this.catchUp();

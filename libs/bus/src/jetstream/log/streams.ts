@@ -1,5 +1,14 @@
 import { checkPayload } from "../../port/limits.ts";
-import type { Appended, AppendOptions, Selection, Stop, Stored, Streams, Subject } from "../../port/port.ts";
+import type {
+  Appended,
+  AppendOptions,
+  FollowOptions,
+  Selection,
+  Stop,
+  Stored,
+  Streams,
+  Subject,
+} from "../../port/port.ts";
 import type { Connection } from "../client/connection.ts";
 import { type Blobs, LostBlobError } from "../stream/blobs.ts";
 import { digest, subjectName, tokenAt } from "../stream/names.ts";
@@ -25,7 +34,10 @@ export class JetStreamStreams implements Streams {
 
   constructor(connection: Connection, families: readonly Omit<Family, "reader">[], blobs: Blobs) {
     this.#connection = connection;
-    this.#families = families.map((family) => ({ ...family, reader: new SubjectReader(family.stream) }));
+    this.#families = families.map((family) => ({
+      ...family,
+      reader: new SubjectReader(family.stream, connection.serverVersion),
+    }));
     this.#blobs = blobs;
     connection.onReconnect(() => this.#followers.forEach((follower) => void follower.catchUp()));
     connection.repeat(FOLLOWER_CHECK_MS, async () => {
@@ -71,7 +83,12 @@ export class JetStreamStreams implements Streams {
     return (await this.readBackwards(subject, { limit: 1 }))[0];
   }
 
-  follow(subject: Subject, after: number, onMessage: (message: Stored) => void): Stop {
+  follow(
+    subject: Subject,
+    after: number,
+    onMessage: (message: Stored) => void,
+    { expectsNew }: FollowOptions = {},
+  ): Stop {
     const read = (seen: number): Promise<Stored[]> => this.read(subject, { after: seen });
     const follower = new Follower(
       this.#connection,
@@ -79,7 +96,8 @@ export class JetStreamStreams implements Streams {
       onMessage,
     );
     this.#followers.add(follower);
-    void follower.catchUp();
+    if (expectsNew) follower.catchUpUnlessAnnounced();
+    else void follower.catchUp();
     return async () => {
       this.#followers.delete(follower);
       follower.stop();
