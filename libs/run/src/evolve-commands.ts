@@ -1,4 +1,4 @@
-import type { EventOf, ListedTask } from "@reprise/contracts";
+import type { EventOf, ListedTask, Plan } from "@reprise/contracts";
 import type { List } from "immutable";
 import { isJsonObject, type JsonObject } from "@reprise/util/json";
 import { changeCall, editCall } from "./evolve-calls.ts";
@@ -40,6 +40,13 @@ function modifyArgs(state: RunState, target: string, args: JsonObject): RunState
   });
 }
 
+/** Whoever answers an open checkpoint must see the tasks that will now follow it. */
+function showingTasksOf({ physical }: Plan, open: RunState["openDecisions"]): RunState["openDecisions"] {
+  return open.map(({ layer, ...decision }) =>
+    layer ? { ...decision, layer: { ...layer, tasks: physical.layers[layer.index] ?? [] } } : decision,
+  );
+}
+
 export function acceptCommand(before: RunState, event: EventOf<"command.accepted">): RunState {
   const { id, command, plan } = event;
   const isTaskList = taskListOf(before) !== undefined;
@@ -47,6 +54,7 @@ export function acceptCommand(before: RunState, event: EventOf<"command.accepted
     ...before,
     commands: before.commands.set(id, { command, by: event.by }),
     plans: plan && isTaskList ? [...before.plans, plan] : before.plans,
+    openDecisions: plan && isTaskList ? showingTasksOf(plan, before.openDecisions) : before.openDecisions,
   };
   switch (command.type) {
     case "abort": {

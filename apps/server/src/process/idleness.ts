@@ -3,12 +3,14 @@ import { existsSync } from "node:fs";
 import type { RunStatus } from "@reprise/contracts";
 import { Conversations } from "@reprise/conversations";
 import { ownerFilePath, type OwnerServer } from "@reprise/data-folder";
-import { Journals } from "@reprise/journal";
+import { Journals, OpenDecisions } from "@reprise/journal";
 import type { ServiceContext } from "@reprise/platform/context";
 import { pause } from "@reprise/util/waiting";
 import type { RunningGateway } from "../composition/starters.ts";
 
 const CHECK_MS_MAX = 1000;
+/** A run that has not turned to its model this long after the time is paused. */
+const WAKING_MS = 30_000;
 
 async function hasRunThatIs(status: RunStatus, { bus }: ServiceContext): Promise<boolean> {
   const journals = new Journals(bus);
@@ -31,13 +33,24 @@ async function isAnsweringChat({ bus, config }: ServiceContext): Promise<boolean
   return false;
 }
 
+/** A run that waits for its agent goes on by itself if it has a model to turn to. */
+async function willAskModel({ bus, config }: ServiceContext): Promise<boolean> {
+  if (Object.keys(config.models).length === 0) return false;
+  for (const tenant of await bus.streams.tenants("run.index")) {
+    const { decisions } = await new OpenDecisions(bus, tenant).list(Date.now(), Infinity);
+    if (decisions.some(({ decision }) => decision.model && decision.model.askAt > Date.now() - WAKING_MS))
+      return true;
+  }
+  return false;
+}
+
 /** Whether stopping now would cost nobody anything. A waiting run needs no process, unless it may hold a session. */
 export async function isIdle(context: ServiceContext, gateway: RunningGateway): Promise<boolean> {
   const keepsSessions = [context.config, context.liveConfig.current].some(({ mcpServers }) =>
     Object.values(mcpServers).some((server) => server.stateful),
   );
   if (gateway.activeRequests() > 0 || (await hasRunThatIs("running", context))) return false;
-  if (await isAnsweringChat(context)) return false;
+  if ((await isAnsweringChat(context)) || (await willAskModel(context))) return false;
   return !(keepsSessions && (await hasRunThatIs("waiting", context))) && gateway.activeRequests() === 0;
 }
 

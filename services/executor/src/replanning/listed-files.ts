@@ -18,7 +18,7 @@ const KINDS = new Map([
 ]);
 
 /** A name, after any mark such as `[FILE]`, and before any size. */
-const ENTRY = /([^\s/\\]+)\.([a-z]\w{0,7})(?:\s+\(?[\d.,]+ ?[a-z]{0,5}\)?)?$/i;
+const ENTRY = /(?<![^\s/\\])([^\s/\\]+)\.([a-z]\w{0,7})(?:\s+\(?[\d.,]+ ?[a-z]{0,5}\)?)?$/i;
 const FOLDER_ENTRY = /^\[DIR\]|\/$/;
 /** These lie beside the work in many folders, and are no part of it. */
 const HOUSEKEEPING =

@@ -7,6 +7,7 @@ import { descendants, type RecentResult, type Step } from "./remaining-plan.ts";
 
 const FIELDS_SHOWN_MAX = 10;
 const NAME_CHARS_MAX = 100;
+const ID_CHARS_MAX = 128;
 
 const REFERENCE = /\{"\$ref":("(?:[^"\\]|\\.)*")\}/g;
 const DEPENDENCY = /\bdeps\.(\w+)((?:\.\w+)+)/g;
@@ -30,7 +31,10 @@ function readsOfTask({ id, task, text }: Step, source: string, ids: ReadonlySet<
   return [...text.matchAll(REFERENCE)].flatMap(([, quoted = ""]) => {
     const reference = JSON.parse(quoted) as string;
     // An id may hold dots, so the longest that fits wins.
-    const ends = [...Array.from(reference.matchAll(/[.[]/g), ({ index }) => index), reference.length];
+    const ends = [
+      ...Array.from(reference.slice(0, ID_CHARS_MAX + 1).matchAll(/[.[]/g), ({ index }) => index),
+      reference.length,
+    ];
     const end = ends.findLast((index) => ids.has(reference.slice(0, index)));
     return reference.slice(0, end) === source ? [{ reader, path: keysOf(reference.slice(end)) }] : [];
   });
@@ -63,7 +67,7 @@ function describe(value: Json): string {
   const fields = Object.keys(value).slice(0, FIELDS_SHOWN_MAX);
   return fields.length === 0
     ? "an empty object"
-    : `an object with ${clip(fields.join(", "), NAME_CHARS_MAX)}`;
+    : `an object with the fields: ${clip(fields.join(", "), NAME_CHARS_MAX)}`;
 }
 
 /** What is at the last place that the path reaches, if it leads nowhere from there. */
@@ -92,10 +96,11 @@ export function missingField(
     const end = deadEnd(result.value, path);
     if (!end) continue;
     const field = clip(path.filter((key) => key !== ITERATOR).join("."), NAME_CHARS_MAX);
+    const wanted = keysOf(field).findLast((key) => !/^\d+$/.test(key) && key !== "length");
     const use = end.key === ITERATOR ? `goes through ${field || "the items"} of` : `reads ${field} from`;
     return {
       trigger: { kind: "field", message: `${reader} ${use} the result of ${result.name}, but ${end.found}.` },
-      requirement: `Get the ${field || "items"} that ${result.node.tool} did not give`,
+      requirement: `Get the ${wanted ?? "items"}`,
     };
   }
   return undefined;

@@ -8,7 +8,7 @@ import { textsIn } from "./listed-files.ts";
 import { missingField } from "./missing-fields.ts";
 import type { Need } from "./propose.ts";
 import { recentResults } from "./remaining-plan.ts";
-import { kindsMentioned, unhandledFiles } from "./unhandled-files.ts";
+import { unhandledFiles } from "./unhandled-files.ts";
 
 const ANALYZER_WAIT_MS = 3000;
 const NEEDS_MAX = 3;
@@ -37,18 +37,15 @@ function planText({ submission, injections }: RunState, plan: Plan): string {
   return text.replaceAll("JSON.stringify", "").replaceAll("\\n", " ");
 }
 
-/** What the results since the last checkpoint call for. Nothing is proposed twice. */
+/** What the results since the last checkpoint call for. Files that pass from step to step bring one proposal. */
 export function needsOfResults(state: RunState, programReads: readonly ResultRead[]): Need[] {
   const plan = state.plans.at(-1);
   if (!plan) return [];
-  let mentioned: Set<string> | undefined;
+  const text = planText(state, plan);
   const needs = recentResults(state, plan)
-    .flatMap((result) => [
-      missingField(result, plan, programReads) ?? [],
-      unhandledFiles(result, () => (mentioned ??= kindsMentioned(planText(state, plan)))) ?? [],
-    ])
+    .flatMap((result) => [missingField(result, plan, programReads) ?? [], unhandledFiles(result, text) ?? []])
     .flat()
-    .filter(({ requirement }) => !state.proposedFor.has(requirement));
+    .filter(({ trigger, requirement }) => trigger.kind !== "files" || !state.proposedFor.has(requirement));
   return [...new Map(needs.map((need) => [need.requirement, need])).values()].slice(0, NEEDS_MAX);
 }
 

@@ -5,6 +5,7 @@ import {
   PREDICTION_INTENT_CHARS_MAX,
   predictionQueries,
   RefusedError,
+  type Suggestion,
   type Trigger,
 } from "@reprise/contracts";
 import { type CallState, REQUEST_TRIGGER, type RunState, taskListOf } from "@reprise/run";
@@ -14,6 +15,8 @@ import { latestCalls, pastCallOf } from "../speculation/past-calls.ts";
 
 const TOOLS_MAX = 5;
 const QUERY_CHARS_MAX = 2000;
+/** After this, a learner that is starting ranks tools by their words. */
+const EMBEDDINGS_WAIT_MS = 1000;
 const WHEN_ASKED = { timeoutMs: 20_000, retryForMs: 2000 };
 /** The run, or the command that changes its context, is held up for this long at most. */
 const WHEN_UNASKED = { timeoutMs: 5000, retryForMs: 1000 };
@@ -40,15 +43,45 @@ function suggestionRequest(state: RunState, intent: string) {
   };
 }
 
-async function search(messenger: Messenger, state: RunState, need: Need, waiting: AskOptions): Promise<Json> {
-  const { scope, submission } = state;
-  const query = { tenant: submission.tenant, intent: need.requirement.slice(0, QUERY_CHARS_MAX) };
-  const [suggestion, found] = await Promise.all([
-    messenger.ask(predictionQueries.suggest, suggestionRequest(state, need.requirement), waiting),
-    messenger.ask(learnerQueries.discover, { ...query, limit: TOOLS_MAX }, waiting),
-  ]);
-  const isInScope = (id: string): boolean => scope?.some((pattern) => matchesPattern(pattern, id)) ?? true;
-  return { ...need, tools: found.tools.map(({ id }) => id).filter(isInScope), ...suggestion } as Json;
+function isInScope({ scope }: RunState, tool: string): boolean {
+  return scope?.some((pattern) => matchesPattern(pattern, tool)) ?? true;
+}
+
+async function findTools(
+  messenger: Messenger,
+  state: RunState,
+  need: Need,
+  waiting: AskOptions,
+): Promise<string[]> {
+  const intent = need.requirement.slice(0, QUERY_CHARS_MAX);
+  const request = { tenant: state.submission.tenant, intent, limit: TOOLS_MAX, waitMs: EMBEDDINGS_WAIT_MS };
+  const found = await messenger.ask(learnerQueries.discover, request, waiting).catch(() => undefined);
+  return found?.tools.map(({ id }) => id).filter((id) => isInScope(state, id)) ?? [];
+}
+
+const noTasks = (rationale: string): Suggestion => ({
+  tasks: [],
+  missing: [],
+  code: "",
+  confidence: 0,
+  rationale,
+  alternatives: [],
+});
+
+/** Tasks that the run may not call would only fail. */
+async function suggest(
+  messenger: Messenger,
+  state: RunState,
+  need: Need,
+  waiting: AskOptions,
+): Promise<Suggestion> {
+  const request = suggestionRequest(state, need.requirement);
+  const { alternatives, ...first } = await messenger.ask(predictionQueries.suggest, request, waiting);
+  const [best, ...others] = [first, ...alternatives].filter(
+    ({ tasks, capability }) =>
+      capability !== undefined || tasks.every(({ tool }) => tool === undefined || isInScope(state, tool)),
+  );
+  return best ? { ...best, alternatives: others } : noTasks("What would serve is outside this run's tools.");
 }
 
 /** For a `replan` without tasks. */
@@ -62,7 +95,12 @@ export async function proposeOnRequest(
     throw new RefusedError("invalid_command", message);
   }
   try {
-    return await search(messenger, state, { trigger: REQUEST_TRIGGER, requirement }, WHEN_ASKED);
+    const need = { trigger: REQUEST_TRIGGER, requirement };
+    const [tools, suggestion] = await Promise.all([
+      findTools(messenger, state, need, WHEN_ASKED),
+      suggest(messenger, state, need, WHEN_ASKED),
+    ]);
+    return { ...need, tools, ...suggestion } as Json;
   } catch (error) {
     if (!(error instanceof NoReplyError)) throw error;
     throw new RefusedError(
@@ -72,13 +110,13 @@ export async function proposeOnRequest(
   }
 }
 
-/** It never fails: without the learner, the trigger alone is worth knowing. */
-export function proposeUnasked(messenger: Messenger, state: RunState, need: Need): Promise<Json> {
-  return search(messenger, state, need, WHEN_UNASKED).catch(() => ({
-    ...need,
-    tools: [],
-    tasks: [],
-    missing: [],
-    rationale: "The learner did not answer, so no tools were searched for.",
-  }));
+/** It never fails, since the trigger alone is worth knowing. It is short, since nobody asked to read it. */
+export async function proposeUnasked(messenger: Messenger, state: RunState, need: Need): Promise<Json> {
+  const [tools, { tasks, missing, confidence, rationale }] = await Promise.all([
+    findTools(messenger, state, need, WHEN_UNASKED),
+    suggest(messenger, state, need, WHEN_UNASKED).catch(() =>
+      noTasks("The learner drafted no tasks in time."),
+    ),
+  ]);
+  return { ...need, tools, tasks, missing, confidence, rationale } as Json;
 }

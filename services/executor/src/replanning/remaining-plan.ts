@@ -4,6 +4,8 @@ import { type RunState, sourceLines } from "@reprise/run";
 import type { Json, JsonObject } from "@reprise/util/json";
 
 const RESULTS_MAX = 20;
+/** A node in a task's code has the task's id, and then this. */
+const NUMBER_IN_TASK = /#+\d+$/;
 
 /** A task of a list, or an operation of a program, that has not run. */
 export interface Step {
@@ -24,6 +26,8 @@ export interface RecentResult {
   readonly value: Json;
   /** The steps that depend on it, directly or not. */
   readonly dependants: readonly Step[];
+  /** Those of them that have what a further read gives. */
+  readonly afterRead: readonly Step[];
 }
 
 /** Gives the nodes that are, or follow from, some of `ids`. In a program, mere order is no dependence. */
@@ -43,11 +47,7 @@ function stepsOfList(state: RunState, plan: Plan, tasks: readonly ListedTask[]):
     plan,
     tasks.filter(isSkipped).map(({ id }) => id),
   );
-  const ownerOf = new Map(tasks.map(({ id }) => [id, id]));
-  // The nodes in a task's code follow from the task's own node.
-  for (const { from, to } of plan.logical.edges)
-    if (!ownerOf.has(to)) ownerOf.set(to, ownerOf.get(from) ?? from);
-  const calls = Map.groupBy(plan.logical.nodes.filter(isCall), ({ id }) => ownerOf.get(id));
+  const calls = Map.groupBy(plan.logical.nodes.filter(isCall), ({ id }) => id.replace(NUMBER_IN_TASK, ""));
   return tasks
     .filter(({ id }) => !state.steps.has(id) && !skipped.has(id))
     .map((task) => ({
@@ -92,6 +92,12 @@ export function recentResults(state: RunState, plan: Plan): RecentResult[] {
     const reached = descendants(plan, [node.id]);
     const name = isTask ? `task ${JSON.stringify(key)}` : `${node.tool} at line ${node.range?.start.line}`;
     const dependants = steps.filter(({ id }) => reached.has(id));
-    return [{ name, node, args: call?.args ?? {}, value: outcome.value, dependants }];
+    const readers = dependants.filter(({ calls }) => calls.some(({ effect }) => effect === "read"));
+    const fed = descendants(
+      plan,
+      readers.map(({ id }) => id),
+    );
+    const afterRead = dependants.filter(({ id }) => fed.has(id));
+    return [{ name, node, args: call?.args ?? {}, value: outcome.value, dependants, afterRead }];
   });
 }

@@ -1,10 +1,12 @@
 // A listing that shows one kind of file, where the steps that use it are written for another.
+import { shorten } from "@reprise/run";
 import { pathOfTool } from "@reprise/util/tool-names";
 import { DATA_KINDS, fileNamed, kindOf, type ListedFile, listedFiles, textsIn } from "./listed-files.ts";
 import type { RecentResult, Step } from "./remaining-plan.ts";
 import type { Need } from "./propose.ts";
 
 const EXAMPLES_MAX = 3;
+const FOLDERS_MAX = 4;
 /** How much of the dependent steps is read. A program's operations hold one another's text. */
 const STEPS_CHARS_MAX = 100_000;
 
@@ -15,11 +17,15 @@ const WORD = /[A-Z]?[a-z]+\d?|[A-Z]+\d?(?![a-z])/g;
 /** After these, a kind in a tool's name is what the tool makes. */
 const MAKES = /^(?:to|as|write|save|export|create|generate|render)$/i;
 
+const kindsIn = (text: string): string[] => text.match(WORD)?.flatMap((word) => kindOf(word) ?? []) ?? [];
 const inCapitals = (kinds: Iterable<string>): string => [...kinds].join(" and ").toUpperCase();
 
-/** The kinds that a text mentions in any way, such as `parseXml` or `"a.xml"`. */
-export function kindsMentioned(text: string): Set<string> {
-  return new Set(text.match(WORD)?.flatMap((word) => kindOf(word) ?? []));
+/** The kinds that a plan mentions in any way, such as `parseXml` or `"a.xml"`, other than in the listed folder's name. */
+function kindsMentioned(planText: string, asked: readonly string[]): Set<string> {
+  const folders = asked.filter((text) => !text.includes("*") && kindsIn(text).length > 0);
+  return new Set(
+    kindsIn(folders.slice(0, FOLDERS_MAX).reduce((text, folder) => text.replaceAll(folder, " "), planText)),
+  );
 }
 
 function kindsTakenBy(tool: string): string[] {
@@ -31,7 +37,7 @@ function kindsTakenBy(tool: string): string[] {
 /** A file that is read by name says what was expected only if the listing should have shown it. */
 function kindsOfAbsentFiles({ calls, text }: Step, { args }: RecentResult, files: ListedFile[]): string[] {
   if (calls.length === 0 || calls.some(({ effect }) => effect !== "read")) return [];
-  const folders = textsIn(args);
+  const folders = textsIn(shorten(args));
   return (text.match(QUOTED) ?? []).flatMap((path) => {
     const wanted = fileNamed(path);
     if (!wanted || files.some(({ kind }) => kind === wanted.kind)) return [];
@@ -46,7 +52,8 @@ function plannedKinds(result: RecentResult, files: ListedFile[]): Set<string> {
   const calls = steps.flatMap((step) => step.calls);
   const text = steps.map((step) => step.text).join("\n");
   // With no read in between, it is the listing itself that is parsed.
-  const parsesJson = text.includes("JSON.parse") && calls.some(({ effect }) => effect === "read");
+  const fed = new Set(result.afterRead);
+  const parsesJson = steps.some((step) => fed.has(step) && step.text.includes("JSON.parse"));
   const named = [
     ...calls.flatMap(({ tool }) => kindsTakenBy(tool)),
     ...[...text.matchAll(EXTENSION_TEST)].flatMap(([, extension = ""]) => kindOf(extension) ?? []),
@@ -55,15 +62,15 @@ function plannedKinds(result: RecentResult, files: ListedFile[]): Set<string> {
   return new Set(named.length === 0 && parsesJson ? ["json"] : named);
 }
 
-/** `mentioned` gives the kinds that occur anywhere in the plan, which count as handled. */
-export function unhandledFiles(result: RecentResult, mentioned: () => ReadonlySet<string>): Need | undefined {
+/** A kind that occurs anywhere in `planText` counts as handled. */
+export function unhandledFiles(result: RecentResult, planText: string): Need | undefined {
   if (result.dependants.length === 0 || (result.node.effect ?? "read") !== "read") return undefined;
-  const asked = textsIn(result.args);
+  const asked = textsIn(shorten(result.args));
   const files = listedFiles(result.value).filter(({ name }) => !asked.some((text) => text.endsWith(name)));
   const planned = files.length > 0 ? plannedKinds(result, files) : new Set<string>();
   if (planned.size === 0) return undefined;
 
-  const handled = planned.union(mentioned());
+  const handled = planned.union(kindsMentioned(planText, asked));
   const others = files.filter(({ kind }) => !handled.has(kind));
   const data = planned.isDisjointFrom(DATA_KINDS) ? [] : others.filter(({ kind }) => DATA_KINDS.has(kind));
   // A filter is meant to pass over pictures and documents, unless they are all that there is.

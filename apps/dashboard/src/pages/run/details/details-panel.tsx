@@ -9,11 +9,9 @@ import { ChangesTab } from "./changes-tab.tsx";
 import styles from "./details.module.css";
 import { Decisions, Entries, Logs, PlanVersions } from "./history-tabs.tsx";
 import { ResultTab } from "./result-tab.tsx";
-import { SearchesTab } from "./searches-tab.tsx";
 import { SelectionDetails } from "./selection-details.tsx";
 
-export type DetailsTab =
-  "result" | "changes" | "selection" | "logs" | "decisions" | "searches" | "plans" | "journal";
+export type DetailsTab = "result" | "changes" | "selection" | "logs" | "decisions" | "plans" | "journal";
 
 interface DetailsPanelProps {
   readonly inspection: Inspection;
@@ -44,8 +42,11 @@ export function DetailsPanel({
     { id: "selection", label: "Selection" },
     { id: "logs", label: "Logs", count: state.logs.size },
     { id: "decisions", label: "Decisions", count: state.decisions.size },
-    { id: "searches", label: "Searches", count: searches.length },
-    { id: "plans", label: "Plans", count: state.plans.length > 1 ? state.plans.length : 0 },
+    {
+      id: "plans",
+      label: "Plans",
+      count: (state.plans.length > 1 ? state.plans.length : 0) + searches.length,
+    },
     { id: "journal", label: "Journal" },
   ] as const;
   return (
@@ -56,8 +57,9 @@ export function DetailsPanel({
         {tab === "selection" && <SelectionDetails {...inspection} />}
         {tab === "logs" && <Logs state={state} />}
         {tab === "decisions" && <Decisions state={state} />}
-        {tab === "searches" && <SearchesTab searches={searches} />}
-        {tab === "plans" && <PlanVersions journal={journal} shown={plan} onShow={onShowPlan} />}
+        {tab === "plans" && (
+          <PlanVersions journal={journal} searches={searches} shown={plan} onShow={onShowPlan} />
+        )}
         {tab === "journal" && (
           <Entries journal={whole} entry={journal.events.length - 1} onRewind={onRewind} />
         )}

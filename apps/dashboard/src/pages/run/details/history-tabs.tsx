@@ -1,5 +1,5 @@
 // The tabs that list what has happened to a run.
-import { nameOf, type Plan, type Principal } from "@reprise/contracts";
+import { nameOf, type Plan, type Principal, type RunSearch } from "@reprise/contracts";
 import { callStatusesOf, type DecisionState, needsPerson, type RunState } from "@reprise/run";
 import { Inbox, ScrollText } from "lucide-react";
 import type { ReactNode } from "react";
@@ -12,6 +12,7 @@ import { formatCount, formatDuration, formatInstant, formatPercent } from "../..
 import { describeEntry } from "../state/describe-entry.ts";
 import type { Journal } from "../state/journal.ts";
 import styles from "./details.module.css";
+import { Searches } from "./searches.tsx";
 import { TabBody, Value } from "./section.tsx";
 
 export function Logs({ state: { logs } }: { state: RunState }): ReactNode {
@@ -105,12 +106,18 @@ export function Decisions({ state }: { state: RunState }): ReactNode {
 
 interface PlanVersionsProps {
   readonly journal: Journal;
+  readonly searches: readonly RunSearch[];
   readonly shown: Plan | undefined;
   /** Without a plan, the latest is shown. */
   readonly onShow: (plan: Plan | undefined) => void;
 }
 
-export function PlanVersions({ journal: { events, state }, shown, onShow }: PlanVersionsProps): ReactNode {
+export function PlanVersions({
+  journal: { events, state },
+  searches,
+  shown,
+  onShow,
+}: PlanVersionsProps): ReactNode {
   const causeOf = (plan: Plan): string => {
     const cause = events.find((event) => event.type === "command.accepted" && event.plan === plan);
     return cause ? describeEntry(cause, state) : "as submitted";
@@ -137,6 +144,7 @@ export function PlanVersions({ journal: { events, state }, shown, onShow }: Plan
           </button>
         ))}
       </div>
+      <Searches searches={searches} />
     </TabBody>
   );
 }

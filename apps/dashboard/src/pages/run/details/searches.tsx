@@ -1,13 +1,11 @@
 import type { RunSearch } from "@reprise/contracts";
 import { revealInLine } from "@reprise/review";
-import { Search } from "lucide-react";
 import type { ReactNode } from "react";
 import { ToolName } from "../../../features/tools/tool-name.tsx";
 import { Badge } from "../../../ui/feedback/badge.tsx";
-import { Empty } from "../../../ui/feedback/states.tsx";
 import { formatInstant } from "../../../ui/text/format.ts";
 import styles from "./details.module.css";
-import { TabBody, Value } from "./section.tsx";
+import { Value } from "./section.tsx";
 
 const TRIGGER_WORDS: Record<RunSearch["trigger"]["kind"], string> = {
   scope: "Scope",
@@ -54,21 +52,16 @@ function SearchRecord({ search }: { search: RunSearch }): ReactNode {
   );
 }
 
-export function SearchesTab({ searches }: { searches: readonly RunSearch[] }): ReactNode {
-  if (searches.length === 0) {
-    return (
-      <Empty icon={Search} title="No searches">
-        Searches for tools are listed here, with what brought each about and the tasks that were proposed.
-      </Empty>
-    );
-  }
+export function Searches({ searches }: { searches: readonly RunSearch[] }): ReactNode {
+  if (searches.length === 0) return null;
   return (
-    <TabBody>
-      <ol className={styles.records}>
+    <div className={styles.value}>
+      <h3>Searches and proposals, oldest first</h3>
+      <ol className={styles.records} aria-label="Searches and proposals">
         {searches.map((search) => (
           <SearchRecord key={search.index} search={search} />
         ))}
       </ol>
-    </TabBody>
+    </div>
   );
 }
