@@ -55,7 +55,7 @@ function subjectOf({ subject }: Message): Subject {
 /** A journal or a conversation is read whole, since the start of one that expires meanwhile would look unfinished. */
 async function* payloadsOf(stream: Stream | undefined, blobs: Blobs) {
   if (!stream) return;
-  const reader = new SubjectReader(stream, connection.serverVersion);
+  const reader = new SubjectReader(stream);
   const readWhole = new Set<string>();
   for await (const message of messagesOf(stream)) {
     const subject = subjectOf(message);

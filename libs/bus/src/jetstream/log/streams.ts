@@ -36,7 +36,7 @@ export class JetStreamStreams implements Streams {
     this.#connection = connection;
     this.#families = families.map((family) => ({
       ...family,
-      reader: new SubjectReader(family.stream, connection.serverVersion),
+      reader: new SubjectReader(family.stream),
     }));
     this.#blobs = blobs;
     connection.onReconnect(() => this.#followers.forEach((follower) => void follower.catchUp()));

@@ -2,7 +2,6 @@
 // the sequences before it, and a read follows those lists back from the last message, many gets at a time.
 import { LRUCache } from "lru-cache";
 import type { Headers } from "../client/connection.ts";
-import { isAtLeast } from "../client/server-version.ts";
 import { HEADERS } from "../stream/names.ts";
 import { scanAll, scanSome } from "../stream/scan.ts";
 import type { Message, Stream } from "../stream/stream.ts";
@@ -24,14 +23,11 @@ function hasGap(messages: readonly Message[], after: number): boolean {
 
 export class SubjectReader {
   readonly #stream: Stream;
-  /** Once a subject's last message is removed, an old server says that it has none, though earlier ones are left. */
-  readonly #losesTrackOfLast: boolean;
   /** A subject's latest known sequences, newest first. Forgetting them only makes a later read slower. */
   readonly #recent = new LRUCache<string, number[]>({ max: SUBJECTS_REMEMBERED });
 
-  constructor(stream: Stream, serverVersion: string) {
+  constructor(stream: Stream) {
     this.#stream = stream;
-    this.#losesTrackOfLast = !isAtLeast(serverVersion, 2, 12);
   }
 
   /** The header for an append that is only stored if it comes right after `after`. */
@@ -52,7 +48,7 @@ export class SubjectReader {
 
   /** Whether this is the subject's last message, though the server says that it has none. */
   async isUntrackedLast(subject: string, sequence: number): Promise<boolean> {
-    if (!this.#losesTrackOfLast || (await this.#stream.last(subject))) return false;
+    if (!this.#stream.losesTrackOfLast || (await this.#stream.last(subject))) return false;
     return (await this.#searchForLast(subject))?.sequence === sequence;
   }
 
@@ -75,7 +71,7 @@ export class SubjectReader {
   }
 
   async #searchForLast(subject: string): Promise<Message | undefined> {
-    if (!this.#losesTrackOfLast) return undefined;
+    if (!this.#stream.losesTrackOfLast) return undefined;
     const { counts, lastSequence } = await this.#stream.countBySubject(subject);
     return counts.size === 0 ? undefined : (await this.#searchBack(subject, [], lastSequence, 1))[0];
   }

@@ -68,6 +68,11 @@ export class Stream {
     }
   }
 
+  /** Once a subject's last message is removed, an old server says that it has none, though earlier ones are left. */
+  get losesTrackOfLast(): boolean {
+    return !isAtLeast(this.#connection.serverVersion, 2, 12);
+  }
+
   /** Stores the message once, however often it must be sent. */
   async publish(
     subject: string,
