@@ -1,24 +1,13 @@
 // The tokens that an agent reads about tools: a whole catalogue, against Reprise's three tools and what they find.
 // Usage: npm run bench -- tokens FOLDER, where the folder is a labelled set as docs/internals/performance.md describes.
-import { createRequire } from "node:module";
-import { join } from "node:path";
 import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
-import { packageRoot } from "@reprise/util/package-files";
 import { OPERATOR_KEY, startSystem } from "../tests/support/system.ts";
 import { listTools } from "./support/catalogue.ts";
 import { median } from "./support/statistics.ts";
 import { loadTaskSet, type Task } from "./support/task-set.ts";
+import { ENCODING, tokensOf } from "./support/tokenizer.ts";
 import { train } from "./support/train.ts";
 
-const ENCODING = "o200k_base";
-
-interface Tiktoken {
-  getEncoding(name: string): { encode(text: string): number[] };
-}
-
-const tiktoken = createRequire(join(packageRoot, "bench", "package.json"))("js-tiktoken") as Tiktoken;
-const encoding = tiktoken.getEncoding(ENCODING);
-const tokensOf = (text: string): number => encoding.encode(text).length;
 const sum = (counts: readonly number[]): number => counts.reduce((all, each) => all + each, 0);
 
 /** The least that a client can tell a model of a tool: no output schema, no annotations, no white space. */
