@@ -4,7 +4,7 @@ import { basename, join } from "node:path";
 import { bundles, root, runBundled, runNode } from "./run-bundled.ts";
 
 const SIDE_BY_SIDE = "side-by-side";
-const WITH_OWN_PACKAGES = [SIDE_BY_SIDE, "tokens"];
+const WITH_OWN_PACKAGES = [SIDE_BY_SIDE, "tokens", "repeated-jobs"];
 
 /** Only the peers' bundles see the peers' packages, so Reprise is measured with its own. */
 function linkPeers(): void {

@@ -49,13 +49,12 @@ export class Agent {
     return run.result;
   }
 
-  /** The first that asks for just the values that the job has. Its other parameters keep their defaults. */
+  /** The first that takes all the values that the job has. Its other parameters keep their defaults. */
   #capability(): { capability: string } | undefined {
     for (const paragraph of this.#seen) {
       const [, capability, parameters = ""] = /^capabilities\.(\w+)\(([^]*)\)/m.exec(paragraph) ?? [];
       const names = namesIn(parameters);
       if (!capability || !Object.keys(this.#values).every((name) => names.includes(name))) continue;
-      if (!this.#namesItsTools(paragraph, (tool) => tool)) continue;
       this.effort.way = "capability";
       return { capability };
     }
@@ -67,13 +66,10 @@ export class Agent {
     const code = this.#seen.find((text) => text.startsWith("// This program worked"))?.replace(/^.*\n/, "");
     const asked = namesIn(/Give args \{(.*)\}/.exec(code ?? "")?.[1] ?? "");
     const isFilled = asked.sort().join() === Object.keys(this.#values).sort().join();
-    if (!code || !isFilled || !this.#namesItsTools(code, callOf)) return undefined;
+    const hasTools = Object.keys(this.#job.tools).every((tool) => code?.includes(callOf(tool)));
+    if (!code || !isFilled || !hasTools) return undefined;
     this.effort.way = "example";
     return { code };
-  }
-
-  #namesItsTools(text: string, spelling: (tool: string) => string): boolean {
-    return Object.keys(this.#job.tools).every((tool) => text.includes(spelling(tool)));
   }
 
   async #write(): Promise<{ code: string }> {

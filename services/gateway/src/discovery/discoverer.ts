@@ -36,6 +36,8 @@ const SOLE_SIGNATURE_SHARE = 0.7;
 const PROBLEM_CHARS_MAX = 200;
 /** How long the learner may wait for its database and its model in a search, which is to answer within a second. */
 const SEARCH_WAIT_MS = 750;
+/** Tools that are listed or named come without a search, which would have brought their warnings. */
+const LOOK_UP = { waitMs: SEARCH_WAIT_MS, withWarnings: true };
 /** The declarations are written once, so they wait longer for observed types. */
 const DECLARED_SHAPES_WAIT_MS = 10_000;
 /** What a learner that is there may take beyond the wait that it was allowed. */
@@ -46,11 +48,12 @@ const LEARNER_AWAY = "The learner is away, so these are ranked by their words al
 
 type Ranking = ReplyOf<typeof learnerQueries.discover>;
 type Found = Discovery["tools"][number];
+type ObservedTool = CatalogueTool & DescribedTool & Pick<Found, "warnings">;
 
 function describe(
-  tool: CatalogueTool & DescribedTool,
+  tool: ObservedTool,
   charsMax: number,
-): Pick<Found, "signature" | "shortened" | "effect" | "verdict" | "conditional"> {
+): Pick<Found, "signature" | "shortened" | "effect" | "verdict" | "conditional" | "warnings"> {
   const { text, shortened } = toolSignature(tool, charsMax);
   return {
     signature: text,
@@ -58,6 +61,7 @@ function describe(
     effect: tool.effect,
     verdict: tool.verdict,
     conditional: tool.conditional,
+    ...(tool.warnings && { warnings: tool.warnings }),
   };
 }
 
@@ -119,7 +123,7 @@ export class Discoverer {
     limit: number,
   ): Promise<Discovery> {
     const { items, page } = pageOf(usableTools(server), offset, limit);
-    const observe = await this.#observer(tenant, items, SEARCH_WAIT_MS);
+    const observe = await this.#observer(tenant, items, LOOK_UP);
     const chars = Math.floor(this.deps.mcp.replyChars * INSTRUCTIONS_SHARE);
     const [notice] = outages([server]);
     return {
@@ -144,7 +148,7 @@ export class Discoverer {
     const named = (await this.#tools(tenant)).get(intent.trim());
     if (named) {
       const charsMax = this.deps.mcp.replyChars * SOLE_SIGNATURE_SHARE;
-      const observe = await this.#observer(tenant, [named], SEARCH_WAIT_MS);
+      const observe = await this.#observer(tenant, [named], LOOK_UP);
       const tool = {
         id: named.id,
         score: 1,
@@ -166,7 +170,9 @@ export class Discoverer {
     const tools = await this.#tools(tenant);
     const ranking = learned ?? (await this.#rankByWords(tenant, intent, [...tools.values()], limit));
     const found = learned?.tools.flatMap(({ id }) => tools.get(id) ?? []) ?? [];
-    const observe = await this.#observer(tenant, found, Math.max(answerBy - performance.now(), 0));
+    const observe = await this.#observer(tenant, found, {
+      waitMs: Math.max(answerBy - performance.now(), 0),
+    });
     const catalogue = await this.#catalogue(tenant);
     const known = {
       tools: [...tools.values()],
@@ -206,14 +212,14 @@ export class Discoverer {
   async #observer(
     tenant: string,
     tools: readonly CatalogueTool[],
-    waitMs?: number,
-  ): Promise<(tool: CatalogueTool) => CatalogueTool & DescribedTool> {
-    const observable = tools.filter(isObservable).map(({ id }) => id);
-    if (observable.length === 0) return (tool) => tool;
+    { waitMs, withWarnings }: { waitMs?: number; withWarnings?: boolean } = {},
+  ): Promise<(tool: CatalogueTool) => ObservedTool> {
+    const ids = tools.filter((tool) => withWarnings || isObservable(tool)).map(({ id }) => id);
+    if (ids.length === 0) return (tool) => tool;
     const reply = await this.#unlessAway(
       this.deps.learner.ask(
         learnerQueries.shapes,
-        { tenant, tools: observable, waitMs },
+        { tenant, tools: ids, waitMs, withWarnings },
         {
           timeoutMs: waitMs === undefined ? DECLARED_SHAPES_WAIT_MS : waitMs + SHAPES_REPLY_MS,
           retryForMs: 0,
@@ -221,7 +227,8 @@ export class Discoverer {
       ),
     );
     const schemas = new Map(reply?.shapes.map(({ tool, schema }) => [tool, schema]));
-    return (tool) => ({ ...tool, observedSchema: schemas.get(tool.id) });
+    const warnings = new Map(reply?.warnings?.map(({ tool, lines }) => [tool, lines]));
+    return (tool) => ({ ...tool, observedSchema: schemas.get(tool.id), warnings: warnings.get(tool.id) });
   }
 
   #catalogue(tenant: string): Promise<Catalogue> {

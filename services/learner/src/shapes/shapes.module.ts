@@ -3,6 +3,7 @@ import { Controller, Inject, Module } from "@nestjs/common";
 import { type LearnerReply, type LearnerRequest, learnerQueries } from "@reprise/contracts";
 import { isObservable, observedSchema, type Shape } from "@reprise/language/shapes";
 import { OnQuery } from "@reprise/platform/nest";
+import { warningsFor } from "../pitfalls/warnings.ts";
 import { ProjectionModule } from "../projection/projection.module.ts";
 import { TenantViews } from "../projection/tenant-views.ts";
 import { definitionKey } from "./shape-store.ts";
@@ -15,7 +16,7 @@ class ShapesController {
   constructor(@Inject(TenantViews) private readonly views: TenantViews) {}
 
   @OnQuery(learnerQueries.shapes)
-  async shapes({ tenant, tools, waitMs }: LearnerRequest<"shapes">): LearnerReply<"shapes"> {
+  async shapes({ tenant, tools, waitMs, withWarnings }: LearnerRequest<"shapes">): LearnerReply<"shapes"> {
     if (!(await this.views.hasHistory(tenant))) return { shapes: [] };
     const freshness = { waitMs: waitMs ?? PATIENT_WAIT_MS, mayLag: waitMs !== undefined };
     const view = (await this.views.recent(tenant, freshness)) ?? (await this.views.cached(tenant));
@@ -29,7 +30,9 @@ class ShapesController {
       shapes.push({ tool: tool.id, schema: observedSchema(JSON.parse(shape) as Shape, tool) });
       await yieldToOthers();
     }
-    return { shapes };
+    if (!withWarnings) return { shapes };
+    const warnings = (tools ?? []).map((tool) => ({ tool, lines: warningsFor(tool, view) }));
+    return { shapes, warnings: warnings.filter(({ lines }) => lines.length > 0) };
   }
 }
 

@@ -141,11 +141,19 @@ export const learnerQueries = {
   /**
    * The types that tools' results have been seen to have, as JSON Schema. A tool has none if it declares its own, is
    * denied, or has given no result since its definition last changed. Without `tools`, it answers for all.
+   * With `withWarnings`, it also gives the warnings of those that have any.
    */
   shapes: {
     name: "learner.shapes",
-    request: ofTenant.extend({ tools: z.array(z.string()).optional(), waitMs }),
-    reply: z.object({ shapes: z.array(z.object({ tool: z.string(), schema: jsonObject })) }),
+    request: ofTenant.extend({
+      tools: z.array(z.string()).optional(),
+      waitMs,
+      withWarnings: z.boolean().optional(),
+    }),
+    reply: z.object({
+      shapes: z.array(z.object({ tool: z.string(), schema: jsonObject })),
+      warnings: z.array(z.object({ tool: z.string(), lines: z.array(z.string()) })).optional(),
+    }),
   },
   importTraces: {
     name: "learner.import",
