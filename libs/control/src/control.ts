@@ -6,7 +6,6 @@ import {
   type CatalogueServer,
   type ControlTopic,
   controlTopics,
-  hasSameOrigin,
   type DefaultsEvent,
   type OwnQuotas,
   type PolicyEvent,
@@ -17,6 +16,12 @@ import {
   STD_SERVER,
 } from "@reprise/contracts";
 import { type RememberedApprovals, evolveAmendments } from "./amendments.ts";
+import {
+  type CapabilityVersions,
+  evolveCapabilities,
+  evolveVersions,
+  NO_VERSIONS,
+} from "./capability-versions.ts";
 import { ControlView, type Fold, type IsDeleted } from "./control-view.ts";
 import { evolveRegistrations, NO_REGISTRATIONS, type Registrations } from "./registrations.ts";
 import { evolveSeenTools, type SeenTools } from "./seen-tools.ts";
@@ -32,16 +37,12 @@ function evolveCatalogue(servers: Catalogue, event: CatalogueEvent): Catalogue {
   return [...without(servers, event.server.name), event.server];
 }
 
-function evolveCapabilities(all: readonly Capability[], event: CapabilityEvent): readonly Capability[] {
-  if (event.type === "capability.removed") return without(all, event.name);
-  if (event.type === "capability.erased") return all.filter((each) => !hasSameOrigin(each, event));
-  return [...without(all, event.capability.name), event.capability];
-}
-
 /** The control topics that more than one service folds. */
 export class Control {
   readonly catalogue: ControlView<CatalogueEvent, Catalogue>;
   readonly capabilities: ControlView<CapabilityEvent, readonly Capability[]>;
+  /** Larger than `capabilities`, and loaded only for a tenant that it is asked about. */
+  readonly capabilityVersions: ControlView<CapabilityEvent, CapabilityVersions>;
   readonly policy: ControlView<PolicyEvent, RememberedApprovals>;
   readonly seenTools: ControlView<SeenToolsEvent, SeenTools>;
   readonly servers: ControlView<ServerEvent, Registrations>;
@@ -58,6 +59,10 @@ export class Control {
     this.capabilities = view(controlTopics.capabilities, {
       initial: [],
       evolve: evolveCapabilities,
+    });
+    this.capabilityVersions = view(controlTopics.capabilities, {
+      initial: NO_VERSIONS,
+      evolve: evolveVersions,
     });
     this.policy = view(controlTopics.policy, {
       initial: new Map() as RememberedApprovals,
@@ -82,8 +87,9 @@ export class Control {
   }
 
   async close(): Promise<void> {
-    const { catalogue, capabilities, policy, seenTools, servers, defaults, quotas } = this;
-    const views = [catalogue, capabilities, policy, seenTools, servers, defaults, quotas];
+    const { catalogue, capabilities, capabilityVersions, policy, seenTools, servers, defaults, quotas } =
+      this;
+    const views = [catalogue, capabilities, capabilityVersions, policy, seenTools, servers, defaults, quotas];
     await Promise.all(views.map((view) => view.close()));
   }
 }

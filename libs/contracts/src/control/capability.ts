@@ -55,10 +55,20 @@ const capabilityCache = z.strictObject({
   invalidationTriggers: z.array(z.string().min(1)).default([]),
 });
 
-/** A stored program. Its code reads each parameter from `args`. */
+/** One version of a stored program. Its code reads each parameter from `args`, and never changes. */
 export const capability = z.object({
   name: z.string(),
   version: z.number().int().positive(),
+  /** Shared by all its versions. It is absent from a first version, for which `lineageOf` gives it. */
+  lineage: z.string().optional(),
+  /** No other version becomes current unless a person chooses it. */
+  pinned: z.literal(true).optional(),
+  /** Why this version did not become current. It is absent once it has been. */
+  heldBack: z.string().optional(),
+  /** The version whose results and writes it was shown to match, when it replaced that one. */
+  agreesWith: z.number().optional(),
+  /** An earlier release did not record it. */
+  source: z.enum(["saved", "promoted", "imported"]).optional(),
   intent: z.string(),
   code: z.string(),
   tools: z.array(z.string()),
@@ -70,7 +80,10 @@ export const capability = z.object({
   degradedBy: z.enum(["failures", "tools"]).optional(),
   /** Absent: its results are not cached. */
   cache: capabilityCache.optional(),
+  /** An imported version has no run, and this is then a digest of what was imported. */
   fromRun: runId,
+  /** The runs behind an intent or defaults that it took over from an earlier version. It is erased with them too. */
+  inheritsFrom: z.array(runId).optional(),
   /** When that run ended, if the capability expires with it. One that somebody has saved or changed does not. */
   retainedFrom: instant.optional(),
   /** The capabilities that its code calls. */
@@ -92,7 +105,11 @@ export type Capability = z.infer<typeof capability>;
 
 type Origin = Pick<Capability, "fromRun" | "createdAt">;
 
-/** Whether two are versions of one capability, under whatever names. */
+export const originOf = ({ fromRun, createdAt }: Origin): string => `${fromRun} ${createdAt}`;
+
+export const lineageOf = (version: Capability): string => version.lineage ?? originOf(version);
+
+/** Whether two are records of one version, under whatever names. */
 export function hasSameOrigin(a: Origin, b: Origin): boolean {
   return a.fromRun === b.fromRun && a.createdAt === b.createdAt;
 }
@@ -146,6 +163,8 @@ export const capabilityView = capability.extend({
   statistics: capabilityStatistics,
   /** Why no result of it is cached at present, whatever its `cache` says. */
   neverCached: z.string().optional(),
+  /** The version that a call of its name runs. */
+  currentVersion: z.number(),
 });
 export type CapabilityView = z.infer<typeof capabilityView>;
 
@@ -154,6 +173,9 @@ export const capabilityChange = z.strictObject({
   intent: z.string().min(1).max(2000).optional(),
   /** `active` also accepts its tools as they are now. */
   status: z.enum(["active", "disabled"]).optional(),
+  /** Makes that version the current one. `previous` is the latest earlier one that has been current. */
+  version: z.union([z.number().int().positive(), z.literal("previous")]).optional(),
+  pinned: z.boolean().optional(),
   /** `null` turns caching off. */
   cache: capabilityCache.nullable().optional(),
 });

@@ -113,13 +113,25 @@ const catalogueEvent = z.discriminatedUnion("type", [
 export type CatalogueEvent = z.infer<typeof catalogueEvent>;
 
 const capabilityEvent = z.discriminatedUnion("type", [
-  z.object({ type: z.literal("capability.defined"), capability }),
-  /** With `at` it was deleted, and without it renamed. */
+  /** It is the current version from now on. An earlier release gave a new number to each edit of the only version. */
+  z.object({
+    type: z.literal("capability.defined"),
+    capability: capability.overwrite((it) => (it.lineage === undefined ? { ...it, version: 1 } : it)),
+  }),
+  /** Several versions at once, of which those in `kept` do not become current. */
+  z.object({
+    type: z.literal("capabilities.added"),
+    current: z.array(capability),
+    kept: z.array(capability),
+  }),
+  /** With `at` it was deleted, with all its versions. Without it, an earlier release renamed it. */
   z.object({ type: z.literal("capability.removed"), name: z.string(), at: instant.optional() }),
-  /** Stands in for all the events of one capability, and holds none of its text. `suppressedAt` is by fingerprint. */
+  /** Stands in for all the events of one version, and holds none of its text. `suppressedAt` is by fingerprint. */
   capability.pick({ fromRun: true, createdAt: true }).extend({
     type: z.literal("capability.erased"),
     suppressedAt: z.record(z.string(), instant),
+    lineage: z.string().optional(),
+    version: z.number().optional(),
   }),
 ]);
 export type CapabilityEvent = z.infer<typeof capabilityEvent>;

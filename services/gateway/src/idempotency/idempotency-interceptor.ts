@@ -54,11 +54,9 @@ export class IdempotencyInterceptor implements NestInterceptor {
   /** Of the replies that are stored, only a capability holds a run's data. */
   async #refuseIfRemoved(tenant: string, reply: unknown): Promise<void> {
     const origin = capabilityOrigin.safeParse(reply).data;
-    if (
-      !origin ||
-      (await this.control.capabilities.latest(tenant)).some((each) => hasSameOrigin(each, origin))
-    )
-      return;
+    if (!origin) return;
+    const { capabilities, otherVersions } = await this.control.capabilityVersions.latest(tenant);
+    if ([...capabilities, ...otherVersions].some((each) => hasSameOrigin(each, origin))) return;
     throw new RefusedError(
       "not_found",
       "This request was carried out, and its capability has since been removed.",

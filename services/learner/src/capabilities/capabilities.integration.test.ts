@@ -190,7 +190,7 @@ describe.each(process.env.LONG ? ["PostgreSQL", "PGlite"] : ["PostgreSQL"])("on 
     const { after, ask } = await promoted();
     await after(call("name_of_employee"));
     const renamed = await ask("changeCapability", { name: "name_of_employee", change: { name: "who" } });
-    expect(renamed).toMatchObject({ name: "who", version: 2, statistics: { runs: 4 } });
+    expect(renamed).toMatchObject({ name: "who", version: 1, statistics: { runs: 4 } });
     const code = `await mcp.mail.send({ to: await capabilities.who() });`;
     const all = await after(
       ...thrice(call("who", { intent: "greet", code, calls: ["hr:get-user", "mail:send"] })),

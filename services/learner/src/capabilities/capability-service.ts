@@ -3,6 +3,7 @@ import {
   type Capability,
   type CapabilityChange,
   type CapabilityView,
+  lineageOf,
   noSuchRun,
   RefusedError,
   type RunRef,
@@ -109,7 +110,12 @@ export class CapabilityService {
       .map((capability) => {
         const runs = countedRunsOf(view, capability, latest);
         const statistics = statisticsOf(runs, Date.now(), halfLifeDays);
-        return { ...capability, statistics, neverCached: whyNeverCached(capability, tools) };
+        return {
+          ...capability,
+          statistics,
+          neverCached: whyNeverCached(capability, tools),
+          currentVersion: capability.version,
+        };
       });
   }
 
@@ -157,17 +163,13 @@ export class CapabilityService {
   async change(tenant: string, name: string, change: CapabilityChange): Promise<CapabilityView> {
     const { control, store } = this.#deps;
     const digests = digestsIn(await control.catalogue.latest(tenant));
-    let formerName = name;
+    let newName = name;
     await store.update(tenant, ({ capabilities }) => {
       const current = named(capabilities, name);
-      formerName = current.name;
       const next = changed(current, change, { digests, capabilities });
-      return { type: "capability.defined", capability: { ...next, version: current.version + 1 } };
+      newName = next.name;
+      return { type: "capability.defined", capability: { ...next, lineage: lineageOf(current) } };
     });
-    // In this order, a crash in between leaves two names rather than none.
-    const newName = change.name ?? formerName;
-    if (newName !== formerName)
-      await store.update(tenant, () => ({ type: "capability.removed", name: formerName }));
     return this.show(tenant, newName);
   }
 

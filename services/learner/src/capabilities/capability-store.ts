@@ -4,18 +4,35 @@ import {
   type CapabilityEvent,
   controlTopics,
   hasSameOrigin,
+  lineageOf,
+  originOf,
   type RunRef,
 } from "@reprise/contracts";
-import { ControlView, type Deletions } from "@reprise/control";
-import { parseJson } from "@reprise/util/json";
-import { z } from "zod";
+import {
+  type CapabilityVersions,
+  ControlView,
+  type Deletions,
+  evolveVersions,
+  NO_VERSIONS,
+  versionsOf,
+} from "@reprise/control";
 import { canonicalIntent, type Phrasing } from "./phrasing.ts";
+import { storedVersions } from "./stored-versions.ts";
+import { successorOf } from "./succession.ts";
 
 /** Every service keeps every capability in memory. */
 export const CAPABILITIES_MAX = 1000;
 
-export interface CapabilityState {
-  readonly capabilities: readonly Capability[];
+/** Of a capability that has had several versions. It outlasts them, so that no number is given twice. */
+interface Numbering {
+  readonly last: number;
+  /** When it got its second version. */
+  readonly secondAt: number;
+}
+
+export interface CapabilityState extends CapabilityVersions {
+  /** By lineage. */
+  readonly numbering: ReadonlyMap<string, Numbering>;
   /** When the capability of each program, and of each job, was deleted. Runs up to then cannot promote another. */
   readonly suppressedAt: ReadonlyMap<string, number>;
   /** When a capability of each name was last deleted. */
@@ -24,53 +41,39 @@ export interface CapabilityState {
 
 export const jobOf = (phrasing: Phrasing): string => `job ${canonicalIntent(phrasing)}`;
 
-function evolve(state: CapabilityState, event: CapabilityEvent): CapabilityState {
-  const { capabilities, suppressedAt, deletedAt } = state;
-  if (event.type === "capability.erased") {
-    return {
-      ...state,
-      capabilities: capabilities.filter((each) => !hasSameOrigin(each, event)),
-      suppressedAt: new Map([...suppressedAt, ...Object.entries(event.suppressedAt)]),
-    };
+type Numbered = Pick<Capability, "lineage" | "createdAt"> & { readonly version?: number | undefined };
+
+function numberedIn(event: CapabilityEvent): readonly Numbered[] {
+  if (event.type === "capability.defined") return [event.capability];
+  if (event.type === "capabilities.added") return [...event.current, ...event.kept];
+  return event.type === "capability.erased" ? [event] : [];
+}
+
+function evolveNumbering(known: CapabilityState["numbering"], event: CapabilityEvent): typeof known {
+  let numbering: Map<string, Numbering> | undefined;
+  for (const { lineage, version = 1, createdAt } of numberedIn(event)) {
+    if (lineage === undefined || version === 1) continue;
+    numbering ??= new Map(known);
+    const { last = 1, secondAt = Infinity } = numbering.get(lineage) ?? {};
+    numbering.set(lineage, { last: Math.max(last, version), secondAt: Math.min(secondAt, createdAt) });
   }
-  const name = event.type === "capability.defined" ? event.capability.name : event.name;
-  const others = capabilities.filter((each) => each.name !== name);
-  if (event.type === "capability.defined") return { ...state, capabilities: [...others, event.capability] };
-  const { at } = event;
-  if (at === undefined) return { ...state, capabilities: others };
-  const deleted = capabilities.find((each) => each.name === name);
-  const ids = deleted ? [...deleted.fingerprints, jobOf(deleted)] : [];
+  return numbering ?? known;
+}
+
+function evolve(state: CapabilityState, event: CapabilityEvent): CapabilityState {
+  const { capabilities, suppressedAt, deletedAt, numbering } = state;
+  const next = { ...state, ...evolveVersions(state, event), numbering: evolveNumbering(numbering, event) };
+  if (event.type === "capability.erased")
+    return { ...next, suppressedAt: new Map([...suppressedAt, ...Object.entries(event.suppressedAt)]) };
+  if (event.type !== "capability.removed" || event.at === undefined) return next;
+  const { name, at } = event;
+  const deleted = capabilities.filter((each) => each.name === name).flatMap((it) => versionsOf(it, state));
+  const ids = deleted.flatMap((each) => [...each.fingerprints, jobOf(each)]);
   return {
-    capabilities: others,
+    ...next,
     suppressedAt: new Map([...suppressedAt, ...ids.map((id) => [id, at] as const)]),
     deletedAt: new Map(deletedAt).set(name, at),
   };
-}
-
-const storedEvent = z.object({ event: controlTopics.capabilities.event });
-
-/** One capability through all its versions and names. */
-interface StoredCapability {
-  last: Capability;
-  readonly payloads: string[];
-}
-
-function storedCapabilities(payloads: readonly string[]): StoredCapability[] {
-  const byOrigin = new Map<string, StoredCapability>();
-  const byName = new Map<string, StoredCapability>();
-  for (const payload of payloads) {
-    const { event } = storedEvent.parse(parseJson(payload));
-    if (event.type === "capability.removed") byName.get(event.name)?.payloads.push(payload);
-    if (event.type !== "capability.defined") continue;
-    const { capability } = event;
-    const origin = `${capability.fromRun} ${capability.createdAt}`;
-    const stored = byOrigin.get(origin) ?? { last: capability, payloads: [] };
-    stored.last = capability;
-    stored.payloads.push(payload);
-    byOrigin.set(origin, stored);
-    byName.set(capability.name, stored);
-  }
-  return [...byOrigin.values()];
 }
 
 /** The learner's own fold of `control.capabilities`, through which it writes that topic. */
@@ -78,14 +81,19 @@ export class CapabilityStore extends ControlView<CapabilityEvent, CapabilityStat
   readonly #streams: Streams;
 
   constructor({ bus, deletions }: { bus: Pick<Bus, "streams">; deletions: Deletions }) {
-    const initial = { capabilities: [], suppressedAt: new Map(), deletedAt: new Map() };
+    const initial = { ...NO_VERSIONS, numbering: new Map(), suppressedAt: new Map(), deletedAt: new Map() };
     super(bus.streams, controlTopics.capabilities, { initial, evolve }, deletions.isDeleted);
     this.#streams = bus.streams;
   }
 
-  /** A capability holds its run's intent, code and values, so it is erased with the run. */
+  /** A version holds its run's intent, code and values, so it is erased with the run. */
   async eraseRun({ tenant, run }: RunRef): Promise<void> {
-    await this.#erase(tenant, ({ fromRun }) => fromRun === run);
+    await this.#erase(tenant, ({ fromRun, inheritsFrom = [] }) => [fromRun, ...inheritsFrom].includes(run));
+  }
+
+  /** Only new runs can promote its program again. */
+  async deleteVersion(tenant: string, version: Capability): Promise<void> {
+    await this.#erase(tenant, (each) => hasSameOrigin(each, version), Date.now());
   }
 
   /** Erases those that go with an expired run, and what is left of old ones that were deleted. Says if there were any. */
@@ -98,33 +106,54 @@ export class CapabilityStore extends ControlView<CapabilityEvent, CapabilityStat
 
   async #erase(
     tenant: string,
-    isChosen: (last: Capability, isDeleted: boolean) => boolean,
+    isChosen: (version: Capability, isDeleted: boolean) => boolean,
+    suppressAt?: number,
   ): Promise<boolean> {
     const subject = { topic: controlTopics.capabilities.topic, tenant };
-    const messages = await this.#streams.read(subject);
-    const { capabilities, suppressedAt } = await this.latest(tenant);
-    const chosen = storedCapabilities(messages.map(({ payload }) => payload)).filter(({ last }) =>
-      isChosen(last, !capabilities.some((each) => hasSameOrigin(each, last))),
+    const read = async (): Promise<ReturnType<typeof storedVersions>> =>
+      storedVersions((await this.#streams.read(subject)).map(({ payload }) => payload));
+    const stored = await read();
+    const live = new Set((await this.latest(tenant)).capabilities.map(lineageOf));
+    const chosen = stored.versions.filter((each) => isChosen(each, !live.has(lineageOf(each))));
+    // A deleted capability goes whole: the record of its deletion goes too, and the rest would come back.
+    const deleted = new Set(chosen.map(lineageOf)).difference(live);
+    const doomed = stored.versions.filter(
+      (each) => (chosen.includes(each) || deleted.has(lineageOf(each))) && !stored.erased.has(originOf(each)),
     );
-    for (const { last, payloads } of chosen) {
-      const { fromRun, createdAt, fingerprints } = last;
-      const suppressed = Object.fromEntries([...suppressedAt].filter(([id]) => fingerprints.includes(id)));
-      await this.update(tenant, () => ({
-        type: "capability.erased",
-        fromRun,
-        createdAt,
-        suppressedAt: suppressed,
-      }));
-      // The removals first, since only a definition leads a second try to them.
-      const isDefinition = (payload: string): boolean => {
-        const { event } = storedEvent.parse(parseJson(payload));
-        return event.type === "capability.defined" && hasSameOrigin(event.capability, last);
-      };
-      const removals = new Set(payloads.filter((payload) => !isDefinition(payload)));
-      if (removals.size > 0)
-        await this.#streams.remove(subject, { where: (payload) => removals.has(payload) });
-      await this.#streams.remove(subject, { where: isDefinition });
+    for (const version of doomed) await this.#markErased(tenant, version, doomed, suppressAt);
+
+    const { deadRemovals, deadDefinitions } = doomed.length > 0 ? await read() : stored;
+    // The removals first, since only a definition leads a second try to them.
+    for (const dead of [deadRemovals, deadDefinitions])
+      if (dead.size > 0) await this.#streams.remove(subject, { where: (payload) => dead.has(payload) });
+    return doomed.length + deadDefinitions.size > 0;
+  }
+
+  async #markErased(
+    tenant: string,
+    erased: Capability,
+    doomed: readonly Capability[],
+    suppressAt: number | undefined,
+  ): Promise<void> {
+    const { fromRun, createdAt, fingerprints, lineage, version } = erased;
+    let isMarked = false;
+    // A current version first gives way to its successor, if it has one.
+    while (!isMarked) {
+      await this.update(tenant, (state) => {
+        const current = state.capabilities.find((each) => hasSameOrigin(each, erased));
+        const remaining = (current ? versionsOf(current, state) : []).filter(
+          (each) => !doomed.some((other) => hasSameOrigin(each, other)),
+        );
+        const capability = current && successorOf(current, remaining, Date.now());
+        isMarked = !capability;
+        if (capability) return { type: "capability.defined", capability };
+        const suppressed = fingerprints.flatMap((id) => {
+          const at = suppressAt ?? state.suppressedAt.get(id);
+          return at === undefined ? [] : [[id, at] as const];
+        });
+        const suppressedAt = Object.fromEntries(suppressed);
+        return { type: "capability.erased", fromRun, createdAt, lineage, version, suppressedAt };
+      });
     }
-    return chosen.length > 0;
   }
 }

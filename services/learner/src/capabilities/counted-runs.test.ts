@@ -49,7 +49,7 @@ function record(runs, { deletedAt = new Map(), stored = (episode) => episode } =
     const { episode } = extractFromRun(traceOf(run), generalize(run.code ?? "", {}));
     view.add(stored({ ...episode, position: i + 1 }));
   }
-  return countedRunsOf(view, who, { deletedAt });
+  return countedRunsOf(view, who, { deletedAt, numbering: new Map() });
 }
 const successes = (...args) => record(...args).map(({ success }) => success);
 

@@ -1,11 +1,11 @@
-import { type Capability, defaultsOf } from "@reprise/contracts";
+import { type Capability, defaultsOf, lineageOf } from "@reprise/contracts";
 import { digestsOfInputs } from "../episodes/attempts.ts";
-import type { Attempt, Episode } from "../episodes/episode.ts";
+import type { Attempt, CapabilityAttempt, Episode } from "../episodes/episode.ts";
 import type { TenantView } from "../projection/tenant-view.ts";
 import type { CapabilityState } from "./capability-store.ts";
 import type { CountedRun } from "./statistics.ts";
 
-type Timed = Attempt & Pick<Episode, "at" | "durationMs">;
+type Timed = Attempt & Pick<CapabilityAttempt, "at" | "durationMs" | "version">;
 
 /** For an episode that was stored without attempts. */
 function wholeRun({ wasStopped, at, durationMs }: Episode, success: boolean): Timed {
@@ -18,14 +18,19 @@ function callsIn(run: Episode, name: string): readonly Timed[] {
   return calls ?? [wholeRun(run, !run.failedCapabilities?.includes(name))];
 }
 
-/** For each run, oldest first: its calls of the capability under any of its names, and its use of the same program. */
-function attemptsByRun(view: TenantView, capability: Capability, { deletedAt }: CapabilityState): Timed[][] {
-  const { name, formerNames, createdAt, fingerprints } = capability;
+/** For each run, oldest first: its calls of this version under any of its names, and its use of the same program. */
+function attemptsByRun(view: TenantView, capability: Capability, state: CapabilityState): Timed[][] {
+  const { name, version, formerNames, createdAt, fingerprints } = capability;
+  const secondAt = state.numbering.get(lineageOf(capability))?.secondAt ?? Infinity;
+  // While there was only one version, a call was of that one, whatever number an earlier release recorded.
+  const isOwn = (call: Timed): boolean => (call.at < secondAt ? 1 : (call.version ?? 1)) === version;
   const calls = [name, ...formerNames].flatMap((each) => {
     // An earlier call was of other code, which had the name and has been deleted.
-    const since = Math.max(createdAt, deletedAt.get(each) ?? 0);
+    const since = Math.max(createdAt, state.deletedAt.get(each) ?? 0);
     return (view.runsOfCapability.get(each) ?? []).flatMap((run) =>
-      callsIn(run, each).flatMap((attempt) => (attempt.at >= since ? [{ run, attempt }] : [])),
+      callsIn(run, each).flatMap((attempt) =>
+        attempt.at >= since && isOwn(attempt) ? [{ run, attempt }] : [],
+      ),
     );
   });
   const programs = (view.runsOfProgram.get(fingerprints[0] ?? "") ?? []).map((run) => ({

@@ -186,6 +186,7 @@ export function attemptsOfCapabilities(trace: Trace): CapabilityAttempt[] {
     .map((call) => ({
       ...attempt(call),
       name: call.name,
+      version: call.version,
       at: call.startedAt ?? endedAt,
       durationMs: call.durationMs ?? endedAt - trace.startedAt,
     }));

@@ -28,6 +28,8 @@ export interface Attempt {
 
 export interface CapabilityAttempt extends Attempt {
   readonly name: string;
+  /** Absent from those that were stored when every capability had one version. */
+  readonly version?: number;
   readonly at: number;
   readonly durationMs: number;
 }
@@ -39,6 +41,8 @@ export interface EpisodeProgram {
   readonly parameters: readonly CapabilityParameter[];
   /** The tools that it tried to call, each once, in order. */
   readonly sequence: readonly string[];
+  /** How many calls it made. An earlier release did not store it. */
+  readonly callCount?: number;
   /** Whether its code names a tool, and not only capabilities. */
   readonly namesTools: boolean;
   readonly attempt?: Attempt;

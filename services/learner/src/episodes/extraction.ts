@@ -90,6 +90,7 @@ export function extractFromRun(trace: Trace, general: Generalized): Extraction {
               fingerprint: general.fingerprint,
               parameters: general.parameters,
               sequence: distinct(calls.map(({ tool }) => tool)),
+              callCount: calls.length,
               namesTools: general.reach.paths.some(([server]) => server !== "cap"),
               attempt: attemptOfProgram(trace, defaultsOf(general.parameters)),
               outcome: success ? outcomeOf(trace) : undefined,

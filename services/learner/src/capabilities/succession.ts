@@ -1,0 +1,38 @@
+// Which version of a capability is the current one.
+import { type Capability } from "@reprise/contracts";
+import { asVersionOf } from "@reprise/control";
+
+/** `version` in the place of `current`. A disabled capability stays so, and a pin moves with it. */
+export function inPlaceOf(current: Capability, version: Capability, now: number): Capability {
+  return {
+    ...asVersionOf(current, version),
+    pinned: current.pinned,
+    heldBack: undefined,
+    status: current.status === "disabled" ? "disabled" : "active",
+    problem: undefined,
+    degradedBy: undefined,
+    statusAt: now,
+  };
+}
+
+/** The latest earlier one that has been current. `versions` are oldest first. */
+export function previousVersion(
+  current: Capability,
+  versions: readonly Capability[],
+): Capability | undefined {
+  return versions.findLast(({ version, heldBack }) => version < current.version && heldBack === undefined);
+}
+
+/** What takes over when the current version is erased. Unless it is known to do the same, it waits for a person. */
+export function successorOf(
+  erased: Capability,
+  remaining: readonly Capability[],
+  now: number,
+): Capability | undefined {
+  const version = previousVersion(erased, remaining) ?? remaining.at(-1);
+  if (!version) return undefined;
+  const successor = { ...inPlaceOf(erased, version, now), pinned: undefined };
+  if (erased.agreesWith === version.version && !erased.pinned) return successor;
+  const problem = `Version ${erased.version} was current, and has been removed with its run.`;
+  return { ...successor, status: "disabled", problem };
+}
