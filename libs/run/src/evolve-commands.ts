@@ -1,8 +1,9 @@
 import type { EventOf, ListedTask, Plan } from "@reprise/contracts";
 import type { List } from "immutable";
-import { isJsonObject, type JsonObject } from "@reprise/util/json";
+import { isJsonObject, type Json, type JsonObject } from "@reprise/util/json";
 import { changeCall, editCall } from "./evolve-calls.ts";
 import { conclude } from "./evolve-decisions.ts";
+import { unaskedTrigger } from "./searches.ts";
 import type { RunState } from "./state.ts";
 import { heldCall, taskListOf } from "./steering.ts";
 
@@ -47,6 +48,19 @@ function showingTasksOf({ physical }: Plan, open: RunState["openDecisions"]): Ru
   );
 }
 
+/** Whoever answers an open checkpoint is told of the latest change of context. */
+function withProposal(state: RunState, proposal: Json): Pick<RunState, "proposal" | "openDecisions"> {
+  const earlier = unaskedTrigger(state);
+  const message = unaskedTrigger({ proposal })?.message;
+  const openDecisions = state.openDecisions.map((decision) => {
+    if (decision.kind !== "checkpoint") return decision;
+    const kept =
+      earlier?.kind === "context" ? decision.reason?.replace(earlier.message, "") : decision.reason;
+    return { ...decision, reason: [kept?.trim(), message].filter(Boolean).join(" ") };
+  });
+  return { proposal, openDecisions };
+}
+
 export function acceptCommand(before: RunState, event: EventOf<"command.accepted">): RunState {
   const { id, command, plan } = event;
   const isTaskList = taskListOf(before) !== undefined;
@@ -69,7 +83,7 @@ export function acceptCommand(before: RunState, event: EventOf<"command.accepted
         ...state,
         messages: (command.messages ?? []).reduce(addMessage, state.messages),
         context: mergeDeeply(state.context, command.context ?? {}),
-        proposal: event.proposal ?? state.proposal,
+        ...(event.proposal !== undefined && withProposal(state, event.proposal)),
       };
     case "modify_args":
       return modifyArgs(state, command.task, command.args);

@@ -8,7 +8,7 @@ export const REQUEST_TRIGGER = { kind: "request", message: "A new plan was asked
 const SCOPE_TRIGGER = { kind: "scope", message: "The run may call only discovered tools." } as const;
 
 /** What brought the run's standing proposal, if nobody asked for it. */
-export function unaskedTrigger(state: RunState): Trigger | undefined {
+export function unaskedTrigger(state: Pick<RunState, "proposal">): Trigger | undefined {
   const { trigger } = (state.proposal !== undefined && proposal.safeParse(state.proposal).data) || {};
   return trigger?.kind === "request" ? undefined : trigger;
 }

@@ -216,3 +216,15 @@ test("a key goes to its own node alone, and into no reply, event or log line", a
     "key-for-tests",
   );
 });
+
+test.each([
+  ["down", "could not be reached"],
+  ["hasty", "did not answer in 50 ms"],
+])("a checkpoint goes to a person if its model is %s", async (checkpointModel, reason) => {
+  c.script(heldReply().line);
+  const code = `await mcp.lab.set({ key: "k", value: await mcp.lab.echo({}) });`;
+  const options = { mode: "guided", checkpointModel, agentWaitMs: 0 };
+  const { pending } = await client.submit({ code, options }, { waitMs: 60_000 });
+  expect(pending).toMatchObject([{ audience: "person", reason: expect.stringContaining(reason) }]);
+  expect(written()).toEqual([]);
+});

@@ -1,5 +1,6 @@
 import { Lab, structured, until } from "@reprise/testing";
-import { expect, it } from "vitest";
+import { describe, expect, it } from "vitest";
+import { shared, sharedSystem } from "../../support/shared.ts";
 import { CORE_SERVICES, startSystem, WAIT } from "../../support/system.ts";
 
 const INTENT = "load the exports in a folder";
@@ -10,6 +11,17 @@ const tool = (name, description, argument) => ({
   annotations: { readOnlyHint: true },
   inputSchema: { type: "object", properties: { [argument]: { type: "string" } }, required: [argument] },
 });
+
+const FOLDERS = {
+  exports: ["people.json", "orders.xml"],
+  xml: ["people.xml", "orders.xml"],
+  text: "[DIR] old\n[FILE] people.xml   12 B\n\nTotal: 1 files",
+  tree: JSON.stringify([{ name: "old", children: [{ name: "people.csv" }] }], null, 2),
+  scans: ["a.pdf", "b.pdf"],
+  tidy: ["people.json", "logo.png", "notes.txt", "pom.xml", ".hidden.yml", "https://example.com/feed.xml"],
+  prose: "The export is made nightly.\nIt was once in\norders.xml\nbut it has moved.\nAsk the team.\nThanks.",
+  empty: [],
+};
 
 class Files extends Lab {
   constructor() {
@@ -25,7 +37,7 @@ class Files extends Lab {
   async call(name, args) {
     await super.call(name, args);
     return structured(
-      name === "list_folder" ? { files: ["people.json", "orders.xml"] } : { parsed: args.path },
+      name === "list_folder" ? { files: FOLDERS[args.folder] ?? FOLDERS.exports } : { parsed: args.path },
     );
   }
 }
@@ -41,11 +53,12 @@ const configFor = ({ url }) => ({
   permissions: { lab: { approvalMode: "auto" } },
 });
 
+const lab = shared(await new Files().listen());
+const system = await sharedSystem({ lab, services: [...CORE_SERVICES, "learner"], config: configFor(lab) });
+const { client } = system;
+const GUIDED = { options: { mode: "guided" } };
+
 it("adds the XML tool when a listing turns up XML, and soon suggests it at once", async () => {
-  await using lab = await new Files().listen();
-  const services = [...CORE_SERVICES, "learner"];
-  await using system = await startSystem({ lab, services, config: configFor(lab) });
-  const { client } = system;
   const start = () => client.submit({ tasks: TASKS, intent: INTENT }, WAIT);
   const finish = (run) => system.decide(run, { action: "answer", value: "yes" });
   const suggest = () => client.request("POST", "/v1/suggest", { body: { intent: INTENT } });
@@ -102,10 +115,111 @@ it("adds the XML tool when a listing turns up XML, and soon suggests it at once"
   expect((await system.run(code, { args })).result).toEqual(asList.result);
 });
 
+describe("a guided run", () => {
+  const submit = (source, rest = GUIDED) =>
+    client.submit({ ...(Array.isArray(source) ? { tasks: source } : { code: source }), ...rest }, WAIT);
+  const ls = (folder) => ({ ...TASKS[0], args: { folder } });
+  const listing = (folder) => `const found = await mcp.lab.list_folder({ folder: "${folder}" });\n`;
+  const filtering = (folder) =>
+    `${listing(folder)}return [found.files].flat().filter((name) => name.endsWith(".json"));`;
+  const eachFile = (body) => `${listing("xml")}for (const path of found.files) ${body}`;
+  const readOf = (folder) => ({
+    id: "one",
+    tool: "lab:weather",
+    args: { city: `${folder}/orders.json` },
+    dependsOn: ["ls"],
+  });
+
+  it.each([
+    [filtering("exports"), "lists XML files (orders.xml), but the remaining plan handles only JSON."],
+    [filtering("text"), "XML files (people.xml)"],
+    [filtering("tree"), "CSV files (people.csv)"],
+    [filtering("scans"), "PDF files (a.pdf, b.pdf)"],
+    [eachFile("await mcp.lab.parse_csv({ path });"), "only CSV"],
+    [eachFile("JSON.parse((await mcp.lab.weather({ city: path })).parsed);"), "only JSON"],
+    [[ls("xml"), readOf("xml")], 'task "ls" lists XML'],
+    [
+      [ls("xml"), { id: "c", code: "return deps.ls.files.filter((name) => /\\.csv$/.test(name))" }],
+      "only CSV",
+    ],
+    [
+      [ls("empty"), TASKS[1]],
+      'Task "json" reads files.0 from the result of task "ls", but files is a list of 0.',
+    ],
+    [[ls("xml"), { id: "c", code: "return deps.ls.entries.length" }], "reads entries.length"],
+    [`${listing("xml")}return mcp.lab.weather({ city: found.owner });`, "Line 2 reads owner"],
+    [`${listing("xml")}for (const city of found) await mcp.lab.weather({ city });`, "goes through the items"],
+  ])("is warned at its first checkpoint: %j", async (source, warning) => {
+    const { proposal, pending } = await submit(source);
+    expect(proposal.trigger.message).toContain(warning);
+    expect(pending).toMatchObject([{ layer: { index: 1 }, reason: proposal.trigger.message }]);
+  });
+
+  it.each([
+    [filtering("tidy")],
+    [filtering("prose")],
+    [filtering("empty")],
+    [
+      eachFile(
+        'await (path.endsWith(".json") ? mcp.lab.parse_json({ path }) : mcp.lab.parse_xml({ path }));',
+      ),
+    ],
+    [eachFile('await mcp.lab.weather({ city: path + ".json" });')],
+    [
+      `${listing("tree")}for (const { name } of JSON.parse(found.files)) await mcp.lab.weather({ city: name });`,
+    ],
+    [`${listing("xml")}return mcp.lab.weather({ city: found.owner ?? "Oslo" });`],
+    [[ls("exports"), readOf("exports")]],
+    [[ls("empty"), { ...TASKS[1], when: "deps.ls.files.length > 0" }]],
+    [[ls("xml"), { id: "c", code: "return deps.ls.entries ?? []" }]],
+  ])("is left alone: %j", async (source) => {
+    const { proposal, pending } = await submit(source);
+    expect([proposal, pending.map(({ kind }) => kind)]).toEqual([undefined, ["checkpoint"]]);
+  });
+
+  it("applies only what is accepted, and keeps its searches in order", async () => {
+    lab.reset();
+    const run = await submit(TASKS.slice(0, 2), {
+      intent: "list a folder and parse each document",
+      options: { mode: "guided", tools: "discovered" },
+    });
+    expect(run).toMatchObject({ planVersion: 1, proposal: { trigger: { kind: "files" } } });
+    expect(run.proposal.tools[0]).toBe("lab:parse_xml");
+    const tasks = [{ id: "xml", tool: "lab:parse_xml", args: { path: { $ref: "ls.files.1" } } }];
+    const revised = await system.steer(run, { type: "replan", requirement: "XML too", tasks });
+    expect(revised.pending[0].layer.tasks).toHaveLength(2);
+
+    const change = { type: "update_state", context: { also: "parse a CSV document" } };
+    const changed = await system.steer(run, change);
+    expect(changed.pending[0].reason).toMatch(/XML files.*context changed/);
+    await system.steer(run, change);
+    expect(lab.calls).toHaveLength(1);
+
+    const ended = await system.decide(changed, { action: "approve" });
+    expect([Object.keys(ended.result), ended.proposal]).toEqual([["ls", "json", "xml"], undefined]);
+    expect((await client.searches(run.id)).searches).toMatchObject([
+      { trigger: { kind: "scope" }, query: run.intent },
+      { trigger: { kind: "files" }, query: "Read and parse XML files", added: ["xml"] },
+      { trigger: { kind: "context" }, tools: expect.arrayContaining(["lab:parse_csv"]) },
+    ]);
+  });
+
+  it("is the only kind that gets a proposal unasked", async () => {
+    const run = await submit(TASKS, {});
+    await system.steer(run, { type: "update_state", context: { also: "the forecast" } });
+    expect(await client.searches(run.id)).toEqual({ searches: [] });
+  });
+});
+
 it("leaves a run as it was when the learner is away", async () => {
-  await using system = await startSystem();
-  const run = await system.run(`return ask.agent({ question: "Go on?" })`);
-  const replan = system.client.command(run.id, { type: "replan", requirement: "also send a mail" }, WAIT);
+  await using alone = await startSystem();
+  const run = await alone.run(`return ask.agent({ question: "Go on?" })`);
+  const replan = alone.client.command(run.id, { type: "replan", requirement: "also send a mail" }, WAIT);
   await expect(replan).rejects.toThrow("The learner is away");
-  expect(await system.client.run(run.id)).toMatchObject({ status: "waiting", pending: run.pending });
+  expect(await alone.client.run(run.id)).toMatchObject({ status: "waiting", pending: run.pending });
+
+  const code = `const { value } = await mcp.lab.echo({ value: {} });\nawait mcp.lab.set({ key: "k", value: [value.id] });`;
+  const guided = await alone.run(code, GUIDED);
+  expect(guided.proposal).toMatchObject({ trigger: { kind: "field" }, tools: [], tasks: [] });
+  expect((await alone.decide(guided, { action: "approve" })).status).toBe("completed");
 });

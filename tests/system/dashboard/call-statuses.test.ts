@@ -38,6 +38,21 @@ test("a write that is approved during a pause is held, and after an abort it was
   expect(written()).toEqual([]);
 });
 
+test("a guided run's page shows its proposals, and an answer that was too unsure to stand", async () => {
+  const code = `const { value } = await mcp.lab.echo({ value: {} });\nawait mcp.lab.set({ key: "k", value: [value.id] });`;
+  const guided = await run(code, { options: { mode: "guided" } });
+  await decide(guided, { action: "approve", confidence: 0.4, reason: "It has no id." });
+  const page = await open(`/runs/${guided.id}`);
+  await page.getByRole("tab", { name: "Plans" }).click();
+  await page
+    .getByRole("list", { name: "Searches and proposals" })
+    .getByText("Line 2 reads value.id")
+    .waitFor();
+  await page.getByRole("tab", { name: "Decisions" }).click();
+  const record = page.getByRole("listitem").filter({ hasText: "Passed to a person" });
+  expect(await record.textContent()).toMatch(/Confidence: 40%.*It has no id\./);
+});
+
 test("a write that finishes during an abort was made", async () => {
   const release = lab.hold("set");
   const started = await client.submit({
