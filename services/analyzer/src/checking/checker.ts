@@ -19,6 +19,7 @@ const TYPE_CHECK_WAIT_MS = 6_000;
 const SHAPES_WAIT_MS = 500;
 const WORKERS = { file: "type-check-worker.js", workersPerTenant: 1, heapMb: 160, idleMs: 60_000 };
 
+type Results = Readonly<Record<string, JsonObject>>;
 type Tools = ReadonlyMap<string, CatalogueTool>;
 
 interface Dependencies {
@@ -53,22 +54,32 @@ export class Checker {
   }
 
   /** Errors and hints. Those of TypeScript are left out if it is slow or fails. */
-  async diagnose(tenant: string, analyzed: Analyzed): Promise<Diagnostic[]> {
-    const tools = await this.#toolsOf(tenant, "current");
+  async diagnose(
+    tenant: string,
+    analyzed: Analyzed,
+    results: Results = {},
+  ): Promise<{ diagnostics: Diagnostic[]; isPartial: boolean }> {
+    const tools = await this.#toolsOf(tenant, "latest");
     const found = checkSchemas(analyzed.uses, tools);
-    const hints = await this.#typeHints(tenant, analyzed, tools).catch((err: unknown) => {
+    const hints = await this.#typeHints(tenant, analyzed, tools, results).catch((err: unknown) => {
       this.#dependencies.logger.warn({ tenant, err }, "A program was not type-checked.");
-      return [];
+      return undefined;
     });
     const isNew = (hint: Diagnostic): boolean => found.every((one) => byPosition(one, hint) !== 0);
-    return [...found, ...hints.filter(isNew)].slice(0, DIAGNOSTICS_MAX).sort(byPosition);
+    const diagnostics = [...found, ...(hints ?? []).filter(isNew)].slice(0, DIAGNOSTICS_MAX).sort(byPosition);
+    return { diagnostics, isPartial: hints === undefined };
   }
 
   close(): Promise<void> {
     return this.#workers.close();
   }
 
-  async #typeHints(tenant: string, { analysis, uses }: Analyzed, catalogue: Tools): Promise<Diagnostic[]> {
+  async #typeHints(
+    tenant: string,
+    { analysis, uses }: Analyzed,
+    catalogue: Tools,
+    results: Results,
+  ): Promise<Diagnostic[] | undefined> {
     const { program, body } = analysis;
     if (program.kind !== "code" || body.kind !== "program" || body.script.text.length > SCRIPT_CHARS_MAX)
       return [];
@@ -77,7 +88,8 @@ export class Checker {
     const shapes = await this.#shapesOf(tenant, called);
     const tools = called.map((tool) => ({
       ...tool,
-      observedSchema: shapes.get(tool.id),
+      ...(results[tool.id] && { outputSchema: undefined }),
+      observedSchema: results[tool.id] ?? shapes.get(tool.id),
       callees: usesByTool.get(tool.id)!.flatMap(({ callee }) => (callee ? [callee] : [])),
     }));
     const hasTypedResult = tools.some((tool) => tool.outputSchema ?? tool.observedSchema);
@@ -90,7 +102,7 @@ export class Checker {
       this.#workers.run(tenant, request, { cpuMs: TYPE_CHECK_CPU_MS, unwanted }),
       once(unwanted, "abort").then(() => undefined),
     ]);
-    return outcome?.kind === "done" ? outcome.result : [];
+    return outcome?.kind === "done" ? outcome.result : undefined;
   }
 
   /** Without the learner, declared schemas are all there is to go by. */

@@ -18,9 +18,9 @@ class CheckingController {
   }
 
   @OnQuery(check)
-  async check({ tenant, program, limits }: RequestOf<typeof check>): Promise<ReplyOf<typeof check>> {
+  async check({ tenant, program, limits, results }: RequestOf<typeof check>): Promise<ReplyOf<typeof check>> {
     const result = await this.#analyzer.analyze(tenant, program, limits);
-    return { diagnostics: result.kind === "analyzed" ? await this.#checker.diagnose(tenant, result) : [] };
+    return result.kind === "analyzed" ? this.#checker.diagnose(tenant, result, results) : { diagnostics: [] };
   }
 
   @OnQuery(refusal)

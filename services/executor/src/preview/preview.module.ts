@@ -36,5 +36,6 @@ class PreviewController {
       toolbox: TOOLBOX,
     }),
   ],
+  exports: [Previewer],
 })
 export class PreviewModule {}

@@ -38,6 +38,7 @@ function endingOf({
 function refused(error: RunError): Findings {
   return {
     calls: [],
+    requested: [],
     undos: [],
     incomplete: { reason: "error", message: "The program cannot start." },
     error,
@@ -102,6 +103,10 @@ export class Previewer {
         ...(diagnostics.length > 0 && { diagnostics }),
       };
     });
+  }
+
+  findingsOf(submission: Submission, program: Program): Promise<Findings> {
+    return this.#inTurn(submission.tenant, (signal) => this.#tryProgram(submission, program, signal));
   }
 
   /** Its journal begins as a run's would, and exists only in memory. */

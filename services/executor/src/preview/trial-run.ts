@@ -31,6 +31,8 @@ export type TrialDependencies = Pick<
 
 export interface Findings {
   readonly calls: readonly PreviewedCall[];
+  /** Every call that the program asked for, sent or not. */
+  readonly requested: readonly CallState[];
   readonly undos: PreviewedCall[];
   readonly incomplete?: Incompleteness | undefined;
   readonly error?: RunError | undefined;
@@ -113,7 +115,8 @@ class TrialRun implements Disposable {
     } finally {
       this.#signal.removeEventListener("abort", interrupt);
     }
-    return { calls: this.#unsent.calls, undos, ...this.#conclusion() };
+    const requested = [...this.#copy.state.calls.values()];
+    return { calls: this.#unsent.calls, requested, undos, ...this.#conclusion() };
   }
 
   [Symbol.dispose](): void {

@@ -9,6 +9,9 @@ import type { ResolvedTool } from "./toolbox.ts";
 const EXPECTED_CHARS_MAX = 1000;
 const REASON_CHARS_MAX = 300;
 
+/** How the refusal of arguments that do not fit a schema begins. */
+export const WRONG_ARGUMENTS = "Wrong arguments for";
+
 const inputs = new SchemaChecker({ subject: "input", checksFormats: false });
 /** Each check has a time-out, but a run can ask for thousands. */
 const budget = new MainThreadBudget();
@@ -39,7 +42,7 @@ export function checkArguments(tool: Checked, args: JsonObject): string | undefi
     return `The arguments for ${tool.id} could not be checked against its schema, so it was not called. ${fit.reason}`;
   }
   if (fit.kind !== "invalid") return undefined;
-  return `Wrong arguments for ${tool.id}: ${fit.problems}. Expected ${inputType(tool.inputSchema, EXPECTED_CHARS_MAX)}`;
+  return `${WRONG_ARGUMENTS} ${tool.id}: ${fit.problems}. Expected ${inputType(tool.inputSchema, EXPECTED_CHARS_MAX)}`;
 }
 
 /** For arguments that have passed `checkArguments`: says so if a fault in the schema kept a part of it from them. */

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { tenantId } from "../../identity.ts";
+import { jsonObject } from "../../json.ts";
 import { limits } from "../../limits.ts";
 import { position, runError } from "../../outcome.ts";
 import { analysis } from "../../plan/analysis.ts";
@@ -35,8 +36,15 @@ export const compilerQueries = {
   /** A program that cannot be analyzed has no diagnostics. */
   check: {
     name: "analyzer.check",
-    request: z.object({ tenant: tenantId, program, limits }),
-    reply: z.object({ diagnostics: z.array(diagnostic) }),
+    request: z.object({
+      tenant: tenantId,
+      program,
+      limits,
+      /** By tool, the type of its results for hints to go by, in place of what it declares or has been seen to give. */
+      results: z.record(z.string(), jsonObject).optional(),
+    }),
+    /** `isPartial`: TypeScript was slow or failed, so its hints are missing. */
+    reply: z.object({ diagnostics: z.array(diagnostic), isPartial: z.boolean().optional() }),
   },
   /** The error with which a program is refused for a certain mistake, if it has one. */
   refusal: {
