@@ -26,7 +26,7 @@ describe("reads", () => {
 
   test("are cached only where that is configured, and a hit is journalled", async () => {
     const code = `await mcp.lab.users({}); return ${get("a")};`;
-    await run(code);
+    const first = await run(code);
     const second = await run(code);
     expect([callsTo("get"), callsTo("users"), await typesOf(second)]).toEqual([
       1,
@@ -34,7 +34,13 @@ describe("reads", () => {
       expect.arrayContaining(["cache"]),
     ]);
     expect((await client.replay(second.id)).matches).toBe(true);
-    expect((await client.request("GET", "/v1/cache")).reads).toMatchObject({ hits: 1, misses: 1 });
+    await run(code);
+    const { durationMs } = (await client.trace(first.id)).calls.find(({ tool }) => tool === "lab:get");
+    expect((await client.request("GET", "/v1/cache")).reads).toMatchObject({
+      hits: 2,
+      misses: 1,
+      savedMs: 2 * durationMs,
+    });
   });
 
   test("a hit still passes policy", async () => {
@@ -118,6 +124,19 @@ describe("a capability", () => {
     expect(
       (await run(`return capabilities.cached();`, { options: { permissionSet: "minimal" } })).error.name,
     ).toBe("PermissionError");
+  });
+
+  test("saves, at each hit, the time that its first call took", async () => {
+    await define("slow", `await new Promise((resolve) => setTimeout(resolve, 40));`, { cache: {} });
+    const saved = async () => (await client.request("GET", "/v1/cache")).capabilities.savedMs;
+    const before = await saved();
+    await run(`await capabilities.slow();`);
+    expect(await saved()).toBe(before);
+    await run(`await capabilities.slow();`);
+    const once = (await saved()) - before;
+    await run(`await capabilities.slow();`);
+    expect(once).toBeGreaterThanOrEqual(39);
+    expect(await saved()).toBe(before + 2 * once);
   });
 
   test("keeps no result that stands for a write", async () => {

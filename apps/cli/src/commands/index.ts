@@ -68,6 +68,7 @@ export const COMMANDS: Record<string, Record<string, CommandEntry>> = {
     types: ["write TypeScript declarations of the tools", () => import("./discover/types.ts")],
     discover: ["find tools and capabilities for an intent", () => import("./discover/discover.ts")],
     capabilities: ["list, save or change capabilities", () => import("./discover/capabilities.ts")],
+    cache: ["show the hits of the caches, and the time saved", () => import("./discover/cache.ts")],
   },
   Administer: {
     tenants: ["list, create or delete tenants", () => import("./administer/tenants.ts")],

@@ -77,6 +77,16 @@ export const METRICS = {
     help: "Tries to call an upstream tool.",
     labels: ["outcome"],
   },
+  reprise_cache_lookups_total: {
+    kind: "counter",
+    help: "Hits and misses in the caches of reads and of capabilities' results.",
+    labels: ["cache", "outcome"],
+  },
+  reprise_cache_saved_seconds_total: {
+    kind: "counter",
+    help: "For each hit, the time of the call that filled its entry.",
+    labels: ["cache"],
+  },
   reprise_sandbox_processes: {
     kind: "gauge",
     help: "Child processes that hold isolates.",

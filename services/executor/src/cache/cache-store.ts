@@ -1,13 +1,18 @@
 import { hash } from "node:crypto";
 import type { Settings } from "@reprise/config";
 import type { CacheLevel, CacheStatistics } from "@reprise/contracts";
+import type { Meter } from "@reprise/platform/telemetry";
 import { parseJson } from "@reprise/util/json";
 import { LRUCache } from "lru-cache";
 
 interface Entry {
   readonly text: string;
   readonly group: string | undefined;
+  /** Of the call that gave the value, which is what each hit saves. */
+  readonly durationMs: number;
 }
+
+type Tally = Omit<CacheStatistics[CacheLevel], "entries">;
 
 export interface Slot {
   readonly tenant: string;
@@ -34,10 +39,12 @@ function textOf(value: unknown): string | undefined {
 export class CacheStore {
   readonly #entries: LRUCache<string, Entry>;
   readonly #groups = new Map<string, Set<string>>();
-  readonly #lookUps = new Map<string, { hits: number; misses: number }>();
+  readonly #lookUps = new Map<string, Tally>();
+  readonly #meter: Meter;
   readonly #entriesPerGroup: number;
 
-  constructor(settings: Settings["cache"]) {
+  constructor(settings: Settings["cache"], meter: Meter) {
+    this.#meter = meter;
     this.#entriesPerGroup = settings.entriesPerCapability;
     this.#entries = new LRUCache<string, Entry>({
       max: settings.entries,
@@ -56,18 +63,16 @@ export class CacheStore {
     const entry = this.#entries.get(id);
     const value = entry && (parseJson(entry.text) as Value);
     const isHit = value !== undefined && (await isGood(value));
-    const tally = this.#tally(slot.tenant, slot.level);
-    if (isHit) tally.hits++;
-    else tally.misses++;
+    this.#count(slot, isHit ? entry : undefined);
     if (isHit && this.#entries.has(id)) this.#joinGroup(entry?.group, id);
     return isHit ? value : undefined;
   }
 
-  set(slot: Slot, value: unknown, ttlMs: number): void {
+  set(slot: Slot, value: unknown, { ttlMs, durationMs }: { ttlMs: number; durationMs: number }): void {
     const id = idOf(slot);
     const group = slot.group && `${slot.tenant}/${slot.group}`;
     const text = textOf(value);
-    if (text !== undefined) this.#entries.set(id, { text, group }, { ttl: ttlMs });
+    if (text !== undefined) this.#entries.set(id, { text, group, durationMs }, { ttl: ttlMs });
     if (this.#entries.has(id)) this.#joinGroup(group, id);
   }
 
@@ -89,8 +94,17 @@ export class CacheStore {
     return { reads: of("reads"), capabilities: of("capabilities"), programs: of("programs") };
   }
 
-  #tally(tenant: string, level: CacheLevel): { hits: number; misses: number } {
-    const tally = this.#lookUps.get(`${tenant}/${level}`) ?? { hits: 0, misses: 0 };
+  #count({ tenant, level }: Slot, hit: Entry | undefined): void {
+    const tally = this.#tally(tenant, level);
+    tally[hit ? "hits" : "misses"]++;
+    this.#meter.record("reprise_cache_lookups_total", { cache: level, outcome: hit ? "hit" : "miss" }, 1);
+    if (!hit) return;
+    tally.savedMs += hit.durationMs;
+    this.#meter.record("reprise_cache_saved_seconds_total", { cache: level }, hit.durationMs / 1000);
+  }
+
+  #tally(tenant: string, level: CacheLevel): Tally {
+    const tally = this.#lookUps.get(`${tenant}/${level}`) ?? { hits: 0, misses: 0, savedMs: 0 };
     this.#lookUps.set(`${tenant}/${level}`, tally);
     return tally;
   }

@@ -28,6 +28,7 @@ class CacheController {
     provide(ResultCache, {
       bus: shared("bus"),
       control: shared("control"),
+      meter: shared("meter"),
       settings: setting("cache"),
       toolbox: TOOLBOX,
     }),

@@ -22,6 +22,11 @@ interface Cached {
 interface Watched extends Omit<Cached, "value"> {
   readonly slot: Slot;
   readonly ttlMs: number;
+  readonly startedAt: number;
+  /** The time of its reads, one after another. */
+  readMs: number;
+  /** The run was steered or waited for a decision meanwhile, so the clock overstates what the call takes. */
+  wasHeld?: true;
 }
 
 function isInside(state: RunState, within: string | undefined, call: string): boolean {
@@ -37,6 +42,12 @@ function isUncacheable(event: RunEvent, state: RunState, id: string, { tools }: 
   const call = state.calls.get(event.call);
   if (!call || !isInside(state, call.within, id)) return false;
   return !Object.hasOwn(tools, call.tool) || call.outcome?.kind === "error" || call.from === "speculation";
+}
+
+function noteTime(event: RunEvent, state: RunState, id: string, watched: Watched): void {
+  if (event.type === "decision.opened" || event.type === "command.accepted") watched.wasHeld = true;
+  if (event.type === "call.settled" && isInside(state, state.calls.get(event.call)?.within, id))
+    watched.readMs += event.durationMs ?? 0;
 }
 
 /** Results of read-only capabilities, for those that are configured to keep them. */
@@ -94,7 +105,14 @@ export class CapabilityResults {
     const watched = this.#watched.get(state.submission) ?? new Map<string, Watched>();
     this.#watched.set(
       state.submission,
-      watched.set(wanted.call, { slot, stamps, tools, ttlMs: cache.ttlMs }),
+      watched.set(wanted.call, {
+        slot,
+        stamps,
+        tools,
+        ttlMs: cache.ttlMs,
+        startedAt: performance.now(),
+        readMs: 0,
+      }),
     );
     return undefined;
   }
@@ -102,10 +120,12 @@ export class CapabilityResults {
   observe(event: RunEvent, state: RunState): void {
     const watched = this.#watched.get(state.submission);
     for (const [id, call] of watched ?? []) {
+      noteTime(event, state, id, call);
       const hasEnded = event.type === "capability.ended" && event.call === id;
       if (hasEnded && event.outcome.kind === "value") {
         const cached: Cached = { value: event.outcome.value, stamps: call.stamps, tools: call.tools };
-        this.#store.set(call.slot, cached, call.ttlMs);
+        const durationMs = call.wasHeld ? call.readMs : Math.round(performance.now() - call.startedAt);
+        this.#store.set(call.slot, cached, { ttlMs: call.ttlMs, durationMs });
       }
       if (hasEnded || isUncacheable(event, state, id, call)) watched?.delete(id);
     }

@@ -2,10 +2,11 @@ import type { Bus } from "@reprise/bus";
 import type { Config } from "@reprise/config";
 import type { CacheStatistics, RunEvent } from "@reprise/contracts";
 import type { Control } from "@reprise/control";
+import type { Meter } from "@reprise/platform/telemetry";
 import type { RunState } from "@reprise/run";
 import { canonicalJson, type Json, sameJson } from "@reprise/util/json";
 import { cacheScopeOf } from "../calls/acting-person.ts";
-import type { CachedCall, ReadCache } from "../calls/read-cache.ts";
+import type { CachedCall, Keep, ReadCache } from "../calls/read-cache.ts";
 import type { Toolbox } from "../tools/toolbox.ts";
 import { CacheStore, type Slot } from "./cache-store.ts";
 import { CapabilityResults } from "./capability-results.ts";
@@ -14,6 +15,7 @@ import { readStamps, renewStamps, scopesHitBy, scopesOf, type Stamped } from "./
 interface Dependencies {
   readonly bus: Pick<Bus, "records">;
   readonly control: Control;
+  readonly meter: Meter;
   readonly settings: Config["cache"];
   readonly toolbox: Toolbox;
 }
@@ -32,7 +34,7 @@ export class ResultCache implements ReadCache {
 
   constructor(dependencies: Dependencies) {
     this.#dependencies = dependencies;
-    this.#store = new CacheStore(dependencies.settings);
+    this.#store = new CacheStore(dependencies.settings, dependencies.meter);
     this.capabilities = new CapabilityResults(this.#store, dependencies.bus.records, dependencies.toolbox);
   }
 
@@ -53,7 +55,9 @@ export class ResultCache implements ReadCache {
       scopesOf([tool.id], tool.invalidationTriggers),
     );
     const cached = await this.#store.get<CachedRead>(slot, (entry) => sameJson(entry.stamps, stamps));
-    return cached ?? { keep: (value) => this.#store.set(slot, { value, stamps }, cacheTtlMs) };
+    const keep: Keep = (value, durationMs) =>
+      this.#store.set(slot, { value, stamps }, { ttlMs: cacheTtlMs, durationMs });
+    return cached ?? { keep };
   }
 
   /** A write that nothing cached depends on costs no trip to the log. */

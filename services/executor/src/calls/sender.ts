@@ -8,7 +8,7 @@ import type { ResolvedTool, Toolbox, ToolResult } from "../tools/toolbox.ts";
 import { actingPerson } from "./acting-person.ts";
 import { changeSince, type Failure, failure, checkPolicy } from "./policy-check.ts";
 import type { ReadAhead } from "./read-ahead.ts";
-import type { ReadCache } from "./read-cache.ts";
+import type { Keep, ReadCache } from "./read-cache.ts";
 import { Abandoned, callWithRetries, outcomeOf } from "./retry.ts";
 import { awaitFirstSignIn, sendSignedIn, type SignInWait } from "./sign-in-wait.ts";
 import { resolveOrStandIn, STAND_IN_DIGEST } from "./stand-in.ts";
@@ -220,7 +220,7 @@ export class Sender {
 
   async #read(inFlight: InFlightCall, tool: ResolvedTool): Promise<NewEvent> {
     const { id: call, args, raw } = inFlight.call;
-    const keepers: ((value: Json) => void)[] = [];
+    const keepers: Keep[] = [];
     // What is kept is a value as today's runtime makes it.
     const isPlain = !raw && this.#options.writer.state.runtime === RUNTIME_VERSION;
     for (const readCache of isPlain ? this.#options.readCaches : []) {
@@ -236,7 +236,7 @@ export class Sender {
       if (found.keep) keepers.push(found.keep);
     }
     const { result, durationMs } = await this.#call(inFlight, tool, async () => {});
-    if (result.kind === "value") for (const keep of keepers) keep(result.value);
+    if (result.kind === "value") for (const keep of keepers) keep(result.value, durationMs);
     return { type: "call.settled", call, outcome: outcomeOf(tool.id, result), durationMs };
   }
 

@@ -53,11 +53,11 @@ function Caches(): ReactNode {
       <Loaded query={statistics}>
         {(levels) =>
           LEVELS.map(([level, label]) => {
-            const { hits, misses, entries } = levels[level];
+            const { hits, misses, entries, savedMs } = levels[level];
             return (
               <Gauge key={level} label={label} share={hits + misses > 0 ? hits / (hits + misses) : null}>
                 {formatCount(hits, "hit")} · {formatCount(misses, "miss", "misses")} ·{" "}
-                {formatCount(entries, "entry", "entries")}
+                {formatCount(entries, "entry", "entries")} · {formatDuration(savedMs)} saved
               </Gauge>
             );
           })

@@ -27,7 +27,13 @@ export const replayReport = z.object({
 });
 export type ReplayReport = z.infer<typeof replayReport>;
 
-const tally = z.object({ hits: z.number(), misses: z.number(), entries: z.number() });
+const tally = z.object({
+  hits: z.number(),
+  misses: z.number(),
+  entries: z.number(),
+  /** For each hit, the time of the call that filled its entry. */
+  savedMs: z.number(),
+});
 
 /** Of one executor, since it started. */
 export const cacheStatistics = z.object({ reads: tally, capabilities: tally, programs: tally });
