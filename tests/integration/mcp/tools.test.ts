@@ -193,6 +193,32 @@ describe("with a learner", async () => {
     expect([result, (await offered(name))[0].code]).toEqual([expect.stringContaining("/draft"), result]);
   });
 
+  test("a program that worked after a search is the next search's example, and its mend a warning", async () => {
+    const { call, execute } = await connect(learning, HTTP);
+    const intent = "append a value to the list under a key";
+    const before = await call("discover", { intent });
+    const failed = await execute(
+      'await mcp.lab.append({ key: "quill", value: (await mcp.lab.users()).all.length });',
+    );
+    const code = 'await mcp.lab.append({ key: "quill", value: (await mcp.lab.users()).flat().length });';
+    await execute(code, { continues: failed.id });
+    const { content, structuredContent } = await until(async () => {
+      const after = await call("discover", { intent });
+      return after.structuredContent.example && after;
+    });
+    expect(content[0].text).toContain(code.replace('"quill"', "args.key"));
+    expect(structuredContent.tools.length).toBeLessThan(before.structuredContent.tools.length);
+
+    const writes = lab.writes.length;
+    const { code: example } = structuredContent.example;
+    expect((await execute(example)).error.message).toBe("Give args { key: string }");
+    expect(lab.writes).toHaveLength(writes);
+    expect((await execute(example, { args: { key: "k" } })).status).toBe("completed");
+    expect((await call("discover", { intent: "lab:users" })).content[0].text).toMatch(
+      /^\/\/ A program failed on its result before, .* used \.flat\.$/m,
+    );
+  });
+
   test("save keeps a run as a capability, which the next program can call", async () => {
     for (const kind of [HTTP, STDIO]) {
       const { execute, control } = await connect(learning, kind);

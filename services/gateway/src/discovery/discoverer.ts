@@ -100,7 +100,7 @@ interface Dependencies extends Pick<Config, "mcp"> {
 export class Discoverer {
   constructor(private readonly deps: Dependencies) {}
 
-  async discover(tenant: string, request: DiscoverRequest): Promise<Discovery> {
+  async discover(tenant: string, request: DiscoverRequest, afterRun?: string): Promise<Discovery> {
     const { intent, offset = 0, limit = LISTING_LIMIT } = request;
     const catalogue = await this.#catalogue(tenant);
     const server = lookUp(usableServers(catalogue), intent.trim(), "server");
@@ -112,7 +112,7 @@ export class Discoverer {
       const notice = [page.total > 0 ? NAME_A_SERVER : NO_SERVER, ...outages(catalogue)].join(" ");
       return { tools: [], capabilities: [], mode: "lexical", servers, page, notice };
     }
-    const found = await this.#search(tenant, request);
+    const found = await this.#search(tenant, request, afterRun);
     return { ...found, ...instructionsFor(found.tools, await this.#catalogue(tenant)) };
   }
 
@@ -144,6 +144,7 @@ export class Discoverer {
   async #search(
     tenant: string,
     { intent, limit = DEFAULT_LIMIT, suggest }: DiscoverRequest,
+    afterRun: string | undefined,
   ): Promise<Discovery> {
     const named = (await this.#tools(tenant)).get(intent.trim());
     if (named) {
@@ -161,7 +162,9 @@ export class Discoverer {
     // A suggestion waits for the model, so the search that goes with it may as well.
     const waitMs = suggest ? undefined : SEARCH_WAIT_MS;
     const [learned, suggestion] = await Promise.all([
-      this.#unlessAway(this.deps.learner.ask(learnerQueries.discover, { tenant, intent, limit, waitMs })),
+      this.#unlessAway(
+        this.deps.learner.ask(learnerQueries.discover, { tenant, intent, limit, waitMs, afterRun }),
+      ),
       suggest
         ? this.#unlessAway(this.deps.learner.ask(predictionQueries.suggest, { tenant, intent }))
         : undefined,

@@ -54,7 +54,9 @@ export class DiscoveryController {
 
   @Route(discover)
   discover({ who, body }: Call<typeof discover>): Promise<Reply<typeof discover>> {
-    return this.searches.noting(who, body.intent, this.discoverer.discover(who.tenant, body));
+    return this.searches.noting(who, body.intent, (afterRun) =>
+      this.discoverer.discover(who.tenant, body, afterRun),
+    );
   }
 
   @Route(tools)

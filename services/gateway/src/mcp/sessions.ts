@@ -92,7 +92,11 @@ export class McpSessions {
       guarded(() => quotas.admitRequest(who.tenant).then(act));
     return {
       discover: (request) =>
-        metered(() => searches.noting(who, request.intent, discoverer.discover(who.tenant, request))),
+        metered(() =>
+          searches.noting(who, request.intent, (afterRun) =>
+            discoverer.discover(who.tenant, request, afterRun),
+          ),
+        ),
       submit: (request, wait) => guarded(() => runs.submit(who, request, { ...wait, signal })),
       callExposed: (request, wait) => guarded(() => calls.call(who, request, { ...wait, signal })),
       collect: (run, wait) => guarded(() => calls.collect(who, run, { ...wait, signal })),

@@ -3,6 +3,7 @@ import { pathOfTool, withoutStyle } from "@reprise/util/tool-names";
 import { LRUCache } from "lru-cache";
 
 const KEPT_MS = 5 * 60_000;
+const JUST_ENDED_MS = 500;
 const KEYS_MAX = 1000;
 const SEARCHES_MAX = 5;
 const TOOLS_MAX = 10;
@@ -25,9 +26,19 @@ const keyOf = ({ tenant, id }: Principal): string => `${tenant} ${id}`;
 /** What each key last searched for on this replica, which says what a run without an intent is for. */
 export class RecentSearches {
   readonly #jobs = new LRUCache<string, Job>({ max: KEYS_MAX, ttl: KEPT_MS });
+  readonly #justEnded = new LRUCache<string, string>({ max: KEYS_MAX, ttl: JUST_ENDED_MS });
 
-  async noting(by: Principal, intent: string, search: Promise<Discovery>): Promise<Discovery> {
-    const found = await search;
+  noteEnd({ tenant }: Principal, run: string): void {
+    this.#justEnded.set(tenant, run);
+  }
+
+  /** `search` is told of the tenant's run that has just ended, if there is one, so that it can learn from it. */
+  async noting(
+    by: Principal,
+    intent: string,
+    search: (afterRun?: string) => Promise<Discovery>,
+  ): Promise<Discovery> {
+    const found = await search(this.#justEnded.get(by.tenant));
     const { tools, page } = found;
     // A listing, or a tool's id, does not say what is wanted.
     if (page || tools.length === 0 || tools.some(({ id }) => id === intent.trim())) return found;

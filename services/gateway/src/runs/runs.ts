@@ -145,7 +145,9 @@ export class Runs {
     await checkIsSameRequest(this.deps.control, journal.state.submission, submission);
     const [planned] = journal.state.plans;
     if (planned && !earlier) keep?.(planned);
-    return this.#viewAfter(journal, deadline);
+    const view = await this.#viewAfter(journal, deadline);
+    if (!earlier && view.endedAt !== undefined) this.deps.searches.noteEnd(by, run);
+    return view;
   }
 
   async view({ tenant }: Principal, run: string, wait: Wait): Promise<RunView> {

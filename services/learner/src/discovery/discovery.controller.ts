@@ -23,7 +23,8 @@ export class DiscoveryController {
   ) {}
 
   @OnQuery(queries.discover)
-  discover({ tenant, intent, limit, waitMs }: Request<"discover">): Reply<"discover"> {
+  async discover({ tenant, intent, limit, waitMs, afterRun }: Request<"discover">): Reply<"discover"> {
+    if (afterRun !== undefined) await this.views.untilArrived(tenant, afterRun);
     return this.discovery.discover(tenant, intent, limit, waitMs);
   }
 

@@ -12,7 +12,8 @@ const SIZE_WORDS = new Set(
 );
 const SIZE_MAX = 1000;
 /** Escapes, ranges and counts: the syntax of a regular expression that is written with letters or digits. */
-const REGEX_SYNTAX = /\\[pP]\{\w+\}|\\[bBdDnrsStwW]|a-[fz]|A-[FZ]|[01]-9|\{\d{1,3}(,\d{0,3})?\}/g;
+const REGEX_SYNTAX =
+  /\\[pP]\{\w+\}|\\[bBdDnrsStwW]|\[\^?[A-Za-z]{2}\]|a-[fz]|A-[FZ]|[01]-9|\{\d{1,3}(,\d{0,3})?\}/g;
 /** A value in a query. A quote that closes one is followed by a space or by punctuation. */
 const QUOTED = /'[^\s',;)][^']*'?/g;
 

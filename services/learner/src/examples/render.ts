@@ -76,7 +76,7 @@ class Writer {
         const { pattern, flags } = piece;
         return disclosure.allowsRegex(pattern)
           ? `/${pattern}/${flags}`
-          : `new RegExp(${this.#read(pattern, "pattern", "string")}, "${flags}")`;
+          : `new RegExp(${this.#read(pattern, "pattern", "string")}${flags && `, "${flags}"`})`;
       }
       case "text":
         return this.#text(piece);

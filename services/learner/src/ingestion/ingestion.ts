@@ -36,7 +36,7 @@ export class Ingestion {
   /** Durable once it resolves, whatever the state of the database. */
   async record(tenant: string, event: HistoryEvent, dedupeId?: string): Promise<void> {
     await this.#deps.history.append(tenant, event, dedupeId);
-    this.#deps.views.noteArrival(tenant);
+    this.#deps.views.noteArrival(tenant, event.type === "run.traced" ? event.trace.run : undefined);
     this.#deps.scheduler.learnSoon(tenant);
   }
 

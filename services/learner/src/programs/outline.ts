@@ -13,7 +13,7 @@ const SOURCE_CHARS_MAX = 6000;
 const MEMBERS_MAX = 40;
 const DIGEST_CHARS = 12;
 const QUERY =
-  /^\s*(select|insert|update|delete|create|alter|drop|pragma|with)\s|\b(SELECT|FROM|WHERE|VALUES|(GROUP|ORDER) BY)\b/;
+  /^\s*(select|insert|update|delete|create|alter|drop|pragma|with)\s|^[a-z_]+\([a-z_*]|\b(SELECT|FROM|WHERE|VALUES|(GROUP|ORDER) BY)\b/;
 const QUERY_KEY = /^(sql|query|statement)$/i;
 const SEARCHES = new Set(
   "split match matchAll search startsWith endsWith includes indexOf lastIndexOf replace replaceAll".split(

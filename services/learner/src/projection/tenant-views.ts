@@ -1,6 +1,6 @@
 import type { Control } from "@reprise/control";
 import { Slicer } from "@reprise/util/slicing";
-import { within } from "@reprise/util/waiting";
+import { pause, within } from "@reprise/util/waiting";
 import { LRUCache } from "lru-cache";
 import type { Database } from "../database/database.ts";
 import { loadGraph } from "../graph/graph-store.ts";
@@ -18,6 +18,7 @@ const TENANTS_IN_MEMORY_MAX = 100;
 const RECHECK_AFTER_MS = 5000;
 /** A tenant is busy while its history grows at least this fast. */
 const BUSY = { entries: 10, withinMs: 5000 };
+const ARRIVAL = { waitMs: 100, pollMs: 2, remembered: 1000 };
 
 interface CacheEntry {
   readonly view: TenantView;
@@ -42,6 +43,8 @@ export class TenantViews {
   readonly #entries = new LRUCache<string, CacheEntry>({ max: TENANTS_IN_MEMORY_MAX });
   /** Views of the catalogue alone. Indexing its words takes long, so a view that follows the tables starts from one. */
   readonly #unloaded = new LRUCache<string, TenantView>({ max: TENANTS_IN_MEMORY_MAX });
+  /** The latest runs whose traces came through this replica. */
+  readonly #arrived = new LRUCache<string, true>({ max: ARRIVAL.remembered });
   readonly #refresh = new CoalescedJobs((tenant) => this.#catchUp(tenant));
   readonly #analysis = new CoalescedJobs((tenant) => this.#analyze(tenant));
   /** Counts the times that any view was said to be out of date, which a catch-up under way must not undo. */
@@ -74,9 +77,17 @@ export class TenantViews {
   }
 
   /** Call it when the tenant's history has grown. */
-  noteArrival(tenant: string): void {
+  noteArrival(tenant: string, run: string | undefined): void {
+    if (run !== undefined) this.#arrived.set(`${tenant} ${run}`, true);
     const arrivals = this.#entries.peek(tenant)?.arrivals;
     if (arrivals && arrivals.push(Date.now()) > BUSY.entries) arrivals.shift();
+  }
+
+  /** The wait is short, since the trace may go to another replica. A busy tenant's view lags in any case. */
+  async untilArrived(tenant: string, run: string): Promise<void> {
+    const endsAt = performance.now() + ARRIVAL.waitMs;
+    const isAwaited = (): boolean => !this.#arrived.has(`${tenant} ${run}`) && !this.#isBusy(tenant);
+    while (isAwaited() && performance.now() < endsAt) await pause(ARRIVAL.pollMs);
   }
 
   async hasHistory(tenant: string): Promise<boolean> {

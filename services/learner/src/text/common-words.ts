@@ -5,14 +5,14 @@ import { splitIdentifier } from "./tool-text.ts";
 const setOf = (words: string): ReadonlySet<string> => new Set(words.trim().split(/\s+/));
 
 const CODE_WORDS = setOf(`
-acc arr buf cb cur csv ctx dep escape fn js helper len lines matches md nums obj pair parse parsed prev re regex req res resp
+acc arr buf cb cur csv ctx dep escape expr fn major minor js helper len lines matches md nums obj pair parse parsed prev re regex req res resp
 rest sep separator seen str tmp todo ts txt utf walk
 alter and asc between cast coalesce conflict create cross desc distinct drop else exists having hex ignore ilike inner
 integer into lower not null or outer pragma replace returning sqlite then union upper values varchar when where`);
 
 const ERROR_WORDS = setOf(`
 a again already ambiguous an any are argument at bad because been being broken busy but cannot closed constraint could
-denied deprecated did directory do does duplicate eacces eexist eisdir either enoent enotdir exceed exceeded expected
+denied deprecated did directory do does duplicate eacces eexist eisdir either executing enoent enotdir exceed exceeded expected
 failed fatal few first forbidden get given got had has have illegal implemented incorrect insufficient internal invalid
 it iterable large least locked long malformed many match most must near need needed needs neither never non nor nothing
 one only outside overdue pathspec permitted properties reached reading refused rejected required retry should slow small

@@ -126,7 +126,12 @@ const waitMs = z.number().nonnegative().optional();
 export const learnerQueries = {
   discover: {
     name: "learner.discover",
-    request: byIntent.extend({ limit: z.number().int().positive(), waitMs }),
+    request: byIntent.extend({
+      limit: z.number().int().positive(),
+      waitMs,
+      /** A run that has just ended, whose trace may still be on its way. */
+      afterRun: z.string().optional(),
+    }),
     reply: discovered,
   },
   /** For a run that gives only an intent. The reply's `args` include the caller's own. */
