@@ -17,6 +17,12 @@ const REGEX_SYNTAX =
 /** A value in a query. A quote that closes one is followed by a space or by punctuation. */
 const QUOTED = /'[^\s',;)][^']*'?/g;
 
+/** Any other number within a text may be an id, an amount or a part of a date. */
+function isCount(digits: string, before: string): boolean {
+  const end = before.trimEnd().slice(-"offset".length);
+  return /(limit|offset)$/i.test(end) || (/^[01]$/.test(digits) && !end.endsWith("="));
+}
+
 export type Span = readonly [start: number, end: number];
 
 export class Disclosure {
@@ -71,7 +77,9 @@ export class Disclosure {
     const spans: Span[] = [];
     for (const { 0: chunk, index } of text.matchAll(CHUNK)) {
       const isQuoted = quoted.some((value) => index > value.index && index < value.index + value[0].length);
-      if (this.#allowsChunk(coreOf(chunk), chunk, isQuoted ? "other" : role)) continue;
+      const core = coreOf(chunk);
+      const isValue = isQuoted || (/^\d+$/.test(core) && !isCount(core, text.slice(0, index)));
+      if (this.#allowsChunk(core, chunk, isValue ? "other" : role)) continue;
       const last = spans.at(-1);
       const start = last && text.slice(last[1], index).trim() === "" ? spans.pop()![0] : index;
       spans.push([start, index + chunk.length]);

@@ -81,6 +81,8 @@ describe("what may be private is taken out", () => {
       'const r = await mcp.db.run({}); return r.path.startsWith("/home/admin") || /10\\.0\\.0\\.7/.test(r);',
       /admin|10/,
     ],
+    ['return mcp.db.run({ query: "DELETE FROM users WHERE id = 1 OR age > 64" });', /1|64/],
+    ['return String(await mcp.db.run({})).includes("55 12 34");', /55|12|34/],
     ['return mcp.db.run({ password: "merged" });', /merged/],
   ])("%s", (code, leak) => expect(exampleOf(code).code).not.toMatch(leak));
 });
@@ -88,9 +90,9 @@ describe("what may be private is taken out", () => {
 describe("what makes it useful stays", () => {
   test.each([
     'return mcp.db.run({ state: "merged", max_count: 100000, frobLevel: true, separator: ", " });',
-    'const log = await mcp.db.run({ path: args.path });\nreturn log.split("\\n").slice(0, 20).join(" | ");',
+    'const log = await mcp.db.run({ path: args.path });\nreturn log.split("\\n").slice(0, 20).join(" → ");',
     "const log = await mcp.db.run({});\nreturn [...log.matchAll(/^Commit: ([0-9a-f]{40})\\nAuthor: (.*)$/gm)].map((m) => m[2]);",
-    'return mcp.db.run({ query: "SELECT c.name, SUM(o.total) FROM customers c JOIN orders o ON o.id = c.id" });',
+    'return mcp.db.run({ query: "SELECT c.name, SUM(o.total) FROM customers c JOIN orders o ON o.id = c.id LIMIT 10" });',
     'const { content } = await mcp.db.run({});\nreturn Buffer.from(content, "base64").toString("utf8");',
   ])("%s", (code) => expect(bodyOf(code, { args: { path: "/a" } })).toBe(code));
 

@@ -7,7 +7,7 @@ const DEFINITION_CHARS_MAX = 20_000;
 
 /** A run of characters that stands for one thing: a word, a number, a path or an address. */
 export const CHUNK = /[^\s"'`,;=<>()[\]{}|]+/gu;
-const CORE = /[\P{ASCII}A-Za-z\d](?:.*[\P{ASCII}A-Za-z\d])?/u;
+const CORE = /[\p{L}\p{M}\p{N}\p{So}](?:.*[\p{L}\p{M}\p{N}\p{So}])?/u;
 
 /** What anyone who may see these tools knows already. */
 export interface ToolVocabulary {

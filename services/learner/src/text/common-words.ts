@@ -52,7 +52,7 @@ export function wordsIn(text: string): string[] {
   return (
     splitIdentifier(text)
       .toLowerCase()
-      .match(/[\p{L}\p{M}]+|\p{N}+|[^\p{ASCII}…]/gu) ?? []
+      .match(/[\p{L}\p{M}]+|\p{N}+|\p{So}/gu) ?? []
   );
 }
 
