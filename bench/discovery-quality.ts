@@ -1,8 +1,9 @@
 // How well discovery ranks on a labelled set, and what its thresholds keep and drop.
-// `discovery-quality FOLDER` scores dev. With `--train` it cross-validates on train instead, which is for tuning.
+// `discovery-quality FOLDER` scores dev. With `--cross-validate` it scores all tasks, five folds in turn.
 import { MINILM_THRESHOLDS } from "../services/learner/src/embedding/model-profile.ts";
 import { dot32 } from "../services/learner/src/embedding/vectors.ts";
-import { Ranker } from "../services/learner/src/retrieval/ranker.ts";
+import { blendParts, partsOfIntent } from "../services/learner/src/retrieval/parts.ts";
+import { type Query, Ranker } from "../services/learner/src/retrieval/ranker.ts";
 import { keepRelevant } from "../services/learner/src/retrieval/relevance.ts";
 import { embedTools, withVectors } from "./support/cached-embedder.ts";
 import { crossValidation, loadTaskSet, mean, rounded, type Task } from "./support/task-set.ts";
@@ -11,16 +12,33 @@ const TOP = 5;
 const UNRELATED_TOOLS = 15;
 const PAIRED_TASKS_MAX = 600;
 
-type Labeled = Task & { vector?: Float32Array; alternatives?: Record<string, string[]> };
+type Labeled = Task & Query & { parts: Query[]; alternatives?: Record<string, string[]> };
 
 const [folder, flag] = process.argv.slice(2);
 const set = loadTaskSet(folder);
 const tools = await embedTools(set.tools);
 
-function discover(ranker: Ranker, query: Labeled, threshold = MINILM_THRESHOLDS.tool): string[] {
-  const scores = ranker.score(query);
+async function withParts(tasks: readonly Task[]): Promise<(Labeled & { vector: Float32Array })[]> {
+  const all = [];
+  for (const task of await withVectors(tasks)) {
+    all.push({ ...task, parts: await withVectors(partsOfIntent(task.intent).map((intent) => ({ intent }))) });
+  }
+  return all;
+}
+
+function withoutModel(task: Labeled): Labeled {
+  return { ...task, vector: undefined, parts: task.parts.map(({ intent }) => ({ intent })) };
+}
+
+function discover(ranker: Ranker, task: Labeled, threshold = MINILM_THRESHOLDS.tool): string[] {
+  const scores = blendParts(
+    ranker.score(task),
+    task.parts.map((part) => ranker.score(part)),
+  );
   const ranked = ranker.ids.map((id, at) => ({ id, score: scores[at]! })).sort((a, b) => b.score - a.score);
-  return keepRelevant(ranked, { ranker, query, threshold, limit: TOP }).map(({ id }) => id);
+  return keepRelevant(ranked, { ranker, query: task, parts: task.parts, threshold, limit: TOP }).map(
+    ({ id }) => id,
+  );
 }
 
 function ndcg(found: string[], { tools: wanted, alternatives = {} }: Labeled): number {
@@ -31,25 +49,26 @@ function ndcg(found: string[], { tools: wanted, alternatives = {} }: Labeled): n
   return mean(ranks.map(gain)) / mean(wanted.map((_, rank) => gain(rank)));
 }
 
+const isCrossValidated = flag === "--cross-validate";
 const scores: Record<string, number[]> = {};
-for (const split of flag === "--train" ? crossValidation(set) : [set]) {
+for (const split of isCrossValidated
+  ? crossValidation({ train: [...set.train, ...set.test], test: [] })
+  : [set]) {
   const ranker = new Ranker(tools);
-  const test = await withVectors(split.test);
+  const test = await withParts(split.test);
   for (const stage of ["cold", "taught"]) {
     if (stage === "taught") for (const task of await withVectors(split.train)) ranker.learn(task);
     for (const task of test) {
-      (scores[`${stage}, no model`] ??= []).push(
-        ndcg(discover(ranker, { ...task, vector: undefined }), task),
-      );
+      (scores[`${stage}, no model`] ??= []).push(ndcg(discover(ranker, withoutModel(task)), task));
       (scores[stage] ??= []).push(ndcg(discover(ranker, task), task));
     }
   }
 }
-console.log(`${set.name}, ${flag === "--train" ? "train, cross-validated" : "dev"}`);
+console.log(`${set.name}, ${isCrossValidated ? "cross-validated" : "dev"}`);
 console.table(Object.entries(scores).map(([stage, all]) => ({ stage, "nDCG@5": rounded(mean(all)) })));
 
 // Thresholds are always judged on train.
-const tasks = await withVectors(
+const tasks = await withParts(
   set.train.filter((_, at) => at % Math.ceil(set.train.length / PAIRED_TASKS_MAX) === 0),
 );
 const whole = new Ranker(tools);

@@ -4,6 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fetchModel } from "../../services/learner/src/embedding/model-cache.ts";
 import { loadOnnxModel } from "../../services/learner/src/embedding/onnx-model.ts";
+import { embeddedText, embedToolTexts } from "../../services/learner/src/embedding/tool-vectors.ts";
 import { unit } from "../../services/learner/src/embedding/vectors.ts";
 import { toolText } from "../../services/learner/src/text/tool-text.ts";
 import type { SetTool } from "./task-set.ts";
@@ -41,6 +42,6 @@ export async function withVectors<Item extends { intent: string }>(
 export async function embedTools(
   tools: readonly SetTool[],
 ): Promise<(SetTool & { text: string; vector: Float32Array })[]> {
-  const vectors = await embed(tools.map(toolText));
+  const vectors = (await embedToolTexts(tools.map(embeddedText), embed))!;
   return tools.map((tool, at) => ({ ...tool, text: toolText(tool), vector: vectors[at]! }));
 }

@@ -2,11 +2,24 @@ import { handOffs } from "@reprise/contracts";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { EXACT_SEARCH_ROWS_MAX } from "../embedding/vector-store.ts";
 import { modelOrSkip } from "../fixtures/real-model.ts";
-import { imported, OFFICE, tool } from "../fixtures/samples.ts";
+import { DEVELOPER, imported, OFFICE, tool } from "../fixtures/samples.ts";
 import { embeddingsEndpoint } from "../fixtures/servers.ts";
 import { clientOf, startTestLearner } from "../fixtures/test-learner.ts";
 
 const idsFor = async (client, intent) => (await client.discover(intent)).tools.map(({ id }) => id);
+
+const SEVERAL_PARTS = [
+  ["Summarise the last 30 git commits by author and write to a file", "git:git_log", "disk:write_file"],
+  ["List the git branches and store them in /srv/out/branches.json", "git:git_branch", "disk:write_file"],
+  ["Export the differences between two git branches as a.patch", "git:git_diff", "disk:write_file"],
+  ["Rename util.js to helpers.js and commit", "disk:move_file", "git:git_commit"],
+  [
+    "Create a git branch, switch to it, then get the time in Tokyo",
+    "git:git_create_branch",
+    "git:git_checkout",
+    "time:now",
+  ],
+];
 
 let lexical;
 beforeAll(async () => void (lexical = await startTestLearner({ engine: "PostgreSQL" })));
@@ -165,12 +178,12 @@ describe("with an endpoint", () => {
     const learner = await learnerWith({ url: endpoint.url, model: "small", apiKey: "k" });
     const client = await learner.tenant();
     await client.train();
-    expect(endpoint.inputs.splice(0)).toContain("forecast (sky): Get the weather forecast for a city");
+    expect(endpoint.inputs.splice(0)).toContain("Get the weather forecast for a city");
     expect(endpoint.authorization).toBe("Bearer k");
     await learner.restart();
     await client.list([tool("sky:forecast", "Tomorrow's weather")]);
     await client.train();
-    expect(endpoint.inputs).toEqual(["forecast (sky): Tomorrow's weather"]);
+    expect(endpoint.inputs).toEqual(["forecast", "Tomorrow's weather"]);
     expect(await idsFor(client, "umbrella")).toEqual(["sky:forecast"]);
 
     await learner.restart(undefined, { embeddings: { url: endpoint.url, model: "other" } });
@@ -223,8 +236,9 @@ test("training that a stopped replica left undone is finished by the next one", 
     .toBe("idle");
 });
 
-test("the default model finds by meaning, and finds nothing for an unrelated intent", async (context) => {
-  const client = await (await learnerWith({ folder: await modelOrSkip(context) })).tenant();
+test("the default model finds by meaning, for each part of an intent, and nothing for an unrelated one", async (context) => {
+  const learner = await learnerWith({ folder: await modelOrSkip(context) });
+  const client = await learner.tenant();
   const count = (intent, code) => ({ intent, code, calls: ["hr:users"], result: 4 });
   await client.emit(count("how many employees are there", "(await mcp.hr.users()).length"));
   await client.emit(count("count the number of employees", "const all = await mcp.hr.users(); all.length"));
@@ -236,4 +250,18 @@ test("the default model finds by meaning, and finds nothing for an unrelated int
   for (const intent of ["bake a sourdough loaf", "prove the Riemann hypothesis", "tune my guitar"]) {
     expect(await client.discover(intent)).toEqual({ mode: "semantic", tools: [], capabilities: [] });
   }
+
+  const developer = await learner.tenant(DEVELOPER);
+  const expectEveryPart = async () => {
+    await developer.train();
+    for (const [intent, ...wanted] of SEVERAL_PARTS) {
+      expect((await idsFor(developer, intent)).slice(0, 5), intent).toEqual(expect.arrayContaining(wanted));
+    }
+  };
+  await expectEveryPart();
+  const traces = DEVELOPER.filter(({ server }) => server === "git").map(({ id }) =>
+    imported("go over the last git commits of an author", "git:git_log", id),
+  );
+  await developer.ask("importTraces", { traces });
+  await expectEveryPart();
 });

@@ -14,6 +14,7 @@ import { warningsFor } from "../pitfalls/warnings.ts";
 import type { Indexer } from "../projection/indexer.ts";
 import type { TenantView } from "../projection/tenant-view.ts";
 import type { TenantViews } from "../projection/tenant-views.ts";
+import { blendParts, partsOfIntent } from "../retrieval/parts.ts";
 import type { Query } from "../retrieval/ranker.ts";
 import { keepRelevant, type Scored } from "../retrieval/relevance.ts";
 import { rerank, RERANKED_MAX } from "../shgat/reranker.ts";
@@ -30,6 +31,7 @@ const CATCH_UP_WAIT_MS = 2000;
 const NEAREST_WAIT_SHARE = 0.1;
 const NEAREST_TOOLS = 64;
 const NEAREST_INTENTS = 32;
+const NEAREST_TO_PART = 16;
 const RELATED_MAX = 3;
 const RELATED_SCORE_MIN = 0.3;
 /** The share of its score that a tool loses if it always fails. */
@@ -45,8 +47,6 @@ interface Dependencies {
   readonly models: ModelRegistry;
   readonly scheduler: LearningScheduler;
 }
-
-type Scores = ReadonlyMap<string, number>;
 
 interface Search extends Query {
   readonly view: TenantView;
@@ -66,15 +66,17 @@ export class Discovery {
     const search = await this.search(tenant, intent, waitMs);
     const { view, vector, notice } = search;
     const { thresholds } = this.#deps.embedder;
-    const { scored, wasRescored } = await this.#score(search, await this.#near(search, limit));
+    const parts = await this.#partsOf(search);
+    const { scored, wasRescored } = await this.#score(search, parts, await this.#near(search, parts, limit));
     const named = view.tools.filter(({ id, name }) => id === search.intent || name === search.intent);
     const tools: DiscoveredTool[] = named.map(({ id }) => ({ id, score: 1, reasons: ["has this name"] }));
-    const options = { ranker: view.ranker, query: search, threshold: thresholds.tool, limit };
+    const options = { ranker: view.ranker, query: search, parts, threshold: thresholds.tool, limit };
     for (const { id, score, evidence } of keepRelevant(scored, options)) {
       if (named.some((tool) => tool.id === id)) continue;
       const reasons = reasonsFor(evidence, view.graph.node(id));
+      if (evidence.intent !== search.intent) reasons.unshift(`for the part: ${evidence.intent}`);
       if (wasRescored) reasons.push("adjusted by the trained model");
-      tools.push({ id, score: Math.min(score, 1), reasons });
+      tools.push({ id, score: Math.max(0, Math.min(score, 1)), reasons });
     }
     const found = {
       tools: tools.slice(0, limit).map((tool) => ({ ...tool, ...adviceOn(tool.id, view) })),
@@ -102,9 +104,7 @@ export class Discovery {
 
     // Until every tool has a vector, those without one would always lose to those with one.
     const waiting = view.unembedded.tool.size;
-    // A model that is only slow, as an endpoint may always be, is still worth waiting for.
-    const embeddingWaitMs = Math.max(deadline.leftMs, embedder.isCold ? 0 : START_WAIT_MS);
-    const vector = waiting === 0 ? await within(embedding, embeddingWaitMs) : undefined;
+    const vector = waiting === 0 ? await this.#inTime(embedding, deadline) : undefined;
     const cause =
       embedder.problem ??
       (waiting > 0
@@ -137,6 +137,19 @@ export class Discovery {
     return view.vectorOf(intent) ?? (await this.#deps.embedder.embed([intent], "query"))?.[0];
   }
 
+  /** A model that is only slow, as an endpoint may always be, is still worth waiting for. */
+  #inTime<Result>(embedding: Promise<Result>, { leftMs }: Deadline): Promise<Result | undefined> {
+    return within(embedding, Math.max(leftMs, this.#deps.embedder.isCold ? 0 : START_WAIT_MS));
+  }
+
+  /** Those that get no vector in time go by their words. */
+  async #partsOf({ intent, vector, deadline }: Search): Promise<Query[]> {
+    const texts = partsOfIntent(intent);
+    const isWanted = vector !== undefined && texts.length > 0;
+    const vectors = isWanted ? await this.#inTime(this.#deps.embedder.embed(texts, "query"), deadline) : [];
+    return texts.map((text, at) => ({ intent: text, vector: vectors?.[at] }));
+  }
+
   async #topicOf({ view, intent, vector }: Search): Promise<Query> {
     const topic = topicOf(intent);
     const isNeeded = vector && topic !== intent && topic !== "" && view.programs.topics.length > 0;
@@ -147,7 +160,11 @@ export class Discovery {
   }
 
   /** Candidates from pgvector: the nearest tools, and those that served the nearest intents. */
-  async #near({ view, vector, deadline }: Search, limit: number): Promise<Set<string> | undefined> {
+  async #near(
+    { view, vector, deadline }: Search,
+    parts: readonly Query[],
+    limit: number,
+  ): Promise<Set<string> | undefined> {
     const wanted = Math.max(NEAREST_TOOLS, limit);
     // So few are scored in memory sooner than the database can be asked.
     if (!vector || view.tools.length <= Math.max(EXACT_SEARCH_ROWS_MAX, wanted)) return undefined;
@@ -155,46 +172,62 @@ export class Discovery {
     const nearest = this.#deps.vectors.nearest(view.tenant, [
       { kind: "tool", vector, limit: wanted, among: view.toolsByDigest.size },
       { kind: "intent", vector, limit: NEAREST_INTENTS, among: view.examplesByDigest.size },
+      ...parts
+        .flatMap((part) => part.vector ?? [])
+        .map((each) => ({
+          kind: "tool" as const,
+          vector: each,
+          limit: NEAREST_TO_PART,
+          among: view.toolsByDigest.size,
+        })),
     ]);
-    const [tools = [], intents = []] =
+    const [tools = [], intents = [], ...ofParts] =
       (await this.#orNothing(within(nearest, NEAREST_WAIT_SHARE * deadline.leftMs))) ?? [];
     // The table is slow or down, or is being rebuilt: every tool is a candidate.
     if (tools.length < wanted) return undefined;
     return new Set([
-      ...tools.flatMap((key) => view.toolsByDigest.get(key) ?? []),
+      ...[tools, ...ofParts].flat().flatMap((key) => view.toolsByDigest.get(key) ?? []),
       ...intents.flatMap((key) => view.examplesByDigest.get(key) ?? []).flatMap((episode) => episode.tools),
     ]);
   }
 
   async #score(
     search: Search,
+    parts: readonly Query[],
     near: Set<string> | undefined,
   ): Promise<{ scored: Scored[]; wasRescored: boolean }> {
     const { view } = search;
     const { ranker } = view;
-    const all = ranker.score(search, near);
-    const entries = ranker.ids.map((id, index) => [id, all[index] ?? 0] as const);
-    const plain = new Map(near ? entries.filter(([, score]) => score > 0) : entries);
-    const scores = (await this.#orNothing(this.#rerank(search, plain))) ?? plain;
-    const scored = [...scores].map(([id, score]) => {
+    const plain = ranker.score(search, near);
+    const whole = (await this.#orNothing(this.#rerank(search, ranker.ids, plain))) ?? plain;
+    const ofParts = parts.map((part) => ranker.score(part, near));
+    const scores = blendParts(whole, ofParts);
+    const scored = ranker.ids.flatMap((id, at) => {
+      if (plain[at]! <= 0 && ofParts.every((part) => part[at]! <= 0)) return [];
       const node = view.graph.node(id);
-      return { id, score: score * (1 - UNRELIABILITY_WEIGHT * (node ? 1 - reliabilityOf(node) : 0)) };
+      return { id, score: scores[at]! * (1 - UNRELIABILITY_WEIGHT * (node ? 1 - reliabilityOf(node) : 0)) };
     });
     const rankOf = ({ id }: Scored): number => view.graph.node(id)?.rank ?? 0;
     return {
       scored: scored.sort((a, b) => b.score - a.score || rankOf(b) - rankOf(a)),
-      wasRescored: scores !== plain,
+      wasRescored: whole !== plain,
     };
   }
 
   /** New scores for the same tools, or nothing if no trained model is live. */
-  async #rerank({ view, vector, deadline }: Search, scores: Scores): Promise<Scores | undefined> {
+  async #rerank(
+    { view, vector, deadline }: Search,
+    ids: readonly string[],
+    scores: Float64Array,
+  ): Promise<Float64Array | undefined> {
     const reranker = (await this.#deps.models.live(view, deadline.leftMs))?.reranker;
     // An endpoint can start giving vectors of another size under the same name.
     if (!vector || reranker?.weights.down[0]?.length !== vector.length) return undefined;
-    const ranked = [...scores].map(([id, score]) => ({ id, score })).sort((a, b) => b.score - a.score);
-    const head = rerank(reranker, vector, ranked.slice(0, RERANKED_MAX));
-    return new Map([...scores, ...head.map(({ id, score }) => [id, score] as const)]);
+    const ranked = ids.map((id, at) => ({ id, score: scores[at]! })).sort((a, b) => b.score - a.score);
+    const head = new Map(
+      rerank(reranker, vector, ranked.slice(0, RERANKED_MAX)).map(({ id, score }) => [id, score]),
+    );
+    return scores.map((score, at) => head.get(ids[at]!) ?? score);
   }
 
   async #orNothing<Result>(work: Promise<Result>): Promise<Result | undefined> {

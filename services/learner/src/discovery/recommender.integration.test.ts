@@ -1,3 +1,4 @@
+import { hash } from "node:crypto";
 import { json } from "node:stream/consumers";
 import { crc32 } from "node:zlib";
 import { predictionQueries } from "@reprise/contracts";
@@ -67,12 +68,13 @@ it("suggests no denied tool, and follows an edge that a user declared", async ()
 });
 
 it("trains by itself, puts a better ranker live, and keeps it over a restart", async () => {
-  const topics = ["apple", "boat", "cloud", "drum"];
+  const topics = ["item", "boat", "cloud", "drum"];
   const client = await learner.tenant(
     topics.map((topic, at) => tool(`shop:t${at}`, `noise${at} noise${at}x`)),
   );
   // The noise in an intent names the wrong tool as often as not.
-  const intentOf = (n) => `${topics[n % 4]}${n} noise${crc32(`a${n}`) % 4} noise${crc32(`b${n}`) % 4}x`;
+  const noise = (seed) => hash("sha256", seed, "buffer")[0] % 4;
+  const intentOf = (n) => `${topics[n % 4]}${n} noise${noise(`a${n}`)} noise${noise(`b${n}`)}x`;
   const traces = Array.from({ length: 240 }, (_, n) => imported(intentOf(n), `shop:t${n % 4}`));
   await client.ask("importTraces", { traces });
   const isLive = async () =>
@@ -91,7 +93,8 @@ it("trains by itself, puts a better ranker live, and keeps it over a restart", a
 
   await learner.restart();
   await until(isLive, { timeoutMs: 30_000 });
-  expect(await answers()).toEqual(trained);
+  // The intents' vectors are read in the background.
+  await expect.poll(answers, { timeout: 30_000 }).toEqual(trained);
   // The same traces give the same challenger, which cannot beat itself.
   expect((await client.train()).problem).toBeUndefined();
   expect(await answers()).toEqual(trained);

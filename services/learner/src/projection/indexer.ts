@@ -1,5 +1,6 @@
 import { within } from "@reprise/util/waiting";
 import type { Embedder } from "../embedding/embedder.ts";
+import { embedToolTexts } from "../embedding/tool-vectors.ts";
 import type { VectorKind, VectorStore } from "../embedding/vector-store.ts";
 import { CoalescedJobs } from "../jobs/coalesced-jobs.ts";
 import { digest } from "../text/digest.ts";
@@ -78,12 +79,14 @@ export class Indexer {
     for (let i = 0; i < digests.length; i += LOADED_AT_ONCE) {
       add(await this.#deps.vectors.load(tenant, kind, digests.slice(i, i + LOADED_AT_ONCE)));
     }
+    const embed = (texts: readonly string[]): Promise<Float32Array[] | undefined> =>
+      this.#deps.embedder.embed(texts, "bulk");
     const missing = digests.filter((key) => wanted.has(key));
     for (let i = 0; i < missing.length; i += EMBEDDED_AT_ONCE) {
       const keys = missing.slice(i, i + EMBEDDED_AT_ONCE).filter((key) => wanted.has(key));
       if (keys.length === 0) continue;
       const texts = keys.map((key) => wanted.get(key) ?? "");
-      const vectors = await this.#deps.embedder.embed(texts, "bulk");
+      const vectors = await (kind === "tool" ? embedToolTexts(texts, embed) : embed(texts));
       if (!vectors) return;
       const fresh = new Map(keys.map((key, index) => [key, vectors[index]!]));
       await this.#deps.vectors.save(tenant, kind, fresh, kind === "intent" ? view.generation : undefined);

@@ -1,5 +1,6 @@
 import type { Capability, CatalogueTool } from "@reprise/contracts";
 import type { Catalogue } from "@reprise/control";
+import { embeddedText } from "../embedding/tool-vectors.ts";
 import type { VectorKind } from "../embedding/vector-store.ts";
 import type { Episode } from "../episodes/episode.ts";
 import { WorkedPrograms } from "../examples/worked-programs.ts";
@@ -133,13 +134,15 @@ export class TenantView {
     const { tool, intent } = this.unembedded;
     const derived = [this.#toolTexts, this.toolsByDigest, this.examplesByDigest, this.runsOfProgram];
     for (const map of [...derived, this.runsOfCapability, tool, intent]) map.clear();
-    const described = this.tools.map((each) => ({ id: each.id, text: toolText(each) }));
-    for (const { id, text } of described) {
+    for (const each of this.tools) {
+      const [id, text] = [each.id, embeddedText(each)];
       this.#toolTexts.set(id, text);
       append(this.toolsByDigest, digest(text), id);
       this.#want("tool", text);
     }
-    this.ranker = new Ranker(described.map((each) => ({ ...each, vector: this.vectorOf(each.text) })));
+    this.ranker = new Ranker(
+      this.tools.map((each) => ({ id: each.id, text: toolText(each), vector: this.toolVector(each.id) })),
+    );
     for (const episode of this.episodes) this.#learn(episode);
     for (const topic of this.programs.topics) this.#want("intent", topic);
   }

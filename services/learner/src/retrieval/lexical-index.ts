@@ -1,5 +1,5 @@
 const SATURATION = 1.2;
-const LENGTH_PENALTY = 0.75;
+const LENGTH_PENALTY = 0.5;
 
 /** BM25 over a fixed number of documents, each of which can grow. */
 export class LexicalIndex {

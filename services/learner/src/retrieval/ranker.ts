@@ -1,18 +1,24 @@
+import { pathOfTool } from "@reprise/util/tool-names";
 import { addScaled32, dot32, unit } from "../embedding/vectors.ts";
-import { termsOf, wordsOf } from "../text/words.ts";
+import { searchWordsOf } from "../text/words.ts";
 import { LexicalIndex } from "./lexical-index.ts";
 
-/** Chosen by cross-validation on training tasks: see `bench/discovery-quality.ts`. */
+/** Chosen by cross-validation on several sets at once: see `bench/discovery-quality.ts`. */
 const WEIGHTS = {
+  meaning: 0.65,
   /** How far a tool's meaning can move from its description towards the intents that it served. */
-  experience: 3,
+  experience: 6,
   /** After this many intents it has moved half of that way. */
-  experienceHalfway: 2,
-  words: 0.35,
+  experienceHalfway: 8,
+  /** A terse tool is understood by what its server's other tools are about. */
+  server: 0.15,
+  words: 0.28,
   /** The lexical score at which words count for half their weight. */
   wordsHalfway: 3,
   popularity: 0.01,
 };
+
+const termsOf = (text: string): string[] => searchWordsOf(text).map(({ term }) => term);
 
 export interface RankedTool {
   readonly id: string;
@@ -31,6 +37,8 @@ interface Example extends Query {
 }
 
 export interface Evidence {
+  /** The intent, or the part of one, that this is evidence for. */
+  readonly intent: string;
   /** The cosine with its description, and with its meaning as use has shaped it. */
   readonly described: number | undefined;
   readonly meaning: number | undefined;
@@ -42,6 +50,7 @@ export interface Evidence {
 }
 
 interface Entry {
+  readonly server: string;
   described: Float32Array | undefined;
   intentSum?: Float32Array;
   intents: number;
@@ -55,11 +64,17 @@ export class Ranker {
   readonly #indexes: ReadonlyMap<string, number>;
   readonly #entries: Entry[];
   readonly #lexical: LexicalIndex;
+  #serverMeanings: Map<string, Float32Array> | undefined;
 
   constructor(tools: readonly RankedTool[]) {
     this.ids = tools.map(({ id }) => id);
     this.#indexes = new Map(this.ids.map((id, index) => [id, index]));
-    this.#entries = tools.map(({ vector }) => ({ described: vector, intents: 0, uses: 0 }));
+    this.#entries = tools.map(({ id, vector }) => ({
+      server: pathOfTool(id)[0]!,
+      described: vector,
+      intents: 0,
+      uses: 0,
+    }));
     this.#lexical = new LexicalIndex(tools.length);
     tools.forEach(({ text }, index) => this.#lexical.add(index, termsOf(text)));
   }
@@ -85,33 +100,41 @@ export class Ranker {
   describe(id: string, vector: Float32Array): void {
     for (const [, entry] of this.#known([id]))
       Object.assign(entry, { described: vector, meaning: undefined });
+    this.#serverMeanings = undefined;
   }
 
   /** In the order of `ids`. With `near`, the cosine is worked out only for those tools and for any that share a word. */
   score({ intent, vector }: Query, near?: ReadonlySet<string>): Float64Array {
     const lexical = this.#lexical.score(new Set(termsOf(intent)));
-    return lexical.map((matched, index) => {
-      const entry = this.#entries[index]!;
-      const words = matched / (matched + WEIGHTS.wordsHalfway);
-      if (!vector) return words;
+    const words = lexical.map((matched) => matched / (matched + WEIGHTS.wordsHalfway));
+    if (!vector) return words;
+    this.#serverMeanings ??= serverMeaningsOf(this.#entries);
+    const servers = new Map(
+      [...this.#serverMeanings].map(([name, meaning]) => [name, dot32(meaning, vector)]),
+    );
+    return words.map((matched, index) => {
       if (near && matched === 0 && !near.has(this.ids[index]!)) return 0;
+      const entry = this.#entries[index]!;
       const meaning = meaningOf(entry);
-      const cosine = meaning ? dot32(meaning, vector) : 0;
       return (
-        (1 - WEIGHTS.words) * cosine + WEIGHTS.words * words + WEIGHTS.popularity * Math.log1p(entry.uses)
+        WEIGHTS.meaning * (meaning ? dot32(meaning, vector) : 0) +
+        WEIGHTS.server * (servers.get(entry.server) ?? 0) +
+        WEIGHTS.words * matched +
+        WEIGHTS.popularity * Math.log1p(entry.uses)
       );
     });
   }
 
   /** Gives the way to ask what each tool's score rests on. */
   explain({ intent, vector }: Query): (id: string) => Evidence {
-    const words = [...new Map(wordsOf(intent).map(({ term, text }) => [term, text]))];
+    const words = [...new Map(searchWordsOf(intent).map(({ term, text }) => [term, text]))];
     return (id) => {
       const index = this.#indexes.get(id) ?? -1;
       const entry = this.#entries[index];
       const meaning = entry && meaningOf(entry);
       const shared = words.filter(([term]) => this.#lexical.has(index, term)).map(([, text]) => text);
       return {
+        intent,
         described: vector && entry?.described && dot32(entry.described, vector),
         meaning: vector && meaning && dot32(meaning, vector),
         words: shared,
@@ -127,6 +150,17 @@ export class Ranker {
       return index === undefined ? [] : [[index, this.#entries[index]!]];
     });
   }
+}
+
+function serverMeaningsOf(entries: readonly Entry[]): Map<string, Float32Array> {
+  const sums = new Map<string, Float32Array>();
+  for (const { server, described } of entries) {
+    if (!described) continue;
+    const sum = sums.get(server);
+    if (sum) addScaled32(sum, 1, described);
+    else sums.set(server, described.slice());
+  }
+  return new Map([...sums].map(([server, sum]) => [server, unit(sum)]));
 }
 
 function meaningOf(entry: Entry): Float32Array | undefined {

@@ -9,11 +9,11 @@ export function splitIdentifier(name: string): string {
     .trim();
 }
 
-/** What is embedded and indexed for a tool. */
+/** The text whose words are indexed for a tool. */
 export function toolText({
   server,
   name,
   description,
 }: Pick<CatalogueTool, "server" | "name" | "description">): string {
-  return `${splitIdentifier(name)} (${splitIdentifier(server)}): ${description.replace(/\s+/g, " ").trim()}`;
+  return `${name} ${server} ${description}`;
 }

@@ -40,6 +40,26 @@ export function termsOf(text: string): string[] {
   return wordsOf(text).map(({ term }) => term);
 }
 
+/** The first of each is the word that tools' names mostly use, and the others are what people say for it. */
+const SYNONYMS = new Map(
+  [
+    "write save store export dump",
+    "read open load import",
+    "delete remove erase drop",
+    "search find lookup",
+    "create make generate",
+    "edit update change modify replace",
+    "directory folder",
+  ]
+    .map(termsOf)
+    .flatMap((terms) => terms.map((term) => [term, terms[0]!])),
+);
+
+/** For finding tools, where words that name the same action are one. */
+export function searchWordsOf(text: string): Word[] {
+  return wordsOf(text).map((word) => ({ ...word, term: SYNONYMS.get(word.term) ?? word.term }));
+}
+
 const FILLERS = new Set(
   `a about all also an and any are as at be by can for from has have i in is it its me my of on or
    please that the their them then there this to was what which with you your`.split(/\s+/),
