@@ -1,4 +1,5 @@
 export * from "./amendments.ts";
+export * from "./capability-checks.ts";
 export * from "./capability-versions.ts";
 export * from "./control.ts";
 export * from "./control-view.ts";

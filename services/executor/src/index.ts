@@ -5,12 +5,15 @@ import { AdmissionModule } from "./admission/admission.module.ts";
 import { AuditModule } from "./audit/audit.module.ts";
 import { CommandsModule } from "./commands/commands.module.ts";
 import { RunWorker } from "./lifecycle/run-worker.ts";
+import { HealthModule } from "./health/health.module.ts";
 import { PreviewModule } from "./preview/preview.module.ts";
 import { RemovalModule } from "./removal/removal.module.ts";
 import type { Toolbox } from "./tools/toolbox.ts";
 import { GIVEN_TOOLBOX, TOOLBOX } from "./tools/tools.module.ts";
 
-@Module({ imports: [AdmissionModule, CommandsModule, AuditModule, PreviewModule, RemovalModule] })
+@Module({
+  imports: [AdmissionModule, CommandsModule, AuditModule, PreviewModule, HealthModule, RemovalModule],
+})
 class ExecutorModule {}
 
 export interface ExecutorOptions {

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { isExactInteger, type Json, type JsonObject } from "@reprise/util/json";
 import { instant, runId } from "../identity.ts";
 import { json } from "../json.ts";
+import { capabilityCheck } from "./capability-check.ts";
 import type { CatalogueTool } from "./catalogue.ts";
 
 /** A name that code can spell after `capabilities.`. */
@@ -77,7 +78,9 @@ export const capability = z.object({
   status: z.enum(["active", "degraded", "disabled"]),
   /** Why it is degraded. */
   problem: z.string().optional(),
-  degradedBy: z.enum(["failures", "tools"]).optional(),
+  degradedBy: z.enum(["failures", "tools", "preview"]).optional(),
+  /** The latest, unless it has been made active in another way since. */
+  check: capabilityCheck.optional(),
   /** Absent: its results are not cached. */
   cache: capabilityCache.optional(),
   /** An imported version has no run, and this is then a digest of what was imported. */

@@ -68,6 +68,8 @@ export const handOffs = {
     version: 1,
     message: runRef.extend({ decision: z.string(), outcome: modelOutcome }),
   },
+  /** A capability's tools or code have changed since it was last checked. */
+  checkDue: { topic: "check.due", version: 1, message: z.object({ tenant: tenantId, name: z.string() }) },
   traceEmitted: { topic: "trace.emitted", version: 1, message: z.object({ tenant: tenantId, trace }) },
   /** Sees an erasure through, whatever becomes of the gateway that began it. */
   runErased: {

@@ -19,6 +19,7 @@ export const HAND_OFF_EDGES: Readonly<Record<keyof typeof handOffs, HandOffEdge>
   decisionOpened: { from: ["executor"], to: "executor" },
   checkpointReferred: { from: ["executor"], to: "agent" },
   checkpointAnswered: { from: ["agent"], to: "executor" },
+  checkDue: { from: ["learner"], to: "executor" },
   traceEmitted: { from: ["executor"], to: "learner" },
   runErased: { from: ["gateway", "executor"], to: "executor" },
   traceErased: { from: ["executor", "learner"], to: "learner" },

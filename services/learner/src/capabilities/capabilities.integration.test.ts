@@ -169,22 +169,26 @@ describe.each(process.env.LONG ? ["PostgreSQL", "PGlite"] : ["PostgreSQL"])("on 
     expect(await after(...thrice(call("name_of_employee")))).toMatchObject([{ status: "active" }]);
   });
 
-  test.concurrent("a change to its tool degrades it, until the change is undone or accepted", async () => {
-    const { after, list, ask, discover } = await promoted();
-    const changed = [tool("hr:get-user", "Now by email")];
-    await list(changed);
-    expect((await discover("name of employee 3")).capabilities).toEqual([]);
-    expect(await after()).toMatchObject([
-      { status: "degraded", problem: "The tool hr:get-user has changed." },
-    ]);
-    await list(OFFICE);
-    expect(await after()).toMatchObject([{ status: "active" }]);
-    await list(changed);
-    const enable = () => ask("changeCapability", { name: "name_of_employee", change: { status: "active" } });
-    expect(await enable()).toMatchObject({ status: "active" });
-    await list([tool("hr:users", "Only this is left")]);
-    await expect(enable()).rejects.toThrow("hr:get-user is gone");
-  });
+  test.concurrent(
+    "it is not offered from a change to its tool until that is checked, undone or accepted",
+    async () => {
+      const { after, list, ask, discover } = await promoted();
+      const changed = [tool("hr:get-user", "Now by email")];
+      await list(changed);
+      expect((await discover("name of employee 3")).capabilities).toEqual([]);
+      expect(await after()).toMatchObject([{ status: "active" }]);
+      await list([tool("hr:users", "Only this is left")]);
+      expect(await after()).toMatchObject([{ status: "degraded", problem: "The tool hr:get-user is gone." }]);
+      await list(OFFICE);
+      expect(await after()).toMatchObject([{ status: "active" }]);
+      await list(changed);
+      const enable = () =>
+        ask("changeCapability", { name: "name_of_employee", change: { status: "active" } });
+      expect(await enable()).toMatchObject({ status: "active" });
+      await list([tool("hr:users", "Only this is left")]);
+      await expect(enable()).rejects.toThrow("hr:get-user is gone");
+    },
+  );
 
   test.concurrent("renaming keeps its record, and is refused while another capability calls it", async () => {
     const { after, ask } = await promoted();

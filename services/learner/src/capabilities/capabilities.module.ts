@@ -7,8 +7,11 @@ import { Indexer } from "../projection/indexer.ts";
 import { ProjectionModule } from "../projection/projection.module.ts";
 import { TenantViews } from "../projection/tenant-views.ts";
 import { CapabilitiesController } from "./capabilities.controller.ts";
+import { CapabilityChecks } from "./capability-checks.ts";
 import { CapabilityService } from "./capability-service.ts";
 import { CapabilityStore } from "./capability-store.ts";
+import { ChecksController } from "./checks.controller.ts";
+import { ClusterPromoter } from "./cluster-promoter.ts";
 import { Promoter } from "./promoter.ts";
 
 const common = {
@@ -22,12 +25,20 @@ const common = {
 
 @Module({
   imports: [ProjectionModule],
-  controllers: [CapabilitiesController],
+  controllers: [CapabilitiesController, ChecksController],
   providers: [
     provide(CapabilityStore, { bus: shared("bus"), deletions: shared("deletions") }),
-    provide(Promoter, { ...common, database: Database, embedder: Embedder, indexer: Indexer }),
+    provide(CapabilityChecks, common),
+    provide(ClusterPromoter, { ...common, promoter: Promoter }),
+    provide(Promoter, {
+      ...common,
+      checks: CapabilityChecks,
+      database: Database,
+      embedder: Embedder,
+      indexer: Indexer,
+    }),
     provide(CapabilityService, { ...common, promoter: Promoter, generalizer: ProgramGeneralizer }),
   ],
-  exports: [CapabilityStore, Promoter],
+  exports: [CapabilityChecks, CapabilityStore, ClusterPromoter, Promoter],
 })
 export class CapabilitiesModule {}

@@ -9,7 +9,7 @@ import {
   type RunRef,
   type Trace,
 } from "@reprise/contracts";
-import type { Control } from "@reprise/control";
+import { type Control, digestsIn } from "@reprise/control";
 import { Journals } from "@reprise/journal";
 import { traceOf } from "@reprise/run";
 import { sameJson } from "@reprise/util/json";
@@ -22,7 +22,7 @@ import type { TenantViews } from "../projection/tenant-views.ts";
 import { CAPABILITIES_MAX, type CapabilityStore } from "./capability-store.ts";
 import { countedRunsOf } from "./counted-runs.ts";
 import { defineCapability } from "./definition.ts";
-import { activated, digestsIn, missingPart, type AvailableDependencies } from "./health.ts";
+import { activated, missingPart, type AvailableDependencies } from "./health.ts";
 import { isNameTaken } from "./naming.ts";
 import { whyNeverCached } from "./never-cached.ts";
 import type { Promoter } from "./promoter.ts";

@@ -1,9 +1,9 @@
 import type { Capability, CapabilityParameter } from "@reprise/contracts";
-import type { Catalogue } from "@reprise/control";
+import { type Catalogue, digestsIn } from "@reprise/control";
 import { lookUp, resolveTool } from "@reprise/util/tool-names";
 import type { Episode } from "../episodes/episode.ts";
 import type { CallTargets } from "../programs/generalize.ts";
-import { activated, digestsIn } from "./health.ts";
+import { activated } from "./health.ts";
 import { nameFor } from "./naming.ts";
 
 interface CapabilityDraft {

@@ -1,5 +1,5 @@
-import type { Capability } from "@reprise/contracts";
-import type { Catalogue } from "@reprise/control";
+import { type Capability, type CapabilityCheck, problemOfCheck } from "@reprise/contracts";
+import { type Catalogue, changedTools, digestsIn, downServerOf, type Surroundings } from "@reprise/control";
 import type { CountedRun } from "./statistics.ts";
 
 const RECENT_RUNS = 5;
@@ -10,10 +10,6 @@ export interface AvailableDependencies {
   /** Of each tool in the catalogue. */
   readonly digests: ReadonlyMap<string, string>;
   readonly capabilities: readonly Capability[];
-}
-
-export function digestsIn(catalogue: Catalogue): Map<string, string> {
-  return new Map(catalogue.flatMap(({ tools }) => tools.map(({ id, digest }) => [id, digest] as const)));
 }
 
 /** Active from now on, with its tools accepted as they are. */
@@ -28,6 +24,7 @@ export function activated(
     status: "active",
     problem: undefined,
     degradedBy: undefined,
+    check: undefined,
     toolDigests,
     statusAt: now,
   };
@@ -45,37 +42,70 @@ export function missingPart(
   return used === undefined ? undefined : `The capability ${used}, which it calls, is gone or disabled.`;
 }
 
-function changedPart({ toolDigests }: Capability, { digests }: AvailableDependencies): string | undefined {
-  const changed = Object.entries(toolDigests).find(([id, digest]) => digests.get(id) !== digest);
-  return changed && `The tool ${changed[0]} has changed.`;
-}
-
-/** The capability with the status that it now deserves, or nothing if it already has it. `runs` are oldest first. */
+/**
+ * The capability with the status that its runs and the presence of its tools now call for, or nothing if it already has
+ * it. `runs` are oldest first. What a changed tool means for it is for a check to say.
+ */
 export function reassess(
   capability: Capability,
   runs: readonly CountedRun[],
-  available: AvailableDependencies,
+  { catalogue, capabilities }: Surroundings,
   now: number,
 ): Capability | undefined {
-  const { status, statusAt, degradedBy } = capability;
+  const { status, statusAt, degradedBy, check } = capability;
   if (status === "disabled") return undefined;
   const recent = runs.filter(({ at }) => at >= statusAt).slice(-RECENT_RUNS);
+  const available = { digests: digestsIn(catalogue), capabilities };
   const missing = missingPart(capability, available);
-  const problem = missing ?? changedPart(capability, available);
+  // A server that is down may not have listed its tools yet.
+  if (missing !== undefined && downServerOf(capability, catalogue) !== undefined) return undefined;
 
   if (status === "degraded") {
+    if (missing !== undefined) return undefined;
     const latest = recent.slice(-SUCCESSES_TO_RECOVER).filter(({ success }) => success);
-    const hasProvedItself = latest.length === SUCCESSES_TO_RECOVER && missing === undefined;
-    const isCauseGone = degradedBy === "tools" && problem === undefined;
-    return hasProvedItself || isCauseGone ? activated(capability, available, now) : undefined;
+    const isBack = degradedBy === "tools" && !check && changedTools(capability, catalogue).length === 0;
+    return latest.length === SUCCESSES_TO_RECOVER || isBack
+      ? activated(capability, available, now)
+      : undefined;
   }
   const degraded = { ...capability, status: "degraded", statusAt: now } as const;
-  if (problem !== undefined) return { ...degraded, degradedBy: "tools", problem };
+  if (missing !== undefined) return { ...degraded, degradedBy: "tools", problem: missing, check: undefined };
   const failures = recent.filter(({ success }) => !success).length;
   if (failures < FAILURES_TO_DEGRADE) return undefined;
   return {
     ...degraded,
     degradedBy: "failures",
     problem: `It failed in ${failures} of its last ${recent.length} runs.`,
+  };
+}
+
+/** A check ends a degradation only if it has tried what went wrong. */
+function mends({ verified, basis }: CapabilityCheck, capability: Capability, catalogue: Catalogue): boolean {
+  if (verified === "nothing") return false;
+  if (verified === "run" || capability.degradedBy === "tools") return true;
+  const isUndone = basis !== capability.check?.basis && changedTools(capability, catalogue).length === 0;
+  return capability.degradedBy === "preview" && (verified === "preview" || isUndone);
+}
+
+/** The capability with its check, and with the status that this calls for. */
+export function afterCheck(
+  capability: Capability,
+  check: CapabilityCheck,
+  { catalogue, capabilities }: Surroundings,
+): Capability {
+  const { status, statusAt } = capability;
+  const available = { digests: digestsIn(catalogue), capabilities };
+  if (status === "disabled") return { ...capability, check };
+  if (check.outcome === "broken") {
+    const degradedBy = check.verified === "nothing" ? "tools" : "preview";
+    const problem = problemOfCheck(check);
+    return { ...capability, status: "degraded", degradedBy, problem, check, statusAt: check.at };
+  }
+  if (missingPart(capability, available) !== undefined) return { ...capability, check };
+  // Its recent failures still count.
+  if (status === "active") return { ...activated(capability, available, statusAt), check };
+  return {
+    ...(mends(check, capability, catalogue) ? activated(capability, available, check.at) : capability),
+    check,
   };
 }

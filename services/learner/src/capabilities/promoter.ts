@@ -1,6 +1,6 @@
 import type { Config } from "@reprise/config";
 import type { Capability } from "@reprise/contracts";
-import type { Control } from "@reprise/control";
+import { type Control, digestsIn } from "@reprise/control";
 import type { Database } from "../database/database.ts";
 import type { TenantTransaction } from "../database/schema.ts";
 import { fromStored } from "../database/stored-text.ts";
@@ -13,10 +13,11 @@ import type { Indexer } from "../projection/indexer.ts";
 import type { TenantView } from "../projection/tenant-view.ts";
 import type { TenantViews } from "../projection/tenant-views.ts";
 import { intentSimilarity } from "../retrieval/similarity.ts";
+import type { CapabilityChecks } from "./capability-checks.ts";
 import { CAPABILITIES_MAX, type CapabilityState, type CapabilityStore, jobOf } from "./capability-store.ts";
 import { countedRunsOf } from "./counted-runs.ts";
 import { defineCapability } from "./definition.ts";
-import { digestsIn, missingPart, reassess } from "./health.ts";
+import { missingPart, reassess } from "./health.ts";
 import { canonicalIntent } from "./phrasing.ts";
 import {
   agreeingWith,
@@ -40,6 +41,7 @@ interface Dependencies extends ErasureDependencies {
   readonly indexer: Indexer;
   readonly views: TenantViews;
   readonly store: CapabilityStore;
+  readonly checks: CapabilityChecks;
 }
 
 /** Other code for a deleted capability's job is suppressed with it, or it would take its place at the next training. */
@@ -49,7 +51,7 @@ function suppressedUntil({ program, example }: Variant, { suppressedAt }: Capabi
   return Math.max(suppressedAt.get(program.fingerprint) ?? -1, suppressedAt.get(job) ?? -1);
 }
 
-function variantsIn(view: TenantView, state: CapabilityState): Variant[] {
+export function variantsIn(view: TenantView, state: CapabilityState): Variant[] {
   const variants = [...view.runsOfProgram.values()].flatMap((runs) => {
     const whole = variantOf(runs);
     const until = whole ? suppressedUntil(whole, state) : -1;
@@ -113,10 +115,11 @@ export class Promoter {
   }
 
   async #reconcile(tenant: string): Promise<TenantView> {
-    const { views, learning } = this.#deps;
+    const { views, learning, checks } = this.#deps;
     const view = await views.of(tenant);
     const { position } = view;
     await this.#reassess(view);
+    await checks.requestDue(tenant);
     const considered = this.#considered.get(view) ?? 0;
     if (learning.promotion.automatic && position > considered) {
       await this.#promoteAfter(view, considered);
@@ -129,10 +132,10 @@ export class Promoter {
     const { store, control } = this.#deps;
     const before = await store.latest(view.tenant);
     if (before.capabilities.length === 0) return;
-    const digests = digestsIn(await control.catalogue.latest(view.tenant));
+    const catalogue = await control.catalogue.latest(view.tenant);
     const reassessed = (capability: Capability, on: CapabilityState): Capability | undefined => {
       const runs = countedRunsOf(view, capability, on);
-      return reassess(capability, runs, { digests, capabilities: on.capabilities }, Date.now());
+      return reassess(capability, runs, { catalogue, capabilities: on.capabilities }, Date.now());
     };
     for (const { name } of before.capabilities.filter((each) => reassessed(each, before))) {
       await store.update(view.tenant, (latest) => {
@@ -149,7 +152,7 @@ export class Promoter {
     const variants = variantsIn(view, await store.latest(view.tenant));
     const touched = variants.filter(({ runs }) => (runs.at(-1)?.position ?? 0) > position);
     const isProven = (pattern: Pattern): boolean => qualifies(pattern, promotion, Date.now());
-    for (const variant of touched) if (isProven([variant])) await this.#promote(view, [variant]);
+    for (const variant of touched) if (isProven([variant])) await this.promote(view, [variant]);
 
     const described = ({ example }: Variant): boolean => example.intent !== "";
     for (const variant of touched.filter(described).slice(-COMPARED_MAX)) {
@@ -158,7 +161,7 @@ export class Promoter {
       );
       const agreeing = agreeingWith(variant, peers.slice(-COMPARED_MAX));
       const pattern = patternsOf(await this.#gather(view, variant, agreeing)).find(isProven);
-      if (pattern) await this.#promote(view, pattern);
+      if (pattern) await this.promote(view, pattern);
     }
   }
 
@@ -185,7 +188,7 @@ export class Promoter {
     return alike.some(({ program }) => claimed.has(program.fingerprint)) ? [] : [variant, ...alike];
   }
 
-  async #promote(view: TenantView, pattern: Pattern): Promise<void> {
+  async promote(view: TenantView, pattern: Pattern): Promise<void> {
     const { store, database, control } = this.#deps;
     const { tenant } = view;
     const [best] = pattern;

@@ -9,9 +9,9 @@ import {
   type Suggestion,
 } from "@reprise/contracts";
 import { OnQuery } from "@reprise/platform/nest";
+import { ClusterPromoter } from "../capabilities/cluster-promoter.ts";
 import { TenantViews } from "../projection/tenant-views.ts";
 import { Discovery } from "./discovery.ts";
-import { graphView } from "./graph-view.ts";
 import { Recommender } from "./recommender.ts";
 
 @Controller()
@@ -19,6 +19,7 @@ export class DiscoveryController {
   constructor(
     @Inject(Discovery) private readonly discovery: Discovery,
     @Inject(Recommender) private readonly recommender: Recommender,
+    @Inject(ClusterPromoter) private readonly clusters: ClusterPromoter,
     @Inject(TenantViews) private readonly views: TenantViews,
   ) {}
 
@@ -46,8 +47,8 @@ export class DiscoveryController {
   }
 
   @OnQuery(queries.graph)
-  async graph({ tenant }: Request<"graph">): Reply<"graph"> {
-    return graphView(await this.views.analyzed(tenant));
+  graph({ tenant }: Request<"graph">): Reply<"graph"> {
+    return this.clusters.reconcile(tenant);
   }
 
   @OnQuery(queries.path)

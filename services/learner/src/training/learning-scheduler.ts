@@ -1,5 +1,7 @@
 import { type Control, type Deletions, isDeletedState } from "@reprise/control";
 import type { Logger } from "@reprise/platform/logging";
+import type { CapabilityChecks } from "../capabilities/capability-checks.ts";
+import type { ClusterPromoter } from "../capabilities/cluster-promoter.ts";
 import type { Promoter } from "../capabilities/promoter.ts";
 import { DebouncedJobs } from "../jobs/debounced-jobs.ts";
 import type { History } from "../projection/history.ts";
@@ -20,9 +22,11 @@ interface Dependencies {
   readonly views: TenantViews;
   readonly indexer: Indexer;
   readonly promoter: Promoter;
+  readonly checks: CapabilityChecks;
+  readonly clusters: ClusterPromoter;
 }
 
-/** Decides when the work that nobody waits for is done: projection and promotion, and then the graph and the vectors. */
+/** Decides when the work that nobody waits for is done: projection and promotion, and then the graph, its clusters and the vectors. */
 export class LearningScheduler {
   readonly #history: History;
   readonly #learning: DebouncedJobs;
@@ -31,7 +35,17 @@ export class LearningScheduler {
   #mayEmbed = false;
   #warmUp: NodeJS.Timeout | undefined;
 
-  constructor({ control, deletions, logger, history, views, indexer, promoter }: Dependencies) {
+  constructor({
+    control,
+    deletions,
+    logger,
+    history,
+    views,
+    indexer,
+    promoter,
+    clusters,
+    checks,
+  }: Dependencies) {
     this.#history = history;
     this.#learning = new DebouncedJobs({ delayMs: LEARNING_DELAY_MS, logger }, async (tenant) => {
       if (isDeletedState(await deletions.deletionOf(tenant))) return;
@@ -40,11 +54,13 @@ export class LearningScheduler {
     });
     this.#indexing = new DebouncedJobs({ delayMs: INDEXING_DELAY_MS, logger }, async (tenant) => {
       if (isDeletedState(await deletions.deletionOf(tenant))) return;
-      await views.analyzed(tenant);
+      await clusters.reconcile(tenant);
       if (this.#mayEmbed) await indexer.index(tenant);
     });
     this.#stopListening = control.catalogue.onChange((tenant) => {
       if (views.has(tenant)) this.learnSoon(tenant);
+      // Checks need no database. If this fails, they are asked for at the tenant's next trace.
+      else void checks.requestDue(tenant).catch(() => {});
     });
   }
 

@@ -1,3 +1,4 @@
+import type { ClusterPromoter } from "../capabilities/cluster-promoter.ts";
 import type { Promoter } from "../capabilities/promoter.ts";
 import type { Embedder } from "../embedding/embedder.ts";
 import type { Predictors } from "../prediction/predictors.ts";
@@ -12,6 +13,7 @@ interface Dependencies {
   readonly views: TenantViews;
   readonly indexer: Indexer;
   readonly promoter: Promoter;
+  readonly clusters: ClusterPromoter;
   readonly models: ModelRegistry;
   readonly predictors: Predictors;
 }
@@ -26,12 +28,13 @@ export class TrainingPipeline {
 
   /** Gives what it had to leave out, if anything. */
   async run(tenant: string): Promise<string | undefined> {
-    const { scheduler, embedder, views, indexer, promoter, models, predictors } = this.#deps;
+    const { scheduler, embedder, views, indexer, promoter, clusters, models, predictors } = this.#deps;
     scheduler.enableEmbedding();
     embedder.retryNow();
     views.invalidate(tenant);
     await indexer.index(tenant);
     await promoter.reconsider(await views.of(tenant));
+    await clusters.reconcile(tenant);
     const view = await views.analyzed(tenant);
     await models.train(view);
     await predictors.of(view);

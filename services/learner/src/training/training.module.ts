@@ -1,6 +1,8 @@
 import { Module } from "@nestjs/common";
 import { provide, shared } from "@reprise/platform/nest";
 import { CapabilitiesModule } from "../capabilities/capabilities.module.ts";
+import { CapabilityChecks } from "../capabilities/capability-checks.ts";
+import { ClusterPromoter } from "../capabilities/cluster-promoter.ts";
 import { Promoter } from "../capabilities/promoter.ts";
 import { Database } from "../database/database.ts";
 import { Embedder } from "../embedding/embedder.ts";
@@ -29,6 +31,8 @@ import { TrainingController } from "./training.controller.ts";
       views: TenantViews,
       indexer: Indexer,
       promoter: Promoter,
+      clusters: ClusterPromoter,
+      checks: CapabilityChecks,
     }),
     provide(Predictors, { episodes: EpisodeStore, logger: shared("logger") }),
     provide(ModelStore, { database: Database, embedder: Embedder }),
@@ -44,6 +48,7 @@ import { TrainingController } from "./training.controller.ts";
       views: TenantViews,
       indexer: Indexer,
       promoter: Promoter,
+      clusters: ClusterPromoter,
       models: ModelRegistry,
       predictors: Predictors,
     }),
@@ -54,6 +59,6 @@ import { TrainingController } from "./training.controller.ts";
       models: ModelRegistry,
     }),
   ],
-  exports: [LearningScheduler, Predictors, ModelRegistry, TrainingRunner],
+  exports: [CapabilitiesModule, LearningScheduler, Predictors, ModelRegistry, TrainingRunner],
 })
 export class TrainingModule {}

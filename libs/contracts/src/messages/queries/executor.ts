@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { checkReport } from "../../control/capability-check.ts";
 import { completion, completionRequest, contentKind } from "../../http/content.ts";
 import { runStatus, stateView } from "../../http/run-view.ts";
 import { signInCallback, signInListing, signInRequest, signInStart, signInView } from "../../http/sign-in.ts";
@@ -98,6 +99,16 @@ export const executorQueries = {
     name: "executor.dry-run",
     request: z.object({ tenant: tenantId, submission }),
     reply: previewView,
+  },
+  checkCapability: {
+    name: "executor.check-capability",
+    request: z.object({
+      tenant: tenantId,
+      name: z.string(),
+      /** With `false`, an imported capability that nobody has asked for is only type-checked. */
+      previewImports: z.boolean().default(true),
+    }),
+    reply: checkReport,
   },
   /** Lists the tenant's latest runs in its ledger. `signer` is the fingerprint of this installation's key. */
   updateLedger: {

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { capability, capabilityChange, capabilityName, capabilityView } from "../../control/capability.ts";
+import { capabilityCheck, checkReport } from "../../control/capability-check.ts";
 import { instant, runRef, tenantId } from "../../identity.ts";
 import { json, jsonObject } from "../../json.ts";
 
@@ -102,11 +103,15 @@ const graphEdge = z.object({
 });
 export type GraphEdge = z.infer<typeof graphEdge>;
 
+const cluster = z.object({ community: z.number(), tools: z.array(z.string()) });
+
 export const graphView = z.object({
   nodes: z.array(graphNode),
   edges: z.array(graphEdge),
-  /** Communities of tools that work together and that no capability covers yet. */
-  candidates: z.array(z.object({ community: z.number(), tools: z.array(z.string()) })),
+  /** Communities of tools that work together and that no capability covers yet. `runs` succeeded and used them all. */
+  candidates: z.array(cluster.extend({ runs: z.number(), runsNeeded: z.number() })),
+  /** The other communities, each with the first capability that has all its tools. */
+  covered: z.array(cluster.extend({ capability: z.string() })),
 });
 export type GraphView = z.infer<typeof graphView>;
 
@@ -204,6 +209,17 @@ export const learnerQueries = {
     name: "learner.change",
     request: byName.extend({ change: capabilityChange }),
     reply: capabilityView,
+  },
+  recordCheck: {
+    name: "learner.checked",
+    request: byName.extend({ check: capabilityCheck }),
+    reply: checkReport,
+  },
+  /** An imported capability that a preview of the named one could run, and that nobody has asked for. */
+  unaskedImport: {
+    name: "learner.unasked",
+    request: byName,
+    reply: z.object({ name: z.string().optional() }),
   },
   removeCapability: { name: "learner.remove", request: byName, reply: z.object({}) },
 } as const;
