@@ -3,6 +3,7 @@ import type { Command } from "commander";
 import type { Cli } from "../../core/cli.ts";
 import { wholeNumber } from "../../input/data.ts";
 import { describeCapability, listCapabilities } from "../../views/capability.ts";
+import { defineCheck } from "./check-capabilities.ts";
 
 const PATH = "/v1/capabilities";
 const NAME = "the capability's name";
@@ -75,5 +76,6 @@ export function define(command: Command, cli: Cli): void {
       const saved = await client.request<CapabilityView>("POST", PATH, { body: { run, name, intent } });
       cli.print(saved, () => describeCapability(saved));
     });
+  defineCheck(command, cli);
   defineChanges(command, cli);
 }

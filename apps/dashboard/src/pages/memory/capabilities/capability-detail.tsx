@@ -12,6 +12,7 @@ import { Table } from "../../../ui/layout/table.tsx";
 import { formatDuration, formatPercent } from "../../../ui/text/format.ts";
 import { RelativeTime } from "../../../ui/text/time.tsx";
 import { CapabilityActions } from "./capability-actions.tsx";
+import { CapabilityHealth } from "./capability-check.tsx";
 import { TryIt } from "./try-it.tsx";
 
 const STATUSES = {
@@ -99,6 +100,7 @@ export function CapabilityDetail({ capability }: { capability: CapabilityView })
           {mayChange && <CapabilityActions capability={capability} />}
         </div>
       </Card>
+      {capability.version === capability.currentVersion && <CapabilityHealth capability={capability} />}
       <Card title="Code" actions={<CopyButton text={code} label="Copy the code" />}>
         <CodeView code={code} label={`The code of ${name}`} />
       </Card>

@@ -10,6 +10,7 @@ import { useDebounced } from "../../../ui/controls/use-debounced.ts";
 import { Empty, Loaded } from "../../../ui/feedback/states.tsx";
 import { Card } from "../../../ui/layout/card.tsx";
 import styles from "../memory.module.css";
+import { Clusters } from "./clusters.tsx";
 import { type Layout, layOut } from "./graph-layout.ts";
 import { RankedTools } from "./ranked-tools.tsx";
 import { SearchResults } from "./search-results.tsx";
@@ -110,6 +111,7 @@ export function Tools(): ReactNode {
         </label>
         <div className={styles.panel}>{panel()}</div>
       </Card>
+      {graph.data && <Clusters {...graph.data} />}
     </div>
   );
 }
