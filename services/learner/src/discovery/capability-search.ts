@@ -2,6 +2,7 @@ import { type Discovered, whyNotReadOnly } from "@reprise/contracts";
 import type { TenantView } from "../projection/tenant-view.ts";
 import type { Query } from "../retrieval/ranker.ts";
 import { intentSimilarity } from "../retrieval/similarity.ts";
+import { topicOf } from "../text/topic.ts";
 import { termsOf, wordsOf } from "../text/words.ts";
 import { isFixedOnOther } from "./fixed-subject.ts";
 import { sharedWords } from "./reasons.ts";
@@ -9,14 +10,17 @@ import { sharedWords } from "./reasons.ts";
 /** The active capabilities that ask for what this intent asks for, best first. */
 export function findCapabilities(
   view: TenantView,
-  query: Query,
+  query: Pick<Query, "intent"> & { readonly topic: Query },
   threshold: number,
 ): Discovered["capabilities"] {
-  const words = wordsOf(query.intent);
+  const words = wordsOf(query.topic.intent);
   const found = view.capabilities.flatMap((capability) => {
     const { intent, name } = capability;
     const isNamed = query.intent === name;
-    const score = isNamed ? 1 : intentSimilarity(query, { intent, vector: view.vectorOf(intent) }, threshold);
+    const topic = topicOf(intent);
+    const score = isNamed
+      ? 1
+      : intentSimilarity(query.topic, { intent: topic, vector: view.vectorOf(topic) }, threshold);
     if (score === undefined) return [];
     // A read of the wrong thing costs little, and its fixed texts are often a query that other words ask for too.
     if (!isNamed && isFixedOnOther(capability, query.intent) && whyNotReadOnly(capability, view)) return [];

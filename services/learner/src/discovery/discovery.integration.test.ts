@@ -134,6 +134,25 @@ describe("a program that worked once", () => {
     expect(await exampleFor(client)).toBeUndefined();
   });
 
+  test("is not taken for another job in the same place, and nor is its capability", async () => {
+    const client = await lexical.tenant();
+    const place = "/srv/team/north/office/staff/current";
+    const isOffered = async (intent) => {
+      const { example, capabilities } = await client.discover(intent);
+      return example !== undefined || capabilities.length > 0;
+    };
+    const run = { ...worked, intent: `look up an employee in ${place}` };
+    await client.emit(run);
+    expect(await isOffered(`list all employees of ${place}`)).toBe(false);
+    for (let i = 0; i < 2; i++) await client.emit(run);
+    await expect
+      .poll(async () => (await client.discover("look up an employee in /x")).capabilities, {
+        timeout: 30_000,
+      })
+      .toHaveLength(1);
+    expect(await isOffered(`list all employees of ${place}`)).toBe(false);
+  });
+
   test("can be known by the search before it, which a look and a check do not take over", async () => {
     const client = await lexical.tenant();
     const searchedFor = "email every employee";

@@ -7,7 +7,6 @@ import type { Embedder } from "../embedding/embedder.ts";
 import { EXACT_SEARCH_ROWS_MAX, type VectorStore } from "../embedding/vector-store.ts";
 import { cleanIntent } from "../episodes/extraction.ts";
 import { findExample } from "../examples/find-example.ts";
-import { topicOf } from "../examples/worked-programs.ts";
 import { reliabilityOf } from "../graph/tool-graph.ts";
 import { Deadline } from "../jobs/deadline.ts";
 import { warningsFor } from "../pitfalls/warnings.ts";
@@ -18,6 +17,7 @@ import { blendParts, partsOfIntent } from "../retrieval/parts.ts";
 import type { Query } from "../retrieval/ranker.ts";
 import { keepRelevant, type Scored } from "../retrieval/relevance.ts";
 import { rerank, RERANKED_MAX } from "../shgat/reranker.ts";
+import { topicOf } from "../text/topic.ts";
 import type { LearningScheduler } from "../training/learning-scheduler.ts";
 import type { ModelRegistry } from "../training/model-registry.ts";
 import { findCapabilities } from "./capability-search.ts";
@@ -50,6 +50,8 @@ interface Dependencies {
 
 interface Search extends Query {
   readonly view: TenantView;
+  /** What capabilities and examples are compared with. */
+  readonly topic: Query;
   /** Why it has less to go on than it should. */
   readonly notice: string | undefined;
   readonly deadline: Deadline;
@@ -82,10 +84,9 @@ export class Discovery {
       tools: tools.slice(0, limit).map((tool) => ({ ...tool, ...adviceOn(tool.id, view) })),
       capabilities: findCapabilities(view, search, thresholds.capability).slice(0, limit),
     };
-    const topic = await this.#topicOf(search);
     return {
       ...found,
-      ...findExample({ view, intent: search.intent, topic, threshold: thresholds.capability }, found),
+      ...findExample({ ...search, threshold: thresholds.capability }, found),
       mode: vector ? "semantic" : "lexical",
       notice,
     };
@@ -111,7 +112,8 @@ export class Discovery {
         ? `It has ${counted(waiting, "tool")} still to index.`
         : "The embedding model is still loading.");
     const notices = [!vector && `This search was lexical. ${cause}`, notice];
-    return { view, intent, vector, deadline, notice: notices.filter(Boolean).join(" ") || undefined };
+    const topic = await this.#topicOf(view, { intent, vector }, deadline);
+    return { view, intent, vector, topic, deadline, notice: notices.filter(Boolean).join(" ") || undefined };
   }
 
   /** A view that is only a little behind needs no notice. */
@@ -150,13 +152,11 @@ export class Discovery {
     return texts.map((text, at) => ({ intent: text, vector: vectors?.[at] }));
   }
 
-  async #topicOf({ view, intent, vector }: Search): Promise<Query> {
+  async #topicOf(view: TenantView, { intent, vector }: Query, deadline: Deadline): Promise<Query> {
     const topic = topicOf(intent);
-    const isNeeded = vector && topic !== intent && topic !== "" && view.programs.topics.length > 0;
-    return {
-      intent: topic,
-      vector: isNeeded ? await within(this.#vectorOf(view, topic), CATCH_UP_WAIT_MS) : vector,
-    };
+    const isCompared = view.capabilities.length + view.programs.topics.length > 0;
+    if (!vector || topic === intent || !isCompared) return { intent: topic, vector };
+    return { intent: topic, vector: await this.#inTime(this.#vectorOf(view, topic), deadline) };
   }
 
   /** Candidates from pgvector: the nearest tools, and those that served the nearest intents. */

@@ -1,12 +1,10 @@
 import { LRUCache } from "lru-cache";
 import type { Episode } from "../episodes/episode.ts";
 import type { Lesson } from "../episodes/lesson.ts";
+import { topicOf } from "../text/topic.ts";
 
 const PROGRAMS_MAX = 1000;
 const FAILURES_MAX = 1000;
-const TOPIC_CHARS_MAX = 500;
-/** Paths and addresses are long, and make any two jobs in one place sound alike. */
-const PLACE = /(?<!\S)\S*[/\\@]\S+/g;
 
 export interface WorkedProgram extends Pick<Episode, "intent">, Pick<Lesson, "usages"> {
   /** Its intent, as it is compared with others. */
@@ -16,9 +14,6 @@ export interface WorkedProgram extends Pick<Episode, "intent">, Pick<Lesson, "us
   /** How much of a job it did. */
   readonly weight: number;
 }
-
-export const topicOf = (intent: string): string =>
-  intent.slice(0, TOPIC_CHARS_MAX).replace(PLACE, "").replace(/\s+/g, " ").trim();
 
 /** For each of the latest intents, the program that last worked for it. */
 export class WorkedPrograms {

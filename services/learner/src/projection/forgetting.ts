@@ -4,10 +4,10 @@ import { type SqlBool, sql, type Expression } from "kysely";
 import { deleteRows } from "../database/database.ts";
 import type { TenantTransaction } from "../database/schema.ts";
 import type { Episode, EpisodeCall, Extraction, Share } from "../episodes/episode.ts";
-import { topicOf } from "../examples/worked-programs.ts";
 import { graphOf, subtractFromGraph } from "../graph/graph-store.ts";
 import { addToShapes, toolResultsOf } from "../shapes/shape-store.ts";
 import { digest } from "../text/digest.ts";
+import { topicOf } from "../text/topic.ts";
 
 /** Each batch has a transaction of its own, so that no query waits long behind it. */
 export const FORGOTTEN_AT_ONCE = 200;

@@ -4,6 +4,7 @@ import { embedToolTexts } from "../embedding/tool-vectors.ts";
 import type { VectorKind, VectorStore } from "../embedding/vector-store.ts";
 import { CoalescedJobs } from "../jobs/coalesced-jobs.ts";
 import { digest } from "../text/digest.ts";
+import { topicOf } from "../text/topic.ts";
 import type { TenantView } from "./tenant-view.ts";
 import type { TenantViews } from "./tenant-views.ts";
 
@@ -45,8 +46,8 @@ export class Indexer {
       const waitedMs = Date.now() - (this.#toolsBegunAt.get(tenant) ?? Date.now());
       await within(this.#jobs.tool.run(tenant), toolsWaitMs - waitedMs);
     }
-    const intents = capabilities.map(({ intent }) => intent);
-    await this.embedIntents(view, [...intents, ...view.programs.topics.slice(0, EMBEDDED_AT_ONCE)]);
+    const topics = capabilities.map(({ intent }) => topicOf(intent));
+    await this.embedIntents(view, [...topics, ...view.programs.topics.slice(0, EMBEDDED_AT_ONCE)]);
   }
 
   /** For a few intents that cannot wait for the rest. */

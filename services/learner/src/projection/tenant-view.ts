@@ -9,6 +9,7 @@ import { Pitfalls } from "../pitfalls/pitfalls.ts";
 import { Ranker } from "../retrieval/ranker.ts";
 import { digest } from "../text/digest.ts";
 import { toolText } from "../text/tool-text.ts";
+import { topicOf } from "../text/topic.ts";
 
 /** Older traces still count in the tool graph, but no longer in ranking or promotion. */
 export const EPISODES_MAX = 20_000;
@@ -102,7 +103,7 @@ export class TenantView {
       status === "active" && tools.every((id) => this.isCurrent(id, toolDigests[id]));
     this.#disabled = capabilities.filter(({ status }) => status === "disabled");
     this.capabilities = capabilities.filter(isUsable);
-    for (const { intent } of this.capabilities) this.#want("intent", intent);
+    for (const { intent } of this.capabilities) this.#want("intent", topicOf(intent));
   }
 
   add({ lesson = { usages: [] }, ...episode }: Episode): void {
@@ -113,7 +114,8 @@ export class TenantView {
     this.#learn(episode);
     if (this.episodes.length < EPISODES_MAX + EVICTED_AT_ONCE) return;
     this.episodes = this.episodes.slice(-EPISODES_MAX);
-    const needed = new Set([...this.episodes, ...this.capabilities].map(({ intent }) => intent));
+    const needed = new Set(this.episodes.map(({ intent }) => intent));
+    for (const { intent } of this.capabilities) needed.add(topicOf(intent));
     for (const text of [...this.#toolTexts.values(), ...this.programs.topics]) needed.add(text);
     for (const text of this.#vectors.keys()) if (!needed.has(text)) this.#vectors.delete(text);
     this.#relearn();
