@@ -2,7 +2,7 @@ import type { IncomingMessage } from "node:http";
 import type { Readable } from "node:stream";
 import type {
   Answer,
-  Capability,
+  CapabilityView,
   ChangeNotice,
   ChatProgress,
   ChatReply,
@@ -216,7 +216,9 @@ export class GatewayClient {
     return this.request("POST", "/v1/discover", { body });
   }
 
-  saveCapability(body: Omit<RequestOf<typeof learnerQueries.saveCapability>, "tenant">): Promise<Capability> {
+  saveCapability(
+    body: Omit<RequestOf<typeof learnerQueries.saveCapability>, "tenant" | "isByPerson">,
+  ): Promise<CapabilityView> {
     return this.request("POST", "/v1/capabilities", { body });
   }
 

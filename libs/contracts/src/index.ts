@@ -1,4 +1,5 @@
 export * from "./control/capability.ts";
+export * from "./control/capability-versions.ts";
 export * from "./control/capability-check.ts";
 export * from "./control/catalogue.ts";
 export * from "./control/content-tools.ts";

@@ -1,6 +1,7 @@
 import type { EventOf, Verdict } from "@reprise/contracts";
 import { type JsonObject, sameJson } from "@reprise/util/json";
 import { type CallState, grantKey, type RunState } from "./state.ts";
+import { withUsed } from "./used-capabilities.ts";
 
 export function changeCall(state: RunState, id: string, change: Partial<CallState>): RunState {
   const call = state.calls.get(id);
@@ -86,6 +87,7 @@ export function settleCall(state: RunState, event: EventOf<"call.settled">): Run
     openWrites: state.openWrites.delete(id),
     questions: state.questions.delete(id),
     wantedCapabilities: state.wantedCapabilities.delete(id),
+    usedCapabilities: withUsed(state.usedCapabilities, event.capability),
     recentOutcomes: isShown ? state.recentOutcomes.set(`${call.tool} #${id}`, outcome) : state.recentOutcomes,
   };
 }

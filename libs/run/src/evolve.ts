@@ -7,6 +7,7 @@ import { evolveProgress } from "./evolve-progress.ts";
 import { continueRun, holdRepeat, takeOverCall } from "./evolve-repeats.ts";
 import { initialState, type RunState } from "./state.ts";
 import { addTimer, removeTimer } from "./timers.ts";
+import { withUsed } from "./used-capabilities.ts";
 
 /** Events after which a waiting run is still waiting. */
 const LEAVES_WAITING: ReadonlySet<RunEvent["type"]> = new Set([
@@ -71,6 +72,7 @@ function evolveRequest(state: RunState, event: RequestEvent): RunState {
       return {
         ...state,
         wantedCapabilities: state.wantedCapabilities.delete(call),
+        usedCapabilities: withUsed(state.usedCapabilities, event),
         capabilities: state.capabilities.set(call, {
           name: event.name,
           version: event.version,

@@ -17,6 +17,7 @@ import {
   RUNTIME_VERSION,
   type ShownCall,
   type Submission,
+  type UsedCapability,
 } from "@reprise/contracts";
 import { List, Map, OrderedMap, OrderedSet, Set } from "immutable";
 import type { Json, JsonObject } from "@reprise/util/json";
@@ -165,6 +166,8 @@ export interface RunState {
   /** Capability calls that are not yet pinned to a version, and those that are, by call id. */
   readonly wantedCapabilities: OrderedMap<string, EventOf<"capability.requested">>;
   readonly capabilities: OrderedMap<string, PinnedCapability>;
+  /** Each version that has run or has been answered from the cache, once, in the order of first use. */
+  readonly usedCapabilities: readonly UsedCapability[];
   readonly timers: Timers;
   /** Those that have not been started, oldest first. */
   readonly undos: List<EventOf<"undo.registered">>;
@@ -229,6 +232,7 @@ export function initialState(submission: Submission): RunState {
     questions: OrderedMap(),
     wantedCapabilities: OrderedMap(),
     capabilities: OrderedMap(),
+    usedCapabilities: [],
     timers: NO_TIMERS,
     undos: List(),
     registeredUndos: List(),

@@ -102,6 +102,7 @@ export function viewOf(state: RunState): RunView {
     createdAt: at,
     paused: state.isPaused || undefined,
     planVersion: state.plans.length || undefined,
+    capabilities: unlessEmpty([...state.usedCapabilities]),
     editedCalls: unlessEmpty(editedCallsOf(state)),
     warnings: unlessEmpty([...state.partlyChecked.values()]),
     proposal: state.proposal,

@@ -18,12 +18,12 @@ import { relativeTime } from "./time.ts";
 const CELL_CHARS_MAX = 60;
 const COLORS = { active: green, degraded: yellow, disabled: red };
 
-function parameterText({ name, type, default: value, optional }: CapabilityParameter): string {
+export function parameterText({ name, type, default: value, optional }: CapabilityParameter): string {
   const fallback = value === undefined ? "" : ` = ${clip(JSON.stringify(value), CELL_CHARS_MAX)}`;
   return `${name}${optional ? "?" : ""}: ${type}${fallback}`;
 }
 
-function recordText({ runs, successRate, lastUsedAt }: CapabilityStatistics): string {
+export function recordText({ runs, successRate, lastUsedAt }: CapabilityStatistics): string {
   if (lastUsedAt === undefined) return "no runs counted yet";
   return `${count(runs, "run")}, ${percent(successRate)} successful, the last ${relativeTime(lastUsedAt)}`;
 }
@@ -39,6 +39,12 @@ export function listCapabilities(capabilities: readonly CapabilityView[]): Line[
   return table([["NAME", "STATUS", "RUNS", "SUCCESS", "INTENT"].map(dim), ...rows]);
 }
 
+function notCurrentText({ name, version, currentVersion, heldBack }: CapabilityView): string | undefined {
+  if (version === currentVersion) return undefined;
+  const why = heldBack === undefined ? "" : `It is held back because ${heldBack}. `;
+  return `${why}Calls run version ${currentVersion}. To switch: reprise capabilities use ${name} ${version}`;
+}
+
 export function describeCapability(capability: CapabilityView): Line[] {
   const { name, version, status, problem, cache, neverCached, parameters } = capability;
   const triggers = cache?.invalidationTriggers.map((tool) => `, until ${tool} is called`).join("");
@@ -50,10 +56,11 @@ export function describeCapability(capability: CapabilityView): Line[] {
     Calls: capability.uses.join(", "),
     Record: recordText(capability.statistics),
     Cache: cache && (neverCached ? `never, because ${neverCached}` : `${cache.ttlMs / 1000} s${triggers}`),
-    "From run": capability.fromRun,
+    "From run": capability.source === "imported" ? "none: it was imported" : capability.fromRun,
+    "Not current": notCurrentText(capability),
   };
   return [
-    [bold(name), dim(` version ${version}  `), COLORS[status](status)],
+    [bold(name), dim(` version ${version}${capability.pinned ? ", pinned" : ""}  `), COLORS[status](status)],
     ...table(Object.entries(facts).flatMap(([label, text]) => (text ? [[dim(label), text]] : []))),
     "",
     ...indent(linesOf(capability.code)),

@@ -153,6 +153,10 @@ export function runLines(view: RunView, formatCommand: FormatCommand, previews: 
     ...(view.continues ? [dim(`Continues ${view.continues}`)] : []),
     ...(view.continuedBy ? [dim(`Continued by ${view.continuedBy}`)] : []),
     ...(planVersion > 1 ? [dim(`On version ${planVersion} of its plan`)] : []),
+    ...section(
+      "Capabilities",
+      (view.capabilities ?? []).map(({ name, version }) => `${name}, version ${version}`),
+    ),
     ...section("Intent", intent === undefined ? [] : linesOf(intent)),
     ...section("Log", logs.flatMap(quoted)),
     ...section("Result", result === undefined ? [] : jsonLines(result)),

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { usedCapability } from "../control/capability-versions.ts";
 import { instant, runId } from "../identity.ts";
 import { json, jsonObject } from "../json.ts";
 import { decision, shownCall } from "../messages/decision.ts";
@@ -30,6 +31,8 @@ export const runView = z.object({
   endedAt: instant.optional(),
   paused: z.boolean().optional(),
   planVersion: z.number().optional(),
+  /** Those that it called, itself or through others. */
+  capabilities: z.array(usedCapability).optional(),
   /** For a run that failed or was aborted: previews of its latest calls' results. */
   results: z.array(z.object({ call: z.string(), tool: z.string(), value: json })).optional(),
   /** For a run that failed: the TypeScript types of its latest results, from tools that declare none. */

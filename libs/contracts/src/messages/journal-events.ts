@@ -1,5 +1,6 @@
 // Everything that can happen to a run. A journal is a list of these, and a run's state is their fold.
 import { z } from "zod";
+import { usedCapability } from "../control/capability-versions.ts";
 import { isJsonObject } from "@reprise/util/json";
 import { effect, verdict } from "../control/catalogue.ts";
 import { decidingRule } from "../control/rules.ts";
@@ -143,6 +144,8 @@ const callEvents = [
     from: z
       .enum(["read_ahead", "speculation", "cache", "person", "rejection", "policy", "unsent", "earlier_run"])
       .optional(),
+    /** For a capability's call that the cache answered: the version whose result it is. */
+    capability: usedCapability.optional(),
   }),
   event("reads.unused", { reads: z.array(z.object({ tool: z.string(), args: jsonObject })) }),
   event("question.asked", { call, signature: z.string(), audience, question }),

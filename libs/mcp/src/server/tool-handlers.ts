@@ -117,6 +117,12 @@ export class ToolHandlers {
       }
       case "save": {
         const saved = await agent.saveCapability({ run, name: request.name, intent: request.intent });
+        if (saved.version !== saved.currentVersion) {
+          const { name, version, currentVersion, heldBack } = saved;
+          const why = heldBack === undefined ? "" : `, because ${heldBack}`;
+          const note = `This version is not current${why}. Calls run version ${currentVersion} until a person chooses it. To use it now, save it under another name.`;
+          return jsonReply({ name, version, currentVersion, note });
+        }
         // Only discovery knows whether it writes, but does not offer one that is degraded or disabled.
         const { capabilities } = await agent.discover({ intent: saved.name, limit: 1 });
         const offered = capabilities.find(({ name }) => name === saved.name);

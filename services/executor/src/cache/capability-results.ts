@@ -2,9 +2,10 @@ import { randomUUID } from "node:crypto";
 import type { Records } from "@reprise/bus";
 import type { Capability, EventOf, RunEvent, Submission } from "@reprise/contracts";
 import type { RunState } from "@reprise/run";
-import { canonicalJson, type Json, type JsonObject, sameJson } from "@reprise/util/json";
+import { canonicalJson, type Json, sameJson } from "@reprise/util/json";
 import { pathOfTool } from "@reprise/util/tool-names";
 import { cacheScopeOf } from "../calls/acting-person.ts";
+import type { Binding } from "../calls/pin-capability.ts";
 import { checkPolicy } from "../calls/policy-check.ts";
 import type { NewEvent } from "../journal/journal-writer.ts";
 import type { Toolbox } from "../tools/toolbox.ts";
@@ -69,17 +70,15 @@ export class CapabilityResults {
   async lookUp(
     state: RunState,
     wanted: EventOf<"capability.requested">,
-    { capability, args }: { capability: Capability; args: JsonObject },
+    { capability, args, callees }: Extract<Binding, { kind: "bound" }>,
   ): Promise<NewEvent | undefined> {
-    const { cache, name } = capability;
+    const { cache, name, version } = capability;
     const tools = cache && (await this.#allowedReads(state, wanted, capability.tools));
-    if (!cache || !tools) return undefined;
+    if (!cache || !tools || !callees) return undefined;
 
     const { tenant, timeZone } = state.submission;
-    const definition = this.#definitions.get(capability) ?? randomUUID();
-    this.#definitions.set(capability, definition);
     const key = [
-      definition,
+      [capability, ...callees].map((each) => this.#idOf(each)),
       canonicalJson(args),
       tools,
       state.messages.toArray(),
@@ -100,6 +99,7 @@ export class CapabilityResults {
         call: wanted.call,
         outcome: { kind: "value", value: cached.value },
         from: "cache",
+        capability: { name, version },
       };
     }
     const watched = this.#watched.get(state.submission) ?? new Map<string, Watched>();
@@ -129,6 +129,12 @@ export class CapabilityResults {
       }
       if (hasEnded || isUncacheable(event, state, id, call)) watched?.delete(id);
     }
+  }
+
+  #idOf(definition: Capability): string {
+    const id = this.#definitions.get(definition) ?? randomUUID();
+    this.#definitions.set(definition, id);
+    return id;
   }
 
   /** A hit passes the caller's policy just as the calls that it stands for would. */

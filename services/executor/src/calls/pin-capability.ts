@@ -7,7 +7,7 @@ import {
   limitError,
   typeOfValue,
 } from "@reprise/contracts";
-import type { Control } from "@reprise/control";
+import { type Control, versionsOf, withCallees } from "@reprise/control";
 import type { Compiler } from "@reprise/platform/compiling";
 import type { RunState } from "@reprise/run";
 import { isJsonObject, type Json, type JsonObject } from "@reprise/util/json";
@@ -51,7 +51,13 @@ function bindArguments({ name, parameters }: Capability, given: Json, runtime: n
 }
 
 export type Binding =
-  | { readonly kind: "bound"; readonly capability: Capability; readonly args: JsonObject }
+  | {
+      readonly kind: "bound";
+      readonly capability: Capability;
+      readonly args: JsonObject;
+      /** The current versions of all that its code may call. It is absent if the run would call other ones. */
+      readonly callees: readonly Capability[] | undefined;
+    }
   | { readonly kind: "refused"; readonly event: NewEvent };
 
 function refusal(call: string, message: string): NewEvent {
@@ -65,15 +71,32 @@ function findCapability(all: readonly Capability[], name: string): Lookup<Capabi
   return lookup.kind !== "found" && renamed ? { kind: "found", found: renamed } : lookup;
 }
 
-/** Finds the capability that a call names, as it is defined now. */
+function versionUsed({ usedCapabilities }: RunState, { name, formerNames }: Capability): number | undefined {
+  return usedCapabilities.findLast((used) => used.name === name || formerNames.includes(used.name))?.version;
+}
+
+const isSuperseded = (state: RunState, current: Capability): boolean =>
+  (versionUsed(state, current) ?? current.version) !== current.version;
+
+/** A run keeps to the version that it first used, however long it waits, unless that has been deleted. */
+async function versionFor(control: Control, state: RunState, current: Capability): Promise<Capability> {
+  if (!isSuperseded(state, current)) return current;
+  const { capabilities, otherVersions } = await control.capabilityVersions.latest(state.submission.tenant);
+  // The other view may be further on, and have another version as the current one.
+  const others = [...capabilities, ...otherVersions].filter(({ version }) => version !== current.version);
+  const used = versionUsed(state, current);
+  return versionsOf(current, { otherVersions: others }).find(({ version }) => version === used) ?? current;
+}
+
+/** Finds the version of the capability that a call names. */
 export async function bindCapability(control: Control, state: RunState, wanted: Wanted): Promise<Binding> {
   const { tenant, limits } = state.submission;
   const refuse = (message: string): Binding => ({ kind: "refused", event: refusal(wanted.call, message) });
   const all = await control.capabilities.latest(tenant);
   const lookup = findCapability(all, wanted.name);
   if (lookup.kind !== "found") return refuse(lookup.message);
-  const capability = lookup.found;
-  if (capability.status === "disabled") return refuse(`The capability ${capability.name} is disabled.`);
+  if (lookup.found.status === "disabled") return refuse(`The capability ${lookup.found.name} is disabled.`);
+  const capability = await versionFor(control, state, lookup.found);
 
   const callers = callersOf(state, wanted);
   if (callers.includes(capability.name)) {
@@ -86,7 +109,11 @@ export async function bindCapability(control: Control, state: RunState, wanted: 
     return { kind: "refused", event: { type: "run.concluded", outcome: { status: "failed", error } } };
   }
   const args = bindArguments(capability, wanted.args, state.runtime);
-  return typeof args === "string" ? refuse(args) : { kind: "bound", capability, args };
+  if (typeof args === "string") return refuse(args);
+  const [, ...named] = withCallees(capability, all);
+  const callees = [capability, ...named].some(({ isOpen }) => isOpen) ? all : named;
+  const isCurrent = ![lookup.found, ...callees].some((each) => isSuperseded(state, each));
+  return { kind: "bound", capability, args, callees: isCurrent ? callees : undefined };
 }
 
 /** The journal keeps the compiled code, so a resume runs this version whatever happens to the capability later. */

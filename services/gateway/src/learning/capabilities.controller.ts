@@ -1,5 +1,11 @@
 import { Controller, Inject } from "@nestjs/common";
-import { capabilityChange, type CapabilityView, capabilityView, learnerQueries } from "@reprise/contracts";
+import {
+  capabilityChange,
+  type CapabilityView,
+  capabilityView,
+  hasRole,
+  learnerQueries,
+} from "@reprise/contracts";
 import { z } from "zod";
 import { Route } from "../routing/route-decorator.ts";
 import { type Call, type Reply, route } from "../routing/route.ts";
@@ -19,8 +25,9 @@ const save = route({
   method: "POST",
   path: "/v1/capabilities",
   role: "agent",
-  summary: "Saves a completed run's program as a capability",
-  body: learnerQueries.saveCapability.request.omit({ tenant: true }).strict(),
+  summary:
+    "Saves a completed run's program as a capability, or as a new version of the one that has that name",
+  body: learnerQueries.saveCapability.request.omit({ tenant: true, isByPerson: true }).strict(),
   reply: capabilityView,
   status: 201,
 });
@@ -38,7 +45,7 @@ const change = route({
   method: "PATCH",
   path: "/v1/capabilities/:name",
   role: "approver",
-  summary: "Renames, disables or enables a capability, or sets its intent or its cache",
+  summary: "Renames, disables, enables or pins a capability, or sets its current version, intent or cache",
   params,
   body: capabilityChange,
   reply: capabilityView,
@@ -48,7 +55,7 @@ const remove = route({
   method: "DELETE",
   path: "/v1/capabilities/:name",
   role: "approver",
-  summary: "Deletes a capability. Only new runs can promote its program again",
+  summary: "Deletes a capability with all its versions. Only new runs can promote its program again",
   params,
   reply: learnerQueries.removeCapability.reply,
 });
@@ -63,8 +70,9 @@ export class CapabilitiesController {
   }
 
   @Route(save)
-  save({ who: { tenant }, body }: Call<typeof save>): Promise<CapabilityView> {
-    return this.learner.ask(learnerQueries.saveCapability, { ...body, tenant });
+  save({ who, body }: Call<typeof save>): Promise<CapabilityView> {
+    const request = { ...body, tenant: who.tenant, isByPerson: hasRole(who, "approver") };
+    return this.learner.ask(learnerQueries.saveCapability, request);
   }
 
   @Route(show)

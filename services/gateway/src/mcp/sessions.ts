@@ -114,12 +114,12 @@ export class McpSessions {
       complete: (request) => metered(() => content.complete(who, request)),
       subscribe: (uri) => metered(() => changes.subscribe(who, uri)),
       notices: (uris, ending) => this.#notices(who, uris, ending),
-      saveCapability: ({ run, name }) =>
+      saveCapability: ({ run, name, intent }) =>
         metered(() => {
           const { saveCapability } = learnerQueries;
           const request = parseRequest(
             saveCapability.request,
-            { ...refOf(who.tenant, run), name },
+            { ...refOf(who.tenant, run), name, intent },
             "arguments",
           );
           return learner.ask(saveCapability, request);

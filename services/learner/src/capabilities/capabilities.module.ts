@@ -13,6 +13,8 @@ import { CapabilityStore } from "./capability-store.ts";
 import { ChecksController } from "./checks.controller.ts";
 import { ClusterPromoter } from "./cluster-promoter.ts";
 import { Promoter } from "./promoter.ts";
+import { VersionService } from "./version-service.ts";
+import { VersionsController } from "./versions.controller.ts";
 
 const common = {
   bus: shared("bus"),
@@ -25,7 +27,7 @@ const common = {
 
 @Module({
   imports: [ProjectionModule],
-  controllers: [CapabilitiesController, ChecksController],
+  controllers: [CapabilitiesController, VersionsController, ChecksController],
   providers: [
     provide(CapabilityStore, { bus: shared("bus"), deletions: shared("deletions") }),
     provide(CapabilityChecks, common),
@@ -37,6 +39,7 @@ const common = {
       embedder: Embedder,
       indexer: Indexer,
     }),
+    provide(VersionService, { ...common, capabilities: CapabilityService, generalizer: ProgramGeneralizer }),
     provide(CapabilityService, { ...common, promoter: Promoter, generalizer: ProgramGeneralizer }),
   ],
   exports: [CapabilityChecks, CapabilityStore, ClusterPromoter, Promoter],

@@ -3,30 +3,33 @@ import {
   type Capability,
   type CapabilityChange,
   type CapabilityView,
+  type LearnerRequest,
   lineageOf,
   noSuchRun,
   RefusedError,
   type RunRef,
-  type Trace,
 } from "@reprise/contracts";
-import { type Control, digestsIn } from "@reprise/control";
-import { Journals } from "@reprise/journal";
-import { traceOf } from "@reprise/run";
+import { type Control, digestsIn, versionsOf } from "@reprise/control";
+import { Journals, unlessErased } from "@reprise/journal";
+import { sampleOf } from "@reprise/language/shapes";
+import { type RunState, traceOf } from "@reprise/run";
 import { sameJson } from "@reprise/util/json";
 import { lookUp } from "@reprise/util/tool-names";
 import { within } from "@reprise/util/waiting";
-import { cleanIntent, extractFromRun } from "../episodes/extraction.ts";
+import { cleanIntent, extractFromRun, outcomeOf } from "../episodes/extraction.ts";
 import type { ProgramGeneralizer } from "../programs/program-generalizer.ts";
 import { type ErasureDependencies, repeatErasure } from "../projection/erasure.ts";
 import type { TenantViews } from "../projection/tenant-views.ts";
-import { CAPABILITIES_MAX, type CapabilityStore } from "./capability-store.ts";
+import { CAPABILITIES_MAX, type CapabilityState, type CapabilityStore } from "./capability-store.ts";
 import { countedRunsOf } from "./counted-runs.ts";
 import { defineCapability } from "./definition.ts";
 import { activated, missingPart, type AvailableDependencies } from "./health.ts";
-import { isNameTaken } from "./naming.ts";
+import { isNameTaken, named } from "./naming.ts";
 import { whyNeverCached } from "./never-cached.ts";
 import type { Promoter } from "./promoter.ts";
+import { type RunEvidence, savedVersion } from "./saved-version.ts";
 import { statisticsOf } from "./statistics.ts";
+import { chosenVersion, numbered } from "./version-rules.ts";
 
 /** Definitions are on the log, so they are given without their latest statistics rather than not at all. */
 const STATISTICS_WAIT_MS = 15_000;
@@ -38,12 +41,6 @@ interface Dependencies extends ErasureDependencies {
   readonly views: TenantViews;
   readonly generalizer: ProgramGeneralizer;
   readonly store: CapabilityStore;
-}
-
-function named<Found extends Capability>(capabilities: readonly Found[], name: string): Found {
-  const result = lookUp(capabilities, name, "capability");
-  if (result.kind !== "found") throw new RefusedError("not_found", result.message);
-  return result.found;
 }
 
 function claimName(name: string, others: readonly Capability[]): void {
@@ -62,7 +59,7 @@ function changed(
   available: AvailableDependencies,
 ): Capability {
   const { name = current.name, status } = change;
-  const others = available.capabilities.filter((each) => each !== current);
+  const others = available.capabilities.filter((each) => each.name !== current.name);
   let next = {
     ...current,
     retainedFrom: undefined,
@@ -80,6 +77,7 @@ function changed(
     }
     next.formerNames = [...current.formerNames.filter((former) => former !== name), current.name];
   }
+  if (change.pinned !== undefined) next.pinned = change.pinned || undefined;
   if (change.cache !== undefined) next.cache = change.cache ?? undefined;
   if (status === "disabled") next = { ...next, status, problem: undefined, degradedBy: undefined };
   if (status !== "active") return next;
@@ -87,6 +85,17 @@ function changed(
   if (missing !== undefined)
     throw new RefusedError("invalid_request", `${name} cannot be enabled. ${missing}`);
   return activated(next, available, Date.now());
+}
+
+/** The trace leaves out a large result, whose shape still counts. */
+function evidenceOf(state: RunState | undefined): RunEvidence | undefined {
+  if (state?.outcome?.status !== "completed") return undefined;
+  return { result: sampleOf(state.outcome.result ?? null), outcome: outcomeOf(traceOf(state)) };
+}
+
+function holderOf(name: string | undefined, capabilities: readonly Capability[]): Capability | undefined {
+  const result = name === undefined ? undefined : lookUp(capabilities, name, "capability");
+  return result?.kind === "found" ? result.found : undefined;
 }
 
 /** What people and agents do with capabilities. */
@@ -97,7 +106,17 @@ export class CapabilityService {
     this.#deps = deps;
   }
 
-  async list(tenant: string): Promise<CapabilityView[]> {
+  list(tenant: string): Promise<CapabilityView[]> {
+    return this.#views(tenant, ({ capabilities }) =>
+      capabilities.toSorted((a, b) => (a.name < b.name ? -1 : 1)),
+    );
+  }
+
+  versions(tenant: string, name: string): Promise<CapabilityView[]> {
+    return this.#views(tenant, (state) => versionsOf(named(state.capabilities, name), state));
+  }
+
+  async #views(tenant: string, choose: (state: CapabilityState) => Capability[]): Promise<CapabilityView[]> {
     const { control, promoter, views, store, learning } = this.#deps;
     const reconciled = await within(promoter.reconcile(tenant), STATISTICS_WAIT_MS).catch(() => undefined);
     const view = reconciled ?? (await views.cached(tenant));
@@ -105,31 +124,34 @@ export class CapabilityService {
     const latest = await store.latest(tenant);
     const catalogue = await control.catalogue.current(tenant);
     const tools = new Map(catalogue.flatMap((server) => server.tools.map((tool) => [tool.id, tool])));
-    return latest.capabilities
-      .toSorted((a, b) => (a.name < b.name ? -1 : 1))
-      .map((capability) => {
-        const runs = countedRunsOf(view, capability, latest);
-        const statistics = statisticsOf(runs, Date.now(), halfLifeDays);
-        return {
-          ...capability,
-          statistics,
-          neverCached: whyNeverCached(capability, tools),
-          currentVersion: capability.version,
-        };
-      });
+    const currentVersions = new Map(latest.capabilities.map(({ name, version }) => [name, version]));
+    return choose(latest).map((capability) => {
+      const runs = countedRunsOf(view, capability, latest);
+      const statistics = statisticsOf(runs, Date.now(), halfLifeDays);
+      return {
+        ...capability,
+        statistics,
+        neverCached: whyNeverCached(capability, tools),
+        currentVersion: currentVersions.get(capability.name)!,
+      };
+    });
   }
 
   async show(tenant: string, name: string): Promise<CapabilityView> {
     return named(await this.list(tenant), name);
   }
 
-  /** Saving a run again gives the capability that it already has, unless another name is asked for. */
+  /**
+   * Saving a run again gives the capability that it already has, unless another name is asked for. Under the name of
+   * other code, it gives a new version.
+   */
   async save(
     ref: RunRef,
-    wanted: { name?: string | undefined; intent?: string | undefined },
+    wanted: Omit<LearnerRequest<"saveCapability">, keyof RunRef>,
   ): Promise<CapabilityView> {
     const { control, generalizer, store } = this.#deps;
-    const trace = await this.#completedTrace(ref);
+    const run = await this.#completedRun(ref);
+    const trace = traceOf(run);
     const general = await generalizer.generalize(trace);
     if (general.kind === "unsupported") {
       throw new RefusedError("invalid_program", `Run ${ref.run} cannot be saved: ${general.reason}.`);
@@ -137,17 +159,38 @@ export class CapabilityService {
     const { episode } = extractFromRun({ ...trace, intent: wanted.intent ?? trace.intent }, general);
     const draft = { ...general, name: wanted.name, fingerprints: [general.fingerprint], example: episode };
     const catalogue = await control.catalogue.latest(ref.tenant);
-    let name = "";
-    await store.update(ref.tenant, ({ capabilities }) => {
-      const capability = defineCapability(draft, catalogue, capabilities, Date.now());
-      const same = capabilities.find(
-        (each) => isSameWork(each, capability) && each.name === (wanted.name ?? each.name),
-      );
-      name = (same ?? capability).name;
-      if (same?.retainedFrom !== undefined)
+    const rival = holderOf(wanted.name, (await store.latest(ref.tenant)).capabilities);
+    const rivalRun = rival && (await this.#runBehind(ref.tenant, rival));
+    let saved = { name: "", version: 1 };
+    await store.update(ref.tenant, (state) => {
+      const { capabilities } = state;
+      const capability: Capability = {
+        ...defineCapability(draft, catalogue, capabilities, Date.now()),
+        source: "saved",
+      };
+      const holder = holderOf(wanted.name, capabilities);
+      const candidates = wanted.name === undefined ? capabilities : holder && versionsOf(holder, state);
+      const same = candidates?.find((each) => isSameWork(each, capability));
+      saved = same ?? capability;
+      if (same?.retainedFrom !== undefined && capabilities.includes(same))
         return { type: "capability.defined", capability: { ...same, retainedFrom: undefined } };
       if (same) return undefined;
-      claimName(name, capabilities);
+      if (holder) {
+        const { version, event } = savedVersion(
+          { version: holder, run: holder.fromRun === rival?.fromRun ? rivalRun : undefined },
+          {
+            version: capability,
+            run: evidenceOf(run),
+            hasIntent: episode.intent !== "",
+            isByPerson: !!wanted.isByPerson,
+          },
+          state,
+          catalogue,
+        );
+        saved = { name: holder.name, version };
+        return event;
+      }
+      claimName(capability.name, capabilities);
       if (capabilities.length >= CAPABILITIES_MAX) {
         throw new RefusedError(
           "too_large",
@@ -157,16 +200,19 @@ export class CapabilityService {
       return { type: "capability.defined", capability };
     });
     await repeatErasure(this.#deps, ref);
-    return this.show(ref.tenant, name);
+    return numbered(await this.versions(ref.tenant, saved.name), saved.version);
   }
 
   async change(tenant: string, name: string, change: CapabilityChange): Promise<CapabilityView> {
     const { control, store } = this.#deps;
-    const digests = digestsIn(await control.catalogue.latest(tenant));
+    const catalogue = await control.catalogue.latest(tenant);
+    const digests = digestsIn(catalogue);
     let newName = name;
-    await store.update(tenant, ({ capabilities }) => {
+    await store.update(tenant, (state) => {
+      const { capabilities } = state;
       const current = named(capabilities, name);
-      const next = changed(current, change, { digests, capabilities });
+      const chosen = chosenVersion(current, change.version ?? current.version, state, catalogue);
+      const next = changed(chosen, change, { digests, capabilities });
       newName = next.name;
       return { type: "capability.defined", capability: { ...next, lineage: lineageOf(current) } };
     });
@@ -181,12 +227,17 @@ export class CapabilityService {
     }));
   }
 
+  async #runBehind(tenant: string, { fromRun }: Capability): Promise<RunEvidence | undefined> {
+    const journal = await new Journals(this.#deps.bus).load({ tenant, run: fromRun }).catch(unlessErased);
+    return evidenceOf(journal?.state);
+  }
+
   /** From the journal, since a run can be saved before its trace has arrived. */
-  async #completedTrace(ref: RunRef): Promise<Trace> {
+  async #completedRun(ref: RunRef): Promise<RunState> {
     const journal = await new Journals(this.#deps.bus).load(ref);
     if (!journal) throw noSuchRun(ref.run);
     const trace = traceOf(journal.state);
-    if (trace.status === "completed") return trace;
+    if (trace.status === "completed") return journal.state;
     const code = trace.endedAt === undefined ? "not_finished" : "invalid_request";
     throw new RefusedError(
       code,

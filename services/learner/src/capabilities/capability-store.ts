@@ -60,7 +60,7 @@ function evolveNumbering(known: CapabilityState["numbering"], event: CapabilityE
   return numbering ?? known;
 }
 
-function evolve(state: CapabilityState, event: CapabilityEvent): CapabilityState {
+export function evolveStore(state: CapabilityState, event: CapabilityEvent): CapabilityState {
   const { capabilities, suppressedAt, deletedAt, numbering } = state;
   const next = { ...state, ...evolveVersions(state, event), numbering: evolveNumbering(numbering, event) };
   if (event.type === "capability.erased")
@@ -82,7 +82,7 @@ export class CapabilityStore extends ControlView<CapabilityEvent, CapabilityStat
 
   constructor({ bus, deletions }: { bus: Pick<Bus, "streams">; deletions: Deletions }) {
     const initial = { ...NO_VERSIONS, numbering: new Map(), suppressedAt: new Map(), deletedAt: new Map() };
-    super(bus.streams, controlTopics.capabilities, { initial, evolve }, deletions.isDeleted);
+    super(bus.streams, controlTopics.capabilities, { initial, evolve: evolveStore }, deletions.isDeleted);
     this.#streams = bus.streams;
   }
 

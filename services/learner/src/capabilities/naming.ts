@@ -1,5 +1,5 @@
-import { type Capability, capabilityName, type CapabilityParameter } from "@reprise/contracts";
-import { pathOfTool } from "@reprise/util/tool-names";
+import { type Capability, capabilityName, type CapabilityParameter, RefusedError } from "@reprise/contracts";
+import { lookUp, pathOfTool } from "@reprise/util/tool-names";
 import { splitIdentifier } from "../text/tool-text.ts";
 import { termsOf } from "../text/words.ts";
 
@@ -15,6 +15,12 @@ function plainWords(text: string): string[] {
       .toLowerCase()
       .match(/[a-z0-9]+/g) ?? []
   );
+}
+
+export function named<Found extends Capability>(capabilities: readonly Found[], name: string): Found {
+  const result = lookUp(capabilities, name, "capability");
+  if (result.kind !== "found") throw new RefusedError("not_found", result.message);
+  return result.found;
 }
 
 /** Calls ignore case and separators, so names that differ only in those would be confused. */

@@ -18,6 +18,7 @@ import { CAPABILITIES_MAX, type CapabilityState, type CapabilityStore, jobOf } f
 import { countedRunsOf } from "./counted-runs.ts";
 import { defineCapability } from "./definition.ts";
 import { missingPart, reassess } from "./health.ts";
+import { improvedBy, withDefaultsOf } from "./improvement.ts";
 import { canonicalIntent } from "./phrasing.ts";
 import {
   agreeingWith,
@@ -29,6 +30,8 @@ import {
   type Variant,
   variantOf,
 } from "./promotion-rule.ts";
+import { callsItself } from "./replacement.ts";
+import { addVersion, tooManyVersions } from "./version-rules.ts";
 
 /** How many of the latest programs are compared with one another, since each pair costs a comparison. */
 const COMPARED_MAX = 100;
@@ -60,9 +63,14 @@ export function variantsIn(view: TenantView, state: CapabilityState): Variant[] 
   return variants.sort((a, b) => a.example.position - b.example.position);
 }
 
-/** Whether there is already a capability of this very program, or an active one for the same job. */
-function isStored({ program, example }: Variant, capabilities: readonly Capability[]): boolean {
-  if (capabilities.some(({ fingerprints }) => fingerprints[0] === program.fingerprint)) return true;
+function isStored({ program }: Variant, { capabilities, otherVersions }: CapabilityState): boolean {
+  return [...capabilities, ...otherVersions].some(
+    ({ fingerprints }) => fingerprints[0] === program.fingerprint,
+  );
+}
+
+/** Whether there is already an active capability for the same job. */
+function isServed({ program, example }: Variant, capabilities: readonly Capability[]): boolean {
   const canonical = canonicalIntent({ intent: example.intent, parameters: program.parameters });
   return capabilities.some(
     (each) =>
@@ -171,8 +179,8 @@ export class Promoter {
     const all = [variant, ...peers];
     const runs = all.reduce((sum, each) => sum + each.runs.length, 0);
     if (peers.length === 0 || runs < learning.promotion.minRuns) return [];
-    const { capabilities } = await store.latest(view.tenant);
-    const claimed = new Set(capabilities.flatMap(({ fingerprints }) => fingerprints));
+    const { capabilities, otherVersions } = await store.latest(view.tenant);
+    const claimed = new Set([...capabilities, ...otherVersions].flatMap(({ fingerprints }) => fingerprints));
     if (claimed.has(variant.program.fingerprint)) return [];
     await indexer.embedIntents(
       view,
@@ -193,9 +201,12 @@ export class Promoter {
     const { tenant } = view;
     const [best] = pattern;
     const hasRoom = ({ capabilities }: CapabilityState): boolean =>
-      capabilities.length < CAPABILITIES_MAX && !isStored(best, capabilities);
+      capabilities.length < CAPABILITIES_MAX && !isServed(best, capabilities);
+    // To replace a version, a program must have proved itself by its own runs.
+    const improved = (state: CapabilityState): Capability | undefined =>
+      pattern.length === 1 ? improvedBy(best, view, state) : undefined;
     const before = await store.latest(tenant);
-    if (!hasRoom(before)) return;
+    if (isStored(best, before) || !(improved(before) || hasRoom(before))) return;
     const source = await database.inTenant(tenant, (db) => sourceOf(db, tenant, best));
     if (!source) return;
     const catalogue = await control.catalogue.latest(tenant);
@@ -207,12 +218,23 @@ export class Promoter {
     };
     await store.update(tenant, (latest) => {
       const { capabilities } = latest;
-      const capability = defineCapability(draft, catalogue, capabilities, Date.now());
+      const capability: Capability = {
+        ...defineCapability(draft, catalogue, capabilities, Date.now()),
+        source: "promoted",
+        retainedFrom: best.example.at,
+      };
       const isSuppressed = best.example.at <= suppressedUntil(best, latest);
       const isBroken = missingPart(capability, { digests: digestsIn(catalogue), capabilities }) !== undefined;
-      return hasRoom(latest) && !isSuppressed && !isBroken
-        ? { type: "capability.defined", capability: { ...capability, retainedFrom: best.example.at } }
-        : undefined;
+      if (isStored(best, latest) || isSuppressed || isBroken) return undefined;
+      const current = improved(latest);
+      if (!current) return hasRoom(latest) ? { type: "capability.defined", capability } : undefined;
+      if (
+        tooManyVersions(current, latest) ||
+        callsItself({ ...capability, name: current.name }, capabilities)
+      )
+        return undefined;
+      const version = withDefaultsOf(current, capability);
+      return addVersion({ current, draft: version, agrees: true }, latest, catalogue).event;
     });
     await repeatErasure(this.#deps, { tenant, run: best.example.id });
   }

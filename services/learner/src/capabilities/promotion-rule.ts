@@ -1,7 +1,7 @@
 import type { PromotionSettings } from "@reprise/config";
 import type { CapabilityParameter } from "@reprise/contracts";
 import type { Episode, EpisodeProgram } from "../episodes/episode.ts";
-import { statisticsOf } from "./statistics.ts";
+import { type CountedRun, statisticsOf } from "./statistics.ts";
 
 /** The runs that share a fingerprint. */
 export interface Variant {
@@ -28,7 +28,7 @@ export function sameSequence(a: Variant, b: Variant): boolean {
 }
 
 /** Laplace's rule, by which four successes in five beat one in one. */
-function reliability({ runs }: Variant): number {
+export function reliability({ runs }: { readonly runs: readonly CountedRun[] }): number {
   return (runs.filter(({ success }) => success).length + 1) / (runs.length + 2);
 }
 

@@ -1,6 +1,6 @@
 // Whether one version can stand in for another without its callers noticing.
 import type { Capability, CapabilityParameter } from "@reprise/contracts";
-import type { Catalogue } from "@reprise/control";
+import { type Surroundings, withCallees } from "@reprise/control";
 import { sameJson } from "@reprise/util/json";
 
 const isRequired = (it: CapabilityParameter): boolean => it.default === undefined && !it.optional;
@@ -34,30 +34,13 @@ export function defaultChange(current: Capability, next: Capability): string | u
   return changed && `its parameter "${changed.name}" has another default`;
 }
 
-/** The capabilities that it calls, itself or through others. */
-export function calledBy({ uses }: Pick<Capability, "uses">, all: readonly Capability[]): Capability[] {
-  const names = new Set(uses);
-  const called: Capability[] = [];
-  // A set's iterator also visits what is added meanwhile.
-  for (const name of names) {
-    const used = all.find((each) => each.name === name);
-    if (used) called.push(used);
-    for (const further of used?.uses ?? []) names.add(further);
-  }
-  return called;
-}
-
 export function callsItself(capability: Capability, all: readonly Capability[]): boolean {
-  return [capability, ...calledBy(capability, all)].some(({ uses }) => uses.includes(capability.name));
+  return withCallees(capability, all).some(({ uses }) => uses.includes(capability.name));
 }
 
 /** A tool that has gone counts as a write. */
-export function writeChange(
-  current: Capability,
-  next: Capability,
-  known: { readonly catalogue: Catalogue; readonly capabilities: readonly Capability[] },
-): string | undefined {
-  const reach = (one: Capability): Capability[] => [one, ...calledBy(one, known.capabilities)];
+export function writeChange(current: Capability, next: Capability, known: Surroundings): string | undefined {
+  const reach = (one: Capability): Capability[] => withCallees(one, known.capabilities);
   if ([...reach(current), ...reach(next)].some(({ isOpen }) => isOpen))
     return "the code does not name every tool that it may call";
   const tools = known.catalogue.flatMap((server) => server.tools);

@@ -1,5 +1,5 @@
 // Which version of a capability is the current one.
-import { type Capability } from "@reprise/contracts";
+import type { Capability } from "@reprise/contracts";
 import { asVersionOf } from "@reprise/control";
 
 /** `version` in the place of `current`. A disabled capability stays so, and a pin moves with it. */
@@ -11,6 +11,7 @@ export function inPlaceOf(current: Capability, version: Capability, now: number)
     status: current.status === "disabled" ? "disabled" : "active",
     problem: undefined,
     degradedBy: undefined,
+    check: undefined,
     statusAt: now,
   };
 }

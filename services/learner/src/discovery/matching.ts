@@ -1,4 +1,5 @@
 import { type Capability, type Discovered, whyNotReadOnly } from "@reprise/contracts";
+import { withCallees } from "@reprise/control";
 import { isJsonObject, type Json, type JsonObject } from "@reprise/util/json";
 import { type Phrasing, type Binding, bindArguments } from "../capabilities/phrasing.ts";
 import { cleanIntent } from "../episodes/extraction.ts";
@@ -52,6 +53,23 @@ export function settledArguments(intent: string, capability: Capability, view: T
   return binding?.kind === "certain" ? binding.args : {};
 }
 
+/** An intent alone cannot be the first to call an import, so any call of it here was asked for. */
+function isUnaskedImport(
+  { source, name, formerNames, version, createdAt }: Capability,
+  view: TenantView,
+): boolean {
+  if (source !== "imported") return false;
+  return ![name, ...formerNames].some((called) =>
+    view.runsOfCapability
+      .get(called)
+      ?.some(({ capabilityAttempts = [] }) =>
+        capabilityAttempts.some(
+          (call) => call.name === called && call.version === version && call.at >= createdAt,
+        ),
+      ),
+  );
+}
+
 /** Chooses the one capability that can run on this intent alone. `close` are those that discovery found for it. */
 export function matchCapability(
   view: TenantView,
@@ -80,6 +98,8 @@ export function matchCapability(
   if (rival) return refuse(capability.name, `so is ${rival.capability.name}`);
   const risk = whyNotReadOnly(capability, view);
   if (risk) return refuse(capability.name, risk);
+  const unasked = withCallees(capability, view.capabilities).find((each) => isUnaskedImport(each, view));
+  if (unasked) return refuse(capability.name, `${unasked.name} was imported, and nobody has called it yet`);
   if (binding.kind === "doubtful") return refuse(capability.name, binding.reason);
   return { kind: "matched", name: capability.name, args: binding.args };
 }

@@ -101,11 +101,13 @@ function rewrite(
   return rewritten + text.slice(cursor);
 }
 
-/** Turns one run's program and arguments into a program with parameters, whose defaults give that same run. */
-export function generalize(code: string, args: Json): Generalized {
-  const syntax = parseProgram(
-    withoutPassedGuard(normalize(code, DEFAULT_LIMITS.nestingDepth).text.trim(), args),
-  );
+/**
+ * Turns one run's program and arguments into a program with parameters, whose defaults give that same run.
+ * With `isVerbatim` the code is already general, and its literals stay.
+ */
+export function generalize(code: string, args: Json, { isVerbatim = false } = {}): Generalized {
+  const plain = normalize(code, DEFAULT_LIMITS.nestingDepth).text.trim();
+  const syntax = parseProgram(isVerbatim ? plain : withoutPassedGuard(plain, args));
   const { sites, isOpen } = findCalls(syntax);
   const literals = findLiterals(syntax, sites);
   const secrets = [...literals.flatMap((literal) => literal.secrets), ...secretsIn("", args)];
@@ -121,7 +123,9 @@ export function generalize(code: string, args: Json): Generalized {
   const wanted =
     literals.length > PARAMETERS_MAX ? literals.filter(({ secrets }) => secrets.length > 0) : literals;
   const names =
-    read && wanted.length <= PARAMETERS_MAX ? nameAll(wanted, new Set(read)) : new Map<Literal, string>();
+    read && !isVerbatim && wanted.length <= PARAMETERS_MAX
+      ? nameAll(wanted, new Set(read))
+      : new Map<Literal, string>();
   const leaks = (text: string): boolean =>
     holdsSecret(text) || secrets.some((secret) => secret.length >= SECRET_CHARS_MIN && text.includes(secret));
   const general = parseProgram(rewrite(syntax, names, leaks));

@@ -4,10 +4,9 @@ import { LRUCache } from "lru-cache";
 import { IdleTimer } from "../jobs/idle-timer.ts";
 import { WorkerClient } from "../jobs/worker-client.ts";
 import { digest } from "../text/digest.ts";
+import { CODE_CHARS_MAX, type FileReading } from "./file-format.ts";
 import type { Generalized } from "./generalize.ts";
 
-/** Every service keeps every capability in memory. */
-const CODE_CHARS_MAX = 64_000;
 const ARGS_CHARS_MAX = 1_000_000;
 const CACHED_MAX = 500;
 /** With the default limits, a worker that is never idle lets some 200 MB of garbage gather. */
@@ -27,6 +26,10 @@ export class ProgramGeneralizer {
     if (!wasSteered) return general;
     const reason = "a command changed what it did, so its program would do something else";
     return { kind: "unsupported", reason, secrets: general.secrets };
+  }
+
+  readFile(file: string): Promise<FileReading> {
+    return this.#ask(JSON.stringify({ file }));
   }
 
   /** They are not kept by tenant, so all go. */
@@ -53,17 +56,17 @@ export class ProgramGeneralizer {
     if (request.length > ARGS_CHARS_MAX)
       return unsupported(`its arguments are longer than ${ARGS_CHARS_MAX} characters`);
     const key = digest(request);
-    const general = this.#cache.get(key) ?? (await this.#ask(request));
+    const general = this.#cache.get(key) ?? (await this.#ask<Generalized>(request));
     this.#cache.set(key, general);
     return general;
   }
 
-  async #ask(request: string): Promise<Generalized> {
+  async #ask<Reply>(request: string): Promise<Reply> {
     if (this.#isStopped) throw new Error("The learner is stopping.");
     const worker = this.#worker?.isAlive
       ? this.#worker
       : new WorkerClient<string, string>("programs.js", { flags: FLAGS });
     this.#worker = worker;
-    return parseJson(await this.#idle.during(() => worker.ask(request))) as Generalized;
+    return parseJson(await this.#idle.during(() => worker.ask(request))) as Reply;
   }
 }

@@ -3,11 +3,16 @@ import type { Program } from "@reprise/contracts";
 import { messageWithCauses } from "@reprise/util/errors";
 import { type Json, parseJson } from "@reprise/util/json";
 import { serveRequests } from "../jobs/serve-requests.ts";
+import { readCapabilityFile } from "./capability-file.ts";
+import type { FileReading } from "./file-format.ts";
 import { generalize, type Generalized } from "./generalize.ts";
 import { codeOfTasks } from "./task-code.ts";
 
-function read(request: string): Generalized {
-  const { program, args } = parseJson(request) as { program: Program; args: Json };
+type Request = { program: Program; args: Json } | { file: string };
+
+function read(request: Request): Generalized | FileReading {
+  if ("file" in request) return readCapabilityFile(request.file);
+  const { program, args } = request;
   try {
     return generalize(program.kind === "code" ? program.code : codeOfTasks(program.tasks), args);
   } catch (error) {
@@ -16,4 +21,4 @@ function read(request: string): Generalized {
 }
 
 // Both ways as JSON text, since a structured clone does not carry an exact integer.
-serveRequests((request: string) => JSON.stringify(read(request)));
+serveRequests((request: string) => JSON.stringify(read(parseJson(request) as Request)));

@@ -3,12 +3,11 @@ import type { Command } from "commander";
 import type { Cli } from "../../core/cli.ts";
 import { wholeNumber } from "../../input/data.ts";
 import { describeCapability, listCapabilities } from "../../views/capability.ts";
+import { defineTransfer, defineVersions, pathOf } from "./capability-versions.ts";
 import { defineCheck } from "./check-capabilities.ts";
 
 const PATH = "/v1/capabilities";
 const NAME = "the capability's name";
-
-const pathOf = (name: string): string => `${PATH}/${encodeURIComponent(name)}`;
 
 function defineChanges(command: Command, cli: Cli): void {
   const subcommand = (name: string, description: string): Command =>
@@ -38,10 +37,14 @@ function defineChanges(command: Command, cli: Cli): void {
       };
       return change(name, { cache }, "is cached");
     });
-  subcommand("delete", "delete it, and forget the runs that promoted it").action(async (name: string) => {
-    await (await cli.connect()).request("DELETE", pathOf(name));
-    cli.print({ name, deleted: true }, () => [`Deleted ${name}.`]);
-  });
+  subcommand("delete", "delete it with all its versions, and forget the runs that promoted it")
+    .option("--only <version>", "delete only this version, which is not the current one", wholeNumber(1))
+    .action(async (name: string, { only }: { only?: number }) => {
+      await (await cli.connect()).request("DELETE", `${pathOf(name)}${only ? `/versions/${only}` : ""}`);
+      cli.print({ name, version: only, deleted: true }, () => [
+        `Deleted ${only ? `version ${only} of ` : ""}${name}.`,
+      ]);
+    });
 }
 
 export function define(command: Command, cli: Cli): void {
@@ -69,7 +72,10 @@ export function define(command: Command, cli: Cli): void {
     .command("save")
     .description("make a capability of a completed run's program")
     .argument("<run>", "the run's id")
-    .option("--name <name>", "its name (default: made from the intent)")
+    .option(
+      "--name <name>",
+      "its name, or that of a capability to add a version to (default: made from the intent)",
+    )
     .option("--intent <text>", "what it is for (default: the run's intent)")
     .action(async (run: string, { name, intent }: { name?: string; intent?: string }) => {
       const client = await cli.connect();
@@ -78,4 +84,6 @@ export function define(command: Command, cli: Cli): void {
     });
   defineCheck(command, cli);
   defineChanges(command, cli);
+  defineVersions(command, cli);
+  defineTransfer(command, cli);
 }

@@ -1,6 +1,8 @@
 import { countWords, nameOf, type PlanView, undoWarning, writeWords } from "@reprise/contracts";
 import { changesOf, type RunState, viewOf } from "@reprise/run";
 import { type ReactNode, useMemo } from "react";
+import { Link } from "react-router";
+import { path } from "../../api/http.ts";
 import { listTools } from "../../features/tools/list-tools.ts";
 import { Notice } from "../../ui/feedback/states.tsx";
 import { Fact, Facts } from "../../ui/layout/card.tsx";
@@ -28,7 +30,14 @@ export function RunFacts({ state, plan, isLive }: RunFactsProps): ReactNode {
       <Fact label="Writes">{changes ? writeWords(changes) : "none"}</Fact>
       {changes && changes.undos.total > 0 && <Fact label="Undos">{countWords(changes.undos)}</Fact>}
       {plan && <Fact label="Fusion rate">{formatPercent(plan.fusionRate)}</Fact>}
-      {source.kind === "capability" && <Fact label="Capability">{source.name}</Fact>}
+      {source.kind === "capability" && state.usedCapabilities.length === 0 && (
+        <Fact label="Capability">{source.name}</Fact>
+      )}
+      {state.usedCapabilities.map(({ name, version }) => (
+        <Fact key={`${name} ${version}`} label="Capability">
+          <Link to={path`/memory/capabilities/${name}`}>{name}</Link>, version {version}
+        </Fact>
+      ))}
       {options.mode !== "auto" && <Fact label="Mode">{options.mode}</Fact>}
       <Fact label="By">
         <span title={by.id}>{nameOf(by)}</span>

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { capability, capabilityChange, capabilityName, capabilityView } from "../../control/capability.ts";
 import { capabilityCheck, checkReport } from "../../control/capability-check.ts";
+import { capabilityFile, capabilityImport, versionComparison } from "../../control/capability-versions.ts";
 import { instant, runRef, tenantId } from "../../identity.ts";
 import { json, jsonObject } from "../../json.ts";
 
@@ -202,7 +203,11 @@ export const learnerQueries = {
   capability: { name: "learner.capability", request: byName, reply: capabilityView },
   saveCapability: {
     name: "learner.save",
-    request: runRef.extend({ name: capabilityName.optional(), intent: capabilityChange.shape.intent }),
+    request: runRef.extend({
+      name: capabilityName.optional(),
+      intent: capabilityChange.shape.intent,
+      isByPerson: z.boolean().optional(),
+    }),
     reply: capabilityView,
   },
   changeCapability: {
@@ -222,6 +227,31 @@ export const learnerQueries = {
     reply: z.object({ name: z.string().optional() }),
   },
   removeCapability: { name: "learner.remove", request: byName, reply: z.object({}) },
+  capabilityVersions: {
+    name: "learner.versions",
+    request: byName,
+    reply: z.object({ versions: z.array(capabilityView) }),
+  },
+  compareVersions: {
+    name: "learner.compare",
+    request: byName.extend({ from: z.number().optional(), to: z.number().optional() }),
+    reply: versionComparison,
+  },
+  removeVersion: {
+    name: "learner.remove-version",
+    request: byName.extend({ version: z.number() }),
+    reply: z.object({}),
+  },
+  exportCapabilities: {
+    name: "learner.export-file",
+    request: ofTenant.extend({ names: z.array(z.string()).optional(), allVersions: z.boolean() }),
+    reply: capabilityFile,
+  },
+  importCapabilities: {
+    name: "learner.import-file",
+    request: ofTenant.extend(capabilityFile.shape),
+    reply: capabilityImport,
+  },
 } as const;
 
 type Queries = typeof learnerQueries;

@@ -14,6 +14,7 @@ import { RelativeTime } from "../../../ui/text/time.tsx";
 import { CapabilityActions } from "./capability-actions.tsx";
 import { CapabilityHealth } from "./capability-check.tsx";
 import { TryIt } from "./try-it.tsx";
+import { Versions } from "./versions.tsx";
 
 const STATUSES = {
   active: { tone: "success", children: "Active" },
@@ -89,7 +90,11 @@ export function CapabilityDetail({ capability }: { capability: CapabilityView })
           </Fact>
           <Fact label="Results cached">{cachingOf(capability)}</Fact>
           <Fact label="Learned from">
-            <Link to={path`/runs/${fromRun}`}>{fromRun.slice(0, 8)}</Link>
+            {capability.source === "imported" ? (
+              "An imported file"
+            ) : (
+              <Link to={path`/runs/${fromRun}`}>{fromRun.slice(0, 8)}</Link>
+            )}
           </Fact>
           <Fact label="Calls">
             <code>{tools.join(", ") || "No tools"}</code>
@@ -105,6 +110,7 @@ export function CapabilityDetail({ capability }: { capability: CapabilityView })
         <CodeView code={code} label={`The code of ${name}`} />
       </Card>
       {parameters.length > 0 && <Parameters parameters={parameters} />}
+      <Versions name={name} />
     </div>
   );
 }
