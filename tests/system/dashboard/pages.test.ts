@@ -65,6 +65,8 @@ describe("memory", () => {
       (await client.request<{ capabilities: CapabilityView[] }>("GET", "/v1/capabilities")).capabilities;
     const page = await open("/memory/capabilities");
     await page.getByRole("row", { name: "id number 4" }).waitFor();
+    await button(page, "Check now").click();
+    await page.getByText("Passed", { exact: true }).waitFor();
     await checkPage(page, "memory-capability");
 
     await button(page, "Try it").click();

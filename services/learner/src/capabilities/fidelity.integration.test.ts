@@ -96,6 +96,36 @@ test.concurrent("of four programs, one of the three that agree is promoted", asy
   expect(first).toMatchObject([{ code: right(3).code, statistics: { runs: 1 } }]);
 });
 
+/** Each is another program for another job, with the same two tools. */
+const job = (i, result) => ({ ...tally(i, result), intent: `job ${"abcdefgh"[i]}` });
+
+test.concurrent(
+  "a cluster that runs keep using becomes a program whose own result has come twice",
+  async () => {
+    const { ask, after } = await tenantWith(
+      job(0, "twice"),
+      job(0, "twice"),
+      ...[1, 2, 3].map((i) => job(i, i)),
+    );
+    expect(await ask("graph")).toMatchObject({ candidates: [{ runs: 5, runsNeeded: 6 }], covered: [] });
+    expect(await after({ ...job(4), status: "failed" })).toEqual([]);
+    expect(await after(job(5, 5))).toMatchObject([
+      { name: "job", code: job(0).code, statistics: { runs: 2 } },
+    ]);
+    expect(await ask("graph")).toMatchObject({ candidates: [], covered: [{ capability: "job" }] });
+
+    await ask("removeCapability", { name: "job" });
+    expect(await after(...times(2, job(6, 6)))).toEqual([]);
+    expect((await ask("graph")).candidates).toMatchObject([{ runs: 2 }]);
+  },
+);
+
+test.concurrent("a cluster's record promotes no program that ran once, or that found nothing", async () => {
+  const { ask, first } = await tenantWith(...[1, 2, 3, 4, 5].map((i) => job(i, i)), ...times(2, job(6, [])));
+  expect(first).toEqual([]);
+  expect((await ask("graph")).candidates).toMatchObject([{ runs: 7, runsNeeded: 6 }]);
+});
+
 test.concurrent("agreement does not make up for a program's own failures", async () => {
   const mixed = (i) => [{ ...tally(i), status: "failed" }, tally(i, 7)];
   expect((await tenantWith(...[1, 2, 3].flatMap(mixed))).first).toEqual([]);
