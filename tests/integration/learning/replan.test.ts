@@ -199,7 +199,7 @@ describe("a guided run", () => {
     expect([Object.keys(ended.result), ended.proposal]).toEqual([["ls", "json", "xml"], undefined]);
     expect((await client.searches(run.id)).searches).toMatchObject([
       { trigger: { kind: "scope" }, query: run.intent },
-      { trigger: { kind: "files" }, query: "Read and parse XML files", added: ["xml"] },
+      { trigger: { kind: "files" }, query: "Read or parse XML files", added: ["xml"] },
       { trigger: { kind: "context" }, tools: expect.arrayContaining(["lab:parse_csv"]) },
     ]);
   });

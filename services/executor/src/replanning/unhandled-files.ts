@@ -87,6 +87,6 @@ export function unhandledFiles(result: RecentResult, planText: string): Need | u
       kind: "files",
       message: `${found}, but the remaining plan handles only ${inCapitals(planned)}.`,
     },
-    requirement: `Read and parse ${kinds} files`,
+    requirement: `Read or parse ${kinds} files`,
   };
 }
