@@ -43,11 +43,11 @@ const intents = tasksFile
       .map((line) => (JSON.parse(line) as { intent: string }).intent)
   : THINGS.map((thing, at) => `${pick(VERBS, at)} the ${thing} that my team discussed last week`);
 
-/** Each copy is on servers of its own, and so has texts and vectors of its own. */
+/** Each copy has servers and names of its own, and so vectors of its own. */
 function copyOf(copy: number): Omit<SetTool, "id">[] {
   return copy === 0
     ? tools
-    : tools.map((tool) => ({ ...tool, server: `${tool.server} ${pick(THINGS, copy)}` }));
+    : tools.map((tool) => ({ ...tool, server: `${tool.server} ${pick(THINGS, copy)}`, name: `${tool.name}_${pick(THINGS, copy)}` }));
 }
 
 const context = await testContext({ config: { learning: { embeddings: {} } } });
