@@ -1,5 +1,4 @@
 import { spawnSync } from "node:child_process";
-import { randomUUID } from "node:crypto";
 import { existsSync, rmSync, symlinkSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { cacheFolder, giveUp, runStep } from "./set-up.js";
@@ -28,7 +27,7 @@ function installFromCondaForge() {
   const [micromamba] = onPath("micromamba");
   if (micromamba === undefined) return undefined;
   // Linked into place only when whole, so that neither an interruption nor a second launcher can spoil it.
-  const prefix = `${cachedPrefix}-${randomUUID()}`;
+  const prefix = `${cachedPrefix}-${crypto.randomUUID()}`;
   const channel = ["--override-channels", "--channel", "conda-forge"];
   const args = ["create", "--yes", "--quiet", "--prefix", prefix, ...channel, "nodejs=24"];
   const description = `installing Node 24 from conda-forge into ${cacheFolder} (once)`;

@@ -3,7 +3,9 @@
 import { createHash } from "node:crypto";
 import { cpSync, globSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
-import { build } from "esbuild";
+import { build, type BuildOptions, type Plugin } from "esbuild";
+import { HOSTING_COMMANDS } from "../bin/hosting-commands.js";
+import { parserOnly } from "./parser-only.ts";
 import { quickImports } from "./quick-imports.ts";
 
 /**
@@ -11,27 +13,36 @@ import { quickImports } from "./quick-imports.ts";
  * `import()` of a CommonJS package gives only its default export.
  */
 const INLINED = [
+  "@jridgewell/sourcemap-codec",
+  "@modelcontextprotocol/client",
+  "@modelcontextprotocol/node",
+  "@modelcontextprotocol/server",
   "@nestjs/common",
   "@nestjs/core",
   "@nestjs/microservices",
   "@nestjs/platform-express",
+  "@opentelemetry/api",
   "@typescript-eslint/scope-manager",
   "@typescript-eslint/typescript-estree",
   "@typescript-eslint/visitor-keys",
   "commander",
+  "cross-spawn",
   "diff",
+  "eventsource-parser",
   "fastest-levenshtein",
   "graphology",
   "graphology-dag",
   "immutable",
+  "jsonc-parser",
   "kysely",
   "lru-cache",
   "p-limit",
   "pathe",
+  "pino",
   "reflect-metadata",
   "rxjs",
   "toml-eslint-parser",
-  "typescript",
+  "tough-cookie",
   "yaml",
   "zod",
 ];
@@ -80,27 +91,76 @@ function notices(inputs: readonly string[]): string {
   return [...folders].sort().map(noticeOf).join("\n\n");
 }
 
+/** One wider character would double the memory that a source takes. esbuild leaves some in regular expressions. */
+function asAscii(source: string): string {
+  return source.replaceAll(
+    /[\u0080-\uffff]/g,
+    (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
+}
+
 function digestOfBundles(): string {
   const hash = createHash("sha256");
   for (const file of globSync("dist/**/*.js").sort()) hash.update(readFileSync(file));
   return hash.digest("hex");
 }
 
+const withoutHostingCommands: Plugin = {
+  name: "without-hosting-commands",
+  setup(bundler) {
+    const filter = new RegExp(String.raw`commands[\\/][\w-]+[\\/](${HOSTING_COMMANDS.join("|")})\.ts$`);
+    bundler.onLoad({ filter }, () => ({ contents: "" }));
+  },
+};
+
 const { version, dependencies } = manifestOf(".");
 
 for (const old of globSync("dist/{*.js,build.json,guest}")) rmSync(old, { recursive: true });
 
-const processes = await build({
-  entryPoints: entryPoints(".entry.ts"),
+const { cli = "", ...otherProcesses } = entryPoints(".entry.ts");
+const forNode = {
   outdir: "dist",
   bundle: true,
-  splitting: true,
-  format: "esm",
   platform: "node",
   target: "node24",
   metafile: true,
-  plugins: [quickImports],
+  plugins: [parserOnly, quickImports],
+  // Its main file hides its imports from a bundler.
+  alias: { "jsonc-parser": "jsonc-parser/lib/esm/main.js" },
   external: [...Object.keys(dependencies).filter((name) => !INLINED.includes(name)), ...NEST_OPTIONALS],
+} satisfies BuildOptions;
+
+/**
+ * One function for bin/run-command.js to call, since V8 can cache what has run of a script but not of a module.
+ * What the sources load with `import()` still runs only then.
+ */
+async function buildCommand(name: string, plugins: readonly Plugin[] = []) {
+  const built = await build({
+    ...forNode,
+    entryPoints: { [name]: cli },
+    plugins: [...forNode.plugins, ...plugins],
+    format: "cjs",
+    supported: { "dynamic-import": false },
+    minifyWhitespace: true,
+    // Keeps the positions in a stack trace usable.
+    lineLimit: 200,
+    legalComments: "none",
+    banner: { js: '(function (require, __filename, __dirname, __url) { "use strict";' },
+    footer: { js: "})" },
+    define: { "import.meta.url": "__url", "import.meta.dirname": "__dirname" },
+  });
+  writeFileSync(`dist/${name}.js`, asAscii(readFileSync(`dist/${name}.js`, "utf8")));
+  return built;
+}
+
+const command = await buildCommand("cli");
+await buildCommand("client", [withoutHostingCommands]);
+
+const processes = await build({
+  ...forNode,
+  entryPoints: otherProcesses,
+  splitting: true,
+  format: "esm",
   // What inlined CommonJS expects to find.
   banner: { js: 'const require = process.getBuiltinModule("node:module").createRequire(import.meta.url);' },
   define: { __filename: "import.meta.filename", __dirname: "import.meta.dirname" },
@@ -120,10 +180,12 @@ const guests = await build({
   metafile: true,
 });
 
-const bundled = [processes, guests].flatMap(({ metafile }) => Object.keys(metafile.inputs));
+const bundled = [command, processes, guests].flatMap(({ metafile }) => Object.keys(metafile.inputs));
 // Vite lists the licences of the dashboard's code, but not of its fonts.
 const fonts = globSync("node_modules/@fontsource-variable/*");
-writeFileSync("dist/THIRD-PARTY-LICENSES.txt", notices([...bundled, ...fonts]));
+// TypeScript's parser comes through a plugin, so it is not among the inputs.
+const parser = "node_modules/typescript";
+writeFileSync("dist/THIRD-PARTY-LICENSES.txt", notices([...bundled, parser, ...fonts]));
 
 // As a dependency isolated-vm would try to compile itself on older Node, so its prebuilt binaries ship instead.
 for (const part of ["prebuilds", "LICENSE"]) {

@@ -1,5 +1,3 @@
-// Nest needs it before any decorator runs, and splitting the bundle does not keep the order of its own import.
-import "reflect-metadata";
 import { main } from "./main.ts";
 
 /** Pipes are written asynchronously, and exiting would cut off what they still hold. */
@@ -14,6 +12,7 @@ for (const stream of [process.stdout, process.stderr]) {
   });
 }
 
-const exitCode = await main(process.argv.slice(2), process);
-await Promise.all([flush(process.stdout), flush(process.stderr)]);
-process.exit(exitCode);
+void main(process.argv.slice(2), process).then(async (exitCode) => {
+  await Promise.all([flush(process.stdout), flush(process.stderr)]);
+  process.exit(exitCode);
+});

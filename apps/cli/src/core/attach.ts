@@ -14,7 +14,7 @@ import {
 import { UsageError } from "@reprise/util/usage-error";
 import { type BackgroundOwner, startBackgroundOwner } from "./background-owner.ts";
 
-const POLL_MS = 15;
+const POLL_MS = 10;
 const ATTACH_TIMEOUT_MS = 120_000;
 
 interface AttachOptions {
@@ -82,12 +82,11 @@ export async function attach(paths: ProjectPaths, options: AttachOptions): Promi
   let { mayReplace } = options;
   let starting: BackgroundOwner | undefined;
   for (const deadline = Date.now() + ATTACH_TIMEOUT_MS; Date.now() < deadline; await sleep(POLL_MS)) {
+    // First, so that an owner is started before this function yields.
+    if (!starting?.isAlive() && !isLocked(dataDir, "owner"))
+      starting = startBackgroundOwner(paths, options.env);
     const attachment = await connectToOwner(dataDir, "attach");
-    if (attachment === undefined) {
-      if (!starting?.isAlive() && !isLocked(dataDir, "owner"))
-        starting = startBackgroundOwner(paths, options.env);
-      continue;
-    }
+    if (attachment === undefined) continue;
     let isUsable = false;
     try {
       isUsable =

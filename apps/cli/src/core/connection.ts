@@ -37,6 +37,11 @@ export class Connection {
     this.#options = options;
   }
 
+  /** Starts an owner at once if one is needed. A failure is left for whoever asks for the client. */
+  begin(): void {
+    this.client().catch(() => {});
+  }
+
   /** Ask again after losing the gateway: an owner that has gone is replaced. */
   async client(): Promise<GatewayClient> {
     const { env } = this.#options;

@@ -50,11 +50,14 @@ function behindNat64(range: string): string {
   return `${NAT64}${address}/${96 + Number(bits)}`;
 }
 
-// All the rest of IPv6 is loopback, local, multicast or unassigned.
-const routable = listOf(["0.0.0.0/0", "2000::/3", `${NAT64}/96`]);
-const special = listOf([...NOT_PUBLIC_V4, ...NOT_PUBLIC_V4.map(behindNat64), ...NOT_PUBLIC_V6]);
+// Made at first use, since only tenants' servers need them.
+let routable: BlockList | undefined;
+let special: BlockList | undefined;
 
 export function isPublicAddress(address: string): boolean {
+  // All the rest of IPv6 is loopback, local, multicast or unassigned.
+  routable ??= listOf(["0.0.0.0/0", "2000::/3", `${NAT64}/96`]);
+  special ??= listOf([...NOT_PUBLIC_V4, ...NOT_PUBLIC_V4.map(behindNat64), ...NOT_PUBLIC_V6]);
   const family = familyOf(address);
   return isIP(address) !== 0 && routable.check(address, family) && !special.check(address, family);
 }

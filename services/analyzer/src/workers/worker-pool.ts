@@ -6,7 +6,7 @@ import { parseJson } from "@reprise/util/json";
 import { builtFile } from "@reprise/util/package-files";
 import { LRUCache } from "lru-cache";
 import pLimit, { type LimitFunction } from "p-limit";
-import { Piscina } from "piscina";
+import type { Piscina } from "piscina";
 import type { Job } from "./job.ts";
 
 interface PoolOptions {
@@ -39,7 +39,7 @@ export const totalMs = ({ user, system }: NodeJS.CpuUsage): number => (user + sy
 
 export class WorkerPool<Request, Result> {
   readonly #options: PoolOptions;
-  readonly #pool: Piscina<Job, string>;
+  #pool: Promise<Piscina<Job, string>> | undefined;
   /** The pool's own queue is not used: a job in it is stranded when the worker that it waits for is aborted. */
   readonly #workers: LimitFunction;
   readonly #tenantQueues = new LRUCache<string, LimitFunction>({ max: TENANT_QUEUES_MAX });
@@ -47,15 +47,6 @@ export class WorkerPool<Request, Result> {
   constructor(options: PoolOptions) {
     this.#options = options;
     this.#workers = pLimit(options.workersPerTenant + 1);
-    this.#pool = new Piscina({
-      filename: builtFile(options.file),
-      minThreads: 0,
-      maxThreads: this.#workers.concurrency,
-      idleTimeout: options.idleMs,
-      resourceLimits: { maxOldGenerationSizeMb: options.heapMb, stackSizeMb: STACK_MB },
-    });
-    // A worker could not start. The jobs that wait for one listen too, and fail.
-    this.#pool.on("error", () => {});
   }
 
   run(tenant: string, request: Request, options: JobOptions): Promise<Outcome<Result>> {
@@ -64,11 +55,27 @@ export class WorkerPool<Request, Result> {
     return queue(() => this.#workers(() => this.#runNow(request, options)));
   }
 
-  close(): Promise<void> {
-    return this.#pool.destroy();
+  async close(): Promise<void> {
+    await (await this.#pool)?.destroy();
+  }
+
+  /** Most processes never need a worker, so none loads the library as it starts. */
+  async #openPool(): Promise<Piscina<Job, string>> {
+    const { Piscina } = await import("piscina");
+    const { file, idleMs, heapMb } = this.#options;
+    const pool = new Piscina<Job, string>({
+      filename: builtFile(file),
+      minThreads: 0,
+      maxThreads: this.#workers.concurrency,
+      idleTimeout: idleMs,
+      resourceLimits: { maxOldGenerationSizeMb: heapMb, stackSizeMb: STACK_MB },
+    });
+    // A worker could not start. The jobs that wait for one listen too, and fail.
+    return pool.on("error", () => {});
   }
 
   async #runNow(request: Request, { cpuMs, stopping, unwanted }: JobOptions): Promise<Outcome<Result>> {
+    const pool = await (this.#pool ??= this.#openPool());
     stopping?.throwIfAborted();
     unwanted?.throwIfAborted();
     const job = { request: JSON.stringify(request), start: new Int32Array(new SharedArrayBuffer(8)) };
@@ -76,9 +83,12 @@ export class WorkerPool<Request, Result> {
     const signal = AbortSignal.any([done.signal, ...(stopping ? [stopping] : [])]);
     try {
       return await Promise.race<Outcome<Result>>([
-        this.#pool.run(job, { signal }).then((text) => ({ kind: "done", result: parseJson(text) as Result })),
-        this.#untilSpent(job, cpuMs, signal).then(() => ({ kind: "over_budget", budget: `${cpuMs} ms` })),
-        once(this.#pool, "error", { signal }).then(([error]) => Promise.reject(error)),
+        pool.run(job, { signal }).then((text) => ({ kind: "done", result: parseJson(text) as Result })),
+        this.#untilSpent(pool, job, cpuMs, signal).then(() => ({
+          kind: "over_budget",
+          budget: `${cpuMs} ms`,
+        })),
+        once(pool, "error", { signal }).then(([error]) => Promise.reject(error)),
       ]);
     } catch (thrown) {
       if ((thrown as NodeJS.ErrnoException).code !== "ERR_WORKER_OUT_OF_MEMORY") throw thrown;
@@ -88,10 +98,15 @@ export class WorkerPool<Request, Result> {
     }
   }
 
-  async #untilSpent({ start }: Job, cpuMs: number, signal: AbortSignal): Promise<void> {
+  async #untilSpent(
+    pool: Piscina<Job, string>,
+    { start }: Job,
+    cpuMs: number,
+    signal: AbortSignal,
+  ): Promise<void> {
     for (let spentMs = 0; spentMs < cpuMs;) {
       await sleep(POLL_MS, undefined, { signal });
-      const worker = this.#pool.threads.find(({ threadId }) => threadId === Atomics.load(start, 0));
+      const worker = pool.threads.find(({ threadId }) => threadId === Atomics.load(start, 0));
       // A worker that has just ended cannot be asked.
       if (worker) spentMs = (await worker.cpuUsage().then(totalMs, () => 0)) - Atomics.load(start, 1);
     }

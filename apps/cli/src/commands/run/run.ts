@@ -4,9 +4,8 @@ import type { Cli } from "../../core/cli.ts";
 import { readValue } from "../../input/data.ts";
 import { readProgram } from "../../input/program.ts";
 import { addRunFlags, type OptionFlags, optionsOf } from "../../input/run-options.ts";
-import { dryRun } from "../../runs/dry-run.ts";
 import { findRun, RUN_ARGUMENT } from "../../runs/find.ts";
-import { submit, type SubmitOptions } from "../../runs/submit.ts";
+import type { SubmitOptions } from "../../runs/submit.ts";
 
 interface Flags extends OptionFlags, SubmitOptions {
   readonly args?: string;
@@ -43,8 +42,11 @@ async function run(cli: Cli, file: string | undefined, flags: Flags): Promise<vo
     ...(continues !== undefined && { continues: (await findRun(await cli.connect(), continues)).id }),
     options: optionsOf(options),
   };
-  if (isDry) await dryRun(cli, request);
-  else await submit(cli, request, { idempotencyKey, detach, quiet });
+  // What shows a run is loaded while the folder's owner starts.
+  cli.connection.begin();
+  if (isDry) return (await import("../../runs/dry-run.ts")).dryRun(cli, request);
+  const { submit } = await import("../../runs/submit.ts");
+  await submit(cli, request, { idempotencyKey, detach, quiet });
 }
 
 export function define(command: Command, cli: Cli): void {

@@ -1,0 +1,1 @@
+export const HOSTING_COMMANDS: readonly string[];
