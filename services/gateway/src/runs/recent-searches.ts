@@ -23,6 +23,11 @@ interface Job {
 
 const keyOf = ({ tenant, id }: Principal): string => `${tenant} ${id}`;
 
+function textOf(source: Source): string {
+  if (source.kind === "code") return source.code;
+  return source.kind === "tasks" ? source.tasks.map(({ tool = "" }) => tool).join() : "";
+}
+
 /** What each key last searched for on this replica, which says what a run without an intent is for. */
 export class RecentSearches {
   readonly #jobs = new LRUCache<string, Job>({ max: KEYS_MAX, ttl: KEPT_MS });
@@ -50,19 +55,14 @@ export class RecentSearches {
     return found;
   }
 
-  /** Notes a run, and gives the search that found most of its tools. Of equals it is the first, as later ones fill gaps. */
+  /** Notes a run, and gives the first search that found a fair share of its tools, since later ones only fill gaps. */
   leadingTo(by: Principal, source: Source): string | undefined {
     const job = this.#jobs.get(keyOf(by));
     if (!job) return undefined;
     job.hasRun = true;
-    const written =
-      source.kind === "code"
-        ? source.code
-        : source.kind === "tasks"
-          ? source.tasks.map(({ tool = "" }) => tool).join()
-          : "";
-    const text = withoutStyle(written.slice(0, SOURCE_CHARS_MAX)).replace(/["'[\]]/g, "");
+    const text = withoutStyle(textOf(source).slice(0, SOURCE_CHARS_MAX)).replace(/["'[\]]/g, "");
     const used = ({ names }: Search): number => names.filter((name) => text.includes(name)).length;
-    return job.searches.filter(used).sort((a, b) => used(b) - used(a))[0]?.intent;
+    const most = Math.max(1, ...job.searches.map(used));
+    return job.searches.find((search) => used(search) >= most / 2)?.intent;
   }
 }
