@@ -5,9 +5,11 @@ import { describe, expect, test } from "vitest";
 import { remoteCli } from "../../support/cli.ts";
 import { sharedSystem } from "../../support/shared.ts";
 import { WAIT } from "../../support/system.ts";
+import { describeFiles, describeVersions } from "./versions.cases.ts";
 
 const system = await sharedSystem({ services: SERVICE_NAMES });
-const { reprise, printed } = remoteCli(system.client);
+const cli = remoteCli(system.client);
+const { reprise, printed } = cli;
 
 // This comes first, while nothing has been learned.
 test("at the command line: discover, save, change, rebuild and delete", async () => {
@@ -203,7 +205,9 @@ describe("over HTTP", () => {
       expect(await save({ run: completed.id, name })).toBe("invalid_request");
     expect(await save({ run: completed.id, name: "one" })).toMatchObject({ name: "one", version: 1 });
     expect(await save({ run: completed.id })).toMatchObject({ name: "one", version: 1 });
-    expect(await save({ run: (await system.run("return 2;")).id, name: "one" })).toBe("name_taken");
+    expect(await save({ run: (await system.run("return 2;")).id, name: "one" })).toMatchObject({
+      version: 2,
+    });
   });
 
   test("the graph holds a run's data flow, imported links and declared edges", async () => {
@@ -243,3 +247,6 @@ test("a result too large for a trace teaches its type to discover and types, unt
   await system.client.request("DELETE", `/v1/runs/${id}`);
   await until(async () => !(await printed("types", "-")).includes("city"));
 });
+
+describeVersions(system, cli);
+describeFiles(system, cli);

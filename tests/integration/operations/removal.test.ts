@@ -83,6 +83,8 @@ describe.each(["embedded", "jetstream"])("on the %s log", async (log) => {
       });
     const [removed, other] = [await runWith(secret), await runWith(kept)];
     await operator.request("POST", "/v1/capabilities", { body: { run: removed.id, name: "look_up" } });
+    for (const { id } of [other, removed])
+      await operator.request("POST", "/v1/capabilities", { body: { run: id, name: "versioned" } });
     await isInTraces(secret);
     await operator.run(removed.id);
 
@@ -96,7 +98,9 @@ describe.each(["embedded", "jetstream"])("on the %s log", async (log) => {
     expect((await operator.request("GET", "/v1/tenants/default/changes")).changes).toEqual([
       { at: erasure.erasedAt, by: erasure.erasedBy, type: "run.erased", details: { run: removed.id } },
     ]);
-    expect((await operator.request("GET", "/v1/capabilities")).capabilities).toEqual([]);
+    expect((await operator.request("GET", "/v1/capabilities")).capabilities).toMatchObject([
+      { name: "versioned", version: 1, status: "disabled" },
+    ]);
     lab.reset();
     await runWith(secret);
     expect(lab.calls).toHaveLength(1);

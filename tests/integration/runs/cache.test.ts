@@ -104,7 +104,7 @@ describe("a capability", () => {
   test("stays at the version that the run first used", async () => {
     await define("asks", `await ask.human({ question: "?" }); return "old";`);
     const waiting = await run(`return capabilities.asks();`);
-    await define("asks", `return "new";`, { version: 2 });
+    await define("asks", `return "new";`);
     const done = await decide(waiting, { action: "answer", value: "" });
     expect([done.result, (await client.trace(done.id)).capabilities]).toEqual([
       "old",

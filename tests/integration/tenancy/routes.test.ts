@@ -79,6 +79,8 @@ async function populateFirst() {
   const answer = { action: "approve", remember: "always_allow" };
   await own("POST", `/v1/runs/${ended.id}/decisions/${ended.pending[0].id}?wait=60000`, answer);
   await own("POST", "/v1/capabilities", { run: ended.id, name: MARK });
+  const other = await own("POST", "/v1/runs?wait=60000", { code: "return 2;" });
+  await own("POST", "/v1/capabilities", { run: other.id, name: MARK });
   model.otherwise(MARK);
   const chat = await own("POST", "/v1/chat", { text: MARK });
   return { waiting, ended, chat };
@@ -103,6 +105,7 @@ const RESOURCES: Record<string, string> = {
   runs: waiting.id,
   decisions: waiting.pending[0].id,
   capabilities: MARK,
+  versions: "2",
   chat: chat.conversation,
   messages: chat.message,
 };
@@ -124,6 +127,7 @@ const BODIES: Record<string, object> = {
   "POST /v1/runs/{run}/fork": { decision: RESOURCES.decisions, action: "reject" },
   "PATCH /v1/capabilities/{name}": { intent: "changed" },
   "POST /v1/capabilities": { run: ended.id, name: "taken" },
+  "POST /v1/capability-file": { file: "format: 1\ncapabilities: []" },
   "POST /v1/chat": { text: "and then?", conversation: chat.conversation },
   "POST /v1/runs": { code: "return await mcp.std.cap_list();" },
   "POST /v1/previews": { code: "return await mcp.std.cap_list();" },
@@ -204,6 +208,7 @@ test("an agent's key can change nothing but its runs, chats, sessions, sign-ins 
     "DELETE /v1/sign-ins/{server}",
     "POST /mcp",
     "POST /v1/capabilities",
+    "POST /v1/capabilities/{name}/check",
     "POST /v1/chat",
     "POST /v1/chat/{conversation}/messages/{message}/stop",
     "POST /v1/content/complete",

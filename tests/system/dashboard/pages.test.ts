@@ -94,6 +94,28 @@ describe("memory", () => {
     expect(await stored()).toEqual([]);
   });
 
+  test("a run names the version that it used, which is compared, rolled back and pinned", async () => {
+    for (const field of ["name", "team"]) {
+      const { id } = await run(`const user = await mcp.lab.get_user({ id: 4 });\nreturn user.${field};`);
+      await client.saveCapability({ run: id, name: "about" });
+    }
+    const page = await open(`/runs/${(await run("return capabilities.about();")).id}`);
+    await page.getByText("about, version 2").getByRole("link").click();
+    await button(page, "Compare").click();
+    const diff = page.getByRole("group", { name: "From version 2 to version 1" });
+    expect(await diff.locator("mark").allTextContents()).toEqual(["team", "name"]);
+    await checkPage(page, "memory-comparison");
+    await page.keyboard.press("Escape");
+    for (const action of ["Roll back", "Pin"]) {
+      await button(page, action).click();
+      await inDialog(page, action).click();
+    }
+    await button(page, "Unpin").waitFor();
+    await checkPage(page, "memory-versions");
+    expect(await client.request("GET", "/v1/capabilities/about")).toMatchObject({ version: 1, pinned: true });
+    await client.request("DELETE", "/v1/capabilities/about");
+  });
+
   test("a search outlasts its page, a dialog outlasts a new order, and a write is never said to be cached", async () => {
     const save = async (name: string, code: string) =>
       client.saveCapability({ run: (await run(code, { intent: name })).id, name });

@@ -115,6 +115,63 @@ describe.each(process.env.LONG ? ["PostgreSQL", "PGlite"] : ["PostgreSQL"])("on 
     expect(all.map(({ name }) => name)).toEqual(["age_of_employee", "name_of_employee"]);
   });
 
+  describe("a proven program for a capability's job", () => {
+    const answering = (id, rest) => lookUp(id, { result: `name ${id}`, ...rest });
+    const wasteful = (id) =>
+      answering(id, {
+        code: `await mcp.hr.users(); return (await mcp.hr["get-user"]({ id: ${id} })).name;`,
+        calls: ["hr:users", "hr:get-user"],
+      });
+    const versionsOf = async ({ ask }) =>
+      (await ask("capabilityVersions", { name: "name_of_employee" })).versions;
+    const firstVersion = () => tenantWith(wasteful(1), wasteful(2), wasteful(3));
+
+    test.concurrent(
+      "takes over if it gives the same with fewer calls, and stays out after a rollback",
+      async () => {
+        const client = await firstVersion();
+        expect(await client.after(answering(1), answering(2), answering(9))).toMatchObject([
+          { version: 2, intent: "name of employee 3", parameters: [{ default: 3 }], tools: ["hr:get-user"] },
+        ]);
+        await client.after(
+          call("name_of_employee", { capabilities: [{ name: "name_of_employee", version: 2 }] }),
+        );
+        expect((await versionsOf(client)).map(({ statistics }) => statistics.runs)).toEqual([3, 4]);
+        await client.ask("changeCapability", { name: "name_of_employee", change: { version: "previous" } });
+        expect(await client.after(answering(3), wasteful(4))).toMatchObject([{ version: 1 }]);
+      },
+    );
+
+    test.concurrent("takes over if it fails less", async () => {
+      const client = await tenantWith(answering(1), answering(2), answering(3));
+      await client.after(answering(1, failing));
+      const careful = (id) =>
+        answering(id, { code: `return (await mcp.hr["get-user"]({ id: ${id} }))?.name;` });
+      expect(await client.after(careful(1), careful(2), careful(3))).toMatchObject([{ version: 2 }]);
+    });
+
+    test.concurrent.each([
+      ["gives another result", [answering(1), answering(2, { result: "other" }), answering(3)]],
+      ["has had only one of its inputs", [answering(1), answering(8), answering(9)]],
+    ])("is no version if it %s", async (_, runs) => {
+      const client = await firstVersion();
+      await client.after(...runs);
+      expect(await versionsOf(client)).toHaveLength(1);
+    });
+
+    const mayWrite = (id) =>
+      answering(id, { code: `if (state.x) await mcp.files.delete(); ${lookUp(id).code}` });
+    test.concurrent.each([
+      [{ pinned: true }, answering, "version 1 was pinned"],
+      [{}, mayWrite, "it also calls files:delete, which is not a read"],
+    ])("is held back after %j", async (change, run, heldBack) => {
+      const client = await firstVersion();
+      await client.ask("changeCapability", { name: "name_of_employee", change });
+      expect(await client.after(run(1), run(2), run(3))).toMatchObject([{ version: 1 }]);
+      expect(await versionsOf(client)).toMatchObject([{ version: 1 }, { version: 2, heldBack }]);
+    });
+  });
+
   test.concurrent("a secret reaches neither the code, the defaults, the intent nor the name", async () => {
     const code = `await mcp.mail.send({ password: "hunter22" });`;
     const { first } = await tenantWith(...thrice({ intent: "send as hunter22", code, calls: ["mail:send"] }));
