@@ -35,12 +35,17 @@ export function withCallees(capability: Capability, all: readonly Capability[]):
   return [...reached];
 }
 
+/** Policy is a part of it, since it decides which reads a preview makes. */
 export function basisOfCheck(capability: Capability, { catalogue, capabilities }: Surroundings): string {
+  const listed = catalogue.flatMap(({ tools }) => tools);
   const parts = withCallees(capability, capabilities).map(({ code, parameters, tools, status }) => [
     status === "disabled",
     code,
     parameters,
-    tools.map((id) => digestsIn(catalogue).get(id)),
+    tools.map((wanted) => {
+      const { digest, effect, verdict } = listed.find(({ id }) => id === wanted) ?? {};
+      return [digest, effect, verdict];
+    }),
   ]);
   return hash("sha256", JSON.stringify(parts), "base64url");
 }

@@ -49,8 +49,8 @@ const show = (name) => client.request("GET", `/v1/capabilities/${name}`);
 const check = async (name, body) =>
   (await client.request("POST", `/v1/capabilities/${name}/check`, { body })).check;
 
-async function save(name, code, rest) {
-  const { id } = await system.run(code, { intent: name, ...rest });
+async function save(name, code) {
+  const { id } = await system.run(code, { intent: name });
   await client.saveCapability({ run: id, name });
   hr.reset();
 }
@@ -136,6 +136,27 @@ test("an import is previewed only once somebody has asked for it", async () => {
   expect(hr.calls).toEqual([]);
   await check("teams");
   expect(await check("teams", { previewImports: false })).toMatchObject({ outcome: "passed" });
+});
+
+test("a read whose change awaits review is not made, and the check says so", async () => {
+  tools[0] = { ...GET_USER, annotations: {} };
+  await client.request("PUT", "/v1/servers/crm", { body: { url: hr.url } });
+  await client.request("PUT", "/v1/policy/servers/crm", { body: { approvalMode: "writes" } });
+  const waiting = await system.run(`return (await mcp.crm["get-user"]({ id: 1 })).age;`);
+  await client.saveCapability({ run: (await system.decide(waiting, { action: "approve" })).id, name: "age" });
+  hr.reset();
+  tools[0] = { ...GET_USER, description: "Newer" };
+  await client.request("PUT", "/v1/servers/crm", {
+    body: { url: `${hr.url}?again` },
+    headers: { "if-match": "*" },
+  });
+  const checked = await until(async () => (await show("age")).check, { timeoutMs: 60_000 });
+  expect(checked).toMatchObject({
+    outcome: "inconclusive",
+    message: expect.stringContaining("awaits review"),
+  });
+  expect(await show("age")).toMatchObject({ status: "active" });
+  expect(hr.calls).toEqual([]);
 });
 
 test("a missing default, a value that is gone and a server that is down break nothing", async () => {

@@ -18,7 +18,7 @@ export const capabilityCheck = z.object({
   awaitsServer: z.boolean().optional(),
   /** Somebody has asked for this check or an earlier one, which lets an imported capability be previewed. */
   wasAskedFor: z.boolean().optional(),
-  /** A digest of the code and the definitions of tools that were checked. */
+  /** A digest of the code that was checked, and of its tools' definitions and policy. */
   basis: z.string(),
 });
 export type CapabilityCheck = z.infer<typeof capabilityCheck>;

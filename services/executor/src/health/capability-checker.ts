@@ -139,15 +139,16 @@ export class CapabilityChecker {
     const findings = isMistaken || obstacle ? undefined : await previewer.findingsOf(submission, program);
     const results = resultSchemas(findings?.requested ?? []);
     const observed = Object.keys(results).length > 0 ? await this.#diagnose(subject, results) : declared;
+    const tools = catalogue.flatMap((server) => server.tools);
     const ofTypes = typeVerdict({
       declared: declared.diagnostics,
       observed: observed.diagnostics,
       changedTools: changedTools(capability, catalogue),
-      sampledTools: catalogue
-        .flatMap(({ tools }) => tools)
-        .flatMap(({ id, outputSchema }) => (!outputSchema && Object.hasOwn(results, id) ? id : [])),
+      sampledTools: tools.flatMap(({ id, outputSchema }) =>
+        !outputSchema && Object.hasOwn(results, id) ? id : [],
+      ),
     });
-    const verdict = ofTypes ?? (findings ? previewVerdict(findings) : inconclusive(obstacle ?? ""));
+    const verdict = ofTypes ?? (findings ? previewVerdict(findings, tools) : inconclusive(obstacle ?? ""));
     const isPartial = declared.isPartial || observed.isPartial;
     return isPartial && verdict.outcome !== "broken" ? inconclusive(NOT_TYPE_CHECKED, "nothing") : verdict;
   }

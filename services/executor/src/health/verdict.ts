@@ -1,5 +1,5 @@
 // What a type check and a preview say of a capability. It is broken only on evidence that no argument would mend.
-import type { CapabilityCheck, Diagnostic } from "@reprise/contracts";
+import type { CapabilityCheck, CatalogueTool, Diagnostic } from "@reprise/contracts";
 import type { CallState } from "@reprise/run";
 import type { Findings } from "../preview/trial-run.ts";
 import { WRONG_ARGUMENTS } from "../tools/arguments.ts";
@@ -65,7 +65,10 @@ function failureOf({ outcome, line, within }: CallState): Reason | undefined {
 }
 
 /** A server's own error, and whatever the code throws, may be due to the sample values or to the moment. */
-export function previewVerdict({ requested, calls, incomplete, error }: Findings): Verdict {
+export function previewVerdict(
+  { requested, calls, incomplete, error }: Findings,
+  tools: readonly CatalogueTool[],
+): Verdict {
   const refusal = requested
     .filter(({ from }) => from === "unsent")
     .map(failureOf)
@@ -77,6 +80,12 @@ export function previewVerdict({ requested, calls, incomplete, error }: Findings
       ...inconclusive(`With its default values, it met an error: ${failure.message}`),
       line: failure.line,
     };
+  const unreviewed = tools.find(
+    ({ id, awaitingReview }) =>
+      awaitingReview?.some((it) => it === "read_hint" || it === "read_only") &&
+      calls.some(({ tool }) => tool === id),
+  );
+  if (unreviewed) return inconclusive(`${unreviewed.id} was not read, because its change awaits review.`);
   if (incomplete) return inconclusive(`Its preview is incomplete. ${incomplete.message}`);
   return { outcome: "passed", verified: calls.length === 0 ? "run" : "preview" };
 }

@@ -197,14 +197,16 @@ export class Promoter {
   }
 
   async promote(view: TenantView, pattern: Pattern): Promise<void> {
-    const { store, database, control } = this.#deps;
+    const { store, database, control, learning } = this.#deps;
     const { tenant } = view;
     const [best] = pattern;
     const hasRoom = ({ capabilities }: CapabilityState): boolean =>
       capabilities.length < CAPABILITIES_MAX && !isServed(best, capabilities);
     // To replace a version, a program must have proved itself by its own runs.
     const improved = (state: CapabilityState): Capability | undefined =>
-      pattern.length === 1 ? improvedBy(best, view, state) : undefined;
+      pattern.length === 1 && qualifies([best], learning.promotion, Date.now())
+        ? improvedBy(best, view, state)
+        : undefined;
     const before = await store.latest(tenant);
     if (isStored(best, before) || !(improved(before) || hasRoom(before))) return;
     const source = await database.inTenant(tenant, (db) => sourceOf(db, tenant, best));

@@ -32,15 +32,15 @@ async function check(cli: Cli, name: string | undefined, { strict }: { strict?: 
     );
   }
   cli.print({ checks }, () => (checks.length > 0 ? checks.map(describeReport) : ["No capability to check."]));
-  const fails = ({ check: { outcome } }: CheckReport): boolean =>
-    strict ? outcome !== "passed" : outcome === "broken";
+  const fails = ({ status, check: { outcome } }: CheckReport): boolean =>
+    status === "degraded" || outcome === "broken" || (strict === true && outcome === "inconclusive");
   if (checks.some(fails)) cli.exitCode = EXIT.failed;
 }
 
 export function defineCheck(command: Command, cli: Cli): void {
   command
     .command("check")
-    .description("type-check and preview, with no write sent; exits with 1 if any is broken")
+    .description("type-check and preview, with no write sent; exits with 1 if any is broken or degraded")
     .argument("[name]", "the capability's name (default: all that are not disabled)")
     .option("--strict", "also exit with 1 if any could not be checked")
     .action((name: string | undefined, flags: { strict?: boolean }) => check(cli, name, flags));
