@@ -3,6 +3,7 @@ import type { PastCall } from "@reprise/contracts";
 import { canonicalJson, type Json, type JsonObject } from "@reprise/util/json";
 import { isNamedSecret, secretsIn } from "../programs/secrets.ts";
 import { partsOf } from "../text/values.ts";
+import { itemsOfListing, type Listing, listingsWith } from "./listings.ts";
 import { type Path, pathsTo, valueAt } from "./paths.ts";
 
 export interface CallPrefix {
@@ -20,6 +21,8 @@ export type Source =
   | (Origin & { readonly kind: "field"; readonly path: Path })
   /** `path` within the first item of `list` that has not been used yet. */
   | (Origin & { readonly kind: "item"; readonly list: Path; readonly path: Path })
+  /** The first item of a text listing that has not been used yet. */
+  | (Origin & Listing & { readonly kind: "line" })
   /** The one token of the intent that has this shape. */
   | { readonly kind: "intent"; readonly shape: string }
   | { readonly kind: "constant"; readonly value: Json };
@@ -41,14 +44,24 @@ function shapeOf(token: string): string | undefined {
   return token.replace(/\p{L}+/gu, "a").replace(/\d+/g, "9");
 }
 
+const tokensOf = (intent = ""): string[] => intent.match(/[\p{L}\d/](?:[\p{L}\d_@/.:-]*[\p{L}\d])?/gu) ?? [];
+
+/** The kinds of identifier that an intent holds. */
+export function shapesIn(intent: string | undefined): string[] {
+  return [...new Set(tokensOf(intent).flatMap((token) => shapeOf(token) ?? []))];
+}
+
 function onlyTokenShaped(intent: string | undefined, shape: string): string | undefined {
-  const tokens = intent?.match(/[\p{L}\d/](?:[\p{L}\d_@/.:-]*[\p{L}\d])?/gu) ?? [];
-  const [token, ...rivals] = new Set(tokens.filter((each) => shapeOf(each) === shape));
+  const [token, ...rivals] = new Set(tokensOf(intent).filter((each) => shapeOf(each) === shape));
   return rivals.length === 0 ? token : undefined;
 }
 
-function rootOf({ tool, part }: Origin, { calls }: CallPrefix): Json | undefined {
-  return calls.findLast((call) => call.tool === tool)?.[part];
+function latestCall(tool: string, { calls }: CallPrefix): PastCall | undefined {
+  return calls.findLast((call) => call.tool === tool);
+}
+
+function rootOf({ tool, part }: Origin, prefix: CallPrefix): Json | undefined {
+  return latestCall(tool, prefix)?.[part];
 }
 
 /** The ways to read one occurrence of a value: as the next item of its list, at its position, as the last. */
@@ -65,6 +78,8 @@ function sourcesAt(origin: Origin, root: Json | undefined, path: Path): Source[]
 /** Every source that could have given this argument, the most specific first. */
 export function explain(argument: string, args: JsonObject, prefix: CallPrefix): Source[] {
   const value = args[argument] ?? null;
+  // Rules serve all of a tenant's callers, so none may hold a secret or lead to one.
+  if (secretsIn(argument, value, isNamedSecret(argument, args)).length > 0) return [];
   const recentTools = [...new Set(prefix.calls.map((call) => call.tool).reverse())];
   const origins = recentTools.slice(0, SOURCE_TOOLS_MAX).flatMap((tool): Origin[] => [
     { tool, part: "result" },
@@ -72,37 +87,37 @@ export function explain(argument: string, args: JsonObject, prefix: CallPrefix):
   ]);
   const sources = origins.flatMap((origin) => {
     const root = rootOf(origin, prefix);
-    return pathsTo(root, value).flatMap((path) => sourcesAt(origin, root, path));
+    const listings = origin.part === "result" ? listingsWith(value, latestCall(origin.tool, prefix)!) : [];
+    return [
+      ...pathsTo(root, value).flatMap((path) => sourcesAt(origin, root, path)),
+      ...listings.map((listing): Source => ({ kind: "line", ...origin, ...listing })),
+    ];
   });
   const shape = typeof value === "string" ? shapeOf(value) : undefined;
   if (shape && onlyTokenShaped(prefix.intent, shape) === value) sources.push({ kind: "intent", shape });
-  // A constant is shown to other callers, so it must never be someone's secret.
-  if (
-    canonicalJson(value).length <= CONSTANT_CHARS_MAX &&
-    secretsIn(argument, value, isNamedSecret(argument, args)).length === 0
-  ) {
-    sources.push({ kind: "constant", value });
-  }
+  if (canonicalJson(value).length <= CONSTANT_CHARS_MAX) sources.push({ kind: "constant", value });
   return sources;
 }
 
-/** The length of the list that the rule walks, or 0 if it walks none. */
-export function listLength({ sources }: CallRule, prefix: CallPrefix): number {
-  const source = sources.map(([, each]) => each).find((each) => each.kind === "item");
-  const list = source && valueAt(rootOf(source, prefix), source.list);
-  return Array.isArray(list) ? list.length : 0;
-}
+const isWalk = ({ kind }: Source): boolean => kind === "item" || kind === "line";
+export const walksList = ({ sources }: CallRule): boolean => sources.some(([, source]) => isWalk(source));
 
-function read(source: Source, prefix: CallPrefix, position: number): Json | undefined {
+/** A value for each item of the list that the source walks, or else its only value. */
+function read(source: Source, prefix: CallPrefix): (Json | undefined)[] {
   switch (source.kind) {
     case "field":
-      return valueAt(rootOf(source, prefix), source.path);
-    case "item":
-      return valueAt(rootOf(source, prefix), [...source.list, position, ...source.path]);
+      return [valueAt(rootOf(source, prefix), source.path)];
+    case "item": {
+      const list = valueAt(rootOf(source, prefix), source.list);
+      const items = Array.isArray(list) ? (list as Json[]).slice(0, LIST_ITEMS_MAX) : [];
+      return items.map((item) => valueAt(item, source.path));
+    }
+    case "line":
+      return itemsOfListing(source, latestCall(source.tool, prefix)).slice(0, LIST_ITEMS_MAX);
     case "intent":
-      return onlyTokenShaped(prefix.intent, source.shape);
+      return [onlyTokenShaped(prefix.intent, source.shape)];
     case "constant":
-      return source.value;
+      return [source.value];
   }
 }
 
@@ -110,6 +125,8 @@ export interface Derived {
   readonly args: JsonObject;
   /** How many items of the list were passed over as used. */
   readonly position: number;
+  /** How many items the list has, or 0 if the rule walks none. */
+  readonly length: number;
 }
 
 /** A plain number of this size may have lost digits, as in a trace that another program parsed. */
@@ -118,16 +135,23 @@ const mayBeRounded = (args: Json): boolean =>
 
 /** The arguments that the rule gives here, or nothing if a source is absent or its list is used up. */
 export function derive({ tool, sources }: CallRule, prefix: CallPrefix): Derived | undefined {
-  const walking = sources.filter(([, source]) => source.kind === "item").map(([argument]) => argument);
-  const itemIn = (args: JsonObject = {}): string => canonicalJson(walking.map((argument) => args[argument]));
-  const earlier = walking.length > 0 ? prefix.calls.filter((call) => call.tool === tool) : [];
+  const columns = sources.map(([argument, source]) => ({
+    argument,
+    walks: isWalk(source),
+    values: read(source, prefix),
+  }));
+  const walking = columns.filter(({ walks }) => walks);
+  const length = walking[0]?.values.length ?? 0;
+  const itemIn = (args: JsonObject = {}): string =>
+    canonicalJson(walking.map(({ argument }) => args[argument]));
+  const earlier = length > 0 ? prefix.calls.filter((call) => call.tool === tool) : [];
   const used = new Set(earlier.map((call) => itemIn(call.args)));
 
-  for (let position = 0; position < LIST_ITEMS_MAX; position += 1) {
-    const values = sources.map(([argument, source]) => [argument, read(source, prefix, position)]);
-    if (values.some(([, value]) => value === undefined)) return undefined;
-    const args = Object.fromEntries(values) as JsonObject;
-    if (!used.has(itemIn(args))) return mayBeRounded(args) ? undefined : { args, position };
+  for (let position = 0; position < Math.max(length, 1); position += 1) {
+    const entries = columns.map(({ argument, walks, values }) => [argument, values[walks ? position : 0]]);
+    if (entries.some(([, value]) => value === undefined)) return undefined;
+    const args = Object.fromEntries(entries) as JsonObject;
+    if (!used.has(itemIn(args))) return mayBeRounded(args) ? undefined : { args, position, length };
   }
   return undefined;
 }

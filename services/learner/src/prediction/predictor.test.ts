@@ -49,6 +49,37 @@ describe("arguments", () => {
     expect(after("x", "y", "z")).toEqual({ tool: "mail:send", confidence: expect.any(Number) });
   });
 
+  it("walk the lines of a text listing, within the folder that was listed", () => {
+    const listing = (path, names) => ({
+      tool: "fs:list",
+      args: { path },
+      result: { content: ["[DIR] old", ...names.map((name) => `[FILE] ${name}`)].join("\n") },
+    });
+    const read = (path) => ({ tool: "fs:read", args: { path }, result: "text" });
+    const predictor = taught(4, (n) => {
+      const names = [`a${n}.md`, `b${n}.md`, `c${n}.md`];
+      return { calls: [listing(`/d${n}`, names), ...names.map((name) => read(`/d${n}/${name}`))] };
+    });
+    const after = (...paths) =>
+      predictor.predict({ calls: [listing("/new/", ["x y.txt", "z"]), ...paths.map(read)] })[0];
+    expect(after()).toMatchObject({ tool: "fs:read", args: { path: "/new/x y.txt" } });
+    expect(after("/new/x y.txt").args).toEqual({ path: "/new/z" });
+    expect(after("/new/x y.txt", "/new/z").args).toBeUndefined();
+  });
+
+  it("are never a secret that an earlier call gave", () => {
+    const login = (value) => ({ tool: "web:login", args: {}, result: { value } });
+    const next = (name, value) =>
+      taught(8, (n) => ({ calls: [login(`v${n}`), { tool: "web:get", args: { [name]: `v${n}` } }] })).predict(
+        {
+          calls: [login(value)],
+        },
+      )[0];
+    expect(next("id", "v9").args).toEqual({ id: "v9" });
+    expect(next("token", "v9").args).toBeUndefined();
+    expect(next("id", "ghp_0123456789abcdef").args).toBeUndefined();
+  });
+
   it("come from the one token of the intent that has the usual shape", () => {
     const predictor = taught(8, (n) => ({
       intent: `Where is order AB-${n}0?`,
@@ -88,6 +119,13 @@ it.each([0.3, 0.6, 0.9])("is about as confident as it is right, at %d", (rate) =
     .predict({ calls: [list(["new"])] })
     .find(({ tool }) => tool === "shop:get");
   expect(Math.abs(confidence - rate)).toBeLessThan(0.06);
+});
+
+it("follows a change of habit", () => {
+  const predictor = taught(500, (n) => ({
+    calls: [{ tool: "a:start" }, { tool: n < 300 ? "a:old" : "a:new" }],
+  }));
+  expect(predictor.predict({ calls: [{ tool: "a:start" }] })[0].tool).toBe("a:new");
 });
 
 it("tells two workflows that start alike by their intents", () => {

@@ -1,59 +1,70 @@
+import { isDeepStrictEqual } from "node:util";
 import type { PastCall, Prediction } from "@reprise/contracts";
-import type { CallRule, CallPrefix } from "./derivation.ts";
-import { type Distribution, mix, normalized, NgramModel } from "./ngram-model.ts";
-import { type Contexts, isCall, type Proposal, RuleSet } from "./rule-set.ts";
-import { Topics } from "./topics.ts";
+import { secretsIn } from "../programs/secrets.ts";
+import { ChoiceModel, type Option } from "./choice-model.ts";
+import type { CallPrefix, CallRule } from "./derivation.ts";
+import { argumentFeatures, type Situation, situationOf, toolFeatures } from "./features.ts";
+import { type Proposal, RuleSet } from "./rule-set.ts";
+
+/** Tool ids, each with a positive number. */
+type ToolWeights = ReadonlyMap<string, number>;
 
 interface PredictOptions {
   /** How well each tool suits the intent, on any positive scale. It matters where history says little. */
-  readonly relevance?: Distribution;
+  readonly relevance?: ToolWeights;
   readonly isOffered?: (tool: string) => boolean;
+}
+
+/** `options` has one for each candidate, and then one for anything else. */
+interface Choice<Candidate> {
+  readonly candidates: readonly Candidate[];
+  readonly options: readonly Option[];
 }
 
 const PREDICTIONS_MAX = 5;
 const CALLS_LEARNED_MAX = 100;
+const FOLLOWERS_MAX = 12;
+const RECENT_TOOLS_MAX = 8;
+const PROPOSALS_MAX = 5;
+/** Of the chance of a tool that is no candidate, this goes by relevance and the rest by how common tools are. */
 const RELEVANCE_SHARE = 0.5;
 /** Arguments are given only if, should the tool be right, they are right at least this often. */
 const ARGUMENTS_PROBABILITY_MIN = 0.4;
-const ANYWHERE = "*";
 
-/**
- * Learns call by call. Rules claim the share of the next call that their records earn them;
- * the rest goes to the tools that followed when no rule was right.
- */
+/** Learns call by call. A call's probability is that of its tool, times that of its arguments given the tool. */
 export class Predictor {
   readonly #rules = new RuleSet();
-  readonly #ngrams = new NgramModel();
-  readonly #topics = new Topics();
-  readonly #unexplained = { calls: 0, repeats: 0 };
+  readonly #toolModel = new ChoiceModel();
+  readonly #argumentModel = new ChoiceModel();
+  readonly #counts = new Map<string, number>();
+  /** By the tool before, which a first call lacks. */
+  readonly #followers = new Map<string | undefined, Map<string, number>>();
 
   /** `before` holds the calls of the same agent's runs just before, which also lead to this one's first call. */
-  learn({ intent, calls }: CallPrefix, before: readonly PastCall[] = []): void {
-    const topic = this.#topics.findOrAdd(intent);
+  learn(trace: CallPrefix, before: readonly PastCall[] = []): void {
+    const { calls } = trace;
     // Between runs the next one's intent is not known yet.
-    if (before.length > 0 && calls[0]) this.#learnCall({ calls: before }, undefined, calls[0]);
+    if (before.length > 0 && calls[0]) this.#learnCall(situationOf({ calls: before }), calls[0]);
+    const situation = situationOf(trace);
     for (const [at, next] of calls.slice(0, CALLS_LEARNED_MAX).entries()) {
-      this.#learnCall({ intent, calls: calls.slice(0, at) }, topic, next);
+      this.#learnCall({ ...situation, calls: calls.slice(0, at) }, next);
     }
   }
 
   predict(prefix: CallPrefix, { relevance, isOffered = () => true }: PredictOptions = {}): Prediction[] {
-    const { last, narrower } = contextsOf(prefix, this.#topics.find(prefix.intent));
-    const proposals = withinCertainty(this.#rules.propose(prefix, narrower));
-    const claimed = proposals.reduce((sum, { probability }) => sum + probability, 0);
-    const rest = this.#ngrams.refine(this.#background(prefix, relevance), [last, ...narrower]);
-    const tools = new Map(mix(rest, new Map(), claimed));
-    for (const { tool, probability } of proposals) tools.set(tool, (tools.get(tool) ?? 0) + probability);
-
-    const ranked = [...tools]
+    const ranked = [...this.#toolProbabilities(situationOf(prefix), relevance)]
       .filter(([tool, probability]) => probability > 0 && isOffered(tool))
       .sort((a, b) => b[1] - a[1]);
     return ranked.slice(0, PREDICTIONS_MAX).map(([tool, probability], rank) => {
       // Arguments lower the confidence, and must not take it below that of the next tool in the list.
       const floor = Math.max(probability * ARGUMENTS_PROBABILITY_MIN, ranked[rank + 1]?.[1] ?? 0);
-      const filled = proposals.find((each) => each.tool === tool && each.probability >= floor);
-      if (!filled) return { tool, confidence: Math.min(1, probability) };
-      return { tool, args: filled.args, confidence: filled.probability };
+      const { candidates, options } = this.#argumentChoice(tool, prefix);
+      const shares = this.#argumentModel.probabilities(options);
+      const [best] = candidates
+        .map(({ args }, at) => ({ tool, args, confidence: probability * shares[at]! }))
+        .filter(({ args, confidence }) => confidence >= floor && secretsIn("", args).length === 0)
+        .sort((a, b) => b.confidence - a.confidence);
+      return best ?? { tool, confidence: Math.min(1, probability) };
     });
   }
 
@@ -61,46 +72,66 @@ export class Predictor {
     return this.#rules.rulesFor(tool);
   }
 
-  #learnCall(prefix: CallPrefix, topic: number | undefined, next: PastCall): void {
-    const { last, narrower } = contextsOf(prefix, topic);
-    const isExplained = this.#rules.propose(prefix, narrower).some((each) => isCall(each, next));
-    this.#rules.learn(prefix, narrower, next);
-    if (isExplained) return;
-    this.#ngrams.learn([ANYWHERE, last, ...narrower], next.tool);
-    this.#unexplained.calls += 1;
-    this.#unexplained.repeats += Number(next.tool === prefix.calls.at(-1)?.tool);
+  #learnCall(situation: Situation, next: PastCall): void {
+    teach(this.#toolModel, this.#toolChoice(situation), (tool) => tool === next.tool);
+    const proposed = this.#argumentChoice(next.tool, situation);
+    teach(this.#argumentModel, proposed, ({ args }) => isDeepStrictEqual(args, next.args));
+    this.#rules.learn(situation, next);
+
+    const last = situation.calls.at(-1)?.tool;
+    const followers = this.#followers.get(last) ?? new Map<string, number>();
+    this.#followers.set(last, followers);
+    for (const counts of [followers, this.#counts]) add(counts, next.tool, 1);
   }
 
-  /** What to expect after a tool that has never been seen: common tools, relevant ones, the same again. */
-  #background({ calls }: CallPrefix, relevance: Distribution = new Map()): Distribution {
-    const common = this.#ngrams.refine(new Map(), [ANYWHERE]);
-    const unused = [...relevance].filter(([tool]) => !calls.some((call) => call.tool === tool));
-    const belief = unused.length > 0 ? mix(common, normalized(new Map(unused)), RELEVANCE_SHARE) : common;
-    const last = calls.at(-1);
-    const { calls: seen, repeats } = this.#unexplained;
-    return last ? mix(belief, new Map([[last.tool, 1]]), repeats / (seen + 1)) : belief;
+  /** The candidates are the tools that most often followed the last one, and those that were just used. */
+  #toolChoice(situation: Situation): Choice<string> {
+    const { calls } = situation;
+    const followers: ToolWeights = this.#followers.get(calls.at(-1)?.tool) ?? new Map();
+    const usual = [...followers].sort((a, b) => b[1] - a[1]).slice(0, FOLLOWERS_MAX);
+    const recent = [...new Set(calls.map(({ tool }) => tool).reverse())].slice(0, RECENT_TOOLS_MAX);
+    const candidates = [...new Set([...usual.map(([tool]) => tool), ...recent])];
+    const options = candidates.map((tool) =>
+      toolFeatures({ tool, count: followers.get(tool) ?? 0, rules: this.#rules.rulesFor(tool) }, situation),
+    );
+    // As in Witten-Bell smoothing, each distinct follower was once a new one.
+    const other = toolFeatures({ count: followers.size + 1, rules: [] }, situation);
+    return { candidates, options: [...options, other] };
+  }
+
+  #argumentChoice(tool: string, prefix: CallPrefix): Choice<Proposal> {
+    const candidates = this.#rules.propose(tool, prefix).slice(0, PROPOSALS_MAX);
+    const options = candidates.map((proposal) => argumentFeatures(tool, proposal, prefix));
+    return { candidates, options: [...options, []] };
+  }
+
+  #toolProbabilities(situation: Situation, relevance: ToolWeights = new Map()): ToolWeights {
+    const { candidates, options } = this.#toolChoice(situation);
+    const probabilities = this.#toolModel.probabilities(options);
+    const tools = new Map(candidates.map((tool, at) => [tool, probabilities[at]!]));
+    const spread = (share: number, weights: readonly (readonly [string, number])[]): void => {
+      const total = weights.reduce((sum, [, weight]) => sum + weight, 0);
+      for (const [tool, weight] of weights)
+        add(tools, tool, (probabilities.at(-1)! * share * weight) / total);
+    };
+    const unused = [...relevance].filter(([tool]) => !situation.calls.some((call) => call.tool === tool));
+    const others = [...this.#counts].filter(([tool]) => !candidates.includes(tool));
+    spread(RELEVANCE_SHARE, unused);
+    spread(1 - RELEVANCE_SHARE, others);
+    return tools;
   }
 }
 
-function contextsOf({ calls }: CallPrefix, topic: number | undefined): { last: string; narrower: Contexts } {
-  const [last, beforeLast] = [calls.at(-1)?.tool, calls.at(-2)?.tool];
-  const narrower = [JSON.stringify([last, beforeLast])];
-  if (topic !== undefined) narrower.push(JSON.stringify([last, beforeLast, topic]));
-  return { last: JSON.stringify([last]), narrower };
+function add(weights: Map<string, number>, tool: string, amount: number): void {
+  weights.set(tool, (weights.get(tool) ?? 0) + amount);
 }
 
-/**
- * Rival calls exclude one another, so each can have no more than the likelier ones leave. Rival arguments for one tool
- * have often earned their records on the same calls, so they do not simply add up.
- */
-function withinCertainty(proposals: readonly Proposal[]): Proposal[] {
-  const claimed = new Map<string, number>();
-  let left = 1;
-  return proposals.map((proposal) => {
-    const already = claimed.get(proposal.tool) ?? 0;
-    const probability = Math.min(proposal.probability * (1 - already), left);
-    claimed.set(proposal.tool, already + probability);
-    left -= probability;
-    return { ...proposal, probability };
-  });
+function teach<Candidate>(
+  model: ChoiceModel,
+  { candidates, options }: Choice<Candidate>,
+  isRight: (candidate: Candidate) => boolean,
+): void {
+  if (candidates.length === 0) return;
+  const right = candidates.findIndex(isRight);
+  model.learn(options, right < 0 ? candidates.length : right);
 }
