@@ -52,8 +52,9 @@ export class ChoiceModel {
   }
 
   #weightOf(name: string): Weight {
-    if (!this.#weights.has(name)) this.#weights.set(name, untrained(name));
-    return this.#weights.get(name)!;
+    let weight = this.#weights.get(name);
+    if (!weight) this.#weights.set(name, (weight = untrained(name)));
+    return weight;
   }
 }
 

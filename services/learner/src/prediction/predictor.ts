@@ -42,12 +42,18 @@ export class Predictor {
 
   /** `before` holds the calls of the same agent's runs just before, which also lead to this one's first call. */
   learn(trace: CallPrefix, before: readonly PastCall[] = []): void {
+    Array.from(this.learnInSteps(trace, before));
+  }
+
+  /** Stops after each call, so that a long trace need not hold the thread. */
+  *learnInSteps(trace: CallPrefix, before: readonly PastCall[]): Generator<void> {
     const { calls } = trace;
     // Between runs the next one's intent is not known yet.
     if (before.length > 0 && calls[0]) this.#learnCall(situationOf({ calls: before }), calls[0]);
     const situation = situationOf(trace);
     for (const [at, next] of calls.slice(0, CALLS_LEARNED_MAX).entries()) {
       this.#learnCall({ ...situation, calls: calls.slice(0, at) }, next);
+      yield;
     }
   }
 

@@ -23,12 +23,12 @@ class OnlinePredictor {
   readonly #sessions = new LRUCache<string, { at: number; calls: PastCall[] }>({ max: AGENTS_MAX });
 
   /** What agents do is learned whether or not it ends well. */
-  learn({ position, intent, calls: all, by, at, durationMs }: DetailedEpisode): void {
+  *learnInSteps({ position, intent, calls: all, by, at, durationMs }: DetailedEpisode): Generator<void> {
     const calls = all.filter(({ status }) => status === "succeeded" || status === "failed");
     const session = by === undefined ? undefined : this.#sessions.get(by);
     const before = session && at - durationMs - session.at < SESSION_GAP_MS ? session.calls : [];
     this.position = position;
-    this.predictor.learn({ intent, calls }, before);
+    yield* this.predictor.learnInSteps({ intent, calls }, before);
     if (by !== undefined)
       this.#sessions.set(by, { at, calls: [...before, ...calls].slice(-SESSION_CALLS_MAX) });
   }
@@ -60,10 +60,11 @@ export class Predictors {
     const after = Math.max(online.position, position - CATCH_UP_TRACES_MAX);
     let pausedAt = performance.now();
     for await (const episode of this.#episodes.read(tenant, { after })) {
-      online.learn(episode);
-      if (performance.now() - pausedAt < SLICE_MS) continue;
-      await setImmediate();
-      pausedAt = performance.now();
+      for (const _ of online.learnInSteps(episode)) {
+        if (performance.now() - pausedAt < SLICE_MS) continue;
+        await setImmediate();
+        pausedAt = performance.now();
+      }
     }
   }
 }
