@@ -96,7 +96,8 @@ export class Predictor {
     const followers: ToolWeights = this.#followers.get(calls.at(-1)?.tool) ?? new Map();
     const usual = [...followers].sort((a, b) => b[1] - a[1]).slice(0, FOLLOWERS_MAX);
     const recent = [...new Set(calls.map(({ tool }) => tool).reverse())].slice(0, RECENT_TOOLS_MAX);
-    const candidates = [...new Set([...usual.map(([tool]) => tool), ...recent])];
+    // Without any history, nothing says that a tool is used again.
+    const candidates = this.#counts.size > 0 ? [...new Set([...usual.map(([tool]) => tool), ...recent])] : [];
     const options = candidates.map((tool) =>
       toolFeatures({ tool, count: followers.get(tool) ?? 0, rules: this.#rules.rulesFor(tool) }, situation),
     );
