@@ -4,6 +4,7 @@ import { type Classifiers, PRIOR_CLASSIFIERS } from "../services/learner/src/sug
 import { corpusOf } from "../services/learner/src/suggestion/corpus.ts";
 import type { Corpus } from "../services/learner/src/suggestion/query-analysis.ts";
 import { suggest } from "../services/learner/src/suggestion/suggest.ts";
+import { keywordsOf, overlap } from "../services/learner/src/text/words.ts";
 import { clausesWithVectors } from "../services/learner/src/training/training-data.ts";
 import { trainClassifiers } from "../services/learner/src/training/training-job.ts";
 import { embed, embedTools, withVectors } from "./support/cached-embedder.ts";
@@ -13,12 +14,18 @@ interface Answer extends Pick<Task, "tools" | "links"> {
   readonly confidence?: number;
 }
 
+const DUPLICATE_OVERLAP = 0.6;
+const CONFIDENCE_STEP = 0.2;
+
 const { values, positionals } = parseArgs({
   allowPositionals: true,
   options: { "cross-validate": { type: "boolean" } },
 });
 const set = loadTaskSet(positionals[0]);
-const tools = await embedTools(set.tools);
+const tools = (await embedTools(set.tools)).map((tool) => ({
+  ...tool,
+  effect: tool.annotations?.readOnlyHint ? ("read" as const) : ("write" as const),
+}));
 
 async function prepare(tasks: readonly Task[]) {
   const prepared = [];
@@ -31,7 +38,7 @@ async function prepare(tasks: readonly Task[]) {
 type Prepared = Awaited<ReturnType<typeof prepare>>[number];
 
 function suggested({ intent, vector, clauses }: Prepared, corpus: Corpus, classifiers: Classifiers): Answer {
-  const context = { corpus, classifiers, isRelevant: () => true, rulesFor: () => [] };
+  const context = { corpus, classifiers, isRelevant: () => true };
   const { tasks, confidence } = suggest({ intent, vector, clauses }, context);
   const toolOf = new Map(tasks.map(({ id, tool }) => [id, tool!]));
   const links = tasks.flatMap(({ tool, dependsOn = [] }) =>
@@ -45,8 +52,21 @@ function f1(given: readonly unknown[], wanted: readonly unknown[]): number {
   return (2 * ours.intersection(theirs).size) / (ours.size + theirs.size);
 }
 
+/** Near duplicates count as one task, so that no fold is tested on what it was taught. */
+function grouped(tasks: readonly Task[]): Task[] {
+  const words = tasks.map(({ intent }) => new Set(keywordsOf(intent)));
+  let groups = tasks.map((_, at) => at);
+  for (const [at, ours] of words.entries()) {
+    const alike = new Set(groups.filter((_, other) => overlap(ours, words[other]!) >= DUPLICATE_OVERLAP));
+    groups = groups.map((group) => (alike.has(group) ? at : group));
+  }
+  return tasks.map((task, at) => ({ ...task, task: groups[at]! }));
+}
+
 const results: { method: string; task: Task; answer: Answer }[] = [];
-for (const split of values["cross-validate"] ? crossValidation(set) : [set]) {
+for (const split of values["cross-validate"]
+  ? crossValidation({ train: grouped([...set.train, ...set.test]), test: [] })
+  : [set]) {
   const history = await prepare(split.train);
   const [cold, taught] = [corpusOf(tools, []), corpusOf(tools, history)];
   const fitted = trainClassifiers({ tools, history });
@@ -77,3 +97,12 @@ for (const [source, some] of [...bySource, ...(bySource.size > 1 ? [["all", resu
   console.log(`${set.name}, ${source ?? "all"}: ${some.length / byMethod.length} tasks`);
   console.table(Object.fromEntries(byMethod.map(([method, each]) => [method, scores(each)])));
 }
+
+console.log("Calibration: the mean confidence, and the node-F1 that was reached");
+const offered = results.filter(({ answer }) => answer.confidence);
+const bands = Map.groupBy(offered, ({ method, answer }) => {
+  const floor = Math.floor(answer.confidence! / CONFIDENCE_STEP) * CONFIDENCE_STEP;
+  return `${method}, from ${floor.toFixed(1)}`;
+});
+const rows = [...bands].map(([band, each]) => [band, { tasks: each.length, ...scores(each) }] as const);
+console.table(Object.fromEntries(rows.sort(([a], [b]) => a.localeCompare(b))));

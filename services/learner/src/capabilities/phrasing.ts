@@ -61,7 +61,7 @@ export function canonicalIntent({ intent, parameters }: Phrasing): string {
 }
 
 /** The parameters that the intent spells out, if it lines up with the known one. */
-function align(
+export function align(
   intent: string,
   known: Phrasing,
   all: readonly Phrasing[],

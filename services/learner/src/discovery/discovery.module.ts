@@ -4,6 +4,7 @@ import { Database } from "../database/database.ts";
 import { Embedder } from "../embedding/embedder.ts";
 import { VectorStore } from "../embedding/vector-store.ts";
 import { Predictors } from "../prediction/predictors.ts";
+import { EpisodeStore } from "../projection/episode-store.ts";
 import { Indexer } from "../projection/indexer.ts";
 import { ProjectionModule } from "../projection/projection.module.ts";
 import { TenantViews } from "../projection/tenant-views.ts";
@@ -28,7 +29,7 @@ const common = { views: TenantViews, embedder: Embedder, models: ModelRegistry }
       vectors: VectorStore,
       scheduler: LearningScheduler,
     }),
-    provide(Recommender, { ...common, discovery: Discovery, predictors: Predictors }),
+    provide(Recommender, { ...common, discovery: Discovery, predictors: Predictors, episodes: EpisodeStore }),
   ],
 })
 export class DiscoveryModule {}

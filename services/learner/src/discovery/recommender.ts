@@ -9,12 +9,15 @@ import type {
 import type { Embedder } from "../embedding/embedder.ts";
 import { cleanIntent } from "../episodes/extraction.ts";
 import type { Predictors } from "../prediction/predictors.ts";
+import type { EpisodeStore } from "../projection/episode-store.ts";
 import type { TenantView } from "../projection/tenant-view.ts";
 import type { TenantViews } from "../projection/tenant-views.ts";
+import type { Query } from "../retrieval/ranker.ts";
 import { isRelevant } from "../retrieval/relevance.ts";
-import { PRIOR_CLASSIFIERS } from "../suggestion/classifiers.ts";
+import { usableClassifiers } from "../suggestion/classifiers.ts";
 import { relevanceBy } from "../suggestion/corpus.ts";
 import { PastRunIndex } from "../suggestion/past-runs.ts";
+import type { WorkedRun } from "../suggestion/precedents.ts";
 import { type Corpus, toolScoresOf } from "../suggestion/query-analysis.ts";
 import { suggest } from "../suggestion/suggest.ts";
 import { signatureOf } from "../suggestion/tool-signature.ts";
@@ -35,6 +38,7 @@ interface Dependencies {
   readonly embedder: Embedder;
   readonly models: ModelRegistry;
   readonly predictors: Predictors;
+  readonly episodes: EpisodeStore;
 }
 
 /** What is built on a search: the next call, a whole workflow, or the one capability to run. */
@@ -82,9 +86,8 @@ export class Recommender {
     const { discovery, embedder, views } = this.#deps;
     const search = await discovery.search(tenant, intent);
     const { view, vector } = search;
-    const [clauses, predictor, models] = await Promise.all([
+    const [clauses, models] = await Promise.all([
       clausesWithVectors(search, embedder, "query"),
-      this.#deps.predictors.of(view),
       this.#deps.models.live(view),
       // Without the database there may be no declared edges, but still a suggestion.
       views.analyzed(tenant).catch(() => undefined),
@@ -98,11 +101,23 @@ export class Recommender {
       { intent: search.intent, vector, clauses, finished, takenIds, capabilities },
       {
         corpus: this.#corpusOf(view),
-        classifiers: models?.classifiers ?? PRIOR_CLASSIFIERS,
+        classifiers: usableClassifiers(models?.classifiers),
         isRelevant: (tool) => evidence.some((explain) => isRelevant(explain(tool), embedder.thresholds)),
-        rulesFor: (tool) => predictor.rulesFor(tool),
+        // What was cut from an intent, or hidden in it, may be just what sets it apart from theirs.
+        nearRuns: search.intent === intent.trim() ? await this.#runsNear(view, search) : [],
       },
     );
+  }
+
+  /** Without the database there are none, and more arguments are missing. */
+  async #runsNear(view: TenantView, query: Query): Promise<WorkedRun[]> {
+    const neighbors = this.#corpusOf(view).pastRuns.near(query);
+    const ids = neighbors.flatMap(({ run }) => run.id ?? []);
+    const episodes = await this.#deps.episodes.byIds(view.tenant, ids).catch(() => []);
+    return episodes.map(({ intent, calls }) => ({
+      intent,
+      calls: calls.filter(({ status }) => status === "succeeded"),
+    }));
   }
 
   #corpusOf(view: TenantView): Corpus {

@@ -12,6 +12,10 @@ function episodeOf({ episode, position }: { episode: string; position: number })
   return { ...stored<Episode>(episode), position };
 }
 
+function detailedEpisodeOf(row: { episode: string; position: number; calls: string }): DetailedEpisode {
+  return { ...episodeOf(row), calls: stored<EpisodeCall[]>(row.calls) };
+}
+
 /** Reads counted traces back, oldest first, a page at a time so that no query waits long behind it. */
 export class EpisodeStore {
   readonly #database: Database;
@@ -28,8 +32,22 @@ export class EpisodeStore {
 
   async *read(tenant: string, range: { after: number }): AsyncIterable<DetailedEpisode> {
     for await (const row of this.#rows(tenant, range.after, ["episode", "calls"], DETAILED_EPISODES_A_PAGE)) {
-      yield { ...episodeOf(row), calls: stored<EpisodeCall[]>(row.calls) };
+      yield detailedEpisodeOf(row);
     }
+  }
+
+  /** In the order of `ids`, without those that are forgotten. */
+  async byIds(tenant: string, ids: readonly string[]): Promise<DetailedEpisode[]> {
+    if (ids.length === 0) return [];
+    const rows = await this.#database.inTenant(tenant, (db) =>
+      db
+        .selectFrom("traces")
+        .select(["id", "position", "episode", "calls"])
+        .where("tenant", "=", tenant)
+        .where("id", "in", ids)
+        .execute(),
+    );
+    return rows.sort((a, b) => ids.indexOf(a.id) - ids.indexOf(b.id)).map(detailedEpisodeOf);
   }
 
   async *#rows<Column extends "episode" | "calls">(

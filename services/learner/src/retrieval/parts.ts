@@ -32,6 +32,14 @@ export function partsOfIntent(intent: string): string[] {
   return [...new Set([...clauses, ...clauses.flatMap(fileAccessIn)])].filter((part) => part !== intent);
 }
 
+/** The parts in the order of the work: a file is read before its clause is done, and written after. */
+export function stepsOfIntent(intent: string): string[] {
+  return clausesOf(withoutPlaces(intent)).flatMap((clause) => {
+    const access = fileAccessIn(clause);
+    return WRITES_FILE.test(clause) ? [clause, ...access] : [...access, clause];
+  });
+}
+
 /** For each tool, the probability that it is the one meant, and the score at which that would be 1. */
 function chancesOf(scores: Float64Array): { chances: Float64Array; certain: number } {
   const best = scores.reduce((a, b) => Math.max(a, b), -Infinity);

@@ -1,5 +1,5 @@
 // One workflow, written out as a task list and as the matching program.
-import type { ListedTask, Workflow } from "@reprise/contracts";
+import type { ListedTask, MissingArgument, Workflow } from "@reprise/contracts";
 import { isIdentifier } from "@reprise/language/signatures";
 import type { Json } from "@reprise/util/json";
 import { pathOfTool } from "@reprise/util/tool-names";
@@ -12,9 +12,11 @@ export interface DraftTask {
   /** Earlier tasks of the draft, or finished ones of the running workflow. */
   readonly dependsOn: readonly string[];
   readonly args: ReadonlyMap<string, ArgumentValue>;
+  /** Whether it is anything but a known read. */
+  readonly writes: boolean;
 }
 
-/** Names no task, so the list is refused. Left out, the argument would take its default, and repeat an old call. */
+/** Names no task, so the list is refused. Left out, an optional argument would take its default. */
 const UNFILLED = { $ref: "FILL IN" };
 const ID_CHARS_MAX = 60;
 const RESERVED = new Set(
@@ -39,16 +41,17 @@ export function claimId(tool: string, taken: Set<string>): string {
     .map((word, at) => (at === 0 ? word.toLowerCase() : word[0]!.toUpperCase() + word.slice(1).toLowerCase()))
     .join("")
     .slice(0, ID_CHARS_MAX);
-  const base = isIdentifier(camel) && !RESERVED.has(camel) ? camel : `task${camel && "_"}${camel}`;
+  const base =
+    isIdentifier(camel) && !RESERVED.has(camel) && !(camel in {}) ? camel : `task${camel && "_"}${camel}`;
   let id = base;
   for (let number = 2; taken.has(id); number += 1) id = `${base}${number}`;
   taken.add(id);
   return id;
 }
 
-function listed({ id, tool, dependsOn, args }: DraftTask): ListedTask {
+function listed({ id, tool, dependsOn, args }: DraftTask, marksAll: boolean): ListedTask {
   const entries = [...args].flatMap(([name, arg]): [string, Json][] => {
-    if (arg.kind === "missing") return arg.hasDefault ? [[name, UNFILLED]] : [];
+    if (arg.kind === "missing") return arg.isOptional || marksAll ? [[name, UNFILLED]] : [];
     return [[name, arg.kind === "value" ? arg.value : { $ref: [arg.task, ...arg.path].join(".") }]];
   });
   return { id, tool, args: Object.fromEntries(entries), dependsOn: [...dependsOn] };
@@ -90,6 +93,14 @@ function programOf(tasks: readonly DraftTask[]): string {
   return `${statements.join("\n")}\nreturn { ${[...own].join(", ")} };\n`;
 }
 
+/** It comes before the first call, so that an unfinished draft sends no write at all, rather than some. */
+function guardOf(missing: readonly MissingArgument[]): string {
+  const values = missing.map(({ task, argument }) => `args.${task}?.${member(argument).replace(/^\./, "")}`);
+  return `// Pass these in args, or fill them in below and delete this check.
+if ([${values.join(", ")}].includes(undefined)) throw new Error("Fill in the draft first.");
+`;
+}
+
 /** `tasks` are in dependency order. */
 export function renderWorkflow(tasks: readonly DraftTask[]): Pick<Workflow, "tasks" | "missing" | "code"> {
   const missing = tasks.flatMap(({ id, args }) =>
@@ -99,5 +110,12 @@ export function renderWorkflow(tasks: readonly DraftTask[]): Pick<Workflow, "tas
       return [{ task: id, argument, type, ...(description !== undefined && { description }) }];
     }),
   );
-  return { tasks: tasks.map(listed), missing, code: tasks.length === 0 ? "" : programOf(tasks) };
+  // A write that lacks nothing would be sent before the list failed at another task.
+  const marksAll = tasks.some(({ id, writes }) => writes && missing.every(({ task }) => task !== id));
+  const guard = missing.length > 0 && tasks.some(({ writes }) => writes) ? guardOf(missing) : "";
+  return {
+    tasks: tasks.map((task) => listed(task, marksAll)),
+    missing,
+    code: tasks.length === 0 ? "" : guard + programOf(tasks),
+  };
 }

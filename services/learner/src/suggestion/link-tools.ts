@@ -1,9 +1,7 @@
 // Which of the chosen tools feed which.
-import { DirectedGraph } from "graphology";
-import { topologicalSort, willCreateCycle } from "graphology-dag";
 import type { Link } from "../episodes/episode.ts";
 import { refersBack } from "../text/clauses.ts";
-import { type Features, probability } from "./logistic.ts";
+import { type Features, probability } from "./choice-model.ts";
 import { clauseOf, type Corpus, type QueryAnalysis } from "./query-analysis.ts";
 import { needsIdentifier, schemaFit, type ToolSignature } from "./tool-signature.ts";
 
@@ -13,8 +11,7 @@ export const LINK_PRIOR = {
   /** Of the times that the two were used together, the share with this link, and without it. */
   learned: 6,
   learnedApart: -3,
-  /** How much more often each has played this part than the opposite one, beside any tool. */
-  sourceHabit: 1,
+  /** How much more often the target has been fed than it has fed, beside any tool. */
   targetHabit: 1,
   /** How well the schemas fit this way round, and the other. */
   fit: 3,
@@ -49,8 +46,6 @@ export function pairsOf(
     tools.map(({ id }) => [id, analysis.finished.has(id) ? -1 : clauseOf(id, analysis)]),
   );
   const steps = [...new Set(positions.values())].sort((a, b) => a - b);
-  const habit = ({ id }: ToolSignature): number =>
-    (pastRuns.asSource.of(id) - pastRuns.asTarget.of(id)) / (pastRuns.uses.of(id) + 1);
 
   const pair = (from: ToolSignature, to: ToolSignature): Pair => {
     const [start, end] = [positions.get(from.id)!, positions.get(to.id)!];
@@ -62,8 +57,8 @@ export function pairsOf(
       declared: pastRuns.declared.of(from.id, to.id),
       learned: linked / (together + 0.5),
       learnedApart: (together - linked) / (together + 0.5),
-      sourceHabit: habit(from),
-      targetHabit: -habit(to),
+      targetHabit:
+        (pastRuns.asTarget.of(to.id) - pastRuns.asSource.of(to.id)) / (pastRuns.uses.of(to.id) + 1),
       fit: schemaFit(from, to),
       reverseFit: schemaFit(to, from),
       identifier: Number(needsIdentifier(to) && !needsIdentifier(from) && from.server === to.server),
@@ -77,23 +72,11 @@ export function pairsOf(
   return tools.flatMap((from) => tools.filter((to) => to !== from).map((to) => pair(from, to)));
 }
 
-/** The likely links, surest first, leaving out any that would close a cycle; and the tools in an order that suits them. */
-export function connect(
-  tools: readonly string[],
-  pairs: readonly Pair[],
-  weights: LinkFeatures,
-): { order: string[]; links: Pair[] } {
-  const graph = new DirectedGraph();
-  for (const tool of tools) graph.addNode(tool);
-  const likely = pairs
+/** The surest first. */
+export function likelyLinks(pairs: readonly Pair[], weights: LinkFeatures): Pair[] {
+  return pairs
     .map((pair) => ({ pair, chance: probability(weights, pair.features) }))
     .filter(({ chance }) => chance >= LINK_PROBABILITY_MIN)
-    .sort((a, b) => b.chance - a.chance);
-  const links: Pair[] = [];
-  for (const { pair } of likely) {
-    if (willCreateCycle(graph, ...pair.link)) continue;
-    graph.addEdge(...pair.link);
-    links.push(pair);
-  }
-  return { order: topologicalSort(graph), links };
+    .sort((a, b) => b.chance - a.chance)
+    .map(({ pair }) => pair);
 }

@@ -5,6 +5,9 @@ import { keywordsOf, overlap } from "../text/words.ts";
 
 /** Past work that succeeded. */
 export interface PastRun extends Query {
+  /** Of its trace. */
+  readonly id?: string;
+  /** In the order of their first calls. */
   readonly tools: readonly string[];
   readonly links: readonly Link[];
 }
@@ -40,6 +43,7 @@ class Counter {
 export class PastRunIndex {
   readonly uses = new Counter();
   readonly together = new Counter();
+  readonly before = new Counter();
   readonly linked = new Counter();
   readonly declared = new Counter();
   readonly asSource = new Counter();
@@ -86,7 +90,8 @@ export class PastRunIndex {
 
   #count({ tools, links }: PastRun): void {
     const paired = tools.slice(0, PAIRED_TOOLS_MAX);
-    for (const tool of paired) {
+    for (const [at, tool] of paired.entries()) {
+      for (const later of paired.slice(at + 1)) this.before.add(tool, later);
       this.uses.add(tool);
       const partners = this.#partners.get(tool) ?? new Set();
       this.#partners.set(tool, partners);

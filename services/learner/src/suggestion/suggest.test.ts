@@ -1,18 +1,15 @@
 import { listedTask } from "@reprise/contracts";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
+import { askAmong, execute, needs, phrases } from "../fixtures/drafts.ts";
 import { tool } from "../fixtures/samples.ts";
-import { Predictor } from "../prediction/predictor.ts";
 import { toolText } from "../text/tool-text.ts";
 import { trainClassifiers } from "../training/training-job.ts";
 import { PRIOR_CLASSIFIERS } from "./classifiers.ts";
 import { clausesOf } from "../text/clauses.ts";
-import { corpusOf } from "./corpus.ts";
 import { claimId, renderWorkflow } from "./draft.ts";
-import { fitLogistic, probability } from "./logistic.ts";
-import { suggest } from "./suggest.ts";
+import { fitWeights, probability, yesOrNo } from "./choice-model.ts";
 
-const needs = (properties) => ({ type: "object", properties, required: Object.keys(properties) });
 const TOOLS = [
   tool("crm:find_customer", "Find a customer by name", {
     inputSchema: needs({ name: { type: "string", description: "Family name" } }),
@@ -29,31 +26,8 @@ const TOOLS = [
 ].map((each) => ({ ...each, text: toolText(each) }));
 const [LIST, JSON_TOOL, XML] = TOOLS.slice(-3).map(({ id }) => id);
 
-const phrases = (intent) => clausesOf(intent).map((clause) => ({ intent: clause }));
-
-function ask(
-  intent,
-  { history = [], predictor = new Predictor(), classifiers = PRIOR_CLASSIFIERS, ...rest } = {},
-) {
-  const corpus = corpusOf(TOOLS, history);
-  const isRelevant = (id) => corpus.relevance({ intent }).get(id) > 0;
-  const rulesFor = (id) => predictor.rulesFor(id);
-  return suggest(
-    { intent, clauses: phrases(intent), ...rest },
-    { corpus, classifiers, isRelevant, rulesFor },
-  );
-}
-
+const ask = (intent, options) => askAmong(TOOLS, intent, options);
 const toolsOf = ({ tasks }) => tasks.map((task) => task.tool);
-
-async function execute(code, args, call) {
-  const server = (name) => new Proxy({}, { get: (_, id) => async (input) => call(`${name}:${id}`, input) });
-  const AsyncFunction = (async () => {}).constructor;
-  return new AsyncFunction("mcp", "args", `"use strict";\n${code}`)(
-    new Proxy({}, { get: (_, name) => server(name) }),
-    args,
-  );
-}
 
 describe("with no history", () => {
   const intent = "Find the customer Diaz, then list their overdue invoices";
@@ -87,11 +61,10 @@ describe("with no history", () => {
     expect(code).toContain("const [forecast, headlines] = await Promise.all([");
   });
 
-  it("gives one task for a simple wish, with other tools as alternatives", () => {
+  it("gives one task for a simple wish, and no unlikely alternative", () => {
     const answer = ask("parse this JSON file");
     expect(toolsOf(answer)).toEqual([JSON_TOOL]);
-    expect(answer.alternatives.map(toolsOf)).toContainEqual([XML]);
-    expect(answer.alternatives.every(({ confidence }) => confidence < answer.confidence)).toBe(true);
+    expect(answer.alternatives.map(toolsOf)).not.toContainEqual([XML]);
   });
 
   it("suggests nothing for an unrelated intent", () => {
@@ -101,7 +74,9 @@ describe("with no history", () => {
   it("puts a matching capability first, and leaves its parameters to the caller", () => {
     const parameters = [{ name: "name", type: "string", default: "Okafor" }];
     const answer = ask(intent, {
-      capabilities: [{ name: "dues", intent, tools: ["crm:find_customer"], parameters, score: 0.9 }],
+      capabilities: [
+        { name: "dues", intent, tools: ["crm:find_customer", "crm:list_invoices"], parameters, score: 0.9 },
+      ],
     });
     expect(answer).toMatchObject({ capability: "dues", tasks: [{ id: "dues", tool: "cap:dues" }] });
     expect(answer.tasks[0].args).toEqual({ name: { $ref: "FILL IN" } });
@@ -119,16 +94,14 @@ describe("with history", () => {
   });
 
   it("takes tools, dependencies and arguments from past runs", () => {
-    const predictor = new Predictor();
-    for (const path of ["a.json", "b.json", "c.json"]) {
-      predictor.learn({
-        calls: [
-          { tool: LIST, result: { newest: path } },
-          { tool: JSON_TOOL, args: { path } },
-        ],
-      });
-    }
-    expect(ask(intent, { history: [loading(JSON_TOOL)], predictor }).tasks).toMatchObject([
+    const nearRuns = ["a.json", "b.json", "c.json"].map((path) => ({
+      intent,
+      calls: [
+        { tool: LIST, result: { newest: path } },
+        { tool: JSON_TOOL, args: { path } },
+      ],
+    }));
+    expect(ask(intent, { history: [loading(JSON_TOOL)], nearRuns }).tasks).toMatchObject([
       { id: "listFolder" },
       { tool: JSON_TOOL, dependsOn: ["listFolder"], args: { path: { $ref: "listFolder.newest" } } },
     ]);
@@ -198,8 +171,8 @@ it("splits an intent into its steps", () => {
 });
 
 it("fits a logistic regression to the observed rate", () => {
-  const rows = Array.from({ length: 1000 }, (_, at) => ({ features: { bias: 1 }, isTrue: at % 5 === 0 }));
-  expect(probability(fitLogistic({ bias: 3 }, rows), { bias: 1 })).toBeCloseTo(0.2, 1);
+  const rows = Array.from({ length: 1000 }, (_, at) => yesOrNo({ bias: 1 }, at % 5 === 0));
+  expect(probability(fitWeights({ bias: 3 }, rows), { bias: 1 })).toBeCloseTo(0.2, 1);
 });
 
 it("writes a valid task list and program whatever tools and arguments are called", async () => {

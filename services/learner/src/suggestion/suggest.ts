@@ -1,25 +1,15 @@
 import type { Capability, Suggestion, Workflow } from "@reprise/contracts";
 import type { JsonObject } from "@reprise/util/json";
-import type { CallRule } from "../prediction/derivation.ts";
-import { fillArguments, type ArgumentValue, type Step } from "./arguments.ts";
-import {
-  bestSelection,
-  type Candidate,
-  expectedAgreement,
-  scorePointwise,
-  scoreListwise,
-} from "./choose-tools.ts";
+import type { ArgumentValue } from "./arguments.ts";
+import { bestSelection, type Candidate, leadersOf, scoreAlone } from "./choose-tools.ts";
 import type { Classifiers } from "./classifiers.ts";
-import { claimId, type DraftTask, renderWorkflow } from "./draft.ts";
-import { connect, pairsOf } from "./link-tools.ts";
-import {
-  clauseOf,
-  type Corpus,
-  analyzeQuery,
-  type QueryAnalysis,
-  type SuggestionQuery,
-} from "./query-analysis.ts";
-import { rationaleOf } from "./rationale.ts";
+import { compose, type DraftRequest, takenBy } from "./compose.ts";
+import { confidenceAmong, stepsLeftOut } from "./confidence.ts";
+import { claimId, renderWorkflow } from "./draft.ts";
+import { precedentsOf, type WorkedRun } from "./precedents.ts";
+import { analyzeQuery, type Corpus, type QueryAnalysis } from "./query-analysis.ts";
+import { omissionOf, quoted } from "./rationale.ts";
+import { scoreTogether } from "./tool-sets.ts";
 
 type MatchedCapability = Pick<Capability, "name" | "intent" | "tools" | "parameters"> & {
   readonly score: number;
@@ -32,34 +22,40 @@ interface SuggestionContext {
   readonly classifiers: Classifiers;
   /** Whether the tool has anything to do with the intent. Some tool always ranks first, even if none has. */
   isRelevant(tool: string): boolean;
-  rulesFor(tool: string): readonly CallRule[];
+  /** The calls of the past work that is nearest to the intent, the nearest first. */
+  readonly nearRuns?: readonly WorkedRun[];
 }
 
-interface SuggestionRequest extends SuggestionQuery {
-  readonly takenIds?: readonly string[] | undefined;
+interface SuggestionRequest extends DraftRequest {
   /** The stored capabilities that match the intent, best first. */
   readonly capabilities?: readonly MatchedCapability[];
 }
 
-const ALTERNATIVES_MAX = 3;
-const FINISHED_TOOLS_MAX = 10;
-/** Past work that is this similar asked for the same thing. */
-const SAME_WORK_SIMILARITY = 0.7;
-const NOTHING: Workflow = {
-  ...renderWorkflow([]),
-  confidence: 0,
-  rationale: "No tool or capability is close to this intent.",
-};
-
-function takenBy({ takenIds = [], finished = [] }: SuggestionRequest): Set<string> {
-  return new Set([...takenIds, ...finished.flatMap(({ task }) => task ?? [])]);
+interface Judgement {
+  readonly analysis: QueryAnalysis;
+  readonly candidates: readonly Candidate[];
+  confidenceIn(this: void, tools: readonly string[]): number;
 }
+
+interface Offer {
+  readonly workflow: Workflow;
+  /** What offers are ordered by. */
+  readonly merit: number;
+}
+
+const ALTERNATIVES_MAX = 3;
+/** Below this, a draft misleads more than it helps. One that may change something must be surer. */
+const CONFIDENCE_MIN = { looking: 0.4, changing: 0.6 };
+/** From this probability on, the intent seems to need a tool. */
+const NEEDED_MIN = 0.5;
+const UNRELATED = "No tool or capability is close to this intent.";
+const UNSURE = "There is too little evidence for a draft. Search for the tools of each step instead.";
 
 /** A default is some earlier run's value, so it is shown and not filled in. */
 function callingCapability(
-  { name, intent, parameters, score, settled = {} }: MatchedCapability,
+  { name, intent, parameters, settled = {} }: MatchedCapability,
   request: SuggestionRequest,
-): Workflow {
+): Omit<Workflow, "confidence"> {
   const tool = `cap:${name}`;
   const args = parameters
     .filter(({ name: parameter, optional }) => !optional || Object.hasOwn(settled, parameter))
@@ -68,113 +64,98 @@ function callingCapability(
         return [parameter, { kind: "value", value: settled[parameter] ?? null }];
       if (usual === undefined) return [parameter, { kind: "missing", type }];
       const description = `Defaults to ${JSON.stringify(usual)}.`;
-      return [parameter, { kind: "missing", type, description, hasDefault: true }];
+      return [parameter, { kind: "missing", type, description, isOptional: true }];
     });
+  const task = {
+    id: claimId(tool, takenBy(request)),
+    tool,
+    dependsOn: [],
+    args: new Map(args),
+    writes: true,
+  };
   return {
-    ...renderWorkflow([{ id: claimId(tool, takenBy(request)), tool, dependsOn: [], args: new Map(args) }]),
-    confidence: Math.min(1, Math.max(0, score)),
+    ...renderWorkflow([task]),
     rationale: `The capability ${name} was learned for ${JSON.stringify(intent)}.`,
     capability: name,
   };
 }
 
-/** The latest finished task of each tool: what new tasks can depend on. */
-function finishedSteps({ finished = [] }: SuggestionRequest, { tools }: Corpus): Map<string, Step> {
-  const steps = finished.flatMap(({ task, tool: id }): [string, Step][] => {
-    const tool = tools.get(id);
-    return task !== undefined && tool ? [[id, { id: task, tool }]] : [];
-  });
-  return new Map([...new Map(steps)].slice(-FINISHED_TOOLS_MAX));
-}
-
-function compose(
-  chosen: readonly Candidate[],
+/** A capability is known to work, so it comes before any draft, unless it leaves out part of the intent. */
+function offerOf(
+  capability: MatchedCapability,
   request: SuggestionRequest,
-  analysis: QueryAnalysis,
-  context: SuggestionContext,
-) {
-  const { corpus, classifiers } = context;
-  const taken = takenBy(request);
-  const steps = finishedSteps(request, corpus);
-  const inSpokenOrder = chosen.toSorted(
-    (a, b) => clauseOf(a.tool.id, analysis) - clauseOf(b.tool.id, analysis),
-  );
-  for (const { tool } of inSpokenOrder) steps.set(tool.id, { id: claimId(tool.id, taken), tool });
-  const isNew = (id: string): boolean => chosen.some(({ tool }) => tool.id === id);
+  { analysis, candidates, confidenceIn }: Judgement,
+): Offer {
+  const { name, intent, tools } = capability;
+  const score = Math.min(1, capability.score);
+  const call = callingCapability(capability, request);
+  if (request.intent === name || tools.length === 0)
+    return { workflow: { ...call, confidence: score }, merit: 1 + score };
 
-  const tools = [...steps.values()].map(({ tool }) => tool);
-  const pairs = pairsOf(tools, analysis, corpus).filter(({ link }) => isNew(link[1]));
-  const { order, links } = connect([...steps.keys()], pairs, classifiers.links);
-  const tasks = order.filter(isNew).map((tool): DraftTask => {
-    const step = steps.get(tool)!;
-    const dependencies = links.filter(({ link }) => link[1] === tool).map(({ link }) => steps.get(link[0])!);
-    const from = { intent: request.intent, dependencies, rules: context.rulesFor(tool) };
-    return {
-      id: step.id,
-      tool,
-      dependsOn: dependencies.map(({ id }) => id),
-      args: fillArguments(step.tool, from),
-    };
-  });
-  return { ...renderWorkflow(tasks), rationale: rationaleOf(inSpokenOrder, links, analysis) };
+  const steps = analysis.clauses.length > 1 ? stepsLeftOut(tools, analysis, intent) : [];
+  const lacking = [
+    ...candidates
+      .filter(({ tool, probability }) => probability >= NEEDED_MIN && !tools.includes(tool.id))
+      .map(({ tool }) => tool.id),
+    ...steps.map(quoted),
+  ];
+  // The right tools are not enough: its code was written for its own intent, which is only so much like this one.
+  const confidence = Math.min(
+    score * (1 - steps.length / (analysis.clauses.length || 1)),
+    confidenceIn(tools),
+  );
+  if (lacking.length === 0) return { workflow: { ...call, confidence }, merit: 1 + score };
+  const rationale = `${call.rationale} ${omissionOf(lacking)}`;
+  return { workflow: { ...call, confidence, rationale }, merit: confidence };
 }
 
 /** The best selection, then its neighbors: the least sure tool swapped or dropped, and what similar work used. */
 function selections(candidates: readonly Candidate[], { neighbors }: QueryAnalysis): Candidate[][] {
   const best = bestSelection(candidates);
   const surer = best.slice(0, -1);
-  const others = [
+  const all = [
+    best,
     ...candidates.slice(best.length, best.length + 2).map((runnerUp) => [...surer, runnerUp]),
     surer,
     ...neighbors.slice(0, 1).map(({ run }) => candidates.filter(({ tool }) => run.tools.includes(tool.id))),
-  ].sort((a, b) => expectedAgreement(b, candidates) - expectedAgreement(a, candidates));
-  const distinct = new Map(
-    [best, ...others].map((each) => [each.map(({ tool }) => tool.id).join("\n"), each]),
-  );
+  ];
+  const distinct = new Map(all.map((each) => [each.map(({ tool }) => tool.id).join("\n"), each]));
   return [...distinct.values()].filter((each) => each.length > 0);
 }
 
-function composed(
-  request: SuggestionRequest,
-  analysis: QueryAnalysis,
-  context: SuggestionContext,
-): Workflow[] {
-  const { corpus, classifiers } = context;
-  const alone = scorePointwise(analysis, corpus, classifiers.alone);
-  if (!alone.some(({ tool, features }) => features.found > 0 || context.isRelevant(tool.id))) return [];
-  const candidates = scoreListwise(alone, analysis, corpus, classifiers.inCompany);
-  return selections(candidates, analysis).map((chosen) => ({
-    ...compose(chosen, request, analysis, context),
-    confidence: expectedAgreement(chosen, candidates),
-  }));
-}
-
-/** Lately the same work has mostly needed all of the capability's tools, and more. */
-function isOutgrown({ tools }: MatchedCapability, { neighbors }: QueryAnalysis): boolean {
-  const larger = neighbors.filter(
-    ({ run, similarity }) =>
-      similarity >= SAME_WORK_SIMILARITY &&
-      run.tools.length > tools.length &&
-      tools.every((tool) => run.tools.includes(tool)),
-  );
-  return larger.reduce((sum, { share }) => sum + share, 0) > 0.5;
-}
-
-/** A matching capability comes first, since it is known to work. */
+/** Drafts and capabilities are judged alike: by how far their tools are likely to be the ones that are needed. */
 export function suggest(request: SuggestionRequest, context: SuggestionContext): Suggestion {
   const { capabilities = [], finished = [] } = request;
-  const analysis = analyzeQuery(request, context.corpus);
-  // In a re-plan, one that would only do again what is finished is no answer.
-  const useful = capabilities.filter(
-    ({ tools }) => finished.length === 0 || tools.some((tool) => !analysis.finished.has(tool)),
+  const { corpus, classifiers, nearRuns = [] } = context;
+  const analysis = analyzeQuery(request, corpus);
+  const leaders = leadersOf(scoreAlone(analysis, corpus, classifiers.tools));
+  const candidates = scoreTogether(leaders, analysis, corpus, classifiers.sets);
+  const isRelated = candidates.some(
+    ({ tool, features }) => features.found > 0 || context.isRelevant(tool.id),
   );
-  const first = useful.find((capability) => !isOutgrown(capability, analysis));
-  const [lead, ...variants] = composed(request, analysis, context);
-  const [best = NOTHING, ...others] = [
-    ...(first ? [callingCapability(first, request)] : []),
-    ...(lead ? [lead] : []),
-    ...useful.filter((each) => each !== first).map((each) => callingCapability(each, request)),
-    ...variants,
-  ];
-  return { ...best, alternatives: others.slice(0, ALTERNATIVES_MAX) };
+  const confidenceIn = confidenceAmong(candidates, analysis, classifiers.confidence);
+  const precedents = precedentsOf(request.intent, nearRuns);
+  const knowledge = { analysis, corpus, linkWeights: classifiers.links, precedents };
+
+  const drafts = (isRelated ? selections(candidates, analysis) : []).flatMap((chosen): Offer[] => {
+    const confidence = confidenceIn(chosen.map(({ tool }) => tool.id));
+    const kind = chosen.some(({ tool }) => tool.mayChange) ? "changing" : "looking";
+    if (confidence < CONFIDENCE_MIN[kind]) return [];
+    return [{ workflow: { ...compose(chosen, request, knowledge), confidence }, merit: confidence }];
+  });
+  const stored = capabilities
+    // In a re-plan, one that would only do again what is finished is no answer.
+    .filter(({ tools }) => finished.length === 0 || tools.some((tool) => !analysis.finished.has(tool)))
+    .map((capability) => offerOf(capability, request, { analysis, candidates, confidenceIn }))
+    .filter(({ workflow }) => workflow.confidence >= CONFIDENCE_MIN.looking);
+  const [best, ...others] = [...stored, ...drafts]
+    .sort((a, b) => b.merit - a.merit)
+    .map(({ workflow }) => workflow);
+  if (best) return { ...best, alternatives: others.slice(0, ALTERNATIVES_MAX) };
+  return {
+    ...renderWorkflow([]),
+    confidence: 0,
+    rationale: isRelated ? UNSURE : UNRELATED,
+    alternatives: [],
+  };
 }

@@ -1,9 +1,13 @@
 // What a tool's schemas say about how it fits with others.
 import type { CatalogueTool } from "@reprise/contracts";
 import { isJsonObject, type Json, type JsonObject } from "@reprise/util/json";
-import { keywordsOf, overlap } from "../text/words.ts";
+import { keywordsOf, overlap, searchWordsOf } from "../text/words.ts";
 
-export type DescribedTool = Pick<CatalogueTool, "id" | "server" | "name" | "inputSchema" | "outputSchema">;
+export type DescribedTool = Pick<
+  CatalogueTool,
+  "id" | "server" | "name" | "description" | "inputSchema" | "outputSchema"
+> &
+  Partial<Pick<CatalogueTool, "effect" | "declaresWrite">>;
 
 export interface Field {
   readonly path: readonly string[];
@@ -16,12 +20,23 @@ export interface ToolSignature {
   readonly id: string;
   readonly server: string;
   readonly nameWords: ReadonlySet<string>;
+  /** The words of its name, of that and its description, and of those and its fields. */
+  readonly terms: Readonly<Record<"name" | "purpose" | "all", ReadonlySet<string>>>;
+  /** Whether it is anything but a known read. */
+  readonly writes: boolean;
+  /** The same, but for a tool that gives no hint and describes itself as a look-up or a calculation. */
+  readonly mayChange: boolean;
   readonly inputs: readonly Field[];
   readonly outputs: readonly Field[];
 }
 
 const FIELDS_MAX = 64;
+const DESCRIPTION_CHARS_MAX = 600;
 const OUTPUT_DEPTH_MAX = 3;
+
+const LOOKING_VERBS = new Set(
+  "analyse analyze calculate compute count describe find get list look read retrieve search show".split(" "),
+);
 
 const objectOr = (value: Json | undefined): JsonObject => (isJsonObject(value) ? value : {});
 
@@ -42,21 +57,39 @@ function fieldsOf(schema: JsonObject, depth: number, parent: readonly string[] =
   });
 }
 
-export function signatureOf({
-  id,
-  server,
-  name,
-  inputSchema,
-  outputSchema = {},
-}: DescribedTool): ToolSignature {
+/** This decides only what may run side by side, and never what a tool is given. */
+function seemsToLook({ name, description, declaresWrite }: DescribedTool): boolean {
+  const [verb = ""] = keywordsOf(description.replace(/^\s*\[.*?\]/, "").slice(0, 40) || name);
+  const doesMore = /(^|[^a-z])(and|or)[^a-z]|[a-z](And|Or)[A-Z]/.test(name);
+  return !declaresWrite && !doesMore && LOOKING_VERBS.has(verb);
+}
+
+function readSignature(tool: DescribedTool): ToolSignature {
+  const { id, server, name, inputSchema, outputSchema = {} } = tool;
+  const writes = tool.effect !== "read";
   const outputs = fieldsOf(outputSchema, OUTPUT_DEPTH_MAX).sort((a, b) => a.path.length - b.path.length);
+  const inputs = fieldsOf(inputSchema, 1);
+  const purpose = `${name} ${tool.description.slice(0, DESCRIPTION_CHARS_MAX)}`;
+  const fields = [...inputs, ...outputs.slice(0, FIELDS_MAX)].map(({ path }) => path.at(-1));
+  const terms = (text: string): Set<string> => new Set(searchWordsOf(text).map(({ term }) => term));
   return {
     id,
     server,
     nameWords: new Set(keywordsOf(name)),
-    inputs: fieldsOf(inputSchema, 1),
+    writes,
+    mayChange: writes && !seemsToLook(tool),
+    terms: { name: terms(name), purpose: terms(purpose), all: terms([purpose, ...fields].join(" ")) },
+    inputs,
     outputs: outputs.slice(0, FIELDS_MAX),
   };
+}
+
+const signatures = new WeakMap<DescribedTool, ToolSignature>();
+
+/** Kept, since a corpus is built anew after every trace. */
+export function signatureOf(tool: DescribedTool): ToolSignature {
+  if (!signatures.has(tool)) signatures.set(tool, readSignature(tool));
+  return signatures.get(tool)!;
 }
 
 /** `search_movie` is likely to give a `movie_id`, unless it needs one itself. */

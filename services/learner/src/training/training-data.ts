@@ -2,8 +2,8 @@
 import { pathOfTool } from "@reprise/util/tool-names";
 import type { Embedder, Priority } from "../embedding/embedder.ts";
 import type { TenantView } from "../projection/tenant-view.ts";
+import { stepsOfIntent } from "../retrieval/parts.ts";
 import type { Query } from "../retrieval/ranker.ts";
-import { clausesOf } from "../text/clauses.ts";
 import { splitIdentifier, toolText } from "../text/tool-text.ts";
 import { EXAMPLES_MIN, type TrainingRun, type TrainingJob } from "./training-job.ts";
 
@@ -16,7 +16,8 @@ export function historyOf(view: TenantView, limit: number): TrainingRun[] {
   return view.episodes
     .filter(({ success, tools }) => success && tools.some((tool) => view.offers(tool)))
     .slice(-limit)
-    .map(({ intent, tools, links, operations }) => ({
+    .map(({ id, intent, tools, links, operations }) => ({
+      id,
       intent,
       vector: view.vectorOf(intent),
       tools: tools.filter((tool) => view.offers(tool)),
@@ -31,7 +32,7 @@ export async function clausesWithVectors(
   embedder: Pick<Embedder, "embed">,
   priority: Priority,
 ): Promise<Query[]> {
-  const texts = clausesOf(whole.intent);
+  const texts = stepsOfIntent(whole.intent);
   if (texts.length <= 1) return [{ intent: whole.intent, vector: whole.vector }];
   const vectors = whole.vector && (await embedder.embed(texts, priority));
   return texts.map((intent, at) => ({ intent, vector: vectors?.[at] }));
