@@ -8,6 +8,7 @@ test.each([
   ["Stage the change and commit", ["Stage the change", "commit"]],
   ["Export the orders to /srv/git-log/orders.csv", ["Export the orders to a csv file", "write file"]],
   ["Import orders.csv, then count them", ["Import a csv file", "count them", "read file"]],
+  ["Put the totals in a.md", ["Put the totals in a md file", "write file"]],
   ["Get the creation time of a.md", ["Get the creation time of a md file"]],
   ["Translate https://www.example.org/delete/a.html", ["Translate example.org URL"]],
 ])("the parts of %j", (intent, parts) => {

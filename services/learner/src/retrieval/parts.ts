@@ -6,7 +6,7 @@ const EXTENSIONS =
 /** A word such as Node.js is no file. */
 const FILE_NAME = new RegExp(String.raw`(?<!\S)(?![A-Z][a-z]+\.js\b)\S+\.(${EXTENSIONS})\b`, "g");
 const ADDRESS = /\bhttps?:\/\/(?:www\.)?([^/\s]+)\S*/g;
-const WRITES_FILE = /\b(sav|writ|stor|export|dump|output|creat|generat|draft)(e|ed|ing)?\b.*\bfile\b/i;
+const WRITES_FILE = /\b(sav|writ|stor|put|export|dump|output|creat|generat|draft)(e|ed|ing)?\b.*\bfile\b/i;
 const READS_FILE = /\b(read|open|import|load|pars|from)(e|ing)?\b.*\bfile\b/i;
 
 /** How much of a part's score comes from the whole, which says what "it" is. */
