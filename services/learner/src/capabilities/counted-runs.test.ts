@@ -1,4 +1,4 @@
-import { capability, defaultsOf } from "@reprise/contracts";
+import { capability, controlTopics, defaultsOf, lineageOf } from "@reprise/contracts";
 import { describe, expect, test } from "vitest";
 import { extractFromRun } from "../episodes/extraction.ts";
 import { traceOf } from "../fixtures/samples.ts";
@@ -43,13 +43,13 @@ const cutShort = (name, rest) => ({
   ...rest,
 });
 
-function record(runs, { deletedAt = new Map(), stored = (episode) => episode } = {}) {
+function record(runs, { deletedAt = new Map(), numbering = new Map(), stored = (episode) => episode } = {}) {
   const view = new TenantView("t", "");
   for (const [i, run] of runs.entries()) {
     const { episode } = extractFromRun(traceOf(run), generalize(run.code ?? "", {}));
     view.add(stored({ ...episode, position: i + 1 }));
   }
-  return countedRunsOf(view, who, { deletedAt, numbering: new Map() });
+  return countedRunsOf(view, who, { deletedAt, numbering });
 }
 const successes = (...args) => record(...args).map(({ success }) => success);
 
@@ -144,4 +144,15 @@ test("episodes that were stored without attempts still count", () => {
   });
   const runs = [worked(2), toolError({}, "Broken"), toolError({}, "No.", "rejected")];
   expect(successes(runs, { stored })).toEqual([true, false]);
+});
+
+test("a capability that an earlier release edited is version 1, and keeps the calls that had other numbers", () => {
+  const stored = { type: "capability.defined", capability: { ...who, version: 3 } };
+  expect(controlTopics.capabilities.event.parse(stored).capability.version).toBe(1);
+  const callAt = (startedAt) => {
+    const run = worked(1);
+    return { ...run, capabilities: [{ ...run.capabilities[0], version: 2, startedAt }] };
+  };
+  const numbering = new Map([[lineageOf(who), { last: 2, secondAt: 100 }]]);
+  expect(record([callAt(50), callAt(150)], { numbering }).map(({ at }) => at)).toEqual([50]);
 });

@@ -37,7 +37,7 @@ function SaveAsCapability({ run }: { run: RunView }): ReactNode {
           <Field label="What it does" hint="Searches find it by this.">
             <input name="intent" required defaultValue={run.intent} />
           </Field>
-          <Field label="Name" hint="Leave it empty to have one made.">
+          <Field label="Name" hint="Leave it empty to have one made. An existing name gets a new version.">
             <input name="name" />
           </Field>
         </FormDialog>
