@@ -109,7 +109,10 @@ export class Admission {
     return journal.state.epoch > 0;
   }
 
-  /** `lapsedLease` is the hand-off's id, if an earlier delivery of it may have claimed the run. */
+  /**
+   * `lapsedLease` is the hand-off's id, if another delivery of it may claim the run. An executor that stalled with one
+   * can do so at any moment, also after this, so every wake names it.
+   */
   async #admit(
     submission: Submission,
     makeEvents: () => Promise<RunEvent[]>,
@@ -118,15 +121,15 @@ export class Admission {
     const { journals, messenger, worker } = this.#dependencies;
     const journal =
       (await journals.load(submission)) ?? (await journals.open(submission, ...(await makeEvents())));
-    // Whatever its holder left undone, even after the run's end, is done by whoever takes this.
-    if (lapsedLease && journal.state.epoch > 0) return wake(messenger, journal.state, { lapsedLease });
-    // Another request took this idempotency key first.
-    if (journal.state.submission.requestDigest !== submission.requestDigest) return;
-    while (journal.state.plans.length === 0 && !journal.state.outcome) {
+    // Another request may have taken this idempotency key first.
+    const isOwn = journal.state.submission.requestDigest === submission.requestDigest;
+    while (isOwn && journal.state.plans.length === 0 && !journal.state.outcome) {
       if (!(await journals.append(journal, await makeEvents()))) await journals.refresh(journal);
     }
-    if (!needsExecutor(journal.state)) return;
+    // Whatever its holder left undone, even after the run's end, is done by whoever takes this.
+    if (lapsedLease && journal.state.epoch > 0) return wake(messenger, journal.state, { lapsedLease });
+    if (!isOwn || !needsExecutor(journal.state)) return;
     worker.expect(journal);
-    await wake(messenger, journal.state, { isRelay: true });
+    await wake(messenger, journal.state, { lapsedLease, isRelay: true });
   }
 }

@@ -1,10 +1,11 @@
 import { randomUUID } from "node:crypto";
 import { handOffs, RUNTIME_VERSION } from "@reprise/contracts";
+import { Journals } from "@reprise/journal";
 import { createLogger } from "@reprise/platform/logging";
 import { createSandbox } from "@reprise/sandbox";
 import { programPlan } from "@reprise/sandbox/fixtures/plans.ts";
 import { aSubmission, testContext } from "@reprise/testing";
-import { afterAll, expect, onTestFinished, test } from "vitest";
+import { afterAll, expect, onTestFinished, test, vi } from "vitest";
 import { holderQuery } from "../lifecycle/holder-query.ts";
 import { RunWorker } from "../lifecycle/run-worker.ts";
 import { testEngine } from "../run/fixtures/test-engine.ts";
@@ -98,6 +99,42 @@ test.each(["dead", "frozen"])(
     await consume();
     await admit({ id: "lease", attempt: 2 });
     expect((await ended()).state).toMatchObject({ epoch: 2, outcome: { status: "completed" } });
+    expect(calls).toHaveLength(1);
+  },
+);
+
+/** What an executor does that stalled with the plan's hand-off, and goes on when that has been delivered again. */
+async function claimLate({ engine, submission, plan }, isPlanned) {
+  const at = Date.now();
+  const planning = isPlanned ? [] : [{ type: "run.planned", at, plan, runtime: RUNTIME_VERSION }];
+  const claim = { type: "run.claimed", at, epoch: 1, executor: "old", lease: "lease" };
+  const journals = new Journals(engine.bus);
+  expect(await journals.append(await journals.load(submission), [...planning, claim])).toBe(true);
+}
+
+test.each(["before", "after"])(
+  "a claim made under a lapsed lease, just %s the plan is admitted elsewhere, is taken over when its holder dies",
+  async (moment) => {
+    const executor = await startExecutor();
+    const { engine, submission, calls, consume, admit } = executor;
+    await engine.journals.open(submission);
+    if (moment === "before") {
+      const append = engine.journals.append.bind(engine.journals);
+      vi.spyOn(engine.journals, "append").mockImplementationOnce(async (...args) => {
+        await claimLate(executor, false);
+        return append(...args);
+      });
+    }
+    await admit({ id: "lease", attempt: 2 });
+    if (moment === "after") await claimLate(executor, true);
+
+    // It answers once that it holds the run, and then dies.
+    const answers = [true];
+    await engine.bus.signals.respond(holderQuery("old").name, async () =>
+      JSON.stringify({ kind: "reply", reply: answers.pop() ?? false }),
+    );
+    await consume();
+    expect((await executor.ended()).state).toMatchObject({ epoch: 2, outcome: { status: "completed" } });
     expect(calls).toHaveLength(1);
   },
 );
