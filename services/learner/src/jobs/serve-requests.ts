@@ -1,5 +1,6 @@
 import { getPriority, setPriority } from "node:os";
 import { codeOf, messageWithCauses } from "@reprise/util/errors";
+import { endWithParent } from "./end-with-parent.ts";
 import type { WorkerReply } from "./worker-client.ts";
 
 /** A third of the share of an ordinary process. */
@@ -18,7 +19,7 @@ export function lowerPriority(): void {
 export function serveRequests<Request, Reply>(handle: (request: Request) => Promise<Reply> | Reply): void {
   // A terminal or a service manager signals every process at once, but the learner ends its workers in good order.
   for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => {});
-  process.on("disconnect", () => process.exit());
+  endWithParent();
   const send = (message: WorkerReply<Reply>): void => void process.send?.(message, () => {});
   process.on("message", async ({ id, request }: { id: number; request: Request }) => {
     try {

@@ -34,8 +34,8 @@ export class WorkerClient<Request, Reply> {
   /** `file` is the worker's bundle, such as `pglite.js`. */
   constructor(file: string, { args = [], flags = [] }: WorkerOptions = {}) {
     this.#worker = spawn(process.execPath, [...COMMON_FLAGS, ...flags, builtFile(file), ...args], {
-      // This process's stdout may carry MCP, so what a library prints must not reach it.
-      stdio: ["ignore", "ignore", "inherit", "ipc"],
+      // This process's stdout may carry MCP, so what a library prints must not reach it. The last is `PARENT_PIPE_FD`.
+      stdio: ["ignore", "ignore", "inherit", "ipc", "pipe"],
       serialization: "advanced",
       windowsHide: true,
     });
