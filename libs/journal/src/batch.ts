@@ -78,11 +78,6 @@ export function decodeHeader(text: string): z.infer<typeof header> {
   return header.parse((JSON.parse(end < 0 ? text : `${text.slice(0, end)}}}`) as { body: unknown }).body);
 }
 
-/** It parses nothing, so that a damaged batch can still be exported. */
-export function isFirstBatch(text: string): boolean {
-  return /"previous":(null)?/.exec(text)?.[1] !== undefined;
-}
-
 /** The hash that a stored batch should have. Parsing and printing JSON that we printed gives the same text. */
 export function recomputeHash(text: string): string {
   return digest(JSON.stringify((parseJson(text) as { body: unknown }).body));

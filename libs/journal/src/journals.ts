@@ -2,9 +2,8 @@ import type { Bus, Signals, Stop, Stored, Streams, Subject } from "@reprise/bus"
 import type { RunEvent, RunRef, Submission } from "@reprise/contracts";
 import { evolve, foldRun, type RunState, statusOf } from "@reprise/run";
 import { giveWayIfLarge, Slicer } from "@reprise/util/slicing";
-import { pause } from "@reprise/util/waiting";
 import { whileAppending } from "./appends-in-flight.ts";
-import { encodeBatch, isFirstBatch, type Seal } from "./batch.ts";
+import { encodeBatch, type Seal } from "./batch.ts";
 import { Continuations } from "./continuations.ts";
 import { indexClosedDecisions, indexDecisions } from "./decision-index.ts";
 import { Journal } from "./journal.ts";
@@ -15,9 +14,6 @@ import { type ListRequest, RunList, type RunPage } from "./run-list.ts";
 import { journalSubject } from "./subjects.ts";
 import { summaryToStore, writesMadeIn } from "./summary.ts";
 import { checkNotErased } from "./tombstone.ts";
-
-const EXPIRY_TRIES = 10;
-const EXPIRY_PAUSE_MS = 100;
 
 interface AppendOptions {
   /** The fold of the events, if the caller already has it. */
@@ -218,17 +214,10 @@ export class Journals {
     return (await this.#read(ref)).map(({ payload }) => payload);
   }
 
-  /**
-   * An erasure that is under way has left some of the batches before its tombstone. An expiry may take them one at a
-   * time from the start, so a journal with no start is given a moment to go before it counts as damaged.
-   */
+  /** An erasure that is under way has left some of the batches before its tombstone. */
   async #read(ref: RunRef, after = 0): Promise<Stored[]> {
-    for (let tries = 1; ; tries++) {
-      const batches = await this.#streams.read(journalSubject(ref), { after });
-      checkNotErased(batches.at(-1)?.payload);
-      const [first] = batches;
-      if (after > 0 || !first || isFirstBatch(first.payload) || tries > EXPIRY_TRIES) return batches;
-      await pause(EXPIRY_PAUSE_MS);
-    }
+    const batches = await this.#streams.read(journalSubject(ref), { after });
+    checkNotErased(batches.at(-1)?.payload);
+    return batches;
   }
 }

@@ -1,5 +1,6 @@
 import { Connection } from "../jetstream/client/connection.ts";
 import type { JetStreamOptions } from "../jetstream/client/options.ts";
+import { Purges } from "../jetstream/log/purges.ts";
 import { SubjectReader } from "../jetstream/log/subject-reader.ts";
 import { Blobs } from "../jetstream/stream/blobs.ts";
 import {
@@ -53,9 +54,10 @@ function subjectOf({ subject }: Message): Subject {
 }
 
 /** A journal or a conversation is read whole, since the start of one that expires meanwhile would look unfinished. */
-async function* payloadsOf(stream: Stream | undefined, blobs: Blobs) {
+async function* payloadsOf(stream: Stream | undefined, blobStream: Stream) {
   if (!stream) return;
-  const reader = new SubjectReader(stream);
+  const blobs = new Blobs(blobStream, "blob");
+  const reader = new SubjectReader(stream, new Purges(blobStream, blobs));
   const readWhole = new Set<string>();
   for await (const message of messagesOf(stream)) {
     const subject = subjectOf(message);
@@ -92,17 +94,19 @@ export async function* readJetStream(
   await using streams = await connect(options);
   const blobStream = await streams.find(BLOB_STREAM);
   if (!blobStream) return;
-  const blobs = new Blobs(blobStream, "blob");
   const journals = LOG_STREAMS["run.journal"];
-  for await (const stored of payloadsOf(await streams.find(journals), blobs))
+  for await (const stored of payloadsOf(await streams.find(journals), blobStream))
     yield { kind: "message", ...stored };
   for (const topic of handOffTopics) {
-    for await (const { subject, payload } of payloadsOf(await streams.find(workStreamName(topic)), blobs)) {
+    for await (const { subject, payload } of payloadsOf(
+      await streams.find(workStreamName(topic)),
+      blobStream,
+    )) {
       yield { kind: "hand_off", tenant: subject.tenant, topic, payload };
     }
   }
   for (const name of Object.values(LOG_STREAMS).filter((other) => other !== journals)) {
-    for await (const stored of payloadsOf(await streams.find(name), blobs))
+    for await (const stored of payloadsOf(await streams.find(name), blobStream))
       yield { kind: "message", ...stored };
   }
   yield* recordsOf(await streams.find(RECORD_STREAM));

@@ -4,6 +4,7 @@ import { keepingSpace } from "../space/keeping-space.ts";
 import { Connection } from "./client/connection.ts";
 import type { JetStreamOptions } from "./client/options.ts";
 import { ServerMonitor } from "./client/server-monitor.ts";
+import { Purges } from "./log/purges.ts";
 import { JetStreamStreams } from "./log/streams.ts";
 import { JetStreamQueues } from "./queues/queues.ts";
 import { JetStreamSignals } from "./signals/signals.ts";
@@ -48,10 +49,11 @@ async function assemble(
     open(RESERVE_STREAM, RESERVE_PREFIX),
   ]);
   const blobs = new Blobs(blobStream, "blob");
+  const purges = new Purges(blobStream, blobs);
   const monitor = new ServerMonitor(monitorUrl, connection.log);
   const bus: Omit<Bus, "space"> = {
     kind: "jetstream",
-    streams: new JetStreamStreams(connection, families, blobs),
+    streams: new JetStreamStreams(connection, families, blobs, purges),
     queues: new JetStreamQueues(connection, blobs, { leaseMs, replicas }),
     signals: new JetStreamSignals(connection, new Blobs(transit, "transit")),
     dueTimes: new JetStreamDueTimes(connection, due),
@@ -61,6 +63,7 @@ async function assemble(
       keyed: [blobStream, transit, due, records],
       blobStream,
       blobs,
+      purges,
     }),
     durability: async () =>
       durabilityOf({

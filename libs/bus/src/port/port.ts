@@ -60,6 +60,7 @@ export interface Streams {
     options?: FollowOptions,
   ): Stop;
   tenants(topic: Subject["topic"]): Promise<string[]>;
+  /** `read` gives no part of a subject that was appended by compare-and-set, even if this is cut short. */
   purge(subject: Subject): Promise<void>;
   /** Removes some of a subject's messages. If it is cut short, call it again before reading. */
   remove(subject: Subject, selection: Selection): Promise<void>;
@@ -188,7 +189,7 @@ export interface Storage {
   removeTenant(tenant: string): Promise<void>;
   /** Takes what has been removed out of the files too, as far as the adapter can. */
   scrub(): Promise<void>;
-  /** Removes the large payloads that a crash left without their hand-off. */
+  /** Removes the large payloads that a crash left without their hand-off, and the rest of a purge that it cut short. */
   removeOrphans(storedBefore: number): Promise<void>;
 }
 

@@ -15,6 +15,7 @@ import { digest, subjectName, tokenAt } from "../stream/names.ts";
 import { scan } from "../stream/scan.ts";
 import type { Message, Stream } from "../stream/stream.ts";
 import { Follower } from "./follower.ts";
+import type { Purges } from "./purges.ts";
 import { SubjectReader } from "./subject-reader.ts";
 
 /** A cluster can lose a subject's last announcement without any reconnection, so followers also check. */
@@ -30,15 +31,22 @@ export class JetStreamStreams implements Streams {
   readonly #connection: Connection;
   readonly #families: readonly Family[];
   readonly #blobs: Blobs;
+  readonly #purges: Purges;
   readonly #followers = new Set<Follower>();
 
-  constructor(connection: Connection, families: readonly Omit<Family, "reader">[], blobs: Blobs) {
+  constructor(
+    connection: Connection,
+    families: readonly Omit<Family, "reader">[],
+    blobs: Blobs,
+    purges: Purges,
+  ) {
     this.#connection = connection;
     this.#families = families.map((family) => ({
       ...family,
-      reader: new SubjectReader(family.stream),
+      reader: new SubjectReader(family.stream, purges),
     }));
     this.#blobs = blobs;
+    this.#purges = purges;
     connection.onReconnect(() => this.#followers.forEach((follower) => void follower.catchUp()));
     connection.repeat(FOLLOWER_CHECK_MS, async () => {
       for (const follower of Array.from(this.#followers)) await follower.catchUp();
@@ -110,9 +118,7 @@ export class JetStreamStreams implements Streams {
   }
 
   async purge(subject: Subject): Promise<void> {
-    const name = subjectName(subject);
-    await this.#family(subject.topic).stream.purge(name);
-    await this.#blobs.purge(subject.tenant, digest(name));
+    await this.#purges.purge(this.#family(subject.topic).stream, subjectName(subject));
   }
 
   async remove(subject: Subject, { after = 0, before = Infinity, where }: Selection): Promise<void> {

@@ -5,6 +5,7 @@ import type { Headers } from "../client/connection.ts";
 import { HEADERS } from "../stream/names.ts";
 import { scanAll, scanSome } from "../stream/scan.ts";
 import type { Message, Stream } from "../stream/stream.ts";
+import type { Purges } from "./purges.ts";
 
 const EARLIER_MAX = 32;
 const SUBJECTS_REMEMBERED = 2_000;
@@ -13,21 +14,22 @@ function earlierOf(headers: Headers): number[] {
   return headers[HEADERS.earlier]?.split(",").map(Number) ?? [];
 }
 
-/** Whether any of the messages, which are in order, names a predecessor that is not among them. */
-function hasGap(messages: readonly Message[], after: number): boolean {
-  return messages.some(({ headers }, index) => {
-    const [previous = 0] = earlierOf(headers);
-    return previous > (messages[index - 1]?.sequence ?? after);
-  });
+/** The first sequence that one of the messages, which are in order, names as its predecessor but is not among them. */
+function firstMissing(messages: readonly Message[], after: number): number | undefined {
+  return messages
+    .map(({ headers }) => earlierOf(headers)[0] ?? 0)
+    .find((previous, index) => previous > (messages[index - 1]?.sequence ?? after));
 }
 
 export class SubjectReader {
   readonly #stream: Stream;
+  readonly #purges: Purges;
   /** A subject's latest known sequences, newest first. Forgetting them only makes a later read slower. */
   readonly #recent = new LRUCache<string, number[]>({ max: SUBJECTS_REMEMBERED });
 
-  constructor(stream: Stream) {
+  constructor(stream: Stream, purges: Purges) {
     this.#stream = stream;
+    this.#purges = purges;
   }
 
   /** The header for an append that is only stored if it comes right after `after`. */
@@ -56,8 +58,10 @@ export class SubjectReader {
   async forwards(subject: string, after: number, limit: number): Promise<Message[]> {
     const last = await this.last(subject);
     const messages = await this.#upTo(last, after, limit);
-    if (!hasGap(messages, after)) return messages;
-    // A purge or an erasure may have overtaken this read, and either changes the last message first.
+    const missing = firstMissing(messages, after);
+    if (missing === undefined) return messages;
+    if (await this.#purges.covers(subject, missing)) return [];
+    // A purge or an erasure may have overtaken this read, and either has changed the last message by now.
     const latest = await this.last(subject);
     return latest?.sequence === last?.sequence ? messages : this.#upTo(latest, after, limit);
   }

@@ -1,10 +1,12 @@
 import { randomUUID } from "node:crypto";
 import { startNats, until } from "@reprise/testing";
 import { connect } from "nats";
-import { afterAll, expect, test } from "vitest";
+import { afterAll, expect, onTestFinished, test, vi } from "vitest";
 import { largeText } from "../../contract/describe-contract.ts";
+import type { Subject } from "../../port/port.ts";
 import { connectJetStream } from "../index.ts";
 import { TENANT_GONE } from "../stream/names.ts";
+import { Stream } from "../stream/stream.ts";
 
 const server = await startNats();
 const bus = await connectJetStream({ url: server.url });
@@ -61,4 +63,52 @@ test("a replica that made a removed tenant's consumer again, before it heard, de
   raw.publish("wake.work.late.c", TENANT_GONE);
   await until(async () => (await consumers()) === 0);
   await stop();
+});
+
+async function chainOf(subject: Subject, payloads: string[]): Promise<void> {
+  let after = 0;
+  for (const payload of payloads)
+    ({ sequence: after } = await bus.streams.append(subject, payload, { after }));
+}
+
+/** Server 2.9 has a subject's messages removed one at a time. */
+function afterEachRemoval(act: () => Promise<void>): void {
+  const remove = Stream.prototype.remove;
+  const spy = vi.spyOn(Stream.prototype, "remove").mockImplementation(async function (sequence) {
+    await remove.call(this, sequence);
+    await act();
+  });
+  onTestFinished(() => spy.mockRestore());
+}
+
+test("a subject that is being purged is never read in part", async () => {
+  const subject = { topic: "history.chat", tenant: "d", key: "expiring" } as const;
+  await chainOf(subject, ["1", "2", "3"]);
+  const seen = [];
+  afterEachRemoval(async () => {
+    seen.push(...(await bus.streams.read(subject)), ...(await bus.streams.read(subject, { limit: 1 })));
+  });
+  await bus.streams.purge(subject);
+  expect(seen).toEqual([]);
+  expect(await chunksOf("d")).toBe(0);
+});
+
+test("a purge that was cut short shows nothing, and is finished later, sparing a subject that was begun anew", async () => {
+  const [cut, reused] = ["cut", "reused"].map(
+    (key) => ({ topic: "history.chat", tenant: "e", key }) as const,
+  );
+  await chainOf(cut, ["1", largeText(600_000), "3"]);
+  await chainOf(reused, ["1", "2"]);
+  afterEachRemoval(async () => {
+    throw new Error("Killed.");
+  });
+  for (const subject of [cut, reused, reused]) await bus.streams.purge(subject).catch(() => {});
+  vi.restoreAllMocks();
+  await chainOf(reused, ["new"]);
+  expect((await bus.streams.read(cut)).length).toBe(0);
+
+  await bus.storage.removeOrphans(Date.now() + 1000);
+  expect(await bus.streams.last(cut)).toBeUndefined();
+  expect(await bus.streams.read(reused)).toMatchObject([{ payload: "new" }]);
+  expect(await chunksOf("e")).toBe(0);
 });

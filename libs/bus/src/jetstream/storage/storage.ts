@@ -1,5 +1,6 @@
 import type { Storage, StoredBytes } from "../../port/port.ts";
 import type { Connection } from "../client/connection.ts";
+import type { Purges } from "../log/purges.ts";
 import { type Blobs, ownerOf } from "../stream/blobs.ts";
 import {
   HEADERS,
@@ -22,6 +23,7 @@ interface StorageParts {
   readonly keyed: readonly Stream[];
   readonly blobStream: Stream;
   readonly blobs: Blobs;
+  readonly purges: Purges;
 }
 
 /** A topic has two tokens, and a subject may have a key after its tenant. */
@@ -68,7 +70,9 @@ export class JetStreamStorage implements Storage {
   async scrub(): Promise<void> {}
 
   async removeOrphans(storedBefore: number): Promise<void> {
-    const { blobStream, blobs } = this.#parts;
+    const { families, blobStream, blobs, purges } = this.#parts;
+    const streams = families.map(({ stream }) => stream);
+    await purges.finish(streams, storedBefore);
     const suspects = new Map<string, string>();
     for (const subject of await blobStream.subjects("blob.>")) {
       const owner = tokenAt(subject, 2);

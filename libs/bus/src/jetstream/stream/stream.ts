@@ -73,6 +73,11 @@ export class Stream {
     return !isAtLeast(this.#connection.serverVersion, 2, 12);
   }
 
+  /** 2.9 goes on counting what a filtered purge removed against its limit, so a full store would stay full. */
+  get purgesOneByOne(): boolean {
+    return !isAtLeast(this.#connection.serverVersion, 2, 10);
+  }
+
   /** Stores the message once, however often it must be sent. */
   async publish(
     subject: string,
@@ -163,8 +168,7 @@ export class Stream {
   }
 
   async purge(filter: string): Promise<void> {
-    // 2.9 goes on counting what a filtered purge removed against its limit, so a full store would stay full.
-    if (filter !== ">" && !isAtLeast(this.#connection.serverVersion, 2, 10)) {
+    if (filter !== ">" && this.purgesOneByOne) {
       for (let found = await this.next(filter, 1); found; found = await this.next(filter, found.sequence + 1))
         await this.remove(found.sequence);
     }
