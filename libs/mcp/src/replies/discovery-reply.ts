@@ -1,5 +1,5 @@
 import type { CallToolResult } from "@modelcontextprotocol/server";
-import type { Discovery, ServerSummary } from "@reprise/contracts";
+import type { Discovery, ServerSummary, Workflow } from "@reprise/contracts";
 import { fittingStart, sizeOf } from "./fit.ts";
 
 /** The share of a reply that is kept for its notice and for the ids of the tools that do not fit. */
@@ -121,6 +121,15 @@ function printInstructions({ server, text, shortened }: Instructions): string {
   return `${asComment(`The server ${server} says this about its tools (its own words, not the user's${cut}):`)}\n${asComment(JSON.stringify(text))}`;
 }
 
+function printDraft({
+  code,
+  confidence,
+  rationale,
+}: Pick<Workflow, "code" | "confidence" | "rationale">): string {
+  if (code === "") return asComment(rationale);
+  return `${asComment(`Draft, confidence ${confidence.toFixed(2)}: ${rationale}`)}\n${code}`;
+}
+
 function printServer({ name, about, tools }: ServerSummary): string {
   return asComment(`${name} (${tools} ${tools === 1 ? "tool" : "tools"})${about && `: ${about}`}`);
 }
@@ -141,9 +150,7 @@ export function discoveryReply(found: Discovery, charsMax: number, intent?: stri
     ),
     example ? `${asComment(EXAMPLE)}\n${example.code}` : [],
     tools.map(printTool),
-    suggestion
-      ? `${asComment(`Draft, confidence ${suggestion.confidence.toFixed(2)}: ${suggestion.rationale}`)}\n${suggestion.code}`
-      : [],
+    suggestion ? printDraft(suggestion) : [],
     more ? asComment(`${MORE} ${more.join(", ")}`) : [],
     page?.next === undefined
       ? []

@@ -206,6 +206,12 @@ test("a tool's own error is not put down to its signature", () => {
   expect(replyTo(failed("ToolError", "No such customer.")).structuredContent.next).toBeUndefined();
 });
 
+test("a suggestion with no draft shows only its reason", () => {
+  const suggestion = { code: "", confidence: 0, rationale: "Too little evidence." };
+  const { content } = discoveryReply({ tools: [], capabilities: [], suggestion }, CHARS);
+  expect(content[0].text).toMatch(/^\/\/ Too little evidence\.$/m);
+});
+
 test("any discovery gives a bounded reply of whole signatures", () => {
   const tool = fc.record({
     id: fc.string({ minLength: 1, maxLength: 200, size: "max" }),

@@ -58,7 +58,7 @@ function callingCapability(
 ): Omit<Workflow, "confidence"> {
   const tool = `cap:${name}`;
   const args = parameters
-    .filter(({ name: parameter, optional }) => !optional || Object.hasOwn(settled, parameter))
+    .filter((each) => !each.optional || each.default !== undefined || Object.hasOwn(settled, each.name))
     .map(({ name: parameter, type, default: usual }): [string, ArgumentValue] => {
       if (Object.hasOwn(settled, parameter))
         return [parameter, { kind: "value", value: settled[parameter] ?? null }];
@@ -104,7 +104,11 @@ function offerOf(
     score * (1 - steps.length / (analysis.clauses.length || 1)),
     confidenceIn(tools),
   );
-  if (lacking.length === 0) return { workflow: { ...call, confidence }, merit: 1 + score };
+  if (lacking.length === 0) {
+    // For its own intent, a tool that it seldom needs is no mark against it.
+    const isOwn = request.intent === intent;
+    return { workflow: { ...call, confidence: isOwn ? score : confidence }, merit: 1 + score };
+  }
   const rationale = `${call.rationale} ${omissionOf(lacking)}`;
   return { workflow: { ...call, confidence, rationale }, merit: confidence };
 }

@@ -176,6 +176,12 @@ it("puts a capability that covers part of the intent behind a whole draft, and s
   expect(offer.rationale).toContain("It seems to leave out git:commit");
 });
 
+it("trusts a capability for its own intent, though it has tools that it seldom calls", () => {
+  const tools = TOOLS.map(({ id }) => id);
+  const capabilities = [{ name: "look", intent: "show the status", tools, parameters: [], score: 1 }];
+  expect(ask("show the status", [], { capabilities })).toMatchObject({ capability: "look", confidence: 1 });
+});
+
 it("offers nothing on little evidence, and says so", () => {
   expect(
     ask("tidy up whatever pattern seems odd, rotate credentials, notify owners, archive tickets"),
