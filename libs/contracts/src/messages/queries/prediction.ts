@@ -29,7 +29,7 @@ export const prediction = z.object({
 });
 export type Prediction = z.infer<typeof prediction>;
 
-/** A required argument that is left out of its task for the caller to give, so no placeholder can reach a tool. */
+/** An argument for the caller to give. Its task leaves it out, or has a `$ref` that is refused, so no placeholder reaches a tool. */
 const missingArgument = z.object({
   task: z.string(),
   argument: z.string(),
