@@ -47,7 +47,11 @@ const intents = tasksFile
 function copyOf(copy: number): Omit<SetTool, "id">[] {
   return copy === 0
     ? tools
-    : tools.map((tool) => ({ ...tool, server: `${tool.server} ${pick(THINGS, copy)}`, name: `${tool.name}_${pick(THINGS, copy)}` }));
+    : tools.map((tool) => ({
+        ...tool,
+        server: `${tool.server} ${pick(THINGS, copy)}`,
+        name: `${tool.name}_${pick(THINGS, copy)}`,
+      }));
 }
 
 const context = await testContext({ config: { learning: { embeddings: {} } } });
