@@ -20,8 +20,19 @@ export interface RunningGateway extends RunningService {
 
 type Starter = (context: ServiceContext, options: StartOptions) => Promise<RunningService>;
 
+/** The sandbox's process is started first, to come up on another core while Nest and the services load. */
+async function startExecutor(context: ServiceContext): Promise<RunningService> {
+  const sandbox = (await import("@reprise/sandbox")).createSandbox(context);
+  try {
+    return await (await import("@reprise/services/executor")).startExecutor(context, { sandbox });
+  } catch (error) {
+    await sandbox.close();
+    throw error;
+  }
+}
+
 export const STARTERS: Record<ServiceName, Starter> = {
-  executor: async (context) => (await import("@reprise/services/executor")).startExecutor(context),
+  executor: startExecutor,
   analyzer: async (context) => (await import("@reprise/services/analyzer")).startAnalyzer(context),
   optimizer: async (context) => (await import("@reprise/services/optimizer")).startOptimizer(context),
   gateway: async (context, options) =>

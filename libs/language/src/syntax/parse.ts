@@ -10,7 +10,8 @@ export interface ParsedSource {
   readonly root: NodeOf<"FunctionExpression">;
 }
 
-const OPENING = "(async function () {";
+/** Where an expression starts with `async`, TypeScript parses all of it once more, to see if it is an arrow function. */
+const OPENING = "(void async function () {";
 const CLOSING = "\n})";
 /** The program, a statement, the function and its block. */
 const WRAPPER_DEPTH = 4;
@@ -28,9 +29,11 @@ export function parseBody(text: string, nestingDepthMax: number): ParsedSource {
   // The only statement in which a function may have no name.
   const opening = ANONYMOUS_FUNCTION.test(text) ? `${OPENING}export default ` : OPENING;
   const program = parseWrapped(text, opening, nestingDepthMax);
+  const [statement] = program.body;
+  if (statement?.type === "ExpressionStatement" && statement.expression.type === "UnaryExpression")
+    statement.expression = statement.expression.argument;
   linkTree(program, opening.length, nestingDepthMax);
 
-  const [statement] = program.body;
   const root = statement?.type === "ExpressionStatement" ? statement.expression : undefined;
   if (program.body.length > 1 || root?.type !== "FunctionExpression") {
     let wrapper: Node = program;

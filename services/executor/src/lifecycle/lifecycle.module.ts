@@ -14,11 +14,13 @@ import { LifecycleController } from "./lifecycle.controller.ts";
 import { RunWorker, type WorkerDependencies } from "./run-worker.ts";
 
 export const SANDBOX: Token<Sandbox> = token("sandbox");
+/** One that the process has started already, if any. */
+export const GIVEN_SANDBOX: Token<Sandbox | null> = token("given sandbox");
 
-type SandboxDependencies = SandboxSettings & { logger: Logger; meter: Meter };
+type SandboxDependencies = SandboxSettings & { logger: Logger; meter: Meter; given: Sandbox | null };
 
-async function startSandbox({ logger, meter, ...config }: SandboxDependencies): Promise<Sandbox> {
-  const sandbox = createSandbox({ logger, meter, config });
+async function startSandbox({ logger, meter, given, ...config }: SandboxDependencies): Promise<Sandbox> {
+  const sandbox = given ?? createSandbox({ logger, meter, config });
   if (config.sandbox.confinement !== "required") return sandbox;
   try {
     await sandbox.confinement();
@@ -42,6 +44,7 @@ async function startSandbox({ logger, meter, ...config }: SandboxDependencies): 
       {
         logger: shared("logger"),
         meter: shared("meter"),
+        given: GIVEN_SANDBOX,
         limits: setting("limits"),
         timeZone: setting("timeZone"),
         sandbox: setting("sandbox"),
