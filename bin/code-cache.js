@@ -17,8 +17,8 @@ import zlib from "node:zlib";
 
 /** One start may have done little, so this many add to a cache what they ran. */
 const STARTS_RECORDED = 4;
-/** A server may never exit cleanly. */
-const SETTLED_MS = 3000;
+/** A server is recorded this soon, since V8 later drops the code that only its start ran. */
+const SETTLED_MS = 5000;
 /** A cache file is a checksum, the number of starts that it records, and V8's data. */
 const CHECKSUM_BYTES = 4;
 

@@ -15,7 +15,8 @@ export function runCommand() {
   const isNamed = (command) => process.argv.includes(command);
   const dist = dirname(builtCommand);
   const file = HOSTING_COMMANDS.some(isNamed) ? builtCommand : join(dist, "client.js");
-  const installation = zlib.crc32(`${process.execPath} ${file}`).toString(16);
+  // V8 refuses a cache that was made with other flags.
+  const installation = zlib.crc32([process.execPath, ...process.execArgv, file].join()).toString(16);
   const cacheFile = join(
     cacheFolder,
     "compiled",

@@ -1,4 +1,4 @@
-import { mkdirSync, symlinkSync } from "node:fs";
+import { mkdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { until } from "@reprise/testing";
@@ -10,6 +10,7 @@ const AS_NODE_20 = `data:text/javascript,Object.defineProperty(process, "version
 const RELAUNCH = pathToFileURL(join(packageRoot, "bin", "relaunch.js")).href;
 
 const ALLOCATOR = pathToFileURL(join(packageRoot, "bin", "allocator.js")).href;
+const CODE_CACHE = pathToFileURL(join(packageRoot, "bin", "code-cache.js")).href;
 
 let project: Project;
 beforeEach(() => void (project = new Project()));
@@ -87,4 +88,25 @@ test.runIf(process.platform === "linux").each([
   const { stdout, stderr } = await started.ended;
   expect(stderr).toBe("");
   expect(JSON.parse(stdout)).toEqual({ pid: started.child.pid, args, atStart, typed: "typed" });
+});
+
+test("a code cache is used, unless its script has changed or it is damaged, and need not be writable", async () => {
+  const runner = project.write(
+    "runner.mjs",
+    `import { compileCached } from "${CODE_CACHE}";
+    const script = compileCached("script.js", process.argv[2]);
+    console.log(script.runInThisContext(), script.cachedDataRejected === false ? "cached" : "compiled");`,
+  );
+  const run = async (cache = "cache") => {
+    const { stdout, stderr } = await project.spawn(process.execPath, [runner, cache]).ended;
+    return (stdout + stderr).trim();
+  };
+  project.write("script.js", "(() => 1)()");
+  expect([await run(), await run()]).toEqual(["1 compiled", "1 cached"]);
+  // Of the same length, which is all that V8 compares.
+  project.write("script.js", "(() => 2)()");
+  expect(await run()).toBe("2 compiled");
+  project.write("cache", readFileSync(join(project.path, "cache")).subarray(0, -8));
+  expect(await run()).toBe("2 compiled");
+  expect(await run("script.js/cache")).toBe("2 compiled");
 });

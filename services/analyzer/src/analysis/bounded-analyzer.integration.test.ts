@@ -13,8 +13,19 @@ const endless = request(`${"f < (a = ".repeat(60)}1${")".repeat(60)}`);
 const { signal } = new AbortController();
 const inWorker = new BoundedAnalyzer({ ...DEFAULT_BUDGET, inlineChars: 0 });
 
-test("a worker gives what the main thread would", async () => {
-  const given = request("return [1, 2].map((n: number) => n * 2);");
+// A worker is built, so it has only the parts of TypeScript that scripts/parser-only.ts keeps. This thread has all.
+test.each([
+  "return [1, 2].map((n: number) => n * 2);",
+  "enum E { A = 1 } namespace N { export const a = E.A; } return <number>N.a satisfies number;",
+  "abstract class A<T> { constructor(private a?: T) {} abstract f(this: A<T>): void; static #b = 1n; }",
+  "/** @param {string} a */ function* f(a) { yield /[\\p{L}]+/v.test(`${a}`); } await using r = null;",
+  "type T<U> = U extends `${infer V}` ? { [K in keyof V]?: V[K] } : never; l: for (;;) break l;",
+  "class A { @logged accessor a = 1; abstract b(); public public c; }",
+  "import x from 'y'; export default x;",
+  "cosnt a = (1;",
+  "const { a, ...b, c } = 1; 1 = 2;",
+])("a worker gives what the main thread would for %s", async (code) => {
+  const given = request(code);
   expect(await inWorker.analyze("acme", given, signal)).toEqual(analyze(given));
 });
 
