@@ -6,7 +6,7 @@ import { fileURLToPath } from "node:url";
 import { findNode } from "./find-node.js";
 import { giveUp, runStep } from "./set-up.js";
 
-const SOURCES = ["apps", "libs", "services", "scripts", "package.json", "package-lock.json"];
+const SOURCES = ["apps", "libs", "services", "scripts", "bin", "package.json", "package-lock.json"];
 
 export const root = fileURLToPath(new URL("..", import.meta.url));
 export const builtCommand = join(root, "dist", "cli.js");

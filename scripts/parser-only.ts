@@ -1,4 +1,4 @@
-// Programs are parsed by typescript-estree, which loads the whole of TypeScript: 9 MB, where parsing needs a tenth.
+// Programs are parsed by typescript-estree, which loads the whole of TypeScript: 9 MB, where parsing needs a sixth.
 // This gives it only what its `parse` can reach. The type checker imports the real package.
 import { globSync, readFileSync } from "node:fs";
 import { createRequire } from "node:module";

@@ -8,6 +8,8 @@ import { EXIT } from "./exit.ts";
 
 const LOG_BYTES_MAX = 5 * 1024 * 1024;
 const QUOTED_LINES_MAX = 12;
+/** Nearly all that a start allocates stays, so two full collections on the way would only keep the command waiting. */
+const NODE_FLAGS = ["--initial-old-space-size=64"];
 
 export interface BackgroundOwner {
   /** Throws what the process said, if it has failed. */
@@ -40,7 +42,7 @@ export function startBackgroundOwner(
   const log = openSync(logFile, "a", 0o600);
   const args = ["serve", "--background", "--port", "0", "--data", dataDir];
   if (configFile !== undefined) args.push("--config", configFile);
-  const child = spawn(process.execPath, [join(packageRoot, "bin", "reprise.js"), ...args], {
+  const child = spawn(process.execPath, [...NODE_FLAGS, join(packageRoot, "bin", "reprise.js"), ...args], {
     cwd: project ?? (configFile === undefined ? dataDir : dirname(configFile)),
     env,
     detached: true,
