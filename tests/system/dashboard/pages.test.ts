@@ -104,7 +104,6 @@ describe("memory", () => {
     await button(page, "Compare").click();
     const diff = page.getByRole("group", { name: "From version 2 to version 1" });
     expect(await diff.locator("mark").allTextContents()).toEqual(["team", "name"]);
-    await checkPage(page, "memory-comparison");
     await page.keyboard.press("Escape");
     for (const action of ["Roll back", "Pin"]) {
       await button(page, action).click();

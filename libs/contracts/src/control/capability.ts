@@ -91,6 +91,8 @@ export const capability = z.object({
   retainedFrom: instant.optional(),
   /** The capabilities that its code calls. */
   uses: z.array(z.string()).default([]),
+  /** Of one that calls others: the tools that its own code names. The rest of `tools` follow their versions. */
+  ownTools: z.array(z.string()).optional(),
   /** Its code works out at run time what to call, so `tools` may be incomplete. */
   isOpen: z.boolean().default(false),
   /** Texts in its code that reach its calls, and that no parameter changes. */

@@ -142,6 +142,18 @@ describe.each(process.env.LONG ? ["PostgreSQL", "PGlite"] : ["PostgreSQL"])("on 
       },
     );
 
+    test.concurrent("gives its callers its tools in place of the old ones", async () => {
+      const client = await firstVersion();
+      const code = "await mcp.mail.send({ to: await capabilities.name_of_employee() });";
+      await client.after(...thrice({ intent: "greet", code, calls: [...wasteful(1).calls, "mail:send"] }));
+      await client.after(answering(1), answering(2), answering(3));
+      await client.list([OFFICE[1]]);
+      expect((await client.after())[0]).toMatchObject({
+        tools: ["mail:send", "hr:get-user"],
+        status: "active",
+      });
+    });
+
     test.concurrent("takes over if it fails less", async () => {
       const client = await tenantWith(answering(1), answering(2), answering(3));
       await client.after(answering(1, failing));

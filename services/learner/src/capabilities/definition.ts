@@ -23,7 +23,7 @@ export function defineCapability(
   now: number,
 ): Capability {
   const { code, parameters, fingerprints, reach, example } = draft;
-  const tools = new Set(example.tools);
+  const ownTools = new Set<string>();
   const uses = new Set<string>();
   let isOpen = reach.isOpen;
   for (const path of reach.paths) {
@@ -33,10 +33,11 @@ export function defineCapability(
       else isOpen = true;
     } else {
       const tool = resolveTool(catalogue, path);
-      if (tool.kind === "found") tools.add(tool.found.id);
+      if (tool.kind === "found") ownTools.add(tool.found.id);
       else isOpen = true;
     }
   }
+  const tools = new Set([...example.tools, ...ownTools]);
   const described = { intent: example.intent, tools: [...tools], parameters: [...parameters] };
   const capability: Capability = {
     name: draft.name ?? nameFor(described, capabilities),
@@ -47,6 +48,7 @@ export function defineCapability(
     status: "active",
     fromRun: example.id,
     uses: [...uses],
+    ...(uses.size > 0 && !isOpen && { ownTools: [...ownTools] }),
     isOpen,
     ...(reach.fixedTexts?.length && { fixedTexts: [...reach.fixedTexts] }),
     fingerprints: [...fingerprints],

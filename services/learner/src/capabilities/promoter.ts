@@ -31,6 +31,7 @@ import {
   variantOf,
 } from "./promotion-rule.ts";
 import { callsItself } from "./replacement.ts";
+import { followingCallees } from "./succession.ts";
 import { addVersion, tooManyVersions } from "./version-rules.ts";
 
 /** How many of the latest programs are compared with one another, since each pair costs a comparison. */
@@ -143,7 +144,9 @@ export class Promoter {
     const catalogue = await control.catalogue.latest(view.tenant);
     const reassessed = (capability: Capability, on: CapabilityState): Capability | undefined => {
       const runs = countedRunsOf(view, capability, on);
-      return reassess(capability, runs, { catalogue, capabilities: on.capabilities }, Date.now());
+      const { capabilities } = on;
+      const following = followingCallees(capability, capabilities);
+      return reassess(following ?? capability, runs, { catalogue, capabilities }, Date.now()) ?? following;
     };
     for (const { name } of before.capabilities.filter((each) => reassessed(each, before))) {
       await store.update(view.tenant, (latest) => {

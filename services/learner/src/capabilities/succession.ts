@@ -1,6 +1,6 @@
 // Which version of a capability is the current one.
 import type { Capability } from "@reprise/contracts";
-import { asVersionOf } from "@reprise/control";
+import { asVersionOf, withCallees } from "@reprise/control";
 
 /** `version` in the place of `current`. A disabled capability stays so, and a pin moves with it. */
 export function inPlaceOf(current: Capability, version: Capability, now: number): Capability {
@@ -14,6 +14,19 @@ export function inPlaceOf(current: Capability, version: Capability, now: number)
     check: undefined,
     statusAt: now,
   };
+}
+
+/** With the tools of the current versions of those that it calls, or nothing if it has them already. */
+export function followingCallees(caller: Capability, all: readonly Capability[]): Capability | undefined {
+  if (!caller.ownTools) return undefined;
+  const reached = withCallees(caller, all);
+  if (reached.some(({ isOpen }) => isOpen)) return undefined;
+  const tools = new Set(reached.flatMap((each) => each.ownTools ?? each.tools));
+  if (tools.symmetricDifference(new Set(caller.tools)).size === 0) return undefined;
+  const digestOf = (id: string): string =>
+    reached.find((each) => id in each.toolDigests)?.toolDigests[id] ?? "";
+  const toolDigests = Object.fromEntries([...tools].map((id) => [id, digestOf(id)]));
+  return { ...caller, tools: [...tools], toolDigests };
 }
 
 /** The latest earlier one that has been current. `versions` are oldest first. */
