@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { PastCall, Prediction } from "@reprise/contracts";
 import { secretsIn } from "../programs/secrets.ts";
 import { ChoiceModel, type Option } from "./choice-model.ts";
-import type { CallPrefix, CallRule } from "./derivation.ts";
+import type { CallPrefix } from "./derivation.ts";
 import { argumentFeatures, type Situation, situationOf, toolFeatures } from "./features.ts";
 import { type Proposal, RuleSet } from "./rule-set.ts";
 
@@ -72,10 +72,6 @@ export class Predictor {
         .sort((a, b) => b.confidence - a.confidence);
       return best ?? { tool, confidence: Math.min(1, probability) };
     });
-  }
-
-  rulesFor(tool: string): CallRule[] {
-    return this.#rules.rulesFor(tool);
   }
 
   #learnCall(situation: Situation, next: PastCall): void {
