@@ -1,8 +1,8 @@
 import type { Capability, Suggestion, Workflow } from "@reprise/contracts";
-import type { JsonObject } from "@reprise/util/json";
+import { type JsonObject, sameJson } from "@reprise/util/json";
 import type { ArgumentValue } from "./arguments.ts";
 import { bestSelection, type Candidate, leadersOf, scoreAlone } from "./choose-tools.ts";
-import type { Classifiers } from "./classifiers.ts";
+import { type Classifiers, PRIOR_CLASSIFIERS } from "./classifiers.ts";
 import { compose, type DraftRequest, takenBy } from "./compose.ts";
 import { confidenceAmong, stepsLeftOut } from "./confidence.ts";
 import { claimId, renderWorkflow } from "./draft.ts";
@@ -44,8 +44,10 @@ interface Offer {
 }
 
 const ALTERNATIVES_MAX = 3;
-/** Below this, a draft misleads more than it helps. One that may change something must be surer. */
-const CONFIDENCE_MIN = { looking: 0.4, changing: 0.6 };
+/** Below this, a draft misleads more than it helps. One that may change something must be more right than wrong. */
+const CONFIDENCE_MIN = { looking: 0.4, changing: 0.5 };
+/** Until confidence is fitted to a tenant's work it can run high, so a draft that may change something needs more. */
+const UNFITTED_MARGIN = 0.1;
 /** From this probability on, the intent seems to need a tool. */
 const NEEDED_MIN = 0.5;
 const UNRELATED = "No tool or capability is close to this intent.";
@@ -141,10 +143,11 @@ export function suggest(request: SuggestionRequest, context: SuggestionContext):
   const precedents = precedentsOf(request.intent, nearRuns);
   const knowledge = { analysis, corpus, linkWeights: classifiers.links, precedents };
 
+  const margin = sameJson(classifiers, PRIOR_CLASSIFIERS) ? UNFITTED_MARGIN : 0;
   const drafts = (isRelated ? selections(candidates, analysis) : []).flatMap((chosen): Offer[] => {
     const confidence = confidenceIn(chosen.map(({ tool }) => tool.id));
-    const kind = chosen.some(({ tool }) => tool.mayChange) ? "changing" : "looking";
-    if (confidence < CONFIDENCE_MIN[kind]) return [];
+    const mayChange = chosen.some(({ tool }) => tool.mayChange);
+    if (confidence < (mayChange ? CONFIDENCE_MIN.changing + margin : CONFIDENCE_MIN.looking)) return [];
     return [{ workflow: { ...compose(chosen, request, knowledge), confidence }, merit: confidence }];
   });
   const stored = capabilities
