@@ -7,10 +7,13 @@ import { findFixedTexts } from "./fixed-texts.ts";
 import { withoutPassedGuard } from "./guard.ts";
 import { DEFAULT_CHARS_MAX, findLiterals, type Literal } from "./literals.ts";
 import { type Outline, outlineOf } from "./outline.ts";
+import { recentlyRead } from "./recently-read.ts";
 import { holdsSecret, isNamedSecret, SECRET_CHARS_MIN, secretsIn } from "./secrets.ts";
 import { keyOf, type Node, parseProgram, type Syntax, textOf } from "./syntax.ts";
 
 const PARAMETERS_MAX = 50;
+
+const normalized = recentlyRead((code) => normalize(code, DEFAULT_LIMITS.nestingDepth));
 
 /** What a program can reach, as far as its text shows. */
 export interface CallTargets {
@@ -106,7 +109,7 @@ function rewrite(
  * With `isVerbatim` the code is already general, and its literals stay.
  */
 export function generalize(code: string, args: Json, { isVerbatim = false } = {}): Generalized {
-  const plain = normalize(code, DEFAULT_LIMITS.nestingDepth).text.trim();
+  const plain = normalized(code).text.trim();
   const syntax = parseProgram(isVerbatim ? plain : withoutPassedGuard(plain, args));
   const { sites, isOpen } = findCalls(syntax);
   const literals = findLiterals(syntax, sites);

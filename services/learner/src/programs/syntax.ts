@@ -1,5 +1,6 @@
 import { analyze, type Variable } from "@typescript-eslint/scope-manager";
 import { parse, simpleTraverse, type TSESTree } from "@typescript-eslint/typescript-estree";
+import { recentlyRead } from "./recently-read.ts";
 
 export type Node = TSESTree.Node;
 
@@ -14,8 +15,7 @@ export interface Syntax {
   readonly globals: readonly TSESTree.Identifier[];
 }
 
-/** `text` is a function's body in plain JavaScript, as the analyzer's normalizer gives it. */
-export function parseProgram(text: string): Syntax {
+function syntaxOf(text: string): Syntax {
   const program = parse(text, { range: true, comment: true, sourceType: "module" });
   const nodes: Node[] = [];
   simpleTraverse(program, { enter: (node) => void nodes.push(node) }, true);
@@ -31,6 +31,9 @@ export function parseProgram(text: string): Syntax {
   );
   return { text, program, nodes: nodes.sort((a, b) => a.range[0] - b.range[0]), variables, globals };
 }
+
+/** `text` is a function's body in plain JavaScript, as the analyzer's normalizer gives it. */
+export const parseProgram: (text: string) => Syntax = recentlyRead(syntaxOf);
 
 export function textOf(node: Node): string | undefined {
   if (node.type === "Literal") return typeof node.value === "string" ? node.value : undefined;
