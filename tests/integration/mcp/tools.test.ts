@@ -228,7 +228,11 @@ describe("with a learner", async () => {
           : "return (await mcp.lab.users()).at(-1).id;";
       const { id } = await execute(code, { intent: "count the employees" });
       const name = `count_${kind.over}`;
-      expect((await control(id, "save", { name })).signature).toContain(`capabilities.${name}(`);
+      const { signature } = await control(id, "save", {
+        name,
+        intent: `give the headcount over ${kind.over}`,
+      });
+      expect(signature).toMatch(new RegExp(`give the headcount[^]*capabilities.${name}\\(`));
       expect((await execute(`return await capabilities.${name}();`)).result).toBe(4);
     }
   });

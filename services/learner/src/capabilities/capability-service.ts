@@ -13,10 +13,10 @@ import { type Control, digestsIn, versionsOf } from "@reprise/control";
 import { Journals, unlessErased } from "@reprise/journal";
 import { sampleOf } from "@reprise/language/shapes";
 import { type RunState, traceOf } from "@reprise/run";
-import { sameJson } from "@reprise/util/json";
+import { type Json, sameJson } from "@reprise/util/json";
 import { lookUp } from "@reprise/util/tool-names";
 import { within } from "@reprise/util/waiting";
-import { cleanIntent, extractFromRun, outcomeOf } from "../episodes/extraction.ts";
+import { cleanIntent, extractFromRun } from "../episodes/extraction.ts";
 import type { ProgramGeneralizer } from "../programs/program-generalizer.ts";
 import { type ErasureDependencies, repeatErasure } from "../projection/erasure.ts";
 import type { TenantViews } from "../projection/tenant-views.ts";
@@ -27,7 +27,7 @@ import { activated, missingPart, type AvailableDependencies } from "./health.ts"
 import { isNameTaken, named } from "./naming.ts";
 import { whyNeverCached } from "./never-cached.ts";
 import type { Promoter } from "./promoter.ts";
-import { type RunEvidence, savedVersion } from "./saved-version.ts";
+import { savedVersion } from "./saved-version.ts";
 import { statisticsOf } from "./statistics.ts";
 import { chosenVersion, numbered } from "./version-rules.ts";
 
@@ -88,9 +88,8 @@ function changed(
 }
 
 /** The trace leaves out a large result, whose shape still counts. */
-function evidenceOf(state: RunState | undefined): RunEvidence | undefined {
-  if (state?.outcome?.status !== "completed") return undefined;
-  return { result: sampleOf(state.outcome.result ?? null), outcome: outcomeOf(traceOf(state)) };
+function resultOf(state: RunState | undefined): Json | undefined {
+  return state?.outcome?.status === "completed" ? sampleOf(state.outcome.result ?? null) : undefined;
 }
 
 function holderOf(name: string | undefined, capabilities: readonly Capability[]): Capability | undefined {
@@ -160,7 +159,7 @@ export class CapabilityService {
     const draft = { ...general, name: wanted.name, fingerprints: [general.fingerprint], example: episode };
     const catalogue = await control.catalogue.latest(ref.tenant);
     const rival = holderOf(wanted.name, (await store.latest(ref.tenant)).capabilities);
-    const rivalRun = rival && (await this.#runBehind(ref.tenant, rival));
+    const rivalResult = rival && (await this.#resultBehind(ref.tenant, rival));
     let saved = { name: "", version: 1 };
     await store.update(ref.tenant, (state) => {
       const { capabilities } = state;
@@ -177,10 +176,10 @@ export class CapabilityService {
       if (same) return undefined;
       if (holder) {
         const { version, event } = savedVersion(
-          { version: holder, run: holder.fromRun === rival?.fromRun ? rivalRun : undefined },
+          { version: holder, result: holder.fromRun === rival?.fromRun ? rivalResult : undefined },
           {
             version: capability,
-            run: evidenceOf(run),
+            result: resultOf(run),
             hasIntent: episode.intent !== "",
             isByPerson: !!wanted.isByPerson,
           },
@@ -227,9 +226,9 @@ export class CapabilityService {
     }));
   }
 
-  async #runBehind(tenant: string, { fromRun }: Capability): Promise<RunEvidence | undefined> {
+  async #resultBehind(tenant: string, { fromRun }: Capability): Promise<Json | undefined> {
     const journal = await new Journals(this.#deps.bus).load({ tenant, run: fromRun }).catch(unlessErased);
-    return evidenceOf(journal?.state);
+    return resultOf(journal?.state);
   }
 
   /** From the journal, since a run can be saved before its trace has arrived. */

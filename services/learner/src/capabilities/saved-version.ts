@@ -3,17 +3,8 @@ import { type Capability, RefusedError, typeOfValue } from "@reprise/contracts";
 import type { Catalogue } from "@reprise/control";
 import { isJsonObject, type Json } from "@reprise/util/json";
 import type { CapabilityState } from "./capability-store.ts";
-import { canonicalIntent } from "./phrasing.ts";
-import { callsItself, defaultChange } from "./replacement.ts";
+import { callsItself } from "./replacement.ts";
 import { addVersion, tooManyVersions, withIntentOf } from "./version-rules.ts";
-
-/** What the run behind a version gave. */
-export interface RunEvidence {
-  /** A sample, which has the result's structure. */
-  readonly result: Json;
-  /** A digest of its result and its writes, if the result holds something. */
-  readonly outcome: string | undefined;
-}
 
 /** An empty list fits any list. */
 function hasSameShape(a: Json, b: Json): boolean {
@@ -32,26 +23,15 @@ function hasSameShape(a: Json, b: Json): boolean {
 
 interface Side {
   readonly version: Capability;
-  readonly run: RunEvidence | undefined;
+  /** A sample of its own run's result, if that run still exists. */
+  readonly result: Json | undefined;
 }
 
 /** A person may mean to give other answers of the same shape, as when a fault is mended. */
 function shapeChange(current: Side, next: Side): string | undefined {
-  if (!current.run || !next.run)
+  if (current.result === undefined || next.result === undefined)
     return `there is no run of version ${current.version.version} to compare it with`;
-  return hasSameShape(current.run.result, next.run.result) ? undefined : "its result has another shape";
-}
-
-/** An agent may only bring code that is shown to do the same. */
-function behaviorChange(current: Side, next: Side): string | undefined {
-  if (canonicalIntent(current.version) !== canonicalIntent(next.version)) return "it has another intent";
-  const isSame = next.run?.outcome !== undefined && next.run.outcome === current.run?.outcome;
-  return (
-    defaultChange(current.version, next.version) ??
-    (isSame
-      ? undefined
-      : `its run does not show the same result and writes as that of version ${current.version.version}`)
-  );
+  return hasSameShape(current.result, next.result) ? undefined : "its result has another shape";
 }
 
 export function savedVersion(
@@ -66,7 +46,7 @@ export function savedVersion(
   const excess = tooManyVersions(current.version, state);
   if (excess) throw new RefusedError("too_large", excess);
   const draft = saved.hasIntent ? saved.version : withIntentOf(current.version, saved.version);
-  const change = behaviorChange(current, { ...saved, version: draft });
-  const objection = shapeChange(current, saved) ?? (saved.isByPerson ? undefined : change);
-  return addVersion({ current: current.version, draft, objection, agrees: !change }, state, catalogue);
+  // One run cannot tell a program that does the job from one that was written for that run's values.
+  const objection = saved.isByPerson ? shapeChange(current, saved) : "an agent saved it";
+  return addVersion({ current: current.version, draft, objection, agrees: false }, state, catalogue);
 }

@@ -42,7 +42,7 @@ function lastErrors(
 }
 
 /** Programs that find nothing all agree, right or wrong, so such a run has no outcome to compare. */
-export function outcomeOf({ result, calls }: Trace): string | undefined {
+function outcomeOf({ result, calls }: Trace): string | undefined {
   if (contentsOf(result).length === 0) return undefined;
   const writes = calls.filter(({ effect }) => effect !== "read");
   return digest(canonicalJson([result, writes.map(({ tool, args, status }) => [tool, args, status])]));
