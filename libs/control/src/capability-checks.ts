@@ -35,6 +35,11 @@ export function withCallees(capability: Capability, all: readonly Capability[]):
   return [...reached];
 }
 
+export function brokenCallee(capability: Capability, all: readonly Capability[]): Capability | undefined {
+  const [, ...callees] = withCallees(capability, all);
+  return callees.find(({ status, check }) => status === "degraded" && check?.outcome === "broken");
+}
+
 /** Policy is a part of it, since it decides which reads a preview makes. */
 export function basisOfCheck(capability: Capability, { catalogue, capabilities }: Surroundings): string {
   const listed = catalogue.flatMap(({ tools }) => tools);
@@ -47,7 +52,7 @@ export function basisOfCheck(capability: Capability, { catalogue, capabilities }
       return [digest, effect, verdict];
     }),
   ]);
-  return hash("sha256", JSON.stringify(parts), "base64url");
+  return hash("sha256", JSON.stringify([parts, brokenCallee(capability, capabilities)?.name]), "base64url");
 }
 
 /** Those whose definitions are not what they were when it last proved to work. */
@@ -62,11 +67,15 @@ export function downServerOf({ tools }: Capability, catalogue: Catalogue): strin
 
 /** A tool that is not listed leaves nothing to check: either it is gone, or its server has yet to say. */
 export function isCheckDue(capability: Capability, surroundings: Surroundings): boolean {
-  const { status, check, tools } = capability;
-  const { catalogue } = surroundings;
+  const { status, statusAt, check, awaitsCheck, tools } = capability;
+  const { catalogue, capabilities } = surroundings;
   if (status === "disabled" || !tools.every((id) => digestsIn(catalogue).has(id))) return false;
   const hasChanged = changedTools(capability, catalogue).length > 0;
-  if (!check) return hasChanged;
+  if (!check) {
+    // A change of version sets the status too.
+    const hasNewerCallee = withCallees(capability, capabilities).some((each) => each.statusAt > statusAt);
+    return hasChanged || hasNewerCallee || !!awaitsCheck;
+  }
   if (hasChanged && status === "active") return true;
   if (check.awaitsServer && downServerOf(capability, catalogue) === undefined) return true;
   return check.basis !== basisOfCheck(capability, surroundings);

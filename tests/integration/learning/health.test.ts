@@ -19,7 +19,11 @@ const read = (name, inputSchema, rest) => ({
   ...rest,
 });
 const GET_USER = read("get-user", input({ id: NUMBER }, ["id"]));
-const OTHERS = [read("users", { type: "object" }), { name: "set", inputSchema: { type: "object" } }];
+const OTHERS = [
+  read("users", { type: "object" }),
+  { name: "set", inputSchema: { type: "object" } },
+  read("staff", { type: "object" }),
+];
 
 const tools = [];
 const hr = await new Lab(tools).listen();
@@ -42,7 +46,10 @@ async function offer(getUser) {
 }
 
 await offer(GET_USER);
-const policy = { approvalMode: "auto", tools: { "get-user": { effect: "read" }, users: { effect: "read" } } };
+const policy = {
+  approvalMode: "auto",
+  tools: { "get-user": { effect: "read" }, users: { effect: "read" }, staff: { effect: "read" } },
+};
 await client.request("PUT", "/v1/policy/servers/hr", { body: policy });
 
 const show = (name) => client.request("GET", `/v1/capabilities/${name}`);
@@ -129,13 +136,63 @@ test("a field that goes from results without a schema is found on request", asyn
   expect(await show("teams")).toMatchObject({ status: "active" });
 });
 
-test("an import is previewed only once somebody has asked for it", async () => {
-  await redefine("teams", { source: "imported", fingerprints: ["elsewhere"], check: undefined });
+const change = (name, body) => client.request("PATCH", `/v1/capabilities/${name}`, { body });
+const untilChecked = (name, outcome) =>
+  until(async () => (await show(name)).check?.outcome === outcome, { timeoutMs: 60_000 });
+
+async function whileGives(tool, result, act) {
+  const { call } = hr;
+  const reply = { content: [{ type: "text", text: JSON.stringify(result) }] };
+  hr.call = async (name, args) => (name === tool ? reply : call.call(hr, name, args));
+  await act().finally(() => (hr.call = call));
+}
+
+test("a field that is only absent may be optional, unless the code throws without it", async () => {
+  await save("shouts", `return (await mcp.hr.users({})).map((user) => user.team.toUpperCase());`);
+  await whileGives("users", [{ id: 1 }], async () => {
+    expect(await check("teams")).toMatchObject({ outcome: "inconclusive", line: 2 });
+    expect(await show("teams")).toMatchObject({ status: "active" });
+    expect(await check("shouts")).toMatchObject({ outcome: "broken" });
+  });
+});
+
+test("a rollback to a broken version marks it again, and its callers with it", async () => {
+  await save("unit", `return (await mcp.hr.users({}))[0].team;`);
+  await whileGives("users", [{ id: 1, squad: "web" }], async () => {
+    expect(await check("unit")).toMatchObject({ outcome: "broken" });
+    await save("unit", `return (await mcp.hr.users({}))[0].squad;`);
+    await save("caller", `return [await capabilities.unit()];`);
+    await change("unit", { version: "previous" });
+    await untilChecked("caller", "broken");
+    expect([await show("unit"), await show("caller")]).toMatchObject([
+      { version: 1, status: "degraded" },
+      { status: "degraded", problem: "It calls unit, which is broken." },
+    ]);
+    await change("unit", { version: 2 });
+    await untilChecked("caller", "passed");
+    expect(await show("caller")).toMatchObject({ status: "active" });
+  });
+});
+
+test("a caller is marked when the chosen version refuses its arguments", async () => {
+  await save("echo", `return args.word ?? "none";`);
+  await save("echoing", `return capabilities.echo({ word: "hello" });`);
+  await save("echo", `return args.text ?? "none";`);
+  await change("echo", { version: 2 });
+  await untilChecked("echoing", "broken");
+  expect((await show("echoing")).problem).toContain(`no parameter "word"`);
+});
+
+test("an import is type-checked at once, and previewed only once somebody has asked for it", async () => {
+  const entry = (name, key) => ({ name, intent: name, code: `return mcp.hr["get-user"]({ ${key}: 1 });` });
+  const file = JSON.stringify({ format: 1, capabilities: [entry("stale", "user"), entry("fresh", "id")] });
   hr.reset();
-  expect(await check("teams", { previewImports: false })).toMatchObject({ outcome: "inconclusive" });
+  await client.request("POST", "/v1/capability-file", { body: { file } });
+  await untilChecked("stale", "broken");
+  await untilChecked("fresh", "inconclusive");
   expect(hr.calls).toEqual([]);
-  await check("teams");
-  expect(await check("teams", { previewImports: false })).toMatchObject({ outcome: "passed" });
+  await check("fresh");
+  expect(await check("fresh", { previewImports: false })).toMatchObject({ outcome: "passed" });
 });
 
 test("a read whose change awaits review is not made, and the check says so", async () => {
@@ -157,6 +214,25 @@ test("a read whose change awaits review is not made, and the check says so", asy
   });
   expect(await show("age")).toMatchObject({ status: "active" });
   expect(hr.calls).toEqual([]);
+});
+
+test("what other runs have taught of a changed tool neither raises an alarm nor hides one", async () => {
+  await whileGives("staff", [{ id: 1, name: "Ana", team: "web" }], () =>
+    save("label", `const user = (await mcp.hr.staff({}))[0];\nreturn [user.name, user.team];`),
+  );
+  const teach = async (description) => {
+    OTHERS[2] = { ...OTHERS[2], description };
+    await offer(tools[0]);
+    await system.run(`return mcp.hr.staff({});`);
+    await show("label");
+    return check("label");
+  };
+  await whileGives("staff", [{ id: 1, name: "Ana" }], async () => {
+    expect(await teach("Second")).toMatchObject({ outcome: "inconclusive" });
+  });
+  await whileGives("staff", [{ id: 1, name: "Ana", squad: "web" }], async () => {
+    expect(await teach("Third")).toMatchObject({ outcome: "broken", line: 2 });
+  });
 });
 
 test("a missing default, a value that is gone and a server that is down break nothing", async () => {

@@ -53,8 +53,11 @@ export function describeVersions(system: System, { printed }: Cli): void {
       expect(await heldBack(`await mcp.lab.set({ key: "k", value: 1 }); ${fieldOf("name")}`)).toContain(
         "lab:set",
       );
-      expect(await heldBack(fieldOf("team"), agent)).toContain("the same result and writes");
-      expect(await heldBack(fieldOf("name.trim()"), agent)).toBeUndefined();
+      // It gives the same as the current version, but only for the value that both runs had.
+      expect(await heldBack(`await mcp.lab["get-user"]({ id: 1 }); return "Ana";`, agent)).toBe(
+        "an agent saved it",
+      );
+      expect(await heldBack(fieldOf("name.trim()"))).toBeUndefined();
       await expect(save("steady", "return capabilities.steady();")).rejects.toThrow("The run calls steady");
       expect(await change("steady", { version: "previous" })).toMatchObject({ version: 1 });
     });
@@ -104,7 +107,7 @@ capabilities:
 `;
 
 export function describeFiles(system: System, { reprise, printed }: Cli): void {
-  const { call, versionsOf } = helpers(system);
+  const { call, save, versionsOf } = helpers(system);
   const load = async (file: string) =>
     (await system.client.request("POST", "/v1/capability-file", { body: { file } })).capabilities;
 
@@ -141,6 +144,13 @@ export function describeFiles(system: System, { reprise, printed }: Cli): void {
       expect(exported).toMatch(/name: colleague[^]*code: \|\n +const user[^]*name: greeting/);
       for (const file of [FILE, exported])
         expect((await load(file)).map(({ outcome }) => outcome)).toEqual(["unchanged", "unchanged"]);
+    });
+
+    test("holds no secret, and is recognized although a comment went with one", async () => {
+      await save("signing", `// Uses hunter2xyz\nreturn mcp.lab.users({ password: "hunter2xyz" });`);
+      const exported = await printed("capabilities", "export", "signing");
+      expect(exported).not.toContain("hunter2xyz");
+      expect(await load(exported)).toMatchObject([{ outcome: "unchanged" }]);
     });
 
     test("with other code gives a version that waits, as does a new caller of it", async () => {

@@ -81,6 +81,8 @@ export const capability = z.object({
   degradedBy: z.enum(["failures", "tools", "preview"]).optional(),
   /** The latest, unless it has been made active in another way since. */
   check: capabilityCheck.optional(),
+  /** It was imported, or was broken when it was last current, and has had no check since. */
+  awaitsCheck: z.literal(true).optional(),
   /** Absent: its results are not cached. */
   cache: capabilityCache.optional(),
   /** An imported version has no run, and this is then a digest of what was imported. */

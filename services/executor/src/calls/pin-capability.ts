@@ -50,6 +50,10 @@ function bindArguments({ name, parameters }: Capability, given: Json, runtime: n
   return { ...defaultsOf(parameters), ...args };
 }
 
+/** Whether an error is one that `bindArguments` gives. */
+export const refusesCapabilityInput = (message: string): boolean =>
+  /^The (input of the capability|capability \w+ (has no parameter|needs)) /.test(message);
+
 export type Binding =
   | {
       readonly kind: "bound";

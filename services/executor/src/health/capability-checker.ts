@@ -16,6 +16,7 @@ import {
 } from "@reprise/contracts";
 import {
   basisOfCheck,
+  brokenCallee,
   changedTools,
   type Control,
   downServerOf,
@@ -23,14 +24,15 @@ import {
   type Surroundings,
   withCallees,
 } from "@reprise/control";
+import { type Journals, unlessErased } from "@reprise/journal";
 import type { Compiler } from "@reprise/platform/compiling";
 import type { JsonObject } from "@reprise/util/json";
 import { clip } from "@reprise/util/styled-text";
 import { lookUp } from "@reprise/util/tool-names";
 import type { Previewer } from "../preview/previewer.ts";
 import type { Toolbox } from "../tools/toolbox.ts";
-import { resultSchemas } from "./result-schemas.ts";
-import { broken, inconclusive, previewVerdict, typeVerdict, type Verdict } from "./verdict.ts";
+import { isReshaped, resultSchemas } from "./result-schemas.ts";
+import { broken, graverOf, inconclusive, previewVerdict, typeVerdict, type Verdict } from "./verdict.ts";
 
 const MESSAGE_CHARS_MAX = 500;
 const SERVICE_WAIT = { retryForMs: 5000, timeoutMs: 15_000 };
@@ -39,6 +41,7 @@ const NOT_TYPE_CHECKED = "Its type check did not end in time.";
 interface Dependencies extends Pick<Config, "limits" | "timeZone"> {
   readonly control: Control;
   readonly messenger: Messenger;
+  readonly journals: Journals;
   readonly compiler: Compiler;
   readonly previewer: Previewer;
   readonly toolbox: Toolbox;
@@ -125,6 +128,9 @@ export class CapabilityChecker {
   async #judge(subject: Subject): Promise<Verdict> {
     const { compiler, previewer } = this.#dependencies;
     const { capability, catalogue } = subject;
+    const callee = brokenCallee(capability, subject.capabilities);
+    if (callee) return broken({ message: `It calls ${callee.name}, which is broken.` }, "nothing");
+    const obstacle = await this.#whyNotPreviewed(subject);
     const submission = this.#submissionOf(subject);
     const program = { kind: "code", code: capability.code } as const;
     const compiled = await compiler.compile(submission, program);
@@ -134,7 +140,6 @@ export class CapabilityChecker {
     }
 
     const declared = await this.#diagnose(subject);
-    const obstacle = await this.#whyNotPreviewed(subject);
     const isMistaken = declared.diagnostics.some(({ severity }) => severity === "error");
     const findings = isMistaken || obstacle ? undefined : await previewer.findingsOf(submission, program);
     const results = resultSchemas(findings?.requested ?? []);
@@ -147,10 +152,25 @@ export class CapabilityChecker {
       sampledTools: tools.flatMap(({ id, outputSchema }) =>
         !outputSchema && Object.hasOwn(results, id) ? id : [],
       ),
+      reshapedTools: observed.diagnostics.length > 0 ? await this.#reshapedTools(subject, results) : [],
+      hasThrown: findings?.error?.name === "TypeError",
     });
-    const verdict = ofTypes ?? (findings ? previewVerdict(findings, tools) : inconclusive(obstacle ?? ""));
+    const ofPreview = findings ? previewVerdict(findings, tools) : inconclusive(obstacle ?? "");
+    const verdict = graverOf(ofTypes, ofPreview);
     const isPartial = declared.isPartial || observed.isPartial;
     return isPartial && verdict.outcome !== "broken" ? inconclusive(NOT_TYPE_CHECKED, "nothing") : verdict;
+  }
+
+  async #reshapedTools(
+    { tenant, capability }: Subject,
+    results: Record<string, JsonObject>,
+  ): Promise<string[]> {
+    if (capability.source === "imported") return [];
+    const journal = await this.#dependencies.journals
+      .load({ tenant, run: capability.fromRun })
+      .catch(unlessErased);
+    const original = resultSchemas([...(journal?.state.calls.values() ?? [])]);
+    return Object.keys(results).filter((id) => isReshaped(original[id], results[id]));
   }
 
   async #whyNotPreviewed(subject: Subject): Promise<string | undefined> {

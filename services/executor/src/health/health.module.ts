@@ -1,5 +1,6 @@
 import { Controller, Inject, Module } from "@nestjs/common";
 import { executorQueries, handOffs, type MessageOf, type ReplyOf, type RequestOf } from "@reprise/contracts";
+import { Journals } from "@reprise/journal";
 import { Compiler } from "@reprise/platform/compiling";
 import { OnHandOff, OnQuery, provide, setting, shared } from "@reprise/platform/nest";
 import { LifecycleModule } from "../lifecycle/lifecycle.module.ts";
@@ -36,6 +37,7 @@ class HealthController {
       messenger: shared("messenger"),
       limits: setting("limits"),
       timeZone: setting("timeZone"),
+      journals: Journals,
       compiler: Compiler,
       previewer: Previewer,
       toolbox: TOOLBOX,

@@ -55,3 +55,14 @@ export function resultSchemas(calls: readonly CallState[]): Record<string, JsonO
   });
   return Object.fromEntries(schemas);
 }
+
+/** Whether, at some place in a result, the type has changed or a field has given way to another. One that only goes may be optional. */
+export function isReshaped(before: Json | undefined, after: Json | undefined): boolean {
+  if (!isJsonObject(before) || !isJsonObject(after)) return false;
+  if (before.type !== after.type) return before.type !== undefined && after.type !== undefined;
+  const [old, now] = [before.properties, after.properties];
+  if (!isJsonObject(old) || !isJsonObject(now)) return isReshaped(before.items, after.items);
+  const [oldKeys, keys] = [new Set(Object.keys(old)), new Set(Object.keys(now))];
+  if (!oldKeys.isSubsetOf(keys) && !keys.isSubsetOf(oldKeys)) return true;
+  return [...keys.intersection(oldKeys)].some((key) => isReshaped(old[key], now[key]));
+}

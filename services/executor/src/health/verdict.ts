@@ -1,6 +1,7 @@
 // What a type check and a preview say of a capability. It is broken only on evidence that no argument would mend.
 import type { CapabilityCheck, CatalogueTool, Diagnostic } from "@reprise/contracts";
 import type { CallState } from "@reprise/run";
+import { refusesCapabilityInput } from "../calls/pin-capability.ts";
 import type { Findings } from "../preview/trial-run.ts";
 import { WRONG_ARGUMENTS } from "../tools/arguments.ts";
 
@@ -14,6 +15,10 @@ export interface Evidence {
   readonly changedTools: readonly string[];
   /** Tools that declare no output schema, and whose results the preview got. */
   readonly sampledTools: readonly string[];
+  /** Those of them whose results differ from those of the capability's own run by more than absent fields. */
+  readonly reshapedTools: readonly string[];
+  /** The preview ended as code does that reads from an absent value. */
+  readonly hasThrown: boolean;
 }
 
 interface Reason {
@@ -37,24 +42,34 @@ export const inconclusive = (message: string, verified: Verdict["verified"] = "t
 const isAbout = ({ message }: Diagnostic, tools: readonly string[]): boolean =>
   tools.some((tool) => new RegExp(`\\s${RegExp.escape(tool)}([.,]?\\s|\\.?$)`).test(message));
 
+/** As opposed to a hint that rests on a schema. */
+const goesByResults = ({ message }: Diagnostic): boolean => message.startsWith("Going by the results");
+
+const isAtPlaceOf = (hint: Diagnostic, others: readonly Diagnostic[]): boolean =>
+  others.some(({ line, column }) => line === hint.line && column === hint.column);
+
 /**
- * The code has worked in spite of any hint that it had then. So a hint counts only if it is about a tool that has
- * changed since and real results do not refute it, or if real results are what raise it.
+ * The code has worked in spite of any hint that it had then. So a schema's hint counts only if the tool has changed
+ * since and real results do not refute it. A field that results lack may only be optional, which takes more evidence.
  */
 export function typeVerdict({
   declared,
   observed,
   changedTools,
   sampledTools,
+  reshapedTools,
+  hasThrown,
 }: Evidence): Verdict | undefined {
   const error = declared.find(({ severity }) => severity === "error");
   if (error) return broken(error, "nothing");
-  for (const hint of observed) {
-    const isDeclared = declared.some(({ line, column }) => line === hint.line && column === hint.column);
-    if (isDeclared && isAbout(hint, changedTools)) return broken(hint, "nothing");
-    if (!isDeclared && isAbout(hint, sampledTools)) return broken(hint, "types");
-  }
-  return undefined;
+  const ofSchemas = declared.filter((hint) => !goesByResults(hint));
+  const ofChange = observed.find((hint) => isAtPlaceOf(hint, ofSchemas) && isAbout(hint, changedTools));
+  if (ofChange) return broken(ofChange, "nothing");
+  const doubts = observed.filter((hint) => goesByResults(hint) && isAbout(hint, sampledTools));
+  const proven = doubts.find((hint) => hasThrown || isAbout(hint, reshapedTools));
+  if (proven) return broken(proven, "types");
+  const [doubt] = doubts;
+  return doubt && { ...inconclusive(`${doubt.message} The field may be optional.`), line: doubt.line };
 }
 
 function failureOf({ outcome, line, within }: CallState): Reason | undefined {
@@ -75,6 +90,7 @@ export function previewVerdict(
     .find((failure) => failure?.message.startsWith(WRONG_ARGUMENTS));
   if (refusal) return broken(refusal, "types");
   const failure = error ?? requested.map(failureOf).find(Boolean);
+  if (failure && refusesCapabilityInput(failure.message)) return broken(failure, "types");
   if (failure)
     return {
       ...inconclusive(`With its default values, it met an error: ${failure.message}`),
@@ -88,4 +104,10 @@ export function previewVerdict(
   if (unreviewed) return inconclusive(`${unreviewed.id} was not read, because its change awaits review.`);
   if (incomplete) return inconclusive(`Its preview is incomplete. ${incomplete.message}`);
   return { outcome: "passed", verified: calls.length === 0 ? "run" : "preview" };
+}
+
+/** A doubt about types takes nothing from what the preview has shown to hold. */
+export function graverOf(ofTypes: Verdict | undefined, ofPreview: Verdict): Verdict {
+  if (ofTypes?.outcome === "broken") return ofTypes;
+  return ofTypes && ofPreview.outcome === "passed" ? { ...ofTypes, verified: ofPreview.verified } : ofPreview;
 }

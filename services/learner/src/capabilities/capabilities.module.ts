@@ -39,7 +39,12 @@ const common = {
       embedder: Embedder,
       indexer: Indexer,
     }),
-    provide(VersionService, { ...common, capabilities: CapabilityService, generalizer: ProgramGeneralizer }),
+    provide(VersionService, {
+      ...common,
+      checks: CapabilityChecks,
+      capabilities: CapabilityService,
+      generalizer: ProgramGeneralizer,
+    }),
     provide(CapabilityService, { ...common, promoter: Promoter, generalizer: ProgramGeneralizer }),
   ],
   exports: [CapabilityChecks, CapabilityStore, ClusterPromoter, Promoter],

@@ -34,8 +34,8 @@ function isRepeat(before: Capability, after: Capability): boolean {
 /** The learner's side of checks. It may not ask an executor, which asks it, so it hands them off. */
 export class CapabilityChecks {
   readonly #deps: Dependencies;
-  /** The catalogue under which each definition's check was last handed off. */
-  readonly #requested = new WeakMap<Capability, Catalogue>();
+  /** The surroundings in which each definition's check was last handed off. */
+  readonly #requested = new WeakMap<Capability, { catalogue: Catalogue; basis: string }>();
 
   constructor(deps: Dependencies) {
     this.#deps = deps;
@@ -46,10 +46,12 @@ export class CapabilityChecks {
     const { capabilities } = await store.current(tenant);
     const catalogue = await control.catalogue.current(tenant);
     for (const capability of capabilities) {
-      if (this.#requested.get(capability) === catalogue) continue;
       if (!isCheckDue(capability, { catalogue, capabilities })) continue;
+      const basis = basisOfCheck(capability, { catalogue, capabilities });
+      const last = this.#requested.get(capability);
+      if (last?.catalogue === catalogue && last.basis === basis) continue;
       await messenger.handOff(handOffs.checkDue, { tenant, name: capability.name });
-      this.#requested.set(capability, catalogue);
+      this.#requested.set(capability, { catalogue, basis });
     }
   }
 

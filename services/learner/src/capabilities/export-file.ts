@@ -18,12 +18,15 @@ function writtenParameter({ name, type, default: value, optional }: CapabilityPa
   return { name, type, default: secretsIn(name, value ?? null).length > 0 ? undefined : value, optional };
 }
 
+/** As an import reads it back. A comment that was removed with its secret leaves a blank. */
+export const writtenCode = (code: string): string => code.replace(/\r\n?/g, "\n").trim();
+
 function writtenProgram({ intent, tools, parameters, code }: Capability): object {
   return {
     intent: redactSecrets(intent),
     tools: tools.toSorted(),
     parameters: parameters.map(writtenParameter),
-    code: `${code.replace(/\r\n?/g, "\n")}\n`,
+    code: `${writtenCode(code)}\n`,
   };
 }
 

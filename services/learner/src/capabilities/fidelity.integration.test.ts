@@ -135,10 +135,9 @@ test.concurrent("a degraded capability's successor needs a record of its own", a
   const { after } = await tenantWith(...times(3, tally(1, 7)));
   expect(await after(...times(3, { ...tally(1), status: "failed" }))).toMatchObject([{ status: "degraded" }]);
   expect(await after(tally(2, 7), tally(3, null))).toMatchObject([{ code: tally(1).code }]);
-  expect((await after(...times(2, tally(2, 7))))[1]).toMatchObject({
-    code: tally(2).code,
-    statistics: { runs: 3, successRate: 1 },
-  });
+  expect(await after(...times(2, tally(2, 7)))).toMatchObject([
+    { version: 2, status: "active", code: tally(2).code, statistics: { runs: 3, successRate: 1 } },
+  ]);
 });
 
 test.concurrent("a parameter takes every type that it has worked with", async () => {

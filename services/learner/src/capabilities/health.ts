@@ -25,6 +25,7 @@ export function activated(
     problem: undefined,
     degradedBy: undefined,
     check: undefined,
+    awaitsCheck: undefined,
     toolDigests,
     statusAt: now,
   };
@@ -89,10 +90,11 @@ function mends({ verified, basis }: CapabilityCheck, capability: Capability, cat
 
 /** The capability with its check, and with the status that this calls for. */
 export function afterCheck(
-  capability: Capability,
+  checked: Capability,
   check: CapabilityCheck,
   { catalogue, capabilities }: Surroundings,
 ): Capability {
+  const capability = { ...checked, awaitsCheck: undefined };
   const { status, statusAt } = capability;
   const available = { digests: digestsIn(catalogue), capabilities };
   if (status === "disabled") return { ...capability, check };

@@ -7,6 +7,7 @@ import type { FileProgram } from "../programs/file-format.ts";
 import { digest } from "../text/digest.ts";
 import { CAPABILITIES_MAX, type CapabilityState, evolveStore } from "./capability-store.ts";
 import { defineCapability } from "./definition.ts";
+import { writtenCode } from "./export-file.ts";
 import { activated } from "./health.ts";
 import { callsItself } from "./replacement.ts";
 import { nextVersion, tooManyVersions } from "./version-rules.ts";
@@ -51,7 +52,7 @@ function missingIn({ reach }: FileProgram, catalogue: Catalogue, known: readonly
 
 /** It stays the same when the version is later edited, so that the file is still recognized. */
 function contentId({ name, intent, code, parameters }: FileProgram | Capability): string {
-  const content = [withoutStyle(name), intent, code.replace(/\r\n?/g, "\n"), canonicalJson(parameters)];
+  const content = [withoutStyle(name), intent, writtenCode(code), canonicalJson(parameters)];
   return `import-${digest(JSON.stringify(content)).slice(0, DIGEST_CHARS)}`;
 }
 
@@ -87,7 +88,8 @@ function definedAll(
       ...[...missingIn(program, catalogue, known), ...cycle].map((it) => `${program.name}: ${it}`),
     );
     const tools = [...new Set(withCallees(own, known).flatMap((each) => each.tools))];
-    return activated({ ...own, tools }, { digests: digestsIn(catalogue), capabilities: known }, now);
+    const available = { digests: digestsIn(catalogue), capabilities: known };
+    return { ...activated({ ...own, tools }, available, now), awaitsCheck: true as const };
   });
   if (problems.length > 0) throw importRefusal(problems);
   return all;

@@ -12,6 +12,7 @@ export function inPlaceOf(current: Capability, version: Capability, now: number)
     problem: undefined,
     degradedBy: undefined,
     check: undefined,
+    ...(version.check?.outcome === "broken" && { awaitsCheck: true }),
     statusAt: now,
   };
 }

@@ -8,6 +8,7 @@ import {
 import { type Control, versionsOf } from "@reprise/control";
 import { structuredPatch } from "diff";
 import type { ProgramGeneralizer } from "../programs/program-generalizer.ts";
+import type { CapabilityChecks } from "./capability-checks.ts";
 import type { CapabilityService } from "./capability-service.ts";
 import type { CapabilityStore } from "./capability-store.ts";
 import { exportFile } from "./export-file.ts";
@@ -22,6 +23,7 @@ interface Dependencies {
   readonly control: Control;
   readonly store: CapabilityStore;
   readonly capabilities: CapabilityService;
+  readonly checks: CapabilityChecks;
   readonly generalizer: ProgramGeneralizer;
 }
 
@@ -83,7 +85,7 @@ export class VersionService {
   }
 
   async import({ tenant, file }: LearnerRequest<"importCapabilities">): Promise<CapabilityImport> {
-    const { control, generalizer, store } = this.#deps;
+    const { checks, control, generalizer, store } = this.#deps;
     const reading = await generalizer.readFile(file);
     if ("problems" in reading) throw importRefusal(reading.problems);
     const catalogue = await control.catalogue.latest(tenant);
@@ -93,6 +95,7 @@ export class VersionService {
       capabilities = report;
       return current.length + kept.length > 0 ? { type: "capabilities.added", current, kept } : undefined;
     });
+    await checks.requestDue(tenant);
     return { capabilities };
   }
 }
