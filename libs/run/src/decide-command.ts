@@ -1,4 +1,4 @@
-import type { Command, Plan, Principal, RunEvent } from "@reprise/contracts";
+import type { Command, KeySearch, Plan, Principal, RunEvent } from "@reprise/contracts";
 import type { Json } from "@reprise/util/json";
 import { accept, type Decided, refuse } from "./decided.ts";
 import type { RunState } from "./state.ts";
@@ -11,6 +11,7 @@ export interface CommandRequest {
   /** The compiled tasks of `revisionFor`. The executor adds this; a check ahead of it does without. */
   readonly plan?: Plan | undefined;
   readonly proposal?: Json | undefined;
+  readonly searches?: KeySearch[] | undefined;
 }
 
 /** An approval that was asked for the old arguments must not stand for the new ones. */

@@ -9,7 +9,7 @@ import { command } from "./command.ts";
 import { answer, decision } from "./decision.ts";
 import { modelOutcome } from "./model-answer.ts";
 import { offer } from "./preview.ts";
-import { submission } from "./submission.ts";
+import { keySearch, submission } from "./submission.ts";
 import { trace } from "./trace.ts";
 
 export interface HandOff<Message extends { readonly tenant: string }> {
@@ -53,7 +53,12 @@ export const handOffs = {
   runCommand: {
     topic: "run.command",
     version: 1,
-    message: runRef.extend({ id: z.string(), command, by: principal }),
+    message: runRef.extend({
+      id: z.string(),
+      command,
+      by: principal,
+      searches: z.array(keySearch).optional(),
+    }),
   },
   /** For the webhook, where one is configured. */
   decisionOpened: { topic: "hil.opened", version: 1, message: runRef.extend({ decision }) },

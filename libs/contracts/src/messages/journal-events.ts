@@ -13,7 +13,7 @@ import { command } from "./command.ts";
 import { answer, audience, changedRead, decision, question, shownCall } from "./decision.ts";
 import { expectedCall } from "./preview.ts";
 import { earlierWrite } from "./earlier-write.ts";
-import { permissionSet, submission } from "./submission.ts";
+import { keySearch, permissionSet, submission } from "./submission.ts";
 
 /** Each format only adds to the one before, so every earlier one is read as it is. */
 export const JOURNAL_FORMAT = 2;
@@ -207,6 +207,8 @@ const steeringEvents = [
     by: principal,
     plan: plan.optional(),
     proposal: json.optional(),
+    /** Those that found the tools of the tasks that it adds. */
+    searches: z.array(keySearch).optional(),
   }),
   event("command.refused", { id: z.string(), command, by: principal, refusal }),
   /** A task that was injected into a program starts, in a context of its own. */

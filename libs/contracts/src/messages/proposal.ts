@@ -30,8 +30,8 @@ export const runSearch = z.object({
   /** Of the journal entry that holds it. */
   index: z.number(),
   at: instant,
-  /** `scope` is the search that fixed the tools of a run with `tools: "discovered"`. */
-  trigger: trigger.extend({ kind: z.enum(["scope", ...trigger.shape.kind.options]) }),
+  /** `discover` found a tool of its program or of an added task. `scope` fixed the tools of a run with `tools: "discovered"`. */
+  trigger: trigger.extend({ kind: z.enum(["discover", "scope", ...trigger.shape.kind.options]) }),
   query: z.string(),
   tools: z.array(z.string()),
   proposal: workflow.pick({ tasks: true, missing: true, rationale: true }).optional(),

@@ -7,6 +7,10 @@ import { timeZone } from "../time-zone.ts";
 export const permissionSet = z.enum(["minimal", "readonly", "standard"]);
 export type PermissionSet = z.infer<typeof permissionSet>;
 
+/** A search that a key made with `discover`, and the tools that it found. */
+export const keySearch = z.object({ at: instant, query: z.string(), tools: z.array(z.string()) });
+export type KeySearch = z.infer<typeof keySearch>;
+
 export const fusion = z.enum(["none", "sequential", "full"]);
 export type Fusion = z.infer<typeof fusion>;
 
@@ -74,6 +78,8 @@ export const submission = runRef.extend({
   intent: z.string().optional(),
   /** Of a run that has no intent: the search by which its key had just found its tools. */
   searchedFor: z.string().optional(),
+  /** Its key's searches, just before it, that found a tool which it names. */
+  searches: z.array(keySearch).optional(),
   options: runOptions,
   /** A certain mistake fails the run before any call, and the view of a run that fails later has hints. */
   check: z.boolean().optional(),

@@ -111,5 +111,6 @@ export function prepare(
   if (steering.kind === "answer") return prepareAnswer(dependencies.control, state, steering);
   if (steering.kind === "model")
     return Promise.resolve((latest, now) => decideModelOutcome(latest, steering, now));
-  return prepareCommand(dependencies, state, { id: steering.id, command: steering.command, by: steering.by });
+  const { id, command, by, searches } = steering;
+  return prepareCommand(dependencies, state, { id, command, by, searches });
 }

@@ -17,6 +17,7 @@ import { type Call, route } from "../routing/route.ts";
 import { DecisionInbox } from "../runs/inbox.ts";
 import { RecentJournals } from "../runs/recent-journals.ts";
 import { RecentPlans } from "../runs/recent-plans.ts";
+import { RecentSearches } from "../runs/recent-searches.ts";
 import { Removal } from "./removal.ts";
 
 const mayHaveExpired = z.object({
@@ -57,6 +58,7 @@ export class RemovalController {
   constructor(
     @Inject(Removal) private readonly removal: Removal,
     @Inject(RecentJournals) private readonly journals: RecentJournals,
+    @Inject(RecentSearches) private readonly searches: RecentSearches,
     @Inject(RecentPlans) private readonly plans: RecentPlans,
     @Inject(DecisionInbox) private readonly inbox: DecisionInbox,
     @Inject(QuotaEnforcer) private readonly quotas: QuotaEnforcer,
@@ -64,7 +66,8 @@ export class RemovalController {
 
   @OnErasure()
   async forget({ tenant }: ErasureNotice): Promise<void> {
-    for (const cache of [this.journals, this.plans, this.inbox, this.quotas]) cache.forget(tenant);
+    for (const cache of [this.journals, this.plans, this.searches, this.inbox, this.quotas])
+      cache.forget(tenant);
   }
 
   @Route(listCopies)

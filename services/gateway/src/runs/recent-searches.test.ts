@@ -19,11 +19,15 @@ test("a run is tied to its key's search for the job, and not to one that filled 
   await search("the weather", "sky:forecast");
   await search("save the log", "git:git_log");
   await search("write a file", "fs:write-file", "fs:stat");
-  expect(searches.leadingTo(KEY, JOB)).toBe("save the log");
-  expect(searches.leadingTo(KEY, { kind: "tasks", tasks: [{ tool: "git:git_log" }] })).toBe("save the log");
-  expect(searches.leadingTo(KEY, { kind: "code", code: "await mcp.mail.send()" })).toBeUndefined();
+  expect(searches.leadingTo(KEY, JOB).searchedFor).toBe("save the log");
+  expect(searches.leadingTo(KEY, { kind: "tasks", tasks: [{ tool: "git:git_log" }] }).searchedFor).toBe(
+    "save the log",
+  );
+  expect(
+    searches.leadingTo(KEY, { kind: "code", code: "await mcp.mail.send()" }).searchedFor,
+  ).toBeUndefined();
   for (const other of [{ id: "other" }, { tenant: "other" }])
-    expect(searches.leadingTo({ ...KEY, ...other }, JOB)).toBeUndefined();
+    expect(searches.leadingTo({ ...KEY, ...other }, JOB).searchedFor).toBeUndefined();
 });
 
 test("a search after a run begins a new job, but asking for a tool by its id does not", async () => {
@@ -31,9 +35,9 @@ test("a search after a run begins a new job, but asking for a tool by its id doe
   await search("save the log", "git:git_log");
   searches.leadingTo(KEY, JOB);
   await search("fs:stat", "fs:stat");
-  expect(searches.leadingTo(KEY, JOB)).toBe("save the log");
+  expect(searches.leadingTo(KEY, JOB).searchedFor).toBe("save the log");
   await search("count commits", "git:git_log");
-  expect(searches.leadingTo(KEY, JOB)).toBe("count commits");
+  expect(searches.leadingTo(KEY, JOB).searchedFor).toBe("count commits");
 });
 
 test("a search is told of its tenant's run that has just ended", async () => {
@@ -45,4 +49,18 @@ test("a search is told of its tenant's run that has just ended", async () => {
     "r1",
     undefined,
   ]);
+});
+
+test("a run keeps the searches that found its tools, until an erasure forgets them", async () => {
+  const { searches, search } = gateway();
+  await search("the weather", "sky:forecast");
+  await search("save the log", "git:git_log");
+  await search("write a file", "fs:write-file");
+  searches.forget("other");
+  expect(searches.leadingTo(KEY, JOB).searches).toMatchObject([
+    { query: "save the log", tools: ["git:git_log"] },
+    { query: "write a file" },
+  ]);
+  searches.forget("t");
+  expect(searches.leadingTo(KEY, JOB)).toEqual({});
 });

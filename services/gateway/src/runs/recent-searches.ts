@@ -1,4 +1,4 @@
-import type { Discovery, Principal, Source } from "@reprise/contracts";
+import type { Command, Discovery, KeySearch, Principal, Source, Submission } from "@reprise/contracts";
 import { pathOfTool, withoutStyle } from "@reprise/util/tool-names";
 import { LRUCache } from "lru-cache";
 
@@ -10,14 +10,8 @@ const TOOLS_MAX = 10;
 const INTENT_CHARS_MAX = 2000;
 const SOURCE_CHARS_MAX = 20_000;
 
-interface Search {
-  readonly intent: string;
-  /** The tools that it found, as `withoutStyle` spells them. */
-  readonly names: readonly string[];
-}
-
 interface Job {
-  readonly searches: readonly Search[];
+  readonly searches: readonly KeySearch[];
   hasRun: boolean;
 }
 
@@ -49,20 +43,39 @@ export class RecentSearches {
     if (page || tools.length === 0 || tools.some(({ id }) => id === intent.trim())) return found;
     const job = this.#jobs.get(keyOf(by));
     const earlier = job && !job.hasRun ? job.searches : [];
-    const names = tools.slice(0, TOOLS_MAX).map(({ id }) => withoutStyle(pathOfTool(id).join(".")));
-    const searches = [...earlier, { intent: intent.slice(0, INTENT_CHARS_MAX), names }];
+    const ids = tools.slice(0, TOOLS_MAX).map(({ id }) => id);
+    const searches = [...earlier, { at: Date.now(), query: intent.slice(0, INTENT_CHARS_MAX), tools: ids }];
     this.#jobs.set(keyOf(by), { searches: searches.slice(-SEARCHES_MAX), hasRun: false });
     return found;
   }
 
-  /** Notes a run, and gives the first search that found a fair share of its tools, since later ones only fill gaps. */
-  leadingTo(by: Principal, source: Source): string | undefined {
+  /**
+   * Notes a run, and gives the searches that found its tools. It was `searchedFor` by the first that found a fair share
+   * of them, since later ones only fill gaps.
+   */
+  leadingTo(by: Principal, source: Source): Pick<Submission, "searches" | "searchedFor"> {
     const job = this.#jobs.get(keyOf(by));
-    if (!job) return undefined;
+    if (!job) return {};
     job.hasRun = true;
     const text = withoutStyle(textOf(source).slice(0, SOURCE_CHARS_MAX)).replace(/["'[\]]/g, "");
-    const used = ({ names }: Search): number => names.filter((name) => text.includes(name)).length;
-    const most = Math.max(1, ...job.searches.map(used));
-    return job.searches.find((search) => used(search) >= most / 2)?.intent;
+    const isNamed = (id: string): boolean => text.includes(withoutStyle(pathOfTool(id).join(".")));
+    const used = ({ tools }: KeySearch): number => tools.filter(isNamed).length;
+    const searches = job.searches.filter((search) => used(search) > 0);
+    if (searches.length === 0) return {};
+    const most = Math.max(...searches.map(used));
+    return { searches, searchedFor: searches.find((search) => used(search) >= most / 2)?.query };
+  }
+
+  /** The searches that found the tools of the tasks that a command adds. */
+  leadingToTasksOf(by: Principal, command: Command): KeySearch[] | undefined {
+    const tasks =
+      command.type === "inject_task" ? [command.task] : command.type === "replan" && command.tasks;
+    return tasks ? this.leadingTo(by, { kind: "tasks", tasks }).searches : undefined;
+  }
+
+  /** A search may tell of a run that was erased, and would be copied into the next. */
+  forget(tenant: string): void {
+    const keys = [...this.#jobs.keys()].filter((key) => key.startsWith(`${tenant} `));
+    for (const key of keys) this.#jobs.delete(key);
   }
 }

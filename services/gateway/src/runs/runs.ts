@@ -137,10 +137,10 @@ export class Runs {
     const traceparent = this.deps.tracer.current();
     const { plan, keep } = await this.deps.plans.lookUp(submission);
     const route = { plan, hasKey: idempotencyKey !== undefined };
-    const search = this.deps.searches.leadingTo(by, submission.source);
-    const searchedFor = submission.intent || submission.exposedTool ? undefined : search;
+    const led = this.deps.searches.leadingTo(by, submission.source);
+    const searchedFor = submission.intent || submission.exposedTool ? undefined : led.searchedFor;
     const start = (): Promise<Journal> =>
-      this.#start({ ...submission, traceparent, searchedFor }, route, deadline);
+      this.#start({ ...submission, traceparent, ...led, searchedFor }, route, deadline);
     const journal = earlier ?? (await this.deps.quotas.admitRun(submission, start));
     await checkIsSameRequest(this.deps.control, journal.state.submission, submission);
     const [planned] = journal.state.plans;
@@ -190,7 +190,8 @@ export class Runs {
     const isUnplanned = journal.state.plans.length === 0 && !hasEnded(journal.state);
     if (isUnplanned || hasEffect(decideCommand(journal.state, request, Date.now()))) {
       checkValueSize(command, journal.state.submission.limits, "The command is");
-      await this.deps.messenger.handOff(handOffs.runCommand, { ...journal.ref, ...request });
+      const searches = this.deps.searches.leadingToTasksOf(by, command);
+      await this.deps.messenger.handOff(handOffs.runCommand, { ...journal.ref, ...request, searches });
       await this.#awaitApplied(
         journal,
         (state) => state.commands.has(request.id) || hasEnded(state),

@@ -8,6 +8,7 @@ import styles from "./details.module.css";
 import { Value } from "./section.tsx";
 
 const TRIGGER_WORDS: Record<RunSearch["trigger"]["kind"], string> = {
+  discover: "Discover",
   scope: "Scope",
   request: "Asked for",
   files: "Unhandled files",
@@ -17,7 +18,7 @@ const TRIGGER_WORDS: Record<RunSearch["trigger"]["kind"], string> = {
 
 function SearchRecord({ search }: { search: RunSearch }): ReactNode {
   const { index, at, trigger, query, tools, proposal, added } = search;
-  const isUnasked = trigger.kind !== "scope" && trigger.kind !== "request";
+  const isUnasked = !["discover", "scope", "request"].includes(trigger.kind);
   return (
     <li className={styles.record}>
       <div className="row">
@@ -59,7 +60,7 @@ export function Searches({ searches }: { searches: readonly RunSearch[] }): Reac
       <h3>Searches and proposals, oldest first</h3>
       <ol className={styles.records} aria-label="Searches and proposals">
         {searches.map((search) => (
-          <SearchRecord key={search.index} search={search} />
+          <SearchRecord key={`${search.index} ${search.at} ${search.query}`} search={search} />
         ))}
       </ol>
     </div>
