@@ -126,6 +126,19 @@ describe("a guided run's model", () => {
     expect(a.requests).toHaveLength(1);
   });
 
+  test("still sees the latest results after a layer that only computes", async () => {
+    a.script().otherwise(says("approve", 1));
+    const tasks = `const { value } = await mcp.lab.echo({ value: "a b" });
+      const words = value.split(" ").map((word) => word.trim());
+      for (const word of words) await mcp.lab.echo({ value: word });`;
+    await agent.submit(
+      { code: tasks, options: { mode: "guided", checkpointModel: "a", agentWaitMs: 0 } },
+      WAIT,
+    );
+    const seen = a.requests.map(({ messages }) => Object.values(JSON.parse(messages[1].content).results));
+    expect(seen).toEqual([[{ value: "a b" }], [{ value: "a b" }]]);
+  });
+
   test("can abort the run", async () => {
     a.script(says("reject", 0.9));
     expect([(await start()).status, written()]).toEqual(["aborted", []]);
