@@ -61,6 +61,15 @@ function withProposal(state: RunState, proposal: Json): Pick<RunState, "proposal
   return { proposal, openDecisions };
 }
 
+/** Added tasks answer the warnings of an agent's checkpoint. A person's still says why it is theirs. */
+function withoutWarnings(open: RunState["openDecisions"]): RunState["openDecisions"] {
+  return open.map((decision) =>
+    decision.kind === "checkpoint" && decision.audience === "agent"
+      ? { ...decision, reason: undefined }
+      : decision,
+  );
+}
+
 export function acceptCommand(before: RunState, event: EventOf<"command.accepted">): RunState {
   const { id, command, plan } = event;
   const isTaskList = taskListOf(before) !== undefined;
@@ -90,7 +99,8 @@ export function acceptCommand(before: RunState, event: EventOf<"command.accepted
     case "inject_task":
     case "replan": {
       const tasks = command.type === "replan" ? (command.tasks ?? []) : [command.task];
-      const next = command.type === "replan" ? { ...state, proposal: event.proposal } : state;
+      const openDecisions = tasks.length > 0 ? withoutWarnings(state.openDecisions) : state.openDecisions;
+      const next = command.type === "replan" ? { ...state, proposal: event.proposal, openDecisions } : state;
       if (isTaskList || !plan) return markInjected(next, tasks);
       return { ...next, injections: next.injections.set(id, { plan, isStarted: false }) };
     }

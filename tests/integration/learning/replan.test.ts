@@ -21,6 +21,10 @@ const FOLDERS = {
   tidy: ["people.json", "logo.png", "notes.txt", "pom.xml", ".hidden.yml", "https://example.com/feed.xml"],
   prose: "The export is made nightly.\nIt was once in\norders.xml\nbut it has moved.\nAsk the team.\nThanks.",
   empty: [],
+  docs: ["README.md", "a.png", "b.pdf"],
+  spaced: "[FILE] Jan 2027.xml",
+  people: [{ id: 1, home: { city: "Oslo" } }, { id: 2 }],
+  many: ["a.xml", ...Array.from({ length: 21 }, (_none, index) => `${index}.json`)],
 };
 
 class Files extends Lab {
@@ -123,6 +127,8 @@ describe("a guided run", () => {
   const filtering = (folder) =>
     `${listing(folder)}return [found.files].flat().filter((name) => name.endsWith(".json"));`;
   const eachFile = (body) => `${listing("xml")}for (const path of found.files) ${body}`;
+  const eachPerson = (body) => `${listing("people")}for (const one of found.files) { ${body} }`;
+  const READ = "await mcp.lab.weather({ city: path });";
   const readOf = (folder) => ({
     id: "one",
     tool: "lab:weather",
@@ -131,7 +137,7 @@ describe("a guided run", () => {
   });
 
   it.each([
-    [filtering("exports"), "lists XML files (orders.xml), but the remaining plan handles only JSON."],
+    [filtering("exports"), "lists XML files (orders.xml), but the plan handles only JSON."],
     [filtering("text"), "XML files (people.xml)"],
     [filtering("tree"), "CSV files (people.csv)"],
     [filtering("scans"), "PDF files (a.pdf, b.pdf)"],
@@ -149,6 +155,25 @@ describe("a guided run", () => {
     [[ls("xml"), { id: "c", code: "return deps.ls.entries.length" }], "reads entries.length"],
     [`${listing("xml")}return mcp.lab.weather({ city: found.owner });`, "Line 2 reads owner"],
     [`${listing("xml")}for (const city of found) await mcp.lab.weather({ city });`, "goes through the items"],
+    [`${listing("people")}return found.files.reduce((sum, one) => sum + one.age, 0);`, "files.*.age"],
+    [filtering("docs"), "lists PDF and PNG files"],
+    [filtering("spaced"), "(Jan 2027.xml)"],
+    [`// No XML yet.\nconst END = ".json";\n${eachFile(`if (path.endsWith(END)) ${READ}`)}`, "only JSON"],
+    [eachFile(`if (path.split(".").pop() === "csv") ${READ}`), "only CSV"],
+    [eachFile(`{ if (!path.endsWith(".json") || !path) continue; ${READ} }`), "only JSON"],
+    [eachPerson("await mcp.lab.weather({ city: one.town });"), "reads files.*.town"],
+    [
+      eachPerson("await mcp.lab.weather({ city: one.home.city });"),
+      "files.1 is an object with the fields: id.",
+    ],
+    [
+      `${listing("people")}await Promise.all(found.files.map(({ city }) => mcp.lab.weather({ city })));`,
+      "files.*.city",
+    ],
+    [
+      [ls("people"), { id: "c", code: "return deps.ls.files.map((one) => one.town.trim())" }],
+      "files.*.town from",
+    ],
   ])("is warned at its first checkpoint: %j", async (source, warning) => {
     const { proposal, pending } = await submit(source);
     expect(proposal.trigger.message).toContain(warning);
@@ -158,6 +183,8 @@ describe("a guided run", () => {
   it.each([
     [filtering("tidy")],
     [filtering("prose")],
+    [filtering("docs").replace(".json", ".md")],
+    [`const END = ".json";\n${eachFile("await mcp.lab.weather({ city: path + END });")}`],
     [filtering("empty")],
     [
       eachFile(
@@ -172,13 +199,32 @@ describe("a guided run", () => {
     [[ls("exports"), readOf("exports")]],
     [[ls("empty"), { ...TASKS[1], when: "deps.ls.files.length > 0" }]],
     [[ls("xml"), { id: "c", code: "return deps.ls.entries ?? []" }]],
+    [eachFile(`if (!path.endsWith(".json")) ${READ}`)],
+    [eachFile(`if (path.endsWith(".json")) await mcp.lab.parse_json({ path }); else ${READ}`)],
+    [eachFile('await mcp.lab.weather({ city: path.replace(/\\.\\w+$/, ".json") });')],
+    [eachPerson('await mcp.lab.weather({ city: "Oslo", home: one.home });')],
+    [eachPerson("if (!one.home) continue; await mcp.lab.weather({ city: one.home.city });")],
+    [eachPerson('one.town = "Oslo"; await mcp.lab.weather({ city: one.town });')],
   ])("is left alone: %j", async (source) => {
     const { proposal, pending } = await submit(source);
     expect([proposal, pending.map(({ kind }) => kind)]).toEqual([undefined, ["checkpoint"]]);
   });
 
+  it("is told at its end of a listing that shared the last layer with its many readers", async () => {
+    let run = await submit(`for (const folder of ["many"])
+      for (const path of (await mcp.lab.list_folder({ folder })).files) if (path.endsWith(".json")) ${READ}`);
+    while (run.status === "waiting") run = await system.decide(run, { action: "approve" });
+    expect([run.status, run.proposal.trigger.message]).toEqual([
+      "completed",
+      expect.stringContaining("(a.xml)"),
+    ]);
+    expect(await client.replay(run.id)).toMatchObject({ matches: true });
+  });
+
   it("applies only what is accepted, and keeps its searches in order", async () => {
     lab.reset();
+    const discover = (intent) => client.request("POST", "/v1/discover", { body: { intent, limit: 1 } });
+    await discover("the entries of a folder");
     const run = await submit(TASKS.slice(0, 2), {
       intent: "list a folder and parse each document",
       options: { mode: "guided", tools: "discovered" },
@@ -186,20 +232,24 @@ describe("a guided run", () => {
     expect(run).toMatchObject({ planVersion: 1, proposal: { trigger: { kind: "files" } } });
     expect(run.proposal.tools[0]).toBe("lab:parse_xml");
     const tasks = [{ id: "xml", tool: "lab:parse_xml", args: { path: { $ref: "ls.files.1" } } }];
+    await discover("parse an XML document");
     const revised = await system.steer(run, { type: "replan", requirement: "XML too", tasks });
     expect(revised.pending[0].layer.tasks).toHaveLength(2);
+    expect(revised.pending[0].reason).toBeUndefined();
 
     const change = { type: "update_state", context: { also: "parse a CSV document" } };
     const changed = await system.steer(run, change);
-    expect(changed.pending[0].reason).toMatch(/XML files.*context changed/);
+    expect(changed.pending[0].reason).toMatch(/^The run's context changed/);
     await system.steer(run, change);
     expect(lab.calls).toHaveLength(1);
 
     const ended = await system.decide(changed, { action: "approve" });
     expect([Object.keys(ended.result), ended.proposal]).toEqual([["ls", "json", "xml"], undefined]);
     expect((await client.searches(run.id)).searches).toMatchObject([
+      { trigger: { kind: "discover" }, tools: ["lab:list_folder"] },
       { trigger: { kind: "scope" }, query: run.intent },
       { trigger: { kind: "files" }, query: "Read or parse XML files", added: ["xml"] },
+      { trigger: { kind: "discover" }, query: "parse an XML document" },
       { trigger: { kind: "context" }, tools: expect.arrayContaining(["lab:parse_csv"]) },
     ]);
   });
@@ -207,7 +257,7 @@ describe("a guided run", () => {
   it("is the only kind that gets a proposal unasked", async () => {
     const run = await submit(TASKS, {});
     await system.steer(run, { type: "update_state", context: { also: "the forecast" } });
-    expect(await client.searches(run.id)).toEqual({ searches: [] });
+    expect((await client.searches(run.id)).searches.filter(({ proposal }) => proposal)).toEqual([]);
   });
 });
 

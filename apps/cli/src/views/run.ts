@@ -129,7 +129,7 @@ export function waitLines(view: RunView, formatCommand: FormatCommand, previews?
     ),
     ...section(
       "Proposed; accept it with replan --tasks",
-      view.endedAt === undefined ? proposalLines(view.proposal) : [],
+      view.endedAt === undefined || view.status === "completed" ? proposalLines(view.proposal) : [],
     ),
     ...(view.paused && view.endedAt === undefined
       ? indent([[dim("$ "), formatCommand(`resume ${run}`)]])

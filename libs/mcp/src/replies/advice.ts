@@ -2,6 +2,7 @@
 import {
   hasWorkToContinue,
   type Decision,
+  proposal as proposalSchema,
   type RunError,
   runPageUrl,
   signInPageUrl,
@@ -80,14 +81,29 @@ function afterFailure(view: RunView): string[] {
   ].flat();
 }
 
+function isAboutResults(standing: unknown): boolean {
+  const kind = proposalSchema.safeParse(standing).data?.trigger?.kind;
+  return kind === "files" || kind === "field";
+}
+
 /** Mistakes that throw nothing, and only leave the result empty. */
-function afterCompletion({ result }: RunView, code: string): string[] {
+function afterCompletion({ result, proposal }: RunView, code: string): string[] {
+  if (isAboutResults(proposal)) return [INCOMPLETE];
   if (/Object\.(keys|entries|values)\(mcp\b/.test(code)) return [NOT_LISTABLE];
   return result === null && /= *mcp\./.test(code) && !/\b(await|then)\b/.test(code) ? [NOT_AWAITED] : [];
 }
 
-const PROPOSED =
-  'The plan may no longer fit: read "proposal". Nothing of it is applied unless you send the command replan with tasks.';
+const INCOMPLETE =
+  'The result may be incomplete: read "proposal", and tell the user or do the rest in another run.';
+
+function forProposal(run: string): string {
+  const accept = controlCall(run, "command", { command: { type: "replan", requirement: "…", tasks: ["…"] } });
+  return (
+    `The plan may no longer fit: read "proposal". To add its tasks, fill in what is "missing" and call ${accept}. ` +
+    "Beside code, their values go to the context in the run's state, not into its result: to change code, reject and execute it anew. " +
+    "Approving applies nothing of it."
+  );
+}
 
 export function controlCall(run: string, action: string, rest: object = {}): string {
   return `control(${JSON.stringify({ run, action, ...rest })})`;
@@ -129,7 +145,7 @@ function nextStep(view: RunView, settings: McpSettings, code: string): string[] 
   const own = pending.find(({ audience }) => audience === "agent");
   if (own)
     return [
-      ...(own.kind === "checkpoint" && own.reason && view.proposal ? [PROPOSED] : []),
+      ...(own.kind === "checkpoint" && own.reason && view.proposal ? [forProposal(id)] : []),
       forAgent(id, own),
     ];
   if (pending[0]?.signIn) return [forSignIn(id, pending[0].signIn.server, settings)];

@@ -30,8 +30,11 @@ class AnalysisController {
     limits,
   }: RequestOf<typeof compilerQueries.reads>): Promise<ReplyOf<typeof compilerQueries.reads>> {
     const result = await this.#analyzer.analyze(tenant, program, limits);
-    const all = (result.kind === "analyzed" ? result.uses : []).flatMap(({ tool, place: call, reads }) =>
-      "line" in call ? reads.map(({ path, at }) => ({ tool, call, path: [...path], at })) : [],
+    const all = (result.kind === "analyzed" ? result.uses : []).flatMap(
+      ({ tool, place: call, reads, itemReads = [] }) =>
+        "line" in call
+          ? [...reads, ...itemReads].map(({ path, at }) => ({ tool, call, path: [...path], at }))
+          : [],
     );
     return { reads: all };
   }

@@ -18,7 +18,8 @@ const KINDS = new Map([
 ]);
 
 /** A name, after any mark such as `[FILE]`, and before any size. */
-const ENTRY = /(?<![^\s/\\])([^\s/\\]+)\.([a-z]\w{0,7})(?:\s+\(?[\d.,]+ ?[a-z]{0,5}\)?)?$/i;
+const ENTRY =
+  /((?<=^\[FILE\] )[^/\\]+|(?<![^\s/\\])[^\s/\\]+)\.([a-z]\w{0,7})(?:\s+\(?[\d.,]+ ?[a-z]{0,5}\)?)?$/i;
 const FOLDER_ENTRY = /^\[DIR\]|\/$/;
 /** These lie beside the work in many folders, and are no part of it. */
 const HOUSEKEEPING =
@@ -62,6 +63,9 @@ function entriesIn(text: string): string[] {
 export function listedFiles(result: Json): ListedFile[] {
   return textsIn(shorten(result, RESULT_CHARS_MAX))
     .flatMap(entriesIn)
-    .flatMap((entry) => fileNamed(entry) ?? [])
-    .filter(({ stem }) => !HOUSEKEEPING.test(stem));
+    .flatMap((entry) => fileNamed(entry) ?? []);
+}
+
+export function isHousekeeping({ stem }: ListedFile): boolean {
+  return HOUSEKEEPING.test(stem);
 }

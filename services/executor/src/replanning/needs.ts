@@ -4,6 +4,7 @@ import { type Command, compilerQueries, type Plan, type ResultRead } from "@repr
 import { mergeDeeply, type RunState, shorten } from "@reprise/run";
 import { sameJson } from "@reprise/util/json";
 import { clip } from "@reprise/util/styled-text";
+import { withoutComments } from "./extension-tests.ts";
 import { textsIn } from "./listed-files.ts";
 import { missingField } from "./missing-fields.ts";
 import type { Need } from "./propose.ts";
@@ -32,9 +33,16 @@ export async function programReadsOf(messenger: Messenger, state: RunState): Pro
 
 function planText({ submission, injections }: RunState, plan: Plan): string {
   const programs = [plan, ...injections.valueSeq().map((injection) => injection.plan)];
-  const text = JSON.stringify([programs.map(({ program }) => program), shorten(submission.args)]);
+  const texts = programs.flatMap(({ program }) =>
+    program.kind === "code"
+      ? withoutComments(program.code)
+      : program.tasks.map(({ code = "", ...task }) => `${JSON.stringify(task)}\n${withoutComments(code)}`),
+  );
   // `JSON.stringify` says nothing of files, and an escaped line break is no part of the word after it.
-  return text.replaceAll("JSON.stringify", "").replaceAll("\\n", " ");
+  return [...texts, JSON.stringify(shorten(submission.args))]
+    .join("\n")
+    .replaceAll("JSON.stringify", "")
+    .replaceAll("\\n", " ");
 }
 
 /** What the results since the last checkpoint call for. Files that pass from step to step bring one proposal. */

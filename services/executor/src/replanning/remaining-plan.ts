@@ -1,5 +1,5 @@
-// The results that a run has had since its last checkpoint, each with the part of the plan that is still to use it.
-import { type ListedTask, type LogicalNode, type Plan, type Position, taskOfNodes } from "@reprise/contracts";
+// The results that a run has had since its last checkpoint, each with the part of the plan that uses it.
+import { type ListedTask, type LogicalNode, type Plan, type Position } from "@reprise/contracts";
 import { type RunState, sourceLines } from "@reprise/run";
 import type { Json, JsonObject } from "@reprise/util/json";
 
@@ -7,7 +7,7 @@ const RESULTS_MAX = 20;
 /** A node in a task's code has the task's id, and then this. */
 const NUMBER_IN_TASK = /#+\d+$/;
 
-/** A task of a list, or an operation of a program, that has not run. */
+/** A task of a list that has not run, or an operation of a program. */
 export interface Step {
   readonly id: string;
   /** The tools that it calls. */
@@ -60,44 +60,54 @@ function stepsOfList(state: RunState, plan: Plan, tasks: readonly ListedTask[]):
 
 const isCall = ({ kind }: LogicalNode): boolean => kind === "tool" || kind === "capability";
 
-function stepsOfProgram(state: RunState, plan: Plan, code: string): Step[] {
+/** Those that have run count too: a loop can list one folder after another, with no checkpoint in between. */
+function stepsOfProgram(plan: Plan, code: string): Step[] {
   const lines = sourceLines(code);
   const text = lines.join("\n");
   const starts = [0];
   for (const { length } of lines) starts.push(starts.at(-1)! + length + 1);
   const offsetOf = ({ line, column }: Position): number => (starts[line - 1] ?? text.length) + column - 1;
-  const taskOf = taskOfNodes(plan);
-  return plan.logical.nodes
-    .filter(({ id }) => !state.tasks.has(taskOf.get(id) ?? ""))
-    .map((node) => ({
-      id: node.id,
-      calls: isCall(node) ? [node] : [],
-      text: node.range ? text.slice(offsetOf(node.range.start), offsetOf(node.range.end)) : "",
-    }));
+  return plan.logical.nodes.map((node) => ({
+    id: node.id,
+    calls: isCall(node) ? [node] : [],
+    text: node.range ? text.slice(offsetOf(node.range.start), offsetOf(node.range.end)) : "",
+  }));
+}
+
+/** Each place in the plan has its turn, so that the reads which follow a listing do not crowd it out. */
+function latestOfEachNode<Result extends { node: LogicalNode }>(results: readonly Result[]): Result[] {
+  const groups = [...Map.groupBy(results.toReversed(), ({ node }) => node).values()].slice(0, RESULTS_MAX);
+  const turns = Array.from({ length: RESULTS_MAX }, (_none, turn) =>
+    groups.flatMap((group) => group[turn] ?? []),
+  );
+  const chosen = new Set(turns.flat().slice(0, RESULTS_MAX));
+  return results.filter((result) => chosen.has(result));
 }
 
 export function recentResults(state: RunState, plan: Plan): RecentResult[] {
   const { program, logical } = plan;
   const steps =
-    program.kind === "tasks"
-      ? stepsOfList(state, plan, program.tasks)
-      : stepsOfProgram(state, plan, program.code);
+    program.kind === "tasks" ? stepsOfList(state, plan, program.tasks) : stepsOfProgram(plan, program.code);
   const nodes = new Map(logical.nodes.map((node) => [node.id, node]));
   const callsOfSteps = new Map(state.calls.valueSeq().map((call) => [call.step, call]));
-  return [...state.recentOutcomes.takeLast(RESULTS_MAX)].flatMap(([key, outcome]) => {
-    const isTask = program.kind === "tasks";
+  const isTask = program.kind === "tasks";
+  const results = [...state.recentOutcomes].flatMap(([key, outcome]) => {
     const call = isTask ? callsOfSteps.get(key) : state.calls.get(key.slice(key.lastIndexOf("#") + 1));
     const node = nodes.get((isTask ? key : call?.node) ?? "");
-    if (!node || outcome.kind !== "value") return [];
+    return node && outcome.kind === "value"
+      ? [{ key, node, args: call?.args ?? {}, value: outcome.value }]
+      : [];
+  });
+  return latestOfEachNode(results).map(({ key, node, args, value }) => {
     const reached = descendants(plan, [node.id]);
     const name = isTask ? `task ${JSON.stringify(key)}` : `${node.tool} at line ${node.range?.start.line}`;
-    const dependants = steps.filter(({ id }) => reached.has(id));
+    const dependants = steps.filter(({ id }) => id !== node.id && reached.has(id));
     const readers = dependants.filter(({ calls }) => calls.some(({ effect }) => effect === "read"));
     const fed = descendants(
       plan,
       readers.map(({ id }) => id),
     );
     const afterRead = dependants.filter(({ id }) => fed.has(id));
-    return [{ name, node, args: call?.args ?? {}, value: outcome.value, dependants, afterRead }];
+    return { name, node, args, value, dependants, afterRead };
   });
 }

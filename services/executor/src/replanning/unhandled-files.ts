@@ -1,7 +1,16 @@
 // A listing that shows one kind of file, where the steps that use it are written for another.
 import { shorten } from "@reprise/run";
 import { pathOfTool } from "@reprise/util/tool-names";
-import { DATA_KINDS, fileNamed, kindOf, type ListedFile, listedFiles, textsIn } from "./listed-files.ts";
+import { kindsPickedBy, takesOtherKinds, withoutComments } from "./extension-tests.ts";
+import {
+  DATA_KINDS,
+  fileNamed,
+  isHousekeeping,
+  kindOf,
+  type ListedFile,
+  listedFiles,
+  textsIn,
+} from "./listed-files.ts";
 import type { RecentResult, Step } from "./remaining-plan.ts";
 import type { Need } from "./propose.ts";
 
@@ -10,15 +19,14 @@ const FOLDERS_MAX = 4;
 /** How much of the dependent steps is read. A program's operations hold one another's text. */
 const STEPS_CHARS_MAX = 100_000;
 
-/** `".json"`, `"*.json"` and `/\.json$/`, but not `name + ".json"`, which makes a name. */
-const EXTENSION_TEST = /(?:(?<!\+ ?)["'`]|\*|\\)\.\(?(?:\?:)?(\w+)/g;
 const QUOTED = /(?<=["'`])[^"'`\n]{1,400}(?=["'`])/g;
 const WORD = /[A-Z]?[a-z]+\d?|[A-Z]+\d?(?![a-z])/g;
 /** After these, a kind in a tool's name is what the tool makes. */
 const MAKES = /^(?:to|as|write|save|export|create|generate|render)$/i;
 
 const kindsIn = (text: string): string[] => text.match(WORD)?.flatMap((word) => kindOf(word) ?? []) ?? [];
-const inCapitals = (kinds: Iterable<string>): string => [...kinds].join(" and ").toUpperCase();
+const inCapitals = (kinds: Iterable<string>): string =>
+  Array.from(kinds, (kind) => kind.toUpperCase()).join(" and ");
 
 /** The kinds that a plan mentions in any way, such as `parseXml` or `"a.xml"`, other than in the listed folder's name. */
 function kindsMentioned(planText: string, asked: readonly string[]): Set<string> {
@@ -46,17 +54,18 @@ function kindsOfAbsentFiles({ calls, text }: Step, { args }: RecentResult, files
   });
 }
 
-function plannedKinds(result: RecentResult, files: ListedFile[]): Set<string> {
+function plannedKinds(result: RecentResult, files: ListedFile[], planText: string): Set<string> {
   let room = STEPS_CHARS_MAX;
   const steps = result.dependants.filter(({ text }) => (room -= text.length) >= 0);
   const calls = steps.flatMap((step) => step.calls);
-  const text = steps.map((step) => step.text).join("\n");
+  const text = withoutComments(steps.map((step) => step.text).join("\n"));
+  if (takesOtherKinds(planText)) return new Set();
   // With no read in between, it is the listing itself that is parsed.
   const fed = new Set(result.afterRead);
   const parsesJson = steps.some((step) => fed.has(step) && step.text.includes("JSON.parse"));
   const named = [
     ...calls.flatMap(({ tool }) => kindsTakenBy(tool)),
-    ...[...text.matchAll(EXTENSION_TEST)].flatMap(([, extension = ""]) => kindOf(extension) ?? []),
+    ...kindsPickedBy(text, planText),
     ...steps.flatMap((step) => kindsOfAbsentFiles(step, result, files)),
   ];
   return new Set(named.length === 0 && parsesJson ? ["json"] : named);
@@ -67,11 +76,11 @@ export function unhandledFiles(result: RecentResult, planText: string): Need | u
   if (result.dependants.length === 0 || (result.node.effect ?? "read") !== "read") return undefined;
   const asked = textsIn(shorten(result.args));
   const files = listedFiles(result.value).filter(({ name }) => !asked.some((text) => text.endsWith(name)));
-  const planned = files.length > 0 ? plannedKinds(result, files) : new Set<string>();
+  const planned = files.length > 0 ? plannedKinds(result, files, planText) : new Set<string>();
   if (planned.size === 0) return undefined;
 
   const handled = planned.union(kindsMentioned(planText, asked));
-  const others = files.filter(({ kind }) => !handled.has(kind));
+  const others = files.filter((file) => !handled.has(file.kind) && !isHousekeeping(file));
   const data = planned.isDisjointFrom(DATA_KINDS) ? [] : others.filter(({ kind }) => DATA_KINDS.has(kind));
   // A filter is meant to pass over pictures and documents, unless they are all that there is.
   const isAllOther = others.length > 1 && !files.some(({ kind }) => planned.has(kind));
@@ -85,7 +94,7 @@ export function unhandledFiles(result: RecentResult, planText: string): Need | u
   return {
     trigger: {
       kind: "files",
-      message: `${found}, but the remaining plan handles only ${inCapitals(planned)}.`,
+      message: `${found}, but the plan handles only ${inCapitals(planned)}.`,
     },
     requirement: `Read or parse ${kinds} files`,
   };

@@ -7,6 +7,7 @@ import { within } from "@reprise/util/waiting";
 import { ReadAhead } from "../calls/read-ahead.ts";
 import { type NewEvent, JournalWriter } from "../journal/journal-writer.ts";
 import { Repeats } from "../mending/repeats.ts";
+import { awaitsReview } from "../replanning/review-plan.ts";
 import { ProgramRunner } from "../program/program-runner.ts";
 import { TurnRecorder } from "../program/turn-recorder.ts";
 import { ReadIndex } from "../writes/read-index.ts";
@@ -237,8 +238,7 @@ export class ActiveRun {
     const action = programAction(this.state, this.#runner.program, writer.now(), () =>
       this.#background.waitsForTimers(),
     );
-    const isForAgent = action?.kind === "decide" && action.content.audience === "agent";
-    if (action && (!isForAgent || this.#background.reviewPlan())) this.#perform(action);
+    if (action && (!awaitsReview(this.state, action) || this.#background.reviewPlan())) this.#perform(action);
   }
 
   #consultModel(): void {

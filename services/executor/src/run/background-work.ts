@@ -161,7 +161,7 @@ export class BackgroundWork {
     }
   }
 
-  /** Gives true once an agent's checkpoint may open: any proposal that the latest results call for is in the journal. */
+  /** Gives true once any proposal that the latest results call for is in the journal. */
   reviewPlan(): boolean {
     const { state } = this.#writer;
     if (this.#reviewed !== state.recentOutcomes && !this.#underWay.has(REVIEW)) {

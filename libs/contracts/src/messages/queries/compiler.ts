@@ -13,6 +13,8 @@ export const UNKNOWN_NAME_ERROR = "ReferenceError";
 
 /** At the end of a path into a result, says that the value is iterated over. */
 export const ITERATOR = "[Symbol.iterator]";
+/** In such a path, stands for every item of a list. */
+export const EACH_ITEM = "[each]";
 
 /** A field of a tool's result that a program takes for granted. `call` is where it calls the tool. */
 const resultRead = z.object({ tool: z.string(), call: position, path: z.array(z.string()), at: position });

@@ -30,12 +30,12 @@ const UNCONDITIONAL: ReadonlySet<string> = new Set([
   "VariableDeclaration",
   "VariableDeclarator",
 ]);
-const ARITHMETIC: ReadonlySet<string> = new Set(["+", "-", "*", "/", "%", "**"]);
+export const ARITHMETIC: ReadonlySet<string> = new Set(["+", "-", "*", "/", "%", "**"]);
 const ORDERING: ReadonlySet<string> = new Set(["<", "<=", ">", ">="]);
 const THROWS_ON_UNDEFINED = /^(JSON\.parse|Object\.(keys|values|entries)|Array\.from)$/;
 const CONVERTS = /^(String|Number|JSON\.stringify|Math\.\w+)$/;
 
-function alwaysEvaluates(parent: Node, child: Node): boolean {
+export function alwaysEvaluates(parent: Node, child: Node): boolean {
   switch (parent.type) {
     case "IfStatement":
     case "ConditionalExpression":

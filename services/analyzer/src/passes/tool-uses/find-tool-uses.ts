@@ -16,6 +16,8 @@ export interface ToolUse {
   readonly mustSucceed: boolean;
   /** The fields of the result that every run takes for granted. */
   readonly reads: readonly { readonly path: readonly string[]; readonly at: Position }[];
+  /** Those of each item of a list in it. The list may be empty, so these never refuse a program. */
+  readonly itemReads?: ToolUse["reads"];
   readonly unawaited: readonly { readonly at: Position; readonly isCertain: boolean }[];
   /** Where the script names the tool, if the call gives the tool's usual result. */
   readonly callee?: Span;
@@ -42,7 +44,9 @@ export function findToolUses(semantics: Semantics): ToolUse[] {
     const [input, options] = call.arguments;
     // With options, the result may be the raw one.
     const isUsual = options === undefined && input?.type !== "SpreadElement";
-    const { reads, unawaited } = followResult(call, bindings, certainty);
+    const { reads, itemReads, unawaited } = followResult(call, bindings, certainty);
+    const placed = (found: typeof reads): ToolUse["reads"] =>
+      isUsual && isPlain ? found.map(({ path, node }) => ({ path, at: positionOf(node) })) : [];
     return [
       {
         tool: callee.tool,
@@ -51,7 +55,8 @@ export function findToolUses(semantics: Semantics): ToolUse[] {
           ? writtenValueOf(isPlain ? spelledOut(input, bindings) : input, semantics)
           : writtenValueOfJson({}),
         mustSucceed: certainty.alwaysRuns(call) && certainty.isAwaited(call),
-        reads: isUsual && isPlain ? reads.map(({ path, node }) => ({ path, at: positionOf(node) })) : [],
+        reads: placed(reads),
+        itemReads: placed(itemReads),
         unawaited: unawaited.map(({ node, isCertain }) => ({
           at: positionOf(node),
           isCertain: isCertain && isPlain,

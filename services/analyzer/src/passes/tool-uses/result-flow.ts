@@ -3,12 +3,15 @@ import { ITERATOR } from "@reprise/contracts";
 import type { CallNode, Node, NodeOf } from "@reprise/language/syntax";
 import type { Bindings } from "../semantics/bindings.ts";
 import type { Certainty } from "./certainty.ts";
+import { itemReads, type Read, type Traversal, traversalOf } from "./item-reads.ts";
 
 type Path = readonly string[];
 
 export interface ResultFlow {
   /** Fields that every run takes for granted, and that the program cannot have added itself. */
-  readonly reads: { readonly path: Path; readonly node: Node }[];
+  readonly reads: Read[];
+  /** The same for the items of a list, if it has any. */
+  readonly itemReads: Read[];
   /** Where the promise is used as if it were the result. */
   readonly unawaited: { readonly node: Node; readonly isCertain: boolean }[];
 }
@@ -36,7 +39,8 @@ function isAssigned(member: Node): boolean {
 class Follower {
   readonly #bindings: Bindings;
   readonly #certainty: Certainty;
-  readonly #flow: ResultFlow = { reads: [], unawaited: [] };
+  readonly #flow: ResultFlow = { reads: [], itemReads: [], unawaited: [] };
+  readonly #traversals: Traversal[] = [];
   /** The parts of the result that are assigned to, or handed to code which might do that. */
   readonly #changeable = new Set<string>();
   /** `var a = b, b = a` would otherwise be followed for ever. */
@@ -49,7 +53,12 @@ class Follower {
 
   run(call: CallNode): ResultFlow {
     this.#promise(call);
-    return { ...this.#flow, reads: this.#flow.reads.filter(({ path }) => !this.#mayBeAdded(path)) };
+    const traversals = this.#traversals.filter(({ path }) => !this.#mayBeReplaced(path));
+    return {
+      ...this.#flow,
+      reads: this.#flow.reads.filter(({ path }) => !this.#mayBeAdded(path)),
+      itemReads: itemReads(traversals, this.#bindings, this.#certainty),
+    };
   }
 
   #promise(node: Node): void {
@@ -108,6 +117,8 @@ class Follower {
   #value(node: Node, path: Path): void {
     if (path.length >= PATH_LENGTH_MAX) return;
     const parent = node.parent!;
+    const traversal = traversalOf(node, this.#bindings);
+    if (traversal) this.#traversals.push({ ...traversal, path });
     if (parent.type === "MemberExpression" && parent.object === node) return this.#member(parent, path);
     if (parent.type === "VariableDeclarator") return this.#bind(parent.id, path);
     if (parent.type === "ForOfStatement") return this.#iterate(node, path);
@@ -167,6 +178,10 @@ class Follower {
 
   #mayChange(path: Path): void {
     this.#changeable.add(JSON.stringify(path));
+  }
+
+  #mayBeReplaced(path: Path): boolean {
+    return this.#mayBeAdded(path) || this.#changeable.has(JSON.stringify(path));
   }
 
   #mayBeAdded(path: Path): boolean {
