@@ -5,6 +5,7 @@ import { dot32 } from "../services/learner/src/embedding/vectors.ts";
 import { blendParts, partsOfIntent } from "../services/learner/src/retrieval/parts.ts";
 import { type Query, Ranker } from "../services/learner/src/retrieval/ranker.ts";
 import { keepRelevant } from "../services/learner/src/retrieval/relevance.ts";
+import { topicOf } from "../services/learner/src/text/topic.ts";
 import { embedTools, withVectors } from "./support/cached-embedder.ts";
 import { crossValidation, loadTaskSet, mean, rounded, type Task } from "./support/task-set.ts";
 
@@ -57,7 +58,9 @@ for (const split of isCrossValidated
   const ranker = new Ranker(tools);
   const test = await withParts(split.test);
   for (const stage of ["cold", "taught"]) {
-    if (stage === "taught") for (const task of await withVectors(split.train)) ranker.learn(task);
+    const taught = stage === "taught" ? split.train : [];
+    for (const task of await withVectors(taught.map((each) => ({ ...each, intent: topicOf(each.intent) }))))
+      ranker.learn(task);
     for (const task of test) {
       (scores[`${stage}, no model`] ??= []).push(ndcg(discover(ranker, withoutModel(task)), task));
       (scores[stage] ??= []).push(ndcg(discover(ranker, task), task));

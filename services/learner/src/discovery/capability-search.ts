@@ -2,6 +2,7 @@ import { type Discovered, whyNotReadOnly } from "@reprise/contracts";
 import type { TenantView } from "../projection/tenant-view.ts";
 import type { Query } from "../retrieval/ranker.ts";
 import { intentSimilarity } from "../retrieval/similarity.ts";
+import { asksOtherAction } from "../text/actions.ts";
 import { topicOf } from "../text/topic.ts";
 import { termsOf, wordsOf } from "../text/words.ts";
 import { isFixedOnOther } from "./fixed-subject.ts";
@@ -23,7 +24,8 @@ export function findCapabilities(
       : intentSimilarity(query.topic, { intent: topic, vector: view.vectorOf(topic) }, threshold);
     if (score === undefined) return [];
     // A read of the wrong thing costs little, and its fixed texts are often a query that other words ask for too.
-    if (!isNamed && isFixedOnOther(capability, query.intent) && whyNotReadOnly(capability, view)) return [];
+    const isOtherJob = isFixedOnOther(capability, query.intent) || asksOtherAction(query.intent, intent);
+    if (!isNamed && isOtherJob && whyNotReadOnly(capability, view)) return [];
     const terms = new Set(termsOf(intent));
     const shared = new Set(words.filter(({ term }) => terms.has(term)).map(({ text }) => text));
     const reason = isNamed ? "has this name" : `similarity of its intent: ${score.toFixed(2)}`;

@@ -5,6 +5,7 @@ import type { TenantView } from "../projection/tenant-view.ts";
 import type { Query } from "../retrieval/ranker.ts";
 import { intentSimilarity } from "../retrieval/similarity.ts";
 import { definitionKey } from "../shapes/shape-store.ts";
+import { asksOtherAction, onlyLooks } from "../text/actions.ts";
 import { termsOf } from "../text/words.ts";
 import { Disclosure } from "./disclosure.ts";
 import { render } from "./render.ts";
@@ -48,21 +49,28 @@ function valuesInSamePlace(intent: string, earlier: string): string[] {
   );
 }
 
-function disclosureFor(
+/** Nothing if it would make a change that was not asked for. */
+function exampleFor(
   { view, intent }: ExampleSearch,
-  worked: WorkedProgram,
+  { program, intent: earlier }: WorkedProgram,
   tools: CatalogueTool[],
-): Disclosure {
+): ReturnType<typeof render> {
   const observed = tools.flatMap((tool) => {
     const shape = view.shapes.get(definitionKey(tool.id, tool.digest));
     return shape ? [observedSchema(JSON.parse(shape) as Shape, tool)] : [];
   });
-  const onlyReads = tools.every(({ effect }) => effect === "read");
-  return new Disclosure(
-    vocabularyOf(tools, observed),
-    intent,
-    onlyReads ? coresOf(intent) : valuesInSamePlace(intent, worked.intent),
-  );
+  const vocabulary = vocabularyOf(tools, observed);
+  const showing = (values: readonly string[]): ReturnType<typeof render> =>
+    render(program.pieces ?? [], new Disclosure(vocabulary, { intent, earlier, values }));
+  if (tools.every(({ effect }) => effect === "read") && !program.paths.some(([server]) => server === "cap"))
+    return showing(coresOf(intent));
+  if (asksOtherAction(intent, earlier)) return undefined;
+  const shown = showing(valuesInSamePlace(intent, earlier));
+  const isSameRequest = coresOf(intent).join(" ") === coresOf(earlier).join(" ");
+  if (shown?.args.length !== 0 || isSameRequest || onlyLooks(earlier)) return shown;
+  // With nothing to fill in, it would do the earlier job as soon as it was pasted.
+  const guarded = showing([]);
+  return guarded?.args.length ? guarded : undefined;
 }
 
 /** The found tools that `job` does not call, but for the best one and those named by words that its intent lacks. */
@@ -95,7 +103,7 @@ function bestExample(
     return score === undefined ? [] : [{ worked, score }];
   });
   for (const { worked, score } of alike.sort((a, b) => b.score - a.score).slice(0, TRIED_MAX)) {
-    const { fingerprint = "", program, intent } = worked;
+    const { fingerprint = "", intent } = worked;
     const tools = view.isDisabled(fingerprint) ? undefined : toolsOf(worked, view);
     if (!tools) continue;
     const ids = tools.map(({ id }) => id);
@@ -105,7 +113,7 @@ function bestExample(
         (each.score >= score && ids.every((id) => each.tools.includes(id))),
     );
     if (isCovered) return undefined;
-    const shown = render(program.pieces ?? [], disclosureFor(search, worked, tools));
+    const shown = exampleFor(search, worked, tools);
     if (shown) return { example: { ...shown, tools: ids, score }, intent };
   }
   return undefined;

@@ -2,17 +2,18 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { tool } from "../fixtures/samples.ts";
 import { generalize } from "../programs/generalize.ts";
+import { codeOfTasks } from "../programs/task-code.ts";
 import { Disclosure } from "./disclosure.ts";
 import { render } from "./render.ts";
-import { vocabularyOf } from "./vocabulary.ts";
+import { coresOf, vocabularyOf } from "./vocabulary.ts";
 
 const AsyncFunction = (async () => {}).constructor;
 const inputSchema = { properties: { state: { enum: ["merged", "draft"] }, frobLevel: {} } };
 const vocabulary = vocabularyOf([tool("db:run", "Run something", { inputSchema })]);
 
-function exampleOf(code, { args = {}, intent = "" } = {}) {
+function exampleOf(code, { args = {}, intent = "", earlier = "" } = {}) {
   const { pieces } = generalize(code, args).outline;
-  return pieces && render(pieces, new Disclosure(vocabulary, intent));
+  return pieces && render(pieces, new Disclosure(vocabulary, { intent, earlier, values: coresOf(intent) }));
 }
 const bodyOf = (code, options) => exampleOf(code, options).code.replace(/^if \(\[args.*\n/, "");
 
@@ -82,6 +83,10 @@ describe("what may be private is taken out", () => {
       /admin|10/,
     ],
     ['return mcp.db.run({ query: "DELETE FROM users WHERE id = 1 OR age > 64" });', /1|64/],
+    [
+      "return mcp.db.run({ query: \"SELECT id FROM t WHERE a LIKE'% admin' OR b = N'salary'\" });",
+      /admin|salary/,
+    ],
     ['return String(await mcp.db.run({})).includes("55 12 34");', /55|12|34/],
     ['return mcp.db.run({ password: "merged" });', /merged/],
   ])("%s", (code, leak) => expect(exampleOf(code).code).not.toMatch(leak));
@@ -108,9 +113,45 @@ describe("what makes it useful stays", () => {
     const code =
       "return mcp.db.run({ query: \"SELECT `id` FROM users\\nWHERE name = 'Ada Quill' AND tag = '${'\" });";
     const example = exampleOf(code);
-    expect(example.args).toEqual([{ name: "text", type: "string" }]);
-    expect(await run(example.code, { text: "Ada Quill" })).toEqual(await run(code, {}));
+    expect(example.args).toEqual([{ name: "name", type: "string" }]);
+    expect(await run(example.code, { name: "Ada Quill" })).toEqual(await run(code, {}));
   });
+
+  test.each([
+    ["SELECT 1 FROM t WHERE name = 'D''Quill'", { name: "O'Neil" }, "SELECT 1 FROM t WHERE name = 'O''Neil'"],
+    ["SELECT 1 FROM t WHERE name LIKE '%Quill%'", { name: "a" }, "SELECT 1 FROM t WHERE name LIKE '%a%'"],
+    ["SELECT 1 FROM t WHERE name IN ('Quill','')", { name: "a" }, "SELECT 1 FROM t WHERE name IN ('a','')"],
+    ["SELECT 1 FROM t WHERE id < 4711", { id: 3 }, "SELECT 1 FROM t WHERE id < 3"],
+    ["DELETE FROM users", { table: "orders" }, "DELETE FROM orders"],
+    ["DROP TABLE IF EXISTS users", { table: "orders" }, "DROP TABLE IF EXISTS orders"],
+  ])("%s is right for other values", async (query, args, filled) => {
+    const example = exampleOf(`return mcp.db.run({ query: "${query}" });`);
+    expect(example.args).toEqual(Object.entries(args).map(([name, value]) => ({ name, type: typeof value })));
+    expect(await run(example.code, args)).toEqual({ query: filled });
+  });
+
+  test("a task list asks for its values, and not for its ids or references", async () => {
+    const example = exampleOf(
+      codeOfTasks([
+        { id: "quill", tool: "db:run", args: { content: "Zork" } },
+        { id: "next", tool: "db:run", args: { text: { $ref: "quill.content" } } },
+        { id: "last", code: "return deps.quill.content;" },
+      ]),
+    );
+    expect(example.code).not.toMatch(/quill|Zork|…/);
+    expect(await run(example.code, { content: "x" })).toMatchObject({ next: { text: "x" }, last: "x" });
+  });
+});
+
+test.each([
+  ["last 30", "return mcp.db.run({ limit: 30 });"],
+  ["top 5", "return Object.keys(await mcp.db.run({})).slice(0, 5);"],
+  ["top 5", 'return mcp.db.run({ query: "SELECT id FROM t LIMIT 5" });'],
+  ["those merged", 'return mcp.db.run({ state: "merged" });'],
+  ["lines with ERROR", 'return String(await mcp.db.run({})).includes("ERROR");'],
+])("what only the earlier intent said, as in %j, is asked for", (earlier, code) => {
+  expect(exampleOf(code, { earlier, intent: earlier }).args).toEqual([]);
+  expect(exampleOf(code, { earlier, intent: "last 10 drafts" }).args).toHaveLength(1);
 });
 
 test("a run of an example counts with its original, unless its guard stopped it", () => {

@@ -3,7 +3,7 @@ import { type ProgramExample, typeOfValue } from "@reprise/contracts";
 import { withGuard } from "../programs/guard.ts";
 import type { Piece } from "../programs/outline.ts";
 import { isCommonVariable } from "../text/common-words.ts";
-import type { Disclosure } from "./disclosure.ts";
+import type { Disclosure, Span } from "./disclosure.ts";
 
 const CODE_CHARS_MAX = 2000;
 /** With more to fill in, it is sooner written afresh. */
@@ -11,6 +11,9 @@ const ARGS_MAX = 8;
 /** What is left of a text with more gaps would only hint at what it said. */
 const GAPS_MAX = 3;
 const NAME_CHARS_MAX = 100;
+
+const COLUMN = /(\w+)\s*(?:[<>=!]+|\s(?:not )?(?:i?like|in)|(?<=limit|offset))[\s('%]*$/i;
+const TABLE = /\b(from|join|into|update|table|exists)\s+$/i;
 
 type Of<Kind> = Extract<Piece, { kind: Kind }>;
 
@@ -94,15 +97,26 @@ class Writer {
       return `${inTemplate(before)}\${${this.#read(middle, "text", "string")}}${inTemplate(after)}`;
     }
     const parts = spans.map(
-      ([start, end], i) =>
-        `${inTemplate(text.slice(spans[i - 1]?.[1] ?? 0, start))}\${${this.#read(text.slice(start, end), "text", "string")}}`,
+      (span, i) =>
+        `${inTemplate(text.slice(spans[i - 1]?.end ?? 0, span.start))}\${${this.#gap(text, span)}}`,
     );
-    const template = parts.join("") + inTemplate(text.slice(spans.at(-1)?.[1]));
+    const template = parts.join("") + inTemplate(text.slice(spans.at(-1)?.end));
     return source ? `\`${template}\`` : template;
   }
 
+  /** A value in a query is named after its column, and stays one value whatever it is filled in with. */
+  #gap(query: string, { start, end, isQuoted }: Span): string {
+    const value = query.slice(start, end);
+    const before = query.slice(Math.max(0, start - NAME_CHARS_MAX), start);
+    const [, name = "text"] = COLUMN.exec(before) ?? [];
+    if (isQuoted) return `${this.#read(value, name, "string")}.replaceAll("'", "''")`;
+    if (/^-?\d+(\.\d+)?$/.test(value)) return this.#read([value], name, "number");
+    return this.#read(value, TABLE.test(before) ? "table" : "text", "string");
+  }
+
   #variable(name: string): string {
-    if (isCommonVariable(name) || (!/\d/.test(name) && this.#disclosure.allowsName(name))) return name;
+    if (isCommonVariable(name) || (/^[\p{L}_$-]+$/u.test(name) && this.#disclosure.allowsName(name)))
+      return name;
     if (!this.#variables.has(name)) this.#variables.set(name, `v${this.#variables.size + 1}`);
     return this.#variables.get(name)!;
   }

@@ -12,6 +12,9 @@ const CHANGES_MAX = 3;
 const CHOICE_CHARS_MAX = 40;
 /** A quoted text, or a word with what sticks to it. An apostrophe opens no quote. */
 const TOKEN = /"[^"]*"?|`[^`]*`?|'[^']*'?|[^\s"'`,;()[\]{}]+(?:'(?:t|s)\b)?/g;
+/** Elsewhere, such a number could be an amount or an id. */
+const STATUS = /^[45]\d\d[.:]?$/;
+const BEFORE_STATUS = /(^|\b(http|status|status code|error)[: (]+)$/i;
 const NAME = /^[A-Za-z_][\w-]{0,39}$/;
 
 /** Only common words and the tool's own are kept, so neither a value nor much of an instruction gets through. */
@@ -26,7 +29,9 @@ function withoutPrivateWords(message: string, { words, choices }: ToolVocabulary
       (choices.has(quoted) || isBuiltInName(quoted) || isMadeOf(quoted, (word) => words.has(word)))
     );
   };
-  const masked = message.replace(TOKEN, (token) => (isKept(token) ? token : "…"));
+  const masked = message.replace(TOKEN, (token, at: number) =>
+    isKept(token) || (STATUS.test(token) && BEFORE_STATUS.test(message.slice(0, at))) ? token : "…",
+  );
   const line = masked
     .replace(/[\s\p{C}]+/gu, " ")
     .replace(/…(?:[ ,]*…)+/g, "…")

@@ -7,6 +7,7 @@ import { digest } from "../text/digest.ts";
 import type { Calls } from "./calls.ts";
 import { keyBeside, type Literal, nameAround, valueOf } from "./literals.ts";
 import { keyOf, type Node, type Syntax, textOf } from "./syntax.ts";
+import { isCodeOfTasks } from "./task-code.ts";
 
 /** A longer program is no example. Its comments and values count, though they are taken out. */
 const SOURCE_CHARS_MAX = 6000;
@@ -93,6 +94,7 @@ function roleOf(node: Node, { text }: Syntax): TextRole {
     if (name?.endsWith("Error") || (callee.type === "MemberExpression" && isNamed(callee.object, "console")))
       return "message";
     if (parent.arguments[0] === whole && (name === "RegExp" || SEARCHES.has(name ?? ""))) return "pattern";
+    if (name === "follow" && isCodeOfTasks(text)) return "pattern";
   }
   if (parent?.type === "BinaryExpression" || parent?.type === "SwitchCase") return "pattern";
   const written = text.slice(whole.range[0] + 1, whole.range[1]);
@@ -125,6 +127,13 @@ function keyPiece(holder: TSESTree.Property | TSESTree.MemberExpression, key: No
   };
 }
 
+function isBound({ parent }: Node): boolean {
+  const holder = parent?.type === "UnaryExpression" ? parent.parent : parent;
+  if (holder?.type === "BinaryExpression") return /^[<>]=?$/.test(holder.operator);
+  const callee = holder?.type === "CallExpression" ? holder.callee : undefined;
+  return callee?.type === "MemberExpression" && keyOf(callee) === "slice";
+}
+
 /** A text, a number or a list of those, as one piece. */
 function valuePiece(node: Node, { syntax, literals }: Program): Piece | undefined {
   const source = syntax.text.slice(...node.range);
@@ -143,7 +152,9 @@ function valuePiece(node: Node, { syntax, literals }: Program): Piece | undefine
   if (value !== undefined && isData) return { kind: "value", name, value, source };
   if (node.type !== "Literal") return undefined;
   if ("regex" in node) return { kind: "regex", ...node.regex };
-  return node.value === null || /^\d$/.test(source) ? source : { kind: "number", source };
+  // A digit is syntax, as in `toFixed(2)`, unless it may be the 5 of "the top 5" or "more than 5".
+  const isSyntax = isBound(node) ? /^[01]$/.test(source) : /^\d$/.test(source);
+  return node.value === null || isSyntax ? source : { kind: "number", source };
 }
 
 function cutOf(node: Node, program: Program): Cut | undefined {
@@ -168,16 +179,26 @@ function cutOf(node: Node, program: Program): Cut | undefined {
   const isKey =
     (parent?.type === "Property" && parent.key === node) ||
     (parent?.type === "MemberExpression" && parent.property === node);
+  const isTaskId =
+    parent?.type === "MemberExpression" &&
+    isNamed(parent.object, "deps") &&
+    isCodeOfTasks(program.syntax.text);
+  const id = isKey && isTaskId ? keyOf(parent) : undefined;
+  if (id !== undefined) {
+    const quote = isKey && parent.computed ? '"' : "";
+    return { range, pieces: [quote, variable(id), quote] };
+  }
   if (isKey && (!parent.computed || keyOf(parent) !== undefined))
     return { range, pieces: [keyPiece(parent, node, program)] };
   const piece = node.type === "Identifier" ? variable(node.name) : valuePiece(node, program);
   return piece === undefined ? undefined : { range, pieces: [piece] };
 }
 
-/** Erased types and comments leave gaps. */
+/** Erased types and comments leave gaps, and an implied `return` brings a semicolon of its own. */
 const tidied = (code: string): string =>
   code
     .replace(/\s*\n/g, "\n")
+    .replace(/;(\s*);return /g, (_, space: string) => `;${space || " "}return `)
     .replace(/(?<=\S) {2,}/g, " ")
     .replace(/(?<=\S) (?=[,;)])/g, "");
 

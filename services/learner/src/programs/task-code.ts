@@ -11,6 +11,11 @@ const FOLLOW = `const follow = (value, ...path) => path.reduce((inner, key) => {
   return inner[key];
 }, value);`;
 
+const DEPS = "const deps = Object.create(null);";
+
+/** In such code, the keys of `deps` are ids of tasks. */
+export const isCodeOfTasks = (code: string): boolean => code.includes(`${DEPS}\ndeps[`);
+
 const quoted = (text: string): string => JSON.stringify(text);
 
 function writeReference(value: JsonObject, ids: readonly string[], needs: Set<string>): string | undefined {
@@ -64,5 +69,5 @@ export function codeOfTasks(tasks: readonly ListedTask[]): string {
     lines.push(`deps[${quoted(next.id)}] = ${next.text} ?? null;`);
   }
   const helpers = lines.some((line) => line.includes("follow(")) ? [FOLLOW] : [];
-  return [...helpers, "const deps = Object.create(null);", ...lines, "return { ...deps };"].join("\n");
+  return [...helpers, DEPS, ...lines, "return { ...deps };"].join("\n");
 }

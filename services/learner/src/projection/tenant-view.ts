@@ -114,7 +114,7 @@ export class TenantView {
     this.#learn(episode);
     if (this.episodes.length < EPISODES_MAX + EVICTED_AT_ONCE) return;
     this.episodes = this.episodes.slice(-EPISODES_MAX);
-    const needed = new Set(this.episodes.map(({ intent }) => intent));
+    const needed = new Set(this.episodes.flatMap(({ intent }) => [intent, topicOf(intent)]));
     for (const { intent } of this.capabilities) needed.add(topicOf(intent));
     for (const text of [...this.#toolTexts.values(), ...this.programs.topics]) needed.add(text);
     for (const text of this.#vectors.keys()) if (!needed.has(text)) this.#vectors.delete(text);
@@ -155,8 +155,11 @@ export class TenantView {
     for (const name of capabilities) append(this.runsOfCapability, name, episode);
     this.#want("intent", intent);
     if (!isExample(episode)) return;
-    append(this.examplesByDigest, digest(intent), episode);
-    this.ranker.learn({ intent, tools, vector: this.vectorOf(intent) });
+    // A path would draw this job's tools into every other job in the same place.
+    const topic = topicOf(intent);
+    this.#want("intent", topic);
+    append(this.examplesByDigest, digest(topic), episode);
+    this.ranker.learn({ intent: topic, tools, vector: this.vectorOf(topic) });
   }
 
   #want(kind: VectorKind, text: string): void {
