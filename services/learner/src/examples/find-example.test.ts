@@ -3,8 +3,8 @@ import { extractFromRun } from "../episodes/extraction.ts";
 import { tool, traceOf } from "../fixtures/samples.ts";
 import { generalize } from "../programs/generalize.ts";
 import { TenantView } from "../projection/tenant-view.ts";
-import { topicOf } from "../text/topic.ts";
 import { digest } from "../text/digest.ts";
+import { topicOf } from "../text/topic.ts";
 import { findExample } from "./find-example.ts";
 
 const TOOLS = [tool("db:run", "Run a query", { effect: "write" }), tool("db:log", "Show the log")];
@@ -31,6 +31,7 @@ test.each([
   ["Delete the open orders", "List the open orders", false],
   ["Mark the open orders as paid", "How many orders are open?", false],
   ["List the open orders", "Remove the open orders", false],
+  ["Find the open orders and approve", "Find the open orders", false],
   ["Unstage all changes", "Stage all changes", false],
   ["Move a.txt to b.txt", "Copy a.txt to b.txt", false],
   ["Delete the open orders", "Please remove the paid orders", true],

@@ -17,14 +17,21 @@ const CHANGE =
 const LOOK =
   anyOf(`analy[sz]e are calculate check compute count describe display does find get how is list look read
   retrieve search show summari[sz]e tally view what when where which who why`);
-/** "Count the rows into out.txt" and "find the log and send it" go on to change something. */
+/** "Count the rows into out.txt" goes on to change something. */
 const DESTINATION = anyOf("to into");
+
+const beginsWith = (verbs: RegExp, text: string): boolean => text.search(verbs) === 0;
 
 /** Whether every clause begins as a question or a lookup does. */
 export function onlyLooks(intent: string): boolean {
-  const beginsWithLook = (clause: string): boolean =>
-    LOOK.exec(clause.replace(/^(please|can you|could you)\s+/i, ""))?.index === 0;
-  return clausesOf(intent).every(beginsWithLook) && !DESTINATION.test(intent);
+  const clauses = clausesOf(intent.replace(/^(please|can you|could you)\s+/i, ""));
+  // A lone verb, as in "find the duplicates and delete", is joined to the clause before it.
+  const joined = clauses.flatMap((clause) => clause.split(", ").slice(1));
+  return (
+    clauses.every((clause) => beginsWith(LOOK, clause)) &&
+    !joined.some((rest) => [CHANGE, ...LOSSES].some((verbs) => beginsWith(verbs, rest))) &&
+    !DESTINATION.test(intent)
+  );
 }
 
 /** Whether a program that may write, and was made for the `earlier` intent, would do what this one does not ask for. */
