@@ -52,7 +52,7 @@ export function changesBetween(failed: FailedRun, { usages, program }: Lesson): 
   ];
 }
 
-/** Whether a run that worked did without this change, which shows that it is not needed. */
+/** Whether a run that worked did without this change. */
 export function didWithout(change: Change, tool: string, { usages, program }: Lesson): boolean {
   const args = new Map(usages.find((usage) => usage.tool === tool)?.args);
   switch (change.kind) {

@@ -45,14 +45,16 @@ test.each([
   ["gave limit as number, not string", [commit({ limit: "5" }, "Bad")], [commit({ limit: 5 })]],
   ["gave repo another value", [commit({ repo: "a" }, "Bad")], [commit({ repo: "quill" })]],
   ["left out an argument", [commit({ quill: 1 }, "Bad")], [commit()]],
-])("a mend is told as: %s, until the first way works", (change, failing, mended) => {
+])("a mend is told as: %s, until the first way works three times", (change, failing, mended) => {
   const { run, warnings } = tenant();
   const continues = run(failing);
   expect(warnings()).toEqual([]);
   run(mended, { continues });
   run(mended);
-  expect(warnings()).toEqual([`Failed before, with the error "Bad". The mend that worked ${change}.`]);
-  run(failing.map((call) => (call.error ? commit(call.args) : call)));
+  for (let times = 0; times < 3; times++) {
+    expect(warnings()).toEqual([`Failed before, with the error "Bad". The mend that worked ${change}.`]);
+    run(failing.map((call) => (call.error ? commit(call.args) : call)));
+  }
   expect(warnings()).toEqual([]);
 });
 
@@ -89,7 +91,7 @@ test("a sequence that keeps failing is told until it works, in one line with its
     expect.stringMatching(/^Failed after git:reset in 2 .* called git:add first\.$/),
   ]);
   run(["git:reset", commit()]);
-  expect(warnings()).toEqual([]);
+  expect(warnings()).toEqual([expect.stringMatching(/^Failed before, .* called git:add first\.$/)]);
 });
 
 test("a pitfall goes when its tool changes, and names no denied tool", () => {

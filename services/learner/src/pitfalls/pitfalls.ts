@@ -5,7 +5,7 @@ import { type Change, changesBetween, didWithout, type FailedRun } from "./chang
 
 const RECENT_RUNS = 20;
 const RECURRENCES_MIN = 2;
-/** So many successes in a row end a tool's own errors. One is enough for those of a sequence. */
+/** So many successes in a row end a tool's own errors, or a mend. One is enough for a sequence's errors. */
 const RECOVERY_RUNS = 3;
 const PITFALLS_MAX = 2;
 const FAILED_RUNS_MAX = 200;
@@ -24,6 +24,8 @@ interface Use {
 interface Mend extends Pick<Use, "position" | "digest"> {
   readonly failure: Failure;
   readonly changes: readonly Change[];
+  /** How many of the latest successes did without the changes. */
+  runsWithout: number;
 }
 
 export interface Pitfall {
@@ -117,13 +119,15 @@ export class Pitfalls {
     return [...mended, ...errors.values()].slice(0, PITFALLS_MAX);
   }
 
+  /** One success without a mend proves little: a folder that had to be made first may just have been there. */
   #dropNeedless(tool: string, lesson: Lesson): void {
-    const mends = this.#mends.get(tool);
-    if (mends)
-      this.#mends.set(
-        tool,
-        mends.filter(({ changes }) => !changes.every((change) => didWithout(change, tool, lesson))),
-      );
+    const mends = this.#mends.get(tool) ?? [];
+    for (const mend of mends) {
+      const wasNeedless = mend.changes.every((change) => didWithout(change, tool, lesson));
+      mend.runsWithout = wasNeedless ? mend.runsWithout + 1 : 0;
+    }
+    const needed = mends.filter(({ runsWithout }) => runsWithout < RECOVERY_RUNS);
+    if (needed.length < mends.length) this.#mends.set(tool, needed);
   }
 
   /** A mend that failed in its turn was continued too, so one success can mend several failures. */
@@ -139,7 +143,7 @@ export class Pitfalls {
         );
         this.#mends.set(
           failure.tool,
-          [{ position, digest, failure, changes }, ...others].slice(0, PITFALLS_MAX),
+          [{ position, digest, failure, changes, runsWithout: 0 }, ...others].slice(0, PITFALLS_MAX),
         );
       }
       failed = this.#failed.get(failed.continues ?? "");
