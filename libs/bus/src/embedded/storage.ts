@@ -8,6 +8,8 @@ import { diskRoom } from "./volume.ts";
 const TENANT_TABLES = ["hand_offs", "due_times", "records", "recent_ids", "messages"] as const;
 /** A commit blocks the process, so a large tenant is removed in many. */
 const MESSAGES_A_COMMIT = 500;
+/** Zeroing rows takes as much room in the write-ahead file, which would fill a disk and leave none to empty it into. */
+const BYTES_A_COMMIT = 1024 * 1024;
 
 /** Rewriting the file blocks the process, so a larger one keeps its fragments. */
 const REWRITTEN_BYTES_MAX = 128 * 1024 * 1024;
@@ -39,14 +41,16 @@ export class EmbeddedStorage implements Storage {
 
   async removeTenant(tenant: string): Promise<void> {
     const store = this.#store;
-    const some = "SELECT sequence FROM messages WHERE tenant = ? LIMIT ?";
-    for (let limit = MESSAGES_A_COMMIT; store.get(some, tenant, 1);) {
+    for (let bytesMax = BYTES_A_COMMIT; ;) {
+      const some = this.#someMessagesOf(tenant, bytesMax);
+      if (some.length === 0) break;
       try {
-        await store.write(() => store.run(`DELETE FROM messages WHERE sequence IN (${some})`, tenant, limit));
+        await store.write(() => {
+          for (const sequence of some) store.run("DELETE FROM messages WHERE sequence = ?", sequence);
+        });
       } catch (error) {
-        // Zeroing rows takes as much room in the write-ahead file as they have.
-        if (!(error instanceof LogFullError) || limit === 1) throw error;
-        limit = Math.ceil(limit / 4);
+        if (!(error instanceof LogFullError) || some.length === 1) throw error;
+        bytesMax /= 4;
       }
     }
     await store.write(() => {
@@ -63,6 +67,19 @@ export class EmbeddedStorage implements Storage {
 
   removeOrphans(): Promise<void> {
     return this.#large.removeOrphans();
+  }
+
+  /** At least one, while it has any. */
+  #someMessagesOf(tenant: string, bytesMax: number): number[] {
+    const sql = "SELECT sequence, length(payload) AS bytes FROM messages WHERE tenant = ? LIMIT ?";
+    const chosen: number[] = [];
+    let total = 0;
+    for (const row of this.#store.all<{ sequence: number; bytes: number }>(sql, tenant, MESSAGES_A_COMMIT)) {
+      total += row.bytes;
+      if (total > bytesMax && chosen.length > 0) break;
+      chosen.push(row.sequence);
+    }
+    return chosen;
   }
 
   /**
