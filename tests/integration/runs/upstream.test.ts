@@ -152,7 +152,7 @@ it("a tool that changes while its approval is pending: the approval is flagged",
   expect(mock.calls).toEqual([]);
 });
 
-it("a server that changes its tools: search, types and the cache follow, and capabilities are flagged", async () => {
+it("a server that changes its tools: search, types and the cache follow, and capabilities are checked", async () => {
   const mock = await MockServer.start();
   const [kept, removed] = toolsNamed("find_order", "track_parcel");
   mock.tools = [kept, removed];
@@ -183,15 +183,15 @@ it("a server that changes its tools: search, types and the cache follow, and cap
   expect([await callsToFind(), await found("track parcel")]).toEqual([2, []]);
   const { declarations } = await client.request("GET", "/v1/types");
   for (const text of ["print_label", "Now by customer."]) expect(declarations).toContain(text);
-  const problems = await until(async () => {
+  const judged = await until(async () => {
     const { capabilities } = await client.request("GET", "/v1/capabilities");
-    const flagged = capabilities.filter(({ status }) => status === "degraded");
-    return flagged.length === 2 && flagged.map(({ problem }) => problem).sort();
+    const isJudged = capabilities.every(({ status, check }) => status === "degraded" || check);
+    return isJudged && Object.fromEntries(capabilities.map((capability) => [capability.name, capability]));
   });
-  expect(problems).toEqual([
-    expect.stringContaining("mock:find_order has changed"),
-    expect.stringContaining("mock:track_parcel"),
-  ]);
+  expect(judged).toMatchObject({
+    find_order: { status: "active", check: { outcome: "passed" } },
+    track_parcel: { status: "degraded", problem: expect.stringContaining("mock:track_parcel") },
+  });
 });
 
 it("a disabled tool's rule does not pass to a tool with a similar name", async () => {
