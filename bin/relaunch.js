@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { constants } from "node:os";
-import { setAllocatorForChildren } from "./allocator.js";
+import { missingHeapFlags, setAllocatorForChildren } from "./allocator.js";
 import { findNode, isSupportedVersion } from "./find-node.js";
 
 const FORWARDED_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"];
@@ -33,5 +33,5 @@ async function standInFor(node, args) {
 /** Resolves only on Node 24 or 26. On any other, it runs the same script again on one, and exits with it. */
 export async function continueOnSupportedNode() {
   if (isSupportedVersion(process.version)) dieWithLauncher();
-  else await standInFor(findNode(), process.argv.slice(1));
+  else await standInFor(findNode(), [...missingHeapFlags(), ...process.argv.slice(1)]);
 }

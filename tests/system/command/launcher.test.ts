@@ -90,6 +90,19 @@ test.runIf(process.platform === "linux").each([
   expect(JSON.parse(stdout)).toEqual({ pid: started.child.pid, args, atStart, typed: "typed" });
 });
 
+test.skipIf(process.platform === "win32").each([
+  ["serve", undefined, ["--max-semi-space-size=16", "--heap-growing-percent=50"]],
+  ["serve", "--max-semi-space-size=64", ["--heap-growing-percent=50"]],
+  ["runs", undefined, []],
+])("%s with the options %s is given the heap flags %j", async (command, options, flags) => {
+  const script = `import { tuneAllocator } from "${ALLOCATOR}";
+    tuneAllocator();
+    console.log(JSON.stringify(process.execArgv));`;
+  const file = project.write("script.mjs", script);
+  const { stdout } = await project.spawn(process.execPath, [file, command], { NODE_OPTIONS: options }).ended;
+  expect(JSON.parse(stdout)).toEqual(flags);
+});
+
 test("a code cache is used, unless its script has changed or it is damaged, and need not be writable", async () => {
   const runner = project.write(
     "runner.mjs",

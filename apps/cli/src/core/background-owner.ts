@@ -4,12 +4,13 @@ import { dirname, join } from "node:path";
 import type { ProjectPaths } from "@reprise/data-folder";
 import { packageRoot } from "@reprise/util/package-files";
 import { UsageError } from "@reprise/util/usage-error";
+import { HEAP_FLAGS } from "../../../../bin/heap-flags.js";
 import { EXIT } from "./exit.ts";
 
 const LOG_BYTES_MAX = 5 * 1024 * 1024;
 const QUOTED_LINES_MAX = 12;
 /** Nearly all that a start allocates stays, so two full collections on the way would only keep the command waiting. */
-const NODE_FLAGS = ["--initial-old-space-size=64"];
+const NODE_FLAGS = ["--initial-old-space-size=64", ...HEAP_FLAGS];
 
 export interface BackgroundOwner {
   /** Throws what the process said, if it has failed. */

@@ -5,7 +5,7 @@ import type { LibraryName, ReportSection } from "../wire/messages.ts";
 import { ivm } from "./addon.ts";
 
 /** An isolate is replaced at either of these: that is cheaper than collecting the garbage of its old contexts. */
-const CONTEXTS_MAX = 24;
+const CONTEXTS_MAX = 16;
 const IDLE_HEAP_BYTES_MAX = 12 * 1024 * 1024;
 
 const sources = new Map<string, string>();
