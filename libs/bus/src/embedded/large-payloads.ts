@@ -16,11 +16,17 @@ function idOf(reader: Reader, owner: Owner, row: number): number | undefined {
 
 /** Each is whole text, since no chunk ends inside a character. None if the row's payload is not large. */
 function* chunksOf(reader: Reader, owner: Owner, row: number): Generator<string> {
-  const id = idOf(reader, owner, row);
-  if (id === undefined) return;
+  const id = idOf(reader, owner, row) ?? null;
   const sql = "SELECT id, bytes FROM chunks WHERE payload = ? AND id > ? ORDER BY id LIMIT 1";
   const after = (chunk: number) => reader.get<{ id: number; bytes: Uint8Array }>(sql, id, chunk);
-  for (let chunk = after(0); chunk; chunk = after(chunk.id)) yield textOf(chunk.bytes);
+  let bytes = 0;
+  for (let chunk = after(0); chunk; chunk = after(chunk.id)) {
+    bytes += chunk.bytes.length;
+    yield textOf(chunk.bytes);
+  }
+  const ofOtherSize = "SELECT 1 FROM messages WHERE sequence = ? AND text_bytes <> ?";
+  if (owner === "message" && reader.get(ofOtherSize, row, bytes))
+    throw new Error(`The large value of message ${row} is missing or damaged.`);
 }
 
 /** For a caller that cannot wait. */
@@ -32,9 +38,11 @@ export class LargePayloads {
   readonly #store: Store;
   /** They have no row yet, but are no orphans. */
   readonly #beingWritten = new Set<number>();
+  #lastId: number;
 
   constructor(store: Store) {
     this.#store = store;
+    this.#lastId = store.lastIdOf("large_payloads");
   }
 
   /** Stores the chunks, and then has `insert` write the row and attach them in one commit. If it does not, they go. */
@@ -43,10 +51,11 @@ export class LargePayloads {
     insert: (attach: Attach, bytes: number) => Promise<Result>,
   ): Promise<Result> {
     const store = this.#store;
-    const id = await store.write(() => store.run("INSERT INTO large_payloads DEFAULT VALUES"), {
-      onCommit: (made) => this.#beingWritten.add(made),
-    });
+    // Not the file's own numbering, since the id must be known as taken before anything can see its row.
+    const id = ++this.#lastId;
+    this.#beingWritten.add(id);
     try {
+      await store.write(() => store.run("INSERT INTO large_payloads (id) VALUES (?)", id));
       const slicer = new Slicer();
       let bytes = 0;
       for (const slice of slicesOf(payload, CHUNK_CHARS)) {

@@ -151,8 +151,7 @@ export class EmbeddedQueues implements Queues {
     this.#large = large;
     this.#store = store;
     this.#recentIds = recentIds;
-    this.#lastId =
-      store.get<{ seq: number }>("SELECT seq FROM sqlite_sequence WHERE name = 'hand_offs'")?.seq ?? 0;
+    this.#lastId = store.lastIdOf("hand_offs");
     const leftOver = store.all<Waiting & { topic: string }>(`
       SELECT id, topic, tenant, coalesce(count, 0) AS attempts
       FROM hand_offs LEFT JOIN attempts ON hand_off = id ORDER BY id`);

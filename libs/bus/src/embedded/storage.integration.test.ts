@@ -107,3 +107,28 @@ test("the chunks of a write that was cut short go at the next start", async () =
   expect(await reopened.streams.read(JOURNAL)).toEqual([]);
   await expect.poll(() => countChunks(file), { timeout: 20_000 }).toBe(0);
 });
+
+test("a large append is whole although its first commit also deletes a large hand-off", async () => {
+  const { file, bus } = open();
+  // Of one chunk, so that its removal is over while the append still goes on.
+  await bus.queues.publish("work", "a", "x".repeat(600_000));
+  const handled = Promise.withResolvers<void>();
+  await bus.queues.consume("work", { concurrency: 1 }, async () => handled.resolve());
+  await handled.promise;
+  await new Promise(setImmediate);
+  await bus.streams.append(JOURNAL, LARGE);
+  expect(countChunks(file)).toBe(3);
+  expect((await bus.streams.last(JOURNAL)).payload === LARGE).toBe(true);
+});
+
+test.each([
+  ["a chunk", "DELETE FROM chunks WHERE id = 2"],
+  ["everything", "DELETE FROM chunks; DELETE FROM large_payloads"],
+])("a large value that has lost %s is an error, never a shorter value", async (_name, damage) => {
+  const { file, bus } = open();
+  await bus.streams.append(JOURNAL, LARGE);
+  using database = new DatabaseSync(file);
+  database.exec(damage);
+  await expect(bus.streams.read(JOURNAL)).rejects.toThrow("missing or damaged");
+  await expect(Array.fromAsync(wholeEmbeddedLog(file).read([]))).rejects.toThrow("missing or damaged");
+});

@@ -106,6 +106,11 @@ export class Store {
     return this.#statement(sql).get(...values) as Row | undefined;
   }
 
+  /** The highest that the table has ever had. */
+  lastIdOf(table: string): number {
+    return this.get<{ seq: number }>("SELECT seq FROM sqlite_sequence WHERE name = ?", table)?.seq ?? 0;
+  }
+
   /** Only inside `write` or `writeLater`. Gives the id of the row inserted. */
   run(sql: string, ...values: SQLInputValue[]): number {
     return Number(this.#statement(sql).run(...values).lastInsertRowid);
