@@ -1,9 +1,10 @@
 // `npm test` runs every check. `npm test -- ARGS` runs only Vitest, with those arguments.
 // With `--long`, the chaos, cluster and property tests run at their full length.
 import { join } from "node:path";
-import { isInstalled, root } from "../bin/checkout.js";
+import { isInstalled, prepareCheckout, root } from "../bin/checkout.js";
+import { continueOnSupportedNode } from "../bin/relaunch.js";
 import { giveUp } from "../bin/set-up.js";
-import { captureTool, prepareTools, runTool } from "./tools.js";
+import { captureTool, runTool } from "./tools.js";
 
 const STATIC_CHECKS = [
   ["format", "prettier", ["--check", "--cache", "--cache-location=.nx/prettier", "--log-level=warn", "."]],
@@ -13,30 +14,25 @@ const STATIC_CHECKS = [
   ...(isInstalled(join(root, "bench")) ? [["types of the benchmark's peers", "tsc", ["-p", "bench"]]] : []),
 ];
 
-/** Once and before the tests, so that a missing server is one clear message and test files do not race to fetch it. */
-async function obtainServers() {
-  const { obtainCurrentNats, obtainNats, obtainPostgres } = await import("../libs/testing/src/programs.ts");
-  const { obtainChromium } = await import("../libs/testing/src/chromium.ts");
-  const { obtainPythonServer } = await import("../libs/testing/src/python-servers.ts");
+const SERVERS = ["nats", "current-nats", "postgres", "chromium", "git", "sqlite"];
+
+/** Before the tests, so that a missing server is one clear message and test files do not race to fetch it. */
+async function prepareWithServers() {
+  await continueOnSupportedNode();
+  const fetches = SERVERS.map((name) => captureTool("node", ["scripts/obtain.ts", name]));
+  prepareCheckout();
   console.log("\n== servers and browser (fetched if they are missing)");
-  try {
-    for (const obtain of [obtainNats, obtainCurrentNats, obtainPostgres, obtainChromium])
-      console.log(obtain());
-    for (const name of ["git", "sqlite"]) console.log(obtainPythonServer(name));
-  } catch (error) {
-    giveUp([error.message, error.cause?.message].filter(Boolean).join("\n\n"));
+  for (const { passed, output } of await Promise.all(fetches)) {
+    if (!passed) giveUp(output);
+    process.stdout.write(output);
   }
 }
 
-await prepareTools();
+await prepareWithServers();
 const args = process.argv.slice(2).filter((arg) => arg !== "--long");
 if (process.argv.includes("--long")) process.env.LONG = "1";
-if (process.argv.length > 2) {
-  await obtainServers();
-  process.exit(runTool("vitest", ["run", ...args]) ? 0 : 1);
-}
+if (process.argv.length > 2) process.exit(runTool("vitest", ["run", ...args]) ? 0 : 1);
 
-await obtainServers();
 // These run beside the tests, which often leave a core waiting. None stops the rest, so one run shows all that is wrong.
 const checks = STATIC_CHECKS.map(([name, tool, toolArgs]) => [name, captureTool(tool, toolArgs)]);
 console.log("\n== tests and coverage");
