@@ -3,6 +3,7 @@ import type { Decision, EarlierWrite } from "@reprise/contracts";
 import type { Json } from "@reprise/util/json";
 import { bold, clip, count, cyan, dim, indent, type Line, quoted, yellow } from "@reprise/util/styled-text";
 import { callLines, type Detail, diffLines, numberedCallLines } from "./call-lines.ts";
+import { revealInLine } from "./reveal-hidden.ts";
 import type { Review } from "./review.ts";
 import { type ReviewedCall, summaryOf } from "./reviewed-call.ts";
 
@@ -24,7 +25,8 @@ function earlierLines({ run, tool, args, result }: EarlierWrite): Line[] {
 function checkpointLines({ layer }: Decision): Line[] {
   if (!layer) return [];
   const results = Object.entries(layer.results).map(([task, value]) => [cyan(task), " gave ", brief(value)]);
-  return [...results, `Next: ${layer.tasks.join(", ")}`];
+  const calling = layer.tools?.length ? `, calling ${revealInLine(layer.tools.join(", "))}` : "";
+  return [...results, `Next: ${layer.tasks.join(", ")}${calling}`];
 }
 
 /** An empty line goes between those that have any lines. */

@@ -51,11 +51,21 @@ export function callsAhead(state: RunState, isWanted: (node: LogicalNode) => boo
   return stepsOf(nodesOfTasks(state, isUnfinished).filter((node) => isWanted(node) && isAhead(node)));
 }
 
-function startingAt(state: RunState, { layer }: Decision): PlannedStep[] {
-  if (!layer) return [];
-  const tasks = new Set(layer.tasks);
-  const nodes = nodesOfTasks(state, (task) => tasks.has(task));
-  return stepsOf(nodes.filter(({ kind, executable }) => executable || kind === "tool"));
+function nodesHeldBack(state: RunState, { layer }: Decision): LogicalNode[] {
+  const tasks = new Set(layer?.tasks);
+  return layer ? nodesOfTasks(state, (task) => tasks.has(task)) : [];
+}
+
+function startingAt(state: RunState, open: Decision): PlannedStep[] {
+  return stepsOf(nodesHeldBack(state, open).filter(({ kind, executable }) => executable || kind === "tool"));
+}
+
+/** A program's tasks have ids such as `t2`, which do not say what approving a checkpoint lets it call. */
+export function shownDecision(state: RunState, open: Decision): Decision {
+  if (!open.layer) return open;
+  const calls = nodesHeldBack(state, open).filter(({ kind }) => kind === "tool" || kind === "capability");
+  const tools = [...new Set(calls.map(({ tool }) => tool))].slice(0, STEPS_MAX);
+  return { ...open, layer: { ...open.layer, tools } };
 }
 
 export function pendingDecisionsOf(state: RunState): PendingDecision[] {
@@ -73,7 +83,7 @@ export function pendingDecisionsOf(state: RunState): PendingDecision[] {
     run,
     intent,
     openedAt: state.decisions.get(open.id)?.at ?? state.updatedAt,
-    decision: open,
+    decision: shownDecision(state, open),
     sites: (open.calls ?? []).map(siteOf),
     unasked,
     starting: startingAt(state, open),

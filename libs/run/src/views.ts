@@ -12,6 +12,7 @@ import { statusBeforeUndos } from "./call-status.ts";
 import { changesOf } from "./changes.ts";
 import { modelAnswersOf } from "./model-checkpoints.ts";
 import { shorten, shortenObject, shortenOutcome } from "./shorten.ts";
+import { shownDecision } from "./pending-decisions.ts";
 import type { CallState, DecisionState, RunState } from "./state.ts";
 import { taskListOf } from "./steering.ts";
 
@@ -97,7 +98,7 @@ export function viewOf(state: RunState): RunView {
     ...ending(state),
     changes: changesOf(state),
     logs: state.logs.toArray(),
-    pending: [...state.openDecisions.values()],
+    pending: [...state.openDecisions.values()].map((open) => shownDecision(state, open)),
     intent,
     createdAt: at,
     paused: state.isPaused || undefined,

@@ -1,3 +1,4 @@
+import { bodyLines, reviewOf } from "@reprise/review";
 import { Lab, structured, until } from "@reprise/testing";
 import { describe, expect, it } from "vitest";
 import { shared, sharedSystem } from "../../support/shared.ts";
@@ -178,6 +179,13 @@ describe("a guided run", () => {
     const { proposal, pending } = await submit(source);
     expect(proposal.trigger.message).toContain(warning);
     expect(pending).toMatchObject([{ layer: { index: 1 }, reason: proposal.trigger.message }]);
+  });
+
+  it("names at a checkpoint the tools that approving lets it call", async () => {
+    const { id, pending } = await submit(eachFile("await mcp.lab.weather({ city: path });"));
+    const [decision] = pending;
+    expect(decision.layer.tools).toEqual(["lab:weather"]);
+    expect(bodyLines(reviewOf({ run: id, decision }), {})).toContain("Next: t2, calling lab:weather");
   });
 
   it.each([

@@ -61,7 +61,15 @@ export const decision = z.object({
   /** The id of the call that a question belongs to. */
   askedBy: z.string().optional(),
   /** At a checkpoint: the layer about to start, and bounded previews of what has finished since the last one. */
-  layer: z.object({ index: z.number(), tasks: z.array(z.string()), results: jsonObject }).optional(),
+  layer: z
+    .object({
+      index: z.number(),
+      tasks: z.array(z.string()),
+      /** The first 20 that those tasks name. Only views have it, since a new plan changes it. */
+      tools: z.array(z.string()).optional(),
+      results: jsonObject,
+    })
+    .optional(),
   /** At an agent's checkpoint: the model that is asked if it is still open at `askAt`. */
   model: z.object({ name: z.string(), askAt: instant }).optional(),
   /** Why a write is in doubt, why a checkpoint needs care or was passed to a person, or what an approver must know. */
