@@ -36,8 +36,9 @@ export class ChoiceModel {
   readonly #examples: Example[] = [];
   readonly #random = seededRandom(1);
 
+  /** It leaves no trace, so that replicas which were asked different things still agree. */
   probabilities(options: readonly Option[]): number[] {
-    const termOf = ([name, value]: Feature): Term => [this.#weights.get(name) ?? untrained(name), value];
+    const termOf = ([name, value]: Feature): Term => [this.#weights.peek(name) ?? untrained(name), value];
     return softmax(options.map((option) => option.map(termOf)));
   }
 

@@ -1,8 +1,9 @@
 // How the arguments of a call follow from what came before it.
 import type { PastCall } from "@reprise/contracts";
 import { canonicalJson, type Json, type JsonObject } from "@reprise/util/json";
-import { isNamedSecret, secretsIn } from "../programs/secrets.ts";
-import { partsOf } from "../text/values.ts";
+import { jsonLengthUpTo } from "@reprise/util/slicing";
+import { isNamedSecret, isSecretKey, SECRET_CHARS_MIN, secretsIn } from "../programs/secrets.ts";
+import { partsOf, scalarText } from "../text/values.ts";
 import { itemsOfListing, type Listing, listingsWith } from "./listings.ts";
 import { type Path, pathsTo, valueAt } from "./paths.ts";
 
@@ -33,9 +34,14 @@ export interface CallRule {
   readonly sources: readonly (readonly [argument: string, source: Source])[];
 }
 
-const SOURCE_TOOLS_MAX = 8;
+const RECENT_TOOLS_MAX = 8;
 const CONSTANT_CHARS_MAX = 200;
 const LIST_ITEMS_MAX = 200;
+/** A larger argument, such as a file's contents, is slow to compare and to check for secrets. */
+const ARGUMENT_CHARS_MAX = 8000;
+
+const isTooLarge = (value: Json | undefined): boolean =>
+  jsonLengthUpTo(value, ARGUMENT_CHARS_MAX) === Infinity;
 
 /** What identifiers of one family share: `a_a_9` for `ivan_rossi_85`, `X6` for `SI5UKW`. Plain words have none. */
 function shapeOf(token: string): string | undefined {
@@ -75,13 +81,32 @@ function sourcesAt(origin: Origin, root: Json | undefined, path: Path): Source[]
   return [{ kind: "item", ...origin, list, path: rest }, field, ...last];
 }
 
+/** Whether it holds what these calls have under a name such as `password`, though its own name says nothing. */
+function repeatsSecret(value: Json, calls: readonly Omit<PastCall, "tool">[]): boolean {
+  const texts = partsOf(value).flatMap((part) => scalarText(part.value) ?? []);
+  const isRepeated = (text = ""): boolean =>
+    text.length >= SECRET_CHARS_MIN && texts.some((each) => each.includes(text));
+  return calls.some(({ args, result }) =>
+    [args, result].some((root) =>
+      partsOf(root).some((part) => isRepeated(scalarText(part.value)) && isSecretKey(part.key)),
+    ),
+  );
+}
+
+/** The tools that were called last, the latest first. */
+export function recentTools({ calls }: CallPrefix): string[] {
+  return [...new Set(calls.map((call) => call.tool).reverse())].slice(0, RECENT_TOOLS_MAX);
+}
+
 /** Every source that could have given this argument, the most specific first. */
 export function explain(argument: string, args: JsonObject, prefix: CallPrefix): Source[] {
   const value = args[argument] ?? null;
+  if (isTooLarge(value)) return [];
   // Rules serve all of a tenant's callers, so none may hold a secret or lead to one.
   if (secretsIn(argument, value, isNamedSecret(argument, args)).length > 0) return [];
-  const recentTools = [...new Set(prefix.calls.map((call) => call.tool).reverse())];
-  const origins = recentTools.slice(0, SOURCE_TOOLS_MAX).flatMap((tool): Origin[] => [
+  const recent = recentTools(prefix);
+  if (repeatsSecret(value, [{ args }, ...recent.map((tool) => latestCall(tool, prefix)!)])) return [];
+  const origins = recent.flatMap((tool): Origin[] => [
     { tool, part: "result" },
     { tool, part: "args" },
   ]);
@@ -133,6 +158,11 @@ export interface Derived {
 const mayBeRounded = (args: Json): boolean =>
   partsOf(args).some(({ value }) => Number.isInteger(value) && !Number.isSafeInteger(value));
 
+function keyOf(value: Json = null): string {
+  if (isTooLarge(value)) return "";
+  return typeof value === "object" ? canonicalJson(value) : JSON.stringify(value);
+}
+
 /** The arguments that the rule gives here, or nothing if a source is absent or its list is used up. */
 export function derive({ tool, sources }: CallRule, prefix: CallPrefix): Derived | undefined {
   const columns = sources.map(([argument, source]) => ({
@@ -143,13 +173,15 @@ export function derive({ tool, sources }: CallRule, prefix: CallPrefix): Derived
   const walking = columns.filter(({ walks }) => walks);
   const length = walking[0]?.values.length ?? 0;
   const itemIn = (args: JsonObject = {}): string =>
-    canonicalJson(walking.map(({ argument }) => args[argument]));
+    walking.map(({ argument }) => keyOf(args[argument])).join();
   const earlier = length > 0 ? prefix.calls.filter((call) => call.tool === tool) : [];
   const used = new Set(earlier.map((call) => itemIn(call.args)));
 
   for (let position = 0; position < Math.max(length, 1); position += 1) {
-    const entries = columns.map(({ argument, walks, values }) => [argument, values[walks ? position : 0]]);
-    if (entries.some(([, value]) => value === undefined)) return undefined;
+    const entries = columns.map(
+      ({ argument, walks, values }) => [argument, values[walks ? position : 0]] as const,
+    );
+    if (entries.some(([, value]) => value === undefined || isTooLarge(value))) return undefined;
     const args = Object.fromEntries(entries) as JsonObject;
     if (!used.has(itemIn(args))) return mayBeRounded(args) ? undefined : { args, position, length };
   }

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { isJsonObject, type Json } from "@reprise/util/json";
+import { isJsonObject, type Json, type JsonObject } from "@reprise/util/json";
 
 /** Keys and list positions. Position -1 is the last item. */
 export type Path = readonly (string | number)[];
@@ -17,22 +17,31 @@ export function valueAt(root: Json | undefined, path: Path): Json | undefined {
   return value;
 }
 
-function childrenOf(value: Json, limit: number): [string | number, Json][] {
-  if (Array.isArray(value)) return [...(value as Json[]).slice(0, limit).entries()];
-  return isJsonObject(value) && limit > 0 ? Object.entries(value).slice(0, limit) : [];
+interface Place {
+  readonly value: Json;
+  readonly depth: number;
+  readonly within?: Place;
+  readonly step?: string | number;
 }
+
+const pathOf = ({ within, step }: Place): Path => (within ? [...pathOf(within), step!] : []);
 
 /** Where `wanted` occurs in `root`, shallowest first. The search is bounded, so it may miss deep places. */
 export function pathsTo(root: Json | undefined, wanted: Json): Path[] {
   if (root === undefined) return [];
   const found: Path[] = [];
-  const queue: [Path, Json][] = [[[], root]];
-  for (const [path, value] of queue) {
-    if (isDeepStrictEqual(value, wanted)) found.push(path);
+  const queue: Place[] = [{ value: root, depth: 0 }];
+  for (const place of queue) {
+    const { value, depth } = place;
+    if (typeof wanted === "object" ? isDeepStrictEqual(value, wanted) : value === wanted)
+      found.push(pathOf(place));
     if (found.length === PATHS_MAX) break;
-    if (path.length === DEPTH_MAX) continue;
-    const room = VISITED_VALUES_MAX - queue.length;
-    for (const [step, child] of childrenOf(value, room)) queue.push([[...path, step], child]);
+    if (depth === DEPTH_MAX || typeof value !== "object" || queue.length === VISITED_VALUES_MAX) continue;
+    const steps = Array.isArray(value) ? value.keys() : Object.keys(isJsonObject(value) ? value : {});
+    for (const step of steps) {
+      const child = { value: (value as JsonObject)[step]!, depth: depth + 1, within: place, step };
+      if (queue.push(child) === VISITED_VALUES_MAX) break;
+    }
   }
   return found;
 }

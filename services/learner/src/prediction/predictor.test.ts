@@ -80,6 +80,26 @@ describe("arguments", () => {
     expect(next("id", "ghp_0123456789abcdef").args).toBeUndefined();
   });
 
+  it("are never a constant that was a secret under another name", () => {
+    const vault = { tool: "vault:get", args: {}, result: { password: "hunter2" } };
+    const predictor = taught(8, () => ({
+      calls: [vault, { tool: "sh:run", args: { line: "db -phunter2" } }],
+    }));
+    expect(predictor.predict({ calls: [{ tool: "vault:get" }] })[0]).toEqual({
+      tool: "sh:run",
+      confidence: expect.any(Number),
+    });
+  });
+
+  it("are never a long text, which would be slow to check", () => {
+    const read = (text) => ({ tool: "fs:read", args: {}, result: text });
+    const predictor = taught(8, (n) => ({
+      calls: [read(`t${n}`), { tool: "fs:write", args: { text: `t${n}` } }],
+    }));
+    expect(predictor.predict({ calls: [read("short")] })[0].args).toEqual({ text: "short" });
+    expect(predictor.predict({ calls: [read("long ".repeat(2000))] })[0].args).toBeUndefined();
+  });
+
   it("come from the one token of the intent that has the usual shape", () => {
     const predictor = taught(8, (n) => ({
       intent: `Where is order AB-${n}0?`,

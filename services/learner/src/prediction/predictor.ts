@@ -1,8 +1,9 @@
 import { isDeepStrictEqual } from "node:util";
 import type { PastCall, Prediction } from "@reprise/contracts";
+import { isLarge } from "@reprise/util/slicing";
 import { secretsIn } from "../programs/secrets.ts";
 import { ChoiceModel, type Option } from "./choice-model.ts";
-import type { CallPrefix } from "./derivation.ts";
+import { type CallPrefix, recentTools } from "./derivation.ts";
 import { argumentFeatures, type Situation, situationOf, toolFeatures } from "./features.ts";
 import { type Proposal, RuleSet } from "./rule-set.ts";
 
@@ -24,7 +25,6 @@ interface Choice<Candidate> {
 const PREDICTIONS_MAX = 5;
 const CALLS_LEARNED_MAX = 100;
 const FOLLOWERS_MAX = 12;
-const RECENT_TOOLS_MAX = 8;
 const PROPOSALS_MAX = 5;
 /** Of the chance of a tool that is no candidate, this goes by relevance and the rest by how common tools are. */
 const RELEVANCE_SHARE = 0.5;
@@ -47,11 +47,11 @@ export class Predictor {
 
   /** Stops after each call, so that a long trace need not hold the thread. */
   *learnInSteps(trace: CallPrefix, before: readonly PastCall[]): Generator<void> {
-    const { calls } = trace;
+    const calls = trace.calls.slice(0, CALLS_LEARNED_MAX).map(withoutLargeParts);
     // Between runs the next one's intent is not known yet.
     if (before.length > 0 && calls[0]) this.#learnCall(situationOf({ calls: before }), calls[0]);
     const situation = situationOf(trace);
-    for (const [at, next] of calls.slice(0, CALLS_LEARNED_MAX).entries()) {
+    for (const [at, next] of calls.entries()) {
       this.#learnCall({ ...situation, calls: calls.slice(0, at) }, next);
       yield;
     }
@@ -91,7 +91,7 @@ export class Predictor {
     const { calls } = situation;
     const followers: ToolWeights = this.#followers.get(calls.at(-1)?.tool) ?? new Map();
     const usual = [...followers].sort((a, b) => b[1] - a[1]).slice(0, FOLLOWERS_MAX);
-    const recent = [...new Set(calls.map(({ tool }) => tool).reverse())].slice(0, RECENT_TOOLS_MAX);
+    const recent = recentTools(situation);
     // Without any history, nothing says that a tool is used again.
     const candidates = this.#counts.size > 0 ? [...new Set([...usual.map(([tool]) => tool), ...recent])] : [];
     const options = candidates.map((tool) =>
@@ -123,6 +123,11 @@ export class Predictor {
     spread(1 - RELEVANCE_SHARE, others);
     return tools;
   }
+}
+
+/** Each argument of a later call is looked for in them, which would hold the thread. */
+function withoutLargeParts({ tool, args, result }: PastCall): PastCall {
+  return { tool, ...(!isLarge(args) && { args }), ...(!isLarge(result) && { result }) };
 }
 
 function add(weights: Map<string, number>, tool: string, amount: number): void {

@@ -1,6 +1,7 @@
-import { setImmediate } from "node:timers/promises";
 import type { PastCall } from "@reprise/contracts";
 import type { Logger } from "@reprise/platform/logging";
+import { jsonLengthUpTo } from "@reprise/util/slicing";
+import { pause } from "@reprise/util/waiting";
 import { LRUCache } from "lru-cache";
 import type { DetailedEpisode } from "../episodes/episode.ts";
 import type { EpisodeStore } from "../projection/episode-store.ts";
@@ -9,18 +10,36 @@ import { Predictor } from "./predictor.ts";
 
 /** A predictor that is far behind learns only from this many of the latest traces. */
 const CATCH_UP_TRACES_MAX = 3000;
-/** Learning shares its thread with queries, and gives way to them this often. */
-const SLICE_MS = 5;
+/** Learning shares its thread. Another's request takes many turns of the loop, so a pause is longer than one. */
+const SLICE_MS = 10;
+const PAUSE_MS = 5;
 const AGENTS_MAX = 200;
 /** Runs that are further apart than this are not consecutive. */
 const SESSION_GAP_MS = 5 * 60_000;
 const SESSION_CALLS_MAX = 40;
+/** For the calls that are kept of all of a tenant's agents, and for any one of those calls. */
+const SESSIONS_CHARS_MAX = 4_000_000;
+const SESSION_CALL_CHARS_MAX = 50_000;
+
+interface Session {
+  readonly at: number;
+  readonly calls: readonly (PastCall & { readonly chars: number })[];
+}
+
+function keptOf({ tool, args, result }: PastCall): Session["calls"][number] {
+  const chars = jsonLengthUpTo({ tool, args, result }, SESSION_CALL_CHARS_MAX);
+  return chars === Infinity ? { tool, chars: tool.length } : { tool, args, result, chars };
+}
 
 class OnlinePredictor {
   readonly predictor = new Predictor();
   position = 0;
   learning: Promise<unknown> = Promise.resolve();
-  readonly #sessions = new LRUCache<string, { at: number; calls: PastCall[] }>({ max: AGENTS_MAX });
+  readonly #sessions = new LRUCache<string, Session>({
+    max: AGENTS_MAX,
+    maxSize: SESSIONS_CHARS_MAX,
+    sizeCalculation: ({ calls }) => calls.reduce((sum, { chars }) => sum + chars, 1),
+  });
 
   /** What agents do is learned whether or not it ends well. */
   *learnInSteps({ position, intent, calls: all, by, at, durationMs }: DetailedEpisode): Generator<void> {
@@ -29,8 +48,9 @@ class OnlinePredictor {
     const before = session && at - durationMs - session.at < SESSION_GAP_MS ? session.calls : [];
     this.position = position;
     yield* this.predictor.learnInSteps({ intent, calls }, before);
-    if (by !== undefined)
-      this.#sessions.set(by, { at, calls: [...before, ...calls].slice(-SESSION_CALLS_MAX) });
+    if (by === undefined) return;
+    const latest = calls.slice(-SESSION_CALLS_MAX).map(keptOf);
+    this.#sessions.set(by, { at, calls: [...before, ...latest].slice(-SESSION_CALLS_MAX) });
   }
 }
 
@@ -62,9 +82,11 @@ export class Predictors {
     for await (const episode of this.#episodes.read(tenant, { after })) {
       for (const _ of online.learnInSteps(episode)) {
         if (performance.now() - pausedAt < SLICE_MS) continue;
-        await setImmediate();
+        await pause(PAUSE_MS);
         pausedAt = performance.now();
       }
+      // Traces may come faster than they are learned, and the asker must still get an answer.
+      if (episode.position >= position) return;
     }
   }
 }
