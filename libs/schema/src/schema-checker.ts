@@ -34,7 +34,7 @@ type Compiled =
       /** Why only the schema's outline is checked. */
       readonly fault?: string;
     }
-  | Extract<SchemaVerdict, { kind: "unchecked" }>;
+  | { readonly kind: "faulty" | "slow"; readonly reason: string };
 
 /** Many patterns were written for engines that allow escapes which JavaScript's Unicode mode refuses. */
 function lenientRegExp(pattern: string, flags: string): RegExp {
@@ -81,7 +81,11 @@ function withTimeout<Value>(work: () => Value, timeoutMs: number, triesLeft = TR
   }
 }
 
-function compile({ $schema, $async: _async, ...schema }: JsonObject, validateFormats: boolean): Compiled {
+function compile(
+  { $schema, $async: _async, ...schema }: JsonObject,
+  validateFormats: boolean,
+  timeoutMs = COMPILE_TIMEOUT_MS,
+): Compiled {
   // Loaded only now, since most processes never check a schema.
   const load = createRequire(import.meta.url);
   const modules = /draft-0\d/.test(String($schema)) ? ["ajv"] : ["ajv/dist/2020.js", "ajv"];
@@ -91,16 +95,22 @@ function compile({ $schema, $async: _async, ...schema }: JsonObject, validateFor
     const ajv = new (load(name).default as typeof Ajv)({ ...OPTIONS, validateFormats });
     if (validateFormats) (load("ajv-formats") as FormatsPlugin)(ajv, { keywords: false });
     try {
-      const validate = withTimeout(() => ajv.compile(schema), COMPILE_TIMEOUT_MS);
+      const validate = withTimeout(() => ajv.compile(schema), timeoutMs);
       const canRunAway = validateFormats || CAN_RUN_AWAY.test(JSON.stringify(schema));
       return { kind: "compiled", validate, canRunAway };
     } catch (error) {
-      if (error instanceof TimeoutError) return { kind: "unchecked", reason: error.message };
+      if (error instanceof TimeoutError) return { kind: "slow", reason: error.message };
       // It may have been written for the older draft without saying so.
       reason ||= messageOf(error);
     }
   }
-  return { kind: "unchecked", reason };
+  return { kind: "faulty", reason };
+}
+
+/** Why the schema cannot be compiled. One that is slow to compile is given up on soon, and passes. */
+export function faultOfSchema(schema: JsonObject): string | undefined {
+  const compiled = compile(schema, true, CHECK_TIMEOUT_MS);
+  return compiled.kind === "faulty" ? compiled.reason.slice(0, PROBLEM_CHARS_MAX) : undefined;
 }
 
 function compileOrOutline(schema: JsonObject, validateFormats: boolean): Compiled {
@@ -174,7 +184,7 @@ export class SchemaChecker {
     try {
       const value = withRoundedIntegers(exact);
       const compiled = this.#compiled(schema);
-      if (compiled.kind === "unchecked") return compiled;
+      if (compiled.kind !== "compiled") return { kind: "unchecked", reason: compiled.reason };
       const { validate, canRunAway, fault } = compiled;
       const fits = canRunAway ? withTimeout(() => validate(value), CHECK_TIMEOUT_MS) : validate(value);
       const errors = fits

@@ -82,6 +82,15 @@ describe("questions", () => {
     expect((await decide(second, { action: "answer", value: false })).result).toEqual(["blue", false]);
   });
 
+  test("one whose schema cannot be compiled throws, and nobody is asked", async () => {
+    const view = await run(`
+      const schema = { properties: { a: { $ref: "#/nowhere" } } };
+      try { await ask.human({ question: "Well?", schema }); }
+      catch (error) { return [error instanceof TypeError, error.message]; }`);
+    expect(view).toMatchObject({ pending: [], result: [true, expect.stringMatching(/compiled.*nowhere/)] });
+    expect((await client.replay(view.id)).matches).toBe(true);
+  });
+
   test("one that loses a race against a timer is withdrawn", async () => {
     const { id } = await run(`
       return Promise.race([ask.human({ question: "Quick?" }), new Promise((r) => setTimeout(r, 30, "too slow"))]);`);

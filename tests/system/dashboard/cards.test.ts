@@ -272,15 +272,13 @@ test("a question of any shape has a form", async () => {
   }
 });
 
-test("a schema that cannot be drawn gets a box for JSON, and its fault is named", async () => {
-  const { id } = await ask({ question: "Well?", schema: { properties: { a: { $ref: "#/nowhere" } } } });
+test("a schema that cannot be drawn gets a box for JSON", async () => {
+  const schema = { properties: { a: { $ref: "#n" } }, $defs: { n: { $anchor: "n", type: "integer" } } };
+  const { id } = await ask({ question: "Well?", schema });
   const page = await open(`/runs/${id}`);
-  await page.getByRole("textbox", { name: "Answer" }).fill("{}");
+  await page.getByRole("textbox", { name: "Answer" }).fill(`{ "a": 1 }`);
   await button(page, "Answer").click();
-  await page
-    .getByRole("alert")
-    .getByText(/schema cannot be checked.*nowhere/)
-    .waitFor();
+  expect((await ended(id)).result).toEqual({ a: 1 });
 });
 
 test("what was typed survives Reject then Cancel, and somebody else's answer", async () => {

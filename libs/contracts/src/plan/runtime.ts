@@ -27,6 +27,8 @@ const SINCE = {
   timeZones: 2,
   /** `Buffer`, `setInterval`, `performance`, `AbortController`, `DOMException` and the rest of `crypto` exist. */
   nodeGlobals: 2,
+  /** A question whose schema cannot be compiled throws. Before, it was asked, and could only be rejected. */
+  checkedQuestions: 2,
 } as const;
 
 export type Behavior = keyof typeof SINCE;

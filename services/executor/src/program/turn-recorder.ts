@@ -10,6 +10,7 @@ import type { ResolvedTool, Toolbox } from "../tools/toolbox.ts";
 import { MAIN } from "./inputs.ts";
 import type { TakenTurn } from "./program.ts";
 import { ProgressRecorder } from "./progress-recorder.ts";
+import { refusalsOfQuestions } from "./question-schemas.ts";
 import type { NewRequest, NewActivity } from "./turn-filter.ts";
 
 type CallRequest = Extract<NewRequest, { kind: "call" }>;
@@ -113,11 +114,13 @@ export class TurnRecorder {
       ),
     );
     await this.#repeats.prepare(this.#writer.state, writesAmong(requests, lookups));
+    const refusals = await refusalsOfQuestions(this.#writer.state, requests);
     // No await from here on: a turn's entries must land in one batch.
     if (this.#writer.state.outcome) return;
     this.#progress.record(activity.progress, turn);
     if (activity.logs.length > 0) this.#writer.record({ type: "log.written", lines: [...activity.logs] });
     this.#recordRequests(instanceId, requests, lookups);
+    for (const event of refusals) this.#writer.record(event);
     if (turn.fatal)
       return this.#writer.record({ type: "run.concluded", outcome: { status: "failed", error: turn.fatal } });
     if (instanceId !== MAIN) return;
