@@ -9,6 +9,10 @@ test.each([
   ["Export the orders to /srv/git-log/orders.csv", ["Export the orders to a csv file", "write file"]],
   ["Import orders.csv, then count them", ["Import a csv file", "count them", "read file"]],
   ["Put the totals in a.md", ["Put the totals in a md file", "write file"]],
+  ["Change the port in a.json", ["Change the port in a json file", "edit file"]],
+  ["Back up a.json", ["Back up a json file", "read file", "write file"]],
+  ["Summarise a.log", ["Summarise a log file", "read file"]],
+  ["Summarise it in a.pptx", ["Summarise it in a pptx file"]],
   ["Get the creation time of a.md", ["Get the creation time of a md file"]],
   ["Translate https://www.example.org/delete/a.html", ["Translate example.org URL"]],
 ])("the parts of %j", (intent, parts) => {

@@ -8,6 +8,11 @@ const FILE_NAME = new RegExp(String.raw`(?<!\S)(?![A-Z][a-z]+\.js\b)\S+\.(${EXTE
 const ADDRESS = /\bhttps?:\/\/(?:www\.)?([^/\s]+)\S*/g;
 const WRITES_FILE = /\b(sav|writ|stor|put|export|dump|output|creat|generat|draft)(e|ed|ing)?\b.*\bfile\b/i;
 const READS_FILE = /\b(read|open|import|load|pars|from)(e|ing)?\b.*\bfile\b/i;
+const EDITS_FILE = /\b(chang|edit|updat|modify|replac|fix|correct|bump|set|append)(e|ing)?\b.*\bfile\b/i;
+const COPIES_FILE = /\b(copy|back up|duplicate)\b.*\bfile\b/i;
+/** In "summarise it in a file", the file is not what is read. */
+const USES_FILE =
+  /\b(summari[sz]|translat|analy[sz]|compar|count|review|extract|insert)(e|ing)?\b(?! it\b| them\b).*\bfile\b/i;
 
 /** How much of a part's score comes from the whole, which says what "it" is. */
 const CONTEXT_SHARE = 0.2;
@@ -24,12 +29,23 @@ function fileAccessIn(clause: string): string[] {
   return READS_FILE.test(clause) ? ["read file"] : [];
 }
 
+/** What is less sure: the work may need these, or a tool may do all of it. That is worth a search, but is no step. */
+function possibleAccessIn(clause: string): string[] {
+  if (EDITS_FILE.test(clause)) return ["edit file"];
+  if (COPIES_FILE.test(clause)) return ["read file", "write file"];
+  return USES_FILE.test(clause) ? ["read file"] : [];
+}
+
 /** The searches to make besides that for the whole intent. There are none if it asks for one plain thing. */
 export function partsOfIntent(intent: string): string[] {
   const plain = withoutPlaces(intent);
   const split = clausesOf(plain);
   const clauses = split.length > 1 ? split : [plain];
-  return [...new Set([...clauses, ...clauses.flatMap(fileAccessIn)])].filter((part) => part !== intent);
+  const implied = clauses.flatMap((clause) => {
+    const sure = fileAccessIn(clause);
+    return sure.length > 0 ? sure : possibleAccessIn(clause);
+  });
+  return [...new Set([...clauses, ...implied])].filter((part) => part !== intent);
 }
 
 /** The parts in the order of the work: a file is read before its clause is done, and written after. */
