@@ -7,7 +7,7 @@ import { type Query, Ranker } from "../services/learner/src/retrieval/ranker.ts"
 import { keepRelevant } from "../services/learner/src/retrieval/relevance.ts";
 import { topicOf } from "../services/learner/src/text/topic.ts";
 import { embedTools, withVectors } from "./support/cached-embedder.ts";
-import { crossValidation, loadTaskSet, mean, rounded, type Task } from "./support/task-set.ts";
+import { crossValidation, grouped, loadTaskSet, mean, rounded, type Task } from "./support/task-set.ts";
 
 const TOP = 5;
 const UNRELATED_TOOLS = 15;
@@ -52,9 +52,7 @@ function ndcg(found: string[], { tools: wanted, alternatives = {} }: Labeled): n
 
 const isCrossValidated = flag === "--cross-validate";
 const scores: Record<string, number[]> = {};
-for (const split of isCrossValidated
-  ? crossValidation({ train: [...set.train, ...set.test], test: [] })
-  : [set]) {
+for (const split of isCrossValidated ? crossValidation(grouped([...set.train, ...set.test])) : [set]) {
   const ranker = new Ranker(tools);
   const test = await withParts(split.test);
   for (const stage of ["cold", "taught"]) {

@@ -7,11 +7,10 @@ import { seededRandom } from "../services/learner/src/shgat/weights.ts";
 import { corpusOf } from "../services/learner/src/suggestion/corpus.ts";
 import { toolScoresOf } from "../services/learner/src/suggestion/query-analysis.ts";
 import { embedTools, withVectors } from "./support/cached-embedder.ts";
-import { loadTaskSet, mean, rounded, type Split, type Task } from "./support/task-set.ts";
+import { crossValidation, loadTaskSet, mean, rounded, type Split, type Task } from "./support/task-set.ts";
 
 const SPECULATION_CONFIDENCE = 0.7;
 const CONFIDENCE_BANDS = [0, 0.3, 0.5, 0.7];
-const FOLDS = 5;
 const SEEDS = [1, 2, 3, 4, 5, 6, 7, 8];
 
 const { values, positionals } = parseArgs({
@@ -42,24 +41,19 @@ function bigram(train: readonly Task[]): (previous: string | undefined) => strin
   ];
 }
 
-/** Over train and dev together. The seed deals the folds and orders the traces. Trials of one task stay together. */
-function crossValidation(seed: number): Split[] {
+/** Over train and dev together. The seed deals the folds and orders the traces. */
+function foldsOf(seed: number): Split[] {
   const random = seededRandom(seed);
   const all = [...set.train, ...set.test]
     .map((task) => ({ task, order: random() }))
     .sort((a, b) => a.order - b.order)
     .map(({ task }) => task);
-  const groups = [...new Set(all.map((each) => each.task ?? each))];
-  const foldOf = (each: Task): number => groups.indexOf(each.task ?? each) % FOLDS;
-  return Array.from({ length: FOLDS }, (_, fold) => ({
-    train: all.filter((each) => foldOf(each) !== fold),
-    test: all.filter((each) => foldOf(each) === fold),
-  }));
+  return crossValidation(all);
 }
 
 const tools = await embedTools(set.tools);
 const answers: { next: PastCall; predictions: Prediction[]; baseline: string[] }[] = [];
-for (const { train, test } of values["cross-validate"] ? SEEDS.flatMap(crossValidation) : [set]) {
+for (const { train, test } of values["cross-validate"] ? SEEDS.flatMap(foldsOf) : [set]) {
   const predictor = new Predictor();
   for (const { intent, calls = [] } of train) predictor.learn({ intent, calls });
   const corpus = corpusOf(tools, await withVectors(train.map((task) => ({ ...task, links: [] }))));

@@ -4,17 +4,15 @@ import { type Classifiers, PRIOR_CLASSIFIERS } from "../services/learner/src/sug
 import { corpusOf } from "../services/learner/src/suggestion/corpus.ts";
 import type { Corpus } from "../services/learner/src/suggestion/query-analysis.ts";
 import { suggest } from "../services/learner/src/suggestion/suggest.ts";
-import { keywordsOf, overlap } from "../services/learner/src/text/words.ts";
 import { clausesWithVectors } from "../services/learner/src/training/training-data.ts";
 import { trainClassifiers } from "../services/learner/src/training/training-job.ts";
 import { embed, embedTools, withVectors } from "./support/cached-embedder.ts";
-import { crossValidation, loadTaskSet, mean, rounded, type Task } from "./support/task-set.ts";
+import { crossValidation, grouped, loadTaskSet, mean, rounded, type Task } from "./support/task-set.ts";
 
 interface Answer extends Pick<Task, "tools" | "links"> {
   readonly confidence?: number;
 }
 
-const DUPLICATE_OVERLAP = 0.6;
 const CONFIDENCE_STEP = 0.2;
 
 const { values, positionals } = parseArgs({
@@ -52,20 +50,9 @@ function f1(given: readonly unknown[], wanted: readonly unknown[]): number {
   return (2 * ours.intersection(theirs).size) / (ours.size + theirs.size);
 }
 
-/** Near duplicates count as one task, so that no fold is tested on what it was taught. */
-function grouped(tasks: readonly Task[]): Task[] {
-  const words = tasks.map(({ intent }) => new Set(keywordsOf(intent)));
-  let groups = tasks.map((_, at) => at);
-  for (const [at, ours] of words.entries()) {
-    const alike = new Set(groups.filter((_, other) => overlap(ours, words[other]!) >= DUPLICATE_OVERLAP));
-    groups = groups.map((group) => (alike.has(group) ? at : group));
-  }
-  return tasks.map((task, at) => ({ ...task, task: groups[at]! }));
-}
-
 const results: { method: string; task: Task; answer: Answer }[] = [];
 for (const split of values["cross-validate"]
-  ? crossValidation({ train: grouped([...set.train, ...set.test]), test: [] })
+  ? crossValidation(grouped([...set.train, ...set.test]))
   : [set]) {
   const history = await prepare(split.train);
   const [cold, taught] = [corpusOf(tools, []), corpusOf(tools, history)];

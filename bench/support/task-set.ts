@@ -3,6 +3,7 @@ import { readFileSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
 import type { PastCall } from "@reprise/contracts";
 import type { JsonObject } from "@reprise/util/json";
+import { keywordsOf, overlap } from "../../services/learner/src/text/words.ts";
 
 export interface SetTool {
   readonly id: string;
@@ -37,6 +38,7 @@ export interface TaskSet extends Split {
 const TRAIN_TASKS_MAX = 3000;
 const TEST_TASKS_MAX = 600;
 const FOLDS = 5;
+const DUPLICATE_OVERLAP = 0.6;
 
 /** An even sample, if there are too many. */
 function readTasks(file: string, max: number): Task[] {
@@ -61,13 +63,24 @@ export function loadTaskSet(folder: string | undefined): TaskSet {
   };
 }
 
-/** For tuning without a look at dev. Trials of one task stay together. */
-export function crossValidation({ train }: Split): Split[] {
-  const groups = [...new Set(train.map((each) => each.task ?? each))];
+/** Near duplicates count as one task, so that no fold is tested on what it was taught. */
+export function grouped(tasks: readonly Task[]): Task[] {
+  const words = tasks.map(({ intent }) => new Set(keywordsOf(intent)));
+  let groups = tasks.map((_, at) => at);
+  for (const [at, ours] of words.entries()) {
+    const alike = new Set(groups.filter((_, other) => overlap(ours, words[other]!) >= DUPLICATE_OVERLAP));
+    groups = groups.map((group) => (alike.has(group) ? at : group));
+  }
+  return tasks.map((task, at) => ({ ...task, task: groups[at]! }));
+}
+
+/** Trials of one task stay together. */
+export function crossValidation(tasks: readonly Task[]): Split[] {
+  const groups = [...new Set(tasks.map((each) => each.task ?? each))];
   const foldOf = (each: Task): number => groups.indexOf(each.task ?? each) % FOLDS;
   return Array.from({ length: FOLDS }, (_, fold) => ({
-    train: train.filter((each) => foldOf(each) !== fold),
-    test: train.filter((each) => foldOf(each) === fold),
+    train: tasks.filter((each) => foldOf(each) !== fold),
+    test: tasks.filter((each) => foldOf(each) === fold),
   }));
 }
 
