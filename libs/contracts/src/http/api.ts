@@ -101,6 +101,8 @@ export const discovery = z.looseObject({
   capabilities: z.array(capability.extend({ score: z.number(), signature: z.string() }).loose()),
   example: discovered.shape.example,
   spare: discovered.shape.spare,
+  /** By server, the names of all its tools that the search did not find. Only for small servers whose tools lead. */
+  otherTools: z.array(z.object({ server: z.string(), names: z.array(z.string()) })).optional(),
   mode: discovered.shape.mode,
   suggestion: suggestion.optional(),
   /** For an intent that asks what is available. */

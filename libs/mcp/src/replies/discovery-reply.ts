@@ -94,6 +94,7 @@ function select(found: Discovery, charsMax: number, intent?: string) {
   const more = found.tools
     .map(({ id }) => id)
     .filter((id) => !tools.some((tool) => tool.id === id) && fits(id));
+  const otherTools = hasProgram ? [] : (found.otherTools ?? []).filter(fits);
   return {
     tools,
     capabilities,
@@ -101,6 +102,7 @@ function select(found: Discovery, charsMax: number, intent?: string) {
     mode: found.mode,
     suggestion,
     more: more.length > 0 ? more : undefined,
+    otherTools: otherTools.length > 0 ? otherTools : undefined,
     notice,
     servers,
     page: found.page && pageAfter(found.page, (servers ?? tools).length),
@@ -130,6 +132,10 @@ function printDraft({
   return `${asComment(`Draft, confidence ${confidence.toFixed(2)}: ${rationale}`)}\n${code}`;
 }
 
+function printOtherTools({ server, names }: NonNullable<Discovery["otherTools"]>[number]): string {
+  return asComment(`The server ${server} also has ${names.join(", ")}.`);
+}
+
 function printServer({ name, about, tools }: ServerSummary): string {
   return asComment(`${name} (${tools} ${tools === 1 ? "tool" : "tools"})${about && `: ${about}`}`);
 }
@@ -152,6 +158,7 @@ export function discoveryReply(found: Discovery, charsMax: number, intent?: stri
     tools.map(printTool),
     suggestion ? printDraft(suggestion) : [],
     more ? asComment(`${MORE} ${more.join(", ")}`) : [],
+    shown.otherTools?.map(printOtherTools).join("\n") ?? [],
     page?.next === undefined
       ? []
       : asComment(`There are ${page.total} in all. For more, ask again with offset ${page.next}.`),

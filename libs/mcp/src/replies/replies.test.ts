@@ -212,6 +212,13 @@ test("a suggestion with no draft shows only its reason", () => {
   expect(content[0].text).toMatch(/^\/\/ Too little evidence\.$/m);
 });
 
+test("a server's other tools are named, unless there is a program to go by", () => {
+  const found = { tools: [], capabilities: [], otherTools: [{ server: "git", names: ["add", "log"] }] };
+  const textOf = (rest) => discoveryReply({ ...found, ...rest }, CHARS).content[0].text;
+  expect(textOf({})).toContain("// The server git also has add, log.");
+  expect(textOf({ example: { code: "return 1;" } })).not.toContain("also has");
+});
+
 test("any discovery gives a bounded reply of whole signatures", () => {
   const tool = fc.record({
     id: fc.string({ minLength: 1, maxLength: 200, size: "max" }),
@@ -226,6 +233,9 @@ test("any discovery gives a bounded reply of whole signatures", () => {
     capabilities: fc.array(fc.record({ name: text, score: fc.nat(), signature: text })),
     suggestion: fc.record({ code: text, confidence: fc.constant(1), rationale: text }),
     notice: text,
+    otherTools: fc.array(fc.record({ server: text, names: fc.array(text, { maxLength: 3 }) }), {
+      maxLength: 3,
+    }),
   });
   fc.assert(
     fc.property(found, (discovery) => {

@@ -23,11 +23,12 @@ import type { Logger } from "@reprise/platform/logging";
 import { lookUp, pathOfTool } from "@reprise/util/tool-names";
 import { summariesOf, usableServers, usableTools } from "../content/directory.ts";
 import type { LearnerClient } from "../learning/learner-client.ts";
-import { asksWhatIsAvailable, instructionsOf, pageOf } from "./listings.ts";
+import { asksWhatIsAvailable, instructionsOf, otherToolsOf, pageOf } from "./listings.ts";
 import { searchByWords } from "./word-search.ts";
 
 const DEFAULT_LIMIT = 10;
 const LISTING_LIMIT = 100;
+const LEADING_TOOLS = 5;
 /** Of a whole reply, for the instructions of a server that is asked for by its name. */
 const INSTRUCTIONS_SHARE = 0.3;
 const SIGNATURE_CHARS_MAX = 2500;
@@ -82,12 +83,10 @@ function serverHint(catalogue: Catalogue): string {
   return `A server's name also finds its tools: ${names.join(", ")}.`;
 }
 
-function instructionsFor(
-  tools: readonly { id: string }[],
-  catalogue: Catalogue,
-): Pick<Discovery, "instructions"> {
+/** In the order of their first tools. */
+function serversOf(tools: readonly { id: string }[], catalogue: Catalogue): Set<CatalogueServer> {
   const usable = new Map(usableServers(catalogue).map((server) => [server.name, server]));
-  return instructionsOf(new Set(tools.flatMap(({ id }) => usable.get(pathOfTool(id)[0] ?? "") ?? [])));
+  return new Set(tools.flatMap(({ id }) => usable.get(pathOfTool(id)[0] ?? "") ?? []));
 }
 
 interface Dependencies extends Pick<Config, "mcp"> {
@@ -113,7 +112,7 @@ export class Discoverer {
       return { tools: [], capabilities: [], mode: "lexical", servers, page, notice };
     }
     const found = await this.#search(tenant, request, afterRun);
-    return { ...found, ...instructionsFor(found.tools, await this.#catalogue(tenant)) };
+    return { ...found, ...instructionsOf(serversOf(found.tools, await this.#catalogue(tenant))) };
   }
 
   async #listTools(
@@ -193,6 +192,7 @@ export class Discoverer {
         ...one,
         signature: capabilitySignature(withCanWrite(one, known)),
       })),
+      ...otherToolsOf(serversOf(ranking.tools.slice(0, LEADING_TOOLS), catalogue), ranking.tools),
       ...(suggestion && { suggestion }),
       ...(notices.length > 0 && { notice: notices.join(" ") }),
     };

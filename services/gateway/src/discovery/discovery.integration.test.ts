@@ -32,6 +32,7 @@ test("it waits for a learner that is starting, passes on what it says, and adds 
   const signature = "/** Reads a file */\nmcp.files.read(input: { path: string }): Promise<unknown>";
   expect(await found).toEqual({
     ...RANKED,
+    otherTools: [{ server: "files", names: ["listFolders"] }],
     tools: [{ ...RANKED.tools[1], signature, effect: "read", verdict: "allow" }],
   });
 });

@@ -1,8 +1,10 @@
-// The parts of discovery that list rather than search: the servers, and what each says of itself.
+// The parts of discovery that list rather than search: the servers, their tools, and what each says of itself.
 import type { CatalogueServer, Discovery } from "@reprise/contracts";
+import { usableTools } from "../content/directory.ts";
 
 const SEARCH_INSTRUCTIONS = { charsEach: 1200, charsInAll: 3000 };
 const INSTRUCTIONS_CHARS_MIN = 200;
+const OTHER_TOOLS_MAX = 24;
 
 const ASKING = /^(available|servers?|tools|everything|integrations|connected|can|help)$/;
 const FILLER = new Set(
@@ -43,4 +45,21 @@ export function instructionsOf(
     instructions.push({ server: name, text, ...(text !== whole && { shortened: true }) });
   }
   return instructions.length > 0 ? { instructions } : {};
+}
+
+/** A search tells a step's server more surely than its tool, so the server's other tools are named: all, or none. */
+export function otherToolsOf(
+  servers: Iterable<CatalogueServer>,
+  found: readonly { id: string }[],
+): Pick<Discovery, "otherTools"> {
+  const shown = new Set(found.map(({ id }) => id));
+  const otherTools: NonNullable<Discovery["otherTools"]> = [];
+  let left = OTHER_TOOLS_MAX;
+  for (const server of servers) {
+    const names = usableTools(server).flatMap(({ id, name }) => (shown.has(id) ? [] : name));
+    if (names.length === 0 || names.length > left) continue;
+    left -= names.length;
+    otherTools.push({ server: server.name, names });
+  }
+  return otherTools.length > 0 ? { otherTools } : {};
 }
