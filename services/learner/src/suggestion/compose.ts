@@ -35,11 +35,12 @@ function finishedSteps({ finished = [] }: DraftRequest, { tools }: Corpus): Map<
   return new Map([...new Map(steps)].slice(-FINISHED_TOOLS_MAX));
 }
 
+/** Gives nothing rather than guess the order of two changes. */
 export function compose(
   chosen: readonly Candidate[],
   request: DraftRequest,
   { analysis, corpus, linkWeights, precedents }: Knowledge,
-): Omit<Workflow, "confidence"> {
+): Omit<Workflow, "confidence"> | undefined {
   const taken = takenBy(request);
   const steps = finishedSteps(request, corpus);
   for (const { tool } of chosen) steps.set(tool.id, { id: claimId(tool.id, taken), tool });
@@ -48,6 +49,7 @@ export function compose(
   const all = [...steps.values()].map(({ tool }) => tool);
   const pairs = pairsOf(all, analysis, corpus).filter(({ link }) => isOwn(link[1]));
   const arrangement = arrange(own, likelyLinks(pairs, linkWeights), analysis, corpus);
+  if (arrangement.isGuessed) return undefined;
   const order = arrangement.order.filter(isOwn);
   const edges = [...arrangement.links.map(({ link }) => link), ...arrangement.waits];
 

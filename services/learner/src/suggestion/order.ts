@@ -2,6 +2,7 @@
 import { DirectedGraph } from "graphology";
 import { topologicalSort, willCreateCycle } from "graphology-dag";
 import type { Link } from "../episodes/episode.ts";
+import { performs } from "./changes.ts";
 import type { Pair } from "./link-tools.ts";
 import { clauseOf, type Corpus, type QueryAnalysis } from "./query-analysis.ts";
 import type { ToolSignature } from "./tool-signature.ts";
@@ -11,23 +12,39 @@ export interface Arrangement {
   readonly links: readonly Pair[];
   /** The dependencies that carry no data, and only keep a change in its place. */
   readonly waits: readonly Link[];
+  /** Whether the order of two changes rests on no evidence. */
+  readonly isGuessed: boolean;
 }
 
 /** From this probability on, a clause plainly asks for the tool. */
 const NAMED_MIN = 0.5;
 const LOOKS_BACK = /^(after|once)\b(?! (that|this|which)\b)/i;
 const LOOKS_AHEAD = /^before\b(?! (that|this)\b)/i;
+/** But not as in "the newest first". */
+const COMES_FIRST = /(?<!(\bthe|est) )\b(first|beforehand)\W*$/i;
 
 /** In "Commit, after staging it" and "Before you commit, stage it", what is named second happens first. */
 function turnOf(clause: number, { clauses }: QueryAnalysis): number {
   const text = clauses[clause]?.text ?? "";
+  if (COMES_FIRST.test(text)) return -1;
   if (LOOKS_BACK.test(text) && clause === clauses.length - 1) return clause - 1.5;
   return LOOKS_AHEAD.test(text) && clause === 0 ? clause + 1.5 : clause;
 }
 
+/** The clause that plainly asks for the tool. A change needs a verb, since "on a new branch" does not say when. */
+function stepOf(tool: ToolSignature, analysis: QueryAnalysis): number | undefined {
+  const best = clauseOf(tool.id, analysis);
+  const isLeader = (analysis.clauses[best]?.leaders.get(tool.id) ?? 0) >= NAMED_MIN;
+  if (!tool.change) return isLeader ? best : undefined;
+  const spoken = analysis.clauses.map(({ actions }) => actions.filter(({ verb }) => verb !== undefined));
+  const named = [best, ...spoken.keys()].find((at) => spoken[at]?.some((action) => performs(tool, action)));
+  return named ?? (isLeader && spoken[best]!.length > 0 ? best : undefined);
+}
+
 function inSpokenOrder(tools: readonly ToolSignature[], analysis: QueryAnalysis): ToolSignature[] {
   const words = [...analysis.words];
-  const turn = ({ id }: ToolSignature): number => turnOf(clauseOf(id, analysis), analysis);
+  const turn = (tool: ToolSignature): number =>
+    turnOf(stepOf(tool, analysis) ?? clauseOf(tool.id, analysis), analysis);
   const place = ({ nameWords }: ToolSignature): number => {
     const places = [...nameWords].map((word) => words.indexOf(word)).filter((at) => at >= 0);
     return places.reduce((sum, at) => sum + at, 0) / (places.length || 1);
@@ -46,27 +63,38 @@ export function arrange(
   const conflicts = spoken.flatMap((a, at) =>
     spoken.slice(at + 1).flatMap((b): Link[] => (a.mayChange || b.mayChange ? [[a.id, b.id]] : [])),
   );
-  const isNamed = (id: string): boolean =>
-    (analysis.clauses[clauseOf(id, analysis)]?.leaders.get(id) ?? 0) >= NAMED_MIN;
+  const steps = new Map(tools.map((tool) => [tool.id, stepOf(tool, analysis)]));
   const asAsked = conflicts.filter(
-    ([a, b]) => isNamed(a) && isNamed(b) && clauseOf(a, analysis) !== clauseOf(b, analysis),
+    ([a, b]) => steps.get(a) !== undefined && steps.get(b) !== undefined && steps.get(a) !== steps.get(b),
   );
   const asUsual = conflicts.flatMap(([a, b]): Link[] => {
     const lead = pastRuns.before.of(a, b) - pastRuns.before.of(b, a);
     return lead === 0 ? [] : [lead > 0 ? [a, b] : [b, a]];
   });
-  const declared = links.filter(({ features }) => features.declared > 0).map(({ link }) => link);
+  const linksWith = (test: (features: Pair["features"]) => boolean): Link[] =>
+    links.filter(({ features }) => test(features)).map(({ link }) => link);
+  const declared = linksWith((features) => features.declared > 0);
+  const flows = linksWith(({ learned, fit, reverseFit }) => learned > 0 || (fit === 1 && reverseFit < 1));
+  const joinsChanges = (link: Link): boolean =>
+    link.every((id) => tools.some((tool) => tool.id === id && tool.change));
 
   const graph = new DirectedGraph();
+  const add = (edges: readonly Link[]): void => {
+    for (const link of edges) {
+      if (!graph.hasNode(link[0]) || !willCreateCycle(graph, ...link)) graph.mergeEdge(...link);
+    }
+  };
   for (const { id } of spoken) graph.addNode(id);
-  for (const link of [...declared, ...asAsked, ...links.map(({ link }) => link), ...asUsual, ...conflicts]) {
-    if (!graph.hasNode(link[0]) || !willCreateCycle(graph, ...link)) graph.mergeEdge(...link);
-  }
+  add([...declared, ...asAsked, ...[...flows, ...asUsual].filter(joinsChanges)]);
+  const isGuessed = conflicts
+    .filter(joinsChanges)
+    .some(([a, b]) => !willCreateCycle(graph, a, b) && !willCreateCycle(graph, b, a));
+  add([...links.map(({ link }) => link), ...asUsual, ...conflicts]);
   const order = topologicalSort(graph);
   const kept = links.filter(({ link }) => graph.hasEdge(...link));
   const isConflict = (a: string, b: string): boolean =>
     conflicts.some((pair) => pair.includes(a) && pair.includes(b));
-  return { order, links: kept, waits: waitsOf(order, kept, isConflict) };
+  return { order, links: kept, waits: waitsOf(order, kept, isConflict), isGuessed };
 }
 
 /** The fewest further dependencies by which the later of each two conflicting tools follows the earlier. */

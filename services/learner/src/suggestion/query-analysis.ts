@@ -1,5 +1,6 @@
 import type { FinishedCall } from "@reprise/contracts";
 import type { Query } from "../retrieval/ranker.ts";
+import { type Action, actionsOf } from "../text/actions.ts";
 import { keywordsOf } from "../text/words.ts";
 import type { Neighbor, PastRunIndex } from "./past-runs.ts";
 import type { ToolSignature } from "./tool-signature.ts";
@@ -30,7 +31,7 @@ interface ToolScores {
 /** A request, held against what is known. */
 export interface QueryAnalysis {
   readonly whole: ToolScores;
-  readonly clauses: readonly (ToolScores & { readonly text: string })[];
+  readonly clauses: readonly (ToolScores & { readonly text: string; readonly actions: readonly Action[] })[];
   readonly neighbors: readonly Neighbor[];
   readonly words: ReadonlySet<string>;
   readonly finished: ReadonlySet<string>;
@@ -64,6 +65,7 @@ export function analyzeQuery(request: SuggestionQuery, corpus: Corpus): QueryAna
     clauses: request.clauses.map((clause) => ({
       ...toolScoresOf(corpus.relevance(clause)),
       text: clause.intent,
+      actions: actionsOf(clause.intent),
     })),
     neighbors: corpus.pastRuns.near(request),
     words: new Set(keywordsOf(request.intent)),

@@ -1,5 +1,4 @@
 import type { Candidate } from "./choose-tools.ts";
-import { stepsLeftOut } from "./confidence.ts";
 import type { Pair } from "./link-tools.ts";
 import type { Arrangement } from "./order.ts";
 import { clauseOf, type QueryAnalysis } from "./query-analysis.ts";
@@ -39,15 +38,7 @@ export function rationaleOf(
   { links, waits }: Arrangement,
   analysis: QueryAnalysis,
 ): string {
-  const leftOut =
-    analysis.clauses.length > 1
-      ? stepsLeftOut(
-          chosen.map(({ tool }) => tool.id),
-          analysis,
-        )
-      : [];
   return [
-    ...(leftOut.length > 0 ? [omissionOf(leftOut.map(quoted))] : []),
     ...chosen.map((candidate) => whyTool(candidate, analysis)),
     ...links.map(whyLink),
     ...waits.map(([from, to]) => `${to} waits for ${from}, as one of them may write.`),

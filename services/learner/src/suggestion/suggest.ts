@@ -1,12 +1,13 @@
 import type { Capability, Suggestion, Workflow } from "@reprise/contracts";
 import { type JsonObject, sameJson } from "@reprise/util/json";
 import type { ArgumentValue } from "./arguments.ts";
+import { changesLacking, isUnasked } from "./changes.ts";
 import { bestSelection, type Candidate, leadersOf, scoreAlone } from "./choose-tools.ts";
 import { type Classifiers, PRIOR_CLASSIFIERS } from "./classifiers.ts";
 import { compose, type DraftRequest, takenBy } from "./compose.ts";
 import { confidenceAmong, stepsLeftOut } from "./confidence.ts";
 import { claimId, renderWorkflow } from "./draft.ts";
-import { precedentsOf, type WorkedRun } from "./precedents.ts";
+import { type Precedent, precedentsOf, type WorkedRun } from "./precedents.ts";
 import { analyzeQuery, type Corpus, type QueryAnalysis } from "./query-analysis.ts";
 import { omissionOf, quoted } from "./rationale.ts";
 import { scoreTogether } from "./tool-sets.ts";
@@ -31,7 +32,7 @@ interface SuggestionRequest extends DraftRequest {
   readonly capabilities?: readonly MatchedCapability[];
 }
 
-interface Judgement {
+interface Judgement extends Pick<SuggestionContext, "corpus" | "classifiers"> {
   readonly analysis: QueryAnalysis;
   readonly candidates: readonly Candidate[];
   confidenceIn(this: void, tools: readonly string[]): number;
@@ -82,11 +83,22 @@ function callingCapability(
   };
 }
 
+/** The steps whose changes are lacking, and where there are several, those that the tools do not seem to answer. */
+function omittedSteps(
+  changes: readonly string[],
+  tools: readonly string[],
+  analysis: QueryAnalysis,
+  served?: string,
+): string[] {
+  const unanswered = analysis.clauses.length > 1 ? stepsLeftOut(tools, analysis, served) : [];
+  return [...new Set([...changes, ...unanswered])];
+}
+
 /** A capability is known to work, so it comes before any draft, unless it leaves out part of the intent. */
 function offerOf(
   capability: MatchedCapability,
   request: SuggestionRequest,
-  { analysis, candidates, confidenceIn }: Judgement,
+  { analysis, corpus, candidates, confidenceIn }: Judgement,
 ): Offer {
   const { name, intent, tools } = capability;
   const score = Math.min(1, capability.score);
@@ -94,7 +106,10 @@ function offerOf(
   if (request.intent === name || tools.length === 0)
     return { workflow: { ...call, confidence: score }, merit: 1 + score };
 
-  const steps = analysis.clauses.length > 1 ? stepsLeftOut(tools, analysis, intent) : [];
+  // One that changes something may have been learned under another verb for the same change.
+  const onlyLooks = tools.every((id) => corpus.tools.get(id)?.mayChange === false);
+  const changes = onlyLooks ? changesLacking(tools, analysis, corpus, [capability]) : [];
+  const steps = omittedSteps(changes, tools, analysis, intent);
   const lacking = [
     ...candidates
       .filter(({ tool, probability }) => probability >= NEEDED_MIN && !tools.includes(tool.id))
@@ -113,6 +128,34 @@ function offerOf(
   }
   const rationale = `${call.rationale} ${omissionOf(lacking)}`;
   return { workflow: { ...call, confidence, rationale }, merit: confidence };
+}
+
+function draftOf(
+  chosen: readonly Candidate[],
+  request: SuggestionRequest,
+  { analysis, corpus, classifiers, confidenceIn }: Judgement,
+  precedents: readonly Precedent[],
+): Offer | undefined {
+  const ids = chosen.map(({ tool }) => tool.id);
+  const isFitted = !sameJson(classifiers, PRIOR_CLASSIFIERS);
+  const changes = changesLacking(ids, analysis, corpus);
+  // Verbs can mislead, as in "add a tip", but only weights that were fitted to the tenant's work may overrule them.
+  if ((changes.length > 0 && !isFitted) || chosen.some(({ tool }) => isUnasked(tool, analysis)))
+    return undefined;
+
+  // This is how F1 falls if each of those changes needs a tool more.
+  const confidence = (confidenceIn(ids) * 2 * ids.length) / (2 * ids.length + changes.length);
+  const isChanging = changes.length > 0 || chosen.some(({ tool }) => tool.mayChange);
+  const least = isChanging
+    ? CONFIDENCE_MIN.changing + (isFitted ? 0 : UNFITTED_MARGIN)
+    : CONFIDENCE_MIN.looking;
+  if (confidence < least) return undefined;
+
+  const draft = compose(chosen, request, { analysis, corpus, linkWeights: classifiers.links, precedents });
+  if (!draft) return undefined;
+  const steps = omittedSteps(changes, ids, analysis);
+  const omission = steps.length > 0 ? `${omissionOf(steps.map(quoted))} ` : "";
+  return { workflow: { ...draft, confidence, rationale: omission + draft.rationale }, merit: confidence };
 }
 
 /** The best selection, then its neighbors: the least sure tool swapped or dropped, and what similar work used. */
@@ -141,19 +184,15 @@ export function suggest(request: SuggestionRequest, context: SuggestionContext):
   );
   const confidenceIn = confidenceAmong(candidates, analysis, classifiers.confidence);
   const precedents = precedentsOf(request.intent, nearRuns);
-  const knowledge = { analysis, corpus, linkWeights: classifiers.links, precedents };
+  const judgement = { analysis, corpus, classifiers, candidates, confidenceIn };
 
-  const margin = sameJson(classifiers, PRIOR_CLASSIFIERS) ? UNFITTED_MARGIN : 0;
-  const drafts = (isRelated ? selections(candidates, analysis) : []).flatMap((chosen): Offer[] => {
-    const confidence = confidenceIn(chosen.map(({ tool }) => tool.id));
-    const mayChange = chosen.some(({ tool }) => tool.mayChange);
-    if (confidence < (mayChange ? CONFIDENCE_MIN.changing + margin : CONFIDENCE_MIN.looking)) return [];
-    return [{ workflow: { ...compose(chosen, request, knowledge), confidence }, merit: confidence }];
-  });
+  const drafts = (isRelated ? selections(candidates, analysis) : []).flatMap(
+    (chosen) => draftOf(chosen, request, judgement, precedents) ?? [],
+  );
   const stored = capabilities
     // In a re-plan, one that would only do again what is finished is no answer.
     .filter(({ tools }) => finished.length === 0 || tools.some((tool) => !analysis.finished.has(tool)))
-    .map((capability) => offerOf(capability, request, { analysis, candidates, confidenceIn }))
+    .map((capability) => offerOf(capability, request, judgement))
     .filter(({ workflow }) => workflow.confidence >= CONFIDENCE_MIN.looking);
   const [best, ...others] = [...stored, ...drafts]
     .sort((a, b) => b.merit - a.merit)

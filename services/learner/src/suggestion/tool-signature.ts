@@ -1,7 +1,9 @@
 // What a tool's schemas say about how it fits with others.
 import type { CatalogueTool } from "@reprise/contracts";
 import { isJsonObject, type Json, type JsonObject } from "@reprise/util/json";
-import { keywordsOf, overlap, searchWordsOf } from "../text/words.ts";
+import { actionsOf } from "../text/actions.ts";
+import { splitIdentifier } from "../text/tool-text.ts";
+import { actionTermsOf, keywordsOf, overlap, searchWordsOf } from "../text/words.ts";
 
 export type DescribedTool = Pick<
   CatalogueTool,
@@ -24,8 +26,12 @@ export interface ToolSignature {
   readonly terms: Readonly<Record<"name" | "purpose" | "all", ReadonlySet<string>>>;
   /** Whether it is anything but a known read. */
   readonly writes: boolean;
-  /** The same, but for a tool that gives no hint and describes itself as a look-up or a calculation. */
+  /** The same, but for a tool that gives no hint and is named or described as a look-up or a calculation. */
   readonly mayChange: boolean;
+  /** The kind of change that its name or its server says it makes, if either does. */
+  readonly change: "loss" | "change" | undefined;
+  /** The words that say what it does: those of its name and its first sentence. */
+  readonly actions: ReadonlySet<string>;
   readonly inputs: readonly Field[];
   readonly outputs: readonly Field[];
 }
@@ -57,16 +63,25 @@ function fieldsOf(schema: JsonObject, depth: number, parent: readonly string[] =
   });
 }
 
-/** This decides only what may run side by side, and never what a tool is given. */
+/** This decides which drafts are offered and what may run side by side, but never what a tool is given. */
 function seemsToLook({ name, description, declaresWrite }: DescribedTool): boolean {
-  const [verb = ""] = keywordsOf(description.replace(/^\s*\[.*?\]/, "").slice(0, 40) || name);
+  const starts = [name, description.replace(/^\s*\[.*?\]/, "").slice(0, 40)];
   const doesMore = /(^|[^a-z])(and|or)[^a-z]|[a-z](And|Or)[A-Z]/.test(name);
-  return !declaresWrite && !doesMore && LOOKING_VERBS.has(verb);
+  return !declaresWrite && !doesMore && starts.some((start) => LOOKING_VERBS.has(keywordsOf(start)[0] ?? ""));
+}
+
+function changeOf({ name, declaresWrite }: DescribedTool): ToolSignature["change"] {
+  const kinds = splitIdentifier(name)
+    .split(" ")
+    .map((word) => actionsOf(word)[0]?.kind);
+  if (kinds.includes("loss")) return "loss";
+  return declaresWrite || kinds[0] === "change" ? "change" : undefined;
 }
 
 function readSignature(tool: DescribedTool): ToolSignature {
   const { id, server, name, inputSchema, outputSchema = {} } = tool;
   const writes = tool.effect !== "read";
+  const mayChange = writes && !seemsToLook(tool);
   const outputs = fieldsOf(outputSchema, OUTPUT_DEPTH_MAX).sort((a, b) => a.path.length - b.path.length);
   const inputs = fieldsOf(inputSchema, 1);
   const purpose = `${name} ${tool.description.slice(0, DESCRIPTION_CHARS_MAX)}`;
@@ -77,7 +92,9 @@ function readSignature(tool: DescribedTool): ToolSignature {
     server,
     nameWords: new Set(keywordsOf(name)),
     writes,
-    mayChange: writes && !seemsToLook(tool),
+    mayChange,
+    change: mayChange ? changeOf(tool) : undefined,
+    actions: new Set(actionTermsOf(purpose.split(/\.\s/, 1)[0]!)),
     terms: { name: terms(name), purpose: terms(purpose), all: terms([purpose, ...fields].join(" ")) },
     inputs,
     outputs: outputs.slice(0, FIELDS_MAX),

@@ -60,6 +60,11 @@ export function searchWordsOf(text: string): Word[] {
   return wordsOf(text).map((word) => ({ ...word, term: SYNONYMS.get(word.term) ?? word.term }));
 }
 
+/** The same, for telling what a tool does. To import or load something is more than to read it. */
+export function actionTermsOf(text: string): string[] {
+  return termsOf(text).map((term) => (SYNONYMS.get(term) === "read" ? term : (SYNONYMS.get(term) ?? term)));
+}
+
 const FILLERS = new Set(
   `a about all also an and any are as at be by can for from has have i in is it its me my of on or
    please that the their them then there this to was what which with you your`.split(/\s+/),
