@@ -78,7 +78,8 @@ describe("the order of two changes", () => {
     },
   );
 
-  it("puts first what is to come first", () => {
-    expect(toolsOf(ask("commit the changes and create a new branch first"))).toEqual([BRANCH, COMMIT]);
-  });
+  it.each([
+    "commit the changes and create a new branch first",
+    "commit the changes, but first create a new branch",
+  ])("follows the intent: %s", (intent) => expect(toolsOf(ask(intent))).toEqual([BRANCH, COMMIT]));
 });

@@ -21,7 +21,7 @@ const NAMED_MIN = 0.5;
 const LOOKS_BACK = /^(after|once)\b(?! (that|this|which)\b)/i;
 const LOOKS_AHEAD = /^before\b(?! (that|this)\b)/i;
 /** But not as in "the newest first". */
-const COMES_FIRST = /(?<!(\bthe|est) )\b(first|beforehand)\W*$/i;
+const COMES_FIRST = /^but first\b|(?<!(\bthe|est) )\b(first|beforehand)\W*$/i;
 
 /** In "Commit, after staging it" and "Before you commit, stage it", what is named second happens first. */
 function turnOf(clause: number, { clauses }: QueryAnalysis): number {

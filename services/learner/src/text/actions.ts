@@ -23,7 +23,7 @@ const DESTINATION = anyOf("to into");
 
 const beginsWith = (verbs: RegExp, text: string): boolean => text.search(verbs) === 0;
 
-const LEAD_IN = /^((please|also|first|next|now|after|before|once|can|could|you|I (want|need) to)\s+)+/i;
+const LEAD_IN = /^((please|also|but|first|next|now|after|before|once|can|could|you|I (want|need) to)\s+)+/i;
 const PREPOSITION = anyOf(
   "about after as at before but by for from if in into of on once to under using with",
 );
