@@ -6,7 +6,7 @@ import { Admission } from "./admission.ts";
 
 test("a plan that keeps failing to get in fails its run with the reason", async () => {
   await using engine = await testEngine();
-  const admission = new Admission({ ...engine, worker: { expect() {} } });
+  const admission = new Admission({ ...engine, quotas: {}, worker: { expect() {} } });
   const fault = JSON.stringify({ kind: "fault", message: "The disk is full." });
   await engine.bus.signals.respond(learnerQueries.discover.name, async () => fault);
   const submission = aSubmission({ intent: "find", options: runOptions.parse({ tools: "discovered" }) });

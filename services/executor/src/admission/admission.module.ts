@@ -2,7 +2,7 @@ import { Controller, Inject, Module } from "@nestjs/common";
 import { handOffs, type MessageOf } from "@reprise/contracts";
 import { Journals } from "@reprise/journal";
 import { Compiler } from "@reprise/platform/compiling";
-import { type HandOffDelivery, OnHandOff, provide, shared } from "@reprise/platform/nest";
+import { type HandOffDelivery, OnHandOff, provide, setting, shared } from "@reprise/platform/nest";
 import { LifecycleModule } from "../lifecycle/lifecycle.module.ts";
 import { RunWorker } from "../lifecycle/run-worker.ts";
 import { Admission } from "./admission.ts";
@@ -36,6 +36,8 @@ class AdmissionController {
     provide(Admission, {
       control: shared("control"),
       messenger: shared("messenger"),
+      logger: shared("logger"),
+      quotas: setting("quotas"),
       journals: Journals,
       compiler: Compiler,
       worker: RunWorker,

@@ -1,6 +1,7 @@
 // Where compiled and refused programs enter their journals.
 import { setImmediate as nextTurnOfLoop } from "node:timers/promises";
 import type { Delivery } from "@reprise/bus";
+import type { Config } from "@reprise/config";
 import {
   handOffs,
   type Plan,
@@ -12,9 +13,11 @@ import {
 } from "@reprise/contracts";
 import { Journal, type Journals } from "@reprise/journal";
 import type { Compiler } from "@reprise/platform/compiling";
+import type { Logger } from "@reprise/platform/logging";
 import type { RunWorker } from "../lifecycle/run-worker.ts";
 import { needsExecutor, wake } from "../lifecycle/wake.ts";
 import { inherit } from "../mending/inherit.ts";
+import { mayHaveExpired } from "../removal/retention.ts";
 import { type ScopeDependencies, scopeOf } from "./scope.ts";
 
 const ATTEMPTS_MAX = 10;
@@ -23,6 +26,8 @@ interface Dependencies extends ScopeDependencies {
   readonly journals: Journals;
   readonly compiler: Compiler;
   readonly worker: Pick<RunWorker, "expect">;
+  readonly quotas: Config["quotas"];
+  readonly logger: Logger;
 }
 
 function refusal(error: RunError): RunEvent[] {
@@ -97,6 +102,7 @@ export class Admission {
     lease: string,
   ): Promise<boolean> {
     const { journals, messenger, worker } = this.#dependencies;
+    if (await mayHaveExpired(this.#dependencies, submission)) return false;
     // A gateway whose caller does not wait is opening the journal just now, and the claim would conflict with that.
     await nextTurnOfLoop();
     const [stored, planning] = await Promise.all([journals.load(submission), planned()]);
@@ -118,14 +124,19 @@ export class Admission {
     makeEvents: () => Promise<RunEvent[]>,
     lapsedLease?: string,
   ): Promise<void> {
-    const { journals, messenger, worker } = this.#dependencies;
-    const journal =
-      (await journals.load(submission)) ?? (await journals.open(submission, ...(await makeEvents())));
+    const { journals, messenger, worker, logger } = this.#dependencies;
+    const stored = await journals.load(submission);
+    // A hand-off can outlast its run, as when its handler died before acknowledging and long had no successor.
+    if (!stored && (await mayHaveExpired(this.#dependencies, submission))) {
+      const { tenant, run } = submission;
+      return logger.warn({ tenant, run }, "Dropped a submission that is older than its tenant's retention.");
+    }
+    const journal = stored ?? (await journals.open(submission, ...(await makeEvents())));
     // Another request may have taken this idempotency key first.
     const isOwn = journal.state.submission.requestDigest === submission.requestDigest;
-    while (isOwn && journal.state.plans.length === 0 && !journal.state.outcome) {
-      if (!(await journals.append(journal, await makeEvents()))) await journals.refresh(journal);
-    }
+    const isUnplanned = isOwn && journal.state.plans.length === 0 && !journal.state.outcome;
+    if (isUnplanned && !(await journals.append(journal, await makeEvents())))
+      return this.#admit(submission, makeEvents, lapsedLease);
     // Whatever its holder left undone, even after the run's end, is done by whoever takes this.
     if (lapsedLease && journal.state.epoch > 0) return wake(messenger, journal.state, { lapsedLease });
     if (!isOwn || !needsExecutor(journal.state)) return;

@@ -6,6 +6,7 @@ import { createSandbox } from "@reprise/sandbox";
 import { programPlan } from "@reprise/sandbox/fixtures/plans.ts";
 import { aSubmission, testContext } from "@reprise/testing";
 import { afterAll, expect, onTestFinished, test, vi } from "vitest";
+import { DueRunSweeper } from "../lifecycle/due-runs.ts";
 import { holderQuery } from "../lifecycle/holder-query.ts";
 import { RunWorker } from "../lifecycle/run-worker.ts";
 import { testEngine } from "../run/fixtures/test-engine.ts";
@@ -17,9 +18,9 @@ afterAll(() => sandbox.close());
 const FIRST = { id: "lease", attempt: 1 };
 
 /** An executor with one slot. `calls` has what the journal held as each call left. */
-async function startExecutor(code = "await mcp.s.write();") {
+async function startExecutor(code = "await mcp.s.write();", { at = Date.now(), quotas = {} } = {}) {
   const plan = programPlan(code);
-  const submission = aSubmission({ run: randomUUID(), at: Date.now(), source: plan.program });
+  const submission = aSubmission({ run: randomUUID(), at, source: plan.program });
   const calls = [];
   const call = async (request) => {
     await request.beforeSend();
@@ -28,13 +29,15 @@ async function startExecutor(code = "await mcp.s.write();") {
   };
   const engine = await testEngine({ call }, sandbox);
   const { meter, tracer, logger } = await testContext({ bus: engine.bus });
-  const worker = new RunWorker({ ...engine, meter, tracer, logger });
+  // Leases lapse only on JetStream, and these tests act that out.
+  const bus = { ...engine.bus, kind: "jetstream" };
+  const worker = new RunWorker({ ...engine, bus, meter, tracer, logger });
   const consume = () =>
     engine.bus.queues.consume(handOffs.layerReady.topic, { concurrency: 1 }, (delivery) =>
       worker.take(JSON.parse(delivery.payload).message, delivery),
     );
   onTestFinished(() => engine[Symbol.asyncDispose]());
-  const admission = new Admission({ ...engine, worker });
+  const admission = new Admission({ ...engine, worker, quotas, logger });
   const ended = async () => {
     const hasEnded = ({ endedAt }) => endedAt !== undefined;
     return engine.journals.waitFor(submission, hasEnded, { timeoutMs: 60_000 });
@@ -138,3 +141,61 @@ test.each(["before", "after"])(
     expect(calls).toHaveLength(1);
   },
 );
+
+test("a run that was let go, and then claimed under an acknowledged lease, comes back when its holder dies", async () => {
+  const { engine, worker, submission, plan, calls, consume, ended } = await startExecutor(
+    "await new Promise((resolve) => setTimeout(resolve, 200)); await mcp.s.write();",
+  );
+  const at = Date.now();
+  const { ref } = await engine.journals.open(
+    submission,
+    { type: "run.planned", at, plan, runtime: RUNTIME_VERSION },
+    { type: "run.claimed", at, epoch: 1, executor: "other", lease: "lease" },
+    { type: "run.started", at, seed: "00" },
+    { type: "run.released", at, counts: {} },
+  );
+  const append = engine.journals.append.bind(engine.journals);
+  vi.spyOn(engine.journals, "append")
+    .mockImplementationOnce(append)
+    .mockRejectedValueOnce(new Error("Killed."));
+  await expect(worker.take(ref, FIRST)).rejects.toThrow("Killed.");
+
+  await new DueRunSweeper(engine.bus, engine.messenger).sweep(Date.now() + 60_000);
+  expect(await engine.bus.queues.backlog(handOffs.layerReady.topic)).toBe(1);
+  await consume();
+  expect((await ended()).state).toMatchObject({ epoch: 3, outcome: { status: "completed" } });
+  expect(calls).toHaveLength(1);
+});
+
+test.each([
+  [{ retentionDays: 1 }, 0],
+  [{ retentionDays: 3 }, 1],
+  [{}, 1],
+])(
+  "under the quotas %o, a plan of two days ago that has no journal makes %d writes",
+  async (quotas, writes) => {
+    const at = Date.now() - 2 * 86_400_000;
+    const { engine, submission, calls, consume, admit, ended } = await startExecutor(undefined, {
+      at,
+      quotas,
+    });
+    await consume();
+    await admit();
+    if (await engine.journals.load(submission)) await ended();
+    expect(calls).toHaveLength(writes);
+  },
+);
+
+test("a plan is admitted although the log loses its journal just before", async () => {
+  const { engine, submission, calls, consume, admit, ended } = await startExecutor();
+  await engine.journals.open(submission);
+  const append = engine.journals.append.bind(engine.journals);
+  vi.spyOn(engine.journals, "append").mockImplementationOnce(async (...args) => {
+    await engine.bus.streams.purge({ topic: "run.journal", tenant: submission.tenant, key: submission.run });
+    return append(...args);
+  });
+  await admit({ id: "lease", attempt: 2 });
+  await consume();
+  await ended();
+  expect(calls).toHaveLength(1);
+});

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { setImmediate as nextTurnOfLoop } from "node:timers/promises";
-import { type Delivery, NoReplyError } from "@reprise/bus";
+import { type Bus, type Delivery, NoReplyError } from "@reprise/bus";
 import { handOffs, type MessageOf, type RunRef, RUNTIME_VERSION } from "@reprise/contracts";
 import { type Journal, unlessErased } from "@reprise/journal";
 import type { Logger } from "@reprise/platform/logging";
@@ -42,6 +42,7 @@ function requireKnownRuntime({ runtime, submission }: RunState): void {
 }
 
 export interface WorkerDependencies extends RunDependencies {
+  readonly bus: RunDependencies["bus"] & Pick<Bus, "kind">;
   readonly meter: Meter;
   readonly tracer: Tracer;
   readonly logger: Logger;
@@ -151,8 +152,11 @@ export class RunWorker {
   ): Promise<boolean> {
     const { ref, state: before } = journal;
     const { bus, messenger, logger, suspended } = this.#dependencies;
-    // A frozen executor can wake and acknowledge a lease that has passed to us. The index then stands in for it.
-    const backstop = delivery.attempt > 1 || before.claim ? Date.now() + BACKSTOP_MS : undefined;
+    // A frozen executor can wake and acknowledge a lease that has passed to us. Or we were the frozen one, and another
+    // has had the run and acknowledged ours. The index then stands in for it.
+    const mayHaveLapsed = bus.kind !== "embedded" && before.epoch > 0;
+    const needsBackstop = delivery.attempt > 1 || before.claim !== undefined || mayHaveLapsed;
+    const backstop = needsBackstop ? Date.now() + BACKSTOP_MS : undefined;
     const entry = { ...ref, epoch: before.epoch + 1 };
     let isClaimed = false;
     const onClaimed = async (): Promise<void> => {

@@ -1,6 +1,6 @@
 import { type Bus, type Messenger, type Stop, usingReserve } from "@reprise/bus";
 import type { Config } from "@reprise/config";
-import { DEFAULT_TENANT, handOffs, quotasInForce } from "@reprise/contracts";
+import { DEFAULT_TENANT, handOffs, quotasInForce, type Submission } from "@reprise/contracts";
 import type { Control } from "@reprise/control";
 import { Conversations } from "@reprise/conversations";
 import { expireRuns, type Ledger } from "@reprise/journal";
@@ -34,21 +34,39 @@ interface Dependencies {
   readonly quotas: Config["quotas"];
 }
 
+/** What ended before this has outlived the tenant's retention. Nothing if it keeps everything. */
+async function cutOffOf(
+  { control, quotas }: Pick<Dependencies, "control" | "quotas">,
+  tenant: string,
+  now: number,
+): Promise<number | undefined> {
+  const { retentionDays } = quotasInForce(quotas, await control.quotas.latest(tenant));
+  return retentionDays === undefined ? undefined : now - retentionDays * DAY_MS;
+}
+
+/** Whether the run is old enough to have ended and expired. No retention is under a day, so a new one costs no read. */
+export async function mayHaveExpired(
+  dependencies: Pick<Dependencies, "control" | "quotas">,
+  { tenant, at }: Submission,
+): Promise<boolean> {
+  const now = Date.now();
+  return now - at > DAY_MS && at < ((await cutOffOf(dependencies, tenant, now)) ?? -Infinity);
+}
+
 /** Removes what has outlived its tenant's retention. */
 export async function sweepExpired(
   dependencies: Dependencies,
   now: number,
   stopping?: AbortSignal,
 ): Promise<void> {
-  const { bus, messenger, ledger, control, quotas, logger } = dependencies;
+  const { bus, messenger, ledger, logger } = dependencies;
   const tenants = await Promise.all(TOPICS_WITH_DATA.map((topic) => bus.streams.tenants(topic)));
   let hasRemoved = false;
   for (const tenant of new Set(tenants.flat())) {
     if (stopping?.aborted) return;
     try {
-      const { retentionDays } = quotasInForce(quotas, await control.quotas.latest(tenant));
-      if (retentionDays === undefined) continue;
-      const cutOff = now - retentionDays * DAY_MS;
+      const cutOff = await cutOffOf(dependencies, tenant, now);
+      if (cutOff === undefined) continue;
       const runs = await expireRuns({ streams: bus.streams, ledger }, tenant, cutOff, stopping);
       const chats = await new Conversations(bus).removeIdleSince(tenant, cutOff);
       await messenger.handOff(handOffs.tracesExpired, { tenant, before: cutOff });
