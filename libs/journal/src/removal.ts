@@ -46,7 +46,7 @@ export async function eraseJournal(
     const last = await streams.last(subject);
     const erasure = erasureIn(last?.payload);
     if (last && erasure) {
-      await streams.remove(subject, { before: last.sequence });
+      await streams.remove(subject, { before: last.sequence, isFinal: true });
       await streams.purge(offersSubject(ref));
       return erasure;
     }

@@ -41,6 +41,8 @@ export interface Selection {
   readonly after?: number;
   readonly before?: number;
   readonly where?: (payload: string) => boolean;
+  /** Only the last message is left, and none will follow. So what refused or unfinished appends stored goes too. */
+  readonly isFinal?: boolean;
 }
 
 /** Ordered subjects that are kept until they are purged. An append resolves once it is durable. */

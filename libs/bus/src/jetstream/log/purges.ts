@@ -2,7 +2,7 @@
 // whole, a purge first leaves a marker among the subject's blobs, which are removed last.
 import { LogFullError } from "../../port/space.ts";
 import type { Blobs } from "../stream/blobs.ts";
-import { digest, token, tokenAt } from "../stream/names.ts";
+import { digest, HEADERS, token, tokenAt } from "../stream/names.ts";
 import type { Message, Stream } from "../stream/stream.ts";
 
 const SUFFIX = "purging";
@@ -29,11 +29,16 @@ export class Purges {
     this.#blobs = blobs;
   }
 
+  /** Once the subject reads as empty it can be begun anew, and then its new messages and blobs must stay. */
   async purge(stream: Stream, subject: string): Promise<void> {
     const last = stream.purgesOneByOne ? await stream.last(subject) : undefined;
     if (last) await this.#mark({ stream: stream.name, subject, upTo: last.sequence });
-    await stream.purge(subject);
-    await this.#blobs.purge(tenantOf(subject), digest(subject));
+    const blobsUpTo = await this.#blobStream.lastSequence();
+    await stream.purge(subject, last?.sequence);
+    const next = last && (await stream.next(subject, last.sequence + 1));
+    // It follows a message that is gone, so it is no beginning.
+    if (next && next.headers[HEADERS.earlier] !== "0") return this.purge(stream, subject);
+    await this.#blobs.purge(tenantOf(subject), digest(subject), blobsUpTo);
   }
 
   /** Whether a purge that has not finished takes this message. */

@@ -10,7 +10,7 @@ import type {
   Subject,
 } from "../../port/port.ts";
 import type { Connection } from "../client/connection.ts";
-import { type Blobs, LostBlobError } from "../stream/blobs.ts";
+import { type Blobs, isInline, LostBlobError } from "../stream/blobs.ts";
 import { digest, subjectName, tokenAt } from "../stream/names.ts";
 import { scan } from "../stream/scan.ts";
 import type { Message, Stream } from "../stream/stream.ts";
@@ -121,8 +121,9 @@ export class JetStreamStreams implements Streams {
     await this.#purges.purge(this.#family(subject.topic).stream, subjectName(subject));
   }
 
-  async remove(subject: Subject, { after = 0, before = Infinity, where }: Selection): Promise<void> {
+  async remove(subject: Subject, { after = 0, before = Infinity, where, isFinal }: Selection): Promise<void> {
     const { tenant } = subject;
+    const name = subjectName(subject);
     const { stream } = this.#family(subject.topic);
     const isChosen = async (message: Message): Promise<boolean> => {
       try {
@@ -134,12 +135,14 @@ export class JetStreamStreams implements Streams {
       }
     };
     const span = { first: after + 1, last: Math.min(before - 1, await stream.lastSequence()) };
-    for await (const message of scan(stream, subjectName(subject), span)) {
+    for await (const message of scan(stream, name, span)) {
       if (!(await isChosen(message))) continue;
       // The blob first, since nothing but its message leads to it.
       await this.#blobs.remove(tenant, message);
       await stream.remove(message.sequence);
     }
+    const left = isFinal && (await stream.last(name));
+    if (left && isInline(left)) await this.#blobs.purge(tenant, digest(name));
   }
 
   #family(topic: string): Family {

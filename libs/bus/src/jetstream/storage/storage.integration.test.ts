@@ -112,3 +112,34 @@ test("a purge that was cut short shows nothing, and is finished later, sparing a
   expect(await bus.streams.read(reused)).toMatchObject([{ payload: "new" }]);
   expect(await chunksOf("e")).toBe(0);
 });
+
+test("a subject that is begun anew as its purge ends is whole", async () => {
+  const subject = { topic: "run.journal", tenant: "f", key: "reused" } as const;
+  const anew = `anew${largeText(600_000)}`;
+  await chainOf(subject, [largeText(600_000), "2"]);
+  let removed = 0;
+  afterEachRemoval(async () => {
+    if (++removed === 2) await chainOf(subject, [anew]);
+  });
+  await bus.streams.purge(subject);
+  expect((await bus.streams.read(subject)).map(({ payload }) => payload === anew)).toEqual([true]);
+  expect(await chunksOf("f")).toBe(2);
+});
+
+test("what is appended to a subject during its purge goes with it", async () => {
+  const subject = { topic: "history.chat", tenant: "g", key: "continued" } as const;
+  await chainOf(subject, ["1", "2"]);
+  const { sequence: after } = await bus.streams.last(subject);
+  afterEachRemoval(async () => void (await bus.streams.append(subject, "3", { after })));
+  await bus.streams.purge(subject);
+  expect(await bus.streams.last(subject)).toBeUndefined();
+});
+
+test("a final removal also takes the chunks of an append that lost", async () => {
+  const subject = { topic: "run.journal", tenant: "h", key: "erased" } as const;
+  await chainOf(subject, ["1", "tombstone"]);
+  await bus.streams.append(subject, largeText(600_000), { after: 0 });
+  await bus.streams.remove(subject, { before: (await bus.streams.last(subject)).sequence, isFinal: true });
+  expect(await bus.streams.read(subject)).toMatchObject([{ payload: "tombstone" }]);
+  expect(await chunksOf("h")).toBe(0);
+});

@@ -147,8 +147,8 @@ export class Blobs {
     return last ? index * CHUNK_BYTES + last.data.length : 0;
   }
 
-  purge(tenant: string, owner: string): Promise<void> {
-    return this.#stream.purge(this.#subject(tenant, `${owner}.>`));
+  purge(tenant: string, owner: string, upTo?: number): Promise<void> {
+    return this.#stream.purge(this.#subject(tenant, `${owner}.>`), upTo);
   }
 
   #subject(tenant: string, rest: string): string {

@@ -167,12 +167,16 @@ export class Stream {
     }
   }
 
-  async purge(filter: string): Promise<void> {
+  /** What has a sequence above `upTo` stays. */
+  async purge(filter: string, upTo = Infinity): Promise<void> {
     if (filter !== ">" && this.purgesOneByOne) {
-      for (let found = await this.next(filter, 1); found; found = await this.next(filter, found.sequence + 1))
+      let found = await this.next(filter, 1);
+      for (; found && found.sequence <= upTo; found = await this.next(filter, found.sequence + 1))
         await this.remove(found.sequence);
+      if (upTo < Infinity) return;
     }
-    await this.#connection.api(({ streams }) => streams.purge(this.name, { filter }));
+    const request = { filter, ...(upTo < Infinity && { seq: upTo + 1 }) };
+    if (upTo > 0) await this.#connection.api(({ streams }) => streams.purge(this.name, request));
   }
 
   /**
