@@ -1,7 +1,9 @@
 // Two replicas of every service, which share only NATS and PostgreSQL.
 import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
+import { handOffs } from "@reprise/contracts";
+import { Journals } from "@reprise/journal";
 import { Monitor, SERVICE_NAMES } from "@reprise/server";
-import { Lab, scrape, startNats, startPostgres, until } from "@reprise/testing";
+import { aSubmission, Lab, scrape, startNats, startPostgres, until } from "@reprise/testing";
 import { afterAll, describe, expect, test } from "vitest";
 import { shared, sharedSystem } from "../../support/shared.ts";
 import { OPERATOR_KEY, WAIT } from "../../support/system.ts";
@@ -36,6 +38,24 @@ const writesOf = (value) => lab.writes.filter(({ args }) => args.value === value
 
 test("replicas that start together on an empty log and database all become ready", async () => {
   await allReport({ code: 200, log: true, executor: true, learner: true });
+});
+
+test("a run is planned although a late request with its key and another body was planned first", async () => {
+  const { bus, messenger } = replicas[0].context;
+  const [late, own] = ["late", "own"].map((name) =>
+    aSubmission({
+      run: "shared-key",
+      at: Date.now(),
+      source: { kind: "code", code: `return "${name}";` },
+      requestDigest: name,
+    }),
+  );
+  await new Journals(bus).open(own);
+  await messenger.handOff(handOffs.codeSubmitted, { tenant: "default", submission: late });
+  for (const { topic } of [handOffs.codeSubmitted, handOffs.dagBuilt, handOffs.dagOptimized])
+    await until(async () => (await bus.queues.backlog(topic)) === 0);
+  await messenger.handOff(handOffs.codeSubmitted, { tenant: "default", submission: own });
+  expect(await first.run(own.run, WAIT)).toMatchObject({ status: "completed", result: "own" });
 });
 
 describe("any gateway", () => {

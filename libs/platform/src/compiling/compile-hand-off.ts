@@ -32,7 +32,7 @@ export async function compileHandOff(
     error = gaveUp(messageOf(thrown));
   }
   if (!error) return;
-  const dedupeId = `${run}.refused`;
+  const dedupeId = `${run}.${submission.requestDigest}.refused`;
   await messenger.handOff(handOffs.codeRefused, { tenant, submission, error }, { dedupeId });
 }
 

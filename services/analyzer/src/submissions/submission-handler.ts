@@ -36,7 +36,7 @@ export class SubmissionHandler {
 
   handle(submission: Submission, delivery: HandOffDelivery): Promise<void> {
     const { analyzer, checker, messenger } = this.#dependencies;
-    const { tenant, limits, run } = submission;
+    const { tenant, limits, run, requestDigest } = submission;
     return compileHandOff(this.#dependencies, submission, delivery, async () => {
       const program = await this.programOf(submission);
       if (program.kind === "refused") return program.error;
@@ -45,7 +45,8 @@ export class SubmissionHandler {
       const refusal = submission.check ? await checker.refusalOf(tenant, result) : undefined;
       if (refusal) return refusal;
       const message = { tenant, submission, analysis: result.analysis };
-      const options = { dedupeId: `${run}.built`, isRelay: true, isBrief: true };
+      // Requests with one key and different bodies name one run, and any of them may be the one that opens it.
+      const options = { dedupeId: `${run}.${requestDigest}.built`, isRelay: true, isBrief: true };
       await messenger.handOff(handOffs.dagBuilt, message, options);
       return undefined;
     });

@@ -21,7 +21,7 @@ export class Optimizer {
     const { messenger } = this.#dependencies;
     return compileHandOff(this.#dependencies, submission, delivery, async () => {
       const plan = await this.plan(tenant, analysis, submission.options);
-      const options = { dedupeId: `${submission.run}.optimized`, isRelay: true };
+      const options = { dedupeId: `${submission.run}.${submission.requestDigest}.optimized`, isRelay: true };
       await messenger.handOff(handOffs.dagOptimized, { tenant, submission, plan }, options);
       return undefined;
     });
