@@ -144,7 +144,9 @@ describe.each(STORES)("on %s", (name, open) => {
     expect(lab.writes.map(({ args }) => args.value)).toEqual([1, 2]);
     expect(await untilRunsAreTaken()).toMatchObject({ result: 1 });
     expect(await readiness(monitorUrl)).toEqual([200, "ok"]);
-    await until(() => client.request("GET", "/v1/capabilities").catch(() => undefined));
+    const usesOfSet = async () =>
+      (await client.request("GET", "/v1/graph")).nodes.find(({ id }) => id === "lab:set")?.uses;
+    await expect.poll(usesOfSet, POLL).toBeGreaterThan(0);
     expect(store.logOf(server)).toContain("storage of the event log is full");
   });
 

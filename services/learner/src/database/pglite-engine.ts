@@ -1,6 +1,7 @@
 import { rmSync, writeFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { codeOf } from "@reprise/util/errors";
+import { within } from "@reprise/util/waiting";
 import { type Dialect, type Kysely, sql } from "kysely";
 import { WorkerClient } from "../jobs/worker-client.ts";
 import type { Engine } from "./engine.ts";
@@ -9,11 +10,12 @@ import { validMarkerOf } from "./pglite-folder.ts";
 import { type Tables, TENANT_TABLES } from "./schema.ts";
 
 const CLOSE_WAIT_MS = 1000;
+/** PGlite can loop for ever on a fault of its WebAssembly, and has no statement time-out. */
+const STATEMENT_MS_MAX = 600_000;
 /** So however many runs are erased, scrubbing takes a tenth of the time at most. */
 const REST_MS_PER_MS_SCRUBBED = 9;
 /** Vectors are left out, since their index takes long to make again. */
 const TABLES_WITH_TEXT = TENANT_TABLES.filter((table) => table !== "embeddings");
-const SQLSTATE = /^[0-9A-Z]{5}$/;
 /** The classes of SQLSTATE for I/O errors and for corrupt data. */
 const DAMAGE = /^(58|XX)/;
 
@@ -29,11 +31,15 @@ export class PgliteEngine implements Engine {
   #isClosing = false;
   #scrubbing: Promise<void> | undefined;
   #restedAt = 0;
-  isBroken = false;
+  #fault: unknown;
 
   constructor(dataDir: string) {
     this.#validMarker = validMarkerOf(dataDir);
     this.#worker = new WorkerClient("pglite.js", { args: [dataDir] });
+  }
+
+  get isBroken(): boolean {
+    return this.#fault !== undefined;
   }
 
   markReady(): void {
@@ -71,12 +77,15 @@ export class PgliteEngine implements Engine {
 
   async #ask(request: PgliteRequest): Promise<PgliteReply> {
     if (this.#isClosing) throw new Error("The database is closed.");
+    if (this.isBroken) throw this.#fault;
     try {
-      return await this.#worker.ask(request);
+      const reply = await within(this.#worker.ask(request), STATEMENT_MS_MAX);
+      if (!reply) throw new Error("A statement did not end.");
+      return reply;
     } catch (error) {
-      const code = codeOf(error) ?? "";
-      if (!this.#isClosing && (!SQLSTATE.test(code) || DAMAGE.test(code))) {
-        this.isBroken = true;
+      const code = codeOf(error);
+      if (!this.#isClosing && (code === undefined || DAMAGE.test(code))) {
+        this.#fault = error;
         rmSync(this.#validMarker, { force: true });
       }
       throw error;

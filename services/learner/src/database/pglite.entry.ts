@@ -4,6 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { PGlite } from "@electric-sql/pglite";
 import { vector } from "@electric-sql/pglite-pgvector";
 import { type Lock, tryLock } from "@reprise/data-folder";
+import { messageWithCauses } from "@reprise/util/errors";
 import { serveRequests } from "../jobs/serve-requests.ts";
 import type { PgliteReply, PgliteRequest } from "./pglite-dialect.ts";
 import { prepareFolder } from "./pglite-folder.ts";
@@ -26,7 +27,7 @@ async function open(): Promise<PGlite> {
   return PGlite.create({ dataDir: prepareFolder(dataDir), extensions: { vector }, startParams });
 }
 
-serveRequests<PgliteRequest, PgliteReply>(async (request) => {
+async function answer(request: PgliteRequest): Promise<PgliteReply> {
   const database = await (opening ??= open());
   if (request.kind === "close") {
     await database.close();
@@ -35,4 +36,11 @@ serveRequests<PgliteRequest, PgliteReply>(async (request) => {
   }
   const { rows, affectedRows = 0 } = await database.query(request.sql, [...request.parameters]);
   return { rows, affectedRows };
-});
+}
+
+/** Only an error that PostgreSQL survives keeps its code. After a panic, as on a full disk, no statement would end. */
+function rethrow(error: unknown): never {
+  throw (error as { severity?: string }).severity === "ERROR" ? error : new Error(messageWithCauses(error));
+}
+
+serveRequests<PgliteRequest, PgliteReply>((request) => answer(request).catch(rethrow));
