@@ -119,9 +119,10 @@ test("only cards on screen are previewed, and a preview that hangs or fails stop
     runs.push(await run(`await mcp.gated.set({ key: "a", value: ${count} });`));
   const page = await open("/runs", { viewport: PHONE });
   const previewed: string[] = [];
-  await page.route("**/preview", (route) =>
-    previewed.push(route.request().url()) > 1 ? route.abort() : undefined,
-  );
+  await page.route("**/preview", async (route) => {
+    previewed.push(route.request().url());
+    if (!route.request().url().includes(runs[0].id)) await route.abort();
+  });
   await page.goto("/ui/approvals");
   await page.getByText("Finding the calls").first().waitFor();
   await page.getByText("could not be listed").first().waitFor();

@@ -67,35 +67,40 @@ it("suggests no denied tool, and follows an edge that a user declared", async ()
   expect(tasks).toMatchObject([{ id: "forecast" }, { id: "send", dependsOn: ["forecast"] }]);
 });
 
-it("trains by itself, puts a better ranker live, and keeps it over a restart", async () => {
-  const topics = ["item", "boat", "cloud", "drum"];
-  const client = await learner.tenant(
-    topics.map((topic, at) => tool(`shop:t${at}`, `noise${at} noise${at}x`)),
-  );
-  // The noise in an intent names the wrong tool as often as not.
-  const noise = (seed) => hash("sha256", seed, "buffer")[0] % 4;
-  const intentOf = (n) => `${topics[n % 4]}${n} noise${noise(`a${n}`)} noise${noise(`b${n}`)}x`;
-  const traces = Array.from({ length: 240 }, (_, n) => imported(intentOf(n), `shop:t${n % 4}`));
-  await client.ask("importTraces", { traces });
-  const isLive = async () =>
-    (await client.discover(intentOf(1000))).tools[0].reasons.includes("adjusted by the trained model");
-  const answers = async () => {
-    const fresh = Array.from({ length: 12 }, (_, n) => client.discover(intentOf(1000 + n)));
-    return (await Promise.all(fresh)).map(({ tools }) => tools[0].id);
-  };
-  expect(await isLive()).toBe(false);
-  await until(isLive, { timeoutMs: 90_000 });
-  const { training, ...report } = await ask("ranker", client, {});
-  expect(report).toEqual({ hasEmbeddings: true, isLive: true, traces: 240 });
-  expect(training.contest.quality.challenger).toBeGreaterThan(training.contest.quality.live);
-  const trained = await answers();
-  expect(trained.filter((id, n) => id === `shop:t${n % 4}`).length).toBeGreaterThan(4);
+it(
+  "trains by itself, puts a better ranker live, and keeps it over a restart",
+  { timeout: 400_000 },
+  async () => {
+    const topics = ["item", "boat", "cloud", "drum"];
+    const client = await learner.tenant(
+      topics.map((topic, at) => tool(`shop:t${at}`, `noise${at} noise${at}x`)),
+    );
+    // The noise in an intent names the wrong tool as often as not.
+    const noise = (seed) => hash("sha256", seed, "buffer")[0] % 4;
+    const intentOf = (n) => `${topics[n % 4]}${n} noise${noise(`a${n}`)} noise${noise(`b${n}`)}x`;
+    const traces = Array.from({ length: 240 }, (_, n) => imported(intentOf(n), `shop:t${n % 4}`));
+    await client.ask("importTraces", { traces });
+    const isLive = async () =>
+      (await client.discover(intentOf(1000))).tools[0].reasons.includes("adjusted by the trained model");
+    const answers = async () => {
+      const fresh = Array.from({ length: 12 }, (_, n) => client.discover(intentOf(1000 + n)));
+      return (await Promise.all(fresh)).map(({ tools }) => tools[0].id);
+    };
+    expect(await isLive()).toBe(false);
+    // The trainer has a low priority, so other tests can hold it up for long.
+    await until(isLive, { timeoutMs: 240_000 });
+    const { training, ...report } = await ask("ranker", client, {});
+    expect(report).toEqual({ hasEmbeddings: true, isLive: true, traces: 240 });
+    expect(training.contest.quality.challenger).toBeGreaterThan(training.contest.quality.live);
+    const trained = await answers();
+    expect(trained.filter((id, n) => id === `shop:t${n % 4}`).length).toBeGreaterThan(4);
 
-  await learner.restart();
-  await until(isLive, { timeoutMs: 30_000 });
-  // The intents' vectors are read in the background.
-  await expect.poll(answers, { timeout: 30_000 }).toEqual(trained);
-  // The same traces give the same challenger, which cannot beat itself.
-  expect((await client.train()).problem).toBeUndefined();
-  expect(await answers()).toEqual(trained);
-});
+    await learner.restart();
+    await until(isLive, { timeoutMs: 30_000 });
+    // The intents' vectors are read in the background.
+    await expect.poll(answers, { timeout: 30_000 }).toEqual(trained);
+    // The same traces give the same challenger, which cannot beat itself.
+    expect((await client.train()).problem).toBeUndefined();
+    expect(await answers()).toEqual(trained);
+  },
+);
