@@ -24,7 +24,7 @@ export interface TrainingJob extends Omit<HypergraphInput, "tools"> {
   /** Oldest first. */
   readonly history: readonly TrainingRun[];
   readonly live?: Evaluation["live"];
-  /** For SHGAT's gradient steps. */
+  /** Of CPU time, for SHGAT's gradient steps. So a busy machine trains the same model, only later. */
   readonly budgetMs: number;
 }
 
@@ -59,6 +59,11 @@ export function trainClassifiers({ tools, history }: Pick<TrainingJob, "tools" |
   });
 }
 
+function cpuMs(): number {
+  const { user, system } = process.threadCpuUsage();
+  return (user + system) / 1000;
+}
+
 function trainRanker(job: TrainingJob): Omit<TrainedModels, "classifiers"> {
   const tools = job.tools.flatMap(({ id, vector }) => (vector ? [{ id, vector }] : []));
   if (tools.length === 0) return {};
@@ -66,8 +71,8 @@ function trainRanker(job: TrainingJob): Omit<TrainedModels, "classifiers"> {
   const examples = job.history.filter(
     (work): work is TrainingRun & LabeledTrace => work.vector !== undefined,
   );
-  const deadline = performance.now() + job.budgetMs;
-  const isOutOfTime = (): boolean => performance.now() > deadline;
+  const deadline = cpuMs() + job.budgetMs;
+  const isOutOfTime = (): boolean => cpuMs() > deadline;
   const evaluation = {
     inventory,
     examples,
