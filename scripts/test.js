@@ -6,12 +6,17 @@ import { continueOnSupportedNode } from "../bin/relaunch.js";
 import { giveUp } from "../bin/set-up.js";
 import { captureTool, runTool } from "./tools.js";
 
+/** TypeScript 7 takes a quarter of the time. The product needs the API of 6, whose command has the same name. */
+const TSC = "node_modules/typescript-native/bin/tsc";
+
 const STATIC_CHECKS = [
   ["format", "prettier", ["--check", "--cache", "--cache-location=.nx/prettier", "--log-level=warn", "."]],
   ["lint", "oxlint", ["--deny-warnings"]],
-  ["types", "tsc", []],
-  ["types of the dashboard", "tsc", ["-p", "apps/dashboard"]],
-  ...(isInstalled(join(root, "bench")) ? [["types of the benchmark's peers", "tsc", ["-p", "bench"]]] : []),
+  ["types", "node", [TSC]],
+  ["types of the dashboard", "node", [TSC, "-p", "apps/dashboard"]],
+  ...(isInstalled(join(root, "bench"))
+    ? [["types of the benchmark's peers", "node", [TSC, "-p", "bench"]]]
+    : []),
 ];
 
 const SERVERS = ["nats", "current-nats", "postgres", "chromium", "git", "sqlite"];
