@@ -27,7 +27,7 @@ export function pause(delayMs: number, signal?: AbortSignal): Promise<void> {
       signal?.removeEventListener("abort", end);
       resolve();
     };
-    const timer = setTimeout(end, delayMs);
+    const timer = setTimeout(end, Math.max(delayMs, 0));
     if (signal?.aborted) end();
     else signal?.addEventListener("abort", end);
   });
