@@ -1,4 +1,5 @@
 import { DEFAULT_TENANT } from "@reprise/contracts";
+import { threadCpuMs } from "@reprise/util/cpu-time";
 import { LRUCache } from "lru-cache";
 
 const TENANTS_MAX = 1000;
@@ -29,12 +30,11 @@ export class MainThreadBudget {
 
   /** Does synchronous work at the tenant's expense. */
   spend<Result>(tenant: string, work: () => Result): Result {
-    const before = process.threadCpuUsage();
+    const before = threadCpuMs();
     try {
       return work();
     } finally {
-      const { user, system } = process.threadCpuUsage(before);
-      this.charge(tenant, (user + system) / 1000, performance.now());
+      this.charge(tenant, threadCpuMs() - before, performance.now());
     }
   }
 

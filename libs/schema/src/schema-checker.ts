@@ -1,6 +1,7 @@
 // Checks a value against a JSON Schema that someone else wrote, and that may be broken or hostile.
 import { createRequire } from "node:module";
 import { createContext, Script } from "node:vm";
+import { threadCpuMs } from "@reprise/util/cpu-time";
 import { messageOf } from "@reprise/util/errors";
 import { nearestNames } from "@reprise/util/tool-names";
 import type { Ajv, ErrorObject, Options, ValidateFunction } from "ajv";
@@ -66,14 +67,13 @@ let watchdog: { script: Script; context: { work?: () => unknown } } | undefined;
 function withTimeout<Value>(work: () => Value, timeoutMs: number, triesLeft = TRIES_MAX): Value {
   watchdog ??= { script: new Script("work()"), context: createContext({}) };
   watchdog.context.work = work;
-  const before = process.threadCpuUsage();
+  const before = threadCpuMs();
   try {
     return watchdog.script.runInContext(watchdog.context, { timeout: timeoutMs }) as Value;
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code !== "ERR_SCRIPT_EXECUTION_TIMEOUT") throw error;
     // The time-out is by the clock, and on a busy machine the work may hardly have run.
-    const { user, system } = process.threadCpuUsage(before);
-    if (triesLeft > 1 && (user + system) / 1000 < timeoutMs / 4)
+    if (triesLeft > 1 && threadCpuMs() - before < timeoutMs / 4)
       return withTimeout(work, timeoutMs, triesLeft - 1);
     throw new TimeoutError(`It takes more than ${timeoutMs} ms.`);
   } finally {

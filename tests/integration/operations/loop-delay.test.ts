@@ -2,6 +2,7 @@
 // machine does not stretch, and the bound is a multiple of one pass over the largest value, measured here.
 import { Journals } from "@reprise/journal";
 import { traceOf } from "@reprise/run";
+import { threadCpuMs } from "@reprise/util/cpu-time";
 import { expect, test } from "vitest";
 import { sharedSystem } from "../../support/shared.ts";
 import { CORE_SERVICES, OPERATOR_KEY, WAIT } from "../../support/system.ts";
@@ -22,22 +23,17 @@ const times = <Item>(length: number, item: (index: number) => Item) =>
   Array.from({ length }, (_, index) => item(index));
 const rows = times(ROWS, (id) => ({ id, name: `row ${id}`, ok: true }));
 
-function cpuMs(): number {
-  const { user, system: kernel } = process.threadCpuUsage();
-  return (user + kernel) / 1000;
-}
-
 function passMs(): number {
-  const before = cpuMs();
+  const before = threadCpuMs();
   JSON.parse(JSON.stringify(rows));
-  return cpuMs() - before;
+  return threadCpuMs() - before;
 }
 
 const onePassMs = Math.max(...times(3, passMs));
 
 async function longestTurnMs(work: () => Promise<unknown>): Promise<number> {
-  let [longest, last] = [0, cpuMs()];
-  const look = () => ([longest, last] = [Math.max(longest, cpuMs() - last), cpuMs()]);
+  let [longest, last] = [0, threadCpuMs()];
+  const look = () => ([longest, last] = [Math.max(longest, threadCpuMs() - last), threadCpuMs()]);
   const timer = setInterval(look, 1);
   await work().finally(() => clearInterval(timer));
   return look()[0];

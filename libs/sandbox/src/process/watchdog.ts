@@ -1,3 +1,5 @@
+import { totalMs } from "@reprise/util/cpu-time";
+
 const TICK_MS = 20;
 const TICKS_PER_HEARTBEAT = 50;
 
@@ -11,10 +13,7 @@ interface WatchdogCallbacks {
   onHeartbeat(): void;
 }
 
-function processCpuMs(): number {
-  const { user, system } = process.cpuUsage();
-  return (user + system) / 1000;
-}
+const processCpuMs = (): number => totalMs(process.cpuUsage());
 
 /**
  * Charges CPU time to the turns that are running. A thread's own CPU clock cannot be read from outside, and wall

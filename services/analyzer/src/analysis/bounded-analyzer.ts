@@ -3,7 +3,8 @@
 import { createContext, Script } from "node:vm";
 import { resetParser } from "@reprise/language/syntax";
 import { MainThreadBudget } from "@reprise/platform/main-thread-budget";
-import { totalMs, WorkerPool } from "../workers/worker-pool.ts";
+import { threadCpuMs } from "@reprise/util/cpu-time";
+import { WorkerPool } from "../workers/worker-pool.ts";
 import { type AnalysisRequest, type AnalysisResult, analyze, sourceText } from "./analyze.ts";
 
 interface AnalysisBudget {
@@ -68,8 +69,8 @@ export class BoundedAnalyzer {
 
   #inline(tenant: string, request: AnalysisRequest): AnalysisResult | undefined {
     const { inlineMs } = this.#budget;
-    const before = process.threadCpuUsage();
-    const spentMs = (): number => totalMs(process.threadCpuUsage(before));
+    const before = threadCpuMs();
+    const spentMs = (): number => threadCpuMs() - before;
     let result = this.#within(inlineMs, request);
     if (!result && spentMs() <= inlineMs / 2) result = this.#within(inlineMs * BUSY_MACHINE_FACTOR, request);
     this.#mainThread.charge(tenant, spentMs(), performance.now());

@@ -1,5 +1,6 @@
 // A worker's side of `WorkerPool`.
 import { threadId } from "node:worker_threads";
+import { threadCpuMs } from "@reprise/util/cpu-time";
 import { parseJson } from "@reprise/util/json";
 
 export interface Job {
@@ -13,8 +14,7 @@ export type JobHandler = (job: Job) => string;
 
 export function jobHandler<Request>(work: (request: Request) => unknown): JobHandler {
   return ({ request, start }) => {
-    const { user, system } = process.threadCpuUsage();
-    Atomics.store(start, 1, (user + system) / 1000);
+    Atomics.store(start, 1, threadCpuMs());
     Atomics.store(start, 0, threadId);
     return JSON.stringify(work(parseJson(request) as Request));
   };

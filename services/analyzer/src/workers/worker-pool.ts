@@ -2,6 +2,7 @@
 // makes it fail.
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
+import { totalMs } from "@reprise/util/cpu-time";
 import { parseJson } from "@reprise/util/json";
 import { builtFile } from "@reprise/util/package-files";
 import { LRUCache } from "lru-cache";
@@ -34,8 +35,6 @@ type Outcome<Result> =
 const TENANT_QUEUES_MAX = 1000;
 const STACK_MB = 8;
 const POLL_MS = 200;
-
-export const totalMs = ({ user, system }: NodeJS.CpuUsage): number => (user + system) / 1000;
 
 export class WorkerPool<Request, Result> {
   readonly #options: PoolOptions;

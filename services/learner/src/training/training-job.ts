@@ -1,4 +1,5 @@
 // All that is trained for one tenant, as a function from plain data to plain data, so that a worker can run it.
+import { threadCpuMs } from "@reprise/util/cpu-time";
 import type { Query } from "../retrieval/ranker.ts";
 import {
   canEvaluate,
@@ -59,11 +60,6 @@ export function trainClassifiers({ tools, history }: Pick<TrainingJob, "tools" |
   });
 }
 
-function cpuMs(): number {
-  const { user, system } = process.threadCpuUsage();
-  return (user + system) / 1000;
-}
-
 function trainRanker(job: TrainingJob): Omit<TrainedModels, "classifiers"> {
   const tools = job.tools.flatMap(({ id, vector }) => (vector ? [{ id, vector }] : []));
   if (tools.length === 0) return {};
@@ -71,8 +67,8 @@ function trainRanker(job: TrainingJob): Omit<TrainedModels, "classifiers"> {
   const examples = job.history.filter(
     (work): work is TrainingRun & LabeledTrace => work.vector !== undefined,
   );
-  const deadline = cpuMs() + job.budgetMs;
-  const isOutOfTime = (): boolean => cpuMs() > deadline;
+  const deadline = threadCpuMs() + job.budgetMs;
+  const isOutOfTime = (): boolean => threadCpuMs() > deadline;
   const evaluation = {
     inventory,
     examples,
