@@ -12,6 +12,14 @@ export interface StageDependencies {
   readonly logger: Logger;
 }
 
+/** Requests with one key and different bodies name one run, and any of them may be the one that opens it. */
+export function dedupeIdOf(
+  { run, requestDigest }: Submission,
+  outcome: "built" | "optimized" | "refused",
+): string {
+  return `${run}.${requestDigest}.${outcome}`;
+}
+
 /**
  * Runs one compiler stage for a run. `stage` publishes the next hand-off, or gives the reason why the program
  * cannot run. A stage that keeps failing, or keeps killing its process, ends in a refusal too, so no run is stranded.
@@ -32,7 +40,7 @@ export async function compileHandOff(
     error = gaveUp(messageOf(thrown));
   }
   if (!error) return;
-  const dedupeId = `${run}.${submission.requestDigest}.refused`;
+  const dedupeId = dedupeIdOf(submission, "refused");
   await messenger.handOff(handOffs.codeRefused, { tenant, submission, error }, { dedupeId });
 }
 

@@ -10,7 +10,7 @@ import {
   UNKNOWN_NAME_ERROR,
 } from "@reprise/contracts";
 import type { Control } from "@reprise/control";
-import { compileHandOff, type StageDependencies } from "@reprise/platform/compiling";
+import { compileHandOff, dedupeIdOf, type StageDependencies } from "@reprise/platform/compiling";
 import type { HandOffDelivery } from "@reprise/platform/nest";
 import { lookUp } from "@reprise/util/tool-names";
 import type { Analyzer } from "../analysis/analyzer.ts";
@@ -36,7 +36,7 @@ export class SubmissionHandler {
 
   handle(submission: Submission, delivery: HandOffDelivery): Promise<void> {
     const { analyzer, checker, messenger } = this.#dependencies;
-    const { tenant, limits, run, requestDigest } = submission;
+    const { tenant, limits } = submission;
     return compileHandOff(this.#dependencies, submission, delivery, async () => {
       const program = await this.programOf(submission);
       if (program.kind === "refused") return program.error;
@@ -45,8 +45,7 @@ export class SubmissionHandler {
       const refusal = submission.check ? await checker.refusalOf(tenant, result) : undefined;
       if (refusal) return refusal;
       const message = { tenant, submission, analysis: result.analysis };
-      // Requests with one key and different bodies name one run, and any of them may be the one that opens it.
-      const options = { dedupeId: `${run}.${requestDigest}.built`, isRelay: true, isBrief: true };
+      const options = { dedupeId: dedupeIdOf(submission, "built"), isRelay: true, isBrief: true };
       await messenger.handOff(handOffs.dagBuilt, message, options);
       return undefined;
     });

@@ -1,5 +1,5 @@
 import { type Analysis, handOffs, type MessageOf, type Plan } from "@reprise/contracts";
-import { compileHandOff, type StageDependencies, TenantCache } from "@reprise/platform/compiling";
+import { compileHandOff, dedupeIdOf, type StageDependencies, TenantCache } from "@reprise/platform/compiling";
 import type { HandOffDelivery } from "@reprise/platform/nest";
 import { giveWayIfLarge, runInSlices } from "@reprise/util/slicing";
 import { planningSteps, type PlanOptions } from "./optimize.ts";
@@ -21,7 +21,7 @@ export class Optimizer {
     const { messenger } = this.#dependencies;
     return compileHandOff(this.#dependencies, submission, delivery, async () => {
       const plan = await this.plan(tenant, analysis, submission.options);
-      const options = { dedupeId: `${submission.run}.${submission.requestDigest}.optimized`, isRelay: true };
+      const options = { dedupeId: dedupeIdOf(submission, "optimized"), isRelay: true };
       await messenger.handOff(handOffs.dagOptimized, { tenant, submission, plan }, options);
       return undefined;
     });
