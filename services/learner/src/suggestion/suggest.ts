@@ -33,6 +33,8 @@ interface SuggestionRequest extends DraftRequest {
 }
 
 interface Judgement extends Pick<SuggestionContext, "corpus" | "classifiers"> {
+  /** Whether the weights come from the tenant's own work. */
+  readonly isFitted: boolean;
   readonly analysis: QueryAnalysis;
   readonly candidates: readonly Candidate[];
   confidenceIn(this: void, tools: readonly string[]): number;
@@ -133,11 +135,10 @@ function offerOf(
 function draftOf(
   chosen: readonly Candidate[],
   request: SuggestionRequest,
-  { analysis, corpus, classifiers, confidenceIn }: Judgement,
+  { analysis, corpus, classifiers, isFitted, confidenceIn }: Judgement,
   precedents: readonly Precedent[],
 ): Offer | undefined {
   const ids = chosen.map(({ tool }) => tool.id);
-  const isFitted = !sameJson(classifiers, PRIOR_CLASSIFIERS);
   const changes = changesLacking(ids, analysis, corpus);
   // Verbs can mislead, as in "add a tip", but only weights that were fitted to the tenant's work may overrule them.
   if ((changes.length > 0 && !isFitted) || chosen.some(({ tool }) => isUnasked(tool, analysis)))
@@ -184,7 +185,8 @@ export function suggest(request: SuggestionRequest, context: SuggestionContext):
   );
   const confidenceIn = confidenceAmong(candidates, analysis, classifiers.confidence);
   const precedents = precedentsOf(request.intent, nearRuns);
-  const judgement = { analysis, corpus, classifiers, candidates, confidenceIn };
+  const isFitted = !sameJson(classifiers, PRIOR_CLASSIFIERS);
+  const judgement = { analysis, corpus, classifiers, isFitted, candidates, confidenceIn };
 
   const drafts = (isRelated ? selections(candidates, analysis) : []).flatMap(
     (chosen) => draftOf(chosen, request, judgement, precedents) ?? [],
